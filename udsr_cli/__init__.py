@@ -1,0 +1,1 @@
+"""Symbolic regression: a table goes in, the formula behind it comes out."""

@@ -1,0 +1,1 @@
+"""Suites of problems, and the judging of answers to them."""

@@ -1,0 +1,1 @@
+"""Operators, formulas, grammar rules and the kernels that evaluate them."""

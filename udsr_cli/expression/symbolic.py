@@ -1,0 +1,69 @@
+"""Formulas to and from SymPy. Importing this loads SymPy, which takes a third of a second.
+
+SymPy rewrites what it is given, and may lose digits or overflow in doing so. Check on the data
+whatever comes back from it.
+"""
+
+from collections.abc import Sequence
+from functools import reduce
+from typing import Any
+
+import sympy
+
+from udsr_cli.expression import operators as op
+from udsr_cli.expression.formula import Formula, apply, constant, variable
+from udsr_cli.expression.numbers import as_simple_number
+
+_SYMPY_NAMES = {"power": "Pow", "fabs": "Abs"}
+_FUNCTIONS = {
+    name: getattr(sympy, _SYMPY_NAMES.get(name, name))
+    for operator in op.OPERATORS
+    for name in operator.value.__code__.co_names
+}
+_VALUES = [op.rebind(operator.value, _FUNCTIONS) for operator in op.OPERATORS]
+
+
+def to_sympy(formula: Formula, symbols: Sequence[Any]) -> Any:
+    """The SymPy tree, with `symbols[i]` for variable i and simple numbers kept exact."""
+    return formula.fold(
+        symbols.__getitem__, _number, lambda token, a, b=None: _VALUES[token](a, b)
+    )
+
+
+def from_sympy(expression: Any, symbols: Sequence[Any]) -> Formula:
+    """Raises ValueError for a tree that is not real, or that our operators cannot spell."""
+    if expression in symbols:
+        return variable(symbols.index(expression))
+    if expression.is_number:
+        if not (expression.is_extended_real and expression.is_finite):
+            raise ValueError(f"{expression} is not a real number")
+        return constant(float(expression))
+    arguments = [from_sympy(argument, symbols) for argument in expression.args]
+    name = expression.func.__name__.lower()
+    if name == "cot":
+        return apply(op.COS, *arguments) / apply(op.SIN, *arguments)
+    if name not in op.TOKEN_NAMES[: op.CONST]:
+        raise ValueError(f"there is no operator for {name}")
+    token = op.token_named(name)
+    if len(arguments) == 1:
+        return apply(token, *arguments)
+    return reduce(lambda left, right: apply(token, left, right), arguments)
+
+
+def count_nodes(expression: Any) -> int:
+    return sum(1 for _ in sympy.preorder_traversal(expression))
+
+
+def sympy_size(formula: Formula) -> int:
+    """The nodes of the formula's SymPy tree: SRBench's measure of size."""
+    symbols = [sympy.Symbol(f"x{i}") for i in range(max(formula.variables, default=-1) + 1)]
+    return count_nodes(to_sympy(formula, symbols))
+
+
+def _number(value: float) -> Any:
+    simple = as_simple_number(value)
+    if simple is not None:
+        return sympy.Rational(simple.numerator, simple.denominator) * sympy.pi**simple.pi_power
+    if value.is_integer() and abs(value) < 1e15:
+        return sympy.Integer(int(value))
+    return sympy.Float(repr(value), 17)

@@ -1,0 +1,1 @@
+"""Scoring and fitting: constants, LINEAR, closed forms, snapping and the Pareto front."""

@@ -1,0 +1,137 @@
+"""The Pareto front of size against error, and the answer chosen from it."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from udsr_cli.expression import algebra
+from udsr_cli.expression.formula import Floats, Formula, constant
+from udsr_cli.expression.interpreter import evaluate
+from udsr_cli.expression.limits import Limits
+from udsr_cli.expression.numbers import as_simple_number
+from udsr_cli.fitting.problem import Problem
+
+NATS_PER_NODE = 2.0
+# Rows beyond these add no evidence: a gain too small to show on them is not worth a longer formula.
+MAX_EVIDENCE_ROWS = 2000
+# A series gains a digit or so with each free constant. A law explains far more.
+_DIGITS_PER_CONSTANT = 2.0
+_ALL_DIGITS = 1e-14
+
+
+@dataclass(frozen=True)
+class Candidate:
+    formula: Formula
+    size: int  # `algebra.size`: SymPy's count, but for constants, which are always one node
+    error: float  # on the training rows; see `Problem.error`
+    validation_error: float | None
+    description_length: float  # of the formula and its residuals, in nats
+    exact: bool
+    found_by: str
+
+
+class Front:
+    """Every stage offers its formulas here. The answer, `best`, never gets worse."""
+
+    def __init__(self, problem: Problem, limits: Limits) -> None:
+        self.problem = problem
+        self.limits = limits
+        self.members: list[Candidate] = []  # by rising size and falling error
+        self.offer(constant(problem.train.centre), "mean")
+
+    @property
+    def best(self) -> Candidate | None:
+        """The member with the shortest description. None only while `require` admits nothing."""
+        return min(self.members, key=_preference, default=None)
+
+    @property
+    def exact(self) -> bool:
+        return any(member.exact for member in self.members)
+
+    def error_at(self, size: int) -> float:
+        """The error that a formula of this size has to beat."""
+        return min((m.error for m in self.members if m.size <= size), default=math.inf)
+
+    def offer(self, formula: Formula, found_by: str) -> bool:
+        """Tidy and score the formula as it is, and say whether it joined. See also `refine`."""
+        tidied = algebra.tidy(formula, self.problem.positive)
+        # Tidying may bring in an operator that the user left out: x + x becomes 2*x.
+        candidate = self.assess(tidied, found_by) or self.assess(formula, found_by)
+        return candidate is not None and self._insert(candidate)
+
+    def assess(self, formula: Formula, found_by: str) -> Candidate | None:
+        """Score a formula. None if it breaks the limits or is undefined on any row."""
+        size = algebra.size(formula)
+        if not all(map(math.isfinite, formula.constants)) or not self.limits.admits(formula, size):
+            return None
+        problem, train, held = self.problem, self.problem.train, self.problem.validation
+        prediction = evaluate(formula, train.columns)
+        error = problem.error(prediction, train)
+        held_error = None if held is None else problem.error(evaluate(formula, held.columns), held)
+        pooled = error if held_error is None else math.hypot(error, held_error) / math.sqrt(2)
+        if not math.isfinite(pooled):
+            return None
+        free = sum(not _is_simple(value) for value in formula.constants)
+        exact = self._is_exact(pooled, free, prediction)
+        rows = min(len(train) + (0 if held is None else len(held)), MAX_EVIDENCE_ROWS)
+        # Each free constant must be stated as precisely as the fit, so it cancels one row's gain.
+        residuals = max(rows - free, 0) * math.log(max(pooled, problem.tolerance))
+        constants = sum(_nats(value, rows) for value in formula.constants)
+        length = residuals + constants + NATS_PER_NODE * size
+        return Candidate(formula, size, error, held_error, length, exact, found_by)
+
+    def to_json(self) -> list[dict[str, Any]]:
+        return [{**m.formula.to_json(), "found_by": m.found_by} for m in self.members]
+
+    def restore(self, stored: list[dict[str, Any]]) -> None:
+        """Take back the members that `to_json` gave, scored afresh."""
+        for member in stored:
+            candidate = self.assess(Formula.from_json(member), str(member["found_by"]))
+            if candidate is not None:
+                self._insert(candidate)
+
+    def _is_exact(self, error: float, free: int, prediction: Floats) -> bool:
+        train, tolerance = self.problem.train, self.problem.tolerance
+        if error > tolerance or free + 2 > len(train):
+            return False
+        if error > max(10 ** (-_DIGITS_PER_CONSTANT * free), _ALL_DIGITS):
+            return False
+        # Where the target spans decades, its large values alone can make the error small.
+        slack = max(1000 * tolerance, 1e-8) * np.abs(train.y)
+        return bool(np.mean((np.abs(train.y - prediction) <= slack) | (train.y == 0)) >= 0.6)
+
+    def _insert(self, candidate: Candidate) -> bool:
+        if any(_preference(m) <= _preference(candidate) for m in self.members if m.size == candidate.size):
+            return False
+        pool = [m for m in self.members if m.size != candidate.size] + [candidate]
+        best = min(pool, key=_preference)
+        members: list[Candidate] = []
+        for member in sorted(pool, key=lambda m: m.size):
+            if member is best:
+                members = [m for m in members if m.error > member.error]
+            elif members and (members[-1].exact or members[-1].error <= member.error):
+                continue
+            members.append(member)
+        if not any(member is candidate for member in members):
+            return False
+        self.members = members
+        return True
+
+
+def _preference(candidate: Candidate) -> tuple[bool, float]:
+    return not candidate.exact, candidate.description_length
+
+
+def _is_simple(value: float) -> bool:
+    return value == 0 or as_simple_number(value) is not None
+
+
+def _nats(value: float, rows: int) -> float:
+    """A constant's cost beyond its node: BIC's for a fitted one, less for a simple one."""
+    fitted = 2 + 0.5 * math.log(rows)
+    simple = as_simple_number(value)
+    return fitted if simple is None else min(simple.nats / 2, fitted)

@@ -1,0 +1,1 @@
+"""Tables and plots for runs, benchmarks and sweeps."""

@@ -1,0 +1,1 @@
+"""The stochastic search: a neural controller that seeds genetic programming."""

@@ -1,0 +1,1 @@
+"""Recursive simplification: structure found in the data splits a problem into smaller ones."""
