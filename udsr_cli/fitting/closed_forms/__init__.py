@@ -1,0 +1,1 @@
+"""The `linear` stage: formulas that are solved for, not searched for."""
