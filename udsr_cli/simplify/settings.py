@@ -1,0 +1,48 @@
+"""The settings of recursive simplification: the `aif` key."""
+
+from dataclasses import dataclass, field
+
+from udsr_cli.errors import UsageError
+
+SURROGATES = ("kernel", "network")
+
+
+@dataclass
+class SimplifySettings:
+    enabled: bool = True
+    # `kernel` is kernel regression with a learned metric; `network` is AI Feynman's tanh network.
+    surrogate: str = "kernel"
+    network_layers: list[int] = field(default_factory=lambda: [128, 128, 64, 64])
+    network_epochs: int = 500
+    # The most sub-problems, since each takes a share of the budget.
+    max_subproblems: int = 6
+
+    # AI Feynman 2.0's tests.
+    pair_symmetry: bool = True
+    separability: bool = True
+    compositionality: bool = True
+    generalized_symmetry: bool = True
+    generalized_additivity: bool = True
+    # Make a sub-problem of each transform of the target: y**2, log(y), 1/y and so on.
+    output_transforms: bool = False
+
+    # Additions to it.
+    scaling: bool = True
+    translation: bool = True
+    irrelevant_inputs: bool = True
+    # Test the transforms of the target for separability too.
+    transformed_separability: bool = True
+    # Hold each test to the surrogate's held-out error. Off, the test with the least error wins.
+    thresholds: bool = True
+
+    def __post_init__(self) -> None:
+        if self.surrogate not in SURROGATES:
+            raise UsageError(
+                f"Unknown aif.surrogate {self.surrogate!r}. Choose from {', '.join(SURROGATES)}."
+            )
+        if min(self.network_layers, default=0) < 1:
+            raise UsageError("aif.network_layers must list one or more widths, each 1 or more.")
+        if self.network_epochs < 1:
+            raise UsageError("aif.network_epochs must be 1 or more.")
+        if self.max_subproblems < 1:
+            raise UsageError("aif.max_subproblems must be 1 or more.")

@@ -1,0 +1,71 @@
+"""The tree of sub-problems in words: "y = m·g(v/c)", and what that says about the law."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from udsr_cli.expression import algebra
+from udsr_cli.expression.formula import Formula, variable
+from udsr_cli.expression.printing import to_text
+
+if TYPE_CHECKING:
+    from udsr_cli.simplify.tree import Tree
+
+_MEANINGS = {
+    "units": "dimensional analysis",
+    "irrelevant_inputs": "the other inputs have no effect",
+    "scaling": "scaling symmetry",
+    "translation": "translation symmetry",
+    "pair_symmetry": "two inputs act only together",
+    "additive": "separates into a sum",
+    "multiplicative": "separates into a product",
+    "compositionality": "all inputs act through one quantity",
+    "generalized_symmetry": "some inputs act through one quantity",
+    "generalized_additivity": "two inputs act through a sum",
+    "output_transform": "a transform of the target",
+}
+
+
+def describe_tree(tree: Tree, names: Sequence[str], target: str) -> list[str]:
+    """A line for each split, indented by depth. All of them are in terms of the root's inputs."""
+    letters = _unused_letters({*names, target})
+    (factor,) = itertools.islice((c for c in _numbered("CKA") if c not in {*names, target}), 1)
+
+    def text(formula: Formula, symbols: Sequence[str]) -> str:
+        tidied = algebra.tidy(formula, tree.nodes[0].problem.positive)
+        return to_text(tidied, symbols, digits=4).replace("**", "^").replace("*", "·")
+
+    def lines(index: int, label: str, inputs: list[Formula], depth: int) -> Iterator[str]:
+        for split in (split for split in tree.splits if split.parent == index):
+            arguments = [
+                [formula.substitute(inputs) for formula in tree.nodes[child].inputs]
+                for child in split.children
+            ]
+            calls = [f"{next(letters)}({', '.join(text(f, names) for f in a)})" for a in arguments]
+            unknowns = [variable(len(names) + i) for i in range(len(calls))]
+            right = text(split.template.substitute(inputs + unknowns), [*names, *calls])
+            if not calls:
+                right = factor if right == "1" else f"{factor}·{right}".replace("·1/", "/", 1)
+            meaning = _MEANINGS.get(split.test, split.test)
+            used = set().union(split.template.variables, *(
+                formula.variables for child in split.children for formula in tree.nodes[child].inputs
+            ))  # fmt: skip
+            if idle := [text(f, names) for i, f in enumerate(inputs) if i not in used]:
+                absent = f"no dependence on {', '.join(idle)}"
+                meaning = absent if split.test == "irrelevant_inputs" else f"{meaning}; {absent}"
+            yield f"{'  ' * depth}{label} = {right}   [{meaning}]"
+            for child, call, argument in zip(split.children, calls, arguments, strict=True):
+                yield from lines(child, call, argument, depth + 1)
+
+    return list(lines(0, target, [variable(i) for i in range(len(names))], 0))
+
+
+def _unused_letters(taken: set[str]) -> Iterator[str]:
+    return (name for name in _numbered("ghfpqw") if name not in taken)
+
+
+def _numbered(letters: str) -> Iterator[str]:
+    yield from letters
+    yield from (f"{letters[0]}{number}" for number in itertools.count(1))
