@@ -1,0 +1,88 @@
+"""Rows of text to columns of numbers, a block at a time so that memory stays small."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+
+import numpy as np
+from numpy.typing import NDArray
+
+from udsr_cli.data.cells import decimal_mark, is_gap, is_nearly_number, plain_number
+from udsr_cli.data.layout import Row
+from udsr_cli.data.settings import check_size
+from udsr_cli.errors import UsageError
+
+_BLOCK_CELLS = 100_000
+
+
+@dataclass(eq=False)
+class Column:
+    header: str
+    keep_text: bool = False
+    blocks: list[NDArray[np.float64]] = field(default_factory=list)  # NaN where there is no number
+    texts: list[NDArray] = field(default_factory=list)  # the same blocks as text, if kept
+    quantities: int = 0  # cells that are numbers, or are meant to be
+    words: int = 0  # other cells that are not gaps
+    stray: tuple[int, str] | None = None  # the first line, and cell, with neither number nor gap
+
+    @property
+    def numeric(self) -> bool:
+        return self.quantities > 0 and self.quantities >= self.words
+
+    def values(self) -> NDArray[np.float64]:
+        """Not finite where a value is missing. Any other cell that is no number is an error."""
+        if self.stray is not None:
+            line, cell = self.stray
+            raise UsageError(
+                f"Line {line} has {cell[:40]!r} in the column {self.header!r}, which is not a "
+                "plain number. Correct or empty such cells, or choose other columns."
+            )
+        self.blocks = [np.concatenate(self.blocks)]
+        return self.blocks[0]
+
+    def add_numbers(self, values: NDArray[np.float64], cells: Sequence[str] | None = None) -> None:
+        self.blocks.append(values)
+        self.quantities += int(np.isfinite(values).sum())
+        if self.keep_text:
+            self.texts.append(np.array(values if cells is None else cells, np.dtypes.StringDType()))
+
+    def add_cells(self, lines: Sequence[int], cells: Sequence[str], decimal: str) -> None:
+        whole = "".join(cells)
+        # `float` reads more than tables mean by a number: 1_000, and the digits of any script.
+        if whole.isascii() and "_" not in whole and (decimal == "point" or "." not in whole):
+            try:
+                return self.add_numbers(np.array(cells, dtype=np.float64), cells)
+            except ValueError:
+                pass
+        plain = [plain_number(cell, decimal) for cell in cells]
+        for line, cell, number in zip(lines, cells, plain, strict=True):
+            if number is None and not is_gap(cell):
+                self.stray = self.stray or (line, cell.strip())
+                meant = is_nearly_number(cell)
+                self.quantities += meant
+                self.words += not meant
+        return self.add_numbers(
+            np.array([math.nan if number is None else float(number) for number in plain]),
+            [number or cell for number, cell in zip(plain, cells, strict=True)],
+        )
+
+
+def gather(
+    names: list[str],
+    rows: Iterator[Row],
+    decimal: str | None,
+    point_may_group: bool,
+    keep_text: bool,
+) -> list[Column]:
+    """One decimal mark holds for the whole table. If it is not given, the numbers show it."""
+    columns = [Column(name, keep_text) for name in names]
+    count = 0
+    while block := list(islice(rows, _BLOCK_CELLS // len(names))):
+        count += len(block)
+        check_size(count, len(names))
+        decimal = decimal or decimal_mark(block, point_may_group)
+        lines, cells = zip(*block, strict=True)
+        for column, down in zip(columns, zip(*cells, strict=True), strict=True):
+            column.add_cells(lines, down, decimal or "point")
+    return columns

@@ -1,0 +1,49 @@
+"""What to read from a table file, and how large it may be."""
+
+from dataclasses import dataclass
+
+from udsr_cli.errors import UsageError
+
+MAX_ROWS = 2_000_000
+MAX_COLUMNS = 1_000
+MAX_CELLS = 30_000_000
+MAX_BYTES = 1_000_000_000  # after decompression
+MIN_ROWS = 3
+
+
+@dataclass
+class TableSettings:
+    # The column to explain. By default the one named `target`, else the last with numbers.
+    target: str | None = None
+    # The columns to explain it with. By default all others with numbers.
+    inputs: list[str] | None = None
+    # The worksheet of an xlsx file, by name. By default the first with a table.
+    sheet: str | None = None
+    # A column of weights for the squared residuals: a weight of 2 counts its row twice.
+    weights: str | None = None
+    # A column of the target's measurement errors, as standard deviations.
+    errors: str | None = None
+    # The line that names the columns, counted from 1, or 0 if none does. By default it is found.
+    header: int | None = None
+    # `point` or `comma`. Needed only where every number could be read both ways, as 1,234 can.
+    decimal: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.weights is not None and self.errors is not None:
+            raise UsageError("Give weights or errors, not both.")
+        if self.header is not None and self.header < 0:
+            raise UsageError("header is a line number from 1, or 0 for a table with no header.")
+        if self.decimal not in (None, "point", "comma"):
+            raise UsageError(f"decimal must be point or comma, not {self.decimal!r}.")
+        if self.inputs is not None and not self.inputs:
+            raise UsageError("inputs is empty: name at least one column.")
+
+
+def check_size(rows: int, columns: int) -> None:
+    for count, limit, what in (
+        (rows, MAX_ROWS, "rows"),
+        (columns, MAX_COLUMNS, "columns"),
+        (rows * columns, MAX_CELLS, "cells"),
+    ):
+        if count > limit:
+            raise UsageError(f"A table may have at most {limit:,} {what}. Save a part of this one.")

@@ -1,0 +1,80 @@
+"""Delimited text: CSV, TSV and columns set apart by spaces, plain or in gzip."""
+
+import csv
+import gzip
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from pathlib import Path
+
+from udsr_cli.data.cells import is_number
+from udsr_cli.data.columns import Column, gather
+from udsr_cli.data.layout import SAMPLE_LINES, Row, find_table, usual_width
+from udsr_cli.data.settings import MAX_BYTES, TableSettings, check_size
+from udsr_cli.errors import UsageError
+
+_DELIMITERS = ("\t", ";", ",", "|", " ")
+_WORD = re.compile(r'"([^"]*)"|(\S+)')
+
+
+def read_text(
+    path: Path, settings: TableSettings, notes: list[str], keep_text: bool
+) -> list[Column]:
+    opener = gzip.open if path.suffix.lower() == ".gz" else open
+    if path.is_file():  # a pipe can be read only once
+        with opener(path, "rb") as raw:
+            _check_length(iter(lambda: raw.read(1 << 20), b""))
+    try:
+        with opener(path, "rt", encoding="utf-8-sig") as file:
+            head = list(islice(file, SAMPLE_LINES + (settings.header or 0)))
+            delimiter = _delimiter(head[settings.header or 0 :])
+            rows = _split(chain(head, file), delimiter)
+            names, body = find_table(rows, settings.header, notes, row_names=delimiter == " ")
+            # Semicolons come from places that write 1.234 for a thousand and more.
+            return gather(names, body, settings.decimal, delimiter == ";", keep_text)
+    except UnicodeDecodeError:
+        raise UsageError("It is not UTF-8 text. Save it as CSV UTF-8, xlsx or Parquet.") from None
+
+
+def _check_length(blocks: Iterable[bytes]) -> None:
+    """Counting lines is a hundred times quicker than reading them."""
+    size = lines = 0
+    for block in blocks:
+        size += len(block)
+        lines += block.count(b"\n")
+        check_size(lines - SAMPLE_LINES, 1)
+        if size > MAX_BYTES:
+            raise UsageError(f"A table may have at most {MAX_BYTES:,} bytes of text.")
+
+
+def _split(lines: Iterable[str], delimiter: str) -> Iterator[Row]:
+    if delimiter == " ":
+        for number, line in enumerate(lines, 1):
+            yield number, [a or b for a, b in _WORD.findall(line)] if '"' in line else line.split()
+        return
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    start = 1
+    for cells in reader:
+        # A stray quote would swallow the rows below it, and leave a table that looks whole.
+        if reader.line_num > start and "".join(cells).count(delimiter) >= max(len(cells) - 1, 2):
+            swallowed = re.split(f"[{delimiter}\n]", "".join(cells))
+            if sum(map(is_number, swallowed)) > 1:
+                raise UsageError(f"Line {start} opens a quote that it does not close.")
+        yield start, cells
+        start = reader.line_num + 1
+
+
+def _delimiter(lines: list[str]) -> str:
+    """The one that leaves most of the text as numbers, in rows of one width."""
+    lines = [line for line in lines if line.strip()][-20:]
+
+    def score(delimiter: str) -> tuple[int, bool]:
+        rows = [cells for line in lines for _, cells in _split([line], delimiter)]
+        rows = [cells for cells in rows if any(map(is_number, cells))]
+        if not rows:
+            return 0, False
+        width = usual_width(rows)
+        numbers = (c for cells in rows if len(cells) == width for c in cells if is_number(c))
+        return sum(map(str.isdigit, "".join(numbers))), width > 1
+
+    return max(_DELIMITERS, key=score)
