@@ -1,0 +1,127 @@
+"""Benchmark problems, and the YAML list of laws in which both we and users write them."""
+
+import difflib
+import keyword
+import math
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import yaml
+
+from udsr_cli.errors import UsageError
+from udsr_cli.expression.formula import Floats
+from udsr_cli.expression.operators import TOKEN_NAMES
+from udsr_cli.expression.parsing import parse, parse_with_parameters
+
+FORMAT_VERSION = 1
+DEFAULT_ROWS = 1000
+MAX_ROWS = 1_000_000
+
+# Names become file names and parts of addresses.
+_NAME = re.compile(r"[A-Za-z0-9][\w.+-]{0,99}", re.ASCII)
+
+
+@dataclass(frozen=True)
+class Input:
+    name: str
+    low: float
+    high: float
+    log_spaced: bool = False
+    unit: str | None = None
+
+    def draw(self, count: int, rng: np.random.Generator) -> Floats:
+        if self.log_spaced:
+            return self.low * (self.high / self.low) ** rng.random(count)
+        return rng.uniform(self.low, self.high, count)
+
+
+@dataclass(frozen=True)
+class Case:
+    """One problem of a suite: a law with ranges, a law with a PMLB table, or a table alone."""
+
+    name: str
+    group: str  # the part of its suite that reports show separately
+    formula: str | None = None
+    inputs: tuple[Input, ...] = ()
+    unit: str | None = None
+    rows: int = DEFAULT_ROWS  # to train on, where they are drawn
+    table: str | None = None
+
+
+def read_laws(path: Path) -> list[Case]:
+    """The laws of a list, each checked. Their group is the file's name."""
+    try:
+        # Every scalar stays text, so that 1e-3 is a number and an input may be called `on`.
+        stored = yaml.load(path.read_bytes(), getattr(yaml, "CBaseLoader", yaml.BaseLoader))
+    except (OSError, yaml.YAMLError) as error:
+        raise UsageError(f"Cannot read the list of laws {path}: {error}") from error
+    if not isinstance(stored, dict) or not isinstance(stored.get("laws"), list):
+        raise UsageError(f"{path} must hold a list under the key `laws`.")
+    if stored.get("format_version", "1") != str(FORMAT_VERSION):
+        raise UsageError(f"{path} has a format_version that this release does not know.")
+    cases: dict[str, Case] = {}
+    for number, entry in enumerate(stored["laws"], 1):
+        try:
+            case = _case(entry, path.stem)
+        except (ValueError, TypeError) as error:
+            raise UsageError(f"{path}, law {number}: {error}") from error
+        if case.name.lower() in cases:
+            raise UsageError(f"{path} has two laws named {case.name}.")
+        cases[case.name.lower()] = case
+    if not cases:
+        raise UsageError(f"{path} lists no laws.")
+    return list(cases.values())
+
+
+def _case(entry: Any, group: str) -> Case:
+    _check_keys(entry, ("name", "formula"), ("inputs", "unit", "rows", "table"))
+    for key, value in entry.items():
+        if not isinstance(value, dict if key == "inputs" else str):
+            raise UsageError(f"`{key}` must be {'a mapping' if key == 'inputs' else 'one value'}.")
+        if key in ("name", "table") and not _NAME.fullmatch(value):
+            raise UsageError(f"the {key} {value!r} may hold only letters, digits and _ . + -")
+    if bool(entry.get("inputs")) == ("table" in entry):
+        raise UsageError("give either `inputs` with their ranges, or a PMLB `table`.")
+    inputs = tuple(_input(*item) for item in entry.get("inputs", {}).items())
+    if inputs:
+        parse(entry["formula"], [each.name for each in inputs])
+    else:
+        parse_with_parameters(entry["formula"], [])
+    rows = entry.get("rows", str(DEFAULT_ROWS))
+    if not rows.isdecimal() or not 2 <= int(rows) <= MAX_ROWS:
+        raise UsageError(f"`rows` must be a whole number from 2 to {MAX_ROWS:,}, not {rows}.")
+    unit, table = entry.get("unit"), entry.get("table")
+    return Case(entry["name"], group, entry["formula"], inputs, unit, int(rows), table)
+
+
+def _input(name: str, entry: Any) -> Input:
+    if not name.isidentifier() or keyword.iskeyword(name) or name in (*TOKEN_NAMES, "pi"):
+        raise UsageError(f"{name!r} cannot name an input.")
+    entry = entry if isinstance(entry, dict) else {"range": entry}
+    _check_keys(entry, ("range",), ("spacing", "unit"))
+    if not isinstance(entry["range"], list) or len(entry["range"]) != 2:
+        raise UsageError(f"the range of {name} must be [low, high].")
+    low, high = map(float, entry["range"])
+    if not (low < high and math.isfinite(high - low)):
+        raise UsageError(f"the range of {name} must be finite, with low below high.")
+    spacing = entry.get("spacing", "uniform")
+    if spacing not in ("uniform", "log"):
+        raise UsageError(f"the spacing of {name} must be uniform or log.")
+    if spacing == "log" and low <= 0 <= high:
+        raise UsageError(f"{name} is log-spaced, so its range may not include zero.")
+    return Input(name, low, high, spacing == "log", entry.get("unit"))
+
+
+def _check_keys(entry: Any, required: tuple[str, ...], optional: tuple[str, ...]) -> None:
+    if not isinstance(entry, dict):
+        raise UsageError(f"expected a mapping with {' and '.join(required)}.")
+    for key in entry:
+        if key not in required + optional:
+            nearest = difflib.get_close_matches(key, required + optional, n=1, cutoff=0)[0]
+            raise UsageError(f"unknown key {key!r}. Did you mean {nearest!r}?")
+    for key in required:
+        if key not in entry:
+            raise UsageError(f"`{key}` is missing.")

@@ -1,0 +1,61 @@
+"""PMLB's tables, in a folder with the `pmlb` package's layout."""
+
+import gzip
+import zlib
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+
+from udsr_cli.errors import UsageError
+from udsr_cli.expression.formula import Floats
+from udsr_cli.files import write_atomically
+
+DOWNLOAD_TIMEOUT = 30
+
+
+def table_path(name: str, cache: Path) -> Path:
+    return cache / name / f"{name}.tsv.gz"
+
+
+def download_missing(names: Iterable[str], cache: Path, url: str | None) -> None:
+    """`pmlb`'s own download has no time-out, is not atomic and knows no Strogatz table."""
+    from http.client import HTTPException
+    from urllib.request import urlopen
+
+    missing = [name for name in dict.fromkeys(names) if not table_path(name, cache).is_file()]
+    for done, name in enumerate(missing):
+        if url is None:
+            raise _missing(missing, cache, "downloads are off")
+        address = f"{url.rstrip('/')}/{name}/{name}.tsv.gz"
+        try:
+            with urlopen(address, timeout=DOWNLOAD_TIMEOUT) as response:
+                content = response.read()
+            gzip.decompress(content)  # a proxy's error page must not enter the cache
+            table_path(name, cache).parent.mkdir(parents=True, exist_ok=True)
+            write_atomically(table_path(name, cache), content)
+        except (OSError, HTTPException, EOFError, ValueError, zlib.error) as error:
+            raise _missing(missing[done:], cache, f"fetching {address} failed: {error}") from error
+
+
+def read_table(name: str, cache: Path) -> tuple[Floats, Floats, list[str]]:
+    """The inputs, the target and the inputs' names. Never uses the network."""
+    from pmlb import fetch_data
+
+    path = table_path(name, cache)
+    if not path.is_file():
+        raise _missing([name], cache, "it was not downloaded")
+    try:
+        frame = fetch_data(name, local_cache_dir=str(cache))
+        y = frame.pop("target").to_numpy(np.float64)
+        return frame.to_numpy(np.float64), y, list(frame.columns)
+    except (OSError, EOFError, KeyError, ValueError, zlib.error) as error:
+        raise UsageError(f"{path} is not a PMLB table ({error}). Delete or replace it.") from error
+
+
+def _missing(names: list[str], cache: Path, reason: str) -> UsageError:
+    return UsageError(
+        f"The cache lacks these PMLB tables, and {reason}.\n  {', '.join(names)}\n"
+        f"Copy datasets/NAME/NAME.tsv.gz from the EpistasisLab/pmlb repository to "
+        f"{table_path('NAME', cache)}, or set pmlb.cache to a folder that has them."
+    )

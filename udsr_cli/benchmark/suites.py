@@ -1,0 +1,68 @@
+"""The suites: which problems each name stands for."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from itertools import groupby
+from pathlib import Path
+
+import yaml
+
+from udsr_cli.benchmark.laws import Case, read_laws
+from udsr_cli.errors import UsageError
+
+CATALOGUE = Path(__file__).parent / "catalogue"
+SUITES = (
+    *("srbench", "feynman", "strogatz", "classics"),
+    *("science", "science-tuning", "science-untouched"),
+    *("blackbox", "wide"),
+)
+
+
+def load_suite(suite: str, patterns: Sequence[str] = ()) -> list[Case]:
+    """The problems of a named suite or a YAML file; with `patterns`, those that match one."""
+    cases = _cases(suite)
+
+    def matches(case: Case, pattern: str) -> bool:
+        return fnmatchcase(case.name.lower(), pattern.lower())
+
+    for pattern in patterns:
+        if not any(matches(case, pattern) for case in cases):
+            raise UsageError(
+                f"No problem of {suite} matches {pattern!r}. Its names are like {cases[0].name}."
+            )
+    return [c for c in cases if not patterns or any(matches(c, p) for p in patterns)]
+
+
+def _cases(suite: str) -> list[Case]:
+    match suite:
+        case "srbench":
+            return _cases("feynman") + _cases("strogatz")
+        case "feynman" | "strogatz":
+            return read_laws(CATALOGUE / f"{suite}.yaml")
+        case "classics":
+            laws = read_laws(CATALOGUE / "classics.yaml")
+            return [replace(law, group=law.name.rstrip("-0123456789")) for law in laws]
+        case "science":
+            return _halved(read_laws(CATALOGUE / "science.yaml"))
+        case "science-tuning" | "science-untouched":
+            return [law for law in _cases("science") if suite.endswith(law.group)]
+        case "blackbox" | "wide":
+            groups = yaml.safe_load((CATALOGUE / "tables.yaml").read_bytes())[suite]
+            return [Case(name, group, table=name) for group in groups for name in groups[group]]
+    if not Path(suite).is_file():
+        raise UsageError(
+            f"{suite!r} is neither a suite nor a file. Choose from {', '.join(SUITES)}, "
+            "or give the path of a YAML list of laws."
+        )
+    return read_laws(Path(suite))
+
+
+def _halved(laws: list[Case]) -> list[Case]:
+    """Deal each field's laws out in the order of their names' hashes, so that nobody chooses."""
+    halves = {}
+    for _, field in groupby(laws, lambda law: law.name.partition("_")[0]):
+        dealt = sorted(field, key=lambda law: hashlib.sha256(law.name.encode()).digest())
+        halves |= {law.name: ("tuning", "untouched")[i % 2] for i, law in enumerate(dealt)}
+    return [replace(law, group=halves[law.name]) for law in laws]
