@@ -1,0 +1,122 @@
+"""Runs a suite's unfinished problems in worker processes, and stores each result as it comes."""
+
+import hashlib
+import math
+import platform
+import threading
+import time
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, replace
+from functools import partial
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from udsr_cli.benchmark.laws import Case
+from udsr_cli.benchmark.protocol import make_instance
+from udsr_cli.benchmark.solvers import Solver
+from udsr_cli.benchmark.store import (
+    MANIFEST,
+    Conditions,
+    Manifest,
+    Record,
+    read_manifest,
+    read_records,
+    write_manifest,
+    write_record,
+)
+from udsr_cli.benchmark.workers import run_isolated
+from udsr_cli.errors import UsageError
+from udsr_cli.expression.printing import to_text
+
+JUDGE_SECONDS = 120.0  # of wall time, for all of the judge; SymPy has a limit of its own within it
+_PACKAGES = {"udsr", "numpy", "numba", "scipy", "sympy", "torch", "pyoperon"}
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    conditions: Conditions
+    solver: Solver
+    settings: dict[str, Any]  # the solver's, for the record
+    cases: list[Case]
+    cache: Path
+    kill_after: float = math.inf
+
+    def open(self, folder: Path) -> dict[str, Record]:
+        """Claim `folder`, which the caller has locked, and return what has finished there."""
+        names = [case.name for case in self.cases]
+        manifest = Manifest(self.conditions, self.settings, names, _environment())
+        if (folder / MANIFEST).exists():
+            _check_same(folder, read_manifest(folder), manifest)
+        write_manifest(folder, manifest)
+        current = {(case.name, _digest(case)) for case in self.cases}
+        records = read_records(folder, manifest)
+        return {r.problem: r for r in records if (r.problem, r.digest) in current}
+
+    def run(
+        self, cases: list[Case], folder: Path, jobs: int, stop: threading.Event
+    ) -> Iterator[Record]:
+        alone = replace(self, cases=[])  # each task is pickled
+        tasks = [partial(alone.attempt, case) for case in cases]
+        for record, failure in run_isolated(tasks, jobs, alone.warm_up, stop):
+            if failure:
+                culprit = "judge" if record.expression else "solver"
+                record = replace(record, failure=f"the {culprit} {failure}")
+            write_record(folder, self.conditions, record)
+            yield record
+
+    def warm_up(self) -> None:
+        import udsr_cli.benchmark.judge  # noqa: F401
+
+        self.solver.warm_up()
+
+    def attempt(self, case: Case) -> Iterator[tuple[Record, float]]:
+        """In a worker: the record so far, and the time allowed for the next step."""
+        from udsr_cli.benchmark.judge import judge
+
+        c = self.conditions
+        instance = make_instance(case, c.seed, c.noise, c.irrelevant, c.rescale, self.cache)
+        law = to_text(instance.law, instance.names) if instance.law else None
+        record = Record(case.name, case.group, _digest(case), law)
+        yield record, self.kill_after
+
+        units = instance.units if c.use_units else None
+        wall, cpu = time.perf_counter(), time.process_time()
+        try:
+            answer = self.solver.solve(instance.X.copy(), instance.y.copy(), instance.names, units)
+        except UsageError as error:  # one problem's, such as units that do not fit
+            yield replace(record, failure=f"the solver refused: {error}"), math.inf
+            return
+        record = replace(
+            record,
+            seconds=time.perf_counter() - wall,
+            cpu_seconds=time.process_time() - cpu,
+            expression=to_text(answer.formula, instance.names),
+            formula=answer.formula.to_json(),
+            found_by=answer.found_by,
+            status=answer.status,
+            stages=answer.stages,
+        )
+        yield record, JUDGE_SECONDS
+        yield replace(record, **asdict(judge(answer.formula, instance))), math.inf
+
+
+def _digest(case: Case) -> str:
+    return hashlib.sha256(repr(case).encode()).hexdigest()[:16]
+
+
+def _check_same(folder: Path, stored: Manifest, wanted: Manifest) -> None:
+    """The budget and the choice of problems may change. A key that one side lacks is a release's."""
+    before, now = (asdict(each.conditions) | each.settings for each in (stored, wanted))
+    for key, value in now.items():
+        if key not in ("seconds", "evaluations") and before.get(key, value) != value:
+            raise UsageError(
+                f"{folder} holds a benchmark with {key}={before[key]}, not {value}. "
+                "Choose another folder with out=."
+            )
+
+
+def _environment() -> dict[str, str]:
+    found = {each.name: each.version for each in metadata.distributions()}
+    versions = {name: found[name] for name in sorted(_PACKAGES) if name in found}
+    return {"machine": platform.platform(), "python": platform.python_version(), **versions}
