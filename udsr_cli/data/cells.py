@@ -10,7 +10,7 @@ _GAPS = frozenset(
     | {"na", "n/a", "n.a.", "<na>", "nat", "nan", "-nan", "inf", "+inf", "-inf", "∞", "-∞"}
     | {"infinity", "+infinity", "-infinity", "#n/a", "#div/0!", "#value!", "#num!", "#ref!"}
 )
-_MINUS = str.maketrans("−–", "--")
+_TO_ASCII = str.maketrans("−–－＋．，０１２３４５６７８９", "---+.,0123456789")
 _SPACERS = " \u00a0\u202f\u2009'’"
 
 
@@ -38,7 +38,7 @@ def is_gap(cell: str) -> bool:
 
 def plain_number(cell: str, decimal: str) -> str | None:
     """The number in `cell`, spelled as `float` reads it. None if it holds none."""
-    match = _NUMBERS[decimal].fullmatch(cell.strip().translate(_MINUS))
+    match = _NUMBERS[decimal].fullmatch(cell.strip().translate(_TO_ASCII))
     if match is None:
         return None
     whole = "".join(filter(str.isdigit, match["whole"] or ""))
@@ -48,7 +48,7 @@ def plain_number(cell: str, decimal: str) -> str | None:
 
 def is_number(cell: str) -> bool:
     """With either decimal mark."""
-    cell = cell.strip().translate(_MINUS)
+    cell = cell.strip().translate(_TO_ASCII)
     return any(pattern.fullmatch(cell) for pattern in _NUMBERS.values())
 
 
@@ -63,12 +63,12 @@ def decimal_mark(rows: Iterable[tuple[int, list[str]]], point_may_group: bool) -
     doubtful = None
     for line, cells in rows:
         for cell in cells:
-            if "." not in cell and "," not in cell:
+            if cell.isdigit():
                 continue
-            readings = [mark for mark in _NUMBERS if plain_number(cell, mark) is not None]
-            if len(readings) == 1:
-                return readings[0]
-            if readings and doubtful is None and ("," in cell or point_may_group):
+            point, comma = plain_number(cell, "point"), plain_number(cell, "comma")
+            if (point is None) != (comma is None):
+                return "point" if comma is None else "comma"
+            if point != comma and doubtful is None and ("," in cell or point_may_group):
                 doubtful = line, cell.strip()
     if doubtful is not None:
         line, cell = doubtful

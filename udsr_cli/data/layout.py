@@ -4,6 +4,7 @@ import re
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
+from typing import NamedTuple
 
 from udsr_cli.data.cells import is_gap, is_nearly_number, is_number
 from udsr_cli.data.settings import check_size
@@ -22,12 +23,17 @@ class NoTable(UsageError):
     """There are no rows of numbers."""
 
 
+class _Shape(NamedTuple):
+    width: int
+    unnamed: int | None  # the column that the header may leave out
+    spaced: bool  # cells are set apart by spaces
+
+
 def find_table(
-    rows: Iterable[Row], header: int | None, notes: list[str], row_names: bool = False
+    rows: Iterable[Row], header: int | None, notes: list[str], delimiter: str | None = None
 ) -> tuple[list[str], Iterator[Row]]:
     """The names (empty where a column has none), and the rows below, each with a cell a name.
 
-    With `row_names`, the header may leave out the first column, as R and pandas print it.
     What is skipped is added to `notes` as the rows are read.
     """
     rows = iter(rows)
@@ -43,15 +49,14 @@ def find_table(
     ]
     if not data:
         raise NoTable("It has no rows of numbers.")
-    width = usual_width(cells for _, cells in data)
-    check_size(0, width)
+    shape = _shape(data, delimiter)
+    width = shape.width
     if header is None:
-        names, start = _find_header(sample, data, width, row_names)
+        names, start = _find_header(sample, data, shape)
+    elif header == 0:
+        names, start = None, next(line for line, cells in data if len(cells) == width)
     else:
-        named = [_names(cells, width, row_names) for line, cells in sample if line == header]
-        if header and not any(named):
-            raise UsageError(f"Line {header} does not name {width} columns, so it is no header.")
-        names, start = (named[0], header + 1) if header else (None, data[0][0])
+        names, start = _given_header(sample, header, shape)
     if names is None:
         notes.append("There is no header, so the columns are named x1, x2, ... from the left.")
         names = [f"x{i + 1}" for i in range(width)]
@@ -64,10 +69,26 @@ def usual_width(rows: Iterable[list[str]]) -> int:
     return Counter(reversed([len(cells) for cells in rows])).most_common(1)[0][0]
 
 
-def _find_header(
-    sample: list[Row], data: list[Row], width: int, row_names: bool
-) -> tuple[list[str] | None, int]:
+def _given_header(sample: list[Row], line: int, shape: _Shape) -> tuple[list[str] | None, int]:
+    lines, width = dict(sample), shape.width
+    names = _names(lines.get(line, []), shape)
+    if names is None:
+        raise UsageError(f"Line {line} does not name {width} columns, so it is no header.")
+    below = lines.get(line + 1, [])
+    if len(below) == width and not _is_data(below) and not _is_comment(below):
+        return _with_units(names, below), line + 2
+    return names, line + 1
+
+
+def _with_units(names: list[str], units: list[str]) -> list[str]:
+    bare = [unit.strip().removeprefix("[").removesuffix("]") for unit in units]
+    bare = [unit[1:-1] if unit[:1] + unit[-1:] == "()" else unit for unit in bare]
+    return [a if is_gap(b) else f"{a} ({b})" for a, b in zip(names, bare, strict=True)]
+
+
+def _find_header(sample: list[Row], data: list[Row], shape: _Shape) -> tuple[list[str] | None, int]:
     """The names, if a line has them, and the line where the data start."""
+    width = shape.width
     full = [row for row in data if len(row[1]) == width]
     late = [cells for _, cells in full[-20:]]
     numeric = [i for i in range(width) if 2 * sum(is_number(c[i]) for c in late) >= len(late)]
@@ -80,15 +101,15 @@ def _find_header(
     if not above:
         # pandas numbers the columns that have no names.
         numbered = [c for c in first if c] == [str(i) for i in range(_filled(first))]
-        if numbered and width > 1 and len(full) > 1 and "." in full[1][1][numeric[0]]:
+        if numbered and width > 1 and len(full) > 1 and "." in "".join(full[1][1]):
             return first, start + 1
         return None, start
 
     line, cells = above[-1]
     plain = [row for row in above if not _is_comment(row[1])]
-    if plain and _is_comment(cells) and _names(plain[-1][1], width, row_names):
+    if plain and _is_comment(cells) and _names(plain[-1][1], shape):
         line, cells = plain[-1]
-    names = _names(cells, width, row_names)
+    names = _names(cells, shape)
     if names is None and _is_comment(cells):
         return None, start
     if names is None:
@@ -98,31 +119,43 @@ def _find_header(
             "if there is no header."
         )
     upper = dict(plain).get(line - 1)
-    upper = upper and _names(upper, width, False)
+    upper = upper and _names(upper, shape)
     if upper and all(map(_UNIT.fullmatch, names)):
-        names = [f"{a} {b}".strip(" -") for a, b in zip(upper, names, strict=True)]
+        names = _with_units(upper, names)
     elif upper and _filled(upper) >= max(_filled(names), 2) and not _is_label(upper):
         raise UsageError(
-            f"Lines {line - 1} and {line} could each be the header. Add header={line} if the names "
-            f"are on line {line}, or delete that line if it holds units."
+            f"Lines {line - 1} and {line} could each be the header. Add header={line - 1} if line "
+            f"{line} holds units, or header={line} if it holds the names."
         )
     # Rows of gaps right below the header are rows too.
     return names, line + 1
 
 
-def _names(cells: list[str], width: int, row_names: bool) -> list[str] | None:
+def _shape(data: list[Row], delimiter: str | None) -> _Shape:
+    width = usual_width(cells for _, cells in data)
+    check_size(0, width)
+    late = [cells for _, cells in data if len(cells) == width][-20:]
+    labels = [cells[0] for cells in late]
+    counted = all(map(str.isdecimal, labels)) and len(set(labels)) == len(labels)
+    unnamed = None
+    if not any(cells[-1].strip() for cells in late):
+        unnamed = width - 1  # each row ends in a delimiter
+    elif delimiter in (" ", "\t") and (counted or not any(map(is_number, labels))):
+        unnamed = 0  # row names, as R and pandas print them
+    return _Shape(width, unnamed, delimiter == " ")
+
+
+def _names(cells: list[str], shape: _Shape) -> list[str] | None:
+    """The names in a line, if it can be the header. NumPy and gnuplot write that as a comment."""
     names = [" ".join(cell.split()) for cell in cells]
-    if names and _is_comment(names) and (names[0] != "#" or len(names) > width or row_names):
-        names[0] = names[0].removeprefix("//").lstrip("#").strip()
-        if len(names) > width and names[0] in ("", "%", "!"):
-            del names[0]
-        elif row_names and not names[0]:
-            return None
-    elif row_names and len(names) == width - 1:
-        names.insert(0, "")
-    if _filled(names[width:]) or len(names) < width - 1 or not _filled(names):
-        return None
-    return names[:width] + [""] * (width - len(names))
+    if _is_comment(names) and shape.spaced and _COMMENT.fullmatch(names[0]):
+        del names[0]
+    elif _is_comment(names):
+        names[0] = names[0].lstrip("#").strip() or names[0]
+    elif len(names) == shape.width - 1 and shape.unnamed is not None:
+        names.insert(shape.unnamed, "")
+    fits = len(names) >= shape.width and _filled(names) and not _filled(names[shape.width :])
+    return names[: shape.width] if fits else None
 
 
 def _without_footer(rows: Iterable[Row], width: int, notes: list[str]) -> Iterator[Row]:

@@ -29,7 +29,7 @@ def read_text(
             head = list(islice(file, SAMPLE_LINES + (settings.header or 0)))
             delimiter = _delimiter(head[settings.header or 0 :])
             rows = _split(chain(head, file), delimiter)
-            names, body = find_table(rows, settings.header, notes, row_names=delimiter == " ")
+            names, body = find_table(rows, settings.header, notes, delimiter)
             # Semicolons come from places that write 1.234 for a thousand and more.
             return gather(names, body, settings.decimal, delimiter == ";", keep_text)
     except UnicodeDecodeError:

@@ -1,0 +1,104 @@
+"""Choosing columns, their symbols, and the binary formats."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from udsr_cli.data.reading import read_table
+from udsr_cli.data.settings import TableSettings
+from udsr_cli.data.symbols import symbols_for
+from udsr_cli.errors import UsageError
+
+FRAME = pd.DataFrame(
+    {"a (AU)": [0.1, 1.234, 5.678, 9.5], "w": [4, 1, 0, 9], "y": [2.0, 4.0, 0.5, 8.0]}
+)
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(frame=FRAME, **settings):
+        frame.to_csv(tmp_path / "data.csv", index=False)
+        return read_table(tmp_path / "data.csv", TableSettings(**settings))
+
+    return read
+
+
+def test_the_target_is_the_one_so_named_else_the_last(read):
+    assert read().target == "y"
+    assert read(FRAME.rename(columns={"w": "target"})).headers == ("a (AU)", "y")
+
+
+def test_columns_go_by_header_or_symbol(read):
+    table = read(target="a_AU", inputs=["y", "w"])
+    assert (table.target, table.X.tolist()) == ("a (AU)", FRAME[["y", "w"]].values.tolist())
+
+
+def test_gaps_in_unused_columns_cost_no_rows(read):
+    assert len(read(FRAME.assign(w=[1, None, "<2", 3]), inputs=["a (AU)"]).y) == 4
+
+
+def test_weights_count_squares_and_errors_divide(read):
+    weighted = read(weights="w")
+    assert (weighted.headers, weighted.weights.tolist()) == (("a (AU)",), [2, 1, 3])
+    assert read(errors="y").weights.tolist() == [0.5, 0.25, 2, 0.125]
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"target": "a (au)"}, r"Did you mean 'a \(AU\)'"),
+        ({"inputs": ["y"], "target": "y"}, "chosen twice"),
+        ({"errors": "w"}, "above 0, but 'w' has 0 in row 3"),
+        ({"errors": "w", "weights": "w"}, "not both"),
+        ({"sheet": "one"}, "for xlsx"),
+    ],
+)
+def test_wrong_choices(read, settings, cause):
+    with pytest.raises(UsageError, match=cause):
+        read(**settings)
+
+
+def test_symbols():
+    own = ("E", "I", "S", "gamma", "θ", "b")
+    others = {
+        "lambda": "lambda_",
+        "sin": "sin_",
+        "pi": "pi_",
+        "wind speed (m/s)": "wind_speed_m_s",
+        "<b>": "b_2",
+        "[red]": "red",
+        "=1+1": "x_1_1",
+        "%": "x",
+        "m²": "m2",
+    }
+    assert symbols_for([*others, *own]) == (*others.values(), *own)
+
+
+def test_xlsx(tmp_path):
+    with pd.ExcelWriter(tmp_path / "book.xlsx") as book:
+        pd.DataFrame({"About": ["Year", 2024]}).to_excel(book, sheet_name="Cover", index=False)
+        dated = FRAME.assign(day=pd.Timestamp("2024-01-15"))
+        dated.to_excel(book, sheet_name="Data", startrow=2, startcol=1)
+        book.sheets["Data"]["B1"] = "Orbits"
+        (2 * FRAME).to_excel(book, sheet_name="Twice", index=False)
+    table = read_table(tmp_path / "book.xlsx", TableSettings())
+    assert (table.headers, table.X.tolist()) == (("a (AU)", "w"), FRAME.values[:, :2].tolist())
+    assert read_table(tmp_path / "book.xlsx", TableSettings(sheet="Twice")).y[0] == 4
+    with pytest.raises(UsageError, match="'Cover', 'Data', 'Twice'"):
+        read_table(tmp_path / "book.xlsx", TableSettings(sheet="Thrice"))
+
+
+def test_parquet(tmp_path):
+    frame = FRAME.astype({"a (AU)": np.float32, "w": str}).set_axis([5, 3, 8, 1])
+    frame.assign(y=[2, None, 0.5, 8], day=pd.Timestamp("2024-01-15")).to_parquet(tmp_path / "a.pq")
+    table = read_table(tmp_path / "a.pq", TableSettings())
+    assert (table.X.tolist(), table.y.tolist()) == ([[0.1, 4], [5.678, 0], [9.5, 9]], [2, 0.5, 8])
+
+
+@pytest.mark.parametrize("name", ["a.xlsx", "a.parquet", "a.csv.gz"])
+def test_damaged_and_missing_files(tmp_path, name):
+    with pytest.raises(UsageError, match="No such file"):
+        read_table(tmp_path / name, TableSettings())
+    (tmp_path / name).write_text("a,b\n1,2\n")
+    with pytest.raises(UsageError, match="Cannot read"):
+        read_table(tmp_path / name, TableSettings())

@@ -1,0 +1,123 @@
+"""Each export is run or compiled, and compared with the formula's own values."""
+
+import ctypes
+import re
+import subprocess
+
+import numpy as np
+import pandas as pd
+import pytest
+import sympy
+
+from udsr_cli.data.symbols import symbols_for
+from udsr_cli.expression import operators as op
+from udsr_cli.expression.export import export
+from udsr_cli.expression.formula import apply, constant, variable
+from udsr_cli.expression.parsing import parse
+
+HEADERS = ["E", "gamma", "θ", "lambda", "numpy", "X", 'a */ "b"\n??/\\', "year"]
+VARIABLES = dict(zip(symbols_for(HEADERS), HEADERS, strict=True))
+TARGET = '"""\n#error\\'
+X = np.random.default_rng(0).uniform([0.1] * 7 + [1990], [0.9] * 7 + [2020], (20, 8))
+
+
+def formula(text):
+    return parse(text, list(VARIABLES))
+
+
+FORMULAS = {
+    "every operator": sum(
+        apply(token, *(variable((token + i) % 7) for i in range(op.arity(token))))
+        for token in range(op.CONST)
+    ),
+    "constant": constant(-2.5),
+    "all digits": formula("6.674301234567891e-11*E**(3/2)/(4*pi*gamma) - -1e-12*θ**-2"),
+    "cancellation": formula("(year - 2005.37)**3"),
+    "shifted exponential": formula("3.3*exp(0.51*(year - 2000.3))"),
+    "function of a number": apply(op.SQRT, 2.0) * formula("2.5**X"),
+}
+
+
+def run_python(text, X):
+    module = {}
+    exec(text, module)
+    assert (module["INPUTS"], module["TARGET"]) == (HEADERS, TARGET)
+    return np.asarray(module["predict"](X))
+
+
+def run_sympy(text, X):
+    function = sympy.lambdify(list(map(sympy.Symbol, VARIABLES)), sympy.sympify(text), dummify=True)
+    return np.broadcast_to(function(*X.T), len(X))
+
+
+@pytest.mark.parametrize("name", FORMULAS)
+@pytest.mark.parametrize("format", ["sympy", "numpy", "torch"])
+def test_python_exports(format, name):
+    values = (run_sympy if format == "sympy" else run_python)(
+        export(FORMULAS[name], format, VARIABLES, TARGET), X
+    )
+    np.testing.assert_allclose(values, FORMULAS[name].evaluate(X), rtol=1e-12, strict=True)
+
+
+@pytest.mark.parametrize("name", FORMULAS)
+def test_c(name, tmp_path):
+    (tmp_path / "f.c").write_text(export(FORMULAS[name], "c", VARIABLES, TARGET))
+    flags = "-std=c99 -Wall -Wextra -Wno-trigraphs -Werror -shared -fPIC f.c -o f.so -lm"
+    subprocess.run(["cc", *flags.split()], cwd=tmp_path, check=True)
+    predict = ctypes.CDLL(str(tmp_path / "f.so")).predict
+    predict.restype = ctypes.c_double
+    values = [predict((ctypes.c_double * len(row))(*row)) for row in X]
+    np.testing.assert_allclose(values, FORMULAS[name].evaluate(X), rtol=1e-13)
+
+
+def test_numpy_takes_columns_by_name():
+    text = export(formula("E - gamma"), "numpy", VARIABLES, TARGET)
+    frame = pd.DataFrame(X, columns=HEADERS)[HEADERS[::-1]]
+    assert (run_python(text, frame) == X[:, 0] - X[:, 1]).all()
+
+
+def test_torch_is_differentiable():
+    import torch
+
+    module = {}
+    exec(export(formula("E*sin(gamma)"), "torch", VARIABLES, TARGET), module)
+    inputs = torch.tensor(X, requires_grad=True)
+    module["Model"]()(inputs).sum().backward()
+    np.testing.assert_allclose(inputs.grad[:, 1], X[:, 0] * np.cos(X[:, 1]))
+
+
+def evaluate_latex(text, **values):
+    """Read back the little of LaTeX that the formulas below need."""
+    text = re.sub(r"\\left|\\right|\\cdot|\\mathrm", "", text).replace("\\frac", "\\frac ")
+    text = text.replace("{", "(").replace("}", ")").replace("^", "**").replace("\\", "")
+    text = re.sub(r"(?<=[\w)])\s+(?=[\w(])", "*", text.replace(")(", ")/(").replace("frac ", ""))
+    return eval(text, {"e": np.e, "pi": np.pi, **values})
+
+
+@pytest.mark.parametrize("name", ["all digits", "cancellation", "shifted exponential"])
+def test_latex_has_the_same_values(name):
+    text = export(FORMULAS[name], "latex", VARIABLES, TARGET)
+    values = evaluate_latex(text, E=X[:, 0], gamma=X[:, 1], theta=X[:, 2], year=X[:, 7])
+    np.testing.assert_allclose(values, FORMULAS[name].evaluate(X), rtol=1e-12)
+
+
+def test_latex_typesets():
+    from matplotlib.mathtext import MathTextParser
+
+    for case in FORMULAS.values():
+        assert MathTextParser("path").parse(f"${export(case, 'latex', VARIABLES, TARGET)}$").width
+
+
+@pytest.mark.parametrize(
+    ("symbol", "latex"),
+    [
+        ("θ", r"\theta"),
+        ("lambda_", r"\lambda"),
+        ("x1", "x_{1}"),
+        ("a_AU", r"a_{\mathrm{AU}}"),
+        ("wind_speed_m_s", r"\mathrm{wind\_speed\_m\_s}"),
+        ("vdot", r"\mathrm{vdot}"),
+    ],
+)
+def test_latex_symbols(symbol, latex):
+    assert export(variable(0), "latex", {symbol: symbol}, "y") == latex
