@@ -1,0 +1,142 @@
+"""What the terminal shows. Users' names go in as `Text`, so that none is read as markup."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from rich import box
+from rich.console import Group, RenderableType
+from rich.live import Live
+from rich.progress_bar import ProgressBar
+from rich.table import Column, Table
+from rich.text import Text
+
+from udsr_cli.cli.job import Job, plain_console
+from udsr_cli.stages.progress import Best, Observer, Progress
+from udsr_cli.stages.result import Result
+from udsr_cli.stages.settings import BudgetSettings
+
+# Without a terminal, a better formula gets a line at most this often, and silence one this often.
+_LINE_SECONDS, _HEARTBEAT_SECONDS = 1.0, 30.0
+
+_ENDINGS = {
+    "exact": "Exact fit",
+    "finished": "Nothing left to try",
+    "budget": "Budget spent",
+    "interrupted": "Interrupted",
+}
+
+
+def printable(text: str) -> str:
+    """A header could hold an escape sequence, which a terminal would obey."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+
+
+class PlainLines(Observer):
+    def __init__(self, job: Job) -> None:
+        self.console = job.console
+        self.prefix = f"[{job.folder.name}] " if job.in_sweep else ""
+        self.best: Best | None = None
+        self.printed_at = -_LINE_SECONDS
+
+    def say(self, message: str) -> None:
+        self.console.print(printable(self.prefix + message))
+
+    def show(self, progress: Progress) -> None:
+        best = progress.best
+        pause = _HEARTBEAT_SECONDS if best == self.best else _LINE_SECONDS
+        if best is not None and progress.seconds >= self.printed_at + pause:
+            self.best, self.printed_at = best, progress.seconds
+            self.say(f"{progress.seconds:6.1f} s  {_summary(progress)}: {best.expression}")
+
+
+class LiveDisplay(PlainLines):
+    def __init__(self, job: Job, budget: BudgetSettings) -> None:
+        super().__init__(job)
+        self.budget = budget
+        self.progress = Progress("starting", 0.0, 0, None)
+        self.heard_at = time.monotonic()
+
+    def show(self, progress: Progress) -> None:
+        self.progress, self.heard_at = progress, time.monotonic()
+
+    def __rich__(self) -> RenderableType:
+        progress, budget = self.progress, self.budget
+        seconds = progress.seconds + time.monotonic() - self.heard_at
+        pairs = (seconds, budget.seconds), (progress.evaluations, budget.evaluations)
+        shares = [spent / limit for spent, limit in pairs if limit is not None]
+        bar = ProgressBar(1 if shares else None, max(shares, default=0), width=20)
+        status = Table.grid(padding=(0, 1))
+        status.add_row(bar, Text(f"{seconds:.1f} s  {_summary(progress)}"))
+        return Group(status, Text(progress.best.expression if progress.best else "", "bold"))
+
+
+@contextmanager
+def watching(job: Job, budget: BudgetSettings) -> Iterator[Observer]:
+    if job.in_sweep or not job.console.is_interactive:
+        yield PlainLines(job)
+        return
+    display = LiveDisplay(job, budget)
+    with Live(display, console=job.console, transient=True, refresh_per_second=5):
+        yield display
+
+
+def show_result(result: Result, folder: Path | None) -> None:
+    """Print the front and the answer on standard output."""
+    console = plain_console(stderr=False)
+    held_out = result.best.validation_r2 is not None
+    numbers = ["size", "error", "R²", *["held-out R²"] * held_out]
+    table = Table(
+        "",
+        *(Column(name, justify="right", no_wrap=True) for name in numbers),
+        Column("found by", no_wrap=True),
+        Column("formula", overflow="fold"),
+        box=box.SIMPLE_HEAD,
+        pad_edge=False,
+        collapse_padding=True,
+    )
+    for member in result.front:
+        scores = [_r2(r2) for r2 in (member.train_r2, member.validation_r2) if r2 is not None]
+        cells = [str(member.size), f"{member.error:.3g}", *scores, member.found_by]
+        chosen = member is result.best
+        row = ["*" * chosen, *cells, member.rounded(result.symbols)]
+        table.add_row(*map(Text, row), style="bold" if chosen else None)
+    with console.capture() as captured:
+        # A file has no width, and a formula broken over lines cannot be copied from it.
+        console.width = console.width if console.is_terminal else 10_000
+        console.print(table, soft_wrap=False)
+    print("\n".join(line.rstrip() for line in captured.get().splitlines()))
+
+    console.print(answer_line(result), style="bold")
+    for index in sorted(result.best.formula.variables):
+        symbol = result.symbols[index]
+        if symbol != result.variables[symbol]:
+            console.print(printable(f"  where {symbol} is {result.variables[symbol]}"))
+    console.print(f"\n{ending(result)}.")
+    if folder is not None:
+        with suppress(ValueError):
+            folder = folder.relative_to(Path.cwd())
+        console.print(f"Saved in {folder}")
+
+
+def answer_line(result: Result) -> str:
+    return printable(f"{result.target} = {result.best.rounded(result.symbols)}")
+
+
+def ending(result: Result) -> str:
+    evaluations = int(sum(stage["evaluations"] for stage in result.stages.values()))
+    how = _ENDINGS.get(result.status, result.status)
+    return f"{how} after {result.seconds:.1f} s and {evaluations:,} evaluations"
+
+
+def _summary(progress: Progress) -> str:
+    text = f"{progress.stage}, {progress.evaluations:,} evaluations"
+    if progress.best is not None:
+        text += f", error {progress.best.error:.3g} at size {progress.best.size}"
+    return text
+
+
+def _r2(value: float) -> str:
+    # Only an exact fit reads 1.
+    return f"{min(value, 0.999999):.6f}" if -10 < value < 1 - 1e-12 else f"{value:.3g}"

@@ -1,0 +1,39 @@
+"""`udsr graph`: the stages that a config would run, or the config itself."""
+
+import argparse
+import json
+from dataclasses import asdict
+
+from udsr_cli.cli.config import load_config, take_out
+from udsr_cli.stages.folder import CONFIG, PROGRESS, RESULT, ROWS, RUN
+from udsr_cli.stages.graph import COMBINE, SIMPLIFY, plan
+from udsr_cli.stages.schema import flatten, keys_of
+from udsr_cli.stages.settings import Settings
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("overrides", nargs="*", default=[], metavar="key=value")
+    parser.add_argument("--keys", action="store_true", help="list every key with its value instead")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    _, overrides = take_out(arguments.overrides, "graph")
+    settings = load_config("solve", Settings, overrides)
+    if arguments.keys:
+        for key, value in flatten(asdict(settings), keys_of(Settings)).items():
+            print(f"{key}={json.dumps(value, ensure_ascii=False)}")
+        return 0
+    stages = plan(settings)
+    print(" -> ".join(stage.name for stage in stages))
+    print(f"\nA run starts by writing {RUN}, {CONFIG} and {ROWS}.")
+    tree = [SIMPLIFY.artifact] if SIMPLIFY in stages else []
+    for stage in stages:
+        reads = [ROWS] if stage is SIMPLIFY else [ROWS, *tree, PROGRESS]
+        writes = [RESULT if stage is COMBINE else stage.artifact, PROGRESS]
+        budget = f"up to {stage.share:.0%}" if stage.share < 1 else "the rest"
+        print(f"\n{stage.name}: {stage.about}")
+        for key in stage.keys:
+            if hasattr(section := getattr(settings, key), "enabled"):
+                print(f"  {key:<7} {'on' if section.enabled else 'off'}")
+        print(f"  budget  {budget}\n  reads   {', '.join(reads)}\n  writes  {', '.join(writes)}")
+    return 0

@@ -1,0 +1,129 @@
+"""The `key=value` arguments of a command, checked against the schema and sorted for Hydra.
+
+Hydra's grammar rejects much ordinary text (`period (yr)`, `θ`, `m/s^2`), and has no way to quote
+the keys of a mapping. So the values of text keys are read here and laid over the composed config.
+Groups, numbers and `hydra.*` go to Hydra as they are, with its `range()` and `choice()`.
+"""
+
+import itertools
+import re
+import typing
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.errors import HydraException
+
+from udsr_cli.errors import UsageError
+from udsr_cli.stages.schema import keys_of, unknown_key, wrong_type
+
+
+@dataclass
+class Variant:
+    """One combination of the values given. Outside a sweep there is only one."""
+
+    overrides: list[str] = field(default_factory=list)  # for Hydra
+    texts: dict[str, Any] = field(default_factory=dict)  # the values of text keys
+    swept: dict[str, str] = field(default_factory=dict)  # what sets it apart in its sweep
+
+
+def variants(
+    arguments: Sequence[str], schema: type, groups: Collection[str], sweep: bool
+) -> list[Variant]:
+    keys = keys_of(schema)
+    given: dict[str, str] = {}
+    for argument in arguments:
+        key, equals, text = argument.partition("=")
+        if not equals:
+            raise UsageError(f"{argument!r} is not of the form key=value.")
+        # Every key is in the schema already, so Hydra's + and ++ add nothing, but for hydra's own.
+        key = key if _is_hydras(key) else key.lstrip("+")
+        if not (key in keys or key in groups or _is_hydras(key)):
+            raise unknown_key(key, [*groups, "out", *keys])
+        given[key] = text
+
+    choices = [_choices(key, text, keys.get(key), sweep) for key, text in given.items()]
+    found = []
+    for combination in itertools.product(*choices):
+        variant = Variant()
+        for key, text, values in zip(given, combination, choices, strict=True):
+            if _is_text(keys.get(key)):
+                variant.texts[key] = _read(key, text, keys[key])
+            else:
+                variant.overrides.append(f"{key}={text}")
+            if len(values) > 1:
+                variant.swept[key] = _unquoted(text)
+        found.append(variant)
+    return found
+
+
+def quoted(text: str) -> str:
+    """`text` as one string of Hydra's grammar."""
+    return "'" + re.sub(r"(\\*)('|\Z)", lambda m: m[1] * 2 + "\\" * len(m[2]) + m[2], text) + "'"
+
+
+def _is_hydras(key: str) -> bool:
+    return key.lstrip("+").startswith(("hydra.", "hydra/"))
+
+
+def _is_text(kind: Any) -> bool:
+    return kind is str or str in typing.get_args(kind)
+
+
+def _choices(key: str, text: str, kind: Any, sweep: bool) -> list[str]:
+    if _is_text(kind):
+        return list(dict.fromkeys(_split(text, ","))) if sweep else [text]
+    try:
+        (override,) = OverridesParser.create().parse_overrides([f"{key}={text}"])
+        values = list(override.sweep_string_iterator()) if override.is_sweep_override() else [text]
+    except HydraException:
+        if kind is not None:
+            raise wrong_type(key, text, kind) from None
+        values = [quoted(text)]
+    if len(values) > 1 and not sweep:
+        raise UsageError(f"{key}={text} gives several values. Add -m to sweep over them.")
+    if not values:
+        raise UsageError(f"{key}={text} gives no values.")
+    if kind is int:  # Hydra takes 1e6 for a float
+        values = [str(int(float(v))) if re.fullmatch(r"\d+e\d\d?", v) else v for v in values]
+    elif kind is None and not _is_hydras(key):  # Hydra takes the group option `false` for a bool
+        values = [quoted(_unquoted(value)) for value in values]
+    return list(dict.fromkeys(values))
+
+
+def _read(key: str, text: str, kind: Any) -> Any:
+    """A value of type `kind`. A list needs no brackets, and text no quotes."""
+    container = typing.get_origin(kind)
+    if text == "null":
+        return None
+    if container is None:
+        return _unquoted(text)
+    text = text.strip()
+    opening, closing = "[]" if container is list else "{}"
+    if text.startswith(opening) and text.endswith(closing):
+        text = text[1:-1]
+    items = [item for item in _split(text, ",") if item]
+    inner = typing.get_args(kind)[-1]
+    if container is list:
+        return [_read(key, item, inner) for item in items]
+    pairs = [list(_split(item, ":")) for item in items]
+    if any(len(pair) < 2 for pair in pairs):
+        raise wrong_type(key, text, kind)
+    return {_unquoted(":".join(name)): _read(key, value, inner) for *name, value in pairs}
+
+
+def _split(text: str, separator: str) -> Iterator[str]:
+    """Split at the separators that stand outside brackets and quotes."""
+    depth = start = 0
+    # A quote opens a string only at the start of an item: Young's modulus has none.
+    for match in re.finditer(r"""(?:^|(?<=[,:\[{]))\s*(['"]).*?\1|.""", text, re.DOTALL):
+        depth += (match[0] in "([{") - (match[0] in ")]}")
+        if match[0] == separator and depth <= 0:
+            yield text[start : match.start()].strip()
+            start = match.end()
+    yield text[start:].strip()
+
+
+def _unquoted(text: str) -> str:
+    return text[1:-1] if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"" else text

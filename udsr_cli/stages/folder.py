@@ -1,0 +1,210 @@
+"""The run folder. Its files are JSON, YAML and NumPy arrays: no pickles, and no paths."""
+
+from __future__ import annotations
+
+import errno
+import hashlib
+import io
+import json
+import platform
+import time
+import zipfile
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import asdict
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import yaml
+
+from udsr_cli.data.table import Table
+from udsr_cli.errors import UsageError
+from udsr_cli.files import write_atomically
+from udsr_cli.stages.result import Result
+from udsr_cli.stages.schema import build, flatten, keys_of
+from udsr_cli.stages.settings import Settings
+
+FORMAT_VERSION = 1
+RUN, CONFIG, ROWS, RESULT, LOG = "run.json", "config.yaml", "rows.npz", "result.json", "run.log"
+PROGRESS = "progress.json"
+# The keys that may differ between the sittings of one run.
+ALWAYS_FREE = ("budget", "threads")
+
+Arrays = Mapping[str, np.ndarray]
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Create the folder and hold its lock. The system frees the lock of a killed process."""
+    from filelock import FileLock, Timeout
+
+    with ExitStack() as stack:
+        try:
+            path.mkdir(parents=True, exist_ok=True)
+            stack.enter_context(FileLock(path / ".lock", timeout=0))
+        except Timeout:
+            raise UsageError(f"Another run is using {path}. Wait, or give another out=.") from None
+        except OSError as error:
+            if error.errno in (errno.ENOSPC, errno.EDQUOT):
+                raise
+            raise UsageError(f"Cannot write to {path}: {error.strerror}.") from None
+        yield
+
+
+class RunFolder:
+    def __init__(self, path: Path | str) -> None:
+        self.path = Path(path)
+
+    def has(self, name: str) -> bool:
+        return (self.path / name).exists()
+
+    @contextmanager
+    def claim(
+        self,
+        table: Table,
+        settings: Settings,
+        split: tuple[np.ndarray, np.ndarray],
+        command: str = "solve",
+        free: Collection[str] = (),
+    ) -> Iterator[RunFolder]:
+        """Lock the folder for a new run, or for the one it holds. `free` keys may have changed."""
+        rows = {"X": table.X, "y": table.y}
+        if table.weights is not None:
+            rows["weights"] = table.weights
+        names = {"headers": table.headers, "symbols": table.symbols, "target": table.target}
+        digest = hashlib.sha256(json.dumps(names).encode())
+        for array in rows.values():
+            digest.update(np.ascontiguousarray(array, dtype="<f8").data)
+        identity = {"command": command, "data_sha256": digest.hexdigest()}
+        with locked(self.path):
+            if self.has(RUN):
+                self._check_same_run(identity, settings, {*ALWAYS_FREE, *free})
+            else:
+                for name in filter(self.has, (CONFIG, ROWS, RESULT, PROGRESS)):
+                    raise self._refusal(f"a {name} that is not a run's")
+                origin = {"seed": settings.seed, "versions": _versions()}
+                self.write_json(RUN, {**identity, **origin, **names, "notes": table.notes})
+            config = yaml.safe_dump(asdict(settings), sort_keys=False, allow_unicode=True)
+            write_atomically(self.path / CONFIG, config)
+            if not self.has(ROWS):
+                self.write_arrays(ROWS, {}, {**rows, "train": split[0], "validation": split[1]})
+            yield self
+
+    def read_settings(self) -> Settings:
+        self.read_json(RUN)
+        keys = keys_of(Settings)
+        with self.reading(CONFIG) as path:
+            stored = flatten(yaml.safe_load(path.read_bytes()), keys)
+            return build(Settings, {key: value for key, value in stored.items() if key in keys})
+
+    def read_table(self) -> Table:
+        run = self.read_json(RUN)
+        _, rows = self.read_arrays(ROWS)
+        with self.reading(f"{RUN} or {ROWS}"):
+            if rows["X"].shape != (len(rows["y"]), len(run["symbols"])):
+                raise ValueError("the rows do not match the columns")
+            return Table(
+                X=rows["X"],
+                y=rows["y"],
+                weights=rows.get("weights"),
+                headers=tuple(run["headers"]),
+                symbols=tuple(run["symbols"]),
+                target=run["target"],
+                notes=tuple(run["notes"]),
+            )
+
+    def read_split(self) -> tuple[np.ndarray, np.ndarray]:
+        with self.reading(ROWS) as path, np.load(path, allow_pickle=False) as rows:
+            return rows["train"], rows["validation"]
+
+    def read_result(self) -> Result:
+        if self.has(RUN) and not self.has(RESULT):
+            raise UsageError(f"The run in {self.path} has no result yet. `udsr combine` writes it.")
+        stored = self.read_json(RESULT)
+        with self.reading(RESULT):
+            return Result.from_json(stored)
+
+    def write_result(self, result: Result) -> None:
+        self.write_json(RESULT, result.to_json())
+
+    def log(self, text: str) -> None:
+        # A full disk shows at the next checkpoint, and must not end the search here.
+        with suppress(OSError), (self.path / LOG).open("a", encoding="utf-8") as file:
+            file.write(f"{time.strftime('%Y-%m-%d %H:%M:%S')} {text}\n")
+
+    def write_json(self, name: str, content: Mapping[str, Any]) -> None:
+        versioned = {"format_version": FORMAT_VERSION, **content}
+        write_atomically(self.path / name, json.dumps(versioned, indent=1, ensure_ascii=False))
+
+    def read_json(self, name: str) -> dict[str, Any]:
+        with self.reading(name) as path:
+            return _known_format(json.loads(path.read_bytes()), path)
+
+    def write_arrays(self, name: str, header: Mapping[str, Any], arrays: Arrays) -> None:
+        """Arrays and a JSON header in one file, so that they are replaced together."""
+        text = json.dumps({"format_version": FORMAT_VERSION, **header})
+        buffer = io.BytesIO()
+        entries: dict[str, Any] = {"header": np.frombuffer(text.encode(), np.uint8), **arrays}
+        np.savez(buffer, **entries)
+        write_atomically(self.path / name, buffer.getvalue())
+
+    def read_arrays(self, name: str) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+        with self.reading(name) as path, np.load(path, allow_pickle=False) as stored:
+            arrays = dict(stored)
+            return _known_format(json.loads(arrays.pop("header").tobytes()), path), arrays
+
+    @contextmanager
+    def reading(self, name: str) -> Iterator[Path]:
+        """Turn whatever goes wrong in making sense of a stored file into one message."""
+        try:
+            yield self.path / name
+        except UsageError:
+            raise
+        except (FileNotFoundError, NotADirectoryError):
+            raise UsageError(f"{self.path} is not a run folder: it has no {name}.") from None
+        except _DAMAGE as error:
+            reason = f"{type(error).__name__}: {' '.join(str(error).split())[:200]}"
+            raise UsageError(f"{name} in {self.path} is damaged ({reason}).") from None
+
+    def _check_same_run(self, identity: dict[str, str], settings: Settings, free: set[str]) -> None:
+        run = self.read_json(RUN)
+        if run.get("command") != identity["command"]:
+            raise self._refusal(f"a run of another command, {run.get('command')!r}")
+        if self.has(CONFIG):
+            keys = keys_of(Settings)
+            now = flatten(asdict(settings), keys)
+            for key, value in flatten(asdict(self.read_settings()), keys).items():
+                if value != now[key] and key.split(".")[0] not in free:
+                    raise self._refusal(f"a run with {key}={value!r}, not {now[key]!r}")
+        if run.get("data_sha256") != identity["data_sha256"]:
+            raise self._refusal("a run on other data")
+
+    def _refusal(self, content: str) -> UsageError:
+        return UsageError(f"{self.path} holds {content}. Give another out= for a new run.")
+
+
+_DAMAGE = (
+    ValueError,
+    LookupError,
+    TypeError,
+    AttributeError,
+    EOFError,
+    zipfile.BadZipFile,
+    yaml.YAMLError,
+)
+
+
+def _known_format(stored: dict[str, Any], path: Path) -> dict[str, Any]:
+    if stored["format_version"] > FORMAT_VERSION:
+        raise UsageError(f"{path} was written by a later release. Upgrade udsr to open it.")
+    return stored
+
+
+def _versions() -> dict[str, str]:
+    versions = {"python": platform.python_version()}
+    for package in ("udsr", "numpy", "numba", "scipy", "sympy", "torch"):
+        with suppress(metadata.PackageNotFoundError):  # udsr itself, when run from a clone
+            versions[package] = metadata.version(package)
+    return versions

@@ -1,0 +1,104 @@
+"""The table of stages, in the order in which they run."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Protocol
+
+import numpy as np
+
+from udsr_cli.fitting.budget import Budget
+from udsr_cli.stages.settings import Settings, available_cores
+
+if TYPE_CHECKING:
+    from udsr_cli.fitting.front import Front
+
+
+class Search(Protocol):
+    """Works on one sub-problem, offers what it finds to that front, and can pause and go on.
+
+    It may also have `finished`, true once it has nothing left to try, and `seed(formulas)`, which
+    is then given the front's members whenever another stage has changed them.
+    """
+
+    def run(self, budget: Budget) -> None: ...
+    def state(self) -> dict[str, np.ndarray]: ...
+    def restore(self, state: dict[str, np.ndarray]) -> None: ...
+
+
+@dataclass(frozen=True)
+class Stage:
+    name: str
+    about: str
+    keys: tuple[str, ...]  # the sections of the config that it alone is first to read
+    enabled: Callable[[Settings], bool]
+    # The most that it may take of the budget. What it leaves goes to the stages after it.
+    share: float
+    # For a searching stage: how to start its search on one sub-problem,
+    search: Callable[["Front", Settings, np.random.Generator], Search] | None = None
+    # the length of a turn, by the clock or, with no time budget, by count,
+    turn_seconds: float = 0.25
+    turn_evaluations: int = 20_000
+    # and whether it has a turn on the undivided problem before anything else runs.
+    glances: bool = False
+
+    @property
+    def artifact(self) -> str:
+        return f"{self.name}.npz"
+
+
+def _closed_forms(front: "Front", settings: Settings, rng: np.random.Generator) -> Search:
+    from udsr_cli.fitting.closed_forms.solver import ClosedForms
+
+    return ClosedForms(front, settings.lm, rng)
+
+
+def _finetune(front: "Front", settings: Settings, rng: np.random.Generator) -> Search:
+    from udsr_cli.search.finetune import Finetune
+
+    return Finetune(front, settings, rng, settings.threads or available_cores())
+
+
+SIMPLIFY = Stage(
+    "simplify",
+    "splits the problem by its units, symmetries and separability",
+    keys=("aif",),
+    enabled=lambda settings: settings.aif.enabled or bool(settings.units),
+    share=0.3,
+)
+COMBINE = Stage(
+    "combine",
+    "joins the sub-problems' fronts, refits, shortens and scores",
+    keys=(),
+    enabled=lambda _: True,
+    share=0.02,
+)
+STAGES: Mapping[str, Stage] = {
+    stage.name: stage
+    for stage in (
+        SIMPLIFY,
+        Stage(
+            "linear",
+            "solves each sub-problem for closed forms",
+            keys=("lm",),
+            enabled=lambda settings: settings.lm.enabled,
+            share=0.35,
+            search=_closed_forms,
+            turn_seconds=0.1,
+            turn_evaluations=500,
+            glances=True,
+        ),
+        Stage(
+            "finetune",
+            "searches each sub-problem by DSR with GP",
+            keys=("grammar", "dsr", "gp", "constants"),
+            enabled=lambda _: True,  # with dsr and gp both off it still samples
+            share=1.0,
+            search=_finetune,
+        ),
+        COMBINE,
+    )
+}
+
+
+def plan(settings: Settings) -> list[Stage]:
+    return [stage for stage in STAGES.values() if stage.enabled(settings)]

@@ -1,0 +1,104 @@
+"""Plain values to typed settings, with a message for each kind of mistake."""
+
+import dataclasses
+import difflib
+import re
+import types
+import typing
+from collections.abc import Collection, Mapping
+from typing import Any, TypeVar
+
+from udsr_cli.errors import UsageError
+
+T = TypeVar("T")
+
+
+def keys_of(schema: type) -> dict[str, Any]:
+    """The type of each dotted key, with any `| None` left off."""
+    keys = {}
+    hints = typing.get_type_hints(schema)
+    for field in dataclasses.fields(schema):
+        kind = hints[field.name]
+        if typing.get_origin(kind) in (types.UnionType, typing.Union):
+            kind = typing.get_args(kind)[0]
+        if dataclasses.is_dataclass(kind):
+            inner = keys_of(typing.cast(type, kind))
+            keys.update({f"{field.name}.{key}": value for key, value in inner.items()})
+        else:
+            keys[field.name] = kind
+    return keys
+
+
+def flatten(values: Mapping[str, Any], keys: Collection[str], prefix: str = "") -> dict[str, Any]:
+    """Nested values under dotted keys. The value of one of `keys` stays whole."""
+    flat = {}
+    for name, value in values.items():
+        key = f"{prefix}{name}"
+        if isinstance(value, Mapping) and key not in keys:
+            flat.update(flatten(value, keys, f"{key}."))
+        else:
+            flat[key] = value
+    return flat
+
+
+def unknown_key(key: str, known: Collection[str]) -> UsageError:
+    inside = [name for name in known if name.startswith(f"{key}.")]
+    if inside:
+        return UsageError(f"{key!r} is a section. Set one of its keys: {', '.join(inside)}.")
+    close = [name for name in known if name.endswith(f".{key}")]
+    close = close or difflib.get_close_matches(key, known, n=1)
+    hint = f"Did you mean {close[0]!r}?" if close else "`udsr graph --keys` lists the keys."
+    return UsageError(f"Unknown key {key!r}. {hint}")
+
+
+def wrong_type(key: str, value: Any, kind: Any) -> UsageError:
+    wanted = {
+        bool: "true or false",
+        int: "a whole number",
+        float: "a number",
+        str: "text",
+        list: "a list, as in [a, b]",
+        dict: "a mapping, as in {name: value}",
+    }[typing.get_origin(kind) or kind]
+    return UsageError(f"{key} must be {wanted}, not {value!r}.")
+
+
+def literal(value: Any) -> Any:
+    """`value`, with its text escaped so that OmegaConf takes no `${` in it for interpolation."""
+    if isinstance(value, str):
+        return re.sub(r"(\\*)\$\{", r"\1\1\\${", value)
+    if isinstance(value, Mapping):
+        return {key: literal(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [literal(item) for item in value]
+    return value
+
+
+def structured(schema: type, values: Mapping[str, Any]) -> Any:
+    """The OmegaConf node of the dataclass `schema`, with `values` in the place of its defaults."""
+    from omegaconf import OmegaConf
+    from omegaconf.errors import OmegaConfBaseException
+
+    node = OmegaConf.structured(schema)
+    keys = keys_of(schema)
+    for key, value in flatten(values, keys).items():
+        if key not in keys and f"{key}.enabled" in keys:
+            key += ".enabled"
+        if key not in keys:
+            raise unknown_key(key, keys)
+        try:
+            OmegaConf.update(node, key, literal(value), merge=False)
+        except OmegaConfBaseException:
+            raise wrong_type(key, value, keys[key]) from None
+    return node
+
+
+def build(schema: type[T], values: Mapping[str, Any]) -> T:
+    """An instance of the dataclass `schema`. Keys may be nested or dotted."""
+    from omegaconf import OmegaConf
+    from omegaconf.errors import OmegaConfBaseException
+
+    try:
+        return typing.cast(T, OmegaConf.to_object(structured(schema, values)))
+    except OmegaConfBaseException as error:
+        raise UsageError(f"{error.full_key}: {str(error).splitlines()[0]}") from None

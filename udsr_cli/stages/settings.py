@@ -1,0 +1,81 @@
+"""The whole typed config of a run. Each default is written here or in a part named here."""
+
+import math
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from udsr_cli.data.settings import TableSettings
+from udsr_cli.errors import UsageError
+from udsr_cli.expression.limits import Limits, LimitSettings
+from udsr_cli.fitting.problem import LOSSES
+from udsr_cli.fitting.settings import AnswerSettings
+from udsr_cli.search.settings import SearchSettings
+from udsr_cli.simplify.settings import SimplifySettings
+from udsr_cli.stages.schema import build, flatten, keys_of
+
+# A wheel holds conf/ inside the package, and a clone beside it.
+_PACKAGE = Path(__file__).resolve().parents[1]
+CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"
+
+
+@dataclass
+class BudgetSettings:
+    """For all stages together, over every sitting of a run. None lifts a limit."""
+
+    seconds: float | None = 60.0
+    evaluations: int | None = None
+
+    def __post_init__(self) -> None:
+        for name, limit in vars(self).items():
+            if limit is not None and not 0 < limit < math.inf:
+                raise UsageError(f"budget.{name} must be above 0, or null for no limit.")
+
+
+@dataclass
+class Settings(SearchSettings, LimitSettings, TableSettings):
+    loss: str = "absolute"
+    guesses: list[str] = field(default_factory=list)
+    # For each column, its unit as pint writes it.
+    units: dict[str, str] = field(default_factory=dict)
+    seed: int = 0
+    # None for all the cores that the process may use.
+    threads: int | None = None
+    budget: BudgetSettings = field(default_factory=BudgetSettings)
+    aif: SimplifySettings = field(default_factory=SimplifySettings)
+    answer: AnswerSettings = field(default_factory=AnswerSettings)
+
+    def __post_init__(self) -> None:
+        for part in Settings.__bases__:
+            if hasattr(part, "__post_init__"):
+                part.__post_init__(self)
+        # Which inputs exist is known only once the table is read.
+        Limits.from_settings(self, dict.fromkeys(self.require, 0))
+        if self.loss not in LOSSES:
+            raise UsageError(f"Unknown loss {self.loss!r}. Choose from {', '.join(LOSSES)}.")
+        if self.seed < 0:
+            raise UsageError("seed must be 0 or more.")
+        if self.threads is not None and self.threads < 1:
+            raise UsageError("threads must be 1 or more.")
+
+
+def make_settings(
+    values: Mapping[str, Any] | None = None, preset: str = "default", schema: type = Settings
+) -> Any:
+    """Settings without Hydra: `make_settings({"budget.seconds": 10, "gp": "off"}, "paper")`."""
+    import yaml
+
+    presets = {path.stem: path for path in sorted((CONF / "preset").glob("*.yaml"))}
+    if preset not in presets:
+        raise UsageError(f"Unknown preset {preset!r}. Choose from {', '.join(presets)}.")
+    chosen = yaml.safe_load(presets[preset].read_text(encoding="utf-8")) or {}
+    keys = keys_of(schema)
+    return build(schema, {**flatten(chosen, keys), **flatten(values or {}, keys)})
+
+
+def available_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1

@@ -1,0 +1,231 @@
+"""Running the graph, whole or a stage at a time. Both ways run the same steps.
+
+Each stage has a fixed share of the budget and its own random streams, and the first glance at the
+undivided problem shares nothing with `simplify`. So under an evaluation budget the stages, run one
+by one, give the front that `solve` gives.
+"""
+
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from threading import Event
+
+from threadpoolctl import threadpool_limits
+
+from udsr_cli.data.table import Table
+from udsr_cli.errors import UsageError
+from udsr_cli.search.warm_up import prepare_kernels
+from udsr_cli.simplify.combine import shorten
+from udsr_cli.simplify.recursion import simplify
+from udsr_cli.simplify.units import parse_units
+from udsr_cli.stages.folder import RESULT, RunFolder
+from udsr_cli.stages.graph import COMBINE, SIMPLIFY, STAGES, Stage, plan
+from udsr_cli.stages.guesses import offer_guesses, parse_guess
+from udsr_cli.stages.portfolio import Portfolio, pass_up
+from udsr_cli.stages.progress import COMPILING, Observer
+from udsr_cli.stages.result import NotSaved, Result
+from udsr_cli.stages.run import Run, Spending, generator
+from udsr_cli.stages.scoring import score_front
+from udsr_cli.stages.settings import Settings
+
+# What scoring and writing the result take: once, to load SymPy, and for each row of the table.
+_SCORING_SECONDS, _SYMPY_SECONDS, _ROW_SECONDS = 0.08, 0.4, 1.5e-6
+# The most time that the last combining and shortening may take of a long budget.
+_LAST_COMBINE_SECONDS = 1.0
+
+
+def solve(
+    table: Table,
+    settings: Settings,
+    folder: Path | None = None,
+    *,
+    stop: Event | None = None,
+    observer: Observer | None = None,
+) -> Result:
+    """Run the whole graph. With a folder it keeps checkpoints there, and goes on from them."""
+    with _sitting(table, settings, folder, stop, observer) as run:
+        if run.folder and run.folder.has(RESULT) and run.completed == asdict(settings.budget):
+            run.say("This run is over. A larger budget would take it further.")
+            return run.folder.read_result()
+        run.completed = None
+        stages = plan(settings)
+        portfolios = {stage.name: _portfolio(run, stage) for stage in stages if stage.search}
+        for portfolio in portfolios.values():
+            _glance(portfolio)
+        if SIMPLIFY in stages:
+            _simplify(run)
+        for portfolio in portfolios.values():
+            _search(portfolio)
+        _combine(run)
+        result = _conclude(run)
+        if result.status != "interrupted":
+            run.completed = asdict(settings.budget)
+            run.checkpoint()
+        return result
+
+
+def run_stage(
+    name: str,
+    table: Table,
+    settings: Settings,
+    folder: Path,
+    *,
+    stop: Event | None = None,
+    observer: Observer | None = None,
+) -> Result | list[str]:
+    """Run one stage. `simplify` returns its tree in words, and the others the result so far."""
+    stage = STAGES[name]
+    if not stage.enabled(settings):
+        raise UsageError(f"{stage.keys[0]}=off leaves the stage {name} out of this run.")
+    # Until a stage or a later one has run, nothing depends on its keys.
+    later = list(STAGES.values())[list(STAGES).index(name) :]
+    begun = any(RunFolder(folder).has(other.artifact) for other in later)
+    with _sitting(table, settings, folder, stop, observer, () if begun else stage.keys) as run:
+        run.completed = None
+        if stage is SIMPLIFY:
+            _simplify(run)
+            run.checkpoint()
+            return _structure(run)
+        if stage is COMBINE:
+            _combine(run)
+        else:
+            portfolio = _portfolio(run, stage)
+            _glance(portfolio)
+            if settings.units:  # which allow no search of the undivided problem
+                _simplify(run)
+            _search(portfolio)
+        return _conclude(run)
+
+
+@contextmanager
+def _sitting(
+    table: Table,
+    settings: Settings,
+    folder: Path | None,
+    stop: Event | None,
+    observer: Observer | None,
+    free: tuple[str, ...] = (),
+) -> Iterator[Run]:
+    start, observer = time.monotonic(), observer or Observer()
+    # Mistakes in these show before any time is spent or any folder made.
+    parse_units(settings.units, table.headers, table.symbols, table.target)
+    for guess in settings.guesses:
+        parse_guess(guess, table)
+    start += prepare_kernels(lambda: observer.say(COMPILING))
+    # Threads go to the search. BLAS would gain little on these sizes, and round differently.
+    import scipy.linalg  # noqa: F401  (it brings a BLAS of its own, which must be loaded to be held)
+
+    with threadpool_limits(1), ExitStack() as stack:
+        run = Run(table, settings, observer, stop, start)
+        if folder is not None:
+            claim = RunFolder(folder).claim(table, settings, run.split, free=free)
+            run.attach(stack.enter_context(claim))
+        inputs = ", ".join(table.headers[:12]) + ", ..." * (len(table.headers) > 12)
+        run.say(f"Target: {table.target}. Inputs: {inputs}. {len(table.y):,} rows.")
+        for note in table.notes:
+            run.say(note)
+        if run.ledger:
+            run.say(f"Resuming after {run.seconds:.1f} s and {run.evaluations:,} evaluations.")
+        run.guesses = offer_guesses(run)
+        yield run
+
+
+def _portfolio(run: Run, stage: Stage) -> Portfolio:
+    portfolio = Portfolio(stage, run)
+    if not run.root.exact:
+        portfolio.restore()
+    return portfolio
+
+
+def _glance(portfolio: Portfolio) -> None:
+    """A first turn on the undivided problem, so that an easy law waits for nothing else."""
+    run, stage = portfolio.run, portfolio.stage
+    allowance = run.allowance(stage, portfolio.used, _kept_seconds(run))
+    barred = run.settings.units or run.root.exact or allowance.exhausted
+    if stage.glances and not portfolio.standings and not barred:
+        portfolio.turn(0, 1.0, allowance)
+
+
+def _simplify(run: Run) -> None:
+    table, settings = run.table, run.settings
+    allowance = run.allowance(SIMPLIFY, Spending(), _kept_seconds(run))
+    if run.simplified or run.root.exact or (allowance.exhausted and not settings.units):
+        return
+    with run.working(SIMPLIFY, allowance):
+        units = parse_units(settings.units, table.headers, table.symbols, table.target)
+        rng = generator(settings.seed, SIMPLIFY.name)
+        tree = simplify(run.problem, run.limits, settings.aif, rng, allowance, units)
+    if run.stop.is_set():
+        return  # half a tree would stay the run's tree for good
+    run.divide(tree)
+    run.unsaved[SIMPLIFY.artifact] = tree
+    for line in _structure(run):
+        run.say(line)
+    pass_up(run, allowance)
+    run.checkpoint()
+
+
+def _search(portfolio: Portfolio) -> None:
+    run = portfolio.run
+    allowance = run.allowance(portfolio.stage, portfolio.used, _kept_seconds(run))
+    run.cut_short = portfolio.search(allowance)
+    if run.unsaved:
+        run.checkpoint()
+
+
+def _combine(run: Run) -> None:
+    allowance = run.allowance(COMBINE, Spending(), _scoring_seconds(run))
+    if run.settings.budget.seconds is not None:
+        allowance = allowance.part(seconds=_LAST_COMBINE_SECONDS)
+    if not run.root.exact:
+        pass_up(run, allowance)
+    with run.working(COMBINE, allowance):
+        if not allowance.exhausted:
+            shorten(run.root, allowance)
+
+
+def _conclude(run: Run) -> Result:
+    run.checkpoint()
+    table = run.table
+    front, chosen, exact = score_front(run.root, table, run.split)
+    if run.root.exact and not exact:
+        run.warn("A formula fitted the rows searched exactly, but not the whole table.")
+    unfinished = "interrupted" if run.stop.is_set() else "budget" if run.cut_short else "finished"
+    result = Result(
+        status="exact" if exact else unfinished,
+        target=table.target,
+        variables=dict(zip(table.symbols, table.headers, strict=True)),
+        front=front,
+        chosen=chosen,
+        stages={name: asdict(run.ledger[name]) for name in STAGES if name in run.ledger},
+        seconds=run.seconds,
+        notes=tuple(run.notes),
+        structure=tuple(_structure(run)),
+    )
+    if run.folder is not None:
+        try:
+            run.folder.write_result(result)
+        except OSError as error:
+            message = f"Cannot write {run.folder.path / RESULT}: {error.strerror}."
+            raise NotSaved(message, result) from error
+    run.log(f"Ended after {result.seconds:.2f} s ({result.status}): {result.expression}")
+    return result
+
+
+def _structure(run: Run) -> list[str]:
+    return run.tree.describe(run.table.symbols, run.table.target) if run.simplified else []
+
+
+def _scoring_seconds(run: Run) -> float:
+    loading = 0 if "sympy" in sys.modules else _SYMPY_SECONDS
+    needed = _SCORING_SECONDS + loading + _ROW_SECONDS * len(run.table.y)
+    return min(needed, 0.3 * (run.settings.budget.seconds or 0))
+
+
+def _kept_seconds(run: Run) -> float:
+    """What the searches must leave of the time budget."""
+    last_combine = COMBINE.share * (run.settings.budget.seconds or 0)
+    return _scoring_seconds(run) + min(last_combine, _LAST_COMBINE_SECONDS)
