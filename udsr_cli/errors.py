@@ -3,3 +3,8 @@
 
 class UsageError(ValueError):
     """A mistake in the command, config or input. Its message is shown alone, with exit status 2."""
+
+
+def require_between(key: str, value: float, lowest: float, highest: float) -> None:
+    if not lowest <= value <= highest:
+        raise UsageError(f"{key} must be from {lowest:g} to {highest:g}, not {value:g}.")

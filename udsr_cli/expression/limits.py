@@ -7,7 +7,19 @@ from udsr_cli.errors import UsageError
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Formula
 
-DEFAULT_OPERATORS = ("add", "sub", "mul", "div", "pow", "square", "sqrt", "exp", "log", "sin", "cos")
+DEFAULT_OPERATORS = (
+    "add",
+    "sub",
+    "mul",
+    "div",
+    "pow",
+    "square",
+    "sqrt",
+    "exp",
+    "log",
+    "sin",
+    "cos",
+)
 LARGEST_MAX_SIZE = 1000
 
 # What counts as a function for nesting. Arithmetic and whole powers do not.

@@ -1,12 +1,14 @@
 """Constants that have a closed form: small fractions, and their multiples of powers of π."""
 
 import math
-from functools import lru_cache
 from typing import NamedTuple
+
+import numpy as np
 
 PI_POWERS = (0, 1, -1, 2, -2)
 MAX_DENOMINATOR = 16
-MAX_NUMERATOR = 1000
+MAX_NUMERATOR = 128
+MAX_WHOLE_NUMBER = 1000
 
 
 class SimpleNumber(NamedTuple):
@@ -27,24 +29,30 @@ class SimpleNumber(NamedTuple):
         return fraction + 0.7 * (self.denominator > 1) + 1.5 * abs(self.pi_power)
 
 
+def _tabulate() -> tuple[np.ndarray, np.ndarray]:
+    grid = np.meshgrid(
+        np.arange(1, MAX_WHOLE_NUMBER + 1), np.arange(1, MAX_DENOMINATOR + 1), PI_POWERS
+    )
+    p, q, k = (axis.ravel() for axis in grid)
+    small = (p <= MAX_NUMERATOR) | ((q == 1) & (k == 0))
+    p, q, k = p[small], q[small], k[small]
+    values = p * np.pi**k / q
+    order = np.argsort(values)
+    order = order[np.gcd(p, q)[order] == 1]
+    return values[order], np.column_stack([p, q, k])[order]
+
+
+_VALUES, _NUMBERS = _tabulate()
+
+
 def simple_numbers_near(value: float, distance: float) -> list[SimpleNumber]:
-    """For each denominator and power of π, the closest simple number if within `distance`."""
-    found = []
-    for pi_power in PI_POWERS:
-        unit = math.pi**pi_power
-        for denominator in range(1, MAX_DENOMINATOR + 1):
-            scaled = value * denominator / unit
-            if not 0.5 < abs(scaled) <= MAX_NUMERATOR:
-                continue
-            numerator = round(scaled)
-            close = abs(scaled - numerator) * unit <= distance * denominator
-            if close and math.gcd(numerator, denominator) == 1:
-                found.append(SimpleNumber(numerator, denominator, pi_power))
-    return found
+    """The simple numbers of the same sign within `distance` of `value`."""
+    low, high = _VALUES.searchsorted((abs(value) - distance, abs(value) + distance))
+    sign = -1 if value < 0 else 1
+    return [SimpleNumber(sign * p, q, k) for p, q, k in _NUMBERS[low:high].tolist()]
 
 
-@lru_cache(maxsize=4096)
-def as_simple_number(value: float) -> SimpleNumber | None:
+def as_simple_number(value: float, slack: float = 4e-16) -> SimpleNumber | None:
     """The simple number that `value` is, to within rounding, if there is one."""
-    found = simple_numbers_near(value, 4e-16 * abs(value))
+    found = simple_numbers_near(value, slack * abs(value))
     return found[0] if found else None

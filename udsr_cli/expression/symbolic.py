@@ -25,9 +25,7 @@ _VALUES = [op.rebind(operator.value, _FUNCTIONS) for operator in op.OPERATORS]
 
 def to_sympy(formula: Formula, symbols: Sequence[Any]) -> Any:
     """The SymPy tree, with `symbols[i]` for variable i and simple numbers kept exact."""
-    return formula.fold(
-        symbols.__getitem__, _number, lambda token, a, b=None: _VALUES[token](a, b)
-    )
+    return formula.fold(symbols.__getitem__, _number, lambda token, a, b=None: _VALUES[token](a, b))
 
 
 def from_sympy(expression: Any, symbols: Sequence[Any]) -> Formula:

@@ -14,6 +14,7 @@ from udsr_cli.expression.interpreter import evaluate
 from udsr_cli.expression.limits import Limits
 from udsr_cli.expression.numbers import as_simple_number
 from udsr_cli.fitting.problem import Problem
+from udsr_cli.fitting.settings import AnswerSettings
 
 NATS_PER_NODE = 2.0
 # Rows beyond these add no evidence: a gain too small to show on them is not worth a longer formula.
@@ -37,9 +38,12 @@ class Candidate:
 class Front:
     """Every stage offers its formulas here. The answer, `best`, never gets worse."""
 
-    def __init__(self, problem: Problem, limits: Limits) -> None:
+    def __init__(
+        self, problem: Problem, limits: Limits, settings: AnswerSettings | None = None
+    ) -> None:
         self.problem = problem
         self.limits = limits
+        self.settings = settings or AnswerSettings()
         self.members: list[Candidate] = []  # by rising size and falling error
         self.offer(constant(problem.train.centre), "mean")
 
@@ -61,7 +65,7 @@ class Front:
         tidied = algebra.tidy(formula, self.problem.positive)
         # Tidying may bring in an operator that the user left out: x + x becomes 2*x.
         candidate = self.assess(tidied, found_by) or self.assess(formula, found_by)
-        return candidate is not None and self._insert(candidate)
+        return candidate is not None and self.insert(candidate)
 
     def assess(self, formula: Formula, found_by: str) -> Candidate | None:
         """Score a formula. None if it breaks the limits or is undefined on any row."""
@@ -92,7 +96,7 @@ class Front:
         for member in stored:
             candidate = self.assess(Formula.from_json(member), str(member["found_by"]))
             if candidate is not None:
-                self._insert(candidate)
+                self.insert(candidate)
 
     def _is_exact(self, error: float, free: int, prediction: Floats) -> bool:
         train, tolerance = self.problem.train, self.problem.tolerance
@@ -104,8 +108,13 @@ class Front:
         slack = max(1000 * tolerance, 1e-8) * np.abs(train.y)
         return bool(np.mean((np.abs(train.y - prediction) <= slack) | (train.y == 0)) >= 0.6)
 
-    def _insert(self, candidate: Candidate) -> bool:
-        if any(_preference(m) <= _preference(candidate) for m in self.members if m.size == candidate.size):
+    def insert(self, candidate: Candidate) -> bool:
+        """Add what `assess` gave, unless a member is as good."""
+        if any(
+            _preference(m) <= _preference(candidate)
+            for m in self.members
+            if m.size == candidate.size
+        ):
             return False
         pool = [m for m in self.members if m.size != candidate.size] + [candidate]
         best = min(pool, key=_preference)

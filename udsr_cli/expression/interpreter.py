@@ -1,0 +1,162 @@
+"""The interpreter: flat token arrays evaluated on blocks of rows, forwards and in reverse.
+
+A tree is `tokens` in prefix order, with `values[i]` the constant at node i. A node's first argument
+follows it, and its second starts where the first ends. Node i's values go to row i of a tape.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from udsr_cli.expression import operators as op
+from udsr_cli.expression.compilation import entry_point, inlined, kernel, pasted
+from udsr_cli.expression.formula import Floats, Formula
+from udsr_cli.expression.operators import CONST, ONE, VARIABLE
+from udsr_cli.expression.row_kernels import apply_operator, chain_rule
+
+Tokens = NDArray[np.int16]
+Ints = NDArray[np.int64]
+Flags = NDArray[np.bool_]
+
+BLOCK_ROWS = 128  # the tape of a typical tree then stays in the first-level cache
+
+arity = inlined(op.arity)
+
+
+def aligned(*shape: int) -> Floats:
+    """Zeros that start on a cache line. Vector loads that straddle two lines cost double."""
+    size = int(np.prod(shape))
+    buffer = np.zeros(size + 8)
+    start = -buffer.ctypes.data % 64 // 8
+    return buffer[start : start + size].reshape(shape)
+
+
+def to_arrays(formulas: Sequence[Formula]) -> tuple[Tokens, Floats, Ints]:
+    """The tokens, values and lengths of a batch of formulas."""
+    lengths = np.array([len(formula.tokens) for formula in formulas], dtype=np.int64)
+    tokens = np.zeros((len(formulas), lengths.max()), dtype=np.int16)
+    values = np.zeros(tokens.shape)
+    for row, formula in enumerate(formulas):
+        tokens[row, : lengths[row]] = formula.tokens
+    values[tokens == CONST] = [value for formula in formulas for value in formula.constants]
+    return tokens, values, lengths
+
+
+@inlined
+def fill(out: Floats, value: float) -> None:
+    for r in range(len(out)):
+        out[r] = value
+
+
+@inlined
+def copy(source: np.ndarray, out: np.ndarray) -> None:
+    for r in range(len(out)):
+        out[r] = source[r]
+
+
+@kernel
+def find_ends(tokens: Tokens, ends: Ints) -> None:
+    """ends[i] is the index after the subtree at node i."""
+    for i in range(len(tokens) - 1, -1, -1):
+        end = i + 1
+        for _ in range(arity(tokens[i])):
+            end = ends[end]
+        ends[i] = end
+
+
+@pasted
+def node_values(
+    tokens: Tokens, i: int, columns: Floats, start: int, stop: int, tape: Floats
+) -> Floats:
+    """Inputs are read where they lie."""
+    if tokens[i] >= VARIABLE:
+        return columns[tokens[i] - VARIABLE, start:stop]
+    return tape[i, : stop - start]
+
+
+@inlined
+def second_argument(tokens: Tokens, ends: Ints, i: int) -> int:
+    """A unary operator gets its one argument twice."""
+    return ends[i + 1] if arity(tokens[i]) == 2 else i + 1
+
+
+@inlined
+def evaluate_node(
+    tokens: Tokens,
+    values: Floats,
+    ends: Ints,
+    i: int,
+    columns: Floats,
+    start: int,
+    stop: int,
+    tape: Floats,
+) -> None:
+    token = tokens[i]
+    if token < CONST:
+        a = node_values(tokens, i + 1, columns, start, stop, tape)
+        b = node_values(tokens, second_argument(tokens, ends, i), columns, start, stop, tape)
+        apply_operator(token, a, b, tape[i, : stop - start])
+    elif token <= ONE:
+        fill(tape[i, : stop - start], values[i] if token == CONST else 1.0)
+
+
+@kernel
+def back_propagate(
+    tokens: Tokens,
+    ends: Ints,
+    wanted: Flags,
+    root: int,
+    columns: Floats,
+    tape: Floats,
+    adjoints: Floats,
+) -> None:
+    """From the adjoint of `root`, find that of every wanted node below it."""
+    rows = columns.shape[1]
+    for i in range(root, ends[root]):
+        if wanted[i] and tokens[i] < CONST:
+            second = second_argument(tokens, ends, i)
+            a = node_values(tokens, i + 1, columns, 0, rows, tape)
+            b = node_values(tokens, second, columns, 0, rows, tape)
+            for side in range(arity(tokens[i])):
+                child = second if side else i + 1
+                if wanted[child]:
+                    chain_rule(tokens[i], side, a, b, tape[i], adjoints[i], adjoints[child])
+
+
+@entry_point
+def _evaluate_batch(
+    tokens: Tokens,
+    values: Floats,
+    lengths: Ints,
+    columns: Floats,
+    ends: Ints,
+    tape: Floats,
+    out: Floats,
+) -> None:
+    rows = columns.shape[1]
+    for k in range(len(lengths)):
+        tree = tokens[k, : lengths[k]]
+        find_ends(tree, ends)
+        for start in range(0, rows, BLOCK_ROWS):
+            stop = min(start + BLOCK_ROWS, rows)
+            for i in range(len(tree) - 1, -1, -1):
+                evaluate_node(tree, values[k], ends, i, columns, start, stop, tape)
+            copy(node_values(tree, 0, columns, start, stop, tape), out[k, start:stop])
+
+
+def evaluate_batch(
+    tokens: Tokens, values: Floats, lengths: Ints, columns: Floats, out: Floats | None = None
+) -> Floats:
+    """Trees × rows. `columns` is inputs × rows. Undefined values are not finite."""
+    if tokens.max() - VARIABLE >= len(columns):
+        raise ValueError("a formula uses an input that the rows lack")
+    out = np.empty((len(lengths), columns.shape[1])) if out is None else out
+    ends, tape = np.empty(tokens.shape[1], dtype=np.int64), aligned(tokens.shape[1], BLOCK_ROWS)
+    columns = np.require(columns, np.float64, ["C", "W"])
+    _evaluate_batch(tokens, values, lengths, columns, ends, tape, out)
+    return out
+
+
+def evaluate(formula: Formula, columns: Floats) -> Floats:
+    return evaluate_batch(*to_arrays([formula]), columns)[0]

@@ -1,0 +1,88 @@
+"""Small dense solvers for use inside kernels."""
+
+import math
+
+from udsr_cli.expression.compilation import inlined, kernel, reduction
+from udsr_cli.expression.formula import Floats
+
+# A column that keeps less than this share of its length, once those before it are taken out, is
+# taken to depend on them.
+COLLINEAR = 1e-10
+
+
+@reduction
+def dot(a: Floats, b: Floats) -> float:
+    total = 0.0
+    for r in range(len(a)):
+        total += a[r] * b[r]
+    return total
+
+
+@inlined
+def add_multiple(out: Floats, factor: float, a: Floats) -> None:
+    for r in range(len(out)):
+        out[r] += factor * a[r]
+
+
+@inlined
+def multiply(a: Floats, b: Floats, out: Floats) -> None:
+    for r in range(len(out)):
+        out[r] = a[r] * b[r]
+
+
+@inlined
+def rescale(out: Floats, factor: float) -> None:
+    for r in range(len(out)):
+        out[r] *= factor
+
+
+@kernel
+def project_out(basis: Floats, count: int, vector: Floats, components: Floats) -> None:
+    """Take the first `count` orthonormal rows of `basis` out of `vector`, noting their shares."""
+    for k in range(count):
+        components[k] = dot(basis[k, : len(vector)], vector)
+        add_multiple(vector, -components[k], basis[k])
+
+
+@kernel
+def orthonormalise(basis: Floats, k: int, length: int, triangle: Floats) -> bool:
+    """One step of modified Gram-Schmidt, on row k. False if that row is not finite.
+
+    triangle[k] becomes column k of R. A dependent row becomes zero, and so does its pivot.
+    """
+    vector = basis[k, :length]
+    before = dot(vector, vector)
+    if not before < math.inf:
+        return False
+    project_out(basis, k, vector, triangle[k])
+    after = dot(vector, vector)
+    triangle[k, k] = math.sqrt(after) if after > COLLINEAR**2 * before else 0.0
+    rescale(vector, 1 / triangle[k, k] if triangle[k, k] else 0.0)
+    return True
+
+
+@kernel
+def back_substitute(triangle: Floats, count: int, x: Floats) -> None:
+    """Solve R·x = x in place. Dependent columns get zero."""
+    for k in range(count - 1, -1, -1):
+        x[k] = x[k] / triangle[k, k] if triangle[k, k] else 0.0
+        for j in range(k):
+            x[j] -= triangle[k, j] * x[k]
+
+
+@kernel
+def solve_damped(
+    gram: Floats, gradient: Floats, count: int, damping: float, factor: Floats, x: Floats
+) -> None:
+    """Solve (gram + damping·I)·x = gradient by Cholesky's method, from the lower triangle."""
+    for i in range(count):
+        for j in range(i + 1):
+            total = gram[i, j]
+            for k in range(j):
+                total -= factor[i, k] * factor[j, k]
+            factor[i, j] = math.sqrt(max(total, 0.0) + damping) if i == j else total / factor[j, j]
+        total = gradient[i]
+        for k in range(i):
+            total -= factor[i, k] * x[k]
+        x[i] = total / factor[i, i]
+    back_substitute(factor, count, x)
