@@ -1,0 +1,113 @@
+"""A first look at a wide problem: which inputs matter, and which only scale the target.
+
+A quadratic in the inputs' logarithms is fitted to log|y|. It seldom fits well, but an input that y
+does not depend on has no term in it, and one that y is a power of has only its linear term.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from udsr_cli.expression.formula import Floats, Formula, constant, variable
+from udsr_cli.fitting.closed_forms.factoring import product
+from udsr_cli.fitting.closed_forms.regression import least_squares, t_values
+from udsr_cli.fitting.problem import Rows
+
+MAX_INPUTS = 12
+_ROWS = 2500
+_SIGNIFICANT = 4.5
+
+
+@dataclass(frozen=True)
+class View:
+    """A guess that y = factor · f(inputs). `groups` are power products that f may depend on."""
+
+    inputs: tuple[Formula, ...]
+    factor: Formula = constant(1)  # noqa: RUF009 (a Formula is immutable)
+    groups: tuple[Formula, ...] = ()
+
+
+def survey(rows: Rows, divide: bool) -> list[View]:
+    """Views of the problem, the narrowest first. Without `divide` none has a factor."""
+    rows = rows.take(slice(_ROWS))
+    inputs = _strongest(rows)
+    whole = View(tuple(map(variable, inputs)))
+    rows = rows.take(rows.y != 0)
+    first, second = np.triu_indices(len(inputs))
+    if len(inputs) < 2 or len(rows) < 4 * (1 + len(inputs) + len(first)):
+        return [whole]
+
+    X = rows.X[:, inputs].T
+    positive = (X > 0).all(axis=1)
+    u = np.where(positive[:, None], np.log(X), X)
+    u -= u.mean(axis=1, keepdims=True)
+    columns = np.vstack([u, u[first] * u[second], np.ones(len(rows))])
+    bends = [len(u) + np.flatnonzero((first == i) | (second == i)) for i in range(len(u))]
+    # The second fit sees signs, and is not thrown by noise where y is near zero.
+    logarithmic = least_squares(columns, np.log(np.abs(rows.y)))
+    squashed = least_squares(columns, np.arcsinh(rows.y / np.median(np.abs(rows.y))))
+    bent = _matter(*logarithmic, bends)
+    matters = bent | _matter(*squashed, bends)
+    for fit in (logarithmic, squashed):
+        matters |= t_values(*fit)[: len(u)] > _SIGNIFICANT
+    if not matters.any():
+        return [whole]
+
+    slopes, deviations = logarithmic[0][: len(u)], np.sqrt(np.diag(logarithmic[1])[: len(u)])
+    powers = np.round(2 * slopes) / 2
+    scales = matters & positive & ~bent & (deviations < 0.1) & (powers != 0)
+    scales &= np.abs(slopes - powers) < 0.03 + 4 * deviations
+    hessian = np.zeros((len(u), len(u)))
+    hessian[first, second] = logarithmic[0][len(u) : -1]
+    groups = _groups((hessian + hessian.T) * np.outer(*[bent & positive] * 2), inputs)
+    if len(inputs) == 2:  # too few for narrowing to be worth its risk
+        return [View(whole.inputs, groups=groups)]
+    views = [View(tuple(map(variable, inputs[matters])), groups=groups)]
+    if divide and scales.any() and (matters & ~scales).any():
+        factor = product(list(zip(map(variable, inputs[scales]), powers[scales], strict=True)))
+        views.insert(0, View(tuple(map(variable, inputs[matters & ~scales])), factor, groups))
+    return views if matters.all() else [*views, whole]
+
+
+def _strongest(rows: Rows) -> np.ndarray:
+    """The inputs that vary; of too many, those whose ranks best explain the target's."""
+    inputs = np.flatnonzero(rows.X.max(axis=0) > rows.X.min(axis=0))
+    if len(inputs) <= MAX_INPUTS:
+        return inputs
+    ranks = np.column_stack([rows.X[:, inputs], rows.y]).argsort(0).argsort(0)
+    ranks = (2 * ranks + 1) / len(rows) - 1
+    cubics = np.polynomial.legendre.legvander(ranks[:, :-1].T, 3)[:, :, 1:]
+    axes, residual = np.linalg.qr(cubics)[0], ranks[:, -1]
+    chosen: list[int] = []
+    for _ in range(MAX_INPUTS):
+        along = residual @ axes
+        gains = (along**2).sum(axis=1)
+        gains[chosen] = -1
+        chosen.append(int(gains.argmax()))
+        residual = residual - axes[chosen[-1]] @ along[chosen[-1]]
+    return inputs[np.sort(chosen)]
+
+
+def _matter(coefficients: Floats, covariance: Floats, blocks: list[np.ndarray]) -> np.ndarray:
+    """Wald's test of each block of coefficients, with room for residuals far from Gaussian."""
+    t = coefficients / np.sqrt(np.diag(covariance))
+    correlation = covariance / np.sqrt(np.outer(*[np.diag(covariance)] * 2))
+    correlation += 1e-9 * np.eye(len(t))
+    return np.array(
+        [t[b] @ np.linalg.solve(correlation[np.ix_(b, b)], t[b]) > 20 + 3 * len(b) for b in blocks]
+    )
+
+
+def _groups(hessian: Floats, inputs: np.ndarray) -> tuple[Formula, ...]:
+    """If f depends on one power product, its Hessian in the logarithms has that one direction."""
+    values, vectors = np.linalg.eigh(hessian)
+    direction = vectors[:, np.abs(values).argmax()]
+    for largest in (1, 2, 3, 4):
+        powers = largest * direction / direction[np.abs(direction).argmax()]
+        whole = np.round(powers)
+        if np.abs(powers - whole).max() < 0.25 and np.count_nonzero(whole) > 1:
+            return tuple(
+                product(list(zip(map(variable, inputs), sign * whole, strict=True)))
+                for sign in (1, -1)
+            )
+    return ()
