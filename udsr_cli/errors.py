@@ -8,3 +8,8 @@ class UsageError(ValueError):
 def require_between(key: str, value: float, lowest: float, highest: float) -> None:
     if not lowest <= value <= highest:
         raise UsageError(f"{key} must be from {lowest:g} to {highest:g}, not {value:g}.")
+
+
+def require_one_of(key: str, value: str, choices: tuple[str, ...]) -> None:
+    if value not in choices:
+        raise UsageError(f"{key} must be one of {', '.join(choices)}, not {value!r}.")

@@ -1,0 +1,37 @@
+"""The switches of the grammar, apart from it so that reading a config does not load Numba."""
+
+from dataclasses import dataclass
+
+from udsr_cli.errors import require_between
+
+
+@dataclass
+class GrammarSettings:
+    # In tokens, before terms get their coefficients and LINEAR is spelled out.
+    min_length: int = 1
+    max_length: int = 32
+    max_constants: int = 6
+    # No sin, cos or tan anywhere inside another.
+    no_nested_trigonometry: bool = True
+    # No operator directly on its inverse, as in exp(log(x)).
+    no_inverses: bool = True
+    # No operator on constants alone.
+    no_constant_operands: bool = True
+    # The exponent of `pow` is a CONST.
+    constant_exponents: bool = True
+    linear_excludes_const: bool = True
+    # Every input appears, for problems of up to ten.
+    use_every_input: bool = False
+    # Binary operators, unary operators and terminals are equally likely.
+    uniform_arity: bool = True
+    # A Gaussian prior on the length of sampled trees.
+    soft_length: bool = True
+    soft_length_mean: float = 10.0
+    soft_length_variance: float = 20.0
+
+    def __post_init__(self) -> None:
+        require_between("grammar.max_length", self.max_length, 1, 256)
+        require_between("grammar.min_length", self.min_length, 1, self.max_length)
+        require_between("grammar.max_constants", self.max_constants, 0, 32)
+        require_between("grammar.soft_length_mean", self.soft_length_mean, 0, 256)
+        require_between("grammar.soft_length_variance", self.soft_length_variance, 0.01, 1e6)

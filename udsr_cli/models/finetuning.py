@@ -1,0 +1,83 @@
+"""A controller that learns on one problem."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+
+import numpy as np
+import torch
+from torch.optim.adam import adam
+
+from udsr_cli.expression.formula import Floats
+from udsr_cli.expression.grammar import Grammar
+from udsr_cli.expression.interpreter import Ints, Tokens
+from udsr_cli.expression.sampling import Trace, sample_trees
+from udsr_cli.models.controller import Controller, hierarchical_entropy
+
+
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    """The network is too small to share out, and its sums must not depend on the thread count."""
+    previous = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(previous)
+
+
+class ControllerTuner:
+    def __init__(self, n_tokens: int, hidden_size: int, seed: int) -> None:
+        self.controller = Controller(n_tokens, hidden_size, torch.Generator().manual_seed(seed))
+        self._parameters = list(self.controller.parameters())
+        # Adam's state, for its functional form: the class would import torch's compiler, which
+        # takes a second.
+        self._means = [torch.zeros_like(parameter) for parameter in self._parameters]
+        self._squares = [torch.zeros_like(parameter) for parameter in self._parameters]
+        self._steps = [torch.zeros(()) for _ in self._parameters]
+
+    def sample(self, grammar: Grammar, count: int, rng: np.random.Generator) -> tuple[Tokens, Ints]:
+        with _one_thread():
+            return sample_trees(grammar, count, rng, self.controller.policy(count))
+
+    def learn(
+        self, trace: Trace, weights: Floats, entropy_weights: Floats, decay: float, rate: float
+    ) -> None:
+        """One step up Σ weight·log p + Σ entropy weight·H, over the trees."""
+        with _one_thread():
+            with torch.enable_grad():
+                log_p, entropy = self.controller(trace)
+                gain = log_p @ torch.from_numpy(weights).float()
+                gain += (
+                    hierarchical_entropy(entropy, decay) @ torch.from_numpy(entropy_weights).float()
+                )
+                gradients = list(torch.autograd.grad(gain, self._parameters))
+            with torch.no_grad():
+                adam(
+                    self._parameters,
+                    gradients,
+                    self._means,
+                    self._squares,
+                    [],
+                    self._steps,
+                    amsgrad=False,
+                    beta1=0.9,
+                    beta2=0.999,
+                    lr=rate,
+                    weight_decay=0.0,
+                    eps=1e-8,
+                    maximize=True,
+                )
+
+    def _tensors(self) -> Iterator[tuple[str, torch.Tensor]]:
+        for i, (name, parameter) in enumerate(self.controller.named_parameters()):
+            yield name, parameter.data
+            yield f"{name}.mean", self._means[i]
+            yield f"{name}.square", self._squares[i]
+            yield f"{name}.step", self._steps[i]
+
+    def state(self) -> dict[str, np.ndarray]:
+        return {name: tensor.numpy().copy() for name, tensor in self._tensors()}
+
+    def restore(self, state: Mapping[str, np.ndarray]) -> None:
+        for name, tensor in self._tensors():
+            tensor.copy_(torch.from_numpy(np.array(state[name])))

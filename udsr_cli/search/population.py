@@ -1,0 +1,60 @@
+"""A batch of trees as flat arrays."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from udsr_cli.expression.compilation import inlined
+from udsr_cli.expression.formula import Floats
+from udsr_cli.expression.interpreter import Ints, Tokens, copy
+
+
+class Population(NamedTuple):
+    tokens: Tokens
+    values: Floats  # the constant at each node; NaN for one that has never been fitted
+    lengths: Ints  # 0 for an empty place
+    # Scoring fills these.
+    errors: Floats
+    sizes: Ints  # about that of the formula which the tree stands for
+    fitness: Floats  # the lower the better
+    keys: NDArray[np.uint64]  # a hash of the tokens
+
+    def take(self, index: np.ndarray | slice) -> "Population":
+        return Population(*(array[index] for array in self))
+
+    def put(self, index: np.ndarray | slice, others: "Population") -> None:
+        for array, other in zip(self, others, strict=True):
+            array[index] = other
+
+    def ranked(self) -> "Population":
+        """The distinct, defined members, best first."""
+        order = np.argsort(self.fitness, kind="stable")
+        order = order[np.isfinite(self.fitness[order])]
+        _, first = np.unique(self.keys[order], return_index=True)
+        return self.take(order[np.sort(first)])
+
+
+def empty_population(count: int, max_length: int) -> Population:
+    return Population(
+        np.zeros((count, max_length), dtype=np.int16),
+        np.full((count, max_length), np.nan),
+        np.zeros(count, dtype=np.int64),
+        np.full(count, np.inf),
+        np.zeros(count, dtype=np.int64),
+        np.full(count, np.inf),
+        np.zeros(count, dtype=np.uint64),
+    )
+
+
+def join(*populations: Population) -> Population:
+    return Population(*(np.concatenate(arrays) for arrays in zip(*populations, strict=True)))
+
+
+@inlined
+def copy_member(source: Population, i: int, target: Population, j: int) -> None:
+    length = target.lengths[j] = source.lengths[i]
+    copy(source.tokens[i], target.tokens[j, :length])
+    copy(source.values[i], target.values[j, :length])
+    target.errors[j], target.sizes[j] = source.errors[i], source.sizes[i]
+    target.fitness[j], target.keys[j] = source.fitness[i], source.keys[i]

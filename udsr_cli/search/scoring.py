@@ -1,0 +1,102 @@
+"""Screening: trees are fitted on a small sample, and only the best go on to the front."""
+
+import math
+from functools import reduce
+
+import numpy as np
+
+from udsr_cli.expression import operators as op
+from udsr_cli.expression.formula import Floats, Formula, constant
+from udsr_cli.expression.grammar import Grammar
+from udsr_cli.fitting import least_squares as ls
+from udsr_cli.fitting.linear_token import make_basis, make_linear_workspace, polynomial
+from udsr_cli.fitting.problem import Problem
+from udsr_cli.search import scoring_kernels as kernels
+from udsr_cli.search.population import Population
+from udsr_cli.search.settings import SearchSettings
+from udsr_cli.search.streams import new_stream
+
+_MEMORY_PLACES = 1 << 17
+
+
+def _empty_memory(places: int, max_constants: int) -> kernels.Memory:
+    return kernels.Memory(
+        np.zeros(places, dtype=np.uint64),
+        np.zeros(places),
+        np.zeros(places, dtype=np.int64),
+        np.zeros((places, max_constants)),
+    )
+
+
+class Scorer:
+    """Scores trees on the first `rows` training rows, with scratch memory for each thread."""
+
+    def __init__(
+        self,
+        problem: Problem,
+        rows: int,
+        grammar: Grammar,
+        settings: SearchSettings,
+        threads: int = 1,
+    ) -> None:
+        self.sample = ls.make_sample(problem.train.take(slice(rows)))
+        self.basis = make_basis(self.sample, settings.lm)
+        self.memory = _empty_memory(_MEMORY_PLACES, grammar.max_constants)
+        constants = settings.constants
+        self.rules = kernels.Rules(
+            iterations=constants.iterations,
+            least_gain=0.1 / max(constants.iterations, 1) ** 2,
+            scale_terms=constants.scale_terms and {op.ADD, op.MUL} <= set(grammar.library.tolist()),
+            scaled_starts=constants.scaled_starts,
+            restart_probability=float(constants.restart_probability),
+            parsimony=float(settings.gp.parsimony),
+            tolerance=float(problem.tolerance),
+        )
+        self._scratch = [
+            kernels.Scratch(
+                ls.make_workspace(grammar.max_length, self.sample),
+                make_linear_workspace(self.basis),
+                new_stream(),
+            )
+            for _ in range(threads)
+        ]
+
+    def score(
+        self, population: Population, start: int, stop: int, seed: int, thread: int = 0
+    ) -> None:
+        data = self.sample, self.basis, self.memory, self._scratch[thread]
+        kernels.score(population, start, stop, seed, self.rules, *data)
+
+    def formula(self, population: Population, index: int) -> Formula:
+        """What a scored tree stands for, with its coefficients and LINEAR written out."""
+        tree, scratch = population.take(np.array([index])), self._scratch[0]
+        rules = self.rules._replace(iterations=0, scaled_starts=True)
+        forgetful = _empty_memory(1, 0)
+        n_terms = kernels.score(tree, 0, 1, 0, rules, self.sample, self.basis, forgetful, scratch)
+        tokens, values, work = tree.tokens[0].tolist(), tree.values[0].tolist(), scratch.fitting
+
+        def subtree(root: int) -> Formula:
+            spelled: list[int] = []
+            constants: list[float] = []
+            for i in range(root, work.ends[root]):
+                if tokens[i] == op.LINEAR:
+                    part = polynomial(self.basis, scratch.linear.beta)
+                elif tokens[i] in (op.CONST, op.ONE):
+                    part = constant(values[i] if tokens[i] == op.CONST else 1.0)
+                else:
+                    part = Formula((tokens[i],))
+                spelled += part.tokens
+                constants += part.constants
+            return Formula(tuple(spelled), tuple(constants))
+
+        if n_terms == 0:
+            return subtree(0)
+        terms = (subtree(work.terms[k]) * work.coefficients[k + 1] for k in range(n_terms))
+        return reduce(Formula.__add__, terms, constant(work.coefficients[0]))
+
+    def case_errors(self, population: Population, index: int) -> Floats:
+        """A scored tree's absolute error on each row of the sample, for lexicase selection."""
+        if not math.isfinite(population.errors[index]):
+            return np.full(self.sample.rows, 1e300)
+        self.formula(population, index)
+        return np.abs(self._scratch[0].fitting.residuals[: self.sample.rows])

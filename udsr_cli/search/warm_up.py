@@ -1,0 +1,60 @@
+"""Compiling the kernels ahead of a run, so that no budget pays for it."""
+
+import time
+from collections.abc import Callable
+
+import numpy as np
+
+from udsr_cli.errors import UsageError
+from udsr_cli.expression.compilation import cache_folder
+
+
+def prepare_kernels(announce: Callable[[], None]) -> float:
+    """Compile whatever the cache lacks, and return the seconds that this took."""
+    ready = cache_folder() / "ready"
+    if ready.exists():
+        return 0.0
+    from filelock import FileLock
+
+    started = time.monotonic()
+    announce()
+    try:
+        ready.parent.mkdir(parents=True, exist_ok=True)
+        # Of the jobs that start together one compiles, and the others then load its work.
+        with FileLock(ready.with_name("lock")):
+            _call_every_kernel()
+            ready.touch()
+    except OSError as error:
+        raise UsageError(
+            f"Cannot write the compiled kernels to {ready.parent}: {error.strerror}. "
+            "Set UDSR_CACHE_DIR to a folder that you can write to."
+        ) from error
+    return time.monotonic() - started
+
+
+def _call_every_kernel() -> None:
+    from udsr_cli.expression.formula import variable
+    from udsr_cli.expression.limits import Limits
+    from udsr_cli.expression.sampling import GrammarCheck, sample_trees, trace_trees
+    from udsr_cli.fitting.front import Front
+    from udsr_cli.fitting.problem import make_problem, split_rows
+    from udsr_cli.fitting.refine import refine
+    from udsr_cli.search.finetune import search_grammar
+    from udsr_cli.search.native_gp import NativeBreeder
+    from udsr_cli.search.population import empty_population
+    from udsr_cli.search.scoring import Scorer
+    from udsr_cli.search.scoring_kernels import record
+    from udsr_cli.search.settings import SearchSettings
+
+    rng, settings = np.random.default_rng(0), SearchSettings()
+    problem = make_problem(rng.random((20, 2)), rng.random(20), split_rows(20, rng))
+    refine(Front(problem, Limits()), 2 * variable(0), "warm-up")
+    grammar = search_grammar(settings, Limits(), 2)
+    parents, offspring, hall = (empty_population(4, grammar.max_length) for _ in range(3))
+    parents.tokens[:], parents.lengths[:] = sample_trees(grammar, 4, rng)
+    trace_trees(grammar, parents.tokens, parents.lengths)
+    GrammarCheck(grammar)(variable(0).tokens)
+    scorer = Scorer(problem, 20, grammar, settings)
+    scorer.score(parents, 0, 4, 0)
+    record(parents, 0, 4, scorer.memory, hall, offspring)
+    NativeBreeder(grammar, settings.gp).generation(parents, offspring, 0)(0, 4, 0)
