@@ -1,0 +1,123 @@
+"""From the command line to typed settings."""
+
+import subprocess
+import sys
+from dataclasses import asdict
+
+import pytest
+from hydra.core.override_parser.overrides_parser import OverridesParser
+
+from udsr_cli.cli.config import load_config, read_arguments
+from udsr_cli.cli.main import main
+from udsr_cli.cli.overrides import quoted
+from udsr_cli.stages.schema import flatten, keys_of
+from udsr_cli.stages.settings import Settings, make_settings
+
+
+def load(*overrides):
+    return load_config("solve", Settings, overrides)
+
+
+def test_help_loads_no_heavy_library():
+    code = (
+        "import sys, contextlib\n"
+        "from udsr_cli.cli.main import main\n"
+        "with contextlib.suppress(SystemExit): main(['--help'])\n"
+        "print(*sys.modules, file=sys.stderr)"
+    )
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+    assert "solve" in done.stdout
+    heavy = {"numpy", "hydra", "rich", "torch", "numba", "sympy", "pandas", "scipy", "sklearn"}
+    assert not heavy & set(done.stderr.split())
+
+
+def test_the_config_files_repeat_no_default():
+    assert load() == Settings() == make_settings()
+
+
+def test_the_paper_preset_is_the_same_with_and_without_hydra():
+    composed = load("preset=paper", "gp=off", "budget.evaluations=1e4")
+    assert composed == make_settings({"gp": "off", "budget": {"evaluations": 10_000}}, "paper")
+    assert composed.aif.surrogate == "network"
+    assert not composed.gp.enabled and composed.dsr.enabled
+
+
+def test_text_needs_only_the_shells_quoting():
+    settings = load(
+        "target=Young's modulus, E (GPa) ${x}",
+        "inputs=[θ, wind speed (m/s), 'a, b', 2020]",
+        "guesses=[a*exp(-b*t)^2, x/(1+x)]",
+        "units={θ: rad, wind speed (m/s): m/s^2, n: 1}",
+        "not_inside={exp: [exp, log], sin: [cos]}",
+        "require=θ,2020",
+        "sheet=null",
+    )
+    assert settings.target == "Young's modulus, E (GPa) ${x}"
+    assert settings.inputs == ["θ", "wind speed (m/s)", "a, b", "2020"]
+    assert settings.guesses == ["a*exp(-b*t)^2", "x/(1+x)"]
+    assert settings.units == {"θ": "rad", "wind speed (m/s)": "m/s^2", "n": "1"}
+    assert settings.not_inside == {"exp": ["exp", "log"], "sin": ["cos"]}
+    assert settings.require == ["θ", "2020"]
+    assert settings.sheet is None
+
+
+@pytest.mark.parametrize("text", ["a b,c=[d]", "it's", "ends\\", "a\\'b", "θ"])
+def test_hydra_reads_quoted_text_back(text):
+    (override,) = OverridesParser.create().parse_overrides([f"key={quoted(text)}"])
+    assert override.value() == text
+
+
+def test_a_sweep_splits_only_at_outer_commas():
+    arguments = ["seed=range(3)", "operators=[add,mul],[sin]", "target=f(a, b)", "gp=on"]
+    variants = read_arguments(arguments, Settings, sweep=True)
+    assert [(v.swept["seed"], v.texts["operators"]) for v in variants] == [
+        (seed, operators) for seed in "012" for operators in (["add", "mul"], ["sin"])
+    ]
+    assert {v.texts["target"] for v in variants} == {"f(a, b)"}
+    assert list(variants[0].swept) == ["seed", "operators"]
+
+
+@pytest.mark.parametrize(
+    ("argument", "message"),
+    [
+        ("budget.secnds=3", "Did you mean 'budget.seconds'?"),
+        ("seconds=3", "Did you mean 'budget.seconds'?"),
+        ("+taget=y", "Did you mean 'target'?"),
+        ("budget=3", "budget.seconds, budget.evaluations"),
+        ("seed=abc", "seed must be a whole number, not 'abc'"),
+        ("seed=0,1", "Add -m"),
+        ("gp=false", "Choose from off, on"),
+        ("preset=papr", "Did you mean 'paper'?"),
+        ("budget.seconds=-1", "budget.seconds must be above 0"),
+        ("threads=0", "threads must be 1 or more"),
+        ("loss=huber", "Choose from absolute, relative, robust"),
+        ("operators=[add,sine]", "Did you mean 'sin'?"),
+        ("units=kg", "units must be a mapping"),
+        ("hydra/launcher=joblib", "Add -m"),
+        ("experiment=ablation", "Add -m"),
+        ("other.csv", "not of the form key=value"),
+    ],
+)
+def test_a_mistake_gets_one_line_and_no_folder(argument, message, tmp_path, capsys):
+    (tmp_path / "data.csv").write_text("x,y\n1,2\n2,4\n3,6\n")
+    assert main(["solve", str(tmp_path / "data.csv"), argument, f"out={tmp_path / 'run'}"]) == 2
+    (line,) = capsys.readouterr().err.splitlines()
+    assert message in line
+    assert not (tmp_path / "run").exists()
+
+
+def test_graph_shows_only_the_stages_that_would_run(capsys):
+    for overrides, stages in [
+        ([], "simplify -> linear -> finetune -> combine"),
+        (["aif=off", "lm=off"], "finetune -> combine"),
+    ]:
+        assert main(["graph", *overrides]) == 0
+        assert capsys.readouterr().out.splitlines()[0] == stages
+
+
+def test_the_listed_keys_can_be_given_back(capsys):
+    assert main(["graph", "--keys", "preset=paper", "units={v: m/s}"]) == 0
+    listed = capsys.readouterr().out.splitlines()
+    expected = make_settings({"units": {"v": "m/s"}}, "paper")
+    assert len(listed) == len(flatten(asdict(expected), keys_of(Settings)))
+    assert load(*listed) == expected

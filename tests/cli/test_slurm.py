@@ -1,0 +1,59 @@
+"""A sweep as a real Slurm array. `make test-slurm` starts a private cluster and runs this."""
+
+import json
+import os
+import subprocess
+import time
+
+import numpy as np
+import pytest
+
+pytestmark = pytest.mark.skipif(
+    "UDSR_TEST_SLURM" not in os.environ, reason="needs the cluster of `make test-slurm`"
+)
+
+
+def slurm(*command):
+    return subprocess.run(command, check=True, capture_output=True, text=True).stdout.strip()
+
+
+def test_a_preempted_job_goes_on_from_its_checkpoint(start_udsr, udsr, write_table, tmp_path):
+    rng = np.random.default_rng(0)
+    x = rng.uniform(1, 3, 200)
+    # The three exact targets end at once. The first job searches until its budget is spent.
+    noisy = np.sin(x * x) + x + 0.05 * rng.standard_normal(200)
+    table = write_table(x=x, noisy=noisy, a=x**2, b=1 / x, c=x**3)
+    root = tmp_path / "sweep"
+    keys = "target=noisy,a,b,c", "inputs=[x]", "budget.seconds=20", "hydra/launcher=slurm_cpu"
+
+    def wait_for(condition):
+        deadline = time.monotonic() + 240
+        while not (value := condition()):
+            assert process.poll() is None, process.communicate()
+            assert time.monotonic() < deadline
+            time.sleep(0.1)
+        return value
+
+    with start_udsr("solve", table, "-m", *keys, f"out={root}", cwd=tmp_path) as process:
+        try:
+            wait_for((root / "target=noisy" / "linear.npz").exists)
+            queue = slurm("squeue", "--noheader", "--array", "--format=%i").split()
+            (job,) = [name for name in queue if name.endswith("_0")]
+            slurm("scancel", "--signal=USR2", job)
+            wait_for(lambda: slurm("squeue", "--noheader", "--format=%T", "-j", job) == "PENDING")
+            stopped = json.loads((root / "target=noisy" / "result.json").read_text())
+            # Slurm would hold a requeued job back for two minutes.
+            slurm("scontrol", "update", f"JobId={job}", "StartTime=now")
+            _, stderr = process.communicate(timeout=240)
+        finally:
+            process.kill()
+
+    assert process.returncode == 0, stderr
+    assert "4 of 4 jobs are done" in stderr
+    results = {p.parent.name: json.loads(p.read_text()) for p in root.glob("*/result.json")}
+    resumed = results.pop("target=noisy")
+    assert {result["expression"] for result in results.values()} == {"x**2", "1/x", "x**3"}
+    assert (stopped["status"], resumed["status"]) == ("interrupted", "budget")
+    spent = int(sum(stage["evaluations"] for stage in stopped["stages"].values()))
+    assert f"s and {spent:,} evaluations." in (root / "target=noisy" / "run.log").read_text()
+    assert "noisy" in udsr("report", root).stdout

@@ -1,0 +1,155 @@
+"""`udsr solve` as a user meets it."""
+
+import json
+import os
+import pty
+import resource
+import shutil
+import signal
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from udsr_cli.cli.main import main
+
+EXAMPLE = Path(__file__).parents[2] / "examples" / "planets.csv"
+
+
+def read(path):
+    return json.loads(path.read_text())
+
+
+def wait_for(condition, process):
+    deadline = time.monotonic() + 400  # with time for a first compile
+    while not condition():
+        assert process.poll() is None, process.communicate()
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+@pytest.fixture
+def noisy(write_table):
+    """No formula fits this exactly, so a search of it goes on until it is stopped."""
+    rng = np.random.default_rng(0)
+    x = rng.uniform(-3, 3, 200)
+    return write_table(x=x, y=np.sin(x * x) + x + 0.05 * rng.standard_normal(200))
+
+
+def test_a_power_law_with_awkward_names_needs_no_torch(udsr, write_table, tmp_path):
+    m, r = np.random.default_rng(0).uniform(1, 9, (2, 100)) * [[1e24], [1e7]]
+    columns = {"[red]": m, "g (m/s²) :smile:": 6.674e-11 * m / r**2, "θ": r}
+    table = write_table("my data, v=2 [old]/a,b.csv", **columns)
+    out = tmp_path / "run ${x}, n=1 [new]"
+    arguments = "solve", table, "target=g (m/s²) :smile:", f"out={out}"
+    done = udsr(*arguments, env={"PYTHONVERBOSE": "1"})
+
+    result = read(out / "result.json")
+    assert result["status"] == "exact"
+    assert list(result["variables"].values()) == ["[red]", "θ"]
+    value = eval(result["expression"], dict(zip(result["variables"], (m, r), strict=True)))
+    np.testing.assert_allclose(value, 6.674e-11 * m / r**2, rtol=1e-12)
+    assert set(result["stages"]) == {"linear", "combine"}
+    assert "g (m/s²) :smile: = 6.674e-11*" in done.stdout and "is [red]" in done.stdout
+    assert "import 'numba'" in done.stderr and "import 'torch'" not in done.stderr
+    assert "\x1b" not in done.stdout
+    assert "Target: g (m/s²)" in (out / "run.log").read_text()
+
+
+def test_the_example_gives_keplers_law_on_a_live_terminal(start_udsr, tmp_path):
+    ours, theirs = pty.openpty()
+    arguments = "solve", EXAMPLE, "budget.evaluations=3000", "budget.seconds=null"
+    terminal = {"stdout": theirs, "stderr": theirs, "env": {"TERM": "xterm", "COLUMNS": "100"}}
+    with start_udsr(*arguments, cwd=tmp_path, **terminal) as process:
+        os.close(theirs)
+        shown = b""
+        with suppress(OSError):  # which is how a terminal's output ends
+            while chunk := os.read(ours, 4096):
+                shown += chunk
+    os.close(ours)
+    assert process.returncode == 0, shown
+    assert b"\x1b[2K" in shown and b"evaluations, error" in shown  # redrawn in place
+    assert b"period (yr) = a_AU**(3/2)" in shown
+    (folder,) = (tmp_path / "outputs").iterdir()
+    assert read(folder / "result.json")["expression"] == "a_AU**(3/2)"
+
+
+@pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
+def test_a_signal_saves_the_best_so_far(number, status, start_udsr, noisy, tmp_path):
+    progress = tmp_path / "run" / "progress.json"
+    with start_udsr("solve", noisy, "out=run", "budget.seconds=500", cwd=tmp_path) as process:
+        wait_for(lambda: progress.exists() and len(read(progress)["fronts"][0]) > 1, process)
+        process.send_signal(number)
+        stdout, stderr = process.communicate(timeout=120)
+    assert process.returncode == status, stderr
+    result = read(tmp_path / "run" / "result.json")
+    assert result["status"] == "interrupted" and "Interrupted" in stdout
+    assert result["front"][result["chosen"]]["train_r2"] > 0.5
+
+
+def test_a_killed_run_resumes_in_another_place(start_udsr, noisy, tmp_path, capsys):
+    run, moved = tmp_path / "run", tmp_path / "moved"
+    keys = "aif=off", "lm=off", "threads=1", "budget.seconds=500", f"out={run}"
+    with start_udsr("solve", noisy, *keys, cwd=tmp_path) as process:
+        try:
+            wait_for(lambda: (run / "finetune.npz").exists(), process)
+            wait_for(
+                lambda: read(run / "progress.json")["stages"]["finetune"]["evaluations"], process
+            )
+            assert main(["solve", str(noisy), *keys]) == 2
+            assert "Another run is using" in capsys.readouterr().err
+        finally:
+            process.kill()
+    spent = read(run / "progress.json")["stages"]["finetune"]["evaluations"]
+    shutil.move(run, moved)
+    noisy.unlink()
+    shutil.copytree(moved, tmp_path / "as killed")
+    assert main(["combine", str(tmp_path / "as killed")]) == 0
+
+    total = int(1.03 * spent) + 3000
+    assert main(["solve", str(moved), "budget.seconds=null", f"budget.evaluations={total}"]) == 0
+    said = capsys.readouterr().err
+    assert f"and {spent:,} evaluations" in said and "afresh" not in said
+    before, after = read(tmp_path / "as killed" / "result.json"), read(moved / "result.json")
+    assert spent < after["stages"]["finetune"]["evaluations"] < total + spent
+
+    def cost(result):
+        best = result["front"][result["chosen"]]
+        return np.hypot(1 - best["train_r2"], 1 - best["validation_r2"]), best["size"]
+
+    assert cost(after)[0] <= cost(before)[0] * 1.001 or cost(after)[1] <= cost(before)[1]
+
+
+def test_a_full_disk_is_reported_and_the_earlier_result_survives(udsr, write_table, tmp_path):
+    x = np.linspace(1, 2, 30)
+    table, out = write_table(x=x, y=x**3), tmp_path / "run"
+    assert main(["solve", str(table), f"out={out}"]) == 0
+    earlier = {path.name: path.read_bytes() for path in out.iterdir()}
+
+    def fill_disk():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
+
+    done = udsr("solve", table, f"out={out}", "budget.seconds=99", status=1, preexec_fn=fill_disk)
+    assert str(out) in done.stderr.splitlines()[-1]
+    assert {path.name: path.read_bytes() for path in out.iterdir()} == earlier
+
+
+def test_bad_sources_and_folders_get_one_message(noisy, tmp_path, capsys):
+    (tmp_path / "mine").mkdir()
+    (tmp_path / "mine" / "config.yaml").write_text("mine")
+    for arguments, message in [
+        (["solve", tmp_path / "nothing.csv"], "There is no file or folder"),
+        (["combine", tmp_path], "is not a run folder"),
+        (["combine", noisy], "combine takes a run folder"),
+        (["solve", noisy, f"out={noisy / 'run'}"], "Cannot write to"),
+        (["solve", noisy, f"out={tmp_path / 'mine'}"], "holds a config.yaml that is not a run's"),
+        (["solve", noisy, "guesses=[x +]"], "Cannot read the formula"),
+        (["solve", noisy, "require=[z]"], "not among the inputs"),
+        (["linear", noisy, "lm=off"], "lm=off leaves the stage linear out"),
+    ]:
+        assert main(list(map(str, arguments))) == 2
+        (line,) = capsys.readouterr().err.splitlines()
+        assert message in line
+    assert (tmp_path / "mine" / "config.yaml").read_text() == "mine"

@@ -1,0 +1,108 @@
+"""Sweeps on the launchers that need no cluster."""
+
+import argparse
+import json
+import os
+import signal
+
+import numpy as np
+import pytest
+import yaml
+
+from udsr_cli.cli.launch import launch
+from udsr_cli.cli.main import main
+from udsr_cli.stages.settings import Settings, available_cores
+
+
+def sweep(task, root, *overrides):
+    arguments = argparse.Namespace(
+        command="solve", multirun=True, overrides=[*overrides, f"out={root}"]
+    )
+    return launch("solve", Settings, arguments, task)
+
+
+@pytest.fixture
+def table(write_table):
+    x = np.linspace(1, 3, 40)
+    return write_table(x=x, y=x**3)
+
+
+def test_a_rerun_does_only_the_two_jobs_that_failed(table, tmp_path, capsys):
+    root = tmp_path / "sweep"
+    blockers = [root / f"gp=off,seed={seed}" / "config.yaml" for seed in (0, 1)]
+    for blocker in blockers:
+        blocker.parent.mkdir(parents=True)
+        blocker.write_text("in the way")
+    command = ["solve", str(table), "-m", "gp=off,on", "seed=0,1", f"out={root}"]
+
+    assert main(command) == 1
+    said = capsys.readouterr().err
+    assert "failed: gp=off,seed=0" in said and "failed: gp=off,seed=1" in said
+    logs = {path: path.read_text() for path in root.glob("gp=on*/run.log")}
+    assert len(logs) == len(list(root.glob("*/result.json"))) == 2
+
+    for blocker in blockers:
+        blocker.unlink()
+    assert main(command) == 0
+    assert all(path.read_text() == text for path, text in logs.items())
+    results = [json.loads(path.read_text()) for path in root.glob("*/result.json")]
+    assert [result["expression"] for result in results] == ["x**3"] * 4
+
+    table.write_text(table.read_text() + "4,64\n")
+    assert main(command) == 1
+    assert capsys.readouterr().err.count("holds a run on other data") == 4
+
+
+def test_a_crash_is_listed_and_loses_no_other_job(tmp_path, capsys):
+    ran = []
+
+    def task(settings, job):
+        ran.append(1 / (settings.seed - 1))
+
+    assert sweep(task, tmp_path, "seed=0,1,2") == 1
+    assert ran == [-1, 1]
+    assert "failed: seed=1  ZeroDivisionError" in capsys.readouterr().err
+    assert "Traceback" in (tmp_path / "seed=1" / "run.log").read_text()
+
+
+def test_a_signal_stops_the_sweep_and_a_rerun_goes_on(tmp_path):
+    ran = []
+
+    def task(settings, job):
+        ran.append(settings.seed)
+        if ran == [0, 1]:
+            os.kill(os.getpid(), signal.SIGTERM)
+            assert job.stop.wait(60)
+
+    assert sweep(task, tmp_path, "seed=0,1,2") == 143
+    assert sweep(task, tmp_path, "seed=0,1,2") == 0
+    assert ran == [0, 1, 1, 2]
+
+
+def test_the_ablation_covers_every_combination_at_the_papers_settings(tmp_path):
+    seen = set()
+
+    def task(s, job):
+        seen.add((s.gp.enabled, s.lm.enabled, s.aif.enabled, s.dsr.enabled, s.aif.surrogate))
+
+    assert sweep(task, tmp_path, "experiment=ablation", "dsr=on") == 0
+    both = True, False
+    assert seen == {(gp, lm, aif, True, "network") for gp in both for lm in both for aif in both}
+
+
+@pytest.mark.parametrize("launcher", ["joblib", "submitit_local"])
+def test_local_jobs_divide_the_cores(launcher, udsr, table, tmp_path):
+    root = tmp_path / "my sweep, n=2 [a]"
+    udsr("solve", table, "-m", "target=x,y", f"hydra/launcher={launcher}", f"out={root}")
+    for target, law in [("x", "y**(1/3)"), ("y", "x**3")]:
+        job = root / f"target={target}"
+        assert json.loads((job / "result.json").read_text())["expression"] == law
+        threads = yaml.safe_load((job / "config.yaml").read_text())["threads"]
+        assert threads == max(1, available_cores() // 2)
+
+
+def test_slurm_without_slurm_is_one_message(table, tmp_path, monkeypatch, capsys):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    for launcher in ("slurm_cpu", "slurm_gpu"):
+        assert main(["solve", str(table), "-m", f"hydra/launcher={launcher}"]) == 2
+        assert "needs Slurm's sbatch" in capsys.readouterr().err

@@ -1,0 +1,144 @@
+"""The run graph and its folder."""
+
+import json
+import shutil
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from udsr_cli.cli.main import main
+from udsr_cli.data.table import table_from_arrays
+from udsr_cli.errors import UsageError
+from udsr_cli.expression.operators import token_name
+from udsr_cli.stages.folder import RunFolder
+from udsr_cli.stages.settings import make_settings
+from udsr_cli.stages.solve import solve
+
+FIXTURE = Path(__file__).parents[1] / "fixtures" / "run_v1"
+
+
+def counted(evaluations, **values):
+    budget = {"seconds": None, "evaluations": evaluations}
+    return make_settings({"budget": budget, "threads": 1, **values})
+
+
+def drawn(law, noise=0.0, rows=300):
+    rng = np.random.default_rng(1)
+    X = rng.uniform(1, 3, (rows, 3))
+    y = law(*X.T) * (1 + noise * rng.standard_normal(rows))
+    return table_from_arrays(X, y, ["a", "b", "c"])
+
+
+@pytest.fixture(scope="module")
+def divisible():
+    """It reduces to one variable, and its noise keeps every stage at work."""
+    return drawn(lambda a, b, c: a * np.exp(np.sin(b / c)), noise=0.001)
+
+
+@pytest.fixture(scope="module")
+def whole(divisible):
+    return solve(divisible, counted(6000))
+
+
+def test_the_stages_one_by_one_give_what_solve_gives(divisible, whole, write_table, tmp_path):
+    table = write_table(**dict(zip("abc", divisible.X.T, strict=True)), y=divisible.y)
+    run = tmp_path / "run"
+    budget = "budget.seconds=null", "budget.evaluations=6000"
+    assert main(["simplify", str(table), *budget, f"out={run}"]) == 0
+    for stage in ("linear", "finetune", "combine"):
+        assert main([stage, str(run)]) == 0
+
+    staged = RunFolder(run).read_result()
+    assert list(staged.stages) == ["simplify", "linear", "finetune", "combine"]
+    assert len(json.loads((run / "progress.json").read_text())["fronts"]) > 1
+    assert (staged.front, staged.chosen, staged.status) == (whole.front, whole.chosen, "budget")
+    for path in run.glob("*.npz"):
+        with np.load(path, allow_pickle=False) as arrays:
+            assert json.loads(dict(arrays)["header"].tobytes())["format_version"] == 1
+
+
+def test_an_evaluation_budget_ignores_the_clock_and_threads(divisible, whole, monkeypatch):
+    monotonic = time.monotonic
+    monkeypatch.setattr(time, "monotonic", lambda: 1000 * monotonic())
+    assert solve(divisible, counted(6000, threads=2)).front == whole.front
+
+
+def test_a_run_is_over_until_its_budget_grows_and_takes_no_other_change(divisible, tmp_path):
+    first = solve(divisible, counted(1000, aif="off"), tmp_path)
+    assert solve(divisible, counted(1000, aif="off", threads=2), tmp_path) == first
+    further = solve(divisible, counted(4000, aif="off"), tmp_path)
+    assert further.stages["finetune"]["evaluations"] > first.stages["finetune"]["evaluations"]
+    with pytest.raises(UsageError, match="holds a run with seed=0, not 1"):
+        solve(divisible, counted(4000, aif="off", seed=1), tmp_path)
+    with pytest.raises(UsageError, match="holds a run on other data"):
+        solve(drawn(lambda a, b, c: a), counted(4000, aif="off"), tmp_path)
+    assert RunFolder(tmp_path).read_result() == further
+
+
+def test_a_stages_keys_may_change_until_it_has_run(write_table, tmp_path, capsys):
+    x = np.linspace(1, 2, 30)
+    run = str(tmp_path / "run")
+    assert main(["simplify", str(write_table(x=x, y=x + 1)), f"out={run}"]) == 0
+    assert main(["linear", run, "lm.forms.rational=false"]) == 0
+    assert main(["linear", run, "lm.forms.rational=true"]) == 2
+    assert "lm.forms.rational=False" in capsys.readouterr().err
+
+
+def test_the_limits_hold_for_every_member(divisible):
+    limits = {"operators": ["add", "mul", "exp"], "max_size": 14, "require": ["c"]}
+    for member in solve(divisible, counted(3000, **limits)).front:
+        assert member.size <= 14 and 2 in member.formula.variables
+        names = set(map(token_name, member.formula.tokens))
+        assert not names & {"sin", "cos", "log", "div", "sqrt"}
+
+
+def test_a_guess_is_fitted_and_ends_the_search_when_exact():
+    table = drawn(lambda a, b, c: 2.31 * np.sin(1.17 * a + np.cos(b * c)))
+    result = solve(table, counted(1000, guesses=["k*sin(w*a + cos(b*c))"]))
+    assert (result.status, result.best.found_by) == ("exact", "guess")
+    assert "finetune" not in result.stages
+
+
+def test_a_robust_loss_sees_through_outliers():
+    table = drawn(lambda a, b, c: np.where(np.arange(len(a)) % 20, 3 * a * b, 200))
+    assert solve(table, counted(2000, loss="robust", aif="off")).expression == "3*a*b"
+
+
+def test_units_give_the_law_without_a_search():
+    table = drawn(lambda a, b, c: 2 * np.pi * np.sqrt(a / b))
+    units = {"a": "m", "b": "m/s^2", "c": "kg", "y": "s"}
+    result = solve(table, counted(1000, units=units, aif="off"))
+    assert result.status == "exact" and set(result.stages) == {"simplify", "combine"}
+
+
+def test_a_constant_target_gives_that_constant():
+    result = solve(drawn(lambda a, b, c: 0 * a + 4.25), counted(1000))
+    assert (result.status, eval(result.expression), result.best.r2) == ("exact", 4.25, 1)
+
+
+def test_a_run_of_format_1_opens_and_goes_on(tmp_path):
+    folder = RunFolder(shutil.copytree(FIXTURE, tmp_path / "run"))
+    stored, table = folder.read_result(), folder.read_table()
+    assert r2(table.y, stored.best.formula.evaluate(table.X)) == pytest.approx(stored.best.r2)
+    assert main(["solve", str(folder.path), "budget.evaluations=4000"]) == 0
+    assert folder.read_result().seconds > stored.seconds
+
+
+def r2(y, prediction):
+    return 1 - np.mean((y - prediction) ** 2) / np.var(y)
+
+
+@pytest.mark.parametrize("name", ["run.json", "config.yaml", "rows.npz", "progress.json"])
+def test_a_damaged_file_is_named(name, tmp_path, capsys):
+    run = shutil.copytree(FIXTURE, tmp_path / "run")
+    (run / name).write_text("{[ half")
+    assert main(["combine", str(run)]) == 2
+    assert f"{name} in {run} is damaged" in capsys.readouterr().err
+
+
+def test_a_later_format_is_refused(tmp_path):
+    (tmp_path / "result.json").write_text('{"format_version": 2}')
+    with pytest.raises(UsageError, match="later release"):
+        RunFolder(tmp_path).read_result()
