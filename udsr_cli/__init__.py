@@ -1,1 +1,16 @@
-"""Symbolic regression: a table goes in, the formula behind it comes out."""
+"""Symbolic regression: a table goes in, the formula behind it comes out.
+
+`SymbolicRegressor` and `load` are the whole public API. Every other module is internal.
+"""
+
+import importlib
+from typing import Any
+
+__all__ = ["SymbolicRegressor", "load"]
+
+
+def __getattr__(name: str) -> Any:
+    # scikit-learn takes a second to import, which the command must not wait for.
+    if name in __all__:
+        return getattr(importlib.import_module("udsr_cli.estimator"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -41,11 +41,11 @@ class Column:
         self.blocks = [np.concatenate(self.blocks)]
         return self.blocks[0]
 
-    def add_numbers(self, values: NDArray[np.float64], cells: Sequence[str] | None = None) -> None:
+    def add_numbers(self, values: NDArray[np.float64], cells: Sequence[str]) -> None:
         self.blocks.append(values)
         self.quantities += int(np.isfinite(values).sum())
         if self.keep_text:
-            self.texts.append(np.array(values if cells is None else cells, np.dtypes.StringDType()))
+            self.texts.append(np.array(cells, np.dtypes.StringDType()))
 
     def add_cells(self, lines: Sequence[int], cells: Sequence[str], decimal: str) -> None:
         whole = "".join(cells)

@@ -96,7 +96,11 @@ def _find_header(sample: list[Row], data: list[Row], shape: _Shape) -> tuple[lis
     start, first = next(whole, full[-1])
     above = [row for row in sample if row[0] < start and _filled(row[1])]
     # The first rows may be damaged ones, or gaps. They belong to the table all the same.
-    while len(above) > 1 and _is_data(above[-1][1]):
+    while len(above) > 1:
+        cells = above[-1][1]
+        gaps = len(cells) == width and numeric and all(is_gap(cells[i]) for i in numeric)
+        if not (_is_data(cells) or (gaps and _filled(above[-2][1]) > _filled(cells))):
+            break
         start = above.pop()[0]
     if not above:
         # pandas numbers the columns that have no names.

@@ -7,12 +7,12 @@ import pyarrow.parquet as pq
 
 from udsr_cli.data.cells import decimal_mark
 from udsr_cli.data.columns import Column
-from udsr_cli.data.settings import TableSettings, check_size
+from udsr_cli.data.settings import FileSettings, check_size
 from udsr_cli.errors import UsageError
 
 
 def read_parquet(
-    path: Path, settings: TableSettings, notes: list[str], keep_text: bool
+    path: Path, settings: FileSettings, notes: list[str], keep_text: bool
 ) -> list[Column]:
     try:
         with path.open("rb") as raw:
@@ -28,7 +28,7 @@ def read_parquet(
             # By way of its digits, 0.1 stays 0.1, and the search can tell how precise it is.
             array = array.cast(pa.string()).cast(pa.float64())
         if pa.types.is_floating(array.type) or pa.types.is_integer(array.type):
-            cells = array.cast(pa.string()).fill_null("").to_pylist() if keep_text else None
+            cells = array.cast(pa.string()).fill_null("").to_pylist() if keep_text else []
             column.add_numbers(array.cast(pa.float64(), safe=False).to_numpy(), cells)
         else:
             cells = ["" if value is None else str(value) for value in array.to_pylist()]

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from udsr_cli.data.columns import Column
-from udsr_cli.data.settings import TableSettings
+from udsr_cli.data.settings import FileSettings, TableSettings
 from udsr_cli.data.symbols import symbols_for
 from udsr_cli.data.table import Table, check_distinct, table_from_arrays
 from udsr_cli.errors import UsageError
@@ -21,7 +21,10 @@ _COUNTERS = frozenset({"#", "id", "idx", "index", "no", "no.", "nr", "nr.", "row
 
 
 def read_table(path: Path | str, settings: TableSettings) -> Table:
-    columns, notes = read_columns(path, settings)
+    return select_table(*read_columns(path, settings), settings)
+
+
+def select_table(columns: list[Column], notes: list[str], settings: TableSettings) -> Table:
     weighing = settings.weights or settings.errors
     weigher = None if weighing is None else column_named(weighing, columns)
     named = [column_named(name, columns) for name in settings.inputs or ()]
@@ -31,18 +34,20 @@ def read_table(path: Path | str, settings: TableSettings) -> Table:
     if settings.target is not None:
         target = column_named(settings.target, columns)
     elif not (choice := [column for column in free if column.header == "target"] or usable):
-        raise UsageError(f"{path} has no column of numbers left to be the target.")
+        raise UsageError("The table has no column of numbers left to be the target.")
     else:
         target = choice[-1]
     inputs = named or [column for column in usable if column is not target]
     used = [*inputs, target, *([weigher] if weigher else [])]
     for column in used:
         if used.count(column) > 1:
-            raise UsageError(f"The column {_name(column, columns)!r} is chosen twice.")
+            raise UsageError(
+                f"The column {_name(column, columns)!r} is chosen twice. It can be only one of "
+                "the target, an input and the weights.")
     if not named:
         notes += [_left_out(column, columns) for column in free if column not in used]
     if not inputs:
-        reason = f"{path} has no column of numbers beside the target, {_name(target, columns)!r}."
+        reason = f"The table has no column of numbers beside the target, {_name(target, columns)!r}."
         raise UsageError(" ".join([reason, *filter(None, notes)]))
 
     headers = [_name(column, columns) for column in used]
@@ -62,7 +67,7 @@ def read_table(path: Path | str, settings: TableSettings) -> Table:
 
 
 def read_columns(
-    path: Path | str, settings: TableSettings, keep_text: bool = False
+    path: Path | str, settings: FileSettings, keep_text: bool = False
 ) -> tuple[list[Column], list[str]]:
     """Every column of the file, and what was skipped in it, in sentences."""
     path = Path(path).expanduser()

@@ -12,29 +12,36 @@ MIN_ROWS = 3
 
 
 @dataclass
-class TableSettings:
-    # The column to explain. By default the one named `target`, else the last with numbers.
-    target: str | None = None
-    # The columns to explain it with. By default all others with numbers.
-    inputs: list[str] | None = None
+class FileSettings:
     # The worksheet of an xlsx file, by name. By default the first with a table.
     sheet: str | None = None
-    # A column of weights for the squared residuals: a weight of 2 counts its row twice.
-    weights: str | None = None
-    # A column of the target's measurement errors, as standard deviations.
-    errors: str | None = None
     # The line that names the columns, counted from 1, or 0 if none does. By default it is found.
     header: int | None = None
     # `point` or `comma`. Needed only where every number could be read both ways, as 1,234 can.
     decimal: str | None = None
 
     def __post_init__(self) -> None:
-        if self.weights is not None and self.errors is not None:
-            raise UsageError("Give weights or errors, not both.")
-        if self.header is not None and self.header < 0:
+        if self.header is not None and not 0 <= self.header <= MAX_ROWS:
             raise UsageError("header is a line number from 1, or 0 for a table with no header.")
         if self.decimal not in (None, "point", "comma"):
             raise UsageError(f"decimal must be point or comma, not {self.decimal!r}.")
+
+
+@dataclass
+class TableSettings(FileSettings):
+    # The column to explain. By default the one named `target`, else the last with numbers.
+    target: str | None = None
+    # The columns to explain it with. By default all others with numbers.
+    inputs: list[str] | None = None
+    # A column of weights for the squared residuals: a weight of 2 counts its row twice.
+    weights: str | None = None
+    # A column of the target's measurement errors, as standard deviations.
+    errors: str | None = None
+
+    def __post_init__(self) -> None:
+        FileSettings.__post_init__(self)
+        if self.weights is not None and self.errors is not None:
+            raise UsageError("Give weights or errors, not both.")
         if self.inputs is not None and not self.inputs:
             raise UsageError("inputs is empty: name at least one column.")
 

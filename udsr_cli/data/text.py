@@ -10,7 +10,7 @@ from pathlib import Path
 from udsr_cli.data.cells import is_number
 from udsr_cli.data.columns import Column, gather
 from udsr_cli.data.layout import SAMPLE_LINES, Row, find_table, usual_width
-from udsr_cli.data.settings import MAX_BYTES, TableSettings, check_size
+from udsr_cli.data.settings import MAX_BYTES, FileSettings, check_size
 from udsr_cli.errors import UsageError
 
 _DELIMITERS = ("\t", ";", ",", "|", " ")
@@ -18,7 +18,7 @@ _WORD = re.compile(r'"([^"]*)"|(\S+)')
 
 
 def read_text(
-    path: Path, settings: TableSettings, notes: list[str], keep_text: bool
+    path: Path, settings: FileSettings, notes: list[str], keep_text: bool
 ) -> list[Column]:
     opener = gzip.open if path.suffix.lower() == ".gz" else open
     if path.is_file():  # a pipe can be read only once

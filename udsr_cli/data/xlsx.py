@@ -11,12 +11,12 @@ import openpyxl
 
 from udsr_cli.data.columns import Column, gather
 from udsr_cli.data.layout import SAMPLE_LINES, NoTable, Row, find_table
-from udsr_cli.data.settings import MAX_BYTES, TableSettings
+from udsr_cli.data.settings import MAX_BYTES, FileSettings
 from udsr_cli.errors import UsageError
 
 
 def read_xlsx(
-    path: Path, settings: TableSettings, notes: list[str], keep_text: bool
+    path: Path, settings: FileSettings, notes: list[str], keep_text: bool
 ) -> list[Column]:
     with path.open("rb") as file, warnings.catch_warnings():
         warnings.simplefilter("ignore")  # about styles and extensions, which we do not read
@@ -30,7 +30,7 @@ def read_xlsx(
 
 
 def _read_book(
-    book: Any, settings: TableSettings, notes: list[str], keep_text: bool
+    book: Any, settings: FileSettings, notes: list[str], keep_text: bool
 ) -> list[Column]:
     titles = ", ".join(repr(sheet.title) for sheet in book.worksheets)
     if settings.sheet is None:
