@@ -95,7 +95,13 @@ class SymbolicRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         settings = self._settings()
         labels = list(getattr(y, "columns", [getattr(y, "name", None)]))
         X, y = validate_data(
-            self, X, y, dtype="numeric", multi_output=True, y_numeric=True, ensure_min_samples=MIN_ROWS
+            self,
+            X,
+            y,
+            dtype="numeric",
+            multi_output=True,
+            y_numeric=True,
+            ensure_min_samples=MIN_ROWS,
         )
         weights = _checked_weights(sample_weight, len(X))
         headers = list(self.feature_names_in_) if hasattr(self, "feature_names_in_") else None

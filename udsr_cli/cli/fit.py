@@ -5,6 +5,7 @@ import re
 import sys
 
 from udsr_cli.cli.config import take_out
+from udsr_cli.cli.display import answer_line
 from udsr_cli.cli.keys import read_keys
 from udsr_cli.fitting.parametric.uncertainty import with_error
 from udsr_cli.stages.fit import FitSettings, fit
@@ -34,8 +35,7 @@ def run(arguments: argparse.Namespace) -> int:
     for note in result.notes:
         print(note, file=sys.stderr)
     best, width = result.best, max(map(len, result.parameters), default=0)
-    print(f"Target: {result.target!r}")
-    print(best.rounded(result.symbols))
+    print(answer_line(result))
     for name, fitted in result.parameters.items():
         print(f"  {name:<{width}} = {with_error(**fitted)}")
     print(f"R² {best.r2:.6g}, RMSE {best.rmse:.4g}")

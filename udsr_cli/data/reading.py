@@ -43,11 +43,14 @@ def select_table(columns: list[Column], notes: list[str], settings: TableSetting
         if used.count(column) > 1:
             raise UsageError(
                 f"The column {_name(column, columns)!r} is chosen twice. It can be only one of "
-                "the target, an input and the weights.")
+                "the target, an input and the weights."
+            )
     if not named:
         notes += [_left_out(column, columns) for column in free if column not in used]
     if not inputs:
-        reason = f"The table has no column of numbers beside the target, {_name(target, columns)!r}."
+        reason = (
+            f"The table has no column of numbers beside the target, {_name(target, columns)!r}."
+        )
         raise UsageError(" ".join([reason, *filter(None, notes)]))
 
     headers = [_name(column, columns) for column in used]

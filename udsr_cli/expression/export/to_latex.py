@@ -2,9 +2,10 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
+from sympy.core.parameters import distribute
 from sympy.printing.latex import LatexPrinter, greek_letters_set
 
 from udsr_cli.expression.export.to_sympy import expression
@@ -16,12 +17,16 @@ _GREEK = (greek_letters_set - {"omicron"}) | set(_CAPITALS.split())
 
 
 def source(formula: Formula, variables: Mapping[str, str], target: str) -> str:
-    return to_latex(expression(formula, variables))
+    return " ".join(latex_terms(formula, variables))
 
 
-def to_latex(tree: Any, digits: int | None = None) -> str:
-    """Constants in full, or rounded to `digits` digits."""
-    return str(_Printer(digits).doprint(tree))
+def latex_terms(formula: Formula, symbols: Iterable[str], digits: int | None = None) -> list[str]:
+    """The signed terms, between which a line may break. Constants keep `digits` digits."""
+    with distribute(False):  # 0.3*(x - 2005) reads better than 0.3*x - 601.5
+        terms = [
+            _Printer(digits).doprint(t) for t in expression(formula, symbols).as_ordered_terms()
+        ]
+    return [terms[0], *(term if term.startswith("-") else f"+ {term}" for term in terms[1:])]
 
 
 class _Printer(LatexPrinter):
