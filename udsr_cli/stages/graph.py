@@ -16,8 +16,8 @@ if TYPE_CHECKING:
 class Search(Protocol):
     """Works on one sub-problem, offers what it finds to that front, and can pause and go on.
 
-    It may also have `finished`, true once it has nothing left to try, and `seed(formulas)`, which
-    is then given the front's members whenever another stage has changed them.
+    It may also have `finished`, true once it has nothing left to try; `notes`, sentences for the
+    user; and `seed(formulas)`, which gets the front's members whenever another stage changed them.
     """
 
     def run(self, budget: Budget) -> None: ...
@@ -84,7 +84,7 @@ STAGES: Mapping[str, Stage] = {
             share=0.35,
             search=_closed_forms,
             turn_seconds=0.1,
-            turn_evaluations=500,
+            turn_evaluations=4000,
             glances=True,
         ),
         Stage(

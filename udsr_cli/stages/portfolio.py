@@ -82,6 +82,8 @@ class Portfolio:
                     guesses = run.guesses if node == 0 and not standing.turns else []
                     search.seed([*guesses, *(member.formula for member in members)])
                 search.run(self._turn_of(allowance))
+            for note in getattr(search, "notes", ()):
+                run.warn(note)
             standing.needs_seeds = False
             standing.finished = getattr(search, "finished", False)
             standing.record(share, gained=_error(front) < GAIN * error)
@@ -124,7 +126,7 @@ class Portfolio:
                 # A search's innards may change between releases. What it found is on its front.
                 self.run.say(f"{self.stage.name} cannot use its checkpoint, and starts afresh.")
                 self.searches.pop(node, None)
-                self.standings[node].needs_seeds = True
+            self.standings[node].needs_seeds = True
 
     def _standings(self) -> list[Standing]:
         # The tree may have grown since the first turn.

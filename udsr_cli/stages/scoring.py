@@ -61,10 +61,10 @@ def score(
         expression=to_text(formula, table.symbols),
         size=sympy_size(formula),
         error=problem.error(prediction[train], problem.train),
-        train_r2=_r2(table.y[train], prediction[train]),
-        validation_r2=_r2(table.y[held], prediction[held]) if len(held) else None,
-        r2=_r2(table.y, prediction),
-        rmse=_rms(table.y - prediction),
+        train_r2=r2(table.y[train], prediction[train]),
+        validation_r2=r2(table.y[held], prediction[held]) if len(held) else None,
+        r2=r2(table.y, prediction),
+        rmse=rms(table.y - prediction),
         digits=display_digits(formula, problem),
         found_by=found_by,
     )
@@ -101,7 +101,7 @@ def _holds_beyond_sample(member: Member, problem: Problem) -> bool:
     return 1 - member.r2 <= max(100 * (1 - member.train_r2), (100 * problem.tolerance) ** 2, 1e-15)
 
 
-def _rms(values: Floats) -> float:
+def rms(values: Floats) -> float:
     largest = float(np.abs(values).max())
     if not 0 < largest < math.inf:
         return min(largest, sys.float_info.max)
@@ -109,9 +109,9 @@ def _rms(values: Floats) -> float:
     return largest * math.sqrt(scaled @ scaled / len(scaled))
 
 
-def _r2(y: Floats, prediction: Floats) -> float:
+def r2(y: Floats, prediction: Floats) -> float:
     """As scikit-learn's: a constant target scores 1 if it is met, else 0."""
     if y.min() == y.max():
         return float(np.allclose(prediction, y, rtol=1e-12, atol=0))
     # JSON has no infinity.
-    return 1 - min(_rms(y - prediction) / _rms(y - y.mean()), 1e150) ** 2
+    return 1 - min(rms(y - prediction) / rms(y - y.mean()), 1e150) ** 2

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from udsr_cli.data.settings import TableSettings
-from udsr_cli.errors import UsageError
+from udsr_cli.errors import UsageError, require_one_of
 from udsr_cli.expression.limits import Limits, LimitSettings
 from udsr_cli.fitting.problem import LOSSES
 from udsr_cli.fitting.settings import AnswerSettings
@@ -53,8 +53,7 @@ class Settings(SearchSettings, LimitSettings, TableSettings):
                 part.__post_init__(self)
         # Which inputs exist is known only once the table is read.
         Limits.from_settings(self, dict.fromkeys(self.require, 0))
-        if self.loss not in LOSSES:
-            raise UsageError(f"Unknown loss {self.loss!r}. Choose from {', '.join(LOSSES)}.")
+        require_one_of("loss", self.loss, LOSSES)
         if self.seed < 0:
             raise UsageError("seed must be 0 or more.")
         if self.threads is not None and self.threads < 1:
