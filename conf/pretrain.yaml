@@ -1,0 +1,4 @@
+defaults:
+  - schema
+  - jobs
+  - _self_

@@ -1,0 +1,82 @@
+"""`udsr pretrain`."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from typing import TYPE_CHECKING
+
+from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
+
+from udsr_cli.cli.display import PlainLines
+from udsr_cli.cli.job import Job
+from udsr_cli.cli.launch import add_config_arguments, launch
+from udsr_cli.pretrain.settings import PretrainSettings, TrainingBudget
+from udsr_cli.stages.folder import locked
+from udsr_cli.stages.progress import COMPILING
+
+if TYPE_CHECKING:
+    from udsr_cli.pretrain.record import Record
+
+add_arguments = add_config_arguments
+
+
+def run(arguments: argparse.Namespace) -> int:
+    return launch("pretrain", PretrainSettings, arguments, _task)
+
+
+def _task(settings: PretrainSettings, job: Job) -> None:
+    from udsr_cli.pretrain.devices import process_rank
+    from udsr_cli.pretrain.loop import train
+    from udsr_cli.pretrain.tasks import make_task
+    from udsr_cli.search.warm_up import prepare_kernels
+
+    lines, first = PlainLines(job), process_rank() == 0
+    prepare_kernels(lambda: lines.say(COMPILING))
+    task = make_task(settings)
+    with locked(job.folder) if first else nullcontext(), _watching(job, settings.budget) as show:
+        record = train(task, settings, job.folder, job.stop, show)
+    if first:
+        ending = "Interrupted" if job.stop.is_set() else "Budget spent"
+        lines.say(f"{ending} after {_position(record)}, on {record.hardware['device']}.")
+        if record.step:
+            problems = record.step * task.batch_size
+            lines.say(
+                f"Problems a CPU second: {problems / record.generator_seconds:,.0f} generated, "
+                f"{problems / record.training_seconds:,.0f} trained on. "
+                f"Waited {record.waiting_seconds:.1f} s for the generator."
+            )
+        if not job.in_sweep:
+            print(f"Saved in {job.folder}")
+
+
+@contextmanager
+def _watching(job: Job, budget: TrainingBudget) -> Iterator[Callable[[Record], None]]:
+    """A line for each validation and, on a terminal, a bar below them."""
+    lines = PlainLines(job)
+    columns = BarColumn(20), TimeRemainingColumn(), TextColumn("{task.description}", markup=False)
+    hidden = job.in_sweep or not job.console.is_interactive
+    bar = Progress(*columns, console=job.console, transient=True)
+    row = bar.add_task("starting", total=1 if budget.steps or budget.seconds else None)
+
+    def show(record: Record) -> None:
+        pairs = (record.step, budget.steps), (record.seconds, budget.seconds)
+        share = max((spent / limit for spent, limit in pairs if limit), default=0)
+        bar.update(row, completed=share, description=_position(record))
+        if (last := record.history[-1])["step"] == record.step:
+            parts = (
+                f"{part} {_figures(last[part])}" for part in ("train", "validation") if last[part]
+            )
+            lines.say(f"{_position(record)}: {'; '.join(parts)}")
+
+    with nullcontext() if hidden else bar:
+        yield show
+
+
+def _position(record: Record) -> str:
+    return f"{record.step:,} steps, {record.problems:,} problems, {record.seconds:.0f} s"
+
+
+def _figures(figures: dict[str, float]) -> str:
+    return ", ".join(f"{name} {value:.4g}" for name, value in figures.items())

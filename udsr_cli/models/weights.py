@@ -1,0 +1,94 @@
+"""Weights files: safetensors, with the model's config, tokens and training record in the header."""
+
+from __future__ import annotations
+
+import json
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from udsr_cli.errors import UsageError
+from udsr_cli.files import write_atomically
+
+if TYPE_CHECKING:
+    from torch import nn
+
+FORMAT_VERSION = 1
+WEIGHTS = "weights.safetensors"  # in the run folder of `udsr pretrain`
+SHIPPED = Path(__file__).with_name("shipped")
+
+
+@dataclass(frozen=True)
+class Weights:
+    model: str  # controller or transformer
+    config: dict[str, Any]  # what builds the network
+    tokens: list[str]  # the name of each of the network's tokens, since numbers may change
+    training: dict[str, Any]
+    arrays: dict[str, np.ndarray]
+
+    def load_into(self, network: nn.Module) -> None:
+        import torch
+
+        network.load_state_dict({name: torch.tensor(a) for name, a in self.arrays.items()})
+
+
+def arrays_of(network: nn.Module) -> dict[str, np.ndarray]:
+    return {name: tensor.cpu().numpy().copy() for name, tensor in network.state_dict().items()}
+
+
+def save_weights(path: Path, weights: Weights) -> None:
+    from safetensors.numpy import save
+
+    header = {name: value for name, value in vars(weights).items() if name != "arrays"}
+    text = json.dumps({"format_version": FORMAT_VERSION, **header})
+    metadata = {"udsr": text, "crc32": _checksum(text, weights.arrays)}
+    write_atomically(path, save(weights.arrays, metadata))
+
+
+def load_weights(path: Path, model: str) -> Weights:
+    """`path` is a weights file, or the run folder of a `udsr pretrain`. Does not load torch."""
+    from safetensors import safe_open
+
+    path = path / WEIGHTS if path.is_dir() else path
+    if not path.is_file():
+        raise UsageError(f"There is no weights file {path}.")
+    with reading(path), safe_open(path, "numpy") as file:
+        metadata = file.metadata() or {}
+        if "udsr" not in metadata:
+            raise ValueError("udsr did not write it")
+        header = json.loads(metadata["udsr"])
+        if header["format_version"] > FORMAT_VERSION:
+            raise UsageError(f"{path} comes from a later release of udsr. Upgrade to read it.")
+        arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        if metadata["crc32"] != _checksum(metadata["udsr"], arrays):
+            raise ValueError("its checksum is wrong")
+        if header["model"] != model:
+            raise UsageError(f"{path} holds a {header['model']}, not a {model}.")
+        return Weights(model, header["config"], header["tokens"], header["training"], arrays)
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Around code that takes a weights file's content on trust, such as building its network."""
+    from safetensors import SafetensorError
+
+    try:
+        yield
+    except UsageError:
+        raise
+    except (SafetensorError, OSError, KeyError, TypeError, ValueError, RuntimeError) as error:
+        cause = " ".join(str(error).split())[:200]
+        raise UsageError(f"{path} is damaged, or is not a weights file: {cause}.") from None
+
+
+def _checksum(header: str, arrays: Mapping[str, np.ndarray]) -> str:
+    """Safetensors has none, and a flipped bit would give a network that is quietly worse."""
+    total = zlib.crc32(header.encode())
+    for name in sorted(arrays):
+        total = zlib.crc32(arrays[name].tobytes(), total)
+    return str(total)

@@ -1,0 +1,1 @@
+"""Pre-training: the problem generators, each model's task, and the loop that they share."""

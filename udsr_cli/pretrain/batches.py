@@ -1,0 +1,52 @@
+"""Batches from worker processes. Each is a function of the seed, the step and the rank alone."""
+
+import itertools
+import os
+import time
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from torch.utils.data import DataLoader, Dataset
+
+from udsr_cli.pretrain.task import Task
+
+
+@dataclass
+class _Batches(Dataset):
+    task: Task
+    seed: int
+    rank: int
+
+    def __getitem__(self, step: int) -> tuple[Any, np.random.Generator, float]:
+        started = time.process_time()
+        rng = np.random.default_rng(np.random.SeedSequence(self.seed, spawn_key=(step, self.rank)))
+        return self.task.make_batch(rng), rng, time.process_time() - started
+
+
+def batches(
+    task: Task, seed: int, rank: int, first_step: int, workers: int
+) -> Iterator[tuple[Any, np.random.Generator, float]]:
+    """Without end: a batch, the generator for the rest of its step, and the CPU seconds it took."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "This DataLoader will create")  # more workers than cores
+        loader = DataLoader(
+            _Batches(task, seed, rank),
+            batch_size=None,
+            sampler=itertools.count(first_step),
+            num_workers=workers,
+            collate_fn=_unchanged,
+            worker_init_fn=_leave_signals_to_parent,
+        )
+        return iter(loader)
+
+
+def _unchanged(batch: Any) -> Any:
+    return batch
+
+
+def _leave_signals_to_parent(_: int) -> None:
+    """Ctrl-C, `timeout` and torchrun signal a whole group, but the parent must live to save."""
+    os.setpgrp()
