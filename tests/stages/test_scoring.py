@@ -58,7 +58,7 @@ def test_a_fit_is_exact_only_on_the_whole_table():
 
 
 def test_max_size_holds_in_sympys_count():
-    x = np.linspace(1, 2, 40)
+    x = np.linspace(1, 2.345, 40)
     # To the search π²/4 is one constant. SymPy has Mul(1/4, Pow(pi, 2), x).
     members, _, _ = scored(x, np.pi**2 / 4 * x, ["pi**2/4*x"], max_size=4)
     assert max(member.size for member in members) <= 4

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from rich import box
 from rich.console import Group, RenderableType
 from rich.live import Live
 from rich.progress_bar import ProgressBar
@@ -92,9 +91,9 @@ def show_result(result: Result, folder: Path | None) -> None:
         *(Column(name, justify="right", no_wrap=True) for name in numbers),
         Column("found by", no_wrap=True),
         Column("formula", overflow="fold"),
-        box=box.SIMPLE_HEAD,
+        box=None,
+        header_style="dim",
         pad_edge=False,
-        collapse_padding=True,
     )
     for member in result.front:
         scores = [_r2(r2) for r2 in (member.train_r2, member.validation_r2) if r2 is not None]
@@ -106,7 +105,7 @@ def show_result(result: Result, folder: Path | None) -> None:
         # A file has no width, and a formula broken over lines cannot be copied from it.
         console.width = console.width if console.is_terminal else 10_000
         console.print(table, soft_wrap=False)
-    print("\n".join(line.rstrip() for line in captured.get().splitlines()))
+    print("", *map(str.rstrip, captured.get().splitlines()), "", sep="\n")
 
     console.print(answer_line(result), style="bold")
     for index in sorted(result.best.formula.variables):

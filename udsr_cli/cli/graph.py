@@ -34,6 +34,8 @@ def run(arguments: argparse.Namespace) -> int:
         print(f"\n{stage.name}: {stage.about}")
         for key in stage.keys:
             if hasattr(section := getattr(settings, key), "enabled"):
-                print(f"  {key:<7} {'on' if section.enabled else 'off'}")
-        print(f"  budget  {budget}\n  reads   {', '.join(reads)}\n  writes  {', '.join(writes)}")
+                print(f"  {key:<9} {'on' if section.enabled else 'off'}")
+        print(f"  budget    {budget}")
+        print(f"  reads     {', '.join(reads)}")
+        print(f"  writes    {', '.join(writes)}")
     return 0

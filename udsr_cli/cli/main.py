@@ -1,6 +1,8 @@
 """The `udsr` command. It imports only the subcommand that runs, so that help is instant."""
 
 import argparse
+import atexit
+import gc
 import importlib
 import os
 import signal
@@ -30,6 +32,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     # These pools size themselves when their library loads. `threads` goes to the search instead.
     for pool in ("OMP", "OPENBLAS", "MKL"):
         os.environ[f"{pool}_NUM_THREADS"] = "1"
+    # At exit, collecting the objects of torch, Numba and SymPy one by one takes half a second.
+    atexit.register(gc.freeze)
     try:
         return _dispatch(sys.argv[1:] if argv is None else argv)
     except UsageError as error:
