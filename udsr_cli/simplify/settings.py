@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from udsr_cli.errors import UsageError
+from udsr_cli.errors import UsageError, require_between, require_one_of
 
 SURROGATES = ("kernel", "network")
 
@@ -36,13 +36,8 @@ class SimplifySettings:
     thresholds: bool = True
 
     def __post_init__(self) -> None:
-        if self.surrogate not in SURROGATES:
-            raise UsageError(
-                f"Unknown aif.surrogate {self.surrogate!r}. Choose from {', '.join(SURROGATES)}."
-            )
+        require_one_of("aif.surrogate", self.surrogate, SURROGATES)
         if min(self.network_layers, default=0) < 1:
             raise UsageError("aif.network_layers must list one or more widths, each 1 or more.")
-        if self.network_epochs < 1:
-            raise UsageError("aif.network_epochs must be 1 or more.")
-        if self.max_subproblems < 1:
-            raise UsageError("aif.max_subproblems must be 1 or more.")
+        require_between("aif.network_epochs", self.network_epochs, 1, 100_000)
+        require_between("aif.max_subproblems", self.max_subproblems, 1, 1000)

@@ -45,8 +45,7 @@ class Tree:
     nodes: list[Node]  # the root first, and each node after its parent
     splits: list[Split] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # why the tree is not larger, in words
-    # What `combine` has already substituted back: a split's index, then a formula for each child.
-    tried: set[tuple[int, tuple[Formula, ...]]] = field(default_factory=set)
+    tried: set[str] = field(default_factory=set)  # digests of what `combine` has passed up
 
     def assemble(self, split: Split, parts: Sequence[Formula]) -> Formula:
         """The parent's formula, given one for each child."""
@@ -107,7 +106,7 @@ class Tree:
             for split in self.splits
         ]
         stored = {"subproblems": nodes, "splits": splits, "notes": self.notes}
-        return {"format_version": FORMAT_VERSION, **stored}, arrays
+        return {"format_version": FORMAT_VERSION, **stored, "tried": sorted(self.tried)}, arrays
 
     @staticmethod
     def from_state(root: Problem, stored: dict[str, Any], arrays: Mapping[str, np.ndarray]) -> Tree:
@@ -128,4 +127,4 @@ class Tree:
             Split(s["parent"], tuple(s["children"]), Formula.from_json(s["template"]), s["test"])
             for s in stored["splits"]
         ]
-        return Tree(nodes, splits, list(stored["notes"]))
+        return Tree(nodes, splits, list(stored["notes"]), set(stored["tried"]))

@@ -1,0 +1,119 @@
+"""The null space of a matrix of gradients: its rank, and a sparse basis with simple entries."""
+
+import itertools
+import math
+from collections.abc import Callable, Iterator
+from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+
+from udsr_cli.expression.formula import Floats
+
+# A rank is worth trying where the singular values fall by this factor.
+_LEAST_GAP = 2.5
+# What counts as null: a gradient's error may be this many times the surrogate's.
+_GRADIENT_SLACK = 100.0
+_MAX_RANKS = 3
+# The price in nats of an entry that is no simple number.
+_REAL_COST = 8.0
+
+
+class Dependence(NamedTuple):
+    """Each column of the gradients as a combination of a few of them, the pivots."""
+
+    entries: Floats  # pivots × columns
+    simple: bool  # whether every entry was rounded
+
+
+# For some values, the simple numbers that each may be (in a new last axis) and their costs in nats.
+Rounding = Callable[[Floats], tuple[Floats, Floats]]
+
+
+def fraction_cost(value: Fraction) -> float:
+    return 0.7 * (value != 0) + math.log(max(abs(value.numerator), 1) * value.denominator**1.5)
+
+
+_FRACTIONS = sorted({Fraction(p, q) for q in (1, 2, 3, 4) for p in range(-8, 9)})
+_FRACTION_VALUES = np.array(_FRACTIONS, dtype=float)
+_FRACTION_COSTS = np.array([fraction_cost(fraction) for fraction in _FRACTIONS])
+
+
+def small_fractions(values: Floats) -> tuple[Floats, Floats]:
+    """What exponents are."""
+    return np.broadcast_to(_FRACTION_VALUES, (*values.shape, len(_FRACTIONS))), _FRACTION_COSTS
+
+
+def round_factors(values: Floats) -> tuple[Floats, Floats]:
+    """What coefficients are: small fractions, or a power of ten from a unit's prefix."""
+    fractions, costs = small_fractions(values)
+    decade = np.sign(values) * 10.0 ** np.round(np.log10(np.abs(values) + 1e-300))
+    return np.concatenate([fractions, decade[..., None]], axis=-1), np.r_[costs, 2.0]
+
+
+def simplest(values: Floats, deviations: Floats, rounding: Rounding) -> tuple[Floats, Floats]:
+    """Each value as the simple number that explains it best, if any does, and its cost."""
+    candidates, costs = rounding(values)
+    distances = (candidates - values[..., None]) / (deviations[..., None] + 1e-300)
+    scores = costs + 0.5 * np.minimum(np.abs(distances), 1e6) ** 2
+    choice = scores.argmin(axis=-1)
+    rounded = np.take_along_axis(candidates, choice[..., None], axis=-1)[..., 0]
+    real = scores.min(axis=-1) > _REAL_COST
+    return np.where(real, values, rounded), np.where(real, _REAL_COST, costs[choice])
+
+
+def is_simple(costs: Floats) -> bool:
+    return bool((costs < _REAL_COST).all())
+
+
+def dependences(
+    gradients: Floats, spreads: Floats, error: float, rounding: Rounding, forced: int = 0
+) -> Iterator[Dependence]:
+    """The likeliest exact relations between the columns, those with the fewest pivots first.
+
+    A column times its spread is the target's relative change over that input's range, so it compares
+    with the surrogate's relative `error`. The first `forced` columns are always pivots.
+    """
+    scaled = gradients * spreads
+    fixed, rest = scaled[:, :forced], scaled[:, forced:]
+    strengths = np.linalg.svd(rest - fixed @ np.linalg.lstsq(fixed, rest)[0], compute_uv=False)
+    above = np.r_[np.linalg.norm(scaled), strengths[:-1]]
+    gaps = above / np.maximum(strengths, 1e-9)
+    null = (gaps > _LEAST_GAP) & (strengths < max(_GRADIENT_SLACK * error, 1e-7))
+    ranks = sorted(np.flatnonzero(null), key=lambda rank: -gaps[rank])[:_MAX_RANKS]
+    gram = scaled.T @ scaled
+    for rank in sorted(ranks):
+        # The surrogate is smoother along its null space than it is right about where that lies.
+        noise = max(strengths[rank], min(error, above[rank] / 30), 1e-7)
+        found = _round_basis(gram, spreads, forced, rank, noise, rounding)
+        if not found.simple:
+            lenient = min(10 * noise, max(above[rank] / 10, noise))
+            coarse = _round_basis(gram, spreads, forced, rank, lenient, rounding)
+            if coarse.simple:
+                yield coarse
+        yield found
+
+
+def _round_basis(
+    gram: Floats, spreads: Floats, forced: int, rank: int, noise: float, rounding: Rounding
+) -> Dependence:
+    """Try every choice of pivots, and keep that whose entries have the shortest description."""
+    count = len(gram)
+    choices = itertools.combinations(range(forced, count), rank)
+    pivots = np.array([[*range(forced), *choice] for choice in choices], dtype=int)
+    blocks = gram[pivots[:, :, None], pivots[:, None, :]]
+    inverses = np.linalg.inv(blocks + 1e-14 * np.trace(gram) * np.eye(forced + rank))
+    entries = inverses @ gram[pivots]
+    lengths = np.sqrt(1 + (entries**2).sum(axis=1, keepdims=True))
+    deviations = noise * lengths * np.sqrt(np.abs(np.einsum("cii->ci", inverses)))[:, :, None]
+    units = spreads[pivots][:, :, None] / spreads
+    rounded, costs = simplest(entries * units, deviations * units, rounding)
+    # A pivot is itself, however weak it is.
+    own = pivots[:, :, None] == np.arange(count)
+    is_pivot = own.any(axis=1, keepdims=True)
+    rounded, costs = np.where(is_pivot, own, rounded), np.where(is_pivot, 0, costs)
+    null = np.eye(count) - own.transpose(0, 2, 1) @ (rounded / units)
+    energy = np.abs((null * (gram @ null)).sum(axis=1)) / np.maximum((null**2).sum(axis=1), 1)
+    scores = costs.sum(axis=(1, 2)) + 4 * np.log1p(energy / noise**2).sum(axis=1)
+    best = scores.argmin()
+    return Dependence(rounded[best], is_simple(costs[best]))

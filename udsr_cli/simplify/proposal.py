@@ -1,0 +1,86 @@
+"""What a test proposes: sub-problems, and how their formulas make one for the whole."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from udsr_cli.expression.formula import Floats, Formula, constant, variable
+from udsr_cli.fitting.problem import Problem, Rows
+
+# Rows may be lost where a new input is undefined, as v/c is at c = 0, but not many.
+_LEAST_SHARE_KEPT = 0.9
+_LEAST_TOLERANCE = 1e-11
+
+ONE = constant(1)
+
+
+@dataclass(frozen=True)
+class Part:
+    problem: Problem
+    inputs: tuple[Formula, ...]
+    approximate: bool = False
+
+
+@dataclass(frozen=True)
+class Proposal:
+    test: str
+    template: Formula  # its variables are the problem's inputs, and then the parts' targets
+    parts: tuple[Part, ...]
+    # How well the structure predicts the held-out rows (see `Survey.error`), if the test says.
+    error: float = np.inf
+
+
+def reduction(
+    problem: Problem,
+    test: str,
+    inputs: Sequence[Formula],
+    prefactor: Formula = ONE,
+    approximate: bool = False,
+    error: float = np.inf,
+) -> Proposal | None:
+    """y = prefactor·g(inputs), where g keeps the real rows. None if undefined on too many."""
+    if not inputs:
+        return Proposal(test, prefactor, (), error)
+
+    def divided(rows: Rows) -> tuple[Floats, Floats]:
+        factor = prefactor.evaluate(rows.X)
+        return rows.y / factor, np.abs(factor)
+
+    child = derive(problem, inputs, divided)
+    if child is None:
+        return None
+    g = variable(problem.n_inputs)
+    template = g if prefactor == ONE else prefactor * g
+    return Proposal(test, template, (Part(child, tuple(inputs), approximate),), error)
+
+
+def derive(
+    problem: Problem, inputs: Sequence[Formula], target: Callable[[Rows], tuple[Floats, Floats]]
+) -> Problem | None:
+    """The problem with new inputs and a new target t. `target` gives t and |dy/dt| for rows."""
+
+    def mapped(rows: Rows) -> tuple[Rows, Floats]:
+        X = np.column_stack([formula.evaluate(rows.X) for formula in inputs])
+        with np.errstate(all="ignore"):
+            y, gain = target(rows)
+        defined = np.isfinite(np.c_[X, y, gain]).all(axis=1) & (gain > 0)
+        return Rows(X, y, rows.weights, rows.robust).take(defined), gain[defined]
+
+    train, gain = mapped(problem.train)
+    if len(train) < _LEAST_SHARE_KEPT * len(problem.train):
+        return None
+    # Weighting by the gain keeps the parent's loss. Uncapped, it would let a few rows rule a fit.
+    cap = np.median(gain)
+
+    def weighted(rows: Rows, gain: Floats) -> Rows:
+        return Rows(rows.X, rows.y, rows.weights * np.minimum(gain / cap, 1), rows.robust)
+
+    train = weighted(train, gain)
+    held = None if problem.validation is None else weighted(*mapped(problem.validation))
+    # The parent's tolerance is set by its largest rows, so it is carried over as a share of them.
+    relative = problem.tolerance * problem.train.spread / (problem.train.loss(problem.train.y) or 1)
+    tolerance = max(relative * train.loss(train.y) / train.spread, _LEAST_TOLERANCE)
+    return Problem(train, held or None, tolerance)

@@ -1,0 +1,94 @@
+"""The last step: SymPy looks for a shorter way to write the answer, under a limit on its work."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from typing import Any
+
+from udsr_cli.expression import algebra
+from udsr_cli.expression import operators as op
+from udsr_cli.expression.formula import Formula
+from udsr_cli.fitting.budget import Budget
+from udsr_cli.fitting.front import Front
+from udsr_cli.fitting.refine import refine
+
+_SIZES = range(8, 81)  # smaller formulas have nothing to gain, and larger ones are no laws
+_ROUNDS = 2
+# Python calls and returns for one rewriting: about a tenth of a second.
+_MAX_EVENTS = 400_000
+
+
+class _Overrun(BaseException):
+    """Not an Exception, so that SymPy's own handlers let it through."""
+
+
+def shorten(front: Front, budget: Budget) -> None:
+    """Offer the front a shorter spelling of its answer, if one turns up. The data judge it."""
+    best = front.best
+    if best is None or best.size not in _SIZES or not {op.ADD, op.SUB} & set(best.formula.tokens):
+        return
+    import sympy
+
+    from udsr_cli.expression.symbolic import from_sympy, to_sympy
+
+    positive = front.problem.positive
+    symbols = [
+        sympy.Symbol(f"x{i}", **{"positive" if i in positive else "real": True})
+        for i in range(front.problem.n_inputs)
+    ]
+    shortest: Formula = best.formula
+    for _ in range(_ROUNDS):
+        start = shortest
+        for rewrite in _rewritings(start, symbols):
+            if budget.exhausted:
+                break
+            with suppress(_Overrun, ValueError, sympy.PolynomialError), _limited(budget):
+                rewritten = from_sympy(rewrite(to_sympy(start, symbols)), symbols)
+                versions = shortest, algebra.shortest(rewritten, positive)
+                admitted = (f for f in versions if front.limits.admits(f, algebra.size(f)))
+                shortest = min(admitted, key=algebra.size)
+        if shortest is start:
+            break
+    if shortest is not best.formula and not front.offer(shortest, best.found_by):
+        refine(front, shortest, best.found_by)
+
+
+def _rewritings(formula: Formula, symbols: list[Any]) -> Iterator[Callable[[Any], Any]]:
+    import sympy
+
+    def inside_sums(rewrite: Callable[[Any], Any]) -> Callable[[Any], Any]:
+        return lambda expression: expression.replace(lambda part: part.is_Add, rewrite)
+
+    def factor(expression: Any) -> Any:
+        # As symbols, fitted constants keep their digits and do not become huge fractions.
+        hidden = {number: sympy.Dummy() for number in sympy.ordered(expression.atoms(sympy.Float))}
+        factored = sympy.factor(expression.xreplace(hidden))
+        return factored.xreplace({symbol: number for number, symbol in hidden.items()})
+
+    yield inside_sums(lambda part: sympy.factor_terms(sympy.together(part)))
+    yield inside_sums(factor)
+    yield partial(sympy.expand, multinomial=False, power_exp=False, log=False)
+    if sum(op.OPERATORS[token].periodic for token in formula.tokens if token < op.CONST) > 1:
+        yield sympy.fu
+    if formula.tokens.count(op.LOG) > 1:
+        yield sympy.logcombine
+
+
+@contextmanager
+def _limited(budget: Budget) -> Iterator[None]:
+    """Raise _Overrun in this thread after too much work. Unlike a signal, it works in any thread."""
+    events = 0
+
+    def count(*_: Any) -> None:
+        nonlocal events
+        events += 1
+        if events > _MAX_EVENTS or (events % 4096 == 0 and budget.exhausted):
+            raise _Overrun
+
+    previous = sys.getprofile()
+    sys.setprofile(count)
+    try:
+        yield
+    finally:
+        sys.setprofile(previous)
