@@ -8,4 +8,5 @@ defaults:
   - lm: null
   - aif: null
   - dsr: null
+  - lspt: null
   - _self_

@@ -117,6 +117,7 @@ def show_result(result: Result, folder: Path | None) -> None:
         with suppress(ValueError):
             folder = folder.relative_to(Path.cwd())
         console.print(f"Saved in {folder}")
+        console.print("`udsr report`, `predict` and `export` take that folder.", style="dim")
 
 
 def answer_line(result: Result) -> str:

@@ -17,7 +17,7 @@ def add_config_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="*",
         default=[],
         metavar="key=value",
-        help="such as target=NAME, budget.seconds=10 or out=FOLDER; `udsr graph --keys` lists them",
+        help="such as budget.seconds=10 or out=FOLDER; `udsr graph --keys` lists the solver's",
     )
     parser.add_argument(
         "-m", "--multirun", action="store_true", help="sweep over comma-separated values"

@@ -20,6 +20,7 @@ COMMANDS = {
     "fit": ("fit", "fit the constants of your own formula"),
     "report": ("report", "tables and plots for a run, a benchmark or a sweep"),
     "benchmark": ("benchmark", "measure the solver on a suite of problems"),
+    "pretrain": ("pretrain", "train the controller's or the transformer's weights"),
     "graph": ("graph", "show the stages that a config would run, and their artifacts"),
     "simplify": ("solve", "one stage: split the problem by its symmetries and separability"),
     "linear": ("solve", "one stage: solve each sub-problem for closed forms"),

@@ -90,7 +90,7 @@ STAGES: Mapping[str, Stage] = {
         Stage(
             "finetune",
             "searches each sub-problem by DSR with GP",
-            keys=("grammar", "dsr", "gp", "constants"),
+            keys=("grammar", "dsr", "gp", "constants", "lspt"),
             enabled=lambda _: True,  # with dsr and gp both off it still samples
             share=1.0,
             search=_finetune,

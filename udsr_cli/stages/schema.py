@@ -6,6 +6,7 @@ import re
 import types
 import typing
 from collections.abc import Collection, Mapping
+from functools import cache
 from typing import Any, TypeVar
 
 from udsr_cli.errors import UsageError
@@ -13,7 +14,8 @@ from udsr_cli.errors import UsageError
 T = TypeVar("T")
 
 
-def keys_of(schema: type) -> dict[str, Any]:
+@cache
+def keys_of(schema: type) -> Mapping[str, Any]:
     """The type of each dotted key, with any `| None` left off."""
     keys = {}
     hints = typing.get_type_hints(schema)
@@ -47,7 +49,8 @@ def unknown_key(key: str, known: Collection[str]) -> UsageError:
         return UsageError(f"{key!r} is a section. Set one of its keys: {', '.join(inside)}.")
     close = [name for name in known if name.endswith(f".{key}")]
     close = close or difflib.get_close_matches(key, known, n=1)
-    hint = f"Did you mean {close[0]!r}?" if close else "`udsr graph --keys` lists the keys."
+    top = ", ".join(dict.fromkeys(name.partition(".")[0] for name in known))
+    hint = f"Did you mean {close[0]!r}?" if close else f"The keys and sections are: {top}."
     return UsageError(f"Unknown key {key!r}. {hint}")
 
 
@@ -82,8 +85,6 @@ def structured(schema: type, values: Mapping[str, Any]) -> Any:
     node = OmegaConf.structured(schema)
     keys = keys_of(schema)
     for key, value in flatten(values, keys).items():
-        if key not in keys and f"{key}.enabled" in keys:
-            key += ".enabled"
         if key not in keys:
             raise unknown_key(key, keys)
         try:

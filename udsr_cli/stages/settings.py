@@ -64,14 +64,22 @@ def make_settings(
     values: Mapping[str, Any] | None = None, preset: str = "default", schema: type = Settings
 ) -> Any:
     """Settings without Hydra: `make_settings({"budget.seconds": 10, "gp": "off"}, "paper")`."""
+    keys = keys_of(schema)
+    chosen = flatten(_option("preset", preset), keys)
+    given = flatten(values or {}, keys)
+    for group in [key for key in given if key not in keys and (CONF / key).is_dir()]:
+        option = given.pop(group)
+        name = ("off", "on")[option] if isinstance(option, bool) else option
+        chosen |= flatten({group: _option(group, name)}, keys)
+    return build(schema, chosen | given)
+
+
+def _option(group: str, name: str) -> dict[str, Any]:
     import yaml
 
-    presets = {path.stem: path for path in sorted((CONF / "preset").glob("*.yaml"))}
-    if preset not in presets:
-        raise UsageError(f"Unknown preset {preset!r}. Choose from {', '.join(presets)}.")
-    chosen = yaml.safe_load(presets[preset].read_text(encoding="utf-8")) or {}
-    keys = keys_of(schema)
-    return build(schema, {**flatten(chosen, keys), **flatten(values or {}, keys)})
+    paths = {path.stem: path for path in sorted((CONF / group).glob("*.yaml"))}
+    require_one_of(group, name, tuple(paths))
+    return yaml.safe_load(paths[name].read_bytes()) or {}
 
 
 def available_cores() -> int:
