@@ -106,7 +106,7 @@ def _digest(case: Case) -> str:
 
 
 def _check_same(folder: Path, stored: Manifest, wanted: Manifest) -> None:
-    """The budget and the choice of problems may change. A key that one side lacks is a release's."""
+    """The budget and the problems may change, and a later release may have more keys."""
     before, now = (asdict(each.conditions) | each.settings for each in (stored, wanted))
     for key, value in now.items():
         if key not in ("seconds", "evaluations") and before.get(key, value) != value:

@@ -1,0 +1,4 @@
+defaults:
+  - pipeline
+  - experiment: null
+  - _self_

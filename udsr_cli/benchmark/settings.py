@@ -1,0 +1,69 @@
+"""The keys of `udsr benchmark`: the solver's, and the benchmark's own."""
+
+import math
+from dataclasses import dataclass, field, fields
+
+from udsr_cli.data.settings import TableSettings
+from udsr_cli.errors import UsageError
+from udsr_cli.stages.settings import Settings
+
+SOLVERS = ("udsr", "operon")
+MAX_IRRELEVANT = 500
+MAX_RESCALE = 30
+
+# Keys of `udsr solve` that speak of one table's columns.
+TABLE_KEYS = (*(each.name for each in fields(TableSettings)), "units", "guesses", "require")
+
+
+@dataclass
+class PmlbSettings:
+    # The folder of tables. By default `pmlb` in udsr's cache folder.
+    cache: str | None = None
+    # Where missing tables are fetched from. None turns downloads off.
+    url: str | None = "https://github.com/EpistasisLab/pmlb/raw/master/datasets"
+
+
+@dataclass
+class BenchmarkSettings(Settings):
+    # A suite's name, or the path of a YAML list of laws.
+    suite: str = "srbench"
+    # Names or glob patterns. By default the whole suite.
+    problems: list[str] = field(default_factory=list)
+    solver: str = "udsr"
+    # The deviation of the noise on the training targets, as a share of their root mean square.
+    noise: float = 0.0
+    # How many columns to add that the target does not depend on.
+    irrelevant: int = 0
+    # Multiply each input by a random power of ten, from 10^-rescale to 10^rescale.
+    rescale: int = 0
+    # Give the solver the units of each law that has them.
+    use_units: bool = False
+    # Problems at a time, on one core each. By default `threads`.
+    jobs: int | None = None
+    # The seconds after which a solver counts as hung. By default 30 more than twice its budget.
+    kill_after: float | None = None
+    pmlb: PmlbSettings = field(default_factory=PmlbSettings)
+
+    def __post_init__(self) -> None:
+        for key in TABLE_KEYS:
+            if getattr(self, key):
+                raise UsageError(f"{key} speaks of one table, so a benchmark cannot take it.")
+        super().__post_init__()
+        if self.solver not in SOLVERS:
+            raise UsageError(f"Unknown solver {self.solver!r}. Choose from {', '.join(SOLVERS)}.")
+        if not 0 <= self.noise < math.inf:
+            raise UsageError("noise must be 0 or more.")
+        for key, most in {"irrelevant": MAX_IRRELEVANT, "rescale": MAX_RESCALE}.items():
+            if not 0 <= getattr(self, key) <= most:
+                raise UsageError(f"{key} must be from 0 to {most}.")
+        for key in ("jobs", "kill_after"):
+            if getattr(self, key) is not None and not getattr(self, key) > 0:
+                raise UsageError(f"{key} must be above 0.")
+        if self.seed >= 2**32:
+            raise UsageError("A benchmark's seed must be below 2**32.")
+        if self.budget.seconds is None and self.budget.evaluations is None:
+            raise UsageError("A benchmark needs budget.seconds or budget.evaluations.")
+        if self.solver == "operon" and (self.budget.seconds or 0) % 1:
+            raise UsageError("Operon takes whole seconds only: round budget.seconds.")
+        if self.solver == "operon" and self.use_units:
+            raise UsageError("Operon cannot use units.")

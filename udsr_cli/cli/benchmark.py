@@ -1,0 +1,111 @@
+"""`udsr benchmark`: measure a solver on a suite of problems."""
+
+import argparse
+from contextlib import nullcontext
+from pathlib import Path
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+
+from udsr_cli.benchmark.planning import plan
+from udsr_cli.benchmark.settings import BenchmarkSettings
+from udsr_cli.benchmark.store import Record
+from udsr_cli.cli.job import Job, ending_at_once, plain_console
+from udsr_cli.cli.launch import add_config_arguments, launch
+from udsr_cli.cli.report import show_table
+from udsr_cli.errors import UsageError
+from udsr_cli.report import tables
+from udsr_cli.report.study import read_study
+from udsr_cli.stages.folder import RUN, locked
+from udsr_cli.stages.progress import COMPILING
+
+_MAX_SHOWN = 200  # characters of an answer
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_config_arguments(parser)
+    parser.epilog = (
+        "Its own keys: suite=srbench|feynman|strogatz|classics|science|science-tuning|"
+        "science-untouched|blackbox|wide|FILE.yaml, problems=[NAME_OR_GLOB, ...], "
+        "solver=udsr|operon, noise, irrelevant, rescale, use_units, jobs, kill_after, pmlb.cache "
+        "and pmlb.url. The solver's keys are those of `udsr solve`."
+    )
+
+
+def run(arguments: argparse.Namespace) -> int:
+    # A sweep's job is done only while the user's list of laws stays as it was.
+    suites = [text.removeprefix("suite=") for text in arguments.overrides if text[:6] == "suite="]
+    lists = [Path(name) for text in suites for name in text.split(",") if Path(name).is_file()]
+    return launch("benchmark", BenchmarkSettings, arguments, _task, files=lists)
+
+
+def _task(settings: BenchmarkSettings, job: Job) -> None:
+    if (job.folder / RUN).exists():
+        raise UsageError(f"{job.folder} holds a run of one table. Give another out=.")
+    benchmark = plan(settings)
+    console, total = job.console, len(benchmark.cases)
+    prefix = f"{job.folder.name}  " if job.in_sweep else ""
+    jobs = settings.jobs or settings.threads or 1
+    with locked(job.folder):
+        done = benchmark.open(job.folder)
+        waiting = [case for case in benchmark.cases if case.name not in done]
+        console.print(
+            f"{prefix}{settings.solver} on {settings.suite}: {len(waiting)} of {total} problems "
+            f"to run, {jobs} at a time, in {job.folder}"
+        )
+        if waiting and settings.solver == "udsr":
+            _compile(job)
+        with _progress_bar(console, shown=console.is_terminal and not job.in_sweep) as bar:
+            task = bar.add_task("", total=total, completed=len(done))
+            for record in benchmark.run(waiting, job.folder, jobs, job.stop):
+                done[record.problem] = record
+                console.print(f"{prefix}[{len(done)}/{total}] {record.problem}  {_outcome(record)}")
+                recovered = f"{sum(each.recovered for each in done.values())} recovered"
+                bar.update(task, advance=1, description=recovered if record.law else "")
+    if job.in_sweep:
+        return
+    if done:
+        _summarise(job.folder, plain_console(stderr=False))
+    if len(done) < total:
+        console.print(f"Stopped. The same command with out={job.folder} goes on from here.")
+
+
+def _compile(job: Job) -> None:
+    """Here and not in the workers, which have no way to say why they are slow to start."""
+    from udsr_cli.search.warm_up import prepare_kernels
+
+    with nullcontext() if job.in_sweep else ending_at_once():
+        prepare_kernels(lambda: job.console.print(COMPILING))
+
+
+def _progress_bar(console: Console, shown: bool) -> Progress:
+    columns = BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
+    text = TextColumn("{task.description}")
+    return Progress(*columns, text, console=console, transient=True, disable=not shown)
+
+
+def _outcome(record: Record) -> str:
+    if record.failure or record.seconds is None:
+        return f"failed: {record.failure}"
+    verdict = "recovered" if record.recovered else "missed" if record.law else None
+    figures = f"R² {tables.r2_text(record.r2)}", f"size {record.size}", f"{record.seconds:.2f} s"
+    return ", ".join(filter(None, (verdict, *figures, record.found_by)))
+
+
+def _summarise(folder: Path, console: Console) -> None:
+    (comparison,) = read_study(folder).comparisons
+    records = [trial.record for trial in comparison.configurations[0].trials]
+    misses = [r for r in records if (not r.recovered if r.law else tables.is_below_linear(r))]
+    if misses:
+        heading = "Missed" if comparison.has_laws else "Failed, or well below linear regression"
+        console.print(f"\n{heading}: {len(misses)} of {len(records)}", style="bold")
+    for record in misses:
+        remarks = [record.miss, "passes SRBench's rule" if record.symbolic else None]
+        console.print("; ".join(filter(None, [f"{record.problem}  {_outcome(record)}", *remarks])))
+        for label, text in (("law   ", record.law), ("answer", record.expression)):
+            if text:
+                text = tables.rounded(text)
+                console.print(f"    {label} {text[:_MAX_SHOWN]}{'…' * (len(text) > _MAX_SHOWN)}")
+    for table in (tables.summary(comparison), *tables.by_group(comparison)):
+        show_table(console, table)
+    console.print(f"\n`udsr report {folder}` writes the page and the CSV.")

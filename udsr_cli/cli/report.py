@@ -1,0 +1,81 @@
+"""`udsr report`: tables and plots for a run, a benchmark or a sweep."""
+
+import argparse
+from dataclasses import replace
+from pathlib import Path
+
+import rich.box
+import rich.table
+from rich.console import Console
+from rich.text import Text
+
+from udsr_cli.cli.job import plain_console
+from udsr_cli.errors import UsageError
+from udsr_cli.files import write_atomically
+from udsr_cli.report import tables
+from udsr_cli.report.statistics import ranked
+from udsr_cli.report.study import read_study
+from udsr_cli.report.tidy import to_csv
+from udsr_cli.stages.folder import RUN, RunFolder
+
+PAGE, CSV = "report.html", "results.csv"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "folder",
+        type=Path,
+        metavar="FOLDER",
+        help="a run, a benchmark, a sweep, or a folder that holds several of them to compare",
+    )
+
+
+def run(arguments: argparse.Namespace) -> int:
+    folder: Path = arguments.folder
+    if not folder.is_dir():
+        raise UsageError(f"There is no folder {folder}.")
+    console = plain_console(stderr=False)
+    if (folder / RUN).exists():
+        from udsr_cli.cli.display import show_result
+        from udsr_cli.report.run_page.page import write_run_page
+
+        show_result(RunFolder(folder).read_result(), None)
+        console.print(f"Page: {write_run_page(folder)}")
+        return 0
+
+    from udsr_cli.report.page import to_html
+
+    study = read_study(folder)
+    study = replace(study, comparisons=list(map(ranked, study.comparisons)))
+    for comparison in study.comparisons:
+        console.print(f"\n{comparison.title}  {tables.conditions(comparison)}", style="bold")
+        show_table(console, tables.summary(comparison))
+        for table in (*tables.gains(comparison), *tables.marks(comparison)):
+            show_table(console, table)
+    for name, reason in study.failures:
+        console.print(f"Did not finish: {name}  {reason}")
+    write_atomically(folder / CSV, to_csv(study))
+    write_atomically(folder / PAGE, to_html(study))
+    console.print(f"\nPage: {folder / PAGE}\nRows: {folder / CSV}")
+    return 0
+
+
+def show_table(console: Console, table: tables.Table) -> None:
+    grid = rich.table.Table(box=rich.box.SIMPLE_HEAD, show_edge=False, padding=(0, 1, 0, 0))
+    for index, name in enumerate(table.header):
+        grid.add_column(Text(name), justify="right" if index else "left", overflow="fold")
+
+    def cells(separator: str) -> list[list[Text]]:
+        return [
+            [Text.assemble(c.text, (separator + c.detail, "dim") if c.detail else "") for c in row]
+            for row, _ in table.rows
+        ]
+
+    # Intervals go beside their figures if there is room, and else under them.
+    widths = (max(map(len, column)) + 2 for column in zip(table.header, *cells(" "), strict=True))
+    for row in cells(" " if sum(widths) <= console.width else "\n"):
+        grid.add_row(*row)
+    console.print(f"\n{table.title}", style="bold")
+    console.print(grid, soft_wrap=False)
+    if table.note:
+        console.print(table.note, style="dim")

@@ -1,0 +1,59 @@
+"""The tidy CSV: a row for each trial."""
+
+import csv
+import io
+from typing import Any
+
+from udsr_cli.report.study import Study, shown
+
+_CONDITIONS = ("solver", "noise", "irrelevant", "rescale", "use_units")
+_BUDGET = ("budget.seconds", "budget.evaluations")
+_FIGURES = (
+    *("recovered", "symbolic", "r2", "linear_r2", "tolerance", "size", "law_size"),
+    *("seconds", "cpu_seconds", "status", "found_by", "miss", "failure"),
+)
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def to_csv(study: Study) -> str:
+    rows = []
+    for comparison in study.comparisons:
+        every = [each.keys for each in comparison.configurations]
+        varied = {
+            k for keys in every for k in keys if any(o.get(k, keys[k]) != keys[k] for o in every)
+        }
+        for each in comparison.configurations:
+            settings = {
+                key.removesuffix(".enabled"): shown(value) if key.endswith(".enabled") else value
+                for key, value in each.keys.items()
+                if key in varied or key in _CONDITIONS + _BUDGET
+            }
+            swept = {
+                key: value for key, value in each.swept.items() if key not in ("seed", "suite")
+            }
+            for folder, seed, record in each.trials:
+                row: dict[str, Any] = {"suite": comparison.title, "configuration": each.label}
+                row |= swept | settings | {"folder": folder, "seed": seed}
+                row |= {"problem": record.problem, "group": record.group}
+                row |= {name: getattr(record, name) for name in _FIGURES}
+                if record.law is None:
+                    row |= {"recovered": None, "symbolic": None}
+                row["evaluations"] = sum(stage["evaluations"] for stage in record.stages.values())
+                row |= {"expression": _enclosed(record.expression), "law": _enclosed(record.law)}
+                for name, stage in record.stages.items():
+                    row |= {f"stage.{name}.{figure}": value for figure, value in stage.items()}
+                rows.append({_as_text(key): _as_text(value) for key, value in row.items()})
+    text = io.StringIO()
+    writer = csv.DictWriter(text, list(dict.fromkeys(key for row in rows for key in row)))
+    writer.writeheader()
+    writer.writerows(rows)
+    return text.getvalue()
+
+
+def _enclosed(expression: str | None) -> str | None:
+    """A spreadsheet would run `-x*y`. In brackets it is text, and still the same formula."""
+    return f"({expression})" if expression and expression.startswith("-") else expression
+
+
+def _as_text(value: Any) -> Any:
+    return f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_STARTS) else value
