@@ -87,7 +87,7 @@ class RunFolder:
                 origin = {"seed": settings.seed, "versions": _versions()}
                 self.write_json(RUN, {**identity, **origin, **names, "notes": table.notes})
             config = yaml.safe_dump(asdict(settings), sort_keys=False, allow_unicode=True)
-            write_atomically(self.path / CONFIG, config)
+            self._write(CONFIG, config)
             if not self.has(ROWS):
                 self.write_arrays(ROWS, {}, {**rows, "train": split[0], "validation": split[1]})
             yield self
@@ -136,7 +136,7 @@ class RunFolder:
 
     def write_json(self, name: str, content: Mapping[str, Any]) -> None:
         versioned = {"format_version": FORMAT_VERSION, **content}
-        write_atomically(self.path / name, json.dumps(versioned, indent=1, ensure_ascii=False))
+        self._write(name, json.dumps(versioned, indent=1, ensure_ascii=False))
 
     def read_json(self, name: str) -> dict[str, Any]:
         with self.reading(name) as path:
@@ -148,7 +148,7 @@ class RunFolder:
         buffer = io.BytesIO()
         entries: dict[str, Any] = {"header": np.frombuffer(text.encode(), np.uint8), **arrays}
         np.savez(buffer, **entries)
-        write_atomically(self.path / name, buffer.getvalue())
+        self._write(name, buffer.getvalue())
 
     def read_arrays(self, name: str) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         with self.reading(name) as path, np.load(path, allow_pickle=False) as stored:
@@ -167,6 +167,12 @@ class RunFolder:
         except _DAMAGE as error:
             reason = f"{type(error).__name__}: {' '.join(str(error).split())[:200]}"
             raise UsageError(f"{name} in {self.path} is damaged ({reason}).") from None
+
+    def _write(self, name: str, content: str | bytes) -> None:
+        try:
+            write_atomically(self.path / name, content)
+        except OSError as error:  # which names the temporary file, or none
+            raise OSError(f"Cannot write {self.path / name}: {error.strerror}.") from error
 
     def _check_same_run(self, identity: dict[str, str], settings: Settings, free: set[str]) -> None:
         run = self.read_json(RUN)

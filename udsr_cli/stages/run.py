@@ -109,7 +109,7 @@ class Run:
             left = total.seconds - self.seconds - kept_seconds
             seconds = min(left, stage.share * total.seconds - used.seconds)
         if total.evaluations is not None:
-            kept = 0 if stage is COMBINE else int(COMBINE.share * total.evaluations)
+            kept = int(COMBINE.share * total.evaluations)
             share = max(1, int(stage.share * total.evaluations)) - used.evaluations
             evaluations = min(total.evaluations - self.evaluations - kept, share)
         return Budget(seconds, evaluations, self.stop)
@@ -180,7 +180,7 @@ class Run:
                 del self.unsaved[name]
         except OSError as error:
             if not self._saving_failed:
-                self.say(f"Cannot save a checkpoint: {error.strerror}. The search goes on.")
+                self.say(f"{error} The search goes on without checkpoints.")
             self._saving_failed = True
         now = time.monotonic()
         self._next_checkpoint = now + max(CHECKPOINT_SECONDS, (now - started) / _CHECKPOINT_SHARE)

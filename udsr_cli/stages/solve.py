@@ -5,6 +5,7 @@ undivided problem shares nothing with `simplify`. So under an evaluation budget 
 by one, give the front that `solve` gives.
 """
 
+import math
 import sys
 import time
 from collections.abc import Iterator
@@ -17,9 +18,10 @@ from threadpoolctl import threadpool_limits
 
 from udsr_cli.data.table import Table
 from udsr_cli.errors import UsageError
+from udsr_cli.fitting.budget import Budget
 from udsr_cli.search.warm_up import prepare_kernels
-from udsr_cli.simplify.combine import shorten
 from udsr_cli.simplify.recursion import simplify
+from udsr_cli.simplify.shortening import shorten
 from udsr_cli.simplify.units import parse_units
 from udsr_cli.stages.folder import RESULT, RunFolder
 from udsr_cli.stages.graph import COMBINE, SIMPLIFY, STAGES, Stage, plan
@@ -177,9 +179,15 @@ def _search(portfolio: Portfolio) -> None:
 
 
 def _combine(run: Run) -> None:
-    allowance = run.allowance(COMBINE, Spending(), _scoring_seconds(run))
-    if run.settings.budget.seconds is not None:
-        allowance = allowance.part(seconds=_LAST_COMBINE_SECONDS)
+    import sympy  # noqa: F401  (scoring needs it anyway, and loading it would use up the allowance)
+
+    total = run.settings.budget
+    seconds = evaluations = None
+    if total.seconds is not None:
+        seconds = min(total.seconds - run.seconds - _scoring_seconds(run), _LAST_COMBINE_SECONDS)
+    if total.evaluations is not None:
+        evaluations = math.ceil(COMBINE.share * total.evaluations)
+    allowance = Budget(seconds, evaluations, run.stop)
     if not run.root.exact:
         pass_up(run, allowance)
     with run.working(COMBINE, allowance):
@@ -209,8 +217,7 @@ def _conclude(run: Run) -> Result:
         try:
             run.folder.write_result(result)
         except OSError as error:
-            message = f"Cannot write {run.folder.path / RESULT}: {error.strerror}."
-            raise NotSaved(message, result) from error
+            raise NotSaved(str(error), result) from error
     run.log(f"Ended after {result.seconds:.2f} s ({result.status}): {result.expression}")
     return result
 
