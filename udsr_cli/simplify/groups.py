@@ -111,7 +111,7 @@ def _oriented(basis: list[Floats], index: int, signs: np.ndarray, X: Floats, g: 
         z = np.c_[np.ones(len(z)), z / np.abs(z).max(axis=0)]
         terms = itertools.combinations_with_replacement(z.T, 2)
         design = np.column_stack([a * b for a, b in terms])
-        targets = np.c_[g / np.abs(g).max(), np.log(np.abs(g)), np.abs(g).min() / g]
+        targets = np.c_[g / np.abs(g).max(), np.log(np.abs(g))]
         residuals = targets - design @ np.linalg.lstsq(design, targets)[0]
         return float((residuals.std(axis=0) / (targets.std(axis=0) + 1e-300)).min())
 

@@ -23,9 +23,10 @@ class _Size(NamedTuple):
     rounds: int
 
 
-_TRIAL, _USUAL, _LARGE = _Size(150, 800, 3), _Size(300, 1500, 6), _Size(550, 4000, 3)
+_TRIAL, _USUAL, _LARGE = _Size(180, 1000, 3), _Size(300, 1500, 8), _Size(550, 4000, 3)
 # The relative error at which the tests have nothing more to gain.
-_ENOUGH, _ENOUGH_FOR_LARGE = 3e-7, 3e-4
+_ENOUGH, _ENOUGH_FOR_LARGE = 5e-6, 3e-4
+_POOR = 0.03
 # Where sinh turns from linear to exponential, as a multiple of the target's typical size.
 _LOGARITHM, _BETWEEN, _IDENTITY = 1e-6, 1.0, 100.0
 # No direction is stretched less than this, so that a weak dependence can still come back.
@@ -143,7 +144,9 @@ class _Learner:
             before = self.error
             self._round(rows, min(size.centres, len(rows)), size is not _LARGE)
             idle = idle + 1 if self.error > 0.8 * before else 0
-            if idle == (1 if size is _LARGE else 2) or self.error < _ENOUGH or budget.exhausted:
+            # A poor fit often lingers for some rounds before it finds the direction that it lacks.
+            patience = 1 if size is _LARGE else 4 if self.error > _POOR else 2
+            if idle >= patience or self.error < _ENOUGH or budget.exhausted:
                 break
         return self.error
 

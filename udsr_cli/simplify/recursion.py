@@ -25,14 +25,18 @@ MAX_INPUTS = 30
 LEAST_ROWS, LEAST_ROWS_PER_INPUT = 40, 15
 MAX_UNEXPLAINED = 0.6
 
-# How many times the surrogate's error a structure may have: when predicted from that surrogate,
-# and when a new one is fitted to the reduced problem.
-_TEST_SLACK, _REFIT_SLACK = 3.0, 1.2
+# How many times the surrogate's error a structure may have. A sharp surrogate's error is its own,
+# and varies from fit to fit. A larger one may be the table's noise, which does not.
+_SHARP = 3e-4
+_SHARP_SLACK, _TEST_SLACK, _REFIT_SLACK = 5.0, 2.0, 1.25
 # A reduction that cuts the error this far leaves no doubt, so its rivals are not tried.
 _CONVINCING = 0.2
 _MAX_RIVALS = 3
-# Over a narrow range a product looks like a sum, unless the surrogate is at least this good.
-_SHARP = 1e-3
+# Below this share of the target's variation, what differs between two surrogates is rounding.
+_NEGLIGIBLE = 3e-5
+# Over a narrow range a product looks like a sum, unless the surrogate's error is below this.
+_TELLS_SUMS = 5e-3
+_MAX_TOLERANCE = 1e-3
 
 
 class _Step(NamedTuple):
@@ -101,7 +105,7 @@ class _Recursion:
             problem = part.problem
             if part.approximate and step.survey is not None:
                 # Its inputs hold estimated constants, whose error shows in its surrogate's.
-                tolerance = max(min(3 * step.survey.unexplained, _SHARP), problem.tolerance)
+                tolerance = max(min(3 * step.survey.unexplained, _MAX_TOLERANCE), problem.tolerance)
                 problem = replace(problem, tolerance=tolerance)
             approximate = part.approximate or nodes[parent].approximate
             nodes.append(Node(problem, parent, part.inputs, approximate))
@@ -149,14 +153,14 @@ class _Recursion:
             if step := self._verify(survey, proposals):
                 yield step
                 return
-        merges = [p for p in self._merges(survey) if survey.tolerates(p.error, _TEST_SLACK)]
+        merges = [p for p in self._merges(survey) if _holds(survey, p.error, _TEST_SLACK)]
         merges.sort(key=lambda p: (p.parts[0].approximate, p.parts[0].problem.n_inputs, p.error))
         if step := self._verify(survey, merges):
             yield step
             if not step.proposal.parts[0].approximate:
                 return
         for proposal in self._separations(survey):
-            if survey.tolerates(proposal.error, _TEST_SLACK if survey.error < _SHARP else 1.5):
+            if _holds(survey, proposal.error, _TEST_SLACK):
                 yield _Step(proposal)
 
     def _null_space_tests(self, survey: Survey) -> Iterator[Iterable[Proposal | None]]:
@@ -167,7 +171,7 @@ class _Recursion:
             (self.settings.translation, symmetry.translation),
             (self.settings.scaling, symmetry.scaling),
         ]
-        for enabled, test in tests if survey.error < _SHARP else reversed(tests):
+        for enabled, test in tests if survey.error < _TELLS_SUMS else reversed(tests):
             if enabled:
                 yield test(survey)
 
@@ -204,8 +208,14 @@ class _Recursion:
                 ratios = survey.held.y / proposal.template.evaluate(survey.held.X)
                 error = typical(ratios - np.median(ratios)) / typical(ratios)
                 trials.append((error, _Step(proposal)))
-            if survey.tolerates(trials[-1][0], _CONVINCING):
-                break
+            if _holds(survey, trials[-1][0], _CONVINCING):
+                return trials[-1][1]
         least = min([survey.error, *(error for error, _ in trials)])
-        slack = _REFIT_SLACK * least / survey.error
-        return next((step for error, step in trials if survey.tolerates(error, slack)), None)
+        return next((step for error, step in trials if error <= _REFIT_SLACK * least), None)
+
+
+def _holds(survey: Survey, error: float, slack: float) -> bool:
+    """Whether a structure with this error does as well as the surrogate, or is sharp as it is."""
+    if error < _SHARP:
+        slack = _SHARP_SLACK
+    return error <= max(slack * survey.error, _NEGLIGIBLE * survey.error / survey.unexplained)

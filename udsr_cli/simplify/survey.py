@@ -16,8 +16,6 @@ from udsr_cli.simplify.settings import SimplifySettings
 
 _MAX_HELD_ROWS = 400
 _GRADIENT_ROWS = 1000
-# Below this relative error, what differs between two surrogates is their rounding.
-_NEGLIGIBLE = 3e-6
 
 
 class Surrogate(Protocol):
@@ -45,10 +43,6 @@ class Survey:
         """The measure of `error`, for another prediction of the held-out rows `among`."""
         y = self.held.y[among]
         return typical(y - prediction) / typical(y)
-
-    def tolerates(self, error: float, slack: float) -> bool:
-        """Whether a structure that predicts with `error` does about as well as the surrogate."""
-        return error <= max(slack * self.error, _NEGLIGIBLE * self.error / self.unexplained)
 
     @cached_property
     def X(self) -> Floats:
