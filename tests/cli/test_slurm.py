@@ -14,17 +14,18 @@ pytestmark = pytest.mark.skipif(
 
 
 def slurm(*command):
-    return subprocess.run(command, check=True, capture_output=True, text=True).stdout.strip()
+    return subprocess.check_output(command, text=True, timeout=30).strip()
 
 
 def test_a_preempted_job_goes_on_from_its_checkpoint(start_udsr, udsr, write_table, tmp_path):
     rng = np.random.default_rng(0)
     x = rng.uniform(1, 3, 200)
-    # The three exact targets end at once. The first job searches until its budget is spent.
+    # The three exact targets end at once. The job to pre-empt searches until its budget is spent.
+    # It comes last, since scancel fails while any task of the array has yet to start.
     noisy = np.sin(x * x) + x + 0.05 * rng.standard_normal(200)
     table = write_table(x=x, noisy=noisy, a=x**2, b=1 / x, c=x**3)
     root = tmp_path / "sweep"
-    keys = "target=noisy,a,b,c", "inputs=[x]", "budget.seconds=20", "hydra/launcher=slurm_cpu"
+    keys = "target=a,b,c,noisy", "inputs=[x]", "budget.seconds=15", "hydra/launcher=slurm_cpu"
 
     def wait_for(condition):
         deadline = time.monotonic() + 240
@@ -37,8 +38,8 @@ def test_a_preempted_job_goes_on_from_its_checkpoint(start_udsr, udsr, write_tab
     with start_udsr("solve", table, "-m", *keys, f"out={root}", cwd=tmp_path) as process:
         try:
             wait_for((root / "target=noisy" / "linear.npz").exists)
-            queue = slurm("squeue", "--noheader", "--array", "--format=%i").split()
-            (job,) = [name for name in queue if name.endswith("_0")]
+            queue = slurm("squeue", "--noheader", "--format=%i").split()
+            (job,) = [name for name in queue if name.endswith("_3")]
             slurm("scancel", "--signal=USR2", job)
             wait_for(lambda: slurm("squeue", "--noheader", "--format=%T", "-j", job) == "PENDING")
             stopped = json.loads((root / "target=noisy" / "result.json").read_text())
