@@ -223,5 +223,5 @@ def _weighted_rows(X: Floats, y: Floats, weights: Floats) -> tuple[Floats, Float
     distinct, copy_of = np.unique(rows, axis=0, return_inverse=True)
     plain = len(distinct) == len(rows) and (weights == 1).all()
     if not plain and len(distinct) >= max(MIN_ROWS, len(rows) / _MOST_COPIES):
-        rows, weights = distinct, np.bincount(copy_of.ravel(), weights)
+        rows, weights = distinct, _floats(np.bincount(copy_of.ravel(), weights))
     return rows[:, :-1], rows[:, -1], None if (weights == 1).all() else np.sqrt(weights)

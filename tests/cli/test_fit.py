@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import shutil
 
 import numpy as np
 import pytest
@@ -78,6 +79,15 @@ def test_predict_keeps_every_row_and_warns(command, root_run, tmp_path):
 def test_predict_takes_one_row_in_silence(command, root_run, write_table):
     shown = command("predict", root_run, write_table("one.csv", v=[1], u=[4]))
     assert (float(shown.out.split(",")[-1]), shown.err) == (pytest.approx(5), "")
+
+
+def test_a_fit_from_the_first_release_opens(command, request, tmp_path):
+    shutil.copytree(request.config.rootpath / "tests/fixtures/fit_v1", tmp_path / "old")
+    (tmp_path / "new.csv").write_text("t\n0,5\n")
+    shown = command("predict", "old", "new.csv", "decimal=comma")
+    assert float(shown.out.split(",")[-1]) == pytest.approx(5 * np.exp(-0.35), rel=0.02)
+    command("report", "old")
+    assert '<th scope="row">rate</th><td>0.7' in (tmp_path / "old/report.html").read_text("utf-8")
 
 
 def test_mistakes_in_predict_and_export(command, root_run, write_table):

@@ -65,6 +65,8 @@ SAME = {
     "typeset minus": CLEAN.replace("-", "−"),
     "full-width digits": CLEAN.replace("2.5", "２．５"),
     "totals and a source": CLEAN + "Total,1064,1241.251\n\nSource: the 2024 survey\n",
+    "summary rows": FRAME.set_axis([*"abcd"]).to_csv() + "Mean,4,266,310\nSD,3,489,616\n",
+    "first row commented out": "# t,m,y\n# 9,9,9\n" + ROWS,
     "pandas index": FRAME.to_csv(),
     "pandas index saved twice": pd.read_csv(io.StringIO(FRAME.to_csv())).to_csv(),
     "shuffled index": FRAME.set_axis([7, 2, 9, 4]).to_csv(),
@@ -73,7 +75,9 @@ SAME = {
     "R's row names": FRAME.to_csv(sep="\t", index_label=False),
     "savetxt": numpy_text(header="measured today\nt m y"),
     "savetxt with commas": numpy_text(header="t,m,y", delimiter=","),
-    "text and dates": FRAME.assign(who="a, b", day="15.01.2024", at="2024-01-15").to_csv(),
+    "text and dates": FRAME.assign(
+        who="a, b", day="15.01.2024", on="3 May", at="2024-01-15"
+    ).to_csv(),
     "labels with a hash": FRAME.set_axis(["#1", "#2", "#3", "#4"]).to_csv(),
     "a line break in a cell": FRAME.assign(note="two\nlines").to_csv(),
 }
@@ -99,6 +103,11 @@ REFUSED = {
     "wind speed y\n1 2\n3 4\n5 6\n": "Line 1 has 3 names",
     "t,m,y\ns,kg,N\n" + ROWS: "Lines 1 and 2 could each be the header",
     "t,t ,y\n" + ROWS: "2 columns are named 't'",
+    "t,y\n1,2\n3,4\n5,7\n8": "Line 5 has 1 values",
+    "1,abc,3\n" + ROWS: "Line 1 could be the header or a row",
+    "land,2019,2020\na,2,3\nb,3,4\nc,1,1\n": "Line 1 could be the header or a row",
+    "t,m,y\n1,1,2kg\n3,2,4kg\n5,3,7kg\n": "'2kg' in the column 'y'. If that is the target",
+    "t,m,y\n1,1,ND\n3,2,ND\n5,3,7\n": "'ND' in the column 'y'. If that is the target",
     "t,y\n1,2\n": "1 usable row",
     "t,y\n": "no rows of numbers",
     "": "no rows of numbers",

@@ -41,7 +41,9 @@ def test_values_and_errors_match_curve_fit():
     rng = np.random.default_rng(2)
     t, sigma = rng.uniform(0, 5, 60), rng.uniform(0.01, 0.2, 60)
     y = 3 * t / (0.8 + t) + 0.8 + sigma * rng.normal(size=60)
-    expected, covariance = curve_fit(lambda t, v, k: v * t / (k + t) + k, t, y, [3, 1], sigma, ftol=1e-15, xtol=1e-15)
+    expected, covariance = curve_fit(
+        lambda t, v, k: v * t / (k + t) + k, t, y, [3, 1], sigma, ftol=1e-15, xtol=1e-15
+    )
     values, errors = fit("v*t/(k + t) + k", t, y, 1 / sigma)
     np.testing.assert_allclose(values, expected, rtol=1e-6)
     np.testing.assert_allclose(errors, np.sqrt(np.diag(covariance)), rtol=1e-4)
@@ -75,7 +77,8 @@ def test_no_values_for_a_formula_that_is_never_defined():
         (2005.370598, 0.0037256, "2005.3706 ± 0.0037"),
         (1.4, 0.1, "1.40 ± 0.10"),
         (365.3, 21.0, "365 ± 21"),
-        (2.5, 1e-17, "2.5 ± 1.0e-17"),
+        (2.5, 1e-17, "2.5 ± 1e-17"),
+        (6.6743e-11, 1.5e-15, "(6.67430 ± 0.00015)e-11"),
     ],
 )
 def test_a_value_is_shown_to_the_place_of_its_error(value, error, text):

@@ -2,7 +2,7 @@
 
 import difflib
 from collections.abc import Sequence
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from udsr_cli.cli.overrides import variants
 from udsr_cli.errors import UsageError
@@ -12,7 +12,7 @@ T = TypeVar("T")
 
 
 def read_keys(schema: type[T], arguments: Sequence[str]) -> T:
-    keys = keys_of(schema)
+    keys = keys_of(cast(type, schema))
     for argument in arguments:
         if (key := argument.partition("=")[0]) not in keys:
             raise UsageError(f"Unknown key {key!r}. {_hint(key, list(keys))}")

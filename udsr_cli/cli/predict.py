@@ -68,7 +68,7 @@ def _predict(formula: Formula, known: Table, columns: list[Column]) -> tuple[Flo
         warn(outside, f"{header!r} is outside the training range, {low:g} to {high:g}")
     places = [variable(used.index(i) if i in used else 0) for i in range(len(known.headers))]
     prediction = formula.substitute(places).evaluate(X)
-    whole, defined = np.isfinite(X).all(axis=1), np.isfinite(prediction)
+    whole, defined = np.logical_and.reduce(np.isfinite(X), axis=1), np.isfinite(prediction)
     warn(~whole, "an input is missing, so the prediction is empty")
     warn(whole & ~defined, "the formula is undefined, so the prediction is empty")
     return np.where(whole & defined, prediction, np.nan), warnings

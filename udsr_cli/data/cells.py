@@ -29,6 +29,11 @@ _DIGITS = r"\d[\d.,'’\s]*(?:[eE][+-]?\d+)?"
 _DECORATED = re.compile(
     rf"[<>≤≥~≈(]?\s*[+-]?[$€£¥]?\s*[+-]?{_DIGITS}(?:\)|-|\s*[%‰$€£¥°*]\D*|\s*±.*|\s[^\d\s]+)?"
 )
+_DATE = re.compile(
+    r"\d{1,2}\.\d{1,2}\.\d{2,4}( .*)?"
+    r"|\d+\.? ((jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\w*\.?|[ap]m)",
+    re.IGNORECASE,
+)
 
 
 def is_gap(cell: str) -> bool:
@@ -54,8 +59,8 @@ def is_number(cell: str) -> bool:
 
 def is_nearly_number(cell: str) -> bool:
     """Meant as a quantity, whether or not we can read it: 45%, $12, <0.01, 3 kg, (7)."""
-    date = re.fullmatch(r"\d{1,2}\.\d{1,2}\.\d{2}(\d{2})?( .*)?", cell.strip())
-    return is_number(cell) or (not date and _DECORATED.fullmatch(cell.strip()) is not None)
+    cell = cell.strip()
+    return is_number(cell) or bool(_DECORATED.fullmatch(cell) and not _DATE.fullmatch(cell))
 
 
 def decimal_mark(rows: Iterable[tuple[int, list[str]]], point_may_group: bool) -> str | None:

@@ -16,6 +16,10 @@ SAMPLE_LINES = 400
 _FOOTER_LINES = 20
 _COMMENT = re.compile(r"\s*(?:#+|%|!|//)")
 _TOTAL = re.compile(r"\s*(?:grand )?(?:totals?|sum|mean|average):?\s*", re.IGNORECASE)
+_SUMMARY = re.compile(
+    _TOTAL.pattern + r"|\s*(?:median|min|max|count|s\.?d\.?|sem|std|std?\.? ?dev\.?):?\s*",
+    re.IGNORECASE,
+)
 _UNIT = re.compile(r"\s*(?:\[.*\]|\(.*\)|-?)\s*")
 
 
@@ -95,6 +99,7 @@ def _find_header(sample: list[Row], data: list[Row], shape: _Shape) -> tuple[lis
     whole = (r for r in full if all(is_nearly_number(r[1][i]) or is_gap(r[1][i]) for i in numeric))
     start, first = next(whole, full[-1])
     above = [row for row in sample if row[0] < start and _filled(row[1])]
+    above = [row for row in above if not _is_comment(row[1]) or not _mostly_numbers(row[1])]
     # The first rows may be damaged ones, or gaps. They belong to the table all the same.
     while len(above) > 1:
         cells = above[-1][1]
@@ -107,6 +112,8 @@ def _find_header(sample: list[Row], data: list[Row], shape: _Shape) -> tuple[lis
         numbered = [c for c in first if c] == [str(i) for i in range(_filled(first))]
         if numbered and width > 1 and len(full) > 1 and "." in "".join(full[1][1]):
             return first, start + 1
+        if len(full) > 1 and _are_years(first) and not _are_years(full[1][1]):
+            raise _header_or_data(start)
         return None, start
 
     line, cells = above[-1]
@@ -122,6 +129,8 @@ def _find_header(sample: list[Row], data: list[Row], shape: _Shape) -> tuple[lis
             "Give each column one name (in quotes, if it has spaces or commas), or add header=0 "
             "if there is no header."
         )
+    if _mostly_numbers(names):
+        raise _header_or_data(line)
     upper = dict(plain).get(line - 1)
     upper = upper and _names(upper, shape)
     if upper and all(map(_UNIT.fullmatch, names)):
@@ -133,6 +142,13 @@ def _find_header(sample: list[Row], data: list[Row], shape: _Shape) -> tuple[lis
         )
     # Rows of gaps right below the header are rows too.
     return names, line + 1
+
+
+def _header_or_data(line: int) -> UsageError:
+    return UsageError(
+        f"Line {line} could be the header or a row of data. Add header={line} if it names the "
+        "columns, or header=0 if nothing does."
+    )
 
 
 def _shape(data: list[Row], delimiter: str | None) -> _Shape:
@@ -168,11 +184,13 @@ def _without_footer(rows: Iterable[Row], width: int, notes: list[str]) -> Iterat
         tail.append(row)
         if len(tail) > _FOOTER_LINES:
             yield tail.popleft()
+    # Max and SD may be names. Below a total or a mean, they are not.
+    totals = any(_TOTAL.fullmatch(cell) for _, cells in tail for cell in cells[:2])
     for end in reversed(range(len(tail))):
         line, cells = tail[end]
         if not cells:
             del tail[end]
-        elif any(map(_TOTAL.fullmatch, cells[:2])) or (width > 1 and _is_remark(cells, width)):
+        elif (totals and any(map(_SUMMARY.fullmatch, cells[:2]))) or _is_remark(cells, width):
             notes.append(f"Skipped line {line}, below the table: {' '.join(cells).strip()[:40]!r}.")
             del tail[end]
         elif _filled(cells):
@@ -212,13 +230,22 @@ def _is_data(cells: list[str]) -> bool:
     return not _is_comment(cells) and (all(map(is_gap, cells)) or any(map(is_number, cells)))
 
 
+def _mostly_numbers(cells: list[str]) -> bool:
+    return 2 * sum(is_number(cell.lstrip("#")) for cell in cells) > _filled(cells)
+
+
+def _are_years(cells: list[str]) -> bool:
+    years = [cell.strip() for cell in cells if is_number(cell)]
+    return len(years) > 1 and all(re.fullmatch(r"(19|20)\d\d", year) for year in years)
+
+
 def _is_label(cells: list[str]) -> bool:
     """Such as `Date: | 3 May` or `Rate | 100`, above the header."""
     return cells[0].endswith(":") or any(map(is_number, cells))
 
 
 def _is_remark(cells: list[str], width: int) -> bool:
-    if all(map(is_gap, cells)) or is_number(cells[0]):
+    if width == 1 or all(map(is_gap, cells)) or is_number(cells[0]):
         return False
     # A name with nothing after it may be a row of gaps. A remark has several words.
     return len(cells) != width or (_filled(cells) == 1 and len(cells[0].split()) > 2)

@@ -17,6 +17,7 @@ from udsr_cli.data.table import Table, check_distinct, table_from_arrays
 from udsr_cli.errors import UsageError
 
 _UNNAMED = re.compile(r"|Unnamed: \d+(\.\d+)?|__index_level_\d+__")
+_WITH_UNIT = re.compile(r"[+-]?\d[\d.,]*[^\W\d]\D*")
 _COUNTERS = frozenset({"#", "id", "idx", "index", "no", "no.", "nr", "nr.", "row", "rownames"})
 
 
@@ -37,6 +38,8 @@ def select_table(columns: list[Column], notes: list[str], settings: TableSetting
         raise UsageError("The table has no column of numbers left to be the target.")
     else:
         target = choice[-1]
+        if target.header != "target":
+            _check_is_last(target, free)
     inputs = named or [column for column in usable if column is not target]
     used = [*inputs, target, *([weigher] if weigher else [])]
     for column in used:
@@ -124,6 +127,17 @@ def _is_index(column: Column, columns: Sequence[Column]) -> bool:
     if column.header.startswith("__index") or (unnamed and column is columns[0]):
         return bool((values % 1 == 0).all())
     return bool(values[0] in (0, 1) and (np.diff(values) == 1).all())
+
+
+def _check_is_last(target: Column, columns: list[Column]) -> None:
+    """Labels and dates may follow the default target. Spoilt measurements may be the target."""
+    for column in columns[columns.index(target) + 1 :]:
+        if column.stray and (column.quantities or _WITH_UNIT.fullmatch(column.stray[1])):
+            raise UsageError(
+                f"Line {column.stray[0]} has {column.stray[1][:40]!r} in the column "
+                f"{column.header!r}. If that is the target, correct or empty such cells. "
+                "If not, name the target with target=."
+            )
 
 
 def _left_out(column: Column, columns: Sequence[Column]) -> str:

@@ -28,6 +28,8 @@ def read_text(
         with opener(path, "rt", encoding="utf-8-sig") as file:
             head = list(islice(file, SAMPLE_LINES + (settings.header or 0)))
             delimiter = _delimiter(head[settings.header or 0 :])
+            if delimiter == "," and settings.decimal == "comma" and '"' not in "".join(head):
+                delimiter = ";"  # one column, whose commas are decimal marks
             rows = _split(chain(head, file), delimiter)
             names, body = find_table(rows, settings.header, notes, delimiter)
             # Semicolons come from places that write 1.234 for a thousand and more.
@@ -68,13 +70,13 @@ def _delimiter(lines: list[str]) -> str:
     """The one that leaves most of the text as numbers, in rows of one width."""
     lines = [line for line in lines if line.strip()][-20:]
 
-    def score(delimiter: str) -> tuple[int, bool]:
+    def score(delimiter: str) -> tuple[bool, int]:
         rows = [cells for line in lines for _, cells in _split([line], delimiter)]
         rows = [cells for cells in rows if any(map(is_number, cells))]
         if not rows:
-            return 0, False
+            return False, 0
         width = usual_width(rows)
         numbers = (c for cells in rows if len(cells) == width for c in cells if is_number(c))
-        return sum(map(str.isdigit, "".join(numbers))), width > 1
+        return width > 1, sum(map(str.isdigit, "".join(numbers)))
 
     return max(_DELIMITERS, key=score)

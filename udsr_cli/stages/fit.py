@@ -37,7 +37,7 @@ class FitSettings(TableSettings):
 class FitResult(Result):
     model: str = ""  # as the user wrote it
     # For each name, its `value` and its `standard_error`, which is None if the data cannot tell.
-    parameters: dict[str, dict[str, float | None]] = field(default_factory=dict)
+    parameters: dict[str, dict[str, Any]] = field(default_factory=dict)
 
     def to_json(self) -> dict[str, Any]:
         return {**super().to_json(), "model": self.model, "parameters": self.parameters}

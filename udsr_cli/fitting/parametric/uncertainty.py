@@ -7,8 +7,11 @@ def with_error(value: float, standard_error: float | None) -> str:
     """The error to two digits and the value to the same place, but to no more than 15 digits."""
     if standard_error is None:
         return f"{value:.6g} (not determined)"
-    if not value or not standard_error:
+    if standard_error <= 1e-13 * abs(value) or not math.isfinite(standard_error):
         return f"{value:.15g} ± {standard_error:.2g}"
-    digits = math.floor(math.log10(abs(value))) - math.floor(math.log10(standard_error)) + 2
-    shown = f"{value:#.{max(digits, 2)}g}" if digits < 15 else f"{value:.15g}"
-    return f"{shown.rstrip('.')} ± {f'{standard_error:#.2g}'.rstrip('.')}"
+    place = math.floor(math.log10(standard_error)) - 1
+    power = math.floor(math.log10(max(abs(value), standard_error)))
+    if power >= -3 and place <= 0:
+        return f"{value:.{-place}f} ± {standard_error:.{-place}f}"
+    value, standard_error = value / 10.0**power, standard_error / 10.0**power
+    return f"({value:.{power - place}f} ± {standard_error:.{power - place}f})e{power}"
