@@ -46,7 +46,7 @@ def read_table(name: str, cache: Path) -> tuple[Floats, Floats, list[str]]:
     if not path.is_file():
         raise _missing([name], cache, "it was not downloaded")
     try:
-        frame = fetch_data(name, local_cache_dir=str(cache))
+        frame = fetch_data(name, local_cache_dir=str(cache), dropna=False).dropna()
         y = frame.pop("target").to_numpy(np.float64)
         return frame.to_numpy(np.float64), y, list(frame.columns)
     except (OSError, EOFError, KeyError, ValueError, zlib.error) as error:

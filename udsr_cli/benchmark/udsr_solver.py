@@ -7,8 +7,8 @@ import numpy as np
 
 from udsr_cli.benchmark.solvers import Answer
 from udsr_cli.data.table import table_from_arrays
+from udsr_cli.errors import UsageError
 from udsr_cli.expression.formula import Floats
-from udsr_cli.stages.result import NoFormula
 from udsr_cli.stages.settings import BudgetSettings, Settings
 
 
@@ -17,13 +17,13 @@ class Udsr:
     settings: Settings
 
     def warm_up(self) -> None:
-        """Solve pure noise, on which every stage runs and so loads what it needs."""
-        from udsr_cli.stages.solve import solve
-
+        """Solve pure noise, on which every stage runs, and then a law with units."""
         rng = np.random.default_rng(0)
-        table = table_from_arrays(rng.uniform(1, 2, (200, 2)), rng.uniform(1, 2, 200))
-        with suppress(NoFormula):
-            solve(table, replace(self.settings, budget=BudgetSettings(None, 2000)))
+        X, noise = rng.uniform(1, 2, (200, 2)), rng.uniform(1, 2, 200)
+        brief = Udsr(replace(self.settings, budget=BudgetSettings(None, 2000)))
+        with suppress(UsageError):  # the user's limits may admit no formula here
+            brief.solve(X, noise, ("a", "b"), None)
+            brief.solve(X, X[:, 0] + X[:, 1], ("a", "b"), dict.fromkeys(("a", "b", "target"), "m"))
 
     def solve(
         self, X: Floats, y: Floats, names: tuple[str, ...], units: dict[str, str] | None

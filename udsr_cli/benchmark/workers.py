@@ -40,7 +40,7 @@ class _Worker(Generic[T]):
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             env=os.environ | _ONE_THREAD | {"PYTHONPATH": os.pathsep.join(sys.path)},
-            start_new_session=True,  # Ctrl-C is for the parent
+            process_group=0,  # Ctrl-C is for the parent
         )
         theirs.close()
         self.connection.send(prepare)

@@ -44,7 +44,7 @@ def _task(settings: BenchmarkSettings, job: Job) -> None:
         raise UsageError(f"{job.folder} holds a run of one table. Give another out=.")
     benchmark = plan(settings)
     console, total = job.console, len(benchmark.cases)
-    prefix = f"{job.folder.name}  " if job.in_sweep else ""
+    prefix = f"[{job.folder.name}] " if job.in_sweep else ""
     jobs = settings.jobs or settings.threads or 1
     with locked(job.folder):
         done = benchmark.open(job.folder)

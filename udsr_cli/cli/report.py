@@ -9,6 +9,7 @@ import rich.table
 from rich.console import Console
 from rich.text import Text
 
+from udsr_cli.cli.display import printable, show_result
 from udsr_cli.cli.job import plain_console
 from udsr_cli.errors import UsageError
 from udsr_cli.files import write_atomically
@@ -36,7 +37,6 @@ def run(arguments: argparse.Namespace) -> int:
         raise UsageError(f"There is no folder {folder}.")
     console = plain_console(stderr=False)
     if (folder / RUN).exists():
-        from udsr_cli.cli.display import show_result
         from udsr_cli.report.run_page.page import write_run_page
 
         show_result(RunFolder(folder).read_result(), None)
@@ -48,12 +48,13 @@ def run(arguments: argparse.Namespace) -> int:
     study = read_study(folder)
     study = replace(study, comparisons=list(map(ranked, study.comparisons)))
     for comparison in study.comparisons:
-        console.print(f"\n{comparison.title}  {tables.conditions(comparison)}", style="bold")
+        heading = f"{printable(comparison.title)}  {tables.conditions(comparison)}"
+        console.print(f"\n{heading}", style="bold")
         show_table(console, tables.summary(comparison))
         for table in (*tables.gains(comparison), *tables.marks(comparison)):
             show_table(console, table)
     for name, reason in study.failures:
-        console.print(f"Did not finish: {name}  {reason}")
+        console.print(printable(f"Did not finish: {name}  {reason}"))
     write_atomically(folder / CSV, to_csv(study))
     write_atomically(folder / PAGE, to_html(study))
     console.print(f"\nPage: {folder / PAGE}\nRows: {folder / CSV}")
@@ -65,15 +66,17 @@ def show_table(console: Console, table: tables.Table) -> None:
     for index, name in enumerate(table.header):
         grid.add_column(Text(name), justify="right" if index else "left", overflow="fold")
 
-    def cells(separator: str) -> list[list[Text]]:
-        return [
-            [Text.assemble(c.text, (separator + c.detail, "dim") if c.detail else "") for c in row]
-            for row, _ in table.rows
-        ]
+    def cells(layout: str) -> list[list[Text]]:
+        def text(cell: tables.Cell) -> Text:
+            detail = layout.format(printable(cell.detail)) if cell.detail else ""
+            return Text.assemble(printable(cell.text), (detail, "dim"))
+
+        return [list(map(text, row.cells)) for row in table.rows]
 
     # Intervals go beside their figures if there is room, and else under them.
-    widths = (max(map(len, column)) + 2 for column in zip(table.header, *cells(" "), strict=True))
-    for row in cells(" " if sum(widths) <= console.width else "\n"):
+    beside = cells(" ({})")
+    widths = (max(map(len, column)) + 2 for column in zip(table.header, *beside, strict=True))
+    for row in beside if sum(widths) <= console.width else cells("\n{}"):
         grid.add_row(*row)
     console.print(f"\n{table.title}", style="bold")
     console.print(grid, soft_wrap=False)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, NullFormatter, PercentFormatter
+from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter, PercentFormatter
 
 from udsr_cli.report import statistics as stats
 from udsr_cli.report.published import ACCURACY_MARKS
@@ -32,7 +32,8 @@ def plots(comparison: Comparison) -> Iterator[Plot]:
 def _solved_against_time(axes: Axes, comparison: Comparison) -> str | None:
     configurations = comparison.configurations
     times = [t.record.seconds for each in configurations for t in each.trials if t.record.seconds]
-    if not times:
+    main = stats.criteria(comparison)[:2]
+    if not any(c.holds(t.record) for c in main for each in configurations for t in each.trials):
         return None
     start, end = min(min(times), max(times) / 10) / 1.5, max(times) * 1.5
     both = comparison.has_laws and len(configurations) <= _MAX_DETAILED
@@ -46,7 +47,8 @@ def _solved_against_time(axes: Axes, comparison: Comparison) -> str | None:
     axes.set(xscale="log", xlim=(start, end), ylim=(0, 1), xlabel="Seconds until the answer")
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     _plain_numbers(axes.xaxis)
-    return f"Solid: {criteria[0].name}." + f" Dashed: {criteria[-1].name}." * both
+    names = [criterion.name for criterion in criteria]
+    return f"Solid: {names[0]}. Dashed: {names[1]}." if both else f"Solved means: {names[0]}."
 
 
 def _accuracy_against_size(axes: Axes, comparison: Comparison) -> str:
@@ -112,5 +114,7 @@ def _gains(axes: Axes, comparison: Comparison) -> str | None:
 
 
 def _plain_numbers(axis: Any) -> None:
+    low, high = axis.get_view_interval()
+    axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 1000 * low else (1,)))
     axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
     axis.set_minor_formatter(NullFormatter())

@@ -30,7 +30,7 @@ class AccuracyMark(NamedTuple):
 SOLUTION_MARKS = {
     "srbench": (
         SolutionMark("PSE", (75, 55, 41, 31), "15–40 min", "on a GPU", approximate=True),
-        SolutionMark("uDSR", (70, 38, 28, 12), "2 h", approximate=True),
+        SolutionMark("uDSR", (70, 38, 28, 12), "2 h", "Landajuela et al., 2022", approximate=True),
         SolutionMark("PySR", (63.9, None, 53.0, None), "over 5 h", "run by ParFam's authors"),
         SolutionMark("PySR", (40, None, None, 36), "", "run by PSE's authors", approximate=True),
         SolutionMark("AI Feynman", (52.6, 31.9, 12.6, 0.9), "8 h"),

@@ -154,6 +154,9 @@ def _label(configurations: list[Configuration]) -> None:
             name = key.removesuffix(".enabled")
             if name not in parts and any(other.keys.get(key, value) != value for other in alike):
                 parts[name] = shown(value)
+        for key in ("irrelevant", "rescale", "use_units"):  # absent unless named
+            if not each.keys.get(key):
+                parts.pop(key, None)
         parts.pop("solver", None)
         words = [f"{key}={value}" for key, value in parts.items()]
         if len(words) > (limit := max(_MAX_LABEL_KEYS, len(each.swept)) + 1):

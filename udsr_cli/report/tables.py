@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import islice
 from typing import NamedTuple
 
 from udsr_cli.benchmark.store import Record
@@ -13,6 +14,7 @@ from udsr_cli.report.published import ACCURACY_MARKS, NOISE_LEVELS, SOLUTION_MAR
 from udsr_cli.report.study import Comparison, Configuration, Trial, shown
 
 BELOW_LINEAR = 0.1
+_MAX_BESIDE_MARKS = 4
 
 
 class Cell(NamedTuple):
@@ -70,9 +72,15 @@ def accuracy(comparison: Comparison) -> Iterator[Table]:
         slowest = max((r.seconds for r in records if r.seconds is not None), default=math.nan)
         rates = [_rate(each.trials, criterion) for criterion in criteria]
         failed = Cell(str(sum(r.failure is not None for r in records)))
-        rows.append(Row([Cell(each.label), *rates, Cell(duration(slowest)), failed], index))
-    note = "Acc ω holds where 95% of the test rows are within a relative error of ω."
-    yield Table("Accuracy", note, ["", *(c.name for c in criteria), "Slowest", "Failed"], rows)
+        wall = sum(r.seconds or 0 for r in records)
+        core = Cell(f"{sum(r.cpu_seconds or 0 for r in records) / wall:.0%}" if wall else "–")
+        rows.append(Row([Cell(each.label), *rates, Cell(duration(slowest)), core, failed], index))
+    note = (
+        "Acc ω holds where 95% of the test rows are within a relative error of ω. "
+        "CPU well under 100% means that the solver had to share its core."
+    )
+    header = ["", *(criterion.name for criterion in criteria), "Slowest", "CPU", "Failed"]
+    yield Table("Accuracy and time", note, header, rows)
 
 
 def gains(comparison: Comparison) -> Iterator[Table]:
@@ -96,7 +104,7 @@ def gains(comparison: Comparison) -> Iterator[Table]:
 
 
 def marks(comparison: Comparison) -> Iterator[Table]:
-    """Published results beside those of our configurations that follow the same protocol."""
+    """Published results beside our first few configurations that follow the same protocol."""
     suite = comparison.suite or ""
     if suite not in SOLUTION_MARKS and suite not in ACCURACY_MARKS:
         return
@@ -113,7 +121,7 @@ def marks(comparison: Comparison) -> Iterator[Table]:
     for level, noise in enumerate(NOISE_LEVELS if suite in SOLUTION_MARKS else ()):
         rows = [
             Row([name, _rate(trials, stats.SYMBOLIC), _time(trials)], index)
-            for index, trials, name in ours(noise)
+            for index, trials, name in islice(ours(noise), _MAX_BESIDE_MARKS)
         ]
         for mark in SOLUTION_MARKS[suite] if rows else ():
             if (rate := mark.rates[level]) is not None:
@@ -122,7 +130,10 @@ def marks(comparison: Comparison) -> Iterator[Table]:
                 rows.append(Row([Cell(mark.method, mark.note), cell, Cell(mark.time)]))
         yield from _marks_table(f" at noise {noise:g}", [stats.SYMBOLIC.name], rows)
     if suite in ACCURACY_MARKS:
-        rows = [Row([name, _r2(t), _size(t), _time(t)], index) for index, t, name in ours(0)]
+        rows = [
+            Row([name, _r2(trials), _size(trials), _time(trials)], index)
+            for index, trials, name in islice(ours(0), _MAX_BESIDE_MARKS)
+        ]
         for method, r2, size, seconds in ACCURACY_MARKS[suite] if rows else ():
             cell = Cell(f"{r2:.3f}", bar=stats.Estimate(r2, r2, r2))
             rows.append(Row([Cell(method), cell, Cell(f"{size:g}"), Cell(duration(seconds))]))

@@ -1,0 +1,118 @@
+import json
+import signal
+import threading
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from udsr_cli.benchmark.laws import Case, Input
+from udsr_cli.benchmark.operon import OPERATORS, to_formula
+from udsr_cli.benchmark.runner import Benchmark
+from udsr_cli.benchmark.store import Conditions, read_manifest, read_records
+
+LAWS = """
+laws:
+  - {name: product, formula: 3*a*b**2, rows: 200, inputs: {a: [1, 2], b: [1, 2]}}
+  - {name: hopeless, formula: sin(9871*a**3), rows: 60, inputs: {a: [1, 2]}}
+"""
+QUICK = ("suite=laws.yaml", "budget.seconds=null", "budget.evaluations=1500", "jobs=1", "out=out")
+
+
+def records(folder):
+    return {record.problem: record for record in read_records(folder, read_manifest(folder))}
+
+
+def test_a_crash_or_a_hang_is_a_miss_and_takes_nothing_else_down(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parent)
+    from faulty_solver import FaultySolver
+
+    fates = ["dies", "hangs", "refuses", "raises", "unjudged", "works"]
+    cases = [Case(fate, "", f"2*{fate}", (Input(fate, 1, 2),), rows=10) for fate in fates]
+    conditions = Conditions("fates", "faulty", 0, 0.0, 0, 0, False, 1.0, None)
+    benchmark = Benchmark(conditions, FaultySolver(), {}, cases, tmp_path, kill_after=2)
+    assert benchmark.open(tmp_path) == {}
+    assert len(list(benchmark.run(cases, tmp_path, 2, threading.Event()))) == len(fates)
+    stored = benchmark.open(tmp_path)
+    assert {name: record.failure for name, record in stored.items()} == {
+        "dies": f"the solver crashed ({signal.strsignal(signal.SIGKILL)})",
+        "hangs": "the solver was stopped after 2 s",
+        "refuses": "the solver refused: no such units",
+        "raises": "the solver raised ZeroDivisionError: oops",
+        "unjudged": "the judge crashed (exit status 3)",
+        "works": None,
+    }
+    assert [name for name, record in stored.items() if record.recovered] == ["works"]
+    assert stored["unjudged"].expression == "unjudged"
+
+
+def test_a_benchmark_is_interrupted_resumed_and_reported(udsr, start_udsr, tmp_path):
+    (tmp_path / "laws.yaml").write_text(LAWS)
+    endless = ("suite=laws.yaml", "budget.seconds=500", "jobs=1", "out=out")
+    with start_udsr("benchmark", *endless, cwd=tmp_path) as process:
+        try:
+            assert any("[1/2] product  recovered" in line for line in process.stderr)
+            process.send_signal(signal.SIGINT)
+            assert process.wait(timeout=120) == 130
+        finally:
+            process.kill()
+    (product,) = records(tmp_path / "out").values()
+    assert product.recovered and product.symbolic and product.found_by in product.stages
+    assert "0 of 1 problems to run" in udsr("benchmark", *endless, "problems=prod*").stderr
+
+    # Another budget starts afresh, and keeps the first one's results.
+    summary = udsr("benchmark", *QUICK).stdout
+    assert "Missed: 1 of 2" in summary and "sin(9871*a**3)" in summary and "50.0%" in summary
+    assert (tmp_path / "out/problems/500s/product.json").exists()
+    assert "0 of 2 problems to run" in udsr("benchmark", *QUICK).stderr
+    assert "noise=0.0, not 0.1" in udsr("benchmark", *QUICK, "noise=0.1", status=2).stderr
+    assert "gp.enabled=True" in udsr("benchmark", *QUICK, "gp=off", status=2).stderr
+
+
+def test_operon_runs_in_a_sweep_and_an_edited_law_runs_again(udsr, tmp_path):
+    pytest.importorskip("pyoperon")
+    (tmp_path / "laws.yaml").write_text(LAWS)
+    sweep = ("benchmark", "-m", *QUICK, "solver=operon", "seed=0,1")
+    udsr(*sweep)
+    first = records(tmp_path / "out/seed=1")
+    assert first["product"].r2 > 0.99 and first["product"].stages["operon"]["evaluations"] == 1500
+    assert "2 problems, 2 seeds" in udsr("report", "out").stdout
+
+    (tmp_path / "laws.yaml").write_text(LAWS.replace("9871", "9872"))
+    udsr(*sweep)
+    second = records(tmp_path / "out/seed=1")
+    assert second["product"] == first["product"] and "9872" in second["hopeless"].law
+    assert json.loads((tmp_path / "out/seed=1/job.json").read_text())["status"] == "done"
+
+
+def test_operons_trees_mean_the_same_to_us():
+    regressor = pytest.importorskip("pyoperon.sklearn").SymbolicRegressor(
+        allowed_symbols=",".join([*OPERATORS, "constant", "variable"]),
+        population_size=200,
+        generations=1,
+        random_state=0,
+    )
+    X = np.random.default_rng(0).uniform(1, 2, (30, 3))
+    regressor.fit(X, X[:, 0] / X[:, 2])
+    agreements = []
+    for individual in regressor.individuals_:
+        theirs = regressor.evaluate_model(individual.Genotype, X)
+        ours = to_formula(individual.Genotype, list(regressor.variables_)).evaluate(X)
+        if np.isfinite(theirs).all():
+            agreements.append(np.allclose(ours, theirs, rtol=1e-3, atol=1e-4))
+    # Operon computes in float32, which a few ill-conditioned trees do not survive.
+    assert len(agreements) > 50 and np.mean(agreements) > 0.95
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        (["suite=strogatz", "pmlb.cache=nowhere"], "nowhere/NAME/NAME.tsv.gz"),
+        (["suite=feynmann"], "neither a suite nor a file"),
+        (["suite=classics", "use_units=true"], "have no units"),
+        (["target=y"], "speaks of one table"),
+    ],
+)
+def test_a_mistake_gets_one_message_and_leaves_no_folder(udsr, tmp_path, keys, message):
+    assert message in udsr("benchmark", *keys, "pmlb.url=null", "out=out", status=2).stderr
+    assert not (tmp_path / "out").exists()

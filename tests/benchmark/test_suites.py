@@ -1,0 +1,137 @@
+import gzip
+import threading
+from collections import Counter
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
+from pathlib import Path
+
+import numpy as np
+import pytest
+from sklearn.model_selection import train_test_split
+
+from udsr_cli.benchmark.laws import Case, read_laws
+from udsr_cli.benchmark.pmlb_cache import download_missing, read_table
+from udsr_cli.benchmark.protocol import make_instance
+from udsr_cli.benchmark.suites import load_suite
+from udsr_cli.errors import UsageError
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+
+
+def write_pmlb(cache, name, **columns):
+    lines = [columns, *zip(*columns.values(), strict=True)]
+    (cache / name).mkdir(parents=True)
+    text = "\n".join("\t".join(map(str, line)) for line in lines)
+    (cache / name / f"{name}.tsv.gz").write_bytes(gzip.compress(text.encode()))
+
+
+def test_the_suites_have_their_published_sizes():
+    def groups(suite):
+        return Counter(case.group for case in load_suite(suite))
+
+    assert groups("srbench") == {"feynman": 116, "strogatz": 14}
+    assert groups("blackbox") == {"friedman": 35, "other": 20}
+    assert groups("science") == {"tuning": 32, "untouched": 32}
+    assert groups("science-untouched") == {"untouched": 32}
+    assert (groups("classics").total(), groups("classics")["Nguyen"]) == (73, 12)
+
+
+@pytest.mark.parametrize("suite", ["feynman", "classics", "science"])
+def test_every_law_varies_and_is_defined_on_its_whole_range(suite):
+    rng = np.random.default_rng(0)
+    for case in load_suite(suite):
+        law = make_instance(case).law
+        y = law.evaluate(np.column_stack([each.draw(300, rng) for each in case.inputs]))
+        assert np.isfinite(y).all() and y.min() < y.max(), case.name
+
+
+def test_problems_are_chosen_by_name_or_glob():
+    chosen = load_suite("classics", ["nguyen-1?", "R2"])
+    assert [case.name for case in chosen] == ["Nguyen-10", "Nguyen-11", "Nguyen-12", "R2"]
+    with pytest.raises(UsageError, match="matches 'Nguyen-13'"):
+        load_suite("classics", ["R2", "Nguyen-13"])
+
+
+def test_a_stored_list_of_laws_opens():
+    pendulum, decay = read_laws(FIXTURES / "laws_v1.yaml")
+    instance = make_instance(pendulum)
+    length, g = instance.X.T
+    assert instance.y == pytest.approx(2 * np.pi * np.sqrt(length / g))
+    assert instance.units == {"L": "m", "g": "m/s^2", "target": "s"}
+    assert len(length) == 400 and np.median(length) == pytest.approx(0.1, rel=0.5)  # log-spaced
+    assert make_instance(decay).units is None
+
+
+@pytest.mark.parametrize(
+    ("law", "message"),
+    [
+        ("{name: a, formula: x*k, inputs: {x: [0, 1]}}", "uses 'k'"),
+        ("{name: a, formula: open(x), inputs: {x: [0, 1]}}", "'open' is not one of"),
+        ("{name: ../a, formula: x, inputs: {x: [0, 1]}}", "may hold only"),
+        ("{name: a, formula: x, input: {x: [0, 1]}}", "Did you mean 'inputs'"),
+        ("{name: a, formula: x}", "either `inputs`"),
+        ("{name: a, formula: x, inputs: {x: [1, 1]}}", "low below high"),
+        ("{name: a, formula: x, inputs: {x: [0, many]}}", "many"),
+        ("{name: a, formula: x, inputs: {x: {range: [0, 1], spacing: log}}}", "include zero"),
+        ("{name: a, formula: x, inputs: {x: [0, 1]}, rows: 1.5}", "whole number"),
+        ("&a {name: a, formula: x, inputs: {x: [0, 1]}}, *a", "two laws named a"),
+        ("{name: a, formula: log(x), inputs: {x: [-2, -1]}}", "undefined"),
+        ("{", "Cannot read"),
+    ],
+)
+def test_a_mistake_in_a_list_is_named(tmp_path, law, message):
+    (tmp_path / "laws.yaml").write_text(f"laws: [{law}]")
+    with pytest.raises(UsageError, match=message):
+        make_instance(load_suite(str(tmp_path / "laws.yaml"))[0])
+
+
+def test_noise_falls_on_the_training_targets_alone():
+    (case,) = load_suite("feynman", ["feynman_I_12_1"])
+    clean, noisy = make_instance(case), make_instance(case, noise=0.1)
+    assert np.array_equal(clean.X, noisy.X) and np.array_equal(clean.y_test, noisy.y_test)
+    assert np.std(noisy.y - clean.y) == pytest.approx(0.1 * np.sqrt(np.mean(clean.y**2)), rel=0.03)
+    assert not np.isin(clean.X_fresh, clean.X).any()
+    assert not np.isin(make_instance(case, seed=1).X, clean.X).any()
+
+
+def test_the_law_follows_added_and_rescaled_columns():
+    (case,) = load_suite("feynman", ["feynman_I_12_2"])
+    plain, changed = make_instance(case), make_instance(case, irrelevant=3, rescale=6)
+    assert np.array_equal(plain.y, changed.y)
+    assert changed.law.evaluate(changed.X) == pytest.approx(plain.y, rel=1e-12)
+    assert changed.law.evaluate(changed.X_test) == pytest.approx(plain.y_test, rel=1e-12)
+    assert set(changed.units) == {*changed.names, "target"}
+    real = [changed.names.index(name) for name in plain.names]
+    powers = np.log10(changed.X[0, real] / plain.X[0])
+    assert powers == pytest.approx(np.round(powers)) and np.abs(powers).max() > 0.5
+    for extra in np.delete(changed.X, real, axis=1).T:
+        assert np.abs(np.corrcoef(extra, plain.X.T)[0, 1:]).max() < 0.05
+
+
+def test_a_table_gets_srbenchs_split_and_standardisation(tmp_path):
+    x, y = np.arange(101.0), np.arange(101.0) ** 2
+    write_pmlb(tmp_path, "table", x=x, same=np.ones(101), target=y)
+    instance = make_instance(Case("table", "", table="table"), seed=1, cache=tmp_path)
+    x_train, x_test, y_train, y_test = train_test_split(x, y, test_size=0.25, random_state=15795)
+    assert np.array_equal(instance.y_test, y_test)
+    assert instance.y_offset + instance.y_scale * instance.y == pytest.approx(y_train, abs=1e-9)
+    assert instance.X_test[:, 0] == pytest.approx((x_test - x_train.mean()) / x_train.std())
+    assert np.std(instance.y) == pytest.approx(1) and not instance.X[:, 1].any()
+
+
+def test_missing_tables_are_downloaded_whole_or_not_at_all(tmp_path, monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    site, cache = tmp_path / "site", tmp_path / "cache"
+    write_pmlb(site, "good", x=[1, 2], target=[3, 4])
+    (site / "page").mkdir()
+    (site / "page" / "page.tsv.gz").write_text("<html>Please log in</html>")
+    with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=site)) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        url = f"http://127.0.0.1:{server.server_port}"
+        for bad in ("page", "absent"):
+            with pytest.raises(UsageError, match=f"\n  {bad}, later\n"):
+                download_missing(["good", bad, "later"], cache, url)
+        server.shutdown()
+    assert [path.name for path in cache.iterdir()] == ["good"]
+    assert read_table("good", cache)[1].tolist() == [3, 4]
+    download_missing(["good"], cache, None)

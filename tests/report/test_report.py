@@ -1,0 +1,134 @@
+import csv
+import io
+import json
+import re
+import shutil
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy.stats import binomtest
+
+from udsr_cli.benchmark.store import Conditions, Manifest, Record, write_manifest, write_record
+from udsr_cli.errors import UsageError
+from udsr_cli.report import statistics as stats
+from udsr_cli.report import tables
+from udsr_cli.report.page import to_html
+from udsr_cli.report.study import read_study
+from udsr_cli.report.tidy import to_csv
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+
+
+def store(folder, records, seed=0, suite="srbench", noise=0.0, planned=(), **settings):
+    conditions = Conditions(suite, "udsr", seed, noise, 0, 0, False, 10.0, None)
+    keys = {f"{key}.enabled": value for key, value in settings.items()}
+    write_manifest(
+        folder, Manifest(conditions, keys, [*(r.problem for r in records), *planned], {})
+    )
+    for record in records:
+        write_record(folder, conditions, record)
+
+
+def laws(solved, total=10):
+    common = {"law": "x", "expression": "x", "size": 5, "seconds": 1.0, "r2": 0.9}
+    return [
+        Record(f"law{i}", "", "", recovered=i < solved, symbolic=i < solved, **common)
+        for i in range(total)
+    ]
+
+
+def only(folder):
+    (comparison,) = read_study(folder).comparisons
+    return comparison
+
+
+@pytest.mark.parametrize("solved", [0, 7, 10])
+def test_intervals_are_wilsons_and_repeated_seeds_do_not_narrow_them(tmp_path, solved):
+    for seed in range(3):
+        store(tmp_path / str(seed), laws(solved), seed)
+    (configuration,) = only(tmp_path).configurations
+    expected = binomtest(solved, 10).proportion_ci(method="wilson")
+    rate = stats.rate(configuration.trials, stats.RECOVERED)
+    assert rate == pytest.approx((solved / 10, *expected), abs=1e-6)
+
+
+def test_marginal_gains_average_over_the_other_components(tmp_path):
+    for gp, lm in product((False, True), repeat=2):
+        store(tmp_path / f"{gp}{lm}", laws(1 + 2 * gp + 5 * lm - gp * lm), gp=gp, lm=lm)
+    store(tmp_path / "unpaired", laws(0), noise=0.1, gp=True, lm=False)
+    comparison = stats.ranked(only(tmp_path))
+    assert comparison.configurations[0].label == "udsr noise=0 gp=on lm=on"
+    gp, lm = stats.marginal_gains(comparison.configurations, stats.RECOVERED.holds)
+    assert (gp.component, sorted(gp.pairs)) == ("gp", pytest.approx([0.1, 0.2]))
+    assert (gp.mean.value, lm.mean.value) == pytest.approx((0.15, 0.45))
+    assert lm.mean.low < 0.45 < lm.mean.high
+
+
+def test_failures_count_against_the_median_r2(tmp_path):
+    fits = [Record(f"t{r2}", "", "", r2=r2, linear_r2=0.85, size=9) for r2 in (0.7, 0.8, 0.9)]
+    failed = [Record(f"failed{i}", "", "", failure="the solver crashed") for i in range(2)]
+    store(tmp_path, fits + failed, suite="blackbox")
+    summary = tables.summary(only(tmp_path))
+    cells = dict(zip(summary.header, summary.rows[0].cells, strict=True))
+    assert (cells["R²"].text, cells["0.1 below linear"].text) == ("0.700", "3")
+    assert "TPSR" in to_html(read_study(tmp_path))
+
+
+def test_marks_are_those_of_the_noise_level_and_a_subset_is_flagged(tmp_path):
+    store(tmp_path, laws(6), noise=0.01, planned=["later"])
+    (marks,) = tables.marks(only(tmp_path))
+    ours, *others = (row.cells for row in marks.rows)
+    assert "only 10 of the 130" in ours[0].detail and ours[1].text == "60.0%"
+    assert ("uDSR", "≈28%") in [(cells[0].text, cells[1].text) for cells in others]
+    assert "1 more not run yet" in tables.summary(only(tmp_path)).rows[0].cells[0].detail
+
+
+def test_users_text_stays_text_and_the_page_stands_alone(tmp_path):
+    markup = "<script>$\\frac$</script>"
+    record = Record("p", "=SUM(A1)", "", law=markup, expression="-x*y", failure=markup)
+    store(tmp_path, [record], suite="@<b>.yaml")
+    study = read_study(tmp_path)
+    (row,) = csv.DictReader(io.StringIO(to_csv(study)))
+    assert (row["group"], row["suite"], row["expression"]) == ("'=SUM(A1)", "'@<b>.yaml", "(-x*y)")
+    page = to_html(study)
+    assert "<script" not in page and "&lt;script" in page and "@<b>" not in page
+    assert set(re.findall(r'(?:src|href)="(\w+)', page)) == {"data"}
+
+
+def test_a_damaged_job_is_listed_and_the_rest_is_reported(tmp_path):
+    store(tmp_path / "good", laws(5))
+    store(tmp_path / "bad", laws(5), seed=1)
+    (tmp_path / "bad/problems/10s/law3.json").write_text("{")
+    study = read_study(tmp_path)
+    assert [name for name, _ in study.failures] == ["bad"]
+    assert len(study.comparisons[0].configurations[0].trials) == 10
+    with pytest.raises(UsageError, match=r"law3\.json is damaged"):
+        read_study(tmp_path / "bad")
+
+
+def test_a_stored_benchmark_opens(udsr, tmp_path):
+    shutil.copytree(FIXTURES / "benchmark_v1", tmp_path / "stored")
+    assert "50.0%" in udsr("report", "stored").stdout
+    with (tmp_path / "stored/results.csv").open(encoding="utf-8") as file:
+        rows = {row["problem"]: row["recovered"] for row in csv.DictReader(file)}
+    assert rows == {"Korns-11": "False", "Nguyen-8": "True"}
+    assert (tmp_path / "stored/report.html").read_text(encoding="utf-8").count("<figure>") == 2
+    (tmp_path / "empty").mkdir()
+    assert "holds no finished run" in udsr("report", "empty", status=2).stderr
+
+
+def test_a_sweep_of_solve_is_reported_with_its_failed_job(udsr, write_table, tmp_path):
+    x = np.linspace(1, 3, 60)
+    table = write_table(x=x, y=2 * x**2)
+    keys = ("seed=0,1", "target=y,absent", "budget.evaluations=500", "budget.seconds=null")
+    udsr("solve", table, "-m", *keys, "out=sweep", status=1)
+    shown = udsr("report", "sweep").stdout
+    assert "2 seeds" in shown and "100.0%" in shown and shown.count("Did not finish") == 2
+    with (tmp_path / "sweep/results.csv").open(encoding="utf-8") as file:
+        rows = list(csv.DictReader(file))
+    assert [row["seed"] for row in rows] == ["0", "1"]
+    for row in rows:
+        result = json.loads((tmp_path / "sweep" / row["folder"] / "result.json").read_text())
+        assert row["expression"] == result["expression"]
