@@ -28,6 +28,8 @@ class GrammarSettings:
     soft_length: bool = True
     soft_length_mean: float = 10.0
     soft_length_variance: float = 20.0
+    # The chance that a round leaves out each family of tokens. Above 0, its length is limited too.
+    narrowing: float = 0.4
 
     def __post_init__(self) -> None:
         require_between("grammar.max_length", self.max_length, 1, 256)
@@ -35,3 +37,4 @@ class GrammarSettings:
         require_between("grammar.max_constants", self.max_constants, 0, 32)
         require_between("grammar.soft_length_mean", self.soft_length_mean, 0, 256)
         require_between("grammar.soft_length_variance", self.soft_length_variance, 0.01, 1e6)
+        require_between("grammar.narrowing", self.narrowing, 0, 1)

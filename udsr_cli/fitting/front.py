@@ -19,9 +19,10 @@ from udsr_cli.fitting.settings import AnswerSettings
 NATS_PER_NODE = 2.0
 # Rows beyond these add no evidence: a gain too small to show on them is not worth a longer formula.
 MAX_EVIDENCE_ROWS = 2000
-# A series gains a digit or so with each free constant. A law explains far more.
-_DIGITS_PER_CONSTANT = 2.0
-_ALL_DIGITS = 1e-14
+# A series gains digits with every term. To count as exact a formula must explain more than that.
+_DIGITS_PER_CONSTANT = 1.5
+_DIGITS_PER_NODE = 0.4
+_ALL_DIGITS = 5e-14
 
 
 @dataclass(frozen=True)
@@ -73,17 +74,21 @@ class Front:
         if not all(map(math.isfinite, formula.constants)) or not self.limits.admits(formula, size):
             return None
         problem, train, held = self.problem, self.problem.train, self.problem.validation
-        prediction = evaluate(formula, train.columns)
-        error = problem.error(prediction, train)
-        held_error = None if held is None else problem.error(evaluate(formula, held.columns), held)
-        pooled = error if held_error is None else math.hypot(error, held_error) / math.sqrt(2)
+        predictions = [
+            evaluate(formula, rows.columns) for rows in (train, held) if rows is not None
+        ]
+        error, held_error, pooled = _errors(problem, *predictions)
         if not math.isfinite(pooled):
             return None
-        free = sum(not _is_simple(value) for value in formula.constants)
-        exact = self._is_exact(pooled, free, prediction)
-        rows = min(len(train) + (0 if held is None else len(held)), MAX_EVIDENCE_ROWS)
+        free = count_free_constants(formula)
+        exact = self._is_exact(pooled, free, size, predictions[0])
+        nats_per_row = math.log(max(pooled, problem.tolerance))
+        if (relative := problem.relative) is not None:
+            alternative = math.log(max(_errors(relative, *predictions)[2], problem.tolerance))
+            nats_per_row = min(nats_per_row, alternative + relative.log_scale - problem.log_scale)
+        rows = min(sum(map(len, predictions)), MAX_EVIDENCE_ROWS)
         # Each free constant must be stated as precisely as the fit, so it cancels one row's gain.
-        residuals = max(rows - free, 0) * math.log(max(pooled, problem.tolerance))
+        residuals = max(rows - free, 0) * nats_per_row
         constants = sum(_nats(value, rows) for value in formula.constants)
         length = residuals + constants + NATS_PER_NODE * size
         return Candidate(formula, size, error, held_error, length, exact, found_by)
@@ -98,11 +103,11 @@ class Front:
             if candidate is not None:
                 self.insert(candidate)
 
-    def _is_exact(self, error: float, free: int, prediction: Floats) -> bool:
+    def _is_exact(self, error: float, free: int, size: int, prediction: Floats) -> bool:
         train, tolerance = self.problem.train, self.problem.tolerance
         if error > tolerance or free + 2 > len(train):
             return False
-        if error > max(10 ** (-_DIGITS_PER_CONSTANT * free), _ALL_DIGITS):
+        if error > max(10 ** -(_DIGITS_PER_CONSTANT * free + _DIGITS_PER_NODE * size), _ALL_DIGITS):
             return False
         # Where the target spans decades, its large values alone can make the error small.
         slack = max(1000 * tolerance, 1e-8) * np.abs(train.y)
@@ -135,8 +140,19 @@ def _preference(candidate: Candidate) -> tuple[bool, float]:
     return not candidate.exact, candidate.description_length
 
 
-def _is_simple(value: float) -> bool:
-    return value == 0 or as_simple_number(value) is not None
+def _errors(
+    problem: Problem, train: Floats, held: Floats | None = None
+) -> tuple[float, float | None, float]:
+    """From the predictions: the errors on the training rows, the held-out rows, and both."""
+    error = problem.error(train, problem.train)
+    if held is None or problem.validation is None:
+        return error, None, error
+    held_error = problem.error(held, problem.validation)
+    return error, held_error, math.hypot(error, held_error) / math.sqrt(2)
+
+
+def count_free_constants(formula: Formula) -> int:
+    return sum(value != 0 and as_simple_number(value) is None for value in formula.constants)
 
 
 def _nats(value: float, rows: int) -> float:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,13 +10,15 @@ import numpy as np
 from udsr_cli.errors import UsageError
 from udsr_cli.expression.formula import Floats
 
-LOSSES = ("absolute", "relative", "robust")
+# "auto" takes the noise to be absolute or relative, whichever explains the residuals better.
+LOSSES = ("auto", "absolute", "relative", "robust")
 
 # More rows than these cost time and change no formula.
 MAX_TRAIN_ROWS = 10_000
 MAX_VALIDATION_ROWS = 2_500
 MIN_ROWS_TO_HOLD_OUT = 50
 VALIDATION_SHARE = 0.2
+_QUICK_ROWS = 512
 
 # The robust loss caps each residual at this multiple of this quantile of their sizes. For Gaussian
 # noise that is 3.8 deviations, and up to a fifth of the rows may be outliers.
@@ -25,6 +27,9 @@ ROBUST_QUANTILE = 0.8
 
 # What rounding in float64 can leave of an exact fit, relative to the target's size.
 _ARITHMETIC_NOISE = 1e-12
+
+# A target that varies by less than this factor cannot tell relative noise from absolute.
+_WIDE_RANGE = 5.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +83,7 @@ class Problem:
     train: Rows
     validation: Rows | None  # None where there are too few rows to spare any
     tolerance: float  # the error below which a fit counts as exact
+    noise_may_be_relative: bool = False
 
     @property
     def n_inputs(self) -> int:
@@ -89,6 +95,34 @@ class Problem:
         parts = [self.train] if self.validation is None else [self.train, self.validation]
         lowest = np.min([rows.X.min(axis=0) for rows in parts], axis=0)
         return frozenset(np.flatnonzero(lowest >= 0).tolist())
+
+    @cached_property
+    def quick(self) -> Rows:
+        """Enough training rows to see whether a formula is worth fitting on all of them."""
+        return self.train.take(slice(_QUICK_ROWS))
+
+    @cached_property
+    def relative(self) -> Problem | None:
+        """The problem with residuals taken against the target's size, if that is an option."""
+        sizes = np.abs(self.train.y)
+        # Near a zero of the target, noise cannot stay relative.
+        crosses_zero = self.train.y.min() < 0 < self.train.y.max()
+        floor = np.quantile(sizes, 0.5 if crosses_zero else 0.1)
+        if not self.noise_may_be_relative or not 0 < _WIDE_RANGE * floor < sizes.max():
+            return None
+
+        def reweighted(rows: Rows) -> Rows:
+            return replace(rows, weights=rows.weights * floor / np.hypot(rows.y, floor))
+
+        held = None if self.validation is None else reweighted(self.validation)
+        return Problem(reweighted(self.train), held, self.tolerance)
+
+    @cached_property
+    def log_scale(self) -> float:
+        """Added to the log of an error, it gives the nats for a row, comparable across weightings."""
+        return float(
+            np.log(self.train.spread) - np.log(self.train.weights[self.train.weights > 0]).mean()
+        )
 
     def error(self, prediction: Floats, rows: Rows) -> float:
         """The loss as a share of the best constant's: NRMSE, for plain least squares."""
@@ -108,11 +142,12 @@ def make_problem(
     y: Floats,
     split: tuple[np.ndarray, np.ndarray],
     weights: Floats | None = None,
-    loss: str = "absolute",
+    loss: str = "auto",
 ) -> Problem:
     """`split` comes from `split_rows`. `weights` multiply the residuals, as 1/σ does."""
     if loss not in LOSSES:
         raise UsageError(f"Unknown loss {loss!r}. Choose from {', '.join(LOSSES)}.")
+    undecided = loss == "auto" and weights is None
     weights = np.ones(len(y)) if weights is None else weights
     if loss == "relative":
         if not y.all():
@@ -121,7 +156,7 @@ def make_problem(
     rows = Rows(X, y, weights / weights.max(), loss == "robust")
     train, held = rows.take(split[0]), rows.take(split[1])
     noise = max(_ARITHMETIC_NOISE * train.loss(train.y), train.loss(_rounding_steps(train.y)))
-    return Problem(train, held if len(held) else None, max(noise / train.spread, 1e-11))
+    return Problem(train, held if len(held) else None, max(noise / train.spread, 1e-11), undecided)
 
 
 def _rounding_steps(y: Floats) -> Floats:

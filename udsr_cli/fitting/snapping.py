@@ -11,7 +11,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from udsr_cli.expression.formula import Floats, Formula
-from udsr_cli.expression.numbers import simple_numbers_near
+from udsr_cli.expression.numbers import MAX_WHOLE_NUMBER, simple_numbers_near
 from udsr_cli.fitting.constants import ConstantFitter, free_constants
 from udsr_cli.fitting.problem import Rows
 
@@ -21,6 +21,9 @@ _NATS_OF_ZERO = -5.0
 _NATS_OF_ONE = -1.0
 # Simple numbers lie so densely that, at face value, one would be found near any noisy constant.
 _CAUTION = 1.5
+# Unless a constant is known this precisely, only the plainest numbers are believed.
+_PRECISE = 1e-7
+_PLAIN_NATS = 4.5
 _MAX_DEVIATIONS = 5.0
 _MAX_REJECTIONS = 4
 
@@ -73,10 +76,12 @@ def _moves(value: float, deviation: float) -> Iterator[tuple[float, float, float
         return
     fitted = _FITTED_NATS + math.log1p(abs(value) / deviation)
     reach = min(_MAX_DEVIATIONS * deviation, 0.3 * abs(value))
-    wide = reach > 0.02  # then there are hundreds of fractions in reach, and the plainest will do
-    near = [] if wide else [(n.value, _CAUTION * n.nats) for n in simple_numbers_near(value, reach)]
-    if wide and abs(value) < 1000:
-        near = [(round(q * value) / q, math.log(q * q * (1 + abs(value)))) for q in (1, 2)]
+    near = [(round(q * value) / q, math.log(q * q * (1 + abs(value)))) for q in (1, 2)]
+    near = near if 0.5 < abs(value) < MAX_WHOLE_NUMBER else [(math.copysign(0.5, value), 2.0)]
+    if reach < 0.02:  # else hundreds of fractions are in reach, and the plainest will do
+        precise = deviation < _PRECISE * abs(value)
+        numbers = simple_numbers_near(value, reach)
+        near += [(n.value, _CAUTION * n.nats) for n in numbers if precise or n.nats < _PLAIN_NATS]
     for target, nats in [(0.0, _NATS_OF_ZERO), (math.copysign(1, value), _NATS_OF_ONE), *near]:
         allowance = min(fitted - nats, _MAX_DEVIATIONS**2 / 2)
         distance = min(abs(value - target) / deviation, 1e9)

@@ -41,10 +41,11 @@ class Dsr:
         self.queue = empty_population(0, grammar.max_length)
         self.notes: list[str] = []
 
-    def sample(self) -> Population:
+    def sample(self, grammar: Grammar) -> Population:
         count = self._settings.batch_size
         batch = empty_population(count, self._grammar.max_length)
-        batch.tokens[:], batch.lengths[:] = self.tuner.sample(self._grammar, count, self._rng)
+        tokens, batch.lengths[:] = self.tuner.sample(grammar, count, self._rng)
+        batch.tokens[:, : grammar.max_length] = tokens
         return batch
 
     def enqueue(self, trees: Population) -> None:

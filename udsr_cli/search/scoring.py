@@ -1,4 +1,4 @@
-"""Screening: trees are fitted on a small sample, and only the best go on to the front."""
+"""Fitting and scoring trees on a sample of rows."""
 
 import math
 from functools import reduce
