@@ -2,3 +2,4 @@ defaults:
   - schema
   - jobs
   - _self_
+  - controller: null

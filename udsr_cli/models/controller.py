@@ -1,5 +1,8 @@
 """The controller: an LSTM that emits a tree's tokens, seeing each slot's parent and sibling."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -9,6 +12,17 @@ from udsr_cli.expression.interpreter import Ints
 from udsr_cli.expression.sampling import Policy, Trace
 
 State = tuple[Tensor, Tensor]  # hidden and cell, each trees × hidden size
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """The network is too small to share out, and its sums must not depend on the thread count."""
+    previous = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(previous)
 
 
 class Controller(nn.Module):
@@ -70,4 +84,4 @@ class Controller(nn.Module):
 
 def hierarchical_entropy(entropy: Tensor, decay: float) -> Tensor:
     """For each tree, Σ γᵗ·Hₜ. It keeps the first tokens, which decide the most, from freezing."""
-    return entropy @ decay ** torch.arange(entropy.shape[1], device=entropy.device)
+    return (entropy * decay ** torch.arange(entropy.shape[1], device=entropy.device)).sum(dim=1)

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass, field
 
 from udsr_cli.errors import UsageError, require_between, require_one_of
+from udsr_cli.pretrain.controller_settings import ControllerSettings
 
 MODELS = ("controller", "transformer")
 
@@ -43,6 +44,7 @@ class PretrainSettings:
     checkpoint_seconds: float = 60.0
     # Store the weights file in float16. The checkpoint keeps full precision.
     half_weights: bool = False
+    controller: ControllerSettings = field(default_factory=ControllerSettings)
 
     def __post_init__(self) -> None:
         require_one_of("model", self.model, MODELS)

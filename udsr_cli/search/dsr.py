@@ -6,8 +6,9 @@ from udsr_cli.expression.formula import Floats
 from udsr_cli.expression.grammar import Grammar
 from udsr_cli.expression.sampling import trace_trees
 from udsr_cli.fitting.problem import Problem
+from udsr_cli.models.conditioned import Pretrained
 from udsr_cli.models.finetuning import ControllerTuner
-from udsr_cli.models.settings import LsptSettings
+from udsr_cli.models.settings import MAX_INPUTS, LsptSettings
 from udsr_cli.search.population import Population, empty_population, join
 from udsr_cli.search.settings import DsrSettings
 
@@ -37,9 +38,23 @@ class Dsr:
     ) -> None:
         self._grammar, self._settings, self._rng = grammar, settings, rng
         seed = int(rng.integers(2**62))
-        self.tuner = ControllerTuner(len(grammar.logits), settings.hidden_size, seed)
         self.queue = empty_population(0, grammar.max_length)
         self.notes: list[str] = []
+        if lspt.enabled and problem.n_inputs <= MAX_INPUTS:
+            start = Pretrained(lspt.path).start(problem.train, grammar)
+            self.tuner = ControllerTuner(start.controller, start.state)
+            if start.unknown:
+                self.notes.append(
+                    f"The pre-trained controller has not seen {', '.join(start.unknown)}. "
+                    "Each started as the mean of the tokens of its arity."
+                )
+            return
+        self.tuner = ControllerTuner.untrained(len(grammar.logits), settings.hidden_size, seed)
+        if lspt.enabled:
+            self.notes.append(
+                f"The pre-trained controller takes up to {MAX_INPUTS} inputs, so the search on "
+                f"{problem.n_inputs} started from an untrained one."
+            )
 
     def sample(self, grammar: Grammar) -> Population:
         count = self._settings.batch_size

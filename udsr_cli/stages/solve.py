@@ -114,6 +114,7 @@ def _sitting(
     start, observer = time.monotonic(), observer or Observer()
     # Mistakes in these show before any time is spent or any folder made.
     parse_units(settings.units, table.headers, table.symbols, table.target)
+    settings.lspt.check()
     for guess in settings.guesses:
         parse_guess(guess, table)
     start += prepare_kernels(lambda: observer.say(COMPILING))

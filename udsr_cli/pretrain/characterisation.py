@@ -1,0 +1,83 @@
+"""What controllers sample before any fine-tuning, as the appendix's D.2 measures it."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from udsr_cli.expression.formula import Floats
+from udsr_cli.expression.limits import Limits
+from udsr_cli.fitting.problem import Problem
+from udsr_cli.fitting.settings import LinearSettings
+from udsr_cli.models.conditioned import Pretrained
+from udsr_cli.models.finetuning import ControllerTuner
+from udsr_cli.search.finetune import search_grammar
+from udsr_cli.search.population import Population, empty_population
+from udsr_cli.search.scoring import Scorer
+from udsr_cli.search.settings import SearchSettings
+
+MEASURES = ("mean reward", "top 5% reward", "entropy", "top 5% entropy")
+
+
+class Characterisation(NamedTuple):
+    """Each array of figures is problems × MEASURES."""
+
+    n_inputs: np.ndarray
+    untrained: Floats
+    own: dict[str, Floats]
+    # The same weights, shown the data of another problem with as many inputs.
+    misled: dict[str, Floats]
+
+
+def characterise(
+    controllers: Mapping[str, Pretrained], problems: Sequence[Problem], linear: bool, samples: int
+) -> Characterisation:
+    """Under the search's default grammar. A problem with no other of its width is left out."""
+    settings, rng = SearchSettings(lm=LinearSettings(enabled=linear)), np.random.default_rng(0)
+    widths = np.array([problem.n_inputs for problem in problems])
+    kept, measured = [], []
+    for index, problem in enumerate(problems):
+        peers = np.flatnonzero((widths == problem.n_inputs) & (np.arange(len(widths)) != index))
+        if not len(peers):
+            continue
+        grammar = search_grammar(settings, Limits(), problem.n_inputs)
+        scorer = Scorer(problem, settings.dsr.rows, grammar, settings)
+        tuners = [ControllerTuner.untrained(len(grammar.logits), 1, 0)]
+        for shown in (problem, problems[rng.choice(peers)]):
+            starts = (each.start(shown.train, grammar) for each in controllers.values())
+            tuners += [ControllerTuner(start.controller, start.state) for start in starts]
+        for tuner in tuners:
+            trees = empty_population(samples, grammar.max_length)
+            trees.tokens[:], trees.lengths[:] = tuner.sample(grammar, samples, rng)
+            scorer.score(trees, 0, samples, int(rng.integers(2**62)))
+            measured.append(_measure(trees))
+        kept.append(index)
+    shape = len(kept), 1 + 2 * len(controllers), len(MEASURES)
+    untrained, *rest = np.reshape(measured, shape).swapaxes(0, 1)
+    own, misled = rest[: len(controllers)], rest[len(controllers) :]
+    return Characterisation(
+        widths[kept],
+        untrained,
+        dict(zip(controllers, own, strict=True)),
+        dict(zip(controllers, misled, strict=True)),
+    )
+
+
+def _measure(trees: Population) -> list[float]:
+    reward = 1 / (1 + trees.errors)
+    top = np.argsort(-reward, kind="stable")[: round(0.05 * len(reward))]
+    return [
+        reward.mean(),
+        reward[top].mean(),
+        column_entropy(trees),
+        column_entropy(trees.take(top)),
+    ]
+
+
+def column_entropy(trees: Population) -> float:
+    """The empirical entropy of the token at each place, averaged. An ended tree has a blank."""
+    places = np.arange(max(trees.lengths.max(), 1))
+    tokens = np.where(places < trees.lengths[:, None], trees.tokens[:, places], -1)
+    _, counts = np.unique(tokens * len(places) + places, return_counts=True)
+    shares = counts / len(tokens)
+    return float(-(shares @ np.log(shares)) / len(places))

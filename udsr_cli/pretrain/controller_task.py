@@ -1,0 +1,148 @@
+"""Pre-training the controller: supervised, or by risk-seeking policy gradients (appendix D.4)."""
+
+from dataclasses import asdict
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from udsr_cli.expression import operators as op
+from udsr_cli.expression.formula import Floats
+from udsr_cli.expression.interpreter import Ints, Tokens
+from udsr_cli.expression.sampling import Trace, sample_trees, trace_trees
+from udsr_cli.fitting.settings import LinearSettings
+from udsr_cli.models.conditioned import ConditionedController
+from udsr_cli.models.controller import State, hierarchical_entropy
+from udsr_cli.models.encoder_inputs import EncoderInputs, encoder_inputs
+from udsr_cli.pretrain.controller_settings import ControllerSettings
+from udsr_cli.pretrain.problems.drafts import N_TOKENS, uniform_arity
+from udsr_cli.pretrain.problems.generator import Generator, Problems
+from udsr_cli.pretrain.task import Figures
+from udsr_cli.search.dsr import rewards
+from udsr_cli.search.population import Population, empty_population
+from udsr_cli.search.scoring import Scorer
+from udsr_cli.search.settings import SearchSettings
+
+# Training draws from streams with a spawn key, so no seed reaches these problems.
+_VALIDATION_SEED = 1
+_VALIDATION_SAMPLES = 40
+
+
+class Batch(NamedTuple):
+    problems: Problems
+    inputs: EncoderInputs
+
+
+def advantages(reward: Floats, risk: float) -> Floats:
+    """Equation 9's weight for each log p, from problems × samples of rewards.
+
+    The quantile is interpolated. Rounded up, it could be the best sample, and every weight 0.
+    """
+    threshold = np.quantile(reward, 1 - risk, axis=1, keepdims=True)
+    return np.maximum(reward - threshold, 0) / (risk * reward.size)
+
+
+def top_share(reward: Floats, share: float = 0.05) -> Floats:
+    """The mean of the best rewards along the last axis."""
+    return np.sort(reward)[..., -max(1, round(share * reward.shape[-1])) :].mean(axis=-1)
+
+
+class ControllerTask:
+    def __init__(self, settings: ControllerSettings, objective: str) -> None:
+        self._settings, self._supervised = settings, objective == "sl"
+        self._generate = Generator(settings.generator, settings.network.rows)
+        self._grammar = self._generate.grammar
+        self.optimiser = settings.optimiser
+        self.batch_size = settings.batch_size if self._supervised else settings.rl.batch_size
+        self.config = asdict(settings.network)
+        self.tokens = [op.token_name(token) for token in range(N_TOKENS)]
+
+    def build(self) -> ConditionedController:
+        network = ConditionedController(self._settings.network, N_TOKENS)
+        network.controller.head.bias.data[:] = torch.from_numpy(uniform_arity(np.zeros(N_TOKENS)))
+        return network
+
+    def make_batch(self, rng: np.random.Generator, count: int | None = None) -> Batch:
+        problems = self._generate(count or self.batch_size, rng)
+        return Batch(problems, encoder_inputs(problems.tables, self._settings.network))
+
+    def loss(
+        self, network: ConditionedController, batch: Batch, rng: np.random.Generator
+    ) -> tuple[Tensor, Figures]:
+        state = network.encoder(batch.inputs)
+        if self._supervised:
+            return self._surprise(network, batch.problems, state), {}
+
+        rl = self._settings.rl
+        trees = self._sample_and_score(network, batch.problems, state, rl.samples, rng)
+        reward = rewards(trees).reshape(-1, rl.samples)
+        # The entropy bonus is on the best samples too, so that one pass serves both terms.
+        best = np.argsort(-reward, kind="stable")[:, : int(np.ceil(rl.risk * rl.samples))]
+        owners = np.repeat(np.arange(len(best)), best.shape[1])
+        weights = advantages(reward, rl.risk)[owners, best.ravel()]
+        top = trees.take(owners * rl.samples + best.ravel())
+        trace = self._trace(top.tokens, top.lengths, batch.problems.mask[owners])
+        log_p, entropy = network.controller(trace, _rows_of(state, owners))
+        gain = (log_p * torch.from_numpy(weights).to(log_p)).sum()
+        gain += rl.entropy_weight * hierarchical_entropy(entropy, rl.entropy_decay).mean()
+        return -gain, {
+            "reward": float(reward.mean()),
+            "top_reward": float(top_share(reward).mean()),
+        }
+
+    def validate(self, network: ConditionedController) -> Figures:
+        problems, state = self._validation.problems, network.encoder(self._validation.inputs)
+        rng = np.random.default_rng(_VALIDATION_SEED)
+        trees = self._sample_and_score(network, problems, state, _VALIDATION_SAMPLES, rng)
+        reward = rewards(trees).reshape(-1, _VALIDATION_SAMPLES)
+        return {
+            "label_loss": self._surprise(network, problems, state).item(),
+            "reward": float(reward.mean()),
+            "top_reward": float(top_share(reward).mean()),
+        }
+
+    @cached_property
+    def _validation(self) -> Batch:
+        rng = np.random.default_rng(_VALIDATION_SEED)
+        return self.make_batch(rng, self._settings.validation_problems)
+
+    def _surprise(self, network: ConditionedController, problems: Problems, state: State) -> Tensor:
+        """The mean negative log-probability of the trees that made the problems."""
+        trace = self._trace(problems.tokens, problems.lengths, problems.mask)
+        return -network.controller(trace, state)[0].mean()
+
+    def _trace(self, tokens: Tokens, lengths: Ints, mask: Floats) -> Trace:
+        trace = trace_trees(self._grammar, tokens, lengths)
+        trace.priors[:] += mask[:, None]
+        return trace
+
+    def _sample_and_score(
+        self,
+        network: ConditionedController,
+        problems: Problems,
+        state: State,
+        samples: int,
+        rng: np.random.Generator,
+    ) -> Population:
+        """So many trees for each problem, scored as the search scores them."""
+        owners = np.repeat(np.arange(len(problems.lengths)), samples)
+        trees, mask = empty_population(len(owners), self._grammar.max_length), problems.mask[owners]
+        with torch.autocast(state[0].device.type, enabled=False):
+            policy = network.controller.policy(len(owners), _rows_of(state, owners))
+            trees.tokens[:], trees.lengths[:] = sample_trees(
+                self._grammar, len(owners), rng, lambda k, *seen: policy(k, *seen) + mask[k]
+            )
+        # Factoring LINEAR's basis is most of what a scorer costs.
+        full, cheap = SearchSettings(), SearchSettings(lm=LinearSettings(degree=1))
+        for k in range(len(problems.lengths)):
+            settings = full if problems.mask[k, op.LINEAR] == 0 else cheap
+            scorer = Scorer(problems.problem(k), settings.dsr.rows, self._grammar, settings)
+            scorer.score(trees, k * samples, (k + 1) * samples, int(rng.integers(2**62)))
+        return trees
+
+
+def _rows_of(state: State, owners: Ints) -> State:
+    index = torch.from_numpy(owners).to(state[0].device)
+    return state[0].index_select(0, index), state[1].index_select(0, index)

@@ -1,0 +1,1 @@
+"""The controller's training problems, generated on the fly (appendix D.3)."""

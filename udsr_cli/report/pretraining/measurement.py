@@ -1,0 +1,86 @@
+"""The runs of a folder, and their controllers measured on problems that they have not seen."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+import numpy as np
+
+from udsr_cli.benchmark.protocol import make_instance
+from udsr_cli.benchmark.suites import load_suite
+from udsr_cli.fitting.problem import Problem, make_problem, split_rows
+from udsr_cli.models.conditioned import Pretrained
+from udsr_cli.models.settings import MAX_INPUTS
+from udsr_cli.pretrain.characterisation import Characterisation, characterise
+from udsr_cli.pretrain.problems.generator import Generator
+from udsr_cli.pretrain.record import Record
+from udsr_cli.report.tables import Cell, Row, Table
+
+# Neither training nor validation draws from it.
+_HELD_OUT_SEED = 2
+
+# For each set of problems: without LINEAR, and with it.
+Measurements = dict[str, dict[bool, Characterisation]]
+
+
+def measure(runs: Mapping[Path, Record]) -> Measurements:
+    """The first controller's config gives the generator and the numbers of problems and samples."""
+    own = {path: run for path, run in runs.items() if run.settings["model"] == "controller"}
+    if not own:
+        return {}
+    controllers = {path.name: Pretrained(path) for path in own}
+    config = next(iter(own.values())).settings["controller"]
+    rng = np.random.default_rng(_HELD_OUT_SEED)
+    generate = Generator(config["generator"], config["network"]["rows"])
+    drawn = generate(config["validation_problems"], rng)
+    sets = {
+        "held-out generated problems": list(map(drawn.problem, range(len(drawn.lengths)))),
+        "Feynman": list(_feynman(rng)),
+    }
+    samples = config["report_samples"]
+    return {
+        name: {lm: characterise(controllers, problems, lm, samples) for lm in (False, True)}
+        for name, problems in sets.items()
+    }
+
+
+def _feynman(rng: np.random.Generator) -> Iterator[Problem]:
+    for case in load_suite("feynman"):
+        if len(case.inputs) <= MAX_INPUTS:
+            instance = make_instance(case)
+            yield make_problem(instance.X, instance.y, split_rows(len(instance.y), rng))
+
+
+def reward_tables(measurements: Measurements) -> Iterator[Table]:
+    for name, both in measurements.items():
+        count, rows = len(both[True].n_inputs), []
+        if not count:
+            continue
+        for linear, measured in both.items():
+            lm = "lm=on" if linear else "lm=off"
+            cells = (Cell(f"{mean:.3f}") for mean in measured.untrained.mean(axis=0)[:2])
+            rows.append(Row([Cell("untrained", lm), *cells]))
+            for run, own in measured.own.items():
+                misled = measured.misled[run]
+                rows.append(Row([Cell(run, lm), *_against(own, measured.untrained)]))
+                rows.append(Row([Cell(f"{run}, other data", lm), *_against(misled, own)]))
+        note = (
+            f"Means over {count} problems. Beside a run's figure is its difference from the "
+            "untrained controller's, with a 95% interval. Beside that on another problem's data is "
+            "its difference from the figure on the right data."
+        )
+        yield Table(f"Reward on {name}", note, ["", "All samples", "Top 5%"], rows)
+
+
+def _against(figures: np.ndarray, baseline: np.ndarray) -> Iterator[Cell]:
+    for ours, gains in zip(figures.T[:2], (figures - baseline).T[:2], strict=True):
+        radius = 1.96 * gains.std(ddof=1) / len(gains) ** 0.5
+        yield Cell(f"{ours.mean():.3f}", f"{gains.mean():+.3f} ± {radius:.3f}")
+
+
+def training_table(runs: Mapping[Path, Record]) -> Table:
+    rows = []
+    for index, (path, run) in enumerate(runs.items()):
+        name = Cell(path.name, f"{run.settings['model']}, {run.settings['objective']}")
+        counts = (Cell(f"{count:,.0f}") for count in (run.step, run.problems, run.seconds))
+        rows.append(Row([name, *counts, Cell(run.hardware["device"])], index))
+    return Table("Training", "", ["", "Steps", "Problems", "Seconds", "Device"], rows)
