@@ -219,6 +219,8 @@ def _weighted_rows(X: Floats, y: Floats, weights: Floats) -> tuple[Floats, Float
 
     scikit-learn promises that. A copy is no new evidence, so copies become weights.
     """
+    if (weights == 1).all() and len(np.unique(y)) == len(y):
+        return X, y, None  # the usual case, without sorting whole rows
     rows, weights = np.column_stack([X, y])[weights > 0], weights[weights > 0]
     distinct, copy_of = np.unique(rows, axis=0, return_inverse=True)
     plain = len(distinct) == len(rows) and (weights == 1).all()

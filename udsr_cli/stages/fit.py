@@ -65,7 +65,10 @@ def fit(data: Path | str, text: str, settings: FitSettings, folder: Path) -> Fit
 
     errors = standard_errors(model, problem.train, values)
     notes = list(table.notes)
-    if loose := [name for name, error in zip(names, errors, strict=True) if error is None]:
+    loose = [name for name, error in zip(names, errors, strict=True) if error is None]
+    if len(names) == len(table.y):
+        notes.append("With as many parameters as rows, the fit says nothing of their errors.")
+    elif loose:
         notes.append(f"The data do not determine {', '.join(loose)}: other values fit as well.")
     if settings.errors is not None and table.weights is not None and len(table.y) > len(names):
         misses = (table.y - member.formula.evaluate(table.X)) * table.weights

@@ -9,6 +9,7 @@ from sympy.printing.str import StrPrinter
 
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Formula, constant, variable
+from udsr_cli.expression.printing import to_text
 from udsr_cli.expression.symbolic import to_sympy
 
 # SymPy turns exp(0.5*x - 1000.0) into 5e-435*exp(0.5*x), which overflows in float64.
@@ -26,7 +27,14 @@ def expression(formula: Formula, symbols: Iterable[str]) -> Any:
         operands = [variable(i).tokens[0] for i in range(len(arguments))]
         return to_sympy(Formula((token, *operands)), arguments)
 
-    return formula.fold(inputs.__getitem__, lambda value: to_sympy(constant(value), ()), operation)
+    return formula.fold(inputs.__getitem__, _number, operation)
+
+
+def _number(value: float) -> Any:
+    """As the formula's text has it: 3/2 is a fraction, and 9.8 is not 49/5."""
+    if "." in to_text(constant(value), ()):
+        return sympy.Float(value)
+    return to_sympy(constant(value), ())
 
 
 def source(formula: Formula, variables: Mapping[str, str], target: str) -> str:

@@ -12,6 +12,7 @@ import numpy as np
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats, Formula, apply, constant, variable
 from udsr_cli.expression.numbers import as_simple_number
+from udsr_cli.expression.printing import to_text
 
 _NONLINEAR = 2
 
@@ -25,8 +26,7 @@ class Model:
     @staticmethod
     def of_constants(formula: Formula, n_inputs: int) -> tuple[Model, Floats]:
         """With a parameter for each fitted constant, and their values. 2 and π/4 are not fitted."""
-        values = [value for value in formula.constants if value and not as_simple_number(value)]
-        values = list(dict.fromkeys(values))
+        values = [value for value in dict.fromkeys(formula.constants) if _is_fitted(value)]
         freed = formula.fold(
             variable,
             lambda v: variable(n_inputs + values.index(v)) if v in values else constant(v),
@@ -90,6 +90,11 @@ class Model:
         return self.formula.fold(
             lambda index: int(index - self.n_inputs in parameters), lambda _: 0, degree
         )
+
+
+def _is_fitted(value: float) -> bool:
+    """A short decimal such as 9.8 is a rounded measurement, although it is a simple fraction."""
+    return bool(value) and (not as_simple_number(value) or "." in to_text(constant(value), ()))
 
 
 def _chain_rule(token: int, *arguments: tuple[Any, dict[int, Any]]) -> tuple[Any, dict[int, Any]]:

@@ -6,7 +6,7 @@ import math
 def with_error(value: float, standard_error: float | None) -> str:
     """The error to two digits and the value to the same place, but to no more than 15 digits."""
     if standard_error is None:
-        return f"{value:.6g} (not determined)"
+        return f"{value:.6g} ± unknown"
     if standard_error <= 1e-13 * abs(value) or not math.isfinite(standard_error):
         return f"{value:.15g} ± {standard_error:.2g}"
     place = math.floor(math.log10(standard_error)) - 1

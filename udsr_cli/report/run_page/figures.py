@@ -1,6 +1,7 @@
 """A run's plots, and its formula typeset."""
 
 import io
+import re
 import warnings
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -38,18 +39,22 @@ def typeset(findings: Findings) -> list[Term]:
         if not latex.isascii():
             return []
         image = io.BytesIO()
-        # As in a displayed equation, the outermost fraction is full size.
-        shown = (
-            latex.replace(r"\frac", r"\dfrac", 1) if latex.lstrip("+- ")[:5] == r"\frac" else latex
-        )
         font = FontProperties(size=_FORMULA_POINTS, math_fontfamily="cm")
         with matplotlib.rc_context({"savefig.transparent": True}):
             try:
-                depth = math_to_image(f"${shown}$", image, font, format="svg")
+                depth = math_to_image(_for_mathtext(latex), image, font, format="svg")
             except (ValueError, RecursionError):  # nested too deep for this typesetter
                 return []
         terms.append(Term(latex, image.getvalue(), depth))
     return terms
+
+
+def _for_mathtext(latex: str) -> str:
+    if r"\frac" not in latex:  # it would shrink a bracket to the height of an x
+        latex = re.sub(r"\\left|\\right", "", latex)
+    latex = re.sub(r"^([+-]) ", r"\1\\,", latex)
+    # As in a displayed equation, the outermost fraction is full size.
+    return "$" + re.sub(r"^([+-]\\,|)\\frac", r"\1\\dfrac", latex) + "$"
 
 
 def plots(findings: Findings) -> Iterator[Plot]:
