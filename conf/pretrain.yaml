@@ -3,3 +3,4 @@ defaults:
   - jobs
   - _self_
   - controller: null
+  - transformer: null

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from udsr_cli.errors import UsageError, require_between, require_one_of
 from udsr_cli.pretrain.controller_settings import ControllerSettings
+from udsr_cli.pretrain.transformer.settings import TransformerSettings
 
 MODELS = ("controller", "transformer")
 
@@ -45,6 +46,7 @@ class PretrainSettings:
     # Store the weights file in float16. The checkpoint keeps full precision.
     half_weights: bool = False
     controller: ControllerSettings = field(default_factory=ControllerSettings)
+    transformer: TransformerSettings = field(default_factory=TransformerSettings)
 
     def __post_init__(self) -> None:
         require_one_of("model", self.model, MODELS)

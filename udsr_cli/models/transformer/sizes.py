@@ -1,0 +1,25 @@
+"""The transformer's sizes."""
+
+from dataclasses import dataclass
+
+MAX_INPUTS = 10
+MAX_POINTS = 200
+
+
+@dataclass(frozen=True)
+class Shape:
+    # True reads each point as float tokens and writes constants too. False reads summaries of
+    # the table and writes skeletons.
+    end_to_end: bool
+    width: int
+    feed_forward: int
+    heads: int
+    encoder_layers: int
+    decoder_layers: int
+    max_length: int  # in tokens of the vocabulary
+
+
+SIZES = {
+    "paper": Shape(True, 512, 2048, 16, 4, 16, 200),
+    "small": Shape(False, 128, 256, 4, 2, 3, 48),
+}

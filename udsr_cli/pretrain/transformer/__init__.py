@@ -1,0 +1,1 @@
+"""The problems that the transformer learns from, and its training task."""
