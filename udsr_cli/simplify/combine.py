@@ -2,7 +2,7 @@
 
 import hashlib
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -10,20 +10,19 @@ from udsr_cli.expression.formula import Formula
 from udsr_cli.fitting.budget import Budget
 from udsr_cli.fitting.front import Candidate, Front
 from udsr_cli.fitting.refine import refine
-from udsr_cli.simplify.shortening import shorten
 from udsr_cli.simplify.tree import Split, Tree
 
-__all__ = ["combine", "shorten"]
-
-# Of the pairs of members that two parts offer, this many are tried, the shortest descriptions first.
-_MAX_PAIRS = 16
+# Refitting takes milliseconds, and far more on long formulas, which are seldom laws.
+_MAX_REFITTED_SIZE = 35
+# How many of each approximate part's members are passed up.
+_SHORTLIST = 3
 
 
 def combine(tree: Tree, fronts: Sequence[Front], budget: Budget) -> None:
     """Pass up what is new in `fronts`, one for each node. The best go up even with no budget."""
     for index, split in reversed(list(enumerate(tree.splits))):
         front = fronts[split.parent]
-        for rank, members in enumerate(_choices(split, fronts)):
+        for rank, members in enumerate(_choices(tree, split, fronts)):
             if rank > 0 and (budget.exhausted or front.exact):
                 break
             parts = [member.formula for member in members]
@@ -32,22 +31,32 @@ def combine(tree: Tree, fronts: Sequence[Front], budget: Budget) -> None:
                 continue
             tree.tried.add(key)
             formula = tree.assemble(split, parts)
-            if members:
-                refine(front, formula, max(members, key=lambda member: member.size).found_by)
-            else:
+            if not members:
                 refine(front, _with_factor(formula, front), "simplify")
+                continue
+            found_by = max(members, key=lambda member: member.size).found_by
+            # Only the parent's rows can put right the constants of an approximate part.
+            likely = rank == 0 or tree.nodes[split.children[0]].approximate
+            short = all(member.exact or member.size <= _MAX_REFITTED_SIZE for member in members)
+            if not (likely and short and refine(front, formula, found_by)):
+                front.offer(formula, found_by)
 
 
-def _choices(split: Split, fronts: Sequence[Front]) -> list[tuple[Candidate, ...]]:
+def _choices(tree: Tree, split: Split, fronts: Sequence[Front]) -> Iterator[tuple[Candidate, ...]]:
     """One member for each child, the likeliest choice first."""
-    choices = sorted(
-        itertools.product(*(fronts[child].members for child in split.children)),
-        key=lambda members: (
-            sum(not member.exact for member in members),
-            sum(member.description_length for member in members),
-        ),
+    return itertools.product(
+        *(_ranked(fronts[child], tree.nodes[child].approximate) for child in split.children)
     )
-    return choices[:_MAX_PAIRS] if len(split.children) > 1 else choices
+
+
+def _ranked(front: Front, shortlist: bool) -> list[Candidate]:
+    """The answer, then the members that gain most on the one before them, as a law does."""
+    errors = [max(member.error, 1e-300) for member in front.members]
+    gains = np.diff(np.log([1.0, *errors]))
+    best = front.best
+    ranked = [front.members[i] for i in np.argsort(gains, kind="stable")]
+    ranked.sort(key=lambda member: member is not best)
+    return ranked[:_SHORTLIST] if shortlist else ranked
 
 
 def _with_factor(formula: Formula, front: Front) -> Formula:

@@ -24,10 +24,10 @@ class Form(NamedTuple):
 
 
 def simplest_forms(prefactor: Floats, groups: Floats, rows: Rows) -> list[Form]:
-    """Equivalent forms, the simplest first, given the exponents (groups × inputs) of any one."""
+    """The simplest form and a runner-up, given the exponents (groups × inputs) of any one."""
     X, sample = rows.X, rows.take(slice(_SAMPLE))
-    signed, has_zero = (X.min(axis=0) < 0) & (X.max(axis=0) > 0), (X == 0).any(axis=0)
-    signs = np.where(signed, 0, np.where(X.min(axis=0) < 0, -1, 1))
+    signs, has_zero = signs_of(X), (X == 0).any(axis=0)
+    signed = signs == 0
 
     def cost(exponents: Floats) -> float:
         fractional = exponents % 1 != 0
@@ -56,21 +56,28 @@ def simplest_forms(prefactor: Floats, groups: Floats, rows: Rows) -> list[Form]:
             bases[frozenset(tuple(np.abs(row)) for row in basis)] = basis
             exponents = _cleaned(prefactor - prefactor[pivots] @ echelon)
             prefactors[tuple(exponents)] = exponents
-    best = min(prefactors.values(), key=prefactor_cost)
+    # The second form differs from the first in whatever it can.
+    ranked_prefactors = sorted(prefactors.values(), key=prefactor_cost)[:2]
+    ranked_bases = sorted(bases.values(), key=lambda basis: sum(map(cost, basis)))[:2]
     forms = []
-    for basis in sorted(bases.values(), key=lambda basis: sum(map(cost, basis)))[:2]:
-        basis.sort(key=lambda row: tuple(row == 0))
+    for rank in (0, -1):
+        exponents = ranked_prefactors[rank]
+        basis = sorted(ranked_bases[rank], key=lambda row: tuple(row == 0))
         for i, row in enumerate(basis):
             if abs(cost(row) - cost(-row)) < 1e-9:
-                basis[i] = _oriented(basis, i, signs, sample.X, rest(best))
-        forms.append(
-            Form(power_product(best, signs), tuple(power_product(r, signs) for r in basis))
-        )
-    return forms
+                basis[i] = _oriented(basis, i, signs, sample.X, rest(exponents))
+        products = tuple(power_product(row, signs) for row in basis)
+        forms.append(Form(power_product(exponents, signs), products))
+    return list(dict.fromkeys(forms))
+
+
+def signs_of(X: Floats) -> np.ndarray:
+    """For each input, 1 or -1 if it keeps that sign, else 0."""
+    return np.where(X.min(axis=0) >= 0, 1, np.where(X.max(axis=0) <= 0, -1, 0))
 
 
 def power_product(exponents: Floats, signs: np.ndarray) -> Formula:
-    """`signs` is 1, -1 or 0 (mixed) for each input: roots are taken of its size."""
+    """`signs` are from `signs_of`: a root is taken of an input's size."""
 
     def factor(index: int) -> Formula:
         base, exponent = variable(index), abs(float(exponents[index]))

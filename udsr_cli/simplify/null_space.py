@@ -13,7 +13,7 @@ from udsr_cli.expression.formula import Floats
 # A rank is worth trying where the singular values fall by this factor.
 _LEAST_GAP = 2.5
 # What counts as null: a gradient's error may be this many times the surrogate's.
-_GRADIENT_SLACK = 100.0
+_GRADIENT_SLACK = 15.0
 _MAX_RANKS = 3
 # The price in nats of an entry that is no simple number.
 _REAL_COST = 8.0

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -31,6 +31,8 @@ class Proposal:
     parts: tuple[Part, ...]
     # How well the structure predicts the held-out rows (see `Survey.error`), if the test says.
     error: float = np.inf
+    # The same structure written another way, which a search may find easier.
+    alternative: Proposal | None = None
 
 
 def reduction(
@@ -55,6 +57,12 @@ def reduction(
     g = variable(problem.n_inputs)
     template = g if prefactor == ONE else prefactor * g
     return Proposal(test, template, (Part(child, tuple(inputs), approximate),), error)
+
+
+def first_of(equivalents: Iterable[Proposal | None]) -> Proposal | None:
+    """The first that is defined, with the second as its alternative."""
+    first, second, *_ = *filter(None, equivalents), None, None
+    return first and replace(first, alternative=second)
 
 
 def derive(
@@ -83,4 +91,4 @@ def derive(
     # The parent's tolerance is set by its largest rows, so it is carried over as a share of them.
     relative = problem.tolerance * problem.train.spread / (problem.train.loss(problem.train.y) or 1)
     tolerance = max(relative * train.loss(train.y) / train.spread, _LEAST_TOLERANCE)
-    return Problem(train, held or None, tolerance)
+    return Problem(train, held or None, tolerance, problem.noise_may_be_relative)

@@ -30,6 +30,12 @@ class SimplifySettings:
     scaling: bool = True
     translation: bool = True
     irrelevant_inputs: bool = True
+    # Take off a term that is a power product, and an input with it.
+    separate_terms: bool = True
+    # Add a scaling symmetry's second simplest form as a sub-problem, if there is room.
+    alternatives: bool = True
+    # Fit a separation's parts to the real target. Off, they are slices of the one surrogate.
+    backfitting: bool = True
     # Test the transforms of the target for separability too.
     transformed_separability: bool = True
     # Hold each test to the surrogate's held-out error. Off, the test with the least error wins.

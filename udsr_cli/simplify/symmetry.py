@@ -12,7 +12,7 @@ import numpy as np
 from udsr_cli.expression.formula import Floats, Formula, variable
 from udsr_cli.simplify.groups import simplest_forms
 from udsr_cli.simplify.null_space import dependences, round_factors, small_fractions
-from udsr_cli.simplify.proposal import Proposal, reduction
+from udsr_cli.simplify.proposal import Proposal, first_of, reduction
 from udsr_cli.simplify.survey import Survey
 
 # Every choice of pivots is tried, which takes too long beyond this.
@@ -46,8 +46,11 @@ def scaling(survey: Survey) -> Iterator[Proposal | None]:
     columns = np.c_[values, gradients * X]
     for found in dependences(columns, np.r_[1, spreads], survey.error, small_fractions, forced=1):
         exponents = found.entries[:, 1:]
-        form = simplest_forms(exponents[0], exponents[1:], survey.problem.train)[0]
-        yield reduction(survey.problem, "scaling", form.groups, form.prefactor, not found.simple)
+        forms = simplest_forms(exponents[0], exponents[1:], survey.problem.train)
+        yield first_of(
+            reduction(survey.problem, "scaling", form.groups, form.prefactor, not found.simple)
+            for form in forms
+        )
 
 
 def translation(survey: Survey) -> Iterator[Proposal | None]:

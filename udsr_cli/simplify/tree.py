@@ -93,6 +93,7 @@ class Tree:
                 "inputs": [formula.to_json() for formula in node.inputs],
                 "approximate": node.approximate,
                 "tolerance": node.problem.tolerance,
+                "noise_may_be_relative": node.problem.noise_may_be_relative,
             }
             for node in self.nodes[1:]
         ]
@@ -120,7 +121,8 @@ class Tree:
         nodes = [Node(root)]
         for index, node in enumerate(stored["subproblems"], 1):
             held = rows(f"{index}.validation") if f"{index}.validation.y" in arrays else None
-            problem = Problem(rows(f"{index}.train"), held, node["tolerance"])
+            relative = node["noise_may_be_relative"]
+            problem = Problem(rows(f"{index}.train"), held, node["tolerance"], relative)
             inputs = tuple(map(Formula.from_json, node["inputs"]))
             nodes.append(Node(problem, node["parent"], inputs, node["approximate"]))
         splits = [

@@ -10,7 +10,7 @@ from udsr_cli.errors import UsageError
 from udsr_cli.expression.formula import Floats
 from udsr_cli.fitting.problem import Problem
 from udsr_cli.simplify.groups import simplest_forms
-from udsr_cli.simplify.proposal import Proposal, reduction
+from udsr_cli.simplify.proposal import Proposal, first_of, reduction
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ def parse_units(
     columns = [*headers, target]
     places = {"target": len(headers)}
     places |= {name: i for names in (symbols, columns) for i, name in enumerate(names)}
-    registry: Any = pint.UnitRegistry()
+    registry: Any = pint.get_application_registry()
     dimensions: dict[int, Any] = {}
     for name, text in units.items():
         if name not in places:
@@ -57,9 +57,9 @@ def parse_units(
 
 
 def dimensional_analysis(problem: Problem, units: Units) -> Proposal:
-    for form in simplest_forms(units.prefactor, units.groups, problem.train):
-        if proposal := reduction(problem, "units", form.groups, form.prefactor):
-            return proposal
+    forms = simplest_forms(units.prefactor, units.groups, problem.train)
+    if proposal := first_of(reduction(problem, "units", f.groups, f.prefactor) for f in forms):
+        return proposal
     raise UsageError(
         "With these units the law must be divided by inputs that are zero in over a tenth of the "
         "rows. Remove those rows, or leave out the units."

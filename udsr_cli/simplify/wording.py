@@ -19,6 +19,7 @@ _MEANINGS = {
     "scaling": "scaling symmetry",
     "translation": "translation symmetry",
     "pair_symmetry": "two inputs act only together",
+    "separate_term": "one term stands apart",
     "additive": "separates into a sum",
     "multiplicative": "separates into a product",
     "compositionality": "all inputs act through one quantity",
