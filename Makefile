@@ -6,7 +6,7 @@ BIN := $(VENV)/bin
 
 ## Set up, and find Kepler's third law in the planets' orbits.
 demo: install
-	$(BIN)/udsr solve examples/planets.csv loss=relative budget.seconds=10
+	$(BIN)/udsr solve examples/planets.csv budget.seconds=10
 
 ## Set up, lint, type-check and test.
 test: lint

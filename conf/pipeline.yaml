@@ -9,4 +9,5 @@ defaults:
   - aif: null
   - dsr: null
   - lspt: null
+  - tpsr: null
   - _self_

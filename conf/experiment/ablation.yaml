@@ -1,5 +1,5 @@
 # @package _global_
-# The ablation of the uDSR appendix: every combination of its components, at the paper's settings.
+# The ablation of the uDSR appendix: the 48 combinations of its components, at the paper's settings.
 #   udsr benchmark -m experiment=ablation suite=srbench seed=0,1,2
 defaults:
   - override /preset: paper
@@ -11,3 +11,4 @@ hydra:
       lm: on,off
       aif: on,off
       dsr: on,off
+      lspt: off,sl,rl

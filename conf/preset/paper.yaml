@@ -5,6 +5,7 @@ budget:
   seconds: null
   evaluations: 500000
 
+loss: absolute
 operators: [add, sub, mul, div, sin, cos, exp, log, sqrt]
 # The paper limits the sampled tokens (grammar.max_length), not the formula that they expand to.
 max_size: 1000
@@ -17,6 +18,7 @@ grammar:
   use_every_input: true
   soft_length_mean: 10
   soft_length_variance: 5
+  narrowing: 0
 
 dsr:
   objective: priority_queue
@@ -73,3 +75,9 @@ aif:
   irrelevant_inputs: false
   transformed_separability: false
   thresholds: false
+  separate_terms: false
+  alternatives: false
+  backfitting: false
+
+tpsr:
+  enabled: false

@@ -90,7 +90,7 @@ def test_a_sweep_splits_only_at_outer_commas():
         ("preset=papr", "Did you mean 'paper'?"),
         ("budget.seconds=-1", "budget.seconds must be above 0"),
         ("threads=0", "threads must be 1 or more"),
-        ("loss=huber", "one of absolute, relative, robust"),
+        ("loss=huber", "one of auto, absolute, relative, robust"),
         ("operators=[add,sine]", "Did you mean 'sin'?"),
         ("units=kg", "units must be a mapping"),
         ("hydra/launcher=joblib", "Add -m"),
@@ -108,8 +108,9 @@ def test_a_mistake_gets_one_line_and_no_folder(argument, message, tmp_path, caps
 
 def test_graph_shows_only_the_stages_that_would_run(capsys):
     for overrides, stages in [
-        ([], "simplify -> linear -> finetune -> combine"),
-        (["aif=off", "lm=off"], "finetune -> combine"),
+        (["tpsr=on"], "simplify -> linear -> decode -> finetune -> combine"),
+        (["aif=off", "lm=off", "tpsr=off"], "finetune -> combine"),
+        (["tpsr=on", "tpsr.alone=true"], "decode -> combine"),
     ]:
         assert main(["graph", *overrides]) == 0
         assert capsys.readouterr().out.splitlines()[0] == stages

@@ -60,7 +60,7 @@ def test_a_power_law_with_awkward_names_needs_no_torch(udsr, write_table, tmp_pa
 
 def test_the_example_gives_keplers_law_on_a_live_terminal(start_udsr, tmp_path):
     ours, theirs = pty.openpty()
-    arguments = "solve", EXAMPLE, "loss=relative", "budget.evaluations=3000", "budget.seconds=null"
+    arguments = "solve", EXAMPLE, "budget.evaluations=3000", "budget.seconds=null"
     terminal = {"stdout": theirs, "stderr": theirs, "env": {"TERM": "xterm", "COLUMNS": "100"}}
     with start_udsr(*arguments, cwd=tmp_path, **terminal) as process:
         os.close(theirs)

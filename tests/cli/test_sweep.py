@@ -79,15 +79,14 @@ def test_a_signal_stops_the_sweep_and_a_rerun_goes_on(tmp_path):
     assert ran == [0, 1, 1, 2]
 
 
-def test_the_ablation_covers_every_combination_at_the_papers_settings(tmp_path):
+def test_an_experiment_sweeps_the_keys_that_the_command_leaves_open(tmp_path):
     seen = set()
 
     def task(s, job):
-        seen.add((s.gp.enabled, s.lm.enabled, s.aif.enabled, s.dsr.enabled, s.aif.surrogate))
+        seen.add((s.gp.enabled, s.lspt.enabled and s.lspt.weights, s.aif.surrogate))
 
-    assert sweep(task, tmp_path, "experiment=ablation", "dsr=on") == 0
-    both = True, False
-    assert seen == {(gp, lm, aif, True, "network") for gp in both for lm in both for aif in both}
+    assert sweep(task, tmp_path, "experiment=ablation", "dsr=on", "lm=on", "aif=on") == 0
+    assert seen == {(gp, lspt, "network") for gp in (True, False) for lspt in (False, "sl", "rl")}
 
 
 @pytest.mark.parametrize("launcher", ["joblib", "submitit_local"])

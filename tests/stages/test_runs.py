@@ -13,6 +13,7 @@ from udsr_cli.data.table import table_from_arrays
 from udsr_cli.errors import UsageError
 from udsr_cli.expression.operators import token_name
 from udsr_cli.stages.folder import RunFolder
+from udsr_cli.stages.graph import plan
 from udsr_cli.stages.settings import make_settings
 from udsr_cli.stages.solve import solve
 
@@ -47,11 +48,12 @@ def test_the_stages_one_by_one_give_what_solve_gives(divisible, whole, write_tab
     run = tmp_path / "run"
     budget = "budget.seconds=null", "budget.evaluations=6000"
     assert main(["simplify", str(table), *budget, f"out={run}"]) == 0
-    for stage in ("linear", "finetune", "combine"):
+    stages = [stage.name for stage in plan(make_settings())]
+    for stage in stages[1:]:
         assert main([stage, str(run)]) == 0
 
     staged = RunFolder(run).read_result()
-    assert list(staged.stages) == ["simplify", "linear", "finetune", "combine"]
+    assert list(staged.stages) == stages
     assert len(json.loads((run / "progress.json").read_text())["fronts"]) > 1
     assert (staged.front, staged.chosen, staged.status) == (whole.front, whole.chosen, "budget")
     for path in run.glob("*.npz"):
@@ -136,6 +138,14 @@ def test_a_damaged_file_is_named(name, tmp_path, capsys):
     (run / name).write_text("{[ half")
     assert main(["combine", str(run)]) == 2
     assert f"{name} in {run} is damaged" in capsys.readouterr().err
+
+
+def test_a_folder_cannot_name_code_to_import(tmp_path, capsys):
+    config = shutil.copytree(FIXTURE, tmp_path / "run") / "config.yaml"
+    config.write_text(config.read_text().replace("_target_: null", "_target_: my_model.load"))
+    assert RunFolder(config.parent).read_settings().tpsr._target_ is None
+    assert main(["solve", str(config.parent)]) == 2
+    assert "tpsr._target_='my_model.load', not None" in capsys.readouterr().err
 
 
 def test_a_later_format_is_refused(tmp_path):

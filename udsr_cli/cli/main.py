@@ -24,6 +24,7 @@ COMMANDS = {
     "graph": ("graph", "show the stages that a config would run, and their artifacts"),
     "simplify": ("solve", "one stage: split the problem by its symmetries and separability"),
     "linear": ("solve", "one stage: solve each sub-problem for closed forms"),
+    "decode": ("solve", "one stage: decode each sub-problem with the transformer (TPSR)"),
     "finetune": ("solve", "one stage: search each sub-problem by DSR with GP"),
     "combine": ("solve", "one stage: join the sub-problems' fronts and write result.json"),
 }

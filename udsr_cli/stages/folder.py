@@ -1,4 +1,4 @@
-"""The run folder. Its files are JSON, YAML and NumPy arrays: no pickles, and no paths."""
+"""The run folder. Its files are JSON, YAML and NumPy arrays: never pickles."""
 
 from __future__ import annotations
 
@@ -93,11 +93,10 @@ class RunFolder:
             yield self
 
     def read_settings(self) -> Settings:
+        """A `_target_` names code to import, so a folder's is left out: the user gives it again."""
         self.read_json(RUN)
-        keys = keys_of(Settings)
-        with self.reading(CONFIG) as path:
-            stored = flatten(yaml.safe_load(path.read_bytes()), keys)
-            return build(Settings, {key: value for key, value in stored.items() if key in keys})
+        stored = self._stored_config()
+        return build(Settings, {k: v for k, v in stored.items() if not k.endswith("._target_")})
 
     def read_table(self) -> Table:
         run = self.read_json(RUN)
@@ -168,6 +167,12 @@ class RunFolder:
             reason = f"{type(error).__name__}: {' '.join(str(error).split())[:200]}"
             raise UsageError(f"{name} in {self.path} is damaged ({reason}).") from None
 
+    def _stored_config(self) -> dict[str, Any]:
+        keys = keys_of(Settings)
+        with self.reading(CONFIG) as path:
+            stored = flatten(yaml.safe_load(path.read_bytes()), keys)
+        return {key: value for key, value in stored.items() if key in keys}
+
     def _write(self, name: str, content: str | bytes) -> None:
         try:
             write_atomically(self.path / name, content)
@@ -179,9 +184,8 @@ class RunFolder:
         if run.get("command") != identity["command"]:
             raise self._refusal(f"a run of another command, {run.get('command')!r}")
         if self.has(CONFIG):
-            keys = keys_of(Settings)
-            now = flatten(asdict(settings), keys)
-            for key, value in flatten(asdict(self.read_settings()), keys).items():
+            now = flatten(asdict(settings), keys_of(Settings))
+            for key, value in self._stored_config().items():
                 if value != now[key] and key.split(".")[0] not in free:
                     raise self._refusal(f"a run with {key}={value!r}, not {now[key]!r}")
         if run.get("data_sha256") != identity["data_sha256"]:

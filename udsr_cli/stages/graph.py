@@ -1,7 +1,7 @@
 """The table of stages, in the order in which they run."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
@@ -38,8 +38,10 @@ class Stage:
     # the length of a turn, by the clock or, with no time budget, by count,
     turn_seconds: float = 0.25
     turn_evaluations: int = 20_000
-    # and whether it has a turn on the undivided problem before anything else runs.
+    # whether it has a turn on the undivided problem before anything else runs,
     glances: bool = False
+    # and whether it must first load torch, which takes a second or more.
+    needs_torch: bool = False
 
     @property
     def artifact(self) -> str:
@@ -50,6 +52,12 @@ def _closed_forms(front: "Front", settings: Settings, rng: np.random.Generator) 
     from udsr_cli.fitting.closed_forms.solver import ClosedForms
 
     return ClosedForms(front, settings.lm, rng)
+
+
+def _decode(front: "Front", settings: Settings, rng: np.random.Generator) -> Search:
+    from udsr_cli.search.decoding.search import Decode
+
+    return Decode(front, settings.tpsr, rng)
 
 
 def _finetune(front: "Front", settings: Settings, rng: np.random.Generator) -> Search:
@@ -88,12 +96,23 @@ STAGES: Mapping[str, Stage] = {
             glances=True,
         ),
         Stage(
+            "decode",
+            "decodes each sub-problem with the pre-trained transformer (TPSR)",
+            keys=("tpsr",),
+            enabled=lambda settings: settings.tpsr.enabled,
+            share=0.05,
+            search=_decode,
+            turn_evaluations=50,
+            needs_torch=True,
+        ),
+        Stage(
             "finetune",
             "searches each sub-problem by DSR with GP",
             keys=("grammar", "dsr", "gp", "constants", "lspt"),
             enabled=lambda _: True,  # with dsr and gp both off it still samples
             share=1.0,
             search=_finetune,
+            needs_torch=True,
         ),
         COMBINE,
     )
@@ -101,4 +120,6 @@ STAGES: Mapping[str, Stage] = {
 
 
 def plan(settings: Settings) -> list[Stage]:
+    if settings.tpsr.alone:
+        return [*[SIMPLIFY] * bool(settings.units), replace(STAGES["decode"], share=1.0), COMBINE]
     return [stage for stage in STAGES.values() if stage.enabled(settings)]

@@ -1,5 +1,6 @@
 """One searching stage: a search on each sub-problem, and whose turn it is."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
@@ -22,6 +23,8 @@ STALE_FLOOR = 0.2
 GAIN = 0.9
 # A small budget is still cut into this many turns.
 FEWEST_TURNS = 16
+# The combining after a turn, as a share of that turn. The best formulas go up however short it is.
+COMBINE_TURN = 0.2
 
 
 @dataclass
@@ -60,15 +63,15 @@ class Portfolio:
 
     def search(self, allowance: Budget) -> bool:
         """Take turns until the allowance is spent. Returns whether anything is left to search."""
-        run = self.run
-        while True:
-            shares = run.tree.shares(run.fronts)
-            inputs = [node.problem.n_inputs for node in run.tree.nodes]
-            node = next_node(self._standings(), shares, inputs)
-            if node is None or allowance.exhausted:
-                return node is not None
-            self.turn(node, shares[node], allowance)
-            run.checkpoint_if_due()
+        while (node := self.next_node()) is not None and not allowance.exhausted:
+            self.turn(node, self.run.tree.shares(self.run.fronts)[node], allowance)
+            self.run.checkpoint_if_due()
+        return node is not None
+
+    def next_node(self) -> int | None:
+        tree = self.run.tree
+        inputs = [node.problem.n_inputs for node in tree.nodes]
+        return next_node(self._standings(), tree.shares(self.run.fronts), inputs)
 
     def turn(self, node: int, share: float, allowance: Budget) -> None:
         run, standing = self.run, self._standings()[node]
@@ -88,7 +91,8 @@ class Portfolio:
             standing.finished = getattr(search, "finished", False)
             standing.record(share, gained=_error(front) < GAIN * error)
             if node > 0 and front.members != members:
-                for changed in pass_up(run, self._turn_of(allowance)):
+                length = 1 if front.exact else COMBINE_TURN
+                for changed in pass_up(run, self._turn_of(allowance, length)):
                     self.standings[changed].needs_seeds = True
         run.unsaved[self.stage.artifact] = self
 
@@ -141,15 +145,14 @@ class Portfolio:
             self.searches[node] = self.stage.search(self.run.fronts[node], settings, rng), rng
         return self.searches[node][0]
 
-    def _turn_of(self, allowance: Budget) -> Budget:
-        total = self.run.settings.budget
+    def _turn_of(self, allowance: Budget, length: float = 1) -> Budget:
+        stage, total = self.stage, self.run.settings.budget
         seconds = evaluations = None
         if total.seconds is not None:
-            seconds = min(self.stage.turn_seconds, total.seconds / FEWEST_TURNS)
-        else:
-            evaluations = self.stage.turn_evaluations
-        if total.evaluations is not None:
-            evaluations = min(self.stage.turn_evaluations, total.evaluations // FEWEST_TURNS + 1)
+            seconds = length * min(stage.turn_seconds, total.seconds / FEWEST_TURNS)
+        if total.seconds is None or total.evaluations is not None:
+            count = min(stage.turn_evaluations, (total.evaluations or math.inf) / FEWEST_TURNS)
+            evaluations = math.ceil(length * count)
         return allowance.part(seconds, evaluations)
 
 
@@ -165,4 +168,4 @@ def pass_up(run: Run, budget: Budget) -> list[int]:
 
 
 def _error(front: Front) -> float:
-    return np.inf if front.best is None else front.best.error
+    return math.inf if front.best is None else front.best.error

@@ -12,6 +12,7 @@ from udsr_cli.errors import UsageError, require_one_of
 from udsr_cli.expression.limits import Limits, LimitSettings
 from udsr_cli.fitting.problem import LOSSES
 from udsr_cli.fitting.settings import AnswerSettings
+from udsr_cli.search.decoding.settings import TpsrSettings
 from udsr_cli.search.settings import SearchSettings
 from udsr_cli.simplify.settings import SimplifySettings
 from udsr_cli.stages.schema import build, flatten, keys_of
@@ -36,7 +37,7 @@ class BudgetSettings:
 
 @dataclass
 class Settings(SearchSettings, LimitSettings, TableSettings):
-    loss: str = "absolute"
+    loss: str = "auto"
     guesses: list[str] = field(default_factory=list)
     # For each column, its unit as pint writes it.
     units: dict[str, str] = field(default_factory=dict)
@@ -45,6 +46,7 @@ class Settings(SearchSettings, LimitSettings, TableSettings):
     threads: int | None = None
     budget: BudgetSettings = field(default_factory=BudgetSettings)
     aif: SimplifySettings = field(default_factory=SimplifySettings)
+    tpsr: TpsrSettings = field(default_factory=TpsrSettings)
     answer: AnswerSettings = field(default_factory=AnswerSettings)
 
     def __post_init__(self) -> None:

@@ -10,7 +10,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from threading import Event
 
@@ -37,6 +37,10 @@ from udsr_cli.stages.settings import Settings
 _SCORING_SECONDS, _SYMPY_SECONDS, _ROW_SECONDS = 0.08, 0.4, 1.5e-6
 # The most time that the last combining and shortening may take of a long budget.
 _LAST_COMBINE_SECONDS = 1.0
+# With less time left than this, loading torch would only overrun the budget.
+_TORCH_SECONDS = 1.0
+# A search that the user runs by itself may take this share of a time budget, or its own if more.
+_SHARE_BY_ITSELF = 0.5
 
 
 def solve(
@@ -79,9 +83,12 @@ def run_stage(
     observer: Observer | None = None,
 ) -> Result | list[str]:
     """Run one stage. `simplify` returns its tree in words, and the others the result so far."""
-    stage = STAGES[name]
-    if not stage.enabled(settings):
-        raise UsageError(f"{stage.keys[0]}=off leaves the stage {name} out of this run.")
+    stage = next((stage for stage in plan(settings) if stage.name == name), None)
+    if stage is None:
+        cause = "tpsr.alone=true" if settings.tpsr.alone else f"{STAGES[name].keys[0]}=off"
+        raise UsageError(f"{cause} leaves the stage {name} out of this run.")
+    if stage.search and settings.budget.evaluations is None:
+        stage = replace(stage, share=max(stage.share, _SHARE_BY_ITSELF))
     # Until a stage or a later one has run, nothing depends on its keys.
     later = list(STAGES.values())[list(STAGES).index(name) :]
     begun = any(RunFolder(folder).has(other.artifact) for other in later)
@@ -115,6 +122,7 @@ def _sitting(
     # Mistakes in these show before any time is spent or any folder made.
     parse_units(settings.units, table.headers, table.symbols, table.target)
     settings.lspt.check()
+    settings.tpsr.check()
     for guess in settings.guesses:
         parse_guess(guess, table)
     start += prepare_kernels(lambda: observer.say(COMPILING))
@@ -172,9 +180,14 @@ def _simplify(run: Run) -> None:
 
 
 def _search(portfolio: Portfolio) -> None:
-    run = portfolio.run
-    allowance = run.allowance(portfolio.stage, portfolio.used, _kept_seconds(run))
-    run.cut_short = portfolio.search(allowance)
+    run, stage = portfolio.run, portfolio.stage
+    if stage.needs_torch and "torch" not in sys.modules and portfolio.next_node() is not None:
+        left = run.allowance(replace(stage, share=1.0), Spending(), _kept_seconds(run))
+        if left.exhausted or left.seconds_left < _TORCH_SECONDS:
+            run.cut_short = True
+            return
+        import torch  # noqa: F401  (here, so that it does not use up this stage's share)
+    run.cut_short = portfolio.search(run.allowance(stage, portfolio.used, _kept_seconds(run)))
     if run.unsaved:
         run.checkpoint()
 
