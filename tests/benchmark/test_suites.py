@@ -135,3 +135,11 @@ def test_missing_tables_are_downloaded_whole_or_not_at_all(tmp_path, monkeypatch
     assert [path.name for path in cache.iterdir()] == ["good"]
     assert read_table("good", cache)[1].tolist() == [3, 4]
     download_missing(["good"], cache, None)
+
+
+def test_synthetic_test_rows_are_scaled_and_the_law_is_not():
+    (case,) = load_suite("synthetic", ["synthetic_002"])
+    near, far = make_instance(case), make_instance(case, test_scale=8)
+    assert far.law == near.law and np.array_equal(far.X, near.X)
+    assert far.X_test.std() > 4 * near.X_test.std()
+    assert np.array_equal(far.y_test, far.law.evaluate(far.X_test))

@@ -14,7 +14,7 @@ from udsr_cli.expression.symbolic import sympy_size
 MEDIAN_ERROR = 1e-9
 TAIL_ERROR = 1e-6  # at the 99th percentile
 REFIT_RANGE = 0.25
-REFIT_ROWS = 400
+REFIT_SHARE = 0.2  # of the fresh rows
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ def why_not_recovered(model: Formula, instance: Instance) -> str | None:
     law = instance.law
     assert law is not None
     size, allowed = sympy_size(model), int(1.5 * sympy_size(law) + 6)
-    X_refit, X = np.split(instance.X_fresh, [REFIT_ROWS])
+    X_refit, X = np.split(instance.X_fresh, [int(REFIT_SHARE * len(instance.X_fresh))])
     y = law.evaluate(X)
 
     def disagreement(candidate: Formula) -> str | None:

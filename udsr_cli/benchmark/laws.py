@@ -40,7 +40,10 @@ class Input:
 
 @dataclass(frozen=True)
 class Case:
-    """One problem of a suite: a law with ranges, a law with a PMLB table, or a table alone."""
+    """One problem of a suite: a law with ranges, a law with a PMLB table, or a table alone.
+
+    With none of these it is synthetic: a law that is generated from its name.
+    """
 
     name: str
     group: str  # the part of its suite that reports show separately
@@ -81,7 +84,7 @@ def _case(entry: Any, group: str) -> Case:
     for key, value in entry.items():
         if not isinstance(value, dict if key == "inputs" else str):
             raise UsageError(f"`{key}` must be {'a mapping' if key == 'inputs' else 'one value'}.")
-        if key in ("name", "table") and not _NAME.fullmatch(value):
+        if key in ("name", "table") and not _NAME.fullmatch(str(value)):
             raise UsageError(f"the {key} {value!r} may hold only letters, digits and _ . + -")
     if bool(entry.get("inputs")) == ("table" in entry):
         raise UsageError("give either `inputs` with their ranges, or a PMLB `table`.")

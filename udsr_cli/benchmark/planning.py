@@ -34,15 +34,14 @@ def plan(settings: BenchmarkSettings) -> Benchmark:
 
     conditions = Conditions(
         *(s.suite, s.solver, s.seed, s.noise, s.irrelevant, s.rescale, s.use_units),
-        *(budget.seconds, budget.evaluations),
+        *(budget.seconds, budget.evaluations, s.test_scale),
     )
     kill_after = s.kill_after or (2 * budget.seconds + 30 if budget.seconds else math.inf)
     if s.solver == "operon":
         operon = Operon(s.seed, budget.seconds, budget.evaluations)
         return Benchmark(conditions, operon, {}, cases, cache, kill_after)
-    own = Settings(
-        **{each.name: getattr(s, each.name) for each in fields(Settings)} | {"threads": 1}
-    )
+    own = Settings(**{each.name: getattr(s, each.name) for each in fields(Settings)})
+    own.threads = 1
     recorded = {
         key: value
         for key, value in flatten(asdict(own), keys_of(Settings)).items()

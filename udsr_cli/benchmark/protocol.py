@@ -45,6 +45,7 @@ def make_instance(
     irrelevant: int = 0,
     rescale: int = 0,
     cache: Path = Path(),
+    test_scale: float = 1.0,
 ) -> Instance:
     """Seeds 0 to 9 stand for SRBench's ten. `cache` is the folder of PMLB tables.
 
@@ -53,9 +54,12 @@ def make_instance(
     """
     seed = SRBENCH_SEEDS[seed] if seed < len(SRBENCH_SEEDS) else seed
     streams = np.random.default_rng([seed, zlib.crc32(case.name.encode())]).spawn(4)
-    instance = (
-        _from_table(case, seed, cache, streams[0]) if case.table else _drawn(case, streams[0])
-    )
+    if case.table:
+        instance = _from_table(case, seed, cache, streams[0])
+    else:
+        instance = (
+            _drawn(case, streams[0]) if case.formula else _generated(case, test_scale, streams[0])
+        )
     if noise:
         deviation = noise * math.sqrt(np.mean(instance.y**2))
         y = instance.y + streams[1].normal(0, deviation, len(instance.y))
@@ -82,6 +86,14 @@ def _drawn(case: Case, rng: np.random.Generator) -> Instance:
         *(names, X, law.evaluate(X), X_test, law.evaluate(X_test), X_fresh, law),
         units=units if len(units) == len(given) else None,
     )
+
+
+def _generated(case: Case, test_scale: float, rng: np.random.Generator) -> Instance:
+    from udsr_cli.benchmark.synthetic import draw_synthetic
+
+    law, X, X_test, X_fresh = draw_synthetic(case, test_scale, rng)
+    names = tuple(f"x{i + 1}" for i in range(X.shape[1]))
+    return Instance(names, X, law.evaluate(X), X_test, law.evaluate(X_test), X_fresh, law)
 
 
 def _rows_where_defined(

@@ -75,7 +75,9 @@ class Benchmark:
         from udsr_cli.benchmark.judge import judge
 
         c = self.conditions
-        instance = make_instance(case, c.seed, c.noise, c.irrelevant, c.rescale, self.cache)
+        instance = make_instance(
+            case, c.seed, c.noise, c.irrelevant, c.rescale, self.cache, c.test_scale
+        )
         law = to_text(instance.law, instance.names) if instance.law else None
         record = Record(case.name, case.group, _digest(case), law)
         yield record, self.kill_after

@@ -36,6 +36,8 @@ class BenchmarkSettings(Settings):
     irrelevant: int = 0
     # Multiply each input by a random power of ten, from 10^-rescale to 10^rescale.
     rescale: int = 0
+    # For suite=synthetic: what the test inputs are multiplied by, to measure extrapolation.
+    test_scale: float = 1.0
     # Give the solver the units of each law that has them.
     use_units: bool = False
     # Problems at a time, on one core each. By default `threads`.
@@ -56,6 +58,11 @@ class BenchmarkSettings(Settings):
         for key, most in {"irrelevant": MAX_IRRELEVANT, "rescale": MAX_RESCALE}.items():
             if not 0 <= getattr(self, key) <= most:
                 raise UsageError(f"{key} must be from 0 to {most}.")
+        if self.test_scale != 1:
+            from udsr_cli.benchmark.synthetic import MAX_TEST_SCALE
+
+            if self.suite != "synthetic" or not 1 <= self.test_scale <= MAX_TEST_SCALE:
+                raise UsageError(f"test_scale is for suite=synthetic, from 1 to {MAX_TEST_SCALE}.")
         for key in ("jobs", "kill_after"):
             if getattr(self, key) is not None and not getattr(self, key) > 0:
                 raise UsageError(f"{key} must be above 0.")

@@ -29,6 +29,7 @@ class Conditions:
     use_units: bool
     seconds: float | None
     evaluations: int | None
+    test_scale: float = 1.0
 
     @property
     def budget(self) -> str:
@@ -72,6 +73,10 @@ class Record:
     symbolic: bool = False
     miss: str | None = None
 
+    @property
+    def evaluations(self) -> float:
+        return sum(stage["evaluations"] for stage in self.stages.values())
+
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:
     _write(folder / MANIFEST, manifest)
@@ -80,7 +85,7 @@ def write_manifest(folder: Path, manifest: Manifest) -> None:
 def read_manifest(folder: Path) -> Manifest:
     stored = _read(folder / MANIFEST)
     try:
-        return Manifest(**stored | {"conditions": Conditions(**stored["conditions"])})
+        return Manifest(Conditions(**stored.pop("conditions")), **stored)
     except (KeyError, TypeError) as error:
         raise UsageError(f"{folder / MANIFEST} is damaged: {error}") from error
 

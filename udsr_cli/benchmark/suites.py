@@ -16,7 +16,7 @@ CATALOGUE = Path(__file__).parent / "catalogue"
 SUITES = (
     *("srbench", "feynman", "strogatz", "classics"),
     *("science", "science-tuning", "science-untouched"),
-    *("blackbox", "wide"),
+    *("blackbox", "wide", "synthetic"),
 )
 
 
@@ -48,6 +48,10 @@ def _cases(suite: str) -> list[Case]:
             return _halved(read_laws(CATALOGUE / "science.yaml"))
         case "science-tuning" | "science-untouched":
             return [law for law in _cases("science") if suite.endswith(law.group)]
+        case "synthetic":
+            from udsr_cli.benchmark.synthetic import synthetic_cases
+
+            return synthetic_cases()
         case "blackbox" | "wide":
             groups = yaml.safe_load((CATALOGUE / "tables.yaml").read_bytes())[suite]
             return [Case(name, group, table=name) for group in groups for name in groups[group]]
@@ -61,7 +65,7 @@ def _cases(suite: str) -> list[Case]:
 
 def _halved(laws: list[Case]) -> list[Case]:
     """Deal each field's laws out in the order of their names' hashes, so that nobody chooses."""
-    halves = {}
+    halves: dict[str, str] = {}
     for _, field in groupby(laws, lambda law: law.name.partition("_")[0]):
         dealt = sorted(field, key=lambda law: hashlib.sha256(law.name.encode()).digest())
         halves |= {law.name: ("tuning", "untouched")[i % 2] for i, law in enumerate(dealt)}

@@ -26,8 +26,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_config_arguments(parser)
     parser.epilog = (
         "Its own keys: suite=srbench|feynman|strogatz|classics|science|science-tuning|"
-        "science-untouched|blackbox|wide|FILE.yaml, problems=[NAME_OR_GLOB, ...], "
-        "solver=udsr|operon, noise, irrelevant, rescale, use_units, jobs, kill_after, pmlb.cache "
+        "science-untouched|blackbox|wide|synthetic|FILE.yaml, problems=[NAME_OR_GLOB, ...], "
+        "solver=udsr|operon, noise, irrelevant, rescale, test_scale, use_units, jobs, kill_after, pmlb.cache "
         "and pmlb.url. The solver's keys are those of `udsr solve`."
     )
 

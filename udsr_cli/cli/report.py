@@ -13,6 +13,7 @@ from udsr_cli.cli.display import printable, show_result
 from udsr_cli.cli.job import plain_console
 from udsr_cli.errors import UsageError
 from udsr_cli.files import write_atomically
+from udsr_cli.pretrain.record import METRICS
 from udsr_cli.report import tables
 from udsr_cli.report.statistics import ranked
 from udsr_cli.report.study import read_study
@@ -27,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "folder",
         type=Path,
         metavar="FOLDER",
-        help="a run, a benchmark, a sweep, or a folder that holds several of them to compare",
+        help="a run, a pre-training, a benchmark, a sweep, or a folder that holds several of them to compare",
     )
 
 
@@ -41,6 +42,13 @@ def run(arguments: argparse.Namespace) -> int:
 
         show_result(RunFolder(folder).read_result(), None)
         console.print(f"Page: {write_run_page(folder)}")
+        return 0
+    if runs := sorted(path.parent for at in ("", "*/") for path in folder.glob(at + METRICS)):
+        from udsr_cli.report.pretraining.page import write_pretraining_page
+
+        for table in write_pretraining_page(folder / PAGE, runs):
+            show_table(console, table)
+        console.print(f"Page: {folder / PAGE}")
         return 0
 
     from udsr_cli.report.page import to_html

@@ -65,7 +65,8 @@ def _accuracy_against_size(axes: Axes, comparison: Comparison) -> str:
         style: Any = {"color": colour(index), "clip_on": False}
         points = [(r.size, height(stats.r2_of(r))) for *_, r in each.trials if r.size]
         if points and detailed:
-            axes.scatter(*np.transpose(points), s=14, alpha=0.35, linewidths=0, **style)
+            sizes, heights = np.transpose(points)
+            axes.scatter(sizes, heights, 14, alpha=0.35, linewidths=0, **style)
         if r2 and (size := stats.median(each.trials, lambda record: record.size)):
             top = 3 + len(configurations) - index
             axes.scatter(size.value, height(r2.value), 110, edgecolors="white", zorder=top, **style)

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import islice
+from statistics import fmean
 from typing import NamedTuple
 
 from udsr_cli.benchmark.store import Record
@@ -66,21 +67,34 @@ def accuracy(comparison: Comparison) -> Iterator[Table]:
     if not comparison.suite:
         return
     criteria = [stats.r2_above(0.99), *map(stats.accurate_to, (0.1, 0.01, 0.001))]
+    rows = [
+        Row([Cell(each.label), *(_rate(each.trials, criterion) for criterion in criteria)], index)
+        for index, each in enumerate(comparison.configurations)
+    ]
+    note = "Acc ω holds where 95% of the test rows are within a relative error of ω."
+    yield Table("Accuracy", note, ["", *(criterion.name for criterion in criteria)], rows)
+
+
+def cost(comparison: Comparison) -> Iterator[Table]:
+    def mean(values: list[float]) -> Cell:
+        return Cell(f"{fmean(values):,.1f}" if values else "–")
+
     rows = []
     for index, each in enumerate(comparison.configurations):
         records = [t.record for t in each.trials]
-        slowest = max((r.seconds for r in records if r.seconds is not None), default=math.nan)
-        rates = [_rate(each.trials, criterion) for criterion in criteria]
-        failed = Cell(str(sum(r.failure is not None for r in records)))
-        wall = sum(r.seconds or 0 for r in records)
-        core = Cell(f"{sum(r.cpu_seconds or 0 for r in records) / wall:.0%}" if wall else "–")
-        rows.append(Row([Cell(each.label), *rates, Cell(duration(slowest)), core, failed], index))
-    note = (
-        "Acc ω holds where 95% of the test rows are within a relative error of ω. "
-        "CPU well under 100% means that the solver had to share its core."
-    )
-    header = ["", *(criterion.name for criterion in criteria), "Slowest", "CPU", "Failed"]
-    yield Table("Accuracy and time", note, header, rows)
+        times = [r.seconds for r in records if r.seconds is not None]
+        cpu = sum(r.cpu_seconds or 0 for r in records)
+        cells = [
+            mean([r.size for r in records if r.size]),
+            mean([r.evaluations for r in records if r.stages]),
+            Cell(duration(fmean(times) if times else math.nan)),
+            Cell(duration(max(times, default=math.nan))),
+            Cell(f"{cpu / sum(times):.0%}" if cpu else "–"),
+            Cell(str(sum(r.failure is not None for r in records))),
+        ]
+        rows.append(Row([Cell(each.label), *cells], index))
+    header = ["", "Mean size", "Mean evaluations", "Mean time", "Slowest", "CPU", "Failed"]
+    yield Table("Cost", "CPU well under 100% means that the solver shared its core.", header, rows)
 
 
 def gains(comparison: Comparison) -> Iterator[Table]:

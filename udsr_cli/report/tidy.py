@@ -6,11 +6,11 @@ from typing import Any
 
 from udsr_cli.report.study import Study, shown
 
-_CONDITIONS = ("solver", "noise", "irrelevant", "rescale", "use_units")
+_CONDITIONS = ("solver", "noise", "irrelevant", "rescale", "test_scale", "use_units")
 _BUDGET = ("budget.seconds", "budget.evaluations")
 _FIGURES = (
     *("recovered", "symbolic", "r2", "linear_r2", "tolerance", "size", "law_size"),
-    *("seconds", "cpu_seconds", "status", "found_by", "miss", "failure"),
+    *("seconds", "cpu_seconds", "evaluations", "status", "found_by", "miss", "failure"),
 )
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
@@ -38,7 +38,6 @@ def to_csv(study: Study) -> str:
                 row |= {name: getattr(record, name) for name in _FIGURES}
                 if record.law is None:
                     row |= {"recovered": None, "symbolic": None}
-                row["evaluations"] = sum(stage["evaluations"] for stage in record.stages.values())
                 row |= {"expression": _enclosed(record.expression), "law": _enclosed(record.law)}
                 for name, stage in record.stages.items():
                     row |= {f"stage.{name}.{figure}": value for figure, value in stage.items()}
