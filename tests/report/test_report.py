@@ -132,3 +132,9 @@ def test_a_sweep_of_solve_is_reported_with_its_failed_job(udsr, write_table, tmp
     for row in rows:
         result = json.loads((tmp_path / "sweep" / row["folder"] / "result.json").read_text())
         assert row["expression"] == result["expression"]
+
+
+@pytest.mark.parametrize(("cpu", "flagged"), [(4.0, True), (9.9, False)])
+def test_a_solver_that_shared_its_core_is_flagged(tmp_path, cpu, flagged):
+    store(tmp_path, [Record("p", "", "", law="x", seconds=10.0, cpu_seconds=cpu)])
+    assert ("% of a core" in tables.summary(only(tmp_path)).rows[0].cells[0].detail) == flagged

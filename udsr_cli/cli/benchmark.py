@@ -27,8 +27,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = (
         "Its own keys: suite=srbench|feynman|strogatz|classics|science|science-tuning|"
         "science-untouched|blackbox|wide|synthetic|FILE.yaml, problems=[NAME_OR_GLOB, ...], "
-        "solver=udsr|operon, noise, irrelevant, rescale, test_scale, use_units, jobs, kill_after, pmlb.cache "
-        "and pmlb.url. The solver's keys are those of `udsr solve`."
+        "solver=udsr|operon, noise, irrelevant, rescale, test_scale, use_units, jobs, kill_after, "
+        "pmlb.cache and pmlb.url. The solver's keys are those of `udsr solve`."
     )
 
 

@@ -28,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "folder",
         type=Path,
         metavar="FOLDER",
-        help="a run, a pre-training, a benchmark, a sweep, or a folder that holds several of them to compare",
+        help="a run, a pre-training, a benchmark or a sweep, or a folder of several to compare",
     )
 
 
@@ -55,6 +55,8 @@ def run(arguments: argparse.Namespace) -> int:
 
     study = read_study(folder)
     study = replace(study, comparisons=list(map(ranked, study.comparisons)))
+    write_atomically(folder / CSV, to_csv(study))
+    write_atomically(folder / PAGE, to_html(study))
     for comparison in study.comparisons:
         heading = f"{printable(comparison.title)}  {tables.conditions(comparison)}"
         console.print(f"\n{heading}", style="bold")
@@ -63,8 +65,6 @@ def run(arguments: argparse.Namespace) -> int:
             show_table(console, table)
     for name, reason in study.failures:
         console.print(printable(f"Did not finish: {name}  {reason}"))
-    write_atomically(folder / CSV, to_csv(study))
-    write_atomically(folder / PAGE, to_html(study))
     console.print(f"\nPage: {folder / PAGE}\nRows: {folder / CSV}")
     return 0
 

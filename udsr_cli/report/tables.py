@@ -16,6 +16,7 @@ from udsr_cli.report.study import Comparison, Configuration, Trial, shown
 
 BELOW_LINEAR = 0.1
 _MAX_BESIDE_MARKS = 4
+_STARVED = 0.9  # with less of a core, a time budget was not what it says
 
 
 class Cell(NamedTuple):
@@ -83,13 +84,13 @@ def cost(comparison: Comparison) -> Iterator[Table]:
     for index, each in enumerate(comparison.configurations):
         records = [t.record for t in each.trials]
         times = [r.seconds for r in records if r.seconds is not None]
-        cpu = sum(r.cpu_seconds or 0 for r in records)
+        share = _core_share(each)
         cells = [
             mean([r.size for r in records if r.size]),
             mean([r.evaluations for r in records if r.stages]),
             Cell(duration(fmean(times) if times else math.nan)),
             Cell(duration(max(times, default=math.nan))),
-            Cell(f"{cpu / sum(times):.0%}" if cpu else "–"),
+            Cell(f"{share:.0%}" if share else "–"),
             Cell(str(sum(r.failure is not None for r in records))),
         ]
         rows.append(Row([Cell(each.label), *cells], index))
@@ -231,7 +232,15 @@ def _extent(comparison: Comparison, each: Configuration) -> str:
     parts = [_problems(each.trials)] if comparison.suite else []
     parts += [_count(len({t.seed for t in each.trials}), "seed")]
     parts += [f"{each.unfinished} more not run yet"] * bool(each.unfinished)
+    if each.keys.get("budget.seconds") and 0 < (share := _core_share(each)) < _STARVED:
+        parts.append(f"on only {share:.0%} of a core")
     return ", ".join(parts)
+
+
+def _core_share(each: Configuration) -> float:
+    """CPU time over wall time; 0 where that was not measured."""
+    cpu = sum(t.record.cpu_seconds or 0 for t in each.trials)
+    return cpu and cpu / sum(t.record.seconds or 0 for t in each.trials)
 
 
 def _count(number: int, noun: str) -> str:
