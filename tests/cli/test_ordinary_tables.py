@@ -116,15 +116,24 @@ def test_hopeless_tables_get_one_message(udsr, tmp_path, text, cause):
     assert cause in message
 
 
-def test_six_planets_give_keplers_law(solve, write_table):
-    columns = {
-        "planet": ["Mercury", "Venus", "Earth", "Mars", "Jupiter", "Saturn"],
-        "a (AU)": [0.387, 0.723, 1.0, 1.524, 5.203, 9.537],
-        "period (yr)": [0.241, 0.615, 1.0, 1.881, 11.862, 29.457],
-    }
-    result, _ = solve(write_table(**columns))
+@pytest.mark.parametrize(
+    ("axes", "periods", "factor"),
+    [
+        ([0.39, 0.72, 1, 1.52, 5.2, 9.58], [0.24, 0.62, 1, 1.88, 11.86, 29.46], 1),
+        (
+            [0.387098, 0.723332, 1, 1.523679, 5.2044, 9.5826],
+            [0.240846, 0.615198, 1.000017, 1.88085, 11.862, 29.4571],
+            1,
+        ),
+        ([57.9, 108.2, 149.6, 228, 778.5, 1432], [88, 224.7, 365.2, 687, 4331, 10747], 0.1996),
+    ],
+    ids=["two decimals", "six digits", "gigametres and days"],
+)
+def test_six_planets_give_keplers_law(solve, write_table, axes, periods, factor):
+    planets = ["Mercury", "Venus", "Earth", "Mars", "Jupiter", "Saturn"]
+    result, _ = solve(write_table(planet=planets, a=axes, period=periods), evaluations=10_000)
     constant, rest = sympy.sympify(result["expression"]).as_coeff_Mul()
-    assert (str(rest), float(constant)) == ("a_AU**(3/2)", pytest.approx(1, abs=1e-3))
+    assert (str(rest), float(constant)) == ("a**(3/2)", pytest.approx(factor, rel=0.01))
 
 
 def test_every_members_scores_follow_from_its_export(solve, command, write_table, tmp_path):
