@@ -14,7 +14,7 @@ _MAX_ATOMS = 120
 # An input this many deviations from zero has powers too alike to tell apart.
 _FAR = 15
 # Rates, in units of the reciprocal of their argument's spread.
-_RATES = (0.2, 0.45, 0.8, 1.3, 2.0, 3.2)
+_RATE = 0.5
 _FREQUENCIES = (0.3, 0.55, 0.8, 1.1, 1.4, 1.8, 2.2)
 
 
@@ -58,22 +58,31 @@ def functions_of(arguments: Iterable[Formula], tokens: Sequence[int], X: Floats)
     return atoms[:_MAX_ATOMS]
 
 
-def with_rates(view: View, tokens: Sequence[int], rows: Rows) -> list[Formula]:
-    """Functions of c·z, for a grid of c and the simplest z. The fit then finds c itself."""
+def rate_arguments(view: View, X: Floats) -> list[Formula]:
+    """The simplest z for which to try functions of c·z, the likeliest first."""
     arguments = [*view.groups, *view.inputs]
     if len(view.inputs) <= 2:
-        arguments += [a**power for power in (-1, 2) for a in view.inputs]
+        arguments += [a**power for power in (-1, 2, -2) for a in view.inputs]
     if len(view.inputs) == 2 and not view.groups:
         a, b = view.inputs
         arguments += [a * b, a / b, b / a]
-    scaled = []
+    return [z for z in arguments if np.isfinite(v := z.evaluate(X)).all() and _spread(v)]
+
+
+def exponential(argument: Formula, X: Floats) -> Formula:
+    """exp(c·z), with a c whose whole multiples make a grid of rates."""
+    values = argument.evaluate(X)
+    return apply(op.EXP, min(_RATE / _spread(values), 20 / np.abs(values).max()) * argument)
+
+
+def waves(arguments: Iterable[Formula], tokens: Sequence[int], rows: Rows) -> list[Formula]:
+    """Sines and cosines of c·z, for a grid of c. The fit then finds c itself."""
+    atoms = []
     for argument in arguments:
         values = argument.evaluate(rows.X)
-        if not np.isfinite(values).all() or not _spread(values):
-            continue
-        rates = _RATES if op.EXP in tokens else (*_FREQUENCIES, *_peaks(values, rows.y))
-        scaled += [rate / _spread(values) * argument for rate in rates]
-    return functions_of(scaled, tokens, rows.X)
+        for frequency in (*_FREQUENCIES, *_peaks(values, rows.y)):
+            atoms += [apply(token, frequency / _spread(values) * argument) for token in tokens]
+    return atoms[:_MAX_ATOMS]
 
 
 def calls_in(formula: Formula, tokens: Sequence[int]) -> list[tuple[int, Formula]]:

@@ -1,28 +1,24 @@
 """Carrying out one attempt of the plan."""
 
-from collections.abc import Iterator, Sequence
-
-import numpy as np
+from collections import defaultdict
+from collections.abc import Generator, Iterator, Sequence
 
 from udsr_cli.expression import operators as op
-from udsr_cli.expression.formula import Formula, apply, variable
-from udsr_cli.fitting.closed_forms import atoms, null_vector, regression
-from udsr_cli.fitting.closed_forms.factoring import as_factors
-from udsr_cli.fitting.closed_forms.lattice import Effort, Lattice
+from udsr_cli.expression.formula import Formula, apply
+from udsr_cli.fitting.closed_forms import atoms, regression
+from udsr_cli.fitting.closed_forms.factoring import as_factors, divided_out
+from udsr_cli.fitting.closed_forms.lattice import Lattice
+from udsr_cli.fitting.closed_forms.null_vector import lowest_null_vector
 from udsr_cli.fitting.closed_forms.plan import Arguments, Attempt, Method
-from udsr_cli.fitting.closed_forms.proposals import polish, propose
-from udsr_cli.fitting.closed_forms.terms import Basis, Relation
-from udsr_cli.fitting.closed_forms.transforms import TRANSFORMS
+from udsr_cli.fitting.closed_forms.proposals import hopeful, polish, propose
+from udsr_cli.fitting.closed_forms.target import Target
+from udsr_cli.fitting.closed_forms.terms import Relation
 from udsr_cli.fitting.front import Front
 from udsr_cli.fitting.problem import Rows
 from udsr_cli.fitting.settings import LinearSettings
 
-_ROWS = 1200
-_QUICK_ROWS = 96
-_THOROUGH_ROWS = 500
-_MAX_MONOMIALS = 230
-# Noise may push this share of the rows out of a transform's domain.
-_OUTSIDE = 0.15
+_WAVES = frozenset({op.SIN, op.COS})
+_EXPONENTIALS = 4
 
 
 class Trial:
@@ -31,129 +27,130 @@ class Trial:
     def __init__(
         self, attempt: Attempt, rows: Rows, front: Front, settings: LinearSettings
     ) -> None:
-        self.attempt, self.front, self.settings = attempt, front, settings
-        self.transform = TRANSFORMS[attempt.transform]
-        self.floor = max(3 * front.problem.tolerance, 1e-11)
-
-        rows = rows.take(slice(_ROWS))
-        weights = rows.weights
-        if not attempt.thorough:
-            # Let no large target drown the others: the law shows in the small ones too.
-            sizes = np.abs(weights * rows.y)
-            weights = weights / np.hypot(1, sizes / (np.median(sizes) or sizes.max() or 1))
-        factor = attempt.view.factor.evaluate(rows.X)
-        y = rows.y / factor
-        self.sign = -1.0 if attempt.transform in ("log", "sqrt") and np.median(y) < 0 else 1.0
-        y = self.sign * y
-        weights = weights * np.abs(factor) / self.transform.slope(y)
-        usable = self.transform.holds(y) & np.isfinite(weights) & (weights > 0)
-        self.applies = usable.mean() >= 1 - _OUTSIDE and usable.sum() >= 3
-        self.rows = Rows(rows.X, self.transform.forward(y), weights).take(usable)
-        self.originals = rows.take(usable)
-        if self.applies and attempt.transform != "identity":
-            # Where the transform is flat, its slope at a noisy y is no guide.
-            cap = 3 * np.quantile(self.rows.weights, 0.8)
-            np.minimum(self.rows.weights, cap, out=self.rows.weights)
+        self.attempt, self.rows, self.front, self.settings = attempt, rows, front, settings
+        self.target = Target(rows, attempt.view.factor, attempt.transform)
+        # A series reaches the least tolerance sooner or later. A law is exact but for rounding.
+        tolerance = front.problem.tolerance
+        self.floor = 3 * tolerance if tolerance > 1e-11 else 3e-13
 
     def steps(self) -> Iterator[int]:
-        attempt, limits = self.attempt, self.front.limits
-        if not self.applies or not attempt.view.inputs:
-            return
-        if not limits.allows(*_functions_in(self.transform.inverse(variable(0)))):
+        attempt, target = self.attempt, self.target
+        if not attempt.view.inputs or not target.applies(self.front.limits):
             return
         inputs = list(attempt.view.inputs)
         if attempt.centred:
-            inputs = atoms.centred(inputs, self.rows.X)
+            inputs = atoms.centred(inputs, target.rows.X)
             if inputs == list(attempt.view.inputs):
                 return
         match attempt.method:
             case Method.POWER_PRODUCT:
-                formulas = regression.power_products(self.rows, limits)
-                propose(self.front, polish(self.front, formulas, always=True))
+                formulas = regression.power_products(target.rows, self.front.limits)
+                propose(self.front, polish(self.front, formulas, iterations=25))
                 yield len(formulas)
             case Method.POLYNOMIAL:
-                relation = regression.polynomial(self._basis(inputs, _ROWS), self.settings)
-                yield self._offer([relation] if relation else [])
+                relation = regression.polynomial(target.basis(inputs), self.settings)
+                yield self._offer(target, [relation] if relation else [])
             case Method.NULL_VECTOR:
-                yield from self._null_vector(inputs)
+                most = 230 if attempt.transform in ("identity", "square") else 60
+                yield self._null_vector(target, inputs, most)
+            case Method.LATTICE if attempt.functions:
+                yield from self._with_functions(inputs)
             case Method.LATTICE:
-                yield from self._lattice(inputs)
+                if attempt.transform == "log":  # log(x) in log(y) is a power of x in y
+                    inputs += atoms.functions_of(inputs, [op.LOG], target.rows.X)
+                yield from self._lattice(target, inputs, attempt.rational, attempt.rounds)
 
-    def _basis(self, atoms: Sequence[Formula], n_rows: int) -> Basis:
-        rows = self.rows.take(slice(n_rows))
-        return Basis(atoms, rows.X, rows.y, rows.weights)
+    def _null_vector(self, target: Target, basis: Sequence[Formula], most: int) -> int:
+        rational = self.settings.forms.rational
+        relation = lowest_null_vector(target.basis(basis), most, rational, self.floor)
+        return 1 + self._offer(target, [relation] if relation else [])
 
-    def _null_vector(self, inputs: list[Formula]) -> Iterator[int]:
-        basis = self._basis(inputs, 2 * _MAX_MONOMIALS + 30)
-        most = _MAX_MONOMIALS if self.attempt.transform in ("identity", "square") else 60
-        degrees = null_vector.degrees(basis.width - 1, basis.n_rows, most)
-        for degree in degrees if basis.width > 1 else []:
-            relation = null_vector.null_vector(basis, degree, self.attempt.rational, self.floor)
-            if relation is not None:
-                yield degree + self._offer([relation])
-                return
-        yield len(degrees)
+    def _lattice(
+        self, target: Target, basis: list[Formula], rational: bool, rounds: int
+    ) -> Generator[int, None, list[Relation]]:
+        lattice = Lattice(target.basis(basis), rational, self.settings.max_terms, self.floor)
+        yield from lattice.run(rounds, waves=any(atom.tokens[0] in _WAVES for atom in basis))
+        yield self._offer(target, lattice.relations)
+        return lattice.relations
 
-    def _lattice(self, inputs: list[Formula]) -> Iterator[int]:
-        attempt, view, X = self.attempt, self.attempt.view, self.rows.X[:_THOROUGH_ROWS]
+    def _with_functions(self, inputs: list[Formula]) -> Iterator[int]:
+        attempt, target = self.attempt, self.target
         tokens = list(filter(self.front.limits.allows, map(op.token_named, attempt.functions)))
-        if attempt.transform == "log":
-            tokens = [op.LOG]  # these become powers
-        match attempt.arguments:
-            case Arguments.INPUTS:
-                functions = atoms.functions_of(inputs, tokens, X)
-            case Arguments.COMPOUNDS:
-                functions = atoms.functions_of(atoms.compounds(view), tokens, X)
-            case Arguments.RATES:
-                functions = atoms.with_rates(view, tokens, self.rows.take(slice(len(X))))
-        if attempt.functions and not functions and attempt.transform != "log":
+        sample, rates = target.rows.take(slice(500)), attempt.arguments is Arguments.RATES
+        if rates and op.EXP in tokens:
+            # Any rate is a real power of one exponential. Each argument has a search to itself.
+            for argument in atoms.rate_arguments(attempt.view, sample.X)[:_EXPONENTIALS]:
+                basis = [*inputs, atoms.exponential(argument, sample.X)]
+                yield from self._lattice(target, basis, attempt.rational, attempt.rounds)
             return
-        lattice = self._search(inputs, functions, attempt.rational, attempt.rounds)
-        yield from lattice.run()
-        if attempt.arguments is Arguments.RATES:
-            # The grid only gave starts. Fit the rates, and search again with the best of them.
-            relations = [r for r in lattice.relations(each=3) if len(r.powers) <= 4]
-            fitted = polish(self.front, map(self._formula, relations), always=True)
-            calls = [call for formula in fitted[:3] for call in atoms.calls_in(formula, tokens)]
-            arguments = list(dict.fromkeys(argument for _, argument in calls))
-            propose(self.front, fitted)
-            if self.front.exact:
-                yield len(relations)
-                return
-            functions = [apply(token, argument) for argument in arguments for token in tokens]
-            lattice = self._search(inputs, functions, self.settings.forms.rational, 3)
-            yield from lattice.run()
-            relations = lattice.relations(each=2)
-            propose(self.front, polish(self.front, map(self._formula, relations), always=True))
-            yield len(relations)
+        if rates:
+            functions = atoms.waves(atoms.rate_arguments(attempt.view, sample.X), tokens, sample)
         else:
-            yield self._offer(lattice.relations(each=3 if attempt.thorough else 1))
+            compound = attempt.arguments is Arguments.COMPOUNDS
+            arguments = atoms.compounds(attempt.view) if compound else inputs
+            functions = atoms.functions_of(arguments, tokens, sample.X)
+        if not functions:
+            return
+        found = yield from self._lattice(
+            target, inputs + functions, attempt.rational, attempt.rounds
+        )
+        if not set(tokens) <= _WAVES:
+            return
+        formulas = [target.formula(as_factors(r)) for r in found if len(r.powers) <= 4]
+        if rates:  # the grid of frequencies only gave starts
+            formulas = polish(self.front, formulas, iterations=25)
+            propose(self.front, formulas)
+            yield len(formulas)
+        angles = _commonest_arguments(formulas[:3] if rates else formulas, tokens)
+        if attempt.arguments is Arguments.COMPOUNDS:  # plain inputs have had their turn
+            angles.sort(key=inputs.__contains__)
+        elif not rates:
+            angles += [atom for atom in inputs if atom not in angles]
+        yield from self._focus(inputs, angles, tokens)
 
-    def _search(
-        self, inputs: list[Formula], functions: list[Formula], rational: bool, rounds: int
-    ) -> Lattice:
-        n_rows = _THOROUGH_ROWS if self.attempt.thorough else _QUICK_ROWS
-        basis = self._basis([*inputs, *functions], n_rows)
-        effort = Effort(rounds, min(self.settings.max_terms, rounds + 3), rational, self.floor)
-        return Lattice(basis, sum(atom in inputs for atom in basis.atoms), effort)
+    def _focus(
+        self, inputs: list[Formula], angles: list[Formula], tokens: list[int]
+    ) -> Iterator[int]:
+        """Search again with the waves that were of most use, and without the rest to mislead."""
+        forms, targets = self.settings.forms, [self.target]
+        if "square" in forms.transforms:
+            targets.append(Target(self.rows, self.target.factor, "square"))
+        for angle in angles[: 4 if self.attempt.arguments is Arguments.INPUTS else 2]:
+            # An input in an angle seldom stands outside it too, where its powers mimic the wave.
+            basis = [atom for atom in inputs if not atom.variables <= angle.variables]
+            basis += [apply(token, angle) for token in tokens]
+            for target in targets:
+                if target.applies(self.front.limits):
+                    yield self._null_vector(target, basis, 130)
+                    if angle is angles[0] or (angle is angles[1] and target is targets[0]):
+                        yield from self._lattice(target, basis, forms.rational, 3)
+        if len(angles) > 1 and self.attempt.arguments is not Arguments.INPUTS:
+            basis = inputs + [apply(token, angle) for angle in angles[:3] for token in tokens]
+            yield from self._lattice(self.target, basis, False, 3)
 
-    def _offer(self, relations: list[Relation]) -> int:
-        formulas = [self._formula(relation) for relation in relations]
-        if self.settings.forms.factoring:
-            for relation in relations:
-                formulas.append(self._formula(relation, min(1e-6 + 10 * relation.error, 0.1)))
-        formulas = list(dict.fromkeys(formulas))
+    def _offer(self, target: Target, relations: list[Relation]) -> int:
+        formulas = []
+        for relation in relations:
+            tolerance = min(1e-6 + 10 * relation.error, 0.1)
+            plain = target.formula(as_factors(relation))
+            # Under a root, only the factored form can follow y through zero.
+            if hopeful(self.front, plain) or (target.name == "square" and len(relation.powers) < 6):
+                formulas.append(plain)
+            elif relation.error > 1e-6:
+                continue
+            if self.settings.forms.factoring and not (2 * relation.powers % 1).any():
+                for form in as_factors(relation, tolerance), divided_out(relation, tolerance):
+                    formulas += [target.formula(form)] if form else []
+        formulas = [formula for formula in dict.fromkeys(formulas) if hopeful(self.front, formula)]
         propose(self.front, polish(self.front, formulas))
-        return len(formulas)
-
-    def _formula(self, relation: Relation, tolerance: float | None = None) -> Formula:
-        formula = self.attempt.view.factor * self.transform.undo(as_factors(relation, tolerance))
-        sign = self.sign
-        if self.attempt.transform == "square":
-            rows = self.originals.take(slice(_QUICK_ROWS))
-            sign = -1.0 if np.median(formula.evaluate(rows.X) * rows.y) < 0 else 1.0
-        return sign * formula
+        return len(relations)
 
 
-def _functions_in(formula: Formula) -> set[int]:
-    return {token for token in formula.tokens if op.EXP <= token < op.CONST}
+def _commonest_arguments(formulas: list[Formula], tokens: list[int]) -> list[Formula]:
+    """The arguments of these functions, by their share in the formulas that have any."""
+    shares: dict[Formula, float] = defaultdict(float)
+    for formula in formulas:
+        calls = atoms.calls_in(formula, tokens)
+        for _, argument in calls:
+            shares[argument] += 1 / len(calls)
+    return sorted(shares, key=shares.__getitem__, reverse=True)

@@ -20,16 +20,17 @@ Factors = list[tuple[Formula, float]]
 def as_factors(relation: Relation, tolerance: float | None = None) -> Factors:
     """P/Q as a product. With a `tolerance`, the binomials that divide P or Q stand apart."""
     basis = relation.basis
-    above: Polynomial = {}
-    below: Polynomial = {(0.0,) * (basis.width - 1): 1.0}
-    for (t, *powers), c in zip(relation.powers.tolist(), relation.coefficients, strict=True):
-        (below if t else above)[tuple(powers)] = -c if t else c
-    if len(below) == 1 and len(above) > 1 and tolerance is None:
+    above, below = _sides(relation)
+    if not above or (len(below) == 1 and len(above) > 1 and tolerance is None):
         return [(_spell(above, basis, basis.scales[0]), 1.0)]
     sums = [(above, 1.0), (below, -1.0)]
     if tolerance is not None:
         sums = [(f, sign * times) for p, sign in sums for f, times in _factor(p, tolerance)]
+    return _as_product(sums, basis)
 
+
+def _as_product(sums: list[tuple[Polynomial, float]], basis: Basis) -> Factors:
+    """The product of powers of sums, with what the terms of each have in common taken out."""
     factors: Factors = []
     coefficient, common = basis.scales[0], np.zeros(basis.width - 1)
     for polynomial, exponent in sums:
@@ -50,9 +51,45 @@ def as_factors(relation: Relation, tolerance: float | None = None) -> Factors:
     return [(constant(coefficient / _scale(common, basis)), 1.0), *factors]
 
 
+def divided_out(relation: Relation, tolerance: float) -> Factors | None:
+    """P/Q as A + R/Q by long division, if A is not 0, and A and R have no more terms than P."""
+    basis = relation.basis
+    above, below = _sides(relation)
+    if len(below) == 1:
+        return None
+    lead = max(below, key=lambda powers: (sum(powers), powers))
+    lowest = np.min(list(above), axis=0) - np.min(list(below), axis=0)
+    whole: Polynomial = {}
+    rest = dict(above)
+    while divisible := [p for p in rest if (np.subtract(p, lead) >= lowest).all()]:
+        top = max(divisible, key=lambda powers: (sum(powers), powers))
+        step, c = np.subtract(top, lead), rest[top] / below[lead]
+        whole[tuple(step)] = c
+        for powers, d in below.items():
+            key = tuple(step + powers)
+            rest[key] = rest.get(key, 0.0) - c * d
+            if abs(rest[key]) <= tolerance * abs(c * d):
+                del rest[key]
+        if len(whole) >= len(above) or top in rest:
+            return None
+    if not whole or not rest or len(whole) + len(rest) > len(above):
+        return None
+    fraction = product(_as_product([(rest, 1.0), (below, -1.0)], basis))
+    return [(_spell(whole, basis, basis.scales[0]) + fraction, 1.0)]
+
+
 def product(factors: Factors) -> Formula:
     powers = [base if power == 1 else base**power for base, power in factors if power]
     return reduce(Formula.__mul__, powers) if powers else constant(1)
+
+
+def _sides(relation: Relation) -> tuple[Polynomial, Polynomial]:
+    """P and Q."""
+    above: Polynomial = defaultdict(float)
+    below: Polynomial = defaultdict(float, {(0.0,) * (relation.basis.width - 1): 1.0})
+    for (t, *powers), c in zip(relation.powers.tolist(), relation.coefficients, strict=True):
+        (below if t else above)[tuple(powers)] += -c if t else c
+    return dict(above), dict(below)
 
 
 def _scale(powers: Floats, basis: Basis) -> np.float64:
@@ -66,7 +103,7 @@ def _spell(polynomial: Polynomial, basis: Basis, multiple: float) -> Formula:
         * product(list(zip(basis.atoms, powers, strict=True)))
         for powers, c in polynomial.items()
     ]  # fmt: skip
-    return reduce(Formula.__add__, terms)
+    return reduce(Formula.__add__, terms or [constant(0)])
 
 
 def _factor(polynomial: Polynomial, tolerance: float) -> list[tuple[Polynomial, int]]:

@@ -13,13 +13,17 @@ _MAX_TERMS = 40
 _GAP = 1e-3
 
 
-def degrees(n_atoms: int, n_rows: int, most: int) -> list[int]:
-    """The degrees worth trying: those with at most `most` monomials, and fewer than the rows."""
-    limit = min(most, n_rows - 3)
-    return [d for d in range(1, MAX_DEGREE + 1) if comb(n_atoms + d, d) <= limit]
+def lowest_null_vector(basis: Basis, most: int, rational: bool, floor: float) -> Relation | None:
+    """Try each degree that has at most `most` monomials, and fewer than there are rows."""
+    for degree in range(1, MAX_DEGREE + 1):
+        if not 1 < comb(basis.width - 1 + degree, degree) <= min(most, basis.n_rows - 3):
+            break
+        if relation := _null_vector(basis, degree, rational, floor):
+            return relation
+    return None
 
 
-def null_vector(basis: Basis, degree: int, rational: bool, floor: float) -> Relation | None:
+def _null_vector(basis: Basis, degree: int, rational: bool, floor: float) -> Relation | None:
     """The P/Q in lowest terms that equals t to within `floor`, if there is one of this degree.
 
     With the monomials in order of degree, followed by t times each, the first column that depends
@@ -29,7 +33,7 @@ def null_vector(basis: Basis, degree: int, rational: bool, floor: float) -> Rela
     below = above[: min(len(above), basis.n_rows - len(above) - 2) if rational else 1].copy()
     below[:, 0] = 1
     powers = np.concatenate([above, below])
-    values = basis.evaluate(powers)[:, : len(powers) + 30]
+    values = basis.head(len(powers) + 30).evaluate(powers)
     # Equal lengths for rows as well as for columns keep large targets from drowning the rest.
     columns, lengths = unit_rows(unit_rows(values.T)[0].T)
     left = np.abs(np.diag(np.linalg.qr(columns.T, mode="r")))

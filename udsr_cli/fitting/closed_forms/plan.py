@@ -5,11 +5,13 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from udsr_cli.expression.formula import variable
-from udsr_cli.fitting.closed_forms.settings import ClosedFormSettings
+from udsr_cli.fitting.closed_forms.settings import FUNCTIONS, ClosedFormSettings
 from udsr_cli.fitting.closed_forms.survey import View, survey
 from udsr_cli.fitting.problem import Rows
 
 WAVES = ("sin", "cos")
+# Under the other rare transforms, only the null vector is tried.
+_WORTH_A_SEARCH = ("reciprocal", "log1m", "logit", "log1p_reciprocal", "atanh", "sin", "cos", "tan")
 
 
 class Method(Enum):
@@ -37,8 +39,6 @@ class Attempt:
     rational: bool = True
     centred: bool = False
     rounds: int = 4
-    # Many rows with the problem's own weights, for noisy data; otherwise few, for exact data.
-    thorough: bool = False
 
 
 def attempts(rows: Rows, settings: ClosedFormSettings) -> Iterator[Attempt]:
@@ -54,7 +54,7 @@ def attempts(rows: Rows, settings: ClosedFormSettings) -> Iterator[Attempt]:
         if (
             switches[attempt.method]
             and attempt.transform in ("identity", *settings.transforms)
-            and (functions or not attempt.functions or attempt.transform == "log")
+            and (functions or not attempt.functions)
             and (settings.rates or attempt.arguments is not Arguments.RATES)
             and (settings.centring or not attempt.centred)
         ):
@@ -69,32 +69,45 @@ def _plan(rows: Rows, settings: ClosedFormSettings) -> Iterator[Attempt]:
     yield from [Attempt(Method.POWER_PRODUCT, everything)] * repeats
     yield from [Attempt(Method.POLYNOMIAL, everything)] * repeats
 
-    view, *wider = survey(rows, settings.power_products)
+    narrowest, *wider = survey(rows, settings.power_products)
+    yield from _likely(narrowest, repeats)
+    # The survey can be wrong about what to leave out.
+    for view in wider:
+        yield Attempt(Method.NULL_VECTOR, view)
+        yield Attempt(Method.NULL_VECTOR, view, "square")
+    yield from _less_likely(narrowest, settings)
+    for view in wider[:2]:
+        yield Attempt(Method.LATTICE, view)
+        yield Attempt(Method.LATTICE, view, functions=WAVES, rounds=3)
+
+
+def _likely(view: View, repeats: int) -> Iterator[Attempt]:
     null, lattice = Attempt(Method.NULL_VECTOR, view), Attempt(Method.LATTICE, view)
     plain = replace(lattice, rational=False)
-    rare = [name for name in settings.transforms if name not in ("square", "log", "reciprocal")]
-
     yield null
     yield replace(null, centred=True)
     yield replace(null, transform="square")
     yield from [plain] * repeats
-    yield replace(plain, transform="log", functions=("log",))
-    yield from [lattice] * repeats
-    yield replace(lattice, functions=WAVES)
-    yield replace(lattice, transform="square")
+    yield replace(plain, transform="log", rounds=3)
+    yield from [replace(lattice, rounds=3)] * repeats
+    yield replace(lattice, transform="square", rounds=3)
+    yield replace(lattice, functions=WAVES, rounds=3)
+
+
+def _less_likely(view: View, settings: ClosedFormSettings) -> Iterator[Attempt]:
+    null, lattice = Attempt(Method.NULL_VECTOR, view), Attempt(Method.LATTICE, view)
+    plain = replace(lattice, rational=False)
+    rare = [name for name in settings.transforms if name not in ("square", "log", "reciprocal")]
     yield from (replace(null, transform=name) for name in ("log", *rare))
     yield replace(plain, centred=True)
-    yield replace(plain, functions=WAVES, arguments=Arguments.COMPOUNDS)
-    yield replace(lattice, functions=("exp", "log"))
+    yield replace(plain, functions=WAVES, arguments=Arguments.COMPOUNDS, rounds=3)
     yield replace(lattice, functions=("exp",), arguments=Arguments.RATES, rounds=2)
     yield replace(plain, functions=WAVES, arguments=Arguments.RATES, rounds=2)
-    yield replace(lattice, thorough=True)
-    yield from (replace(plain, transform=name, rounds=2) for name in ("reciprocal", *rare))
-    yield replace(plain, functions=("exp", "log"), arguments=Arguments.COMPOUNDS)
-    yield replace(lattice, functions=WAVES, arguments=Arguments.COMPOUNDS)
-    yield replace(plain, transform="square", functions=WAVES, arguments=Arguments.COMPOUNDS)
-    for other in wider:
-        yield replace(null, view=other)
-        yield replace(lattice, view=other)
-        yield replace(lattice, view=other, transform="square")
-        yield replace(plain, view=other, functions=WAVES)
+    yield replace(lattice, functions=FUNCTIONS, rounds=3)
+    yield from (replace(plain, transform=name, rounds=2) for name in _WORTH_A_SEARCH)
+    if len(view.inputs) <= 2:
+        yield replace(plain, functions=("exp", "log"), arguments=Arguments.COMPOUNDS, rounds=3)
+    if len(view.inputs) == 1:
+        yield replace(
+            plain, transform="log", functions=("exp",), arguments=Arguments.RATES, rounds=2
+        )

@@ -14,47 +14,53 @@ from udsr_cli.fitting.refine import refine
 FOUND_BY = "linear"
 _ROWS = 400
 # A relation's coefficients are biased by noise, so fitting them may yet gain this factor.
-_HOPE = 3.0
+_HOPE = 2.0
 # How many nats refining may save.
 _WITHIN_REACH = 40.0
+# An inexact formula with more constants than this is an approximation, not worth refining.
+_MAX_CONSTANTS = 7
 
 
-def polish(front: Front, formulas: Iterable[Formula], always: bool = False) -> list[Formula]:
-    """Fit the formulas that may join the front, or all of them. The shortest description first."""
+def hopeful(front: Front, formula: Formula) -> bool:
+    """Whether the formula, once fitted and tidied, may join the front."""
+    error = _error(front, formula, front.problem.train.take(slice(_ROWS)))
+    return error < _HOPE * front.error_at(algebra.size(formula) * 3 // 4)
+
+
+def polish(front: Front, formulas: Iterable[Formula], iterations: int = 8) -> list[Formula]:
+    """Tidy and fit the formulas. The shortest description comes first."""
     problem = front.problem
     rows = problem.train.take(slice(_ROWS))
-    scored = []
+    lengths = {}
     for formula in formulas:
-        formula = algebra.tidy(formula, problem.positive)
-        size, error = algebra.size(formula), _error(front, formula, rows)
-        if not math.isfinite(error) or (error > _HOPE * front.error_at(size) and not always):
-            continue
-        if error > problem.tolerance:
-            formula = fit_constants(formula, rows, iterations=20 if always else 6)
-            error = _error(front, formula, rows)
-        length = len(rows) * math.log(max(error, problem.tolerance)) + NATS_PER_NODE * size
-        scored.append((length + 3 * len(formula.constants), formula))
-    return [formula for _, formula in sorted(scored, key=lambda pair: pair[0])]
+        formula = fit_constants(algebra.tidy(formula, problem.positive), rows, None, iterations)
+        error = max(_error(front, formula, rows), problem.tolerance)
+        if math.isfinite(error):
+            nodes = algebra.size(formula) + len(formula.constants)
+            lengths[formula] = len(rows) * math.log(error) + NATS_PER_NODE * nodes
+    return sorted(lengths, key=lengths.__getitem__)
 
 
 def propose(front: Front, formulas: Iterable[Formula]) -> None:
-    """Offer the polished formulas, and refine the two likeliest to be the answer."""
+    """Offer the polished formulas, and refine those that may be the answer."""
     rows = front.problem.train.take(slice(_ROWS))
     rival = front.best
     bar = math.inf if rival is None else rival.description_length + _WITHIN_REACH
     contenders = []
     for formula in formulas:
-        # What a shorter spelling saves is unknown as yet: suppose a quarter.
-        if _error(front, formula, rows) > 1.15 * front.error_at(algebra.size(formula) * 3 // 4):
+        if _error(front, formula, rows) > 1.2 * front.error_at(algebra.size(formula) * 3 // 4):
             continue
-        short = algebra.shortest(formula, front.problem.positive)
-        candidate = front.assess(short, FOUND_BY) or front.assess(formula, FOUND_BY)
-        if candidate is not None:
+        if candidate := front.assess(formula, FOUND_BY):
             front.insert(candidate)
-            if candidate.description_length < bar or candidate.exact:
+            lawlike = candidate.description_length < bar and len(_fitted(formula)) <= _MAX_CONSTANTS
+            if lawlike or candidate.error <= front.problem.tolerance:
                 contenders.append(candidate)
-    for candidate in sorted(contenders, key=lambda c: c.description_length)[:2]:
+    for candidate in sorted(contenders, key=lambda c: c.description_length)[: 2 + front.exact]:
         refine(front, candidate.formula, FOUND_BY)
+
+
+def _fitted(formula: Formula) -> list[float]:
+    return [value for value in formula.constants if value % 0.5]
 
 
 def _error(front: Front, formula: Formula, rows: Rows) -> float:

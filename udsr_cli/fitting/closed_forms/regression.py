@@ -80,7 +80,8 @@ def power_products(rows: Rows, limits: Limits) -> list[Formula]:
             factors.append((base, exponent))
         shape = product(factors)
         formulas.append(np.median(rows.y / shape.evaluate(rows.X)).item() * shape)
-    return formulas
+    # With a constant added, the exponents above are only a start.
+    return [*formulas, formulas[-1] + 1e-3 * float(np.abs(rows.y).min())]
 
 
 def _stepwise(columns: Floats, target: Floats) -> np.ndarray:

@@ -19,9 +19,10 @@ class Dictionary:
 
     def __init__(self, basis: Basis, powers: Floats, values: Floats) -> None:
         """`values` are those of the terms without their factor t."""
-        self.powers = powers
-        self.costs = basis.cost(powers)
+        # What each term adds to the logarithm of the error, as in a description length.
+        self.penalties = basis.cost(powers) * 2 / basis.n_rows**0.9
         self.n_above = int(np.sum(powers[:, 0] == 0))
+        values[~(np.abs(values).max(axis=1) < 1e100)] = 0
         target = basis.values[0] * basis.weights
         weights = basis.weights / np.linalg.norm(target)
         self.target = basis.values[0] * weights

@@ -12,6 +12,7 @@ TRANSFORMS = (
     "exp",
     "sqrt",
     "log1p",
+    "log1m",
     "log1p_reciprocal",
     "logit",
     "asin",

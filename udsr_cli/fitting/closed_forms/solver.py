@@ -12,6 +12,7 @@ from udsr_cli.fitting.closed_forms.plan import attempts
 from udsr_cli.fitting.front import Front
 from udsr_cli.fitting.settings import LinearSettings
 
+_ROWS = 1000
 _INLIERS = 0.75
 
 
@@ -64,7 +65,7 @@ class ClosedForms:
     def _draw_rows(self) -> np.ndarray:
         """A fresh sample for each attempt, so that one unlucky sample does not fail them all."""
         train, best = self.front.problem.train, self.front.best
-        order = np.random.default_rng([self._seed, self._attempt]).permutation(len(train))[:1600]
+        order = np.random.default_rng([self._seed, self._attempt]).permutation(len(train))[:_ROWS]
         if not train.robust:
             return order
         prediction = train.centre if best is None else evaluate(best.formula, train.columns)

@@ -1,6 +1,6 @@
 """A first look at a wide problem: which inputs matter, and which only scale the target.
 
-A quadratic in the inputs' logarithms is fitted to log|y|. It seldom fits well, but an input that y
+A polynomial in the inputs' logarithms is fitted to log|y|. It seldom fits well, but an input that y
 does not depend on has no term in it, and one that y is a power of has only its linear term.
 """
 
@@ -34,15 +34,16 @@ def survey(rows: Rows, divide: bool) -> list[View]:
     whole = View(tuple(map(variable, inputs)))
     rows = rows.take(rows.y != 0)
     first, second = np.triu_indices(len(inputs))
-    if len(inputs) < 2 or len(rows) < 4 * (1 + len(inputs) + len(first)):
+    if len(inputs) < 2 or len(rows) < 4 * (1 + 3 * len(inputs) + len(first)):
         return [whole]
 
     X = rows.X[:, inputs].T
     positive = (X > 0).all(axis=1)
     u = np.where(positive[:, None], np.log(X), X)
     u -= u.mean(axis=1, keepdims=True)
-    columns = np.vstack([u, u[first] * u[second], np.ones(len(rows))])
-    bends = [len(u) + np.flatnonzero((first == i) | (second == i)) for i in range(len(u))]
+    columns = np.vstack([u, u[first] * u[second], u**3, u**4, np.ones(len(rows))])
+    pairs = np.hstack([[first, second], np.tile(np.arange(len(u)), (2, 2))])
+    bends = [len(u) + np.flatnonzero((pairs == i).any(axis=0)) for i in range(len(u))]
     # The second fit sees signs, and is not thrown by noise where y is near zero.
     logarithmic = least_squares(columns, np.log(np.abs(rows.y)))
     squashed = least_squares(columns, np.arcsinh(rows.y / np.median(np.abs(rows.y))))
@@ -55,18 +56,30 @@ def survey(rows: Rows, divide: bool) -> list[View]:
 
     slopes, deviations = logarithmic[0][: len(u)], np.sqrt(np.diag(logarithmic[1])[: len(u)])
     powers = np.round(2 * slopes) / 2
-    scales = matters & positive & ~bent & (deviations < 0.1) & (powers != 0)
+    scales = matters & positive & ~bent & (deviations < 0.05) & (powers != 0)
     scales &= np.abs(slopes - powers) < 0.03 + 4 * deviations
     hessian = np.zeros((len(u), len(u)))
-    hessian[first, second] = logarithmic[0][len(u) : -1]
-    groups = _groups((hessian + hessian.T) * np.outer(*[bent & positive] * 2), inputs)
-    if len(inputs) == 2:  # too few for narrowing to be worth its risk
-        return [View(whole.inputs, groups=groups)]
+    hessian[first, second] = logarithmic[0][len(u) : len(u) + len(first)]
+    group, alone = _group((hessian + hessian.T) * np.outer(*[bent & positive] * 2))
+    groups = (_monomial(inputs, group), _monomial(inputs, -group)) if group.any() else ()
+    if len(inputs) == 2:  # too few for leaving one out to be worth its risk
+        matters[:], scales[:] = True, False
+
     views = [View(tuple(map(variable, inputs[matters])), groups=groups)]
     if divide and scales.any() and (matters & ~scales).any():
-        factor = product(list(zip(map(variable, inputs[scales]), powers[scales], strict=True)))
-        views.insert(0, View(tuple(map(variable, inputs[matters & ~scales])), factor, groups))
+        rest = tuple(map(variable, inputs[matters & ~scales]))
+        views.insert(0, View(rest, _monomial(inputs, powers * scales), groups))
+    if divide and alone and (positive | ~matters).all() and np.array_equal(group != 0, bent):
+        pivot = np.where(group != 0, np.abs(group), np.inf).argmin()
+        outside = (slopes - slopes[pivot] / group[pivot] * group) * matters
+        powers = np.round(2 * outside) / 2
+        if np.abs(outside - powers).max() < 0.1:
+            views.insert(0, View(groups[:1], _monomial(inputs, powers)))
     return views if matters.all() else [*views, whole]
+
+
+def _monomial(inputs: np.ndarray, powers: Floats) -> Formula:
+    return product(list(zip(map(variable, inputs), powers, strict=True)))
 
 
 def _strongest(rows: Rows) -> np.ndarray:
@@ -98,16 +111,17 @@ def _matter(coefficients: Floats, covariance: Floats, blocks: list[np.ndarray]) 
     )
 
 
-def _groups(hessian: Floats, inputs: np.ndarray) -> tuple[Formula, ...]:
-    """If f depends on one power product, its Hessian in the logarithms has that one direction."""
+def _group(hessian: Floats) -> tuple[Floats, bool]:
+    """If f depends on one power product, its Hessian in the logarithms has that one direction.
+
+    Returns the powers along the main direction, or zeros, and whether there is no other direction.
+    """
     values, vectors = np.linalg.eigh(hessian)
-    direction = vectors[:, np.abs(values).argmax()]
+    *_, second, first = np.argsort(np.abs(values))
+    direction = vectors[:, first]
     for largest in (1, 2, 3, 4):
         powers = largest * direction / direction[np.abs(direction).argmax()]
         whole = np.round(powers)
         if np.abs(powers - whole).max() < 0.25 and np.count_nonzero(whole) > 1:
-            return tuple(
-                product(list(zip(map(variable, inputs), sign * whole, strict=True)))
-                for sign in (1, -1)
-            )
-    return ()
+            return whole, bool(abs(values[second]) < 0.2 * abs(values[first]))
+    return 0 * direction, False

@@ -7,6 +7,7 @@ P, which lack t, and those of Q, which have it once.
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -14,7 +15,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from udsr_cli.expression import algebra
+from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats, Formula
+from udsr_cli.fitting.problem import Rows
 
 Indices = NDArray[np.intp]
 
@@ -22,20 +25,35 @@ Indices = NDArray[np.intp]
 class Basis:
     """The atoms' values on a sample of rows, each scaled to be about 1 so that no unit matters."""
 
-    def __init__(self, atoms: Sequence[Formula], X: Floats, t: Floats, weights: Floats) -> None:
+    def __init__(self, atoms: Sequence[Formula], rows: Rows, tempering: Floats) -> None:
         """Atoms that are constant, or undefined on a row, are left out."""
-        values = np.array([t, *(atom.evaluate(X) for atom in atoms)])
+        values = np.array([rows.y, *(atom.evaluate(rows.X) for atom in atoms)])
         usable = np.isfinite(values).all(axis=1) & (values.max(axis=1) > values.min(axis=1))
         usable[0] = True
         self.atoms = [atom for atom, use in zip(atoms, usable[1:], strict=True) if use]
         self.scales = np.abs(values[usable]).mean(axis=1) + 1e-300
         self.values = values[usable] / self.scales[:, None]
-        self.weights = weights / weights.max()
+        self.weights = rows.weights / rows.weights.max()
+        self._tempering = tempering
         self.sizes = np.array([0, *map(algebra.size, self.atoms)], dtype=np.float64)
+        heads = np.array([op.CONST, *(atom.tokens[0] for atom in self.atoms)])
+        self.exponential = heads == op.EXP
+        self.inputs = (heads < op.EXP) | (heads > op.CONST)  # as opposed to t and to functions
+        self.sizes[self.inputs] = 1
         self.signed = (self.values < 0).any(axis=1)
         self.vanishes = (self.values == 0).any(axis=1)
         self.crosses = self.signed & (self.values > 0).any(axis=1)
-        self._logs = np.log(np.maximum(np.abs(self.values), 1e-60))
+        self.logs = np.log(np.maximum(np.abs(self.values), 1e-60))
+
+    def head(self, n_rows: int) -> Basis:
+        """The first rows, reweighted so that no large target drowns the others.
+
+        That is wrong for noise, but a law shows in the small targets as much as in the large.
+        """
+        head = copy.copy(self)
+        head.values, head.logs = self.values[:, :n_rows], self.logs[:, :n_rows]
+        head.weights = (self.weights * self._tempering)[:n_rows]
+        return head
 
     @property
     def width(self) -> int:
@@ -47,10 +65,10 @@ class Basis:
 
     def evaluate(self, powers: Floats) -> Floats:
         """The values (terms × rows) of the terms with these powers (terms × atoms)."""
-        sizes = np.exp(powers @ self._logs)
+        sizes = np.exp(powers @ self.logs)
         if not self.signed.any():
             return sizes
-        flips = powers[:, self.signed] @ (self.values[self.signed] < 0)
+        flips = powers[..., self.signed] @ (self.values[self.signed] < 0)
         return sizes * (1 - 2 * (flips.astype(np.int64) & 1))
 
     def defines(self, powers: Floats) -> NDArray[np.bool_]:
@@ -62,6 +80,7 @@ class Basis:
         """Roughly each term's nodes, with a surcharge for high powers, roots and poles."""
         present = powers != 0
         surcharge = 0.7 * np.abs(powers) + 2.0 * (powers != np.round(powers))
+        surcharge[:, self.exponential] = 0
         poles = (powers[:, self.crosses] < 0).sum(axis=1)
         return 2 + present @ self.sizes + surcharge.sum(axis=1) + 2 * poles
 

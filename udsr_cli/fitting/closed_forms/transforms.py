@@ -53,6 +53,7 @@ TRANSFORMS = {
     "exp": Transform(np.exp, _call(op.LOG)),
     "sqrt": Transform(np.sqrt, _call(op.SQUARE)),
     "log1p": Transform(np.log1p, lambda t: apply(op.EXP, t) - 1),
+    "log1m": Transform(lambda y: np.log1p(-y), lambda t: 1 - apply(op.EXP, t)),
     "log1p_reciprocal": Transform(lambda y: np.log1p(1 / y), lambda t: 1 / (apply(op.EXP, t) - 1)),
     "logit": Transform(lambda y: np.log(1 / y - 1), lambda t: 1 / (apply(op.EXP, t) + 1)),
     "asin": Transform(np.arcsin, _call(op.SIN)),
