@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Generator, Iterator, Sequence
 
+import numpy as np
+
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Formula, apply
 from udsr_cli.fitting.closed_forms import atoms, regression
@@ -35,9 +37,11 @@ class Trial:
 
     def steps(self) -> Iterator[int]:
         attempt, target = self.attempt, self.target
-        if not attempt.view.inputs or not target.applies(self.front.limits):
-            return
         inputs = list(attempt.view.inputs)
+        if not target.applies(self.front.limits):
+            return
+        if not any(np.ptp(atom.evaluate(target.rows.X)) > 0 for atom in inputs):
+            return
         if attempt.centred:
             inputs = atoms.centred(inputs, target.rows.X)
             if inputs == list(attempt.view.inputs):
@@ -91,6 +95,9 @@ class Trial:
             functions = atoms.functions_of(arguments, tokens, sample.X)
         if not functions:
             return
+        if attempt.arguments is Arguments.INPUTS:
+            decays = [1 / atom for atom in functions if atom.tokens[0] == op.EXP]
+            yield self._null_vector(target, inputs + functions + decays, 130)
         found = yield from self._lattice(
             target, inputs + functions, attempt.rational, attempt.rounds
         )

@@ -11,6 +11,7 @@ import numpy as np
 from udsr_cli.expression.formula import Floats, Formula, constant, variable
 from udsr_cli.fitting.closed_forms.factoring import product
 from udsr_cli.fitting.closed_forms.regression import least_squares, t_values
+from udsr_cli.fitting.closed_forms.terms import unit_rows
 from udsr_cli.fitting.problem import Rows
 
 MAX_INPUTS = 12
@@ -85,6 +86,12 @@ def _monomial(inputs: np.ndarray, powers: Floats) -> Formula:
 def _strongest(rows: Rows) -> np.ndarray:
     """The inputs that vary; of too many, those whose ranks best explain the target's."""
     inputs = np.flatnonzero(rows.X.max(axis=0) > rows.X.min(axis=0))
+    if len(rows) > 2 * len(inputs) > 2:
+        # A column that is a sum of multiples of earlier ones would make them look needless.
+        sample = rows.X[: 4 * len(inputs) + 200, inputs]
+        centred = unit_rows((sample - sample.mean(axis=0)).T)[0]
+        left = np.abs(np.diag(np.linalg.qr(centred.T, mode="r")))
+        inputs = inputs[(left > 1e-10) | (np.ptp(sample, axis=0) == 0)]
     if len(inputs) <= MAX_INPUTS:
         return inputs
     ranks = np.column_stack([rows.X[:, inputs], rows.y]).argsort(0).argsort(0)

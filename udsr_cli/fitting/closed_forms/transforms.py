@@ -25,7 +25,7 @@ class Transform:
 
     def slope(self, y: Floats) -> Floats:
         """|dt/dy|, by which an error in y becomes an error in t."""
-        step = 1e-6 * np.abs(y) + 1e-9 * np.median(np.abs(y))
+        step = 1e-6 * np.abs(y) + 1e-9 * (np.median(np.abs(y)) or np.abs(y).max())
         return np.abs(self.forward(y + step) - self.forward(y - step)) / (2 * step)
 
 
