@@ -1,5 +1,6 @@
 """`udsr solve` as a user meets it."""
 
+import errno
 import json
 import os
 import pty
@@ -14,6 +15,11 @@ import numpy as np
 import pytest
 
 from udsr_cli.cli.main import main
+from udsr_cli.expression.limits import Limits
+from udsr_cli.files import write_atomically
+from udsr_cli.fitting.front import Front
+from udsr_cli.stages.folder import RunFolder
+from udsr_cli.stages.run import pose
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "planets.csv"
 
@@ -91,7 +97,7 @@ def test_a_signal_saves_the_best_so_far(number, status, start_udsr, noisy, tmp_p
 
 def test_a_killed_run_resumes_in_another_place(start_udsr, noisy, tmp_path, capsys):
     run, moved = tmp_path / "run", tmp_path / "moved"
-    keys = "aif=off", "lm=off", "threads=1", "budget.seconds=500", f"out={run}"
+    keys = "aif=off", "lm=off", "tpsr=off", "threads=1", "budget.seconds=500", f"out={run}"
     with start_udsr("solve", noisy, *keys, cwd=tmp_path) as process:
         try:
             wait_for(lambda: (run / "finetune.npz").exists(), process)
@@ -105,21 +111,35 @@ def test_a_killed_run_resumes_in_another_place(start_udsr, noisy, tmp_path, caps
     spent = read(run / "progress.json")["stages"]["finetune"]["evaluations"]
     shutil.move(run, moved)
     noisy.unlink()
-    shutil.copytree(moved, tmp_path / "as killed")
-    assert main(["combine", str(tmp_path / "as killed")]) == 0
 
-    total = int(1.03 * spent) + 3000
+    def answer_length():
+        folder = RunFolder(moved)
+        front = Front(pose(folder.read_table(), folder.read_settings())[1], Limits())
+        front.restore(read(moved / "progress.json")["fronts"][0])
+        return front.best.description_length
+
+    before, total = answer_length(), int(1.03 * spent) + 3000
     assert main(["solve", str(moved), "budget.seconds=null", f"budget.evaluations={total}"]) == 0
     said = capsys.readouterr().err
     assert f"and {spent:,} evaluations" in said and "afresh" not in said
-    before, after = read(tmp_path / "as killed" / "result.json"), read(moved / "result.json")
-    assert spent < after["stages"]["finetune"]["evaluations"] < total + spent
+    assert spent < read(moved / "result.json")["stages"]["finetune"]["evaluations"] < 1.05 * total
+    assert answer_length() <= before
 
-    def cost(result):
-        best = result["front"][result["chosen"]]
-        return np.hypot(1 - best["train_r2"], 1 - best["validation_r2"]), best["size"]
 
-    assert cost(after)[0] <= cost(before)[0] * 1.001 or cost(after)[1] <= cost(before)[1]
+def test_a_disk_that_fills_during_the_run_does_not_lose_the_answer(
+    write_table, tmp_path, monkeypatch, capsys
+):
+    def write(path, content):
+        if (path.parent / "rows.npz").exists():
+            raise OSError(errno.ENOSPC, "No space left on device")
+        write_atomically(path, content)
+
+    monkeypatch.setattr("udsr_cli.stages.folder.write_atomically", write)
+    x = np.linspace(1, 2, 30)
+    assert main(["solve", str(write_table(x=x, y=x**3)), f"out={tmp_path / 'run'}"]) == 1
+    shown, said = capsys.readouterr()
+    assert "y = x**3" in shown and "Saved" not in shown
+    assert said.endswith("result.json: No space left on device.\n")
 
 
 def test_a_full_disk_is_reported_and_the_earlier_result_survives(udsr, write_table, tmp_path):

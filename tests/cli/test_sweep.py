@@ -65,6 +65,18 @@ def test_a_crash_is_listed_and_loses_no_other_job(tmp_path, capsys):
     assert "Traceback" in (tmp_path / "seed=1" / "run.log").read_text()
 
 
+def test_a_killed_worker_does_not_cost_the_jobs_in_the_queue(tmp_path, capsys):
+    def task(settings, job):
+        if settings.seed == 0:
+            os.kill(os.getpid(), signal.SIGKILL)
+
+    keys = "seed=range(4)", "hydra/launcher=joblib", "hydra.launcher.n_jobs=2"
+    assert sweep(task, tmp_path, *keys) == 1
+    said = capsys.readouterr().err
+    assert "failed: seed=0  Its process was killed" in said and "waiting" not in said
+    assert said.count("failed: seed") <= 2  # and perhaps the one beside it
+
+
 def test_a_signal_stops_the_sweep_and_a_rerun_goes_on(tmp_path):
     ran = []
 

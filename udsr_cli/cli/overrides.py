@@ -38,8 +38,8 @@ def variants(
         if not equals:
             raise UsageError(f"{argument!r} is not of the form key=value.")
         # Every key is in the schema already, so Hydra's + and ++ add nothing, but for hydra's own.
-        key = key if _is_hydras(key) else key.lstrip("+")
-        if not (key in keys or key in groups or _is_hydras(key)):
+        key = key if is_hydras(key) else key.lstrip("+")
+        if not (key in keys or key in groups or is_hydras(key)):
             raise unknown_key(key, [*groups, "out", *keys])
         given[key] = text
 
@@ -63,7 +63,7 @@ def quoted(text: str) -> str:
     return "'" + re.sub(r"(\\*)('|\Z)", lambda m: m[1] * 2 + "\\" * len(m[2]) + m[2], text) + "'"
 
 
-def _is_hydras(key: str) -> bool:
+def is_hydras(key: str) -> bool:
     return key.lstrip("+").startswith(("hydra.", "hydra/"))
 
 
@@ -87,7 +87,7 @@ def _choices(key: str, text: str, kind: Any, sweep: bool) -> list[str]:
         raise UsageError(f"{key}={text} gives no values.")
     if kind is int:  # Hydra takes 1e6 for a float
         values = [str(int(float(v))) if re.fullmatch(r"\d+e\d\d?", v) else v for v in values]
-    elif kind is None and not _is_hydras(key):  # Hydra takes the group option `false` for a bool
+    elif kind is None and not is_hydras(key):  # Hydra takes the group option `false` for a bool
         values = [quoted(_unquoted(value)) for value in values]
     return list(dict.fromkeys(values))
 
