@@ -30,8 +30,17 @@ OPERATORS = (op.ADD, op.SUB, op.MUL, op.DIV, op.SQUARE, op.SQRT, op.EXP, op.LOG,
 INPUTS = 4
 
 
+def in_float32(tree, X):
+    def operate(token, a, b=None):
+        value = op.OPERATORS[token].value(a, b)
+        return np.where(np.abs(value) < 1e30, value, np.float32("nan"))
+
+    with np.errstate(all="ignore"):
+        return tree.fold(lambda index: X[:, index].astype(np.float32), np.float32, operate)
+
+
 def random_trees(count, X, rng):
-    """Trees of 10 to 30 nodes, with values that Operon's float32 can hold."""
+    """Trees of 10 to 30 nodes, which NumPy too gets right in Operon's float32."""
     settings = GrammarSettings(min_length=10, max_length=30, soft_length_mean=20)
     grammar = make_grammar(settings, Limits(frozenset(OPERATORS)), INPUTS, (op.CONST,))
     trees = []
@@ -39,7 +48,7 @@ def random_trees(count, X, rng):
         for row, length in zip(*sample_trees(grammar, count, rng), strict=True):
             tokens = tuple(row[:length].tolist())
             tree = Formula(tokens, tuple(rng.integers(4, 24, tokens.count(op.CONST)) / 8))
-            if tokens and np.abs(tree.evaluate(X)).max() < 1e30:
+            if tokens and np.allclose(in_float32(tree, X), tree.evaluate(X), rtol=1e-4, atol=1e-5):
                 trees.append(tree)
     return trees[:count]
 
@@ -84,7 +93,7 @@ def compare_evaluation(rng, count=3000, rows=1024):
     their_time = best_time(lambda: pyoperon.EvaluateTrees(peers, dataset, span, theirs, 1))
 
     agree = np.isclose(theirs.reshape(ours.shape), ours, rtol=1e-3, atol=1e-5).mean()
-    if agree < 0.98:  # float32 loses the rest, in cancellations and large angles
+    if agree < 0.999:
         raise SystemExit(f"The two sides agree on only {agree:.1%} of the values.")
     work = arrays[2].sum() * rows / 1e9
     print(f"Evaluation of {count} trees on {rows} rows; {agree:.2%} of the values agree")

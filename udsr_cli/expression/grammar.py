@@ -8,6 +8,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numba import int64
 
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.compilation import inlined, kernel
@@ -33,7 +34,7 @@ class Grammar(NamedTuple):
     library: Tokens  # the tokens in use
     logits: Floats  # for every token, its prior wherever it is allowed
     barred_inside: Ints  # for each operator, what may stand nowhere below it
-    barred_child: Ints  # for each operator, what may not be its argument
+    barred_child: Ints  # for each operator, what may not be its argument; at EMPTY, the root
     input_bits: Ints  # for every token, its bit if it must appear
     functions: int  # what counts as nesting
     max_nesting: int
@@ -58,7 +59,7 @@ def make_grammar(
     arities = np.array([op.arity(token) for token in library])
     logits[library] = -np.log(np.bincount(arities)[arities]) if settings.uniform_arity else 0.0
 
-    barred_inside, barred_child = np.zeros((2, CONST), dtype=np.int64)
+    barred_inside, barred_child = np.zeros((2, CONST + 1), dtype=np.int64)
     periodic = [token for token, operator in enumerate(op.OPERATORS) if operator.periodic]
     for token, operator in enumerate(op.OPERATORS):
         barred = [inner for outer, inner in limits.not_inside if outer == token]
@@ -141,7 +142,7 @@ def allows(grammar: Grammar, state: Ints, token: int) -> bool:
     slot = _next_slot(state)
     parent, sibling = observe(state)
     bit = 1 << min(token, VARIABLE)
-    if bit & state[slot + _BARRED] or (parent != EMPTY and bit & grammar.barred_child[parent]):
+    if bit & (state[slot + _BARRED] | grammar.barred_child[parent]):
         return False
     if bit & grammar.functions and state[slot + _NESTING] >= grammar.max_nesting:
         return False
@@ -201,7 +202,7 @@ def next_token_prior(grammar: Grammar, state: Ints, logits: Floats) -> None:
     excess = state[_LENGTH] - grammar.soft_length_mean
     penalty = grammar.soft_length_weight * excess * excess
     for entry in grammar.library:
-        token = np.int64(entry)
+        token = int64(entry)
         if allows(grammar, state, token):
             ends_early = excess < 0 and arity(token) == 0 and state[_DANGLING] == 1
             runs_late = excess > 0 and arity(token) > 0
@@ -213,7 +214,7 @@ def obeys(grammar: Grammar, tokens: Tokens, start: Ints, state: Ints) -> bool:
     """Whether the sampler could have drawn this tree of library tokens. `state` is scratch."""
     restart(state, start)
     for entry in tokens:
-        token = np.int64(entry)
+        token = int64(entry)
         if is_complete(state) or not allows(grammar, state, token):
             return False
         advance(grammar, state, token)

@@ -35,7 +35,9 @@ def to_text(formula: Formula, names: Sequence[str], digits: int | None = None) -
     """Print with `names` for the inputs; constants in full, or rounded to `digits` digits."""
     return str(
         formula.fold(
-            lambda index: _Text((names[index],)), lambda value: _number(value, digits), _operation
+            lambda index: _Text((names[index],)),
+            lambda value: _number(float(value), digits),
+            _operation,
         )
     )
 

@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple, Protocol
 
 import numpy as np
+from numba import int64
 
 from udsr_cli.expression import grammar as rules
 from udsr_cli.expression.compilation import entry_point
@@ -94,7 +95,7 @@ def _replay(grammar: Grammar, states: Ints, trace: Trace) -> None:
         for step in range(trace.lengths[tree]):
             trace.parents[tree, step], trace.siblings[tree, step] = rules.observe(state)
             rules.next_token_prior(grammar, state, trace.priors[tree, step])
-            rules.advance(grammar, state, np.int64(trace.tokens[tree, step]))
+            rules.advance(grammar, state, int64(trace.tokens[tree, step]))
 
 
 def trace_trees(grammar: Grammar, tokens: Tokens, lengths: Ints) -> Trace:

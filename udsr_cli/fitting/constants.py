@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numba import boolean, int64
 
 from udsr_cli.expression.compilation import entry_point
 from udsr_cli.expression.formula import Floats, Formula
@@ -19,9 +20,9 @@ def _fit_tree(
     tokens: Tokens, values: Floats, iterations: int, sample: ls.Sample, work: ls.Workspace
 ) -> float:
     """Fit, and leave the Jacobian in the adjoints."""
-    no_terms = np.int64(0)  # a literal would make Numba compile its callees once more
+    no_terms = int64(0)  # a literal would make Numba compile its callees once more
     find_ends(tokens, work.ends)
-    ls.forward(tokens, values, np.bool_(True), sample, work)
+    ls.forward(tokens, values, boolean(True), sample, work)
     error = ls.fit(tokens, values, no_terms, iterations, _LEAST_GAIN, sample, work)
     ls.differentiate(tokens, no_terms, sample, work)
     return error

@@ -23,6 +23,8 @@ MAX_EVIDENCE_ROWS = 2000
 _DIGITS_PER_CONSTANT = 1.5
 _DIGITS_PER_NODE = 0.4
 _ALL_DIGITS = 5e-14
+# With more, a rational function can match a smooth law to the last digit, so the search goes on.
+_MOST_UNROUNDED_CONSTANTS = 6
 
 
 @dataclass(frozen=True)
@@ -81,7 +83,7 @@ class Front:
         if not math.isfinite(pooled):
             return None
         free = count_free_constants(formula)
-        exact = self._is_exact(pooled, free, size, predictions[0])
+        exact = self._is_exact(formula, pooled, free, size, predictions[0])
         nats_per_row = math.log(max(pooled, problem.tolerance))
         if (relative := problem.relative) is not None:
             alternative = math.log(max(_errors(relative, *predictions)[2], problem.tolerance))
@@ -103,11 +105,18 @@ class Front:
             if candidate is not None:
                 self.insert(candidate)
 
-    def _is_exact(self, error: float, free: int, size: int, prediction: Floats) -> bool:
+    def _is_exact(
+        self, formula: Formula, error: float, free: int, size: int, prediction: Floats
+    ) -> bool:
         train, tolerance = self.problem.train, self.problem.tolerance
         if error > tolerance or free + 2 > len(train):
             return False
         if error > max(10 ** -(_DIGITS_PER_CONSTANT * free + _DIGITS_PER_NODE * size), _ALL_DIGITS):
+            return False
+        unrounded = (
+            c for c in formula.constants if float(f"{c:.8g}") != c and not as_simple_number(c)
+        )
+        if len(set(map(abs, unrounded))) > _MOST_UNROUNDED_CONSTANTS:
             return False
         # Where the target spans decades, its large values alone can make the error small.
         slack = max(1000 * tolerance, 1e-8) * np.abs(train.y)

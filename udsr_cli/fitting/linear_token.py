@@ -66,7 +66,8 @@ def make_basis(sample: Sample, settings: LinearSettings) -> Basis:
     inputs = np.argsort(-np.nan_to_num(correlation), kind="stable").tolist()
     graded = (combinations_with_replacement(inputs, d) for d in range(settings.degree + 1))
     room = max(1, min(_MAX_MONOMIALS, sample.rows * 3 // 4))
-    powers, lengths = [], []
+    powers: list[Ints] = []
+    lengths = []
     monomials, q = aligned(room, len(sample.y)), aligned(room, len(sample.y))
     for factors in islice(chain.from_iterable(graded), room):
         with np.errstate(all="ignore"):

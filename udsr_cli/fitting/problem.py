@@ -119,7 +119,7 @@ class Problem:
 
     @cached_property
     def log_scale(self) -> float:
-        """Added to the log of an error, it gives the nats for a row, comparable across weightings."""
+        """Added to the log of an error, it gives nats a row, comparable across weightings."""
         return float(
             np.log(self.train.spread) - np.log(self.train.weights[self.train.weights > 0]).mean()
         )

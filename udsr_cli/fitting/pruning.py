@@ -23,11 +23,9 @@ def prune(formula: Formula, rows: Rows, tolerance: float) -> Formula:
             _joined(before, constant(middle), after)
             for (before, _, after), middle in zip(parts, middles, strict=True)
         ]
-        with np.errstate(all="ignore"):
-            misses = (evaluate_batch(*to_arrays(variants), rows.columns) - rows.y) * rows.weights
-            errors = np.linalg.norm(misses, axis=1)
-            error = np.linalg.norm((values[0] - rows.y) * rows.weights)
-        allowed = max(_HARMLESS * error, 0.01 * tolerance * rows.spread * len(rows) ** 0.5)
+        misses = evaluate_batch(*to_arrays(variants), rows.columns) - rows.y
+        error, errors = rows.loss(values[0] - rows.y), np.array([rows.loss(m) for m in misses])
+        allowed = max(_HARMLESS * error, 0.01 * tolerance * rows.spread)
         harmless = [variants[k] for k in np.flatnonzero(errors <= allowed)]
         if not harmless or not np.isfinite(error):
             break

@@ -7,7 +7,7 @@ that must do without, say, sines and within twelve tokens searches a small space
 import numpy as np
 
 from udsr_cli.expression import operators as op
-from udsr_cli.expression.grammar import Grammar
+from udsr_cli.expression.grammar import EMPTY, Grammar
 
 _FAMILIES = (
     (op.SIN, op.COS, op.TAN),
@@ -18,7 +18,7 @@ _FAMILIES = (
     (op.POW,),
     (op.LINEAR,),
 )
-_SHORTEST_LIMIT = 11
+_SHORTEST_LIMIT = 9
 
 
 def narrowed(grammar: Grammar, chance: float, rng: np.random.Generator) -> Grammar:
@@ -27,6 +27,9 @@ def narrowed(grammar: Grammar, chance: float, rng: np.random.Generator) -> Gramm
     left_out = [token for family in _FAMILIES if rng.random() < chance for token in family]
     logits = grammar.logits.copy()
     logits[left_out] = -np.inf
+    barred_child = grammar.barred_child.copy()
+    if rng.random() < chance:  # a single term
+        barred_child[EMPTY] = 1 << op.ADD | 1 << op.SUB | 1 << op.NEG
     inputs = min(len(logits) - op.VARIABLE, 6)
     needed = max(
         _SHORTEST_LIMIT + inputs, grammar.min_length, 2 * int(np.count_nonzero(grammar.input_bits))
@@ -34,5 +37,6 @@ def narrowed(grammar: Grammar, chance: float, rng: np.random.Generator) -> Gramm
     return grammar._replace(
         library=np.setdiff1d(grammar.library, left_out).astype(np.int16),
         logits=logits,
+        barred_child=barred_child,
         max_length=int(rng.integers(min(needed, grammar.max_length), grammar.max_length + 1)),
     )

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from numba import int64
 
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.compilation import entry_point, inlined, kernel
@@ -131,7 +132,7 @@ def _mutate(
     if kind == 3:  # shrinking needs an operator
         while offspring.lengths[k] > 1 and not arity(tokens[node]):
             node = below(stream, offspring.lengths[k])
-    stop, zero = _subtree_end(tokens, node), np.int64(0)
+    stop, zero = _subtree_end(tokens, node), int64(0)
     if kind == 0:  # a new subtree
         grafted = _grow(zero, below(stream, operators.max_depth + 1), grammar, operators, scratch)
     elif kind == 1:  # another token of the same arity

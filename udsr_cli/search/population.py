@@ -21,11 +21,7 @@ class Population(NamedTuple):
     keys: NDArray[np.uint64]  # a hash of the tokens
 
     def take(self, index: np.ndarray | slice) -> "Population":
-        return Population(*(array[index] for array in self))
-
-    def put(self, index: np.ndarray | slice, others: "Population") -> None:
-        for array, other in zip(self, others, strict=True):
-            array[index] = other
+        return Population._make(array[index] for array in self._asdict().values())
 
     def ranked(self) -> "Population":
         """The distinct, defined members, best first."""

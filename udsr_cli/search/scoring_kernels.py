@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numba import boolean, int64
 from numpy.typing import NDArray
 
 from udsr_cli.expression.compilation import entry_point, inlined, kernel
@@ -60,7 +61,7 @@ def _key(tokens: Tokens) -> np.uint64:
 
 @inlined
 def _place(memory: Memory, key: np.uint64) -> int:
-    return np.int64(key & np.uint64(len(memory.keys) - 1))  # type: ignore[return-value]
+    return int64(key & np.uint64(len(memory.keys) - 1))
 
 
 @kernel
@@ -124,7 +125,7 @@ def _fit_tree(
     has_linear = work.moving[0]
     if has_linear:
         size += solve_linear(tokens, sample, basis, work, scratch.linear)
-        ls.forward(tokens, values, np.bool_(False), sample, work)
+        ls.forward(tokens, values, boolean(False), sample, work)
     for i, token in enumerate(tokens):
         work.moving[i] = token == CONST and not has_linear
     if rules.scale_terms and not has_linear:

@@ -67,10 +67,6 @@ def checked_population(arrays: Mapping[str, np.ndarray], grammar: Grammar) -> Po
         if 0 < length <= stored.tokens.shape[1] and obeys(stored.tokens[k, :length].tolist())
     ]
     population = empty_population(len(valid), grammar.max_length)
-    width = min(grammar.max_length, stored.tokens.shape[1])
-    for array, source in zip(population, stored.take(np.array(valid, dtype=int)), strict=True):
-        if array.ndim == 2:
-            array[:, :width] = source[:, :width]
-        else:
-            array[:] = source
+    for name, array in population._asdict().items():
+        array[:] = arrays[name][valid]
     return population

@@ -56,8 +56,8 @@ class GpSettings:
     engine: str = "native"
     # One of DEAP's selection operators. The native engine has the tournament alone.
     selection: str = "tournament"
-    generations: int = 50
-    tournament_size: int = 5
+    generations: int = 30
+    tournament_size: int = 4
     crossover: float = 0.5
     mutation: float = 0.5
     mutation_depth: int = 3

@@ -4,6 +4,7 @@ Each individual has a stream of its own, so the result does not depend on which 
 """
 
 import numpy as np
+from numba import int64
 from numpy.typing import NDArray
 
 from udsr_cli.expression.compilation import inlined
@@ -32,7 +33,7 @@ def open_stream(stream: Stream, seed: int, index: int) -> None:
 @inlined
 def uniform(stream: Stream) -> float:
     stream[0] += _STEP
-    return np.int64(mix(stream[0]) >> np.uint64(11)) * 2.0**-53  # type: ignore[return-value]
+    return int64(mix(stream[0]) >> np.uint64(11)) * 2.0**-53
 
 
 @inlined

@@ -1,0 +1,125 @@
+import numpy as np
+import pytest
+
+from udsr_cli.expression import operators as op
+from udsr_cli.expression.compilation import source_digest
+from udsr_cli.expression.formula import apply, variable
+from udsr_cli.expression.interpreter import evaluate, evaluate_batch, to_arrays
+from udsr_cli.fitting.constants import jacobian
+from udsr_cli.fitting.problem import Rows
+
+NUMPY = {
+    "add": np.add,
+    "sub": np.subtract,
+    "mul": np.multiply,
+    "div": np.divide,
+    "pow": np.power,
+    "neg": np.negative,
+}
+SPECIAL = [
+    0.0,
+    -0.0,
+    1.0,
+    -1.0,
+    2.0,
+    -3.0,
+    0.5,
+    np.inf,
+    -np.inf,
+    np.nan,
+    5e-324,
+    1e308,
+    709.7,
+    -745,
+]
+
+
+def whole_range(rng):
+    """In order of size, so that blocks of modest angles take the vectorised path."""
+    sizes = np.concatenate([10 ** rng.uniform(-320, 308, 8000), 10 ** rng.uniform(-3, 9, 8000)])
+    near_zeros = np.arange(1, 2000) * np.pi / 2
+    near_one = 1 + rng.normal(size=1000) * 10 ** rng.uniform(-16, -1, 1000)
+    sizes = np.sort(np.concatenate([sizes, near_zeros, near_one, rng.uniform(0, 750, 2000)]))
+    return sizes * rng.choice([-1, 1], len(sizes))
+
+
+@pytest.mark.parametrize("token", range(op.CONST), ids=op.token_name)
+def test_operator_matches_numpy_over_the_float_range(token):
+    rng, name = np.random.default_rng(token), op.token_name(token)
+    a = whole_range(rng)
+    b = np.where(rng.random(len(a)) < 0.5, rng.integers(-4, 5, len(a)), rng.normal(size=len(a)))
+    grid = np.array(np.meshgrid(SPECIAL, SPECIAL)).reshape(2, -1)
+    columns = np.hstack([[a, b], grid])[: op.arity(token)]
+    if token == op.POW:  # (-1)**inf is 1 by IEEE's convention, and undefined to us
+        columns = columns[:, ~np.isinf(columns[1]) | (columns[0] >= 0)]
+    with np.errstate(all="ignore"):
+        expected = (NUMPY.get(name) or getattr(np, name))(*columns)
+    found = evaluate(apply(token, *map(variable, range(len(columns)))), columns)
+    np.testing.assert_allclose(
+        found, expected, rtol=3e-13 if token == op.POW else 2e-15, atol=1e-322
+    )
+
+
+def test_trees_match_numpy(random_formulas, stable_rows):
+    X = np.random.default_rng(0).uniform(-3, 3, (301, 3))
+    formulas = random_formulas(400, seed=0)
+    compared = 0
+    for formula, found in zip(formulas, evaluate_batch(*to_arrays(formulas), X.T), strict=True):
+        expected, stable = formula.evaluate(X), stable_rows(formula, X)
+        np.testing.assert_allclose(found[stable], expected[stable], rtol=1e-9)
+        compared += stable.sum()
+    assert compared > 400 * 301 / 2
+
+
+def test_operators_are_unprotected():
+    x = np.array([[-1.0, 0.0]])
+    assert not np.isfinite(evaluate(apply(op.LOG, variable(0)), x)).any()
+    assert not np.isfinite(evaluate(1 / apply(op.SQRT, variable(0)), x)).any()
+
+
+def test_jacobians_match_finite_differences(random_formulas, stable_rows):
+    X = np.random.default_rng(1).uniform(0.1, 0.9, (40, 3))
+    covered = set()
+    for formula in random_formulas(500, seed=1, depth=3):
+        if not formula.constants or not stable_rows(formula, X).all():
+            continue
+        found = jacobian(formula, Rows(X, X[:, 0], np.ones(len(X))))
+        for j, unit in enumerate(np.eye(len(formula.constants))):
+            with np.errstate(all="ignore"):
+                coarse, fine = (
+                    (
+                        formula.with_constants(formula.constants + h * unit).evaluate(X)
+                        - formula.with_constants(formula.constants - h * unit).evaluate(X)
+                    )
+                    / (2 * h)
+                    for h in (1e-5, 1e-6)
+                )
+            # Away from kinks and edges, where differences themselves cannot be trusted.
+            smooth = np.isclose(coarse, fine, rtol=1e-5, atol=0) & (np.abs(fine) > 1e-4)
+            np.testing.assert_allclose(found[smooth, j], fine[smooth], rtol=1e-4)
+            covered |= set(formula.tokens) if smooth.any() else set()
+    assert covered >= set(range(op.CONST))
+
+
+@pytest.mark.parametrize("token", range(op.CONST), ids=op.token_name)
+def test_each_partial_derivative(token):
+    X = np.random.default_rng(2).uniform(0.2, 0.8, (20, 2))
+    arguments = [0.9 * variable(0), 1.1 * variable(1)][: op.arity(token)]
+    formula = apply(token, *arguments)
+    found = jacobian(formula, Rows(X, X[:, 0], np.ones(len(X))))
+    for j, step in enumerate(1e-6 * np.eye(len(arguments))):
+        up, down = (
+            formula.with_constants(formula.constants + s).evaluate(X) for s in (step, -step)
+        )
+        np.testing.assert_allclose(found[:, j], (up - down) / 2e-6, rtol=1e-6)
+
+
+def test_an_edit_to_any_kernel_source_changes_the_cache(tmp_path):
+    (tmp_path / "plain.py").write_text("x = 1")
+    inner = tmp_path / "inner.py"
+    inner.write_text("from udsr_cli.expression.compilation import kernel")
+    before = source_digest(tmp_path)
+    (tmp_path / "plain.py").write_text("x = 2")
+    assert source_digest(tmp_path) == before
+    inner.write_text(inner.read_text() + "\n# edited")
+    assert source_digest(tmp_path) != before

@@ -1,0 +1,120 @@
+import numpy as np
+import pytest
+import sympy
+
+from udsr_cli.errors import UsageError
+from udsr_cli.expression import algebra
+from udsr_cli.expression import operators as op
+from udsr_cli.expression.formula import Formula
+from udsr_cli.expression.limits import Limits, LimitSettings
+from udsr_cli.expression.parsing import parse
+from udsr_cli.expression.printing import to_text
+from udsr_cli.expression.symbolic import count_nodes, from_sympy, sympy_size, to_sympy
+
+NAMES = ["x", "y", "z"]
+X = np.random.default_rng(0).uniform([0.1, -2, -2], 2, (60, 3))  # x alone is positive
+
+
+def test_the_printed_formula_is_the_scored_one(random_formulas, stable_rows):
+    scope = {**vars(np), **dict(zip(NAMES, X.T, strict=True))}
+    for formula in random_formulas(600, seed=3):
+        stable = stable_rows(formula, X)
+        if stable.any():
+            text = to_text(formula, NAMES)
+            with np.errstate(all="ignore"):
+                by_numpy = np.broadcast_to(eval(text, scope), len(X))
+            for found in (by_numpy, parse(text, NAMES).evaluate(X)):
+                expected = formula.evaluate(X)
+                np.testing.assert_allclose(found[stable], expected[stable], rtol=1e-9, err_msg=text)
+
+
+def test_rewriting_keeps_the_value(random_formulas, stable_rows):
+    for formula in random_formulas(800, seed=4):
+        stable, expected = stable_rows(formula, X), formula.evaluate(X)
+        for other in algebra.spellings(formula, frozenset({0})):
+            np.testing.assert_allclose(
+                other.evaluate(X)[stable],
+                expected[stable],
+                rtol=1e-6,
+                atol=1e-12,
+                err_msg=f"{to_text(formula, NAMES)} became {to_text(other, NAMES)}",
+            )
+
+
+@pytest.mark.parametrize(
+    ("text", "short"),
+    [
+        ("x*x/x + x - 2*y + y", "2*x - y"),
+        ("sqrt(x**2)*sqrt(y**2)", "x*sqrt(y**2)"),
+        ("exp(2*log(x))*exp(y)/exp(z)", "x**2*exp(y - z)"),
+        ("x*y*sin(z) + x*y*z", "x*y*(sin(z) + z)"),
+        ("(x + y)**2 - x**2 - y**2", "2*x*y"),
+        ("cos(pi/2 - y)/(4*pi)", "sin(y)/(4*pi)"),
+        ("6*x/(2*y + 4)", "3*x/(y + 2)"),
+        ("exp(0.5*(x - 2000.0))", "exp(x/2 - 1000)"),
+        ("(x - 2005.37)**3", "(x - 2005.37)**3"),
+    ],
+)
+def test_shortest(text, short):
+    assert to_text(algebra.shortest(parse(text, NAMES), frozenset({0})), NAMES) == short
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "x",
+        "-x",
+        "x/y",
+        "x**(3/2)",
+        "2*x - y + 1",
+        "x*y/(z + 1)**2",
+        "exp(-x**2/2)",
+        "1/sqrt(x + y)",
+    ],
+)
+def test_size_is_sympys(text):
+    formula = algebra.tidy(parse(text, NAMES))
+    assert algebra.size(formula) == sympy_size(formula) == count_nodes(sympy.sympify(text))
+
+
+def test_sympy_round_trip(random_formulas, stable_rows):
+    symbols = sympy.symbols(NAMES)
+    for formula in random_formulas(150, seed=5, depth=3):
+        if stable_rows(formula, X).all() and op.ABS not in formula.tokens:
+            back = from_sympy(to_sympy(formula, symbols), symbols)
+            np.testing.assert_allclose(back.evaluate(X), formula.evaluate(X), rtol=1e-8, atol=1e-12)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["__import__('os').getcwd()", "x.real", "x +", "w", "x[0]", "1/0", "-" * 9000 + "x", "x\0"],
+)
+def test_what_is_no_formula_is_refused(text):
+    with pytest.raises(UsageError):
+        parse(text, NAMES)
+
+
+@pytest.mark.parametrize(
+    "tokens", [[], ["add", "x0"], ["x0", "x0"], ["const"], ["linear"], ["system"]]
+)
+def test_damaged_tokens_are_refused(tokens):
+    with pytest.raises(ValueError):
+        Formula.from_json({"tokens": tokens, "constants": []})
+
+
+@pytest.mark.parametrize(
+    ("settings", "admitted", "refused"),
+    [
+        ({"operators": ["add", "mul"]}, "x**3 - 2*y", "x/y"),
+        ({"operators": ["mul", "div", "sqrt"]}, "x**(-3/2)", "x**0.3"),
+        ({"operators": ["add", "sin"]}, "sin(x) + 1", "cos(x)"),
+        ({"max_size": 3}, "x*y", "x*y + z"),
+        ({"max_nesting": 1}, "sin(x**2)*exp(y)", "sin(x**0.5)"),
+        ({"not_inside": {"exp": ["sin"]}}, "sin(exp(x))", "exp(1 + 2*sin(x))"),
+        ({"require": ["y"]}, "x*y", "x*z"),
+    ],
+)
+def test_limits(settings, admitted, refused):
+    limits = Limits.from_settings(LimitSettings(**settings), {"x": 0, "y": 1, "z": 2})
+    formulas = [parse(text, NAMES) for text in (admitted, refused)]
+    assert [limits.admits(f, algebra.size(f)) for f in formulas] == [True, False]
