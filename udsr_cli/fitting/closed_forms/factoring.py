@@ -112,7 +112,7 @@ def _factor(polynomial: Polynomial, tolerance: float) -> list[tuple[Polynomial, 
     for other in others if len(others) > 1 else []:
         step, lines = _lines(polynomial, other - first)
         for root, times in _repeated_roots(min(lines.values(), key=len), len(lines) == 1):
-            divisor = np.poly([root] * times)
+            divisor = np.poly([root] * times).astype(np.float64)
             quotients = {start: _divide(line, divisor, tolerance) for start, line in lines.items()}
             if all(len(quotient) for quotient in quotients.values()):
                 rest = {
@@ -165,7 +165,7 @@ def _divide(line: Floats, divisor: Floats, tolerance: float) -> Floats:
     """The quotient, or nothing if the remainder is more than `tolerance` of the terms."""
     if len(line) < len(divisor):
         return line[:0]
-    quotient = np.polydiv(line, divisor)[0]
+    quotient = np.polydiv(line, divisor)[0].astype(np.float64)
     sizes = np.convolve(np.abs(quotient), np.abs(divisor))
     remainder = np.abs(line - np.convolve(quotient, divisor))
     return quotient if (remainder <= tolerance * sizes).all() else line[:0]

@@ -27,10 +27,9 @@ def with_denominator(basis: Basis, terms: Floats, steps: Floats) -> Floats:
 
 
 def with_linear_part(basis: Basis, terms: Floats) -> Floats:
-    """The terms, a constant and each function on its own. A logarithm is no use without one."""
-    single = np.eye(basis.width)
-    functions = single[1:][~basis.inputs[1:]][:_MAX_LINEAR_ATOMS]
-    return np.unique(np.vstack([terms, 0 * single[0], functions]), axis=0)
+    """The terms, a constant and each atom on its own. A logarithm is no use without a constant."""
+    single = np.eye(basis.width)[1 : 1 + _MAX_LINEAR_ATOMS]
+    return np.unique(np.vstack([terms, np.zeros(basis.width), single]), axis=0)
 
 
 def with_exponentials(basis: Basis, term: Floats, rational: bool) -> dict[int, Floats]:

@@ -60,9 +60,8 @@ class Lattice:
                 break
         if not self.exact:
             # A few rows find the terms. Under noise it takes many to choose between them.
-            if not waves:
-                best = [self._terms[self._beams[k][0]] for k in (2, 3) if k in self._beams]
-                guesses += [guess.with_linear_part(self.basis, terms) for terms in best]
+            best = [self._terms[self._beams[k][0]] for k in (2, 3) if k in self._beams]
+            guesses += [guess.with_linear_part(self.basis, terms) for terms in best]
             single = np.eye(self.basis.width) * (np.arange(self.basis.width) > 0)
             single = single[: 1 if len(single) > 30 else None]
             dictionary = self._widen(self._all_rows, single[:1], single, guesses)
@@ -162,7 +161,7 @@ class Lattice:
     def _seeds(self, guesses: list[Floats]) -> Floats:
         """The terms whose neighbours come next: those of the best relations, if not tried yet."""
         if not self._beams:
-            seeds = np.vstack([np.zeros(self.basis.width), guess.nearest_monomials(self.basis)])
+            seeds = np.vstack([np.zeros(self.basis.width), guess.nearest_monomials(self._all_rows)])
             if self._rational:
                 seeds = np.vstack([seeds, np.eye(self.basis.width)[0]])
         else:

@@ -5,7 +5,7 @@ from math import comb
 import numpy as np
 
 from udsr_cli.expression.formula import Floats
-from udsr_cli.fitting.closed_forms.terms import Basis, Relation, monomials, unit_rows
+from udsr_cli.fitting.closed_forms.terms import Basis, Relation, monomials, triangle_of, unit_rows
 
 MAX_DEGREE = 10
 _MAX_TERMS = 40
@@ -36,12 +36,14 @@ def _null_vector(basis: Basis, degree: int, rational: bool, floor: float) -> Rel
     values = basis.head(len(powers) + 30).evaluate(powers)
     # Equal lengths for rows as well as for columns keep large targets from drowning the rest.
     columns, lengths = unit_rows(unit_rows(values.T)[0].T)
-    left = np.abs(np.diag(np.linalg.qr(columns.T, mode="r")))
-    dependent = np.flatnonzero(left[len(above) :] < floor)
+    left = np.abs(np.diag(triangle_of(columns.T)))
+    # An identity between atoms, such as sin² + cos² = 1, holds times t too, and says nothing of t.
+    repeats = left[: len(below)] < floor
+    dependent = np.flatnonzero((left[len(above) :] < floor) & ~repeats)
     if not len(dependent):
         return None
     lead = len(above) + dependent[0]
-    if left[lead] > _GAP * left[len(above) : lead].min(initial=1):
+    if left[lead] > _GAP * left[len(above) : lead][~repeats[: dependent[0]]].min(initial=1):
         return None
     terms = np.flatnonzero(left[:lead] > 1e-13)
     kept, coefficients = _prune(columns[terms], columns[lead], max(30 * left[lead], 1e-13))
@@ -57,7 +59,7 @@ def _prune(columns: Floats, target: Floats, slack: float) -> tuple[np.ndarray, F
     """Drop the columns whose loss costs less than `slack`. Return the others, and their weights."""
     kept = np.arange(len(columns))
     while True:
-        triangle = np.linalg.qr(np.vstack([columns[kept], target]).T, mode="r")
+        triangle = triangle_of(np.vstack([columns[kept], target]).T)
         inverse = np.linalg.inv(triangle[:-1, :-1])
         coefficients = inverse @ triangle[:-1, -1]
         losses = np.abs(coefficients) / np.linalg.norm(inverse, axis=1)

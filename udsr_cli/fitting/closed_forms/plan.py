@@ -91,7 +91,7 @@ def _likely(view: View, repeats: int) -> Iterator[Attempt]:
     yield replace(plain, transform="log", rounds=3)
     yield from [replace(lattice, rounds=3)] * repeats
     yield replace(lattice, transform="square", rounds=3)
-    yield replace(lattice, functions=WAVES, rounds=3)
+    yield replace(plain, functions=WAVES, rounds=3)
 
 
 def _less_likely(view: View, settings: ClosedFormSettings) -> Iterator[Attempt]:
@@ -105,8 +105,8 @@ def _less_likely(view: View, settings: ClosedFormSettings) -> Iterator[Attempt]:
     yield replace(plain, functions=WAVES, arguments=Arguments.RATES, rounds=2)
     yield replace(lattice, functions=FUNCTIONS, rounds=3)
     yield from (replace(plain, transform=name, rounds=2) for name in _WORTH_A_SEARCH)
-    if len(view.inputs) <= 2:
-        yield replace(plain, functions=("exp", "log"), arguments=Arguments.COMPOUNDS, rounds=3)
+    functions = ("exp", "log") if len(view.inputs) <= 2 else ("log",)
+    yield replace(plain, functions=functions, arguments=Arguments.COMPOUNDS, rounds=3)
     if len(view.inputs) == 1:
         yield replace(
             plain, transform="log", functions=("exp",), arguments=Arguments.RATES, rounds=2

@@ -8,7 +8,7 @@ from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats, Formula, apply, variable
 from udsr_cli.expression.limits import Limits
 from udsr_cli.fitting.closed_forms.factoring import product
-from udsr_cli.fitting.closed_forms.terms import Basis, Relation, monomials, unit_rows
+from udsr_cli.fitting.closed_forms.terms import Basis, Relation, monomials, triangle_of, unit_rows
 from udsr_cli.fitting.problem import Rows
 from udsr_cli.fitting.settings import LinearSettings
 
@@ -22,7 +22,7 @@ def least_squares(columns: Floats, target: Floats) -> tuple[Floats, Floats]:
     columns, lengths = unit_rows(columns)
     # The ridge only keeps columns that repeat each other from making the triangle singular.
     ridge = 1e-14 * np.eye(len(columns) + 1)
-    triangle = np.linalg.qr(np.vstack([np.vstack([columns, target]).T, ridge]), mode="r")
+    triangle = triangle_of(np.vstack([np.vstack([columns, target]).T, ridge]))
     inverse = np.linalg.inv(triangle[:-1, :-1]) / lengths[:, None]
     variance = triangle[-1, -1] ** 2 / max(len(target) - len(columns), 1)
     return inverse @ triangle[:-1, -1], variance * inverse @ inverse.T
@@ -65,7 +65,7 @@ def power_products(rows: Rows, limits: Limits) -> list[Formula]:
     kept = _stepwise(columns, target * weights)
     fitted = least_squares(columns[kept], target * weights)[0][1:]
     chosen = inputs[kept[1:] - 1]
-    signed = (rows.X[:, chosen] < 0).any(axis=0)
+    signed = rows.X[:, chosen].min(axis=0) < 0
     whole = np.round(fitted)
     rounded = np.where(signed, whole, np.round(2 * fitted) / 2)
     formulas = []

@@ -11,7 +11,7 @@ import numpy as np
 from udsr_cli.expression.formula import Floats, Formula, constant, variable
 from udsr_cli.fitting.closed_forms.factoring import product
 from udsr_cli.fitting.closed_forms.regression import least_squares, t_values
-from udsr_cli.fitting.closed_forms.terms import unit_rows
+from udsr_cli.fitting.closed_forms.terms import triangle_of, unit_rows
 from udsr_cli.fitting.problem import Rows
 
 MAX_INPUTS = 12
@@ -39,7 +39,7 @@ def survey(rows: Rows, divide: bool) -> list[View]:
         return [whole]
 
     X = rows.X[:, inputs].T
-    positive = (X > 0).all(axis=1)
+    positive = X.min(axis=1) > 0
     u = np.where(positive[:, None], np.log(X), X)
     u -= u.mean(axis=1, keepdims=True)
     columns = np.vstack([u, u[first] * u[second], u**3, u**4, np.ones(len(rows))])
@@ -90,12 +90,12 @@ def _strongest(rows: Rows) -> np.ndarray:
         # A column that is a sum of multiples of earlier ones would make them look needless.
         sample = rows.X[: 4 * len(inputs) + 200, inputs]
         centred = unit_rows((sample - sample.mean(axis=0)).T)[0]
-        left = np.abs(np.diag(np.linalg.qr(centred.T, mode="r")))
+        left = np.abs(np.diag(triangle_of(centred.T)))
         inputs = inputs[(left > 1e-10) | (np.ptp(sample, axis=0) == 0)]
     if len(inputs) <= MAX_INPUTS:
         return inputs
-    ranks = np.column_stack([rows.X[:, inputs], rows.y]).argsort(0).argsort(0)
-    ranks = (2 * ranks + 1) / len(rows) - 1
+    places = np.column_stack([rows.X[:, inputs], rows.y]).argsort(0).argsort(0)
+    ranks = (2 * places + 1) / len(rows) - 1
     cubics = np.polynomial.legendre.legvander(ranks[:, :-1].T, 3)[:, :, 1:]
     axes, residual = np.linalg.qr(cubics)[0], ranks[:, -1]
     chosen: list[int] = []
