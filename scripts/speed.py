@@ -22,7 +22,7 @@ from udsr_cli.expression.sampling import sample_trees
 from udsr_cli.fitting.budget import Budget
 from udsr_cli.fitting.front import Front
 from udsr_cli.fitting.problem import make_problem
-from udsr_cli.search import finetune, screening
+from udsr_cli.search import finetune
 from udsr_cli.search.settings import DsrSettings, SearchSettings
 from udsr_cli.search.warm_up import prepare_kernels
 
@@ -106,13 +106,16 @@ def search_rate(X, y, settings, threads, evaluations):
     everything = np.arange(len(y)), np.arange(0)
     front = Front(make_problem(X, y, everything), Limits(frozenset(OPERATORS)))
     search = finetune.Finetune(front, settings, np.random.default_rng(0), threads)
-    keys, record = [], screening.record
+    keys, last_seen, take_results = [], {}, search._take_results
 
-    def counting(trees, start, stop, *rest):
-        keys.append(trees.keys[start:stop].copy())
-        record(trees, start, stop, *rest)
+    def counting(island, budget):
+        """Reads the island's memory of trees. It misses any overwritten since the last look."""
+        memory = island.scorer.memory.keys
+        keys.append(memory[memory != last_seen.get(island, 0)])
+        last_seen[island] = memory.copy()
+        take_results(island, budget)
 
-    with mock.patch.object(screening, "record", counting):
+    with mock.patch.object(search, "_take_results", counting):
         started = time.perf_counter()
         search.run(Budget(evaluations=evaluations))
         seconds = time.perf_counter() - started

@@ -34,6 +34,7 @@ dsr:
 
 gp:
   generations: 25
+  islands: 1
   tournament_size: 5
   crossover: 0.5
   mutation: 0.5

@@ -10,11 +10,12 @@ from udsr_cli.expression.grammar import make_grammar
 from udsr_cli.expression.grammar_settings import GrammarSettings
 from udsr_cli.expression.limits import Limits
 from udsr_cli.expression.sampling import GrammarCheck, sample_trees, trace_trees
-from udsr_cli.search.deap_gp import DeapBreeder
+from udsr_cli.fitting.problem import make_problem, split_rows
 from udsr_cli.search.narrowing import narrowed
-from udsr_cli.search.native_gp import NativeBreeder
 from udsr_cli.search.population import empty_population
-from udsr_cli.search.settings import GpSettings
+from udsr_cli.search.rounds import Round
+from udsr_cli.search.scoring import Scorer
+from udsr_cli.search.settings import GpSettings, SearchSettings
 
 TERMINALS = (op.CONST, op.ONE, op.LINEAR)
 PAPER = GrammarSettings(min_length=4, max_length=64, max_constants=3, use_every_input=True)
@@ -82,20 +83,18 @@ def test_sampled_trees_obey(case):
 def test_bred_trees_obey(case, engine):
     settings, limits = CASES[case]
     grammar, rng = make_grammar(settings, limits, 3, TERMINALS), np.random.default_rng(1)
-    gp = GpSettings(crossover=0.8, mutation=0.8)
-    breeder = NativeBreeder(grammar, gp) if engine == "native" else DeapBreeder(grammar, gp, None)
+    gp = GpSettings(engine=engine, generations=8, crossover=0.8, mutation=0.8, tournament_size=2)
+    problem = make_problem(rng.random((20, 3)), rng.random(20), split_rows(20, rng))
     parents = empty_population(201, grammar.max_length)
     parents.tokens[:], parents.lengths[:] = sample_trees(grammar, 201, rng)
     first, seen = set(map(tuple, trees_of(parents.tokens, parents.lengths))), set()
-    for generation in range(8):
-        parents.fitness[:] = np.where(parents.lengths > 0, rng.random(201), np.inf)
-        offspring = empty_population(201, grammar.max_length)
-        if breed := breeder.generation(parents, offspring, generation):
-            breed(0, 201, 0)
-        for tree in trees_of(offspring.tokens, offspring.lengths):
-            check(tree, settings, limits)
-            seen.add(tuple(tree))
-        parents = offspring
+    run = Round(parents, 201, grammar, Scorer(problem, 20, grammar, SearchSettings()), gp, 0)
+    while not run.is_over:
+        run.next_job(201)[0]()
+        for offspring in run.offspring:
+            for tree in trees_of(offspring.tokens, offspring.lengths):
+                check(tree, settings, limits)
+                seen.add(tuple(tree))
     assert len(seen - first) > 200
 
 

@@ -82,8 +82,7 @@ class DeapBreeder:
             gp.mutShrink,
         )
 
-    def generation(self, parents: Population, offspring: Population, seed: int) -> None:
-        """Breeds the whole generation at once, in Python."""
+    def breed(self, parents: Population, offspring: Population, seed: int) -> None:
         settings = self._settings
         with _seeded(seed):
             chosen = _selection(settings)(self._trees(parents), len(offspring.lengths))

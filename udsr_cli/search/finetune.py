@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
+import math
+from collections import deque
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from functools import cached_property
-from itertools import cycle, islice, pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -18,19 +19,17 @@ from udsr_cli.expression.limits import Limits
 from udsr_cli.fitting.budget import Budget
 from udsr_cli.fitting.front import Front
 from udsr_cli.fitting.problem import Problem
+from udsr_cli.search.jobs import OrderedJobs
 from udsr_cli.search.narrowing import narrowed
-from udsr_cli.search.native_gp import BreedRange, NativeBreeder
-from udsr_cli.search.population import Population, empty_population, join
+from udsr_cli.search.population import empty_population, join
+from udsr_cli.search.rounds import Round
+from udsr_cli.search.scoring import Scorer, scales_terms
 from udsr_cli.search.screening import Screen
 from udsr_cli.search.seeding import as_population, checked_population
 from udsr_cli.search.settings import SearchSettings
 
 if TYPE_CHECKING:
-    from udsr_cli.search.deap_gp import DeapBreeder
     from udsr_cli.search.dsr import Dsr
-
-# Trees × rows between looks at the budget.
-_STEP_WORK = 1 << 18
 
 
 def search_grammar(settings: SearchSettings, limits: Limits, n_inputs: int) -> Grammar:
@@ -43,33 +42,69 @@ def search_grammar(settings: SearchSettings, limits: Limits, n_inputs: int) -> G
     return make_grammar(settings.grammar, limits, n_inputs, terminals)
 
 
+@dataclass(eq=False)
+class _Island:
+    """Runs one round after another, with a scorer of its own."""
+
+    view: int  # which of the screens it feeds
+    scorer: Scorer | None = None
+    round: Round | None = None
+    seeded: int = 0  # how many of the round's first trees are other stages' formulas
+
+
 class Finetune:
-    """Offers its finds to `front`. `run` can be called again and again, and goes on each time."""
+    """Offers its finds to `front`. `run` can be called again and again, and goes on each time.
+
+    The islands' jobs run side by side, but their results are taken in a fixed order on the calling
+    thread. So the search does the same at any thread count.
+    """
 
     def __init__(
         self, front: Front, settings: SearchSettings, rng: np.random.Generator, threads: int = 1
     ) -> None:
         self.front, self._settings, self._rng, self._threads = front, settings, rng, threads
         self.grammar = search_grammar(settings, front.limits, front.problem.n_inputs)
-        self._seeds = self._empty(0)
-        # Where the noise may be relative, rounds take turns between the two weightings.
-        views = filter(None, (front.problem.relative, front.problem))
+        self._seeds = empty_population(0, self.grammar.max_length)
+        # Where the noise may be relative, the islands are divided between the two weightings.
+        views = filter(None, (front.problem, front.problem.relative))
         self._screens = [self._screen(view, settings.dsr.rows) for view in views]
-        self._steps = self._rounds()
+        self._islands: deque[_Island] = deque()
 
     def seed(self, formulas: Iterable[Formula]) -> None:
         """Add these to the next round, and offer them to the priority queue."""
-        scaled = self._screens[0].scorer.rules.scale_terms
+        scaled = scales_terms(self._settings, self.grammar)
         self._seeds = join(self._seeds, as_population(formulas, self.grammar, scaled))
 
     def run(self, budget: Budget) -> None:
-        self._budget = budget
-        with ThreadPoolExecutor(max(1, self._threads - 1)) as self._pool:
+        wanted = self._settings.gp.islands
+        if wanted > 1 and math.isfinite(budget.deadline):
+            wanted = max(wanted, 2 * self._threads)
+        self._islands += (
+            _Island(i % len(self._screens)) for i in range(len(self._islands), wanted)
+        )
+        counts: deque[int] = deque()  # of the jobs under way, which belong to the first islands
+        with OrderedJobs(self._threads) as jobs:
             while not budget.exhausted and not self.front.exact:
-                next(self._steps)
-        for screen in self._screens:
-            if not self.front.exact:
-                screen.promote(budget)
+                while (
+                    len(counts) < len(self._islands)
+                    and (left := budget.evaluations_left - sum(counts)) > 0
+                ):
+                    job, count = self._round_of(self._islands[len(counts)]).next_job(left)
+                    jobs.add(job)
+                    counts.append(count)
+                jobs.finish_first()
+                budget.spend(counts.popleft())
+                self._islands.rotate(-1)
+                self._take_results(self._islands[-1], budget)
+        if self.front.exact:
+            return
+        for island, count, ran in zip(self._islands, counts, jobs.ran(), strict=False):
+            if ran:
+                budget.spend(count)
+                self._take_results(island, budget)
+        for island in self._islands:
+            if island.scorer and island.scorer.sample.rows == self._screens[island.view].rows:
+                self._screens[island.view].promote(island.scorer, budget)
 
     @property
     def notes(self) -> list[str]:
@@ -105,87 +140,44 @@ class Finetune:
         settings = self._settings
         return Dsr(self.grammar, settings.dsr, settings.lspt, self.front.problem, self._rng)
 
-    def _breeder(self, grammar: Grammar, screen: Screen) -> NativeBreeder | DeapBreeder:
-        if self._settings.gp.engine == "native":
-            return NativeBreeder(grammar, self._settings.gp, self._threads)
-        from udsr_cli.search.deap_gp import DeapBreeder
-
-        return DeapBreeder(grammar, self._settings.gp, screen.scorer.case_errors)
-
-    def _empty(self, count: int) -> Population:
-        return empty_population(count, self.grammar.max_length)
-
     def _screen(self, view: Problem, rows: int) -> Screen:
-        return Screen(self.front, view, rows, self.grammar, self._settings, self._threads)
+        return Screen(self.front, view, rows, self.grammar.max_length)
 
-    def _draw_seed(self) -> int:
-        return int(self._rng.integers(2**62))
-
-    def _rounds(self) -> Iterator[None]:
-        """Pauses after each batch of candidates."""
-        for turn in cycle(range(len(self._screens))):
-            screen = self._screens[turn]
-            yield from self._round(screen)
-            screen.promote(self._budget)
-            if screen.needs_more_rows():
-                self._seeds = join(self._seeds, screen.best_trees())
-                self._screens[turn] = self._screen(screen.view, 2 * screen.rows)
-            yield
-
-    def _round(self, screen: Screen) -> Iterator[None]:
-        gp, rng = self._settings.gp, self._rng
-        seeds, self._seeds = self._seeds, self._empty(0)
-        carried = screen.best_trees() if rng.random() < gp.carry_over else self._empty(0)
-        afresh = len(seeds.lengths) + len(carried.lengths) == 0
-        grammar = (
-            narrowed(self.grammar, self._settings.grammar.narrowing, rng)
-            if afresh
-            else self.grammar
+    def _round_of(self, island: _Island) -> Round:
+        """The island's round, which begins with a batch from the controller."""
+        if island.round is not None:
+            return island.round
+        settings, rng, screen = self._settings, self._rng, self._screens[island.view]
+        if island.scorer is None or island.scorer.sample.rows != screen.rows:
+            island.scorer = Scorer(screen.view, screen.rows, self.grammar, settings)
+        extra, self._seeds = self._seeds, self._seeds.take(slice(0))
+        island.seeded = len(extra.lengths)
+        if rng.random() < settings.gp.carry_over:
+            extra = join(extra, screen.best_trees())
+        grammar = narrowed(
+            self.grammar, 0 if len(extra.lengths) else settings.grammar.narrowing, rng
         )
-        batch = self._dsr.sample(grammar)
-        parents = join(batch, seeds, carried)
-        yield from self._score(screen, parents, None, self._empty(1), "dsr")
-        sampled = len(batch.lengths)
-        examples = parents.take(slice(sampled))
-        self._dsr.enqueue(parents.take(slice(sampled, sampled + len(seeds.lengths))))
-        if gp.enabled and parents.lengths.any():
-            breeder, elites = self._breeder(grammar, screen), self._empty(gp.elites)
-            for offspring in islice(cycle((self._empty(sampled), batch)), gp.generations):
-                breed = breeder.generation(parents, offspring, self._draw_seed())
-                yield from self._score(screen, offspring, breed, elites, "gp")
-                parents = offspring
-            examples = join(examples, elites)
-        self._dsr.learn(examples)
+        first, seed = join(self._dsr.sample(grammar), extra), int(rng.integers(2**62))
+        island.round = Round(
+            first, settings.dsr.batch_size, grammar, island.scorer, settings.gp, seed
+        )
+        return island.round
 
-    def _score(
-        self,
-        screen: Screen,
-        trees: Population,
-        breed: BreedRange | None,
-        elites: Population,
-        found_by: str,
-    ) -> Iterator[None]:
-        seed = self._draw_seed()
-
-        def work(first: int, last: int, thread: int) -> None:
-            if breed is not None:
-                breed(first, last, thread)
-            screen.scorer.score(trees, first, last, seed, thread)
-
-        start, count = 0, len(trees.lengths)
-        while start < count:
-            stop = min(
-                count, start + int(min(_STEP_WORK // screen.rows, self._budget.evaluations_left))
-            )
-            cuts = [start + (stop - start) * t // self._threads for t in range(self._threads + 1)]
-            own, *others = ((*part, thread) for thread, part in enumerate(pairwise(cuts)))
-            futures = [self._pool.submit(work, *part) for part in others]
-            work(*own)
-            for future in futures:
-                future.result()
-            screen.record(trees, start, stop, elites, found_by)
-            self._budget.spend(stop - start)
-            if screen.has_breakthrough():
-                screen.promote(self._budget)
-            start = stop
-            yield
+    def _take_results(self, island: _Island, budget: Budget) -> None:
+        screen, done, scorer = self._screens[island.view], island.round, island.scorer
+        assert done is not None and scorer is not None
+        if scorer.sample.rows != screen.rows:  # its errors are on rows that proved too few
+            island.round = None
+            return
+        screen.admit(done.best_sampled, "dsr")
+        screen.admit(done.best_bred, "gp")
+        if done.is_over or screen.has_breakthrough():
+            screen.promote(scorer, budget)
+        if not done.is_over or self.front.exact:
+            return
+        island.round, sampled = None, self._settings.dsr.batch_size
+        self._dsr.enqueue(done.first.take(slice(sampled, sampled + island.seeded)))
+        self._dsr.learn(join(done.first.take(slice(sampled)), done.elites))
+        if screen.needs_more_rows(scorer):
+            self._seeds = join(self._seeds, screen.best_trees())
+            self._screens[island.view] = self._screen(screen.view, 2 * screen.rows)

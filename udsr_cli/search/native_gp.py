@@ -4,14 +4,13 @@ An operator whose result would break the grammar is undone.
 """
 
 import math
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 from numba import int64
 
 from udsr_cli.expression import operators as op
-from udsr_cli.expression.compilation import entry_point, inlined, kernel
+from udsr_cli.expression.compilation import inlined, kernel
 from udsr_cli.expression.formula import Floats
 from udsr_cli.expression.grammar import Grammar, new_states, obeys
 from udsr_cli.expression.interpreter import Ints, Tokens, arity, copy
@@ -19,9 +18,6 @@ from udsr_cli.expression.operators import CONST, POW
 from udsr_cli.search.population import Population, copy_member
 from udsr_cli.search.settings import GpSettings
 from udsr_cli.search.streams import Stream, below, new_stream, open_stream, uniform
-
-# Breeds the offspring from `start` to `stop`, on the thread of that number.
-BreedRange = Callable[[int, int, int], None]
 
 
 class _Operators(NamedTuple):
@@ -42,6 +38,12 @@ class _Scratch(NamedTuple):
     depths: Ints
     states: Ints
     stream: Stream
+
+
+class Breeder(NamedTuple):
+    grammar: Grammar
+    operators: _Operators
+    scratch: _Scratch
 
 
 @inlined
@@ -158,17 +160,11 @@ def _mutate(
     _graft(offspring, k, node, stop, grafted, grammar, scratch)
 
 
-@entry_point
-def _breed(
-    parents: Population,
-    offspring: Population,
-    start: int,
-    stop: int,
-    seed: int,
-    grammar: Grammar,
-    operators: _Operators,
-    scratch: _Scratch,
+@kernel
+def breed(
+    parents: Population, offspring: Population, start: int, stop: int, seed: int, breeder: Breeder
 ) -> None:
+    grammar, operators, scratch = breeder
     stream = scratch.stream
     for k in range(start, stop):
         # Neighbours draw the same parents and cuts from one stream, and each takes its half.
@@ -188,51 +184,34 @@ def _breed(
             grafted = _append(
                 scratch, 0, 0, donor, parents.values[b], cut_b, _subtree_end(donor, cut_b)
             )
-            _graft(
-                offspring,
-                k,
-                cut_a,
-                _subtree_end(parents.tokens[a], cut_a),
-                grafted,
-                grammar,
-                scratch,
-            )
+            end = _subtree_end(parents.tokens[a], cut_a)
+            _graft(offspring, k, cut_a, end, grafted, grammar, scratch)
         open_stream(stream, seed + 1, k)
         if uniform(stream) < operators.mutation and offspring.lengths[k]:
             _mutate(offspring, k, grammar, operators, scratch)
 
 
-class NativeBreeder:
-    def __init__(self, grammar: Grammar, settings: GpSettings, threads: int = 1) -> None:
-        binary, unary, terminals = (
-            [token for token in grammar.library.tolist() if op.arity(token) == count]
-            for count in (2, 1, 0)
-        )
-        self._grammar = grammar
-        self._operators = _Operators(
-            np.array(binary + unary + terminals, dtype=np.int16),
-            len(binary),
-            len(binary) + len(unary),
-            settings.tournament_size,
-            float(settings.crossover),
-            float(settings.mutation),
-            settings.mutation_depth,
-        )
-        width = grammar.max_length + 2 ** (settings.mutation_depth + 1)
-        self._scratch = [
-            _Scratch(
-                np.zeros((2, width), dtype=np.int16),
-                np.zeros((2, width)),
-                np.zeros(width, dtype=np.int64),
-                new_states(grammar, 2),
-                new_stream(),
-            )
-            for _ in range(threads)
-        ]
-
-    def generation(self, parents: Population, offspring: Population, seed: int) -> BreedRange:
-        def breed(start: int, stop: int, thread: int) -> None:
-            rules = self._grammar, self._operators, self._scratch[thread]
-            _breed(parents, offspring, start, stop, seed, *rules)
-
-        return breed
+def make_breeder(grammar: Grammar, settings: GpSettings) -> Breeder:
+    """For parents no longer than the grammar's `max_length`."""
+    binary, unary, terminals = (
+        [token for token in grammar.library.tolist() if op.arity(token) == count]
+        for count in (2, 1, 0)
+    )
+    operators = _Operators(
+        np.array(binary + unary + terminals, dtype=np.int16),
+        len(binary),
+        len(binary) + len(unary),
+        settings.tournament_size,
+        float(settings.crossover),
+        float(settings.mutation),
+        settings.mutation_depth,
+    )
+    width = grammar.max_length + 2 ** (settings.mutation_depth + 1)
+    scratch = _Scratch(
+        np.zeros((2, width), dtype=np.int16),
+        np.zeros((2, width)),
+        np.zeros(width, dtype=np.int64),
+        new_states(grammar, 2),
+        new_stream(),
+    )
+    return Breeder(grammar, operators, scratch)

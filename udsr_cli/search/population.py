@@ -9,6 +9,8 @@ from udsr_cli.expression.compilation import inlined
 from udsr_cli.expression.formula import Floats
 from udsr_cli.expression.interpreter import Ints, Tokens, copy
 
+SIZES = 200  # the places in a hall of fame, which keeps the best tree of each size
+
 
 class Population(NamedTuple):
     tokens: Tokens

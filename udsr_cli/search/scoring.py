@@ -16,7 +16,7 @@ from udsr_cli.search.population import Population
 from udsr_cli.search.settings import SearchSettings
 from udsr_cli.search.streams import new_stream
 
-_MEMORY_PLACES = 1 << 17
+_MEMORY_PLACES = 1 << 16
 
 
 def _empty_memory(places: int, max_constants: int) -> kernels.Memory:
@@ -28,16 +28,15 @@ def _empty_memory(places: int, max_constants: int) -> kernels.Memory:
     )
 
 
+def scales_terms(settings: SearchSettings, grammar: Grammar) -> bool:
+    return settings.constants.scale_terms and {op.ADD, op.MUL} <= set(grammar.library.tolist())
+
+
 class Scorer:
-    """Scores trees on the first `rows` training rows, with scratch memory for each thread."""
+    """Scores trees on the first `rows` training rows. One thread at a time may use it."""
 
     def __init__(
-        self,
-        problem: Problem,
-        rows: int,
-        grammar: Grammar,
-        settings: SearchSettings,
-        threads: int = 1,
+        self, problem: Problem, rows: int, grammar: Grammar, settings: SearchSettings
     ) -> None:
         self.sample = ls.make_sample(problem.train.take(slice(rows)))
         self.basis = make_basis(self.sample, settings.lm)
@@ -46,30 +45,25 @@ class Scorer:
         self.rules = kernels.Rules(
             iterations=constants.iterations,
             least_gain=0.1 / max(constants.iterations, 1) ** 2,
-            scale_terms=constants.scale_terms and {op.ADD, op.MUL} <= set(grammar.library.tolist()),
+            scale_terms=scales_terms(settings, grammar),
             scaled_starts=constants.scaled_starts,
             restart_probability=float(constants.restart_probability),
             parsimony=float(settings.gp.parsimony),
             tolerance=float(problem.tolerance),
         )
-        self._scratch = [
-            kernels.Scratch(
-                ls.make_workspace(grammar.max_length, self.sample),
-                make_linear_workspace(self.basis),
-                new_stream(),
-            )
-            for _ in range(threads)
-        ]
+        self.scratch = kernels.Scratch(
+            ls.make_workspace(grammar.max_length, self.sample),
+            make_linear_workspace(self.basis),
+            new_stream(),
+        )
 
-    def score(
-        self, population: Population, start: int, stop: int, seed: int, thread: int = 0
-    ) -> None:
-        data = self.sample, self.basis, self.memory, self._scratch[thread]
+    def score(self, population: Population, start: int, stop: int, seed: int) -> None:
+        data = self.sample, self.basis, self.memory, self.scratch
         kernels.score(population, start, stop, seed, self.rules, *data)
 
     def formula(self, population: Population, index: int) -> Formula:
         """What a scored tree stands for, with its coefficients and LINEAR written out."""
-        tree, scratch = population.take(np.array([index])), self._scratch[0]
+        tree, scratch = population.take(np.array([index])), self.scratch
         rules = self.rules._replace(iterations=0, scaled_starts=True)
         forgetful = _empty_memory(1, 0)
         n_terms = kernels.score(tree, 0, 1, 0, rules, self.sample, self.basis, forgetful, scratch)
@@ -99,4 +93,4 @@ class Scorer:
         if not math.isfinite(population.errors[index]):
             return np.full(self.sample.rows, 1e300)
         self.formula(population, index)
-        return np.abs(self._scratch[0].fitting.residuals[: self.sample.rows])
+        return np.abs(self.scratch.fitting.residuals[: self.sample.rows])

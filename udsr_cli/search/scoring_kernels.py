@@ -149,10 +149,7 @@ def score(
     memory: Memory,
     scratch: Scratch,
 ) -> int:
-    """Reads `memory` and writes only its own members, so threads can share a population.
-
-    Returns the number of scaled terms in the last tree fitted, whose fit stays in `scratch`.
-    """
+    """Returns the number of scaled terms in the last tree fitted, whose fit stays in `scratch`."""
     n_terms = 0
     for k in range(start, stop):
         tokens, values = population.tokens[k, : population.lengths[k]], population.values[k]
@@ -198,7 +195,7 @@ def _offer_elite(population: Population, k: int, elites: Population, worst: int)
     return worst
 
 
-@entry_point
+@kernel
 def record(
     population: Population,
     start: int,
@@ -206,8 +203,9 @@ def record(
     memory: Memory,
     hall: Population,
     elites: Population,
+    bred: bool,
 ) -> None:
-    """Update the memory, the best tree of each size (`hall`) and the best distinct trees."""
+    """Update the memory, the best tree of each size (`hall`) and the best distinct bred trees."""
     worst = 0
     for j, fitness in enumerate(elites.fitness):
         worst = j if fitness > elites.fitness[worst] else worst
@@ -225,5 +223,5 @@ def record(
         size = min(population.sizes[k], len(hall.errors) - 1)
         if error < hall.errors[size]:
             copy_member(population, k, hall, size)
-        if population.fitness[k] < elites.fitness[worst]:
+        if bred and population.fitness[k] < elites.fitness[worst]:
             worst = _offer_elite(population, k, elites, worst)

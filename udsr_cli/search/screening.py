@@ -4,16 +4,13 @@ import math
 
 import numpy as np
 
-from udsr_cli.expression.grammar import Grammar
 from udsr_cli.expression.interpreter import evaluate
 from udsr_cli.fitting.budget import Budget
 from udsr_cli.fitting.front import Front
 from udsr_cli.fitting.problem import Problem
 from udsr_cli.fitting.refine import refine
-from udsr_cli.search.population import Population, empty_population
+from udsr_cli.search.population import SIZES, Population, empty_population
 from udsr_cli.search.scoring import Scorer
-from udsr_cli.search.scoring_kernels import record
-from udsr_cli.search.settings import SearchSettings
 
 # A tree must gain this much on the smaller ones, and on the last promoted at its size.
 _GAIN = 0.97
@@ -24,32 +21,18 @@ _OVERFITTED = 1.5
 class Screen:
     """`view` is the front's problem, or the same with other weights."""
 
-    def __init__(
-        self,
-        front: Front,
-        view: Problem,
-        rows: int,
-        grammar: Grammar,
-        settings: SearchSettings,
-        threads: int,
-    ) -> None:
-        self._front, self.view = front, view
-        self.scorer = Scorer(view, rows, grammar, settings, threads)
-        sizes = min(2 * front.limits.max_size + 8, 200)
-        self._hall_of_fame = empty_population(sizes, grammar.max_length)
-        self._found_by = np.full(sizes, "dsr")
-        self._promoted = np.full(sizes, np.inf)
+    def __init__(self, front: Front, view: Problem, rows: int, max_length: int) -> None:
+        self._front, self.view, self.rows = front, view, min(rows, len(view.train))
+        self._hall_of_fame = empty_population(SIZES, max_length)
+        self._found_by = np.full(SIZES, "dsr")
+        self._promoted = np.full(SIZES, np.inf)
 
-    @property
-    def rows(self) -> int:
-        return self.scorer.sample.rows
-
-    def record(
-        self, trees: Population, start: int, stop: int, elites: Population, found_by: str
-    ) -> None:
-        before = self._hall_of_fame.errors.copy()
-        record(trees, start, stop, self.scorer.memory, self._hall_of_fame, elites)
-        self._found_by[self._hall_of_fame.errors < before] = found_by
+    def admit(self, trees: Population, found_by: str) -> None:
+        """Take the better tree at each size from another hall of fame."""
+        better = trees.errors < self._hall_of_fame.errors
+        self._found_by[better] = found_by
+        for name, array in self._hall_of_fame._asdict().items():
+            array[better] = getattr(trees, name)[better]
 
     def best_trees(self) -> Population:
         return self._hall_of_fame.take(self._undominated())
@@ -58,25 +41,25 @@ class Screen:
         """Whether a tree is so much better than any promoted that it may well be the law."""
         return bool(self._hall_of_fame.errors.min() < 0.01 * min(self._promoted.min(), 0.1))
 
-    def promote(self, budget: Budget) -> None:
+    def promote(self, scorer: Scorer, budget: Budget) -> None:
         """Refine the new best trees on all rows, the fittest first."""
         hall, sizes = self._hall_of_fame, self._undominated()
         sizes = sizes[hall.errors[sizes] < _GAIN * self._promoted[sizes]]
         for size in sizes[np.argsort(hall.fitness[sizes], kind="stable")]:
             self._promoted[size] = hall.errors[size]
-            refine(self._front, self.scorer.formula(hall, size), str(self._found_by[size]))
+            refine(self._front, scorer.formula(hall, size), str(self._found_by[size]))
             if self._front.exact or budget.seconds_left <= 0:
                 return
         self._promoted[hall.errors.argmin()] = hall.errors.min()
 
-    def needs_more_rows(self) -> bool:
+    def needs_more_rows(self, scorer: Scorer) -> bool:
         """Whether the fittest tree does much worse on rows that it was not screened on."""
         hall, train = self._hall_of_fame, self.view.train
         best = int(hall.fitness.argmin())
         if self.rows >= min(_MAX_ROWS, len(train)) or not math.isfinite(hall.errors[best]):
             return False
         with np.errstate(all="ignore"):
-            prediction = evaluate(self.scorer.formula(hall, best), train.columns)
+            prediction = evaluate(scorer.formula(hall, best), train.columns)
             misses = np.nan_to_num(np.abs((prediction - train.y) * train.weights), nan=np.inf)
         # Quantiles, because a few extreme rows would sway a mean without any overfitting.
         seen, unseen = (np.quantile(m, 0.75, method="lower") for m in np.split(misses, [self.rows]))

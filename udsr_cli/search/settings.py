@@ -57,6 +57,9 @@ class GpSettings:
     # One of DEAP's selection operators. The native engine has the tournament alone.
     selection: str = "tournament"
     generations: int = 30
+    # Rounds under way at once, each on one thread. Under a time budget there are at least twice
+    # as many as threads, unless this is 1.
+    islands: int = 4
     tournament_size: int = 4
     crossover: float = 0.5
     mutation: float = 0.5
@@ -73,6 +76,7 @@ class GpSettings:
         require_one_of("gp.selection", self.selection, SELECTIONS)
         if self.engine == "native" and self.selection != "tournament":
             raise UsageError(f"gp.selection={self.selection} needs gp.engine=deap.")
+        require_between("gp.islands", self.islands, 1, 1024)
         require_between("gp.generations", self.generations, 1, 100_000)
         require_between("gp.tournament_size", self.tournament_size, 1, 1000)
         require_between("gp.crossover", self.crossover, 0, 1)

@@ -1,6 +1,6 @@
 """Random numbers inside kernels (SplitMix64).
 
-Each individual has a stream of its own, so the result does not depend on which thread takes it.
+Each individual has a stream of its own, so the result does not depend on where a search pauses.
 """
 
 import numpy as np

@@ -40,21 +40,19 @@ def _call_every_kernel() -> None:
     from udsr_cli.fitting.problem import make_problem, split_rows
     from udsr_cli.fitting.refine import refine
     from udsr_cli.search.finetune import search_grammar
-    from udsr_cli.search.native_gp import NativeBreeder
     from udsr_cli.search.population import empty_population
+    from udsr_cli.search.rounds import Round
     from udsr_cli.search.scoring import Scorer
-    from udsr_cli.search.scoring_kernels import record
     from udsr_cli.search.settings import SearchSettings
 
     rng, settings = np.random.default_rng(0), SearchSettings()
     problem = make_problem(rng.random((20, 2)), rng.random(20), split_rows(20, rng))
     refine(Front(problem, Limits()), 2 * variable(0), "warm-up")
     grammar = search_grammar(settings, Limits(), 2)
-    parents, offspring, hall = (empty_population(4, grammar.max_length) for _ in range(3))
-    parents.tokens[:], parents.lengths[:] = sample_trees(grammar, 4, rng)
-    trace_trees(grammar, parents.tokens, parents.lengths)
+    trees = empty_population(4, grammar.max_length)
+    trees.tokens[:], trees.lengths[:] = sample_trees(grammar, 4, rng)
+    trace_trees(grammar, trees.tokens, trees.lengths)
     GrammarCheck(grammar)(variable(0).tokens)
     scorer = Scorer(problem, 20, grammar, settings)
-    scorer.score(parents, 0, 4, 0)
-    record(parents, 0, 4, scorer.memory, hall, offspring)
-    NativeBreeder(grammar, settings.gp).generation(parents, offspring, 0)(0, 4, 0)
+    scorer.score(trees, 0, 4, 0)
+    Round(trees, 4, grammar, scorer, settings.gp, 0).next_job(4)[0]()
