@@ -81,6 +81,12 @@ def test_a_small_term_beside_huge_values_is_kept():
     assert front.exact and front.best.formula.constants == pytest.approx([2.138], rel=1e-9)
 
 
+def test_a_poor_fit_is_not_flattered_by_relative_residuals():
+    front = front_of("1", lambda y, rng: rng.lognormal(0, 1.5, len(y)))
+    refined(front, "0.1", "0.1*x")
+    assert front.best.error <= 1
+
+
 def test_the_robust_loss_ignores_outliers():
     front = front_of("2.5*x + y", lambda y, rng: y + 40 * (rng.random(len(y)) < 0.1), loss="robust")
     assert refined(front, "2*x + 1.3*y + 1") == "5*x/2 + y"

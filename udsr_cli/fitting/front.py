@@ -21,7 +21,7 @@ NATS_PER_NODE = 2.0
 MAX_EVIDENCE_ROWS = 2000
 # A series gains digits with every term. To count as exact a formula must explain more than that.
 _DIGITS_PER_CONSTANT = 1.5
-_DIGITS_PER_NODE = 0.4
+_DIGITS_PER_NODE = 0.5
 _ALL_DIGITS = 5e-14
 # With more, a rational function can match a smooth law to the last digit, so the search goes on.
 _MOST_UNROUNDED_CONSTANTS = 6
@@ -84,10 +84,10 @@ class Front:
             return None
         free = count_free_constants(formula)
         exact = self._is_exact(formula, pooled, free, size, predictions[0])
-        nats_per_row = math.log(max(pooled, problem.tolerance))
+        nats_per_row = problem.nats_per_row(pooled, problem)
         if (relative := problem.relative) is not None:
-            alternative = math.log(max(_errors(relative, *predictions)[2], problem.tolerance))
-            nats_per_row = min(nats_per_row, alternative + relative.log_scale - problem.log_scale)
+            *_, relative_error = _errors(relative, *predictions)
+            nats_per_row = min(nats_per_row, problem.nats_per_row(relative_error, relative))
         rows = min(sum(map(len, predictions)), MAX_EVIDENCE_ROWS)
         # Each free constant must be stated as precisely as the fit, so it cancels one row's gain.
         residuals = max(rows - free, 0) * nats_per_row

@@ -30,6 +30,7 @@ _ARITHMETIC_NOISE = 1e-12
 
 # A target that varies by less than this factor cannot tell relative noise from absolute.
 _WIDE_RANGE = 5.0
+_CREDIBLE_RELATIVE_ERROR = 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,11 +119,16 @@ class Problem:
         return Problem(reweighted(self.train), held, self.tolerance)
 
     @cached_property
-    def log_scale(self) -> float:
-        """Added to the log of an error, it gives nats a row, comparable across weightings."""
-        return float(
-            np.log(self.train.spread) - np.log(self.train.weights[self.train.weights > 0]).mean()
-        )
+    def _log_scale(self) -> float:
+        weights = self.train.weights
+        return float(np.log(self.train.spread) - np.log(weights[weights > 0]).mean())
+
+    def nats_per_row(self, error: float, view: Problem) -> float:
+        """What a residual costs to state, given the error in `view`: this problem or `relative`."""
+        # Weights taken from a noisy target pull a poor fit towards zero, and then flatter it.
+        if view is not self and not error < _CREDIBLE_RELATIVE_ERROR:
+            return np.inf
+        return float(np.log(max(error, self.tolerance))) + view._log_scale - self._log_scale
 
     def error(self, prediction: Floats, rows: Rows) -> float:
         """The loss as a share of the best constant's: NRMSE, for plain least squares."""

@@ -1,7 +1,5 @@
 """From a promising formula to a member of the front: fit, prune, snap and shorten."""
 
-import math
-
 from udsr_cli.expression import algebra
 from udsr_cli.expression.formula import Formula
 from udsr_cli.expression.interpreter import evaluate
@@ -52,7 +50,7 @@ def _fit_under_likelier_noise(problem: Problem, formula: Formula) -> tuple[Probl
     def nats_per_row(fit: tuple[Problem, Formula]) -> float:
         view, fitted = fit
         error = view.error(evaluate(fitted, view.quick.columns), view.quick)
-        return math.log(max(error, view.tolerance)) + view.log_scale
+        return problem.nats_per_row(error, view)
 
-    views = [problem] if problem.relative is None else [problem.relative, problem]
+    views = [problem] if problem.relative is None else [problem, problem.relative]
     return min(((view, fit_constants(formula, view.quick)) for view in views), key=nats_per_row)
