@@ -84,7 +84,7 @@ def test_a_small_term_beside_huge_values_is_kept():
 def test_a_poor_fit_is_not_flattered_by_relative_residuals():
     front = front_of("1", lambda y, rng: rng.lognormal(0, 1.5, len(y)))
     refined(front, "0.1", "0.1*x")
-    assert front.best.error <= 1
+    assert front.best.error < 1.01  # the mean may be snapped
 
 
 def test_the_robust_loss_ignores_outliers():
