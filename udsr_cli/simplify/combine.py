@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from udsr_cli.expression import algebra
 from udsr_cli.expression.formula import Formula
 from udsr_cli.fitting.budget import Budget
 from udsr_cli.fitting.front import Candidate, Front
@@ -35,6 +36,9 @@ def combine(tree: Tree, fronts: Sequence[Front], budget: Budget) -> None:
                 refine(front, _with_factor(formula, front), "simplify")
                 continue
             found_by = max(members, key=lambda member: member.size).found_by
+            if split.test == "units":  # a refit could part the exponents within a group
+                front.offer(algebra.shortest(formula, front.problem.positive), found_by)
+                continue
             # Only the parent's rows can put right the constants of an approximate part.
             likely = rank == 0 or tree.nodes[split.children[0]].approximate
             short = all(member.exact or member.size <= _MAX_REFITTED_SIZE for member in members)

@@ -128,7 +128,12 @@ class Examiner:
                 return Step(proposal, refit)
             trials.append((error, Step(proposal, refit)))
         least = min([survey.error, *(error for error, _ in trials)])
-        return next((step for error, step in trials if error <= _REFIT_SLACK * least), None)
+        for error, step in trials:
+            # Where the first surrogate already bears a reduction out, a poorer refit is bad luck.
+            borne_out = step.proposal.error <= _REFIT_SLACK * least
+            if error <= (_TEST_SLACK if borne_out else _REFIT_SLACK) * least:
+                return step
+        return None
 
 
 def _prediction(survey: Survey, proposal: Proposal, refit: Survey | None) -> np.ndarray:

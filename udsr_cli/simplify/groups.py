@@ -14,7 +14,7 @@ from udsr_cli.fitting.problem import Rows
 from udsr_cli.simplify.proposal import ONE
 
 _SAMPLE = 500
-_MAX_PIVOT_CHOICES = 3000
+_MAX_PIVOT_CHOICES = 1000
 _MAX_DENOMINATOR = 12
 
 
@@ -46,12 +46,9 @@ def simplest_forms(prefactor: Floats, groups: Floats, rows: Rows) -> list[Form]:
         return cost(exponents) + 10 * has_zero[exponents > 0].sum() + 1.5 * flatness
 
     bases, prefactors = {}, {}
-    used = np.flatnonzero(groups.any(axis=0))
-    for pivots in map(
-        list, itertools.islice(itertools.combinations(used, len(groups)), _MAX_PIVOT_CHOICES)
-    ):
+    for pivots in _pivot_choices(groups):
         if abs(np.linalg.det(groups[:, pivots])) > 1e-6:
-            echelon = np.linalg.solve(groups[:, pivots], groups)
+            echelon = np.linalg.solve(groups[:, pivots], groups).astype(np.float64)
             basis = [min(row, -row, key=cost) for row in map(_whole, _cleaned(echelon))]
             bases[frozenset(tuple(np.abs(row)) for row in basis)] = basis
             exponents = _cleaned(prefactor - prefactor[pivots] @ echelon)
@@ -85,9 +82,22 @@ def power_product(exponents: Floats, signs: np.ndarray) -> Formula:
             base = -base if signs[index] else apply(op.ABS, base)
         return base if exponent == 1 else base**exponent
 
-    above, below = ([factor(i) for i in np.flatnonzero(side * exponents > 0)] for side in (1, -1))
+    above, below = (
+        [factor(i) for i in np.flatnonzero(side * exponents > 0).tolist()] for side in (1, -1)
+    )
     numerator = reduce(Formula.__mul__, above) if above else ONE
     return numerator / reduce(Formula.__mul__, below) if below else numerator
+
+
+def _pivot_choices(groups: Floats) -> list[list[int]]:
+    """One set of independent columns, then as many of all the sets as there is time for."""
+    used = np.flatnonzero(np.abs(groups).sum(axis=0) > 1e-9).tolist()
+    first: list[int] = []
+    for column in used:
+        if np.linalg.matrix_rank(groups[:, [*first, column]], tol=1e-6) > len(first):
+            first.append(column)
+    others = itertools.islice(itertools.combinations(used, len(groups)), _MAX_PIVOT_CHOICES)
+    return [first, *map(list, others)]
 
 
 def _cleaned(exponents: Floats) -> Floats:

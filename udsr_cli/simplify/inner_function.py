@@ -1,6 +1,6 @@
 """Finding an inner function h: a short sum of terms whose gradient parallels the target's.
 
-Across the target's gradient, the terms' gradients must cancel. That is linear in their coefficients.
+Across the target's gradient, the terms' gradients must cancel. That is a linear problem.
 """
 
 import itertools
@@ -19,6 +19,7 @@ _FUNCTIONS = (op.SIN, op.COS, op.EXP, op.LOG, op.SQRT)
 # A term's gradient must count for this many times less misfit to be worth one more term.
 _GAIN_PER_TERM = 8.0
 _GAIN_PER_TOKEN = 1.05
+_STEP = 1e-6
 
 
 class Inner(NamedTuple):
@@ -50,16 +51,22 @@ def single_terms(inputs: tuple[int, ...], limits: Limits) -> list[Formula]:
 
 
 def find_inner(
-    terms: list[Formula], X: Floats, inputs: tuple[int, ...], gradients: Floats, most: int
+    terms: list[Formula],
+    most: int,
+    X: Floats,
+    inputs: tuple[int, ...],
+    reach: Floats,
+    directions: Floats,
 ) -> Inner | None:
-    """The best sum of at most `most` terms. `gradients` is the target's, by `inputs`, on `X`."""
-    spreads = X[:, inputs].std(axis=0)
-    directions = gradients * spreads
+    """The best sum of at most `most` terms.
+
+    `directions` is the target's gradient by `inputs` on `X`, times each input's `reach` there.
+    """
     lengths = np.linalg.norm(directions, axis=1)
-    directions /= lengths[:, None] + 1e-300
+    directions = directions / (lengths[:, None] + 1e-300)
     # Where the target is flat, the direction of its gradient is noise.
     trust = np.minimum(lengths / (np.median(lengths) + 1e-300), 1)[:, None]
-    slopes = np.array([slopes_of(term, X, inputs) * spreads * trust for term in terms])
+    slopes = np.array([slopes_of(term, X, inputs, reach) * trust for term in terms])
     sizes = np.sqrt((slopes**2).sum(axis=(1, 2)))
     usable = np.flatnonzero(np.isfinite(sizes) & (sizes > 0))
     if not len(usable):
@@ -100,13 +107,12 @@ def find_inner(
     return Inner(formula, float(error), is_simple(costs))
 
 
-def slopes_of(formula: Formula, X: Floats, inputs: tuple[int, ...]) -> Floats:
-    """The gradient by `inputs` on each row, by central differences."""
-    steps = 1e-6 * X[:, inputs].std(axis=0)
-    shifts = np.eye(X.shape[1])[list(inputs)] * steps[:, None]
-    points = X + np.array([shifts, -shifts])[:, :, None, :]
+def slopes_of(formula: Formula, X: Floats, inputs: tuple[int, ...], reach: Floats) -> Floats:
+    """The gradient by `inputs` times their `reach`, on each row, by central differences."""
+    shifts = np.eye(X.shape[1])[list(inputs), None, :] * _STEP * reach.T[:, :, None]
+    points = X + np.array([shifts, -shifts])
     above, below = formula.evaluate(points.reshape(-1, X.shape[1])).reshape(2, len(inputs), -1)
-    return (above - below).T / (2 * steps)
+    return (above - below).T / (2 * _STEP)
 
 
 def _functions(inputs: tuple[int, ...], limits: Limits) -> list[Formula]:

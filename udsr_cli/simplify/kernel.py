@@ -1,7 +1,7 @@
 """The fast surrogate: kernel ridge regression that learns its metric from its own gradients.
 
-The model is y = P(x)·sinh(t(x)), where P is a power product and t a sum of kernels. Each round moves
-what a power product can explain of t's gradient into P, and stretches the metric by what is left.
+The model is y = P(x)·sinh(t(x)), where P is a power product and t a sum of kernels. Each round
+moves what a power product can explain of t's gradient into P, and stretches the metric by the rest.
 So the kernel ends up flat along every symmetry, and spends its centres on the few directions left.
 """
 
@@ -21,12 +21,16 @@ class _Size(NamedTuple):
     centres: int
     rows: int
     rounds: int
+    varies_width: bool = True
 
 
-_TRIAL, _USUAL, _LARGE = _Size(180, 1000, 3), _Size(300, 1500, 8), _Size(550, 4000, 3)
+_TRIAL, _USUAL = _Size(180, 1000, 3), _Size(300, 1500, 8)
+_LARGE, _LONG = _Size(550, 4000, 3, False), _Size(180, 6000, 2, False)
+# A round helps if it cuts the error to this share.
+_GAIN = 0.8
 # The relative error at which the tests have nothing more to gain.
 _ENOUGH, _ENOUGH_FOR_LARGE = 5e-6, 3e-4
-_POOR = 0.03
+_POOR = 0.05
 # Where sinh turns from linear to exponential, as a multiple of the target's typical size.
 _LOGARITHM, _BETWEEN, _IDENTITY = 1e-6, 1.0, 100.0
 # No direction is stretched less than this, so that a weak dependence can still come back.
@@ -103,10 +107,12 @@ def fit_kernel(rows: Rows, held: Rows, budget: Budget) -> KernelSurrogate:
         if learners[-1].learn(_TRIAL, budget) < _ENOUGH or budget.exhausted:
             break
     learner = min(learners, key=lambda learner: learner.error)
+    first_error = learner.error
     if learner.error > _ENOUGH and not budget.exhausted:
         learner.learn(_USUAL, budget)
     if learner.error > _ENOUGH_FOR_LARGE and len(rows) > _USUAL.rows and not budget.exhausted:
-        learner.learn(_LARGE, budget)
+        # Where more centres gained nothing the error is noise, which only more rows average out.
+        learner.learn(_LARGE if learner.error < _GAIN * first_error else _LONG, budget)
     return learner.best
 
 
@@ -122,7 +128,7 @@ class _Learner:
     def __init__(
         self, rows: Rows, held: Rows, logs: Coordinates, space: Coordinates, knee: float
     ) -> None:
-        self.rows, self.held, self.knee = rows.take(slice(_LARGE.rows)), held, knee
+        self.rows, self.held, self.knee = rows.take(slice(_LONG.rows)), held, knee
         count = rows.X.shape[1]
         self.shape = np.eye(count) / np.sqrt(count)
         self.width, self.step, self.ridge = 0.25, 2.5, 1e-9
@@ -142,10 +148,10 @@ class _Learner:
         rows, idle = self.rows.take(slice(size.rows)), 0
         for _ in range(size.rounds):
             before = self.error
-            self._round(rows, min(size.centres, len(rows)), size is not _LARGE)
-            idle = idle + 1 if self.error > 0.8 * before else 0
+            self._round(rows, min(size.centres, len(rows)), size.varies_width)
+            idle = idle + 1 if self.error > _GAIN * before else 0
             # A poor fit often lingers for some rounds before it finds the direction that it lacks.
-            patience = 1 if size is _LARGE else 4 if self.error > _POOR else 2
+            patience = 4 if self.error > _POOR else 2 if size.varies_width else 1
             if idle >= patience or self.error < _ENOUGH or budget.exhausted:
                 break
         return self.error
@@ -187,8 +193,8 @@ class _Learner:
         trials = []
         for ridge in (max(self.ridge / 50, 1e-15), min(self.ridge * 5, 1.0)):
             coefficients = np.linalg.solve(gram + ridge * unit * penalty, moments)
-            loss = np.mean(np.sqrt(np.abs(held_t - held_design @ coefficients)))
-            trials.append((float(loss), ridge, coefficients))
+            loss = float(np.mean(np.sqrt(np.abs(held_t - held_design @ coefficients))))
+            trials.append((loss, ridge, coefficients))
         loss, ridge, coefficients = min(trials, key=lambda trial: trial[0])
         return (
             loss,

@@ -34,12 +34,11 @@ def compositionality(survey: Survey, limits: Limits) -> Iterator[Proposal | None
 def generalized_symmetry(
     survey: Survey, limits: Limits, rng: np.random.Generator
 ) -> Iterator[Proposal | None]:
-    """Search the subsets u for which the direction of the gradient by u depends least on the rest."""
+    """Search the subsets u whose gradient, as a direction, depends least on the other inputs."""
     count = survey.problem.n_inputs
     sizes = range(2, min(count - 1, _MAX_INNER_INPUTS) + 1)
     subsets = itertools.chain(*(itertools.combinations(range(count), size) for size in sizes))
     wander = {u: _wander(survey, u, rng) for u in itertools.islice(subsets, _MAX_SUBSETS)}
-    # A pair in a power product moves rigidly too, but that is the scaling test's to find.
     steady = [u for u in wander if wander[u] < _MAX_WANDER]
     for inputs in sorted(steady, key=lambda u: wander[u] * 2 ** len(u))[:_SUBSETS_SEARCHED]:
         terms = product_terms(survey.X, inputs, limits)
@@ -63,7 +62,8 @@ def _wander(survey: Survey, inputs: tuple[int, ...], rng: np.random.Generator) -
     X = survey.X
     points = X[rng.integers(len(X), size=(_ANCHORS, _DRAWS))]
     points[:, :, inputs] = points[:, :1, inputs]
-    gradients = survey.surrogate.gradient(points.reshape(-1, X.shape[1])) * X.std(axis=0)
+    rows = points.reshape(-1, X.shape[1])
+    gradients = survey.surrogate.gradient(rows) * survey.reach(rows)
     directions = gradients[:, inputs].reshape(_ANCHORS, _DRAWS, -1)
     directions = np.nan_to_num(directions / np.linalg.norm(directions, axis=2, keepdims=True))
     largest = np.linalg.eigvalsh(directions.transpose(0, 2, 1) @ directions / _DRAWS)[:, -1]
@@ -75,9 +75,12 @@ def _merge(
 ) -> Proposal | None:
     values, gradients = survey.slopes
     # The rows that the surrogate fits best have kept the most weight.
-    weights = np.hypot(values, np.linalg.norm(gradients * survey.X.std(axis=0), axis=1))
+    reach = survey.reach(survey.X)
+    directions = gradients * reach
+    weights = np.hypot(values, np.linalg.norm(directions, axis=1))
     rows = np.flatnonzero(weights >= np.median(weights))[:_SEARCH_ROWS]
-    inner = find_inner(terms, survey.X[rows], inputs, gradients[rows][:, inputs], most)
+    block = np.ix_(rows, np.array(inputs))
+    inner = find_inner(terms, most, survey.X[rows], inputs, reach[block], directions[block])
     if inner is None:
         return None
     others = [variable(i) for i in range(survey.problem.n_inputs) if i not in inputs]
@@ -89,13 +92,14 @@ def _merge(
 def _level_set_error(survey: Survey, h: Formula, inputs: tuple[int, ...]) -> float:
     """The error of predicting each held-out row from another point with the same h."""
     X, whole = survey.held.X, survey.problem.train.X
-    level, spreads = h.evaluate(X), X[:, inputs].std(axis=0)
+    level = h.evaluate(X)
     moved: Floats = X.copy()
     moved[:, inputs] = np.roll(X[:, inputs], 1, axis=0)
-    for _ in range(8):  # Newton's method, back to the level
-        steps = np.nan_to_num(slopes_of(h, moved, inputs) * spreads)
+    for _ in range(10):  # Newton's method, back to the level
+        reach = survey.reach(moved)[:, inputs]
+        steps = np.nan_to_num(slopes_of(h, moved, inputs, reach))
         steps *= ((level - h.evaluate(moved)) / (steps**2).sum(axis=1))[:, None]
-        moved[:, inputs] += np.clip(np.nan_to_num(steps), -1, 1) * spreads
+        moved[:, inputs] += np.clip(np.nan_to_num(steps), -0.3, 0.3) * reach
     inside = ((moved >= whole.min(axis=0)) & (moved <= whole.max(axis=0))).all(axis=1)
     inside &= np.abs(h.evaluate(moved) - level) <= 1e-7 * np.median(np.abs(level))
     if inside.mean() < 0.1:

@@ -10,8 +10,8 @@ import numpy as np
 
 from udsr_cli.expression.formula import Floats
 
-# A rank is worth trying where the singular values fall by this factor.
-_LEAST_GAP = 2.5
+# A rank is worth trying where the singular values fall by this factor, and more so by the second.
+_LEAST_GAP, _SURE_GAP = 2.5, 30.0
 # What counts as null: a gradient's error may be this many times the surrogate's.
 _GRADIENT_SLACK = 15.0
 _MAX_RANKS = 3
@@ -24,6 +24,7 @@ class Dependence(NamedTuple):
 
     entries: Floats  # pivots × columns
     simple: bool  # whether every entry was rounded
+    misfit: float  # the most of a column that it leaves unexplained
 
 
 # For some values, the simple numbers that each may be (in a new last axis) and their costs in nats.
@@ -71,8 +72,8 @@ def dependences(
 ) -> Iterator[Dependence]:
     """The likeliest exact relations between the columns, those with the fewest pivots first.
 
-    A column times its spread is the target's relative change over that input's range, so it compares
-    with the surrogate's relative `error`. The first `forced` columns are always pivots.
+    A column times its spread is the target's relative change over that input's range, so it
+    compares with the surrogate's relative `error`. The first `forced` columns are always pivots.
     """
     scaled = gradients * spreads
     fixed, rest = scaled[:, :forced], scaled[:, forced:]
@@ -80,7 +81,11 @@ def dependences(
     above = np.r_[np.linalg.norm(scaled), strengths[:-1]]
     gaps = above / np.maximum(strengths, 1e-9)
     null = (gaps > _LEAST_GAP) & (strengths < max(_GRADIENT_SLACK * error, 1e-7))
-    ranks = sorted(np.flatnonzero(null), key=lambda rank: -gaps[rank])[:_MAX_RANKS]
+    null |= (gaps > _SURE_GAP) & (strengths < max(_GRADIENT_SLACK**2 * error, 1e-7))
+    ranks = sorted(np.flatnonzero(null).tolist(), key=lambda rank: -gaps[rank])[:_MAX_RANKS]
+    # Noise blurs the gaps, but what lies below the error is null anyway.
+    if all(strengths[rank] >= 1.5 * error for rank in ranks):
+        ranks += np.flatnonzero(strengths < 1.5 * error)[:1].tolist()
     gram = scaled.T @ scaled
     for rank in sorted(ranks):
         # The surrogate is smoother along its null space than it is right about where that lies.
@@ -116,4 +121,4 @@ def _round_basis(
     energy = np.abs((null * (gram @ null)).sum(axis=1)) / np.maximum((null**2).sum(axis=1), 1)
     scores = costs.sum(axis=(1, 2)) + 4 * np.log1p(energy / noise**2).sum(axis=1)
     best = scores.argmin()
-    return Dependence(rounded[best], is_simple(costs[best]))
+    return Dependence(rounded[best], is_simple(costs[best]), math.sqrt(energy[best].max()))

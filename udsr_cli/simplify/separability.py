@@ -53,7 +53,7 @@ class Separation:
     def by_backfitting(self, fit: Callable[[Problem], Survey]) -> Proposal | None:
         """Fit each part in turn to the real target without the other.
 
-        Surrogates in fewer dimensions are far sharper. And what is left of one part's error is plain
+        Surrogates in fewer dimensions are sharper. And what is left of one part's error is plain
         noise to the other, which no long formula can chase.
         """
         whole, held = self.survey.problem, self.survey.held
@@ -93,7 +93,7 @@ class Separation:
         return ~self.first if side else self.first
 
     def _inputs(self, side: int) -> tuple[Formula, ...]:
-        return tuple(map(variable, np.flatnonzero(self._mask(side))))
+        return tuple(map(variable, np.flatnonzero(self._mask(side)).tolist()))
 
     def _rest(self, problem: Problem, side: int, other: Predictor) -> Problem | None:
         def target(rows: Rows) -> tuple[Floats, Floats]:

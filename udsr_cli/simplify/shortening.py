@@ -11,12 +11,11 @@ from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Formula
 from udsr_cli.fitting.budget import Budget
 from udsr_cli.fitting.front import Front
-from udsr_cli.fitting.refine import refine
 
 _SIZES = range(8, 81)  # smaller formulas have nothing to gain, and larger ones are no laws
 _ROUNDS = 2
-# Python calls and returns for one rewriting: about a tenth of a second.
-_MAX_EVENTS = 400_000
+# The lines of Python that one rewriting may run: about a tenth of a second.
+_MAX_EVENTS = 600_000
 
 
 class _Overrun(BaseException):
@@ -50,8 +49,8 @@ def shorten(front: Front, budget: Budget) -> None:
                 shortest = min(admitted, key=algebra.size)
         if shortest is start:
             break
-    if shortest is not best.formula and not front.offer(shortest, best.found_by):
-        refine(front, shortest, best.found_by)
+    if shortest is not best.formula:
+        front.offer(shortest, best.found_by)
 
 
 def _rewritings(formula: Formula, symbols: list[Any]) -> Iterator[Callable[[Any], Any]]:
@@ -77,18 +76,19 @@ def _rewritings(formula: Formula, symbols: list[Any]) -> Iterator[Callable[[Any]
 
 @contextmanager
 def _limited(budget: Budget) -> Iterator[None]:
-    """Raise _Overrun in this thread after too much work. Unlike a signal, it works in any thread."""
+    """Raise _Overrun after too much work. Unlike a signal, tracing works in any thread."""
     events = 0
 
-    def count(*_: Any) -> None:
+    def count(*_: Any) -> Any:
         nonlocal events
         events += 1
         if events > _MAX_EVENTS or (events % 4096 == 0 and budget.exhausted):
             raise _Overrun
+        return count
 
-    previous = sys.getprofile()
-    sys.setprofile(count)
+    previous = sys.gettrace()
+    sys.settrace(count)
     try:
         yield
     finally:
-        sys.setprofile(previous)
+        sys.settrace(previous)

@@ -49,16 +49,46 @@ class Survey:
         """The rows at which `slopes` are taken: real ones, so correlated inputs do no harm."""
         return self.problem.train.X[:_GRADIENT_ROWS]
 
+    def reach(self, X: Floats) -> Floats:
+        """For each row and input, a fair step: its deviation, or less where it spans decades."""
+        relative = self.log_spreads * np.abs(X)
+        return np.where(relative > 0, np.minimum(relative, self.X.std(axis=0)), self.X.std(axis=0))
+
+    @cached_property
+    def log_spreads(self) -> Floats:
+        """The deviation of each input's logarithm; 0 if the input changes sign."""
+        definite = (self.X > 0).all(axis=0) | (self.X < 0).all(axis=0)
+        return np.log(np.abs(np.where(definite, self.X, 1))).std(axis=0)
+
     @cached_property
     def slopes(self) -> tuple[Floats, Floats]:
-        """The value and the gradient on each row, both times a weight that evens out their errors."""
+        """The value and the gradient on each row, both times its weight."""
+        values, gradients, weights = self._local_fit
+        return values * weights, gradients * weights[:, None]
+
+    def effect(self, index: int) -> float:
+        """The target's relative change with an input: by its slope, or by shuffling it if less.
+
+        The slope means nothing for an input of two values, nor shuffling for correlated inputs.
+        """
+        values, gradients, weights = self._local_fit
+        shuffled = self.X.copy()
+        shuffled[:, index] = np.roll(shuffled[:, index], 1)
+        by_slope = gradients[:, index] * self.reach(self.X)[:, index]
+        by_shuffling = self.surrogate.predict(shuffled) - values
+        return float(np.fmin(*np.linalg.norm([by_slope * weights, by_shuffling * weights], axis=1)))
+
+    @cached_property
+    def _local_fit(self) -> tuple[Floats, Floats, Floats]:
+        """Values, gradients, and weights that even out their sizes and mute the rows fitted ill."""
         values, gradients = self.surrogate.predict(self.X), self.surrogate.gradient(self.X)
-        sizes = np.hypot(values, np.linalg.norm(gradients * self.X.std(axis=0), axis=1))
+        sizes = np.hypot(values, np.linalg.norm(gradients * self.reach(self.X), axis=1))
         misfit = np.abs(self.problem.train.y[: len(values)] - values) / sizes
         weights = 1 / (sizes * np.hypot(1, misfit / (2 * np.nanmedian(misfit) + 1e-15)))
-        weighted = np.c_[values, gradients] * weights[:, None] / np.sqrt(len(values))
-        weighted[~np.isfinite(weighted).all(axis=1)] = 0
-        return weighted[:, 0], weighted[:, 1:]
+        values, gradients, weights = (
+            np.nan_to_num(array, posinf=0, neginf=0) for array in (values, gradients, weights)
+        )
+        return values, gradients, weights / np.sqrt(len(values))
 
 
 def survey_problem(

@@ -15,7 +15,7 @@ from udsr_cli.simplify.proposal import Part, Proposal, derive
 from udsr_cli.simplify.survey import Survey
 
 # How far the derivative may stray from a power product: in the surrogate's errors, and at most.
-_SLACK, _MAX_MISFIT = 100.0, 0.05
+_SLACK, _MAX_MISFIT = 30.0, 0.01
 
 
 def separate_terms(survey: Survey) -> Iterator[Proposal]:

@@ -15,7 +15,6 @@ if TYPE_CHECKING:
 
 _MEANINGS = {
     "units": "dimensional analysis",
-    "irrelevant_inputs": "the other inputs have no effect",
     "scaling": "scaling symmetry",
     "translation": "translation symmetry",
     "pair_symmetry": "two inputs act only together",
@@ -31,8 +30,8 @@ _MEANINGS = {
 
 def describe_tree(tree: Tree, names: Sequence[str], target: str) -> list[str]:
     """A line for each split, indented by depth. All of them are in terms of the root's inputs."""
-    letters = _unused_letters({*names, target})
-    (factor,) = itertools.islice((c for c in _numbered("CKA") if c not in {*names, target}), 1)
+    letters = _unused_letters("ghfpqw", {*names, target})
+    factor = next(_unused_letters("CKA", {*names, target}))
 
     def text(formula: Formula, symbols: Sequence[str]) -> str:
         tidied = algebra.tidy(formula, tree.nodes[0].problem.positive)
@@ -50,9 +49,8 @@ def describe_tree(tree: Tree, names: Sequence[str], target: str) -> list[str]:
             if not calls:
                 right = factor if right == "1" else f"{factor}·{right}".replace("·1/", "/", 1)
             meaning = _MEANINGS.get(split.test, split.test)
-            used = set().union(split.template.variables, *(
-                formula.variables for child in split.children for formula in tree.nodes[child].inputs
-            ))  # fmt: skip
+            passed = [f for child in split.children for f in tree.nodes[child].inputs]
+            used = split.template.variables.union(*(formula.variables for formula in passed))
             if idle := [text(f, names) for i, f in enumerate(inputs) if i not in used]:
                 absent = f"no dependence on {', '.join(idle)}"
                 meaning = absent if split.test == "irrelevant_inputs" else f"{meaning}; {absent}"
@@ -63,10 +61,6 @@ def describe_tree(tree: Tree, names: Sequence[str], target: str) -> list[str]:
     return list(lines(0, target, [variable(i) for i in range(len(names))], 0))
 
 
-def _unused_letters(taken: set[str]) -> Iterator[str]:
-    return (name for name in _numbered("ghfpqw") if name not in taken)
-
-
-def _numbered(letters: str) -> Iterator[str]:
-    yield from letters
-    yield from (f"{letters[0]}{number}" for number in itertools.count(1))
+def _unused_letters(letters: str, taken: set[str]) -> Iterator[str]:
+    numbered = (f"{letters[0]}{number}" for number in itertools.count(1))
+    return (name for name in itertools.chain(letters, numbered) if name not in taken)
