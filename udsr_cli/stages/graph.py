@@ -37,7 +37,7 @@ class Stage:
     search: Callable[["Front", Settings, np.random.Generator], Search] | None = None
     # the length of a turn, by the clock or, with no time budget, by count,
     turn_seconds: float = 0.25
-    turn_evaluations: int = 20_000
+    turn_evaluations: int = 4000
     # whether it has a turn on the undivided problem before anything else runs,
     glances: bool = False
     # and whether it must first load torch, which takes a second or more.
@@ -92,7 +92,6 @@ STAGES: Mapping[str, Stage] = {
             share=0.35,
             search=_closed_forms,
             turn_seconds=0.1,
-            turn_evaluations=4000,
             glances=True,
         ),
         Stage(
@@ -112,6 +111,7 @@ STAGES: Mapping[str, Stage] = {
             enabled=lambda _: True,  # with dsr and gp both off it still samples
             share=1.0,
             search=_finetune,
+            turn_evaluations=120_000,  # two rounds of every island, to keep the threads busy
             needs_torch=True,
         ),
         COMBINE,
