@@ -1,6 +1,6 @@
 """The encoder-decoder. Only the decoder has positions."""
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import torch
 from torch import Tensor, nn
@@ -91,7 +91,7 @@ class Transformer(nn.Module):
     def encode(self, *prepared: Tensor) -> Encoding:
         """From what the embedder's `prepare` gave."""
         x = self.embedder(*prepared)
-        for layer in self.encoder:
+        for layer in cast(list[_Layer], self.encoder):
             x = x + layer.attend(*layer.project(x), None)
             x = x + layer.feed(x)
         x = _normed(x)
@@ -116,7 +116,8 @@ class Transformer(nn.Module):
             x = x + 0.5 * (read.float() @ as_read) + 0.25 * (unused @ as_unused)
         rows = torch.arange(len(words), device=words.device)
         memories = encoding.keys_values.chunk(len(self.decoder), dim=2)
-        for index, (layer, memory) in enumerate(zip(self.decoder, memories, strict=True)):
+        layers = cast(list[_Layer], self.decoder)
+        for index, (layer, memory) in enumerate(zip(layers, memories, strict=True)):
             queries, keys_values = layer.project(x)
             if past is None:
                 x = x + layer.attend(queries, keys_values, steps[:, None] >= steps)

@@ -31,8 +31,9 @@ class _State:
     table: _Table
     unused: np.ndarray
     # Each word's keys and values in every layer. States share those of their common prefix.
-    cache: tuple[np.ndarray, ...] = ()
-    word_logits: np.ndarray = None  # type: ignore[assignment]
+    cache: tuple[np.ndarray, ...]
+    word_logits: np.ndarray
+    # What has been written, where the model predicts constants.
     tokens: tuple[int, ...] = ()
     constants: tuple[float, ...] = ()
 
@@ -76,7 +77,7 @@ class TransformerModel:
             encoding = self._network.encode(*map(torch.from_numpy, prepared))
         table = _Table(Encoding(*(part[0] for part in encoding)), d, whitened)
         unused = (np.arange(MAX_INPUTS) < d).astype(np.float32)
-        return self._read([_State(table, unused)], [vocabulary.START])[0]
+        return self._read([_State(table, unused, (), np.empty(0))], [vocabulary.START])[0]
 
     def advance(self, states: Sequence[_State], tokens: Sequence[int]) -> list[_State]:
         after = self._read(states, [vocabulary.WORDS[token] for token in tokens])

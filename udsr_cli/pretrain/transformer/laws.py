@@ -5,21 +5,25 @@ of like size, the arguments of functions are moderate, and roots and quotients s
 """
 
 import math
+from collections.abc import Mapping
 from random import Random
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats, Formula, apply, variable
 
-_POWERS = {1: 55, -1: 25, 2: 10, -2: 4, 0.5: 1.5, -0.5: 1, 3: 1.5, -3: 1, 4: 0.4, 1.7: 0.6}
+_ANY_POWER = 1.7  # stands for a real exponent, drawn afresh
+_POWERS = {1: 55, -1: 25, 2: 10, -2: 4, 0.5: 1.5, -0.5: 1, 3: 1.5, -3: 1, 4: 0.4, _ANY_POWER: 0.6}
 _BRACKET_POWERS = {1: 32, -1: 30, 2: 11, 0.5: 10, -0.5: 8, -2: 4, 1.5: 1, -1.5: 2, 3: 1}
 _FUNCTIONS = {op.EXP: 30, op.SIN: 25, op.COS: 25, op.LOG: 14, op.TANH: 3, op.ATAN: 1, op.ASIN: 1}
 # How many brackets and functions a formula has.
 _INTRICACY = {0: 10, 1: 31, 2: 31, 3: 18, 4: 7, 5: 3}
 _RANGES = {"positive": 68, "from zero": 7, "decades": 8, "signed": 17}
 _SPARE_INPUT = 0.05
+
+T = TypeVar("T")
 
 
 class _Part(NamedTuple):
@@ -62,7 +66,7 @@ class _Writer:
             elif kind == "signed":
                 column -= 0.5 if alike else self.random.random()
 
-    def pick(self, weights: dict):  # type: ignore[no-untyped-def]
+    def pick(self, weights: Mapping[T, float]) -> T:
         return self.random.choices(tuple(weights), tuple(weights.values()))[0]
 
     def chance(self, probability: float) -> bool:
@@ -102,7 +106,9 @@ class _Writer:
             if (power < 0 or power % 1) and factor.values.min() < 0.001:
                 power = 1
             if power != 1:
-                factor = _applied(op.POW, factor, self.between(0.2, 3) if power == 1.7 else power)
+                factor = _applied(
+                    op.POW, factor, self.between(0.2, 3) if power == _ANY_POWER else power
+                )
             product = factor if product is None else _applied(op.MUL, product, factor)
         assert product is not None
         return product

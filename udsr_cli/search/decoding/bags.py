@@ -15,7 +15,7 @@ from udsr_cli.search.decoding.fitter import Fit, Fitter
 from udsr_cli.search.decoding.sequences import Context, Prefix
 
 BAG_ROWS = 200
-_RANKING_ROWS = 2000
+_RANKING_CELLS = 50_000  # about a tenth of a second
 
 
 def choose_inputs(rows: Rows, most: int, required: frozenset[int]) -> np.ndarray:
@@ -27,7 +27,7 @@ def choose_inputs(rows: Rows, most: int, required: frozenset[int]) -> np.ndarray
         return np.arange(rows.X.shape[1])
     from sklearn.ensemble import ExtraTreesRegressor
 
-    rows = rows.take(slice(_RANKING_ROWS))
+    rows = rows.take(slice(max(BAG_ROWS, _RANKING_CELLS // rows.X.shape[1])))
     forest = ExtraTreesRegressor(20, min_samples_leaf=5, random_state=0)
     importance = forest.fit(_ranks(rows.X), _ranks(rows.y)).feature_importances_
     importance[list(required)] += 2

@@ -63,7 +63,7 @@ class Fitter:
     """A fit depends on the bag and the tokens alone, so that no cache can change it."""
 
     def __init__(self, rows: Rows, tolerance: float, limits: Limits, lam: float, seed: int) -> None:
-        self._limits, self._lam, self._seed, self.tolerance = limits, lam, seed, tolerance
+        self._limits, self._lam, self._seed, self._tolerance = limits, lam, seed, tolerance
         settings = SearchSettings(
             constants=ConstantSettings(iterations=_ITERATIONS), lm=LinearSettings(degree=1)
         )
@@ -90,17 +90,16 @@ class Fitter:
 
         best = trees.take(np.argmin(trees.errors, keepdims=True))
         error = float(best.errors[0])
-        length += 2 * (int(best.sizes[0]) - length + scaled)  # the coefficients and the intercept
-        if not math.isfinite(error) or self._is_too_large(best, length):
+        if not math.isfinite(error) or self._is_too_large(best):
             return Fit(0.0, math.inf, best)
         nmse = min(error * self._relative, 1e100) ** 2
-        return Fit(reward(nmse, length, self._lam), error, best)
+        return Fit(reward(nmse, len(tokens), self._lam), error, best)
 
     def formula(self, fit: Fit) -> Formula:
         return self._scorer.formula(fit.tree, 0)
 
-    def _is_too_large(self, tree: Population, length: int) -> bool:
+    def _is_too_large(self, tree: Population) -> bool:
         """The grammar counts tokens, not coefficients. An exact fit may yet shed those."""
-        if 2 * length <= self._limits.max_size or tree.errors[0] <= self.tolerance:
+        if 2 * tree.sizes[0] + 2 <= self._limits.max_size or tree.errors[0] <= self._tolerance:
             return False
         return algebra.size(algebra.tidy(self._scorer.formula(tree, 0))) > self._limits.max_size

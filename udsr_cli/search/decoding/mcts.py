@@ -6,6 +6,8 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from udsr_cli.search.decoding.sequences import Context, Prefix, Sequences, Strategy, is_whole
 from udsr_cli.search.decoding.settings import TpsrSettings
 
@@ -40,7 +42,8 @@ def mcts(sequences: Sequences, contexts: Sequence[Context], settings: TpsrSettin
         ]
         ranked = sequences.choices([(context, node.prefix) for context, node in fresh])
         for (_, node), choices in zip(fresh, ranked, strict=True):
-            node.untried = choices.tokens[: settings.k]
+            likely = int((np.exp(choices.log_p) >= settings.min_probability).sum())
+            node.untried = choices.tokens[: min(max(likely, 1), settings.k)]
 
         rollouts = [
             (context, longer)

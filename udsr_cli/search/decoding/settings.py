@@ -23,6 +23,8 @@ class TpsrSettings:
     rollouts: int = 3
     k: int = 3
     beam: int = 1
+    # A token less likely than this gets no child, unless it is the likeliest. The paper has 0.
+    min_probability: float = 0.02
     # β, the weight of exploration in UCT.
     beta: float = 1.0
     # The baselines' candidates for each bag.
@@ -45,6 +47,7 @@ class TpsrSettings:
         require_between("tpsr.lam", self.lam, 0, 1000)
         require_between("tpsr.beta", self.beta, 0, 1000)
         require_between("tpsr.stop_r2", self.stop_r2, 0, 1)
+        require_between("tpsr.min_probability", self.min_probability, 0, 1)
         for key in ("rollouts", "k", "beam", "candidates", "bags"):
             require_between(f"tpsr.{key}", getattr(self, key), 1, 1000)
         if self.alone and not self.enabled:

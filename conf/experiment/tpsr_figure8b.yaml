@@ -1,0 +1,14 @@
+# @package _global_
+# Figure 8(b) of the TPSR paper: noise, and then its baseline.
+#   udsr benchmark -m experiment=tpsr_figure8b
+#   udsr benchmark -m experiment=tpsr_figure8b tpsr.strategy=sampling tpsr.lam=0
+suite: feynman
+tpsr:
+  enabled: true
+  alone: true
+
+hydra:
+  sweeper:
+    params:
+      noise: 0,0.001,0.01,0.1
+      tpsr.lam: 0,0.1,0.5,1

@@ -1,0 +1,13 @@
+# @package _global_
+# Table 1 of the TPSR paper: MCTS at four values of lambda, and then the baselines.
+#   udsr benchmark -m experiment=tpsr_table1
+#   udsr benchmark -m experiment=tpsr_table1 tpsr.strategy=beam,sampling tpsr.lam=0
+tpsr:
+  enabled: true
+  alone: true
+
+hydra:
+  sweeper:
+    params:
+      suite: feynman,strogatz,blackbox,synthetic
+      tpsr.lam: 0,0.1,0.5,1
