@@ -15,7 +15,7 @@ from udsr_cli.fitting.front import Front
 _SIZES = range(8, 81)  # smaller formulas have nothing to gain, and larger ones are no laws
 _ROUNDS = 2
 # The lines of Python that one rewriting may run: about a tenth of a second.
-_MAX_EVENTS = 600_000
+_MAX_EVENTS = 300_000
 
 
 class _Overrun(BaseException):
