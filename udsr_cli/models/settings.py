@@ -37,7 +37,7 @@ class NetworkSettings:
 
 @dataclass
 class LsptSettings:
-    enabled: bool = False
+    enabled: bool = True
     # Which shipped weights: sl or rl.
     weights: str = "sl"
     # One's own weights instead: a file, or the run folder of a `udsr pretrain`.

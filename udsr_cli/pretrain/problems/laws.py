@@ -71,7 +71,7 @@ def draw_laws(
     drafts = Drafts(tokens, values, lengths, n_inputs, polynomials, *_domains(count, rng))
     tables, whole = tabulate(drafts, rows, rows, _LARGEST_TARGET, rng)
     y = tables[:, -1]
-    with np.errstate(invalid="ignore"):
+    with np.errstate(all="ignore"):
         typical = np.partition(np.abs(y), rows // 2)[:, rows // 2]
         has_pole = np.minimum(y.max(axis=1), -y.min(axis=1)) > 20 * typical
     return drafts, tables, whole & ~has_pole
