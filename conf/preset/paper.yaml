@@ -6,6 +6,8 @@ budget:
   evaluations: 500000
 
 loss: absolute
+answer:
+  patience: null
 operators: [add, sub, mul, div, sin, cos, exp, log, sqrt]
 # The paper limits the sampled tokens (grammar.max_length), not the formula that they expand to.
 max_size: 1000

@@ -87,6 +87,16 @@ def test_a_poor_fit_is_not_flattered_by_relative_residuals():
     assert front.best.error < 1.01  # the mean may be snapped
 
 
+def test_a_pole_between_the_rows_must_earn_its_place():
+    x = np.arange(1.0, 11.0)
+    everything = np.arange(10), np.arange(0)
+    wobble = 0.05 * np.array([1, -1, 1, 1, -1, -1, 1, -1, -1, 1])
+    outlier = Front(make_problem(x[:, None], x + wobble + (x == 5), everything), Limits())
+    assert refined(outlier, "1.1*x", "x + 0.1/(x - 4.9)**2") == "x"
+    pole = Front(make_problem(x[:, None], 10 / (x - 4.4) + wobble, everything), Limits())
+    assert "/(x - 4." in refined(pole, "1.1*x", "9/(x - 4.5)")
+
+
 def test_the_robust_loss_ignores_outliers():
     front = front_of("2.5*x + y", lambda y, rng: y + 40 * (rng.random(len(y)) < 0.1), loss="robust")
     assert refined(front, "2*x + 1.3*y + 1") == "5*x/2 + y"

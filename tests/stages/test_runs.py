@@ -43,6 +43,15 @@ def whole(divisible):
     return solve(divisible, counted(6000))
 
 
+def test_a_run_ends_once_only_noise_is_left():
+    table = drawn(lambda a, b, c: a * b, noise=0.01)
+    ended, patient = (
+        solve(table, counted(100_000, **{"answer.patience": patience})) for patience in (1.0, None)
+    )
+    assert (ended.status, patient.status) == ("finished", "budget")
+    assert ended.expression == patient.expression == "a*b"
+
+
 def test_the_stages_one_by_one_give_what_solve_gives(divisible, whole, write_table, tmp_path):
     table = write_table(**dict(zip("abc", divisible.X.T, strict=True)), y=divisible.y)
     run = tmp_path / "run"
@@ -55,7 +64,7 @@ def test_the_stages_one_by_one_give_what_solve_gives(divisible, whole, write_tab
     staged = RunFolder(run).read_result()
     assert list(staged.stages) == stages
     assert len(json.loads((run / "progress.json").read_text())["fronts"]) > 1
-    assert (staged.front, staged.chosen, staged.status) == (whole.front, whole.chosen, "budget")
+    assert (staged.front, staged.chosen, staged.status) == (whole.front, whole.chosen, whole.status)
     for path in run.glob("*.npz"):
         with np.load(path, allow_pickle=False) as arrays:
             assert json.loads(dict(arrays)["header"].tobytes())["format_version"] == 1

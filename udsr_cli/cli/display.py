@@ -21,7 +21,7 @@ _LINE_SECONDS, _HEARTBEAT_SECONDS = 1.0, 30.0
 
 _ENDINGS = {
     "exact": "Exact fit",
-    "finished": "Nothing left to try",
+    "finished": "Nothing more to gain",
     "budget": "Budget spent",
     "interrupted": "Interrupted",
 }

@@ -15,10 +15,13 @@ from udsr_cli.expression.limits import Limits
 from udsr_cli.expression.numbers import as_simple_number
 from udsr_cli.fitting.problem import Problem
 from udsr_cli.fitting.settings import AnswerSettings
+from udsr_cli.fitting.smoothness import Probes
 
 NATS_PER_NODE = 2.0
 # Rows beyond these add no evidence: a gain too small to show on them is not worth a longer formula.
 MAX_EVIDENCE_ROWS = 2000
+# Some laws do have poles, so one between the rows is not barred. It must clearly earn its place.
+_POLE_NATS, _POLE_NATS_PER_ROW = 10.0, 0.1
 # A series gains digits with every term. To count as exact a formula must explain more than that.
 _DIGITS_PER_CONSTANT = 1.5
 _DIGITS_PER_NODE = 0.5
@@ -48,6 +51,7 @@ class Front:
         self.limits = limits
         self.settings = settings or AnswerSettings()
         self.members: list[Candidate] = []  # by rising size and falling error
+        self._probes = Probes(problem.train)
         self.offer(constant(problem.train.centre), "mean")
 
     @property
@@ -93,6 +97,8 @@ class Front:
         residuals = max(rows - free, 0) * nats_per_row
         constants = sum(_nats(value, rows) for value in formula.constants)
         length = residuals + constants + NATS_PER_NODE * size
+        if self._probes.runs_wild(formula):
+            length += _POLE_NATS + _POLE_NATS_PER_ROW * rows
         return Candidate(formula, size, error, held_error, length, exact, found_by)
 
     def to_json(self) -> list[dict[str, Any]]:

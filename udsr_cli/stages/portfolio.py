@@ -12,6 +12,7 @@ from udsr_cli.fitting.front import Front
 from udsr_cli.simplify.combine import combine
 from udsr_cli.stages.folder import Arrays
 from udsr_cli.stages.graph import COMBINE, SIMPLIFY, Search, Stage
+from udsr_cli.stages.patience import Patience
 from udsr_cli.stages.run import Run, Spending, generator
 
 # The undivided problem has at least this share of the turns, since any split may be wrong.
@@ -60,6 +61,7 @@ class Portfolio:
     used: Spending = field(default_factory=Spending)  # with the combining that its turns caused
     standings: list[Standing] = field(default_factory=list)
     searches: dict[int, tuple[Search, np.random.Generator]] = field(default_factory=dict)
+    patience: Patience = field(default_factory=Patience)
 
     def search(self, allowance: Budget) -> bool:
         """Take turns until the allowance is spent. Returns whether anything is left to search."""
@@ -69,6 +71,8 @@ class Portfolio:
         return node is not None
 
     def next_node(self) -> int | None:
+        if self.patience.is_spent(self.run.root):
+            return None
         tree = self.run.tree
         inputs = [node.problem.n_inputs for node in tree.nodes]
         return next_node(self._standings(), tree.shares(self.run.fronts), inputs)
@@ -94,6 +98,7 @@ class Portfolio:
                 length = 1 if front.exact else COMBINE_TURN
                 for changed in pass_up(run, self._turn_of(allowance, length)):
                     self.standings[changed].needs_seeds = True
+        self.patience.note_turn(run.root)
         run.unsaved[self.stage.artifact] = self
 
     def to_state(self) -> tuple[dict[str, Any], Arrays]:
