@@ -67,6 +67,7 @@ def main() -> int:
         table, out = Path(folder, "table.csv"), Path(folder, "run")
         write_table(table, rows)
         keys = [f"budget.seconds={seconds}", f"threads={arguments.threads}", f"out={out}"]
+        keys.append("answer.patience=null")
         samples, peak, wall = watch([sys.executable, "-m", "udsr_cli", "solve", str(table), *keys])
         charged = json.loads((out / "result.json").read_bytes())["seconds"]
 
