@@ -13,6 +13,7 @@ from udsr_cli.fitting.problem import Rows
 from udsr_cli.models.sequence_model import SequenceModel
 from udsr_cli.search.decoding.fitter import Fit, Fitter
 from udsr_cli.search.decoding.sequences import Context, Prefix
+from udsr_cli.search.decoding.settings import TpsrSettings
 
 BAG_ROWS = 200
 _RANKING_CELLS = 50_000  # about a tenth of a second
@@ -48,7 +49,7 @@ class Bag:
         front: Front,
         model: SequenceModel,
         columns: np.ndarray,
-        lam: float,
+        settings: TpsrSettings,
         number: int,
         seed: int,
     ) -> None:
@@ -70,8 +71,12 @@ class Bag:
         )
         grammar = make_grammar(rules, limits, len(columns), (op.CONST,))
         self._model = model
-        self._fitter = Fitter(rows, front.problem.tolerance, limits, lam, int(rng.integers(2**32)))
-        self.context = Context(grammar, {(): model.start(rows, grammar)})
+        plans, own_seed = settings.strategy == "mcts", int(rng.integers(2**32))
+        lam = settings.lam if plans else 0.0  # the baselines go by fit alone
+        self._fitter = Fitter(rows, front.problem.tolerance, limits, lam, own_seed)
+        # Bags of one table look alike, so without noise later ones would repeat the first search.
+        temperature = settings.temperature if plans and number else 0.0
+        self.context = Context(grammar, {(): model.start(rows, grammar)}, temperature, own_seed)
         self.fits: dict[Prefix, Fit] = {}
         self.leader: Fit | None = None  # the highest reward, until it is offered to the front
         self._highest = 0.0

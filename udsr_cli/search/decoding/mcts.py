@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 
 import numpy as np
 
@@ -42,8 +43,8 @@ def mcts(sequences: Sequences, contexts: Sequence[Context], settings: TpsrSettin
         ]
         ranked = sequences.choices([(context, node.prefix) for context, node in fresh])
         for (_, node), choices in zip(fresh, ranked, strict=True):
-            likely = int((np.exp(choices.log_p) >= settings.min_probability).sum())
-            node.untried = choices.tokens[: min(max(likely, 1), settings.k)]
+            likely = np.exp(choices.log_p[1:]) >= settings.min_probability
+            node.untried = list(compress(choices.tokens, [True, *likely]))[: settings.k]
 
         rollouts = [
             (context, longer)

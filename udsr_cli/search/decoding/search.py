@@ -84,13 +84,12 @@ class Decode:
                 f"TPSR's model takes up to {len(columns)} inputs, so of {front.problem.n_inputs} "
                 "it saw those that the target depends on most."
             )
-        lam = settings.lam if settings.strategy == "mcts" else 0.0  # the baselines go by fit alone
         while self._done < settings.bags and not self._fits_well:
             end = min(self._done + min(self._done or 1, _MOST_BAGS_AT_ONCE), settings.bags)
             self._bags = []
             for number in range(self._done, end):
                 yield
-                self._bags.append(Bag(front, model, columns, lam, number, self._seed))
+                self._bags.append(Bag(front, model, columns, settings, number, self._seed))
             yield from self._decode({bag.context: bag for bag in self._bags})
             self._offer_leaders()
             self._done = end

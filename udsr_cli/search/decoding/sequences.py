@@ -29,6 +29,9 @@ class Context:
 
     grammar: Grammar
     states: dict[Prefix, State]  # they hold the model's key-value cache
+    # Gumbel noise of this scale reorders the tokens. It is fixed for each prefix, as caching needs.
+    temperature: float = 0.0
+    seed: int = 0
     top_k: dict[Prefix, Choices] = field(default_factory=dict)
     greedy: dict[Prefix, Prefix] = field(default_factory=dict)
 
@@ -100,5 +103,9 @@ def _ranked(context: Context, prefix: Prefix) -> Choices:
     priors = trace_trees(context.grammar, sequence, np.array([len(prefix) + 1])).priors[0, -1]
     logits = context.states[prefix].logits
     allowed = np.flatnonzero(np.isfinite(priors + logits))
-    order = allowed[np.argsort(-logits[allowed], kind="stable")]
+    scores = logits[allowed]
+    if context.temperature:
+        rng = np.random.default_rng([context.seed, hash(prefix) % 2**64])
+        scores = scores + rng.gumbel(0, context.temperature, len(scores))
+    order = allowed[np.argsort(-scores, kind="stable")]
     return Choices(order.tolist(), logits[order] - np.logaddexp.reduce(logits[order]))

@@ -25,6 +25,9 @@ class TpsrSettings:
     beam: int = 1
     # A token less likely than this gets no child, unless it is the likeliest. The paper has 0.
     min_probability: float = 0.02
+    # After the first bag, MCTS ranks tokens with noise, as sampling at this temperature would.
+    # The paper has 0.
+    temperature: float = 1.0
     # β, the weight of exploration in UCT.
     beta: float = 1.0
     # The baselines' candidates for each bag.
@@ -48,6 +51,7 @@ class TpsrSettings:
         require_between("tpsr.beta", self.beta, 0, 1000)
         require_between("tpsr.stop_r2", self.stop_r2, 0, 1)
         require_between("tpsr.min_probability", self.min_probability, 0, 1)
+        require_between("tpsr.temperature", self.temperature, 0, 100)
         for key in ("rollouts", "k", "beam", "candidates", "bags"):
             require_between(f"tpsr.{key}", getattr(self, key), 1, 1000)
         if self.alone and not self.enabled:
