@@ -35,7 +35,7 @@ def test_targets_are_the_trees_evaluated_by_numpy_within_their_domains(draw):
     assert (drafts.tokens[kept] == op.LINEAR).any()
     for k in np.flatnonzero(kept):
         X, n = tables[k, :-1].T, drafts.n_inputs[k]
-        assert ((X >= drafts.low[k]) & (X <= drafts.high[k]))[:, :n].all()
+        assert ((drafts.low[k] <= X) & (drafts.high[k] >= X))[:, :n].all()
         assert not X[:, n:].any()
         polynomial = np.c_[np.ones(50), X][:, MONOMIALS].prod(axis=2) @ drafts.polynomials[k]
         formula = formula_of(drafts.tokens[k, : drafts.lengths[k]].tolist(), drafts.values[k], 6)

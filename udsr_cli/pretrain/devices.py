@@ -57,7 +57,7 @@ def placed(settings: PretrainSettings) -> Iterator[Placement]:
         dtype = torch.bfloat16 if native else torch.float16
 
     cores = max(1, (settings.threads or 1) // int(os.environ.get("LOCAL_WORLD_SIZE", 1)))
-    share = cores - 1 if cuda else (cores + 2) // 4
+    share = cores - 1 if cuda else cores // 2
     workers = share if settings.workers is None else settings.workers
     torch.set_num_threads(max(1, cores - workers))
 
