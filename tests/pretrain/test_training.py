@@ -63,7 +63,13 @@ def test_equation_9_at_the_papers_sizes_has_a_gradient():
 
 
 @pytest.mark.parametrize(
-    "keys", [{"objective": "sl"}, {"objective": "rl"}, {"precision": "bfloat16"}]
+    "keys",
+    [
+        {"objective": "sl"},
+        {"objective": "rl"},
+        {"precision": "bfloat16"},
+        {"objective": "rl", "precision": "float16"},
+    ],
 )
 def test_a_resumed_run_equals_an_unbroken_one(tmp_path, keys):
     keys = {**keys, "validate_every": 4}

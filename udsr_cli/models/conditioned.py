@@ -60,7 +60,7 @@ class Pretrained:
         unknown = [names[token] for token in grammar.library if names[token] not in self._places]
         controller = self._controller_over(names)
         prior = np.nan_to_num(grammar.logits, neginf=0.0)
-        controller.head.bias -= torch.from_numpy(prior).float()
+        controller.head.bias.sub_(torch.from_numpy(prior).float())
         return Start(controller, state, unknown)
 
     def _controller_over(self, names: list[str]) -> Controller:

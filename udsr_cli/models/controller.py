@@ -48,7 +48,8 @@ class Controller(nn.Module):
         device = places.device
         observations = torch.zeros(*places.shape[:2], self.lstm.input_size, device=device)
         start = None if state is None else tuple(part[None].contiguous() for part in state)
-        outputs, _ = self.lstm(observations.scatter_(2, places, 1.0), start)
+        with torch.autocast(device.type, enabled=False):  # not every CPU has a 16-bit LSTM
+            outputs, _ = self.lstm(observations.scatter_(2, places, 1.0), start)
         priors = torch.from_numpy(trace.priors).float().to(device)
         logits = self.head(outputs).float()[..., : priors.shape[-1]]
         log_p = torch.log_softmax(logits + priors, dim=-1)

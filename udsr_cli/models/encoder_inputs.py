@@ -103,7 +103,8 @@ def _standardised(columns: Floats) -> tuple[Floats, Floats, Floats]:
 def _solve(moments: Floats, terms: int, targets: slice) -> tuple[Floats, Floats]:
     """Least squares on the leading terms: the coefficients, and each target's residual error."""
     right = moments[:, :terms, targets]
-    coefficients = np.linalg.solve(moments[:, :terms, :terms] + _RIDGE * np.eye(terms), right)
+    left = moments[:, :terms, :terms] + _RIDGE * np.eye(terms)
+    coefficients = np.asarray(np.linalg.solve(left, right), dtype=np.float64)
     return coefficients, np.sqrt(np.abs(1 - (coefficients * right).sum(axis=1)))
 
 

@@ -17,7 +17,7 @@ class ControllerTuner:
     def __init__(self, controller: Controller, start: State | None = None) -> None:
         """`start` is the encoder's output for the problem. It stays as it is."""
         self.controller, self._start = controller, start
-        self._parameters = list(self.controller.parameters())
+        self._parameters: list[torch.Tensor] = list(self.controller.parameters())
         # Adam's state, for its functional form: the class would import torch's compiler, which
         # takes a second.
         self._means = [torch.zeros_like(parameter) for parameter in self._parameters]

@@ -59,7 +59,7 @@ def tabulate(
     """Each draft's table, and whether `attempts` points held `rows` with |y| up to `largest`."""
     tables = _draw(drafts, rows, rng)
     valid = np.abs(tables[:, -1]) <= largest
-    whole = valid.all(axis=1)
+    whole = valid.sum(axis=1) == rows
     # A draft with no valid point yet is all but sure to fall short.
     again = np.flatnonzero(~whole & valid.any(axis=1))
     if attempts > rows and len(again):

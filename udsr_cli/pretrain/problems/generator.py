@@ -32,7 +32,7 @@ class Problems(NamedTuple):
     mask: Floats  # 0 for the tokens that each problem has, and -inf for the rest
 
     def take(self, index: np.ndarray | slice | list[int]) -> "Problems":
-        return Problems(*(array[index] for array in self))
+        return Problems._make(array[index] for array in self)
 
     def problem(self, k: int) -> Problem:
         table = self.tables[k]
