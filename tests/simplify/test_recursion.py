@@ -37,6 +37,8 @@ def assert_is_law(formula, law, inputs):
         (300, 1, lambda X, rng: X[:, 0], "only one input"),
         (300, 3, lambda X, rng: rng.normal(size=300), "little better than a constant"),
         (300, 3, lambda X, rng: np.zeros(300), "one value"),
+        (300, 2, lambda X, rng: 1e200 * (X[:, 0] / X[:, 1] + 1), "size is not between"),
+        (300, 2, lambda X, rng: 1e-200 * (X[:, 0] / X[:, 1] + 1), "size is not between"),
     ],
 )
 def test_steps_aside_with_a_reason(tree_of, rows, inputs, target, reason):

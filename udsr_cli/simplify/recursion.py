@@ -21,6 +21,8 @@ LEAST_ROWS, LEAST_ROWS_PER_INPUT = 40, 15
 MAX_UNEXPLAINED = 0.6
 
 _MAX_TOLERANCE = 1e-3
+# The tests square the values and their slopes, which must stay within float64's range.
+_LARGEST = 1e75
 
 
 def simplify(
@@ -108,6 +110,9 @@ class _Recursion:
             return f"{rows} training rows are too few for {inputs} inputs ({needed} are needed)"
         if np.mean(problem.train.y == np.median(problem.train.y)) > 0.5:
             return "the target has one value in most rows"
+        sizes = np.abs(np.c_[problem.train.X, problem.train.y]).max(axis=0)
+        if ((sizes > _LARGEST) | ((sizes > 0) & (sizes < 1 / _LARGEST))).any():
+            return f"a column's size is not between {1 / _LARGEST:g} and {_LARGEST:g}"
         if index not in self.surveys and not self.budget.exhausted:
             self.surveys[index] = self.examiner.survey(problem)
         if self.budget.exhausted:
