@@ -14,6 +14,7 @@ from udsr_cli.expression.interpreter import evaluate
 from udsr_cli.expression.limits import Limits
 from udsr_cli.expression.numbers import as_simple_number
 from udsr_cli.fitting.problem import Problem
+from udsr_cli.fitting.required import idle_inputs
 from udsr_cli.fitting.settings import AnswerSettings
 from udsr_cli.fitting.smoothness import Probes
 
@@ -123,6 +124,9 @@ class Front:
             c for c in formula.constants if float(f"{c:.8g}") != c and not as_simple_number(c)
         )
         if len(set(map(abs, unrounded))) > _MOST_UNROUNDED_CONSTANTS:
+            return False
+        # A term such as 1e-17*x must not end the search for a law that does hold x.
+        if self.limits.required and idle_inputs(formula, self.limits.required, self.problem):
             return False
         # Where the target spans decades, its large values alone can make the error small.
         slack = max(1000 * tolerance, 1e-8) * np.abs(train.y)

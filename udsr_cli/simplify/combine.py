@@ -11,6 +11,7 @@ from udsr_cli.expression.formula import Formula
 from udsr_cli.fitting.budget import Budget
 from udsr_cli.fitting.front import Candidate, Front
 from udsr_cli.fitting.refine import refine
+from udsr_cli.fitting.required import with_inputs
 from udsr_cli.simplify.tree import Split, Tree
 
 # Refitting takes milliseconds, and far more on long formulas, which are seldom laws.
@@ -39,6 +40,7 @@ def combine(tree: Tree, fronts: Sequence[Front], budget: Budget) -> None:
             if split.test == "units":  # a refit could part the exponents within a group
                 front.offer(algebra.shortest(formula, front.problem.positive), found_by)
                 continue
+            formula = with_inputs(formula, front.limits.required, front.problem)
             # Only the parent's rows can put right the constants of an approximate part.
             likely = rank == 0 or tree.nodes[split.children[0]].approximate
             short = all(member.exact or member.size <= _MAX_REFITTED_SIZE for member in members)

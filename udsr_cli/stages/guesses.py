@@ -1,5 +1,8 @@
 """The formulas that a run starts from."""
 
+import operator
+from functools import reduce
+
 from udsr_cli.data.table import Table
 from udsr_cli.expression.formula import Formula, constant, variable
 from udsr_cli.expression.parsing import parse_with_parameters
@@ -27,7 +30,10 @@ def offer_guesses(run: Run) -> list[Formula]:
             run.warn(f"The guess {text} breaks the limits or is undefined on some rows.")
         refine(front, fitted[-1], "guess")
     if not front.members:
-        # `require` bars the mean, so the plainest formula that it admits stands in for it.
-        plane = sum((0.5 * variable(i) for i in sorted(run.limits.required)), constant(0.5))
-        front.offer(fit_constants(plane, run.problem.train), "linear")
+        # `require` bars the mean, so the plainest formulas that it admits stand in for it.
+        inputs = [variable(i) for i in sorted(run.limits.required)]
+        plane = sum((0.5 * term for term in inputs), constant(0.5))
+        if not front.offer(fit_constants(plane, run.problem.train), "linear") and inputs:
+            for join in (operator.add, operator.mul):
+                front.offer(reduce(join, inputs), "linear")
     return fitted

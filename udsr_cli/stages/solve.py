@@ -19,6 +19,7 @@ from threadpoolctl import threadpool_limits
 from udsr_cli.data.table import Table
 from udsr_cli.errors import UsageError
 from udsr_cli.fitting.budget import Budget
+from udsr_cli.fitting.required import idle_inputs
 from udsr_cli.search.warm_up import prepare_kernels
 from udsr_cli.simplify.recursion import simplify
 from udsr_cli.simplify.shortening import shorten
@@ -215,6 +216,11 @@ def _conclude(run: Run) -> Result:
     front, chosen, exact = score_front(run.root, table, run.split)
     if run.root.exact and not exact:
         run.warn("A formula fitted the rows searched exactly, but not the whole table.")
+    idle = idle_inputs(front[chosen].formula, run.limits.required, run.problem)
+    # Not among the run's own notes, since a later sitting may find a use for the input.
+    padding = [f"{table.headers[i]} is required, but adds nothing to the fit." for i in idle]
+    for note in padding:
+        run.say(note)
     unfinished = "interrupted" if run.stop.is_set() else "budget" if run.cut_short else "finished"
     result = Result(
         status="exact" if exact else unfinished,
@@ -224,7 +230,7 @@ def _conclude(run: Run) -> Result:
         chosen=chosen,
         stages={name: asdict(run.ledger[name]) for name in STAGES if name in run.ledger},
         seconds=run.seconds,
-        notes=tuple(run.notes),
+        notes=(*run.notes, *padding),
         structure=tuple(_structure(run)),
     )
     if run.folder is not None:

@@ -10,6 +10,7 @@ from udsr_cli.fitting.constants import fit_constants
 from udsr_cli.fitting.front import NATS_PER_NODE, Front
 from udsr_cli.fitting.problem import Rows
 from udsr_cli.fitting.refine import refine
+from udsr_cli.fitting.required import with_inputs
 
 FOUND_BY = "linear"
 _ROWS = 400
@@ -28,12 +29,14 @@ def hopeful(front: Front, formula: Formula) -> bool:
 
 
 def polish(front: Front, formulas: Iterable[Formula], iterations: int = 8) -> list[Formula]:
-    """Tidy and fit the formulas. The shortest description comes first."""
+    """Tidy, add any required input and fit. The shortest description comes first."""
     problem = front.problem
     rows = problem.train.take(slice(_ROWS))
     lengths = {}
     for formula in formulas:
-        formula = fit_constants(algebra.tidy(formula, problem.positive), rows, None, iterations)
+        tidied = algebra.tidy(formula, problem.positive)
+        complete = with_inputs(tidied, front.limits.required, problem)
+        formula = fit_constants(complete, rows, None, iterations)
         error = max(_error(front, formula, rows), problem.tolerance)
         if math.isfinite(error):
             nodes = algebra.size(formula) + len(formula.constants)
