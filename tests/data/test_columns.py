@@ -102,3 +102,9 @@ def test_damaged_and_missing_files(tmp_path, name):
     (tmp_path / name).write_text("a,b\n1,2\n")
     with pytest.raises(UsageError, match="Cannot read"):
         read_table(tmp_path / name, TableSettings())
+
+
+@pytest.mark.parametrize("column", ["w", "y"])
+def test_a_value_that_would_overflow_the_scores_is_refused(read, column):
+    with pytest.raises(UsageError, match=f"'{column}' has a value of size 1.7e.308"):
+        read(FRAME.assign(**{column: [1.0, -1.7e308, 2.0, 3.0]}))

@@ -12,6 +12,9 @@ from udsr_cli.data.settings import MIN_ROWS, check_size
 from udsr_cli.data.symbols import symbols_for
 from udsr_cli.errors import UsageError
 
+# Beyond this, sums over the rows overflow float64 and every score is wrong.
+LARGEST_VALUE = 1e300
+
 
 @dataclass(frozen=True, eq=False)
 class Table:
@@ -56,6 +59,13 @@ def table_from_arrays(
             raise UsageError("Each row needs one weight, positive and finite.")
     headers = [f"x{i}" for i in range(X.shape[1])] if headers is None else headers
     check_distinct(headers)
+    sizes = [*np.maximum(X.max(axis=0), -X.min(axis=0)), np.abs(y).max()]
+    for name, size in zip([*headers, target], sizes, strict=True):
+        if size > LARGEST_VALUE:
+            raise UsageError(
+                f"The column {name!r} has a value of size {size:g}, and the limit is "
+                f"{LARGEST_VALUE:g}. If it stands for a missing value, empty those cells."
+            )
     return Table(X, y, weights, tuple(headers), symbols_for(headers), target, tuple(notes))
 
 

@@ -39,7 +39,8 @@ class Scorer:
         self, problem: Problem, rows: int, grammar: Grammar, settings: SearchSettings
     ) -> None:
         self.sample = ls.make_sample(problem.train.take(slice(rows)))
-        self.basis = make_basis(self.sample, settings.lm)
+        with np.errstate(invalid="ignore"):  # a monomial that overflows is left out
+            self.basis = make_basis(self.sample, settings.lm)
         self.memory = _empty_memory(_MEMORY_PLACES, grammar.max_constants)
         constants = settings.constants
         self.rules = kernels.Rules(
