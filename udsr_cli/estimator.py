@@ -48,7 +48,7 @@ class SymbolicRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         Inputs that must appear. The columns of an array are named x0, x1, ...
     guesses : list of str
         Formulas to start the search from.
-    loss : {"absolute", "relative", "robust"}
+    loss : {"auto", "absolute", "relative", "robust"}
     threads : int
     random_state : int or RandomState
     settings : dict
