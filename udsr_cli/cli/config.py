@@ -80,13 +80,14 @@ def to_settings(config: DictConfig, schema: type[T], variant: Variant) -> T:
         values = cast(dict[str, Any], OmegaConf.to_container(own, resolve=True))
     except OmegaConfBaseException as error:
         raise _explained(error, schema) from None
-    return build(schema, {**flatten(values, keys_of(schema)), **variant.texts})
+    keys = keys_of(cast(type, schema))
+    return build(schema, {**flatten(values, keys), **variant.texts})
 
 
 def _explained(error: Exception, schema: type) -> UsageError:
     cause = error.__cause__ or error.__context__ or error
     keys = keys_of(schema)
-    key = getattr(cause, "full_key", None)
+    key: str = getattr(cause, "full_key", None) or ""
     if isinstance(cause, ValidationError) and key in keys:
         return wrong_type(key, cause.value, keys[key])
     if key and key not in keys and not key.startswith("hydra"):
