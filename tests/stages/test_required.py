@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from udsr_cli.data.table import table_from_arrays
+from udsr_cli.errors import UsageError
 from udsr_cli.stages.settings import make_settings
 from udsr_cli.stages.solve import solve
 
@@ -32,3 +33,11 @@ def test_an_input_of_the_law_leaves_it_exact():
 
 def test_a_size_limit_may_leave_room_for_the_inputs_alone():
     assert solved(X[:, :2], X[:, 2], require=["x1"], max_size=1).expression == "x1"
+
+
+def test_an_input_that_the_units_rule_out_is_refused():
+    units = {"x0": "kg", "x1": "m/s", "x2": "s", "y": "J"}
+    y = X[:, 0] * X[:, 1] ** 2
+    assert solved(X[:, :3], y, units=units, require=["x1"]).status == "exact"
+    with pytest.raises(UsageError, match="'x2', but with these units"):
+        solved(X[:, :3], y, units=units, require=["x2"])

@@ -20,6 +20,10 @@ class Units:
     prefactor: Floats  # of one power product with the target's dimension
     groups: Floats  # groups × inputs: a basis of the dimensionless power products
 
+    def allows(self, index: int) -> bool:
+        """Whether any dimensionally consistent formula holds this input."""
+        return not np.allclose([self.prefactor[index], *self.groups[:, index]], 0, atol=1e-9)
+
 
 def parse_units(
     units: Mapping[str, Any], headers: Sequence[str], symbols: Sequence[str], target: str

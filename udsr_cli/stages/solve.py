@@ -121,7 +121,10 @@ def _sitting(
 ) -> Iterator[Run]:
     start, observer = time.monotonic(), observer or Observer()
     # Mistakes in these show before any time is spent or any folder made.
-    parse_units(settings.units, table.headers, table.symbols, table.target)
+    units = parse_units(settings.units, table.headers, table.symbols, table.target)
+    for name in settings.require:
+        if units and name in table.names and not units.allows(table.names[name]):
+            raise UsageError(f"require names {name!r}, but with these units no formula holds it.")
     settings.lspt.check()
     settings.tpsr.check()
     for guess in settings.guesses:
