@@ -9,6 +9,7 @@ from udsr_cli.expression import operators as op
 from udsr_cli.expression.limits import Limits
 from udsr_cli.expression.parsing import parse
 from udsr_cli.fitting.budget import Budget
+from udsr_cli.fitting.closed_forms.selection import solve_each
 from udsr_cli.fitting.closed_forms.settings import ClosedFormSettings
 from udsr_cli.fitting.closed_forms.solver import ClosedForms
 from udsr_cli.fitting.front import Front
@@ -220,3 +221,8 @@ def test_pausing_and_restoring_change_nothing():
 def test_an_unknown_function_is_refused():
     with pytest.raises(UsageError, match=r"lm\.forms\.functions has no 'sinh'"):
         ClosedFormSettings(functions=["sinh"])
+
+
+def test_one_singular_system_does_not_spoil_its_stack():
+    grams, moments = np.array([np.ones((2, 2)), np.diag([2.0, 4.0])]), np.full((2, 2, 1), 2.0)
+    np.testing.assert_allclose(solve_each(grams, moments)[:, :, 0], [[1, 1], [1, 0.5]])

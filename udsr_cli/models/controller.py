@@ -16,13 +16,18 @@ State = tuple[Tensor, Tensor]  # hidden and cell, each trees × hidden size
 
 @contextmanager
 def one_thread() -> Iterator[None]:
-    """The network is too small to share out, and its sums must not depend on the thread count."""
-    previous = torch.get_num_threads()
+    """The network is too small to share out, and its sums must not depend on the thread count.
+
+    oneDNN is off too: it keeps code for every shape of batch, which grew by a gigabyte in minutes.
+    """
+    threads, one_dnn = torch.get_num_threads(), torch.backends.mkldnn.enabled
     torch.set_num_threads(1)
+    torch.backends.mkldnn.enabled = False
     try:
         yield
     finally:
-        torch.set_num_threads(previous)
+        torch.set_num_threads(threads)
+        torch.backends.mkldnn.enabled = one_dnn
 
 
 class Controller(nn.Module):

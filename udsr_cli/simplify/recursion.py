@@ -41,7 +41,10 @@ def simplify(
         if units is not None:
             starts = recursion.attach(0, Step(dimensional_analysis(problem, units)))
         if settings.enabled and starts:
-            recursion.grow(starts[0])
+            try:
+                recursion.grow(starts[0])
+            except np.linalg.LinAlgError:  # the search needs no tree, so this must not end the run
+                recursion.tree.notes.append("The tests stopped early, on degenerate columns.")
     return recursion.tree
 
 

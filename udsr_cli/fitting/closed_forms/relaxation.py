@@ -7,6 +7,7 @@ points the lattice search to terms that are many moves away.
 import numpy as np
 
 from udsr_cli.expression.formula import Floats
+from udsr_cli.fitting.closed_forms.selection import solve_each
 from udsr_cli.fitting.closed_forms.terms import Basis
 
 _ITERATIONS = 7
@@ -61,4 +62,4 @@ def _solve(columns: Floats, targets: Floats, ridge: Floats) -> Floats:
     diagonal = np.arange(gram.shape[1])
     gram[:, diagonal, diagonal] = gram[:, diagonal, diagonal] * (1 + 1e-14 + ridge) + 1e-200
     gram[~np.isfinite(gram).all(axis=(1, 2))] = np.eye(len(diagonal))
-    return np.nan_to_num(np.linalg.solve(gram, columns @ targets[..., None])[:, :, 0])
+    return np.nan_to_num(solve_each(gram, columns @ targets[..., None])[:, :, 0])

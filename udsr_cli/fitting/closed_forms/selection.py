@@ -10,6 +10,14 @@ _DEPENDENT = 1e-13
 _RIDGE = 1e-15
 
 
+def solve_each(grams: Floats, moments: Floats) -> Floats:
+    """A stack of normal equations. Their ridge is at the level of rounding, which can cancel it."""
+    try:
+        return np.asarray(np.linalg.solve(grams, moments), dtype=np.float64)
+    except np.linalg.LinAlgError:
+        return np.linalg.pinv(np.nan_to_num(grams, posinf=0, neginf=0), hermitian=True) @ moments
+
+
 class Dictionary:
     """Terms to choose from: first the `n_above` of P, then those of Q.
 
@@ -39,7 +47,7 @@ class Dictionary:
         """Each subset's coefficients, and the relative error of its P/Q."""
         chosen = self.columns[subsets]
         gram = chosen @ chosen.transpose(0, 2, 1) + _RIDGE * np.eye(subsets.shape[1])
-        coefficients = np.linalg.solve(gram, (chosen @ self.target)[:, :, None]).transpose(0, 2, 1)
+        coefficients = solve_each(gram, (chosen @ self.target)[:, :, None]).transpose(0, 2, 1)
         residuals = self.target - (coefficients @ chosen)[:, 0]
         residuals /= 1 + (coefficients @ self.below[subsets])[:, 0]
         errors = np.sqrt(np.einsum("ij,ij->i", residuals, residuals))

@@ -1,6 +1,7 @@
 """The `linear` stage on one problem."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 
 import numpy as np
@@ -56,9 +57,10 @@ class ClosedForms:
                 self._rows = self._draw_rows()
             trial = Trial(attempt, train.take(self._rows), self.front, self.settings)
             # An attempt that was paused in another process repeats its first steps, unpaid.
-            for evaluations in islice(trial.steps(), self._step, None):
-                self._step += 1
-                yield evaluations
+            with suppress(np.linalg.LinAlgError):  # degenerate terms cost only their attempt
+                for evaluations in islice(trial.steps(), self._step, None):
+                    self._step += 1
+                    yield evaluations
             self._attempt, self._step = self._attempt + 1, 0
         self._done = True
 
