@@ -1,7 +1,6 @@
 """The transformer's problems, and training on them."""
 
 import numpy as np
-import pytest
 import torch
 
 from udsr_cli.expression import operators as op
