@@ -11,7 +11,7 @@ from udsr_cli.errors import UsageError, require_between, require_one_of
 
 @dataclass
 class TpsrSettings:
-    enabled: bool = False
+    enabled: bool = True
     # Search by decoding alone and with the whole budget, as the paper does.
     alone: bool = False
     # mcts, or one of the paper's baselines: beam or sampling.
