@@ -43,7 +43,9 @@ def test_a_preempted_job_goes_on_from_its_checkpoint(start_udsr, udsr, write_tab
             slurm("scancel", "--signal=USR2", job)
             wait_for(lambda: slurm("squeue", "--noheader", "--format=%T", "-j", job) == "PENDING")
             stopped = json.loads((root / "target=noisy" / "result.json").read_text())
-            # Slurm would hold a requeued job back for two minutes.
+            # Slurm would hold a requeued job back for two minutes. It does need a moment: a launch
+            # in the second in which the last was revoked counts as revoked too.
+            time.sleep(5)
             slurm("scontrol", "update", f"JobId={job}", "StartTime=now")
             _, stderr = process.communicate(timeout=240)
         finally:
