@@ -40,6 +40,8 @@ class Stage:
     turn_evaluations: int = 4000
     # whether it has a turn on the undivided problem before anything else runs,
     glances: bool = False
+    # whether its `run` also takes the other sub-problems' searches, to advance them as one batch,
+    batched: bool = False
     # and whether it must first load torch, which takes a second or more.
     needs_torch: bool = False
 
@@ -102,6 +104,7 @@ STAGES: Mapping[str, Stage] = {
             share=0.05,
             search=_decode,
             turn_evaluations=50,
+            batched=True,
             needs_torch=True,
         ),
         Stage(

@@ -81,6 +81,7 @@ class Portfolio:
         run, standing = self.run, self._standings()[node]
         front = run.fronts[node]
         members, error = list(front.members), _error(front)
+        before = [list(part.members) for part in run.fronts[1:]]
         with self.used.counting(allowance):
             with run.working(self.stage, allowance):
                 search = self._search_on(node)
@@ -88,14 +89,16 @@ class Portfolio:
                     # A guess may have the right shape and still be too far off to join the front.
                     guesses = run.guesses if node == 0 and not standing.turns else []
                     search.seed([*guesses, *(member.formula for member in members)])
-                search.run(self._turn_of(allowance))
+                company = [self._company_of(node)] if self.stage.batched else []
+                search.run(self._turn_of(allowance), *company)
             for note in getattr(search, "notes", ()):
                 run.warn(note)
             standing.needs_seeds = False
             standing.finished = getattr(search, "finished", False)
             standing.record(share, gained=_error(front) < GAIN * error)
-            if node > 0 and front.members != members:
-                length = 1 if front.exact else COMBINE_TURN
+            gainers = [f for f, old in zip(run.fronts[1:], before, strict=True) if f.members != old]
+            if gainers:
+                length = 1 if any(part.exact for part in gainers) else COMBINE_TURN
                 for changed in pass_up(run, self._turn_of(allowance, length)):
                     self.standings[changed].needs_seeds = True
         self.patience.note_turn(run.root)
@@ -141,6 +144,10 @@ class Portfolio:
         # The tree may have grown since the first turn.
         self.standings += [Standing() for _ in self.run.fronts[len(self.standings) :]]
         return self.standings
+
+    def _company_of(self, node: int) -> list[Search]:
+        shares = self.run.tree.shares(self.run.fronts)
+        return [self._search_on(i) for i, share in enumerate(shares) if share > 0 and i != node]
 
     def _search_on(self, node: int) -> Search:
         if node not in self.searches:
