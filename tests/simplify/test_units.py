@@ -57,3 +57,12 @@ def test_the_answer_is_consistent_even_where_the_rows_are_not(udsr, write_table,
     formula, X = parse(result["expression"], "hvt"), np.c_[h, v, t]
     in_feet_and_minutes = X * [3.28, 3.28 * 60, 1 / 60]
     np.testing.assert_allclose(formula.evaluate(in_feet_and_minutes), 3.28 * formula.evaluate(X))
+
+
+def test_a_power_product_that_units_dictate_is_not_pruned(udsr, write_table, tmp_path):
+    """The rows fall with t, so holding t constant would fit them better than v·t does."""
+    v, t = np.random.default_rng(0).uniform(1, 3, (2, 200))
+    keys = "units={v: m/s, t: s, x: m}", "budget.seconds=null", "budget.evaluations=300"
+    udsr("solve", write_table(v=v, t=t, x=v**3 / t**0.5), *keys, "out=run")
+    front = json.loads((tmp_path / "run" / "result.json").read_text())["front"]
+    assert all(parse(m["expression"], "vt").variables in ({0, 1}, set()) for m in front)

@@ -12,6 +12,7 @@ from udsr_cli.fitting.budget import Budget
 from udsr_cli.fitting.front import Candidate, Front
 from udsr_cli.fitting.refine import refine
 from udsr_cli.fitting.required import with_inputs
+from udsr_cli.fitting.snapping import snap
 from udsr_cli.simplify.tree import Split, Tree
 
 # Refitting takes milliseconds, and far more on long formulas, which are seldom laws.
@@ -34,7 +35,12 @@ def combine(tree: Tree, fronts: Sequence[Front], budget: Budget) -> None:
             tree.tried.add(key)
             formula = tree.assemble(split, parts)
             if not members:
-                refine(front, _with_factor(formula, front), "simplify")
+                formula = _with_factor(formula, front)
+                if split.test == "units":  # pruning could drop an input that the dimension needs
+                    problem = front.problem
+                    front.offer(snap(formula, problem.train, problem.tolerance), "simplify")
+                else:
+                    refine(front, formula, "simplify")
                 continue
             found_by = max(members, key=lambda member: member.size).found_by
             if split.test == "units":  # a refit could part the exponents within a group
