@@ -31,7 +31,8 @@ def test_the_printed_formula_is_the_scored_one(random_formulas, stable_rows):
 def test_rewriting_keeps_the_value(random_formulas, stable_rows):
     for formula in random_formulas(800, seed=4):
         stable, expected = stable_rows(formula, X), formula.evaluate(X)
-        for other in algebra.spellings(formula, frozenset({0})):
+        positive = frozenset({0})
+        for other in *algebra.spellings(formula, positive), algebra.under_roots(formula, positive):
             np.testing.assert_allclose(
                 other.evaluate(X)[stable],
                 expected[stable],
@@ -53,6 +54,7 @@ def test_rewriting_keeps_the_value(random_formulas, stable_rows):
         ("6*x/(2*y + 4)", "3*x/(y + 2)"),
         ("exp(0.5*(x - 2000.0))", "exp(x/2 - 1000)"),
         ("(x - 2005.37)**3", "(x - 2005.37)**3"),
+        ("-z*log(x/y)", "z*log(y/x)"),
     ],
 )
 def test_shortest(text, short):

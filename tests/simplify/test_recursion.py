@@ -130,6 +130,7 @@ def test_a_wrong_split_does_not_cost_the_answer(problem_of):
     [
         ("a*sqrt(1 + b**2/a**2 + c**2/a**2)", "sqrt(a**2 + b**2 + c**2)"),
         ("(a**2 - b**2)/(a*c + b*c)", "(a - b)/c"),
+        ("sqrt(a**2*b**2/c**2 + 3)/b", "sqrt(a**2/c**2 + 3/b**2)"),
         ("c*(sin(a)*cos(b) + cos(a)*sin(b))", "c*sin(a + b)"),
     ],
 )

@@ -36,6 +36,15 @@ def shortest(formula: Formula, positive: frozenset[int] = frozenset()) -> Formul
     return min(spellings(formula, positive), key=size)
 
 
+def under_roots(formula: Formula, positive: frozenset[int]) -> Formula:
+    """With inputs moved under a root that holds them too: sqrt(x**2 - y)/x is sqrt(1 - y/x**2)."""
+    try:
+        terms = nf.Normaliser(positive)(formula)
+        return _spell(nf.add(*(_under_root(product, c, positive) for product, c in terms)))
+    except (ArithmeticError, ValueError):
+        return formula
+
+
 def size(formula: Formula) -> int:
     """The nodes that SymPy's tree of a tidy formula has, with every constant counted as one."""
     return formula.fold(lambda _: _Shape(1.0, ((1, 1.0),)), _Shape, _shape).nodes
@@ -64,8 +73,9 @@ class _Shape(NamedTuple):
         for a, b in ((self, other), (other, self)):
             if a.terms and b.is_number:  # SymPy multiplies a number into a bracket
                 return _Shape(1.0, terms=tuple(term.times(b) for term in a.terms))
-        a, b = self.to_the(1.0), other.to_the(1.0)
-        return _Shape(a.coefficient * b.coefficient, a.factors + b.factors)
+        a, b = (x.to_the(1.0) if x.terms else x for x in (self, other))
+        plain = abs(a.coefficient) == abs(b.coefficient) == 1
+        return _Shape(a.coefficient * b.coefficient if plain else 2.0, a.factors + b.factors)
 
     def to_the(self, power: float) -> "_Shape":
         if self.terms or not power.is_integer():
@@ -97,7 +107,7 @@ def _spell(a: nf.Sum) -> Formula:
     """Terms by falling degree, led by one that is positive."""
     if not a:
         return constant(0.0)
-    terms = [_without_spare_constants(product, c) for product, c in a]
+    terms = [_without_spare_sign(*_without_spare_constants(*term)) for term in a]
     terms.sort(key=lambda term: (not term[0], -sum(power for _, power in term[0])))
     first = terms.pop(next((i for i, (_, c) in enumerate(terms) if c > 0), 0))
     total = _spell_term(*first)
@@ -114,7 +124,7 @@ def _without_spare_constants(product: nf.Product, c: float) -> tuple[nf.Product,
             return not x[1][0][0][0] and abs(x[1][0][0][1]) < 30
         return x[0] == op.ADD and all(abs(_clean(k)) != 1 for _, k in x[1][0])
 
-    if sum(is_loose(x) for x, _ in product) + (abs(_clean(c)) != 1) < 2:
+    if not product or sum(is_loose(x) for x, _ in product) + (abs(_clean(c)) != 1) < 2:
         return product, c
     factors = []
     for x, power in product:
@@ -125,6 +135,17 @@ def _without_spare_constants(product: nf.Product, c: float) -> tuple[nf.Product,
             c, x = c * pivot**power, (op.ADD, (tuple((p, k / pivot) for p, k in x[1][0]),))
         factors.append((x, power))
     return tuple(factors), c
+
+
+def _without_spare_sign(product: nf.Product, c: float) -> tuple[nf.Product, float]:
+    """-log(x/y) is log(y/x)."""
+    for index, ((token, arguments), power) in enumerate(product if c == -1 else ()):
+        if token == op.LOG and power == 1 and len(arguments[0]) == 1:
+            ratio, k = arguments[0][0]
+            if k == 1 and any(p < 0 for _, p in ratio):
+                inverse = op.LOG, (nf.term(((x, -p) for x, p in ratio), 1.0),)
+                return (*product[:index], (inverse, 1.0), *product[index + 1 :]), 1.0
+    return product, c
 
 
 def _commonest_coefficient(a: nf.Sum) -> float:
@@ -172,6 +193,8 @@ def _clean(value: float) -> float:
     """Undo the rounding that folding leaves in a simple number."""
     if not math.isfinite(value):
         raise OverflowError
+    if value.is_integer():
+        return value
     simple = as_simple_number(value, slack=4e-15)
     return value if simple is None else simple.value
 
@@ -197,6 +220,18 @@ def _expand(a: nf.Sum) -> nf.Sum:
             expanded = nf.add(*(nf.term(u + v, j * k) for u, j in expanded for v, k in bracket))
         sums.append(expanded)
     return nf.add(*sums)
+
+
+def _under_root(product: nf.Product, c: float, positive: frozenset[int]) -> nf.Sum:
+    root = next(((x, p) for x, p in product if x[0] == op.ADD and abs(p) == 0.5), None)
+    if root is None:
+        return ((product, c),)
+    (_, (bracket,)), power = root
+    held = {x for inner, _ in _expand(bracket) for x, _ in inner if x[0] - op.VARIABLE in positive}
+    moved = tuple((x, p / power) for x, p in product if x in held)
+    inside = nf.add(*(nf.term(inner + moved, k) for inner, k in bracket))
+    outside = (factor for factor in product if factor != root and factor[0] not in held)
+    return nf.term((*outside, ((op.ADD, (inside,)), power)), c)
 
 
 def _factor(a: nf.Sum) -> nf.Sum:

@@ -41,7 +41,7 @@ class Formula:
                 stack.append(on_variable(token - op.VARIABLE))
             elif token == op.CONST:
                 stack.append(on_constant(constants.pop()))
-            elif op.arity(token) == 1:
+            elif token > op.POW:  # unary
                 stack.append(on_operator(token, stack.pop()))
             else:
                 stack.append(on_operator(token, stack.pop(), stack.pop()))

@@ -80,10 +80,12 @@ class Limits:
         return _BARRED not in inside
 
     def _visit(self, token: int, *arguments: "_Summary") -> "_Summary":
-        inside = frozenset().union(*(summary[1] for summary in arguments))
-        depth = max(summary[2] for summary in arguments)
-        exponent = arguments[-1][0] if token == op.POW else None
-        spelled = any(self.allows(*way) for way in _spellings(token, exponent))
+        first, last = arguments[0], arguments[-1]
+        inside, depth = first[1] | last[1], max(first[2], last[2])
+        exponent = last[0] if token == op.POW else None
+        spelled = token in self.operators or any(
+            self.allows(*way) for way in _spellings(token, exponent)
+        )
         function = op.SQRT if exponent is not None and exponent % 1 == 0.5 else token
         if function in FUNCTIONS:
             spelled &= depth < self.max_nesting

@@ -1,6 +1,7 @@
 """Constants that have a closed form: small fractions, and their multiples of powers of π."""
 
 import math
+from bisect import bisect_left
 from typing import NamedTuple
 
 import numpy as np
@@ -29,7 +30,7 @@ class SimpleNumber(NamedTuple):
         return fraction + 0.7 * (self.denominator > 1) + 1.5 * abs(self.pi_power)
 
 
-def _tabulate() -> tuple[np.ndarray, np.ndarray]:
+def _tabulate() -> tuple[list[float], np.ndarray]:
     grid = np.meshgrid(
         np.arange(1, MAX_WHOLE_NUMBER + 1), np.arange(1, MAX_DENOMINATOR + 1), PI_POWERS
     )
@@ -39,7 +40,7 @@ def _tabulate() -> tuple[np.ndarray, np.ndarray]:
     values = p * np.pi**k / q
     order = np.argsort(values)
     order = order[np.gcd(p, q)[order] == 1]
-    return values[order], np.column_stack([p, q, k])[order]
+    return values[order].tolist(), np.column_stack([p, q, k])[order]
 
 
 _VALUES, _NUMBERS = _tabulate()
@@ -47,7 +48,10 @@ _VALUES, _NUMBERS = _tabulate()
 
 def simple_numbers_near(value: float, distance: float) -> list[SimpleNumber]:
     """The simple numbers of the same sign within `distance` of `value`."""
-    low, high = _VALUES.searchsorted((abs(value) - distance, abs(value) + distance))
+    low = bisect_left(_VALUES, abs(value) - distance)
+    if low == len(_VALUES) or not _VALUES[low] < abs(value) + distance:
+        return []
+    high = bisect_left(_VALUES, abs(value) + distance, low)
     sign = -1 if value < 0 else 1
     return [SimpleNumber(sign * p, q, k) for p, q, k in _NUMBERS[low:high].tolist()]
 

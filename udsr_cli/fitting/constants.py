@@ -7,7 +7,7 @@ from numba import boolean, int64
 
 from udsr_cli.expression.compilation import entry_point
 from udsr_cli.expression.formula import Floats, Formula
-from udsr_cli.expression.interpreter import Tokens, find_ends, to_arrays
+from udsr_cli.expression.interpreter import Tokens, find_ends
 from udsr_cli.expression.operators import CONST, POW, VARIABLE, arity
 from udsr_cli.fitting import least_squares as ls
 from udsr_cli.fitting.problem import Rows
@@ -32,13 +32,21 @@ class ConstantFitter:
     """Fits one formula's constants again and again, with different ones held."""
 
     def __init__(self, formula: Formula, rows: Rows) -> None:
-        if max(formula.tokens) - VARIABLE >= rows.X.shape[1]:
-            raise ValueError("the formula uses an input that the rows lack")
-        tokens, values, _ = to_arrays([formula])
-        self._tokens, self._values = tokens[0], values[0]
-        self._nodes = np.flatnonzero(self._tokens == CONST)
         self.sample = ls.make_sample(rows)
         self._work = ls.make_workspace(len(formula.tokens), self.sample)
+        self.load(formula)
+
+    def load(self, formula: Formula) -> None:
+        """Turn to another formula on the same rows."""
+        if max(formula.tokens) - VARIABLE >= len(self.sample.columns):
+            raise ValueError("the formula uses an input that the rows lack")
+        if len(formula.tokens) > len(self._work.ends):
+            self._work = ls.make_workspace(2 * len(formula.tokens), self.sample)
+        self._tokens = np.array(formula.tokens, dtype=np.int16)
+        self._values = np.zeros(len(self._tokens))
+        self._nodes = np.flatnonzero(self._tokens == CONST)
+        self._values[self._nodes] = formula.constants
+        self._work.moving[:] = False
 
     def fit(self, start: Floats, free: np.ndarray, iterations: int = 30) -> tuple[Floats, float]:
         """The fitted constants and their normalised error."""
@@ -50,6 +58,16 @@ class ConstantFitter:
     def jacobian(self, free: np.ndarray) -> Floats:
         """Rows × free constants at the last fit, weighted as its residuals were."""
         return self._work.adjoints[self._nodes[free], : self.sample.rows].T
+
+    def trace(self) -> tuple[Floats, Floats, Floats]:
+        """Each node's values, the weighted prediction's derivative in them, and the weights."""
+        work, tokens, rows = self._work, self._tokens, self.sample.rows
+        work.moving[:] = True
+        _fit_tree(tokens, self._values, 0, self.sample, work)
+        work.moving[:] = False
+        values, inputs = work.tape[: len(tokens), :rows].copy(), tokens >= VARIABLE
+        values[inputs] = self.sample.columns[tokens[inputs] - VARIABLE, :rows]
+        return values, work.adjoints[: len(tokens), :rows].copy(), work.weights[:rows].copy()
 
 
 def is_exponent(formula: Formula) -> np.ndarray:

@@ -4,6 +4,8 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
+from inspect import CO_GENERATOR
+from types import FrameType
 from typing import Any
 
 from udsr_cli.expression import algebra
@@ -36,7 +38,13 @@ def shorten(front: Front, budget: Budget) -> None:
         sympy.Symbol(f"x{i}", **{"positive" if i in positive else "real": True})
         for i in range(front.problem.n_inputs)
     ]
-    shortest: Formula = best.formula
+
+    def shorter(known: Formula, rewritten: Formula) -> Formula:
+        versions = known, algebra.shortest(rewritten, positive)
+        admitted = (f for f in versions if front.limits.admits(f, algebra.size(f)))
+        return min(admitted, key=algebra.size)
+
+    shortest = shorter(best.formula, algebra.under_roots(best.formula, positive))
     for _ in range(_ROUNDS):
         start = shortest
         for rewrite in _rewritings(start, symbols):
@@ -44,9 +52,7 @@ def shorten(front: Front, budget: Budget) -> None:
                 break
             with suppress(_Overrun, ValueError, sympy.PolynomialError), _limited(budget):
                 rewritten = from_sympy(rewrite(to_sympy(start, symbols)), symbols)
-                versions = shortest, algebra.shortest(rewritten, positive)
-                admitted = (f for f in versions if front.limits.admits(f, algebra.size(f)))
-                shortest = min(admitted, key=algebra.size)
+                shortest = shorter(shortest, rewritten)
         if shortest is start:
             break
     if shortest is not best.formula:
@@ -79,9 +85,12 @@ def _limited(budget: Budget) -> Iterator[None]:
     """Raise _Overrun after too much work. Unlike a signal, tracing works in any thread."""
     events = 0
 
-    def count(*_: Any) -> Any:
+    def count(frame: FrameType, *_: Any) -> Any:
         nonlocal events
         events += 1
+        # A generator may be running only to be closed, and Python would then swallow the error.
+        if frame.f_code.co_flags & CO_GENERATOR:
+            return count
         if events > _MAX_EVENTS or (events % 4096 == 0 and budget.exhausted):
             raise _Overrun
         return count

@@ -109,10 +109,11 @@ def _spell(polynomial: Polynomial, basis: Basis, multiple: float) -> Formula:
 def _factor(polynomial: Polynomial, tolerance: float) -> list[tuple[Polynomial, int]]:
     """The factors z - r, where z is a monomial, with their multiplicities; and what remains."""
     first, *others = map(np.array, polynomial)
-    for other in others if len(others) > 1 else []:
-        step, lines = _lines(polynomial, other - first)
+    units = (tuple(d / math.gcd(*(4 * d).astype(int))) for d in (other - first for other in others))
+    for unit in dict.fromkeys(units) if len(others) > 1 else []:
+        step, lines = _lines(polynomial, np.array(unit))
         for root, times in _repeated_roots(min(lines.values(), key=len), len(lines) == 1):
-            divisor = np.poly([root] * times).astype(np.float64)
+            divisor = np.array([math.comb(times, k) * (-root) ** k for k in range(times + 1)])
             quotients = {start: _divide(line, divisor, tolerance) for start, line in lines.items()}
             if all(len(quotient) for quotient in quotients.values()):
                 rest = {
@@ -126,14 +127,11 @@ def _factor(polynomial: Polynomial, tolerance: float) -> list[tuple[Polynomial, 
     return [(polynomial, 1)]
 
 
-def _lines(
-    polynomial: Polynomial, direction: Floats
-) -> tuple[Floats, dict[tuple[float, ...], Floats]]:
-    """The polynomial as Σ monomial · p(z), for a monomial z whose powers lie along `direction`.
+def _lines(polynomial: Polynomial, unit: Floats) -> tuple[Floats, dict[tuple[float, ...], Floats]]:
+    """The polynomial as Σ monomial · p(z), for a monomial z whose powers are a multiple of `unit`.
 
     Returns z's powers, and the coefficients of p, highest first, for each monomial.
     """
-    unit = direction / math.gcd(*(4 * direction).astype(int))
     axis = np.flatnonzero(unit)[0]
     places: dict[tuple[float, ...], dict[int, float]] = defaultdict(dict)
     for powers, c in polynomial.items():
@@ -165,7 +163,11 @@ def _divide(line: Floats, divisor: Floats, tolerance: float) -> Floats:
     """The quotient, or nothing if the remainder is more than `tolerance` of the terms."""
     if len(line) < len(divisor):
         return line[:0]
-    quotient = np.polydiv(line, divisor)[0].astype(np.float64)
+    # Long division by a divisor that leads with 1. np.polydiv is several times slower.
+    quotient = line[: len(line) - len(divisor) + 1].copy()
+    for k in range(1, len(quotient)):
+        known = quotient[max(k + 1 - len(divisor), 0) : k]
+        quotient[k] -= known @ divisor[len(known) : 0 : -1]
     sizes = np.convolve(np.abs(quotient), np.abs(divisor))
     remainder = np.abs(line - np.convolve(quotient, divisor))
     return quotient if (remainder <= tolerance * sizes).all() else line[:0]

@@ -1,0 +1,34 @@
+"""Cutting and grafting: a formula's subtrees, by the index of their roots."""
+
+from itertools import accumulate
+
+from udsr_cli.expression import operators as op
+from udsr_cli.expression.formula import Formula
+
+
+class Subtrees:
+    def __init__(self, formula: Formula) -> None:
+        self._formula, tokens = formula, formula.tokens
+        self._constants = [0, *accumulate(token == op.CONST for token in tokens)]
+        self.ends = [0] * len(tokens)  # the index after each subtree
+        self.parents = [-1] * len(tokens)
+        for node in reversed(range(len(tokens))):
+            end = node + 1
+            for _ in range(op.arity(tokens[node])):
+                self.parents[end], end = node, self.ends[end]
+            self.ends[node] = end
+        # The roots of those that hold an input.
+        self.varying = [i for i, end in enumerate(self.ends) if max(tokens[i:end]) >= op.VARIABLE]
+
+    def __getitem__(self, node: int) -> Formula:
+        end, formula = self.ends[node], self._formula
+        constants = formula.constants[self._constants[node] : self._constants[end]]
+        return Formula(formula.tokens[node:end], constants)
+
+    def replaced(self, node: int, graft: Formula) -> Formula:
+        """The whole formula, with `graft` in the place of that subtree."""
+        end, tokens, constants = self.ends[node], self._formula.tokens, self._formula.constants
+        before, after = constants[: self._constants[node]], constants[self._constants[end] :]
+        return Formula(
+            tokens[:node] + graft.tokens + tokens[end:], before + graft.constants + after
+        )
