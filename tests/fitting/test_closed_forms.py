@@ -226,3 +226,13 @@ def test_an_unknown_function_is_refused():
 def test_one_singular_system_does_not_spoil_its_stack():
     grams, moments = np.array([np.ones((2, 2)), np.diag([2.0, 4.0])]), np.full((2, 2, 1), 2.0)
     np.testing.assert_allclose(solve_each(grams, moments)[:, :, 0], [[1, 1], [1, 0.5]])
+
+
+def test_a_short_noisy_table_gets_its_linear_regression():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(45, 8))
+    y = 20.3 + 1.3 * X[:, 1] - 0.8 * X[:, 4] + 1.0 * X[:, 6] + rng.normal(size=45)
+    answer = solve(X, y).best.formula
+    design = np.c_[np.ones(45), X[:, [1, 4, 6]]]
+    assert answer.variables == {1, 4, 6}
+    np.testing.assert_allclose(answer.evaluate(X), design @ np.linalg.lstsq(design, y)[0], atol=0.4)

@@ -9,6 +9,7 @@ from udsr_cli.fitting.constants import fit_constants
 from udsr_cli.fitting.front import Front
 from udsr_cli.fitting.problem import Rows, make_problem, split_rows
 from udsr_cli.fitting.refine import refine
+from udsr_cli.fitting.smoothness import Probes
 
 NAMES = ["x", "y"]
 
@@ -95,6 +96,20 @@ def test_a_pole_between_the_rows_must_earn_its_place():
     assert refined(outlier, "1.1*x", "x + 0.1/(x - 4.9)**2") == "x"
     pole = Front(make_problem(x[:, None], 10 / (x - 4.4) + wobble, everything), Limits())
     assert "/(x - 4." in refined(pole, "1.1*x", "9/(x - 4.5)")
+
+
+@pytest.mark.parametrize(
+    ("text", "wild"),
+    [("x + 1e-9/(x - 4.37)", True), ("x + 1e-12/(x*sin(x)**2)", True), ("x + 1/(x - 0.5)", False)],
+)
+def test_a_short_table_hides_no_pole_however_narrow(text, wild):
+    x = np.arange(1.0, 11.0)
+    assert Probes(Rows(x[:, None], x, np.ones(10))).runs_wild(parse(text, NAMES)) == wild
+
+
+def test_a_weak_term_under_strong_noise_is_kept():
+    front = front_of("x + 0.4*sin(y)", lambda y, rng: y + 2 * rng.normal(size=len(y)), rows=2500)
+    assert "sin(y)" in refined(front, "1.1*x + 0.3*sin(y)")
 
 
 def test_the_robust_loss_ignores_outliers():

@@ -13,14 +13,12 @@ from udsr_cli.expression.formula import Floats, Formula, constant
 from udsr_cli.expression.interpreter import evaluate
 from udsr_cli.expression.limits import Limits
 from udsr_cli.expression.numbers import as_simple_number
+from udsr_cli.fitting.description import count_free_constants, formula_nats
 from udsr_cli.fitting.problem import Problem
 from udsr_cli.fitting.required import idle_inputs
 from udsr_cli.fitting.settings import AnswerSettings
 from udsr_cli.fitting.smoothness import Probes
 
-NATS_PER_NODE = 2.0
-# On this few rows a node costs double: some odd formula will always pass through them.
-_FEW_ROWS = 6
 # Rows beyond these add no evidence: a gain too small to show on them is not worth a longer formula.
 MAX_EVIDENCE_ROWS = 2000
 # Some laws do have poles, so one between the rows is not barred. It must clearly earn its place.
@@ -98,8 +96,7 @@ class Front:
         rows = min(sum(map(len, predictions)), MAX_EVIDENCE_ROWS)
         # Each free constant must be stated as precisely as the fit, so it cancels one row's gain.
         residuals = max(rows - free, 0) * nats_per_row
-        constants = sum(_nats(value, rows) for value in formula.constants)
-        length = residuals + constants + NATS_PER_NODE * (1 + _FEW_ROWS / rows) * size
+        length = residuals + formula_nats(formula, size, rows, problem.n_inputs)
         if self._probes.runs_wild(formula):
             length += _POLE_NATS + _POLE_NATS_PER_ROW * rows
         return Candidate(formula, size, error, held_error, length, exact, found_by)
@@ -170,14 +167,3 @@ def _errors(
         return error, None, error
     held_error = problem.error(held, problem.validation)
     return error, held_error, math.hypot(error, held_error) / math.sqrt(2)
-
-
-def count_free_constants(formula: Formula) -> int:
-    return sum(value != 0 and as_simple_number(value) is None for value in formula.constants)
-
-
-def _nats(value: float, rows: int) -> float:
-    """A constant's cost beyond its node: BIC's for a fitted one, less for a simple one."""
-    fitted = 2 + 0.5 * math.log(rows)
-    simple = as_simple_number(value)
-    return fitted if simple is None else min(simple.nats, fitted)

@@ -4,13 +4,16 @@ from udsr_cli.expression import algebra
 from udsr_cli.expression.formula import Formula
 from udsr_cli.expression.interpreter import evaluate
 from udsr_cli.fitting.constants import fit_constants
-from udsr_cli.fitting.front import Front, count_free_constants
+from udsr_cli.fitting.description import count_free_constants
+from udsr_cli.fitting.front import MAX_EVIDENCE_ROWS, Front
 from udsr_cli.fitting.problem import Problem
 from udsr_cli.fitting.pruning import prune
 from udsr_cli.fitting.snapping import snap
 
 _NEAR_ENOUGH = 1.15
 _SNAPPING_ROUNDS = 3
+# Above this error, the quick rows would cut out weak terms that the front has the evidence for.
+_NOISY = 0.05
 
 
 def refine(front: Front, formula: Formula, found_by: str) -> bool:
@@ -20,12 +23,14 @@ def refine(front: Front, formula: Formula, found_by: str) -> bool:
     if not front.limits.admits(tidied, 0):
         return front.offer(formula, found_by)
     problem, fitted = _fit_under_likelier_noise(front.problem, tidied)
-    formula = fitted
+    formula, rows = fitted, problem.quick
+    if problem.error(evaluate(fitted, rows.columns), rows) > _NOISY:
+        rows = problem.train.take(slice(MAX_EVIDENCE_ROWS))
     for _ in range(_SNAPPING_ROUNDS if front.settings.snap else 0):
         # A constant that has become 0 or 1 lets more of the formula collapse.
         length = len(formula.tokens)
-        formula = algebra.tidy(prune(formula, problem.quick, problem.tolerance), positive)
-        formula = algebra.tidy(snap(formula, problem.quick, problem.tolerance), positive)
+        formula = algebra.tidy(prune(formula, rows, problem.tolerance), positive)
+        formula = algebra.tidy(snap(formula, rows, problem.tolerance), positive)
         if len(formula.tokens) >= length:
             break
     if count_free_constants(formula) > max(1, 2 * len(problem.train) // 3):

@@ -51,6 +51,10 @@ class Trial:
                 formulas = regression.power_products(target.rows, self.front.limits)
                 propose(self.front, polish(self.front, formulas, iterations=25))
                 yield len(formulas)
+            case Method.LINEAR_MODELS:
+                formulas = regression.linear_models(target.rows)
+                propose(self.front, formulas)
+                yield len(formulas)
             case Method.POLYNOMIAL:
                 relation = regression.polynomial(target.basis(inputs), self.settings)
                 yield self._offer(target, [relation] if relation else [])

@@ -16,6 +16,7 @@ _WORTH_A_SEARCH = ("reciprocal", "log1m", "logit", "log1p_reciprocal", "atanh", 
 
 class Method(Enum):
     POWER_PRODUCT = auto()
+    LINEAR_MODELS = auto()
     POLYNOMIAL = auto()
     NULL_VECTOR = auto()
     LATTICE = auto()
@@ -45,6 +46,7 @@ def attempts(rows: Rows, settings: ClosedFormSettings) -> Iterator[Attempt]:
     """What the settings leave of the plan. It depends on the rows alone, so it can be replayed."""
     switches = {
         Method.POWER_PRODUCT: settings.power_products,
+        Method.LINEAR_MODELS: settings.sparse_sums,
         Method.POLYNOMIAL: True,
         Method.NULL_VECTOR: settings.sparse_sums or settings.rational,
         Method.LATTICE: settings.sparse_sums or settings.rational,
@@ -68,6 +70,7 @@ def _plan(rows: Rows, settings: ClosedFormSettings) -> Iterator[Attempt]:
     repeats = 3 if rows.robust else 1
     yield from [Attempt(Method.POWER_PRODUCT, everything)] * repeats
     yield from [Attempt(Method.POLYNOMIAL, everything)] * repeats
+    yield Attempt(Method.LINEAR_MODELS, everything)
 
     narrowest, *wider = survey(rows, settings.power_products)
     yield from _likely(narrowest, repeats)

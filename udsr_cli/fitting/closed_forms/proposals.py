@@ -7,7 +7,8 @@ from udsr_cli.expression import algebra
 from udsr_cli.expression.formula import Formula
 from udsr_cli.expression.interpreter import evaluate
 from udsr_cli.fitting.constants import fit_constants
-from udsr_cli.fitting.front import NATS_PER_NODE, Front
+from udsr_cli.fitting.description import NATS_PER_NODE
+from udsr_cli.fitting.front import Front
 from udsr_cli.fitting.problem import Rows
 from udsr_cli.fitting.refine import refine
 from udsr_cli.fitting.required import with_inputs

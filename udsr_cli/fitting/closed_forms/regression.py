@@ -1,11 +1,13 @@
-"""The forms that one ordinary regression finds: power products, and the paper's polynomial."""
+"""The forms that one ordinary regression finds: linear models, power products and polynomials."""
 
+from functools import reduce
 from math import comb
 
 import numpy as np
 
+from udsr_cli.expression import algebra
 from udsr_cli.expression import operators as op
-from udsr_cli.expression.formula import Floats, Formula, apply, variable
+from udsr_cli.expression.formula import Floats, Formula, apply, constant, variable
 from udsr_cli.expression.limits import Limits
 from udsr_cli.fitting.closed_forms.factoring import product
 from udsr_cli.fitting.closed_forms.terms import Basis, Relation, monomials, triangle_of, unit_rows
@@ -84,8 +86,24 @@ def power_products(rows: Rows, limits: Limits) -> list[Formula]:
     return [*formulas, formulas[-1] + 1e-3 * float(np.abs(rows.y).min())]
 
 
-def _stepwise(columns: Floats, target: Floats) -> np.ndarray:
-    """Column 0, and the others that matter. Forward first: there may be more of them than rows."""
+def linear_models(rows: Rows) -> list[Formula]:
+    """The steps of a forward selection of the inputs, each with an intercept if it needs one."""
+    terms = [constant(1), *map(variable, range(len(rows.columns)))]
+    columns = np.vstack([np.ones(len(rows)), rows.columns]) * rows.weights
+    target = rows.y * rows.weights
+    order, formulas = _forward(columns, target), []
+    for count in range(2, len(order) + 1):
+        kept = order[:count]
+        if t_values(*least_squares(columns[kept], target))[0] < 1:
+            kept = kept[1:]
+        coefficients = least_squares(columns[kept], target)[0].tolist()
+        scaled = (c * terms[k] for k, c in zip(kept, coefficients, strict=True))
+        formulas.append(algebra.tidy(reduce(Formula.__add__, scaled)))
+    return formulas
+
+
+def _forward(columns: Floats, target: Floats) -> list[int]:
+    """Column 0, then one by one those that explain the most of what is left."""
     n_rows = len(target)
     left, residual = unit_rows(columns)[0], target
     kept = [0]
@@ -97,6 +115,12 @@ def _stepwise(columns: Floats, target: Floats) -> np.ndarray:
         if gains.max() <= 1e-26 * (target @ target) or len(kept) > 20:
             break
         kept.append(int(gains.argmax()))
+    return kept
+
+
+def _stepwise(columns: Floats, target: Floats) -> np.ndarray:
+    """Column 0, and the others that matter. Forward first: there may be more of them than rows."""
+    kept = _forward(columns, target)
     while len(kept) > 1:
         t = t_values(*least_squares(columns[kept], target))[1:]
         if t.min() > _SIGNIFICANT:
