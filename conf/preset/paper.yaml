@@ -44,6 +44,7 @@ gp:
   elites: 50
   parsimony: 0
   carry_over: 0
+  growth: 0
 
 constants:
   enabled: true

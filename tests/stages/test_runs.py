@@ -135,6 +135,7 @@ def test_a_run_of_format_1_opens_and_goes_on(tmp_path):
     assert r2(table.y, stored.best.formula.evaluate(table.X)) == pytest.approx(stored.best.r2)
     assert main(["solve", str(folder.path), "budget.evaluations=4000"]) == 0
     assert folder.read_result().seconds > stored.seconds
+    assert folder.read_settings().gp.growth == 0  # it goes on as it began
 
 
 def r2(y, prediction):

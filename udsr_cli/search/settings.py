@@ -70,6 +70,8 @@ class GpSettings:
     parsimony: float = 0.02
     # The chance that a round starts with the best trees so far among the controller's.
     carry_over: float = 0.3
+    # The share of each turn that goes to growth, a local search on one formula at a time.
+    growth: float = 0.4
 
     def __post_init__(self) -> None:
         require_one_of("gp.engine", self.engine, ("native", "deap"))
@@ -85,6 +87,7 @@ class GpSettings:
         require_between("gp.elites", self.elites, 1, 10_000)
         require_between("gp.parsimony", self.parsimony, 0, 10)
         require_between("gp.carry_over", self.carry_over, 0, 1)
+        require_between("gp.growth", self.growth, 0, 1)
 
 
 @dataclass

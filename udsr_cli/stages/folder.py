@@ -95,7 +95,7 @@ class RunFolder:
     def read_settings(self) -> Settings:
         """A `_target_` names code to import, so a folder's is left out: the user gives it again."""
         self.read_json(RUN)
-        stored = self._stored_config()
+        stored = {"gp.growth": 0.0, **self._stored_config()}  # a run without this key had none
         return build(Settings, {k: v for k, v in stored.items() if not k.endswith("._target_")})
 
     def read_table(self) -> Table:

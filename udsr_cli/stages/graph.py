@@ -63,9 +63,9 @@ def _decode(front: "Front", settings: Settings, rng: np.random.Generator) -> Sea
 
 
 def _finetune(front: "Front", settings: Settings, rng: np.random.Generator) -> Search:
-    from udsr_cli.search.finetune import Finetune
+    from udsr_cli.search.alternation import Alternation
 
-    return Finetune(front, settings, rng, settings.threads or available_cores())
+    return Alternation(front, settings, rng, settings.threads or available_cores())
 
 
 SIMPLIFY = Stage(

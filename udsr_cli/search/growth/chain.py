@@ -1,0 +1,109 @@
+"""Iterated local search: graft and cut while the cost falls, then shake the formula, and go on.
+
+A chain starts with dear tokens and makes them cheaper by steps. So it finds the large features of a
+table in their shortest form before it spends anything on the small ones.
+"""
+
+import math
+from collections.abc import Generator, Iterator
+
+import numpy as np
+
+from udsr_cli.expression.formula import Formula
+from udsr_cli.fitting.description import NATS_PER_NODE
+from udsr_cli.fitting.front import Front
+from udsr_cli.fitting.refine import refine
+from udsr_cli.search.growth.costs import Costs, Fit
+from udsr_cli.search.growth.edits import Editor
+from udsr_cli.search.growth.tangent import Tangent
+
+_FIRST_PRICE, _COOLING = 0.02, 2.5
+# The last price as a share of the front's own, since a formula is often too long before it is cut.
+_LAST_PRICE = 0.35
+_FAILED_GRAFTS, _FAILED_SHAKES = 2, 5
+# In tokens: how much dearer a graft or a cut may look and still be settled, since that shortens it;
+_GRAFT_SLACK, _CUT_SLACK = 12, 4
+# how much dearer a shaken formula may be, on average, and still be gone on from;
+_TEMPERATURE = 3
+# and how far behind the best a chain may fall before it is given up.
+_LAG = 8
+
+# These yield the number of candidates that they are about to evaluate.
+Steps = Generator[int, None, Fit]
+
+
+class Chains:
+    def __init__(self, front: Front, cost: Costs, editor: Editor, rng: np.random.Generator) -> None:
+        self._front, self._cost, self._editor, self._rng = front, cost, editor, rng
+        self._offered: list[Fit] = []
+
+    def run(self, start: Formula) -> Iterator[int]:
+        cost = self._cost
+        lowest = _LAST_PRICE * 2 * NATS_PER_NODE / len(cost.rows)
+        # At the first price, a formula that is already good would only be cut back.
+        discount = self._rng.random() ** 2 if start.variables else 1
+        cost.price = max(discount * _FIRST_PRICE, lowest)
+        yield 1
+        fit = cost.settled(cost.trial(start))
+        while fit is not None:
+            fit = yield from self._explore(fit)
+            best = min(map(cost, self._offered))
+            if cost.price <= lowest or cost(fit) > best + _LAG * cost.price:
+                return
+            cost.price = max(cost.price / _COOLING, lowest)
+
+    def _explore(self, fit: Fit) -> Steps:
+        cost, failures = self._cost, 0
+        best = current = yield from self._descend(fit)
+        while failures < _FAILED_SHAKES:
+            failures += 1
+            yield 1
+            shaken = cost.settled(cost.trial(self._editor.shaken(cost.tangent(current))))
+            if shaken is None:
+                continue
+            found = yield from self._descend(shaken)
+            if cost(found) < cost(current) + cost.price * self._rng.exponential(_TEMPERATURE):
+                current = found
+            if cost(found) < cost(best) - cost.price:
+                best, failures = found, 0
+        return best
+
+    def _descend(self, fit: Fit) -> Steps:
+        cost, failures = self._cost, 0
+        fit, at = self._trimmed(fit)
+        while failures < _FAILED_GRAFTS and fit.error > cost.problem.tolerance:
+            # The plain grafts are the same each time, so they are tried once.
+            grafts = yield from self._editor.curved_grafts(at, cost.mean_price)
+            if not failures:
+                grafts += yield from self._editor.plain_grafts(at, cost.mean_price)
+            failures += 1
+            trial = min(map(cost.trial, grafts), key=cost, default=None)
+            if trial and (grown := self._settled(trial, fit, _GRAFT_SLACK)):
+                grown, there = self._trimmed(grown)
+                if self._is_better(grown, fit):
+                    fit, at, failures = grown, there, 0
+        self._offer(fit)
+        return fit
+
+    def _trimmed(self, fit: Fit) -> tuple[Fit, Tangent]:
+        cost = self._cost
+        at = cost.tangent(fit)
+        for cut in self._editor.cuts(at, cost.mean_price):
+            shorter = self._settled(cost.trial(cut), fit, _CUT_SLACK)
+            if shorter and self._is_better(shorter, fit):
+                return self._trimmed(shorter)
+        return fit, at
+
+    def _settled(self, trial: Fit, rival: Fit, slack: float) -> Fit | None:
+        cost = self._cost
+        return cost.settled(trial) if cost(trial) < cost(rival) + slack * cost.price else None
+
+    def _is_better(self, fit: Fit, rival: Fit) -> bool:
+        return self._cost(fit) < self._cost(rival) - 0.1 * self._cost.price
+
+    def _offer(self, fit: Fit) -> None:
+        """Refining takes as long as several steps, so it is for the best of each size alone."""
+        bar = min((f.error for f in self._offered if f.size <= fit.size), default=math.inf)
+        if fit.error < bar * (1 - 0.5 / len(self._cost.rows)):
+            self._offered.append(fit)
+            refine(self._front, fit.formula, "growth")
