@@ -235,4 +235,5 @@ def test_a_short_noisy_table_gets_its_linear_regression():
     answer = solve(X, y).best.formula
     design = np.c_[np.ones(45), X[:, [1, 4, 6]]]
     assert answer.variables == {1, 4, 6}
-    np.testing.assert_allclose(answer.evaluate(X), design @ np.linalg.lstsq(design, y)[0], atol=0.4)
+    # Snapping may move each coefficient by about its standard error.
+    assert np.std(answer.evaluate(X) - design @ np.linalg.lstsq(design, y)[0]) < 2 / 45**0.5

@@ -90,6 +90,16 @@ def test_stops_at_an_exact_law():
     assert grown(front_of("3*sin(1.3*a + 0.4*b*c)", noise=0), 1_000_000).exact
 
 
+def test_grows_a_correction_factor_onto_a_product():
+    law = "a*b/sqrt(1 + 0.37*c*d/e**2)"
+    X = np.random.default_rng(0).uniform(1, 4, (300, 5))
+    y = parse(law, NAMES).evaluate(X)
+    front = Front(make_problem(X, y, split_rows(300, np.random.default_rng(0))), Limits())
+    front.offer(parse("0.8*a*b", NAMES), "test")
+    found = grown(front, 1_000_000).best.formula.evaluate(np.abs(FRESH))
+    np.testing.assert_allclose(found, parse(law, NAMES).evaluate(np.abs(FRESH)), rtol=1e-7)
+
+
 def test_pauses_change_nothing():
     assert grown(front_of(), 7, 993, 9000).members == grown(front_of(), 10_000).members
 

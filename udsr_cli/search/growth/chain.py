@@ -17,9 +17,11 @@ from udsr_cli.search.growth.costs import Costs, Fit
 from udsr_cli.search.growth.edits import Editor
 from udsr_cli.search.growth.tangent import Tangent
 
-_FIRST_PRICE, _COOLING = 0.02, 2.5
+_FIRST_PRICE, _COOLING = 0.03, 2.5
 # The last price as a share of the front's own, since a formula is often too long before it is cut.
 _LAST_PRICE = 0.35
+# The share of chains that try products before curves, if any input is a positive quantity.
+_LAWLIKE = 0.6
 _FAILED_GRAFTS, _FAILED_SHAKES = 2, 5
 # In tokens: how much dearer a graft or a cut may look and still be settled, since that shortens it;
 _GRAFT_SLACK, _CUT_SLACK = 12, 4
@@ -36,6 +38,7 @@ class Chains:
     def __init__(self, front: Front, cost: Costs, editor: Editor, rng: np.random.Generator) -> None:
         self._front, self._cost, self._editor, self._rng = front, cost, editor, rng
         self._offered: list[Fit] = []
+        self._lawlike = False
 
     def run(self, start: Formula) -> Iterator[int]:
         cost = self._cost
@@ -43,6 +46,7 @@ class Chains:
         # At the first price, a formula that is already good would only be cut back.
         discount = self._rng.random() ** 2 if start.variables else 1
         cost.price = max(discount * _FIRST_PRICE, lowest)
+        self._lawlike = bool(cost.problem.positive) and self._rng.random() < _LAWLIKE
         yield 1
         fit = cost.settled(cost.trial(start))
         while fit is not None:
@@ -69,13 +73,14 @@ class Chains:
         return best
 
     def _descend(self, fit: Fit) -> Steps:
-        cost, failures = self._cost, 0
+        cost, editor, failures = self._cost, self._editor, 0
         fit, at = self._trimmed(fit)
         while failures < _FAILED_GRAFTS and fit.error > cost.problem.tolerance:
-            # The plain grafts are the same each time, so they are tried once.
-            grafts = yield from self._editor.curved_grafts(at, cost.mean_price)
+            # All but the curved grafts are the same each time, so they are tried once.
+            main = editor.lawlike_grafts if self._lawlike and not failures else editor.curved_grafts
+            grafts = yield from main(at, cost.mean_price)
             if not failures:
-                grafts += yield from self._editor.plain_grafts(at, cost.mean_price)
+                grafts += yield from editor.plain_grafts(at, cost.mean_price)
             failures += 1
             trial = min(map(cost.trial, grafts), key=cost, default=None)
             if trial and (grown := self._settled(trial, fit, _GRAFT_SLACK)):

@@ -1,41 +1,21 @@
 """Edits to a fitted formula: the grafts that its residuals ask for, cuts, and random changes."""
 
-from collections.abc import Generator, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
 
 import numpy as np
 
 from udsr_cli.expression import algebra
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats, Formula, constant, variable
+from udsr_cli.search.growth.products import power_grafts, product_grafts
 from udsr_cli.search.growth.shapes import Shapes
+from udsr_cli.search.growth.sites import TRIED, Grafts, sites_of
 from udsr_cli.search.growth.tangent import Tangent
 
-_SUMS, _PRODUCTS = (op.ADD, op.SUB, op.NEG), (op.MUL, op.DIV, op.NEG)
 _MOST_INPUTS = 24
 _LONGEST_ARGUMENT = 12
 _ARGUMENTS, _CURVES = 48, 10  # screened at once: this many curves of each argument
-_TRIED = 3  # of the screened edits, the best few are fitted
 _AT_THE_ROOT = 0.6
-
-# Yields the number of candidates that it is about to screen, and returns the best.
-Grafts = Generator[int, None, list[Formula]]
-
-
-@dataclass(frozen=True)
-class Site:
-    """A place for a graft g: the node's u becomes u + c·g or, `scaling`, u·(1 + c·g)."""
-
-    node: int
-    scaling: bool
-
-    def direction(self, at: Tangent) -> Floats:
-        return at.adjoints[self.node] * (at.values[self.node] if self.scaling else 1)
-
-    def grafted(self, at: Tangent, graft: Formula) -> Formula:
-        """With c = 0, so that fitting starts from the formula as it was."""
-        part = at.tree[self.node]
-        return at.tree.replaced(self.node, part * (1 + graft) if self.scaling else part + graft)
 
 
 class Editor:
@@ -50,19 +30,22 @@ class Editor:
         parts, values = self._parts(at)
         parts = [constant(1.0), *parts]
         values = np.vstack([np.ones(values.shape[1]), values / np.abs(values).max(axis=1)[:, None]])
-        sites = _sites(at)
+        sites = sites_of(at)
         yield len(sites) * len(parts)
         gains = at.gains(np.array([site.direction(at) for site in sites]), values)
         nodes = np.array([len(part.tokens) + 1 if part.variables else 0 for part in parts])
         worth = -np.log1p(-gains) - price * nodes
-        order = np.argsort(-np.where(gains > 0, worth, -np.inf), axis=None)[:_TRIED]
+        order = np.argsort(-np.where(gains > 0, worth, -np.inf), axis=None)[:TRIED]
         chosen = [np.unravel_index(k, worth.shape) for k in order if gains.flat[k] > 0]
         return [sites[s].grafted(at, 0.0 * parts[p] if p else constant(0.0)) for s, p in chosen]
+
+    def lawlike_grafts(self, at: Tangent, price: float) -> Grafts:
+        return (yield from product_grafts(at, *self._parts(at), price)) + power_grafts(at, price)
 
     def curved_grafts(self, at: Tangent, price: float) -> Grafts:
         """The best of many random curves of random arguments, at one site."""
         yield _ARGUMENTS * _CURVES
-        rng, shapes, sites = self._rng, self._shapes, _sites(at)
+        rng, shapes, sites = self._rng, self._shapes, sites_of(at)
         site = sites[0 if rng.random() < _AT_THE_ROOT else rng.integers(len(sites))]
         arguments = _Arguments(*self._parts(at), rng)
         curves = rng.integers(len(shapes.curves), size=(_ARGUMENTS, _CURVES))
@@ -74,7 +57,7 @@ class Editor:
         # At half price, since a random curve gains more once its rates have been fitted.
         worth = np.where(gains > 0, -np.log1p(-gains) - 0.5 * price * nodes, -np.inf)
         grafts = []
-        for k in np.argsort(-worth.max(axis=1))[:_TRIED]:
+        for k in np.argsort(-worth.max(axis=1))[:TRIED]:
             if np.isfinite(worth[k].max()):
                 curve = shapes.curves[curves[k, worth[k].argmax()]]
                 graft = 0.0 * algebra.tidy(curve.substitute([arguments.formula(k)]))
@@ -83,7 +66,7 @@ class Editor:
 
     def cuts(self, at: Tangent, price: float) -> Iterator[Formula]:
         """Shorter formulas, without one of the constants that matter least."""
-        for k in np.argsort(at.losses)[:_TRIED]:
+        for k in np.argsort(at.losses)[:TRIED]:
             if not at.losses[k] < 20 * price:
                 return
             for cut in _without_constant(at, int(at.free[k])):
@@ -158,20 +141,6 @@ class _Arguments:
             for side in (0, 1)
         )
         return (a, a + b, a * b)[self._kinds[k]]
-
-
-def _sites(at: Tangent) -> list[Site]:
-    """The root first. The terms of a sum share its site for adding, as factors do for scaling."""
-    tokens, parents = at.formula.tokens, at.tree.parents
-    sites = [Site(0, False)]
-    for node in range(len(tokens)):
-        above = tokens[parents[node]] if node else None
-        varies = node in at.tree.varying
-        if node and varies and above not in _SUMS:
-            sites.append(Site(node, False))
-        if varies and above not in _PRODUCTS and not (above in _SUMS and tokens[node] in _SUMS):
-            sites.append(Site(node, True))
-    return sites
 
 
 def _without_constant(at: Tangent, node: int) -> Iterator[Formula]:
