@@ -10,4 +10,5 @@ defaults:
   - dsr: null
   - lspt: null
   - tpsr: null
+  - without: null
   - _self_

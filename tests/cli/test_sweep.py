@@ -101,6 +101,17 @@ def test_an_experiment_sweeps_the_keys_that_the_command_leaves_open(tmp_path):
     assert seen == {(gp, lspt, "network") for gp in (True, False) for lspt in (False, "sl", "rl")}
 
 
+def test_leave_one_out_turns_off_each_component_alone(tmp_path):
+    seen = []
+
+    def task(s, job):
+        parts = (s.gp, s.lm, s.aif, s.dsr, s.lspt, s.tpsr)
+        seen.append((*(not part.enabled for part in parts), s.gp.growth == 0))
+
+    assert sweep(task, tmp_path, "experiment=leave_one_out") == 0
+    assert len(set(seen)) == 8 and sorted(map(sum, seen)) == [0] + [1] * 7
+
+
 @pytest.mark.parametrize("launcher", ["joblib", "submitit_local"])
 def test_local_jobs_divide_the_cores(launcher, udsr, table, tmp_path):
     root = tmp_path / "my sweep, n=2 [a]"

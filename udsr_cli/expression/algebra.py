@@ -224,7 +224,8 @@ def _expand(a: nf.Sum) -> nf.Sum:
 
 def _under_root(product: nf.Product, c: float, positive: frozenset[int]) -> nf.Sum:
     root = next(((x, p) for x, p in product if x[0] == op.ADD and abs(p) == 0.5), None)
-    if root is None:
+    # sqrt(1 - x) is left as it is: that is how a correction is written, even where it is longer.
+    if root is None or any(not inner and abs(_clean(k)) == 1 for inner, k in root[0][1][0]):
         return ((product, c),)
     (_, (bracket,)), power = root
     held = {x for inner, _ in _expand(bracket) for x, _ in inner if x[0] - op.VARIABLE in positive}

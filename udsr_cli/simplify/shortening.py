@@ -40,11 +40,12 @@ def shorten(front: Front, budget: Budget) -> None:
     ]
 
     def shorter(known: Formula, rewritten: Formula) -> Formula:
-        versions = known, algebra.shortest(rewritten, positive)
+        forms = dict.fromkeys([rewritten, algebra.under_roots(rewritten, positive)])
+        versions = known, *(algebra.shortest(form, positive) for form in forms)
         admitted = (f for f in versions if front.limits.admits(f, algebra.size(f)))
         return min(admitted, key=algebra.size)
 
-    shortest = shorter(best.formula, algebra.under_roots(best.formula, positive))
+    shortest = shorter(best.formula, best.formula)
     for _ in range(_ROUNDS):
         start = shortest
         for rewrite in _rewritings(start, symbols):
