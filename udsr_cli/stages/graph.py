@@ -109,7 +109,7 @@ STAGES: Mapping[str, Stage] = {
         ),
         Stage(
             "finetune",
-            "searches each sub-problem by DSR with GP",
+            "searches each sub-problem by DSR with GP, and by growth",
             keys=("grammar", "dsr", "gp", "constants", "lspt"),
             enabled=lambda _: True,  # with dsr and gp both off it still samples
             share=1.0,
