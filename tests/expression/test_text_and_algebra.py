@@ -42,6 +42,12 @@ def test_rewriting_keeps_the_value(random_formulas, stable_rows):
             )
 
 
+@pytest.mark.parametrize("text", ["x/sqrt(1 - x**2/y**2)", "x*y/sqrt(x**2 - y**2)"])
+def test_a_customary_root_is_left_alone(text):
+    formula, positive = parse(text, NAMES), frozenset({0, 1})
+    assert algebra.under_roots(formula, positive) == algebra.tidy(formula, positive)
+
+
 @pytest.mark.parametrize(
     ("text", "short"),
     [

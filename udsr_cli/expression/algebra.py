@@ -231,6 +231,8 @@ def _under_root(product: nf.Product, c: float, positive: frozenset[int]) -> nf.S
     held = {x for inner, _ in _expand(bracket) for x, _ in inner if x[0] - op.VARIABLE in positive}
     moved = tuple((x, p / power) for x, p in product if x in held)
     inside = nf.add(*(nf.term(inner + moved, k) for inner, k in bracket))
+    if all(p < 0 for inner, _ in inside for _, p in inner):  # nor does anyone want sqrt(1/x - 1/y)
+        return ((product, c),)
     outside = (factor for factor in product if factor != root and factor[0] not in held)
     return nf.term((*outside, ((op.ADD, (inside,)), power)), c)
 
