@@ -5,7 +5,7 @@ from udsr_cli.expression import operators as op
 from udsr_cli.expression.compilation import source_digest
 from udsr_cli.expression.formula import apply, variable
 from udsr_cli.expression.interpreter import evaluate, evaluate_batch, to_arrays
-from udsr_cli.fitting.constants import jacobian
+from udsr_cli.fitting.constants import ConstantFitter
 from udsr_cli.fitting.problem import Rows
 
 NUMPY = {
@@ -77,13 +77,20 @@ def test_operators_are_unprotected():
     assert not np.isfinite(evaluate(1 / apply(op.SQRT, variable(0)), x)).any()
 
 
+def jacobian(formula, X):
+    fitter = ConstantFitter(formula, Rows(X, X[:, 0], np.ones(len(X))))
+    everything = np.ones(len(formula.constants), dtype=bool)
+    fitter.fit(np.array(formula.constants), everything, iterations=0)
+    return fitter.jacobian(everything) / fitter.sample.weights[0]
+
+
 def test_jacobians_match_finite_differences(random_formulas, stable_rows):
     X = np.random.default_rng(1).uniform(0.1, 0.9, (40, 3))
     covered = set()
     for formula in random_formulas(500, seed=1, depth=3):
         if not formula.constants or not stable_rows(formula, X).all():
             continue
-        found = jacobian(formula, Rows(X, X[:, 0], np.ones(len(X))))
+        found = jacobian(formula, X)
         for j, unit in enumerate(np.eye(len(formula.constants))):
             with np.errstate(all="ignore"):
                 coarse, fine = (
@@ -106,7 +113,7 @@ def test_each_partial_derivative(token):
     X = np.random.default_rng(2).uniform(0.2, 0.8, (20, 2))
     arguments = [0.9 * variable(0), 1.1 * variable(1)][: op.arity(token)]
     formula = apply(token, *arguments)
-    found = jacobian(formula, Rows(X, X[:, 0], np.ones(len(X))))
+    found = jacobian(formula, X)
     for j, step in enumerate(1e-6 * np.eye(len(arguments))):
         up, down = (
             formula.with_constants(formula.constants + s).evaluate(X) for s in (step, -step)

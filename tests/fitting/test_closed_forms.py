@@ -139,7 +139,8 @@ def test_without_a_law_the_front_gets_fits_of_several_sizes():
     X, y = draw("abs(a - 1) + tanh(3*b)*a", [(0, 3), (-1, 1)])
     front = solve(X, y + 0.05 * np.random.default_rng(4).normal(size=len(y)), evaluations=6000)
     assert len(front.members) >= 5
-    assert front.best.validation_error < 0.12
+    held = front.problem.validation
+    assert front.problem.error(front.best.formula.evaluate(held.X), held) < 0.12
 
 
 def test_rows_count_where_the_target_is_zero():

@@ -4,6 +4,7 @@ A task is a generator function. Each thing that it yields is its result so far, 
 that it may take until the next. The standard pools can neither stop one task nor survive a crash.
 """
 
+import gc
 import os
 import signal
 import subprocess
@@ -115,6 +116,7 @@ def _serve(connection: Connection) -> None:
     prepare = connection.recv()
     prepare()
     while True:
+        gc.collect()  # between tasks, or the searches' cycles pile up with their arrays
         task = connection.recv()
         try:
             for step in task():

@@ -97,11 +97,3 @@ def fit_constants(
     mask = free_constants(formula) if free is None else np.array(free, dtype=bool)
     constants, _ = ConstantFitter(formula, rows).fit(np.array(formula.constants), mask, iterations)
     return formula.with_constants(constants)
-
-
-def jacobian(formula: Formula, rows: Rows) -> Floats:
-    """The derivative of the formula in each constant on each row, unweighted."""
-    fitter = ConstantFitter(formula, Rows(rows.X, rows.y, np.ones(len(rows))))
-    everything = np.ones(len(formula.constants), dtype=bool)
-    fitter.fit(np.array(formula.constants), everything, iterations=0)
-    return fitter.jacobian(everything) / fitter.sample.weights[0]

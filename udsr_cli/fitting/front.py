@@ -36,7 +36,6 @@ class Candidate:
     formula: Formula
     size: int  # `algebra.size`: SymPy's count, but for constants, which are always one node
     error: float  # on the training rows; see `Problem.error`
-    validation_error: float | None
     description_length: float  # of the formula and its residuals, in nats
     exact: bool
     found_by: str
@@ -84,14 +83,14 @@ class Front:
         predictions = [
             evaluate(formula, rows.columns) for rows in (train, held) if rows is not None
         ]
-        error, held_error, pooled = _errors(problem, *predictions)
+        error, pooled = _errors(problem, *predictions)
         if not math.isfinite(pooled):
             return None
         free = count_free_constants(formula)
         exact = self._is_exact(formula, pooled, free, size, predictions[0])
         nats_per_row = problem.nats_per_row(pooled, problem)
         if (relative := problem.relative) is not None:
-            *_, relative_error = _errors(relative, *predictions)
+            _, relative_error = _errors(relative, *predictions)
             nats_per_row = min(nats_per_row, problem.nats_per_row(relative_error, relative))
         rows = min(sum(map(len, predictions)), MAX_EVIDENCE_ROWS)
         # Each free constant must be stated as precisely as the fit, so it cancels one row's gain.
@@ -99,7 +98,7 @@ class Front:
         length = residuals + formula_nats(formula, size, rows, problem.n_inputs)
         if self._probes.runs_wild(formula):
             length += _POLE_NATS + _POLE_NATS_PER_ROW * rows
-        return Candidate(formula, size, error, held_error, length, exact, found_by)
+        return Candidate(formula, size, error, length, exact, found_by)
 
     def to_json(self) -> list[dict[str, Any]]:
         return [{**m.formula.to_json(), "found_by": m.found_by} for m in self.members]
@@ -158,12 +157,10 @@ def _preference(candidate: Candidate) -> tuple[bool, float]:
     return not candidate.exact, candidate.description_length
 
 
-def _errors(
-    problem: Problem, train: Floats, held: Floats | None = None
-) -> tuple[float, float | None, float]:
-    """From the predictions: the errors on the training rows, the held-out rows, and both."""
+def _errors(problem: Problem, train: Floats, held: Floats | None = None) -> tuple[float, float]:
+    """From the predictions: the error on the training rows, and on those and the held-out ones."""
     error = problem.error(train, problem.train)
     if held is None or problem.validation is None:
-        return error, None, error
+        return error, error
     held_error = problem.error(held, problem.validation)
-    return error, held_error, math.hypot(error, held_error) / math.sqrt(2)
+    return error, math.hypot(error, held_error) / math.sqrt(2)
