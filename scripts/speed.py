@@ -19,9 +19,9 @@ from udsr_cli.expression.grammar_settings import GrammarSettings
 from udsr_cli.expression.interpreter import evaluate_batch, to_arrays
 from udsr_cli.expression.limits import Limits
 from udsr_cli.expression.sampling import sample_trees
-from udsr_cli.fitting.budget import Budget
-from udsr_cli.fitting.front import Front
-from udsr_cli.fitting.problem import make_problem
+from udsr_cli.inference.budget import Budget
+from udsr_cli.inference.front import Front
+from udsr_cli.inference.problem import make_problem
 from udsr_cli.search import finetune
 from udsr_cli.search.settings import DsrSettings, SearchSettings
 from udsr_cli.search.warm_up import prepare_kernels

@@ -17,9 +17,9 @@ import numpy as np
 from udsr_cli.benchmark.protocol import make_instance
 from udsr_cli.benchmark.suites import load_suite
 from udsr_cli.expression.limits import Limits
-from udsr_cli.fitting.budget import Budget
-from udsr_cli.fitting.front import Front
-from udsr_cli.fitting.problem import make_problem, split_rows
+from udsr_cli.inference.budget import Budget
+from udsr_cli.inference.front import Front
+from udsr_cli.inference.problem import make_problem, split_rows
 from udsr_cli.search.decoding.search import Decode
 from udsr_cli.search.decoding.settings import TpsrSettings
 from udsr_cli.search.warm_up import prepare_kernels

@@ -17,7 +17,7 @@ import pytest
 from udsr_cli.cli.main import main
 from udsr_cli.expression.limits import Limits
 from udsr_cli.files import write_atomically
-from udsr_cli.fitting.front import Front
+from udsr_cli.inference.front import Front
 from udsr_cli.stages.folder import RunFolder
 from udsr_cli.stages.run import pose
 

@@ -5,8 +5,8 @@ from udsr_cli.expression import operators as op
 from udsr_cli.expression.compilation import source_digest
 from udsr_cli.expression.formula import apply, variable
 from udsr_cli.expression.interpreter import evaluate, evaluate_batch, to_arrays
-from udsr_cli.fitting.constants import ConstantFitter
-from udsr_cli.fitting.problem import Rows
+from udsr_cli.inference.constants import ConstantFitter
+from udsr_cli.inference.problem import Rows
 
 NUMPY = {
     "add": np.add,

@@ -11,9 +11,9 @@ from udsr_cli.errors import UsageError
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.limits import Limits
 from udsr_cli.expression.sampling import sample_trees, trace_trees
-from udsr_cli.fitting.budget import Budget
-from udsr_cli.fitting.front import Front
-from udsr_cli.fitting.problem import Problem, Rows
+from udsr_cli.inference.budget import Budget
+from udsr_cli.inference.front import Front
+from udsr_cli.inference.problem import Problem, Rows
 from udsr_cli.models.conditioned import Pretrained
 from udsr_cli.models.finetuning import ControllerTuner
 from udsr_cli.models.settings import LsptSettings

@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from udsr_cli.expression import operators as op
-from udsr_cli.fitting.problem import Rows
+from udsr_cli.inference.problem import Rows
 from udsr_cli.models.transformer import vocabulary
 from udsr_cli.models.transformer.network import Transformer
 from udsr_cli.models.transformer.sizes import Shape

@@ -6,7 +6,7 @@ import torch
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.limits import Limits
 from udsr_cli.expression.parsing import parse
-from udsr_cli.fitting.problem import Rows
+from udsr_cli.inference.problem import Rows
 from udsr_cli.pretrain.transformer.end_to_end import draw_problem
 from udsr_cli.pretrain.transformer.laws import draw_law
 from udsr_cli.pretrain.transformer.settings import TransformerSettings

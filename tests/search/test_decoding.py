@@ -14,9 +14,9 @@ from udsr_cli.expression.formula import Formula
 from udsr_cli.expression.grammar import make_grammar
 from udsr_cli.expression.grammar_settings import GrammarSettings
 from udsr_cli.expression.limits import Limits
-from udsr_cli.fitting.budget import Budget
-from udsr_cli.fitting.front import Front
-from udsr_cli.fitting.problem import Rows, make_problem, split_rows
+from udsr_cli.inference.budget import Budget
+from udsr_cli.inference.front import Front
+from udsr_cli.inference.problem import Rows, make_problem, split_rows
 from udsr_cli.models.transformer.stepping import TransformerModel
 from udsr_cli.search.decoding import search
 from udsr_cli.search.decoding.bags import Bag, choose_inputs

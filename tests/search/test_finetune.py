@@ -7,16 +7,21 @@ from udsr_cli.expression import operators as op
 from udsr_cli.expression.limits import Limits
 from udsr_cli.expression.parsing import parse
 from udsr_cli.expression.sampling import trace_trees
-from udsr_cli.fitting.budget import Budget
-from udsr_cli.fitting.front import Front
-from udsr_cli.fitting.problem import make_problem, split_rows
-from udsr_cli.fitting.settings import ConstantSettings
+from udsr_cli.inference.budget import Budget
+from udsr_cli.inference.front import Front
+from udsr_cli.inference.problem import make_problem, split_rows
 from udsr_cli.models.settings import LsptSettings
 from udsr_cli.search.dsr import Dsr, risk_seeking_weights
 from udsr_cli.search.finetune import Finetune, search_grammar
 from udsr_cli.search.population import empty_population
 from udsr_cli.search.scoring import Scorer
-from udsr_cli.search.settings import SELECTIONS, DsrSettings, GpSettings, SearchSettings
+from udsr_cli.search.settings import (
+    SELECTIONS,
+    ConstantSettings,
+    DsrSettings,
+    GpSettings,
+    SearchSettings,
+)
 
 NAMES = ["x", "y"]
 FRESH = np.random.default_rng(99).uniform(0.5, 3, (50, 2))

@@ -6,16 +6,15 @@ from udsr_cli.expression import operators as op
 from udsr_cli.expression.limits import Limits
 from udsr_cli.expression.parsing import parse
 from udsr_cli.expression.subtrees import Subtrees
-from udsr_cli.fitting.budget import Budget
-from udsr_cli.fitting.constants import ConstantFitter, fit_constants
-from udsr_cli.fitting.front import Front
-from udsr_cli.fitting.problem import Rows, make_problem, split_rows
-from udsr_cli.fitting.settings import ConstantSettings
+from udsr_cli.inference.budget import Budget
+from udsr_cli.inference.constants import ConstantFitter, fit_constants
+from udsr_cli.inference.front import Front
+from udsr_cli.inference.problem import Rows, make_problem, split_rows
 from udsr_cli.models.settings import LsptSettings
 from udsr_cli.search.alternation import Alternation
 from udsr_cli.search.growth.search import Growth
 from udsr_cli.search.growth.tangent import Tangent
-from udsr_cli.search.settings import GpSettings, SearchSettings
+from udsr_cli.search.settings import ConstantSettings, GpSettings, SearchSettings
 
 NAMES = list("abcdefgh")
 LAW = "2*exp(-(a - 0.4)**2) + 0.8*sin(1.7*b + 0.3) + 0.5*c*d"

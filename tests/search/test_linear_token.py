@@ -5,12 +5,11 @@ import pytest
 
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.limits import Limits
-from udsr_cli.fitting.problem import Problem, Rows
-from udsr_cli.fitting.settings import LinearSettings
+from udsr_cli.inference.problem import Problem, Rows
 from udsr_cli.search.finetune import search_grammar
 from udsr_cli.search.population import empty_population
 from udsr_cli.search.scoring import Scorer
-from udsr_cli.search.settings import SearchSettings
+from udsr_cli.search.settings import LinearSettings, SearchSettings
 
 
 def solve(tree, X, y, **linear):

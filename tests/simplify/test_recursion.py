@@ -10,9 +10,9 @@ from udsr_cli.errors import UsageError
 from udsr_cli.expression import algebra
 from udsr_cli.expression.limits import Limits
 from udsr_cli.expression.parsing import parse
-from udsr_cli.fitting.budget import Budget
-from udsr_cli.fitting.front import Front
-from udsr_cli.fitting.problem import make_problem, split_rows
+from udsr_cli.inference.budget import Budget
+from udsr_cli.inference.front import Front
+from udsr_cli.inference.problem import make_problem, split_rows
 from udsr_cli.simplify import shortening
 from udsr_cli.simplify.combine import combine
 from udsr_cli.simplify.tree import Node, Split, Tree

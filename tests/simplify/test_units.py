@@ -6,7 +6,7 @@ import pytest
 from udsr_cli.errors import UsageError
 from udsr_cli.expression.limits import Limits
 from udsr_cli.expression.parsing import parse
-from udsr_cli.fitting.front import Front
+from udsr_cli.inference.front import Front
 from udsr_cli.simplify.units import parse_units
 
 HEADERS, SYMBOLS = ["length (m)", "g", "angle"], ["length_m", "g", "angle"]

@@ -8,7 +8,7 @@ from sklearn.metrics import r2_score
 from udsr_cli.data.table import table_from_arrays
 from udsr_cli.expression.limits import Limits
 from udsr_cli.expression.parsing import parse
-from udsr_cli.fitting.front import Front
+from udsr_cli.inference.front import Front
 from udsr_cli.stages.run import pose
 from udsr_cli.stages.scoring import score_front
 from udsr_cli.stages.settings import Settings

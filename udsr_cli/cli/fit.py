@@ -7,7 +7,7 @@ import sys
 from udsr_cli.cli.config import take_out
 from udsr_cli.cli.display import answer_line
 from udsr_cli.cli.keys import read_keys
-from udsr_cli.fitting.parametric.uncertainty import with_error
+from udsr_cli.inference.parametric.uncertainty import with_error
 from udsr_cli.stages.fit import FitSettings, fit
 
 

@@ -9,7 +9,7 @@ from torch import nn
 
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.grammar import Grammar
-from udsr_cli.fitting.problem import Rows
+from udsr_cli.inference.problem import Rows
 from udsr_cli.models.controller import Controller, State, one_thread
 from udsr_cli.models.encoder import SetEncoder
 from udsr_cli.models.encoder_inputs import encoder_inputs, input_order

@@ -12,7 +12,7 @@ from udsr_cli.expression.formula import Floats
 from udsr_cli.expression.grammar import Grammar
 from udsr_cli.expression.grammar_settings import GrammarSettings
 from udsr_cli.expression.sampling import trace_trees
-from udsr_cli.fitting.problem import Rows
+from udsr_cli.inference.problem import Rows
 from udsr_cli.models.conditioned import Pretrained
 from udsr_cli.models.controller import Controller, State, one_thread
 from udsr_cli.models.settings import MAX_INPUTS

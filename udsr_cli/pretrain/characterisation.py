@@ -7,14 +7,13 @@ import numpy as np
 
 from udsr_cli.expression.formula import Floats
 from udsr_cli.expression.limits import Limits
-from udsr_cli.fitting.problem import Problem
-from udsr_cli.fitting.settings import LinearSettings
+from udsr_cli.inference.problem import Problem
 from udsr_cli.models.conditioned import Pretrained
 from udsr_cli.models.finetuning import ControllerTuner
 from udsr_cli.search.finetune import search_grammar
 from udsr_cli.search.population import Population, empty_population
 from udsr_cli.search.scoring import Scorer
-from udsr_cli.search.settings import SearchSettings
+from udsr_cli.search.settings import LinearSettings, SearchSettings
 
 MEASURES = ("mean reward", "top 5% reward", "entropy", "top 5% entropy")
 

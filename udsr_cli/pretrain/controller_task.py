@@ -12,7 +12,6 @@ from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats
 from udsr_cli.expression.interpreter import Ints, Tokens
 from udsr_cli.expression.sampling import Trace, sample_trees, trace_trees
-from udsr_cli.fitting.settings import LinearSettings
 from udsr_cli.models.conditioned import ConditionedController
 from udsr_cli.models.controller import State, hierarchical_entropy
 from udsr_cli.models.encoder_inputs import EncoderInputs, encoder_inputs
@@ -23,7 +22,7 @@ from udsr_cli.pretrain.task import Figures
 from udsr_cli.search.dsr import rewards
 from udsr_cli.search.population import Population, empty_population
 from udsr_cli.search.scoring import Scorer
-from udsr_cli.search.settings import SearchSettings
+from udsr_cli.search.settings import LinearSettings, SearchSettings
 
 # Training draws from streams with a spawn key, so no seed reaches these problems.
 _VALIDATION_SEED = 1

@@ -8,8 +8,8 @@ import numpy as np
 
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Formula
-from udsr_cli.fitting.budget import Budget
-from udsr_cli.fitting.front import Front
+from udsr_cli.inference.budget import Budget
+from udsr_cli.inference.front import Front
 from udsr_cli.search.finetune import Finetune
 from udsr_cli.search.growth.search import Growth
 from udsr_cli.search.settings import SearchSettings

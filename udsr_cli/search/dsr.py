@@ -5,7 +5,7 @@ import numpy as np
 from udsr_cli.expression.formula import Floats
 from udsr_cli.expression.grammar import Grammar
 from udsr_cli.expression.sampling import trace_trees
-from udsr_cli.fitting.problem import Problem
+from udsr_cli.inference.problem import Problem
 from udsr_cli.models.conditioned import Pretrained
 from udsr_cli.models.finetuning import ControllerTuner
 from udsr_cli.models.settings import MAX_INPUTS, LsptSettings

@@ -16,9 +16,9 @@ from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Formula
 from udsr_cli.expression.grammar import Grammar, make_grammar
 from udsr_cli.expression.limits import Limits
-from udsr_cli.fitting.budget import Budget
-from udsr_cli.fitting.front import Front
-from udsr_cli.fitting.problem import Problem
+from udsr_cli.inference.budget import Budget
+from udsr_cli.inference.front import Front
+from udsr_cli.inference.problem import Problem
 from udsr_cli.search.jobs import OrderedJobs
 from udsr_cli.search.narrowing import narrowed
 from udsr_cli.search.population import empty_population, join

@@ -7,8 +7,8 @@ from collections.abc import Callable
 
 from udsr_cli.expression.compilation import entry_point
 from udsr_cli.expression.grammar import Grammar
-from udsr_cli.fitting.least_squares import Sample
-from udsr_cli.fitting.linear_token import Basis
+from udsr_cli.inference.least_squares import Sample
+from udsr_cli.search.linear_token import Basis
 from udsr_cli.search.native_gp import Breeder, breed, make_breeder
 from udsr_cli.search.population import SIZES, Population, empty_population
 from udsr_cli.search.scoring import Scorer

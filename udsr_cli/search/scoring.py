@@ -8,10 +8,10 @@ import numpy as np
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats, Formula, constant
 from udsr_cli.expression.grammar import Grammar
-from udsr_cli.fitting import least_squares as ls
-from udsr_cli.fitting.linear_token import make_basis, make_linear_workspace, polynomial
-from udsr_cli.fitting.problem import Problem
+from udsr_cli.inference import least_squares as ls
+from udsr_cli.inference.problem import Problem
 from udsr_cli.search import scoring_kernels as kernels
+from udsr_cli.search.linear_token import make_basis, make_linear_workspace, polynomial
 from udsr_cli.search.population import Population
 from udsr_cli.search.settings import SearchSettings
 from udsr_cli.search.streams import new_stream

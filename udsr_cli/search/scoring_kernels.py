@@ -19,9 +19,9 @@ from udsr_cli.expression.interpreter import (
     second_argument,
 )
 from udsr_cli.expression.operators import ADD, CONST, DIV, LINEAR, MUL, POW, SUB
-from udsr_cli.fitting import least_squares as ls
-from udsr_cli.fitting import linear_algebra as la
-from udsr_cli.fitting.linear_token import Basis, LinearWorkspace, solve_linear
+from udsr_cli.inference import least_squares as ls
+from udsr_cli.inference import linear_algebra as la
+from udsr_cli.search.linear_token import Basis, LinearWorkspace, solve_linear
 from udsr_cli.search.population import Population, copy_member
 from udsr_cli.search.streams import Stream, mix, open_stream, uniform
 

@@ -5,10 +5,10 @@ import math
 import numpy as np
 
 from udsr_cli.expression.interpreter import evaluate
-from udsr_cli.fitting.budget import Budget
-from udsr_cli.fitting.front import Front
-from udsr_cli.fitting.problem import Problem
-from udsr_cli.fitting.refine import refine
+from udsr_cli.inference.budget import Budget
+from udsr_cli.inference.front import Front
+from udsr_cli.inference.problem import Problem
+from udsr_cli.inference.refine import refine
 from udsr_cli.search.population import SIZES, Population, empty_population
 from udsr_cli.search.scoring import Scorer
 

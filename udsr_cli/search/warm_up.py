@@ -36,9 +36,9 @@ def _call_every_kernel() -> None:
     from udsr_cli.expression.formula import variable
     from udsr_cli.expression.limits import Limits
     from udsr_cli.expression.sampling import GrammarCheck, sample_trees, trace_trees
-    from udsr_cli.fitting.front import Front
-    from udsr_cli.fitting.problem import make_problem, split_rows
-    from udsr_cli.fitting.refine import refine
+    from udsr_cli.inference.front import Front
+    from udsr_cli.inference.problem import make_problem, split_rows
+    from udsr_cli.inference.refine import refine
     from udsr_cli.search.finetune import search_grammar
     from udsr_cli.search.population import empty_population
     from udsr_cli.search.rounds import Round

@@ -8,11 +8,11 @@ import numpy as np
 
 from udsr_cli.expression import algebra
 from udsr_cli.expression.formula import Formula
-from udsr_cli.fitting.budget import Budget
-from udsr_cli.fitting.front import Candidate, Front
-from udsr_cli.fitting.refine import refine
-from udsr_cli.fitting.required import with_inputs
-from udsr_cli.fitting.snapping import snap
+from udsr_cli.inference.budget import Budget
+from udsr_cli.inference.front import Candidate, Front
+from udsr_cli.inference.refine import refine
+from udsr_cli.inference.required import with_inputs
+from udsr_cli.inference.snapping import snap
 from udsr_cli.simplify.tree import Split, Tree
 
 # Refitting takes milliseconds, and far more on long formulas, which are seldom laws.

@@ -11,8 +11,8 @@ from typing import Any
 from udsr_cli.expression import algebra
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Formula
-from udsr_cli.fitting.budget import Budget
-from udsr_cli.fitting.front import Front
+from udsr_cli.inference.budget import Budget
+from udsr_cli.inference.front import Front
 
 _SIZES = range(8, 81)  # smaller formulas have nothing to gain, and larger ones are no laws
 _ROUNDS = 2

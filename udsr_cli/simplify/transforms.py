@@ -8,7 +8,7 @@ import numpy as np
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats, Formula, apply, variable
 from udsr_cli.expression.limits import Limits
-from udsr_cli.fitting.problem import Problem, Rows
+from udsr_cli.inference.problem import Problem, Rows
 from udsr_cli.simplify.proposal import Part, Proposal, derive
 
 _INVERSES = {

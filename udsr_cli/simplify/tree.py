@@ -10,8 +10,8 @@ import numpy as np
 
 from udsr_cli.errors import UsageError
 from udsr_cli.expression.formula import Formula, variable
-from udsr_cli.fitting.front import Front
-from udsr_cli.fitting.problem import Problem, Rows
+from udsr_cli.inference.front import Front
+from udsr_cli.inference.problem import Problem, Rows
 from udsr_cli.simplify.wording import describe_tree
 
 FORMAT_VERSION = 1

@@ -14,9 +14,9 @@ from udsr_cli.data.symbols import symbols_for
 from udsr_cli.data.table import Table
 from udsr_cli.errors import UsageError
 from udsr_cli.expression.parsing import parse_with_parameters
-from udsr_cli.fitting.parametric.least_squares import fit_parameters, standard_errors
-from udsr_cli.fitting.parametric.model import Model
-from udsr_cli.fitting.problem import make_problem
+from udsr_cli.inference.parametric.least_squares import fit_parameters, standard_errors
+from udsr_cli.inference.parametric.model import Model
+from udsr_cli.inference.problem import make_problem
 from udsr_cli.stages.folder import RunFolder
 from udsr_cli.stages.result import Result
 from udsr_cli.stages.scoring import score

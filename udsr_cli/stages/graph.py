@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
-from udsr_cli.fitting.budget import Budget
+from udsr_cli.inference.budget import Budget
 from udsr_cli.stages.settings import Settings, available_cores
 
 if TYPE_CHECKING:
-    from udsr_cli.fitting.front import Front
+    from udsr_cli.inference.front import Front
 
 
 class Search(Protocol):
@@ -51,7 +51,7 @@ class Stage:
 
 
 def _closed_forms(front: "Front", settings: Settings, rng: np.random.Generator) -> Search:
-    from udsr_cli.fitting.closed_forms.solver import ClosedForms
+    from udsr_cli.search.closed_forms.solver import ClosedForms
 
     return ClosedForms(front, settings.lm, rng)
 

@@ -6,8 +6,8 @@ from functools import reduce
 from udsr_cli.data.table import Table
 from udsr_cli.expression.formula import Formula, constant, variable
 from udsr_cli.expression.parsing import parse_with_parameters
-from udsr_cli.fitting.constants import fit_constants
-from udsr_cli.fitting.refine import refine
+from udsr_cli.inference.constants import fit_constants
+from udsr_cli.inference.refine import refine
 from udsr_cli.stages.run import Run
 
 

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from udsr_cli.fitting.front import Candidate, Front
-from udsr_cli.fitting.noise_floor import at_noise_floor
+from udsr_cli.inference.front import Candidate, Front
+from udsr_cli.inference.noise_floor import at_noise_floor
 
 # Once only noise is left, a better answer is a shorter one. The longer the answer, the likelier
 # that is and the more there are to try: the wait doubles with this many nodes.

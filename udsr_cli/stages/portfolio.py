@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from udsr_cli.fitting.budget import Budget
-from udsr_cli.fitting.front import Front
+from udsr_cli.inference.budget import Budget
+from udsr_cli.inference.front import Front
 from udsr_cli.simplify.combine import combine
 from udsr_cli.stages.folder import Arrays
 from udsr_cli.stages.graph import COMBINE, SIMPLIFY, Search, Stage

@@ -14,9 +14,9 @@ from udsr_cli.data.table import Table
 from udsr_cli.expression.formula import Formula
 from udsr_cli.expression.limits import Limits
 from udsr_cli.expression.printing import to_text
-from udsr_cli.fitting.budget import Budget
-from udsr_cli.fitting.front import Candidate, Front
-from udsr_cli.fitting.problem import Problem, make_problem, split_rows
+from udsr_cli.inference.budget import Budget
+from udsr_cli.inference.front import Candidate, Front
+from udsr_cli.inference.problem import Problem, make_problem, split_rows
 from udsr_cli.simplify.tree import Node, Tree
 from udsr_cli.stages.folder import PROGRESS, Arrays, RunFolder
 from udsr_cli.stages.graph import COMBINE, SIMPLIFY, Stage

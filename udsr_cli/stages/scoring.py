@@ -9,8 +9,8 @@ from udsr_cli.data.table import Table
 from udsr_cli.expression.formula import Floats, Formula
 from udsr_cli.expression.numbers import as_simple_number
 from udsr_cli.expression.printing import to_text
-from udsr_cli.fitting.front import Front
-from udsr_cli.fitting.problem import Problem
+from udsr_cli.inference.front import Front
+from udsr_cli.inference.problem import Problem
 from udsr_cli.stages.result import Member, NoFormula
 
 Split = tuple[np.ndarray, np.ndarray]

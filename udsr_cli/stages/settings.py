@@ -10,8 +10,8 @@ from typing import Any
 from udsr_cli.data.settings import TableSettings
 from udsr_cli.errors import UsageError, require_one_of
 from udsr_cli.expression.limits import Limits, LimitSettings
-from udsr_cli.fitting.problem import LOSSES
-from udsr_cli.fitting.settings import AnswerSettings
+from udsr_cli.inference.problem import LOSSES
+from udsr_cli.inference.settings import AnswerSettings
 from udsr_cli.search.decoding.settings import TpsrSettings
 from udsr_cli.search.settings import SearchSettings
 from udsr_cli.simplify.settings import SimplifySettings

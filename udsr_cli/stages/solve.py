@@ -18,8 +18,8 @@ from threadpoolctl import threadpool_limits
 
 from udsr_cli.data.table import Table
 from udsr_cli.errors import UsageError
-from udsr_cli.fitting.budget import Budget
-from udsr_cli.fitting.required import idle_inputs
+from udsr_cli.inference.budget import Budget
+from udsr_cli.inference.required import idle_inputs
 from udsr_cli.search.warm_up import prepare_kernels
 from udsr_cli.simplify.recursion import simplify
 from udsr_cli.simplify.shortening import shorten

@@ -11,7 +11,7 @@ from torch.nn.utils.rnn import pad_sequence
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats, Formula, variable
 from udsr_cli.expression.grammar import Grammar
-from udsr_cli.fitting.problem import Rows
+from udsr_cli.inference.problem import Rows
 from udsr_cli.models.controller import one_thread
 from udsr_cli.models.transformer import vocabulary
 from udsr_cli.models.transformer.network import Encoding, Past, Transformer

@@ -16,7 +16,7 @@ from matplotlib.ticker import LogFormatter, MaxNLocator
 
 from udsr_cli.expression.export.to_latex import latex_terms
 from udsr_cli.expression.formula import Floats
-from udsr_cli.fitting.problem import Rows
+from udsr_cli.inference.problem import Rows
 from udsr_cli.report.run_page.findings import Findings
 from udsr_cli.report.style import Plot, colour, plotting, to_svg
 

@@ -9,9 +9,9 @@ from udsr_cli.data.table import Table
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats, Formula, apply, constant, variable
 from udsr_cli.expression.printing import to_text
-from udsr_cli.fitting.parametric.least_squares import standard_errors
-from udsr_cli.fitting.parametric.model import Model
-from udsr_cli.fitting.problem import Problem, Rows
+from udsr_cli.inference.parametric.least_squares import standard_errors
+from udsr_cli.inference.parametric.model import Model
+from udsr_cli.inference.problem import Problem, Rows
 from udsr_cli.stages.result import Result
 from udsr_cli.stages.scoring import r2, rms
 

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from udsr_cli.files import write_atomically
-from udsr_cli.fitting.parametric.uncertainty import with_error
-from udsr_cli.fitting.problem import make_problem
+from udsr_cli.inference.parametric.uncertainty import with_error
+from udsr_cli.inference.problem import make_problem
 from udsr_cli.report.run_page.figures import plots, typeset
 from udsr_cli.report.run_page.findings import Findings
 from udsr_cli.report.style import render

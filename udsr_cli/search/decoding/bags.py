@@ -8,8 +8,8 @@ from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats, Formula, variable
 from udsr_cli.expression.grammar import make_grammar
 from udsr_cli.expression.grammar_settings import GrammarSettings
-from udsr_cli.fitting.front import Front
-from udsr_cli.fitting.problem import Rows
+from udsr_cli.inference.front import Front
+from udsr_cli.inference.problem import Rows
 from udsr_cli.models.sequence_model import SequenceModel
 from udsr_cli.search.decoding.fitter import Fit, Fitter
 from udsr_cli.search.decoding.sequences import Context, Prefix

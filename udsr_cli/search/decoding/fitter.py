@@ -12,11 +12,10 @@ from udsr_cli.expression.formula import Formula, apply, constant, variable
 from udsr_cli.expression.grammar import make_grammar
 from udsr_cli.expression.grammar_settings import GrammarSettings
 from udsr_cli.expression.limits import Limits
-from udsr_cli.fitting.problem import Problem, Rows
-from udsr_cli.fitting.settings import ConstantSettings, LinearSettings
+from udsr_cli.inference.problem import Problem, Rows
 from udsr_cli.search.population import Population, empty_population
 from udsr_cli.search.scoring import Scorer
-from udsr_cli.search.settings import SearchSettings
+from udsr_cli.search.settings import ConstantSettings, LinearSettings, SearchSettings
 
 HORIZON = 200  # L
 _STARTS = 8

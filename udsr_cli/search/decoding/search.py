@@ -7,9 +7,9 @@ import numpy as np
 
 from udsr_cli.errors import UsageError
 from udsr_cli.expression.interpreter import evaluate
-from udsr_cli.fitting.budget import Budget
-from udsr_cli.fitting.front import Front
-from udsr_cli.fitting.refine import refine
+from udsr_cli.inference.budget import Budget
+from udsr_cli.inference.front import Front
+from udsr_cli.inference.refine import refine
 from udsr_cli.models.sequence_model import SequenceModel
 from udsr_cli.search.decoding.bags import Bag, choose_inputs
 from udsr_cli.search.decoding.baselines import beam_search, sampling

@@ -10,9 +10,9 @@ from collections.abc import Generator, Iterator
 import numpy as np
 
 from udsr_cli.expression.formula import Formula
-from udsr_cli.fitting.description import NATS_PER_NODE
-from udsr_cli.fitting.front import Front
-from udsr_cli.fitting.refine import refine
+from udsr_cli.inference.description import NATS_PER_NODE
+from udsr_cli.inference.front import Front
+from udsr_cli.inference.refine import refine
 from udsr_cli.search.growth.costs import Costs, Fit
 from udsr_cli.search.growth.edits import Editor
 from udsr_cli.search.growth.tangent import Tangent

@@ -8,9 +8,9 @@ import numpy as np
 from udsr_cli.expression import algebra
 from udsr_cli.expression.formula import Formula, constant
 from udsr_cli.expression.limits import Limits
-from udsr_cli.fitting.constants import ConstantFitter, free_constants
-from udsr_cli.fitting.problem import Problem
-from udsr_cli.fitting.smoothness import Probes
+from udsr_cli.inference.constants import ConstantFitter, free_constants
+from udsr_cli.inference.problem import Problem
+from udsr_cli.inference.smoothness import Probes
 from udsr_cli.search.growth.tangent import Tangent
 
 _TRIAL_ITERATIONS, _SETTLING_ITERATIONS = 5, 12

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from udsr_cli.expression.formula import constant
-from udsr_cli.fitting.budget import Budget
-from udsr_cli.fitting.front import Front
+from udsr_cli.inference.budget import Budget
+from udsr_cli.inference.front import Front
 from udsr_cli.search.growth.chain import Chains
 from udsr_cli.search.growth.costs import Costs
 from udsr_cli.search.growth.edits import Editor

@@ -5,7 +5,7 @@ import numpy as np
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats, Formula
 from udsr_cli.expression.subtrees import Subtrees
-from udsr_cli.fitting.constants import ConstantFitter, free_constants
+from udsr_cli.inference.constants import ConstantFitter, free_constants
 
 # A direction that keeps less than this share of its squared length beside the constants' own is
 # taken to be among them. The screening runs in float32.

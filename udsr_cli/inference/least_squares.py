@@ -1,0 +1,299 @@
+"""CONST: Levenberg-Marquardt on a tree's constants, with exact Jacobians, inside a kernel.
+
+Given its top-level terms, a tree stands for c₀ + Σ cₖ·termₖ. The cₖ enter linearly,
+so they are projected out (Kaufman's variable projection) and only the inner constants are iterated.
+Every column is brought to unit length, so the steps do not depend on the scale of the data.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from udsr_cli.expression.compilation import inlined, kernel
+from udsr_cli.expression.formula import Floats
+from udsr_cli.expression.interpreter import (
+    Flags,
+    Ints,
+    Tokens,
+    aligned,
+    arity,
+    back_propagate,
+    copy,
+    evaluate_node,
+    node_values,
+    second_argument,
+)
+from udsr_cli.expression.operators import ADD, CONST, NEG, SUB
+from udsr_cli.inference import linear_algebra as la
+from udsr_cli.inference.problem import ROBUST_CAP, ROBUST_QUANTILE, Rows
+
+_VECTOR_ROWS = 32  # what one pass of an unrolled vector loop takes
+_FIRST_DAMPING = 1e-4
+_ROBUST_ROUNDS = 4
+
+
+class Sample(NamedTuple):
+    """Rows as the kernels read them: padded to whole vectors with repeats that have no weight."""
+
+    columns: Floats
+    y: Floats
+    weights: Floats  # scaled so that the residuals' length is the normalised error
+    rows: int
+    robust: bool
+    cap: float  # the robust loss caps residuals at this multiple of the one of this rank
+    cap_rank: int
+
+
+def make_sample(rows: Rows) -> Sample:
+    padded = -(-len(rows) // _VECTOR_ROWS) * _VECTOR_ROWS
+    index = np.arange(padded) % len(rows)
+    columns, y, weights = aligned(rows.X.shape[1], padded), aligned(padded), aligned(padded)
+    columns[:], y[:] = rows.X[index].T, rows.y[index]
+    weights[: len(rows)] = rows.weights / (rows.spread * math.sqrt(len(rows)))
+    rank = int(ROBUST_QUANTILE * len(rows))
+    return Sample(columns, y, weights, len(rows), rows.robust, ROBUST_CAP, rank)
+
+
+class Workspace(NamedTuple):
+    """One thread's scratch memory. Nothing in it carries over from one tree to the next."""
+
+    ends: Ints
+    moving: Flags  # the free constants, and the nodes above them
+    free: Ints  # the nodes of the free constants
+    terms: Ints  # the roots of the top-level terms
+    tape: Floats
+    adjoints: Floats
+    basis: Floats  # the intercept and the terms, orthonormalised
+    triangle: Floats
+    coefficients: Floats  # of the intercept and the terms
+    gram: Floats
+    factor: Floats
+    small: Floats  # short vectors, one entry for each free constant
+    weights: Floats  # the sample's, less the rows that the robust loss rejects
+    residuals: Floats
+    spare: Floats
+
+
+def make_workspace(max_length: int, sample: Sample) -> Workspace:
+    rows, leaves = len(sample.y), max_length // 2 + 2
+    return Workspace(
+        ends=np.zeros(max_length, dtype=np.int64),
+        moving=np.zeros(max_length, dtype=np.bool_),
+        free=np.zeros(leaves, dtype=np.int64),
+        terms=np.zeros(leaves, dtype=np.int64),
+        tape=aligned(max_length, rows),
+        adjoints=aligned(max_length, rows),
+        basis=aligned(leaves, rows),
+        triangle=np.zeros((leaves, leaves)),
+        coefficients=np.zeros(leaves),
+        gram=np.zeros((leaves, leaves)),
+        factor=np.zeros((leaves, leaves)),
+        small=np.zeros((5, leaves)),
+        weights=aligned(rows),
+        residuals=aligned(rows),
+        spare=aligned(rows),
+    )
+
+
+@kernel
+def find_terms(tokens: Tokens, ends: Ints, terms: Ints) -> int:
+    """The roots of the summands at the top of the tree."""
+    count = i = 0
+    while i < len(tokens):
+        if tokens[i] == ADD or tokens[i] == SUB or tokens[i] == NEG:
+            i += 1
+        else:
+            terms[count] = i
+            count += 1
+            i = ends[i]
+    return count
+
+
+@kernel
+def forward(
+    tokens: Tokens, values: Floats, everything: bool, sample: Sample, work: Workspace
+) -> None:
+    for i in range(len(tokens) - 1, -1, -1):
+        if everything or work.moving[i]:
+            evaluate_node(tokens, values, work.ends, i, sample.columns, 0, len(sample.y), work.tape)
+
+
+@kernel
+def squared_error(tokens: Tokens, n_terms: int, sample: Sample, work: Workspace) -> float:
+    """From the tape. With `n_terms` above 0, the terms' coefficients are solved for first."""
+    rows, residuals, weights = len(sample.y), work.residuals, work.weights
+    if n_terms == 0:
+        prediction = node_values(tokens, 0, sample.columns, 0, rows, work.tape)
+        for r in range(rows):
+            residuals[r] = weights[r] * (sample.y[r] - prediction[r])
+    else:
+        for k in range(n_terms + 1):
+            if k == 0:
+                copy(weights, work.basis[0])
+            else:
+                term = node_values(tokens, work.terms[k - 1], sample.columns, 0, rows, work.tape)
+                la.multiply(weights, term, work.basis[k])
+            if not la.orthonormalise(work.basis, k, rows, work.triangle):
+                return math.inf
+        la.multiply(weights, sample.y, residuals)
+        la.project_out(work.basis, n_terms + 1, residuals, work.coefficients)
+        la.back_substitute(work.triangle, n_terms + 1, work.coefficients)
+    total = la.dot(residuals, residuals)
+    return total if total < math.inf else math.inf
+
+
+@kernel
+def differentiate(tokens: Tokens, n_terms: int, sample: Sample, work: Workspace) -> None:
+    """Leave in each free constant's adjoint the derivative of the weighted prediction."""
+    for k in range(max(n_terms, 1)):
+        root = work.terms[k] if n_terms else 0
+        if work.moving[root]:
+            copy(work.weights, work.adjoints[root])
+            la.rescale(work.adjoints[root], work.coefficients[k + 1] if n_terms else 1.0)
+            back_propagate(
+                tokens, work.ends, work.moving, root, sample.columns, work.tape, work.adjoints
+            )
+
+
+@kernel
+def _normal_equations(n_free: int, n_terms: int, work: Workspace) -> None:
+    gradient, scales, scratch = work.small[0], work.small[1], work.small[4]
+    for j in range(n_free):
+        column = work.adjoints[work.free[j]]
+        for r in range(len(column)):  # a root at zero has a value there, but no slope
+            column[r] = column[r] if abs(column[r]) < math.inf else 0.0
+        before = la.dot(column, column)
+        la.project_out(work.basis, n_terms + 1 if n_terms else 0, column, scratch)
+        after = la.dot(column, column)
+        scales[j] = 1 / math.sqrt(after) if after > la.COLLINEAR**2 * before else 0.0
+        la.rescale(column, scales[j])
+        gradient[j] = la.dot(column, work.residuals)
+        for k in range(j + 1):
+            work.gram[j, k] = la.dot(column, work.adjoints[work.free[k]])
+
+
+@kernel
+def _levenberg_marquardt(
+    tokens: Tokens,
+    values: Floats,
+    n_free: int,
+    n_terms: int,
+    iterations: int,
+    least_gain: float,
+    sample: Sample,
+    work: Workspace,
+) -> float:
+    gradient, scales, step, start = work.small[0], work.small[1], work.small[2], work.small[3]
+    error = squared_error(tokens, n_terms, sample, work)
+    damping, accepted = _FIRST_DAMPING, True
+    left = iterations if n_free and error < math.inf else 0
+    while left > 0 and error > 1e-31:
+        left -= 1
+        if accepted:
+            differentiate(tokens, n_terms, sample, work)
+            _normal_equations(n_free, n_terms, work)
+            for j in range(n_free):
+                start[j] = values[work.free[j]]
+        la.solve_damped(work.gram, gradient, n_free, damping, work.factor, step)
+        if not la.dot(step[:n_free], gradient) > least_gain * error:
+            break
+        for j in range(n_free):
+            values[work.free[j]] = start[j] + scales[j] * step[j]
+        forward(tokens, values, False, sample, work)
+        trial = squared_error(tokens, n_terms, sample, work)
+        accepted = trial < error
+        if accepted:
+            left += trial < 0.25 * error  # a fit that is converging fast may go on
+            error, damping = trial, max(0.03 * damping, 1e-15)
+        else:
+            damping = 30 * damping if damping > 1e-3 else max(math.sqrt(damping), 1e-4) * 3
+    if not accepted:
+        for j in range(n_free):
+            values[work.free[j]] = start[j]
+        forward(tokens, values, False, sample, work)
+        squared_error(tokens, n_terms, sample, work)
+    return error
+
+
+@inlined
+def _select(values: Floats, rank: int) -> float:
+    """The value of that rank, by Hoare's method. Reorders `values`."""
+    low, high = 0, len(values) - 1
+    while low < high:
+        pivot, i, j = values[rank], low, high
+        while i <= j:
+            while values[i] < pivot:
+                i += 1
+            while values[j] > pivot:
+                j -= 1
+            if i <= j:
+                values[i], values[j] = values[j], values[i]
+                i, j = i + 1, j - 1
+        low, high = i if j < rank else low, j if rank < i else high
+    return values[rank]
+
+
+@kernel
+def reject_outliers(tokens: Tokens, n_terms: int, sample: Sample, work: Workspace) -> float:
+    """The squared robust loss of `Rows.loss`. Rows beyond its cap lose their weight."""
+    rows, sizes = len(sample.y), work.residuals
+    copy(sample.y, sizes)
+    for k in range(max(n_terms, 1)):
+        term = node_values(
+            tokens, work.terms[k] if n_terms else 0, sample.columns, 0, rows, work.tape
+        )
+        la.add_multiple(sizes, -work.coefficients[k + 1] if n_terms else -1.0, term)
+    for r in range(rows):
+        sizes[r] = abs(sizes[r] - (work.coefficients[0] if n_terms else 0.0)) * sample.weights[r]
+    if not la.dot(sizes, sizes) < math.inf:
+        return math.inf
+    copy(sizes, work.spare)
+    cap = sample.cap * _select(work.spare[: sample.rows], sample.cap_rank)
+    for r in range(rows):
+        work.weights[r] = sample.weights[r] if sizes[r] <= cap else 0.0
+        sizes[r] = min(sizes[r], cap)
+    return la.dot(sizes, sizes)
+
+
+@kernel
+def list_free_constants(tokens: Tokens, work: Workspace) -> int:
+    """Given `moving` at the leaves, mark the nodes above them, and list them in `free`."""
+    count = 0
+    for i in range(len(tokens) - 1, -1, -1):
+        if arity(tokens[i]):
+            second = second_argument(tokens, work.ends, i)
+            work.moving[i] = work.moving[i + 1] or work.moving[second]
+        elif tokens[i] == CONST and work.moving[i]:
+            work.free[count] = i
+            count += 1
+    return count
+
+
+@kernel
+def fit(
+    tokens: Tokens,
+    values: Floats,
+    n_terms: int,
+    iterations: int,
+    least_gain: float,
+    sample: Sample,
+    work: Workspace,
+) -> float:
+    """Fit in place, and return the normalised error: infinite for an undefined tree.
+
+    Needs the tape filled, `ends`, `terms`, and `moving` set for the leaves. It stops once a step
+    promises less than `least_gain` of the squared error.
+    """
+    n_free = list_free_constants(tokens, work)
+    copy(sample.weights, work.weights)
+    if sample.robust and n_terms == 0:  # the start may be good already, and outliers would spoil it
+        reject_outliers(tokens, n_terms, sample, work)
+    error = math.inf
+    for _ in range(_ROBUST_ROUNDS if sample.robust else 1):
+        error = _levenberg_marquardt(
+            tokens, values, n_free, n_terms, iterations, least_gain, sample, work
+        )
+        if sample.robust and error < math.inf:
+            error = reject_outliers(tokens, n_terms, sample, work)
+    return math.sqrt(error)

@@ -1,0 +1,34 @@
+"""Inputs that must appear: adding them to a formula, and telling when they only pad it."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from udsr_cli.expression.formula import Formula, variable
+from udsr_cli.expression.interpreter import evaluate
+from udsr_cli.inference.problem import Problem
+
+# Shuffling an input whose term is t standard errors from 0 raises the error by about t²/rows.
+_SIGNIFICANT = 2.0
+
+
+def with_inputs(formula: Formula, inputs: frozenset[int], problem: Problem) -> Formula:
+    """The formula plus a faint linear term for each input that it lacks, ready to be fitted."""
+    rows = problem.quick
+    for index in sorted(inputs - formula.variables):
+        size = float(np.abs(rows.columns[index]).max()) or 1.0
+        formula += 1e-6 * rows.spread / size * variable(index)
+    return formula
+
+
+def idle_inputs(formula: Formula, inputs: Iterable[int], problem: Problem) -> list[int]:
+    """Those of the inputs that can be shuffled at no cost in error."""
+    rows = problem.train
+
+    def error(shuffled: list[int]) -> float:
+        columns = rows.columns.copy()
+        columns[shuffled] = np.roll(columns[shuffled], 1, axis=1)
+        return problem.error(evaluate(formula, columns), rows)
+
+    allowed = max(error([]) * (1 + _SIGNIFICANT**2 / len(rows)), problem.tolerance)
+    return [index for index in sorted(inputs) if error([index]) <= allowed]
