@@ -23,6 +23,9 @@ class FaultySolver:
                 raise ZeroDivisionError("oops")
             case "refuses":
                 raise UsageError("no such units")
+            case "doubts":
+                rivals = (variable(0) ** 2, 0.95), (2 * variable(0), 0.05)
+                return Answer(rivals[0][0], "guess", "budget", {}, rivals)
         formula = Unjudgeable() if names[0] == "unjudged" else 2 * variable(0)
         return Answer(formula, "guess", "exact", {})
 

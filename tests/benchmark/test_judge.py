@@ -81,6 +81,35 @@ def test_constants_are_refitted_only_after_noisy_training(answer, law, recovered
     assert not verdict(answer, law, symbolic_seconds=0).recovered
 
 
+@pytest.mark.parametrize(
+    ("answer", "law", "same"),
+    [
+        ("20*x*exp(-0.05*y)/(4 + x**2)", LAW, True),
+        ("2.5*x*exp(-4*y)/(1 + x**2)", LAW, False),  # needs to move by more than ten
+        ("2.5*x*exp(0.37*y)/(1 + x**2)", LAW, False),  # a sign is part of the form
+        (LAW + " + 1e-4*y", LAW, False),
+        ("y*x**2", "y*x**3", False),
+        ("0.3*y*x**9.73", "y*x**23.4", True),
+        ("1.4*exp(-0.9*x) + 3*exp(-1.1*x)", "2*exp(-0.4*x) + 9*exp(-2.5*x)", True),
+        ("2*y*sin(1.7*x + 0.4)", "y*sin(3.1*x + 0.9)", True),
+    ],
+)
+def test_the_same_form_lets_each_constant_move_tenfold(answer, law, same):
+    found = verdict(answer, law, noise=0.01, symbolic_seconds=0)
+    assert (found.same_form, found.recovered, bool(found.miss)) == (same, False, True)
+    assert found.law_rank == (1 if same else None)
+    assert verdict(answer, law, symbolic_seconds=0).same_form is None
+
+
+def test_the_law_is_ranked_among_the_first_five_rivals():
+    wrong, right = (parse(text, ["x", "y"]) for text in ("x - y", "1.5*x*y"))
+    ranks = [
+        verdict("x + y", "x*y", noise=0.01, others=[*[wrong] * before, right, right]).law_rank
+        for before in (0, 3, 4)
+    ]
+    assert ranks == [2, 5, None]
+
+
 def test_figures_agree_with_scikit_learn():
     case = Case("law", "", "x*y", (Input("x", 1, 3), Input("y", 1, 3)), rows=50)
     instance = make_instance(case)

@@ -1,4 +1,5 @@
 import json
+import shutil
 import signal
 import threading
 from pathlib import Path
@@ -8,8 +9,12 @@ import pytest
 
 from udsr_cli.benchmark.laws import Case, Input
 from udsr_cli.benchmark.operon import OPERATORS, to_formula
+from udsr_cli.benchmark.planning import plan
 from udsr_cli.benchmark.runner import Benchmark
+from udsr_cli.benchmark.settings import BenchmarkSettings
 from udsr_cli.benchmark.store import Conditions, read_manifest, read_records
+from udsr_cli.errors import UsageError
+from udsr_cli.stages.schema import build
 
 LAWS = """
 laws:
@@ -44,6 +49,48 @@ def test_a_crash_or_a_hang_is_a_miss_and_takes_nothing_else_down(tmp_path, monke
     }
     assert [name for name, record in stored.items() if record.recovered] == ["works"]
     assert stored["unjudged"].expression == "unjudged"
+
+
+def test_rivals_are_stored_and_a_failure_in_the_lab_is_a_miss(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parent)
+    from faulty_solver import FaultySolver
+
+    fates = ["doubts", "works", "refuses"]
+    cases = [Case(fate, "", f"3*{fate}", (Input(fate, 1, 2),)) for fate in fates]
+    conditions = Conditions("fates", "faulty", 0, 0.0, 0, 0, False, 1.0, None, lab="unscaled")
+    benchmark = Benchmark(conditions, FaultySolver(), {}, cases, tmp_path)
+    benchmark.open(tmp_path)
+    list(benchmark.run(cases, tmp_path, 1, threading.Event()))
+    stored = benchmark.open(tmp_path).values()
+    assert [(r.same_form, r.law_rank, r.probability) for r in stored] == [
+        (False, 2, 0.95),
+        (True, 1, None),
+        (False, None, None),
+    ]
+    assert next(iter(stored)).rivals[1] == {"expression": "2*doubts", "probability": 0.05}
+
+
+def test_a_released_folder_resumes(tmp_path):
+    shutil.copytree(Path(__file__).parents[1] / "fixtures/benchmark_v1", tmp_path / "out")
+    keys = {"suite": "classics", "problems": ["Korns-11", "Nguyen-8"], "budget.seconds": 2}
+    assert len(plan(build(BenchmarkSettings, keys)).open(tmp_path / "out")) == 2
+    with pytest.raises(UsageError, match="lab=off, not on"):
+        plan(build(BenchmarkSettings, keys | {"lab": True})).open(tmp_path / "out")
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({"lab": "yes please"}, "off, on, unscaled"),
+        ({"lab": "on", "noise": 0.1}, "leave out noise"),
+        ({"suite": "blackbox", "lab": "on"}, "needs known laws"),
+        ({"suite": "first_principles", "noise": 0.1}, "stay as they are"),
+        ({"suite": "srbench", "twins": True}, "strogatz_bacres1 has none"),
+    ],
+)
+def test_keys_that_do_not_go_together(keys, message):
+    with pytest.raises(UsageError, match=message):
+        plan(build(BenchmarkSettings, keys | {"pmlb.url": None}))
 
 
 def test_a_benchmark_is_interrupted_resumed_and_reported(udsr, start_udsr, tmp_path):

@@ -9,13 +9,16 @@ import numpy as np
 import pytest
 from sklearn.model_selection import train_test_split
 
-from udsr_cli.benchmark.laws import Case, read_laws
+from udsr_cli.benchmark.judge import judge
+from udsr_cli.benchmark.laws import Case, Input, read_laws
 from udsr_cli.benchmark.pmlb_cache import download_missing, read_table
 from udsr_cli.benchmark.protocol import make_instance
 from udsr_cli.benchmark.suites import load_suite
 from udsr_cli.errors import UsageError
+from udsr_cli.expression import operators as op
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
+INPUTS = Input("x", -3, 3), Input("y", 5, 8)
 
 
 def write_pmlb(cache, name, **columns):
@@ -30,6 +33,7 @@ def test_the_suites_have_their_published_sizes():
         return Counter(case.group for case in load_suite(suite))
 
     assert groups("srbench") == {"feynman": 116, "strogatz": 14}
+    assert groups("first_principles") == {"first_principles": 13}
     assert groups("blackbox") == {"friedman": 35, "other": 20}
     assert groups("science") == {"tuning": 32, "untouched": 32}
     assert groups("science-untouched") == {"untouched": 32}
@@ -106,6 +110,44 @@ def test_the_law_follows_added_and_rescaled_columns():
     assert powers == pytest.approx(np.round(powers)) and np.abs(powers).max() > 0.5
     for extra in np.delete(changed.X, real, axis=1).T:
         assert np.abs(np.corrcoef(extra, plain.X.T)[0, 1:]).max() < 0.05
+
+
+def test_the_lab_differs_from_its_unscaled_form_by_the_factors_alone():
+    (case,) = load_suite("classics", ["Nguyen-10"])
+    lab, plain = (make_instance(case, lab=setting) for setting in ("on", "unscaled"))
+    factors = np.column_stack([lab.X / plain.X, lab.y / plain.y])
+    assert factors.shape == (50, 3) and np.allclose(factors, factors[0])
+    assert len(set(factors[0])) == 3 and np.abs(np.log10(factors)).max() < 2
+    assert np.std(plain.y / plain.law.evaluate(plain.X)) == pytest.approx(0.02, rel=0.3)
+    assert lab.law.evaluate(lab.X_test) == pytest.approx(lab.y_test)
+    assert lab.y_test == pytest.approx(factors[0, 2] * plain.y_test)
+    verdicts = [judge(each.law, each, symbolic_seconds=0) for each in (lab, plain)]
+    assert verdicts[0].law_size == verdicts[1].law_size == verdicts[0].size > verdicts[1].size
+
+
+@pytest.mark.parametrize("case", load_suite("classics", ["Nguyen-[1-7]", "R?", "Constant-*"]))
+def test_a_twin_is_another_law_of_the_same_structure(case):
+    def structure(formula):
+        return [op.ADD if token == op.SUB else token for token in formula.tokens]
+
+    law, twin = make_instance(case).law, make_instance(case, twins=True)
+    assert twin.law == make_instance(case, twins=True, lab="unscaled").law
+    assert structure(twin.law) in (structure(law), structure(-law))
+    assert not np.allclose(twin.y, law.evaluate(twin.X))
+    rng = np.random.default_rng(0)
+    X = np.column_stack([each.draw(5000, rng) for each in case.inputs])
+    assert np.abs(twin.law.evaluate(X)).max() < 100 * np.abs(law.evaluate(X)).max()
+
+
+def test_a_twin_gains_no_pole_and_loses_no_term():
+    case = Case("law", "", "y + 1/(1 + x**2) + x*(y + 2)/(y - 2)", INPUTS)
+    twins = [make_instance(case, seed, twins=True) for seed in range(6)]
+    assert len({each.law for each in twins}) > 3
+    assert all(np.abs(each.y_test).max() < 100 for each in twins)
+    cancelling = Case("law", "", "y + (x + y)/(x - y)", INPUTS)
+    for seed in range(6):
+        twin = make_instance(cancelling, seed, twins=True)
+        assert np.ptp(np.abs(np.abs(twin.y) - twin.X[:, 1])) > 0.1
 
 
 def test_a_table_gets_srbenchs_split_and_standardisation(tmp_path):

@@ -3,6 +3,7 @@ import io
 import json
 import re
 import shutil
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
@@ -21,8 +22,8 @@ from udsr_cli.report.tidy import to_csv
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 
 
-def store(folder, records, seed=0, suite="srbench", noise=0.0, planned=(), **settings):
-    conditions = Conditions(suite, "udsr", seed, noise, 0, 0, False, 10.0, None)
+def store(folder, records, seed=0, suite="srbench", noise=0.0, planned=(), lab="off", **settings):
+    conditions = Conditions(suite, "udsr", seed, noise, 0, 0, False, 10.0, None, lab=lab)
     keys = {f"{key}.enabled": value for key, value in settings.items()}
     write_manifest(
         folder, Manifest(conditions, keys, [*(r.problem for r in records), *planned], {})
@@ -83,6 +84,45 @@ def test_marks_are_those_of_the_noise_level_and_a_subset_is_flagged(tmp_path):
     assert "only 10 of the 130" in ours[0].detail and ours[1].text == "60.0%"
     assert ("uDSR", "≈28%") in [(cells[0].text, cells[1].text) for cells in others]
     assert "1 more not run yet" in tables.summary(only(tmp_path)).rows[0].cells[0].detail
+
+
+def figures(folder):
+    summary = tables.summary(stats.ranked(only(folder)))
+    return [dict(zip(summary.header, row.cells, strict=True)) for row in summary.rows]
+
+
+def test_measured_tables_show_their_own_verdicts_and_the_rivals(tmp_path):
+    rows = [(True, True, 1, 0.99), (False, True, 3, 0.95), (False, False, None, 0.5)]
+    names = ("accepted", "sound", "law_rank", "probability")
+    records = [
+        Record(
+            f"t{i}",
+            "",
+            "",
+            law="x",
+            seconds=1.0,
+            r2=0.9,
+            size=3,
+            **dict(zip(names, row, strict=True)),
+        )
+        for i, row in enumerate([*rows, (False, False, None, None)])
+    ]
+    store(tmp_path, records, suite="first_principles")
+    (cells,) = figures(tmp_path)
+    shown = [cells[name].text for name in ("Sound", "Accepted", "In first five", "P > 0.9")]
+    assert shown == ["50.0%", "25.0%", "50.0%", "50.0%"] and cells["P > 0.9"].detail == "1 of 2"
+    assert "Recovered" not in cells and "the law is rival 3" in to_html(read_study(tmp_path))
+    row = list(csv.DictReader(io.StringIO(to_csv(read_study(tmp_path)))))[1]
+    assert [row[name] for name in (*names, "recovered")] == ["False", "True", "3", "0.95", ""]
+
+
+def test_the_same_form_is_shown_only_where_it_was_judged(tmp_path):
+    store(tmp_path / "lab", [replace(r, same_form=True) for r in laws(5)], lab="on")
+    assert list(figures(tmp_path)[0])[1] == "Same form" and not list(tables.marks(only(tmp_path)))
+    assert "lab=on" in tables.conditions(only(tmp_path))
+    store(tmp_path / "released", laws(4), noise=0.01)
+    assert [cells["Same form"].text for cells in figures(tmp_path)] == ["100.0%", "–"]
+    assert "Same form" in to_html(read_study(tmp_path))
 
 
 def test_users_text_stays_text_and_the_page_stands_alone(tmp_path):

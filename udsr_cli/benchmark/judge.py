@@ -1,20 +1,26 @@
 """Scores a solver's answer on rows that the solver never saw."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import chain
 
 import numpy as np
 
 from udsr_cli.benchmark.protocol import Instance
+from udsr_cli.benchmark.refit import refits
+from udsr_cli.benchmark.soundness import why_not_sound
 from udsr_cli.benchmark.symbolic_solution import is_symbolic_solution
-from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats, Formula
-from udsr_cli.expression.numbers import as_simple_number
 from udsr_cli.expression.symbolic import sympy_size
 
 MEDIAN_ERROR = 1e-9
 TAIL_ERROR = 1e-6  # at the 99th percentile
-REFIT_RANGE = 0.25
+# The factors by which a constant may move: enough to undo noise, too little for a term to vanish.
+RECOVERED = (0.75, 1.25)
+SAME_FORM = (0.1, 10.0)
 REFIT_SHARE = 0.2  # of the fresh rows
+RANKED_RIVALS = 5
 
 
 @dataclass(frozen=True)
@@ -28,99 +34,76 @@ class Verdict:
     law_size: int | None = None
     recovered: bool = False
     symbolic: bool = False  # SRBench's symbolic solution
-    miss: str | None = None  # why the law does not count as recovered
+    miss: str | None = None  # why it fails the most lenient verdict that it fails
+    same_form: bool | None = None  # after noisy training
+    accepted: bool | None = None  # on a measured table
+    sound: bool | None = None
+    law_rank: int | None = None  # of the first rival that is the law, counted from 1
 
 
-def judge(model: Formula, instance: Instance, symbolic_seconds: float = 10.0) -> Verdict:
-    """`symbolic_seconds` limits SymPy's CPU time, after which SRBench's rule counts as failed."""
-    with np.errstate(all="ignore"):
-        prediction = instance.y_offset + instance.y_scale * model.evaluate(instance.X_test)
-        r2, size = _r2(instance.y_test, prediction), sympy_size(model)
-        figures = size, r2, _tolerance(instance.y_test, prediction), _linear_r2(instance)
-        law = instance.law
-        if law is None:
-            return Verdict(*figures)
-        miss = why_not_recovered(model, instance)
-        symbolic = (
-            r2 is not None
-            and r2 > 0.5
-            and is_symbolic_solution(model, law, instance.X_fresh, symbolic_seconds)
-        )
-    return Verdict(*figures, sympy_size(law), miss is None, symbolic, miss)
+@np.errstate(all="ignore")
+def judge(
+    model: Formula,
+    instance: Instance,
+    symbolic_seconds: float = 10.0,
+    others: Sequence[Formula] = (),
+) -> Verdict:
+    """`others` are the rivals that follow the answer.
+
+    `symbolic_seconds` limits SymPy's CPU time, after which SRBench's rule counts as failed.
+    """
+    prediction = instance.y_offset + instance.y_scale * model.evaluate(instance.X_test)
+    r2, law = _r2(instance.y_test, prediction), instance.law
+    figures = sympy_size(model), r2, _tolerance(instance.y_test, prediction), _linear_r2(instance)
+    if law is None:
+        return Verdict(*figures)
+    verdict = partial(Verdict, *figures, sympy_size(instance.sized_law or law))
+    loosely = SAME_FORM if instance.noisy else None
+    miss = why_not_the_law(model, instance, loosely)
+    later = (why_not_the_law(each, instance, loosely) for each in others[: RANKED_RIVALS - 1])
+    rank = next((i for i, why in enumerate(chain([miss], later), 1) if not why), None)
+    if instance.scale:
+        fault = miss and why_not_sound(model, instance)
+        return verdict(miss=fault or miss, accepted=not miss, sound=not fault, law_rank=rank)
+    same_form = None
+    if instance.noisy:
+        strictly = why_not_the_law(model, instance, RECOVERED)
+        same_form, miss = not (miss and strictly), strictly and (miss or strictly)
+    symbolic = (r2 or 0) > 0.5 and is_symbolic_solution(
+        model, law, instance.X_fresh, symbolic_seconds
+    )
+    return verdict(not miss, symbolic, miss, same_form, law_rank=1 if same_form else rank)
 
 
-def why_not_recovered(model: Formula, instance: Instance) -> str | None:
-    """None if `model` is the law: equal to it on fresh rows, and not much longer."""
+def why_not_the_law(
+    model: Formula, instance: Instance, factors: tuple[float, float] | None
+) -> str | None:
+    """None if it is not much longer, and equal on fresh rows once its constants have moved."""
     law = instance.law
     assert law is not None
-    size, allowed = sympy_size(model), int(1.5 * sympy_size(law) + 6)
+    size, allowed = sympy_size(model), int(1.5 * sympy_size(instance.sized_law or law) + 6)
     X_refit, X = np.split(instance.X_fresh, [int(REFIT_SHARE * len(instance.X_fresh))])
     y = law.evaluate(X)
-
-    def disagreement(candidate: Formula) -> str | None:
-        errors = _undefined_as_infinite(np.abs(candidate.evaluate(X) - y) / _error_scale(y))
+    scale = np.abs(y) + 1e-3 * np.median(np.abs(y)) + np.finfo(float).tiny
+    moved = refits(model, X_refit, law.evaluate(X_refit), factors) if factors else ()
+    too_long = f"size {size}, over {allowed}" if size > allowed else None
+    if factors and too_long:
+        return too_long
+    misses = []
+    for candidate in chain([model], moved):
+        errors = _undefined_as_infinite(np.abs(candidate.evaluate(X) - y) / scale)
         median, tail = np.quantile(errors, [0.5, 0.99], method="higher")
-        if not median < MEDIAN_ERROR:
-            return f"median error {median:.0e}"
-        return None if tail < TAIL_ERROR else f"99th-percentile error {tail:.0e}"
-
-    with np.errstate(all="ignore"):
-        miss = disagreement(model)
-        if miss and instance.noisy and size <= allowed:
-            miss = disagreement(_refitted(model, X_refit, law.evaluate(X_refit)))
-    return miss or (f"size {size}, over {allowed}" if size > allowed else None)
-
-
-def _error_scale(y: Floats) -> Floats:
-    return np.abs(y) + 1e-3 * np.median(np.abs(y)) + np.finfo(float).tiny
+        if median < MEDIAN_ERROR and tail < TAIL_ERROR:
+            return too_long
+        misses.append((median, tail))
+    median, tail = min(misses)
+    if median < MEDIAN_ERROR:
+        return f"99th-percentile error {tail:.0e}"
+    return f"median error {median:.0e}"
 
 
 def _undefined_as_infinite(errors: Floats) -> Floats:
     return np.where(np.isnan(errors), np.inf, errors)
-
-
-def _refitted(model: Formula, X: Floats, y: Floats) -> Formula:
-    """Noise blurs constants, so each may move a little, but too little for a term to vanish.
-
-    This uses SciPy and not the solver's own fitter, so that they share no mistakes.
-    """
-    from scipy.optimize import least_squares
-
-    free = np.array(_free_constants(model), dtype=bool)
-    if not free.any():
-        return model
-    scale = _error_scale(y)
-
-    def moved(factors: Floats) -> Formula:
-        constants = np.array(model.constants)
-        constants[free] *= factors
-        return model.with_constants(constants)
-
-    def residuals(factors: Floats) -> Floats:
-        return np.clip(_undefined_as_infinite((moved(factors).evaluate(X) - y) / scale), -1e6, 1e6)
-
-    fit = least_squares(
-        residuals,
-        np.ones(free.sum()),
-        jac="3-point",
-        bounds=(1 - REFIT_RANGE, 1 + REFIT_RANGE),
-        xtol=1e-15,
-        gtol=None,
-        max_nfev=100,
-    )
-    return moved(fit.x)
-
-
-def _free_constants(model: Formula) -> list[bool]:
-    """For each constant, whether it is other than a whole or fractional exponent."""
-    # A subtree folds to its value, if it is a lone constant, and its constants' answers.
-    Folded = tuple[float | None, list[bool]]
-
-    def on_operator(token: int, a: Folded, b: Folded = (None, [])) -> Folded:
-        simple = as_simple_number(b[0]) if token == op.POW and b[0] is not None else None
-        return None, a[1] + ([False] if simple and simple.pi_power == 0 else b[1])
-
-    return model.fold(lambda _: (None, []), lambda value: (value, [True]), on_operator)[1]
 
 
 def _r2(y: Floats, prediction: Floats) -> float | None:

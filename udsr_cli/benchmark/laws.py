@@ -1,10 +1,11 @@
-"""Benchmark problems, and the YAML list of laws in which both we and users write them."""
+"""Benchmark problems, and the YAML lists in which both we and users write them."""
 
 import difflib
+import hashlib
 import keyword
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -54,23 +55,35 @@ class Case:
     table: str | None = None
 
 
+@dataclass(frozen=True)
+class Measured(Case):
+    """A table of measurements, from PMLB or a file, and the law that its field accepts."""
+
+    fitted: tuple[tuple[str, float], ...] = ()  # the law's constants
+    scale: str = "linear"  # or "log", on which residuals are taken
+    # A case's repr is its identity, which goes by what the file holds and not by where it lies.
+    path: Path | None = field(default=None, repr=False)
+    checksum: str = ""
+
+
 def read_laws(path: Path) -> list[Case]:
-    """The laws of a list, each checked. Their group is the file's name."""
+    """The laws or the measured tables of a list, each checked. Their group is the file's name."""
     try:
         # Every scalar stays text, so that 1e-3 is a number and an input may be called `on`.
         stored = yaml.load(path.read_bytes(), getattr(yaml, "CBaseLoader", yaml.BaseLoader))
     except (OSError, yaml.YAMLError) as error:
         raise UsageError(f"Cannot read the list of laws {path}: {error}") from error
-    if not isinstance(stored, dict) or not isinstance(stored.get("laws"), list):
-        raise UsageError(f"{path} must hold a list under the key `laws`.")
-    if stored.get("format_version", "1") != str(FORMAT_VERSION):
+    if not isinstance(stored, dict) or not isinstance(stored.get("laws", []), list):
+        raise UsageError(f"{path} must hold a list under the key `laws`, or map names to tables.")
+    if stored.pop("format_version", "1") != str(FORMAT_VERSION):
         raise UsageError(f"{path} has a format_version that this release does not know.")
     cases: dict[str, Case] = {}
-    for number, entry in enumerate(stored["laws"], 1):
+    drawn = "laws" in stored
+    for label, entry in enumerate(stored["laws"], 1) if drawn else stored.items():
         try:
-            case = _case(entry, path.stem)
-        except (ValueError, TypeError) as error:
-            raise UsageError(f"{path}, law {number}: {error}") from error
+            case = _case(entry, path.stem) if drawn else _measured(str(label), entry, path)
+        except (ValueError, TypeError, OSError) as error:
+            raise UsageError(f"{path}, law {label}: {error}") from error
         if case.name.lower() in cases:
             raise UsageError(f"{path} has two laws named {case.name}.")
         cases[case.name.lower()] = case
@@ -81,11 +94,7 @@ def read_laws(path: Path) -> list[Case]:
 
 def _case(entry: Any, group: str) -> Case:
     _check_keys(entry, ("name", "formula"), ("inputs", "unit", "rows", "table"))
-    for key, value in entry.items():
-        if not isinstance(value, dict if key == "inputs" else str):
-            raise UsageError(f"`{key}` must be {'a mapping' if key == 'inputs' else 'one value'}.")
-        if key in ("name", "table") and not _NAME.fullmatch(str(value)):
-            raise UsageError(f"the {key} {value!r} may hold only letters, digits and _ . + -")
+    _check_values(entry, "inputs", entry["name"], entry.get("table"))
     if bool(entry.get("inputs")) == ("table" in entry):
         raise UsageError("give either `inputs` with their ranges, or a PMLB `table`.")
     inputs = tuple(_input(*item) for item in entry.get("inputs", {}).items())
@@ -98,6 +107,29 @@ def _case(entry: Any, group: str) -> Case:
         raise UsageError(f"`rows` must be a whole number from 2 to {MAX_ROWS:,}, not {rows}.")
     unit, table = entry.get("unit"), entry.get("table")
     return Case(entry["name"], group, entry["formula"], inputs, unit, int(rows), table)
+
+
+def _measured(name: str, entry: Any, listed_in: Path) -> Measured:
+    _check_keys(entry, ("law",), ("table", "pmlb", "fitted", "scale", "source"))
+    _check_values(entry, "fitted", name, entry.get("pmlb"))
+    if ("table" in entry) == ("pmlb" in entry):
+        raise UsageError("give either the path of a `table`, or its name in `pmlb`.")
+    if (scale := entry.get("scale", "linear")) not in ("linear", "log"):
+        raise UsageError("`scale` must be linear or log.")
+    fitted = tuple((key, float(value)) for key, value in entry.get("fitted", {}).items())
+    path = listed_in.absolute().parent / entry["table"] if "table" in entry else None
+    checksum = hashlib.sha256(path.read_bytes()).hexdigest() if path else ""
+    own = {"fitted": fitted, "scale": scale, "path": path, "checksum": checksum}
+    return Measured(name, listed_in.stem, entry["law"], table=entry.get("pmlb"), **own)
+
+
+def _check_values(entry: dict[str, Any], mapping: str, *names: str | None) -> None:
+    for key, value in entry.items():
+        if not isinstance(value, dict if key == mapping else str):
+            raise UsageError(f"`{key}` must be {'a mapping' if key == mapping else 'one value'}.")
+    for name in names:
+        if name is not None and not _NAME.fullmatch(name):
+            raise UsageError(f"the name {name!r} may hold only letters, digits and _ . + -")
 
 
 def _input(name: str, entry: Any) -> Input:

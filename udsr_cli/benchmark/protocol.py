@@ -8,10 +8,13 @@ from pathlib import Path
 
 import numpy as np
 
-from udsr_cli.benchmark.laws import Case, Input
-from udsr_cli.benchmark.pmlb_cache import read_table
+from udsr_cli.benchmark.laws import Case, Input, Measured
+from udsr_cli.benchmark.pmlb_cache import read_table, table_path
+from udsr_cli.benchmark.twins import twin
+from udsr_cli.data.reading import read_columns, select_table
+from udsr_cli.data.settings import TableSettings
 from udsr_cli.errors import UsageError
-from udsr_cli.expression.formula import Floats, Formula, variable
+from udsr_cli.expression.formula import Floats, Formula, constant, variable
 from udsr_cli.expression.parsing import parse
 
 SRBENCH_SEEDS = (23654, 15795, 860, 5390, 16850, 29910, 4426, 21962, 14423, 28020)
@@ -19,6 +22,7 @@ TEST_SHARE = 0.25
 MAX_TABLE_ROWS = 10_000  # to train on
 DRAWN_TEST_ROWS = 2500
 FRESH_ROWS = 2000
+LAB_ROWS, LAB_NOISE, LAB_DECADES = 50, 0.02, 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +40,8 @@ class Instance:
     units: dict[str, str] | None = None  # of each input, and of "target"
     y_offset: float = 0.0  # a model of y predicts y_offset + y_scale · its value
     y_scale: float = 1.0
+    sized_law: Formula | None = None  # in the place of the law, sets how long an answer may be
+    scale: str | None = None  # of a measured table's residuals; None for any other problem
 
 
 def make_instance(
@@ -46,6 +52,8 @@ def make_instance(
     rescale: int = 0,
     cache: Path = Path(),
     test_scale: float = 1.0,
+    lab: str = "off",
+    twins: bool = False,
 ) -> Instance:
     """Seeds 0 to 9 stand for SRBench's ten. `cache` is the folder of PMLB tables.
 
@@ -53,13 +61,18 @@ def make_instance(
     10^±`rescale`. Each option has its own random stream, so that it leaves the others' draws alone.
     """
     seed = SRBENCH_SEEDS[seed] if seed < len(SRBENCH_SEEDS) else seed
-    streams = np.random.default_rng([seed, zlib.crc32(case.name.encode())]).spawn(4)
+    streams = np.random.default_rng([seed, zlib.crc32(case.name.encode())]).spawn(6)
+    if isinstance(case, Measured):
+        return _measured(case, cache, streams[0])
     if case.table:
         instance = _from_table(case, seed, cache, streams[0])
+    elif case.formula:
+        rows = case.rows if lab == "off" else LAB_ROWS
+        instance = _drawn(replace(case, rows=rows), streams[0], streams[5] if twins else None)
     else:
-        instance = (
-            _drawn(case, streams[0]) if case.formula else _generated(case, test_scale, streams[0])
-        )
+        instance = _generated(case, test_scale, streams[0])
+    if lab != "off":
+        instance = _in_the_lab(instance, lab == "on", streams[4])
     if noise:
         deviation = noise * math.sqrt(np.mean(instance.y**2))
         y = instance.y + streams[1].normal(0, deviation, len(instance.y))
@@ -68,14 +81,16 @@ def make_instance(
         instance = _with_irrelevant_columns(instance, irrelevant, streams[2])
     if rescale:
         powers = streams[3].integers(-rescale, rescale + 1, len(instance.names))
-        instance = _rescaled(instance, powers.tolist())
+        instance = _rescaled(instance, powers)
     return instance
 
 
-def _drawn(case: Case, rng: np.random.Generator) -> Instance:
+def _drawn(case: Case, rng: np.random.Generator, twin_rng: np.random.Generator | None) -> Instance:
     assert case.formula is not None
     names = tuple(each.name for each in case.inputs)
     law = parse(case.formula, names)
+    if twin_rng:
+        law = twin(law, _rows_where_defined(case, law, case.inputs, 10_000, twin_rng), twin_rng)
     X, X_test, X_fresh = (
         _rows_where_defined(case, law, case.inputs, rows, rng)
         for rows in (case.rows, DRAWN_TEST_ROWS, FRESH_ROWS)
@@ -132,6 +147,51 @@ def _from_table(case: Case, seed: int, cache: Path, rng: np.random.Generator) ->
     )
 
 
+def _measured(case: Measured, cache: Path, rng: np.random.Generator) -> Instance:
+    """The solver gets every row, so the test rows are the same ones."""
+    assert case.formula is not None
+    columns, notes = read_columns(case.path or table_path(str(case.table), cache), TableSettings())
+    table = select_table(columns, notes, TableSettings(target=columns[-1].header or None))
+    X, y, fitted = table.X, table.y, dict(case.fitted)
+    form = parse(case.formula, [*table.symbols, *fitted])
+    law = form.substitute([*map(variable, range(X.shape[1])), *map(constant, fitted.values())])
+    if unused := [name for i, name in enumerate(fitted, X.shape[1]) if i not in form.variables]:
+        raise UsageError(f"`fitted` has {unused[0]!r}, which is no constant of the law.")
+    values = law.evaluate(X)
+    if not np.isfinite(values).all() or not np.ptp(X, axis=0).any():
+        raise UsageError("The law must be defined on every row, and the rows must differ.")
+    if case.scale == "log" and min(y.min(), values.min()) <= 0:
+        raise UsageError("With `scale: log`, the target and the law must be above 0.")
+    starts, ends = between_neighbours(X)
+    each = rng.integers(len(starts), size=FRESH_ROWS)
+    fresh = starts[each] + rng.random((FRESH_ROWS, 1)) * (ends - starts)[each]
+    fresh = fresh[np.isfinite(law.evaluate(fresh))]
+    return Instance(table.symbols, X, y, X, y, fresh, law, noisy=True, scale=case.scale)
+
+
+def between_neighbours(X: Floats) -> tuple[Floats, Floats]:
+    """The ends of the shortest stretches that join all rows, with distances in ranks."""
+    from scipy.sparse.csgraph import minimum_spanning_tree
+    from scipy.spatial import distance_matrix
+
+    X = np.unique(X, axis=0)
+    X = X[np.linspace(0, len(X) - 1, min(len(X), FRESH_ROWS)).round().astype(int)]
+    ranks = np.column_stack([np.sort(column).searchsorted(column) for column in X.T])
+    starts, ends = minimum_spanning_tree(distance_matrix(ranks, ranks)).nonzero()
+    return X[starts], X[ends]
+
+
+def _in_the_lab(instance: Instance, scaled: bool, rng: np.random.Generator) -> Instance:
+    X, y = instance.X[:LAB_ROWS], instance.y[:LAB_ROWS]
+    plain = replace(instance, X=X, y=y * rng.normal(1, LAB_NOISE, len(y)), noisy=True)
+    powers = rng.uniform(-LAB_DECADES, LAB_DECADES, X.shape[1] + 1)
+    lab, factor = _rescaled(plain, powers[1:]), float(10 ** powers[0])
+    assert lab.law is not None
+    lab = replace(lab, y=factor * lab.y, y_test=factor * lab.y_test, law=factor * lab.law)
+    # A solver cannot know that the units are natural, so it may spend scale constants on both.
+    return replace(lab if scaled else plain, sized_law=lab.law)
+
+
 def _with_irrelevant_columns(instance: Instance, added: int, rng: np.random.Generator) -> Instance:
     """Each is a real column shuffled, at a random place, so that only the target gives it away."""
     width = len(instance.names)
@@ -157,9 +217,11 @@ def _with_irrelevant_columns(instance: Instance, added: int, rng: np.random.Gene
     )
 
 
-def _rescaled(instance: Instance, powers: list[int]) -> Instance:
-    factors = 10.0 ** np.array(powers)
-    originals = [variable(i) * 10.0**-p if p else variable(i) for i, p in enumerate(powers)]
+def _rescaled(instance: Instance, powers: np.ndarray) -> Instance:
+    factors = 10.0**powers
+    originals = [
+        variable(i) * 10.0**-p if p else variable(i) for i, p in enumerate(powers.tolist())
+    ]
     return replace(
         instance,
         X=instance.X * factors,

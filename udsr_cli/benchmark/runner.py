@@ -76,10 +76,14 @@ class Benchmark:
 
         c = self.conditions
         instance = make_instance(
-            case, c.seed, c.noise, c.irrelevant, c.rescale, self.cache, c.test_scale
+            case, c.seed, c.noise, c.irrelevant, c.rescale, self.cache, c.test_scale, c.lab, c.twins
         )
         law = to_text(instance.law, instance.names) if instance.law else None
         record = Record(case.name, case.group, _digest(case), law)
+        if instance.scale:  # so that a failure counts as a miss
+            record = replace(record, accepted=False, sound=False)
+        elif instance.noisy and law:
+            record = replace(record, same_form=False)
         yield record, self.kill_after
 
         units = instance.units if c.use_units else None
@@ -98,9 +102,15 @@ class Benchmark:
             found_by=answer.found_by,
             status=answer.status,
             stages=answer.stages,
+            rivals=[
+                {"expression": to_text(formula, instance.names), "probability": float(probability)}
+                for formula, probability in answer.rivals
+            ],
+            probability=float(answer.rivals[0][1]) if answer.rivals else None,
         )
         yield record, JUDGE_SECONDS
-        yield replace(record, **asdict(judge(answer.formula, instance))), math.inf
+        verdict = judge(answer.formula, instance, others=[each for each, _ in answer.rivals[1:]])
+        yield replace(record, **asdict(verdict)), math.inf
 
 
 def _digest(case: Case) -> str:

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, field, fields
 
 from udsr_cli.data.settings import TableSettings
-from udsr_cli.errors import UsageError
+from udsr_cli.errors import UsageError, require_one_of
 from udsr_cli.stages.settings import Settings
 
 SOLVERS = ("udsr", "operon")
@@ -25,7 +25,7 @@ class PmlbSettings:
 
 @dataclass
 class BenchmarkSettings(Settings):
-    # A suite's name, or the path of a YAML list of laws.
+    # A suite's name, or the path of a YAML list of laws or of measured tables.
     suite: str = "srbench"
     # Names or glob patterns. By default the whole suite.
     problems: list[str] = field(default_factory=list)
@@ -36,6 +36,10 @@ class BenchmarkSettings(Settings):
     irrelevant: int = 0
     # Multiply each input by a random power of ten, from 10^-rescale to 10^rescale.
     rescale: int = 0
+    # `on`: 50 rows, 2% proportional noise and arbitrary units. `unscaled`: in the law's own units.
+    lab: str = "off"
+    # Change each law's signs and constants.
+    twins: bool = False
     # For suite=synthetic: what the test inputs are multiplied by, to measure extrapolation.
     test_scale: float = 1.0
     # Give the solver the units of each law that has them.
@@ -55,6 +59,11 @@ class BenchmarkSettings(Settings):
             raise UsageError(f"Unknown solver {self.solver!r}. Choose from {', '.join(SOLVERS)}.")
         if not 0 <= self.noise < math.inf:
             raise UsageError("noise must be 0 or more.")
+        # YAML reads a bare `on` or `off` as a boolean.
+        self.lab = {"true": "on", "false": "off"}.get(str(self.lab).lower(), self.lab)
+        require_one_of("lab", self.lab, ("off", "on", "unscaled"))
+        if self.lab != "off" and (self.noise or self.rescale):
+            raise UsageError("lab sets the noise and the scales, so leave out noise and rescale.")
         for key, most in {"irrelevant": MAX_IRRELEVANT, "rescale": MAX_RESCALE}.items():
             if not 0 <= getattr(self, key) <= most:
                 raise UsageError(f"{key} must be from 0 to {most}.")

@@ -10,6 +10,8 @@ class Answer(NamedTuple):
     found_by: str
     status: str
     stages: dict[str, dict[str, float]]
+    # Distinct forms with their probabilities, the answer first. Empty if the solver has none.
+    rivals: tuple[tuple[Formula, float], ...] = ()
 
 
 class Solver(Protocol):

@@ -30,6 +30,8 @@ class Conditions:
     seconds: float | None
     evaluations: int | None
     test_scale: float = 1.0
+    lab: str = "off"
+    twins: bool = False
 
     @property
     def budget(self) -> str:
@@ -63,6 +65,8 @@ class Record:
     stages: dict[str, dict[str, float]] = field(default_factory=dict)
     seconds: float | None = None
     cpu_seconds: float | None = None
+    rivals: list[dict[str, Any]] = field(default_factory=list)  # `expression` and `probability`
+    probability: float | None = None
     # The judge's Verdict.
     size: int | None = None
     r2: float | None = None
@@ -72,6 +76,20 @@ class Record:
     recovered: bool = False
     symbolic: bool = False
     miss: str | None = None
+    same_form: bool | None = None  # these three are None where they do not apply
+    accepted: bool | None = None
+    sound: bool | None = None
+    law_rank: int | None = None
+
+    @property
+    def verdict(self) -> str:
+        """The strictest that the answer earns."""
+        names = ("recovered", "same_form", "accepted", "sound")
+        return next((name.replace("_", " ") for name in names if getattr(self, name)), "missed")
+
+    @property
+    def solved(self) -> bool:
+        return self.verdict != "missed"
 
     @property
     def evaluations(self) -> float:

@@ -16,7 +16,7 @@ CATALOGUE = Path(__file__).parent / "catalogue"
 SUITES = (
     *("srbench", "feynman", "strogatz", "classics"),
     *("science", "science-tuning", "science-untouched"),
-    *("blackbox", "wide", "synthetic"),
+    *("first_principles", "blackbox", "wide", "synthetic"),
 )
 
 
@@ -39,7 +39,7 @@ def _cases(suite: str) -> list[Case]:
     match suite:
         case "srbench":
             return _cases("feynman") + _cases("strogatz")
-        case "feynman" | "strogatz":
+        case "feynman" | "strogatz" | "first_principles":
             return read_laws(CATALOGUE / f"{suite}.yaml")
         case "classics":
             laws = read_laws(CATALOGUE / "classics.yaml")

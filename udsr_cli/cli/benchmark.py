@@ -10,11 +10,13 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from udsr_cli.benchmark.planning import plan
 from udsr_cli.benchmark.settings import BenchmarkSettings
 from udsr_cli.benchmark.store import Record
+from udsr_cli.benchmark.suites import SUITES
 from udsr_cli.cli.job import Job, ending_at_once, plain_console
 from udsr_cli.cli.launch import add_config_arguments, launch
 from udsr_cli.cli.report import show_table
 from udsr_cli.errors import UsageError
 from udsr_cli.report import tables
+from udsr_cli.report.statistics import criteria
 from udsr_cli.report.study import read_study
 from udsr_cli.stages.folder import RUN, locked
 from udsr_cli.stages.progress import COMPILING
@@ -25,10 +27,10 @@ _MAX_SHOWN = 200  # characters of an answer
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_config_arguments(parser)
     parser.epilog = (
-        "Its own keys: suite=srbench|feynman|strogatz|classics|science|science-tuning|"
-        "science-untouched|blackbox|wide|synthetic|FILE.yaml, problems=[NAME_OR_GLOB, ...], "
-        "solver=udsr|operon, noise, irrelevant, rescale, test_scale, use_units, jobs, kill_after, "
-        "pmlb.cache and pmlb.url. The solver's keys are those of `udsr solve`."
+        f"Its own keys: suite={'|'.join(SUITES)}|FILE.yaml, problems=[NAME_OR_GLOB, ...], "
+        "solver=udsr|operon, noise, irrelevant, rescale, lab=off|on|unscaled, twins, test_scale, "
+        "use_units, jobs, kill_after, pmlb.cache and pmlb.url. "
+        "The solver's keys are those of `udsr solve`."
     )
 
 
@@ -60,8 +62,8 @@ def _task(settings: BenchmarkSettings, job: Job) -> None:
             for record in benchmark.run(waiting, job.folder, jobs, job.stop):
                 done[record.problem] = record
                 console.print(f"{prefix}[{len(done)}/{total}] {record.problem}  {_outcome(record)}")
-                recovered = f"{sum(each.recovered for each in done.values())} recovered"
-                bar.update(task, advance=1, description=recovered if record.law else "")
+                solved = f"{sum(each.solved for each in done.values())} solved"
+                bar.update(task, advance=1, description=solved if record.law else "")
     if job.in_sweep:
         return
     if done:
@@ -87,7 +89,7 @@ def _progress_bar(console: Console, shown: bool) -> Progress:
 def _outcome(record: Record) -> str:
     if record.failure or record.seconds is None:
         return f"failed: {record.failure}"
-    verdict = "recovered" if record.recovered else "missed" if record.law else None
+    verdict = record.verdict if record.law else None
     figures = f"R² {tables.r2_text(record.r2)}", f"size {record.size}", f"{record.seconds:.2f} s"
     return ", ".join(filter(None, (verdict, *figures, record.found_by)))
 
@@ -95,13 +97,14 @@ def _outcome(record: Record) -> str:
 def _summarise(folder: Path, console: Console) -> None:
     (comparison,) = read_study(folder).comparisons
     records = [trial.record for trial in comparison.configurations[0].trials]
-    misses = [r for r in records if (not r.recovered if r.law else tables.is_below_linear(r))]
+    solved = criteria(comparison)[0].holds
+    misses = [r for r in records if (not solved(r) if r.law else tables.is_below_linear(r))]
     if misses:
         heading = "Missed" if comparison.has_laws else "Failed, or well below linear regression"
         console.print(f"\n{heading}: {len(misses)} of {len(records)}", style="bold")
     for record in misses:
-        remarks = [record.miss, "passes SRBench's rule" if record.symbolic else None]
-        console.print("; ".join(filter(None, [f"{record.problem}  {_outcome(record)}", *remarks])))
+        remarks = tables.remarks(record) + ["passes SRBench's rule"] * record.symbolic
+        console.print("; ".join([f"{record.problem}  {_outcome(record)}", *remarks]))
         for label, text in (("law   ", record.law), ("answer", record.expression)):
             if text:
                 text = tables.rounded(text)

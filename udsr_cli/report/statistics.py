@@ -28,7 +28,7 @@ class Estimate(NamedTuple):
 
 class Criterion(NamedTuple):
     name: str
-    holds: Callable[[Record], bool]
+    holds: Callable[[Record], bool | None]  # None leaves the record out
 
 
 def r2_above(threshold: float) -> Criterion:
@@ -41,13 +41,21 @@ def accurate_to(omega: float) -> Criterion:
 
 RECOVERED = Criterion("Recovered", lambda record: record.recovered)
 SYMBOLIC = Criterion("SRBench's rule", lambda record: record.symbolic)
+SAME_FORM = Criterion("Same form", lambda record: record.same_form)
+SOUND = Criterion("Sound", lambda record: record.sound)
+ACCEPTED = Criterion("Accepted", lambda record: record.accepted)
+FIRST_FIVE = Criterion("In first five", lambda record: record.law_rank is not None)
 EXACT = Criterion("Exact fit", lambda record: record.status == "exact")
 
 
 def criteria(comparison: Comparison) -> list[Criterion]:
     """The main ones for this kind of problem. The first is what `solved` means."""
+    if comparison.has("sound"):
+        return [SOUND, ACCEPTED, FIRST_FIVE]
+    if all(each.keys.get("lab", "off") != "off" for each in comparison.configurations):
+        return [SAME_FORM, RECOVERED, FIRST_FIVE]
     if comparison.has_laws:
-        return [RECOVERED, SYMBOLIC, r2_above(0.999)]
+        return [RECOVERED, SYMBOLIC, *[SAME_FORM] * comparison.has("same_form"), r2_above(0.999)]
     return [r2_above(0.99), r2_above(0.999)] if comparison.suite else [EXACT, r2_above(0.999)]
 
 
@@ -56,9 +64,11 @@ def r2_of(record: Record) -> float:
     return -math.inf if record.r2 is None else record.r2
 
 
-def rate(trials: Iterable[Trial], criterion: Criterion) -> Estimate:
+def rate(trials: Iterable[Trial], criterion: Criterion) -> Estimate | None:
     """With Wilson's interval, which keeps a width at 0% and 100%."""
     shares = [np.mean(values) for values in _by_problem(trials, criterion.holds).values()]
+    if not shares:
+        return None
     p, n = float(np.mean(shares)), len(shares)
     centre = p + _Z**2 / (2 * n)
     radius = _Z * math.sqrt(p * (1 - p) / n + _Z**2 / (4 * n**2))
@@ -76,7 +86,7 @@ def ranked(comparison: Comparison) -> Comparison:
     """With the best configuration first."""
 
     def merit(each: Configuration) -> list[float]:
-        rates = [rate(each.trials, c).value for c in criteria(comparison)]
+        rates = [(rate(each.trials, c) or [0.0])[0] for c in criteria(comparison)]
         r2 = median(each.trials, r2_of)
         assert r2 is not None
         return [*rates, r2.value] if comparison.has_laws else [r2.value, *rates]
@@ -92,7 +102,7 @@ class Gain(NamedTuple):
 
 
 def marginal_gains(
-    configurations: Sequence[Configuration], figure: Callable[[Record], float]
+    configurations: Sequence[Configuration], figure: Callable[[Record], float | None]
 ) -> list[Gain]:
     """What turning each component on adds (the uDSR appendix, G), on the trials that both ran."""
     gains = []
@@ -107,9 +117,9 @@ def marginal_gains(
                     continue
                 changes = defaultdict(list)
                 for _, seed, record in on.trials:
-                    if (record.problem, seed) in before:
-                        change = float(figure(record)) - before[record.problem, seed]
-                        changes[record.problem].append(change)
+                    old, new = before.get((record.problem, seed)), figure(record)
+                    if old is not None and new is not None:
+                        changes[record.problem].append(float(new) - old)
                 # A component may have several states that are on.
                 state = on.swept.get(component, "on")
                 name = component if state == "on" else f"{component}={state}"

@@ -44,9 +44,14 @@ class Comparison:
     suite: str | None  # None for runs of `udsr solve`
     configurations: list[Configuration]
 
+    def has(self, figure: str) -> bool:
+        """Whether any record holds this field."""
+        trials = (trial for each in self.configurations for trial in each.trials)
+        return any(getattr(trial.record, figure) is not None for trial in trials)
+
     @property
     def has_laws(self) -> bool:
-        return any(t.record.law for each in self.configurations for t in each.trials)
+        return self.has("law")
 
 
 @dataclass
@@ -154,7 +159,7 @@ def _label(configurations: list[Configuration]) -> None:
             name = key.removesuffix(".enabled")
             if name not in parts and any(other.keys.get(key, value) != value for other in alike):
                 parts[name] = shown(value)
-        for key in ("irrelevant", "rescale", "use_units"):  # absent unless named
+        for key in ("irrelevant", "rescale", "use_units", "twins"):  # absent unless named
             if not each.keys.get(key):
                 parts.pop(key, None)
         parts.pop("solver", None)

@@ -15,6 +15,7 @@ from udsr_cli.report.published import ACCURACY_MARKS, NOISE_LEVELS, SOLUTION_MAR
 from udsr_cli.report.study import Comparison, Configuration, Trial, shown
 
 BELOW_LINEAR = 0.1
+CONFIDENT = 0.9
 _MAX_BESIDE_MARKS = 4
 _STARVED = 0.9  # with less of a core, a time budget was not what it says
 
@@ -47,6 +48,8 @@ def summary(comparison: Comparison) -> Table:
     note = f"With 95% intervals over {unit}. R², size and time are medians."
     if not comparison.suite:
         note += " R² is on the held-out rows, or on the training rows of a short table."
+    if comparison.has_laws and comparison.has("probability"):
+        note += f" P > {CONFIDENT} is the share of answers that probable which are the law."
     return Table("Results", note, ["", *header], rows)
 
 
@@ -99,7 +102,7 @@ def cost(comparison: Comparison) -> Iterator[Table]:
 
 
 def gains(comparison: Comparison) -> Iterator[Table]:
-    figures: dict[str, Callable[[Record], float]] = dict(stats.criteria(comparison))
+    figures: dict[str, Callable[[Record], float | None]] = dict(stats.criteria(comparison))
     if not comparison.has_laws:
         figures = {"R², floored at 0": lambda record: max(stats.r2_of(record), 0), **figures}
     columns = [stats.marginal_gains(comparison.configurations, f) for f in figures.values()]
@@ -127,7 +130,8 @@ def marks(comparison: Comparison) -> Iterator[Table]:
 
     def ours(noise: float) -> Iterator[tuple[int, list[Trial], Cell]]:
         for index, each in enumerate(comparison.configurations):
-            if each.keys["noise"] == noise and not each.keys["irrelevant"] + each.keys["rescale"]:
+            altered = any(each.keys[key] for key in ("irrelevant", "rescale", "twins"))
+            if each.keys["noise"] == noise and each.keys["lab"] == "off" and not altered:
                 count = len({t.record.problem for t in each.trials})
                 remarks = ["this report", *["given units"] * each.keys["use_units"]]
                 remarks += [f"only {count} of the {whole} problems"] * (count < whole)
@@ -180,6 +184,12 @@ def r2_text(r2: float | None) -> str:
     return f"{r2:.3f}" if r2 > -10 else f"{r2:.2g}"
 
 
+def remarks(record: Record) -> list[str]:
+    probability = record.probability is not None and f"probability {record.probability:.2f}"
+    rank = (record.law_rank or 0) > 1 and f"the law is rival {record.law_rank}"
+    return [each for each in (record.miss, probability, rank) if each]
+
+
 def is_below_linear(record: Record) -> bool:
     if record.linear_r2 is None:
         return record.r2 is None
@@ -194,13 +204,22 @@ def _columns(comparison: Comparison) -> tuple[list[str], Callable[[Sequence[Tria
         columns[criterion.name] = partial(_rate, criterion=criterion)
     if comparison.suite and not comparison.has_laws:
         columns[f"{BELOW_LINEAR} below linear"] = _below_linear
+    if comparison.has_laws and comparison.has("probability"):
+        columns[stats.FIRST_FIVE.name] = partial(_rate, criterion=stats.FIRST_FIVE)
+        columns[f"P > {CONFIDENT}"] = _confident
     columns |= {"Size": _size, "Time": _time}
     return list(columns), lambda trials: [cell(trials) for cell in columns.values()]
 
 
 def _rate(trials: Sequence[Trial], criterion: stats.Criterion) -> Cell:
-    rate = stats.rate(trials, criterion)
+    if (rate := stats.rate(trials, criterion)) is None:
+        return Cell("–")
     return Cell(f"{rate.value:.1%}", f"{100 * rate.low:.0f}–{100 * rate.high:.0f}", rate)
+
+
+def _confident(trials: Sequence[Trial]) -> Cell:
+    right = [r.law_rank == 1 for *_, r in trials if (r.probability or 0) > CONFIDENT]
+    return Cell(f"{fmean(right):.1%}" if right else "–", f"{sum(right)} of {len(right)}")
 
 
 def _r2(trials: Sequence[Trial]) -> Cell:
@@ -250,8 +269,10 @@ def _count(number: int, noun: str) -> str:
 def conditions(comparison: Comparison) -> str:
     """The protocol's settings that all configurations share, as a command would give them."""
     first, *others = (each.keys for each in comparison.configurations)
-    keys = ("budget.seconds", "budget.evaluations", "noise", "irrelevant", "rescale", "use_units")
-    shared = [k for k in keys if first.get(k) and all(o.get(k) == first[k] for o in others)]
+    keys = ["budget.seconds", "budget.evaluations", "noise", "irrelevant", "rescale", "use_units"]
+    keys += ["lab", "twins"]
+    given = [key for key in keys if first.get(key) and first[key] != "off"]
+    shared = [key for key in given if all(other.get(key) == first[key] for other in others)]
     return " ".join(f"{key}={shown(first[key])}" for key in shared)
 
 

@@ -6,11 +6,21 @@ from typing import Any
 
 from udsr_cli.report.study import Study, shown
 
-_CONDITIONS = ("solver", "noise", "irrelevant", "rescale", "test_scale", "use_units")
+_CONDITIONS = (
+    "solver",
+    "noise",
+    "irrelevant",
+    "rescale",
+    "test_scale",
+    "use_units",
+    "lab",
+    "twins",
+)
 _BUDGET = ("budget.seconds", "budget.evaluations")
 _FIGURES = (
     *("recovered", "symbolic", "r2", "linear_r2", "tolerance", "size", "law_size"),
     *("seconds", "cpu_seconds", "evaluations", "status", "found_by", "miss", "failure"),
+    *("same_form", "accepted", "sound", "law_rank", "probability"),
 )
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
@@ -36,7 +46,7 @@ def to_csv(study: Study) -> str:
                 row |= swept | settings | {"folder": folder, "seed": seed}
                 row |= {"problem": record.problem, "group": record.group}
                 row |= {name: getattr(record, name) for name in _FIGURES}
-                if record.law is None:
+                if record.law is None or record.sound is not None:
                     row |= {"recovered": None, "symbolic": None}
                 row |= {"expression": _enclosed(record.expression), "law": _enclosed(record.law)}
                 for name, stage in record.stages.items():

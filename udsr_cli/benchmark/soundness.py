@@ -1,0 +1,76 @@
+"""Whether an answer on a measured table is as good as the accepted law, and no wilder."""
+
+import numpy as np
+
+from udsr_cli.benchmark.protocol import Instance, between_neighbours
+from udsr_cli.expression import operators as op
+from udsr_cli.expression.formula import Floats, Formula
+
+VARIANCE_RATIO = 1.25
+PLAIN_NUMBERS = {0.5, 1, 1.5, 2, 3}
+_ALGEBRA = {op.ADD, op.SUB, op.MUL, op.DIV, op.POW, op.NEG, op.SQUARE, op.SQRT, op.RECIPROCAL}
+_STEPS = 65  # from a row to its neighbour
+
+
+def why_not_sound(model: Formula, instance: Instance) -> str | None:
+    law, X, y = instance.law, instance.X, instance.y
+    assert law is not None
+    starts, ends = between_neighbours(X)
+
+    def variance(formula: Formula) -> Floats:
+        values, freedom = formula.evaluate(X), len(y) - _constants(formula)
+        errors = np.log(values / y) if instance.scale == "log" else values - y
+        return np.fmin(errors @ errors / max(freedom, 0), np.inf)  # infinite if undefined
+
+    def turning_points(formula: Formula) -> int:
+        values = formula.evaluate(np.unique(np.linspace(starts, ends, _STEPS))[:, None])
+        rises = np.diff(values)
+        rises = rises[np.abs(rises) > 1e-12 * np.abs(values[1:])]  # a plateau's rounding is no turn
+        return int(np.count_nonzero(np.diff(rises > 0)))
+
+    counts = [
+        ("constants", _constants(model), _constants(law) + 1),
+        ("nesting", _nesting(model), max(_nesting(law), 1)),
+    ]
+    if X.shape[1] == 1:
+        counts.append(("turning points", turning_points(model), turning_points(law)))
+    faults = {
+        f"{variance(model) / variance(law):.3g} times the law's variance": (
+            variance(model) > VARIANCE_RATIO * variance(law)
+        ),
+        "a wave": _has_wave(model) and not _has_wave(law),
+        "not finite between the rows": not _is_finite(model, starts, ends),
+    } | {f"{what} {count}, over {most}": count > most for what, count, most in counts}
+    return "; ".join(fault for fault, found in faults.items() if found) or None
+
+
+def _constants(formula: Formula) -> int:
+    """A number that stands in several places is one constant."""
+    return len(set(map(abs, formula.constants)) - PLAIN_NUMBERS)
+
+
+def _has_wave(formula: Formula) -> bool:
+    return any(op.OPERATORS[token].periodic for token in formula.tokens if token < op.CONST)
+
+
+def _nesting(formula: Formula) -> int:
+    """Roots and fixed powers are algebra, and 2**x is the function that exp(x) is."""
+
+    def on_operator(token: int, *depths: int) -> int:  # -1 stands for a number
+        function = token not in _ALGEBRA or (token == op.POW and depths[1] >= 0)
+        return max(depths) + (function and max(depths) >= 0)
+
+    return formula.fold(lambda _: 0, lambda _: -1, on_operator)
+
+
+def _is_finite(model: Formula, starts: Floats, ends: Floats) -> bool:
+    """No grid hits a pole, so this closes in on the sharpest bend of each stretch."""
+    limit, each = 1e3 * np.abs(model.evaluate(np.vstack([starts, ends]))).max(), range(len(ends))
+    for _ in range(8):
+        points = np.linspace(starts, ends, _STEPS)
+        values = model.evaluate(np.vstack(list(points))).reshape(_STEPS, -1)
+        if not (np.isfinite(values) & (np.abs(values) <= limit)).all():
+            return False
+        bend = np.abs(np.diff(values, 2, axis=0)).argmax(axis=0)
+        starts, ends = points[bend, each], points[bend + 2, each]
+    return True
