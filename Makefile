@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test test-slurm lint install
+.PHONY: demo test test-slurm gate lint install
 
 ## Set up, and find Kepler's third law in the planets' orbits.
 demo: install
@@ -21,6 +21,10 @@ lint: $(VENV)/.developing
 ## Run a sweep on a real one-node Slurm. Needs root, on Debian or Ubuntu.
 test-slurm: $(VENV)/.developing
 	scripts/with_slurm.sh $(BIN)/pytest tests/cli/test_slurm.py
+
+## Solve a few dozen laws into OUT, and compare them with the earlier folder AGAINST, if given.
+gate: install
+	$(BIN)/python scripts/gate.py $(or $(OUT),outputs/gate/$(shell date +%F_%H-%M-%S)) $(if $(AGAINST),--against $(AGAINST))
 
 install: $(VENV)/.installed
 

@@ -43,11 +43,12 @@ def refits(model: Formula, X: Floats, y: Floats, factors: tuple[float, float]) -
     for attempt in range(2 + RESTARTS):
         # A low knee straightens exponentials and powers, and a high one suits changes of sign.
         knee, start = typical * (1e-3 if attempt % 2 else 1), np.zeros(len(free))
+        steps = 300 if attempt else 2000  # nearly redundant constants make a long, curved valley
         if attempt >= 2:
             moves = rng.uniform(low, high, (50, len(free))) * attempt / (2 + RESTARTS)
             start = moves[np.abs(residuals(moves, knee)).sum(axis=1).argmin()]
         fit = least_squares(
-            residuals, start, jacobian, (low, high), max_nfev=300, args=(knee,), **tolerances
+            residuals, start, jacobian, (low, high), max_nfev=steps, args=(knee,), **tolerances
         )
         yield model.with_constants(model.constants * np.exp(fit.x @ free))
 

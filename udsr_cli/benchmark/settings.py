@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, field, fields
 
 from udsr_cli.data.settings import TableSettings
-from udsr_cli.errors import UsageError, require_one_of
+from udsr_cli.errors import UsageError, require_between, require_one_of
 from udsr_cli.stages.settings import Settings
 
 SOLVERS = ("udsr", "operon")
@@ -64,9 +64,8 @@ class BenchmarkSettings(Settings):
         require_one_of("lab", self.lab, ("off", "on", "unscaled"))
         if self.lab != "off" and (self.noise or self.rescale):
             raise UsageError("lab sets the noise and the scales, so leave out noise and rescale.")
-        for key, most in {"irrelevant": MAX_IRRELEVANT, "rescale": MAX_RESCALE}.items():
-            if not 0 <= getattr(self, key) <= most:
-                raise UsageError(f"{key} must be from 0 to {most}.")
+        require_between("irrelevant", self.irrelevant, 0, MAX_IRRELEVANT)
+        require_between("rescale", self.rescale, 0, MAX_RESCALE)
         if self.test_scale != 1:
             from udsr_cli.benchmark.synthetic import MAX_TEST_SCALE
 
