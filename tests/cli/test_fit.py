@@ -4,8 +4,10 @@ import csv
 import io
 import json
 import shutil
+from decimal import Decimal
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.optimize import curve_fit
 
@@ -74,6 +76,46 @@ def test_predict_keeps_every_row_and_warns(command, root_run, tmp_path):
     assert "2 of 5 rows, 'u' is outside the training range, 1 to 9" in shown.err
     assert "2 of 5 rows, an input is missing" in shown.err
     assert "1 of 5 rows, the formula is undefined" in shown.err
+
+
+def copied(shown):
+    return [row[:-1] for row in csv.reader(io.StringIO(shown.out, newline=""))]
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        ["3D7", "1E05", "007", "1 200", "−4", "１２"],
+        ["#1", "b", "% fat", "!", "// c", "#6"],
+        ["1", "#2", "3", "Total", "Mean", "SD"],
+        [" in", "out ", "two\r\nlines", 'a "b", c', "-", "a tree without numbers"],
+    ],
+)
+def test_predict_copies_each_row_as_it_is(command, root_run, write_table, labels):
+    table = {
+        "my  label": labels,
+        "u": ["4.0", "+4", "4E0", "1,234.50", "04", ""],
+        "v": [*"11111", ""],
+    }
+    shown = command("predict", root_run, write_table("new.csv", **table))
+    assert copied(shown) == [list(table), *map(list, zip(*table.values(), strict=True))]
+
+
+def test_predict_copies_the_numbers_of_binary_files(command, root_run, tmp_path):
+    frame = pd.DataFrame({"u": [1.234, 4.5], "v": [1, 2]})
+    frame.to_excel(tmp_path / "new.xlsx", index=False)
+    assert copied(command("predict", root_run, "new.xlsx"))[1] == ["1.234", "1"]
+    frame.assign(id=Decimal("12345678901234567890.10")).to_parquet(tmp_path / "new.pq")
+    assert copied(command("predict", root_run, "new.pq"))[1][2] == "12345678901234567890.10"
+
+
+def test_predict_disarms_text_and_skips_what_is_no_row(command, root_run, tmp_path):
+    rows = "4,1,\x1b[2Jgone\n# a comment\n9,1,\t@SUM(A1)\nTotal,2,-1.5\nSource: us\n"
+    (tmp_path / "new.csv").write_text("u,v,\x07note\n" + rows)
+    shown = command("predict", root_run, "new.csv")
+    notes = [row[2] for row in copied(shown)]
+    assert notes == ["\\x07note", "\\x1b[2Jgone", "'\t@SUM(A1)", "-1.5"]
+    assert "1 of 3 rows, an input is missing" in shown.err and "Skipped line 6" in shown.err
 
 
 def test_predict_takes_one_row_in_silence(command, root_run, write_table):

@@ -88,6 +88,12 @@ def test_xlsx(tmp_path):
         read_table(tmp_path / "book.xlsx", TableSettings(sheet="Thrice"))
 
 
+def test_a_workbooks_numbers_do_not_depend_on_the_decimal_mark_of_its_text(tmp_path):
+    FRAME.assign(**{"a (AU)": ["0,5", 1.234, 5.678, 9]}).to_excel(tmp_path / "a.xlsx", index=False)
+    table = read_table(tmp_path / "a.xlsx", TableSettings())
+    assert table.X[:, 0].tolist() == [0.5, 1.234, 5.678, 9]
+
+
 def test_parquet(tmp_path):
     frame = FRAME.astype({"a (AU)": np.float32, "w": str}).set_axis([5, 3, 8, 1])
     frame.assign(y=[2, None, 0.5, 8], day=pd.Timestamp("2024-01-15")).to_parquet(tmp_path / "a.pq")

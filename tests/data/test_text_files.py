@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import re
 
 import numpy as np
 import pandas as pd
@@ -57,7 +58,8 @@ SAME = {
     "titles": "Run 7 of 2024\nOperator: A, lab 2\n\n" + CLEAN,
     "padded titles": "Run 7,,\nRate,100,\n,,\n" + CLEAN,
     "comments": "# made by hand, twice, today\n" + CLEAN.replace("4,3", "#9,9,9\n# odd\n4,3"),
-    "comment below the header": "t,m,y\n# s,kg,N\n" + ROWS,
+    "comment below the header": "t,m,y\n# in SI units\n" + ROWS,
+    "quotes after spaces": FRAME.assign(who="a, b").to_csv().replace(',"', ', "'),
     "empty rows": "\n\n" + CLEAN.replace("\n", "\n\n").replace("4,3", ",,\n4,3") + ",,\n",
     "padded names": ' t , "m",y  \n' + ROWS,
     "trailing delimiters": "t,m,y\n" + ROWS.replace("\n", ",\n"),
@@ -102,6 +104,11 @@ REFUSED = {
     "t,y\n1,2,5\n2,3,5\n3,4,5\n": "Line 1 has 2 names, but line 2 has 3 values",
     "wind speed y\n1 2\n3 4\n5 6\n": "Line 1 has 3 names",
     "t,m,y\ns,kg,N\n" + ROWS: "Lines 1 and 2 could each be the header",
+    "t,m,y\n# s,kg,N\n" + ROWS: "Lines 1 and 2 could each be the header",
+    "Kiln,North,May\n% water,m,y\n" + ROWS: "Lines 1 and 2 could each be the header",
+    "# t y\n# v2\n# second try\n1 2\n3 4\n5 7\n": "Lines 1 and 3 could each be the header",
+    "a\tb\n1\t3.500\n2\t870\n3\t12.250\n": "Line 2 has '3.500'.*decimal=",
+    "a b\n1 870\n2 3.500\n3 12.250\n": "Line 3 has '3.500'.*decimal=",
     "t,t ,y\n" + ROWS: "2 columns are named 't'",
     "t,y\n1,2\n3,4\n5,7\n8": "Line 5 has 1 values",
     "1,abc,3\n" + ROWS: "Line 1 could be the header or a row",
@@ -181,8 +188,66 @@ def test_a_counting_column_with_its_own_name_is_an_input(read):
     assert read("id,y\n1,1\n2,4\n3,9\n", inputs=["id"]).headers == ("id",)
 
 
-def test_limits(read):
-    with pytest.raises(UsageError, match="at most 1,000 columns"):
-        read(("1," * 1000 + "1\n") * 3)
-    with pytest.raises(UsageError, match="at most 2,000,000 rows"):
-        read(gzip.compress(b"1,2\n" * 2_100_000, 1), "long.csv.gz")
+@pytest.mark.parametrize(
+    ("content", "rows"),
+    [
+        ("0,5 120\n1,5 340\n2,5 710\n", [[0.5, 120], [1.5, 340], [2.5, 710]]),
+        ("a b\n0,5 120\n1,5 340\n2,5 710\n", [[0.5, 120], [1.5, 340], [2.5, 710]]),
+        ("a,b\n1,5 120\n2,5 340\n3,5 710\n", [[1, 5120], [2, 5340], [3, 5710]]),
+        ("a\tb\n1\t3.500\n2\t1.870\n3\t2.250\n", [[1, 3.5], [2, 1.87], [3, 2.25]]),
+    ],
+)
+def test_the_rest_of_the_file_settles_a_doubt(read, content, rows):
+    assert numbers(read(content)) == rows
+
+
+NORTH, SOUTH = "a,2.3,14.1\nb,5.9,30.2\nc,1.4,8.8\n", "d,7.7,41.5\ne,3.6,19.3\n"
+
+
+@pytest.mark.parametrize(
+    ("body", "skipped"),
+    [
+        (NORTH + SOUTH + "Yhteensä,20.9,113.9\n", [6]),
+        (NORTH + SOUTH + "rounded late,21.0,113.8\n", [6]),
+        (NORTH + SOUTH + "Σ,20.9,113.9\nØ,4.18,22.8\n", [6, 7]),
+        (NORTH + SOUTH + "f,4.0,\n,24.9,113.9\n", [7]),
+        ("all,20.9,113.9\n" + NORTH + SOUTH, [1]),
+        (NORTH + "N,9.6,53.1\n" + SOUTH + "S,11.3,60.8\nboth,20.9,113.9\n", [4, 7, 8]),
+        ("N,9.6,53.1\n" + NORTH + "S,11.3,60.8\n" + SOUTH, [1, 5]),
+        (re.sub("[a-e]", "", NORTH + SOUTH) + ",20.9,113.9\n", [6]),
+    ],
+)
+def test_a_row_that_sums_up_others_is_named_whatever_its_label(read, body, skipped):
+    table = read("site,x,y\n" + body)
+    assert table.y.tolist() == [14.1, 30.2, 8.8, 41.5, 19.3]
+    assert re.findall(r"Skipped row (\d+)", " ".join(table.notes)) == list(map(str, skipped))
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "a,1.25,250\nb,2.5,500\nc,3.75,750\nd,5,1000\n",
+        "a,1.25,2.61\nb,1.25,2.61\nc,1.25,2.61\nd,7.13,9.47\n",
+        "a,1,3\nb,4,2\nc,5,5\nd,2,1\n",
+    ],
+)
+def test_steps_copies_and_luck_are_no_summaries(read, body):
+    assert len(read("site,x,y\n" + body).y) == 4
+
+
+@pytest.mark.parametrize(
+    ("columns", "rows", "end", "limit"),
+    [
+        (1001, 3, "\n", "1,000 columns"),
+        (2, 2_000_001, "\n", "2,000,000 rows"),
+        (2, 2_000_001, "\r", "2,000,000 rows"),
+        (100, 300_001, "\n", "30,000,000 cells"),
+        (2_000_000, 1, "\n", "1 MB in a line"),
+    ],
+)
+def test_an_oversized_table_is_refused_before_it_is_read(
+    read, columns, rows, end, limit, monkeypatch
+):
+    monkeypatch.setattr("udsr_cli.data.text.gather", None)
+    with pytest.raises(UsageError, match=limit):
+        read(("1," * (columns - 1) + "1" + end) * rows)

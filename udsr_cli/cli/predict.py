@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from udsr_cli.cli.keys import read_keys
-from udsr_cli.data.cells import is_number
+from udsr_cli.data.cells import harmless
 from udsr_cli.data.columns import Column
 from udsr_cli.data.reading import column_named, read_columns
 from udsr_cli.data.settings import FileSettings
@@ -62,7 +62,14 @@ def _predict(formula: Formula, known: Table, columns: list[Column]) -> tuple[Flo
 
     for place, index in enumerate(used):
         header = known.headers[index]
-        X[:, place] = values = column_named(header, columns).values()
+        column = column_named(header, columns)
+        if (
+            column is columns[0]
+            and column.stray
+            and any(np.isfinite(b).any() for b in column.blocks)
+        ):
+            column.stray = None  # labels such as Total, whose rows get no prediction
+        X[:, place] = values = column.values()
         low, high = known.X[:, index].min(), known.X[:, index].max()
         outside = np.isfinite(values) & ((values < low) | (values > high))
         warn(outside, f"{header!r} is outside the training range, {low:g} to {high:g}")
@@ -79,19 +86,11 @@ def _output(columns: Sequence[Column], prediction: Floats) -> Iterator[Sequence[
     earlier = "earlier prediction"
     while earlier in headers:
         earlier = f"earlier {earlier}"
-    yield [*(earlier if h == "prediction" else _as_text(h) for h in headers), "prediction"]
+    names = (earlier if c.header == "prediction" else harmless(c.written) for c in columns)
+    yield [*names, "prediction"]
     done = 0
     for blocks in zip(*(column.texts for column in columns), strict=True):
-        cells = [
-            map(_as_text, block.tolist()) if column.stray else block.tolist()
-            for column, block in zip(columns, blocks, strict=True)
-        ]
+        cells = [block.tolist() for block in blocks]
         values = prediction[done : done + len(blocks[0])].tolist()
         done += len(values)
         yield from zip(*cells, ("" if math.isnan(v) else repr(v) for v in values), strict=True)
-
-
-def _as_text(cell: str) -> str:
-    """A spreadsheet would run a cell that starts like a formula. An apostrophe keeps it text."""
-    formula = cell.lstrip().startswith(("=", "+", "-", "@")) and not is_number(cell)
-    return f"'{cell}" if formula else cell

@@ -1,9 +1,6 @@
 """What one cell of text holds: a number in one of its spellings, a gap, or something else."""
 
 import re
-from collections.abc import Iterable
-
-from udsr_cli.errors import UsageError
 
 _GAPS = frozenset(
     {"", "-", "--", "---", "–", "—", ".", "..", "?", "missing", "null", "none", "nil", "\\n"}
@@ -34,6 +31,11 @@ _DATE = re.compile(
     r"|\d+\.? ((jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\w*\.?|[ap]m)",
     re.IGNORECASE,
 )
+_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]|\r(?!\n)")
+
+
+class Stored(str):
+    """A number that its file holds as a number, so that its point is never in doubt."""
 
 
 def is_gap(cell: str) -> bool:
@@ -43,6 +45,8 @@ def is_gap(cell: str) -> bool:
 
 def plain_number(cell: str, decimal: str) -> str | None:
     """The number in `cell`, spelled as `float` reads it. None if it holds none."""
+    if isinstance(cell, Stored):
+        return cell
     match = _NUMBERS[decimal].fullmatch(cell.strip().translate(_TO_ASCII))
     if match is None:
         return None
@@ -63,22 +67,7 @@ def is_nearly_number(cell: str) -> bool:
     return is_number(cell) or bool(_DECORATED.fullmatch(cell) and not _DATE.fullmatch(cell))
 
 
-def decimal_mark(rows: Iterable[tuple[int, list[str]]], point_may_group: bool) -> str | None:
-    """`point` or `comma`, from the first number that shows it. None if it makes no difference."""
-    doubtful = None
-    for line, cells in rows:
-        for cell in cells:
-            if cell.isdigit():
-                continue
-            point, comma = plain_number(cell, "point"), plain_number(cell, "comma")
-            if (point is None) != (comma is None):
-                return "point" if comma is None else "comma"
-            if point != comma and doubtful is None and ("," in cell or point_may_group):
-                doubtful = line, cell.strip()
-    if doubtful is not None:
-        line, cell = doubtful
-        raise UsageError(
-            f"Line {line} has {cell!r}, which may be {plain_number(cell, 'point')} or "
-            f"{plain_number(cell, 'comma')}. Add decimal=point for the first, or decimal=comma."
-        )
-    return None
+def harmless(cell: str) -> str:
+    """The cell, but neither a formula for a spreadsheet to run nor a command to a terminal."""
+    runs = cell.lstrip().startswith(("=", "+", "-", "@")) and not (is_number(cell) or is_gap(cell))
+    return "'" * runs + _CONTROL.sub(lambda match: f"\\x{ord(match[0]):02x}", cell)

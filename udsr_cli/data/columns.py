@@ -8,7 +8,7 @@ from itertools import islice
 import numpy as np
 from numpy.typing import NDArray
 
-from udsr_cli.data.cells import decimal_mark, is_gap, is_nearly_number, plain_number
+from udsr_cli.data.cells import harmless, is_gap, is_nearly_number, plain_number
 from udsr_cli.data.layout import Row
 from udsr_cli.data.settings import check_size
 from udsr_cli.errors import UsageError
@@ -18,13 +18,16 @@ _BLOCK_CELLS = 100_000
 
 @dataclass(eq=False)
 class Column:
-    header: str
+    written: str  # the header as the file has it
     keep_text: bool = False
     blocks: list[NDArray[np.float64]] = field(default_factory=list)  # NaN where there is no number
     texts: list[NDArray] = field(default_factory=list)  # the same blocks as text, if kept
     quantities: int = 0  # cells that are numbers, or are meant to be
     words: int = 0  # other cells that are not gaps
     stray: tuple[int, str] | None = None  # the first line, and cell, with neither number nor gap
+
+    def __post_init__(self) -> None:
+        self.header = " ".join(self.written.split())
 
     @property
     def numeric(self) -> bool:
@@ -64,16 +67,12 @@ class Column:
                 self.words += not meant
         return self.add_numbers(
             np.array([math.nan if number is None else float(number) for number in plain]),
-            [number or cell for number, cell in zip(plain, cells, strict=True)],
+            list(map(harmless, cells)) if self.keep_text else cells,
         )
 
 
 def gather(
-    names: list[str],
-    rows: Iterator[Row],
-    decimal: str | None,
-    point_may_group: bool,
-    keep_text: bool,
+    names: list[str], rows: Iterator[Row], decimal: str | None, delimiter: str, keep_text: bool
 ) -> list[Column]:
     """One decimal mark holds for the whole table. If it is not given, the numbers show it."""
     columns = [Column(name, keep_text) for name in names]
@@ -81,8 +80,30 @@ def gather(
     while block := list(islice(rows, _BLOCK_CELLS // len(names))):
         count += len(block)
         check_size(count, len(names))
-        decimal = decimal or decimal_mark(block, point_may_group)
+        decimal = decimal or decimal_mark(block, delimiter)
         lines, cells = zip(*block, strict=True)
         for column, down in zip(columns, zip(*cells, strict=True), strict=True):
             column.add_cells(lines, down, decimal or "point")
     return columns
+
+
+def decimal_mark(rows: Sequence[Row], delimiter: str) -> str | None:
+    """`point` or `comma`, from the first number that shows it. None if it makes no difference."""
+    doubtful: dict[tuple[int, bool], tuple[int, str, str, str]] = {}
+    whole = set()
+    for line, cells in rows:
+        for place, cell in enumerate(cells):
+            if cell.strip(" -").isdigit():
+                whole.add(place)
+            elif (point := plain_number(cell, "point")) != (comma := plain_number(cell, "comma")):
+                if point is None or comma is None:
+                    return "point" if comma is None else "comma"
+                doubtful.setdefault((place, "," in cell), (line, cell.strip(), point, comma))
+    for (place, has_comma), (line, cell, point, comma) in doubtful.items():
+        # Semicolons come from places that write 1.200 for 1200. A fixed format writes no bare 950.
+        if has_comma or delimiter == ";" or (delimiter != "," and place in whole):
+            raise UsageError(
+                f"Line {line} has {cell!r}, which may be {point} or {comma}. "
+                "Add decimal=point for the first, or decimal=comma."
+            )
+    return "point" if doubtful else None

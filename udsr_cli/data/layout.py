@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -34,14 +34,22 @@ class _Shape(NamedTuple):
 
 
 def find_table(
-    rows: Iterable[Row], header: int | None, notes: list[str], delimiter: str | None = None
+    rows: Iterable[Row],
+    header: int | None,
+    notes: list[str],
+    every_row: bool,
+    delimiter: str | None = None,
+    lines: int = 0,
 ) -> tuple[list[str], Iterator[Row]]:
     """The names (empty where a column has none), and the rows below, each with a cell a name.
 
-    What is skipped is added to `notes` as the rows are read.
+    What is skipped is added to `notes` as the rows are read. With `every_row`, no label is a
+    reason to skip a row. `lines` is the file's length, if known.
     """
-    rows = iter(rows)
-    sample = list(islice(rows, SAMPLE_LINES + (header or 0)))
+    rows, sample = iter(rows), []
+    for row in islice(rows, SAMPLE_LINES + (header or 0)):
+        check_size(0, len(row[1]))
+        sample.append(row)
     # In a column of labels such as #1 and #2, the mark starts no comment.
     marked = [_is_comment(cells) for _, cells in sample if any(map(is_number, cells[1:]))]
     comments = not (marked and all(marked))
@@ -64,8 +72,21 @@ def find_table(
     if names is None:
         notes.append("There is no header, so the columns are named x1, x2, ... from the left.")
         names = [f"x{i + 1}" for i in range(width)]
+    check_size(lines + 1 - start, width)
+
+    def is_comment(cells: list[str]) -> bool:
+        if (
+            every_row
+            and len(cells) == width
+            and not (shape.spaced and _COMMENT.fullmatch(cells[0]))
+        ):
+            return _is_comment(cells) and not any(is_number(c) or is_gap(c) for c in cells[1:])
+        return comments and _is_comment(cells)
+
     body = chain((row for row in sample if row[0] >= start), rows)
-    return names, _rectangular(_without_footer(body, width, notes), width, comments, notes)
+    return names, _rectangular(
+        _without_footer(body, width, every_row, notes), width, is_comment, notes
+    )
 
 
 def usual_width(rows: Iterable[list[str]]) -> int:
@@ -87,7 +108,7 @@ def _given_header(sample: list[Row], line: int, shape: _Shape) -> tuple[list[str
 def _with_units(names: list[str], units: list[str]) -> list[str]:
     bare = [unit.strip().removeprefix("[").removesuffix("]") for unit in units]
     bare = [unit[1:-1] if unit[:1] + unit[-1:] == "()" else unit for unit in bare]
-    return [a if is_gap(b) else f"{a} ({b})" for a, b in zip(names, bare, strict=True)]
+    return [a if is_gap(b) else f"{a.strip()} ({b})" for a, b in zip(names, bare, strict=True)]
 
 
 def _find_header(sample: list[Row], data: list[Row], shape: _Shape) -> tuple[list[str] | None, int]:
@@ -118,7 +139,7 @@ def _find_header(sample: list[Row], data: list[Row], shape: _Shape) -> tuple[lis
 
     line, cells = above[-1]
     plain = [row for row in above if not _is_comment(row[1])]
-    if plain and _is_comment(cells) and _names(plain[-1][1], shape):
+    if plain and _is_comment(cells) and not _names(cells, shape) and _names(plain[-1][1], shape):
         line, cells = plain[-1]
     names = _names(cells, shape)
     if names is None and _is_comment(cells):
@@ -131,15 +152,18 @@ def _find_header(sample: list[Row], data: list[Row], shape: _Shape) -> tuple[lis
         )
     if _mostly_numbers(names):
         raise _header_or_data(line)
-    upper = dict(plain).get(line - 1)
-    upper = upper and _names(upper, shape)
-    if upper and all(map(_UNIT.fullmatch, names)):
-        names = _with_units(upper, names)
-    elif upper and _filled(upper) >= max(_filled(names), 2) and not _is_label(upper):
-        raise UsageError(
-            f"Lines {line - 1} and {line} could each be the header. Add header={line - 1} if line "
-            f"{line} holds units, or header={line} if it holds the names."
-        )
+    # A mark does not tell a comment from a header, so any line above a marked one may be it.
+    for rival, upper in above if _is_comment(cells) else plain:
+        near = rival == line - 1 or (rival < line and _is_comment(cells))
+        if not near or not (others := _names(upper, shape)):
+            continue
+        if all(map(_UNIT.fullmatch, names)):
+            names = _with_units(others, names) if rival == line - 1 else names
+        elif _filled(others) >= max(_filled(names), 2) and not _is_label(others):
+            raise UsageError(
+                f"Lines {rival} and {line} could each be the header. Add header={rival} if line "
+                f"{line} holds units or a comment, or header={line} if it holds the names."
+            )
     # Rows of gaps right below the header are rows too.
     return names, line + 1
 
@@ -153,7 +177,6 @@ def _header_or_data(line: int) -> UsageError:
 
 def _shape(data: list[Row], delimiter: str | None) -> _Shape:
     width = usual_width(cells for _, cells in data)
-    check_size(0, width)
     late = [cells for _, cells in data if len(cells) == width][-20:]
     labels = [cells[0] for cells in late]
     counted = all(map(str.isdecimal, labels)) and len(set(labels)) == len(labels)
@@ -167,18 +190,20 @@ def _shape(data: list[Row], delimiter: str | None) -> _Shape:
 
 def _names(cells: list[str], shape: _Shape) -> list[str] | None:
     """The names in a line, if it can be the header. NumPy and gnuplot write that as a comment."""
-    names = [" ".join(cell.split()) for cell in cells]
+    names = list(cells)
     if _is_comment(names) and shape.spaced and _COMMENT.fullmatch(names[0]):
         del names[0]
     elif _is_comment(names):
-        names[0] = names[0].lstrip("#").strip() or names[0]
+        names[0] = names[0].lstrip("# ") or names[0]
     elif len(names) == shape.width - 1 and shape.unnamed is not None:
         names.insert(shape.unnamed, "")
     fits = len(names) >= shape.width and _filled(names) and not _filled(names[shape.width :])
     return names[: shape.width] if fits else None
 
 
-def _without_footer(rows: Iterable[Row], width: int, notes: list[str]) -> Iterator[Row]:
+def _without_footer(
+    rows: Iterable[Row], width: int, every_row: bool, notes: list[str]
+) -> Iterator[Row]:
     tail: deque[Row] = deque()
     for row in rows:
         tail.append(row)
@@ -190,6 +215,8 @@ def _without_footer(rows: Iterable[Row], width: int, notes: list[str]) -> Iterat
         line, cells = tail[end]
         if not cells:
             del tail[end]
+        elif every_row and len(cells) == width:
+            break
         elif (totals and any(map(_SUMMARY.fullmatch, cells[:2]))) or _is_remark(cells, width):
             notes.append(f"Skipped line {line}, below the table: {' '.join(cells).strip()[:40]!r}.")
             del tail[end]
@@ -199,11 +226,11 @@ def _without_footer(rows: Iterable[Row], width: int, notes: list[str]) -> Iterat
 
 
 def _rectangular(
-    rows: Iterable[Row], width: int, comments: bool, notes: list[str]
+    rows: Iterable[Row], width: int, is_comment: Callable[[list[str]], bool], notes: list[str]
 ) -> Iterator[Row]:
     skipped = 0
     for line, cells in rows:
-        if comments and _is_comment(cells):
+        if is_comment(cells):
             skipped += 1
         elif len(cells) == width:
             yield line, cells
@@ -241,7 +268,7 @@ def _are_years(cells: list[str]) -> bool:
 
 def _is_label(cells: list[str]) -> bool:
     """Such as `Date: | 3 May` or `Rate | 100`, above the header."""
-    return cells[0].endswith(":") or any(map(is_number, cells))
+    return cells[0].rstrip().endswith(":") or any(map(is_number, cells))
 
 
 def _is_remark(cells: list[str], width: int) -> bool:

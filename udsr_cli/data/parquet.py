@@ -5,8 +5,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from udsr_cli.data.cells import decimal_mark
-from udsr_cli.data.columns import Column
+from udsr_cli.data.columns import Column, decimal_mark
 from udsr_cli.data.settings import FileSettings, check_size
 from udsr_cli.errors import UsageError
 
@@ -23,17 +22,17 @@ def read_parquet(
         raise UsageError(f"It is not a Parquet file, or it is damaged: {error}") from None
     columns = []
     for name, array in zip(table.column_names, table.columns, strict=True):
-        column = Column(" ".join(name.split()), keep_text)
-        if pa.types.is_float32(array.type) or pa.types.is_decimal(array.type):
-            # By way of its digits, 0.1 stays 0.1, and the search can tell how precise it is.
-            array = array.cast(pa.string()).cast(pa.float64())
-        if pa.types.is_floating(array.type) or pa.types.is_integer(array.type):
+        column = Column(name, keep_text)
+        # By way of its digits, 0.1 stays 0.1, and the search can tell how precise it is.
+        by_digits = pa.types.is_float32(array.type) or pa.types.is_decimal(array.type)
+        if by_digits or pa.types.is_floating(array.type) or pa.types.is_integer(array.type):
             cells = array.cast(pa.string()).fill_null("").to_pylist() if keep_text else []
+            array = array.cast(pa.string()) if by_digits else array
             column.add_numbers(array.cast(pa.float64(), safe=False).to_numpy(), cells)
         else:
             cells = ["" if value is None else str(value) for value in array.to_pylist()]
-            rows = ((line, [cell]) for line, cell in enumerate(cells, 1))
-            decimal = settings.decimal or decimal_mark(rows, False) or "point"
+            rows = [(line, [cell]) for line, cell in enumerate(cells, 1)]
+            decimal = settings.decimal or decimal_mark(rows, ",") or "point"
             column.add_cells(range(1, len(cells) + 1), cells, decimal)
         columns.append(column)
     return columns

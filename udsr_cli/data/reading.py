@@ -12,6 +12,7 @@ import numpy as np
 
 from udsr_cli.data.columns import Column
 from udsr_cli.data.settings import FileSettings, TableSettings
+from udsr_cli.data.summaries import summary_rows
 from udsr_cli.data.symbols import symbols_for
 from udsr_cli.data.table import Table, check_distinct, table_from_arrays
 from udsr_cli.errors import UsageError
@@ -58,6 +59,11 @@ def select_table(columns: list[Column], notes: list[str], settings: TableSetting
 
     headers = [_name(column, columns) for column in used]
     whole = _whole_rows(used, headers, notes)
+    # Three columns are proof enough, and keep a large table's check quick.
+    last = np.column_stack([column.values() for column in [*inputs, target][-3:]])
+    for row in summary_rows(last, labelled=any(column.stray for column in columns)):
+        whole[row] = False
+        notes.append(f"Skipped row {row + 1} ({last[row, -1]:g}), the sum or mean of other rows.")
     weights = None
     if weigher is not None:
         weights = _multipliers(weigher, errors=settings.errors is not None)

@@ -14,6 +14,7 @@ from udsr_cli.data.settings import MAX_BYTES, FileSettings, check_size
 from udsr_cli.errors import UsageError
 
 _DELIMITERS = ("\t", ";", ",", "|", " ")
+_BLOCK_BYTES = 1 << 20
 _WORD = re.compile(r'"([^"]*)"|(\S+)')
 
 
@@ -21,54 +22,58 @@ def read_text(
     path: Path, settings: FileSettings, notes: list[str], keep_text: bool
 ) -> list[Column]:
     opener = gzip.open if path.suffix.lower() == ".gz" else open
+    lines = 0
     if path.is_file():  # a pipe can be read only once
         with opener(path, "rb") as raw:
-            _check_length(iter(lambda: raw.read(1 << 20), b""))
+            lines = _count_lines(iter(lambda: raw.read(_BLOCK_BYTES), b""))
     try:
-        with opener(path, "rt", encoding="utf-8-sig") as file:
+        with opener(path, "rt", encoding="utf-8-sig", newline="") as file:
             head = list(islice(file, SAMPLE_LINES + (settings.header or 0)))
-            delimiter = _delimiter(head[settings.header or 0 :])
+            delimiter = _delimiter(head, settings.header or 0)
             if delimiter == "," and settings.decimal == "comma" and '"' not in "".join(head):
                 delimiter = ";"  # one column, whose commas are decimal marks
-            rows = _split(chain(head, file), delimiter)
-            names, body = find_table(rows, settings.header, notes, delimiter)
-            # Semicolons come from places that write 1.234 for a thousand and more.
-            return gather(names, body, settings.decimal, delimiter == ";", keep_text)
+            # Spaces belong to a cell, unless they would hide its opening quote.
+            padded = any(re.search(f'(^|[{delimiter}]) +"', line) for line in head if ' "' in line)
+            rows = _split(chain(head, file), delimiter, padded)
+            names, body = find_table(rows, settings.header, notes, keep_text, delimiter, lines)
+            return gather(names, body, settings.decimal, delimiter, keep_text)
     except UnicodeDecodeError:
         raise UsageError("It is not UTF-8 text. Save it as CSV UTF-8, xlsx or Parquet.") from None
 
 
-def _check_length(blocks: Iterable[bytes]) -> None:
+def _count_lines(blocks: Iterable[bytes]) -> int:
     """Counting lines is a hundred times quicker than reading them."""
-    size = lines = 0
+    size, lines, block = 0, 0, b""
     for block in blocks:
-        size += len(block)
-        lines += block.count(b"\n")
+        ends = block.count(b"\n") or block.count(b"\r")
+        size, lines = size + len(block), lines + ends
         check_size(lines - SAMPLE_LINES, 1)
-        if size > MAX_BYTES:
-            raise UsageError(f"A table may have at most {MAX_BYTES:,} bytes of text.")
+        if size > MAX_BYTES or (len(block) == _BLOCK_BYTES and not ends):
+            raise UsageError("A table may have at most 1 GB of text, and 1 MB in a line.")
+    return lines + (not block.endswith((b"\n", b"\r")))
 
 
-def _split(lines: Iterable[str], delimiter: str) -> Iterator[Row]:
+def _split(lines: Iterable[str], delimiter: str, padded: bool = True) -> Iterator[Row]:
     if delimiter == " ":
         for number, line in enumerate(lines, 1):
             yield number, [a or b for a, b in _WORD.findall(line)] if '"' in line else line.split()
         return
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=padded)
     start = 1
     for cells in reader:
         # A stray quote would swallow the rows below it, and leave a table that looks whole.
         if reader.line_num > start and "".join(cells).count(delimiter) >= max(len(cells) - 1, 2):
-            swallowed = re.split(f"[{delimiter}\n]", "".join(cells))
+            swallowed = re.split(f"[{delimiter}\r\n]", "".join(cells))
             if sum(map(is_number, swallowed)) > 1:
                 raise UsageError(f"Line {start} opens a quote that it does not close.")
         yield start, cells
         start = reader.line_num + 1
 
 
-def _delimiter(lines: list[str]) -> str:
+def _delimiter(head: list[str], header: int) -> str:
     """The one that leaves most of the text as numbers, in rows of one width."""
-    lines = [line for line in lines if line.strip()][-20:]
+    lines = [line for line in head[header:] if line.strip()][-20:]
+    lines = lines[-1:] if sum(map(len, lines)) > _BLOCK_BYTES // 2 else lines
 
     def score(delimiter: str) -> tuple[bool, int]:
         rows = [cells for line in lines for _, cells in _split([line], delimiter)]
@@ -79,4 +84,7 @@ def _delimiter(lines: list[str]) -> str:
         numbers = (c for cells in rows if len(cells) == width for c in cells if is_number(c))
         return width > 1, sum(map(str.isdigit, "".join(numbers)))
 
-    return max(_DELIMITERS, key=score)
+    best = max(_DELIMITERS, key=score)
+    # `1,5 100` is 1.5 and 100, not 1 and 5100, unless commas also stand between words.
+    spaced = best == "," and score(" ") == score(",") and not re.search(r"\D,|,\D", "".join(head))
+    return " " if spaced else best

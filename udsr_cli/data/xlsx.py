@@ -9,9 +9,10 @@ from typing import Any
 
 import openpyxl
 
+from udsr_cli.data.cells import Stored
 from udsr_cli.data.columns import Column, gather
 from udsr_cli.data.layout import SAMPLE_LINES, NoTable, Row, find_table
-from udsr_cli.data.settings import MAX_BYTES, FileSettings
+from udsr_cli.data.settings import MAX_BYTES, FileSettings, check_size
 from udsr_cli.errors import UsageError
 
 
@@ -40,27 +41,31 @@ def _read_book(
     # A cover sheet may hold a number or two, so it is the last resort.
     for sheet in sorted(sheets, key=_is_cover):
         try:
-            names, body = find_table(_rows(sheet), settings.header, notes)
+            names, body = find_table(_rows(sheet), settings.header, notes, keep_text)
         except NoTable:
             continue
         if settings.sheet is None and len(book.worksheets) > 1:
             notes.append(f"Read the sheet {sheet.title!r} of {titles}. sheet=NAME chooses another.")
-        return gather(names, body, settings.decimal, False, keep_text)
+        return gather(names, body, settings.decimal, ",", keep_text)
     raise NoTable("It has no rows of numbers.")
 
 
-def _top(sheet: Any) -> list[tuple[Any, ...]]:
+def _top(sheet: Any) -> Iterator[tuple[Any, ...]]:
     sheet.reset_dimensions()  # some programs state them wrongly
-    return list(islice(sheet.iter_rows(values_only=True), SAMPLE_LINES))
+    return islice(sheet.iter_rows(values_only=True), SAMPLE_LINES)
 
 
 def _is_cover(sheet: Any) -> bool:
-    return sum(sum(isinstance(value, int | float) for value in row) > 1 for row in _top(sheet)) < 2
+    numeric = (row for row in _top(sheet) if sum(isinstance(v, int | float) for v in row) > 1)
+    return not any(islice(numeric, 1, 2))
 
 
 def _rows(sheet: Any) -> Iterator[Row]:
     """Rows of one width, without the empty ones that formatting leaves below a table."""
-    used = [i for row in _top(sheet) for i, value in enumerate(row) if value is not None]
+    used: set[int] = set()
+    for row in _top(sheet):
+        used.update(i for i, value in enumerate(row) if value is not None)
+        check_size(0, len(used))
     left, right = min(used, default=0), max(used, default=0) + 1
     last = 0
     for line, row in enumerate(sheet.iter_rows(values_only=True), 1):
@@ -72,8 +77,4 @@ def _rows(sheet: Any) -> Iterator[Row]:
 
 
 def _text(value: Any) -> str:
-    text = "" if value is None else str(value)
-    # A fourth decimal keeps a true number such as 1.234 from being read as thousands.
-    return (
-        text + "0" if isinstance(value, float) and text[-4:-3] == "." and "e" not in text else text
-    )
+    return Stored(value) if isinstance(value, float) else "" if value is None else str(value)

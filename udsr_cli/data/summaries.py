@@ -1,0 +1,45 @@
+"""Rows that are the sum or mean of others, found by their numbers alone."""
+
+import numpy as np
+
+from udsr_cli.errors import UsageError
+from udsr_cli.expression.formula import Floats
+
+_MOST, _LONGEST = 30, 100_000  # summaries, and rows: the search takes a pass for each summary
+_CHANCE = 0.01  # that a row with so few digits matches by luck
+
+
+@np.errstate(all="ignore")
+def summary_rows(values: Floats, labelled: bool) -> list[int]:
+    """Without labels to set them apart, only the first row and the last can be summaries."""
+    if not 3 <= len(values) <= _LONGEST:
+        return []
+    unit = np.abs(values) * 1e-9  # of each number's last digit
+    for digits in range(9, -1, -1):
+        unit[values.round(digits) == values] = 10.0**-digits
+    spread = np.fmin(np.abs(values), np.fmax.reduce(values) - np.fmin.reduce(values))
+    luck = np.fmin(1, unit / spread).prod(axis=1)
+    luck[1:-1] *= len(values) if labelled else np.inf
+    found: list[int] = []
+    for step in (1, 1, 1, -1, -1):  # subtotals, then totals and means, below their rows or above
+        rows = np.delete(np.arange(len(values)), found)[::step]
+        while (hits := _sums_up(values[rows], unit[rows]) & (luck[rows] < _CHANCE)).any():
+            found.append(int(rows[hits.argmax()]))
+            rows = rows[hits.argmax() + 1 :]
+            if len(found) > _MOST:
+                raise UsageError(f"Row {found[0] + 1} and many more are subtotals. Remove them.")
+    return sorted(found)
+
+
+def _sums_up(values: Floats, unit: Floats) -> np.ndarray:
+    """For each row, whether its numbers are the sums or means of the rows before it."""
+    count, total = np.isfinite(values).cumsum(axis=0) - 1, np.nancumsum(values, axis=0) - values
+    # Decimals may have been rounded after they were added up.
+    slack = np.maximum(unit, np.fmin.accumulate(unit) % 1 * np.sqrt(count)) / 2
+    match = (np.abs(total - values) <= slack) | (np.abs(total / count - values) <= unit / 2)
+    # The 3 of 1, 2, 3 is no sum, and a third copy of a row is no mean.
+    steps = np.diff(values, axis=0, prepend=np.nan)
+    even = np.abs(np.diff(steps, axis=0, prepend=np.nan)) < unit / 1000
+    return (match & (count > 1)).all(axis=1) & ~(
+        even.all(axis=1) | (even & (steps != 0)).any(axis=1)
+    )
