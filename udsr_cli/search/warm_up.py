@@ -1,7 +1,9 @@
 """Compiling the kernels ahead of a run, so that no budget pays for it."""
 
+import pickletools
 import time
 from collections.abc import Callable
+from pathlib import Path
 
 import numpy as np
 
@@ -12,7 +14,7 @@ from udsr_cli.expression.compilation import cache_folder
 def prepare_kernels(announce: Callable[[], None]) -> float:
     """Compile whatever the cache lacks, and return the seconds that this took."""
     ready = cache_folder() / "ready"
-    if ready.exists():
+    if ready.exists() and not any(map(_is_cut_short, ready.parent.glob("*.nb[ic]"))):
         return 0.0
     from filelock import FileLock
 
@@ -22,6 +24,9 @@ def prepare_kernels(announce: Callable[[], None]) -> float:
         ready.parent.mkdir(parents=True, exist_ok=True)
         # Of the jobs that start together one compiles, and the others then load its work.
         with FileLock(ready.with_name("lock")):
+            ready.unlink(missing_ok=True)
+            for path in filter(_is_cut_short, ready.parent.glob("*.nb[ic]")):
+                path.unlink()
             _call_every_kernel()
             ready.touch()
     except OSError as error:
@@ -30,6 +35,17 @@ def prepare_kernels(announce: Callable[[], None]) -> float:
             "Set UDSR_CACHE_DIR to a folder that you can write to."
         ) from error
     return time.monotonic() - started
+
+
+def _is_cut_short(path: Path) -> bool:
+    """Numba's index is two pickles and its code one. They are walked here, not loaded."""
+    try:
+        with path.open("rb") as file:
+            for _ in range(2 if path.suffix == ".nbi" else 1):
+                list(pickletools.genops(file))
+    except (ValueError, FileNotFoundError):
+        return True
+    return False
 
 
 def _call_every_kernel() -> None:
