@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 import numbers
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -15,11 +17,11 @@ from sklearn.utils import check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from udsr_cli.data.settings import MIN_ROWS, TableSettings
-from udsr_cli.data.table import table_from_arrays
+from udsr_cli.data.table import Table, table_from_arrays
 from udsr_cli.errors import UsageError
 from udsr_cli.expression.export import export
 from udsr_cli.expression.formula import Floats, Formula
-from udsr_cli.stages.folder import RunFolder
+from udsr_cli.stages.folder import Occupied, RunFolder
 from udsr_cli.stages.members import member_of
 from udsr_cli.stages.result import Result
 from udsr_cli.stages.settings import Settings, make_settings
@@ -55,12 +57,15 @@ class SymbolicRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         Any other keys of `udsr solve`, such as {"max_nesting": 1, "preset": "paper"}.
     out : str or Path
         A run folder to write, with a folder in it for each of several outputs. By default none.
+        If it holds another run, the fit goes to `fit-2`, `fit-3`, ... inside it.
 
     Attributes
     ----------
     expression_ : str, or a list with one for each output
     front_ : DataFrame
         A row for each formula on the front of size against error.
+    out_ : Path or None
+        The folder that this fit wrote.
     """
 
     def __init__(
@@ -108,13 +113,13 @@ class SymbolicRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         outputs = _floats(y).reshape(len(y), -1).T
         if len(labels) != len(outputs) or not all(isinstance(label, str) for label in labels):
             labels = ["y"] if y.ndim == 1 else [f"y{i}" for i in range(len(outputs))]
-        results = []
+        tables = {}
         for i, (label, output) in enumerate(zip(labels, outputs, strict=True)):
             inputs, output, multipliers = _weighted_rows(_floats(X), output, weights)
-            table = table_from_arrays(inputs, output, headers, label, multipliers)
-            folder = None if self.out is None else Path(self.out, "" if y.ndim == 1 else str(i))
-            results.append(solve(table, settings, folder))
-        self._results, self._flat = results, y.ndim == 1
+            name = "" if y.ndim == 1 else str(i)
+            tables[name] = table_from_arrays(inputs, output, headers, label, multipliers)
+        self._results, self.out_ = _solve_all(tables, settings, self.out)
+        self._flat = y.ndim == 1
         return self
 
     def predict(self, X: Any, size: int | None = None) -> Floats:
@@ -191,12 +196,23 @@ def load(path: str | Path) -> SymbolicRegressor:
     """The fitted estimator of a run folder, which `udsr solve`, `udsr fit` or `out=` wrote."""
     result = RunFolder(path).read_result()
     model = SymbolicRegressor()
-    model._results, model._flat = [result], True
+    model._results, model._flat, model.out_ = [result], True, Path(path)
     model.n_features_in_ = len(result.variables)
     headers = list(result.variables.values())
     if headers != [f"x{i}" for i in range(len(headers))]:
         model.feature_names_in_ = np.array(headers, dtype=object)
     return model
+
+
+def _solve_all(
+    tables: dict[str, Table], settings: Settings, out: str | Path | None
+) -> tuple[list[Result], Path | None]:
+    """In the first folder that is free or holds this very fit, since clones share their `out`."""
+    root, spares = None if out is None else Path(out), itertools.count(2)
+    while True:
+        with suppress(Occupied):
+            return [solve(t, settings, root and root / name) for name, t in tables.items()], root
+        root = Path(out or "", f"fit-{next(spares)}")
 
 
 def _floats(values: Any) -> Floats:

@@ -7,9 +7,11 @@ import numpy as np
 import pandas as pd
 import pytest
 import sympy
+from sklearn.model_selection import cross_validate
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from udsr_cli import SymbolicRegressor, load
+from udsr_cli.stages.folder import locked
 
 FRAME = pd.DataFrame(np.random.default_rng(0).uniform(1, 3, (80, 2)), columns=["E", "r (m)"])
 E, R = FRAME["E"], FRAME["r (m)"]
@@ -43,6 +45,19 @@ def test_several_outputs(tmp_path):
     assert model.sympy() == [x0 * x1, x0 + x1]
     np.testing.assert_allclose(model.predict(FRAME.values), Y)
     np.testing.assert_allclose(load(tmp_path / "1").predict(FRAME.values), E + R)
+
+
+def test_fits_that_share_out_each_keep_a_folder(tmp_path):
+    model = regressor(out=tmp_path)
+    folds = cross_validate(model, FRAME, E * R, cv=2, return_estimator=True, error_score="raise")
+    assert [fold.out_ for fold in folds["estimator"]] == [tmp_path, tmp_path / "fit-2"]
+    for _ in range(2):
+        assert model.fit(FRAME, E + R).out_ == tmp_path / "fit-3"
+    assert "This run is over" in (model.out_ / "run.log").read_text()
+    with locked(model.out_):  # as a fit in another process would hold it
+        assert model.fit(FRAME, E + R).out_ == tmp_path / "fit-4"
+    np.testing.assert_allclose(load(tmp_path).predict(FRAME), E * R)
+    np.testing.assert_allclose(load(model.out_).predict(FRAME), E + R)
 
 
 def test_weights_multiply_squared_residuals():

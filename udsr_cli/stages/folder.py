@@ -35,6 +35,10 @@ ALWAYS_FREE = ("budget", "threads")
 Arrays = Mapping[str, np.ndarray]
 
 
+class Occupied(UsageError):
+    """The folder belongs to another run."""
+
+
 @contextmanager
 def locked(path: Path) -> Iterator[None]:
     """Create the folder and hold its lock. The system frees the lock of a killed process."""
@@ -45,7 +49,7 @@ def locked(path: Path) -> Iterator[None]:
             path.mkdir(parents=True, exist_ok=True)
             stack.enter_context(FileLock(path / ".lock", timeout=0))
         except Timeout:
-            raise UsageError(f"Another run is using {path}. Wait, or give another out=.") from None
+            raise Occupied(f"Another run is using {path}. Wait, or give another out=.") from None
         except OSError as error:
             if error.errno in (errno.ENOSPC, errno.EDQUOT):
                 raise
@@ -191,8 +195,8 @@ class RunFolder:
         if run.get("data_sha256") != identity["data_sha256"]:
             raise self._refusal("a run on other data")
 
-    def _refusal(self, content: str) -> UsageError:
-        return UsageError(f"{self.path} holds {content}. Give another out= for a new run.")
+    def _refusal(self, content: str) -> Occupied:
+        return Occupied(f"{self.path} holds {content}. Give another out= for a new run.")
 
 
 _DAMAGE = (
