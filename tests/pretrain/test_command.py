@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pytest
 import torch
 
 from udsr_cli.cli.config import load_config
@@ -47,6 +48,22 @@ def test_ctrl_c_saves_and_the_same_command_goes_on(start_udsr, tmp_path):
         assert main([*command, "workers=0", steps, f"out={tmp_path / name}"]) == 0
     broken, whole = (load_weights(tmp_path / name, "controller") for name in ("broken", "whole"))
     np.testing.assert_equal(broken.arrays, whole.arrays)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="finds the workers in /proc")
+def test_sigterm_to_every_process_saves(start_udsr, tmp_path):
+    command = "pretrain", *SMALL, "validate_every=2", "workers=1", "out=run"
+    with start_udsr(*command, cwd=tmp_path) as process:
+        try:
+            next(line for line in process.stderr if line.startswith("2 steps"))
+            workers = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
+            for pid in [*workers, process.pid]:
+                os.kill(int(pid), signal.SIGTERM)
+            _, stderr = process.communicate(timeout=60)
+        finally:
+            process.kill()
+    assert workers and process.returncode == 143 and "Traceback" not in stderr, stderr
+    assert read_metrics(tmp_path / "run").step >= 2
 
 
 def test_two_processes_under_torchrun_average_their_gradients(tmp_path):

@@ -2,9 +2,10 @@
 
 import itertools
 import os
+import signal
 import time
 import warnings
-from collections.abc import Iterator
+from collections.abc import Generator
 from dataclasses import dataclass
 from typing import Any
 
@@ -28,7 +29,7 @@ class _Batches(Dataset):
 
 def batches(
     task: Task, seed: int, rank: int, first_step: int, workers: int
-) -> Iterator[tuple[Any, np.random.Generator, float]]:
+) -> Generator[tuple[Any, np.random.Generator, float], None, None]:
     """Without end: a batch, the generator for the rest of its step, and the CPU seconds it took."""
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "This DataLoader will create")  # more workers than cores
@@ -40,7 +41,16 @@ def batches(
             collate_fn=_unchanged,
             worker_init_fn=_leave_signals_to_parent,
         )
-        return iter(loader)
+        # Slurm and systemd send SIGTERM to every process. Workers inherit this mask and never
+        # see it, so they must be told to end.
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
+        source: Any = iter(loader)
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+    try:
+        yield from source
+    finally:
+        if workers:
+            source._shutdown_workers()
 
 
 def _unchanged(batch: Any) -> Any:

@@ -8,6 +8,7 @@ import math
 import threading
 import time
 from collections.abc import Callable
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
@@ -84,7 +85,7 @@ def train(
     """Train until the budget is spent or `stop` is set. The first process writes to `folder`."""
     stop = stop or threading.Event()
     steps, seconds = settings.budget.steps or math.inf, settings.budget.seconds or math.inf
-    with placed(settings) as place:
+    with placed(settings) as place, ExitStack() as stack:
         trainer, first = _Trainer(task, settings.seed, place), place.rank == 0
         record = resume(folder, task, trainer.learner, settings)
         record.hardware = place.describe()
@@ -94,6 +95,7 @@ def train(
             show(record)
 
         source = batches(task, settings.seed, place.rank, record.step + 1, place.workers)
+        stack.enter_context(closing(source))
         while not place.any(record.step >= steps or record.seconds >= seconds or stop.is_set()):
             asked = time.monotonic()
             batch, rng, making = next(source)
