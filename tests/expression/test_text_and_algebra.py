@@ -102,6 +102,20 @@ def test_what_is_no_formula_is_refused(text):
         parse(text, NAMES)
 
 
+@pytest.mark.parametrize("name", ["sinh", "cosh", "cot"])
+def test_nesting_does_not_multiply_a_formulas_size(name):
+    assert parse(f"{name}(" * 3 + "x" + ")" * 3, NAMES).variables == {0}
+    with pytest.raises(UsageError, match="nests too many"):
+        parse(f"{name}(" * 14 + "x" + ")" * 14, NAMES)
+
+
+def test_a_long_sum_is_told_what_works():
+    with pytest.raises(UsageError, match=r"200 operations in a row.*brackets"):
+        parse("+".join("x" * 252), NAMES)
+    halves = parse("+".join(["(" + "+".join("x" * 126) + ")"] * 2), NAMES)
+    np.testing.assert_allclose(halves.evaluate(X), 252 * X[:, 0])
+
+
 @pytest.mark.parametrize(
     "tokens", [[], ["add", "x0"], ["x0", "x0"], ["const"], ["linear"], ["system"]]
 )

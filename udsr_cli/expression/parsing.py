@@ -14,6 +14,10 @@ from udsr_cli.expression.formula import Formula, apply, constant, variable
 
 MAX_CHARACTERS = 10_000
 MAX_DEPTH = 200
+_TOO_DEEP = (
+    f"it has more than {MAX_DEPTH} operations in a row or inside one another. "
+    "Put the terms of a long sum in several brackets"
+)
 
 _ARITHMETIC = {ast.Add: op.ADD, ast.Sub: op.SUB, ast.Mult: op.MUL, ast.Div: op.DIV, ast.Pow: op.POW}
 _SYNONYMS = {"ln": "log", "Abs": "abs", "arcsin": "asin", "arccos": "acos", "arctan": "atan"}
@@ -49,7 +53,7 @@ def parse_with_parameters(text: str, names: Sequence[str]) -> tuple[Formula, lis
 
     def read(node: ast.expr, depth: int) -> Formula:
         if depth > MAX_DEPTH:
-            refuse(f"it is nested more than {MAX_DEPTH} deep")
+            refuse(_TOO_DEEP)
         match node:
             case ast.Constant(value=float() | int() as value) if abs(value) < 1e308:
                 return constant(value)
@@ -80,6 +84,8 @@ def parse_with_parameters(text: str, names: Sequence[str]) -> tuple[Formula, lis
 
     def folded(formula: Formula) -> Formula:
         """Arithmetic on numbers alone, such as the exponent 3/2, is one constant."""
+        if len(formula.tokens) > 10 * len(text):
+            refuse("sinh, cosh and cot each double their argument, and it nests too many of them")
         if formula.variables:
             return formula
         value = float(formula.evaluate(np.empty((1, 0)))[0])
@@ -93,4 +99,4 @@ def parse_with_parameters(text: str, names: Sequence[str]) -> tuple[Formula, lis
     except SyntaxError as error:
         refuse(error.msg)
     except (RecursionError, MemoryError):
-        refuse(f"it is nested more than {MAX_DEPTH} deep")
+        refuse(_TOO_DEEP)
