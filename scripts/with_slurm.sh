@@ -53,6 +53,11 @@ SlurmdParameters=config_overrides
 ReturnToService=2
 NodeName=localhost NodeAddr=$address CPUs=$(env -u OMP_NUM_THREADS nproc) RealMemory=8000
 PartitionName=main Nodes=ALL Default=YES MaxTime=INFINITE State=UP
+# A job in this partition pre-empts those in the other.
+PartitionName=urgent Nodes=ALL PriorityTier=2 MaxTime=INFINITE State=UP
+PreemptType=preempt/partition_prio
+PreemptMode=REQUEUE
+KillWait=5
 CONF
 
 daemons=()

@@ -17,6 +17,25 @@ def slurm(*command):
     return subprocess.check_output(command, text=True, timeout=30).strip()
 
 
+def wait_for(process, condition):
+    deadline = time.monotonic() + 240
+    while not condition():
+        assert process.poll() is None, process.communicate()
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+
+
+def release(job):
+    # Slurm would hold a requeued job back for two minutes. It does need a moment: a launch in the
+    # second in which the last was revoked counts as revoked too.
+    time.sleep(5)
+    slurm("scontrol", "update", f"JobId={job}", "StartTime=now")
+
+
+def is_pending(job):
+    return slurm("squeue", "--noheader", "--format=%T", "-j", job) == "PENDING"
+
+
 def test_a_preempted_job_goes_on_from_its_checkpoint(start_udsr, udsr, write_table, tmp_path):
     rng = np.random.default_rng(0)
     x = rng.uniform(1, 3, 200)
@@ -27,26 +46,17 @@ def test_a_preempted_job_goes_on_from_its_checkpoint(start_udsr, udsr, write_tab
     root = tmp_path / "sweep"
     keys = "target=a,b,c,noisy", "inputs=[x]", "budget.seconds=15", "hydra/launcher=slurm_cpu"
 
-    def wait_for(condition):
-        deadline = time.monotonic() + 240
-        while not (value := condition()):
-            assert process.poll() is None, process.communicate()
-            assert time.monotonic() < deadline
-            time.sleep(0.1)
-        return value
-
     with start_udsr("solve", table, "-m", *keys, f"out={root}", cwd=tmp_path) as process:
         try:
-            wait_for((root / "target=noisy" / "linear.npz").exists)
+            wait_for(process, (root / "target=noisy" / "linear.npz").exists)
             queue = slurm("squeue", "--noheader", "--format=%i").split()
             (job,) = [name for name in queue if name.endswith("_3")]
+            slurm("scancel", "--signal=TERM", job)  # on which it saves, and goes on
+            wait_for(process, lambda: "Resuming" in (root / "target=noisy" / "run.log").read_text())
             slurm("scancel", "--signal=USR2", job)
-            wait_for(lambda: slurm("squeue", "--noheader", "--format=%T", "-j", job) == "PENDING")
+            wait_for(process, lambda: is_pending(job))
             stopped = json.loads((root / "target=noisy" / "result.json").read_text())
-            # Slurm would hold a requeued job back for two minutes. It does need a moment: a launch
-            # in the second in which the last was revoked counts as revoked too.
-            time.sleep(5)
-            slurm("scontrol", "update", f"JobId={job}", "StartTime=now")
+            release(job)
             _, stderr = process.communicate(timeout=240)
         finally:
             process.kill()
@@ -60,3 +70,36 @@ def test_a_preempted_job_goes_on_from_its_checkpoint(start_udsr, udsr, write_tab
     spent = int(sum(stage["evaluations"] for stage in stopped["stages"].values()))
     assert f"s and {spent:,} evaluations." in (root / "target=noisy" / "run.log").read_text()
     assert "noisy" in udsr("report", root).stdout
+
+
+@pytest.mark.skipif("UDSR_TEST_SLOW" not in os.environ, reason="waits minutes for Slurm's clock")
+@pytest.mark.parametrize("cause", ["preemption", "grace", "timeout"])
+def test_a_job_that_slurm_ends_saves_and_is_requeued(cause, start_udsr, write_table, tmp_path):
+    x, noise = np.random.default_rng(0).uniform(1, 3, (2, 200))
+    table, folder = write_table(x=x, y=np.sin(x * x) + noise / 10), tmp_path / "sweep" / "job"
+    keys = ["hydra/launcher=slurm_cpu", "answer.patience=null", "out=sweep", "budget.seconds=60"]
+    if cause == "timeout":  # Slurm warns from 30 to 90 s after the start
+        limit = "hydra.launcher.timeout_min=2", "hydra.launcher.signal_delay_s=30"
+        keys[-1:] = *limit, "budget.seconds=95"
+    slurm("scontrol", "update", "PartitionName=main", f"GraceTime={10 * (cause == 'grace')}")
+
+    with start_udsr("solve", table, "-m", *keys, cwd=tmp_path) as process:
+        try:
+            wait_for(process, (folder / "linear.npz").exists)
+            job = slurm("squeue", "--noheader", "--format=%i")
+            if cause != "timeout":
+                slurm("sbatch", "--partition=urgent", "--exclusive", "-o/dev/null", "--wrap=true")
+            wait_for(process, lambda: is_pending(job))
+            stopped = json.loads((folder / "result.json").read_text())
+            release(job)
+            _, stderr = process.communicate(timeout=400)
+        finally:
+            process.kill()
+
+    assert process.returncode == 0 and "1 of 1 jobs are done" in stderr, stderr
+    resumed = json.loads((folder / "result.json").read_text())
+    assert (stopped["status"], resumed["status"]) == ("interrupted", "budget")
+    spent = int(sum(stage["evaluations"] for stage in stopped["stages"].values()))
+    assert f"s and {spent:,} evaluations." in (folder / "run.log").read_text()
+    (log,) = (tmp_path / "sweep" / ".submitit").glob("*/*log.out")
+    assert ("this job is timed-out" in log.read_text()) == (cause == "timeout")

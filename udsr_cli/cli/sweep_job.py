@@ -76,6 +76,10 @@ class JobRunner:
                 own.record("failed", f"{type(error).__name__}: {error}")
             else:
                 own.record("interrupted" if job.stop.is_set() else "done")
+        if self.on_cluster and job.stop.is_set():
+            # SIGTERM, and the task has saved. Slurm requeues no job that ends by itself in its
+            # grace time, so this one goes on until it is killed.
+            self(config)
 
     @contextmanager
     def _stoppable(self, job: Job) -> Iterator[None]:
@@ -107,7 +111,7 @@ class JobRunner:
 @contextmanager
 def _preemptible(stop: threading.Event) -> Iterator[None]:
     """submitit's handler requeues the job and exits, so it is put off until the task has saved."""
-    with catching([signal.SIGUSR2], stop.set) as received:
+    with catching([signal.SIGUSR2, signal.SIGTERM], stop.set) as received:
         yield
-    if received:
+    if signal.SIGUSR2 in received:
         signal.raise_signal(signal.SIGUSR2)
