@@ -179,6 +179,14 @@ def test_missing_tables_are_downloaded_whole_or_not_at_all(tmp_path, monkeypatch
     download_missing(["good"], cache, None)
 
 
+def test_tables_come_from_the_release_that_has_them(tmp_path):
+    write_pmlb(tmp_path / "v1.0.1.post3", "195_auto_price", x=[1], target=[2])
+    write_pmlb(tmp_path / "master", "strogatz_lv1", x=[1], target=[3])
+    names, cache = ["195_auto_price", "strogatz_lv1"], tmp_path / "cache"
+    download_missing(names, cache, tmp_path.as_uri() + "/{revision}")
+    assert [read_table(name, cache)[1][0] for name in names] == [2, 3]
+
+
 def test_synthetic_test_rows_are_scaled_and_the_law_is_not():
     (case,) = load_suite("synthetic", ["synthetic_002"])
     near, far = make_instance(case), make_instance(case, test_scale=8)

@@ -12,6 +12,8 @@ from udsr_cli.expression.formula import Floats
 from udsr_cli.files import write_atomically
 
 DOWNLOAD_TIMEOUT = 30
+# PMLB renames tables on its main branch. The Strogatz tables are newer than this release.
+RELEASE = "v1.0.1.post3"
 
 
 def table_path(name: str, cache: Path) -> Path:
@@ -27,7 +29,10 @@ def download_missing(names: Iterable[str], cache: Path, url: str | None) -> None
     for done, name in enumerate(missing):
         if url is None:
             raise _missing(missing, cache, "downloads are off")
-        address = f"{url.rstrip('/')}/{name}/{name}.tsv.gz"
+        from pmlb import dataset_names
+
+        revision = RELEASE if name in dataset_names else "master"
+        address = f"{url.replace('{revision}', revision).rstrip('/')}/{name}/{name}.tsv.gz"
         try:
             with urlopen(address, timeout=DOWNLOAD_TIMEOUT) as response:
                 content = response.read()

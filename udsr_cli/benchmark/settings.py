@@ -19,8 +19,8 @@ TABLE_KEYS = (*(each.name for each in fields(TableSettings)), "units", "guesses"
 class PmlbSettings:
     # The folder of tables. By default `pmlb` in udsr's cache folder.
     cache: str | None = None
-    # Where missing tables are fetched from. None turns downloads off.
-    url: str | None = "https://github.com/EpistasisLab/pmlb/raw/master/datasets"
+    # Where missing tables are fetched from. None turns downloads off. udsr fills in {revision}.
+    url: str | None = "https://github.com/EpistasisLab/pmlb/raw/{revision}/datasets"
 
 
 @dataclass
