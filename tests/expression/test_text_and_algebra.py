@@ -1,3 +1,5 @@
+import time
+
 import numpy as np
 import pytest
 import sympy
@@ -107,6 +109,21 @@ def test_nesting_does_not_multiply_a_formulas_size(name):
     assert parse(f"{name}(" * 3 + "x" + ")" * 3, NAMES).variables == {0}
     with pytest.raises(UsageError, match="nests too many"):
         parse(f"{name}(" * 14 + "x" + ")" * 14, NAMES)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["(x/9)**100000", "((x/9)**500)**500", "square(" * 17 + "x/9" + ")" * 17, "exp(1e5*log(x/9))"],
+)
+def test_sympy_does_not_spell_out_a_high_power(text):
+    numbers = to_sympy(parse(text, NAMES), sympy.symbols(NAMES)).atoms(sympy.Rational)
+    assert all(number.q.bit_length() < 1000 for number in numbers)
+
+
+def test_nested_tanh_is_counted_at_once():
+    started = time.process_time()
+    assert sympy_size(parse("tanh(" * 9 + "x/9" + ")" * 9, NAMES)) == 12
+    assert time.process_time() - started < 1
 
 
 def test_a_long_sum_is_told_what_works():

@@ -21,11 +21,27 @@ _FUNCTIONS = {
     for name in operator.value.__code__.co_names
 }
 _VALUES = [op.rebind(operator.value, _FUNCTIONS) for operator in op.OPERATORS]
+_OPAQUE = sympy.Function("f")
 
 
 def to_sympy(formula: Formula, symbols: Sequence[Any]) -> Any:
     """The SymPy tree, with `symbols[i]` for variable i and simple numbers kept exact."""
-    return formula.fold(symbols.__getitem__, _number, lambda token, a, b=None: _VALUES[token](a, b))
+    return formula.fold(symbols.__getitem__, _number, _operation)
+
+
+def _operation(token: int, a: Any, b: Any = None) -> Any:
+    """SymPy works out powers of fractions in full, and (x/9)**1e11 has 1e11 digits."""
+    if token == op.POW:
+        b = _inexact(b, 1000)
+    elif token == op.EXP and a.has(sympy.log):  # which becomes a power
+        a = _inexact(a, 1000)
+    value = _VALUES[token](a, b)
+    return _inexact(value, 10**300) if token in (op.POW, op.SQUARE, op.EXP) else value
+
+
+def _inexact(expression: Any, limit: int) -> Any:
+    long = (n for n in expression.atoms(sympy.Rational) if max(abs(n.p), n.q) > limit)
+    return expression.xreplace({n: n.evalf(17) for n in long})
 
 
 def from_sympy(expression: Any, symbols: Sequence[Any]) -> Formula:
@@ -54,8 +70,13 @@ def count_nodes(expression: Any) -> int:
 
 def sympy_size(formula: Formula) -> int:
     """The nodes of the formula's SymPy tree: SRBench's measure of size."""
-    symbols = [sympy.Symbol(f"x{i}") for i in range(max(formula.variables, default=-1) + 1)]
-    return count_nodes(to_sympy(formula, symbols))
+
+    def operation(token: int, a: Any, b: Any = None) -> Any:
+        # To learn whether these are real, SymPy multiplies out the argument at every level.
+        slow = token in (op.TANH, op.ABS) and (a.has(sympy.tanh, _OPAQUE) or count_nodes(a) > 30)
+        return _OPAQUE(a) if slow else _operation(token, a, b)
+
+    return count_nodes(formula.fold(lambda i: sympy.Symbol(f"x{i}"), _number, operation))
 
 
 def _number(value: float) -> Any:
