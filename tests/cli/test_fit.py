@@ -101,6 +101,11 @@ def test_predict_copies_each_row_as_it_is(command, root_run, write_table, labels
     assert copied(shown) == [list(table), *map(list, zip(*table.values(), strict=True))]
 
 
+def test_predict_takes_no_marked_first_row_for_the_header(command, root_run, write_table):
+    data = write_table("new.csv", a=["#x", "y"], b=["p", "q"], u=[4, 9], v=[1, 1])
+    assert [row[0] for row in copied(command("predict", root_run, data))] == ["a", "#x", "y"]
+
+
 def test_predict_copies_the_numbers_of_binary_files(command, root_run, tmp_path):
     frame = pd.DataFrame({"u": [1.234, 4.5], "v": [1, 2]})
     frame.to_excel(tmp_path / "new.xlsx", index=False)

@@ -239,6 +239,7 @@ def test_steps_copies_and_luck_are_no_summaries(read, body):
     ("columns", "rows", "end", "limit"),
     [
         (1001, 3, "\n", "1,000 columns"),
+        (100_000, 3, "\n", "1,000 columns"),
         (2, 2_000_001, "\n", "2,000,000 rows"),
         (2, 2_000_001, "\r", "2,000,000 rows"),
         (100, 300_001, "\n", "30,000,000 cells"),

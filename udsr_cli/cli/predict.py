@@ -90,7 +90,6 @@ def _output(columns: Sequence[Column], prediction: Floats) -> Iterator[Sequence[
     yield [*names, "prediction"]
     done = 0
     for blocks in zip(*(column.texts for column in columns), strict=True):
-        cells = [block.tolist() for block in blocks]
         values = prediction[done : done + len(blocks[0])].tolist()
         done += len(values)
-        yield from zip(*cells, ("" if math.isnan(v) else repr(v) for v in values), strict=True)
+        yield from zip(*blocks, ("" if math.isnan(v) else repr(v) for v in values), strict=True)

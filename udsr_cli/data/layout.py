@@ -75,18 +75,14 @@ def find_table(
     check_size(lines + 1 - start, width)
 
     def is_comment(cells: list[str]) -> bool:
-        if (
-            every_row
-            and len(cells) == width
-            and not (shape.spaced and _COMMENT.fullmatch(cells[0]))
-        ):
+        bare = shape.spaced and cells and _COMMENT.fullmatch(cells[0])
+        if every_row and len(cells) == width and not bare:
             return _is_comment(cells) and not any(is_number(c) or is_gap(c) for c in cells[1:])
         return comments and _is_comment(cells)
 
     body = chain((row for row in sample if row[0] >= start), rows)
-    return names, _rectangular(
-        _without_footer(body, width, every_row, notes), width, is_comment, notes
-    )
+    kept = _without_footer(body, width, every_row, notes)
+    return names, _rectangular(kept, width, is_comment, notes)
 
 
 def usual_width(rows: Iterable[list[str]]) -> int:
@@ -139,7 +135,8 @@ def _find_header(sample: list[Row], data: list[Row], shape: _Shape) -> tuple[lis
 
     line, cells = above[-1]
     plain = [row for row in above if not _is_comment(row[1])]
-    if plain and _is_comment(cells) and not _names(cells, shape) and _names(plain[-1][1], shape):
+    nameless = not _names(cells, shape) or any(map(is_number, cells))
+    if plain and _is_comment(cells) and nameless and _names(plain[-1][1], shape):
         line, cells = plain[-1]
     names = _names(cells, shape)
     if names is None and _is_comment(cells):

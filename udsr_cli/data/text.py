@@ -15,6 +15,7 @@ from udsr_cli.errors import UsageError
 
 _DELIMITERS = ("\t", ";", ",", "|", " ")
 _BLOCK_BYTES = 1 << 20
+_NEXT_NUMBER = re.compile(r"[\t;,| ]-?\d")
 _WORD = re.compile(r'"([^"]*)"|(\S+)')
 
 
@@ -73,7 +74,9 @@ def _split(lines: Iterable[str], delimiter: str, padded: bool = True) -> Iterato
 def _delimiter(head: list[str], header: int) -> str:
     """The one that leaves most of the text as numbers, in rows of one width."""
     lines = [line for line in head[header:] if line.strip()][-20:]
-    lines = lines[-1:] if sum(map(len, lines)) > _BLOCK_BYTES // 2 else lines
+    # Far too many numbers in a line, by any delimiter, would make what follows slow.
+    counts = (len(_NEXT_NUMBER.findall(line[:100_000])) for line in lines)
+    check_size(0, min(counts, default=0) // 4)
 
     def score(delimiter: str) -> tuple[bool, int]:
         rows = [cells for line in lines for _, cells in _split([line], delimiter)]
