@@ -68,6 +68,8 @@ stop() {
     if [ ${#daemons[@]} = 3 ]; then
         timeout 10 scancel --user=root --signal=KILL --full
         timeout 10 scancel --user=root
+        # slurmd would wait for ever on a job that can no longer report its end.
+        timeout 20 sh -c 'while [ -n "$(squeue --noheader)" ]; do sleep 0.3; done'
     fi
     kill "${daemons[@]}"
     wait
