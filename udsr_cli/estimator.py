@@ -29,6 +29,7 @@ from udsr_cli.stages.solve import solve
 
 _SAME_AS_KEYS = ("operators", "max_size", "require", "guesses", "loss", "threads")
 _FRONT_COLUMNS = ("size", "expression", "train_r2", "validation_r2", "rmse", "found_by")
+_RIVAL_COLUMNS = ("expression", "form", "parameters", "probability", "name", "found_by")
 # Rows that repeat more often than this, on average, are counts of discrete outcomes, not copies.
 _MOST_COPIES = 5
 
@@ -50,7 +51,7 @@ class SymbolicRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         Inputs that must appear. The columns of an array are named x0, x1, ...
     guesses : list of str
         Formulas to start the search from.
-    loss : {"auto", "absolute", "relative", "robust"}
+    loss : {"auto", "absolute", "relative", "log", "mixed", "student", "robust"}
     threads : int
     random_state : int or RandomState
     settings : dict
@@ -62,6 +63,10 @@ class SymbolicRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
     Attributes
     ----------
     expression_ : str, or a list with one for each output
+    form_, parameters_ : str and dict, or lists of them
+        The answer with named parameters, and each one's `value` and `standard_error`.
+    rivals_ : DataFrame
+        A row for each distinct form, by falling probability.
     front_ : DataFrame
         A row for each formula on the front of size against error.
     out_ : Path or None
@@ -147,6 +152,22 @@ class SymbolicRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
     @property
     def expression_(self) -> Any:
         return self._for_each_output(None, lambda _, run: run.expression)
+
+    @property
+    def form_(self) -> Any:
+        return self._for_each_output(None, lambda _, run: run.rivals[0].form)
+
+    @property
+    def parameters_(self) -> Any:
+        return self._for_each_output(None, lambda _, run: run.rivals[0].parameters)
+
+    @property
+    def rivals_(self) -> Any:
+        import pandas as pd
+
+        check_is_fitted(self)
+        rows = ({"target": run.target, **r.to_json()} for run in self._results for r in run.rivals)
+        return pd.DataFrame(rows)[["target", *_RIVAL_COLUMNS]]
 
     @property
     def front_(self) -> Any:

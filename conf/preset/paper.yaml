@@ -6,6 +6,7 @@ budget:
   evaluations: 500000
 
 loss: absolute
+catalogue: "off"
 answer:
   patience: null
 operators: [add, sub, mul, div, sin, cos, exp, log, sqrt]

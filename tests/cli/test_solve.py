@@ -98,6 +98,7 @@ def test_a_signal_saves_the_best_so_far(number, status, start_udsr, noisy, tmp_p
 def test_a_killed_run_resumes_in_another_place(start_udsr, noisy, tmp_path, capsys):
     run, moved = tmp_path / "run", tmp_path / "moved"
     keys = "aif=off", "lm=off", "tpsr=off", "threads=1", "budget.seconds=500", f"out={run}"
+    keys += ("catalogue=off",)
     with start_udsr("solve", noisy, *keys, cwd=tmp_path) as process:
         try:
             wait_for(lambda: (run / "finetune.npz").exists(), process)
@@ -116,7 +117,7 @@ def test_a_killed_run_resumes_in_another_place(start_udsr, noisy, tmp_path, caps
         folder = RunFolder(moved)
         front = Front(pose(folder.read_table(), folder.read_settings())[1], Limits())
         front.restore(read(moved / "progress.json")["fronts"][0])
-        return front.best.description_length
+        return front.best.score
 
     before, total = answer_length(), int(1.03 * spent) + 3000
     assert main(["solve", str(moved), "budget.seconds=null", f"budget.evaluations={total}"]) == 0

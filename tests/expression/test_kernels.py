@@ -5,7 +5,8 @@ from udsr_cli.expression import operators as op
 from udsr_cli.expression.compilation import source_digest
 from udsr_cli.expression.formula import apply, variable
 from udsr_cli.expression.interpreter import evaluate, evaluate_batch, to_arrays
-from udsr_cli.inference.constants import ConstantFitter
+from udsr_cli.inference.fitter import Fitter
+from udsr_cli.inference.model import Model
 from udsr_cli.inference.problem import Rows
 
 NUMPY = {
@@ -78,10 +79,9 @@ def test_operators_are_unprotected():
 
 
 def jacobian(formula, X):
-    fitter = ConstantFitter(formula, Rows(X, X[:, 0], np.ones(len(X))))
-    everything = np.ones(len(formula.constants), dtype=bool)
-    fitter.fit(np.array(formula.constants), everything, iterations=0)
-    return fitter.jacobian(everything) / fitter.sample.weights[0]
+    model = Model(formula, tuple(range(1, len(formula.constants) + 1)))
+    at = Fitter(Rows(X, X[:, 0], np.ones(len(X)))).trace(model)
+    return (at.jacobian / at.weights).T
 
 
 def test_jacobians_match_finite_differences(random_formulas, stable_rows):

@@ -4,19 +4,21 @@ import numpy as np
 import pytest
 from scipy.optimize import curve_fit
 
-from udsr_cli.expression.parsing import parse_with_parameters
-from udsr_cli.inference.parametric.least_squares import fit_parameters, standard_errors
-from udsr_cli.inference.parametric.model import Model
-from udsr_cli.inference.parametric.uncertainty import with_error
-from udsr_cli.inference.problem import Rows
+from udsr_cli.expression.limits import NO_LIMITS
+from udsr_cli.inference.judge import Judge
+from udsr_cli.inference.model import Model
+from udsr_cli.inference.problem import make_problem
+from udsr_cli.inference.starts import best_fit
+from udsr_cli.inference.uncertainty import with_error
 
 
-def fit(text, t, y, weights=None, robust=False, start=None):
-    formula, names = parse_with_parameters(text, ["t"])
-    model = Model(formula, 1, len(names))
-    rows = Rows(t[:, None], y, np.ones(len(t)) if weights is None else weights, robust)
-    values = fit_parameters(model, rows, np.random.default_rng(0), start)
-    return values, None if values is None else standard_errors(model, rows, values)
+@np.errstate(all="ignore")
+def fit(text, t, y, weights=None, loss="absolute", start=None):
+    rng = np.random.default_rng(0)
+    problem = make_problem(t[:, None], y, (rng.permutation(len(t)), np.arange(0)), weights, loss)
+    judge = Judge(problem, NO_LIMITS)
+    found = judge.assess(best_fit(judge, Model.parse(text, ["t"]), rng, start or {}), "test")
+    return (found.model.values, found.deviations) if found else (None, None)
 
 
 @pytest.mark.parametrize(
@@ -49,16 +51,26 @@ def test_values_and_errors_match_curve_fit():
     np.testing.assert_allclose(errors, np.sqrt(np.diag(covariance)), rtol=1e-4)
 
 
+def test_the_log_loss_is_least_squares_on_logarithms():
+    rng = np.random.default_rng(4)
+    t = 10 ** rng.uniform(-2, 3, 40)
+    y = 8 * t**0.75 * rng.lognormal(0, 0.7, 40)
+    expected, covariance = curve_fit(lambda t, a, b: np.log(a * t**b), t, np.log(y))
+    values, errors = fit("a*t**b", t, y, loss="log")
+    np.testing.assert_allclose(values, expected, rtol=1e-5)
+    np.testing.assert_allclose(errors, np.sqrt(np.diag(covariance)), rtol=1e-4)
+
+
 def test_parameters_that_stand_in_for_each_other_get_no_error():
     t = np.linspace(1, 2, 30)
     _, errors = fit("a*b*t + c", t, 6 * t + 1 + 0.01 * np.sin(40 * t))
-    assert errors[:2] == [None, None] and 0 < errors[2] < 0.1
+    assert np.isinf(errors[:2]).all() and 0 < errors[2] < 0.1
 
 
 def test_the_robust_loss_ignores_outliers():
     t = np.random.default_rng(3).uniform(0, 4, 100)
     y = 5 * np.exp(-0.7 * t) + 30 * (np.arange(100) % 10 == 0)
-    np.testing.assert_allclose(fit("a*exp(-b*t)", t, y, robust=True)[0], [5, 0.7], rtol=1e-8)
+    np.testing.assert_allclose(fit("a*exp(-b*t)", t, y, loss="robust")[0], [5, 0.7], rtol=1e-8)
 
 
 def test_a_start_chooses_the_valley():

@@ -5,8 +5,9 @@ from scipy.optimize import least_squares
 from udsr_cli.expression.limits import Limits
 from udsr_cli.expression.parsing import parse
 from udsr_cli.expression.printing import to_text
-from udsr_cli.inference.constants import fit_constants
+from udsr_cli.inference.fitter import Fitter
 from udsr_cli.inference.front import Front
+from udsr_cli.inference.model import Model
 from udsr_cli.inference.problem import Rows, make_problem, split_rows
 from udsr_cli.inference.refine import refine
 from udsr_cli.inference.smoothness import Probes
@@ -19,6 +20,10 @@ def front_of(law, spoil=lambda y, rng: y, rows=400, span=(1, 5), loss="auto"):
     X = rng.uniform(*span, (rows, 2))
     y = spoil(parse(law, NAMES).evaluate(X), rng)
     return Front(make_problem(X, y, split_rows(rows, rng), loss=loss), Limits())
+
+
+def fit_constants(formula, rows):
+    return Fitter(rows).fit(Model.loose(formula))[0].formula
 
 
 def refined(front, *texts):
@@ -82,10 +87,10 @@ def test_a_small_term_beside_huge_values_is_kept():
     assert front.exact and front.best.formula.constants == pytest.approx([2.138], rel=1e-9)
 
 
-def test_a_poor_fit_is_not_flattered_by_relative_residuals():
+def test_skewed_noise_gives_its_median():
     front = front_of("1", lambda y, rng: rng.lognormal(0, 1.5, len(y)))
     refined(front, "0.1", "0.1*x")
-    assert front.best.error < 1.01  # the mean may be snapped
+    assert front.best.formula.constants == pytest.approx([np.median(front.problem.train.y)], 0.15)
 
 
 def test_a_pole_between_the_rows_must_earn_its_place():
@@ -128,7 +133,7 @@ def test_a_good_series_is_not_exact():
     assert front.best.error < 1e-7 and not front.exact
 
 
-def test_a_formula_undefined_on_a_held_out_row_is_refused():
+def test_a_formula_undefined_on_a_validation_row_is_refused():
     x = np.linspace(0, 5, 60)
     problem = make_problem(x[:, None], np.log(x + 1e-9), (np.arange(10, 60), np.arange(10)))
     front = Front(problem, Limits())
@@ -147,6 +152,6 @@ def test_the_front_is_a_pareto_front_whose_answer_never_worsens():
         refined(front, "+".join(f"1.1*{t}" for t in rng.choice(terms, rng.integers(1, 5), False)))
         assert (np.diff([member.size for member in front.members]) > 0).all()
         assert (np.diff([member.error for member in front.members]) < 0).all()
-        lengths.append(front.best.description_length)
+        lengths.append(front.best.score)
     assert (np.diff(lengths) <= 0).all()
     assert refined(front) == "x*exp(y)"

@@ -119,7 +119,7 @@ def test_tokens_are_matched_by_name(tmp_path):
 
 
 def search(inputs, evaluations=600, **lspt):
-    problem = Problem(rows_of(lambda *x: np.sin(x[0] ** 2.3) + x[-1] ** x[0], inputs), None, 1e-11)
+    problem = Problem(rows_of(lambda *x: np.sin(x[0] ** 2.3) + x[-1] ** x[0], inputs), 1e-11)
     settings = SearchSettings(lspt=LsptSettings(**lspt))
     settings.gp.enabled = False
     finetune = Finetune(Front(problem, Limits()), settings, np.random.default_rng(0))

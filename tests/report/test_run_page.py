@@ -11,28 +11,30 @@ from udsr_cli.expression.parsing import parse
 from udsr_cli.report.run_page.findings import Findings
 from udsr_cli.report.run_page.page import write_run_page
 from udsr_cli.stages.fit import FitSettings, fit
-from udsr_cli.stages.result import Result
+from udsr_cli.stages.result import Result, Rival
 from udsr_cli.stages.run import pose
 from udsr_cli.stages.scoring import score
 from udsr_cli.stages.settings import Settings
 
-X = np.random.default_rng(0).uniform(1, 4, (100, 2))
-NOISE = np.random.default_rng(1).normal(size=100)
+X = np.random.default_rng(0).uniform(1, 4, (1000, 2))
+NOISE = np.random.default_rng(1).normal(size=1000)
 
 
-def findings(text, y=None, rows=100):
+def findings(text, y=None, rows=1000):
     formula = parse(text, ["a", "b"])
     y = formula.evaluate(X) if y is None else y
     table = table_from_arrays(X[:rows], y[:rows], ["a", "b"])
-    split, problem = pose(table, Settings())
+    split, problem = pose(table, Settings(loss="absolute"))
     member = score(formula, "test", table, split, problem)
-    result = Result("budget", "y", {"a": "a", "b": "b"}, (member,), 0, {}, 0.0)
-    return Findings(result, table, problem)
+    stored = {"rivals": (Rival(member, text, {}),), "held_out": rows >= 1000}
+    result = Result("budget", "y", {"a": "a", "b": "b"}, (member,), 0, {}, 0.0, **stored)
+    return Findings(result, table, problem, split)
 
 
 def test_the_baseline_is_a_linear_regression_on_held_out_rows():
     found = findings("a*b**2")
-    train, held = found.problem.train, found.problem.validation
+    train, held = found.problem.train, found.scored_rows
+    assert not set(train.y) & set(held.y)
     expected = LinearRegression().fit(train.X, train.y).score(held.X, held.y)
     assert found.scores["Linear regression"][0] == pytest.approx(expected)
 
@@ -43,7 +45,7 @@ def test_only_fitted_constants_get_standard_errors():
     misses, slope = train.y - 2.0173 * train.X[:, 0] ** 2, train.X[:, 0] ** 2
     error = np.sqrt(misses @ misses / (len(train) - 1) / (slope @ slope))
     fitted = {"value": 2.0173, "standard_error": pytest.approx(error)}
-    assert found.constants == ("c1*a**2", {"c1": fitted})
+    assert (found.answer.form, found.answer.parameters) == ("c*a**2", {"c": fitted})
 
 
 @pytest.mark.parametrize(
@@ -70,7 +72,7 @@ def test_the_page_holds_everything_that_it_shows(write_table, tmp_path):
     data = write_table(**{"<t> $x^$": X[:, 0], "y": 5 * np.exp(-0.7 * X[:, 0]) + 0.01 * NOISE})
     result = fit(data, "a*exp(-rate*t_x) + c", FitSettings(), tmp_path / "run")
     page = write_run_page(tmp_path / "run").read_text("utf-8")
-    assert f"± {result.parameters['rate']['standard_error']:#.2g}" in page
+    assert f"± {result.rivals[0].parameters['rate']['standard_error']:#.2g}" in page
     assert "&lt;t&gt; $x^$" in page and not re.search("<t>|<script|<link|url\\(|https?:", page)
     images = re.findall(r'src="data:image/svg\+xml;base64,(.*?)"', page)
     assert len(images) == page.count("src=") == 4  # two terms, the fit and the residuals

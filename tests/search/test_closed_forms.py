@@ -11,7 +11,7 @@ from udsr_cli.expression.parsing import parse
 from udsr_cli.inference.budget import Budget
 from udsr_cli.inference.front import Front
 from udsr_cli.inference.problem import make_problem, split_rows
-from udsr_cli.search.closed_forms.selection import solve_each
+from udsr_cli.inference.regression import solve_each
 from udsr_cli.search.closed_forms.settings import ClosedFormSettings
 from udsr_cli.search.closed_forms.solver import ClosedForms
 from udsr_cli.search.settings import LinearSettings
@@ -139,8 +139,7 @@ def test_without_a_law_the_front_gets_fits_of_several_sizes():
     X, y = draw("abs(a - 1) + tanh(3*b)*a", [(0, 3), (-1, 1)])
     front = solve(X, y + 0.05 * np.random.default_rng(4).normal(size=len(y)), evaluations=6000)
     assert len(front.members) >= 5
-    held = front.problem.validation
-    assert front.problem.error(front.best.formula.evaluate(held.X), held) < 0.12
+    assert np.std(front.best.formula.evaluate(X) - y) < 0.11 * y.std()
 
 
 def test_rows_count_where_the_target_is_zero():
@@ -225,8 +224,9 @@ def test_an_unknown_function_is_refused():
 
 
 def test_one_singular_system_does_not_spoil_its_stack():
-    grams, moments = np.array([np.ones((2, 2)), np.diag([2.0, 4.0])]), np.full((2, 2, 1), 2.0)
-    np.testing.assert_allclose(solve_each(grams, moments)[:, :, 0], [[1, 1], [1, 0.5]])
+    columns = np.array([np.ones((2, 2)), np.diag([2.0, 4.0])])
+    singular, regular = solve_each(columns, np.full(2, 2.0))
+    np.testing.assert_allclose([singular.sum(), *regular], [2, 1, 0.5])
 
 
 def test_a_short_noisy_table_gets_its_linear_regression():

@@ -256,7 +256,7 @@ def test_a_restored_search_goes_on_from_its_bag():
     resumed.restore(paused.state())
     resumed.run(budget := Budget())
     assert budget.spent == total - first_bag
-    assert parts.best.description_length <= whole.best.description_length
+    assert parts.best.score <= whole.best.score
 
 
 def test_sub_problems_share_model_calls_and_keep_their_answers(monkeypatch):

@@ -69,7 +69,7 @@ def test_one_seed_gives_one_front_at_any_thread_count():
         )
         finetune.run(budget)
         assert budget.spent == 60_123
-        fronts.append(finetune.front.members)
+        fronts.append(finetune.front.to_json())
     assert len(fronts[0]) > 3
     assert fronts[0] == fronts[1] == fronts[2]
 

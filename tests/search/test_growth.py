@@ -7,8 +7,9 @@ from udsr_cli.expression.limits import Limits
 from udsr_cli.expression.parsing import parse
 from udsr_cli.expression.subtrees import Subtrees
 from udsr_cli.inference.budget import Budget
-from udsr_cli.inference.constants import ConstantFitter, fit_constants
+from udsr_cli.inference.fitter import Fitter
 from udsr_cli.inference.front import Front
+from udsr_cli.inference.model import Model
 from udsr_cli.inference.problem import Rows, make_problem, split_rows
 from udsr_cli.models.settings import LsptSettings
 from udsr_cli.search.alternation import Alternation
@@ -41,6 +42,10 @@ def grown(front, *evaluations):
     return front
 
 
+def fit_constants(formula, rows):
+    return Fitter(rows).fit(Model.loose(formula))[0].formula
+
+
 def test_a_subtree_is_replaced_with_its_constants():
     tree = Subtrees(parse("2.5*a + sin(3.5*b)*4.5", NAMES))
     node = parse("2.5*a + sin(3.5*b)*4.5", NAMES).tokens.index(op.SIN)
@@ -54,7 +59,7 @@ def test_the_score_test_is_the_gain_of_a_refit():
     X, y = table("1.5*a - 0.7*b + 0.2*c*d", 0.3, 200)
     rows = Rows(X, y, np.random.default_rng(1).uniform(0.5, 1, 200))
     formula = fit_constants(parse("1.1*a + 1.1*b", NAMES), rows)
-    at = Tangent(formula, ConstantFitter(formula, rows))
+    at = Tangent(formula, Fitter(rows))
 
     def squares(*columns):
         return np.linalg.lstsq((np.array(columns) * rows.weights).T, y * rows.weights)[1][0]
@@ -70,7 +75,7 @@ def test_the_score_test_sees_a_graft_inside_a_function():
     X, y = table("2*sin(0.8*a + 0.03*b)", 0.05, 400)
     rows = Rows(X, y, np.ones(400))
     formula = fit_constants(parse("2.1*sin(0.7*a)", NAMES), rows)
-    at = Tangent(formula, ConstantFitter(formula, rows))
+    at = Tangent(formula, Fitter(rows))
     inside = formula.tokens.index(op.SIN) + 1
     gains = at.gains(at.adjoints[inside][None], X.T)[0]
     refit = least_squares(lambda k: k[0] * np.sin(k[1] * X[:, 0] + k[2] * X[:, 1]) - y, [2, 0.8, 0])
@@ -100,7 +105,7 @@ def test_grows_a_correction_factor_onto_a_product():
 
 
 def test_pauses_change_nothing():
-    assert grown(front_of(), 7, 993, 9000).members == grown(front_of(), 10_000).members
+    assert grown(front_of(), 7, 993, 9000).to_json() == grown(front_of(), 10_000).to_json()
 
 
 def test_keeps_the_limits_and_still_gains():

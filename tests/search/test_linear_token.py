@@ -16,7 +16,7 @@ def solve(tree, X, y, **linear):
     """The error that the kernel gives a tree, and the values of the formula that it stands for."""
     settings = SearchSettings(lm=LinearSettings(**linear))
     grammar = search_grammar(settings, Limits(), X.shape[1])
-    scorer = Scorer(Problem(Rows(X, y, np.ones(len(y))), None, 1e-11), len(y), grammar, settings)
+    scorer = Scorer(Problem(Rows(X, y, np.ones(len(y))), 1e-11), len(y), grammar, settings)
     population, tokens = empty_population(1, grammar.max_length), tree.split()
     population.lengths[0] = len(tokens)
     population.tokens[0, : len(tokens)] = list(map(op.token_named, tokens))

@@ -81,7 +81,8 @@ def test_a_tree_repeats_and_survives_storage(problem_of, tree_of):
     assert copy.splits == again.splits != []
     for ours, theirs in zip(copy.nodes, again.nodes, strict=True):
         assert (ours.inputs, ours.problem.tolerance) == (theirs.inputs, theirs.problem.tolerance)
-        np.testing.assert_array_equal(ours.problem.validation.y, theirs.problem.validation.y)
+        np.testing.assert_array_equal(ours.problem.train.y, theirs.problem.train.y)
+        assert ours.problem.noises == theirs.problem.noises
     with pytest.raises(UsageError, match="newer"):
         Tree.from_state(problem, stored | {"format_version": 99}, arrays)
 

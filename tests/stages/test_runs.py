@@ -62,9 +62,9 @@ def test_the_stages_one_by_one_give_what_solve_gives(divisible, whole, write_tab
         assert main([stage, str(run)]) == 0
 
     staged = RunFolder(run).read_result()
-    assert list(staged.stages) == stages
+    assert list(staged.stages) == ["catalogue", *stages]
     assert len(json.loads((run / "progress.json").read_text())["fronts"]) > 1
-    assert (staged.front, staged.chosen, staged.status) == (whole.front, whole.chosen, whole.status)
+    assert (staged.front, staged.rivals, staged.status) == (whole.front, whole.rivals, whole.status)
     for path in run.glob("*.npz"):
         with np.load(path, allow_pickle=False) as arrays:
             assert json.loads(dict(arrays)["header"].tobytes())["format_version"] == 1

@@ -10,7 +10,7 @@ from udsr_cli.expression.limits import Limits
 from udsr_cli.expression.parsing import parse
 from udsr_cli.inference.front import Front
 from udsr_cli.stages.run import pose
-from udsr_cli.stages.scoring import score_front
+from udsr_cli.stages.scoring import conclude
 from udsr_cli.stages.settings import Settings
 
 
@@ -20,7 +20,8 @@ def scored(x, y, formulas, **limits):
     front = Front(problem, Limits(**limits))
     for text in formulas:
         assert front.offer(parse(text, ["x"]), "test")
-    return score_front(front, table, split)
+    found = conclude(front, table, split, Settings(), [])
+    return found.members, found.chosen, found.exact
 
 
 def row_outside_the_sample(count):

@@ -30,6 +30,7 @@ class BenchmarkSettings(Settings):
     # Names or glob patterns. By default the whole suite.
     problems: list[str] = field(default_factory=list)
     solver: str = "udsr"
+    catalogue: str = "off"
     # The deviation of the noise on the training targets, as a share of their root mean square.
     noise: float = 0.0
     # How many columns to add that the target does not depend on.

@@ -12,12 +12,24 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from udsr_cli.cli.job import Job, plain_console
+from udsr_cli.inference.uncertainty import with_error
 from udsr_cli.stages.progress import Best, Observer, Progress
-from udsr_cli.stages.result import Result
+from udsr_cli.stages.result import Result, Rival
 from udsr_cli.stages.settings import BudgetSettings
 
 # Without a terminal, a better formula gets a line at most this often, and silence one this often.
 _LINE_SECONDS, _HEARTBEAT_SECONDS = 1.0, 30.0
+
+# A rival is shown from this probability, and the answer stands alone from that.
+_SERIOUS, _CLEAR, _MOST_SHOWN = 0.02, 0.9, 5
+
+_NOISES = {
+    "relative": "noise of {scale:.3g} times the prediction",
+    "log": "noise of {scale:.3g} in the logarithm",
+    "mixed": "noise of {floor:.3g} and {scale:.3g} times the prediction",
+    "student": "heavy-tailed noise of scale {scale:.3g}",
+    "given": "noise as given",
+}
 
 _ENDINGS = {
     "exact": "Exact fit",
@@ -82,42 +94,65 @@ def watching(job: Job, budget: BudgetSettings) -> Iterator[Observer]:
 
 
 def show_result(result: Result, folder: Path | None) -> None:
-    """Print the front and the answer on standard output."""
-    console = plain_console(stderr=False)
-    held_out = result.best.validation_r2 is not None
-    numbers = ["size", "error", "R²", *["held-out R²"] * held_out]
+    """Print the answer and its serious rivals on standard output."""
+    console, answer = plain_console(stderr=False), result.rivals[0]
+    console.print(f"\n{answer_line(result)}", style="bold")
+    for line in _about(result, answer):
+        console.print(printable(f"  {line}"))
+
     table = Table(
-        "",
-        *(Column(name, justify="right", no_wrap=True) for name in numbers),
+        *(Column(name, justify="right", no_wrap=True) for name in ("rival", "probability", "R²")),
         Column("found by", no_wrap=True),
         Column("formula", overflow="fold"),
         box=None,
         header_style="dim",
         pad_edge=False,
     )
-    for member in result.front:
-        scores = [_r2(r2) for r2 in (member.train_r2, member.validation_r2) if r2 is not None]
-        cells = [str(member.size), f"{member.error:.3g}", *scores, member.found_by]
-        chosen = member is result.best
-        row = ["*" * chosen, *cells, member.rounded(result.symbols)]
-        table.add_row(*map(Text, row), style="bold" if chosen else None)
-    with console.capture() as captured:
-        # A file has no width, and a formula broken over lines cannot be copied from it.
-        console.width = console.width if console.is_terminal else 10_000
-        console.print(table, soft_wrap=False)
-    print("", *map(str.rstrip, captured.get().splitlines()), "", sep="\n")
-
-    console.print(answer_line(result), style="bold")
-    for index in sorted(result.best.formula.variables):
-        symbol = result.symbols[index]
-        if symbol != result.variables[symbol]:
-            console.print(printable(f"  where {symbol} is {result.variables[symbol]}"))
+    for place, rival in enumerate(result.rivals, 1):
+        member, p = rival.member, rival.probability or 0
+        if place == 1 or (p >= _SERIOUS and place <= _MOST_SHOWN) or member.found_by == "guess":
+            chance = "<1%" if p < 0.005 else ">99%" if p > 0.995 else f"{p:.0%}"
+            text = member.rounded(result.symbols) + f"  ({rival.name})" * bool(rival.name)
+            cells = str(place), chance, _r2(member.r2), member.found_by, printable(text)
+            table.add_row(*map(Text, cells))
+    if table.row_count > 1:
+        with console.capture() as captured:
+            # A file has no width, and a formula broken over lines cannot be copied from it.
+            console.width = console.width if console.is_terminal else 10_000
+            console.print(table, soft_wrap=False)
+        print("", *map(str.rstrip, captured.get().splitlines()), sep="\n")
+    if (answer.probability or 1) < _CLEAR:
+        console.print("\nThe data cannot tell the answer from its rivals.")
     console.print(f"\n{ending(result)}.")
     if folder is not None:
         with suppress(ValueError):
             folder = folder.relative_to(Path.cwd())
         console.print(f"Saved in {folder}")
         console.print("`udsr report`, `predict` and `export` take that folder.", style="dim")
+
+
+def _about(result: Result, answer: Rival) -> Iterator[str]:
+    best, noise = answer.member, answer.noise or {}
+    for index in sorted(best.formula.variables):
+        if (symbol := result.symbols[index]) != result.variables[symbol]:
+            yield f"where {symbol} is {result.variables[symbol]}"
+    if words := list(filter(None, [answer.name, answer.parameters and answer.form])):
+        yield ": ".join(map(str, words))
+    yield from parameter_lines(answer)
+    facts = [f"R² {_r2(best.r2)}"]
+    facts += [f"{_r2(best.validation_r2 or 0)} on held-out rows"] * result.held_out
+    if noise and result.status != "exact":
+        facts.append(_NOISES.get(noise["model"], "noise of {scale:.3g}").format(**noise))
+    if "chi2" in noise:
+        facts.append(f"χ² {noise['chi2']:.4g} for {noise['dof']} degrees of freedom")
+    yield ", ".join([*facts, f"found by {best.found_by}"])
+
+
+def parameter_lines(answer: Rival) -> Iterator[str]:
+    width = max(map(len, answer.parameters), default=0)
+    for name, fitted in answer.parameters.items():
+        meaning = (answer.meanings or {}).get(name, "")
+        yield f"{name:<{width}} = {with_error(**fitted)}  {meaning}".rstrip()
 
 
 def answer_line(result: Result) -> str:

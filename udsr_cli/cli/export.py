@@ -13,6 +13,7 @@ from udsr_cli.stages.members import member_of
 class ExportSettings:
     format: str = "sympy"
     size: int | None = None
+    rival: int | None = None
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,13 +23,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="*",
         default=[],
         metavar="key=value",
-        help=f"format={'|'.join(FORMATS)}; size=N for the front's best with at most N nodes",
+        help=f"format={'|'.join(FORMATS)}; size=N for the best of at most N nodes; rival=N",
     )
 
 
 def run(arguments: argparse.Namespace) -> int:
     settings = read_keys(ExportSettings, arguments.keys)
     result = RunFolder(arguments.run).read_result()
-    formula = member_of(result, settings.size).formula
+    formula = member_of(result, settings.size, settings.rival).formula
     print(export(formula, settings.format, result.variables, result.target), flush=True)
     return 0

@@ -5,10 +5,11 @@ import re
 import sys
 
 from udsr_cli.cli.config import take_out
-from udsr_cli.cli.display import answer_line
+from udsr_cli.cli.display import answer_line, parameter_lines
 from udsr_cli.cli.keys import read_keys
-from udsr_cli.inference.parametric.uncertainty import with_error
+from udsr_cli.search.warm_up import prepare_kernels
 from udsr_cli.stages.fit import FitSettings, fit
+from udsr_cli.stages.progress import COMPILING
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -31,13 +32,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     folder, keys = take_out(arguments.keys, "fit")
-    result = fit(arguments.data, arguments.formula, read_keys(FitSettings, keys), folder)
+    settings = read_keys(FitSettings, keys)
+    prepare_kernels(lambda: print(COMPILING, file=sys.stderr), search=False)
+    result = fit(arguments.data, arguments.formula, settings, folder)
     for note in result.notes:
         print(note, file=sys.stderr)
-    best, width = result.best, max(map(len, result.parameters), default=0)
-    print(answer_line(result))
-    for name, fitted in result.parameters.items():
-        print(f"  {name:<{width}} = {with_error(**fitted)}")
-    print(f"R² {best.r2:.6g}, RMSE {best.rmse:.4g}")
+    print(
+        answer_line(result), *(f"  {line}" for line in parameter_lines(result.rivals[0])), sep="\n"
+    )
+    print(f"R² {result.best.r2:.6g}, RMSE {result.best.rmse:.4g}")
     print(f"Saved in {folder}")
     return 0

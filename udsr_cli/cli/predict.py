@@ -23,6 +23,7 @@ from udsr_cli.stages.members import member_of
 @dataclass
 class PredictSettings(FileSettings):
     size: int | None = None
+    rival: int | None = None
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,14 +34,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="*",
         default=[],
         metavar="key=value",
-        help="size=N for the front's best with at most N nodes; sheet, header and decimal",
+        help="size=N for the front's best with at most N nodes; rival=N; sheet, header and decimal",
     )
 
 
 def run(arguments: argparse.Namespace) -> int:
     settings = read_keys(PredictSettings, arguments.keys)
     folder = RunFolder(arguments.run)
-    formula = member_of(folder.read_result(), settings.size).formula
+    formula = member_of(folder.read_result(), settings.size, settings.rival).formula
     columns, notes = read_columns(arguments.data, settings, keep_text=True)
     prediction, warnings = _predict(formula, folder.read_table(), columns)
     for line in [*notes, *(f"Warning: {warning}" for warning in warnings)]:

@@ -23,10 +23,10 @@ def tidy(formula: Formula, positive: frozenset[int] = frozenset()) -> Formula:
 
 
 def spellings(formula: Formula, positive: frozenset[int] = frozenset()) -> list[Formula]:
-    """The formula tidied, multiplied out, and with common factors taken out of either."""
+    """The formula tidied, multiplied out, with squares completed, and with factors taken out."""
     try:
         plain = nf.Normaliser(positive)(formula)
-        forms = dict.fromkeys([plain, _expand(plain)])
+        forms = dict.fromkeys([plain, _expand(plain), _complete_squares(plain)])
         return list(dict.fromkeys(_spell(a) for form in forms for a in (form, _factor(form))))
     except (ArithmeticError, ValueError):
         return [formula]
@@ -34,6 +34,13 @@ def spellings(formula: Formula, positive: frozenset[int] = frozenset()) -> list[
 
 def shortest(formula: Formula, positive: frozenset[int] = frozenset()) -> Formula:
     return min(spellings(formula, positive), key=size)
+
+
+def about_vertices(formula: Formula) -> Formula:
+    """With each parabola as a·(x + m)² + c, if it has any."""
+    terms = _expand(nf.Normaliser(frozenset())(formula))
+    completed = _complete_squares(terms)
+    return formula if completed == terms else _spell(completed)
 
 
 def under_roots(formula: Formula, positive: frozenset[int]) -> Formula:
@@ -131,7 +138,9 @@ def _without_spare_constants(product: nf.Product, c: float) -> tuple[nf.Product,
         if is_loose(x) and x[0] == op.EXP:
             c, x = c * math.exp(x[1][0][0][1]), (op.EXP, (x[1][0][1:],))
         elif is_loose(x):
-            pivot = _commonest_coefficient(x[1][0])
+            # 1 + c·exp(x) is how a sigmoid is written, and x + c any other bracket.
+            has_exp = any(y[0] == op.EXP for p, _ in x[1][0] for y, _ in p)
+            pivot = abs(dict(x[1][0]).get((), 0) * has_exp) or _commonest_coefficient(x[1][0])
             c, x = c * pivot**power, (op.ADD, (tuple((p, k / pivot) for p, k in x[1][0]),))
         factors.append((x, power))
     return tuple(factors), c
@@ -220,6 +229,19 @@ def _expand(a: nf.Sum) -> nf.Sum:
             expanded = nf.add(*(nf.term(u + v, j * k) for u, j in expanded for v, k in bracket))
         sums.append(expanded)
     return nf.add(*sums)
+
+
+def _complete_squares(a: nf.Sum) -> nf.Sum:
+    """a·x² + b·x is a·(x + m)² and a constant."""
+    terms = dict(_inside(a, _complete_squares))
+    for product in [
+        p for p in terms if len(p) == 1 and p[0][1] == 2 and ((p[0][0], 1.0),) in terms
+    ]:
+        x = ((product[0][0], 1.0),)
+        c, shift = terms.pop(product), terms.pop(x) / 2
+        terms[(((op.ADD, (nf.add(nf.number(shift / c), ((x, 1.0),)),)), 2.0),)] = c
+        terms[()] = terms.get((), 0.0) - shift**2 / c
+    return nf.add(tuple(terms.items()))
 
 
 def _under_root(product: nf.Product, c: float, positive: frozenset[int]) -> nf.Sum:

@@ -94,6 +94,8 @@ class Limits:
         return None, inside if spelled else inside | {_BARRED}, depth
 
 
+NO_LIMITS = Limits(frozenset(range(op.CONST)), max_nesting=10**6)
+
 # Of a subtree: its value if it is a constant, the functions in it, and how deep they nest.
 _Summary = tuple[float | None, frozenset[int], int]
 _LEAF: _Summary = (None, frozenset(), 0)

@@ -12,6 +12,7 @@ import numpy as np
 
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Formula
+from udsr_cli.expression.numbers import as_simple_number
 
 # Nested tuples, so that they hash and sort. An atom is a variable, a function call, a power with a
 # variable exponent or, with the token ADD, a bracket.
@@ -160,6 +161,8 @@ class Normaliser:
         if token in _ODD + _EVEN and next(c for product, c in a if product) < 0:
             return scale(self._function(token, scale(a, -1)), -1 if token in _ODD else 1)
         if token in (op.SIN, op.COS) and not a[0][0]:
+            if abs(a[0][1]) > math.pi and not as_simple_number(a[0][1]):
+                return self._function(token, add(number(math.remainder(a[0][1], math.tau)), a[1:]))
             # A phase that is a whole number of quarter turns only turns sine into cosine.
             quarters = a[0][1] / (math.pi / 2)
             if 0.5 < abs(quarters) < 1e3 and abs(quarters - round(quarters)) < 1e-9:

@@ -24,6 +24,11 @@ class SimpleNumber(NamedTuple):
         return self.numerator * math.pi**self.pi_power / self.denominator
 
     @property
+    def is_decimal(self) -> bool:
+        """0.7 and 5.4 read better than 7/10 and 27/5."""
+        return self.pi_power == 0 and self.denominator in (5, 10)
+
+    @property
     def nats(self) -> float:
         """The description length, after AI Feynman's, with a surcharge for π and for division."""
         fraction = math.log((1 + abs(self.numerator)) * self.denominator)

@@ -46,8 +46,7 @@ def _number(value: float, digits: int | None) -> _Text:
     magnitude = abs(value)
     simple = as_simple_number(magnitude)
     decimal = repr(magnitude).removesuffix(".0")
-    # 0.7 and 5.4 read better than 7/10 and 27/5.
-    if simple is None or (simple.pi_power == 0 and simple.denominator in (5, 10)):
+    if simple is None or simple.is_decimal:
         decimal = decimal if digits is None else f"{magnitude:.{digits}g}"
         return _Text((decimal,), (), value < 0, _PRODUCT if value < 0 else _ATOM)
     pi = ("pi**2",) if abs(simple.pi_power) == 2 else ("pi",)

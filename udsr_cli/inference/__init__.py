@@ -1,1 +1,1 @@
-"""Scoring and fitting: constants, LINEAR, closed forms, snapping and the Pareto front."""
+"""The judge: likelihoods, models, fitting, the prior, the score, refinement and the ranking."""

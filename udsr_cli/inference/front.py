@@ -1,44 +1,32 @@
-"""The Pareto front of size against error, and the answer chosen from it."""
+"""What the judge has kept of one problem: the best distinct forms, and the best of each size."""
 
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from collections.abc import Hashable
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
 
 from udsr_cli.expression import algebra
-from udsr_cli.expression.formula import Floats, Formula, constant
-from udsr_cli.expression.interpreter import evaluate
+from udsr_cli.expression.formula import Formula, constant
 from udsr_cli.expression.limits import Limits
-from udsr_cli.expression.numbers import as_simple_number
-from udsr_cli.inference.description import count_free_constants, formula_nats
+from udsr_cli.inference.denoising import denoised
+from udsr_cli.inference.judge import Fit, Judge
+from udsr_cli.inference.model import Model
 from udsr_cli.inference.problem import Problem
-from udsr_cli.inference.required import idle_inputs
 from udsr_cli.inference.settings import AnswerSettings
-from udsr_cli.inference.smoothness import Probes
 
-# Rows beyond these add no evidence: a gain too small to show on them is not worth a longer formula.
-MAX_EVIDENCE_ROWS = 2000
-# Some laws do have poles, so one between the rows is not barred. It must clearly earn its place.
-_POLE_NATS, _POLE_NATS_PER_ROW = 10.0, 0.1
-# A series gains digits with every term. To count as exact a formula must explain more than that.
-_DIGITS_PER_CONSTANT = 1.5
-_DIGITS_PER_NODE = 0.5
-_ALL_DIGITS = 5e-14
-# With more, a rational function can match a smooth law to the last digit, so the search goes on.
-_MOST_UNROUNDED_CONSTANTS = 6
+GUESS = "guess"
+_RIVALS = 40
+_STALE = 0.01  # nats for each row
 
 
-@dataclass(frozen=True)
-class Candidate:
-    formula: Formula
-    size: int  # `algebra.size`: SymPy's count, but for constants, which are always one node
-    error: float  # on the training rows; see `Problem.error`
-    description_length: float  # of the formula and its residuals, in nats
-    exact: bool
-    found_by: str
+def form_key(model: Model) -> Hashable:
+    """What stays of a model when its parameters change."""
+    held = (abs(slot) or (c,) for c, slot in zip(model.formula.constants, model.slots, strict=True))
+    return model.formula.tokens, tuple(held), model.names, model.title
 
 
 class Front:
@@ -47,120 +35,101 @@ class Front:
     def __init__(
         self, problem: Problem, limits: Limits, settings: AnswerSettings | None = None
     ) -> None:
-        self.problem = problem
-        self.limits = limits
+        self.problem, self.limits, self.judge = problem, limits, Judge(problem, limits)
         self.settings = settings or AnswerSettings()
-        self.members: list[Candidate] = []  # by rising size and falling error
-        self._probes = Probes(problem.train)
+        self.members: list[Fit] = []  # by rising size and falling error
+        self.rivals: list[Fit] = []  # distinct forms, the best first, and every guess
+        # The least misfit for each row from which each form has been refined.
+        self.refined: dict[Hashable, float] = {}
+        self._denoised: tuple[float, Problem | None] = math.inf, None
         self.offer(constant(problem.train.centre), "mean")
 
     @property
-    def best(self) -> Candidate | None:
-        """The member with the shortest description. None only while `require` admits nothing."""
-        return min(self.members, key=_preference, default=None)
+    def best(self) -> Fit | None:
+        """None only while `require` admits nothing."""
+        return self.rivals[0] if self.rivals else None
 
     @property
     def exact(self) -> bool:
-        return any(member.exact for member in self.members)
+        return bool(self.rivals) and self.rivals[0].exact
 
-    def error_at(self, size: int) -> float:
-        """The error that a formula of this size has to beat."""
-        return min((m.error for m in self.members if m.size <= size), default=math.inf)
+    @property
+    def denoised(self) -> Problem | None:
+        """By the answer, and anew only when that has improved by much."""
+        if (best := self.best) and best.score < self._denoised[0] - _STALE * len(
+            self.problem.train
+        ):
+            self._denoised = best.score, denoised(best.formula, self.problem)
+        return self._denoised[1]
 
+    def forget(self) -> None:
+        """Drop what is not stored, so that a stage does the same in a process of its own."""
+        self.refined, self._denoised = {}, (math.inf, None)
+
+    def misfit_at(self, size: int) -> float:
+        """The misfit for each quick row that a formula of this size has to beat."""
+        misfits = (fit.quick_misfit for fit in self.members + self.rivals if fit.size <= size)
+        return min(misfits, default=math.inf)
+
+    @np.errstate(all="ignore")
     def offer(self, formula: Formula, found_by: str) -> bool:
         """Tidy and score the formula as it is, and say whether it joined. See also `refine`."""
-        tidied = algebra.tidy(formula, self.problem.positive)
         # Tidying may bring in an operator that the user left out: x + x becomes 2*x.
-        candidate = self.assess(tidied, found_by) or self.assess(formula, found_by)
-        return candidate is not None and self.insert(candidate)
+        versions = algebra.tidy(formula, self.problem.positive), formula
+        fits = (self.judge.assess(Model.of(version), found_by) for version in versions)
+        return self.insert(next(filter(None, fits), None))
 
-    def assess(self, formula: Formula, found_by: str) -> Candidate | None:
-        """Score a formula. None if it breaks the limits or is undefined on any row."""
-        size = algebra.size(formula)
-        if not all(map(math.isfinite, formula.constants)) or not self.limits.admits(formula, size):
-            return None
-        problem, train, held = self.problem, self.problem.train, self.problem.validation
-        predictions = [
-            evaluate(formula, rows.columns) for rows in (train, held) if rows is not None
+    def insert(self, fit: Fit | None) -> bool:
+        """Keep the fit wherever it belongs, and say whether it is now a member."""
+        if fit is None or fit.size > self.limits.max_size:
+            return False
+        key = form_key(fit.model)
+        same = [r for r in self.rivals if r.size == fit.size and form_key(r.model) == key]
+        if same and same[0].rank <= (fit.rank[0], fit.rank[1] + 1e-6):
+            return False
+        rivals = sorted([r for r in self.rivals if r not in same] + [fit], key=lambda r: r.rank)
+        # The plainest for its misfit stays too, since `rank` may find the misfit worth less.
+        plainest = accumulate((r.occam + r.prior for r in rivals), min, initial=math.inf)
+        self.rivals = [
+            rival
+            for place, (rival, price) in enumerate(zip(rivals, plainest, strict=False))
+            if place < _RIVALS or is_guess(rival) or rival.occam + rival.prior < price
         ]
-        error, pooled = _errors(problem, *predictions)
-        if not math.isfinite(pooled):
-            return None
-        free = count_free_constants(formula)
-        exact = self._is_exact(formula, pooled, free, size, predictions[0])
-        nats_per_row = problem.nats_per_row(pooled, problem)
-        if (relative := problem.relative) is not None:
-            _, relative_error = _errors(relative, *predictions)
-            nats_per_row = min(nats_per_row, problem.nats_per_row(relative_error, relative))
-        rows = min(sum(map(len, predictions)), MAX_EVIDENCE_ROWS)
-        # Each free constant must be stated as precisely as the fit, so it cancels one row's gain.
-        residuals = max(rows - free, 0) * nats_per_row
-        length = residuals + formula_nats(formula, size, rows, problem.n_inputs)
-        if self._probes.runs_wild(formula):
-            length += _POLE_NATS + _POLE_NATS_PER_ROW * rows
-        return Candidate(formula, size, error, length, exact, found_by)
+        if not any(m.rank <= fit.rank for m in self.members if m.size == fit.size):
+            others = [member for member in self.members if member.size != fit.size]
+            self.members = pareto([*others, fit], rivals[0])
+        return fit in self.members
 
     def to_json(self) -> list[dict[str, Any]]:
-        return [{**m.formula.to_json(), "found_by": m.found_by} for m in self.members]
+        fits = dict.fromkeys(self.members + self.rivals)
+        return [
+            {**fit.model.to_json(), "found_by": fit.found_by, "member": fit in self.members}
+            for fit in fits
+        ]
 
+    @np.errstate(all="ignore")
     def restore(self, stored: list[dict[str, Any]]) -> None:
-        """Take back the members that `to_json` gave, scored afresh."""
-        for member in stored:
-            candidate = self.assess(Formula.from_json(member), str(member["found_by"]))
-            if candidate is not None:
-                self.insert(candidate)
-
-    def _is_exact(
-        self, formula: Formula, error: float, free: int, size: int, prediction: Floats
-    ) -> bool:
-        train, tolerance = self.problem.train, self.problem.tolerance
-        if error > tolerance or free + 2 > len(train):
-            return False
-        if error > max(10 ** -(_DIGITS_PER_CONSTANT * free + _DIGITS_PER_NODE * size), _ALL_DIGITS):
-            return False
-        unrounded = (
-            c for c in formula.constants if float(f"{c:.8g}") != c and not as_simple_number(c)
-        )
-        if len(set(map(abs, unrounded))) > _MOST_UNROUNDED_CONSTANTS:
-            return False
-        # A term such as 1e-17*x must not end the search for a law that does hold x.
-        if self.limits.required and idle_inputs(formula, self.limits.required, self.problem):
-            return False
-        # Where the target spans decades, its large values alone can make the error small.
-        slack = max(1000 * tolerance, 1e-8) * np.abs(train.y)
-        return bool(np.mean((np.abs(train.y - prediction) <= slack) | (train.y == 0)) >= 0.6)
-
-    def insert(self, candidate: Candidate) -> bool:
-        """Add what `assess` gave, unless a member is as good."""
-        if any(
-            _preference(m) <= _preference(candidate)
-            for m in self.members
-            if m.size == candidate.size
-        ):
-            return False
-        pool = [m for m in self.members if m.size != candidate.size] + [candidate]
-        best = min(pool, key=_preference)
-        members: list[Candidate] = []
-        for member in sorted(pool, key=lambda m: m.size):
-            if member is best:
-                members = [m for m in members if m.error > member.error]
-            elif members and (members[-1].exact or members[-1].error <= member.error):
-                continue
-            members.append(member)
-        if not any(member is candidate for member in members):
-            return False
-        self.members = members
-        return True
+        """Take back what `to_json` gave, scored afresh."""
+        for each in stored:
+            members = self.members
+            self.insert(self.judge.assess(Model.from_json(each), str(each["found_by"])))
+            if not each.get("member", True) and self.best in members:
+                self.members = members
 
 
-def _preference(candidate: Candidate) -> tuple[bool, float]:
-    return not candidate.exact, candidate.description_length
+def is_guess(fit: Fit) -> bool:
+    return fit.found_by == GUESS and fit.model.nats is not None
 
 
-def _errors(problem: Problem, train: Floats, held: Floats | None = None) -> tuple[float, float]:
-    """From the predictions: the error on the training rows, and on those and the held-out ones."""
-    error = problem.error(train, problem.train)
-    if held is None or problem.validation is None:
-        return error, error
-    held_error = problem.error(held, problem.validation)
-    return error, math.hypot(error, held_error) / math.sqrt(2)
+def pareto(fits: list[Fit], answer: Fit) -> list[Fit]:
+    """By rising size and falling error, with the answer among them whatever its error."""
+    kept: list[Fit] = []
+    for fit in sorted(
+        dict.fromkeys([answer, *fits]), key=lambda f: (f.size, f is not answer, f.error)
+    ):
+        if fit is answer:
+            kept = [other for other in kept if other.error > fit.error]
+        elif kept and (kept[-1].exact or kept[-1].error <= fit.error or kept[-1].size == fit.size):
+            continue
+        kept.append(fit)
+    return kept

@@ -2,6 +2,7 @@
 
 Given its top-level terms, a tree stands for c₀ + Σ cₖ·termₖ. The cₖ enter linearly,
 so they are projected out (Kaufman's variable projection) and only the inner constants are iterated.
+A negative `n_terms` counts constants of the tree itself that enter linearly, and go the same way.
 Every column is brought to unit length, so the steps do not depend on the scale of the data.
 """
 
@@ -9,8 +10,9 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numba import boolean, int64
 
-from udsr_cli.expression.compilation import inlined, kernel
+from udsr_cli.expression.compilation import entry_point, inlined, kernel
 from udsr_cli.expression.formula import Floats
 from udsr_cli.expression.interpreter import (
     Flags,
@@ -21,6 +23,7 @@ from udsr_cli.expression.interpreter import (
     back_propagate,
     copy,
     evaluate_node,
+    find_ends,
     node_values,
     second_argument,
 )
@@ -31,6 +34,7 @@ from udsr_cli.inference.problem import ROBUST_CAP, ROBUST_QUANTILE, Rows
 _VECTOR_ROWS = 32  # what one pass of an unrolled vector loop takes
 _FIRST_DAMPING = 1e-4
 _ROBUST_ROUNDS = 4
+SOLVED = -1
 
 
 class Sample(NamedTuple):
@@ -61,7 +65,9 @@ class Workspace(NamedTuple):
     ends: Ints
     moving: Flags  # the free constants, and the nodes above them
     free: Ints  # the nodes of the free constants
-    terms: Ints  # the roots of the top-level terms
+    terms: Ints  # the roots of the top-level terms, or the nodes of the linear constants
+    leaders: Ints  # for a constant: the node that it is tied to, SOLVED if it is linear, or else 0
+    signs: Floats  # of a tied constant, relative to its leader
     tape: Floats
     adjoints: Floats
     basis: Floats  # the intercept and the terms, orthonormalised
@@ -82,6 +88,8 @@ def make_workspace(max_length: int, sample: Sample) -> Workspace:
         moving=np.zeros(max_length, dtype=np.bool_),
         free=np.zeros(leaves, dtype=np.int64),
         terms=np.zeros(leaves, dtype=np.int64),
+        leaders=np.zeros(max_length, dtype=np.int64),
+        signs=np.zeros(max_length),
         tape=aligned(max_length, rows),
         adjoints=aligned(max_length, rows),
         basis=aligned(leaves, rows),
@@ -116,44 +124,68 @@ def forward(
 ) -> None:
     for i in range(len(tokens) - 1, -1, -1):
         if everything or work.moving[i]:
+            if work.leaders[i] > 0:
+                values[i] = work.signs[i] * values[work.leaders[i]]
             evaluate_node(tokens, values, work.ends, i, sample.columns, 0, len(sample.y), work.tape)
 
 
 @kernel
-def squared_error(tokens: Tokens, n_terms: int, sample: Sample, work: Workspace) -> float:
-    """From the tape. With `n_terms` above 0, the terms' coefficients are solved for first."""
+def squared_error(
+    tokens: Tokens, values: Floats, n_terms: int, sample: Sample, work: Workspace
+) -> float:
+    """From the tape, once whatever enters linearly has been solved for."""
     rows, residuals, weights = len(sample.y), work.residuals, work.weights
-    if n_terms == 0:
+    count = _solved(n_terms)
+    if n_terms < 0:
+        for k in range(count):
+            values[work.terms[k]] = 0.0
+        forward(tokens, values, boolean(False), sample, work)
+        differentiate(tokens, n_terms, sample, work)
+    for k in range(count):
+        if n_terms < 0:
+            copy(work.adjoints[work.terms[k]], work.basis[k])
+        elif k == 0:
+            copy(weights, work.basis[0])
+        else:
+            term = node_values(tokens, work.terms[k - 1], sample.columns, 0, rows, work.tape)
+            la.multiply(weights, term, work.basis[k])
+        if not la.orthonormalise(work.basis, k, rows, work.triangle):
+            return math.inf
+    if n_terms > 0:
+        la.multiply(weights, sample.y, residuals)
+    else:
         prediction = node_values(tokens, 0, sample.columns, 0, rows, work.tape)
         for r in range(rows):
             residuals[r] = weights[r] * (sample.y[r] - prediction[r])
-    else:
-        for k in range(n_terms + 1):
-            if k == 0:
-                copy(weights, work.basis[0])
-            else:
-                term = node_values(tokens, work.terms[k - 1], sample.columns, 0, rows, work.tape)
-                la.multiply(weights, term, work.basis[k])
-            if not la.orthonormalise(work.basis, k, rows, work.triangle):
-                return math.inf
-        la.multiply(weights, sample.y, residuals)
-        la.project_out(work.basis, n_terms + 1, residuals, work.coefficients)
-        la.back_substitute(work.triangle, n_terms + 1, work.coefficients)
+    la.project_out(work.basis, count, residuals, work.coefficients)
+    la.back_substitute(work.triangle, count, work.coefficients)
+    if n_terms < 0:
+        for k in range(count):
+            values[work.terms[k]] = work.coefficients[k]
+        forward(tokens, values, boolean(False), sample, work)
     total = la.dot(residuals, residuals)
     return total if total < math.inf else math.inf
+
+
+@inlined
+def _solved(n_terms: int) -> int:
+    return n_terms + 1 if n_terms > 0 else -n_terms
 
 
 @kernel
 def differentiate(tokens: Tokens, n_terms: int, sample: Sample, work: Workspace) -> None:
     """Leave in each free constant's adjoint the derivative of the weighted prediction."""
     for k in range(max(n_terms, 1)):
-        root = work.terms[k] if n_terms else 0
+        root = work.terms[k] if n_terms > 0 else 0
         if work.moving[root]:
             copy(work.weights, work.adjoints[root])
-            la.rescale(work.adjoints[root], work.coefficients[k + 1] if n_terms else 1.0)
+            la.rescale(work.adjoints[root], work.coefficients[k + 1] if n_terms > 0 else 1.0)
             back_propagate(
                 tokens, work.ends, work.moving, root, sample.columns, work.tape, work.adjoints
             )
+    for i in range(len(tokens) if n_terms <= 0 else 0):
+        if work.leaders[i] > 0:
+            la.add_multiple(work.adjoints[work.leaders[i]], work.signs[i], work.adjoints[i])
 
 
 @kernel
@@ -164,7 +196,7 @@ def _normal_equations(n_free: int, n_terms: int, work: Workspace) -> None:
         for r in range(len(column)):  # a root at zero has a value there, but no slope
             column[r] = column[r] if abs(column[r]) < math.inf else 0.0
         before = la.dot(column, column)
-        la.project_out(work.basis, n_terms + 1 if n_terms else 0, column, scratch)
+        la.project_out(work.basis, _solved(n_terms), column, scratch)
         after = la.dot(column, column)
         scales[j] = 1 / math.sqrt(after) if after > la.COLLINEAR**2 * before else 0.0
         la.rescale(column, scales[j])
@@ -185,7 +217,7 @@ def _levenberg_marquardt(
     work: Workspace,
 ) -> float:
     gradient, scales, step, start = work.small[0], work.small[1], work.small[2], work.small[3]
-    error = squared_error(tokens, n_terms, sample, work)
+    error = squared_error(tokens, values, n_terms, sample, work)
     damping, accepted = _FIRST_DAMPING, True
     left = iterations if n_free and error < math.inf else 0
     while left > 0 and error > 1e-31:
@@ -200,8 +232,8 @@ def _levenberg_marquardt(
             break
         for j in range(n_free):
             values[work.free[j]] = start[j] + scales[j] * step[j]
-        forward(tokens, values, False, sample, work)
-        trial = squared_error(tokens, n_terms, sample, work)
+        forward(tokens, values, boolean(False), sample, work)
+        trial = squared_error(tokens, values, n_terms, sample, work)
         accepted = trial < error
         if accepted:
             left += trial < 0.25 * error  # a fit that is converging fast may go on
@@ -211,8 +243,8 @@ def _levenberg_marquardt(
     if not accepted:
         for j in range(n_free):
             values[work.free[j]] = start[j]
-        forward(tokens, values, False, sample, work)
-        squared_error(tokens, n_terms, sample, work)
+        forward(tokens, values, boolean(False), sample, work)
+        squared_error(tokens, values, n_terms, sample, work)
     return error
 
 
@@ -264,7 +296,7 @@ def list_free_constants(tokens: Tokens, work: Workspace) -> int:
         if arity(tokens[i]):
             second = second_argument(tokens, work.ends, i)
             work.moving[i] = work.moving[i + 1] or work.moving[second]
-        elif tokens[i] == CONST and work.moving[i]:
+        elif tokens[i] == CONST and work.moving[i] and work.leaders[i] == 0:
             work.free[count] = i
             count += 1
     return count
@@ -287,13 +319,33 @@ def fit(
     """
     n_free = list_free_constants(tokens, work)
     copy(sample.weights, work.weights)
-    if sample.robust and n_terms == 0:  # the start may be good already, and outliers would spoil it
-        reject_outliers(tokens, n_terms, sample, work)
+    if sample.robust and n_terms <= 0:  # the start may be good already, and outliers would spoil it
+        reject_outliers(tokens, max(n_terms, 0), sample, work)
     error = math.inf
     for _ in range(_ROBUST_ROUNDS if sample.robust else 1):
         error = _levenberg_marquardt(
             tokens, values, n_free, n_terms, iterations, least_gain, sample, work
         )
         if sample.robust and error < math.inf:
-            error = reject_outliers(tokens, n_terms, sample, work)
+            error = reject_outliers(tokens, max(n_terms, 0), sample, work)
     return math.sqrt(error)
+
+
+@entry_point
+def fit_each(
+    tokens: Tokens,
+    starts: Floats,
+    n_linear: int,
+    iterations: int,
+    least_gain: float,
+    sample: Sample,
+    work: Workspace,
+    errors: Floats,
+) -> None:
+    """Fit in place from each row of `starts`. With no iterations, leave the adjoints too."""
+    find_ends(tokens, work.ends)
+    for k in range(len(starts)):
+        forward(tokens, starts[k], boolean(True), sample, work)
+        errors[k] = fit(tokens, starts[k], -n_linear, iterations, least_gain, sample, work)
+    if not iterations:
+        differentiate(tokens, int64(0), sample, work)  # a literal would be compiled for once more

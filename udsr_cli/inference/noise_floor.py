@@ -12,11 +12,8 @@ import numpy as np
 from udsr_cli.expression.formula import Floats, Formula
 from udsr_cli.expression.interpreter import evaluate
 from udsr_cli.inference.problem import Problem
+from udsr_cli.inference.tuning import SMOOTH_ROWS
 
-# With fewer rows the tests would miss too much.
-_FEWEST_ROWS = 200
-# A formula that explains less may have missed a fast oscillation, which passes for noise.
-_LARGEST_ERROR = 0.5
 _NEIGHBOUR_ROWS, _NEIGHBOURS = 4000, 4
 _WAVES = 6
 _MOST_PAIRED_INPUTS = 10
@@ -24,29 +21,19 @@ _DEVIATIONS = 4.0
 
 
 def at_noise_floor(formula: Formula, problem: Problem) -> bool:
-    from scipy.spatial import KDTree
-
     rows = problem.train
     prediction = evaluate(formula, rows.columns)
-    if len(rows) < _FEWEST_ROWS or not problem.error(prediction, rows) < _LARGEST_ERROR:
-        return False
     residuals = (rows.y - prediction) * rows.weights / rows.spread
-    places = np.array([_quantiles(column) for column in (prediction, *rows.columns)])
-
+    places = np.array([quantiles(column) for column in (prediction, *rows.columns)])
     waves = [np.cos(np.pi * k * place) for place in places for k in range(1, _WAVES + 1)]
     firsts = waves[_WAVES::_WAVES][:_MOST_PAIRED_INPUTS]
     waves += [a * b for a, b in combinations(firsts, 2)]
-    points = places[1:, :_NEIGHBOUR_ROWS].T
-    nearest = KDTree(points).query(points, 1 + _NEIGHBOURS, eps=0.5)[1]
-    # Each pair once, and no row with itself.
-    first, second = np.nonzero(nearest > np.arange(len(points))[:, None])
-    second = nearest[first, second]
-
+    first, second = _neighbours(places[1:], _NEIGHBOURS)
     # Signs weigh all rows alike, the residuals the worst, and the last those with large targets.
     for pattern in (
         np.sign(residuals),
         residuals,
-        residuals * prediction / np.abs(prediction).max(),
+        residuals * prediction / (np.abs(prediction).max() or 1),
     ):
         products = (pattern * wave for wave in waves)
         if any(map(_is_significant, (pattern[first] * pattern[second], *products))):
@@ -54,7 +41,34 @@ def at_noise_floor(formula: Formula, problem: Problem) -> bool:
     return True
 
 
-def _quantiles(values: Floats) -> Floats:
+def independent_share(formula: Formula, problem: Problem) -> float:
+    """What share of the rows the residuals are worth, if they are smooth in its inputs."""
+    rows = problem.train.take(slice(_NEIGHBOUR_ROWS))
+    if not formula.variables or len(rows) <= SMOOTH_ROWS:
+        return 1.0
+    # Ranks, so that the size of the noise may vary.
+    residuals = (rows.y - evaluate(formula, rows.columns)) * rows.weights
+    pattern = np.sign(residuals) * quantiles(np.abs(residuals))
+    places = np.array([quantiles(rows.columns[i]) for i in sorted(formula.variables)])
+    first, second = _neighbours(places, 1)
+    products = pattern[first] * pattern[second]
+    if not products.sum() > 0.75 * _DEVIATIONS * np.sqrt(products @ products):
+        return 1.0
+    likeness = 2 * products.sum() / (pattern[first] ** 2 + pattern[second] ** 2).sum()
+    return float(max((1 - likeness) / (1 + likeness), SMOOTH_ROWS / len(problem.train)))
+
+
+def _neighbours(places: Floats, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Pairs of rows, one of which is among the other's nearest. Each pair comes once."""
+    from scipy.spatial import KDTree
+
+    points = places[:, :_NEIGHBOUR_ROWS].T
+    nearest = KDTree(points).query(points, min(1 + count, len(points)), eps=0.5)[1]
+    first, second = np.nonzero(nearest > np.arange(len(points))[:, None])
+    return first, nearest[first, second]
+
+
+def quantiles(values: Floats) -> Floats:
     return np.searchsorted(np.sort(values), values) / len(values)
 
 

@@ -1,4 +1,4 @@
-"""A regression problem: the rows to fit, the rows held out, and the error of a formula on them."""
+"""A regression problem: the rows to fit, the models of their noise, and a formula's error."""
 
 from __future__ import annotations
 
@@ -9,14 +9,16 @@ import numpy as np
 
 from udsr_cli.errors import UsageError
 from udsr_cli.expression.formula import Floats
-
-# "auto" takes the noise to be absolute or relative, whichever explains the residuals better.
-LOSSES = ("auto", "absolute", "relative", "robust")
+from udsr_cli.inference.exactness import rounding_steps
+from udsr_cli.inference.noise import Noise, Proportional, noises_for
+from udsr_cli.inference.tuning import EXACT_ERROR, NOISE_NATS
 
 # More rows than these cost time and change no formula.
 MAX_TRAIN_ROWS = 10_000
 MAX_VALIDATION_ROWS = 2_500
-MIN_ROWS_TO_HOLD_OUT = 50
+MIN_ROWS_TO_VALIDATE = 50
+# A shorter table cannot spare its validation rows: the answer is chosen and fitted on those too.
+MIN_ROWS_TO_HOLD_OUT = 1000
 VALIDATION_SHARE = 0.2
 _QUICK_ROWS = 512
 
@@ -30,7 +32,6 @@ _ARITHMETIC_NOISE = 1e-12
 
 # A target that varies by less than this factor cannot tell relative noise from absolute.
 _WIDE_RANGE = 5.0
-_CREDIBLE_RELATIVE_ERROR = 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,23 +69,29 @@ class Rows:
     def loss(self, residuals: Floats) -> float:
         """The root mean square of the weighted residuals; infinite if any is undefined."""
         with np.errstate(all="ignore"):
-            sizes = np.abs(residuals * self.weights)
-            largest = sizes.max()
-            if not np.isfinite(largest):
-                return np.inf
-            if self.robust:
-                rank = int(ROBUST_QUANTILE * len(sizes))
-                largest = min(largest, ROBUST_CAP * np.partition(sizes, rank)[rank])
-                sizes = np.minimum(sizes, largest)
-            return float(largest * np.sqrt(np.mean((sizes / largest) ** 2))) if largest else 0.0
+            return self.size(residuals * self.weights)
+
+    def size(self, values: Floats) -> float:
+        """The root mean square, of capped values under the robust loss."""
+        if not self.robust and 1e-200 < (square := float(values @ values)) < 1e200:
+            return (square / len(values)) ** 0.5
+        sizes = np.abs(values)
+        largest = sizes.max()
+        if not np.isfinite(largest):
+            return np.inf
+        if self.robust:
+            rank = int(ROBUST_QUANTILE * len(sizes))
+            largest = min(largest, ROBUST_CAP * np.partition(sizes, rank)[rank])
+            sizes = np.minimum(sizes, largest)
+        return float(largest * np.sqrt(np.mean((sizes / largest) ** 2))) if largest else 0.0
 
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    train: Rows
-    validation: Rows | None  # None where there are too few rows to spare any
+    train: Rows  # weighted for least squares, which is what the searches can do
     tolerance: float  # the error below which a fit counts as exact
-    noise_may_be_relative: bool = False
+    noises: tuple[Noise, ...] = (Noise(),)
+    own_weights: Floats | None = None  # the user's, where those of `train` hold 1/|y| as well
 
     @property
     def n_inputs(self) -> int:
@@ -93,42 +100,49 @@ class Problem:
     @cached_property
     def positive(self) -> frozenset[int]:
         """The inputs that are never negative."""
-        parts = [self.train] if self.validation is None else [self.train, self.validation]
-        lowest = np.min([rows.X.min(axis=0) for rows in parts], axis=0)
-        return frozenset(np.flatnonzero(lowest >= 0).tolist())
+        return frozenset(np.flatnonzero(self.train.X.min(axis=0) >= 0).tolist())
+
+    @cached_property
+    def measured(self) -> Rows:
+        """The rows as the likelihood takes them."""
+        own = self.own_weights
+        return self.train if own is None else replace(self.train, weights=own)
+
+    @cached_property
+    def precision(self) -> float:
+        """The tolerance as a share of the target's size."""
+        return self.tolerance * self.train.spread / (self.train.loss(self.train.y) or 1.0)
+
+    @property
+    def noise_may_be_relative(self) -> bool:
+        return self.own_weights is None and any(isinstance(n, Proportional) for n in self.noises)
 
     @cached_property
     def quick(self) -> Rows:
         """Enough training rows to see whether a formula is worth fitting on all of them."""
         return self.train.take(slice(_QUICK_ROWS))
 
+    @property
+    def views(self) -> tuple[Problem, ...]:
+        """For least squares: the problem, and the same with relative residuals if they may fit."""
+        return self, *self._relative
+
     @cached_property
-    def relative(self) -> Problem | None:
-        """The problem with residuals taken against the target's size, if that is an option."""
-        sizes = np.abs(self.train.y)
+    def _relative(self) -> list[Problem]:
+        rows, sizes = self.train, np.abs(self.train.y)
         # Near a zero of the target, noise cannot stay relative.
-        crosses_zero = self.train.y.min() < 0 < self.train.y.max()
-        floor = np.quantile(sizes, 0.5 if crosses_zero else 0.1)
+        lowest = 0.5 if rows.y.min() < 0 < rows.y.max() else 0.0 if sizes.all() else 0.25
+        floor = np.quantile(sizes, lowest)
         if not self.noise_may_be_relative or not 0 < _WIDE_RANGE * floor < sizes.max():
-            return None
+            return []
+        weights = np.maximum(floor / np.maximum(sizes, floor), 1e-100)
+        return [Problem(replace(rows, weights=rows.weights * weights), self.tolerance)]
 
-        def reweighted(rows: Rows) -> Rows:
-            return replace(rows, weights=rows.weights * floor / np.hypot(rows.y, floor))
-
-        held = None if self.validation is None else reweighted(self.validation)
-        return Problem(reweighted(self.train), held, self.tolerance)
-
-    @cached_property
-    def _log_scale(self) -> float:
-        weights = self.train.weights
-        return float(np.log(self.train.spread) - np.log(weights[weights > 0]).mean())
-
-    def nats_per_row(self, error: float, view: Problem) -> float:
-        """What a residual costs to state, given the error in `view`: this problem or `relative`."""
-        # Weights taken from a noisy target pull a poor fit towards zero, and then flatter it.
-        if view is not self and not error < _CREDIBLE_RELATIVE_ERROR:
-            return np.inf
-        return float(np.log(max(error, self.tolerance))) + view._log_scale - self._log_scale
+    @staticmethod
+    def derived(train: Rows, tolerance: float, may_be_relative: bool) -> Problem:
+        """A sub-problem. Its target is another, so only the plainest noises carry over."""
+        noises = [Noise(), *[Proportional("relative", NOISE_NATS)] * may_be_relative]
+        return Problem(train, tolerance, tuple(noises))
 
     def error(self, prediction: Floats, rows: Rows) -> float:
         """The loss as a share of the best constant's: NRMSE, for plain least squares."""
@@ -136,9 +150,9 @@ class Problem:
 
 
 def split_rows(count: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """The indices of the training rows and of the held-out rows, in random order."""
+    """The indices of the training rows and of the validation rows, in random order."""
     order = rng.permutation(count)
-    held = int(VALIDATION_SHARE * count) if count >= MIN_ROWS_TO_HOLD_OUT else 0
+    held = int(VALIDATION_SHARE * count) if count >= MIN_ROWS_TO_VALIDATE else 0
     held = min(held, MAX_VALIDATION_ROWS)
     return order[held : held + MAX_TRAIN_ROWS], order[:held]
 
@@ -149,38 +163,23 @@ def make_problem(
     split: tuple[np.ndarray, np.ndarray],
     weights: Floats | None = None,
     loss: str = "auto",
+    errors: bool = False,
 ) -> Problem:
-    """`split` comes from `split_rows`. `weights` multiply the residuals, as 1/σ does."""
-    if loss not in LOSSES:
-        raise UsageError(f"Unknown loss {loss!r}. Choose from {', '.join(LOSSES)}.")
-    undecided = loss == "auto" and weights is None
+    """`split` is from `split_rows`. `weights` multiply the residuals: with `errors`, as 1/σ."""
+    if loss == "relative" and not y.all():
+        raise UsageError("loss=relative divides by the target, which is zero in some rows.")
+    if loss == "log" and y.min() <= 0 <= y.max():
+        raise UsageError("loss=log needs a target that is never zero and keeps its sign.")
+    index = split[0] if len(y) >= MIN_ROWS_TO_HOLD_OUT else np.concatenate(split)
     weights = np.ones(len(y)) if weights is None else weights
-    if loss == "relative":
-        if not y.all():
-            raise UsageError("loss=relative divides by the target, which is zero in some rows.")
-        weights = weights / np.abs(y)
-    rows = Rows(X, y, weights / weights.max(), loss == "robust")
-    train, held = rows.take(split[0]), rows.take(split[1])
-    noise = max(_ARITHMETIC_NOISE * train.loss(train.y), train.loss(_rounding_steps(train.y)))
-    return Problem(train, held if len(held) else None, max(noise / train.spread, 1e-11), undecided)
-
-
-def _rounding_steps(y: Floats) -> Floats:
-    """What a fit may be off by because the table was saved with few digits, for each row.
-
-    Fewer than six digits are taken for measurements, or for whole numbers, which are not rounded.
-    """
-    if np.array_equal(y, np.round(y)):
-        return np.zeros_like(y)
-    decades = 10.0 ** np.floor(np.log10(np.maximum(np.abs(y), 1e-290)))
-    steps = np.zeros_like(y)
-    # Tables are saved with a number of significant digits, or with a number of decimals.
-    for leading in (decades, np.full_like(y, decades.max())):
-        for digits in range(1, 14):
-            step = leading * 10.0 ** (1 - digits)
-            if np.allclose(y / step, np.round(y / step), rtol=2e-15, atol=0):
-                if digits >= 6:
-                    steps = np.maximum(steps, step)
-                break
-    # The inputs were rounded too, and the formula amplifies that.
-    return 3 * steps
+    train = Rows(X, y, np.maximum(weights / weights.max(), 1e-300), loss == "robust").take(index)
+    with np.errstate(all="ignore"):
+        noises, own = noises_for(loss, train, 1 / weights.max() if errors else None), None
+    if loss in ("relative", "log"):
+        own, sizes = train.weights, np.abs(train.y)
+        train = replace(train, weights=own * (sizes.min() / sizes))
+    rounding = train.loss(rounding_steps(train.y)) / train.spread
+    # The inputs were rounded too, and a formula amplifies that. Coarse rounding is only a floor.
+    rounding *= 3 if 3 * rounding < EXACT_ERROR else 12**-0.5
+    arithmetic = _ARITHMETIC_NOISE * train.loss(train.y) / train.spread
+    return Problem(train, max(rounding, arithmetic, 1e-11), noises, own)

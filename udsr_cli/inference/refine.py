@@ -1,61 +1,107 @@
-"""From a promising formula to a member of the front: fit, prune, snap and shorten."""
+"""From a promising formula to its best version under the score: fit, prune, tie and snap."""
+
+import math
+from collections.abc import Callable, Sequence
+from itertools import cycle
+
+import numpy as np
 
 from udsr_cli.expression import algebra
-from udsr_cli.expression.formula import Formula
-from udsr_cli.expression.interpreter import evaluate
-from udsr_cli.inference.constants import fit_constants
-from udsr_cli.inference.description import count_free_constants
-from udsr_cli.inference.front import MAX_EVIDENCE_ROWS, Front
-from udsr_cli.inference.problem import Problem
-from udsr_cli.inference.pruning import prune
-from udsr_cli.inference.snapping import snap
+from udsr_cli.expression.formula import Formula, variable
+from udsr_cli.inference import moves
+from udsr_cli.inference.front import Front, form_key
+from udsr_cli.inference.judge import Fit, Judge
+from udsr_cli.inference.model import Model
 
-_NEAR_ENOUGH = 1.15
-_SNAPPING_ROUNDS = 3
-# Above this error, the quick rows would cut out weak terms that the front has the evidence for.
-_NOISY = 0.05
+Kind = Callable[[Judge, Fit], moves.Moves]
+MOVES = (moves.cuts, moves.ties, moves.snaps)
+# How far behind the answer, in nats, a form may end and still be worth having as its rival;
+REACH = 6.0
+# how much of a formula's price refining may take off;
+_SAVING = 0.5
+# and how much better it may fit all rows than the quick ones, in nats for each row.
+_LUCK = 0.02
+_FAILURES = 3
 
 
-def refine(front: Front, formula: Formula, found_by: str) -> bool:
-    """Offer the front the best version of the formula, and say whether any joined it."""
-    positive = front.problem.positive
+@np.errstate(all="ignore")
+def refine(front: Front, formula: Formula, found_by: str, kinds: Sequence[Kind] = MOVES) -> bool:
+    """Offer the front the best versions of the formula, and say whether any became a member."""
+    judge, positive, before = front.judge, front.problem.positive, front.members
     tidied = algebra.tidy(formula, positive)
     if not front.limits.admits(tidied, 0):
         return front.offer(formula, found_by)
-    problem, fitted = _fit_under_likelier_noise(front.problem, tidied)
-    formula, rows = fitted, problem.quick
-    if problem.error(evaluate(fitted, rows.columns), rows) > _NOISY:
-        rows = problem.train.take(slice(MAX_EVIDENCE_ROWS))
-    for _ in range(_SNAPPING_ROUNDS if front.settings.snap else 0):
-        # A constant that has become 0 or 1 lets more of the formula collapse.
-        length = len(formula.tokens)
-        formula = algebra.tidy(prune(formula, rows, problem.tolerance), positive)
-        formula = algebra.tidy(snap(formula, rows, problem.tolerance), positive)
-        if len(formula.tokens) >= length:
-            break
-    if count_free_constants(formula) > max(1, 2 * len(problem.train) // 3):
-        return False  # it would only interpolate
-    # Shortening and snapping can break a limit, as when they drop an input that must appear.
-    versions = algebra.shortest(formula, positive), formula, fitted
-    candidate = next(filter(None, (front.assess(version, found_by) for version in versions)), None)
-    if candidate is None:
+    # An input times a constant is the same form in other units, so the constant is always tried.
+    inputs = [variable(i) * (1 + 1e-9 * math.sqrt(2 + i)) for i in range(front.problem.n_inputs)]
+    opened = algebra.tidy((1 + 1e-9) * tidied.substitute(inputs), positive)
+    models = {form_key(m): m for m in (Model.loose(opened, ones=False), Model.of(tidied))}
+    fits: list[Fit] = []
+    for key, start in reversed(models.items()):
+        if start.count > max(1, len(judge.rows) - 2) or (fits and fits[0].exact):
+            continue
+        model, misfit = judge.sketch(start)
+        if misfit < min(front.refined.get(key, math.inf) - 1e-3, hurdle(front, tidied)):
+            front.refined[key] = misfit
+            model = Model.of(algebra.tidy(judge.settle(model).formula, positive))
+            fits += filter(None, [judge.assess(model, found_by)])
+    if not fits:
         return False
-    close = candidate.error <= _NEAR_ENOUGH * front.error_at(candidate.size)
-    joined = front.insert(candidate)
-    if (joined or close) and len(problem.quick) < len(problem.train) and not candidate.exact:
-        if front.settings.snap:
-            formula = snap(candidate.formula, problem.train, problem.tolerance)
-        else:
-            formula = fit_constants(candidate.formula, problem.train)
-        joined |= front.offer(formula, found_by)
-    return joined
+    fit, best = min(fits, key=lambda each: each.rank), front.best
+    hope = fit.misfit + (1 - _SAVING) * (fit.occam + fit.prior)
+    may_lead = best is None or hope < best.score + REACH or fit.error <= front.problem.tolerance
+    joins = [front.insert(each) for each in fits]
+    if may_lead or (any(joins) and best and fit.size < best.size):
+        _descend(front, fit, kinds if front.settings.snap else ())
+    return front.members != before
 
 
-def _fit_under_likelier_noise(problem: Problem, formula: Formula) -> tuple[Problem, Formula]:
-    def nats_per_row(fit: tuple[Problem, Formula]) -> float:
-        view, fitted = fit
-        error = view.error(evaluate(fitted, view.quick.columns), view.quick)
-        return problem.nats_per_row(error, view)
+def hurdle(front: Front, formula: Formula) -> float:
+    """The misfit for each row above which a formula, even if pruned, is of no use."""
+    return front.misfit_at(algebra.size(formula) * 3 // 4) + max(
+        REACH / len(front.problem.train), _LUCK
+    )
 
-    views = [problem] if problem.relative is None else [problem, problem.relative]
-    return min(((view, fit_constants(formula, view.quick)) for view in views), key=nats_per_row)
+
+def _descend(front: Front, fit: Fit, kinds: Sequence[Kind]) -> None:
+    judge, positive, failed = front.judge, front.problem.positive, 0
+    judge.aim(fit.model)
+    for kind in cycle(kinds):
+        failed += 1
+        while better := _step(front, fit, kind):
+            fit, failed, key = better, 1, form_key(better.model)
+            # Many formulas lead to the same form, and the way on from it is known.
+            if (
+                not (misfit := fit.misfit / len(judge.rows))
+                < front.refined.get((key,), math.inf) - 1e-3
+            ):
+                return
+            front.refined[key,] = misfit
+        if failed == len(kinds):
+            break
+    if (
+        not front.best
+        or fit.score < front.best.score + 3 * REACH
+        or fit.error <= front.problem.tolerance
+    ):
+        model = judge.settle(fit.model)
+        if fit.error <= front.problem.tolerance and kinds:
+            model = moves.rounded(judge.quick, model)
+        for spelling in algebra.spellings(model.formula, positive):
+            front.insert(judge.assess(Model.of(spelling), fit.found_by))
+    front.insert(fit)
+
+
+def _step(front: Front, fit: Fit, kind: Kind) -> Fit | None:
+    """The likeliest move that pays. Those that do not are rivals, and the front is told of them."""
+    judge = front.judge
+    hopeful = sorted((move for move in kind(judge, fit) if move[0] > -1), key=lambda m: -m[0])
+    for _, model in hopeful[:_FAILURES]:
+        tidied = Model.of(algebra.tidy(model.formula, front.problem.positive))
+        moved = judge.assess(judge.full.fit(tidied, 12, 1e-2)[0], fit.found_by)
+        if moved and moved.score < fit.score - 1e-3 and moved.exact >= fit.exact:
+            if fit.score < moved.score + REACH:
+                front.insert(fit)
+            return moved
+        if moved and moved.score < fit.score + REACH:
+            front.insert(moved)
+    return None

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from udsr_cli.expression import operators as op
-from udsr_cli.expression.formula import Formula
+from udsr_cli.expression.formula import Formula, apply
 from udsr_cli.expression.interpreter import evaluate
 from udsr_cli.expression.subtrees import Subtrees
 from udsr_cli.inference.problem import Rows
@@ -34,21 +34,25 @@ class Probes:
     def runs_wild(self, formula: Formula) -> bool:
         """Whether it is undefined at a probe, or beyond the target's range by that range again.
 
-        On a short table, also whether a divisor changes its sign.
+        On a short table, also whether it has a pole.
         """
         values = evaluate(formula, self._columns)
         if not self._lowest <= values.min() <= values.max() <= self._highest:
             return True
-        divisors = _divisors(formula) if self._is_short else ()
-        return any(np.ptp(np.sign(evaluate(divisor, self._columns))) > 0 for divisor in divisors)
+        return self._is_short and bool(self.poles(formula))
+
+    def poles(self, formula: Formula) -> list[Formula]:
+        """What it divides by, and changes sign."""
+        values = {part: part.evaluate(self._columns.T) for part in _divisors(formula)}
+        return [part for part, v in values.items() if v.min() < 0 < v.max()]
 
 
 def _divisors(formula: Formula) -> Iterator[Formula]:
-    """What a tidy formula divides by, anywhere in it: each factor, without its power."""
+    """Each factor on its own, without its power: (x - 3)**2 itself never changes sign."""
     tokens, tree = formula.tokens, Subtrees(formula)
 
     def factors(node: int) -> Iterator[Formula]:
-        if tokens[node] in (op.MUL, op.SQUARE, op.POW):
+        if tokens[node] in (op.MUL, op.DIV, op.SQUARE, op.POW, op.NEG, op.ABS):
             yield from factors(node + 1)
             if tokens[node] == op.MUL:
                 yield from factors(tree.ends[node + 1])
@@ -58,3 +62,13 @@ def _divisors(formula: Formula) -> Iterator[Formula]:
     for node, token in enumerate(tokens):
         if token == op.DIV:
             yield from factors(tree.ends[node + 1])
+        elif token == op.TAN:
+            yield apply(op.COS, tree[node + 1])
+        elif token == op.RECIPROCAL or (
+            token == op.POW and _is_negative(tree[tree.ends[node + 1]])
+        ):
+            yield from factors(node + 1)
+
+
+def _is_negative(exponent: Formula) -> bool:
+    return exponent.tokens == (op.CONST,) and exponent.constants[0] < 0

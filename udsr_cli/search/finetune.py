@@ -6,7 +6,7 @@ import json
 import math
 from collections import deque
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -20,6 +20,7 @@ from udsr_cli.inference.budget import Budget
 from udsr_cli.inference.front import Front
 from udsr_cli.inference.problem import Problem
 from udsr_cli.search.jobs import OrderedJobs
+from udsr_cli.search.lenses import Lens, lenses
 from udsr_cli.search.narrowing import narrowed
 from udsr_cli.search.population import empty_population, join
 from udsr_cli.search.rounds import Round
@@ -30,6 +31,8 @@ from udsr_cli.search.settings import SearchSettings
 
 if TYPE_CHECKING:
     from udsr_cli.search.dsr import Dsr
+
+_OTHER_NOISE = 0.2
 
 
 def search_grammar(settings: SearchSettings, limits: Limits, n_inputs: int) -> Grammar:
@@ -44,10 +47,10 @@ def search_grammar(settings: SearchSettings, limits: Limits, n_inputs: int) -> G
 
 @dataclass(eq=False)
 class _Island:
-    """Runs one round after another, with a scorer of its own."""
+    """Runs one round after another, with scorers of its own."""
 
-    view: int  # which of the screens it feeds
-    scorer: Scorer | None = None
+    view: int = 0  # which of the screens it feeds
+    scorers: dict[int, Scorer] = field(default_factory=dict)  # for each screen
     round: Round | None = None
     seeded: int = 0  # how many of the round's first trees are other stages' formulas
 
@@ -65,10 +68,8 @@ class Finetune:
         self.front, self._settings, self._rng, self._threads = front, settings, rng, threads
         self.grammar = search_grammar(settings, front.limits, front.problem.n_inputs)
         self._seeds = empty_population(0, self.grammar.max_length)
-        # Where the noise may be relative, the islands are divided between the two weightings.
-        views = filter(None, (front.problem, front.problem.relative))
-        self._screens = [self._screen(view, settings.dsr.rows) for view in views]
-        self._islands: deque[_Island] = deque()
+        self._screens: list[Screen]
+        self._look_at(front.problem)
 
     def seed(self, formulas: Iterable[Formula]) -> None:
         """Add these to the next round, and offer them to the priority queue."""
@@ -76,12 +77,13 @@ class Finetune:
         self._seeds = join(self._seeds, as_population(formulas, self.grammar, scaled))
 
     def run(self, budget: Budget) -> None:
+        if (problem := self.front.denoised or self.front.problem) is not self._problem:
+            self._seeds = join(self._seeds, *(screen.best_trees() for screen in self._screens))
+            self._look_at(problem)
         wanted = self._settings.gp.islands
         if wanted > 1 and math.isfinite(budget.deadline):
             wanted = max(wanted, 2 * self._threads)
-        self._islands += (
-            _Island(i % len(self._screens)) for i in range(len(self._islands), wanted)
-        )
+        self._islands += (_Island() for _ in range(len(self._islands), wanted))
         counts: deque[int] = deque()  # of the jobs under way, which belong to the first islands
         with OrderedJobs(self._threads) as jobs:
             while not budget.exhausted and not self.front.exact:
@@ -103,8 +105,9 @@ class Finetune:
                 budget.spend(count)
                 self._take_results(island, budget)
         for island in self._islands:
-            if island.scorer and island.scorer.sample.rows == self._screens[island.view].rows:
-                self._screens[island.view].promote(island.scorer, budget)
+            scorer, screen = island.scorers.get(island.view), self._screens[island.view]
+            if scorer and scorer.sample.rows == screen.rows:
+                screen.promote(scorer, budget)
 
     @property
     def notes(self) -> list[str]:
@@ -126,7 +129,7 @@ class Finetune:
         def part(prefix: str) -> dict[str, np.ndarray]:
             return {n.removeprefix(prefix): a for n, a in state.items() if n.startswith(prefix)}
 
-        self._screens = [self._screen(screen.view, int(state["rows"])) for screen in self._screens]
+        self._screens = [self._screen(screen.lens, int(state["rows"])) for screen in self._screens]
         self._seeds = join(self._seeds, checked_population(part("hall/"), self.grammar))
         if part("controller/"):
             self._dsr.tuner.restore(part("controller/"))
@@ -140,16 +143,32 @@ class Finetune:
         settings = self._settings
         return Dsr(self.grammar, settings.dsr, settings.lspt, self.front.problem, self._rng)
 
-    def _screen(self, view: Problem, rows: int) -> Screen:
-        return Screen(self.front, view, rows, self.grammar.max_length)
+    def _look_at(self, problem: Problem) -> None:
+        found = lenses(problem, self.front.limits, scales_terms(self._settings, self.grammar))
+        self._screens = [self._screen(lens, self._settings.dsr.rows) for lens in found]
+        self._islands: deque[_Island] = deque()
+        self._problem = problem
+
+    def _screen(self, lens: Lens, rows: int) -> Screen:
+        return Screen(self.front, lens, rows, self.grammar.max_length)
 
     def _round_of(self, island: _Island) -> Round:
         """The island's round, which begins with a batch from the controller."""
         if island.round is not None:
             return island.round
-        settings, rng, screen = self._settings, self._rng, self._screens[island.view]
-        if island.scorer is None or island.scorer.sample.rows != screen.rows:
-            island.scorer = Scorer(screen.view, screen.rows, self.grammar, settings)
+        settings, rng, best = self._settings, self._rng, self.front.best
+        # Mostly with the weighting that the answer's noise calls for.
+        is_relative = bool(best and best.is_relative)
+        odds = np.array(
+            [s.lens.odds * _OTHER_NOISE ** (s.lens.relative != is_relative) for s in self._screens]
+        )
+        island.view = int(rng.choice(len(odds), p=odds / odds.sum()))
+        screen, scorer = self._screens[island.view], island.scorers.get(island.view)
+        if scorer is None or scorer.sample.rows != screen.rows:
+            scorer = Scorer(
+                screen.lens.view, screen.rows, self.grammar, settings, screen.lens.factors
+            )
+            island.scorers[island.view] = scorer
         extra, self._seeds = self._seeds, self._seeds.take(slice(0))
         island.seeded = len(extra.lengths)
         if rng.random() < settings.gp.carry_over:
@@ -158,14 +177,12 @@ class Finetune:
             self.grammar, 0 if len(extra.lengths) else settings.grammar.narrowing, rng
         )
         first, seed = join(self._dsr.sample(grammar), extra), int(rng.integers(2**62))
-        island.round = Round(
-            first, settings.dsr.batch_size, grammar, island.scorer, settings.gp, seed
-        )
+        island.round = Round(first, settings.dsr.batch_size, grammar, scorer, settings.gp, seed)
         return island.round
 
     def _take_results(self, island: _Island, budget: Budget) -> None:
-        screen, done, scorer = self._screens[island.view], island.round, island.scorer
-        assert done is not None and scorer is not None
+        screen, done, scorer = self._screens[island.view], island.round, island.scorers[island.view]
+        assert done is not None
         if scorer.sample.rows != screen.rows:  # its errors are on rows that proved too few
             island.round = None
             return
@@ -175,9 +192,14 @@ class Finetune:
             screen.promote(scorer, budget)
         if not done.is_over or self.front.exact:
             return
+        if screen.rows == len(screen.lens.view.train) or self._problem is not self.front.problem:
+            screen.promote_rivals(
+                join(done.elites, done.best_bred, done.best_sampled), scorer, budget
+            )
         island.round, sampled = None, self._settings.dsr.batch_size
-        self._dsr.enqueue(done.first.take(slice(sampled, sampled + island.seeded)))
-        self._dsr.learn(join(done.first.take(slice(sampled)), done.elites))
+        if not screen.lens.factors:  # whose trees are not the formulas
+            self._dsr.enqueue(done.first.take(slice(sampled, sampled + island.seeded)))
+            self._dsr.learn(join(done.first.take(slice(sampled)), done.elites))
         if screen.needs_more_rows(scorer):
             self._seeds = join(self._seeds, screen.best_trees())
-            self._screens[island.view] = self._screen(screen.view, 2 * screen.rows)
+            self._screens[island.view] = self._screen(screen.lens, 2 * screen.rows)

@@ -18,7 +18,7 @@ class Population(NamedTuple):
     lengths: Ints  # 0 for an empty place
     # Scoring fills these.
     errors: Floats
-    sizes: Ints  # about that of the formula which the tree stands for
+    sizes: Ints  # the price of the formula which the tree stands for, in nodes
     fitness: Floats  # the lower the better
     keys: NDArray[np.uint64]  # a hash of the tokens
 

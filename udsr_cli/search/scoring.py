@@ -9,6 +9,8 @@ from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats, Formula, constant
 from udsr_cli.expression.grammar import Grammar
 from udsr_cli.inference import least_squares as ls
+from udsr_cli.inference.bound import NODE_NATS
+from udsr_cli.inference.prior import token_prices
 from udsr_cli.inference.problem import Problem
 from udsr_cli.search import scoring_kernels as kernels
 from udsr_cli.search.linear_token import make_basis, make_linear_workspace, polynomial
@@ -17,6 +19,7 @@ from udsr_cli.search.settings import SearchSettings
 from udsr_cli.search.streams import new_stream
 
 _MEMORY_PLACES = 1 << 16
+_MOST_POWERS = 9
 
 
 def _empty_memory(places: int, max_constants: int) -> kernels.Memory:
@@ -24,6 +27,7 @@ def _empty_memory(places: int, max_constants: int) -> kernels.Memory:
         np.zeros(places, dtype=np.uint64),
         np.zeros(places),
         np.zeros(places, dtype=np.int64),
+        np.zeros(places),
         np.zeros((places, max_constants)),
     )
 
@@ -36,26 +40,41 @@ class Scorer:
     """Scores trees on the first `rows` training rows. One thread at a time may use it."""
 
     def __init__(
-        self, problem: Problem, rows: int, grammar: Grammar, settings: SearchSettings
+        self,
+        problem: Problem,
+        rows: int,
+        grammar: Grammar,
+        settings: SearchSettings,
+        factors: bool = False,
     ) -> None:
+        """With `factors`, the target is fitted by the logarithms of each tree's factors."""
+        inputs = np.flatnonzero(problem.train.X.min(axis=0) > 0)
+        inputs = inputs if factors and len(inputs) <= _MOST_POWERS else inputs[:0]
+        room = (1 + factors) * grammar.max_length + 3 * len(inputs)
         self.sample = ls.make_sample(problem.train.take(slice(rows)))
         with np.errstate(invalid="ignore"):  # a monomial that overflows is left out
             self.basis = make_basis(self.sample, settings.lm)
         self.memory = _empty_memory(_MEMORY_PLACES, grammar.max_constants)
-        constants = settings.constants
+        constants, parsimony = settings.constants, settings.gp.parsimony
         self.rules = kernels.Rules(
             iterations=constants.iterations,
             least_gain=0.1 / max(constants.iterations, 1) ** 2,
             scale_terms=scales_terms(settings, grammar),
+            scale_factors=factors,
+            inputs=inputs,
             scaled_starts=constants.scaled_starts,
             restart_probability=float(constants.restart_probability),
-            parsimony=float(settings.gp.parsimony),
+            prices=token_prices(),
+            # A node costs what the score charges, or on a long table at least the user's price.
+            per_nat=max(parsimony / NODE_NATS, 1 / len(problem.train)) if parsimony else 0.0,
             tolerance=float(problem.tolerance),
         )
         self.scratch = kernels.Scratch(
-            ls.make_workspace(grammar.max_length, self.sample),
+            ls.make_workspace(room, self.sample),
             make_linear_workspace(self.basis),
             new_stream(),
+            np.zeros(room, dtype=np.int16),
+            np.zeros(room),
         )
 
     def score(self, population: Population, start: int, stop: int, seed: int) -> None:
@@ -68,7 +87,7 @@ class Scorer:
         rules = self.rules._replace(iterations=0, scaled_starts=True)
         forgetful = _empty_memory(1, 0)
         n_terms = kernels.score(tree, 0, 1, 0, rules, self.sample, self.basis, forgetful, scratch)
-        tokens, values, work = tree.tokens[0].tolist(), tree.values[0].tolist(), scratch.fitting
+        tokens, values, work = scratch.tokens.tolist(), scratch.values.tolist(), scratch.fitting
 
         def subtree(root: int) -> Formula:
             spelled: list[int] = []

@@ -18,9 +18,10 @@ from udsr_cli.expression.interpreter import (
     node_values,
     second_argument,
 )
-from udsr_cli.expression.operators import ADD, CONST, DIV, LINEAR, MUL, POW, SUB
+from udsr_cli.expression.operators import ADD, CONST, DIV, LINEAR, LOG, MUL, ONE, POW, SUB, VARIABLE
 from udsr_cli.inference import least_squares as ls
 from udsr_cli.inference import linear_algebra as la
+from udsr_cli.inference.bound import NODE_NATS, compiled_bound
 from udsr_cli.search.linear_token import Basis, LinearWorkspace, solve_linear
 from udsr_cli.search.population import Population, copy_member
 from udsr_cli.search.streams import Stream, mix, open_stream, uniform
@@ -30,9 +31,13 @@ class Rules(NamedTuple):
     iterations: int
     least_gain: float
     scale_terms: bool
+    # Whether a tree is fitted as the logarithm of a product, times powers of these inputs.
+    scale_factors: bool
+    inputs: Ints
     scaled_starts: bool
     restart_probability: float
-    parsimony: float
+    prices: Floats  # see `inference.bound`
+    per_nat: float
     tolerance: float
 
 
@@ -42,6 +47,7 @@ class Memory(NamedTuple):
     keys: NDArray[np.uint64]
     errors: Floats
     sizes: Ints
+    fitness: Floats
     constants: Floats
 
 
@@ -49,6 +55,8 @@ class Scratch(NamedTuple):
     fitting: ls.Workspace
     linear: LinearWorkspace
     stream: Stream
+    tokens: Tokens  # the tree as it was last fitted
+    values: Floats
 
 
 @inlined
@@ -115,26 +123,59 @@ def _hold_factors(tokens: Tokens, root: int, work: ls.Workspace) -> None:
 
 
 @kernel
+def _spell(tree: Tokens, values: Floats, rules: Rules, scratch: Scratch) -> int:
+    """Copy the tree to the scratch, under `scale_factors` as a sum of logs. Returns its length."""
+    tokens, length, next_factor = scratch.tokens, 0, 0
+    find_ends(tree, scratch.fitting.ends)
+    for index in rules.inputs:
+        tokens[length], tokens[length + 1], tokens[length + 2] = ADD, LOG, VARIABLE + index
+        length += 3
+    for i, token in enumerate(tree):
+        if rules.scale_factors and i == next_factor:
+            if token == MUL or token == DIV:
+                token, next_factor = ADD, i + 1
+            else:
+                tokens[length], next_factor = LOG, scratch.fitting.ends[i]
+                length += token != CONST
+        tokens[length] = ONE if rules.scale_factors and token == LINEAR else token
+        scratch.values[length] = values[i]
+        length += 1
+    return length
+
+
+@kernel
 def _fit_tree(
-    tokens: Tokens, values: Floats, rules: Rules, sample: ls.Sample, basis: Basis, scratch: Scratch
-) -> tuple[float, int, int]:
-    """The error, the size, and the number of terms that were given coefficients."""
-    work, n_terms, size = scratch.fitting, 0, len(tokens)
+    tree: Tokens, found: Floats, rules: Rules, sample: ls.Sample, basis: Basis, scratch: Scratch
+) -> tuple[float, float, int, int]:
+    """The error, the fitness, the price in nodes, and how many terms were given coefficients."""
+    work, n_terms, fitted, nats = scratch.fitting, 0, 0, 0.0
+    tokens, values = scratch.tokens[: _spell(tree, found, rules, scratch)], scratch.values
     find_ends(tokens, work.ends)
     _first_pass(tokens, values, sample, work, scratch.stream)
     has_linear = work.moving[0]
     if has_linear:
-        size += solve_linear(tokens, sample, basis, work, scratch.linear)
+        nats = rules.prices[VARIABLE] * solve_linear(tokens, sample, basis, work, scratch.linear)
+        for beta in scratch.linear.beta:
+            fitted += beta != 0
         ls.forward(tokens, values, boolean(False), sample, work)
     for i, token in enumerate(tokens):
         work.moving[i] = token == CONST and not has_linear
     if rules.scale_terms and not has_linear:
         n_terms = ls.find_terms(tokens, work.ends, work.terms)
-        size += n_terms
+        fitted += n_terms - len(rules.inputs)
         for k in range(n_terms):
             _hold_factors(tokens, work.terms[k], work)
     error = ls.fit(tokens, values, n_terms, rules.iterations, rules.least_gain, sample, work)
-    return error, size, n_terms
+    nats += fitted * rules.prices[CONST]
+    place = 0
+    for i, token in enumerate(tree):
+        nats += rules.prices[min(token, VARIABLE)]
+        if token == CONST:
+            while tokens[place] != CONST:
+                place += 1
+            found[i], place, fitted = values[place], place + 1, fitted + 1
+    fitness = compiled_bound(max(error, rules.tolerance), nats, fitted, rules.per_nat)
+    return error, fitness, int(nats / NODE_NATS), n_terms
 
 
 @entry_point
@@ -158,6 +199,7 @@ def score(
         open_stream(scratch.stream, seed, k)
         known = memory.keys[place] == key
         error, size = (memory.errors[place], memory.sizes[place]) if known else (math.inf, 0)
+        fitness = memory.fitness[place] if known else math.inf
         again = known and uniform(scratch.stream) < rules.restart_probability
         constants = 0
         for i, token in enumerate(tokens):
@@ -168,17 +210,16 @@ def score(
                 elif again and uniform(scratch.stream) < 0.5:
                     values[i] = math.nan
         if len(tokens) and (not known or (again and constants)):
-            fitted, size, n_terms = _fit_tree(tokens, values, rules, sample, basis, scratch)
+            fitted, new, size, n_terms = _fit_tree(tokens, values, rules, sample, basis, scratch)
             known = known and not fitted < error
-            error = min(error, fitted)
+            error, fitness = min(error, fitted), min(fitness, new)
         if known:
             constants = 0
             for i, token in enumerate(tokens):
                 if token == CONST:
                     values[i] = memory.constants[place, constants]
                     constants += 1
-        population.errors[k], population.sizes[k] = error, size
-        population.fitness[k] = math.log(max(error, rules.tolerance)) + rules.parsimony * size
+        population.errors[k], population.sizes[k], population.fitness[k] = error, size, fitness
     return n_terms
 
 
@@ -214,7 +255,7 @@ def record(
         place = _place(memory, key)
         if memory.keys[place] != key or error < memory.errors[place]:
             memory.keys[place], memory.errors[place] = key, error
-            memory.sizes[place] = population.sizes[k]
+            memory.sizes[place], memory.fitness[place] = population.sizes[k], population.fitness[k]
             constants = 0
             for i in range(population.lengths[k]):
                 if population.tokens[k, i] == CONST:

@@ -11,9 +11,9 @@ from udsr_cli.errors import UsageError
 from udsr_cli.expression.compilation import cache_folder
 
 
-def prepare_kernels(announce: Callable[[], None]) -> float:
+def prepare_kernels(announce: Callable[[], None], search: bool = True) -> float:
     """Compile whatever the cache lacks, and return the seconds that this took."""
-    ready = cache_folder() / "ready"
+    ready = cache_folder() / ("ready" if search else "ready-to-fit")
     if ready.exists() and not any(map(_is_cut_short, ready.parent.glob("*.nb[ic]"))):
         return 0.0
     from filelock import FileLock
@@ -27,8 +27,9 @@ def prepare_kernels(announce: Callable[[], None]) -> float:
             ready.unlink(missing_ok=True)
             for path in filter(_is_cut_short, ready.parent.glob("*.nb[ic]")):
                 path.unlink()
-            _call_every_kernel()
+            _call_kernels(search)
             ready.touch()
+            ready.with_name("ready-to-fit").touch()
     except OSError as error:
         raise UsageError(
             f"Cannot write the compiled kernels to {ready.parent}: {error.strerror}. "
@@ -48,7 +49,7 @@ def _is_cut_short(path: Path) -> bool:
     return False
 
 
-def _call_every_kernel() -> None:
+def _call_kernels(search: bool) -> None:
     from udsr_cli.expression.formula import variable
     from udsr_cli.expression.limits import Limits
     from udsr_cli.expression.sampling import GrammarCheck, sample_trees, trace_trees
@@ -64,6 +65,8 @@ def _call_every_kernel() -> None:
     rng, settings = np.random.default_rng(0), SearchSettings()
     problem = make_problem(rng.random((20, 2)), rng.random(20), split_rows(20, rng))
     refine(Front(problem, Limits()), 2 * variable(0), "warm-up")
+    if not search:
+        return
     grammar = search_grammar(settings, Limits(), 2)
     trees = empty_population(4, grammar.max_length)
     trees.tokens[:], trees.lengths[:] = sample_trees(grammar, 4, rng)

@@ -9,10 +9,11 @@ import numpy as np
 from udsr_cli.expression import algebra
 from udsr_cli.expression.formula import Formula
 from udsr_cli.inference.budget import Budget
-from udsr_cli.inference.front import Candidate, Front
-from udsr_cli.inference.refine import refine
+from udsr_cli.inference.front import Front
+from udsr_cli.inference.judge import Fit
+from udsr_cli.inference.moves import snaps
+from udsr_cli.inference.refine import MOVES, refine
 from udsr_cli.inference.required import with_inputs
-from udsr_cli.inference.snapping import snap
 from udsr_cli.simplify.tree import Split, Tree
 
 # Refitting takes milliseconds, and far more on long formulas, which are seldom laws.
@@ -35,12 +36,9 @@ def combine(tree: Tree, fronts: Sequence[Front], budget: Budget) -> None:
             tree.tried.add(key)
             formula = tree.assemble(split, parts)
             if not members:
-                formula = _with_factor(formula, front)
-                if split.test == "units":  # pruning could drop an input that the dimension needs
-                    problem = front.problem
-                    front.offer(snap(formula, problem.train, problem.tolerance), "simplify")
-                else:
-                    refine(front, formula, "simplify")
+                # Pruning could drop an input that the dimension needs.
+                kinds = (snaps,) if split.test == "units" else MOVES
+                refine(front, _with_factor(formula, front), "simplify", kinds)
                 continue
             found_by = max(members, key=lambda member: member.size).found_by
             if split.test == "units":  # a refit could part the exponents within a group
@@ -54,14 +52,14 @@ def combine(tree: Tree, fronts: Sequence[Front], budget: Budget) -> None:
                 front.offer(formula, found_by)
 
 
-def _choices(tree: Tree, split: Split, fronts: Sequence[Front]) -> Iterator[tuple[Candidate, ...]]:
+def _choices(tree: Tree, split: Split, fronts: Sequence[Front]) -> Iterator[tuple[Fit, ...]]:
     """One member for each child, the likeliest choice first."""
     return itertools.product(
         *(_ranked(fronts[child], tree.nodes[child].approximate) for child in split.children)
     )
 
 
-def _ranked(front: Front, shortlist: bool) -> list[Candidate]:
+def _ranked(front: Front, shortlist: bool) -> list[Fit]:
     """The answer, then the members that gain most on the one before them, as a law does."""
     errors = [max(member.error, 1e-300) for member in front.members]
     gains = np.diff(np.log([1.0, *errors]))

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from udsr_cli.expression.formula import Floats
+from udsr_cli.expression.numbers import SimpleNumber
 
 # A rank is worth trying where the singular values fall by this factor, and more so by the second.
 _LEAST_GAP, _SURE_GAP = 2.5, 30.0
@@ -32,7 +33,7 @@ Rounding = Callable[[Floats], tuple[Floats, Floats]]
 
 
 def fraction_cost(value: Fraction) -> float:
-    return 0.7 * (value != 0) + math.log(max(abs(value.numerator), 1) * value.denominator**1.5)
+    return SimpleNumber(value.numerator, value.denominator, 0).nats
 
 
 _FRACTIONS = sorted({Fraction(p, q) for q in (1, 2, 3, 4) for p in range(-8, 9)})

@@ -70,25 +70,16 @@ def derive(
 ) -> Problem | None:
     """The problem with new inputs and a new target t. `target` gives t and |dy/dt| for rows."""
 
-    def mapped(rows: Rows) -> tuple[Rows, Floats]:
-        X = np.column_stack([formula.evaluate(rows.X) for formula in inputs])
-        with np.errstate(all="ignore"):
-            y, gain = target(rows)
-        defined = np.isfinite(np.c_[X, y, gain]).all(axis=1) & (gain > 0)
-        return Rows(X, y, rows.weights, rows.robust).take(defined), gain[defined]
-
-    train, gain = mapped(problem.train)
+    rows = problem.train
+    X = np.column_stack([formula.evaluate(rows.X) for formula in inputs])
+    with np.errstate(all="ignore"):
+        y, gain = target(rows)
+    defined = np.isfinite(np.c_[X, y, gain]).all(axis=1) & (gain > 0)
+    train, gain = replace(rows, X=X, y=y).take(defined), gain[defined]
     if len(train) < _LEAST_SHARE_KEPT * len(problem.train):
         return None
     # Weighting by the gain keeps the parent's loss. Uncapped, it would let a few rows rule a fit.
-    cap = np.median(gain)
-
-    def weighted(rows: Rows, gain: Floats) -> Rows:
-        return Rows(rows.X, rows.y, rows.weights * np.minimum(gain / cap, 1), rows.robust)
-
-    train = weighted(train, gain)
-    held = None if problem.validation is None else weighted(*mapped(problem.validation))
+    train = replace(train, weights=train.weights * np.minimum(gain / np.median(gain), 1))
     # The parent's tolerance is set by its largest rows, so it is carried over as a share of them.
-    relative = problem.tolerance * problem.train.spread / (problem.train.loss(problem.train.y) or 1)
-    tolerance = max(relative * train.loss(train.y) / train.spread, _LEAST_TOLERANCE)
-    return Problem(train, held or None, tolerance, problem.noise_may_be_relative)
+    tolerance = max(problem.precision * train.loss(train.y) / train.spread, _LEAST_TOLERANCE)
+    return Problem.derived(train, tolerance, problem.noise_may_be_relative)

@@ -57,7 +57,7 @@ class Separation:
         noise to the other, which no long formula can chase.
         """
         whole, held = self.survey.problem, self.survey.held
-        problem = replace(whole, train=whole.train.take(slice(_PART_ROWS)), validation=None)
+        problem = replace(whole, train=whole.train.take(slice(_PART_ROWS)))
         models: list[Predictor] = [partial(self.slice_of, side) for side in (0, 1)]
         for side in (0, 1) * _BACKFITTING_ROUNDS:
             if (rest := self._rest(problem, side, models[1 - side])) is None:
@@ -112,7 +112,7 @@ class Separation:
             return None
         rows = rows.take(kept)
         tolerance = max(1.5 * rows.loss(misfit[kept]) / rows.spread, self.survey.problem.tolerance)
-        return Part(Problem(rows, None, tolerance), self._inputs(side), approximate=True)
+        return Part(Problem(rows, tolerance), self._inputs(side), approximate=True)
 
     def _proposal(self, parts: list[Part | None], error: float) -> Proposal | None:
         if None in parts:

@@ -81,10 +81,8 @@ class Tree:
     def to_state(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         """JSON and arrays that hold everything but the root's problem."""
         arrays = {
-            f"{index}.{part}.{name}": getattr(rows, name)
+            f"{index}.train.{name}": getattr(node.problem.train, name)
             for index, node in enumerate(self.nodes[1:], 1)
-            for part in ("train", "validation")
-            if (rows := getattr(node.problem, part)) is not None
             for name in ("X", "y", "weights")
         }
         nodes = [
@@ -120,9 +118,8 @@ class Tree:
 
         nodes = [Node(root)]
         for index, node in enumerate(stored["subproblems"], 1):
-            held = rows(f"{index}.validation") if f"{index}.validation.y" in arrays else None
-            relative = node["noise_may_be_relative"]
-            problem = Problem(rows(f"{index}.train"), held, node["tolerance"], relative)
+            train = rows(f"{index}.train")
+            problem = Problem.derived(train, node["tolerance"], node["noise_may_be_relative"])
             inputs = tuple(map(Formula.from_json, node["inputs"]))
             nodes.append(Node(problem, node["parent"], inputs, node["approximate"]))
         splits = [

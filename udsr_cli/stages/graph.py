@@ -75,6 +75,14 @@ SIMPLIFY = Stage(
     enabled=lambda settings: settings.aif.enabled or bool(settings.units),
     share=0.3,
 )
+# No command of its own: it runs once, ahead of whichever search comes first.
+CATALOGUE = Stage(
+    "catalogue",
+    "fits the standard models",
+    keys=(),
+    enabled=lambda s: s.catalogue != "off" and not s.units and not s.tpsr.alone,
+    share=0.2,
+)
 COMBINE = Stage(
     "combine",
     "joins the sub-problems' fronts, refits, shortens and scores",

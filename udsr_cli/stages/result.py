@@ -31,7 +31,7 @@ class Member:
     size: int  # the nodes of its SymPy tree
     error: float  # the loss on the training rows, as a share of the best constant's
     train_r2: float
-    validation_r2: float | None  # None where no rows were held out
+    validation_r2: float | None  # with constants from the training rows; None on a short table
     r2: float  # on all rows of the table
     rmse: float  # on all rows of the table
     digits: int  # the fewest that its constants may be shown with
@@ -52,6 +52,30 @@ _SCORES = tuple(field.name for field in fields(Member) if field.name != "formula
 
 
 @dataclass(frozen=True)
+class Rival:
+    """The answer, or another form that may be the law."""
+
+    member: Member
+    form: str
+    # For each name, its `value` and its `standard_error`, which is None if the data cannot tell.
+    parameters: dict[str, dict[str, Any]]
+    probability: float | None = None  # None in a result from before there were rivals
+    name: str | None = None  # of the standard model that it is
+    noise: dict[str, Any] | None = None
+    meanings: dict[str, str] | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in _STANDING} | self.member.to_json()
+
+    @staticmethod
+    def from_json(stored: dict[str, Any]) -> Rival:
+        return Rival(Member.from_json(stored), *(stored[name] for name in _STANDING))
+
+
+_STANDING = tuple(field.name for field in fields(Rival) if field.name != "member")
+
+
+@dataclass(frozen=True)
 class Result:
     status: str  # exact, finished, budget or interrupted
     target: str
@@ -62,6 +86,8 @@ class Result:
     seconds: float
     notes: tuple[str, ...] = ()
     structure: tuple[str, ...] = ()  # the tree of sub-problems, in words
+    rivals: tuple[Rival, ...] = ()  # by falling probability, so the answer is first
+    held_out: bool = False  # whether the validation rows influenced nothing
 
     @property
     def best(self) -> Member:
@@ -84,6 +110,9 @@ class Result:
             # JSON objects have no order, and the tokens count the inputs from 0.
             "inputs": list(self.variables),
             "expression": self.expression,
+            **{name: getattr(self.rivals[0], name) for name in ("form", "parameters", "noise")},
+            "rivals": [rival.to_json() for rival in self.rivals],
+            "held_out": self.held_out,
             "chosen": self.chosen,
             "front": [member.to_json() for member in self.front],
             "stages": self.stages,
@@ -99,7 +128,11 @@ class Result:
         front = tuple(map(Member.from_json, stored["front"]))
         if stored["chosen"] not in range(len(front)):
             raise ValueError("the chosen formula is not on the front")
-        if any(index >= len(variables) for member in front for index in member.formula.variables):
+        best = front[stored["chosen"]]
+        alone = Rival(best, stored.get("model", best.expression), stored.get("parameters", {}))
+        rivals = tuple(map(Rival.from_json, stored.get("rivals", ()))) or (alone,)
+        members = *front, *(rival.member for rival in rivals)
+        if any(index >= len(variables) for member in members for index in member.formula.variables):
             raise ValueError("a formula uses an input that the run does not have")
         return Result(
             stored["status"],
@@ -111,4 +144,6 @@ class Result:
             stored["seconds"],
             tuple(stored["notes"]),
             tuple(stored["structure"]),
+            rivals,
+            bool(stored.get("held_out")),
         )

@@ -15,8 +15,10 @@ from udsr_cli.expression.formula import Formula
 from udsr_cli.expression.limits import Limits
 from udsr_cli.expression.printing import to_text
 from udsr_cli.inference.budget import Budget
-from udsr_cli.inference.front import Candidate, Front
+from udsr_cli.inference.front import Front
+from udsr_cli.inference.judge import Fit
 from udsr_cli.inference.problem import Problem, make_problem, split_rows
+from udsr_cli.search.catalogue.entries import read_catalogue
 from udsr_cli.simplify.tree import Node, Tree
 from udsr_cli.stages.folder import PROGRESS, Arrays, RunFolder
 from udsr_cli.stages.graph import COMBINE, SIMPLIFY, Stage
@@ -36,7 +38,9 @@ def generator(seed: int, purpose: str, node: int = 0) -> np.random.Generator:
 
 def pose(table: Table, settings: Settings) -> tuple[Split, Problem]:
     split = split_rows(len(table.y), generator(settings.seed, "split"))
-    return split, make_problem(table.X, table.y, split, table.weights, settings.loss)
+    return split, make_problem(
+        table.X, table.y, split, table.weights, settings.loss, settings.errors is not None
+    )
 
 
 @dataclass
@@ -69,6 +73,7 @@ class Run:
         self.simplified = False
         self.fronts = [Front(self.problem, self.limits, settings.answer)]
         self.guesses: list[Formula] = []
+        self.catalogue = read_catalogue(settings.catalogue)
         self.ledger: dict[str, Spending] = {}
         self.notes = list(table.notes)
         # Whether the last search stopped for want of budget.
@@ -80,7 +85,7 @@ class Run:
         self.unsaved: dict[str, Artifact] = {}
         self._start = start
         self._next_checkpoint = start + CHECKPOINT_SECONDS
-        self._shown: tuple[Candidate | None, Best | None] = (None, None)
+        self._shown: tuple[Fit | None, Best | None] = (None, None)
         self._saving_failed = False
 
     @property

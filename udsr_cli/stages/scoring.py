@@ -2,6 +2,8 @@
 
 import math
 import sys
+from functools import cache
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -9,9 +11,17 @@ from udsr_cli.data.table import Table
 from udsr_cli.expression.formula import Floats, Formula
 from udsr_cli.expression.numbers import as_simple_number
 from udsr_cli.expression.printing import to_text
+from udsr_cli.inference.fitter import Fitter
 from udsr_cli.inference.front import Front
+from udsr_cli.inference.judge import Fit
+from udsr_cli.inference.model import Model
 from udsr_cli.inference.problem import Problem
-from udsr_cli.stages.result import Member, NoFormula
+from udsr_cli.inference.ranking import rank
+from udsr_cli.inference.readable import named
+from udsr_cli.search.catalogue.entries import Entry
+from udsr_cli.search.catalogue.search import identify
+from udsr_cli.stages.result import Member, NoFormula, Rival
+from udsr_cli.stages.settings import Settings
 
 Split = tuple[np.ndarray, np.ndarray]
 
@@ -24,25 +34,82 @@ _ROUNDING_AMOUNT = 1e-6
 _BLOCK_ROWS = 8192
 
 
-def score_front(front: Front, table: Table, split: Split) -> tuple[tuple[Member, ...], int, bool]:
-    """The members to report, the index of the answer, and whether it is exact on every row."""
-    scored = []
-    for candidate in front.members:
-        member = score(candidate.formula, candidate.found_by, table, split, front.problem)
-        if member is not None and member.size <= front.limits.max_size:
-            scored.append((candidate, member))
-    if not scored:
+class Conclusion(NamedTuple):
+    members: tuple[Member, ...]
+    chosen: int
+    rivals: tuple[Rival, ...]
+    exact: bool  # on every row
+    notes: list[str]
+
+
+def conclude(
+    front: Front, table: Table, split: Split, settings: Settings, catalogue: list[Entry]
+) -> Conclusion:
+    @cache
+    def scored(fit: Fit) -> Member | None:
+        member = score(fit.formula, fit.found_by, table, split, front.problem)
+        return member if member and member.size <= front.limits.max_size else None
+
+    usable = list(dict.fromkeys(front.rivals + front.members))
+    while usable:
+        # With units, a refit could part the exponents within a group.
+        rivals, share = rank(front, usable, refit=not settings.units)
+        if scored(rivals[0][0]):
+            break
+        usable.remove(min(usable, key=lambda fit: fit.rank))
+    else:
         raise NoFormula(
             "No formula that keeps the limits (require, operators, max_size) was found. "
             "Loosen them, or raise the budget."
         )
-    best, chosen = min(scored, key=lambda pair: (not pair[0].exact, pair[0].description_length))
+    best = identify(rivals[0][0], catalogue, front.judge, np.random.default_rng(settings.seed))
+    rivals[0] = best if scored(best) else rivals[0][0], rivals[0][1]
+    listed = tuple(
+        describe(fit, member, probability, table, settings.errors is not None, share)
+        for fit, probability in rivals
+        if (member := scored(fit))
+    )
+    chosen = listed[0].member
     # SymPy's sizes can differ from the search's, so the Pareto order is drawn again.
-    rivals = sorted((member for _, member in scored), key=lambda m: (m.size, m.error))
-    members = _falling([m for m in rivals if m.size < chosen.size and m.error > chosen.error])
+    others = sorted(filter(None, map(scored, front.members)), key=lambda m: (m.size, m.error))
+    members = _falling([m for m in others if m.size < chosen.size and m.error > chosen.error])
     index = len(members)
-    members += _falling([chosen, *(m for m in rivals if m.size > chosen.size)])
-    return tuple(members), index, best.exact and _holds_beyond_sample(chosen, front.problem)
+    members += _falling([chosen, *(m for m in others if m.size > chosen.size)])
+    notes = [
+        f"The residuals are smooth, so they count as {share * len(front.problem.train):.0f} "
+        "independent rows in the choice and the errors. The answer misses a pattern."
+    ] * (share < 1)
+    if chosen.r2 < 0 and chosen.formula.variables:
+        notes.append(
+            f"The answer is best under {best.noise.name} noise, but by plain R² the mean is."
+        )
+    exact = best.exact and _holds_beyond_sample(chosen, front.problem)
+    return Conclusion(tuple(members), index, listed, exact, notes)
+
+
+@np.errstate(all="ignore")
+def describe(
+    fit: Fit, member: Member, probability: float, table: Table, errors: bool, share: float = 1.0
+) -> Rival:
+    """With `errors`, the table's weights are 1/σ. `share` of its rows count as independent."""
+    model = named(fit.model, table.symbols)
+    parameters: dict[str, dict[str, Any]] = {
+        name: {"value": value, "standard_error": error if math.isfinite(error) else None}
+        for name, value, error in zip(
+            model.names, model.values.tolist(), (fit.deviations / share**0.5).tolist(), strict=True
+        )
+    }
+    unit = 1.0 if table.weights is None else float(table.weights.max())
+    noise: dict[str, Any] = {"model": fit.noise.name, "scale": fit.scale * unit}
+    if knee := getattr(fit.noise, "knee", 0):
+        noise["floor"] = knee * noise["scale"]
+    if errors and table.weights is not None and len(table.y) > model.count:
+        misses = rms((table.y - fit.formula.evaluate(table.X)) * table.weights)
+        noise |= {"chi2": min(misses, 1e150) ** 2 * len(table.y), "dof": len(table.y) - model.count}
+    meanings = {name: text for name, text in zip(model.names, model.meanings, strict=False) if text}
+    return Rival(
+        member, model.form(table.symbols), parameters, probability, model.title, noise, meanings
+    )
 
 
 def score(
@@ -56,13 +123,18 @@ def score(
     if not np.isfinite(prediction).all():
         return None
     train, held = split
+    unseen = prediction[held]
+    if len(problem.train) > len(train):  # it was fitted to those rows too, so fit it again without
+        refit = Fitter(problem.train.take(slice(len(train)))).fit(Model.of(formula), 5)[0]
+        again = refit.formula.evaluate(table.X[held])
+        unseen = again if np.isfinite(again).all() else unseen
     return Member(
         formula=formula,
         expression=to_text(formula, table.symbols),
         size=sympy_size(formula),
-        error=problem.error(prediction[train], problem.train),
+        error=problem.error(formula.evaluate(problem.train.X), problem.train),
         train_r2=r2(table.y[train], prediction[train]),
-        validation_r2=r2(table.y[held], prediction[held]) if len(held) else None,
+        validation_r2=r2(table.y[held], unseen) if len(held) else None,
         r2=r2(table.y, prediction),
         rmse=rms(table.y - prediction),
         digits=display_digits(formula, problem),

@@ -10,7 +10,7 @@ from typing import Any
 from udsr_cli.data.settings import TableSettings
 from udsr_cli.errors import UsageError, require_one_of
 from udsr_cli.expression.limits import Limits, LimitSettings
-from udsr_cli.inference.problem import LOSSES
+from udsr_cli.inference.noise import LOSSES
 from udsr_cli.inference.settings import AnswerSettings
 from udsr_cli.search.decoding.settings import TpsrSettings
 from udsr_cli.search.settings import SearchSettings
@@ -38,6 +38,8 @@ class BudgetSettings:
 @dataclass
 class Settings(SearchSettings, LimitSettings, TableSettings):
     loss: str = "auto"
+    # Standard models as candidates: on, off, or the path of a YAML file that adds to them.
+    catalogue: str = "on"
     guesses: list[str] = field(default_factory=list)
     # For each column, its unit as pint writes it.
     units: dict[str, str] = field(default_factory=dict)
@@ -56,6 +58,10 @@ class Settings(SearchSettings, LimitSettings, TableSettings):
         # Which inputs exist is known only once the table is read.
         Limits.from_settings(self, dict.fromkeys(self.require, 0))
         require_one_of("loss", self.loss, LOSSES)
+        # YAML reads on and off as booleans. A path must still hold when a run goes on elsewhere.
+        self.catalogue = {"True": "on", "False": "off"}.get(self.catalogue, self.catalogue)
+        if self.catalogue not in ("on", "off"):
+            self.catalogue = str(Path(self.catalogue).expanduser().absolute())
         if self.seed < 0:
             raise UsageError("seed must be 0 or more.")
         if self.threads is not None and self.threads < 1:

@@ -5,6 +5,7 @@ undivided problem shares nothing with `simplify`. So under an evaluation budget 
 by one, give the front that `solve` gives.
 """
 
+import gc
 import math
 import sys
 import time
@@ -20,22 +21,23 @@ from udsr_cli.data.table import Table
 from udsr_cli.errors import UsageError
 from udsr_cli.inference.budget import Budget
 from udsr_cli.inference.required import idle_inputs
+from udsr_cli.search.catalogue.search import consult
 from udsr_cli.search.warm_up import prepare_kernels
 from udsr_cli.simplify.recursion import simplify
 from udsr_cli.simplify.shortening import shorten
 from udsr_cli.simplify.units import parse_units
 from udsr_cli.stages.folder import RESULT, RunFolder
-from udsr_cli.stages.graph import COMBINE, SIMPLIFY, STAGES, Stage, plan
+from udsr_cli.stages.graph import CATALOGUE, COMBINE, SIMPLIFY, STAGES, Stage, plan
 from udsr_cli.stages.guesses import offer_guesses, parse_guess
 from udsr_cli.stages.portfolio import Portfolio, pass_up
 from udsr_cli.stages.progress import COMPILING, Observer
 from udsr_cli.stages.result import NotSaved, Result
 from udsr_cli.stages.run import Run, Spending, generator
-from udsr_cli.stages.scoring import score_front
+from udsr_cli.stages.scoring import conclude
 from udsr_cli.stages.settings import Settings
 
 # What scoring and writing the result take: once, to load SymPy, and for each row of the table.
-_SCORING_SECONDS, _SYMPY_SECONDS, _ROW_SECONDS = 0.08, 0.4, 1.5e-6
+_SCORING_SECONDS, _SYMPY_SECONDS, _ROW_SECONDS = 0.15, 0.4, 1.5e-6
 # The most time that the last combining and shortening may take of a long budget.
 _LAST_COMBINE_SECONDS = 1.0
 # With less time left than this, loading torch would only overrun the budget.
@@ -62,6 +64,7 @@ def solve(
         portfolios = {stage.name: _portfolio(run, stage) for stage in stages if stage.search}
         for portfolio in portfolios.values():
             _glance(portfolio)
+        _consult(run)
         if SIMPLIFY in stages:
             _simplify(run)
         for portfolio in portfolios.values():
@@ -71,7 +74,14 @@ def solve(
         if result.status != "interrupted":
             run.completed = asdict(settings.budget)
             run.checkpoint()
-        return result
+    if any(
+        portfolio.searches for stage, portfolio in portfolios.items() if STAGES[stage].needs_torch
+    ):
+        # The searches refer to themselves, and Python counts objects, not their arrays. Left to
+        # it, several runs' arrays pile up, and the allocator never gives that room back.
+        del run, portfolios, portfolio
+        gc.collect()
+    return result
 
 
 def run_stage(
@@ -104,6 +114,8 @@ def run_stage(
         else:
             portfolio = _portfolio(run, stage)
             _glance(portfolio)
+            if stage.name == next(each.name for each in plan(settings) if each.search):
+                _consult(run)
             if settings.units:  # which allow no search of the undivided problem
                 _simplify(run)
             _search(portfolio)
@@ -164,6 +176,15 @@ def _glance(portfolio: Portfolio) -> None:
         portfolio.turn(0, 1.0, allowance)
 
 
+def _consult(run: Run) -> None:
+    if CATALOGUE.enabled(run.settings) and CATALOGUE.name not in run.ledger and not run.root.exact:
+        allowance = run.allowance(CATALOGUE, Spending(), _kept_seconds(run))
+        with run.working(CATALOGUE, allowance):
+            consult(
+                run.root, run.catalogue, generator(run.settings.seed, CATALOGUE.name), allowance
+            )
+
+
 def _simplify(run: Run) -> None:
     table, settings = run.table, run.settings
     allowance = run.allowance(SIMPLIFY, Spending(), _kept_seconds(run))
@@ -191,6 +212,8 @@ def _search(portfolio: Portfolio) -> None:
             run.cut_short = True
             return
         import torch  # noqa: F401  (here, so that it does not use up this stage's share)
+    for front in run.fronts:
+        front.forget()
     run.cut_short = portfolio.search(run.allowance(stage, portfolio.used, _kept_seconds(run)))
     if run.unsaved:
         run.checkpoint()
@@ -215,14 +238,17 @@ def _combine(run: Run) -> None:
 
 def _conclude(run: Run) -> Result:
     run.checkpoint()
-    table = run.table
-    front, chosen, exact = score_front(run.root, table, run.split)
+    table, settings = run.table, run.settings
+    front, chosen, rivals, exact, remarks = conclude(
+        run.root, table, run.split, settings, run.catalogue
+    )
     if run.root.exact and not exact:
         run.warn("A formula fitted the rows searched exactly, but not the whole table.")
     idle = idle_inputs(front[chosen].formula, run.limits.required, run.problem)
     # Not among the run's own notes, since a later sitting may find a use for the input.
-    padding = [f"{table.headers[i]} is required, but adds nothing to the fit." for i in idle]
-    for note in padding:
+    own_notes = [f"{table.headers[i]} is required, but adds nothing to the fit." for i in idle]
+    own_notes += remarks
+    for note in own_notes:
         run.say(note)
     unfinished = "interrupted" if run.stop.is_set() else "budget" if run.cut_short else "finished"
     result = Result(
@@ -231,9 +257,15 @@ def _conclude(run: Run) -> Result:
         variables=dict(zip(table.symbols, table.headers, strict=True)),
         front=front,
         chosen=chosen,
-        stages={name: asdict(run.ledger[name]) for name in STAGES if name in run.ledger},
+        stages={
+            name: asdict(run.ledger[name])
+            for name in (CATALOGUE.name, *STAGES)
+            if name in run.ledger
+        },
+        rivals=rivals,
+        held_out=len(run.problem.train) == len(run.split[0]) and len(run.split[1]) > 0,
         seconds=run.seconds,
-        notes=(*run.notes, *padding),
+        notes=(*run.notes, *own_notes),
         structure=tuple(_structure(run)),
     )
     if run.folder is not None:

@@ -37,7 +37,7 @@ class Problems(NamedTuple):
     def problem(self, k: int) -> Problem:
         table = self.tables[k]
         rows = Rows(table[: self.n_inputs[k]].T, table[-1], np.ones(table.shape[1]))
-        return Problem(rows, None, _TOLERANCE)
+        return Problem(rows, _TOLERANCE)
 
 
 class Generator:

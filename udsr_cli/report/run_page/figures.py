@@ -132,11 +132,10 @@ def _across(findings: Findings, rows: Rows) -> tuple[Floats, str]:
 
 
 def _samples(findings: Findings) -> Iterator[tuple[int, str, Rows]]:
-    parts = {"training": findings.problem.train, "held out": findings.problem.validation}
-    for index, (label, rows) in enumerate(parts.items()):
-        if rows is not None:
-            part = f" ({_MAX_POINTS} of {len(rows):,})" * (len(rows) > _MAX_POINTS)
-            yield index, label + part, rows.take(slice(_MAX_POINTS))
+    parts = {"training": findings.problem.train, "held out": findings.scored_rows}
+    for index, (label, rows) in enumerate(list(parts.items())[: 1 + findings.result.held_out]):
+        part = f" ({_MAX_POINTS} of {len(rows):,})" * (len(rows) > _MAX_POINTS)
+        yield index, label + part, rows.take(slice(_MAX_POINTS))
 
 
 def _scatter(axes: Axes, x: Floats, y: Floats, index: int, label: str) -> None:

@@ -29,7 +29,7 @@ def centred(inputs: Sequence[Formula], X: Floats) -> list[Formula]:
     return atoms
 
 
-def compounds(view: View) -> list[Formula]:
+def compounds(view: View, X: Floats) -> list[Formula]:
     """The inputs, and their simplest combinations."""
     inputs = view.inputs
     pairs = list(combinations(inputs, 2))
@@ -37,7 +37,11 @@ def compounds(view: View) -> list[Formula]:
     arguments += [form for a in inputs for form in (a / 2, 2 * a, a**2)]
     arguments += [form for a, b in pairs for form in (a + b, a / b, b / a)]
     if len(inputs) <= 2:
-        arguments += [form for a in inputs for form in (1 / a, a**3, a + 1, a**2 + 1, a**2 + a)]
+        arguments += [a**power for a in inputs for power in (-1, -2, 3)]
+        # Every binomial of up to the second degree in one input, with the sign that has a log.
+        binomials = [pair for a in inputs for pair in combinations((a**2, a, constant(1)), 2)]
+        arguments += [u + v for u, v in binomials]
+        arguments += [u - v if np.median((u - v).evaluate(X)) > 0 else v - u for u, v in binomials]
     return arguments
 
 

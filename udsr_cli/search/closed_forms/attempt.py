@@ -48,7 +48,12 @@ class Trial:
                 return
         match attempt.method:
             case Method.POWER_PRODUCT:
-                formulas = regression.power_products(target.rows, self.front.limits)
+                others = (view.quick for view in self.front.problem.views[1:])
+                formulas = [
+                    f
+                    for rows in (target.rows, *others)
+                    for f in regression.power_products(rows, self.front.limits)
+                ]
                 propose(self.front, polish(self.front, formulas, iterations=25))
                 yield len(formulas)
             case Method.LINEAR_MODELS:
@@ -95,7 +100,7 @@ class Trial:
             functions = atoms.waves(atoms.rate_arguments(attempt.view, sample.X), tokens, sample)
         else:
             compound = attempt.arguments is Arguments.COMPOUNDS
-            arguments = atoms.compounds(attempt.view) if compound else inputs
+            arguments = atoms.compounds(attempt.view, sample.X) if compound else inputs
             functions = atoms.functions_of(arguments, tokens, sample.X)
         if not functions:
             return

@@ -55,7 +55,7 @@ def divided_out(relation: Relation, tolerance: float) -> Factors | None:
     """P/Q as A + R/Q by long division, if A is not 0, and A and R have no more terms than P."""
     basis = relation.basis
     above, below = _sides(relation)
-    if len(below) == 1:
+    if len(below) == 1 or not above:
         return None
     lead = max(below, key=lambda powers: (sum(powers), powers))
     lowest = np.min(list(above), axis=0) - np.min(list(below), axis=0)

@@ -5,7 +5,8 @@ from math import comb
 import numpy as np
 
 from udsr_cli.expression.formula import Floats
-from udsr_cli.search.closed_forms.terms import Basis, Relation, monomials, triangle_of, unit_rows
+from udsr_cli.inference.regression import Span, unit_rows
+from udsr_cli.search.closed_forms.terms import Basis, Relation, monomials, triangle_of
 
 MAX_DEGREE = 10
 _MAX_TERMS = 40
@@ -59,10 +60,9 @@ def _prune(columns: Floats, target: Floats, slack: float) -> tuple[np.ndarray, F
     """Drop the columns whose loss costs less than `slack`. Return the others, and their weights."""
     kept = np.arange(len(columns))
     while True:
-        triangle = triangle_of(np.vstack([columns[kept], target]).T)
-        inverse = np.linalg.inv(triangle[:-1, :-1])
-        coefficients = inverse @ triangle[:-1, -1]
-        losses = np.abs(coefficients) / np.linalg.norm(inverse, axis=1)
+        span = Span(columns[kept])
+        coefficients = span.solve(target)
+        losses = np.abs(coefficients) / span.deviations
         spare = np.argsort(losses)[: np.sum(losses < slack)]
         if not len(spare):
             return kept, coefficients

@@ -102,12 +102,13 @@ def _less_likely(view: View, settings: ClosedFormSettings) -> Iterator[Attempt]:
     plain = replace(lattice, rational=False)
     rare = [name for name in settings.transforms if name not in ("square", "log", "reciprocal")]
     yield from (replace(null, transform=name) for name in ("log", *rare))
+    yield from (replace(plain, transform=name, rounds=2) for name in _WORTH_A_SEARCH)
+    yield replace(lattice, transform="exp", rounds=3)  # the target may be a logarithm
     yield replace(plain, centred=True)
     yield replace(plain, functions=WAVES, arguments=Arguments.COMPOUNDS, rounds=3)
     yield replace(lattice, functions=("exp",), arguments=Arguments.RATES, rounds=2)
     yield replace(plain, functions=WAVES, arguments=Arguments.RATES, rounds=2)
     yield replace(lattice, functions=FUNCTIONS, rounds=3)
-    yield from (replace(plain, transform=name, rounds=2) for name in _WORTH_A_SEARCH)
     functions = ("exp", "log") if len(view.inputs) <= 2 else ("log",)
     yield replace(plain, functions=functions, arguments=Arguments.COMPOUNDS, rounds=3)
     if len(view.inputs) == 1:

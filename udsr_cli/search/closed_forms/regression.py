@@ -10,8 +10,9 @@ from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats, Formula, apply, constant, variable
 from udsr_cli.expression.limits import Limits
 from udsr_cli.inference.problem import Rows
+from udsr_cli.inference.regression import Span, unit_rows
 from udsr_cli.search.closed_forms.factoring import product
-from udsr_cli.search.closed_forms.terms import Basis, Relation, monomials, triangle_of, unit_rows
+from udsr_cli.search.closed_forms.terms import Basis, Relation, monomials
 from udsr_cli.search.settings import LinearSettings
 
 MAX_MONOMIALS = 500
@@ -21,13 +22,9 @@ _SIGNIFICANT = 3.0
 
 def least_squares(columns: Floats, target: Floats) -> tuple[Floats, Floats]:
     """The coefficient of each column (a row of `columns`), and the coefficients' covariance."""
-    columns, lengths = unit_rows(columns)
-    # The ridge only keeps columns that repeat each other from making the triangle singular.
-    ridge = 1e-14 * np.eye(len(columns) + 1)
-    triangle = triangle_of(np.vstack([np.vstack([columns, target]).T, ridge]))
-    inverse = np.linalg.inv(triangle[:-1, :-1]) / lengths[:, None]
-    variance = triangle[-1, -1] ** 2 / max(len(target) - len(columns), 1)
-    return inverse @ triangle[:-1, -1], variance * inverse @ inverse.T
+    span = Span(columns)
+    variance = np.square(span.remainder(target)).sum() / max(len(target) - len(columns), 1)
+    return span.solve(target), variance * span.covariance
 
 
 def t_values(coefficients: Floats, covariance: Floats) -> Floats:

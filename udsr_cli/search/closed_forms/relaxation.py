@@ -7,7 +7,7 @@ points the lattice search to terms that are many moves away.
 import numpy as np
 
 from udsr_cli.expression.formula import Floats
-from udsr_cli.search.closed_forms.selection import solve_each
+from udsr_cli.inference.regression import solve_each
 from udsr_cli.search.closed_forms.terms import Basis
 
 _ITERATIONS = 7
@@ -29,7 +29,7 @@ def relax(basis: Basis, powers: Floats, free: np.ndarray) -> tuple[Floats, Float
         bends = (coefficients[:, :, None] * slopes)[:, :, None] * logs * free
         jacobian = np.concatenate([slopes, bends.reshape(count, -1, basis.n_rows)], axis=1)
         ridge = np.outer(damping, np.arange(jacobian.shape[1]) >= size)
-        step = _solve(jacobian, residuals, ridge)[:, size:].reshape(count, size, -1)
+        step = solve_each(jacobian, residuals, ridge)[:, size:].reshape(count, size, -1)
         step /= np.maximum(np.abs(step).max(axis=(1, 2), keepdims=True) / _MAX_STEP, 1)
         moved = powers.copy()
         moved[:, :, atoms] += step
@@ -46,7 +46,7 @@ def fit_terms(basis: Basis, powers: Floats) -> tuple[Floats, ...]:
     t, below = basis.values[0], powers[:, :, :1] > 0
     weights = basis.weights / np.linalg.norm(t * basis.weights)
     values = basis.evaluate(powers * (np.arange(basis.width) > 0))
-    coefficients = _solve(values * np.where(below, t, 1) * weights, t * weights, np.zeros((1, 1)))
+    coefficients = solve_each(values * np.where(below, t, 1) * weights, t * weights)
     terms = coefficients[:, :, None] * values
     q = 1 - (terms * below).sum(axis=1)
     fitted = (terms * ~below).sum(axis=1) / q
@@ -54,12 +54,3 @@ def fit_terms(basis: Basis, powers: Floats) -> tuple[Floats, ...]:
     errors = np.nan_to_num(np.linalg.norm(residuals, axis=1), nan=np.inf)
     slopes = values * np.where(below, fitted[:, None], 1) * (weights / q)[:, None]
     return powers.copy(), coefficients, errors, residuals, slopes
-
-
-def _solve(columns: Floats, targets: Floats, ridge: Floats) -> Floats:
-    """Least squares for each relation, with a ridge relative to each column's length."""
-    gram = columns @ columns.transpose(0, 2, 1)
-    diagonal = np.arange(gram.shape[1])
-    gram[:, diagonal, diagonal] = gram[:, diagonal, diagonal] * (1 + 1e-14 + ridge) + 1e-200
-    gram[~np.isfinite(gram).all(axis=(1, 2))] = np.eye(len(diagonal))
-    return np.nan_to_num(solve_each(gram, columns @ targets[..., None])[:, :, 0])

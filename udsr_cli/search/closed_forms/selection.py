@@ -3,19 +3,13 @@
 import numpy as np
 
 from udsr_cli.expression.formula import Floats
-from udsr_cli.search.closed_forms.terms import Basis, Indices, unit_rows
+from udsr_cli.inference.bound import NODE_NATS
+from udsr_cli.inference.regression import solve_each, unit_rows
+from udsr_cli.search.closed_forms.terms import Basis, Indices
 
 # A term is in the span of the others if less than this share of its square is left outside.
 _DEPENDENT = 1e-13
 _RIDGE = 1e-15
-
-
-def solve_each(grams: Floats, moments: Floats) -> Floats:
-    """A stack of normal equations. Their ridge is at the level of rounding, which can cancel it."""
-    try:
-        return np.asarray(np.linalg.solve(grams, moments), dtype=np.float64)
-    except np.linalg.LinAlgError:
-        return np.linalg.pinv(np.nan_to_num(grams, posinf=0, neginf=0), hermitian=True) @ moments
 
 
 class Dictionary:
@@ -27,8 +21,8 @@ class Dictionary:
 
     def __init__(self, basis: Basis, powers: Floats, values: Floats) -> None:
         """`values` are those of the terms without their factor t."""
-        # What each term adds to the logarithm of the error, as in a description length.
-        self.penalties = basis.cost(powers) * 2 / basis.n_rows**0.9
+        # What each term adds to the logarithm of the error, as in the bound on the score.
+        self.penalties = basis.cost(powers) * NODE_NATS / basis.n_rows**0.9
         self.n_above = int(np.sum(powers[:, 0] == 0))
         values[~(np.abs(values).max(axis=1) < 1e100)] = 0
         target = basis.values[0] * basis.weights
@@ -46,8 +40,7 @@ class Dictionary:
     def fit(self, subsets: Indices) -> tuple[Floats, Floats]:
         """Each subset's coefficients, and the relative error of its P/Q."""
         chosen = self.columns[subsets]
-        gram = chosen @ chosen.transpose(0, 2, 1) + _RIDGE * np.eye(subsets.shape[1])
-        coefficients = solve_each(gram, (chosen @ self.target)[:, :, None]).transpose(0, 2, 1)
+        coefficients = solve_each(chosen, self.target)[:, None]
         residuals = self.target - (coefficients @ chosen)[:, 0]
         residuals /= 1 + (coefficients @ self.below[subsets])[:, 0]
         errors = np.sqrt(np.einsum("ij,ij->i", residuals, residuals))

@@ -9,6 +9,7 @@ import numpy as np
 from udsr_cli.expression.interpreter import evaluate
 from udsr_cli.inference.budget import Budget
 from udsr_cli.inference.front import Front
+from udsr_cli.inference.problem import Rows
 from udsr_cli.search.closed_forms.attempt import Trial
 from udsr_cli.search.closed_forms.plan import attempts
 from udsr_cli.search.settings import LinearSettings
@@ -55,7 +56,7 @@ class ClosedForms:
         for attempt in islice(attempts(train, self.settings.forms), self._attempt, None):
             if not self._step:
                 self._rows = self._draw_rows()
-            trial = Trial(attempt, train.take(self._rows), self.front, self.settings)
+            trial = Trial(attempt, self._sample(), self.front, self.settings)
             # An attempt that was paused in another process repeats its first steps, unpaid.
             with suppress(np.linalg.LinAlgError):  # degenerate terms cost only their attempt
                 for evaluations in islice(trial.steps(), self._step, None):
@@ -63,6 +64,13 @@ class ClosedForms:
                     yield evaluations
             self._attempt, self._step = self._attempt + 1, 0
         self._done = True
+
+    def _sample(self) -> Rows:
+        """Weighted as the answer's noise calls for, and denoised if that can be."""
+        best, denoised = self.front.best, self.front.denoised
+        is_relative = bool(best and best.is_relative)
+        rows = (denoised or self.front.problem).views[-is_relative].train
+        return rows if denoised else rows.take(self._rows)
 
     def _draw_rows(self) -> np.ndarray:
         """A fresh sample for each attempt, so that one unlucky sample does not fail them all."""

@@ -10,9 +10,10 @@ import numpy as np
 
 from udsr_cli.expression.formula import Floats, Formula, constant, variable
 from udsr_cli.inference.problem import Rows
+from udsr_cli.inference.regression import unit_rows
 from udsr_cli.search.closed_forms.factoring import product
 from udsr_cli.search.closed_forms.regression import least_squares, t_values
-from udsr_cli.search.closed_forms.terms import triangle_of, unit_rows
+from udsr_cli.search.closed_forms.terms import triangle_of
 
 MAX_INPUTS = 12
 _ROWS = 2500

@@ -109,9 +109,3 @@ def monomials(n_atoms: int, degree: int) -> Floats:
 def triangle_of(matrix: Floats) -> Floats:
     """The R of an unpivoted QR. Its diagonal is what each column adds to those before it."""
     return np.asarray(np.linalg.qr(matrix, mode="r"))
-
-
-def unit_rows(matrix: Floats) -> tuple[Floats, Floats]:
-    """The matrix with rows of length 1, and what each was divided by."""
-    lengths = np.sqrt(np.einsum("ij,ij->i", matrix, matrix)) + 1e-300
-    return matrix / lengths[:, None], lengths

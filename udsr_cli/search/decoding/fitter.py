@@ -68,7 +68,7 @@ class Fitter:
         )
         room = GrammarSettings(max_length=_MAX_NODES, max_constants=0)
         grammar = make_grammar(room, Limits(limits.operators, _MAX_NODES), rows.X.shape[1], ())
-        self._scorer = Scorer(Problem(rows, None, tolerance), len(rows), grammar, settings)
+        self._scorer = Scorer(Problem(rows, tolerance), len(rows), grammar, settings)
         # NMSE is relative to the target's mean square, and the scorer's error to its variance.
         self._relative = rows.spread / (rows.loss(rows.y) or 1.0)
 
@@ -99,6 +99,6 @@ class Fitter:
 
     def _is_too_large(self, tree: Population) -> bool:
         """The grammar counts tokens, not coefficients. An exact fit may yet shed those."""
-        if 2 * tree.sizes[0] + 2 <= self._limits.max_size or tree.errors[0] <= self._tolerance:
+        if 4 * tree.lengths[0] + 2 <= self._limits.max_size or tree.errors[0] <= self._tolerance:
             return False
         return algebra.size(algebra.tidy(self._scorer.formula(tree, 0))) > self._limits.max_size

@@ -4,16 +4,14 @@ A chain starts with dear tokens and makes them cheaper by steps. So it finds the
 table in their shortest form before it spends anything on the small ones.
 """
 
-import math
 from collections.abc import Generator, Iterator
 
 import numpy as np
 
 from udsr_cli.expression.formula import Formula
-from udsr_cli.inference.description import NATS_PER_NODE
 from udsr_cli.inference.front import Front
-from udsr_cli.inference.refine import refine
-from udsr_cli.search.growth.costs import Costs, Fit
+from udsr_cli.inference.refine import REACH, refine
+from udsr_cli.search.growth.costs import Costs, Draft
 from udsr_cli.search.growth.edits import Editor
 from udsr_cli.search.growth.tangent import Tangent
 
@@ -31,34 +29,42 @@ _TEMPERATURE = 3
 _LAG = 8
 
 # These yield the number of candidates that they are about to evaluate.
-Steps = Generator[int, None, Fit]
+Steps = Generator[int, None, Draft]
 
 
 class Chains:
     def __init__(self, front: Front, cost: Costs, editor: Editor, rng: np.random.Generator) -> None:
         self._front, self._cost, self._editor, self._rng = front, cost, editor, rng
-        self._offered: list[Fit] = []
-        self._lawlike = False
+        self._offered: list[Draft] = []
+        self._least, self._lawlike = np.inf, False
 
     def run(self, start: Formula) -> Iterator[int]:
         cost = self._cost
-        lowest = _LAST_PRICE * 2 * NATS_PER_NODE / len(cost.rows)
+        lowest = _LAST_PRICE * cost.true_price
         # At the first price, a formula that is already good would only be cut back.
         discount = self._rng.random() ** 2 if start.variables else 1
         cost.price = max(discount * _FIRST_PRICE, lowest)
         self._lawlike = bool(cost.problem.positive) and self._rng.random() < _LAWLIKE
         yield 1
-        fit = cost.settled(cost.trial(start))
-        while fit is not None:
-            fit = yield from self._explore(fit)
-            best = min(map(cost, self._offered))
-            if cost.price <= lowest or cost(fit) > best + _LAG * cost.price:
+        draft = cost.settled(cost.trial(start))
+        while draft is not None:
+            draft = yield from self._explore(draft)
+            best = min(map(cost, self._offered), default=np.inf)
+            if cost.price <= lowest or cost(draft) > best + _LAG * cost.price:
                 return
             cost.price = max(cost.price / _COOLING, lowest)
 
-    def _explore(self, fit: Fit) -> Steps:
+    def descend(self, start: Formula) -> Iterator[int]:
+        """Only the first descent, with products tried first, and at the score's own price."""
+        cost, self._lawlike = self._cost, True
+        cost.price = cost.true_price
+        yield 1
+        if draft := cost.settled(cost.trial(start)):
+            yield from self._descend(draft, 1)
+
+    def _explore(self, draft: Draft) -> Steps:
         cost, failures = self._cost, 0
-        best = current = yield from self._descend(fit)
+        best = current = yield from self._descend(draft)
         while failures < _FAILED_SHAKES:
             failures += 1
             yield 1
@@ -72,43 +78,47 @@ class Chains:
                 best, failures = found, 0
         return best
 
-    def _descend(self, fit: Fit) -> Steps:
+    def _descend(self, draft: Draft, patience: int = _FAILED_GRAFTS) -> Steps:
         cost, editor, failures = self._cost, self._editor, 0
-        fit, at = self._trimmed(fit)
-        while failures < _FAILED_GRAFTS and fit.error > cost.problem.tolerance:
+        draft, at = self._trimmed(draft)
+        while failures < patience and draft.error > cost.problem.tolerance:
             # All but the curved grafts are the same each time, so they are tried once.
             main = editor.lawlike_grafts if self._lawlike and not failures else editor.curved_grafts
-            grafts = yield from main(at, cost.mean_price)
+            grafts = yield from main(at, cost.price)
             if not failures:
-                grafts += yield from editor.plain_grafts(at, cost.mean_price)
+                grafts += yield from editor.plain_grafts(at, cost.price)
             failures += 1
             trial = min(map(cost.trial, grafts), key=cost, default=None)
-            if trial and (grown := self._settled(trial, fit, _GRAFT_SLACK)):
+            if trial and (grown := self._settled(trial, draft, _GRAFT_SLACK)):
                 grown, there = self._trimmed(grown)
-                if self._is_better(grown, fit):
-                    fit, at, failures = grown, there, 0
-        self._offer(fit)
-        return fit
+                if self._is_better(grown, draft):
+                    draft, at, failures = grown, there, 0
+        self._offer(draft)
+        return draft
 
-    def _trimmed(self, fit: Fit) -> tuple[Fit, Tangent]:
+    def _trimmed(self, draft: Draft) -> tuple[Draft, Tangent]:
         cost = self._cost
-        at = cost.tangent(fit)
-        for cut in self._editor.cuts(at, cost.mean_price):
-            shorter = self._settled(cost.trial(cut), fit, _CUT_SLACK)
-            if shorter and self._is_better(shorter, fit):
+        at = cost.tangent(draft)
+        for cut in self._editor.cuts(at, cost.price):
+            shorter = self._settled(cost.trial(cut), draft, _CUT_SLACK)
+            if shorter and self._is_better(shorter, draft):
                 return self._trimmed(shorter)
-        return fit, at
+        return draft, at
 
-    def _settled(self, trial: Fit, rival: Fit, slack: float) -> Fit | None:
+    def _settled(self, trial: Draft, rival: Draft, slack: float) -> Draft | None:
         cost = self._cost
         return cost.settled(trial) if cost(trial) < cost(rival) + slack * cost.price else None
 
-    def _is_better(self, fit: Fit, rival: Fit) -> bool:
-        return self._cost(fit) < self._cost(rival) - 0.1 * self._cost.price
+    def _is_better(self, draft: Draft, rival: Draft) -> bool:
+        return self._cost(draft) < self._cost(rival) - 0.1 * self._cost.price
 
-    def _offer(self, fit: Fit) -> None:
-        """Refining takes as long as several steps, so it is for the best of each size alone."""
-        bar = min((f.error for f in self._offered if f.size <= fit.size), default=math.inf)
-        if fit.error < bar * (1 - 0.5 / len(self._cost.rows)):
-            self._offered.append(fit)
-            refine(self._front, fit.formula, "growth")
+    def _offer(self, draft: Draft) -> None:
+        """Refining takes as long as several steps, so it is for the best of a size, and rivals."""
+        cost, rows = self._cost, len(self._cost.rows)
+        bar = min((f.error for f in self._offered if f.nats <= draft.nats), default=np.inf)
+        score = cost(draft, cost.true_price) * rows / 2
+        self._least = min(self._least, score)
+        if is_best := draft.error < bar * (1 - 0.5 / rows):
+            self._offered.append(draft)
+        if is_best or score < self._least + REACH:
+            refine(self._front, draft.formula, "growth")

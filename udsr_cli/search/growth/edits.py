@@ -7,6 +7,7 @@ import numpy as np
 from udsr_cli.expression import algebra
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats, Formula, constant, variable
+from udsr_cli.inference.moves import flattened, refitted
 from udsr_cli.search.growth.products import power_grafts, product_grafts
 from udsr_cli.search.growth.shapes import Shapes
 from udsr_cli.search.growth.sites import TRIED, Grafts, sites_of
@@ -81,7 +82,7 @@ class Editor:
             return at.formula
         node = tree.varying[rng.integers(len(tree.varying))]
         if rng.random() < 0.5:
-            return _flattened(at, node)
+            return flattened(at.trace, at.tree, node)
         inner = node + 1 if op.arity(tokens[node]) == 1 else node
         arguments = _Arguments([tree[inner]], at.values[inner][None], rng, simple=True)
         curves = rng.integers(len(self._shapes.curves), size=_ARGUMENTS)
@@ -92,7 +93,7 @@ class Editor:
         likeness = (a @ (weights * b)) ** 2 / (a**2 @ weights * (b**2 @ weights))
         k = int(np.where(likeness < 0.999, likeness, 0)[:8].argmax())
         curve = self._shapes.curves[curves[k]].substitute([arguments.formula(k)])
-        return _refitted(at, node, curve, features[k])
+        return refitted(at.trace, at.tree, node, curve, features[k])
 
     def _parts(self, at: Tangent) -> tuple[list[Formula], Floats]:
         """Some of the inputs, and the formula's short subtrees, with their values."""
@@ -157,22 +158,9 @@ def _without_constant(at: Tangent, node: int) -> Iterator[Formula]:
         yield tree.replaced(parent, -rest if negated else rest)
         # Or it may as well be infinite, and the rest of its sum goes.
         if parent:
-            yield _flattened(at, parent)
+            yield flattened(at.trace, at.tree, parent)
     # Or it is the rate of a curve that is nearly straight.
     while parent >= 0 and (op.arity(tokens[parent]) == 2 or tokens[parent] == op.NEG):
         parent = tree.parents[parent]
     if parent >= 0:
-        yield _refitted(at, parent, tree[parent + 1], at.values[parent + 1])
-
-
-def _flattened(at: Tangent, node: int) -> Formula:
-    weights = at.adjoints[node] ** 2
-    return at.tree.replaced(node, constant(at.values[node] @ weights / weights.sum()))
-
-
-def _refitted(at: Tangent, node: int, part: Formula, values: Floats) -> Formula:
-    """The formula with the a·part + b that comes closest to the node, in its place."""
-    weights = at.adjoints[node] ** 2 / (at.adjoints[node] @ at.adjoints[node])
-    centred = values - values @ weights
-    slope = centred * weights @ at.values[node] / (centred**2 @ weights)
-    return at.tree.replaced(node, slope * part + (at.values[node] - slope * values) @ weights)
+        yield refitted(at.trace, at.tree, parent, tree[parent + 1], at.values[parent + 1])

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 
 from udsr_cli.expression.formula import constant
 from udsr_cli.inference.budget import Budget
 from udsr_cli.inference.front import Front
+from udsr_cli.inference.problem import Problem
 from udsr_cli.search.growth.chain import Chains
 from udsr_cli.search.growth.costs import Costs
 from udsr_cli.search.growth.edits import Editor
@@ -15,6 +17,7 @@ from udsr_cli.search.growth.shapes import Shapes
 
 _ROWS = 640
 _FRESH_STARTS = 0.5
+_USUAL_NOISE = 0.75  # the share of chains that are weighted as the answer's noise calls for
 
 
 class Growth:
@@ -38,13 +41,22 @@ class Growth:
         front, rng = self._front, self._rng
         # A formula on its way may lack an input that the answer must have.
         limits = replace(front.limits, required=frozenset())
-        shapes, views = Shapes(limits, rng), []
-        for view in filter(None, (front.problem, front.problem.relative)):
-            costs = Costs(view, _ROWS, limits)
-            views.append(Chains(front, costs, Editor(costs.rows.columns, shapes, rng), rng))
+        shapes, examined = Shapes(limits, rng), None
+
+        @lru_cache(maxsize=4)
+        def chains(view: Problem, rows: int = _ROWS) -> Chains:
+            costs = Costs(view, rows, limits)
+            return Chains(front, costs, Editor(costs.rows.columns, shapes, rng), rng)
+
         while True:
-            start = constant(front.problem.train.centre)
-            if front.best and rng.random() > _FRESH_STARTS:
+            start, best, denoised = constant(front.problem.train.centre), front.best, front.denoised
+            if best and denoised and best is not examined:
+                # What the answer still lacks is too faint to show on fewer than all rows.
+                examined, view = best, front.problem.views[-best.is_relative]
+                yield from chains(view, len(view.train)).descend(best.formula)
+            if best and rng.random() > _FRESH_STARTS:
                 member = front.members[rng.integers(len(front.members))]
-                start = (front.best if rng.random() < 0.5 else member).formula
-            yield from views[rng.integers(len(views))].run(start)
+                start = (best if rng.random() < 0.5 else member).formula
+            views = (denoised if denoised and rng.random() < 0.5 else front.problem).views
+            is_usual = best is None or rng.random() < _USUAL_NOISE
+            yield from chains(views[-(bool(best and best.is_relative) == is_usual)]).run(start)

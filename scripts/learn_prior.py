@@ -1,0 +1,40 @@
+"""Count the corpus's tokens into the prior on forms: `python scripts/learn_prior.py`."""
+
+import json
+import math
+from collections import Counter, defaultdict
+from pathlib import Path
+
+from udsr_cli.expression import algebra
+from udsr_cli.inference import prior
+from udsr_cli.inference.model import Model
+
+CORPUS = Path(__file__).with_name("prior_corpus.txt")
+INPUTS = [f"x{i}" for i in range(1, 13)]
+POSITIVE = frozenset(range(len(INPUTS)))
+
+
+def formulas():
+    """Each as the search would hold it, with unremarkable numbers for its parameters."""
+    for line in CORPUS.read_text("utf-8").splitlines():
+        if text := line.partition("#")[0].strip():
+            model = Model.parse(text, INPUTS)
+            values = [math.log(2.1 + 1.3 * k) for k in range(model.count)]
+            yield algebra.tidy(model.with_values(values).formula, POSITIVE)
+
+
+def learn():
+    counts, tokens = defaultdict(Counter), 0
+    for formula in formulas():
+        tokens += len(formula.tokens)
+        for *context, choice in prior.Reading(formula, POSITIVE).events:
+            counts["|".join(context)][choice] += 1
+    nats = sum(n * math.log(seen.total() / n) for seen in counts.values() for n in seen.values())
+    return {"nats_per_token": round(nats / tokens, 3), "counts": counts}
+
+
+if __name__ == "__main__":
+    stored = learn()
+    lines = (f'"{key}": {json.dumps(seen)}' for key, seen in sorted(stored["counts"].items()))
+    head = f'{{"nats_per_token": {stored["nats_per_token"]}, "counts": {{\n'
+    prior.COUNTS.write_text(head + ",\n".join(lines) + "\n}}\n")

@@ -1,0 +1,35 @@
+"""A few rows that carry the evidence of a long, noisy table.
+
+The searches can afford some dozens of rows, on which every formula within the noise fits alike.
+Once the answer leaves little but noise, its prediction plus the mean residual around a row is a
+far better target for that row than its own.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from udsr_cli.expression.formula import Formula
+from udsr_cli.expression.interpreter import evaluate
+from udsr_cli.inference.noise_floor import independent_share, quantiles
+from udsr_cli.inference.problem import Problem
+
+_ROWS, _LONG_TABLE, _CELLS = 256, 1000, 100
+_MOSTLY_NOISE = 0.4
+
+
+def denoised(formula: Formula, problem: Problem) -> Problem | None:
+    """None where the table is short, or the formula misses too much."""
+    from scipy.spatial import KDTree
+
+    rows = problem.train
+    if len(rows) < _LONG_TABLE or rows.robust or not formula.variables:
+        return None
+    if independent_share(formula, problem) < _MOSTLY_NOISE:
+        return None
+    f = evaluate(formula, rows.columns)
+    points = np.array([quantiles(rows.columns[i]) for i in sorted(formula.variables)]).T
+    nearest = KDTree(points).query(points[:_ROWS], len(rows) // _CELLS, eps=0.5)[1]
+    weights = (rows.weights[nearest] / rows.weights[nearest].max(axis=1)[:, None]) ** 2
+    y = f[:_ROWS] + np.average((rows.y - f)[nearest], axis=1, weights=weights)
+    return replace(problem, train=replace(rows.take(slice(_ROWS)), y=y), own_weights=None)

@@ -1,0 +1,184 @@
+"""A form with parameters."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from udsr_cli.expression import operators as op
+from udsr_cli.expression.formula import Floats, Formula, apply, constant, variable
+from udsr_cli.expression.numbers import as_simple_number
+from udsr_cli.expression.parsing import parse_with_parameters
+from udsr_cli.expression.printing import to_text
+from udsr_cli.expression.subtrees import Subtrees
+
+
+@dataclass(frozen=True)
+class Model:
+    """A formula, and for each of its constants a slot: ±k for ±parameter k (from 1), or 0 if held.
+
+    One parameter may stand in several places.
+    """
+
+    formula: Formula
+    slots: tuple[int, ...]
+    # A user or the catalogue names the parameters, and sets a price in the place of the prior's.
+    names: tuple[str, ...] = ()
+    nats: float | None = None
+    title: str | None = None
+    meanings: tuple[str, ...] = ()
+
+    @staticmethod
+    def of(formula: Formula) -> Model:
+        """As the formula reads: simple numbers are held, and equal constants are one parameter."""
+        known: dict[float, int] = {}
+        slots = [
+            known.setdefault(abs(value), len(known) + 1) * (1 if value > 0 else -1)
+            if is_fitted(value, exponent)
+            else 0
+            for value, exponent in zip(formula.constants, exponents(formula), strict=True)
+        ]
+        return Model(formula, tuple(slots))
+
+    @staticmethod
+    def loose(formula: Formula, ones: bool = True) -> Model:
+        """With each constant on its own, but for exponents such as 2 and 3/2, and ±1 if asked."""
+        slots, count = [], 0
+        for value, exponent in zip(formula.constants, exponents(formula), strict=True):
+            free = not (12 * value).is_integer() if exponent else ones or abs(value) != 1
+            count += free
+            slots.append(count * free)
+        return Model(formula, tuple(slots))
+
+    @staticmethod
+    def parse(text: str, symbols: Sequence[str]) -> Model:
+        """Names that are no symbols are the parameters, which start at 1. Numbers are held."""
+        formula, names = parse_with_parameters(text, symbols)
+        first, numbers = op.VARIABLE + len(symbols), iter(formula.constants)
+        leaves = [token for token in formula.tokens if token == op.CONST or token >= first]
+        constants = tuple(next(numbers) if token == op.CONST else 1.0 for token in leaves)
+        tokens = tuple(op.CONST if token >= first else token for token in formula.tokens)
+        slots = tuple(max(token - first + 1, 0) for token in leaves)
+        return Model(Formula(tokens, constants), slots, tuple(names))
+
+    @property
+    def count(self) -> int:
+        return max(map(abs, self.slots), default=0)
+
+    @cached_property
+    def nodes(self) -> list[int]:
+        """Where each constant stands among the tokens."""
+        return [node for node, token in enumerate(self.formula.tokens) if token == op.CONST]
+
+    @cached_property
+    def firsts(self) -> list[int]:
+        """For each parameter, the first constant that it stands for."""
+        places = [abs(slot) for slot in self.slots]
+        return [places.index(k + 1) for k in range(self.count)]
+
+    @property
+    def values(self) -> Floats:
+        constants = self.formula.constants
+        return np.array([constants[i] if self.slots[i] > 0 else -constants[i] for i in self.firsts])
+
+    @property
+    def linear(self) -> list[int]:
+        """Parameters that the formula is affine in, all at once, so that they need no start."""
+        places = iter(reversed(range(len(self.slots))))
+
+        def affine(token: int, a: list[int], b: Sequence[int] = ()) -> list[int]:
+            if token == op.MUL:
+                return a if len(a) >= len(b) else [*b]
+            return [*a, *b] if token in (op.ADD, op.SUB, op.NEG) else a * (token == op.DIV)
+
+        def leaf(_: float) -> list[int]:
+            return [place] if self.slots[place := next(places)] else []
+
+        inside = set(self.formula.fold(lambda _: [], leaf, affine))
+        outside = {abs(slot) for i, slot in enumerate(self.slots) if i not in inside}
+        return [k for k in range(self.count) if k + 1 not in outside]
+
+    @property
+    def roles(self) -> list[str]:
+        """What each parameter does where it first stands, which suggests its start and its name."""
+        tokens, tree, roles = self.formula.tokens, Subtrees(self.formula), []
+        for node in (self.nodes[first] for first in self.firsts):
+            while node and tree.parents[node] not in tree.varying:  # as in 2*pi*f or -1/n
+                node = tree.parents[node]
+            parent = above = tree.parents[node]
+            while above > 0 and tokens[above] < op.EXP:
+                above = tree.parents[above]
+            in_wave = tokens[above] in (op.SIN, op.COS, op.TAN)
+            if node and tokens[parent] in (op.ADD, op.SUB):
+                beside = tokens[tree.ends[node] if node == parent + 1 else parent + 1]
+                roles.append("place" if beside >= op.VARIABLE else "phase" if in_wave else "any")
+            elif tokens[parent] == op.POW and node > parent + 1:
+                roles.append("exponent")
+            else:
+                roles.append(
+                    "frequency" if in_wave else "rate" if tokens[above] == op.EXP else "any"
+                )
+        return roles
+
+    def with_values(self, values: Iterable[float]) -> Model:
+        values = [0.0, *values]
+        constants = (
+            old if not slot else values[slot] if slot > 0 else -values[-slot]
+            for old, slot in zip(self.formula.constants, self.slots, strict=True)
+        )
+        return replace(self, formula=self.formula.with_constants(constants))
+
+    def holding(self, parameters: Iterable[int]) -> Model:
+        """Without these parameters, whose values stay."""
+        kept = [0, *sorted(set(range(1, self.count + 1)) - {k + 1 for k in parameters})]
+        slots = (
+            kept.index(abs(s)) * (s // abs(s or 1)) if abs(s) in kept else 0 for s in self.slots
+        )
+        return Model(self.formula, tuple(slots))
+
+    def form(self, symbols: Sequence[str]) -> str:
+        """As text, with the parameters' names."""
+        slots = list(self.slots)
+
+        def named(value: float) -> Formula:
+            parameter = variable(len(symbols) + abs(slot := slots.pop()) - 1)
+            return constant(value) if not slot else parameter if slot > 0 else -parameter
+
+        return to_text(self.formula.fold(variable, named, apply), [*symbols, *self.names])
+
+    def to_json(self) -> dict[str, Any]:
+        given = {key: getattr(self, key) for key in ("slots", "names", "nats", "title", "meanings")}
+        return self.formula.to_json() | ({} if self.nats is None else given)
+
+    @staticmethod
+    def from_json(stored: dict[str, Any]) -> Model:
+        formula = Formula.from_json(stored)
+        if "slots" not in stored:
+            return Model.of(formula)
+        slots, names = tuple(map(int, stored["slots"])), tuple(map(str, stored["names"]))
+        used = {abs(slot) for slot in slots} - {0}
+        if len(slots) != len(formula.constants) or used != set(range(1, len(names) + 1)):
+            raise ValueError("the parameters do not match the constants")
+        meanings = tuple(stored["meanings"])
+        return Model(formula, slots, names, float(stored["nats"]), stored["title"], meanings)
+
+
+def is_fitted(value: float, exponent: bool = False) -> bool:
+    """A short decimal such as 9.8 is a rounded measurement, although it is a simple fraction."""
+    simple = as_simple_number(value)
+    return bool(value) and (simple is None or (simple.is_decimal and not exponent))
+
+
+def exponents(formula: Formula) -> list[bool]:
+    """For each constant, whether it is the whole exponent of a power."""
+    places, found = [False], []
+    for token in formula.tokens:
+        exponent = places.pop()
+        if token == op.CONST:
+            found.append(exponent)
+        places += [token == op.POW, False][2 - op.arity(token) :]
+    return found

@@ -1,0 +1,141 @@
+"""Likelihoods: the models of the noise, which compete for each formula."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from udsr_cli.expression.formula import Floats
+from udsr_cli.inference.tuning import NOISE_NATS
+
+if TYPE_CHECKING:
+    from udsr_cli.inference.problem import Rows
+
+LOSSES = ("auto", "absolute", "relative", "log", "mixed", "student", "robust")
+_DEGREES = 4  # of Student's t
+_KNEES = (0.02, 0.15, 0.6)  # of the mixed noise, as shares of the target's size
+
+
+class Scatter(NamedTuple):
+    """What a model of the noise makes of a formula's predictions."""
+
+    misfit: float  # minus the log likelihood, plus the noise's own price
+    scale: float  # of the residuals, once they are multiplied by `Noise.weights`
+    # Weighted least squares towards this target is a step up the likelihood. Weights are 1/σ.
+    target: Floats
+    weights: Floats
+
+
+@dataclass(frozen=True)
+class Noise:
+    """Gaussian, with one σ for rows of equal weight. The other models change a part of this."""
+
+    name: str = "absolute"
+    nats: float = 0.0
+
+    def weights(self, rows: Rows, f: Floats) -> Floats:
+        return rows.weights
+
+    def residuals(self, rows: Rows, f: Floats) -> Floats:
+        return rows.y - f
+
+    def misfit(
+        self, rows: Rows, r: Floats, floor: float, spare: float
+    ) -> tuple[float, float, Floats | float]:
+        """The nats for each row, the scale, and what the weights are divided by."""
+        scale = max(rows.size(r) / math.sqrt(spare), floor)
+        return math.log(scale) + spare / 2, scale, scale
+
+    def scatter(self, rows: Rows, f: Floats, fitted: int, precision: float) -> Scatter:
+        """Residuals under `precision`, as a share of the target's size, count as that."""
+        weights, residuals = self.weights(rows, f), self.residuals(rows, f)
+        floor = precision * (rows.size(weights * rows.y) or 1.0)
+        spare = max(len(f) - fitted, 1) / len(f)
+        nats, scale, sigma = self.misfit(rows, weights * residuals, floor, spare)
+        total = len(f) * nats - float(np.log(weights).sum()) + self.nats
+        return Scatter(
+            total if math.isfinite(total) else math.inf, scale, f + residuals, weights / sigma
+        )
+
+
+@dataclass(frozen=True)
+class Proportional(Noise):
+    """σ = scale·√(knee² + f²). It follows the prediction, since the target itself is noisy."""
+
+    knee: float = 0.0
+
+    def weights(self, rows: Rows, f: Floats) -> Floats:
+        return rows.weights / (
+            self.knee * np.sqrt(1 + (f / self.knee) ** 2) if self.knee else np.abs(f)
+        )
+
+
+class LogNormal(Proportional):
+    def residuals(self, rows: Rows, f: Floats) -> Floats:
+        return f * np.log(rows.y / f)
+
+    def scatter(self, rows: Rows, f: Floats, fitted: int, precision: float) -> Scatter:
+        found = super().scatter(rows, f, fitted, precision)
+        # The density of y is that of log(y) over y, where the weights have put f.
+        change = float(np.log(rows.y / f).sum()) if found.misfit < math.inf else 0.0
+        return found._replace(misfit=found.misfit + change)
+
+
+class Student(Noise):
+    """Heavy tails, so that a few stray rows bend no formula."""
+
+    def misfit(
+        self, rows: Rows, r: Floats, floor: float, spare: float
+    ) -> tuple[float, float, Floats | float]:
+        # The rows that a fit can pass through exactly say nothing of the scale.
+        scale = max(float(np.abs(r).mean()), floor)
+        for _ in range(4):
+            z = (r / scale) ** 2
+            scale = max(
+                scale * math.sqrt((_DEGREES + 1) * (z / (_DEGREES + z)).mean() / spare), floor
+            )
+        tails = 1 + (r / scale) ** 2 / _DEGREES
+        peak = (
+            math.lgamma((_DEGREES + 1) / 2) - math.lgamma(_DEGREES / 2) + math.log(2 / _DEGREES) / 2
+        )
+        nats = math.log(scale) - peak + (_DEGREES + 1) / 2 * float(np.log(tails).mean())
+        return nats, scale, scale * np.sqrt(tails * _DEGREES * (_DEGREES + 3)) / (_DEGREES + 1)
+
+
+@dataclass(frozen=True)
+class Given(Noise):
+    """The user's own σ, taken at its word."""
+
+    scale: float = 1.0
+
+    def misfit(
+        self, rows: Rows, r: Floats, floor: float, spare: float
+    ) -> tuple[float, float, Floats | float]:
+        nats = math.log(self.scale) + min(rows.size(r) / self.scale, 1e100) ** 2 / 2
+        return nats, self.scale, self.scale
+
+
+def noises_for(loss: str, rows: Rows, sigma: float | None = None) -> tuple[Noise, ...]:
+    """The models that `loss` admits. `sigma` is the user's σ for a weight of 1."""
+    size, sizes = rows.size(rows.y) or 1.0, np.abs(rows.y)
+    families: dict[str, list[Noise]] = {
+        "absolute": [Noise()],
+        "robust": [Noise("robust")],  # `Rows.size` caps the residuals
+        "student": [Student("student", 2 * NOISE_NATS)],
+        "relative": [Proportional("relative", NOISE_NATS)],
+        "log": [LogNormal("log", NOISE_NATS)],
+        "mixed": [Proportional("mixed", 2 * NOISE_NATS, knee * size) for knee in _KNEES],
+    }
+    if loss != "auto":
+        return tuple(families[loss])
+    names = ["absolute", "student"]
+    # Weights already say how the noise varies, and over a narrow range it hardly can.
+    if sigma is None and np.ptp(rows.weights) == 0 and sizes.max() > 1.5 * sizes.min():
+        names += ["mixed", *["relative"] * bool(sizes.all())]
+        names += ["log"] * bool(rows.y.min() > 0 or rows.y.max() < 0)
+    # The others fit a scale, for which they are not charged.
+    given = [] if sigma is None else [Given("given", -2 * NOISE_NATS, sigma)]
+    return *given, *(noise for name in names for noise in families[name])

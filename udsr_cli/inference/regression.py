@@ -1,0 +1,62 @@
+"""Linear least squares in NumPy, and the covariance of any fit. A column is a matrix's row."""
+
+import numpy as np
+
+from udsr_cli.expression.formula import Floats
+
+# A direction that keeps less than this share of its length is not determined by the data.
+_SINGULAR = 1e-13
+
+
+def solve_each(columns: Floats, targets: Floats, ridge: Floats | float = 0.0) -> Floats:
+    """A stack of small regressions at once, with a ridge relative to each column's length."""
+    gram = columns @ columns.transpose(0, 2, 1)
+    diagonal = np.einsum("bii->bi", gram)
+    diagonal[:] = diagonal * (1 + 2e-15 + ridge) + 1e-200
+    gram[~np.isfinite(diagonal).all(axis=1)] = np.eye(gram.shape[1])
+    moments = columns @ targets[..., None]
+    try:
+        return np.asarray(np.linalg.solve(gram, moments)[:, :, 0], dtype=np.float64)
+    except np.linalg.LinAlgError:  # rounding can cancel a ridge that is at its own level
+        return (np.linalg.pinv(gram, hermitian=True) @ moments)[:, :, 0]
+
+
+class Span:
+    """The space that some columns span: a design matrix's, or a Jacobian's."""
+
+    def __init__(self, columns: Floats) -> None:
+        columns, self._lengths = unit_rows(columns)
+        axes, singular, directions = np.linalg.svd(columns.T, full_matrices=False)
+        known = singular > _SINGULAR
+        self.axes = axes.T[known]  # orthonormal
+        self.root = singular[:, None] * directions * self._lengths  # of the Gram matrix
+        self._inverse = directions[known].T / singular[known]
+        # The columns that others can stand in for.
+        self.is_open = np.einsum("ij,ij->j", directions[known], directions[known]) < 1 - 1e-10
+
+    def solve(self, targets: Floats) -> Floats:
+        return targets @ self.axes.T @ self._inverse.T / self._lengths
+
+    def remainder(self, targets: Floats) -> Floats:
+        return targets - targets @ self.axes.T @ self.axes
+
+    @property
+    def covariance(self) -> Floats:
+        """Of the coefficients, for a noise of 1."""
+        inverse = self._inverse / self._lengths[:, None]
+        return inverse @ inverse.T
+
+    @property
+    def deviations(self) -> Floats:
+        """Likewise their standard errors, which are infinite where the data cannot tell."""
+        return np.where(self.is_open, np.inf, np.linalg.norm(self._inverse, axis=1) / self._lengths)
+
+
+def unit_rows(matrix: Floats) -> tuple[Floats, Floats]:
+    """Each row at unit length, and the lengths. A row with no finite length becomes zero."""
+    lengths = np.sqrt(np.einsum("ij,ij->i", matrix, matrix))
+    usable = (lengths > 0) & (lengths < np.inf)
+    if usable.all():
+        return matrix / lengths[:, None], lengths
+    lengths = np.where(usable, lengths, 1.0)
+    return np.where(usable[:, None], matrix / lengths[:, None], 0.0), lengths

@@ -1,0 +1,131 @@
+"""The best fit of a model from no start, at whatever scale the data call for.
+
+The linear parameters are solved for, so only the others are searched. They are drawn from the
+inputs' own values, scales and frequencies. The best fits are then tried again with a few redrawn.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from udsr_cli.expression.formula import Floats
+from udsr_cli.inference.fitter import Fitter
+from udsr_cli.inference.judge import Judge
+from udsr_cli.inference.model import Model
+from udsr_cli.inference.problem import Rows
+
+_ITERATIONS, _PARENTS, _STOCK = 6, 6, 2048
+_COMPARED_ROWS, _THOROUGH = 256, 128
+
+
+class Starts:
+    """For models in some inputs of some rows."""
+
+    def __init__(self, rows: Rows, inputs: Sequence[int], rng: np.random.Generator) -> None:
+        self._fitter, self._rng = Fitter(rows), rng
+        self._stock = _stock(rows.X[:, inputs] if inputs else np.ones((1, 1)), rows.y, rng)
+
+    def best(
+        self,
+        model: Model,
+        effort: int,
+        given: Mapping[int, float] | None = None,
+        positive: Sequence[int] = (),
+    ) -> tuple[Model, float]:
+        """The fit and its error. `effort` is the starts of a round, for each nonlinear parameter.
+
+        Parameters in `given` begin there, so the fit ends in the valley that the user means.
+        """
+        rng, given, linear, roles = self._rng, given or {}, model.linear, model.roles
+        free = [k for k in range(model.count) if k not in linear and k not in given]
+        count = effort * len(free) or 1
+
+        def draw() -> Floats:
+            drawn = np.ones((count, model.count))
+            for k in free:
+                drawn[:, k] = self._stock[roles[k]][rng.integers(_STOCK, size=count)]
+            drawn[:, positive] = np.abs(drawn[:, positive])
+            drawn[:, list(given)] = list(given.values())
+            return drawn
+
+        def fitted(starts: Floats, iterations: int) -> tuple[Floats, Floats]:
+            values, errors = self._fitter.fit_each(model, starts, iterations)
+            return values, np.where((values[:, positive] > 0).all(axis=1), errors, np.inf)
+
+        starts, values, errors = draw(), np.empty((0, model.count)), np.empty(0)
+        least, idle = math.inf, 0
+        while idle <= len(free) * (1 + effort // _THOROUGH) // 2:
+            new, new_errors = fitted(starts, _ITERATIONS)
+            values, errors = np.vstack([values, new]), np.append(errors, new_errors)
+            kept = _valleys(values, errors, free)[:_PARENTS]
+            values, errors = fitted(values[kept], 5 * _ITERATIONS)
+            gained = errors.min() + 1e-12 < 0.99 * least
+            least, idle = min(least, errors.min() + 1e-12), 0 if gained and free else idle + 1
+            parents = values[rng.integers(len(values), size=count)]
+            anew = (rng.random(starts.shape) < 2 / (len(free) + 1)) | ~np.isfinite(parents)
+            starts = np.where(anew, draw(), parents)
+        values, errors = fitted(values, 200)
+        return _plainest(model, values[_valleys(values, errors, free)[0]], self._fitter), float(
+            errors.min()
+        )
+
+
+def best_fit(
+    judge: Judge, model: Model, rng: np.random.Generator, given: Mapping[int, float]
+) -> Model:
+    """Of a formula that the user wrote, which is worth a thorough search."""
+    rows = judge.problem.train.take(slice(_COMPARED_ROWS))
+    model = Starts(rows, sorted(model.formula.variables), rng).best(model, _THOROUGH, given)[0]
+    return judge.settle(judge.sketch(model)[0], 50, 1e-14)
+
+
+def _valleys(values: Floats, errors: Floats, free: list[int]) -> np.ndarray:
+    """One fit of each valley, the best first, so that a wide one does not take every place.
+
+    Of equal fits, such as sin(w*t) and -sin(-w*t), people expect the small, positive values.
+    """
+    depths = np.round(np.log(np.maximum(errors, 1e-12)), 3)
+    order = np.lexsort((np.abs(values[:, free]).sum(axis=1), (values < 0).sum(axis=1), depths))
+    return order[np.unique(depths[order], return_index=True)[1]]
+
+
+def _plainest(model: Model, values: Floats, fitter: Fitter) -> Model:
+    """With as few negative values as flipping one or two signs leaves."""
+    error = fitter.fit(model.with_values(values), 0)[1]
+    negative = np.diag(values < 0)[values < 0]
+    for flipped in [*negative, *(a | b for a in negative for b in np.eye(len(values), dtype=bool))]:
+        trial, after = fitter.fit(model.with_values(np.where(flipped, -values, values)), 0)
+        if after <= error * (1 + 1e-9) + 1e-14 and sum(trial.values < 0) < sum(values < 0):
+            values = trial.values
+    return model.with_values(values)
+
+
+def _stock(X: Floats, y: Floats, rng: np.random.Generator) -> dict[str, Floats]:
+    """Values to draw from, for each role that a parameter can have."""
+
+    def some(table: Floats) -> Floats:
+        return rng.choice(table.ravel(), _STOCK)
+
+    def scale(table: Floats) -> Floats:
+        size = np.where(rng.random(_STOCK) < 0.25, some(table), some(np.ptp(table, 0)))
+        return np.abs(size) * 10 ** rng.uniform(-1.7, 0.7, _STOCK)
+
+    def mixed(*kinds: Floats, negative: float = 0.25) -> Floats:
+        values = np.choose(rng.integers(len(kinds), size=_STOCK), kinds)
+        values = np.where(np.isfinite(values) & (values != 0), values, 1.0)
+        return np.where(rng.random(_STOCK) < negative, -values, values)
+
+    x, y, plain = scale(X), scale(y[:, None]), 10 ** rng.uniform(-0.7, 0.7, _STOCK)
+    period = some(np.ptp(X, 0)) / (min(len(X) / 2, 100) * rng.random(_STOCK) * rng.random(_STOCK))
+    rare = mixed(x**2, x**-2, x / scale(X), y, 1 / y, y / x, x / y, y**2 / x, negative=0)
+    wild = 10 ** rng.uniform(-30, 30, _STOCK)
+    return {
+        **dict.fromkeys(("exponent", "phase"), mixed(plain)),
+        "place": mixed(some(X), some(X), some(X), mixed(x, x, 10 * x, negative=0.4), negative=0.1),
+        "frequency": mixed(math.tau / period, 1 / period, period, period / math.tau, negative=0),
+        **dict.fromkeys(
+            ("rate", "any"),
+            mixed(*[x, 1 / x] * 3, plain, plain, some(X), rare, rare, mixed(wild, 30 * x)),
+        ),
+    }

@@ -1,0 +1,1 @@
+"""The catalogue of standard models: the solver's one store of formulas."""

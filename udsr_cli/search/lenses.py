@@ -1,0 +1,42 @@
+"""The ways in which a round of the search can look at a problem.
+
+A law of positive quantities is often a product of powers. In logarithms that is a sum, so every
+exponent can be solved for, and the search has only to find the brackets.
+"""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from udsr_cli.expression import operators as op
+from udsr_cli.expression.formula import Formula, apply, variable
+from udsr_cli.expression.limits import Limits
+from udsr_cli.inference.problem import Problem
+
+_SAME_SIGN = 0.8  # of the rows, since noise may push small targets across zero
+
+
+class Lens(NamedTuple):
+    view: Problem
+    relative: bool
+    factors: bool = False  # see `Scorer`
+    undo: Formula = variable(0)  # the target, in terms of the view's
+    odds: float = 1.0
+
+
+def lenses(problem: Problem, limits: Limits, scaled: bool) -> list[Lens]:
+    """The problem as it is comes first. Without `scaled`, nothing is solved for."""
+    found = [Lens(view, view is not problem) for view in problem.views]
+    sign = np.sign(np.median(problem.train.y))
+    usable = sign * problem.train.y > 0
+    if scaled and limits.allows(op.POW) and usable.mean() > _SAME_SIGN:
+        for view, relative, *_ in list(found):
+            rows = view.train.take(usable)
+            weights = rows.weights * np.abs(rows.y)
+            logs = replace(rows, y=np.log(sign * rows.y), weights=weights / weights.max())
+            undo = float(sign) * apply(op.EXP, variable(0))
+            found.append(Lens(Problem(logs, problem.tolerance), relative, True, undo))
+    if scaled and limits.allows(op.LOG):  # the target may be a logarithm already
+        found.append(Lens(problem, False, True, odds=0.3))
+    return found
