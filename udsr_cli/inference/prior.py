@@ -14,10 +14,10 @@ import numpy as np
 
 from udsr_cli.expression import normal_form as nf
 from udsr_cli.expression import operators as op
-from udsr_cli.expression.formula import Floats, Formula
+from udsr_cli.expression.formula import Floats, Formula, apply
 from udsr_cli.expression.numbers import as_simple_number
 from udsr_cli.inference.model import is_fitted
-from udsr_cli.inference.tuning import CONSTANT_RANGE, PRIOR_WEIGHT, WAVE_NATS
+from udsr_cli.inference.tuning import CONSTANT_RANGE, PRIOR_WEIGHT, UNITS_NATS, WAVE_NATS
 
 COUNTS = Path(__file__).with_name("prior.json")
 # What is being chosen, its parent, its elder sibling, and the choice.
@@ -100,6 +100,13 @@ def form_nats(formula: Formula, positive: frozenset[int], n_inputs: int) -> floa
     """Minus the log of the form's chance, on a table with that many inputs."""
     if not formula.variables:  # "no effect" is in no corpus of laws, and is always a fair guess
         return 1.0
+    nats = _plain_nats(formula, positive, n_inputs)
+    if op.LOG in formula.tokens:  # the target may be a law's logarithm, which is a unit of sorts
+        nats = min(nats, UNITS_NATS + _plain_nats(apply(op.EXP, formula), positive, n_inputs))
+    return nats
+
+
+def _plain_nats(formula: Formula, positive: frozenset[int], n_inputs: int) -> float:
     try:
         reading = Reading(formula, positive)
     except (ArithmeticError, ValueError):

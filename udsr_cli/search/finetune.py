@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from udsr_cli.search.dsr import Dsr
 
 _OTHER_NOISE = 0.2
+_NOISY, _FEW_ROWS = 1e-3, 100
 
 
 def search_grammar(settings: SearchSettings, limits: Limits, n_inputs: int) -> Grammar:
@@ -69,17 +70,19 @@ class Finetune:
         self.grammar = search_grammar(settings, front.limits, front.problem.n_inputs)
         self._seeds = empty_population(0, self.grammar.max_length)
         self._screens: list[Screen]
-        self._look_at(front.problem)
+        self._seen: tuple[Problem, bool]
+        self._look()
 
     def seed(self, formulas: Iterable[Formula]) -> None:
         """Add these to the next round, and offer them to the priority queue."""
         scaled = scales_terms(self._settings, self.grammar)
-        self._seeds = join(self._seeds, as_population(formulas, self.grammar, scaled))
+        seen = map(self._screens[0].lens.seen, formulas)
+        self._seeds = join(self._seeds, as_population(seen, self.grammar, scaled))
 
     def run(self, budget: Budget) -> None:
-        if (problem := self.front.denoised or self.front.problem) is not self._problem:
+        if self._outlook() != self._seen:
             self._seeds = join(self._seeds, *(screen.best_trees() for screen in self._screens))
-            self._look_at(problem)
+            self._look()
         wanted = self._settings.gp.islands
         if wanted > 1 and math.isfinite(budget.deadline):
             wanted = max(wanted, 2 * self._threads)
@@ -141,13 +144,21 @@ class Finetune:
         from udsr_cli.search.dsr import Dsr  # loads torch
 
         settings = self._settings
-        return Dsr(self.grammar, settings.dsr, settings.lspt, self.front.problem, self._rng)
+        return Dsr(self.grammar, settings.dsr, settings.lspt, self._screens[0].lens.view, self._rng)
 
-    def _look_at(self, problem: Problem) -> None:
-        found = lenses(problem, self.front.limits, scales_terms(self._settings, self.grammar))
+    def _outlook(self) -> tuple[Problem, bool]:
+        """The rows to search, and whether they are too few and noisy to vouch for their units."""
+        front = self.front
+        is_noisy = front.best is not None and front.best.error > _NOISY
+        return front.denoised or front.problem, is_noisy and len(front.problem.train) <= _FEW_ROWS
+
+    def _look(self) -> None:
+        problem, unitless = self._seen = self._outlook()
+        found = lenses(
+            problem, self.front.limits, scales_terms(self._settings, self.grammar), unitless
+        )
         self._screens = [self._screen(lens, self._settings.dsr.rows) for lens in found]
         self._islands: deque[_Island] = deque()
-        self._problem = problem
 
     def _screen(self, lens: Lens, rows: int) -> Screen:
         return Screen(self.front, lens, rows, self.grammar.max_length)
@@ -192,7 +203,7 @@ class Finetune:
             screen.promote(scorer, budget)
         if not done.is_over or self.front.exact:
             return
-        if screen.rows == len(screen.lens.view.train) or self._problem is not self.front.problem:
+        if screen.rows == len(screen.lens.view.train) or self.front.denoised:
             screen.promote_rivals(
                 join(done.elites, done.best_bred, done.best_sampled), scorer, budget
             )

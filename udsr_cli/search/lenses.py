@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from udsr_cli.expression import algebra
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Formula, apply, variable
 from udsr_cli.expression.limits import Limits
@@ -23,10 +24,36 @@ class Lens(NamedTuple):
     factors: bool = False  # see `Scorer`
     undo: Formula = variable(0)  # the target, in terms of the view's
     odds: float = 1.0
+    units: tuple[float, ...] = ()  # what each input was divided by, if it was
+
+    def formula(self, seen: Formula) -> Formula:
+        """In the table's own terms."""
+        inputs = [variable(i) / unit for i, unit in enumerate(self.units)]
+        return self.undo.substitute([seen.substitute(inputs) if inputs else seen])
+
+    def seen(self, formula: Formula) -> Formula:
+        """A formula of the table as a start for the search, which solves for its scale."""
+        inputs = [variable(i) * unit for i, unit in enumerate(self.units)]
+        return algebra.tidy(formula.substitute(inputs)) if inputs else formula
 
 
-def lenses(problem: Problem, limits: Limits, scaled: bool) -> list[Lens]:
-    """The problem as it is comes first. Without `scaled`, nothing is solved for."""
+def lenses(problem: Problem, limits: Limits, scaled: bool, unitless: bool) -> list[Lens]:
+    """The problem as it is comes first. Without `scaled`, nothing is solved for.
+
+    `unitless` divides each column by its size, so that the search is the same in any units.
+    """
+    if unitless and scaled:
+        table = np.column_stack([problem.train.X, problem.train.y])
+        sizes = np.quantile(np.abs(table), 0.7, axis=0)
+        sizes[sizes == 0] = 1
+        # Rounding removes the last digits, in which the units still show.
+        fractions, powers = np.frexp(table / sizes)
+        table = np.ldexp(fractions.astype(np.float32).astype(np.float64), powers)
+        if np.isfinite(table).all():
+            plain = replace(problem, train=replace(problem.train, X=table[:, :-1], y=table[:, -1]))
+            *units, size = sizes.tolist()
+            found = lenses(plain, limits, scaled, False)
+            return [each._replace(undo=size * each.undo, units=tuple(units)) for each in found]
     found = [Lens(view, view is not problem) for view in problem.views]
     sign = np.sign(np.median(problem.train.y))
     usable = sign * problem.train.y > 0

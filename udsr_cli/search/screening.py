@@ -46,10 +46,11 @@ class Screen:
         """Refine the new best trees on all rows, the fittest first."""
         hall, sizes = self._hall_of_fame, self._undominated()
         sizes = sizes[hall.errors[sizes] < _GAIN * self._promoted[sizes]]
-        # One far behind the fittest cannot win. The plain lens fills the front with short ones.
+        # One far behind the fittest cannot win. A plain lens fills the front with short ones.
         behind = hall.fitness[sizes] - hall.fitness.min() > 3 * REACH * scorer.rules.per_nat
         sizes = sizes[
-            ~behind | (sizes < hall.fitness.argmin() * (self.lens.view is self._front.problem))
+            ~behind
+            | (sizes < hall.fitness.argmin() * (not self.lens.factors and not self._front.denoised))
         ]
         for size in sizes[np.argsort(hall.fitness[sizes], kind="stable")]:
             self._promoted[size] = hall.errors[size]
@@ -84,7 +85,7 @@ class Screen:
         return bool(unseen > _OVERFITTED * seen)
 
     def _refine(self, formula: Formula, found_by: str) -> None:
-        refine(self._front, self.lens.undo.substitute([formula]), found_by)
+        refine(self._front, self.lens.formula(formula), found_by)
 
     def _undominated(self) -> np.ndarray:
         errors = self._hall_of_fame.errors
