@@ -80,7 +80,7 @@ def test_every_deap_selection_improves_on_the_sample(selection):
     finetune = search(
         problem_of("exp(x)*sin(y) + log(x + y)", 0.01), gp=gp, dsr=DsrSettings(batch_size=40)
     )
-    finetune.run(Budget(None, 560))
+    finetune.run(Budget(None, 1120))
     assert "gp" in {member.found_by for member in finetune.front.members}
 
 

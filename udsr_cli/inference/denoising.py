@@ -16,6 +16,8 @@ from udsr_cli.inference.problem import Problem
 
 _ROWS, _LONG_TABLE, _CELLS = 256, 1000, 100
 _MOSTLY_NOISE = 0.4
+# What a series leaves of a clean law can look like noise, and only real rows can be met exactly.
+_LEAST_NOISE = 3e-4
 
 
 def denoised(formula: Formula, problem: Problem) -> Problem | None:
@@ -28,6 +30,8 @@ def denoised(formula: Formula, problem: Problem) -> Problem | None:
     if independent_share(formula, problem) < _MOSTLY_NOISE:
         return None
     f = evaluate(formula, rows.columns)
+    if problem.error(f, rows) < _LEAST_NOISE:
+        return None
     points = np.array([quantiles(rows.columns[i]) for i in sorted(formula.variables)]).T
     nearest = KDTree(points).query(points[:_ROWS], len(rows) // _CELLS, eps=0.5)[1]
     weights = (rows.weights[nearest] / rows.weights[nearest].max(axis=1)[:, None]) ** 2

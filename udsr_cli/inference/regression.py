@@ -21,8 +21,21 @@ def solve_each(columns: Floats, targets: Floats, ridge: Floats | float = 0.0) ->
         return (np.linalg.pinv(gram, hermitian=True) @ moments)[:, :, 0]
 
 
+def least_squares(columns: Floats, target: Floats) -> tuple[Floats, Floats, float]:
+    """By QR, to the last digit: the coefficients, their covariance for a noise of 1, and the RSS.
+
+    Unlike `Span` it keeps every direction, however faint: an exact law may lie in one.
+    """
+    columns, lengths = unit_rows(columns)
+    # The ridge only keeps columns that repeat each other from making the triangle singular.
+    ridge = 1e-15 * np.eye(len(columns) + 1)
+    triangle = np.linalg.qr(np.vstack([np.vstack([columns, target]).T, ridge]), mode="r")
+    inverse = np.linalg.inv(triangle[:-1, :-1]) / lengths[:, None]
+    return inverse @ triangle[:-1, -1], inverse @ inverse.T, float(triangle[-1, -1] ** 2)
+
+
 class Span:
-    """The space that some columns span: a design matrix's, or a Jacobian's."""
+    """The space that some columns span: a Jacobian's, which may lack full rank."""
 
     def __init__(self, columns: Floats) -> None:
         columns, self._lengths = unit_rows(columns)

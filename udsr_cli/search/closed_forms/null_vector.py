@@ -5,7 +5,7 @@ from math import comb
 import numpy as np
 
 from udsr_cli.expression.formula import Floats
-from udsr_cli.inference.regression import Span, unit_rows
+from udsr_cli.inference.regression import least_squares, unit_rows
 from udsr_cli.search.closed_forms.terms import Basis, Relation, monomials, triangle_of
 
 MAX_DEGREE = 10
@@ -60,9 +60,8 @@ def _prune(columns: Floats, target: Floats, slack: float) -> tuple[np.ndarray, F
     """Drop the columns whose loss costs less than `slack`. Return the others, and their weights."""
     kept = np.arange(len(columns))
     while True:
-        span = Span(columns[kept])
-        coefficients = span.solve(target)
-        losses = np.abs(coefficients) / span.deviations
+        coefficients, covariance, _ = least_squares(columns[kept], target)
+        losses = np.abs(coefficients) / np.sqrt(np.diag(covariance))
         spare = np.argsort(losses)[: np.sum(losses < slack)]
         if not len(spare):
             return kept, coefficients

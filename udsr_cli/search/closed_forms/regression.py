@@ -10,7 +10,7 @@ from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats, Formula, apply, constant, variable
 from udsr_cli.expression.limits import Limits
 from udsr_cli.inference.problem import Rows
-from udsr_cli.inference.regression import Span, unit_rows
+from udsr_cli.inference.regression import least_squares, unit_rows
 from udsr_cli.search.closed_forms.factoring import product
 from udsr_cli.search.closed_forms.terms import Basis, Relation, monomials
 from udsr_cli.search.settings import LinearSettings
@@ -20,11 +20,10 @@ _PAPER_ZERO = 1e-6
 _SIGNIFICANT = 3.0
 
 
-def least_squares(columns: Floats, target: Floats) -> tuple[Floats, Floats]:
+def regress(columns: Floats, target: Floats) -> tuple[Floats, Floats]:
     """The coefficient of each column (a row of `columns`), and the coefficients' covariance."""
-    span = Span(columns)
-    variance = np.square(span.remainder(target)).sum() / max(len(target) - len(columns), 1)
-    return span.solve(target), variance * span.covariance
+    coefficients, covariance, squares = least_squares(columns, target)
+    return coefficients, squares / max(len(target) - len(columns), 1) * covariance
 
 
 def t_values(coefficients: Floats, covariance: Floats) -> Floats:
@@ -40,14 +39,14 @@ def polynomial(basis: Basis, settings: LinearSettings) -> Relation | None:
     units = basis.scales[0] / np.prod(basis.scales**powers, axis=1)
     kept = np.arange(len(powers))
     for _ in range(2):
-        coefficients, covariance = least_squares(columns[kept], target)
+        coefficients, covariance = regress(columns[kept], target)
         t = t_values(coefficients, covariance)
         large = np.abs(coefficients * units[kept]) > _PAPER_ZERO
         t *= t > _SIGNIFICANT if settings.scale_free else large
         kept = kept[np.argsort(-t)[: min(np.count_nonzero(t), settings.max_terms)]]
         if not len(kept):
             return None
-    coefficients, _ = least_squares(columns[kept], target)
+    coefficients, _ = regress(columns[kept], target)
     return Relation(basis, powers[kept], coefficients)
 
 
@@ -62,7 +61,7 @@ def power_products(rows: Rows, limits: Limits) -> list[Formula]:
     weights /= weights.max()
     columns = np.vstack([np.ones(len(rows)), logs]) * weights
     kept = _stepwise(columns, target * weights)
-    fitted = least_squares(columns[kept], target * weights)[0][1:]
+    fitted = regress(columns[kept], target * weights)[0][1:]
     chosen = inputs[kept[1:] - 1]
     signed = rows.X[:, chosen].min(axis=0) < 0
     whole = np.round(fitted)
@@ -91,9 +90,9 @@ def linear_models(rows: Rows) -> list[Formula]:
     order, formulas = _forward(columns, target), []
     for count in range(2, len(order) + 1):
         kept = order[:count]
-        if t_values(*least_squares(columns[kept], target))[0] < 1:
+        if t_values(*regress(columns[kept], target))[0] < 1:
             kept = kept[1:]
-        coefficients = least_squares(columns[kept], target)[0].tolist()
+        coefficients = regress(columns[kept], target)[0].tolist()
         scaled = (c * terms[k] for k, c in zip(kept, coefficients, strict=True))
         formulas.append(algebra.tidy(reduce(Formula.__add__, scaled)))
     return formulas
@@ -119,7 +118,7 @@ def _stepwise(columns: Floats, target: Floats) -> np.ndarray:
     """Column 0, and the others that matter. Forward first: there may be more of them than rows."""
     kept = _forward(columns, target)
     while len(kept) > 1:
-        t = t_values(*least_squares(columns[kept], target))[1:]
+        t = t_values(*regress(columns[kept], target))[1:]
         if t.min() > _SIGNIFICANT:
             break
         del kept[1 + t.argmin()]

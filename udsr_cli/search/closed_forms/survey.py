@@ -12,7 +12,7 @@ from udsr_cli.expression.formula import Floats, Formula, constant, variable
 from udsr_cli.inference.problem import Rows
 from udsr_cli.inference.regression import unit_rows
 from udsr_cli.search.closed_forms.factoring import product
-from udsr_cli.search.closed_forms.regression import least_squares, t_values
+from udsr_cli.search.closed_forms.regression import regress, t_values
 from udsr_cli.search.closed_forms.terms import triangle_of
 
 MAX_INPUTS = 12
@@ -47,8 +47,8 @@ def survey(rows: Rows, divide: bool) -> list[View]:
     pairs = np.hstack([[first, second], np.tile(np.arange(len(u)), (2, 2))])
     bends = [len(u) + np.flatnonzero((pairs == i).any(axis=0)) for i in range(len(u))]
     # The second fit sees signs, and is not thrown by noise where y is near zero.
-    logarithmic = least_squares(columns, np.log(np.abs(rows.y)))
-    squashed = least_squares(columns, np.arcsinh(rows.y / np.median(np.abs(rows.y))))
+    logarithmic = regress(columns, np.log(np.abs(rows.y)))
+    squashed = regress(columns, np.arcsinh(rows.y / np.median(np.abs(rows.y))))
     bent = _matter(*logarithmic, bends)
     matters = bent | _matter(*squashed, bends)
     for fit in (logarithmic, squashed):
