@@ -138,6 +138,14 @@ def test_a_run_of_format_1_opens_and_goes_on(tmp_path):
     assert folder.read_settings().gp.growth == 0  # it goes on as it began
 
 
+def test_a_run_with_rivals_opens_and_keeps_its_named_models(tmp_path):
+    folder = RunFolder(shutil.copytree(FIXTURE.with_name("rivals_v1"), tmp_path / "run"))
+    stored = folder.read_result().rivals
+    assert stored[0].form == "top*s/(half + s)" and stored[1].name and stored[1].meanings
+    assert main(["combine", str(folder.path)]) == 0
+    assert stored[1].form in [rival.form for rival in folder.read_result().rivals]
+
+
 def r2(y, prediction):
     return 1 - np.mean((y - prediction) ** 2) / np.var(y)
 

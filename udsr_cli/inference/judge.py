@@ -140,7 +140,8 @@ class Judge:
             return None
         tracer = Fitter(self.rows) if final else self._tracer
         span, dimensions, rounding = _linearise(tracer, model, scatter.weights)
-        if rounding > 0.1 and error > 1e-7:  # as in 1e18*exp(x/1e18) - 1e18, which fits by steps
+        # A search finds 1e18*exp(x/1e18) - 1e18, which fits by the steps of its rounding.
+        if rounding > 0.1 and error > 1e-7 and not final:
             return None
         prior = form_nats(formula, problem.positive, problem.n_inputs)
         prior += tuning.UNITS_NATS * (dimensions is None or formula.constants == (0,))
@@ -152,30 +153,18 @@ class Judge:
         required = self.limits.required
         exact = is_exact(model, size, error, f, problem)
         exact = exact and not (required and idle_inputs(formula, required, problem))
-        quick = (
-            noise.scatter(few := self._quick_rows, f[: len(few)], model.count, problem.precision)
-            if rows > len(self._quick_rows)
-            else scatter
-        )
+        few, quick = self._quick_rows, scatter
+        if len(few) < rows:
+            quick = noise.scatter(few, f[: len(few)], model.count, problem.precision)
         return Fit(
-            *(
-                model,
-                found_by,
-                size,
-                error,
-                exact,
-                noise,
-                scatter.scale,
-                scatter.misfit,
-                quick.misfit / len(quick.weights),
-            ),
-            *(
-                _occam(span, model.values, self.rows.y, scatter.weights),
-                prior,
-                span.covariance,
-                span.deviations,
-                dimensions,
-            ),
+            *(model, found_by, size, error, exact, noise, scatter.scale),
+            misfit=scatter.misfit,
+            quick_misfit=quick.misfit / len(few),
+            occam=_occam(span, model.values, self.rows.y, scatter.weights),
+            prior=prior,
+            covariance=span.covariance,
+            deviations=span.deviations,
+            dimensions=dimensions,
         )
 
 

@@ -63,11 +63,8 @@ def rank(front: Front, usable: list[Fit], refit: bool = True) -> Ranking:
             distinct[same[0]] = _merged(first, fit), nats, curve
     odds = np.exp(distinct[0][1] - np.array([nats for _, nats, _ in distinct]))
     rivals = [(each[0], float(p)) for each, p in zip(distinct, odds / odds.sum(), strict=True)]
-    share = (
-        share
-        if fits[0].formula == leader.formula
-        else independent_share(fits[0].formula, front.problem)
-    )
+    if fits[0].formula != leader.formula:
+        share = independent_share(fits[0].formula, front.problem)
     return Ranking([r for k, r in enumerate(rivals) if k < _LISTED or is_guess(r[0])], share)
 
 

@@ -57,9 +57,8 @@ def refine(front: Front, formula: Formula, found_by: str, kinds: Sequence[Kind] 
 
 def hurdle(front: Front, formula: Formula) -> float:
     """The misfit for each row above which a formula, even if pruned, is of no use."""
-    return front.misfit_at(algebra.size(formula) * 3 // 4) + max(
-        REACH / len(front.problem.train), _LUCK
-    )
+    slack = max(REACH / len(front.problem.train), _LUCK)
+    return front.misfit_at(algebra.size(formula) * 3 // 4) + slack
 
 
 def _descend(front: Front, fit: Fit, kinds: Sequence[Kind]) -> None:
@@ -68,23 +67,18 @@ def _descend(front: Front, fit: Fit, kinds: Sequence[Kind]) -> None:
     for kind in cycle(kinds):
         failed += 1
         while better := _step(front, fit, kind):
-            fit, failed, key = better, 1, form_key(better.model)
+            fit, failed = better, 1
             # Many formulas lead to the same form, and the way on from it is known.
-            if (
-                not (misfit := fit.misfit / len(judge.rows))
-                < front.refined.get((key,), math.inf) - 1e-3
-            ):
+            key, misfit = ("reached", form_key(fit.model)), fit.misfit / len(judge.rows)
+            if not misfit < front.refined.get(key, math.inf) - 1e-3:
                 return
-            front.refined[key,] = misfit
+            front.refined[key] = misfit
         if failed == len(kinds):
             break
-    if (
-        not front.best
-        or fit.score < front.best.score + 3 * REACH
-        or fit.error <= front.problem.tolerance
-    ):
+    is_at_floor = fit.error <= front.problem.tolerance
+    if is_at_floor or not front.best or fit.score < front.best.score + 3 * REACH:
         model = judge.settle(fit.model)
-        if fit.error <= front.problem.tolerance and kinds:
+        if is_at_floor and kinds:
             model = moves.rounded(judge.quick, model)
         for spelling in algebra.spellings(model.formula, positive):
             front.insert(judge.assess(Model.of(spelling), fit.found_by))

@@ -9,8 +9,8 @@ CONSTANT_RANGE = 8.0
 LEAST_RANGE = 3.0
 
 # A search tries a million forms, most of them unlike any in the corpus, and the statistics of pairs
-# of tokens are too kind to those. Simple numbers, too, lie densely.
-# So the prior's nats count for this much more.
+# of tokens are too kind to those. Simple numbers, too, lie densely. So the prior's nats count for
+# this much more.
 PRIOR_WEIGHT = 1.3
 
 # A table's units are seldom those in which a constant that carries a unit is 1 or a whole number.

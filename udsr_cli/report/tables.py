@@ -47,7 +47,7 @@ def summary(comparison: Comparison) -> Table:
     unit = "problems" if comparison.suite else "seeds"
     note = f"With 95% intervals over {unit}. R², size and time are medians."
     if not comparison.suite:
-        note += " R² is on the held-out rows, or on the training rows of a short table."
+        note += " R² is on the validation rows, or on the training rows of a short table."
     if comparison.has_laws and comparison.has("probability"):
         note += f" P > {CONFIDENT} is the share of answers that probable which are the law."
     return Table("Results", note, ["", *header], rows)
