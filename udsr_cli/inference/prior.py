@@ -111,6 +111,8 @@ def _plain_nats(formula: Formula, positive: frozenset[int], n_inputs: int) -> fl
         reading = Reading(formula, positive)
     except (ArithmeticError, ValueError):
         return token_nats(formula)
+    if not reading.inputs:  # a coefficient has underflowed, and taken the form with it
+        return token_nats(formula)
     used = len(formula.variables)
     choice = math.log(math.perm(n_inputs, used)) + max(reading.inputs - used, 0) * math.log(
         used or 1
