@@ -36,8 +36,8 @@ from udsr_cli.stages.run import Run, Spending, generator
 from udsr_cli.stages.scoring import conclude
 from udsr_cli.stages.settings import Settings
 
-# What scoring and writing the result take: once, to load SymPy, and for each row of the table.
-_SCORING_SECONDS, _SYMPY_SECONDS, _ROW_SECONDS = 0.15, 0.4, 1.5e-6
+# What ranking, scoring and writing take: once, to load SymPy, and for each row of the table.
+_SCORING_SECONDS, _SYMPY_SECONDS, _ROW_SECONDS = 0.4, 0.4, 1.5e-6
 # The most time that the last combining and shortening may take of a long budget.
 _LAST_COMBINE_SECONDS = 1.0
 # With less time left than this, loading torch would only overrun the budget.
