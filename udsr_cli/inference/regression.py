@@ -29,7 +29,7 @@ def least_squares(columns: Floats, target: Floats) -> tuple[Floats, Floats, floa
     columns, lengths = unit_rows(columns)
     # The ridge only keeps columns that repeat each other from making the triangle singular.
     ridge = 1e-15 * np.eye(len(columns) + 1)
-    triangle = np.linalg.qr(np.vstack([np.vstack([columns, target]).T, ridge]), mode="r")
+    triangle = np.asarray(np.linalg.qr(np.vstack([np.vstack([columns, target]).T, ridge]), "r"))
     inverse = np.linalg.inv(triangle[:-1, :-1]) / lengths[:, None]
     return inverse @ triangle[:-1, -1], inverse @ inverse.T, float(triangle[-1, -1] ** 2)
 

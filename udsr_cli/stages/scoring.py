@@ -43,14 +43,23 @@ class Conclusion(NamedTuple):
 
 
 def conclude(
-    front: Front, table: Table, split: Split, settings: Settings, catalogue: list[Entry]
+    front: Front,
+    table: Table,
+    split: Split,
+    settings: Settings,
+    catalogue: list[Entry],
+    has_unit: bool = False,
 ) -> Conclusion:
+    """If the target `has_unit` that the inputs must supply, a constant is only a last resort."""
+
     @cache
     def scored(fit: Fit) -> Member | None:
         member = score(fit.formula, fit.found_by, table, split, front.problem)
         return member if member and member.size <= front.limits.max_size else None
 
     usable = list(dict.fromkeys(front.rivals + front.members))
+    if has_unit and not front.exact:
+        usable = [fit for fit in usable if fit.formula.variables] or usable
     while usable:
         # With units, a refit could part the exponents within a group.
         rivals, share = rank(front, usable, refit=not settings.units)

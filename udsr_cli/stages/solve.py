@@ -239,8 +239,10 @@ def _combine(run: Run) -> None:
 def _conclude(run: Run) -> Result:
     run.checkpoint()
     table, settings = run.table, run.settings
+    inputs = set(range(run.problem.n_inputs))
+    has_unit = any(s.test == "units" and s.template.variables & inputs for s in run.tree.splits)
     front, chosen, rivals, exact, remarks = conclude(
-        run.root, table, run.split, settings, run.catalogue
+        run.root, table, run.split, settings, run.catalogue, has_unit
     )
     if run.root.exact and not exact:
         run.warn("A formula fitted the rows searched exactly, but not the whole table.")
