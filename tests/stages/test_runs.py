@@ -1,5 +1,6 @@
 """The run graph and its folder."""
 
+import gc
 import json
 import shutil
 import time
@@ -12,6 +13,7 @@ from udsr_cli.cli.main import main
 from udsr_cli.data.table import table_from_arrays
 from udsr_cli.errors import UsageError
 from udsr_cli.expression.operators import token_name
+from udsr_cli.inference.front import Front
 from udsr_cli.stages.folder import RunFolder
 from udsr_cli.stages.graph import plan
 from udsr_cli.stages.settings import make_settings
@@ -170,3 +172,17 @@ def test_a_later_format_is_refused(tmp_path):
     (tmp_path / "result.json").write_text('{"format_version": 2}')
     with pytest.raises(UsageError, match="later release"):
         RunFolder(tmp_path).read_result()
+
+
+def test_a_run_leaves_none_of_its_arrays_for_a_later_collection(divisible):
+    def fronts():
+        return sum(type(each) is Front for each in gc.get_objects())
+
+    gc.collect()
+    before = fronts()
+    gc.disable()
+    try:
+        assert "finetune" in solve(divisible, counted(1500)).stages
+        assert fronts() == before
+    finally:
+        gc.enable()
