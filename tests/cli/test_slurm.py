@@ -45,6 +45,7 @@ def test_a_preempted_job_goes_on_from_its_checkpoint(start_udsr, udsr, write_tab
     table = write_table(x=x, noisy=noisy, a=x**2, b=1 / x, c=x**3)
     root = tmp_path / "sweep"
     keys = "target=a,b,c,noisy", "inputs=[x]", "budget.seconds=15", "hydra/launcher=slurm_cpu"
+    keys += ("answer.patience=null",)
 
     with start_udsr("solve", table, "-m", *keys, f"out={root}", cwd=tmp_path) as process:
         try:

@@ -157,3 +157,7 @@ def test_limits(settings, admitted, refused):
     limits = Limits.from_settings(LimitSettings(**settings), {"x": 0, "y": 1, "z": 2})
     formulas = [parse(text, NAMES) for text in (admitted, refused)]
     assert [limits.admits(f, algebra.size(f)) for f in formulas] == [True, False]
+
+
+def test_a_huge_constant_in_an_exponent_is_one_node():
+    assert sympy_size(parse("exp(x - 1e290)", "x")) == sympy_size(parse("exp(x - 2.37)", "x"))

@@ -4,6 +4,7 @@ SymPy rewrites what it is given, and may lose digits or overflow in doing so. Ch
 whatever comes back from it.
 """
 
+import math
 from collections.abc import Sequence
 from functools import reduce
 from typing import Any
@@ -12,7 +13,7 @@ import sympy
 
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Formula, apply, constant, variable
-from udsr_cli.expression.numbers import as_simple_number
+from udsr_cli.expression.numbers import MAX_WHOLE_NUMBER, as_simple_number
 
 _SYMPY_NAMES = {"power": "Pow", "fabs": "Abs"}
 _FUNCTIONS = {
@@ -70,6 +71,12 @@ def count_nodes(expression: Any) -> int:
 
 def sympy_size(formula: Formula) -> int:
     """The nodes of the formula's SymPy tree: SRBench's measure of size."""
+    # SymPy splits exp(x + c) and works out exp(c), which never ends if c is huge. Any other
+    # number is one node as well.
+    formula = formula.with_constants(
+        c if abs(c) <= MAX_WHOLE_NUMBER else math.copysign(math.log(abs(c)) + math.e, c)
+        for c in formula.constants
+    )
 
     def operation(token: int, a: Any, b: Any = None) -> Any:
         # To learn whether these are real, SymPy multiplies out the argument at every level.
