@@ -22,9 +22,9 @@ from udsr_cli.expression.sampling import sample_trees
 from udsr_cli.inference.budget import Budget
 from udsr_cli.inference.front import Front
 from udsr_cli.inference.problem import make_problem
-from udsr_cli.search import finetune
-from udsr_cli.search.settings import DsrSettings, SearchSettings
-from udsr_cli.search.warm_up import prepare_kernels
+from udsr_cli.proposers.dsr_gp import finetune
+from udsr_cli.proposers.dsr_gp.settings import DsrSettings, SearchSettings
+from udsr_cli.proposers.warm_up import prepare_kernels
 
 OPERATORS = (op.ADD, op.SUB, op.MUL, op.DIV, op.SQUARE, op.SQRT, op.EXP, op.LOG, op.SIN, op.COS)
 INPUTS = 4

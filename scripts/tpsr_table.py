@@ -20,9 +20,9 @@ from udsr_cli.expression.limits import Limits
 from udsr_cli.inference.budget import Budget
 from udsr_cli.inference.front import Front
 from udsr_cli.inference.problem import make_problem, split_rows
-from udsr_cli.search.decoding.search import Decode
-from udsr_cli.search.decoding.settings import TpsrSettings
-from udsr_cli.search.warm_up import prepare_kernels
+from udsr_cli.proposers.decoding.search import Decode
+from udsr_cli.proposers.decoding.settings import TpsrSettings
+from udsr_cli.proposers.warm_up import prepare_kernels
 from udsr_cli.stages.schema import build
 
 

@@ -14,7 +14,7 @@ import torch
 
 from udsr_cli.cli.config import load_config
 from udsr_cli.cli.main import main
-from udsr_cli.models.weights import load_weights
+from udsr_cli.networks.weights import load_weights
 from udsr_cli.pretrain.batches import batches
 from udsr_cli.pretrain.record import read_metrics
 from udsr_cli.pretrain.settings import PretrainSettings

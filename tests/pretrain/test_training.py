@@ -9,7 +9,7 @@ import pytest
 import torch
 
 from udsr_cli.errors import UsageError
-from udsr_cli.models.weights import load_weights
+from udsr_cli.networks.weights import load_weights
 from udsr_cli.pretrain.controller_task import advantages
 from udsr_cli.pretrain.loop import train
 from udsr_cli.pretrain.optimiser import OptimiserSettings

@@ -12,7 +12,7 @@ from udsr_cli.pretrain.transformer.laws import draw_law
 from udsr_cli.pretrain.transformer.settings import TransformerSettings
 from udsr_cli.pretrain.transformer.skeletons import skeleton
 from udsr_cli.pretrain.transformer.task import TransformerTask
-from udsr_cli.search.decoding.fitter import Fitter
+from udsr_cli.proposers.decoding.fitter import Fitter
 
 
 def test_the_papers_problems_use_every_input_on_standardised_rows():

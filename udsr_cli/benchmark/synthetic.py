@@ -6,7 +6,7 @@ import numpy as np
 
 from udsr_cli.benchmark.laws import Case
 from udsr_cli.expression.formula import Floats, Formula
-from udsr_cli.models.transformer.sizes import MAX_INPUTS
+from udsr_cli.networks.transformer.sizes import MAX_INPUTS
 from udsr_cli.pretrain.transformer.end_to_end import draw_formula, draw_inputs
 
 PROBLEMS = 400

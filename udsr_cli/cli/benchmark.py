@@ -74,7 +74,7 @@ def _task(settings: BenchmarkSettings, job: Job) -> None:
 
 def _compile(job: Job) -> None:
     """Here and not in the workers, which have no way to say why they are slow to start."""
-    from udsr_cli.search.warm_up import prepare_kernels
+    from udsr_cli.proposers.warm_up import prepare_kernels
 
     with nullcontext() if job.in_sweep else ending_at_once():
         prepare_kernels(lambda: job.console.print(COMPILING))

@@ -7,7 +7,7 @@ import sys
 from udsr_cli.cli.config import take_out
 from udsr_cli.cli.display import answer_line, parameter_lines
 from udsr_cli.cli.keys import read_keys
-from udsr_cli.search.warm_up import prepare_kernels
+from udsr_cli.proposers.warm_up import prepare_kernels
 from udsr_cli.stages.fit import FitSettings, fit
 from udsr_cli.stages.progress import COMPILING
 

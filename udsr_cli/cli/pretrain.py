@@ -30,7 +30,7 @@ def _task(settings: PretrainSettings, job: Job) -> None:
     from udsr_cli.pretrain.devices import process_rank
     from udsr_cli.pretrain.loop import train
     from udsr_cli.pretrain.tasks import make_task
-    from udsr_cli.search.warm_up import prepare_kernels
+    from udsr_cli.proposers.warm_up import prepare_kernels
 
     lines, first = PlainLines(job), process_rank() == 0
     prepare_kernels(lambda: lines.say(COMPILING))

@@ -67,7 +67,7 @@ def _task(command: str, source: Path, settings: Settings, job: Job) -> None:
 
 def _compile(job: Job) -> None:
     """A first compile is long and leaves nothing to save, so Ctrl-C does not wait for it."""
-    from udsr_cli.search.warm_up import prepare_kernels
+    from udsr_cli.proposers.warm_up import prepare_kernels
 
     def announce() -> None:
         PlainLines(job).say(COMPILING)

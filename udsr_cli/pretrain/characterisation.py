@@ -8,12 +8,12 @@ import numpy as np
 from udsr_cli.expression.formula import Floats
 from udsr_cli.expression.limits import Limits
 from udsr_cli.inference.problem import Problem
-from udsr_cli.models.conditioned import Pretrained
-from udsr_cli.models.finetuning import ControllerTuner
-from udsr_cli.search.finetune import search_grammar
-from udsr_cli.search.population import Population, empty_population
-from udsr_cli.search.scoring import Scorer
-from udsr_cli.search.settings import LinearSettings, SearchSettings
+from udsr_cli.networks.conditioned import Pretrained
+from udsr_cli.networks.finetuning import ControllerTuner
+from udsr_cli.proposers.dsr_gp.finetune import search_grammar
+from udsr_cli.proposers.dsr_gp.population import Population, empty_population
+from udsr_cli.proposers.dsr_gp.scoring import Scorer
+from udsr_cli.proposers.dsr_gp.settings import LinearSettings, SearchSettings
 
 MEASURES = ("mean reward", "top 5% reward", "entropy", "top 5% entropy")
 

@@ -10,7 +10,14 @@ import numpy as np
 import torch
 
 from udsr_cli.errors import UsageError
-from udsr_cli.models.weights import WEIGHTS, Weights, arrays_of, load_weights, reading, save_weights
+from udsr_cli.networks.weights import (
+    WEIGHTS,
+    Weights,
+    arrays_of,
+    load_weights,
+    reading,
+    save_weights,
+)
 from udsr_cli.pretrain.record import METRICS, Record, write_metrics
 from udsr_cli.pretrain.settings import MODELS, PretrainSettings
 from udsr_cli.pretrain.task import Task

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from udsr_cli.errors import require_between, require_one_of
-from udsr_cli.models.settings import NetworkSettings
+from udsr_cli.networks.settings import NetworkSettings
 from udsr_cli.pretrain.optimiser import OptimiserSettings
 
 

@@ -12,17 +12,17 @@ from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats
 from udsr_cli.expression.interpreter import Ints, Tokens
 from udsr_cli.expression.sampling import Trace, sample_trees, trace_trees
-from udsr_cli.models.conditioned import ConditionedController
-from udsr_cli.models.controller import State, hierarchical_entropy
-from udsr_cli.models.encoder_inputs import EncoderInputs, encoder_inputs
+from udsr_cli.networks.conditioned import ConditionedController
+from udsr_cli.networks.controller import State, hierarchical_entropy
+from udsr_cli.networks.encoder_inputs import EncoderInputs, encoder_inputs
 from udsr_cli.pretrain.controller_settings import ControllerSettings
 from udsr_cli.pretrain.problems.drafts import N_TOKENS, uniform_arity
 from udsr_cli.pretrain.problems.generator import Generator, Problems
 from udsr_cli.pretrain.task import Figures
-from udsr_cli.search.dsr import rewards
-from udsr_cli.search.population import Population, empty_population
-from udsr_cli.search.scoring import Scorer
-from udsr_cli.search.settings import LinearSettings, SearchSettings
+from udsr_cli.proposers.dsr_gp.dsr import rewards
+from udsr_cli.proposers.dsr_gp.population import Population, empty_population
+from udsr_cli.proposers.dsr_gp.scoring import Scorer
+from udsr_cli.proposers.dsr_gp.settings import LinearSettings, SearchSettings
 
 # Training draws from streams with a spawn key, so no seed reaches these problems.
 _VALIDATION_SEED = 1

@@ -51,19 +51,19 @@ class Stage:
 
 
 def _closed_forms(front: "Front", settings: Settings, rng: np.random.Generator) -> Search:
-    from udsr_cli.search.closed_forms.solver import ClosedForms
+    from udsr_cli.proposers.closed_forms.solver import ClosedForms
 
     return ClosedForms(front, settings.lm, rng)
 
 
 def _decode(front: "Front", settings: Settings, rng: np.random.Generator) -> Search:
-    from udsr_cli.search.decoding.search import Decode
+    from udsr_cli.proposers.decoding.search import Decode
 
     return Decode(front, settings.tpsr, rng)
 
 
 def _finetune(front: "Front", settings: Settings, rng: np.random.Generator) -> Search:
-    from udsr_cli.search.alternation import Alternation
+    from udsr_cli.proposers.dsr_gp.alternation import Alternation
 
     return Alternation(front, settings, rng, settings.threads or available_cores())
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from udsr_cli.inference.budget import Budget
 from udsr_cli.inference.front import Front
-from udsr_cli.simplify.combine import combine
+from udsr_cli.proposers.simplify.combine import combine
 from udsr_cli.stages.folder import Arrays
 from udsr_cli.stages.graph import COMBINE, SIMPLIFY, Search, Stage
 from udsr_cli.stages.patience import Patience

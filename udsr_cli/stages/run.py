@@ -18,8 +18,8 @@ from udsr_cli.inference.budget import Budget
 from udsr_cli.inference.front import Front
 from udsr_cli.inference.judge import Fit
 from udsr_cli.inference.problem import Problem, make_problem, split_rows
-from udsr_cli.search.catalogue.entries import read_catalogue
-from udsr_cli.simplify.tree import Node, Tree
+from udsr_cli.proposers.catalogue.entries import read_catalogue
+from udsr_cli.proposers.simplify.tree import Node, Tree
 from udsr_cli.stages.folder import PROGRESS, Arrays, RunFolder
 from udsr_cli.stages.graph import COMBINE, SIMPLIFY, Stage
 from udsr_cli.stages.progress import Best, Observer, Progress

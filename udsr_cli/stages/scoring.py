@@ -18,8 +18,8 @@ from udsr_cli.inference.model import Model
 from udsr_cli.inference.problem import Problem
 from udsr_cli.inference.ranking import rank
 from udsr_cli.inference.readable import named
-from udsr_cli.search.catalogue.entries import Entry
-from udsr_cli.search.catalogue.search import identify
+from udsr_cli.proposers.catalogue.entries import Entry
+from udsr_cli.proposers.catalogue.search import identify
 from udsr_cli.stages.result import Member, NoFormula, Rival
 from udsr_cli.stages.settings import Settings
 

@@ -12,9 +12,9 @@ from udsr_cli.errors import UsageError, require_one_of
 from udsr_cli.expression.limits import Limits, LimitSettings
 from udsr_cli.inference.noise import LOSSES
 from udsr_cli.inference.settings import AnswerSettings
-from udsr_cli.search.decoding.settings import TpsrSettings
-from udsr_cli.search.settings import SearchSettings
-from udsr_cli.simplify.settings import SimplifySettings
+from udsr_cli.proposers.decoding.settings import TpsrSettings
+from udsr_cli.proposers.dsr_gp.settings import SearchSettings
+from udsr_cli.proposers.simplify.settings import SimplifySettings
 from udsr_cli.stages.schema import build, flatten, keys_of
 
 # A wheel holds conf/ inside the package, and a clone beside it.

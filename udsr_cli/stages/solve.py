@@ -21,11 +21,11 @@ from udsr_cli.data.table import Table
 from udsr_cli.errors import UsageError
 from udsr_cli.inference.budget import Budget
 from udsr_cli.inference.required import idle_inputs
-from udsr_cli.search.catalogue.search import consult
-from udsr_cli.search.warm_up import prepare_kernels
-from udsr_cli.simplify.recursion import simplify
-from udsr_cli.simplify.shortening import shorten
-from udsr_cli.simplify.units import parse_units
+from udsr_cli.proposers.catalogue.search import consult
+from udsr_cli.proposers.simplify.recursion import simplify
+from udsr_cli.proposers.simplify.shortening import shorten
+from udsr_cli.proposers.simplify.units import parse_units
+from udsr_cli.proposers.warm_up import prepare_kernels
 from udsr_cli.stages.folder import RESULT, RunFolder
 from udsr_cli.stages.graph import CATALOGUE, COMBINE, SIMPLIFY, STAGES, Stage, plan
 from udsr_cli.stages.guesses import offer_guesses, parse_guess

@@ -12,7 +12,7 @@ from udsr_cli.expression.grammar import Grammar, make_grammar
 from udsr_cli.expression.grammar_settings import GrammarSettings
 from udsr_cli.expression.interpreter import Flags, Ints, Tokens, evaluate_batch
 from udsr_cli.expression.limits import Limits
-from udsr_cli.models.settings import MAX_INPUTS
+from udsr_cli.networks.settings import MAX_INPUTS
 
 N_TOKENS = op.VARIABLE + MAX_INPUTS
 ARITIES = np.array([op.arity(token) for token in range(N_TOKENS)])

@@ -11,8 +11,8 @@ from udsr_cli.expression.interpreter import Flags, Ints, Tokens
 from udsr_cli.expression.limits import Limits
 from udsr_cli.expression.sampling import GrammarCheck
 from udsr_cli.inference.problem import Problem, Rows
-from udsr_cli.models.encoder_inputs import input_order
-from udsr_cli.models.settings import MAX_INPUTS
+from udsr_cli.networks.encoder_inputs import input_order
+from udsr_cli.networks.settings import MAX_INPUTS
 from udsr_cli.pretrain.problems.drafts import full_grammar, token_mask
 from udsr_cli.pretrain.problems.labels import label
 from udsr_cli.pretrain.problems.laws import LENGTHS, draw_laws

@@ -12,7 +12,7 @@ from udsr_cli.expression.grammar import Grammar
 from udsr_cli.expression.grammar_settings import GrammarSettings
 from udsr_cli.expression.interpreter import Flags, Ints, Tokens
 from udsr_cli.expression.sampling import sample_trees
-from udsr_cli.models.settings import MAX_INPUTS
+from udsr_cli.networks.settings import MAX_INPUTS
 from udsr_cli.pretrain.problems.drafts import (
     ARITIES,
     MONOMIALS,

@@ -7,7 +7,7 @@ from udsr_cli.expression.formula import Floats
 from udsr_cli.expression.grammar import Grammar
 from udsr_cli.expression.interpreter import Flags
 from udsr_cli.expression.sampling import sample_trees
-from udsr_cli.models.settings import MAX_INPUTS
+from udsr_cli.networks.settings import MAX_INPUTS
 from udsr_cli.pretrain.problems.drafts import MONOMIALS, Drafts, tabulate, token_mask, uniform_arity
 
 _LARGEST_TARGET = 100.0

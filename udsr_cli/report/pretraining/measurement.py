@@ -8,8 +8,8 @@ import numpy as np
 from udsr_cli.benchmark.protocol import make_instance
 from udsr_cli.benchmark.suites import load_suite
 from udsr_cli.inference.problem import Problem, make_problem, split_rows
-from udsr_cli.models.conditioned import Pretrained
-from udsr_cli.models.settings import MAX_INPUTS
+from udsr_cli.networks.conditioned import Pretrained
+from udsr_cli.networks.settings import MAX_INPUTS
 from udsr_cli.pretrain.characterisation import Characterisation, characterise
 from udsr_cli.pretrain.problems.generator import Generator
 from udsr_cli.pretrain.record import Record

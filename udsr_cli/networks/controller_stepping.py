@@ -1,0 +1,64 @@
+"""The pre-trained LSTM controller as a `SequenceModel`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from udsr_cli.expression import operators as op
+from udsr_cli.expression.formula import Floats
+from udsr_cli.expression.grammar import Grammar
+from udsr_cli.expression.grammar_settings import GrammarSettings
+from udsr_cli.expression.sampling import trace_trees
+from udsr_cli.inference.problem import Rows
+from udsr_cli.networks.conditioned import Pretrained
+from udsr_cli.networks.controller import Controller, State, one_thread
+from udsr_cli.networks.settings import MAX_INPUTS
+
+
+class _State(NamedTuple):
+    controller: Controller
+    grammar: Grammar
+    tokens: tuple[int, ...]
+    memory: State
+    logits: Floats
+
+
+class ControllerModel:
+    max_inputs = MAX_INPUTS
+    max_length = GrammarSettings.max_length
+
+    def __init__(self, path: Path) -> None:
+        self._pretrained = Pretrained(path)
+
+    def start(self, rows: Rows, grammar: Grammar) -> _State:
+        # The controller learnt its logits as an addition to the prior on length.
+        grammar = grammar._replace(soft_length_weight=0.5 / GrammarSettings.soft_length_variance)
+        start = self._pretrained.start(rows, grammar)
+        return _step(start.controller, grammar, (), start.state)
+
+    def advance(self, states: Sequence[_State], tokens: Sequence[int]) -> list[_State]:
+        return [
+            _step(state.controller, state.grammar, (*state.tokens, token), state.memory)
+            for state, token in zip(states, tokens, strict=True)
+        ]
+
+    def formula(self, state: _State, last: int) -> None:
+        return None
+
+
+@torch.inference_mode()
+def _step(
+    controller: Controller, grammar: Grammar, tokens: tuple[int, ...], memory: State
+) -> _State:
+    sequence = np.array([[*tokens, op.VARIABLE]], dtype=np.int16)
+    trace = trace_trees(grammar, sequence, np.array([len(tokens) + 1]))
+    observation = torch.zeros(1, 1, 2, controller.n_tokens + 1)
+    observation[0, 0, 0, trace.parents[0, -1] + 1] = 1
+    observation[0, 0, 1, trace.siblings[0, -1] + 1] = 1
+    with one_thread():
+        output, after = controller.lstm(observation.flatten(2), (memory[0][None], memory[1][None]))
+        logits = controller.head(output)[0, 0].numpy() + trace.priors[0, -1]
+    return _State(controller, grammar, tokens, (after[0][0], after[1][0]), logits)

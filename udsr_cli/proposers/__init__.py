@@ -1,0 +1,1 @@
+"""The methods that suggest formulas, a folder each."""

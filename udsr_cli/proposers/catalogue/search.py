@@ -1,0 +1,130 @@
+"""Fitting the standard models to a table, and finding the one that an answer is a case of."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import combinations, permutations
+
+import numpy as np
+
+from udsr_cli.expression import algebra
+from udsr_cli.expression import operators as op
+from udsr_cli.expression.formula import Formula, variable
+from udsr_cli.inference.budget import Budget
+from udsr_cli.inference.front import Front
+from udsr_cli.inference.judge import Fit, Judge
+from udsr_cli.inference.model import Model
+from udsr_cli.inference.problem import Rows
+from udsr_cli.inference.refine import REACH, hurdle, refine
+from udsr_cli.inference.starts import Starts
+from udsr_cli.proposers.catalogue.entries import INPUTS, Entry
+
+FOUND_BY = "catalogue"
+_ROWS, _EFFORT, _MOST_INPUTS = 96, 16, 4
+# Where the staples' error is this many times the answer's, the inputs that they lack matter.
+_HOPELESS = 3.0
+_FAR = 10.0
+
+
+@np.errstate(all="ignore")
+def consult(front: Front, entries: list[Entry], rng: np.random.Generator, budget: Budget) -> None:
+    """Offer the front each model in each of the likeliest inputs, the staples first."""
+    problem, judge = front.problem, front.judge
+    # Between the two weightings, so that a start is good for either.
+    weights = np.sqrt(problem.train.weights * problem.views[-1].train.weights)
+    rows = replace(problem.train, weights=weights).take(slice(_ROWS))
+    likeliest, starts = _by_dependence(problem.quick)[:_MOST_INPUTS], {}
+    least: dict[tuple[int, ...], float] = {}
+    for entry in entries:
+        width = len(entry.model.formula.variables)
+        for inputs in combinations(likeliest, width):
+            is_late = entry.model.nats != entries[0].model.nats and width < problem.n_inputs
+            bar = front.misfit_at(front.limits.max_size) + math.log(_HOPELESS)
+            if is_late and least.get(inputs, -math.inf) > bar:
+                continue
+            for model in _placed(entry, inputs, problem.n_inputs):
+                if budget.exhausted or front.exact:
+                    return
+                if not front.limits.admits(model.formula, 0) or model.count > len(rows) - 2:
+                    continue
+                budget.spend(1 + _EFFORT * (model.count - len(model.linear)) // 2)
+                if inputs not in starts:
+                    starts[inputs] = Starts(rows, inputs, rng)
+                model, error = starts[inputs].best(model, _EFFORT, positive=entry.positive)
+                model, misfit = judge.sketch(model) if error < math.inf else (model, math.inf)
+                least[inputs] = min(misfit, least.get(inputs, math.inf))
+                if misfit < hurdle(front, model.formula) + 0.3:
+                    _offer(front, entry, judge.settle(model, 3))
+
+
+def _offer(front: Front, entry: Entry, model: Model) -> None:
+    fit = front.judge.assess(model, FOUND_BY)
+    if fit and _is_a_case(entry, fit, front.judge.rows) and not fit.exact:
+        front.insert(fit)
+    # With a parameter snapped or pruned it is another form, and may be a better one.
+    if fit and (fit.error < 1e-6 or not front.best or fit.score < front.best.score + 2 * REACH):
+        refine(front, model.formula, FOUND_BY)
+
+
+@np.errstate(all="ignore")
+def identify(fit: Fit, entries: list[Entry], judge: Judge, rng: np.random.Generator) -> Fit:
+    """Under the name of the simplest model that has the same curve, and if it can in its form."""
+    rows, inputs = judge.rows.take(slice(_ROWS)), sorted(fit.formula.variables)
+    if fit.model.title or not 0 < len(inputs) <= len(INPUTS):
+        return fit
+    curve = Rows(rows.X, fit.formula.evaluate(rows.X), rows.weights)
+    starts, most = Starts(curve, inputs, rng), min(len(fit.formula.constants) + 2, len(rows) - 2)
+    for entry in sorted(entries, key=lambda entry: entry.model.count):
+        formula, count = entry.model.formula, entry.model.count
+        alike = len(formula.variables) == len(inputs) and _curves(formula) == _curves(fit.formula)
+        for model in _placed(entry, inputs, len(rows.columns)) if alike else ():
+            if not fit.model.count <= count <= most:
+                break
+            model, error = starts.best(model, _EFFORT // 2, positive=entry.positive)
+            match = judge.assess(model, fit.found_by, final=True) if error < 1e-11 else None
+            if (
+                match
+                and _is_a_case(entry, match, judge.rows)
+                and np.abs(model.values / match.deviations).min() > 1e-4
+            ):
+                if count == fit.model.count and not fit.exact and fit.model.nats is None:
+                    return match if match.size <= judge.limits.max_size else fit
+                return replace(fit, model=replace(fit.model, title=model.title))
+    return fit
+
+
+def _is_a_case(entry: Entry, fit: Fit, rows: Rows) -> bool:
+    """A model whose parameter has the wrong sign, or has run away, is another curve."""
+    known = fit.deviations < np.inf
+    known[entry.positive] = (fit.deviations < 1.5 * fit.model.values)[entry.positive]
+    # A knee or a centre that far beyond the data was never seen: only a limit of the model was.
+    sizes = np.abs(rows.X[:, sorted(fit.formula.variables)]).max(axis=0)
+    for k, units in enumerate(() if fit.dimensions is None else fit.dimensions.round(2)):
+        if -units[:-1].min() == 1 == np.abs(units).sum() and fit.model.roles[k] != "rate":
+            known[k] &= abs(fit.model.values[k]) < _FAR * sizes[units.argmin()]
+    return bool(known.all())
+
+
+def _placed(entry: Entry, inputs: Sequence[int], of: int) -> Iterator[Model]:
+    """The model in each order of the inputs that makes it another, priced for that choice."""
+    model = entry.model
+    orders: dict[Formula | None, Formula] = {}
+    for order in permutations(inputs):
+        formula = model.formula.substitute([variable(i) for i in order])
+        # Parameters all alike, so that a*x + b*z and a*z + b*x are one.
+        alike = replace(model, formula=formula).with_values([math.e] * model.count).formula
+        shape = algebra.tidy(alike) if len(inputs) > 1 else None
+        orders.setdefault(shape, formula)
+    nats = (model.nats or 0) + math.log(math.comb(of, len(inputs)) * len(orders))
+    return (replace(model, formula=formula, nats=nats) for formula in orders.values())
+
+
+def _curves(formula: Formula) -> set[int]:
+    return {op.SIN if t == op.COS else t for t in formula.tokens if op.EXP <= t < op.CONST}
+
+
+def _by_dependence(rows: Rows) -> list[int]:
+    """The inputs that vary, first those along which the target's rank changes most smoothly."""
+    ranks = rows.y.argsort().argsort()
+    roughness = [np.square(np.diff(ranks[x.argsort(kind="stable")])).sum() for x in rows.columns]
+    return [int(i) for i in np.argsort(roughness, kind="stable") if np.ptp(rows.columns[i])]

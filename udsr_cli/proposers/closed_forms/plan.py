@@ -1,0 +1,117 @@
+"""The order in which the families are tried: the cheapest and likeliest first."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+
+from udsr_cli.expression.formula import variable
+from udsr_cli.inference.problem import Rows
+from udsr_cli.proposers.closed_forms.settings import FUNCTIONS, ClosedFormSettings
+from udsr_cli.proposers.closed_forms.survey import View, survey
+
+WAVES = ("sin", "cos")
+# Under the other rare transforms, only the null vector is tried.
+_WORTH_A_SEARCH = ("reciprocal", "log1m", "logit", "log1p_reciprocal", "atanh", "sin", "cos", "tan")
+
+
+class Method(Enum):
+    POWER_PRODUCT = auto()
+    LINEAR_MODELS = auto()
+    POLYNOMIAL = auto()
+    NULL_VECTOR = auto()
+    LATTICE = auto()
+
+
+class Arguments(Enum):
+    """What the functions are applied to."""
+
+    INPUTS = auto()
+    COMPOUNDS = auto()
+    RATES = auto()
+
+
+@dataclass(frozen=True)
+class Attempt:
+    method: Method
+    view: View
+    transform: str = "identity"
+    functions: tuple[str, ...] = ()
+    arguments: Arguments = Arguments.INPUTS
+    rational: bool = True
+    centred: bool = False
+    rounds: int = 4
+
+
+def attempts(rows: Rows, settings: ClosedFormSettings) -> Iterator[Attempt]:
+    """What the settings leave of the plan. It depends on the rows alone, so it can be replayed."""
+    switches = {
+        Method.POWER_PRODUCT: settings.power_products,
+        Method.LINEAR_MODELS: settings.sparse_sums,
+        Method.POLYNOMIAL: True,
+        Method.NULL_VECTOR: settings.sparse_sums or settings.rational,
+        Method.LATTICE: settings.sparse_sums or settings.rational,
+    }
+    for attempt in _plan(rows, settings):
+        functions = tuple(name for name in attempt.functions if name in settings.functions)
+        if (
+            switches[attempt.method]
+            and attempt.transform in ("identity", *settings.transforms)
+            and (functions or not attempt.functions)
+            and (settings.rates or attempt.arguments is not Arguments.RATES)
+            and (settings.centring or not attempt.centred)
+        ):
+            rational = attempt.rational and settings.rational
+            yield replace(attempt, functions=functions, rational=rational)
+
+
+def _plan(rows: Rows, settings: ClosedFormSettings) -> Iterator[Attempt]:
+    everything = View(tuple(map(variable, range(rows.X.shape[1]))))
+    # Under the robust loss each attempt leaves out what the best formula so far calls outliers.
+    repeats = 3 if rows.robust else 1
+    yield from [Attempt(Method.POWER_PRODUCT, everything)] * repeats
+    yield from [Attempt(Method.POLYNOMIAL, everything)] * repeats
+    yield Attempt(Method.LINEAR_MODELS, everything)
+
+    narrowest, *wider = survey(rows, settings.power_products)
+    yield from _likely(narrowest, repeats)
+    # The survey can be wrong about what to leave out.
+    for view in wider:
+        yield Attempt(Method.NULL_VECTOR, view)
+        yield Attempt(Method.NULL_VECTOR, view, "square")
+    yield from _less_likely(narrowest, settings)
+    for view in wider[:2]:
+        yield Attempt(Method.LATTICE, view)
+        yield Attempt(Method.LATTICE, view, functions=WAVES, rounds=3)
+
+
+def _likely(view: View, repeats: int) -> Iterator[Attempt]:
+    null, lattice = Attempt(Method.NULL_VECTOR, view), Attempt(Method.LATTICE, view)
+    plain = replace(lattice, rational=False)
+    yield null
+    yield replace(null, centred=True)
+    yield replace(null, transform="square")
+    yield from [plain] * repeats
+    yield replace(plain, transform="log", rounds=3)
+    yield from [replace(lattice, rounds=3)] * repeats
+    yield replace(lattice, transform="square", rounds=3)
+    yield replace(plain, functions=WAVES, rounds=3)
+
+
+def _less_likely(view: View, settings: ClosedFormSettings) -> Iterator[Attempt]:
+    null, lattice = Attempt(Method.NULL_VECTOR, view), Attempt(Method.LATTICE, view)
+    plain = replace(lattice, rational=False)
+    rare = [name for name in settings.transforms if name not in ("square", "log", "reciprocal")]
+    yield from (replace(null, transform=name) for name in ("log", *rare))
+    yield from (replace(plain, transform=name, rounds=2) for name in _WORTH_A_SEARCH)
+    yield replace(lattice, transform="exp", rounds=3)  # the target may be a logarithm
+    yield replace(plain, centred=True)
+    yield replace(plain, functions=WAVES, arguments=Arguments.COMPOUNDS, rounds=3)
+    yield replace(lattice, functions=("exp",), arguments=Arguments.RATES, rounds=2)
+    yield replace(plain, functions=WAVES, arguments=Arguments.RATES, rounds=2)
+    yield replace(lattice, functions=FUNCTIONS, rounds=3)
+    functions = ("exp", "log") if len(view.inputs) <= 2 else ("log",)
+    yield replace(plain, functions=functions, arguments=Arguments.COMPOUNDS, rounds=3)
+    if len(view.inputs) == 1:
+        yield replace(
+            plain, transform="log", functions=("exp",), arguments=Arguments.RATES, rounds=2
+        )

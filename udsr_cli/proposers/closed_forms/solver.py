@@ -1,0 +1,83 @@
+"""The `linear` stage on one problem."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+
+import numpy as np
+
+from udsr_cli.expression.interpreter import evaluate
+from udsr_cli.inference.budget import Budget
+from udsr_cli.inference.front import Front
+from udsr_cli.inference.problem import Rows
+from udsr_cli.proposers.closed_forms.attempt import Trial
+from udsr_cli.proposers.closed_forms.plan import attempts
+from udsr_cli.proposers.dsr_gp.settings import LinearSettings
+
+_ROWS = 1000
+_INLIERS = 0.75
+
+
+class ClosedForms:
+    """Works through the plan in short steps, and offers what it finds to the front."""
+
+    def __init__(self, front: Front, settings: LinearSettings, rng: np.random.Generator) -> None:
+        self.front = front
+        self.settings = settings
+        self._seed = int(rng.integers(2**63))
+        self._attempt = 0  # how many are done
+        self._step = 0  # how many of the next one's steps are done
+        self._rows = np.empty(0, dtype=np.intp)  # which rows it works on
+        self._done = False
+        self._steps = self._work()
+
+    @property
+    def finished(self) -> bool:
+        return self._done or self.front.exact
+
+    def run(self, budget: Budget) -> None:
+        """Go on until finished, or until a step exhausts the budget."""
+        # Trial terms overflow and divide by zero as a matter of course, and lose for it.
+        with np.errstate(all="ignore"):
+            while not self.finished and not budget.exhausted:
+                budget.spend(next(self._steps, 0))
+
+    def state(self) -> dict[str, np.ndarray]:
+        place = [self._seed, self._attempt, self._step, self._done]
+        return {"place": np.array(place, dtype=np.int64), "rows": self._rows}
+
+    def restore(self, state: dict[str, np.ndarray]) -> None:
+        self._seed, self._attempt, self._step, done = state["place"].tolist()
+        self._rows, self._done = state["rows"], bool(done)
+        self._steps = self._work()
+
+    def _work(self) -> Iterator[int]:
+        train = self.front.problem.train
+        for attempt in islice(attempts(train, self.settings.forms), self._attempt, None):
+            if not self._step:
+                self._rows = self._draw_rows()
+            trial = Trial(attempt, self._sample(), self.front, self.settings)
+            # An attempt that was paused in another process repeats its first steps, unpaid.
+            with suppress(np.linalg.LinAlgError):  # degenerate terms cost only their attempt
+                for evaluations in islice(trial.steps(), self._step, None):
+                    self._step += 1
+                    yield evaluations
+            self._attempt, self._step = self._attempt + 1, 0
+        self._done = True
+
+    def _sample(self) -> Rows:
+        """Weighted as the answer's noise calls for, and denoised if that can be."""
+        best, denoised = self.front.best, self.front.denoised
+        is_relative = bool(best and best.is_relative)
+        rows = (denoised or self.front.problem).views[-is_relative].train
+        return rows if denoised else rows.take(self._rows)
+
+    def _draw_rows(self) -> np.ndarray:
+        """A fresh sample for each attempt, so that one unlucky sample does not fail them all."""
+        train, best = self.front.problem.train, self.front.best
+        order = np.random.default_rng([self._seed, self._attempt]).permutation(len(train))[:_ROWS]
+        if not train.robust:
+            return order
+        prediction = train.centre if best is None else evaluate(best.formula, train.columns)
+        residuals = np.abs((train.y - prediction) * train.weights)[order]
+        return order[residuals <= np.quantile(residuals, _INLIERS)]

@@ -1,0 +1,93 @@
+"""Bags: the rows and columns of a problem that the model sees at one time."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from udsr_cli.expression import operators as op
+from udsr_cli.expression.formula import Floats, Formula, variable
+from udsr_cli.expression.grammar import make_grammar
+from udsr_cli.expression.grammar_settings import GrammarSettings
+from udsr_cli.inference.front import Front
+from udsr_cli.inference.problem import Rows
+from udsr_cli.networks.sequence_model import SequenceModel
+from udsr_cli.proposers.decoding.fitter import Fit, Fitter
+from udsr_cli.proposers.decoding.sequences import Context, Prefix
+from udsr_cli.proposers.decoding.settings import TpsrSettings
+
+BAG_ROWS = 200
+_RANKING_CELLS = 50_000  # about a tenth of a second
+
+
+def choose_inputs(rows: Rows, most: int, required: frozenset[int]) -> np.ndarray:
+    """The columns that the target depends on most, by whatever function, and those required.
+
+    Extremely randomised trees see interactions too, which a correlation of any kind would miss.
+    """
+    if rows.X.shape[1] <= most:
+        return np.arange(rows.X.shape[1])
+    from sklearn.ensemble import ExtraTreesRegressor
+
+    rows = rows.take(slice(max(BAG_ROWS, _RANKING_CELLS // rows.X.shape[1])))
+    forest = ExtraTreesRegressor(20, min_samples_leaf=5, random_state=0)
+    importance = forest.fit(_ranks(rows.X), _ranks(rows.y)).feature_importances_
+    importance[list(required)] += 2
+    return np.sort(np.argsort(-importance, kind="stable")[:most])
+
+
+def _ranks(values: Floats) -> Floats:
+    from scipy.stats import rankdata
+
+    return rankdata(values, axis=0)
+
+
+class Bag:
+    """The first bags are consecutive rows. Once those run out, they are drawn at random."""
+
+    def __init__(
+        self,
+        front: Front,
+        model: SequenceModel,
+        columns: np.ndarray,
+        settings: TpsrSettings,
+        number: int,
+        seed: int,
+    ) -> None:
+        train, rng = front.problem.train, np.random.default_rng([seed, number])
+        if not number or (number + 1) * BAG_ROWS <= len(train):
+            rows = train.take(slice(number * BAG_ROWS, (number + 1) * BAG_ROWS))
+        else:
+            rows = train.take(rng.permutation(len(train))[: min(BAG_ROWS, 1 + len(train) * 7 // 8)])
+        # The model writes the inputs in their order, so another order gives another search.
+        self._columns = (rng.permutation(columns) if number else columns).tolist()
+        rows = replace(rows, X=rows.X[:, self._columns])
+        required = (i for i, column in enumerate(self._columns) if column in front.limits.required)
+        limits = replace(front.limits, required=frozenset(required))
+        rules = GrammarSettings(
+            max_length=min(model.max_length, 256),
+            max_constants=32,
+            uniform_arity=False,
+            soft_length=False,
+        )
+        grammar = make_grammar(rules, limits, len(columns), (op.CONST,))
+        self._model = model
+        plans, own_seed = settings.strategy == "mcts", int(rng.integers(2**32))
+        lam = settings.lam if plans else 0.0  # the baselines go by fit alone
+        self._fitter = Fitter(rows, front.problem.tolerance, limits, lam, own_seed)
+        # Bags of one table look alike, so without noise later ones would repeat the first search.
+        temperature = settings.temperature if plans and number else 0.0
+        self.context = Context(grammar, {(): model.start(rows, grammar)}, temperature, own_seed)
+        self.fits: dict[Prefix, Fit] = {}
+        self.leader: Fit | None = None  # the highest reward, until it is offered to the front
+        self._highest = 0.0
+
+    def fit(self, tokens: Prefix) -> Fit:
+        predicted = self._model.formula(self.context.states[tokens[:-1]], tokens[-1])
+        fit = self.fits[tokens] = self._fitter.fit(tokens, predicted)
+        if fit.reward > self._highest:
+            self.leader, self._highest = fit, fit.reward
+        return fit
+
+    def formula(self, fit: Fit) -> Formula:
+        """In the problem's own columns."""
+        return self._fitter.formula(fit).substitute([variable(i) for i in self._columns])

@@ -1,0 +1,104 @@
+"""A candidate's constants, fitted on its bag, and the reward of the paper's equation 1."""
+
+import math
+import zlib
+from typing import NamedTuple
+
+import numpy as np
+
+from udsr_cli.expression import algebra
+from udsr_cli.expression import operators as op
+from udsr_cli.expression.formula import Formula, apply, constant, variable
+from udsr_cli.expression.grammar import make_grammar
+from udsr_cli.expression.grammar_settings import GrammarSettings
+from udsr_cli.expression.limits import Limits
+from udsr_cli.inference.problem import Problem, Rows
+from udsr_cli.proposers.dsr_gp.population import Population, empty_population
+from udsr_cli.proposers.dsr_gp.scoring import Scorer
+from udsr_cli.proposers.dsr_gp.settings import ConstantSettings, LinearSettings, SearchSettings
+
+HORIZON = 200  # L
+_STARTS = 8
+_ITERATIONS = 10
+_MAX_NODES = 256
+_ARITHMETIC = (op.ADD, op.SUB, op.MUL, op.DIV, op.POW, op.NEG, op.SQUARE, op.SQRT, op.RECIPROCAL)
+
+
+class Fit(NamedTuple):
+    reward: float
+    error: float  # see `Problem.error`
+    tree: Population
+
+
+def reward(nmse: float, length: int, lam: float) -> float:
+    return 1 / (1 + nmse) + lam * math.exp(-length / HORIZON)
+
+
+def with_coefficients(skeleton: Formula) -> Formula:
+    """Gives a factor, as yet NaN, to each summand of an inner sum and each function's argument.
+
+    The summands at the top get theirs from the scorer, which solves for them.
+    """
+
+    def inner(terms: list[Formula], scaled: bool) -> Formula:
+        if len(terms) > 1 or scaled:
+            terms = [term if _has_factor(term) else math.nan * term for term in terms]
+        return sum(terms[1:], terms[0])
+
+    def visit(token: int, *arguments: list[Formula]) -> list[Formula]:
+        if token in (op.ADD, op.SUB):  # the factors carry the signs
+            return [term for terms in arguments for term in terms]
+        return [apply(token, *(inner(terms, token not in _ARITHMETIC) for terms in arguments))]
+
+    first, *others = skeleton.fold(lambda i: [variable(i)], lambda c: [constant(c)], visit)
+    return sum(others, first)
+
+
+def _has_factor(term: Formula) -> bool:
+    return term.tokens[:2] in ((op.CONST,), (op.MUL, op.CONST), (op.DIV, op.CONST))
+
+
+class Fitter:
+    """A fit depends on the bag and the tokens alone, so that no cache can change it."""
+
+    def __init__(self, rows: Rows, tolerance: float, limits: Limits, lam: float, seed: int) -> None:
+        self._limits, self._lam, self._seed, self._tolerance = limits, lam, seed, tolerance
+        settings = SearchSettings(
+            constants=ConstantSettings(iterations=_ITERATIONS), lm=LinearSettings(degree=1)
+        )
+        room = GrammarSettings(max_length=_MAX_NODES, max_constants=0)
+        grammar = make_grammar(room, Limits(limits.operators, _MAX_NODES), rows.X.shape[1], ())
+        self._scorer = Scorer(Problem(rows, tolerance), len(rows), grammar, settings)
+        # NMSE is relative to the target's mean square, and the scorer's error to its variance.
+        self._relative = rows.spread / (rows.loss(rows.y) or 1.0)
+
+    def fit(self, tokens: tuple[int, ...], predicted: Formula | None) -> Fit:
+        formula = Formula(tokens, (math.nan,) * tokens.count(op.CONST))
+        scaled = self._scorer.rules.scale_terms
+        if predicted is not None:
+            formula = predicted if len(predicted.tokens) <= _MAX_NODES else formula
+        elif scaled and 3 * len(tokens) <= _MAX_NODES:
+            formula = with_coefficients(formula)
+        length = len(formula.tokens)
+        trees = empty_population(_STARTS if formula.constants else 1, length)
+        trees.tokens[:], trees.lengths[:] = formula.tokens, length
+        # The first start is the model's, or ones. The scorer draws the others to suit the data.
+        trees.values[0, trees.tokens[0] == op.CONST] = np.nan_to_num(formula.constants, nan=1.0)
+        seed = zlib.crc32(trees.tokens[0].tobytes(), self._seed)
+        self._scorer.score(trees, 0, len(trees.lengths), seed)
+
+        best = trees.take(np.argmin(trees.errors, keepdims=True))
+        error = float(best.errors[0])
+        if not math.isfinite(error) or self._is_too_large(best):
+            return Fit(0.0, math.inf, best)
+        nmse = min(error * self._relative, 1e100) ** 2
+        return Fit(reward(nmse, len(tokens), self._lam), error, best)
+
+    def formula(self, fit: Fit) -> Formula:
+        return self._scorer.formula(fit.tree, 0)
+
+    def _is_too_large(self, tree: Population) -> bool:
+        """The grammar counts tokens, not coefficients. An exact fit may yet shed those."""
+        if 4 * tree.lengths[0] + 2 <= self._limits.max_size or tree.errors[0] <= self._tolerance:
+            return False
+        return algebra.size(algebra.tidy(self._scorer.formula(tree, 0))) > self._limits.max_size

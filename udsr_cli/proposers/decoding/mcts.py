@@ -1,0 +1,83 @@
+"""Monte Carlo tree search over tokens (section 3.2 of the paper), on several bags in step."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import compress
+
+import numpy as np
+
+from udsr_cli.proposers.decoding.sequences import Context, Prefix, Sequences, Strategy, is_whole
+from udsr_cli.proposers.decoding.settings import TpsrSettings
+
+
+@dataclass(eq=False)
+class _Node:
+    prefix: Prefix
+    value: float = -math.inf  # Q: the highest reward of any sequence through it
+    visits: int = 0
+    children: list[_Node] = field(default_factory=list)
+    untried: list[int] | None = None  # the rest of its top k tokens, once they are known
+
+    def select(self, beta: float) -> list[_Node]:
+        """The path by UCT to a node that is not fully expanded, or that ends a sequence."""
+        path = [node := self]
+        while node.children and not node.untried:
+            log_visits = math.log(node.visits)
+            scores = [c.value + beta * math.sqrt(log_visits / c.visits) for c in node.children]
+            path.append(node := node.children[scores.index(max(scores))])
+        return path
+
+
+def mcts(sequences: Sequences, contexts: Sequence[Context], settings: TpsrSettings) -> Strategy:
+    roots = {context: _Node(()) for context in contexts}
+    left = dict.fromkeys(contexts, settings.rollouts)
+    while roots:
+        paths = {context: root.select(settings.beta) for context, root in roots.items()}
+        fresh = [
+            (context, path[-1])
+            for context, path in paths.items()
+            if path[-1].untried is None and not is_whole(path[-1].prefix)
+        ]
+        ranked = sequences.choices([(context, node.prefix) for context, node in fresh])
+        for (_, node), choices in zip(fresh, ranked, strict=True):
+            likely = np.exp(choices.log_p[1:]) >= settings.min_probability
+            node.untried = list(compress(choices.tokens, [True, *likely]))[: settings.k]
+
+        rollouts = [
+            (context, longer)
+            for context, path in paths.items()
+            for longer in _expanded(path, left[context])
+        ]
+        requests = [(context, path[-1].prefix) for context, path in rollouts]
+        completions = yield from sequences.complete(requests, settings.beam)
+        for (context, path), wholes in zip(rollouts, completions, strict=True):
+            value = -math.inf
+            for whole in wholes:
+                value = max(value, (yield context, whole))
+            for node in path:
+                node.value, node.visits = max(node.value, value), node.visits + 1
+            left[context] -= 1
+
+        for context in [context for context in roots if not left[context]]:
+            # The best child becomes the root, and keeps its subtree.
+            best = max(roots[context].children, key=lambda child: child.value, default=None)
+            if best is None or is_whole(best.prefix):
+                del roots[context]
+            else:
+                roots[context], left[context] = best, settings.rollouts
+
+
+def _expanded(path: list[_Node], rollouts: int) -> list[list[_Node]]:
+    """The path to each new child, or the path itself where it can go no further."""
+    node = path[-1]
+    if not node.untried:
+        return [path]
+    # No reward can turn selection away from the root's untried tokens, so they go in one batch.
+    count = rollouts if len(path) == 1 else 1
+    children = [_Node((*node.prefix, token)) for token in node.untried[:count]]
+    node.children += children
+    del node.untried[:count]
+    return [[*path, child] for child in children]

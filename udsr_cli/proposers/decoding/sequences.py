@@ -1,0 +1,111 @@
+"""Asking a model for next tokens and whole sequences, in batches and through TPSR's two caches."""
+
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from udsr_cli.expression import operators as op
+from udsr_cli.expression.formula import Floats
+from udsr_cli.expression.grammar import Grammar
+from udsr_cli.expression.sampling import trace_trees
+from udsr_cli.networks.sequence_model import SequenceModel, State
+from udsr_cli.proposers.decoding.settings import TpsrSettings
+
+Prefix = tuple[int, ...]
+
+
+class Choices(NamedTuple):
+    """The tokens that the grammar allows next, likeliest first. There may be none."""
+
+    tokens: list[int]
+    log_p: Floats
+
+
+@dataclass(eq=False)
+class Context:
+    """The model's work on one bag."""
+
+    grammar: Grammar
+    states: dict[Prefix, State]  # they hold the model's key-value cache
+    # Gumbel noise of this scale reorders the tokens. It is fixed for each prefix, as caching needs.
+    temperature: float = 0.0
+    seed: int = 0
+    top_k: dict[Prefix, Choices] = field(default_factory=dict)
+    greedy: dict[Prefix, Prefix] = field(default_factory=dict)
+
+
+Request = tuple[Context, Prefix]
+# A strategy yields each whole sequence and is sent its reward. None is only a chance to pause.
+Strategy = Generator[Request | None, float, None]
+
+
+def is_whole(prefix: Prefix) -> bool:
+    return sum(map(op.arity, prefix)) < len(prefix)
+
+
+class Sequences:
+    def __init__(self, model: SequenceModel, settings: TpsrSettings) -> None:
+        self._model, self._settings = model, settings
+
+    def choices(self, requests: Sequence[Request]) -> list[Choices]:
+        """Each prefix, but for its last token, must have been asked about before."""
+        asked = [(c, prefix) for c, prefix in dict.fromkeys(requests) if prefix not in c.top_k]
+        if steps := [(context, prefix) for context, prefix in asked if prefix]:
+            before = [context.states[prefix[:-1]] for context, prefix in steps]
+            after = self._model.advance(before, [prefix[-1] for _, prefix in steps])
+            for (context, prefix), state in zip(steps, after, strict=True):
+                context.states[prefix] = state
+        ranked = {request: _ranked(*request) for request in asked}
+        if self._settings.top_k_cache:
+            for (context, prefix), choices in ranked.items():
+                context.top_k[prefix] = choices
+        return [ranked.get((c, prefix)) or c.top_k[prefix] for c, prefix in requests]
+
+    def complete(
+        self, requests: Sequence[Request], width: int
+    ) -> Generator[None, float, list[list[Prefix]]]:
+        """Beam search from each prefix: up to `width` whole sequences, likeliest first."""
+        # Only greedy decoding ends in the same sequence from every one of its prefixes.
+        cached = width == 1 and self._settings.sequence_cache
+        beams = [
+            [(0.0, c.greedy.get(prefix, prefix) if cached else prefix)] for c, prefix in requests
+        ]
+        while True:
+            open_ = [
+                (context, prefix)
+                for (context, _), beam in zip(requests, beams, strict=True)
+                for _, prefix in beam
+                if not is_whole(prefix)
+            ]
+            if not open_:
+                break
+            answers = dict(zip(open_, self.choices(open_), strict=True))
+            for (context, _), beam in zip(requests, beams, strict=True):
+                grown = []
+                for score, prefix in beam:
+                    if (choices := answers.get((context, prefix))) is None:
+                        grown.append((score, prefix))
+                    else:
+                        best = zip(choices.tokens[:width], choices.log_p, strict=False)
+                        grown += [(score + log_p, (*prefix, token)) for token, log_p in best]
+                beam[:] = sorted(grown, reverse=True)[:width]
+            yield None
+        for (context, prefix), beam in zip(requests, beams, strict=True):
+            for _, whole in beam if cached else ():
+                context.greedy.update((whole[:n], whole) for n in range(len(prefix), len(whole)))
+        return [[whole for _, whole in beam] for beam in beams]
+
+
+def _ranked(context: Context, prefix: Prefix) -> Choices:
+    sequence = np.array([[*prefix, op.VARIABLE]], dtype=np.int16)
+    priors = trace_trees(context.grammar, sequence, np.array([len(prefix) + 1])).priors[0, -1]
+    logits = context.states[prefix].logits
+    allowed = np.flatnonzero(np.isfinite(priors + logits))
+    scores = logits[allowed]
+    if context.temperature:
+        rng = np.random.default_rng([context.seed, hash(prefix) % 2**64])
+        scores = scores + rng.gumbel(0, context.temperature, len(scores))
+    order = allowed[np.argsort(-scores, kind="stable")]
+    return Choices(order.tolist(), logits[order] - np.logaddexp.reduce(logits[order]))

@@ -1,0 +1,82 @@
+"""The `tpsr` section of the config."""
+
+import pkgutil
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from udsr_cli.errors import UsageError, require_between, require_one_of
+
+
+@dataclass
+class TpsrSettings:
+    enabled: bool = True
+    # Search by decoding alone and with the whole budget, as the paper does.
+    alone: bool = False
+    # mcts, or one of the paper's baselines: beam or sampling.
+    strategy: str = "mcts"
+    # λ, the weight of shortness in the reward.
+    lam: float = 0.1
+    # Rollouts before each token is committed, the children of a node, and the width of the beam
+    # search that completes a child.
+    rollouts: int = 3
+    k: int = 3
+    beam: int = 1
+    # A token less likely than this gets no child, unless it is the likeliest. The paper has 0.
+    min_probability: float = 0.02
+    # After the first bag, MCTS ranks tokens with noise, as sampling at this temperature would.
+    # The paper has 0.
+    temperature: float = 1.0
+    # β, the weight of exploration in UCT.
+    beta: float = 1.0
+    # The baselines' candidates for each bag.
+    candidates: int = 10
+    # The most bags of 200 rows, and the training R² after which no more are begun.
+    bags: int = 10
+    stop_r2: float = 0.99
+    top_k_cache: bool = True
+    sequence_cache: bool = True
+    # transformer or controller.
+    model: str = "transformer"
+    # One's own weights for it: a file, or the run folder of a `udsr pretrain`.
+    checkpoint: str | None = None
+    # One's own model instead: the dotted name of a class or function that takes `checkpoint`.
+    _target_: str | None = None
+
+    def __post_init__(self) -> None:
+        require_one_of("tpsr.strategy", self.strategy, ("mcts", "beam", "sampling"))
+        require_one_of("tpsr.model", self.model, ("transformer", "controller"))
+        require_between("tpsr.lam", self.lam, 0, 1000)
+        require_between("tpsr.beta", self.beta, 0, 1000)
+        require_between("tpsr.stop_r2", self.stop_r2, 0, 1)
+        require_between("tpsr.min_probability", self.min_probability, 0, 1)
+        require_between("tpsr.temperature", self.temperature, 0, 100)
+        for key in ("rollouts", "k", "beam", "candidates", "bags"):
+            require_between(f"tpsr.{key}", getattr(self, key), 1, 1000)
+        if self.alone and not self.enabled:
+            raise UsageError("tpsr.alone=true needs tpsr=on.")
+
+    @property
+    def path(self) -> Path | None:
+        return None if self.checkpoint is None else Path(self.checkpoint).expanduser()
+
+    def target(self) -> Callable[[Path | None], Any]:
+        try:
+            found = pkgutil.resolve_name(str(self._target_))
+        except (ImportError, AttributeError, ValueError) as error:
+            raise UsageError(
+                f"tpsr._target_={self._target_} cannot be imported: {error}."
+            ) from None
+        if not callable(found):
+            raise UsageError(f"tpsr._target_={self._target_} is neither a class nor a function.")
+        return found
+
+    def check(self) -> None:
+        """So that a bad model is an error even where a run ends before it decodes."""
+        from udsr_cli.networks.weights import load_weights
+
+        if self.enabled and self._target_ is not None:
+            self.target()
+        elif self.enabled and self.path is not None:
+            load_weights(self.path, self.model)

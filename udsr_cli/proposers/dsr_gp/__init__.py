@@ -1,0 +1,1 @@
+"""uDSR's stochastic search: a controller samples trees, and GP breeds them."""

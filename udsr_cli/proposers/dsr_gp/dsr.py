@@ -1,0 +1,86 @@
+"""Deep symbolic regression: sampling from the controller, and its two training objectives."""
+
+import numpy as np
+
+from udsr_cli.expression.formula import Floats
+from udsr_cli.expression.grammar import Grammar
+from udsr_cli.expression.sampling import trace_trees
+from udsr_cli.inference.problem import Problem
+from udsr_cli.networks.conditioned import Pretrained
+from udsr_cli.networks.finetuning import ControllerTuner
+from udsr_cli.networks.settings import MAX_INPUTS, LsptSettings
+from udsr_cli.proposers.dsr_gp.population import Population, empty_population, join
+from udsr_cli.proposers.dsr_gp.settings import DsrSettings
+
+_QUEUE_WEIGHT = 200.0
+
+
+def rewards(population: Population) -> Floats:
+    """1/(1 + NRMSE), with the error raised by the cost of size. An undefined tree gets 0."""
+    return 1 / (1 + np.exp(np.minimum(population.fitness, 700)))
+
+
+def risk_seeking_weights(reward: Floats, risk: float) -> tuple[np.ndarray, Floats]:
+    """The samples at or above the (1 - risk) quantile, and the weight of each one's log p."""
+    threshold = np.quantile(reward, 1 - risk, method="higher")
+    top = np.flatnonzero(reward >= threshold)
+    return top, (reward[top] - threshold) / len(top)
+
+
+class Dsr:
+    def __init__(
+        self,
+        grammar: Grammar,
+        settings: DsrSettings,
+        lspt: LsptSettings,
+        problem: Problem,
+        rng: np.random.Generator,
+    ) -> None:
+        self._grammar, self._settings, self._rng = grammar, settings, rng
+        seed = int(rng.integers(2**62))
+        self.queue = empty_population(0, grammar.max_length)
+        self.notes: list[str] = []
+        if lspt.enabled and problem.n_inputs <= MAX_INPUTS:
+            start = Pretrained(lspt.path).start(problem.train, grammar)
+            self.tuner = ControllerTuner(start.controller, start.state)
+            if start.unknown:
+                self.notes.append(
+                    f"The pre-trained controller has not seen {', '.join(start.unknown)}. "
+                    "Each started as the mean of the tokens of its arity."
+                )
+            return
+        self.tuner = ControllerTuner.untrained(len(grammar.logits), settings.hidden_size, seed)
+        if lspt.enabled:
+            self.notes.append(
+                f"The pre-trained controller takes up to {MAX_INPUTS} inputs, so the search on "
+                f"{problem.n_inputs} started from an untrained one."
+            )
+
+    def sample(self, grammar: Grammar) -> Population:
+        count = self._settings.batch_size
+        batch = empty_population(count, self._grammar.max_length)
+        tokens, batch.lengths[:] = self.tuner.sample(grammar, count, self._rng)
+        batch.tokens[:, : grammar.max_length] = tokens
+        return batch
+
+    def enqueue(self, trees: Population) -> None:
+        self.queue = join(self.queue, trees).ranked().take(slice(self._settings.queue_size))
+
+    def learn(self, trees: Population) -> None:
+        """From the scored batch and GP's elites."""
+        settings, trees = self._settings, trees.take(trees.lengths > 0)
+        if not settings.enabled or not np.isfinite(trees.fitness).any():
+            return
+        top, weights = risk_seeking_weights(rewards(trees), settings.risk)
+        entropy_weights = np.full(len(top), settings.entropy_weight / len(top))
+        examples = trees.take(top)
+        if settings.objective == "priority_queue":
+            self.enqueue(trees.take(np.argmin(trees.fitness, keepdims=True)))
+            drawn = self.queue.take(self._rng.integers(len(self.queue.lengths), size=1))
+            examples = join(examples, drawn)
+            weights = np.append(np.zeros(len(top)), _QUEUE_WEIGHT)
+            entropy_weights = np.append(entropy_weights, 0.0)
+        trace = trace_trees(self._grammar, examples.tokens, examples.lengths)
+        self.tuner.learn(
+            trace, weights, entropy_weights, settings.entropy_decay, settings.learning_rate
+        )

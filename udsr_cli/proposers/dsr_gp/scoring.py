@@ -1,0 +1,116 @@
+"""Fitting and scoring trees on a sample of rows."""
+
+import math
+from functools import reduce
+
+import numpy as np
+
+from udsr_cli.expression import operators as op
+from udsr_cli.expression.formula import Floats, Formula, constant
+from udsr_cli.expression.grammar import Grammar
+from udsr_cli.inference import least_squares as ls
+from udsr_cli.inference.bound import NODE_NATS
+from udsr_cli.inference.prior import token_prices
+from udsr_cli.inference.problem import Problem
+from udsr_cli.proposers.dsr_gp import scoring_kernels as kernels
+from udsr_cli.proposers.dsr_gp.linear_token import make_basis, make_linear_workspace, polynomial
+from udsr_cli.proposers.dsr_gp.population import Population
+from udsr_cli.proposers.dsr_gp.settings import SearchSettings
+from udsr_cli.proposers.dsr_gp.streams import new_stream
+
+_MEMORY_PLACES = 1 << 16
+_MOST_POWERS = 9
+
+
+def _empty_memory(places: int, max_constants: int) -> kernels.Memory:
+    return kernels.Memory(
+        np.zeros(places, dtype=np.uint64),
+        np.zeros(places),
+        np.zeros(places, dtype=np.int64),
+        np.zeros(places),
+        np.zeros((places, max_constants)),
+    )
+
+
+def scales_terms(settings: SearchSettings, grammar: Grammar) -> bool:
+    return settings.constants.scale_terms and {op.ADD, op.MUL} <= set(grammar.library.tolist())
+
+
+class Scorer:
+    """Scores trees on the first `rows` training rows. One thread at a time may use it."""
+
+    def __init__(
+        self,
+        problem: Problem,
+        rows: int,
+        grammar: Grammar,
+        settings: SearchSettings,
+        factors: bool = False,
+    ) -> None:
+        """With `factors`, the target is fitted by the logarithms of each tree's factors."""
+        inputs = np.flatnonzero(problem.train.X.min(axis=0) > 0)
+        inputs = inputs if factors and len(inputs) <= _MOST_POWERS else inputs[:0]
+        room = (1 + factors) * grammar.max_length + 3 * len(inputs)
+        self.sample = ls.make_sample(problem.train.take(slice(rows)))
+        with np.errstate(invalid="ignore"):  # a monomial that overflows is left out
+            self.basis = make_basis(self.sample, settings.lm)
+        self.memory = _empty_memory(_MEMORY_PLACES, grammar.max_constants)
+        constants, parsimony = settings.constants, settings.gp.parsimony
+        self.rules = kernels.Rules(
+            iterations=constants.iterations,
+            least_gain=0.1 / max(constants.iterations, 1) ** 2,
+            scale_terms=scales_terms(settings, grammar),
+            scale_factors=factors,
+            inputs=inputs,
+            scaled_starts=constants.scaled_starts,
+            restart_probability=float(constants.restart_probability),
+            prices=token_prices(),
+            # A node costs what the score charges, or on a long table at least the user's price.
+            per_nat=max(parsimony / NODE_NATS, 1 / len(problem.train)) if parsimony else 0.0,
+            tolerance=float(problem.tolerance),
+        )
+        self.scratch = kernels.Scratch(
+            ls.make_workspace(room, self.sample),
+            make_linear_workspace(self.basis),
+            new_stream(),
+            np.zeros(room, dtype=np.int16),
+            np.zeros(room),
+        )
+
+    def score(self, population: Population, start: int, stop: int, seed: int) -> None:
+        data = self.sample, self.basis, self.memory, self.scratch
+        kernels.score(population, start, stop, seed, self.rules, *data)
+
+    def formula(self, population: Population, index: int) -> Formula:
+        """What a scored tree stands for, with its coefficients and LINEAR written out."""
+        tree, scratch = population.take(np.array([index])), self.scratch
+        rules = self.rules._replace(iterations=0, scaled_starts=True)
+        forgetful = _empty_memory(1, 0)
+        n_terms = kernels.score(tree, 0, 1, 0, rules, self.sample, self.basis, forgetful, scratch)
+        tokens, values, work = scratch.tokens.tolist(), scratch.values.tolist(), scratch.fitting
+
+        def subtree(root: int) -> Formula:
+            spelled: list[int] = []
+            constants: list[float] = []
+            for i in range(root, work.ends[root]):
+                if tokens[i] == op.LINEAR:
+                    part = polynomial(self.basis, scratch.linear.beta)
+                elif tokens[i] in (op.CONST, op.ONE):
+                    part = constant(values[i] if tokens[i] == op.CONST else 1.0)
+                else:
+                    part = Formula((tokens[i],))
+                spelled += part.tokens
+                constants += part.constants
+            return Formula(tuple(spelled), tuple(constants))
+
+        if n_terms == 0:
+            return subtree(0)
+        terms = (subtree(work.terms[k]) * work.coefficients[k + 1] for k in range(n_terms))
+        return reduce(Formula.__add__, terms, constant(work.coefficients[0]))
+
+    def case_errors(self, population: Population, index: int) -> Floats:
+        """A scored tree's absolute error on each row of the sample, for lexicase selection."""
+        if not math.isfinite(population.errors[index]):
+            return np.full(self.sample.rows, 1e300)
+        self.formula(population, index)
+        return np.abs(self.scratch.fitting.residuals[: self.sample.rows])

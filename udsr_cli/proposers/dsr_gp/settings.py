@@ -1,0 +1,134 @@
+"""Settings of the stochastic search."""
+
+from dataclasses import dataclass, field
+
+from udsr_cli.errors import UsageError, require_between, require_one_of
+from udsr_cli.expression.grammar_settings import GrammarSettings
+from udsr_cli.networks.settings import LsptSettings
+from udsr_cli.proposers.closed_forms.settings import ClosedFormSettings
+
+SELECTIONS = (
+    "tournament",
+    "double_tournament",
+    "roulette",
+    "stochastic_universal",
+    "random",
+    "best",
+    "nsga2",
+    "spea2",
+    "lexicase",
+    "epsilon_lexicase",
+)
+
+
+@dataclass
+class ConstantSettings:
+    # Whether the search has the CONST token, and the token 1.0.
+    enabled: bool = True
+    one: bool = True
+    # Levenberg-Marquardt steps for each candidate. A fit that converges fast gets more.
+    iterations: int = 4
+    # Give each top-level term a fitted coefficient, and the sum an intercept, at no cost in tokens.
+    scale_terms: bool = True
+    # Start new constants at random, on the scale of what they act on, and keep them in offspring.
+    # Otherwise every fit starts from ones.
+    scaled_starts: bool = True
+    # How often a tree that was seen before is fitted again, from another start.
+    restart_probability: float = 0.1
+
+    def __post_init__(self) -> None:
+        require_between("constants.iterations", self.iterations, 0, 1000)
+        require_between("constants.restart_probability", self.restart_probability, 0, 1)
+
+
+@dataclass
+class LinearSettings:
+    enabled: bool = True
+    degree: int = 3
+    max_terms: int = 10
+    # Drop terms by their significance. Otherwise a coefficient under 1e-6 counts as zero.
+    scale_free: bool = True
+    forms: ClosedFormSettings = field(default_factory=ClosedFormSettings)
+
+    def __post_init__(self) -> None:
+        require_between("lm.degree", self.degree, 1, 12)
+        require_between("lm.max_terms", self.max_terms, 1, 50)
+
+
+@dataclass
+class DsrSettings:
+    # Off, the controller samples but does not learn.
+    enabled: bool = True
+    # priority_queue or risk_seeking.
+    objective: str = "priority_queue"
+    batch_size: int = 500
+    hidden_size: int = 32
+    learning_rate: float = 0.0025
+    risk: float = 0.02
+    queue_size: int = 10
+    entropy_weight: float = 0.03
+    entropy_decay: float = 0.7
+    # The rows on which candidates are screened at first. More are added if they are overfitted.
+    rows: int = 64
+
+    def __post_init__(self) -> None:
+        require_one_of("dsr.objective", self.objective, ("priority_queue", "risk_seeking"))
+        require_between("dsr.batch_size", self.batch_size, 2, 100_000)
+        require_between("dsr.hidden_size", self.hidden_size, 1, 4096)
+        require_between("dsr.learning_rate", self.learning_rate, 0, 1)
+        require_between("dsr.risk", self.risk, 0, 1)
+        require_between("dsr.queue_size", self.queue_size, 1, 1000)
+        require_between("dsr.entropy_weight", self.entropy_weight, 0, 100)
+        require_between("dsr.entropy_decay", self.entropy_decay, 0, 1)
+        require_between("dsr.rows", self.rows, 2, 10_000)
+
+
+@dataclass
+class GpSettings:
+    enabled: bool = True
+    # native (compiled) or deap.
+    engine: str = "native"
+    # One of DEAP's selection operators. The native engine has the tournament alone.
+    selection: str = "tournament"
+    generations: int = 30
+    # Rounds under way at once, each on one thread. Under a time budget there are at least twice
+    # as many as threads, unless this is 1.
+    islands: int = 4
+    tournament_size: int = 4
+    crossover: float = 0.5
+    mutation: float = 0.5
+    mutation_depth: int = 3
+    # The best trees of a round, which train the controller.
+    elites: int = 50
+    # What a node costs in selection, in units of the error's logarithm.
+    parsimony: float = 0.02
+    # The chance that a round starts with the best trees so far among the controller's.
+    carry_over: float = 0.3
+    # The share of each turn that goes to growth, a local search on one formula at a time.
+    growth: float = 0.4
+
+    def __post_init__(self) -> None:
+        require_one_of("gp.engine", self.engine, ("native", "deap"))
+        require_one_of("gp.selection", self.selection, SELECTIONS)
+        if self.engine == "native" and self.selection != "tournament":
+            raise UsageError(f"gp.selection={self.selection} needs gp.engine=deap.")
+        require_between("gp.islands", self.islands, 1, 1024)
+        require_between("gp.generations", self.generations, 1, 100_000)
+        require_between("gp.tournament_size", self.tournament_size, 1, 1000)
+        require_between("gp.crossover", self.crossover, 0, 1)
+        require_between("gp.mutation", self.mutation, 0, 1)
+        require_between("gp.mutation_depth", self.mutation_depth, 0, 8)
+        require_between("gp.elites", self.elites, 1, 10_000)
+        require_between("gp.parsimony", self.parsimony, 0, 10)
+        require_between("gp.carry_over", self.carry_over, 0, 1)
+        require_between("gp.growth", self.growth, 0, 1)
+
+
+@dataclass
+class SearchSettings:
+    grammar: GrammarSettings = field(default_factory=GrammarSettings)
+    dsr: DsrSettings = field(default_factory=DsrSettings)
+    gp: GpSettings = field(default_factory=GpSettings)
+    constants: ConstantSettings = field(default_factory=ConstantSettings)
+    lm: LinearSettings = field(default_factory=LinearSettings)
+    lspt: LsptSettings = field(default_factory=LsptSettings)

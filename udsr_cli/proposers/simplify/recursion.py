@@ -1,0 +1,125 @@
+"""Recursive simplification: test each problem, and go on with the sub-problems that hold up."""
+
+from collections import deque
+from dataclasses import replace
+
+import numpy as np
+
+from udsr_cli.expression.limits import Limits
+from udsr_cli.inference.budget import Budget
+from udsr_cli.inference.problem import Problem
+from udsr_cli.proposers.simplify.examiner import Examiner, Step
+from udsr_cli.proposers.simplify.proposal import Proposal
+from udsr_cli.proposers.simplify.settings import SimplifySettings
+from udsr_cli.proposers.simplify.survey import Survey
+from udsr_cli.proposers.simplify.transforms import output_transforms
+from udsr_cli.proposers.simplify.tree import Node, Split, Tree
+from udsr_cli.proposers.simplify.units import Units, dimensional_analysis
+
+MAX_INPUTS = 30
+LEAST_ROWS, LEAST_ROWS_PER_INPUT = 40, 15
+MAX_UNEXPLAINED = 0.6
+
+_MAX_TOLERANCE = 1e-3
+# The tests square the values and their slopes, which must stay within float64's range.
+_LARGEST = 1e75
+
+
+def simplify(
+    problem: Problem,
+    limits: Limits,
+    settings: SimplifySettings,
+    rng: np.random.Generator,
+    budget: Budget,
+    units: Units | None = None,
+) -> Tree:
+    """The tree of sub-problems; if the budget ends first, as much of it as was found."""
+    examiner = Examiner(replace(limits, required=frozenset()), settings, rng, budget)
+    recursion = _Recursion(problem, examiner)
+    with np.errstate(all="ignore"):
+        starts = [0]
+        if units is not None:
+            starts = recursion.attach(0, Step(dimensional_analysis(problem, units)))
+        if settings.enabled and starts:
+            try:
+                recursion.grow(starts[0])
+            except np.linalg.LinAlgError:  # the search needs no tree, so this must not end the run
+                recursion.tree.notes.append("The tests stopped early, on degenerate columns.")
+    return recursion.tree
+
+
+class _Recursion:
+    def __init__(self, problem: Problem, examiner: Examiner) -> None:
+        self.examiner, self.settings, self.budget = examiner, examiner.settings, examiner.budget
+        self.tree = Tree([Node(problem)])
+        self.surveys: dict[int, Survey] = {}
+        self.alternatives: list[tuple[int, Proposal]] = []
+
+    def grow(self, start: int) -> None:
+        tree, waiting = self.tree, deque([start])
+        while waiting and self._has_room(1):
+            index = waiting.popleft()
+            if obstacle := self._obstacle(index):
+                if index == 0:
+                    tree.notes.append(f"No structure was looked for: {obstacle}.")
+                continue
+            for step in self.examiner.steps(self.surveys[index]):
+                if self._has_room(len(step.proposal.parts)):
+                    waiting += self.attach(index, step)
+        if not tree.notes and self.budget.exhausted:
+            tree.notes.append("The budget ended before every test had run.")
+        elif not tree.notes and not tree.splits:
+            tree.notes.append("No symmetry or separability was found.")
+
+        extras = self.alternatives[::-1] if self.settings.alternatives else []
+        if self.settings.output_transforms:
+            proposals = output_transforms(tree.nodes[start].problem, self.examiner.limits)
+            extras += [(start, proposal) for proposal in proposals]
+        for parent, proposal in extras:
+            if self._has_room(1):
+                self.attach(parent, Step(proposal))
+
+    def attach(self, parent: int, step: Step) -> list[int]:
+        """Add a proposal to the tree, and return its new nodes."""
+        nodes, proposal = self.tree.nodes, step.proposal
+        children = list(range(len(nodes), len(nodes) + len(proposal.parts)))
+        for part in proposal.parts:
+            problem = part.problem
+            if part.approximate and step.survey is not None:
+                # Its rows hold estimated constants, whose error shows in its surrogate's.
+                tolerance = min(3 * step.survey.unexplained, _MAX_TOLERANCE)
+                problem = replace(problem, tolerance=max(tolerance, problem.tolerance))
+            approximate = part.approximate or nodes[parent].approximate
+            nodes.append(Node(problem, parent, part.inputs, approximate))
+        if step.survey is not None:
+            self.surveys[children[0]] = replace(step.survey, problem=nodes[-1].problem)
+        if proposal.alternative and children and not proposal.parts[0].approximate:
+            self.alternatives.append((parent, proposal.alternative))
+        self.tree.splits.append(Split(parent, tuple(children), proposal.template, proposal.test))
+        return children
+
+    def _has_room(self, count: int) -> bool:
+        return len(self.tree.nodes) - 1 + count <= self.settings.max_subproblems
+
+    def _obstacle(self, index: int) -> str | None:
+        """Why a node cannot be tested. If it can, it has a survey afterwards."""
+        problem = self.tree.nodes[index].problem
+        rows, inputs = len(problem.train), problem.n_inputs
+        if inputs < 2:
+            return "there is only one input"
+        if inputs > MAX_INPUTS:
+            return f"{inputs} inputs are too many (the limit is {MAX_INPUTS})"
+        if rows < (needed := max(LEAST_ROWS, LEAST_ROWS_PER_INPUT * inputs)):
+            return f"{rows} training rows are too few for {inputs} inputs ({needed} are needed)"
+        if np.mean(problem.train.y == np.median(problem.train.y)) > 0.5:
+            return "the target has one value in most rows"
+        sizes = np.abs(np.c_[problem.train.X, problem.train.y]).max(axis=0)
+        if ((sizes > _LARGEST) | ((sizes > 0) & (sizes < 1 / _LARGEST))).any():
+            return f"a column's size is not between {1 / _LARGEST:g} and {_LARGEST:g}"
+        if index not in self.surveys and not self.budget.exhausted:
+            self.surveys[index] = self.examiner.survey(problem)
+        if self.budget.exhausted:
+            return "the budget ended first"
+        if self.settings.thresholds and not self.surveys[index].unexplained < MAX_UNEXPLAINED:
+            return "the surrogate predicts held-out rows little better than a constant does"
+        return None

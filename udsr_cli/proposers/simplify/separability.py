@@ -1,0 +1,156 @@
+"""Separability: y = g(u) + h(v) or g(u)·h(v), perhaps after a transform of y.
+
+The test compares y with slices of the surrogate through an anchor. Either part's target rests on a
+surrogate of the other, so it carries that one's error.
+"""
+
+import itertools
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from udsr_cli.expression.formula import Floats, Formula, variable
+from udsr_cli.inference.problem import Problem, Rows
+from udsr_cli.proposers.simplify.proposal import Part, Proposal, derive
+from udsr_cli.proposers.simplify.survey import Survey
+from udsr_cli.proposers.simplify.transforms import IDENTITY, Transform
+
+_TEST_ROWS = slice(150)
+_MAX_PARTITIONS = 130
+_PART_ROWS = 3000
+# The parts leave out the rows that the surrogates fit worst.
+_SHARE_KEPT = 0.85
+# Over a narrow range a transform imitates the plain target, so it must do this much better.
+_TRANSFORM_HANDICAP = 3.0
+_BACKFITTING_ROUNDS = 2
+
+Predictor = Callable[[Floats], Floats]
+
+
+@dataclass(frozen=True)
+class Separation:
+    survey: Survey
+    first: np.ndarray  # for each input, whether it is in u
+    additive: bool
+    transform: Transform
+    anchor: Floats
+    error: float = np.inf
+
+    def by_slices(self) -> Proposal | None:
+        """AI Feynman's parts: the targets are f(u, v̄), and f(ū, v) less or over f(ū, v̄)."""
+        X = self.survey.problem.train.X[:_PART_ROWS]
+        slices = [self.slice_of(side, X) for side in (0, 1)]
+        whole = self.transform.apply(self.survey.surrogate.predict(X))
+        parts = [
+            self._part(side, Rows(X[:, self._mask(side)], own, np.ones(len(X))), rest)
+            for side, own in enumerate(slices)
+            for rest in [self._without(whole, slices[1 - side])]
+        ]
+        return self._proposal(parts, self.error)
+
+    def by_backfitting(self, fit: Callable[[Problem], Survey]) -> Proposal | None:
+        """Fit each part in turn to the real target without the other.
+
+        Surrogates in fewer dimensions are sharper. And what is left of one part's error is plain
+        noise to the other, which no long formula can chase.
+        """
+        whole, held = self.survey.problem, self.survey.held
+        problem = replace(whole, train=whole.train.take(slice(_PART_ROWS)))
+        models: list[Predictor] = [partial(self.slice_of, side) for side in (0, 1)]
+        for side in (0, 1) * _BACKFITTING_ROUNDS:
+            if (rest := self._rest(problem, side, models[1 - side])) is None:
+                return None
+            models[side] = partial(_on_columns, fit(rest).surrogate.predict, self._mask(side))
+        parts = []
+        for side in (0, 1):
+            if (rest := self._rest(problem, side, models[1 - side])) is None:
+                return None
+            X = np.zeros((len(rest.train), whole.n_inputs))
+            X[:, self._mask(side)] = rest.train.X
+            parts.append(self._part(side, rest.train, models[side](X)))
+        error = self.survey.error_of(self.joined(*(model(held.X) for model in models)))
+        return self._proposal(parts, error)
+
+    def slice_of(self, side: int, X: Floats) -> Floats:
+        points = np.r_[np.where(self._mask(side), X, self.anchor), self.anchor[None]]
+        values = self.transform.apply(self.survey.surrogate.predict(points))
+        return self._without(values[:-1], values[-1:]) if side else values[:-1]
+
+    def joined(self, g: Floats, h: Floats) -> Floats:
+        return self.transform.undo(g + h if self.additive else g * h)
+
+    def error_from(self, slices: Sequence[Floats]) -> float:
+        """The error on the test's rows, given f(u, v̄), f(ū, v) and f(ū, v̄) there."""
+        a, b, c = map(self.transform.apply, slices)
+        return self.survey.error_of(self.joined(a, self._without(b, c)), _TEST_ROWS)
+
+    def _without(self, whole: Floats, part: Floats) -> Floats:
+        return whole - part if self.additive else whole / part
+
+    def _mask(self, side: int) -> np.ndarray:
+        return ~self.first if side else self.first
+
+    def _inputs(self, side: int) -> tuple[Formula, ...]:
+        return tuple(map(variable, np.flatnonzero(self._mask(side)).tolist()))
+
+    def _rest(self, problem: Problem, side: int, other: Predictor) -> Problem | None:
+        def target(rows: Rows) -> tuple[Floats, Floats]:
+            values = other(rows.X)
+            gain = np.ones(len(rows)) if self.additive else np.abs(values)
+            return self._without(self.transform.apply(rows.y), values), gain
+
+        return derive(problem, self._inputs(side), target)
+
+    def _part(self, side: int, rows: Rows, estimate: Floats) -> Part | None:
+        """How far a second `estimate` of the target lies from it gives the part's tolerance."""
+        misfit = rows.y - estimate
+        order = np.argsort(np.abs(misfit * rows.weights), kind="stable")
+        kept = np.sort(order[: int(_SHARE_KEPT * len(rows))])
+        if not np.isfinite(misfit[kept]).all():
+            return None
+        rows = rows.take(kept)
+        tolerance = max(1.5 * rows.loss(misfit[kept]) / rows.spread, self.survey.problem.tolerance)
+        return Part(Problem(rows, tolerance), self._inputs(side), approximate=True)
+
+    def _proposal(self, parts: list[Part | None], error: float) -> Proposal | None:
+        if None in parts:
+            return None
+        g, h = variable(len(self.first)), variable(len(self.first) + 1)
+        template = self.transform.inverse.substitute([g + h if self.additive else g * h])
+        test = "additive" if self.additive else "multiplicative"
+        return Proposal(test, template, tuple(filter(None, parts)), error)
+
+
+def best_separation(survey: Survey, transforms: Sequence[Transform]) -> Separation:
+    """Of all cuts of the inputs in two, that whose slices predict the held-out rows best."""
+    X, anchor = survey.held.X[_TEST_ROWS], _anchor(survey)
+    trials = []
+    for first in itertools.islice(_partitions(X.shape[1]), _MAX_PARTITIONS):
+        points = np.where(first, X, anchor), np.where(first, anchor, X), anchor[None]
+        slices = [survey.surrogate.predict(rows) for rows in points]
+        for transform, additive in itertools.product((IDENTITY, *transforms), (True, False)):
+            trial = Separation(survey, first, additive, transform, anchor)
+            trials.append(replace(trial, error=trial.error_from(slices)))
+    return min(
+        trials, key=lambda t: t.error * (1 if t.transform is IDENTITY else _TRANSFORM_HANDICAP)
+    )
+
+
+def _anchor(survey: Survey) -> Floats:
+    """The real row nearest to the medians, of those where the target is not near zero."""
+    X, y = survey.X, np.abs(survey.problem.train.y[: len(survey.X)])
+    ranks = X.argsort(axis=0, kind="stable").argsort(axis=0) / len(X)
+    return X[np.argmin(((ranks - 0.5) ** 2).sum(axis=1) + 1e3 * (y < np.quantile(y, 0.4)))]
+
+
+def _partitions(count: int) -> Iterator[np.ndarray]:
+    for size in range(1, count // 2 + 1):
+        for chosen in itertools.combinations(range(count), size):
+            if 2 * size < count or 0 in chosen:
+                yield np.isin(np.arange(count), chosen)
+
+
+def _on_columns(predict: Predictor, mask: np.ndarray, X: Floats) -> Floats:
+    return predict(X[:, mask])

@@ -1,0 +1,70 @@
+"""A separate term: y = c·(power product) + g(the other inputs), though the two may share inputs.
+
+If an input occurs only in such a term, the target's derivative by it is a power product too.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from udsr_cli.expression.formula import Floats, Formula, variable
+from udsr_cli.inference.problem import Rows
+from udsr_cli.proposers.simplify.groups import power_product, signs_of
+from udsr_cli.proposers.simplify.null_space import (
+    is_simple,
+    round_factors,
+    simplest,
+    small_fractions,
+)
+from udsr_cli.proposers.simplify.proposal import Part, Proposal, derive
+from udsr_cli.proposers.simplify.survey import Survey
+
+# How far the derivative may stray from a power product: in the surrogate's errors, and at most.
+_SLACK, _MAX_MISFIT = 30.0, 0.01
+
+
+def separate_terms(survey: Survey) -> Iterator[Proposal]:
+    """One proposal for each input whose derivative is a power product, the closest first."""
+    X = survey.X[(survey.X != 0).all(axis=1)]
+    if len(X) < len(survey.X) / 2:
+        return
+    gradients, signs = survey.surrogate.gradient(X), signs_of(survey.problem.train.X)
+    found = []
+    for index in range(X.shape[1]):
+        slopes = gradients[:, index] * X[:, index]
+        exponents = _exponents(X, slopes)
+        if exponents is None or exponents[index] == 0 or (exponents % 1)[signs == 0].any():
+            continue
+        product = power_product(exponents, signs)
+        factors = slopes / (exponents[index] * product.evaluate(X))
+        factor = np.median(factors)
+        misfit = np.median(np.abs(factors / factor - 1))
+        if misfit < min(_SLACK * survey.error, _MAX_MISFIT):
+            deviation = np.abs(factor) * max(misfit, 1e-6)
+            rounded, cost = simplest(np.array([factor]), np.array([deviation]), round_factors)
+            found.append((misfit, index, float(rounded[0]) * product, is_simple(cost)))
+
+    for _, index, term, simple in sorted(found, key=lambda trial: trial[0]):
+        inputs = tuple(variable(i) for i in range(X.shape[1]) if i != index)
+
+        def target(rows: Rows, term: Formula = term) -> tuple[Floats, Floats]:
+            return rows.y - term.evaluate(rows.X), np.ones(len(rows))
+
+        if rest := derive(survey.problem, inputs, target):
+            template = term + variable(X.shape[1])
+            yield Proposal("separate_term", template, (Part(rest, inputs, not simple),))
+
+
+def _exponents(X: Floats, values: Floats) -> Floats | None:
+    """Those of the power product that `values` are, if they are simple. The fit is robust."""
+    design, logs = np.c_[np.log(np.abs(X)), np.ones(len(X))], np.log(np.abs(values))
+    if not np.isfinite(logs).all():
+        return None
+    weights = np.ones(len(X))
+    for _ in range(3):
+        solution = np.linalg.lstsq(design * weights[:, None], logs * weights)[0]
+        residuals = np.abs(logs - design @ solution)
+        weights = 1 / np.hypot(1, residuals / (np.median(residuals) + 1e-12))
+    deviations = max(np.median(residuals), 1e-3) / (design[:, :-1].std(axis=0) + 1e-12)
+    exponents, costs = simplest(solution[:-1], deviations, small_fractions)
+    return exponents if is_simple(costs) else None

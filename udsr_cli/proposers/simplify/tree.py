@@ -1,0 +1,129 @@
+"""The tree of sub-problems, and how a sub-problem's formulas map back to its parent."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from udsr_cli.errors import UsageError
+from udsr_cli.expression.formula import Formula, variable
+from udsr_cli.inference.front import Front
+from udsr_cli.inference.problem import Problem, Rows
+from udsr_cli.proposers.simplify.wording import describe_tree
+
+FORMAT_VERSION = 1
+
+# Shares of the budget, relative to that of a sub-problem that could not be divided further.
+_DIVIDED_SHARE = 0.4
+_FLOOR_SHARE = 0.15
+
+
+@dataclass(frozen=True)
+class Node:
+    problem: Problem
+    parent: int | None = None
+    inputs: tuple[Formula, ...] = ()  # its inputs, in terms of its parent's
+    # Its rows rest on a surrogate, so no formula fits them better than `problem.tolerance`.
+    approximate: bool = False
+
+
+@dataclass(frozen=True)
+class Split:
+    """One way to write a node's target in terms of other nodes' targets."""
+
+    parent: int
+    children: tuple[int, ...]  # none where the test leaves only a constant factor to find
+    template: Formula  # its variables are the parent's inputs, and then the children's targets
+    test: str
+
+
+@dataclass
+class Tree:
+    nodes: list[Node]  # the root first, and each node after its parent
+    splits: list[Split] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # why the tree is not larger, in words
+    tried: set[str] = field(default_factory=set)  # digests of what `combine` has passed up
+
+    def assemble(self, split: Split, parts: Sequence[Formula]) -> Formula:
+        """The parent's formula, given one for each child."""
+        inputs = map(variable, range(self.nodes[split.parent].problem.n_inputs))
+        targets = (
+            part.substitute(self.nodes[child].inputs)
+            for child, part in zip(split.children, parts, strict=True)
+        )
+        return split.template.substitute([*inputs, *targets])
+
+    def shares(self, fronts: Sequence[Front]) -> list[float]:
+        """How much of the budget each node deserves, from 0 (leave it alone) to 1."""
+        divided = {split.parent for split in self.splits if split.children}
+        # A search of the undivided problem would find formulas whose units do not agree.
+        barred = {split.parent for split in self.splits if split.test == "units"}
+        solved: list[bool] = []
+        shares = []
+        for index, (node, front) in enumerate(zip(self.nodes, fronts, strict=True)):
+            solved.append(front.exact or (node.parent is not None and solved[node.parent]))
+            best = front.best
+            if solved[index] or index in barred:
+                shares.append(0.0)
+            elif node.approximate and best is not None and best.error <= node.problem.tolerance:
+                shares.append(_FLOOR_SHARE)  # only a shorter formula is left to find
+            else:
+                shares.append(_DIVIDED_SHARE if index in divided else 1.0)
+        return shares
+
+    def describe(self, names: Sequence[str], target: str) -> list[str]:
+        """The tree as lines of plain text. `names` are the symbols of the root's inputs."""
+        return describe_tree(self, names, target) + self.notes
+
+    def to_state(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+        """JSON and arrays that hold everything but the root's problem."""
+        arrays = {
+            f"{index}.train.{name}": getattr(node.problem.train, name)
+            for index, node in enumerate(self.nodes[1:], 1)
+            for name in ("X", "y", "weights")
+        }
+        nodes = [
+            {
+                "parent": node.parent,
+                "inputs": [formula.to_json() for formula in node.inputs],
+                "approximate": node.approximate,
+                "tolerance": node.problem.tolerance,
+                "noise_may_be_relative": node.problem.noise_may_be_relative,
+            }
+            for node in self.nodes[1:]
+        ]
+        splits = [
+            {
+                "parent": split.parent,
+                "children": list(split.children),
+                "template": split.template.to_json(),
+                "test": split.test,
+            }
+            for split in self.splits
+        ]
+        stored = {"subproblems": nodes, "splits": splits, "notes": self.notes}
+        return {"format_version": FORMAT_VERSION, **stored, "tried": sorted(self.tried)}, arrays
+
+    @staticmethod
+    def from_state(root: Problem, stored: dict[str, Any], arrays: Mapping[str, np.ndarray]) -> Tree:
+        if stored["format_version"] > FORMAT_VERSION:
+            raise UsageError("This run's sub-problems were written by a newer udsr. Upgrade it.")
+
+        def rows(key: str) -> Rows:
+            X, y, weights = (arrays[f"{key}.{name}"] for name in ("X", "y", "weights"))
+            return Rows(X, y, weights, root.train.robust)
+
+        nodes = [Node(root)]
+        for index, node in enumerate(stored["subproblems"], 1):
+            train = rows(f"{index}.train")
+            problem = Problem.derived(train, node["tolerance"], node["noise_may_be_relative"])
+            inputs = tuple(map(Formula.from_json, node["inputs"]))
+            nodes.append(Node(problem, node["parent"], inputs, node["approximate"]))
+        splits = [
+            Split(s["parent"], tuple(s["children"]), Formula.from_json(s["template"]), s["test"])
+            for s in stored["splits"]
+        ]
+        return Tree(nodes, splits, list(stored["notes"]), set(stored["tried"]))

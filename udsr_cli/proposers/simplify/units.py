@@ -1,0 +1,84 @@
+"""Dimensional analysis: the user's units give the scaling symmetries exactly."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from udsr_cli.errors import UsageError
+from udsr_cli.expression.formula import Floats
+from udsr_cli.inference.problem import Problem
+from udsr_cli.proposers.simplify.groups import simplest_forms
+from udsr_cli.proposers.simplify.proposal import Proposal, first_of, reduction
+
+
+@dataclass(frozen=True)
+class Units:
+    """Exponents of the inputs, as Buckingham's theorem gives them."""
+
+    prefactor: Floats  # of one power product with the target's dimension
+    groups: Floats  # groups × inputs: a basis of the dimensionless power products
+
+    def allows(self, index: int) -> bool:
+        """Whether any dimensionally consistent formula holds this input."""
+        return not np.allclose([self.prefactor[index], *self.groups[:, index]], 0, atol=1e-9)
+
+
+def parse_units(
+    units: Mapping[str, Any], headers: Sequence[str], symbols: Sequence[str], target: str
+) -> Units | None:
+    """Keys are the columns' headers or symbols; the target also goes by "target"."""
+    if not units:
+        return None
+    import pint
+
+    columns = [*headers, target]
+    places = {"target": len(headers)}
+    places |= {name: i for names in (symbols, columns) for i, name in enumerate(names)}
+    registry: Any = pint.get_application_registry()
+    dimensions: dict[int, Any] = {}
+    for name, text in units.items():
+        if name not in places:
+            raise UsageError(f"units names {name!r}, which is not among: {', '.join(columns)}.")
+        if places[name] in dimensions:
+            raise UsageError(f"units gives the unit of {columns[places[name]]!r} twice.")
+        dimensions[places[name]] = _dimension(registry, name, str(text))
+    if missing := [name for i, name in enumerate(columns) if i not in dimensions]:
+        raise UsageError(f"units lacks {', '.join(missing)}. Write 1 for a pure number.")
+
+    bases = sorted({base for dimension in dimensions.values() for base in dimension})
+    matrix = np.array([[dimensions[i][base] for base in bases] for i in range(len(columns))], float)
+    given, wanted = matrix[:-1].T, matrix[-1]
+    prefactor = np.linalg.lstsq(given, wanted)[0]
+    if not np.allclose(given @ prefactor, wanted, atol=1e-9):
+        raise UsageError(
+            f"No product of powers of the inputs has the dimension of {target!r}, "
+            f"{dimensions[len(headers)]}. If the law has a constant with units, add it as a column."
+        )
+    _, strengths, directions = np.linalg.svd(given)
+    return Units(prefactor, directions[np.count_nonzero(strengths > 1e-9) :])
+
+
+def dimensional_analysis(problem: Problem, units: Units) -> Proposal:
+    forms = simplest_forms(units.prefactor, units.groups, problem.train)
+    if proposal := first_of(reduction(problem, "units", f.groups, f.prefactor) for f in forms):
+        return proposal
+    raise UsageError(
+        "With these units the law must be divided by inputs that are zero in over a tenth of the "
+        "rows. Remove those rows, or leave out the units."
+    )
+
+
+def _dimension(registry: Any, name: str, text: str) -> Any:
+    try:
+        unit = registry.parse_units(text)
+        zero = registry.Quantity(0.0, unit).to_base_units().magnitude
+    except Exception as error:  # pint lets its tokeniser's and Python's own errors through
+        raise UsageError(f"Cannot read {text!r}, the unit of {name!r}, as a unit.") from error
+    if zero != 0:
+        raise UsageError(
+            f"{text!r}, the unit of {name!r}, does not start at zero. Convert the column to an "
+            "absolute unit such as K, or write delta_degC for a difference."
+        )
+    return unit.dimensionality

@@ -1,0 +1,66 @@
+"""The tree of sub-problems in words: "y = m·g(v/c)", and what that says about the law."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from udsr_cli.expression import algebra
+from udsr_cli.expression.formula import Formula, variable
+from udsr_cli.expression.printing import to_text
+
+if TYPE_CHECKING:
+    from udsr_cli.proposers.simplify.tree import Tree
+
+_MEANINGS = {
+    "units": "dimensional analysis",
+    "scaling": "scaling symmetry",
+    "translation": "translation symmetry",
+    "pair_symmetry": "two inputs act only together",
+    "separate_term": "one term stands apart",
+    "additive": "separates into a sum",
+    "multiplicative": "separates into a product",
+    "compositionality": "all inputs act through one quantity",
+    "generalized_symmetry": "some inputs act through one quantity",
+    "generalized_additivity": "two inputs act through a sum",
+    "output_transform": "a transform of the target",
+}
+
+
+def describe_tree(tree: Tree, names: Sequence[str], target: str) -> list[str]:
+    """A line for each split, indented by depth. All of them are in terms of the root's inputs."""
+    letters = _unused_letters("ghfpqw", {*names, target})
+    factor = next(_unused_letters("CKA", {*names, target}))
+
+    def text(formula: Formula, symbols: Sequence[str]) -> str:
+        tidied = algebra.tidy(formula, tree.nodes[0].problem.positive)
+        return to_text(tidied, symbols, digits=4).replace("**", "^").replace("*", "·")
+
+    def lines(index: int, label: str, inputs: list[Formula], depth: int) -> Iterator[str]:
+        for split in (split for split in tree.splits if split.parent == index):
+            arguments = [
+                [formula.substitute(inputs) for formula in tree.nodes[child].inputs]
+                for child in split.children
+            ]
+            calls = [f"{next(letters)}({', '.join(text(f, names) for f in a)})" for a in arguments]
+            unknowns = [variable(len(names) + i) for i in range(len(calls))]
+            right = text(split.template.substitute(inputs + unknowns), [*names, *calls])
+            if not calls:
+                right = factor if right == "1" else f"{factor}·{right}".replace("·1/", "/", 1)
+            meaning = _MEANINGS.get(split.test, split.test)
+            passed = [f for child in split.children for f in tree.nodes[child].inputs]
+            used = split.template.variables.union(*(formula.variables for formula in passed))
+            if idle := [text(f, names) for i, f in enumerate(inputs) if i not in used]:
+                absent = f"no dependence on {', '.join(idle)}"
+                meaning = absent if split.test == "irrelevant_inputs" else f"{meaning}; {absent}"
+            yield f"{'  ' * depth}{label} = {right}   [{meaning}]"
+            for child, call, argument in zip(split.children, calls, arguments, strict=True):
+                yield from lines(child, call, argument, depth + 1)
+
+    return list(lines(0, target, [variable(i) for i in range(len(names))], 0))
+
+
+def _unused_letters(letters: str, taken: set[str]) -> Iterator[str]:
+    numbered = (f"{letters[0]}{number}" for number in itertools.count(1))
+    return (name for name in itertools.chain(letters, numbered) if name not in taken)

@@ -1,1 +1,0 @@
-"""The stochastic search: a neural controller that seeds genetic programming."""
