@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import torch
 
 from udsr_cli.errors import UsageError
 from udsr_cli.expression import operators as op
@@ -39,8 +38,7 @@ def grammar_for(inputs, limits=None):
 
 def log_probabilities(start, grammar):
     trace = trace_trees(grammar, *sample_trees(grammar, 30, np.random.default_rng(0)))
-    state = tuple(part.expand(30, -1) for part in start.state)
-    return start.controller(trace, state)[0].detach().numpy()
+    return ControllerTuner(start.controller, start.state).replay(trace).log_probabilities
 
 
 @pytest.mark.parametrize("law", [lambda a, b: a / (1 + b), lambda a, b: np.round(a / b)])
@@ -49,10 +47,10 @@ def test_the_encoding_ignores_row_order_but_not_the_rows(law):
     pretrained, grammar = Pretrained(SHIPPED), grammar_for(2)
     shuffled, unrelated = rows.take(rng.permutation(128)), replace(rows, y=rng.permutation(rows.y))
     plain, same, other = (
-        torch.cat(pretrained.start(each, grammar).state) for each in (rows, shuffled, unrelated)
+        np.array(pretrained.start(each, grammar).state) for each in (rows, shuffled, unrelated)
     )
-    assert (plain - same).abs().max() < 1e-3
-    assert (plain - other).abs().max() > 0.5
+    assert np.abs(plain - same).max() < 1e-3
+    assert np.abs(plain - other).max() > 0.5
 
 
 @pytest.mark.filterwarnings("error")
@@ -62,7 +60,7 @@ def test_no_scale_or_shape_of_data_upsets_the_encoder(scale, count):
     rows = rows_of(lambda a, b, c: a * b, 3, count)
     X = np.column_stack([rows.X[:, 0] * scale, rows.X[:, 0], rows.X[:, 1], np.full(count, 2020.0)])
     start = Pretrained(SHIPPED).start(Rows(X, rows.y * scale, rows.weights), grammar_for(4))
-    assert torch.cat(start.state).abs().max() < 50
+    assert np.abs(start.state).max() < 50
 
 
 @pytest.mark.parametrize("columns", [(0, 1, 2), (2, 0, 1), (1, 2, 0)])
@@ -118,6 +116,21 @@ def test_tokens_are_matched_by_name(tmp_path):
     np.testing.assert_allclose(renumbered, original, rtol=1e-5)
 
 
+def test_half_weights_give_nearly_the_same_controller(tmp_path):
+    weights, rows, grammar = (
+        load_weights(SHIPPED, "controller"),
+        rows_of(np.hypot, 2),
+        grammar_for(2),
+    )
+    halved = {name: array.astype(np.float16) for name, array in weights.arrays.items()}
+    save_weights(tmp_path / "w", replace(weights, arrays=halved))
+    full, half = (
+        log_probabilities(Pretrained(path).start(rows, grammar), grammar)
+        for path in (SHIPPED, tmp_path / "w")
+    )
+    np.testing.assert_allclose(half, full, rtol=1e-2)
+
+
 def search(inputs, evaluations=600, **lspt):
     problem = Problem(rows_of(lambda *x: np.sin(x[0] ** 2.3) + x[-1] ** x[0], inputs), 1e-11)
     settings = SearchSettings(lspt=LsptSettings(**lspt))
@@ -144,9 +157,10 @@ def test_fine_tuning_moves_the_controller_and_leaves_the_encoding():
     assert (before["controller/head.weight"] != after["controller/head.weight"]).any()
 
 
-def test_a_config_that_does_not_fit_its_tensors_is_a_usage_error(tmp_path):
+@pytest.mark.parametrize("change", [{"hidden_size": 5}, {"blocks": 3}, {"statistics_width": 7}])
+def test_a_config_that_does_not_fit_its_tensors_is_a_usage_error(tmp_path, change):
     weights = load_weights(FIXTURE, "controller")
     Pretrained(FIXTURE).start(rows_of(np.hypot, 2), grammar_for(2))
-    save_weights(tmp_path / "w", replace(weights, config={**weights.config, "hidden_size": 5}))
+    save_weights(tmp_path / "w", replace(weights, config=weights.config | change))
     with pytest.raises(UsageError, match="damaged"):
         Pretrained(tmp_path / "w")

@@ -1,9 +1,12 @@
-"""The transformer's tokens, its view of a table, and its key-value cache."""
+"""The transformer's tokens, its view of a table, and its steps in NumPy against torch."""
+
+from dataclasses import replace
 
 import numpy as np
 import pytest
 import torch
 
+from udsr_cli.errors import UsageError
 from udsr_cli.expression import operators as op
 from udsr_cli.inference.problem import Rows
 from udsr_cli.networks.transformer import vocabulary
@@ -11,15 +14,26 @@ from udsr_cli.networks.transformer.network import Transformer
 from udsr_cli.networks.transformer.sizes import Shape
 from udsr_cli.networks.transformer.stepping import TransformerModel
 from udsr_cli.networks.transformer.summaries import summarise
-from udsr_cli.networks.weights import SHIPPED
+from udsr_cli.networks.weights import SHIPPED, load_weights, save_weights
+from udsr_cli.pretrain.modules import transformer as modules
+from udsr_cli.pretrain.modules.arrays import arrays_of, load_arrays
 from udsr_cli.pretrain.transformer.task import teacher_forced
 
+PATH = SHIPPED / "transformer.safetensors"
 X0, X1 = op.VARIABLE, op.VARIABLE + 1
 
 
 def tiny(end_to_end):
     torch.manual_seed(0)
-    return Transformer(Shape(end_to_end, 16, 32, 2, 1, 2, 48))
+    module = modules.Transformer(Shape(end_to_end, 16, 32, 2, 1, 2, 48))
+    return module, TransformerModel(Transformer(module.shape, arrays_of(module)))
+
+
+def shipped():
+    weights = load_weights(PATH, "transformer")
+    module = modules.Transformer(Shape(**weights.config))
+    load_arrays(module, weights.arrays)
+    return module, TransformerModel.load(PATH)
 
 
 def rows_of(count, d, seed=0):
@@ -43,17 +57,18 @@ def test_a_float_is_three_tokens(value, words):
     assert vocabulary.float_value(*found) == pytest.approx(float(words.replace(" ", "")))
 
 
-@pytest.mark.parametrize("end_to_end", [False, True])
-def test_cached_steps_in_a_mixed_batch_equal_a_whole_pass(end_to_end):
-    network = tiny(end_to_end)
-    model, tables = TransformerModel(network), (rows_of(30, 2), rows_of(45, 4, 1))
+@pytest.mark.parametrize("twins", [lambda: tiny(False), lambda: tiny(True), shipped])
+@pytest.mark.parametrize("copies", [1, 4])
+def test_cached_steps_in_a_mixed_batch_equal_a_whole_pass_in_torch(twins, copies):
+    (network, model), tables = twins(), (rows_of(30, 2), rows_of(45, 4, 1))
+    end_to_end = network.shape.end_to_end
     sequences = [op.ADD, op.MUL, X1, op.SIN, X0], [op.DIV, X0 + 3, op.EXP]
     states = [model.start(rows) for rows in tables]
     for token in sequences[0][:2]:
         (states[0],) = model.advance(states[:1], [token])
     for tokens in zip(sequences[0][2:], sequences[1], strict=True):
         model.advance(states, [op.LOG, X1])  # a branch that is not taken must leave no trace
-        states = model.advance(states, tokens)
+        states = model.advance(states * copies, tokens * copies)[-2:]
 
     for rows, tokens, state in zip(tables, sequences, states, strict=True):
         X = (rows.X - rows.X.mean(axis=0)) / rows.X.std(axis=0) if end_to_end else rows.X
@@ -63,8 +78,28 @@ def test_cached_steps_in_a_mixed_batch_equal_a_whole_pass(end_to_end):
         np.testing.assert_allclose(state.word_logits, whole[0, -1].detach(), atol=1e-4)
 
 
+def test_sequences_on_one_table_do_not_depend_on_their_batch():
+    model = TransformerModel.load(PATH)
+    first = model.start(rows_of(30, 1))
+    states, tokens = [first, *model.advance([first] * 2, [op.ADD, op.SIN])], [op.MUL, X0, op.EXP]
+    for state, token, after in zip(states, tokens, model.advance(states, tokens), strict=True):
+        (alone,) = model.advance([state], [token])
+        assert after.word_logits.dtype == np.float32
+        np.testing.assert_allclose(after.logits, alone.logits, atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    "change", [{"width": 64}, {"encoder_layers": 1}, {"encoder_layers": 3}, {"heads": 3}]
+)
+def test_a_config_that_does_not_fit_its_tensors_is_a_usage_error(tmp_path, change):
+    weights = load_weights(PATH, "transformer")
+    save_weights(tmp_path / "w", replace(weights, config=weights.config | change))
+    with pytest.raises(UsageError, match="damaged"):
+        TransformerModel.load(tmp_path / "w")
+
+
 def test_whitening_is_undone_exactly():
-    model, rows = TransformerModel(tiny(True)), rows_of(40, 2)
+    model, rows = tiny(True)[1], rows_of(40, 2)
     rows = Rows(rows.X * [1e3, 1e-2] + [5e4, -3], rows.y, rows.weights)
     state = model.start(rows)
     for token in (op.ADD, op.MUL, op.CONST, X1, op.SIN):
@@ -91,7 +126,6 @@ def test_summaries_show_which_inputs_interact():
 
 
 def test_the_shipped_weights_are_small_and_have_a_card():
-    assert (SHIPPED / "transformer.safetensors").stat().st_size < 15e6
-    network = TransformerModel.load(SHIPPED / "transformer.safetensors")._network
-    count = sum(parameter.numel() for parameter in network.parameters())
+    assert PATH.stat().st_size < 15e6
+    count = sum(array.size for array in load_weights(PATH, "transformer").arrays.values())
     assert f"{count:,}" in (SHIPPED / "transformer.md").read_text(encoding="utf-8")

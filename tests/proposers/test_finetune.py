@@ -11,7 +11,7 @@ from udsr_cli.inference.budget import Budget
 from udsr_cli.inference.front import Front
 from udsr_cli.inference.problem import make_problem, split_rows
 from udsr_cli.networks.settings import LsptSettings
-from udsr_cli.proposers.dsr_gp.dsr import Dsr, risk_seeking_weights
+from udsr_cli.proposers.dsr_gp.dsr import Dsr, rewards, risk_seeking_weights
 from udsr_cli.proposers.dsr_gp.finetune import Finetune, search_grammar
 from udsr_cli.proposers.dsr_gp.population import empty_population
 from udsr_cli.proposers.dsr_gp.scoring import Scorer
@@ -168,6 +168,23 @@ def test_the_controller_learns_unless_it_is_off(objective, enabled):
     assert (np.mean(good[-5:]) > 2 * np.mean(good[:5])) == enabled
 
 
+def test_repeated_trees_are_replayed_once_with_all_their_weight():
+    settings, problem = (
+        SearchSettings(dsr=DsrSettings(objective="risk_seeking", risk=1)),
+        problem_of("x"),
+    )
+    grammar, lspt = search_grammar(settings, Limits(), 2), LsptSettings()
+    dsr, plain = (Dsr(grammar, settings.dsr, lspt, problem, np.random.default_rng(0)) for _ in "ab")
+    trees = dsr.sample(grammar).take(np.arange(60) % 7)
+    trees.fitness[:] = np.random.default_rng(0).normal(size=60)
+    dsr.learn(trees)
+    _, weights = risk_seeking_weights(rewards(trees), 1)
+    trace = trace_trees(grammar, trees.tokens, trees.lengths)
+    plain.tuner.learn(trace, weights, np.full(60, 0.03 / 60), 0.7, 0.0025)
+    ours, theirs = (each.tuner.state()["head.weight.mean"] for each in (dsr, plain))
+    np.testing.assert_allclose(ours, theirs, atol=1e-7)
+
+
 def test_the_sampler_follows_the_probabilities_that_training_sees():
     settings, problem = SearchSettings(), problem_of("x")
     settings.dsr.batch_size, settings.dsr.learning_rate = 4000, 0.03
@@ -178,7 +195,7 @@ def test_the_sampler_follows_the_probabilities_that_training_sees():
     tree.lengths[0], tree.fitness[0] = 6, 0.0
     for _ in range(22):
         dsr.learn(tree)
-    log_p, _ = dsr.tuner.controller(trace_trees(grammar, tree.tokens, tree.lengths))
+    (log_p,) = dsr.tuner.replay(trace_trees(grammar, tree.tokens, tree.lengths)).log_probabilities
     share = (dsr.sample(grammar).tokens == tree.tokens).all(axis=1).mean()
     assert 0.02 < share < 0.98
-    assert share == pytest.approx(log_p.exp().item(), abs=0.025)
+    assert share == pytest.approx(np.exp(log_p), abs=0.025)

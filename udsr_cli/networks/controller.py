@@ -1,93 +1,138 @@
 """The controller: an LSTM that emits a tree's tokens, seeing each slot's parent and sibling."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
 
 import numpy as np
-import torch
-from torch import Tensor, nn
 
 from udsr_cli.expression.formula import Floats
 from udsr_cli.expression.interpreter import Ints
-from udsr_cli.expression.sampling import Policy, Trace
+from udsr_cli.expression.sampling import Policy
+from udsr_cli.networks.layers import Singles
 
-State = tuple[Tensor, Tensor]  # hidden and cell, each trees × hidden size
+State = tuple[Singles, Singles]  # hidden and cell, each trees × hidden size
 
+# The names that torch gives the parameters, which weights files and run folders hold.
+INPUT_WEIGHT, HIDDEN_WEIGHT = "lstm.weight_ih_l0", "lstm.weight_hh_l0"
+INPUT_BIAS, HIDDEN_BIAS = "lstm.bias_ih_l0", "lstm.bias_hh_l0"
+HEAD_WEIGHT, HEAD_BIAS = "head.weight", "head.bias"
 
-@contextmanager
-def one_thread() -> Iterator[None]:
-    """The network is too small to share out, and its sums must not depend on the thread count.
-
-    oneDNN is off too: it keeps code for every shape of batch, which grew by a gigabyte in minutes.
-    """
-    threads, one_dnn = torch.get_num_threads(), torch.backends.mkldnn.enabled
-    torch.set_num_threads(1)
-    torch.backends.mkldnn.enabled = False  # type: ignore[assignment]
-    try:
-        yield
-    finally:
-        torch.set_num_threads(threads)
-        torch.backends.mkldnn.enabled = one_dnn
+# The gates are input, forget, candidate and output. One `exp` serves all four, at half the cost of
+# NumPy's `tanh`: sigmoid(x) = 1/(1 + exp(-x)), and tanh(x) = 2/(1 + exp(-2x)) - 1.
+_EXPONENTS = np.array([-1, -1, -2, -1], dtype=np.float32)[:, None, None]
 
 
-class Controller(nn.Module):
-    def __init__(self, n_tokens: int, hidden_size: int, generator: torch.Generator) -> None:
-        super().__init__()
-        self.n_tokens, self.hidden_size = n_tokens, hidden_size
-        with torch.random.fork_rng(devices=[]):  # the layers draw from torch's global generator
-            self.lstm = nn.LSTM(2 * (n_tokens + 1), hidden_size, batch_first=True)
-            self.head = nn.Linear(hidden_size, n_tokens)
-        for parameter in self.lstm.parameters():
-            nn.init.uniform_(parameter, -(hidden_size**-0.5), hidden_size**-0.5, generator)
-        for parameter in self.head.parameters():  # so that it starts out as the prior
-            nn.init.zeros_(parameter)
+def parameter_shapes(n_tokens: int, hidden_size: int) -> dict[str, tuple[int, ...]]:
+    gates = 4 * hidden_size
+    return {
+        INPUT_WEIGHT: (gates, 2 * (n_tokens + 1)),
+        HIDDEN_WEIGHT: (gates, hidden_size),
+        INPUT_BIAS: (gates,),
+        HIDDEN_BIAS: (gates,),
+        HEAD_WEIGHT: (n_tokens, hidden_size),
+        HEAD_BIAS: (n_tokens,),
+    }
 
-    def _inputs(self, parents: Ints, siblings: Ints) -> Tensor:
-        """The places of the two ones in the observation. "Empty" comes first in each half."""
-        places = np.stack([parents + 1, siblings + self.n_tokens + 2], axis=-1)
-        return torch.from_numpy(places).to(self.head.weight.device)
 
-    def forward(self, trace: Trace, state: State | None = None) -> tuple[Tensor, Tensor]:
-        """Each tree's log-probability, priors included, and the entropy of each of its steps."""
-        places = self._inputs(trace.parents, trace.siblings)
-        device = places.device
-        observations = torch.zeros(*places.shape[:2], self.lstm.input_size, device=device)
-        start = None if state is None else tuple(part[None].contiguous() for part in state)
-        with torch.autocast(device.type, enabled=False):  # not every CPU has a 16-bit LSTM
-            outputs, _ = self.lstm(observations.scatter_(2, places, 1.0), start)
-        priors = torch.from_numpy(trace.priors).float().to(device)
-        logits = self.head(outputs).float()[..., : priors.shape[-1]]
-        log_p = torch.log_softmax(logits + priors, dim=-1)
-        real = torch.from_numpy(np.arange(priors.shape[1]) < trace.lengths[:, None]).to(device)
-        tokens = torch.from_numpy(trace.tokens).long().to(device) * real
-        chosen = log_p.gather(2, tokens[..., None])[..., 0]
-        entropy = -(log_p.exp() * log_p.masked_fill(priors.isinf(), 0.0)).sum(dim=-1)
-        return (chosen * real).sum(dim=1), entropy * real
+def input_places(parents: Ints, siblings: Ints, n_tokens: int) -> tuple[Ints, Ints]:
+    """The places of the two ones in an observation. "Empty" comes first in each half."""
+    return parents + 1, siblings + (n_tokens + 2)
 
-    @torch.no_grad()
-    def policy(self, count: int, state: State | None = None) -> Policy:
-        """For `sample_trees`. It takes the LSTM's step by hand, to look the one-hot inputs up."""
-        weights = dict(self.lstm.named_parameters())
-        table = weights["weight_ih_l0"].T + (weights["bias_ih_l0"] + weights["bias_hh_l0"]) / 2
-        table, size = table.contiguous(), self.hidden_size
-        hidden, cell = table.new_zeros(2, count, size) if state is None else torch.stack(state)
 
-        @torch.no_grad()
+class Controller:
+    """Its parameters are one vector, so that an optimiser's step is a few operations."""
+
+    def __init__(self, arrays: Mapping[str, np.ndarray]) -> None:
+        self.n_tokens, self.hidden_size = arrays[HEAD_WEIGHT].shape
+        self._shapes = parameter_shapes(self.n_tokens, self.hidden_size)
+        self.vector = self.joined(arrays)
+
+    @staticmethod
+    def untrained(n_tokens: int, hidden_size: int, rng: np.random.Generator) -> Controller:
+        """Its head is zero, so that it starts out as the prior."""
+        return Controller(
+            {
+                name: rng.uniform(-1, 1, shape) * hidden_size**-0.5 * name.startswith("lstm.")
+                for name, shape in parameter_shapes(n_tokens, hidden_size).items()
+            }
+        )
+
+    def joined(self, arrays: Mapping[str, np.ndarray]) -> Singles:
+        return np.concatenate([arrays[name].ravel() for name in self._shapes], dtype=np.float32)
+
+    def named(self, vector: Singles) -> dict[str, Singles]:
+        """Views of a vector that is laid out like the parameters."""
+        arrays, end = {}, 0
+        for name, shape in self._shapes.items():
+            start, end = end, end + math.prod(shape)
+            arrays[name] = vector[start:end].reshape(shape)
+        return arrays
+
+    def blank_state(self) -> State:
+        hidden, cell = np.zeros((2, 1, self.hidden_size), dtype=np.float32)
+        return hidden, cell
+
+    def policy(self, starts: State, owners: Ints) -> Policy:
+        """For `sample_trees`. Each tree begins in the row of `starts` that `owners` gives it.
+
+        Trees that have seen the same so far share one state, and so one step.
+        """
+        lstm, (hidden, cell), rows = Lstm(self), starts, owners.copy()
+        values = self.n_tokens + 1
+
         def step(trees: Ints, parents: Ints, siblings: Ints) -> Floats:
-            rows = torch.from_numpy(trees).to(table.device)
-            gates = nn.functional.embedding_bag(self._inputs(parents, siblings), table, mode="sum")
-            gates = gates.addmm_(hidden.index_select(0, rows), weights["weight_hh_l0"].T)
-            gates[:, 2 * size : 3 * size] *= 2  # tanh(x) = 2·sigmoid(2x) - 1
-            entering, keeping, new, leaving = gates.sigmoid_().chunk(4, dim=1)
-            next_cell = keeping * cell.index_select(0, rows) + entering * (2 * new - 1)
-            next_hidden = leaving * next_cell.tanh()
-            cell.index_copy_(0, rows, next_cell)
-            hidden.index_copy_(0, rows, next_hidden)
-            return self.head(next_hidden).double().cpu().numpy()
+            nonlocal hidden, cell
+            before = rows[trees]
+            histories = (before * values + parents) * values + siblings
+            _, first, after = np.unique(histories, return_index=True, return_inverse=True)
+            rows[trees], before = after, before[first]
+            state = hidden.take(before, axis=0), cell.take(before, axis=0)
+            hidden, cell = lstm.step(lstm.inputs(parents[first], siblings[first]), state)
+            return lstm.logits(hidden).astype(np.float64).take(after, axis=0)
 
         return step
 
 
-def hierarchical_entropy(entropy: Tensor, decay: float) -> Tensor:
-    """For each tree, Σ γᵗ·Hₜ. It keeps the first tokens, which decide the most, from freezing."""
-    return (entropy * decay ** torch.arange(entropy.shape[1], device=entropy.device)).sum(dim=1)
+class Lstm:
+    """A controller's present parameters, arranged for stepping."""
+
+    def __init__(self, controller: Controller) -> None:
+        arrays, size = controller.named(controller.vector), controller.hidden_size
+
+        def by_gate(weight: Singles) -> Singles:
+            """Gates × inputs × cells, so that each gate's values are contiguous."""
+            return np.multiply(weight.reshape(4, size, -1).mT, _EXPONENTS, order="C")
+
+        # Inputs are one-hot, so their products are looked up. Each of the two brings half the bias.
+        bias = (arrays[INPUT_BIAS] + arrays[HIDDEN_BIAS])[:, None] / 2
+        self._table = by_gate(arrays[INPUT_WEIGHT] + bias)
+        self._recurrent = by_gate(arrays[HIDDEN_WEIGHT])
+        self._head, self._head_bias = arrays[HEAD_WEIGHT].T.copy(), arrays[HEAD_BIAS].copy()
+
+    def inputs(self, parents: Ints, siblings: Ints) -> Singles:
+        """What these observations add to the gates, with the four gates as a first axis."""
+        first, second = input_places(parents, siblings, len(self._head_bias))
+        gates = self._table.take(first, axis=1)
+        gates += self._table.take(second, axis=1)
+        return gates
+
+    def step(self, gates: Singles, state: State) -> State:
+        """From `inputs`, which it overwrites with the gates' values."""
+        gates += state[0] @ self._recurrent
+        with np.errstate(over="ignore"):  # a gate that is shut
+            np.exp(gates, out=gates)
+        gates += 1
+        np.divide(1, gates, out=gates)
+        entering, keeping, new, leaving = gates
+        new *= 2
+        new -= 1
+        cell = keeping * state[1]
+        cell += entering * new
+        hidden = np.tanh(cell)
+        hidden *= leaving
+        return hidden, cell
+
+    def logits(self, hidden: Singles) -> Singles:
+        return hidden @ self._head + self._head_bias

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import torch
 
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats
@@ -14,12 +13,12 @@ from udsr_cli.expression.grammar_settings import GrammarSettings
 from udsr_cli.expression.sampling import trace_trees
 from udsr_cli.inference.problem import Rows
 from udsr_cli.networks.conditioned import Pretrained
-from udsr_cli.networks.controller import Controller, State, one_thread
+from udsr_cli.networks.controller import Lstm, State
 from udsr_cli.networks.settings import MAX_INPUTS
 
 
 class _State(NamedTuple):
-    controller: Controller
+    lstm: Lstm
     grammar: Grammar
     tokens: tuple[int, ...]
     memory: State
@@ -37,11 +36,11 @@ class ControllerModel:
         # The controller learnt its logits as an addition to the prior on length.
         grammar = grammar._replace(soft_length_weight=0.5 / GrammarSettings.soft_length_variance)
         start = self._pretrained.start(rows, grammar)
-        return _step(start.controller, grammar, (), start.state)
+        return _step(Lstm(start.controller), grammar, (), start.state)
 
     def advance(self, states: Sequence[_State], tokens: Sequence[int]) -> list[_State]:
         return [
-            _step(state.controller, state.grammar, (*state.tokens, token), state.memory)
+            _step(state.lstm, state.grammar, (*state.tokens, token), state.memory)
             for state, token in zip(states, tokens, strict=True)
         ]
 
@@ -49,16 +48,8 @@ class ControllerModel:
         return None
 
 
-@torch.inference_mode()
-def _step(
-    controller: Controller, grammar: Grammar, tokens: tuple[int, ...], memory: State
-) -> _State:
+def _step(lstm: Lstm, grammar: Grammar, tokens: tuple[int, ...], memory: State) -> _State:
     sequence = np.array([[*tokens, op.VARIABLE]], dtype=np.int16)
     trace = trace_trees(grammar, sequence, np.array([len(tokens) + 1]))
-    observation = torch.zeros(1, 1, 2, controller.n_tokens + 1)
-    observation[0, 0, 0, trace.parents[0, -1] + 1] = 1
-    observation[0, 0, 1, trace.siblings[0, -1] + 1] = 1
-    with one_thread():
-        output, after = controller.lstm(observation.flatten(2), (memory[0][None], memory[1][None]))
-        logits = controller.head(output)[0, 0].numpy() + trace.priors[0, -1]
-    return _State(controller, grammar, tokens, (after[0][0], after[1][0]), logits)
+    after = lstm.step(lstm.inputs(trace.parents[:, -1], trace.siblings[:, -1]), memory)
+    return _State(lstm, grammar, tokens, after, lstm.logits(after[0])[0] + trace.priors[0, -1])

@@ -1,80 +1,74 @@
 """The encoder: a set transformer (Lee et al., 2019) that turns a table into the LSTM's state."""
 
-import torch
-from torch import Tensor, nn
+import numpy as np
 
 from udsr_cli.networks.controller import State
-from udsr_cli.networks.encoder_inputs import ROW_FEATURES, STATISTICS, EncoderInputs
+from udsr_cli.networks.encoder_inputs import ROW_FEATURES, STATISTICS
+from udsr_cli.networks.layers import Parameters, Singles, attend
 from udsr_cli.networks.settings import NetworkSettings
 
 
-class _Attention(nn.Module):
+class _Attention:
     """The multihead attention block, MAB."""
 
-    def __init__(self, width: int, heads: int) -> None:
-        super().__init__()
-        self.heads = heads
-        self.query, self.key_value = nn.Linear(width, width), nn.Linear(width, 2 * width)
-        self.feed = nn.Sequential(nn.Linear(width, width), nn.ReLU(), nn.Linear(width, width))
-        self.first_norm, self.second_norm = nn.LayerNorm(width), nn.LayerNorm(width)
+    def __init__(self, source: Parameters, name: str, settings: NetworkSettings) -> None:
+        width, self._heads = settings.width, settings.heads
+        self._query = source.linear(f"{name}.query", width, width)
+        self._key_value = source.linear(f"{name}.key_value", width, 2 * width)
+        self._feed = source.perceptron(f"{name}.feed", width, width, width)
+        self._first_norm = source.norm(f"{name}.first_norm", width)
+        self._second_norm = source.norm(f"{name}.second_norm", width)
 
-    def forward(self, x: Tensor, y: Tensor) -> Tensor:
-        parts = self.query(x), *self.key_value(y).chunk(2, dim=-1)
-        query, key, value = (p.unflatten(-1, (self.heads, -1)).transpose(1, 2) for p in parts)
-        attended = nn.functional.scaled_dot_product_attention(query, key, value)
-        hidden = self.first_norm(x + attended.transpose(1, 2).flatten(2))
-        return self.second_norm(hidden + self.feed(hidden))
+    def __call__(self, x: Singles, y: Singles) -> Singles:
+        hidden = self._first_norm(x + attend(self._query(x), self._key_value(y), self._heads))
+        return self._second_norm(hidden + self._feed(hidden))
 
 
-class _Pooling(nn.Module):
+class _Pooling:
     """PMA: learnt points attend to the set."""
 
-    def __init__(self, width: int, heads: int, points: int) -> None:
-        super().__init__()
-        self.points = nn.Parameter(torch.randn(points, width))
-        self.attention = _Attention(width, heads)
+    def __init__(self, source: Parameters, name: str, settings: NetworkSettings, n: int) -> None:
+        self._points = source.take(f"{name}.points", n, settings.width)
+        self._attention = _Attention(source, f"{name}.attention", settings)
 
-    def forward(self, x: Tensor) -> Tensor:
-        return self.attention(self.points.expand(len(x), -1, -1), x)
-
-
-class _InducedAttention(nn.Module):
-    """ISAB: the set attends to a few points that have attended to it."""
-
-    def __init__(self, width: int, heads: int, points: int) -> None:
-        super().__init__()
-        self.pooling, self.attention = _Pooling(width, heads, points), _Attention(width, heads)
-
-    def forward(self, x: Tensor) -> Tensor:
-        return self.attention(x, self.pooling(x))
+    def __call__(self, x: Singles) -> Singles:
+        return self._attention(self._points, x)
 
 
-class SetEncoder(nn.Module):
-    def __init__(self, settings: NetworkSettings) -> None:
-        super().__init__()
-        width, heads, wide = settings.width, settings.heads, settings.statistics_width
-        self.rows = nn.Sequential(
-            nn.Linear(ROW_FEATURES, width),
-            *(
-                _InducedAttention(width, heads, settings.inducing_points)
-                for _ in range(settings.blocks)
-            ),
-            _Pooling(width, heads, settings.seeds),
-        )
-        self.among_seeds = _Attention(width, heads)
-        pooled, state = settings.seeds * width, 2 * settings.hidden_size
-        self.head: nn.Module = nn.Linear(pooled, state)
-        if wide:
-            self.head = nn.Sequential(
-                *(nn.Linear(pooled + STATISTICS, wide), nn.LayerNorm(wide), nn.SiLU()),
-                *(nn.Linear(wide, wide), nn.LayerNorm(wide), nn.SiLU()),
-                nn.Linear(wide, state),
+class SetEncoder:
+    def __init__(self, source: Parameters, settings: NetworkSettings) -> None:
+        self._embed = source.linear("encoder.rows.0", ROW_FEATURES, settings.width)
+        *blocks, last = (f"encoder.rows.{n + 1}" for n in range(settings.blocks + 1))
+        self._blocks = [
+            (
+                _Pooling(source, f"{name}.pooling", settings, settings.inducing_points),
+                _Attention(source, f"{name}.attention", settings),
             )
+            for name in blocks
+        ]
+        self._pooling = _Pooling(source, last, settings, settings.seeds)
+        self._among_seeds = _Attention(source, "encoder.among_seeds", settings)
 
-    def forward(self, inputs: EncoderInputs) -> State:
-        device = self.among_seeds.query.weight.device
-        rows, statistics = (torch.from_numpy(array).to(device) for array in inputs)
-        seeds = self.rows(rows)
-        pooled = self.among_seeds(seeds, seeds).flatten(1)
-        cell, hidden = self.head(torch.cat([pooled, statistics], dim=1)).float().chunk(2, dim=1)
-        return hidden.tanh(), cell
+        pooled, wide = settings.seeds * settings.width, settings.statistics_width
+        self._hidden = [
+            (
+                source.linear(f"encoder.head.{n}", inputs, wide),
+                source.norm(f"encoder.head.{n + 1}", wide),
+            )
+            for n, inputs in (((0, pooled + STATISTICS), (3, wide)) if wide else ())
+        ]
+        name = "encoder.head.6" if wide else "encoder.head"
+        self._head = source.linear(name, wide or pooled, 2 * settings.hidden_size)
+
+    def __call__(self, rows: Singles, statistics: Singles) -> State:
+        """From one table's `EncoderInputs`."""
+        x = self._embed(rows)
+        for pooling, attention in self._blocks:  # ISAB
+            x = attention(x, pooling(x))
+        seeds = self._pooling(x)
+        x = np.append(self._among_seeds(seeds, seeds), statistics)[None]
+        for linear, norm in self._hidden:
+            half: np.ndarray = norm(linear(x)) / 2
+            x = half + half * np.tanh(half)  # SiLU, in a form that cannot overflow
+        cell, hidden = np.split(self._head(x), 2, axis=1)
+        return np.tanh(hidden), cell

@@ -1,87 +1,69 @@
 """A controller that learns on one problem."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 import numpy as np
-import torch
-from torch.optim.adam import adam
 
 from udsr_cli.expression.formula import Floats
 from udsr_cli.expression.grammar import Grammar
 from udsr_cli.expression.interpreter import Ints, Tokens
 from udsr_cli.expression.sampling import Trace, sample_trees
-from udsr_cli.networks.controller import Controller, State, hierarchical_entropy, one_thread
+from udsr_cli.networks.controller import HEAD_BIAS, Controller, State
+from udsr_cli.networks.controller_gradient import Replay
+
+_BETA1, _BETA2, _EPSILON = 0.9, 0.999, 1e-8  # Adam's
 
 
 class ControllerTuner:
     def __init__(self, controller: Controller, start: State | None = None) -> None:
         """`start` is the encoder's output for the problem. It stays as it is."""
-        self.controller, self._start = controller, start
-        self._parameters: list[torch.Tensor] = list(self.controller.parameters())
-        # Adam's state, for its functional form: the class would import torch's compiler, which
-        # takes a second.
-        self._means = [torch.zeros_like(parameter) for parameter in self._parameters]
-        self._squares = [torch.zeros_like(parameter) for parameter in self._parameters]
-        self._steps = [torch.zeros(()) for _ in self._parameters]
+        self.controller, self._is_encoded = controller, start is not None
+        self._start = start or controller.blank_state()
+        self._mean, self._square = (np.zeros_like(controller.vector) for _ in range(2))
+        self._steps = 0
 
     @staticmethod
     def untrained(n_tokens: int, hidden_size: int, seed: int) -> "ControllerTuner":
-        generator = torch.Generator().manual_seed(seed)
-        return ControllerTuner(Controller(n_tokens, hidden_size, generator))
+        rng = np.random.default_rng(seed)
+        return ControllerTuner(Controller.untrained(n_tokens, hidden_size, rng))
 
     def sample(self, grammar: Grammar, count: int, rng: np.random.Generator) -> tuple[Tokens, Ints]:
-        with one_thread():
-            policy = self.controller.policy(count, self._start_of(count))
-            return sample_trees(grammar, count, rng, policy)
+        policy = self.controller.policy(self._start, np.zeros(count, dtype=np.int64))
+        return sample_trees(grammar, count, rng, policy)
 
-    def _start_of(self, count: int) -> State | None:
-        if self._start is None:
-            return None
-        return self._start[0].expand(count, -1), self._start[1].expand(count, -1)
+    def replay(self, trace: Trace) -> Replay:
+        return Replay(self.controller, trace, self._start)
 
     def learn(
         self, trace: Trace, weights: Floats, entropy_weights: Floats, decay: float, rate: float
     ) -> None:
-        """One step up Σ weight·log p + Σ entropy weight·H, over the trees."""
-        with one_thread():
-            with torch.enable_grad():
-                log_p, entropy = self.controller(trace, self._start_of(len(weights)))
-                gain = log_p @ torch.from_numpy(weights).float()
-                gain += (
-                    hierarchical_entropy(entropy, decay) @ torch.from_numpy(entropy_weights).float()
-                )
-                gradients = list(torch.autograd.grad(gain, self._parameters))
-            with torch.no_grad():
-                adam(
-                    self._parameters,
-                    gradients,
-                    self._means,
-                    self._squares,
-                    [],
-                    self._steps,
-                    amsgrad=False,
-                    beta1=0.9,
-                    beta2=0.999,
-                    lr=rate,
-                    weight_decay=0.0,
-                    eps=1e-8,
-                    maximize=True,
-                )
+        """One step of Adam up Σ weight·log p + Σ entropy weight·H, over the trees."""
+        gradient = self.replay(trace).gradient(weights, entropy_weights, decay)
+        self._steps += 1
+        self._mean += (1 - _BETA1) * (gradient - self._mean)
+        self._square += (1 - _BETA2) * (gradient * gradient - self._square)
+        size = np.sqrt(self._square / (1 - _BETA2**self._steps)) + _EPSILON
+        self.controller.vector += rate / (1 - _BETA1**self._steps) * self._mean / size
 
-    def _tensors(self) -> Iterator[tuple[str, torch.Tensor]]:
-        yield from zip(("start.hidden", "start.cell"), self._start or (), strict=False)
-        for i, (name, parameter) in enumerate(self.controller.named_parameters()):
-            yield name, parameter.data
-            yield f"{name}.mean", self._means[i]
-            yield f"{name}.square", self._squares[i]
-            yield f"{name}.step", self._steps[i]
+    def _arrays(self) -> dict[str, np.ndarray]:
+        """Views of all that is stored, but for the steps."""
+        arrays = {}
+        if self._is_encoded:
+            arrays["start.hidden"], arrays["start.cell"] = self._start
+        vectors = {"": self.controller.vector, ".mean": self._mean, ".square": self._square}
+        for suffix, vector in vectors.items():
+            arrays |= {name + suffix: a for name, a in self.controller.named(vector).items()}
+        return arrays
 
     def state(self) -> dict[str, np.ndarray]:
-        return {name: tensor.numpy().copy() for name, tensor in self._tensors()}
+        state = {name: array.copy() for name, array in self._arrays().items()}
+        for name in self.controller.named(self.controller.vector):
+            state[f"{name}.step"] = np.array(self._steps, dtype=np.float32)
+        return state
 
     def restore(self, state: Mapping[str, np.ndarray]) -> None:
         """A controller of other sizes, as another release's weights may give, is let go."""
-        tensors = dict(self._tensors())
-        if all(name in state and state[name].shape == t.shape for name, t in tensors.items()):
-            for name, tensor in tensors.items():
-                tensor.copy_(torch.from_numpy(np.array(state[name])))
+        if all(name in state and state[name].shape == a.shape for name, a in self.state().items()):
+            for name, array in self._arrays().items():
+                array[...] = state[name]
+            self._steps = int(state[f"{HEAD_BIAS}.step"])

@@ -1,22 +1,17 @@
 """Weights files: safetensors, with the model's config, tokens and training record in the header."""
 
-from __future__ import annotations
-
 import json
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from udsr_cli.errors import UsageError
 from udsr_cli.files import write_atomically
-
-if TYPE_CHECKING:
-    from torch import nn
 
 FORMAT_VERSION = 1
 WEIGHTS = "weights.safetensors"  # in the run folder of `udsr pretrain`
@@ -31,15 +26,6 @@ class Weights:
     training: dict[str, Any]
     arrays: dict[str, np.ndarray]
 
-    def load_into(self, network: nn.Module) -> None:
-        import torch
-
-        network.load_state_dict({name: torch.tensor(a) for name, a in self.arrays.items()})
-
-
-def arrays_of(network: nn.Module) -> dict[str, np.ndarray]:
-    return {name: tensor.cpu().numpy().copy() for name, tensor in network.state_dict().items()}
-
 
 def save_weights(path: Path, weights: Weights) -> None:
     from safetensors.numpy import save
@@ -51,7 +37,7 @@ def save_weights(path: Path, weights: Weights) -> None:
 
 
 def load_weights(path: Path, model: str) -> Weights:
-    """`path` is a weights file, or the run folder of a `udsr pretrain`. Does not load torch."""
+    """`path` is a weights file, or the run folder of a `udsr pretrain`."""
     from safetensors import safe_open
 
     path = path / WEIGHTS if path.is_dir() else path

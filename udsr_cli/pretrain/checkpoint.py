@@ -10,14 +10,8 @@ import numpy as np
 import torch
 
 from udsr_cli.errors import UsageError
-from udsr_cli.networks.weights import (
-    WEIGHTS,
-    Weights,
-    arrays_of,
-    load_weights,
-    reading,
-    save_weights,
-)
+from udsr_cli.networks.weights import WEIGHTS, Weights, load_weights, reading, save_weights
+from udsr_cli.pretrain.modules.arrays import arrays_of, load_arrays
 from udsr_cli.pretrain.record import METRICS, Record, write_metrics
 from udsr_cli.pretrain.settings import MODELS, PretrainSettings
 from udsr_cli.pretrain.task import Task
@@ -86,7 +80,7 @@ def resume(folder: Path, task: Task, learner: Learner, settings: PretrainSetting
                 )
         _require_same_network(path, stored, task)
         own = {name: a for name, a in stored.arrays.items() if not name.startswith(_ADAM)}
-        replace(stored, arrays=own).load_into(learner.network)
+        load_arrays(learner.network, own)
         adam: dict[int, dict[str, torch.Tensor]] = defaultdict(dict)
         for name in stored.arrays.keys() - own.keys():
             _, index, part = name.split("/")
@@ -101,7 +95,7 @@ def _start_from(path: Path, task: Task, learner: Learner, model: str) -> None:
     weights = load_weights(path, model)
     with reading(path):
         _require_same_network(path, weights, task)
-        weights.load_into(learner.network)
+        load_arrays(learner.network, weights.arrays)
 
 
 def _require_same_network(path: Path, weights: Weights, task: Task) -> None:

@@ -12,10 +12,12 @@ from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats
 from udsr_cli.expression.interpreter import Ints, Tokens
 from udsr_cli.expression.sampling import Trace, sample_trees, trace_trees
-from udsr_cli.networks.conditioned import ConditionedController
-from udsr_cli.networks.controller import State, hierarchical_entropy
+from udsr_cli.networks.controller import Controller
 from udsr_cli.networks.encoder_inputs import EncoderInputs, encoder_inputs
 from udsr_cli.pretrain.controller_settings import ControllerSettings
+from udsr_cli.pretrain.modules.arrays import arrays_of
+from udsr_cli.pretrain.modules.controller import ConditionedController, hierarchical_entropy
+from udsr_cli.pretrain.modules.encoder import State
 from udsr_cli.pretrain.problems.drafts import N_TOKENS, uniform_arity
 from udsr_cli.pretrain.problems.generator import Generator, Problems
 from udsr_cli.pretrain.task import Figures
@@ -128,11 +130,11 @@ class ControllerTask:
         """So many trees for each problem, scored as the search scores them."""
         owners = np.repeat(np.arange(len(problems.lengths)), samples)
         trees, mask = empty_population(len(owners), self._grammar.max_length), problems.mask[owners]
-        with torch.autocast(state[0].device.type, enabled=False):
-            policy = network.controller.policy(len(owners), _rows_of(state, owners))
-            trees.tokens[:], trees.lengths[:] = sample_trees(
-                self._grammar, len(owners), rng, lambda k, *seen: policy(k, *seen) + mask[k]
-            )
+        hidden, cell = (part.detach().cpu().numpy() for part in state)
+        policy = Controller(arrays_of(network.controller)).policy((hidden, cell), owners)
+        trees.tokens[:], trees.lengths[:] = sample_trees(
+            self._grammar, len(owners), rng, lambda k, *seen: policy(k, *seen) + mask[k]
+        )
         # Factoring LINEAR's basis is most of what a scorer costs.
         full, cheap = SearchSettings(), SearchSettings(lm=LinearSettings(degree=1))
         for k in range(len(problems.lengths)):

@@ -1,59 +1,41 @@
-"""From tables to the vectors that the encoder starts with."""
+"""From a table to the vectors that the encoder starts with."""
 
 import numpy as np
-import torch
-from torch import Tensor, nn
 
 from udsr_cli.expression.formula import Floats
+from udsr_cli.networks.layers import Parameters, Singles
 from udsr_cli.networks.transformer import summaries, vocabulary
-from udsr_cli.networks.transformer.sizes import MAX_INPUTS
-
-_WORD_WIDTH = 64
+from udsr_cli.networks.transformer.sizes import MAX_INPUTS, POINT_WIDTH, WORD_WIDTH
 
 
-def _perceptron(inputs: int, hidden: int, outputs: int) -> nn.Module:
-    return nn.Sequential(nn.Linear(inputs, hidden), nn.ReLU(), nn.Linear(hidden, outputs))
-
-
-class PointEmbedder(nn.Module):
+class PointEmbedder:
     """One vector for each point, from the float tokens of its target and its padded inputs."""
 
-    def __init__(self, width: int) -> None:
-        super().__init__()
-        joined = 3 * (MAX_INPUTS + 1) * _WORD_WIDTH
-        self.words = nn.Embedding(vocabulary.EXPONENTS.stop, _WORD_WIDTH)
-        self.project = _perceptron(joined, joined, width)
+    def __init__(self, source: Parameters, width: int) -> None:
+        self._words = source.take("embedder.words.weight", vocabulary.EXPONENTS.stop, WORD_WIDTH)
+        self._project = source.perceptron("embedder.project", POINT_WIDTH, POINT_WIDTH, width)
 
-    @staticmethod
-    def prepare(X: Floats, y: Floats) -> tuple[np.ndarray, ...]:
-        words = vocabulary.float_words(np.concatenate([y[..., None], X], axis=-1))
-        padding = (0, 0), (0, 0), (0, MAX_INPUTS - X.shape[-1]), (0, 0)
-        return (np.pad(words, padding, constant_values=vocabulary.START),)
-
-    def forward(self, words: Tensor) -> Tensor:
-        return self.project(self.words(words).flatten(2))
+    def __call__(self, X: Floats, y: Floats) -> Singles:
+        words = vocabulary.point_words(X[None], y[None])
+        return self._project(self._words[words].reshape(len(y), -1))
 
 
-class SummaryEmbedder(nn.Module):
+class SummaryEmbedder:
     """One vector for each input, then one for the table, then one for each pair of inputs."""
 
-    def __init__(self, width: int) -> None:
-        super().__init__()
-        self.table = _perceptron(summaries.TABLE_FEATURES, width, width)
-        self.inputs = _perceptron(summaries.INPUT_FEATURES, 3 * width, width)
-        self.pairs = _perceptron(summaries.PAIR_FEATURES, width, width)
-        self.places = nn.Parameter(0.2 * torch.randn(MAX_INPUTS, width))
-        self.members = nn.Linear(width, 2 * width)
+    def __init__(self, source: Parameters, width: int) -> None:
+        self._table = source.perceptron("embedder.table", summaries.TABLE_FEATURES, width, width)
+        self._inputs = source.perceptron(
+            "embedder.inputs", summaries.INPUT_FEATURES, 3 * width, width
+        )
+        self._pairs = source.perceptron("embedder.pairs", summaries.PAIR_FEATURES, width, width)
+        self._places = source.take("embedder.places", MAX_INPUTS, width)
+        self._members = source.linear("embedder.members", width, 2 * width)
 
-    @staticmethod
-    def prepare(X: Floats, y: Floats) -> tuple[np.ndarray, ...]:
-        return tuple(summaries.summarise(X, y))
-
-    def forward(self, table: Tensor, inputs: Tensor, pairs: Tensor) -> Tensor:
-        d = inputs.shape[1]
-        whole = self.table(table)[:, None].float()
-        each = self.inputs(inputs) + self.places[:d]
-        first, second = torch.triu_indices(d, d, 1, device=inputs.device)
-        left, right = self.members(each).chunk(2, dim=-1)
-        both = self.pairs(pairs) + left.index_select(1, first) + right.index_select(1, second)
-        return torch.cat([each + whole, whole, both.float()], dim=1)
+    def __call__(self, X: Floats, y: Floats) -> Singles:
+        table, (inputs,), (pairs,) = summaries.summarise(X[None], y[None])
+        whole, each = self._table(table), self._inputs(inputs) + self._places[: len(inputs)]
+        first, second = np.triu_indices(len(inputs), 1)
+        left, right = np.split(self._members(each), 2, axis=1)
+        both = self._pairs(pairs) + left[first] + right[second]
+        return np.concatenate([each + whole, whole, both])

@@ -1,134 +1,111 @@
-"""The encoder-decoder. Only the decoder has positions."""
+"""The encoder-decoder, which writes one word at a time. Only the decoder has positions."""
 
-from typing import NamedTuple, cast
+from collections.abc import Mapping
+from typing import NamedTuple
 
-import torch
-from torch import Tensor, nn
-from torch.nn import functional
+import numpy as np
 
+from udsr_cli.expression.formula import Floats
+from udsr_cli.expression.interpreter import Ints
+from udsr_cli.networks.layers import Parameters, Perceptron, Singles, attend, normed
 from udsr_cli.networks.transformer.embedders import PointEmbedder, SummaryEmbedder
 from udsr_cli.networks.transformer.sizes import MAX_INPUTS, Shape
 from udsr_cli.networks.transformer.vocabulary import word_names
 
 
 class Encoding(NamedTuple):
-    """What the decoder needs of some tables."""
+    """What the decoder needs of one table. For a table to each sequence, they are stacked."""
 
-    keys_values: Tensor  # tables × vectors × (each decoder layer's keys and values)
-    # With summaries, tables × inputs × (an input as a word read, as a word to write, as one unused)
-    inputs: Tensor
-
-
-class Past(NamedTuple):
-    """The key-value cache of sequences of different lengths, and the masks that hide padding."""
-
-    keys_values: Tensor  # layers × sequences × steps × (keys and values); written in place
-    lengths: Tensor
-    own_mask: Tensor
-    encoding_mask: Tensor | None
+    keys_values: Singles  # vectors × decoder layers × (keys and values)
+    # With summaries, each input as a word read and then each as one unused, by width,
+    read: Singles
+    # and each as a word to write.
+    written: Singles
+    mask: Singles | None = None  # sequences × vectors: -inf on the padding
 
 
-def _attend(queries: Tensor, keys_values: Tensor, heads: int, mask: Tensor | None) -> Tensor:
-    q = queries.unflatten(2, (heads, -1)).transpose(1, 2)
-    k, v = (part.transpose(1, 2) for part in keys_values.unflatten(2, (2, heads, -1)).unbind(2))
-    if q.is_cpu and q.requires_grad:
-        # On short sequences in bfloat16, the fused kernel makes a training step three times slower.
-        with torch.autocast("cpu", enabled=False):
-            scores = q.float() @ k.float().mT * q.shape[-1] ** -0.5
-            scores = scores if mask is None else scores + torch.where(mask, 0.0, -torch.inf)
-            mixed = scores.softmax(dim=-1) @ v.float()
-    else:
-        mixed = functional.scaled_dot_product_attention(q, k, v, mask)
-    return mixed.transpose(1, 2).flatten(2)
-
-
-class _Layer(nn.Module):
-    def __init__(self, shape: Shape, crosses: bool) -> None:
-        super().__init__()
-        width, self.heads = shape.width, shape.heads
-        self.own_in, self.own_out = nn.Linear(width, 3 * width, False), nn.Linear(width, width)
+class _Layer:
+    def __init__(self, source: Parameters, name: str, shape: Shape, crosses: bool) -> None:
+        width, wide = shape.width, shape.feed_forward
+        self.own_in = source.linear(f"{name}.own_in", width, 3 * width, False)
+        self.own_out = source.linear(f"{name}.own_out", width, width)
         if crosses:
-            self.cross_in, self.cross_out = nn.Linear(width, width, False), nn.Linear(width, width)
-        self.up = nn.Linear(width, shape.feed_forward, False)
-        self.down = nn.Linear(shape.feed_forward, width, False)
-
-    def project(self, x: Tensor) -> tuple[Tensor, Tensor]:
-        queries, keys_values = self.own_in(_normed(x)).split([x.shape[2], 2 * x.shape[2]], dim=2)
-        return queries, keys_values
-
-    def attend(self, queries: Tensor, keys_values: Tensor, mask: Tensor | None) -> Tensor:
-        return self.own_out(_attend(queries, keys_values, self.heads, mask))
-
-    def cross(self, x: Tensor, keys_values: Tensor, mask: Tensor | None) -> Tensor:
-        return self.cross_out(_attend(self.cross_in(_normed(x)), keys_values, self.heads, mask))
-
-    def feed(self, x: Tensor) -> Tensor:
-        return self.down(self.up(_normed(x)).relu_())
+            self.cross_in = source.linear(f"{name}.cross_in", width, width, False)
+            self.cross_out = source.linear(f"{name}.cross_out", width, width)
+        up = source.linear(f"{name}.up", width, wide, False)
+        self.feed = Perceptron(up, source.linear(f"{name}.down", wide, width, False))
 
 
-def _normed(x: Tensor) -> Tensor:
-    return functional.layer_norm(x, x.shape[-1:])
-
-
-class Transformer(nn.Module):
-    def __init__(self, shape: Shape) -> None:
-        super().__init__()
+class Transformer:
+    def __init__(self, shape: Shape, arrays: Mapping[str, np.ndarray]) -> None:
         self.shape, width, words = shape, shape.width, len(word_names(shape.end_to_end))
-        self.embedder = PointEmbedder(width) if shape.end_to_end else SummaryEmbedder(width)
-        self.encoder = nn.ModuleList(_Layer(shape, False) for _ in range(shape.encoder_layers))
-        self.decoder = nn.ModuleList(_Layer(shape, True) for _ in range(shape.decoder_layers))
-        self.memory = nn.Linear(width, 2 * width * shape.decoder_layers, False)
-        self.words = nn.Embedding(words, width)
-        self.positions = nn.Embedding(shape.max_length, width)
-        self.head = nn.Linear(width, words)
-        nn.init.normal_(self.words.weight, std=0.4)
-        nn.init.normal_(self.positions.weight, std=0.2)
+        if shape.heads < 1 or width % shape.heads:
+            raise ValueError("its width is not a multiple of its heads")
+        source = Parameters(arrays)
+        self._embedder = (PointEmbedder if shape.end_to_end else SummaryEmbedder)(source, width)
+        self._encoder = [
+            _Layer(source, f"encoder.{n}", shape, False) for n in range(shape.encoder_layers)
+        ]
+        self._decoder = [
+            _Layer(source, f"decoder.{n}", shape, True) for n in range(shape.decoder_layers)
+        ]
+        self._memory = source.linear("memory", width, 2 * width * shape.decoder_layers, False)
+        self._words = source.take("words.weight", words, width)
+        self._positions = source.take("positions.weight", shape.max_length, width)
+        self._head = source.linear("head", width, words)
         if not shape.end_to_end:
-            # The decoder points at an input's vector, so what it learns of one input holds for all.
-            self.roles = nn.Linear(width, 3 * width)
-            self.novelty = nn.Linear(width, 1)
+            self._roles = source.linear("roles", width, 3 * width)
+            self._novelty = source.linear("novelty", width, 1)
+        source.require_all_taken()
 
-    def encode(self, *prepared: Tensor) -> Encoding:
-        """From what the embedder's `prepare` gave."""
-        x = self.embedder(*prepared)
-        for layer in cast(list[_Layer], self.encoder):
-            x = x + layer.attend(*layer.project(x), None)
-            x = x + layer.feed(x)
-        x = _normed(x)
-        if self.shape.end_to_end:
-            return Encoding(self.memory(x), x[:, :0])
-        inputs = self.roles(x[:, : prepared[1].shape[1]])
-        padded = functional.pad(inputs, (0, 0, 0, MAX_INPUTS - inputs.shape[1]))
-        return Encoding(self.memory(x), padded)
+    def encode(self, X: Floats, y: Floats) -> Encoding:
+        shape, width, d = self.shape, self.shape.width, X.shape[1]
+        x = self._embedder(X, y)
+        for layer in self._encoder:
+            projected = layer.own_in(normed(x))
+            x += layer.own_out(attend(projected[:, :width], projected[:, width:], shape.heads))
+            x += layer.feed(normed(x))
+        x = normed(x)
+        keys_values = self._memory(x).reshape(len(x), shape.decoder_layers, -1)
+        if shape.end_to_end:
+            return Encoding(keys_values, x[:0], x[:0])
+        roles = np.zeros((MAX_INPUTS, 3 * width), dtype=np.float32)
+        roles[:d] = self._roles(x[:d])
+        as_read, to_write, as_unused = np.split(roles, 3, axis=1)
+        read = np.concatenate([0.5 * as_read, 0.25 * as_unused])
+        return Encoding(keys_values, read, to_write * width**-0.5)
 
-    def decode(
-        self, encoding: Encoding, words: Tensor, unused: Tensor, past: Past | None = None
-    ) -> Tensor:
-        """The logits of the word after each of `words`: whole sequences, or one step after `past`.
+    def step(
+        self, encoding: Encoding, words: Ints, unused: Singles, past: Singles, lengths: Ints
+    ) -> Singles:
+        """The logits of the word after each of `words`, which follow `lengths` earlier ones.
 
-        `unused` marks, for each step, the inputs that have not appeared up to and including it.
+        `unused` marks the inputs that have not appeared up to and including the word. `past` is
+        sequences × steps × layers × (keys and values), and gains the word's at its length.
         """
-        steps = torch.arange(words.shape[1], device=words.device)
-        x = self.words(words) + self.positions(steps if past is None else past.lengths[:, None])
+        width, heads = self.shape.width, self.shape.heads
+        x = self._words[words] + self._positions[lengths]
         if not self.shape.end_to_end:
-            as_read, to_write, as_unused = encoding.inputs.chunk(3, dim=2)
-            read = words[..., None] == torch.arange(MAX_INPUTS, device=words.device)
-            x = x + 0.5 * (read.float() @ as_read) + 0.25 * (unused @ as_unused)
-        rows = torch.arange(len(words), device=words.device)
-        memories = encoding.keys_values.chunk(len(self.decoder), dim=2)
-        layers = cast(list[_Layer], self.decoder)
-        for index, (layer, memory) in enumerate(zip(layers, memories, strict=True)):
-            queries, keys_values = layer.project(x)
-            if past is None:
-                x = x + layer.attend(queries, keys_values, steps[:, None] >= steps)
-            else:
-                past.keys_values[index, rows, past.lengths] = keys_values[:, 0]
-                x = x + layer.attend(queries, past.keys_values[index], past.own_mask)
-            x = x + layer.cross(x, memory, None if past is None else past.encoding_mask)
-            x = x + layer.feed(x)
-        x = _normed(x)
-        logits = self.head(x).float()
-        if self.shape.end_to_end:
-            return logits
-        pointed = x @ to_write.mT * self.shape.width**-0.5 + 2 * self.novelty(x) * unused
-        return logits + functional.pad(pointed, (0, logits.shape[2] - MAX_INPUTS))
+            marks = np.concatenate([words[:, None] == np.arange(MAX_INPUTS), unused], axis=1)
+            x += (marks[:, None] @ encoding.read)[:, 0]
+        rows, mask = np.arange(len(words)), padding_mask(lengths + 1)
+        for n, layer in enumerate(self._decoder):
+            projected = layer.own_in(normed(x))
+            past[rows, lengths, n] = projected[:, width:]
+            x += layer.own_out(attend(projected[:, :width], past[:, :, n], heads, mask))
+            queries, memory = layer.cross_in(normed(x)), encoding.keys_values[..., n, :]
+            x += layer.cross_out(attend(queries, memory, heads, encoding.mask))
+            x += layer.feed(normed(x))
+        x = normed(x)
+        logits = self._head(x)
+        if not self.shape.end_to_end:
+            pointed = (encoding.written @ x[..., None])[..., 0]
+            logits[:, :MAX_INPUTS] += pointed + 2 * self._novelty(x) * unused
+        return logits
+
+
+def padding_mask(lengths: Ints) -> Singles | None:
+    """For sets of these sizes, padded to the largest."""
+    if (longest := lengths.max()) == lengths.min():
+        return None
+    return np.where(np.arange(longest) < lengths[:, None], np.float32(0), np.float32(-np.inf))

@@ -4,6 +4,9 @@ from dataclasses import dataclass
 
 MAX_INPUTS = 10
 MAX_POINTS = 200
+# An end-to-end model embeds each of a point's float tokens, and joins them.
+WORD_WIDTH = 64
+POINT_WIDTH = 3 * (MAX_INPUTS + 1) * WORD_WIDTH
 
 
 @dataclass(frozen=True)

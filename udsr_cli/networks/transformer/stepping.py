@@ -5,23 +5,20 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
-import torch
-from torch.nn.utils.rnn import pad_sequence
 
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats, Formula, variable
 from udsr_cli.expression.grammar import Grammar
 from udsr_cli.inference.problem import Rows
-from udsr_cli.networks.controller import one_thread
 from udsr_cli.networks.transformer import vocabulary
-from udsr_cli.networks.transformer.network import Encoding, Past, Transformer
+from udsr_cli.networks.transformer.network import Encoding, Transformer, padding_mask
 from udsr_cli.networks.transformer.sizes import MAX_INPUTS, Shape
 from udsr_cli.networks.weights import load_weights, reading
 
 
 @dataclass(frozen=True, eq=False)
 class _Table:
-    encoding: Encoding  # without the axis of tables
+    encoding: Encoding
     n_inputs: int
     whitened: Sequence[Formula]  # each input as the network saw it
 
@@ -48,7 +45,7 @@ class TransformerModel:
     max_inputs = MAX_INPUTS
 
     def __init__(self, network: Transformer) -> None:
-        self._network, self._shape = network.eval(), network.shape
+        self._network, self._shape = network, network.shape
         words = self._shape.max_length
         # Up to half the tokens are constants, which then take four words each.
         self.max_length = 2 * (words - 3) // 5 if self._shape.end_to_end else words
@@ -56,15 +53,12 @@ class TransformerModel:
     @staticmethod
     def load(path: Path) -> "TransformerModel":
         weights = load_weights(path, "transformer")
-        with reading(path), torch.random.fork_rng(devices=[]):
+        with reading(path):
             shape = Shape(**weights.config)
             if weights.tokens != vocabulary.word_names(shape.end_to_end):
                 raise ValueError("its tokens are not the transformer's")
-            network = Transformer(shape)
-            weights.load_into(network)
-        return TransformerModel(network)
+            return TransformerModel(Transformer(shape, weights.arrays))
 
-    @torch.inference_mode()
     def start(self, rows: Rows, grammar: Grammar | None = None) -> _State:
         X, d = rows.X, rows.X.shape[1]
         whitened = []
@@ -72,10 +66,7 @@ class TransformerModel:
             means, deviations = X.mean(axis=0), np.where(np.ptp(X, axis=0) > 0, X.std(axis=0), 1.0)
             X = (X - means) / deviations
             whitened = [(variable(i) - means[i]) / deviations[i] for i in range(d)]
-        with one_thread():
-            prepared = self._network.embedder.prepare(X[None], rows.y[None])
-            encoding = self._network.encode(*map(torch.from_numpy, prepared))
-        table = _Table(Encoding(*(part[0] for part in encoding)), d, whitened)
+        table = _Table(self._network.encode(X, rows.y), d, whitened)
         unused = (np.arange(MAX_INPUTS) < d).astype(np.float32)
         return self._read([_State(table, unused, (), np.empty(0))], [vocabulary.START])[0]
 
@@ -100,36 +91,32 @@ class TransformerModel:
         (state,) = self.advance([state], [last])
         return Formula(state.tokens, state.constants).substitute(state.table.whitened)
 
-    @torch.inference_mode()
     def _read(self, states: Sequence[_State], words: Sequence[int]) -> list[_State]:
         count, shape = len(states), self._shape
-        lengths = torch.tensor([len(state.cache) for state in states])
+        lengths = np.array([len(state.cache) for state in states])
         steps = int(lengths.max()) + 1
         blank = np.zeros((shape.decoder_layers, 2 * shape.width), dtype=np.float32)
         entries = [e for s in states for e in (*s.cache, *[blank] * (steps - len(s.cache)))]
         cache = np.concatenate(entries).reshape(count, steps, *blank.shape)
-        unused = np.stack([state.unused for state in states])
-        unused[np.array(words)[:, None] == np.arange(MAX_INPUTS)] = 0
-        with one_thread():
-            encoding, encoding_mask = _joined([state.table for state in states])
-            own_mask = torch.arange(steps) <= lengths[:, None, None, None]
-            past = Past(
-                torch.from_numpy(cache).permute(2, 0, 1, 3), lengths, own_mask, encoding_mask
-            )
-            inputs = torch.tensor(words)[:, None], torch.from_numpy(unused)[:, None]
-            logits = self._network.decode(encoding, *inputs, past)[:, 0].numpy()
-        added = cache[np.arange(count), lengths.numpy()]
+        unused = np.array([state.unused for state in states])
+        read = np.array(words)
+        unused[read[:, None] == np.arange(MAX_INPUTS)] = 0
+        encoding = _joined([state.table.encoding for state in states])
+        logits = self._network.step(encoding, read, unused, cache, lengths)
+        added = cache[np.arange(count), lengths]
         return [
             _State(s.table, unused[i], (*s.cache, added[i]), logits[i], s.tokens, s.constants)
             for i, s in enumerate(states)
         ]
 
 
-def _joined(tables: Sequence[_Table]) -> tuple[Encoding, torch.Tensor | None]:
-    """The encodings side by side, and the mask that hides their padding."""
-    if all(table is tables[0] for table in tables):
-        return Encoding(*(part.expand(len(tables), -1, -1) for part in tables[0].encoding)), None
-    parts = zip(*(table.encoding for table in tables), strict=True)
-    encoding = Encoding(*(pad_sequence(list(part), batch_first=True) for part in parts))
-    sizes = torch.tensor([len(table.encoding.keys_values) for table in tables])
-    return encoding, torch.arange(int(sizes.max())) < sizes[:, None, None, None]
+def _joined(encodings: Sequence[Encoding]) -> Encoding:
+    first = encodings[0]
+    if all(encoding is first for encoding in encodings):
+        return first
+    sizes = np.array([len(encoding.keys_values) for encoding in encodings])
+    padded = np.zeros((len(sizes), sizes.max(), *first.keys_values.shape[1:]), dtype=np.float32)
+    for row, encoding in zip(padded, encodings, strict=True):
+        row[: len(encoding.keys_values)] = encoding.keys_values
+    read, written = np.array([e.read for e in encodings]), np.array([e.written for e in encodings])
+    return Encoding(padded, read, written, padding_mask(sizes))

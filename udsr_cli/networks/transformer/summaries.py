@@ -8,7 +8,6 @@ in each input plus a product of each pair. Nothing depends on the units of any c
 from typing import NamedTuple
 
 import numpy as np
-import torch
 
 from udsr_cli.expression.formula import Floats
 
@@ -103,14 +102,15 @@ def _fit(views: Floats, targets: Floats) -> tuple[Floats, Floats, Floats]:
         design[:, :, 1 + k * d : 1 + (k + 1) * d] = current
     design[:, :, additive:] = u[:, :, first] * u[:, :, second]
 
-    A, t = torch.from_numpy(design), torch.from_numpy(targets)[:, None]
-    gram = A @ A.mT / points
-    gram.diagonal(dim1=-2, dim2=-1)[..., 1 + d :] += _RIDGE
-    gram.diagonal(dim1=-2, dim2=-1).add_(1e-8)
-    factor = torch.linalg.cholesky_ex(gram).L
-    shares = torch.linalg.solve_triangular(factor, A @ t.mT / points, upper=False)
-    solved = torch.linalg.solve_triangular(factor.mT, shares, upper=True).numpy()
-    left = 1 - np.cumsum(shares.numpy() ** 2, axis=2)[:, :, [d, additive - 1, -1]]
+    gram, moments = design @ design.mT / points, design @ targets[:, None].mT / points
+    terms = np.arange(gram.shape[-1])
+    gram[..., terms, terms] += 1e-8 + _RIDGE * (terms > d)
+    # Each of the three fits has the leading terms of the next.
+    residuals = []
+    for n in (1 + d, additive, len(terms)):
+        solved = np.linalg.solve(gram[..., :n, :n], moments[..., :n, :])
+        residuals.append(1 - (solved * moments[..., :n, :]).sum(axis=2))
+    left = np.stack(residuals, axis=2)
 
     solved = solved.transpose(0, 2, 1, 3).reshape(count, -1, _FITS)
     own = np.zeros((count, d, _FITS, _DEGREE))

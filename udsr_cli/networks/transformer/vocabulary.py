@@ -46,6 +46,13 @@ def float_words(values: Floats) -> np.ndarray:
     return np.stack(words, axis=-1).astype(np.int64)
 
 
+def point_words(X: Floats, y: Floats) -> np.ndarray:
+    """Tables × points × (the target, and then MAX_INPUTS padded inputs) × 3."""
+    words = float_words(np.concatenate([y[..., None], X], axis=-1))
+    padding = (0, 0), (0, 0), (0, MAX_INPUTS - X.shape[-1]), (0, 0)
+    return np.pad(words, padding, constant_values=START)
+
+
 def float_value(sign: int, mantissa: int, exponent: int) -> float:
     size = (mantissa - MANTISSAS.start) * 10.0 ** (exponent - EXPONENTS.start - _MAX_EXPONENT)
     return size if sign == SIGNS.start else -size

@@ -10,9 +10,9 @@ from torch import Tensor
 
 from udsr_cli.expression.formula import Floats
 from udsr_cli.networks.transformer import vocabulary
-from udsr_cli.networks.transformer.embedders import PointEmbedder, SummaryEmbedder
-from udsr_cli.networks.transformer.network import Encoding, Transformer
 from udsr_cli.networks.transformer.sizes import MAX_INPUTS, MAX_POINTS, SIZES
+from udsr_cli.pretrain.modules.embedders import PointEmbedder, SummaryEmbedder
+from udsr_cli.pretrain.modules.transformer import Encoding, Transformer
 from udsr_cli.pretrain.task import Figures
 from udsr_cli.pretrain.transformer.end_to_end import draw_problem
 from udsr_cli.pretrain.transformer.laws import draw_law

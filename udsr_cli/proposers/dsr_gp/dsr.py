@@ -80,7 +80,19 @@ class Dsr:
             examples = join(examples, drawn)
             weights = np.append(np.zeros(len(top)), _QUEUE_WEIGHT)
             entropy_weights = np.append(entropy_weights, 0.0)
-        trace = trace_trees(self._grammar, examples.tokens, examples.lengths)
-        self.tuner.learn(
-            trace, weights, entropy_weights, settings.entropy_decay, settings.learning_rate
+        # A controller that has settled draws its best tree hundreds of times, and all are on top.
+        first, kinds = _distinct(examples)
+        trace = trace_trees(self._grammar, examples.tokens[first], examples.lengths[first])
+        of_log_p, of_entropy = (
+            np.bincount(kinds, w).astype(float) for w in (weights, entropy_weights)
         )
+        self.tuner.learn(
+            trace, of_log_p, of_entropy, settings.entropy_decay, settings.learning_rate
+        )
+
+
+def _distinct(trees: Population) -> tuple[np.ndarray, np.ndarray]:
+    """The first tree with each sequence of tokens, and for every tree, which of those it has."""
+    tokens = np.where(np.arange(trees.tokens.shape[1]) < trees.lengths[:, None], trees.tokens, -1)
+    sequences = tokens.view(f"V{tokens[0].nbytes}")[:, 0]
+    return np.unique(sequences, return_index=True, return_inverse=True)[1:]

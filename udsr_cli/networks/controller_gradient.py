@@ -1,0 +1,98 @@
+"""The controller's pass over given trees, and back-propagation through it."""
+
+import numpy as np
+
+from udsr_cli.expression.formula import Floats
+from udsr_cli.expression.sampling import Trace
+from udsr_cli.networks import controller as names
+from udsr_cli.networks.controller import Controller, Lstm, State, input_places
+from udsr_cli.networks.layers import Singles
+
+
+class Replay:
+    """Its arrays run over steps and then trees. `start` has one row, which all trees share."""
+
+    def __init__(self, controller: Controller, trace: Trace, start: State) -> None:
+        self._controller, self._trace, lstm = controller, trace, Lstm(controller)
+        count, steps = trace.tokens.shape
+        self._gates = lstm.inputs(trace.parents.T, trace.siblings.T).swapaxes(0, 1).copy()
+        shape = 2, steps + 1, count, controller.hidden_size
+        hidden, cell = self._hidden, self._cell = np.empty(shape, dtype=np.float32)
+        hidden[0], cell[0] = start
+        for t, gates in enumerate(self._gates):
+            hidden[t + 1], cell[t + 1] = lstm.step(gates, (hidden[t], cell[t]))
+
+        logits = np.add(lstm.logits(hidden[1:]), trace.priors.swapaxes(0, 1), dtype=np.float32)
+        logits -= logits.max(axis=2, keepdims=True)
+        self._log_p = logits - np.log(np.exp(logits).sum(axis=2, keepdims=True))
+        self._real = np.arange(steps)[:, None] < trace.lengths
+        self._chosen = np.arange(steps)[:, None], np.arange(count), trace.tokens.T * self._real
+
+    @property
+    def log_probabilities(self) -> Singles:
+        """Of each tree, priors included."""
+        return self._log_p[self._chosen].sum(axis=0, where=self._real)
+
+    def gradient(self, weights: Floats, entropy_weights: Floats, decay: float) -> Singles:
+        """Of Σ weight·log p + Σ entropy weight·H over the trees, laid out like the parameters.
+
+        H is Σ decayᵗ·Hₜ, which keeps the first tokens, that decide the most, from freezing.
+        """
+        controller, trace = self._controller, self._trace
+        arrays = controller.named(controller.vector)
+        d_logits = self._by_logits(weights, entropy_weights, decay)
+        d_gates = self._by_gates(d_logits @ arrays[names.HEAD_WEIGHT], arrays[names.HIDDEN_WEIGHT])
+
+        d_logits, d_gates = _rows(d_logits), _rows(d_gates)
+        seen = np.zeros((len(d_gates), arrays[names.INPUT_WEIGHT].shape[1]), dtype=np.float32)
+        for places in input_places(trace.parents.T, trace.siblings.T, controller.n_tokens):
+            seen[np.arange(len(seen)), places.ravel()] = 1
+        d_bias = d_gates.sum(axis=0)
+        return controller.joined(
+            {
+                names.INPUT_WEIGHT: d_gates.T @ seen,
+                names.HIDDEN_WEIGHT: d_gates.T @ _rows(self._hidden[:-1]),
+                names.INPUT_BIAS: d_bias,
+                names.HIDDEN_BIAS: d_bias,
+                names.HEAD_WEIGHT: d_logits.T @ _rows(self._hidden[1:]),
+                names.HEAD_BIAS: d_logits.sum(axis=0),
+            }
+        )
+
+    def _by_logits(self, weights: Floats, entropy_weights: Floats, decay: float) -> Singles:
+        decays = decay ** np.arange(len(self._real))[:, None]
+        of_log_p = (self._real * weights).astype(np.float32)
+        of_entropy = (self._real * entropy_weights * decays).astype(np.float32)
+        p = np.exp(self._log_p)
+        log_p = np.where(p > 0, self._log_p, 0)
+        entropy = -np.vecdot(p, log_p)[..., None]
+        slopes = -p * (of_log_p[..., None] + of_entropy[..., None] * (log_p + entropy))
+        slopes[self._chosen] += of_log_p
+        return slopes
+
+    def _by_gates(self, d_hidden: Singles, recurrent: Singles) -> Singles:
+        """By the gates' arguments, given the slopes that the head passes to each hidden state."""
+        entering, keeping, new, leaving = self._gates.swapaxes(0, 1)
+        squashed = np.tanh(self._cell[1:])
+        # All that does not depend on later steps is done for every step at once.
+        hidden_by_cell = leaving * (1 - squashed * squashed)
+        slopes = (
+            new * entering * (1 - entering),
+            self._cell[:-1] * keeping * (1 - keeping),
+            entering * (1 - new * new),
+            squashed * leaving * (1 - leaving),
+        )
+        d_gates = np.stack(slopes, axis=2)
+        flat, d_cell = d_gates.reshape(*d_hidden.shape[:2], -1), np.zeros_like(d_hidden[0])
+        for t in reversed(range(len(d_gates))):
+            d_cell += d_hidden[t] * hidden_by_cell[t]
+            d_gates[t, :, :3] *= d_cell[:, None]
+            d_gates[t, :, 3] *= d_hidden[t]
+            if t:
+                d_cell *= keeping[t]
+                d_hidden[t - 1] += flat[t] @ recurrent
+        return flat
+
+
+def _rows(array: Singles) -> Singles:
+    return array.reshape(-1, array.shape[-1])

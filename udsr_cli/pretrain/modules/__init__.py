@@ -1,0 +1,1 @@
+"""The networks in torch, to be trained. Searches run their NumPy twins in `networks/`."""
