@@ -285,6 +285,16 @@ def test_wide_tables_keep_inputs_that_correlation_would_miss():
     assert chosen.tolist() == [13, 17, 20, 24]
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(("count", "scale"), [(2, 1.0), (300, 0.0), (300, 1e300)])
+def test_inputs_are_chosen_among_ties_and_constants(count, scale):
+    X = np.random.default_rng(0).integers(2, size=(count, 15)) * 1e-200
+    X[:, :3] = 7
+    y = (X[:, 12] > X[:, 9]) * scale
+    chosen = choose_inputs(Rows(X, y, np.ones(count)), 2, frozenset()).tolist()
+    assert chosen == ([9, 12] if scale > 1 else [0, 1])
+
+
 def test_a_wide_table_is_answered_in_its_own_columns():
     front = front_of(lambda *x: x[11] * x[13], 14)
     decode, _ = decoded(front, stop_r2=1)

@@ -5,13 +5,14 @@ from dataclasses import replace
 import numpy as np
 
 from udsr_cli.expression import operators as op
-from udsr_cli.expression.formula import Floats, Formula, variable
+from udsr_cli.expression.formula import Formula, variable
 from udsr_cli.expression.grammar import make_grammar
 from udsr_cli.expression.grammar_settings import GrammarSettings
 from udsr_cli.inference.front import Front
 from udsr_cli.inference.problem import Rows
 from udsr_cli.networks.sequence_model import SequenceModel
 from udsr_cli.proposers.decoding.fitter import Fit, Fitter
+from udsr_cli.proposers.decoding.importance import importances
 from udsr_cli.proposers.decoding.sequences import Context, Prefix
 from udsr_cli.proposers.decoding.settings import TpsrSettings
 
@@ -20,25 +21,13 @@ _RANKING_CELLS = 50_000  # about a tenth of a second
 
 
 def choose_inputs(rows: Rows, most: int, required: frozenset[int]) -> np.ndarray:
-    """The columns that the target depends on most, by whatever function, and those required.
-
-    Extremely randomised trees see interactions too, which a correlation of any kind would miss.
-    """
+    """The columns that the target depends on most, by whatever function, and those required."""
     if rows.X.shape[1] <= most:
         return np.arange(rows.X.shape[1])
-    from sklearn.ensemble import ExtraTreesRegressor
-
     rows = rows.take(slice(max(BAG_ROWS, _RANKING_CELLS // rows.X.shape[1])))
-    forest = ExtraTreesRegressor(20, min_samples_leaf=5, random_state=0)
-    importance = forest.fit(_ranks(rows.X), _ranks(rows.y)).feature_importances_
+    importance = importances(rows.X, rows.y, np.random.default_rng(0))
     importance[list(required)] += 2
     return np.sort(np.argsort(-importance, kind="stable")[:most])
-
-
-def _ranks(values: Floats) -> Floats:
-    from scipy.stats import rankdata
-
-    return rankdata(values, axis=0)
 
 
 class Bag:
