@@ -44,6 +44,24 @@ def noisy(write_table):
     return write_table(x=x, y=np.sin(x * x) + x + 0.05 * rng.standard_normal(200))
 
 
+@pytest.mark.parametrize(("inputs", "model"), [(2, "controller"), (12, "transformer")])
+def test_decoding_and_fine_tuning_import_no_torch(udsr, write_table, tmp_path, inputs, model):
+    rng = np.random.default_rng(0)
+    X = rng.uniform(-3, 3, (inputs, 200))
+    y = np.sin(X[0] * X[1]) + X[0] + 0.05 * rng.standard_normal(200)
+    table = write_table(**{f"x{i}": x for i, x in enumerate(X)}, y=y)
+    keys = "budget.evaluations=10000", f"tpsr.model={model}", "out=run"
+    keys += "gp.generations=2", "dsr.batch_size=50"  # short rounds, so that the controller learns
+    done = udsr("solve", table, *keys, env={"PYTHONVERBOSE": "1"})
+
+    stages = read(tmp_path / "run/result.json")["stages"]
+    assert stages["decode"]["evaluations"] and stages["finetune"]["evaluations"]
+    with np.load(tmp_path / "run/finetune.npz") as state:
+        assert any(state[name] > 0 for name in state if name.endswith("head.bias.step"))
+    assert "import 'numba'" in done.stderr
+    assert "import 'torch'" not in done.stderr and "import 'sklearn'" not in done.stderr
+
+
 def test_a_power_law_with_awkward_names_needs_no_torch(udsr, write_table, tmp_path):
     m, r = np.random.default_rng(0).uniform(1, 9, (2, 100)) * [[1e24], [1e7]]
     columns = {"[red]": m, "g (m/s²) :smile:": 6.674e-11 * m / r**2, "θ": r}

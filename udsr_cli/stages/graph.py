@@ -40,10 +40,8 @@ class Stage:
     turn_evaluations: int = 4000
     # whether it has a turn on the undivided problem before anything else runs,
     glances: bool = False
-    # whether its `run` also takes the other sub-problems' searches, to advance them as one batch,
+    # and whether its `run` also takes the other sub-problems' searches, to advance them in a batch.
     batched: bool = False
-    # and whether it must first load torch, which takes a second or more.
-    needs_torch: bool = False
 
     @property
     def artifact(self) -> str:
@@ -113,7 +111,6 @@ STAGES: Mapping[str, Stage] = {
             search=_decode,
             turn_evaluations=50,
             batched=True,
-            needs_torch=True,
         ),
         Stage(
             "finetune",
@@ -123,7 +120,6 @@ STAGES: Mapping[str, Stage] = {
             share=1.0,
             search=_finetune,
             turn_evaluations=120_000,  # two rounds of every island, to keep the threads busy
-            needs_torch=True,
         ),
         COMBINE,
     )

@@ -40,8 +40,6 @@ from udsr_cli.stages.settings import Settings
 _SCORING_SECONDS, _SYMPY_SECONDS, _ROW_SECONDS = 0.4, 0.4, 1.5e-6
 # The most time that the last combining and shortening may take of a long budget.
 _LAST_COMBINE_SECONDS = 1.0
-# With less time left than this, loading torch would only overrun the budget.
-_TORCH_SECONDS = 1.0
 # A search that the user runs by itself may take this share of a time budget, or its own if more.
 _SHARE_BY_ITSELF = 0.5
 
@@ -74,9 +72,7 @@ def solve(
         if result.status != "interrupted":
             run.completed = asdict(settings.budget)
             run.checkpoint()
-    if any(
-        portfolio.searches for stage, portfolio in portfolios.items() if STAGES[stage].needs_torch
-    ):
+    if any(portfolio.searches for stage, portfolio in portfolios.items() if stage != "linear"):
         # The searches refer to themselves, and Python counts objects, not their arrays. Left to
         # it, several runs' arrays pile up, and the allocator never gives that room back.
         del run, portfolios, portfolio
@@ -206,12 +202,6 @@ def _simplify(run: Run) -> None:
 
 def _search(portfolio: Portfolio) -> None:
     run, stage = portfolio.run, portfolio.stage
-    if stage.needs_torch and "torch" not in sys.modules and portfolio.next_node() is not None:
-        left = run.allowance(replace(stage, share=1.0), Spending(), _kept_seconds(run))
-        if left.exhausted or left.seconds_left < _TORCH_SECONDS:
-            run.cut_short = True
-            return
-        import torch  # noqa: F401  (here, so that it does not use up this stage's share)
     for front in run.fronts:
         front.forget()
     run.cut_short = portfolio.search(run.allowance(stage, portfolio.used, _kept_seconds(run)))
