@@ -61,7 +61,7 @@ def main() -> int:
     seconds = arguments.seconds or seconds
 
     # A first compile is neither charged to the budget nor part of a run's memory.
-    compiling = "from udsr_cli.proposers.warm_up import prepare_kernels; prepare_kernels(print)"
+    compiling = "import udsr_cli.proposers.warm_up as w; w.prepare_kernels('search', print)"
     subprocess.run([sys.executable, "-c", compiling], check=True)
     with tempfile.TemporaryDirectory() as folder:
         table, out = Path(folder, "table.csv"), Path(folder, "run")

@@ -142,6 +142,6 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=int, default=10, help="about how long each search runs")
     seconds = parser.parse_args().seconds
-    prepare_kernels(lambda: print("Compiling the kernels"))
+    prepare_kernels("search", print)
     compare_evaluation(np.random.default_rng(0))
     compare_search(np.random.default_rng(0), seconds)

@@ -52,7 +52,7 @@ def main():
     scales = (1, 2, 4, 8, 16) if arguments.suite == "synthetic" else (1,)
     cases = load_suite(arguments.suite)[: arguments.first : arguments.every]
     problems = [[make_instance(case, test_scale=scale) for scale in scales] for case in cases]
-    prepare_kernels(lambda: print("Compiling."))
+    prepare_kernels("search", print)
     measure(problems[0], TpsrSettings(), 3)  # loads torch
 
     print(f"{len(problems)} problems of {arguments.suite}. R² > 0.99 is at σ in {scales}.")

@@ -19,7 +19,6 @@ from udsr_cli.report import tables
 from udsr_cli.report.statistics import criteria
 from udsr_cli.report.study import read_study
 from udsr_cli.stages.folder import RUN, locked
-from udsr_cli.stages.progress import COMPILING
 
 _MAX_SHOWN = 200  # characters of an answer
 
@@ -77,7 +76,7 @@ def _compile(job: Job) -> None:
     from udsr_cli.proposers.warm_up import prepare_kernels
 
     with nullcontext() if job.in_sweep else ending_at_once():
-        prepare_kernels(lambda: job.console.print(COMPILING))
+        prepare_kernels("search", job.console.print)
 
 
 def _progress_bar(console: Console, shown: bool) -> Progress:

@@ -9,7 +9,6 @@ from udsr_cli.cli.display import answer_line, parameter_lines
 from udsr_cli.cli.keys import read_keys
 from udsr_cli.proposers.warm_up import prepare_kernels
 from udsr_cli.stages.fit import FitSettings, fit
-from udsr_cli.stages.progress import COMPILING
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,7 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     folder, keys = take_out(arguments.keys, "fit")
     settings = read_keys(FitSettings, keys)
-    prepare_kernels(lambda: print(COMPILING, file=sys.stderr), search=False)
+    prepare_kernels("fit", lambda line: print(line, file=sys.stderr))
     result = fit(arguments.data, arguments.formula, settings, folder)
     for note in result.notes:
         print(note, file=sys.stderr)

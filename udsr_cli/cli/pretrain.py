@@ -14,7 +14,6 @@ from udsr_cli.cli.job import Job
 from udsr_cli.cli.launch import add_config_arguments, launch
 from udsr_cli.pretrain.settings import PretrainSettings, TrainingBudget
 from udsr_cli.stages.folder import locked
-from udsr_cli.stages.progress import COMPILING
 
 if TYPE_CHECKING:
     from udsr_cli.pretrain.record import Record
@@ -33,7 +32,7 @@ def _task(settings: PretrainSettings, job: Job) -> None:
     from udsr_cli.proposers.warm_up import prepare_kernels
 
     lines, first = PlainLines(job), process_rank() == 0
-    prepare_kernels(lambda: lines.say(COMPILING))
+    prepare_kernels("grammar", lines.say)
     task = make_task(settings)
     with locked(job.folder) if first else nullcontext(), _watching(job, settings.budget) as show:
         record = train(task, settings, job.folder, job.stop, show)

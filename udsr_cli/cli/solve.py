@@ -10,7 +10,6 @@ from udsr_cli.cli.job import Job, ending_at_once
 from udsr_cli.cli.launch import add_config_arguments, launch
 from udsr_cli.errors import UsageError
 from udsr_cli.stages.folder import RunFolder
-from udsr_cli.stages.progress import COMPILING
 from udsr_cli.stages.result import NotSaved, Result
 from udsr_cli.stages.settings import Settings
 
@@ -69,10 +68,10 @@ def _compile(job: Job) -> None:
     """A first compile is long and leaves nothing to save, so Ctrl-C does not wait for it."""
     from udsr_cli.proposers.warm_up import prepare_kernels
 
-    def announce() -> None:
-        PlainLines(job).say(COMPILING)
+    def announce(line: str) -> None:
+        PlainLines(job).say(line)
         if not job.in_sweep:
             stack.enter_context(ending_at_once())
 
     with ExitStack() as stack:
-        prepare_kernels(announce)
+        prepare_kernels("fit", announce)

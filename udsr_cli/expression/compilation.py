@@ -17,11 +17,15 @@ import llvmlite.binding
 import numba
 import platformdirs
 
+from udsr_cli.expression.linking import PartCompiler, ProgramCompiler
+
 F = TypeVar("F", bound=Callable[..., Any])
 
 # Kernels allocate nothing, so they need no reference counts, which would cost more than the
 # arithmetic on short rows. Full fast-math would remove the checks for NaN.
 _OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+# The files that kernels are made from, although they take nothing from this one.
+_INGREDIENTS = ("compilation", "linking", "lanes", "row_loops", "vector_math", "operators")
 
 
 def kernel(function: F) -> F:
@@ -30,7 +34,7 @@ def kernel(function: F) -> F:
 
 
 def inlined(function: F) -> F:
-    """A small kernel that is merged into its callers, so that their loops vectorise."""
+    """A small kernel that is merged into its callers."""
     return _compile(function, no_cpython_wrapper=True, forceinline=True)
 
 
@@ -39,36 +43,30 @@ def pasted(function: F) -> F:
     return _compile(function, inline="always")
 
 
-def reduction(function: F) -> F:
-    """An inlined kernel whose sums may be reordered, which is what lets them vectorise."""
-    return _compile(
-        function, no_cpython_wrapper=True, forceinline=True, fastmath={"contract", "reassoc"}
-    )
-
-
 def entry_point(function: F) -> F:
     """A kernel that Python calls. It releases the GIL, and is cached on disk."""
     previous = numba.config.CACHE_LOCATOR_CLASSES
     numba.config.CACHE_LOCATOR_CLASSES = f"{__name__}.{_Locator.__name__}"
     try:
-        return _compile(function, cache=True, nogil=True)
+        return _compile(function, cache=True, nogil=True, pipeline_class=ProgramCompiler)
     finally:
         numba.config.CACHE_LOCATOR_CLASSES = previous
 
 
 def _compile(function: F, **options: Any) -> F:
-    return cast(F, numba.njit(**{"fastmath": {"contract"}, **_OPTIONS, **options})(function))
+    options = {"fastmath": {"contract"}, "pipeline_class": PartCompiler, **_OPTIONS, **options}
+    return cast(F, numba.njit(**options)(function))
 
 
 def source_digest(package: Path) -> str:
-    """A hash of the files that kernels are made from: those that name this module, and the tokens.
+    """A hash of the files that kernels are made from: those that name this module, and a few more.
 
     A kernel must take its constants from these files alone.
     """
     digest = hashlib.sha256()
     for path in sorted(package.rglob("*.py")):
         source = path.read_bytes()
-        if path.name in ("operators.py", "compilation.py") or __name__.encode() in source:
+        if path.stem in _INGREDIENTS or __name__.encode() in source:
             digest.update(source)
     return digest.hexdigest()
 

@@ -14,6 +14,7 @@ from udsr_cli.expression.compilation import entry_point, inlined, kernel, pasted
 from udsr_cli.expression.formula import Floats, Formula
 from udsr_cli.expression.operators import CONST, ONE, VARIABLE
 from udsr_cli.expression.row_kernels import apply_operator, chain_rule
+from udsr_cli.expression.row_loops import VECTOR_ROWS, row_loop
 
 Tokens = NDArray[np.int16]
 Ints = NDArray[np.int64]
@@ -43,16 +44,8 @@ def to_arrays(formulas: Sequence[Formula]) -> tuple[Tokens, Floats, Ints]:
     return tokens, values, lengths
 
 
-@inlined
-def fill(out: Floats, value: float) -> None:
-    for r in range(len(out)):
-        out[r] = value
-
-
-@inlined
-def copy(source: np.ndarray, out: np.ndarray) -> None:
-    for r in range(len(out)):
-        out[r] = source[r]
+# It takes an array, or a number for every row.
+assign = row_loop(lambda out, source: source)
 
 
 @kernel
@@ -98,7 +91,7 @@ def evaluate_node(
         b = node_values(tokens, second_argument(tokens, ends, i), columns, start, stop, tape)
         apply_operator(token, a, b, tape[i, : stop - start])
     elif token <= ONE:
-        fill(tape[i, : stop - start], values[i] if token == CONST else 1.0)
+        assign(tape[i, : stop - start], values[i] if token == CONST else 1.0)
 
 
 @kernel
@@ -135,14 +128,17 @@ def _evaluate_batch(
     out: Floats,
 ) -> None:
     rows = columns.shape[1]
+    block = min(BLOCK_ROWS, rows & -VECTOR_ROWS)
     for k in range(len(lengths)):
         tree = tokens[k, : lengths[k]]
         find_ends(tree, ends)
-        for start in range(0, rows, BLOCK_ROWS):
-            stop = min(start + BLOCK_ROWS, rows)
+        for first in range(0, rows, block):
+            # The last block reaches back over the one before it, to make whole vectors.
+            stop = min(first + block, rows)
+            start = stop + ((first - stop) & -VECTOR_ROWS)
             for i in range(len(tree) - 1, -1, -1):
                 evaluate_node(tree, values[k], ends, i, columns, start, stop, tape)
-            copy(node_values(tree, 0, columns, start, stop, tape), out[k, start:stop])
+            assign(out[k, start:stop], node_values(tree, 0, columns, start, stop, tape))
 
 
 def evaluate_batch(
@@ -151,7 +147,13 @@ def evaluate_batch(
     """Trees × rows. `columns` is inputs × rows. Undefined values are not finite."""
     if tokens.max() - VARIABLE >= len(columns):
         raise ValueError("a formula uses an input that the rows lack")
-    out = np.empty((len(lengths), columns.shape[1])) if out is None else out
+    rows = columns.shape[1]
+    out = np.empty((len(lengths), rows)) if out is None else out
+    if rows < VECTOR_ROWS:
+        padded = np.ones((len(columns), VECTOR_ROWS))
+        padded[:, :rows] = columns
+        out[:] = evaluate_batch(tokens, values, lengths, padded)[:, :rows]
+        return out
     ends, tape = np.empty(tokens.shape[1], dtype=np.int64), aligned(tokens.shape[1], BLOCK_ROWS)
     columns = np.require(columns, np.float64, ["C", "W"])
     _evaluate_batch(tokens, values, lengths, columns, ends, tape, out)

@@ -1,159 +1,162 @@
-"""Elementary functions without branches or calls, so that a loop over rows vectorises.
+"""Elementary functions on whole vectors, in either precision.
 
-Numba's wheels have no vector maths library, and a call to libm keeps the loop scalar. Each function
+Numba's wheels have no vector maths library, and libm takes one number at a time. Each function
 reduces its argument and sums a Taylor series, and is within a few units in the last place.
 """
 
 import math
 from collections.abc import Callable, Sequence
-from typing import Any
+from functools import partial
+from typing import NamedTuple
 
-from numba import float64, int64
-from numba.extending import intrinsic
-
-from udsr_cli.expression.compilation import inlined
-
-# Beyond this, three parts of π are too few to reduce an angle, and the caller must use libm.
-LARGEST_ANGLE = 1e9
-
-_SHIFT = 1.5 * 2.0**52  # adding it rounds to a whole number, and leaves that in the low bits
-_LN2 = (0.6931471805599453, 2.3190468138462996e-17)
-_PI = (3.141592653589793, 1.2246467991473532e-16, -2.9947698097183397e-33)
-_SMALLEST_NORMAL = 2.0**-1022
-_BITS_OF_ROOT_HALF = 0x3FE6A09E667F3BCD
+from udsr_cli.expression.lanes import Lanes
 
 
-@intrinsic
-def _fma(context: Any, a: Any, b: Any, c: Any) -> Any:
-    return float64(float64, float64, float64), lambda _, builder, __, args: builder.fma(*args)
+class _Format(NamedTuple):
+    fraction_bits: int
+    bias: int  # of the exponent
+    exp_range: tuple[float, float]  # beyond which it is 0 or infinite
+    largest_angle: float  # that the parts of π can reduce
+    ln2: tuple[float, ...]  # as sums of numbers of this format
+    pi: tuple[float, ...]
+    terms: tuple[int, int, int]  # of the series for exp, sin and log
+
+    @property
+    def shift(self) -> float:
+        """Adding it rounds to a whole number, and leaves that in the low bits."""
+        return 1.5 * 2.0**self.fraction_bits
 
 
-def _bit_cast(source: Any, target: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.bitcast(args[0], context.get_value_type(target))
-
-    return intrinsic(lambda context, x: (target(source), generate))
-
-
-_bits = _bit_cast(float64, int64)
-_float = _bit_cast(int64, float64)
-
-
-def _polynomial(coefficients: Sequence[float]) -> Callable[[float], float]:
-    """Horner's rule, unrolled, from the constant term up."""
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        total, *rest = (context.get_constant(float64, c) for c in reversed(coefficients))
-        for coefficient in rest:
-            product = builder.fmul(total, args[0], flags=("contract",))
-            total = builder.fadd(product, coefficient, flags=("contract",))
-        return total
-
-    return intrinsic(lambda context, x: (float64(float64), generate))
+_DOUBLE = _Format(
+    fraction_bits=52,
+    bias=1023,
+    exp_range=(-746.0, 710.0),
+    largest_angle=1e9,
+    ln2=(0.6931471805599453, 2.3190468138462996e-17),
+    pi=(3.141592653589793, 1.2246467991473532e-16, -2.9947698097183397e-33),
+    terms=(13, 10, 9),
+)
+_SINGLE = _Format(
+    fraction_bits=23,
+    bias=127,
+    exp_range=(-104.0, 89.0),
+    largest_angle=1e6,
+    ln2=(0.6931471824645996, -1.9046542121259336e-09),
+    pi=(3.1415927410125732, -8.742277657347586e-08, -3.4302490200117637e-15),
+    terms=(7, 6, 4),
+)
 
 
-_expm1_over_x = _polynomial([1 / math.factorial(k) for k in range(1, 14)])
-_sine_tail = _polynomial([(-1) ** k / math.factorial(2 * k + 1) for k in range(1, 11)])
-_atanh_tail = _polynomial([2 / (2 * k + 1) for k in range(1, 10)])
+def _format(x: Lanes) -> _Format:
+    return _SINGLE if x.is_single else _DOUBLE
 
 
-@inlined
-def _reduce_exponent(x: float) -> tuple[int, float]:
+def _fma(a: Lanes, b: Lanes | float, c: Lanes | float) -> Lanes:
+    return a.call("fma", b, c)
+
+
+def _polynomial(x: Lanes, coefficients: Sequence[float]) -> Lanes:
+    """Horner's rule, from the constant term up."""
+    constant, *rest = coefficients
+    return _polynomial(x, rest) * x + constant if rest else x.like(constant)
+
+
+def _less_multiple(x: Lanes, times: Lanes, parts: Sequence[float]) -> Lanes:
+    for part in parts:
+        x = _fma(times, -part, x)
+    return x
+
+
+def _reduce_exponent(x: Lanes) -> tuple[Lanes, Lanes]:
     """k and e^r - 1, where x = k·ln 2 + r."""
-    shifted = _fma(x, 1 / _LN2[0], _SHIFT)
-    k = shifted - _SHIFT
-    r = _fma(k, -_LN2[1], _fma(k, -_LN2[0], x))
-    return _bits(shifted) - _bits(_SHIFT), r * _expm1_over_x(r)
+    form = _format(x)
+    shifted = _fma(x, 1 / math.log(2), form.shift)
+    r = _less_multiple(x, shifted - form.shift, form.ln2)
+    series = _polynomial(r, [1 / math.factorial(k + 1) for k in range(form.terms[0])])
+    return shifted.bits() - x.like(form.shift).bits(), r * series
 
 
-@inlined
-def exp(x: float) -> float:
-    x = 710.0 if x > 710.0 else x
-    x = -746.0 if x < -746.0 else x
-    k, rest = _reduce_exponent(x)
+def _power_of_two(k: Lanes, form: _Format) -> Lanes:
+    return ((k + form.bias) << form.fraction_bits).floats()
+
+
+def exp(x: Lanes) -> Lanes:
+    form = _format(x)
+    low, high = form.exp_range
+    x = (x > high).where(high, x)
+    k, rest = _reduce_exponent((x < low).where(low, x))
     half = k >> 1  # 2^k in two steps, so that it overflows and underflows as it should
-    return (1.0 + rest) * _float((half + 1023) << 52) * _float((k - half + 1023) << 52)
+    return (1.0 + rest) * _power_of_two(half, form) * _power_of_two(k - half, form)
 
 
-@inlined
-def tanh(x: float) -> float:
+def tanh(x: Lanes) -> Lanes:
     size = abs(x)
-    k, rest = _reduce_exponent(2.0 * (20.0 if size > 20.0 else size))
-    scale = _float((k + 1023) << 52)
+    k, rest = _reduce_exponent(2.0 * (size > 20.0).where(20.0, size))
+    scale = _power_of_two(k, _format(x))
     expm1 = _fma(scale, rest, scale - 1.0)
-    return math.copysign(expm1 / (expm1 + 2.0), x)
+    return (expm1 / (expm1 + 2.0)).call("copysign", x)
 
 
-@inlined
-def log(x: float) -> float:
-    tiny = x < _SMALLEST_NORMAL
-    bits = _bits(x * 2.0**54 if tiny else x)
-    k = (bits - _BITS_OF_ROOT_HALF) >> 52
-    mantissa = _float(bits - (k << 52))  # from √½ to √2
-    exponent = _float(_bits(_SHIFT) + k) - (_SHIFT + 54.0 if tiny else _SHIFT)
+def log(x: Lanes) -> Lanes:
+    form = _format(x)
+    tiny, lift = x < 2.0 ** (1 - form.bias), form.fraction_bits + 2
+    bits, shift = tiny.where(x * 2.0**lift, x).bits(), x.like(form.shift)
+    k = (bits - x.like(math.sqrt(0.5)).bits()) >> form.fraction_bits
+    mantissa = (bits - (k << form.fraction_bits)).floats()  # from √½ to √2
+    exponent = (shift.bits() + k).floats() - tiny.where(form.shift + lift, shift)
     s = (mantissa - 1.0) / (mantissa + 1.0)
-    series = _fma(s * s * s, _atanh_tail(s * s), 2.0 * s)
-    value = _fma(exponent, _LN2[0], _fma(exponent, _LN2[1], series))
-    value = value if x < math.inf else x
-    value = -math.inf if x == 0.0 else value
-    return math.nan if x < 0.0 else value
+    tail = _polynomial(s * s, [2 / (2 * k + 3) for k in range(form.terms[2])])
+    value = _less_multiple(_fma(s * s * s, tail, 2.0 * s), -exponent, form.ln2[::-1])
+    value = x.equals(0.0).where(-math.inf, (x < math.inf).where(value, x))
+    return (x < 0.0).where(math.nan, value)
 
 
-@inlined
-def _sine_of_rest(x: float, turns: float, parity: int) -> float:
+def _sine_of_rest(x: Lanes, turns: Lanes, parity: Lanes) -> Lanes:
     """±sin(x - turns·π), negated if `parity` is odd."""
-    r = _fma(turns, -_PI[2], _fma(turns, -_PI[1], _fma(turns, -_PI[0], x)))
-    return _float(_bits(_fma(r * r * r, _sine_tail(r * r), r)) ^ (parity << 63))
+    form = _format(x)
+    r = _less_multiple(x, turns, form.pi)
+    series = [(-1) ** k / math.factorial(2 * k + 1) for k in range(1, form.terms[1] + 1)]
+    value = _fma(r * r * r, _polynomial(r * r, series), r)
+    return (value.bits() ^ (parity << parity.element.width - 1)).floats()
 
 
-@inlined
-def sin(x: float) -> float:
-    shifted = _fma(x, 1 / math.pi, _SHIFT)
-    return _sine_of_rest(x, shifted - _SHIFT, _bits(shifted))
+def _sin(x: Lanes) -> Lanes:
+    shifted = _fma(x, 1 / math.pi, _format(x).shift)
+    return _sine_of_rest(x, shifted - _format(x).shift, shifted.bits())
 
 
-@inlined
-def cos(x: float) -> float:
-    shifted = _fma(x, 1 / math.pi, 0.5) + _SHIFT
-    return _sine_of_rest(x, (shifted - _SHIFT) - 0.5, _bits(shifted))
+def _cos(x: Lanes) -> Lanes:
+    shifted = _fma(x, 1 / math.pi, 0.5) + _format(x).shift
+    return _sine_of_rest(x, (shifted - _format(x).shift) - 0.5, shifted.bits())
 
 
-@inlined
-def tan(x: float) -> float:
-    return sin(x) / cos(x)
+def _wave(name: str, function: Callable[[Lanes], Lanes], x: Lanes) -> Lanes:
+    huge = abs(x) > _format(x).largest_angle
+    if x.is_single:  # whose rounding leaves nothing of such an angle's phase
+        return huge.where(math.nan, function(x))
+    return huge.seldom(lambda: x.with_libm(name), function(x))
 
 
-@inlined
-def power(a: float, b: float) -> float:
+def power(a: Lanes, b: Lanes) -> Lanes:
     """Its relative error grows with the result's logarithm, to 2e-13 at the ends of the range."""
     size = exp(b * log(abs(a)))
-    whole = _trunc(b) == b
-    odd = whole & (_trunc(0.5 * b) != 0.5 * b)
-    value = math.copysign(size, a) if odd else size
-    value = math.nan if (a < 0.0) & (a > -math.inf) & (not whole) else value
-    return 1.0 if (b == 0.0) | (a == 1.0) else value
-
-
-@intrinsic
-def _trunc(context: Any, x: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.call(builder.module.declare_intrinsic("llvm.trunc", [args[0].type]), args)
-
-    return float64(float64), generate
-
-
-@inlined
-def sign(x: float) -> float:
-    return math.copysign(1.0, x)
+    whole = b.call("trunc").equals(b)
+    odd = whole & ~(0.5 * b).call("trunc").equals(0.5 * b)
+    value = odd.where(size.call("copysign", a), size)
+    value = ((a < 0.0) & (a > -math.inf) & ~whole).where(math.nan, value)
+    return (b.equals(0.0) | a.equals(1.0)).where(1.0, value)
 
 
 FUNCTIONS = {
     "exp": exp,
     "log": log,
-    "sin": sin,
-    "cos": cos,
-    "tan": tan,
+    "sin": partial(_wave, "sin", _sin),
+    "cos": partial(_wave, "cos", _cos),
+    "tan": partial(_wave, "tan", lambda x: _sin(x) / _cos(x)),
     "tanh": tanh,
     "power": power,
-    "sign": sign,
+    "sqrt": lambda x: x.call("sqrt"),
+    "fabs": abs,
+    "sign": lambda x: x.like(1.0).call("copysign", x),
+    **{name: partial(Lanes.with_libm, name=name) for name in ("asin", "acos", "atan")},
 }

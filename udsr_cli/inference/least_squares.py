@@ -20,21 +20,27 @@ from udsr_cli.expression.interpreter import (
     Tokens,
     aligned,
     arity,
+    assign,
     back_propagate,
-    copy,
     evaluate_node,
     find_ends,
     node_values,
     second_argument,
 )
 from udsr_cli.expression.operators import ADD, CONST, NEG, SUB
+from udsr_cli.expression.row_loops import VECTOR_ROWS, row_loop
 from udsr_cli.inference import linear_algebra as la
 from udsr_cli.inference.problem import ROBUST_CAP, ROBUST_QUANTILE, Rows
 
-_VECTOR_ROWS = 32  # what one pass of an unrolled vector loop takes
 _FIRST_DAMPING = 1e-4
 _ROBUST_ROUNDS = 4
 SOLVED = -1
+
+_weigh_misses = row_loop(lambda out, weights, y, prediction: weights * (y - prediction))
+_zero_undefined = row_loop(lambda out: (~(abs(out) < math.inf)).where(0.0, out))
+_weigh_sizes = row_loop(lambda out, centre, weights: abs(out - centre) * weights)
+_keep_below = row_loop(lambda out, weights, sizes, cap: (sizes > cap).where(0.0, weights))
+_clip = row_loop(lambda out, cap: (out > cap).where(cap, out))
 
 
 class Sample(NamedTuple):
@@ -50,7 +56,7 @@ class Sample(NamedTuple):
 
 
 def make_sample(rows: Rows) -> Sample:
-    padded = -(-len(rows) // _VECTOR_ROWS) * _VECTOR_ROWS
+    padded = -(-len(rows) // VECTOR_ROWS) * VECTOR_ROWS
     index = np.arange(padded) % len(rows)
     columns, y, weights = aligned(rows.X.shape[1], padded), aligned(padded), aligned(padded)
     columns[:], y[:] = rows.X[index].T, rows.y[index]
@@ -143,20 +149,19 @@ def squared_error(
         differentiate(tokens, n_terms, sample, work)
     for k in range(count):
         if n_terms < 0:
-            copy(work.adjoints[work.terms[k]], work.basis[k])
+            assign(work.basis[k], work.adjoints[work.terms[k]])
         elif k == 0:
-            copy(weights, work.basis[0])
+            assign(work.basis[0], weights)
         else:
             term = node_values(tokens, work.terms[k - 1], sample.columns, 0, rows, work.tape)
-            la.multiply(weights, term, work.basis[k])
+            la.multiply(work.basis[k], weights, term)
         if not la.orthonormalise(work.basis, k, rows, work.triangle):
             return math.inf
     if n_terms > 0:
-        la.multiply(weights, sample.y, residuals)
+        la.multiply(residuals, weights, sample.y)
     else:
         prediction = node_values(tokens, 0, sample.columns, 0, rows, work.tape)
-        for r in range(rows):
-            residuals[r] = weights[r] * (sample.y[r] - prediction[r])
+        _weigh_misses(residuals, weights, sample.y, prediction)
     la.project_out(work.basis, count, residuals, work.coefficients)
     la.back_substitute(work.triangle, count, work.coefficients)
     if n_terms < 0:
@@ -178,8 +183,8 @@ def differentiate(tokens: Tokens, n_terms: int, sample: Sample, work: Workspace)
     for k in range(max(n_terms, 1)):
         root = work.terms[k] if n_terms > 0 else 0
         if work.moving[root]:
-            copy(work.weights, work.adjoints[root])
-            la.rescale(work.adjoints[root], work.coefficients[k + 1] if n_terms > 0 else 1.0)
+            factor = work.coefficients[k + 1] if n_terms > 0 else 1.0
+            la.multiply(work.adjoints[root], work.weights, factor)
             back_propagate(
                 tokens, work.ends, work.moving, root, sample.columns, work.tape, work.adjoints
             )
@@ -193,8 +198,7 @@ def _normal_equations(n_free: int, n_terms: int, work: Workspace) -> None:
     gradient, scales, scratch = work.small[0], work.small[1], work.small[4]
     for j in range(n_free):
         column = work.adjoints[work.free[j]]
-        for r in range(len(column)):  # a root at zero has a value there, but no slope
-            column[r] = column[r] if abs(column[r]) < math.inf else 0.0
+        _zero_undefined(column)  # a root at zero has a value there, but no slope
         before = la.dot(column, column)
         la.project_out(work.basis, _solved(n_terms), column, scratch)
         after = la.dot(column, column)
@@ -270,21 +274,19 @@ def _select(values: Floats, rank: int) -> float:
 def reject_outliers(tokens: Tokens, n_terms: int, sample: Sample, work: Workspace) -> float:
     """The squared robust loss of `Rows.loss`. Rows beyond its cap lose their weight."""
     rows, sizes = len(sample.y), work.residuals
-    copy(sample.y, sizes)
+    assign(sizes, sample.y)
     for k in range(max(n_terms, 1)):
         term = node_values(
             tokens, work.terms[k] if n_terms else 0, sample.columns, 0, rows, work.tape
         )
         la.add_multiple(sizes, -work.coefficients[k + 1] if n_terms else -1.0, term)
-    for r in range(rows):
-        sizes[r] = abs(sizes[r] - (work.coefficients[0] if n_terms else 0.0)) * sample.weights[r]
+    _weigh_sizes(sizes, work.coefficients[0] if n_terms else 0.0, sample.weights)
     if not la.dot(sizes, sizes) < math.inf:
         return math.inf
-    copy(sizes, work.spare)
+    assign(work.spare, sizes)
     cap = sample.cap * _select(work.spare[: sample.rows], sample.cap_rank)
-    for r in range(rows):
-        work.weights[r] = sample.weights[r] if sizes[r] <= cap else 0.0
-        sizes[r] = min(sizes[r], cap)
+    _keep_below(work.weights, sample.weights, sizes, cap)
+    _clip(sizes, cap)
     return la.dot(sizes, sizes)
 
 
@@ -318,7 +320,7 @@ def fit(
     promises less than `least_gain` of the squared error.
     """
     n_free = list_free_constants(tokens, work)
-    copy(sample.weights, work.weights)
+    assign(work.weights, sample.weights)
     if sample.robust and n_terms <= 0:  # the start may be good already, and outliers would spoil it
         reject_outliers(tokens, max(n_terms, 0), sample, work)
     error = math.inf

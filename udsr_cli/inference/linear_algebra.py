@@ -2,38 +2,18 @@
 
 import math
 
-from udsr_cli.expression.compilation import inlined, kernel, reduction
+from udsr_cli.expression.compilation import kernel
 from udsr_cli.expression.formula import Floats
+from udsr_cli.expression.row_loops import row_loop, row_sum
 
 # A column that keeps less than this share of its length, once those before it are taken out, is
 # taken to depend on them.
 COLLINEAR = 1e-10
 
-
-@reduction
-def dot(a: Floats, b: Floats) -> float:
-    total = 0.0
-    for r in range(len(a)):
-        total += a[r] * b[r]
-    return total
-
-
-@inlined
-def add_multiple(out: Floats, factor: float, a: Floats) -> None:
-    for r in range(len(out)):
-        out[r] += factor * a[r]
-
-
-@inlined
-def multiply(a: Floats, b: Floats, out: Floats) -> None:
-    for r in range(len(out)):
-        out[r] = a[r] * b[r]
-
-
-@inlined
-def rescale(out: Floats, factor: float) -> None:
-    for r in range(len(out)):
-        out[r] *= factor
+dot = row_sum(lambda a, b: a * b)
+add_multiple = row_loop(lambda out, factor, a: out + factor * a)
+multiply = row_loop(lambda out, a, b: a * b)
+rescale = row_loop(lambda out, factor: out * factor)
 
 
 @kernel

@@ -1,41 +1,158 @@
-"""Compiling the kernels ahead of a run, so that no budget pays for it."""
+"""Compiling the kernels ahead of the work that needs them, so that no budget pays for it."""
 
+import gc
+import json
 import pickletools
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from udsr_cli.errors import UsageError
 from udsr_cli.expression.compilation import cache_folder
 
+if TYPE_CHECKING:
+    from udsr_cli.expression.grammar import Grammar
+    from udsr_cli.inference.problem import Problem
+    from udsr_cli.proposers.dsr_gp.population import Population
+    from udsr_cli.proposers.dsr_gp.scoring import Scorer
 
-def prepare_kernels(announce: Callable[[], None], search: bool = True) -> float:
-    """Compile whatever the cache lacks, and return the seconds that this took."""
-    ready = cache_folder() / ("ready" if search else "ready-to-fit")
-    if ready.exists() and not any(map(_is_cut_short, ready.parent.glob("*.nb[ic]"))):
+# Each needs those before it. `fit` serves inference, the closed forms, the catalogue, growth and
+# simplification; `grammar` serves decoding; and `search` serves DSR with GP.
+GROUPS = ("fit", "grammar", "search")
+COMPILING = "Compiling the engine. This happens once, and is not charged to the budget."
+
+
+class _Example:
+    """A tiny problem, on which each entry point is called with the types that a run gives it."""
+
+    @cached_property
+    def problem(self) -> "Problem":
+        from udsr_cli.inference.problem import make_problem, split_rows
+
+        rng = np.random.default_rng(0)
+        return make_problem(1 + rng.random((20, 2)), rng.random(20), split_rows(20, rng))
+
+    @cached_property
+    def grammar(self) -> "Grammar":
+        from udsr_cli.expression.grammar import make_grammar
+        from udsr_cli.expression.grammar_settings import GrammarSettings
+        from udsr_cli.expression.limits import Limits
+
+        return make_grammar(GrammarSettings(), Limits(), 2, ())
+
+    @cached_property
+    def trees(self) -> "Population":
+        from udsr_cli.expression.operators import VARIABLE
+        from udsr_cli.proposers.dsr_gp.population import empty_population
+
+        trees = empty_population(4, self.grammar.max_length)
+        trees.tokens[:, 0], trees.lengths[:] = VARIABLE, 1
+        return trees
+
+    @cached_property
+    def scorer(self) -> "Scorer":
+        from udsr_cli.proposers.dsr_gp.scoring import Scorer
+        from udsr_cli.proposers.dsr_gp.settings import SearchSettings
+
+        return Scorer(self.problem, 20, self.grammar, SearchSettings())
+
+    def evaluate(self) -> None:
+        from udsr_cli.expression.formula import variable
+        from udsr_cli.expression.interpreter import evaluate
+
+        evaluate(variable(0), self.problem.train.columns)
+
+    def fit(self) -> None:
+        from udsr_cli.expression.formula import variable
+        from udsr_cli.inference.fitter import Fitter
+        from udsr_cli.inference.model import Model
+
+        Fitter(self.problem.train).fit(Model.of(2.345 * variable(0)))
+
+    def sample(self) -> None:
+        from udsr_cli.expression.formula import variable
+        from udsr_cli.expression.sampling import GrammarCheck, sample_trees, trace_trees
+
+        trace_trees(self.grammar, *sample_trees(self.grammar, 4, np.random.default_rng(0)))
+        GrammarCheck(self.grammar)(variable(0).tokens)
+
+    def score(self) -> None:
+        self.scorer.score(self.trees, 0, 4, 0)
+
+    def breed(self) -> None:
+        from udsr_cli.proposers.dsr_gp.rounds import Round
+        from udsr_cli.proposers.dsr_gp.settings import GpSettings
+
+        Round(self.trees, 4, self.grammar, self.scorer, GpSettings(), 0).next_job(8)[0]()
+
+
+class _Step(NamedTuple):
+    group: str
+    about: str
+    call: Callable[[_Example], None]
+
+
+_STEPS = (
+    _Step("fit", "evaluating formulas", _Example.evaluate),
+    _Step("fit", "fitting constants", _Example.fit),
+    _Step("grammar", "the grammar", _Example.sample),
+    _Step("grammar", "scoring candidates", _Example.score),
+    _Step("search", "genetic programming", _Example.breed),
+)
+
+
+def prepare_kernels(group: str, announce: Callable[[str], None]) -> float:
+    """Compile what the cache lacks of this group and the earlier ones. Returns the seconds taken.
+
+    `announce` gets a line for the user before each step.
+    """
+    groups, folder = GROUPS[: GROUPS.index(group) + 1], cache_folder()
+    steps = [step for step in _STEPS if step.group in groups]
+    if all(_is_done(step, folder) for step in steps):
         return 0.0
     from filelock import FileLock
 
-    started = time.monotonic()
-    announce()
-    try:
-        ready.parent.mkdir(parents=True, exist_ok=True)
+    started, example = time.monotonic(), _Example()
+    announce(COMPILING)
+    steps = [step for step in steps if not _is_done(step, folder)]
+    with _writing(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+    for number, step in enumerate(steps, 1):
+        announce(f"Compiling {number} of {len(steps)}: {step.about}")
         # Of the jobs that start together one compiles, and the others then load its work.
-        with FileLock(ready.with_name("lock")):
-            ready.unlink(missing_ok=True)
-            for path in filter(_is_cut_short, ready.parent.glob("*.nb[ic]")):
-                path.unlink()
-            _call_kernels(search)
-            ready.touch()
-            ready.with_name("ready-to-fit").touch()
-    except OSError as error:
-        raise UsageError(
-            f"Cannot write the compiled kernels to {ready.parent}: {error.strerror}. "
-            "Set UDSR_CACHE_DIR to a folder that you can write to."
-        ) from error
+        with _writing(folder), FileLock(folder / "lock"), _without_collection():
+            if not _is_done(step, folder):
+                _compile(step, example, folder)
     return time.monotonic() - started
+
+
+def _receipt(step: _Step, folder: Path) -> Path:
+    """Written after the step. It lists the cache's files with their sizes."""
+    return folder / f"{step.call.__name__}.json"
+
+
+def _is_done(step: _Step, folder: Path) -> bool:
+    try:
+        sizes = json.loads(_receipt(step, folder).read_bytes())
+        # An index grows when its kernel is compiled for other types.
+        return all((folder / name).stat().st_size >= size for name, size in sizes.items())
+    except (OSError, ValueError):
+        return False
+
+
+def _compile(step: _Step, example: _Example, folder: Path) -> None:
+    for damaged in list(filter(_is_cut_short, folder.glob("*.nb[ic]"))):
+        # A kernel's index and its code go together, so that neither can meet a stale other.
+        for path in folder.glob(f"{damaged.name.partition('-')[0]}-*"):
+            path.unlink()
+    step.call(example)
+    sizes = {path.name: path.stat().st_size for path in folder.glob("*.nb[ic]")}
+    _receipt(step, folder).write_text(json.dumps(sizes))
 
 
 def _is_cut_short(path: Path) -> bool:
@@ -44,34 +161,29 @@ def _is_cut_short(path: Path) -> bool:
         with path.open("rb") as file:
             for _ in range(2 if path.suffix == ".nbi" else 1):
                 list(pickletools.genops(file))
-    except (ValueError, FileNotFoundError):
+    except ValueError:
         return True
     return False
 
 
-def _call_kernels(search: bool) -> None:
-    from udsr_cli.expression.formula import variable
-    from udsr_cli.expression.limits import Limits
-    from udsr_cli.expression.sampling import GrammarCheck, sample_trees, trace_trees
-    from udsr_cli.inference.front import Front
-    from udsr_cli.inference.problem import make_problem, split_rows
-    from udsr_cli.inference.refine import refine
-    from udsr_cli.proposers.dsr_gp.finetune import search_grammar
-    from udsr_cli.proposers.dsr_gp.population import empty_population
-    from udsr_cli.proposers.dsr_gp.rounds import Round
-    from udsr_cli.proposers.dsr_gp.scoring import Scorer
-    from udsr_cli.proposers.dsr_gp.settings import SearchSettings
+@contextmanager
+def _writing(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise UsageError(
+            f"Cannot write the compiled kernels to {folder}: {error.strerror}. "
+            "Set UDSR_CACHE_DIR to a folder that you can write to."
+        ) from error
 
-    rng, settings = np.random.default_rng(0), SearchSettings()
-    problem = make_problem(rng.random((20, 2)), rng.random(20), split_rows(20, rng))
-    refine(Front(problem, Limits()), 2 * variable(0), "warm-up")
-    if not search:
-        return
-    grammar = search_grammar(settings, Limits(), 2)
-    trees = empty_population(4, grammar.max_length)
-    trees.tokens[:], trees.lengths[:] = sample_trees(grammar, 4, rng)
-    trace_trees(grammar, trees.tokens, trees.lengths)
-    GrammarCheck(grammar)(variable(0).tokens)
-    scorer = Scorer(problem, 20, grammar, settings)
-    scorer.score(trees, 0, 4, 0)
-    Round(trees, 4, grammar, scorer, settings.gp, 0).next_job(4)[0]()
+
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """The compiler makes millions of objects, which Python's collector would walk many times."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

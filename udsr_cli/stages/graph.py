@@ -40,8 +40,10 @@ class Stage:
     turn_evaluations: int = 4000
     # whether it has a turn on the undivided problem before anything else runs,
     glances: bool = False
-    # and whether its `run` also takes the other sub-problems' searches, to advance them in a batch.
+    # whether its `run` also takes the other sub-problems' searches, to advance them in a batch.
     batched: bool = False
+    # and the group of kernels that it calls.
+    kernels: str = "fit"
 
     @property
     def artifact(self) -> str:
@@ -111,6 +113,7 @@ STAGES: Mapping[str, Stage] = {
             search=_decode,
             turn_evaluations=50,
             batched=True,
+            kernels="grammar",
         ),
         Stage(
             "finetune",
@@ -120,6 +123,7 @@ STAGES: Mapping[str, Stage] = {
             share=1.0,
             search=_finetune,
             turn_evaluations=120_000,  # two rounds of every island, to keep the threads busy
+            kernels="search",
         ),
         COMBINE,
     )

@@ -2,10 +2,6 @@
 
 from dataclasses import dataclass
 
-COMPILING = (
-    "Compiling the engine. This takes about a minute, once, and is not charged to the budget."
-)
-
 
 @dataclass(frozen=True)
 class Best:

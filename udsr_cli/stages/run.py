@@ -20,6 +20,7 @@ from udsr_cli.inference.judge import Fit
 from udsr_cli.inference.problem import Problem, make_problem, split_rows
 from udsr_cli.proposers.catalogue.entries import read_catalogue
 from udsr_cli.proposers.simplify.tree import Node, Tree
+from udsr_cli.proposers.warm_up import prepare_kernels
 from udsr_cli.stages.folder import PROGRESS, Arrays, RunFolder
 from udsr_cli.stages.graph import COMBINE, SIMPLIFY, Stage
 from udsr_cli.stages.progress import Best, Observer, Progress
@@ -118,6 +119,10 @@ class Run:
             share = max(1, int(stage.share * total.evaluations)) - used.evaluations
             evaluations = min(total.evaluations - self.evaluations - kept, share)
         return Budget(seconds, evaluations, self.stop)
+
+    def prepare(self, stage: Stage) -> None:
+        """Compile the stage's kernels, if need be, with the clock stopped."""
+        self._start += prepare_kernels(stage.kernels, self.observer.say)
 
     @contextmanager
     def working(self, stage: Stage, budget: Budget) -> Iterator[None]:

@@ -30,7 +30,7 @@ from udsr_cli.stages.folder import RESULT, RunFolder
 from udsr_cli.stages.graph import CATALOGUE, COMBINE, SIMPLIFY, STAGES, Stage, plan
 from udsr_cli.stages.guesses import offer_guesses, parse_guess
 from udsr_cli.stages.portfolio import Portfolio, pass_up
-from udsr_cli.stages.progress import COMPILING, Observer
+from udsr_cli.stages.progress import Observer
 from udsr_cli.stages.result import NotSaved, Result
 from udsr_cli.stages.run import Run, Spending, generator
 from udsr_cli.stages.scoring import conclude
@@ -137,7 +137,7 @@ def _sitting(
     settings.tpsr.check()
     for guess in settings.guesses:
         parse_guess(guess, table)
-    start += prepare_kernels(lambda: observer.say(COMPILING))
+    start += prepare_kernels("fit", observer.say)
     # Threads go to the search. BLAS would gain little on these sizes, and round differently.
     import scipy.linalg  # noqa: F401  (it brings a BLAS of its own, which must be loaded to be held)
 
@@ -159,6 +159,8 @@ def _sitting(
 def _portfolio(run: Run, stage: Stage) -> Portfolio:
     portfolio = Portfolio(stage, run)
     if not run.root.exact:
+        if run.folder and run.folder.has(stage.artifact):
+            run.prepare(stage)
         portfolio.restore()
     return portfolio
 
@@ -202,6 +204,8 @@ def _simplify(run: Run) -> None:
 
 def _search(portfolio: Portfolio) -> None:
     run, stage = portfolio.run, portfolio.stage
+    if portfolio.next_node() is not None:
+        run.prepare(stage)
     for front in run.fronts:
         front.forget()
     run.cut_short = portfolio.search(run.allowance(stage, portfolio.used, _kept_seconds(run)))

@@ -18,8 +18,7 @@ from udsr_cli.expression.interpreter import (
     Ints,
     Tokens,
     aligned,
-    copy,
-    fill,
+    assign,
     node_values,
     second_argument,
 )
@@ -131,7 +130,7 @@ def _sparse_fit(basis: Basis, target: Floats, work: LinearWorkspace) -> None:
     k, beta, significance = len(basis.lengths), work.beta, work.significance
     length = math.sqrt(la.dot(target, target))
     if not length < math.inf:  # appendix M.1: LINEAR is then 1
-        fill(beta, 0.0)
+        assign(beta, 0.0)
         beta[0] = basis.lengths[0]
         return
     for j in range(k):
@@ -149,13 +148,13 @@ def _sparse_fit(basis: Basis, target: Floats, work: LinearWorkspace) -> None:
         if not significance[best] > 0:
             break
         significance[best], work.kept[count] = 0.0, best
-        copy(basis.r[best], work.basis[count])
+        assign(work.basis[count], basis.r[best])
         la.orthonormalise(work.basis, count, k, work.triangle)
         count += 1
     refitted = significance
     la.project_out(work.basis, count, work.projection, refitted)
     la.back_substitute(work.triangle, count, refitted)
-    fill(beta, 0.0)
+    assign(beta, 0.0)
     for j in range(count):
         zero = not basis.scale_free and _is_zero(basis, work.kept[j], refitted[j], length)
         beta[work.kept[j]] = 0.0 if zero else refitted[j]
@@ -170,7 +169,7 @@ def solve_linear(
     Needs `moving` to mark the path to the token, and the tape filled beside that path.
     """
     rows, i = len(sample.y), 0
-    copy(sample.y, work.adjoints[0])
+    assign(work.adjoints[0], sample.y)
     while tokens[i] != LINEAR:
         first, second = i + 1, second_argument(tokens, work.ends, i)
         side, child, other = (0, first, second) if work.moving[first] else (1, second, first)
@@ -178,7 +177,7 @@ def solve_linear(
         invert(tokens[i], side, work.adjoints[i], beside, work.adjoints[child])
         i = child
     _sparse_fit(basis, work.adjoints[i], linear)
-    fill(work.tape[i], 0.0)
+    assign(work.tape[i], 0.0)
     nodes = 0
     for k, beta in enumerate(linear.beta):
         if beta:

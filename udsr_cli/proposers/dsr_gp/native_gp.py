@@ -10,10 +10,10 @@ import numpy as np
 from numba import int64
 
 from udsr_cli.expression import operators as op
-from udsr_cli.expression.compilation import inlined, kernel
+from udsr_cli.expression.compilation import entry_point, inlined, kernel
 from udsr_cli.expression.formula import Floats
 from udsr_cli.expression.grammar import Grammar, new_states, obeys
-from udsr_cli.expression.interpreter import Ints, Tokens, arity, copy
+from udsr_cli.expression.interpreter import Ints, Tokens, arity
 from udsr_cli.expression.operators import CONST, POW
 from udsr_cli.proposers.dsr_gp.population import Population, copy_member
 from udsr_cli.proposers.dsr_gp.settings import GpSettings
@@ -97,8 +97,8 @@ def _graft(
     at = _append(scratch, 1, at, scratch.tokens[0], scratch.values[0], 0, grafted)
     at = _append(scratch, 1, at, tokens, values, stop, length)
     if obeys(grammar, scratch.tokens[1, :at], scratch.states[0], scratch.states[1]):
-        copy(scratch.tokens[1], tokens[:at])
-        copy(scratch.values[1], values[:at])
+        for i in range(at):
+            tokens[i], values[i] = scratch.tokens[1, i], scratch.values[1, i]
         offspring.lengths[k] = at
 
 
@@ -160,7 +160,7 @@ def _mutate(
     _graft(offspring, k, node, stop, grafted, grammar, scratch)
 
 
-@kernel
+@entry_point
 def breed(
     parents: Population, offspring: Population, start: int, stop: int, seed: int, breeder: Breeder
 ) -> None:

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from udsr_cli.expression.compilation import inlined
 from udsr_cli.expression.formula import Floats
-from udsr_cli.expression.interpreter import Ints, Tokens, copy
+from udsr_cli.expression.interpreter import Ints, Tokens
 
 SIZES = 200  # the places in a hall of fame, which keeps the best tree of each size
 
@@ -51,8 +51,9 @@ def join(*populations: Population) -> Population:
 
 @inlined
 def copy_member(source: Population, i: int, target: Population, j: int) -> None:
-    length = target.lengths[j] = source.lengths[i]
-    copy(source.tokens[i], target.tokens[j, :length])
-    copy(source.values[i], target.values[j, :length])
+    target.lengths[j] = source.lengths[i]
+    for node in range(source.lengths[i]):
+        target.tokens[j, node] = source.tokens[i, node]
+        target.values[j, node] = source.values[i, node]
     target.errors[j], target.sizes[j] = source.errors[i], source.sizes[i]
     target.fitness[j], target.keys[j] = source.fitness[i], source.keys[i]

@@ -1,56 +1,19 @@
 """One round of the search: a batch is scored, and GP runs its generations from it.
 
-A round is cut into jobs of some milliseconds. Each is one kernel call, which needs no GIL.
+A round is cut into jobs of some milliseconds.
 """
 
 from collections.abc import Callable
+from functools import partial
 
-from udsr_cli.expression.compilation import entry_point
 from udsr_cli.expression.grammar import Grammar
-from udsr_cli.inference.least_squares import Sample
-from udsr_cli.proposers.dsr_gp.linear_token import Basis
-from udsr_cli.proposers.dsr_gp.native_gp import Breeder, breed, make_breeder
+from udsr_cli.proposers.dsr_gp.native_gp import breed, make_breeder
 from udsr_cli.proposers.dsr_gp.population import SIZES, Population, empty_population
 from udsr_cli.proposers.dsr_gp.scoring import Scorer
-from udsr_cli.proposers.dsr_gp.scoring_kernels import Memory, Rules, Scratch, record, score
+from udsr_cli.proposers.dsr_gp.scoring_kernels import record
 from udsr_cli.proposers.dsr_gp.settings import GpSettings
 
 _JOB_WORK = 1 << 20  # trees × rows
-
-
-@entry_point
-def _advance(
-    trees: tuple[Population, Population, Population],
-    halls: tuple[Population, Population],
-    elites: Population,
-    begin: int,
-    end: int,
-    seed: int,
-    breeding: bool,
-    breeder: Breeder,
-    rules: Rules,
-    sample: Sample,
-    basis: Basis,
-    memory: Memory,
-    scratch: Scratch,
-) -> None:
-    """Do the candidates from `begin` to `end`, counted through the whole round.
-
-    Generation 0 is `trees[0]`, and the others take turns in `trees[1]` and `trees[2]`.
-    """
-    first, size = len(trees[0].lengths), len(trees[1].lengths)
-    while begin < end:
-        generation, start = (0, begin) if begin < first else divmod(begin - first + size, size)
-        current = trees[2 - generation % 2 if generation else 0]
-        stop = min(len(current.lengths), start + end - begin)
-        if breeding and generation:
-            parents = trees[1 + generation % 2 if generation > 1 else 0]
-            breed(parents, current, start, stop, seed + 3 * generation, breeder)
-        score(
-            current, start, stop, seed + 3 * generation + 2, rules, sample, basis, memory, scratch
-        )
-        record(current, start, stop, memory, halls[min(generation, 1)], elites, generation > 0)
-        begin += stop - start
 
 
 class Round:
@@ -88,20 +51,32 @@ class Round:
         """A job that any thread may run, or that may be dropped, and the candidates in it."""
         begin, scorer = self._done, self._scorer
         end = begin + int(min(most, _JOB_WORK // scorer.sample.rows, self._total - begin))
-        trees = self.first, *self.offspring
         if self._deap is not None:  # which breeds here, a generation at a time
-            generation, start = divmod(begin - len(self.first.lengths) + self._size, self._size)
-            end = min(end, len(self.first.lengths) + max(generation, 0) * self._size)
+            generation, start = self._place(begin)
+            end = min(end, len(self.first.lengths) + generation * self._size)
             if generation > 0 and start == 0 and begin < end:
-                parents = trees[1 + generation % 2 if generation > 1 else 0]
-                self._deap.breed(parents, trees[2 - generation % 2], self._seed + 3 * generation)
+                parents, offspring = self._trees(generation - 1), self._trees(generation)
+                self._deap.breed(parents, offspring, self._seed + 3 * generation)
+        return partial(self._advance, begin, end), end - begin
 
-        def job() -> None:
-            halls, breeding = (self.best_sampled, self.best_bred), self._deap is None
-            data = scorer.rules, scorer.sample, scorer.basis, scorer.memory, scorer.scratch
-            _advance(
-                trees, halls, self.elites, begin, end, self._seed, breeding, self._breeder, *data
-            )
-            self._done = end
+    def _advance(self, begin: int, end: int) -> None:
+        """Do the candidates from `begin` to `end`, counted through the whole round."""
+        while begin < end:
+            generation, start = self._place(begin)
+            trees, seed = self._trees(generation), self._seed + 3 * generation
+            stop = min(len(trees.lengths), start + end - begin)
+            if generation and self._deap is None:
+                breed(self._trees(generation - 1), trees, start, stop, seed, self._breeder)
+            self._scorer.score(trees, start, stop, seed + 2)
+            hall = self.best_bred if generation else self.best_sampled
+            record(trees, start, stop, self._scorer.memory, hall, self.elites, generation > 0)
+            begin += stop - start
+        self._done = end
 
-        return job, end - begin
+    def _place(self, candidate: int) -> tuple[int, int]:
+        """Its generation, and its place in that."""
+        bred = candidate - len(self.first.lengths)
+        return (0, candidate) if bred < 0 else divmod(bred + self._size, self._size)
+
+    def _trees(self, generation: int) -> Population:
+        return self.offspring[1 - generation % 2] if generation else self.first

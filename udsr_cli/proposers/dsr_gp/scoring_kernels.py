@@ -13,6 +13,7 @@ from udsr_cli.expression.interpreter import (
     Ints,
     Tokens,
     arity,
+    assign,
     evaluate_node,
     find_ends,
     node_values,
@@ -103,7 +104,7 @@ def _first_pass(
                     beside = node_values(tokens, other, sample.columns, 0, rows, work.tape)
                     value = 1.0 if work.moving[i] else _starting_value(tokens[i], beside, stream)
                     values[child] = value
-                    work.tape[child, :] = value
+                    assign(work.tape[child], value)
         elif i == 0 and math.isnan(values[0]):
             values[0] = 1.0
         if not work.moving[i]:
@@ -236,7 +237,7 @@ def _offer_elite(population: Population, k: int, elites: Population, worst: int)
     return worst
 
 
-@kernel
+@entry_point
 def record(
     population: Population,
     start: int,
