@@ -11,4 +11,5 @@ defaults:
   - lspt: null
   - tpsr: null
   - without: null
+  - cluster: null
   - _self_

@@ -53,7 +53,7 @@ def main():
     cases = load_suite(arguments.suite)[: arguments.first : arguments.every]
     problems = [[make_instance(case, test_scale=scale) for scale in scales] for case in cases]
     prepare_kernels("search", print)
-    measure(problems[0], TpsrSettings(), 3)  # loads torch
+    measure(problems[0], TpsrSettings(), 3)
 
     print(f"{len(problems)} problems of {arguments.suite}. R² > 0.99 is at σ in {scales}.")
     print("| | R² > 0.99 | Mean R² | Exact | Mean size | Candidates | CPU s: mean, median |")

@@ -9,6 +9,8 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[1]
+# A proposer that raises must fail the test, here and in every command that a test starts.
+os.environ["UDSR_STRICT"] = "1"
 
 
 @pytest.fixture(scope="session")

@@ -5,6 +5,7 @@ budget:
   seconds: null
   evaluations: 500000
 
+schedule: staged
 loss: absolute
 catalogue: "off"
 answer:

@@ -104,3 +104,33 @@ def test_a_job_that_slurm_ends_saves_and_is_requeued(cause, start_udsr, write_ta
     assert f"s and {spent:,} evaluations." in (folder / "run.log").read_text()
     (log,) = (tmp_path / "sweep" / ".submitit").glob("*/*log.out")
     assert ("this job is timed-out" in log.read_text()) == (cause == "timeout")
+
+
+def test_a_solve_gets_its_workers_from_slurm_over_tls(udsr, start_udsr, write_table, tmp_path):
+    x, noise = np.random.default_rng(0).uniform(1, 3, (2, 200))
+    table = write_table(x=x, y=np.sin(x * x) + noise / 10)
+    keys = "cluster=slurm", "cluster.workers=1", "cluster.interface=lo", "answer.patience=null"
+
+    def queue():
+        return slurm("squeue", "--noheader", "--name=udsr", "--format=%T")
+
+    def await_empty_queue():
+        deadline = time.monotonic() + 60
+        while queue():
+            assert time.monotonic() < deadline
+            time.sleep(0.2)
+
+    udsr("solve", table, *keys, "budget.seconds=null", "budget.evaluations=100000", "out=run")
+    assert " by tls://127.0.0.1:" in (tmp_path / "run/run.log").read_text()
+    await_empty_queue()
+
+    with start_udsr("solve", table, *keys, "out=killed", cwd=tmp_path) as process:
+        try:
+            wait_for(process, (tmp_path / "killed/finetune.npz").exists)
+            assert queue() == "RUNNING"
+        finally:
+            process.kill()
+    await_empty_queue()
+
+    refused = udsr("solve", table, *keys, "cluster.partition=none", status=2)
+    assert "invalid partition" in refused.stderr.lower()

@@ -17,7 +17,6 @@ from udsr_cli.expression.limits import Limits
 from udsr_cli.inference.budget import Budget
 from udsr_cli.inference.front import Front
 from udsr_cli.inference.problem import Rows, make_problem, split_rows
-from udsr_cli.networks.transformer.stepping import TransformerModel
 from udsr_cli.proposers.decoding import search
 from udsr_cli.proposers.decoding.bags import Bag, choose_inputs
 from udsr_cli.proposers.decoding.baselines import beam_search, sampling
@@ -257,24 +256,6 @@ def test_a_restored_search_goes_on_from_its_bag():
     resumed.run(budget := Budget())
     assert budget.spent == total - first_bag
     assert parts.best.score <= whole.best.score
-
-
-def test_sub_problems_share_model_calls_and_keep_their_answers(monkeypatch):
-    calls, advance = [], TransformerModel.advance
-    monkeypatch.setattr(TransformerModel, "advance", lambda *a: calls.append(1) or advance(*a))
-
-    def fronts():
-        return front_of(hard, 3), front_of(lambda a, b: a * np.exp(b), 2, noise=0.05)
-
-    apart, together = fronts(), fronts()
-    for front in apart:
-        decoded(front, bags=1)
-    calls_apart = len(calls)
-    first, second = (Decode(f, TpsrSettings(bags=1), np.random.default_rng(0)) for f in together)
-    first.run(Budget(), [second])
-    assert second.finished
-    assert len(calls) - calls_apart < calls_apart
-    assert [f.best.formula for f in together] == [f.best.formula for f in apart]
 
 
 def test_wide_tables_keep_inputs_that_correlation_would_miss():

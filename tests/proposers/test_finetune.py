@@ -34,10 +34,10 @@ def problem_of(law, noise=0.0, rows=200, loss="auto"):
     return make_problem(X, y, split_rows(rows, rng), loss=loss)
 
 
-def search(problem, threads=1, limits=None, **settings):
+def search(problem, limits=None, **settings):
     front = Front(problem, limits or Limits())
     settings = SearchSettings(lspt=LsptSettings(enabled=False), **settings)
-    return Finetune(front, settings, np.random.default_rng(0), threads)
+    return Finetune(front, settings, np.random.default_rng(0))
 
 
 @pytest.mark.parametrize(
@@ -58,20 +58,6 @@ def test_finds_the_law_and_stops(law, engine):
     assert finetune.front.exact and not budget.exhausted
     found = finetune.front.best.formula.evaluate(FRESH)
     np.testing.assert_allclose(found, parse(law, NAMES).evaluate(FRESH), rtol=1e-9)
-
-
-def test_one_seed_gives_one_front_at_any_thread_count():
-    fronts = []
-    for threads in (1, 2, 3):
-        finetune, budget = (
-            search(problem_of("x*sin(y*x)", noise=0.1), threads),
-            Budget(None, 60_123),
-        )
-        finetune.run(budget)
-        assert budget.spent == 60_123
-        fronts.append(finetune.front.to_json())
-    assert len(fronts[0]) > 3
-    assert fronts[0] == fronts[1] == fronts[2]
 
 
 @pytest.mark.parametrize("selection", SELECTIONS)

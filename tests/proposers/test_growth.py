@@ -11,9 +11,6 @@ from udsr_cli.inference.fitter import Fitter
 from udsr_cli.inference.front import Front
 from udsr_cli.inference.model import Model
 from udsr_cli.inference.problem import Rows, make_problem, split_rows
-from udsr_cli.networks.settings import LsptSettings
-from udsr_cli.proposers.dsr_gp.alternation import Alternation
-from udsr_cli.proposers.dsr_gp.settings import ConstantSettings, GpSettings, SearchSettings
 from udsr_cli.proposers.growth.search import Growth
 from udsr_cli.proposers.growth.tangent import Tangent
 
@@ -114,32 +111,3 @@ def test_keeps_the_limits_and_still_gains():
     best = grown(front_of(limits=limits), 30_000).best
     assert not {op.SIN, op.COS, op.LOG, op.DIV} & set(best.formula.tokens)
     assert best.size <= 20 and 2 in best.formula.variables and best.error < 0.6
-
-
-def alternation(front, **settings):
-    settings = SearchSettings(lspt=LsptSettings(enabled=False), **settings)
-    return Alternation(front, settings, np.random.default_rng(0))
-
-
-@pytest.mark.parametrize(
-    ("settings", "grows"),
-    [
-        ({}, True),
-        ({"gp": GpSettings(growth=0)}, False),
-        ({"gp": GpSettings(enabled=False)}, False),
-        ({"constants": ConstantSettings(enabled=False)}, False),
-    ],
-)
-def test_growth_shares_the_turn_unless_it_is_off(settings, grows):
-    front, budget = front_of(), Budget(None, 20_000)
-    alternation(front, **settings).run(budget)
-    assert budget.spent == 20_000
-    assert any(member.found_by == "growth" for member in front.members) == grows
-
-
-def test_a_restored_search_goes_on_in_its_random_stream():
-    first, second = alternation(front_of()), alternation(front_of())
-    first.run(Budget(None, 5000))
-    assert first.state()["growth"] != second.state()["growth"]
-    second.restore(first.state())
-    assert first.state()["growth"] == second.state()["growth"]

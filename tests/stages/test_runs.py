@@ -14,8 +14,9 @@ from udsr_cli.data.table import table_from_arrays
 from udsr_cli.errors import UsageError
 from udsr_cli.expression.operators import token_name
 from udsr_cli.inference.front import Front
+from udsr_cli.stages.artifacts import read_states
 from udsr_cli.stages.folder import RunFolder
-from udsr_cli.stages.graph import plan
+from udsr_cli.stages.graph import STAGES, plan
 from udsr_cli.stages.settings import make_settings
 from udsr_cli.stages.solve import solve
 
@@ -42,7 +43,7 @@ def divisible():
 
 @pytest.fixture(scope="module")
 def whole(divisible):
-    return solve(divisible, counted(6000))
+    return solve(divisible, counted(6000, schedule="staged"))
 
 
 def test_a_run_ends_once_only_noise_is_left():
@@ -69,13 +70,39 @@ def test_the_stages_one_by_one_give_what_solve_gives(divisible, whole, write_tab
     assert (staged.front, staged.rivals, staged.status) == (whole.front, whole.rivals, whole.status)
     for path in run.glob("*.npz"):
         with np.load(path, allow_pickle=False) as arrays:
-            assert json.loads(dict(arrays)["header"].tobytes())["format_version"] == 1
+            assert json.loads(dict(arrays)["header"].tobytes())["format_version"] in (1, 2)
 
 
-def test_an_evaluation_budget_ignores_the_clock_and_threads(divisible, whole, monkeypatch):
-    monotonic = time.monotonic
+@pytest.mark.parametrize("schedule", ["adaptive", "staged"])
+def test_an_evaluation_budget_ignores_the_clock(divisible, schedule, monkeypatch):
+    expected, monotonic = solve(divisible, counted(6000, schedule=schedule)), time.monotonic
     monkeypatch.setattr(time, "monotonic", lambda: 1000 * monotonic())
-    assert solve(divisible, counted(6000, threads=2)).front == whole.front
+    assert solve(divisible, counted(6000, schedule=schedule)).front == expected.front
+
+
+@pytest.mark.parametrize(
+    ("keys", "methods"),
+    [
+        ({}, {"growth", "dsr_gp"}),
+        ({"gp.growth": 0}, {"dsr_gp"}),
+        ({"gp.growth": 1}, {"growth"}),
+        ({"gp": "off"}, {"dsr_gp"}),
+        ({"constants.enabled": False}, {"dsr_gp"}),
+    ],
+)
+def test_the_switches_leave_proposers_out(divisible, keys, methods, tmp_path):
+    alone = {"aif": "off", "lm": "off", "tpsr": "off", "catalogue": "off"}
+    result = solve(divisible, counted(2000, **alone, **keys), tmp_path)
+    _, saved = read_states(RunFolder(tmp_path), STAGES["finetune"])
+    assert {key.method for key in saved} == methods
+    assert set(result.stages) == {"finetune", "combine"}
+
+
+def test_a_stage_that_had_no_turn_is_named(divisible):
+    result = solve(divisible, counted(1))
+    skipped = {"simplify", "linear", "decode", "finetune"} - set(result.stages)
+    assert "finetune" in skipped
+    assert all(name in result.notes[-1] for name in skipped) and "budget" in result.notes[-1]
 
 
 def test_a_run_is_over_until_its_budget_grows_and_takes_no_other_change(divisible, tmp_path):
@@ -166,6 +193,12 @@ def test_a_folder_cannot_name_code_to_import(tmp_path, capsys):
     assert RunFolder(config.parent).read_settings().tpsr._target_ is None
     assert main(["solve", str(config.parent)]) == 2
     assert "tpsr._target_='my_model.load', not None" in capsys.readouterr().err
+
+
+def test_a_folder_cannot_name_a_cluster(tmp_path):
+    config = shutil.copytree(FIXTURE, tmp_path / "run") / "config.yaml"
+    config.write_text(config.read_text() + "cluster: {kind: dask, address: 'tcp://127.0.0.1:1'}")
+    assert RunFolder(config.parent).read_settings().cluster.kind == "local"
 
 
 def test_a_later_format_is_refused(tmp_path):

@@ -17,6 +17,7 @@ from udsr_cli.benchmark.settings import TABLE_KEYS, BenchmarkSettings
 from udsr_cli.benchmark.store import Conditions
 from udsr_cli.benchmark.suites import load_suite
 from udsr_cli.benchmark.udsr_solver import Udsr
+from udsr_cli.engine.settings import ClusterSettings
 from udsr_cli.errors import UsageError
 from udsr_cli.stages.schema import flatten, keys_of
 from udsr_cli.stages.settings import Settings
@@ -55,10 +56,10 @@ def plan(settings: BenchmarkSettings) -> Benchmark:
         operon = Operon(s.seed, budget.seconds, budget.evaluations)
         return Benchmark(conditions, operon, {}, cases, cache, kill_after)
     own = Settings(**{each.name: getattr(s, each.name) for each in fields(Settings)})
-    own.threads = 1
+    own.threads, own.cluster = 1, ClusterSettings()
     recorded = {
         key: value
         for key, value in flatten(asdict(own), keys_of(Settings)).items()
-        if key.partition(".")[0] not in (*TABLE_KEYS, "seed", "threads", "budget")
+        if key.partition(".")[0] not in (*TABLE_KEYS, "seed", "threads", "cluster", "budget")
     }
     return Benchmark(conditions, Udsr(own), recorded, cases, cache, kill_after)

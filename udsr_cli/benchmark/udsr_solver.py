@@ -31,7 +31,7 @@ class Udsr:
         from udsr_cli.stages.solve import solve
 
         table = table_from_arrays(X, y, names, target="target")
-        result = solve(table, replace(self.settings, units=units or {}))
+        result = solve(table, replace(self.settings, units=units or {}), strict=True)
         rivals = tuple((each.member.formula, each.probability or 0) for each in result.rivals)
         best = result.best
         return Answer(best.formula, best.found_by, result.status, result.stages, rivals)

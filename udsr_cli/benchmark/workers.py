@@ -5,25 +5,19 @@ that it may take until the next. The standard pools can neither stop one task no
 """
 
 import gc
-import os
-import signal
-import subprocess
-import sys
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from math import inf
-from multiprocessing.connection import Connection, Pipe, wait
+from multiprocessing.connection import Connection, wait
 from typing import Any, Generic, NamedTuple, TypeVar
 
+from udsr_cli.engine.child import Child
 from udsr_cli.errors import UsageError
 
 T = TypeVar("T")
 Task = Callable[[], Iterator[tuple[T, float]]]
-
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
 class Outcome(NamedTuple):
@@ -33,17 +27,8 @@ class Outcome(NamedTuple):
 
 class _Worker(Generic[T]):
     def __init__(self, prepare: Callable[[], None]) -> None:
-        self.connection, theirs = Pipe()
-        # A plain subprocess, as multiprocessing cannot start one from inside a joblib job.
-        self.process = subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__, str(theirs.fileno())],
-            pass_fds=[theirs.fileno()],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
-            env=os.environ | _ONE_THREAD | {"PYTHONPATH": os.pathsep.join(sys.path)},
-            process_group=0,  # Ctrl-C is for the parent
-        )
-        theirs.close()
+        self.child = Child(_serve)
+        self.connection = self.child.connection
         self.connection.send(prepare)
 
     def start(self, task: Task[T]) -> None:
@@ -63,16 +48,13 @@ class _Worker(Generic[T]):
                 self.last, self.allowed = content
                 self.deadline = time.monotonic() + self.allowed
         except (EOFError, ConnectionError):
-            code = self.process.wait()
-            cause = signal.strsignal(-code) if code < 0 else f"exit status {code}"
-            return Outcome(self.last, f"crashed ({cause})")
+            return Outcome(self.last, f"crashed ({self.child.ending()})")
         if time.monotonic() > self.deadline:
             return Outcome(self.last, f"was stopped after {self.allowed:g} s")
         return None
 
     def kill(self) -> None:
-        self.process.kill()
-        self.process.communicate()
+        self.child.kill()
         self.connection.close()
 
 
@@ -105,14 +87,6 @@ def run_isolated(
 
 
 def _serve(connection: Connection) -> None:
-    def end_with_parent() -> None:
-        os.read(0, 1)
-        os._exit(1)
-
-    threading.Thread(target=end_with_parent, daemon=True).start()
-    # A scheduler signals every process of a job. That is no crash of the task's.
-    for number in (signal.SIGTERM, signal.SIGUSR2):
-        signal.signal(number, signal.SIG_IGN)
     prepare = connection.recv()
     prepare()
     while True:
@@ -126,8 +100,3 @@ def _serve(connection: Connection) -> None:
             connection.send(("refused", str(error)))
         except Exception as error:
             connection.send(("ended", f"raised {type(error).__name__}: {error}"))
-
-
-if __name__ == "__main__":
-    with suppress(EOFError, ConnectionError):  # the parent is gone
-        _serve(Connection(int(sys.argv[1])))

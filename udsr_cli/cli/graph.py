@@ -6,7 +6,7 @@ from dataclasses import asdict
 
 from udsr_cli.cli.config import load_config, take_out
 from udsr_cli.stages.folder import CONFIG, PROGRESS, RESULT, ROWS, RUN
-from udsr_cli.stages.graph import COMBINE, SIMPLIFY, plan
+from udsr_cli.stages.graph import CATALOGUE, COMBINE, SIMPLIFY, plan
 from udsr_cli.stages.schema import flatten, keys_of
 from udsr_cli.stages.settings import Settings
 
@@ -26,15 +26,18 @@ def run(arguments: argparse.Namespace) -> int:
     stages = plan(settings)
     print(" -> ".join(stage.name for stage in stages))
     print(f"\nA run starts by writing {RUN}, {CONFIG} and {ROWS}.")
+    if settings.schedule == "adaptive":
+        print("`udsr solve` interleaves the stages. The shares are for running them one by one.")
     tree = [SIMPLIFY.artifact] if SIMPLIFY in stages else []
-    for stage in stages:
-        reads = [ROWS] if stage is SIMPLIFY else [ROWS, *tree, PROGRESS]
-        writes = [RESULT if stage is COMBINE else stage.artifact, PROGRESS]
+    for stage in [*[CATALOGUE] * CATALOGUE.enabled(settings), *stages]:
+        reads = [ROWS] if stage in (CATALOGUE, SIMPLIFY) else [ROWS, *tree, PROGRESS]
+        writes = [stage.artifact, PROGRESS, *[RESULT] * (stage is COMBINE)]
         budget = f"up to {stage.share:.0%}" if stage.share < 1 else "the rest"
         print(f"\n{stage.name}: {stage.about}")
         for key in stage.keys:
             if hasattr(section := getattr(settings, key), "enabled"):
                 print(f"  {key:<9} {'on' if section.enabled else 'off'}")
+        print(f"  proposers {', '.join(method.name for method in stage.methods)}")
         print(f"  budget    {budget}")
         print(f"  reads     {', '.join(reads)}")
         print(f"  writes    {', '.join(writes)}")

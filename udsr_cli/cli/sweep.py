@@ -56,7 +56,9 @@ def sweep(
         composed = compose(config_name, schema, variant.overrides)
         settings: Any = to_settings(composed, schema, variant)
         threads = max(threads, settings.threads or 1)
-        inputs = json.dumps([{**asdict(settings), "threads": None}, digests], sort_keys=True)
+        inputs = json.dumps(
+            [{**asdict(settings), "threads": None, "cluster": None}, digests], sort_keys=True
+        )
         name = _folder_name(variant)
         jobs[name] = SweepJob(root / name, variant, hashlib.sha256(inputs.encode()).hexdigest())
 

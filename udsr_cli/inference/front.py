@@ -50,6 +50,10 @@ class Front:
         return self.rivals[0] if self.rivals else None
 
     @property
+    def fits(self) -> list[Fit]:
+        return list(dict.fromkeys(self.members + self.rivals))
+
+    @property
     def exact(self) -> bool:
         return bool(self.rivals) and self.rivals[0].exact
 
@@ -61,10 +65,6 @@ class Front:
         ):
             self._denoised = best.score, denoised(best.formula, self.problem)
         return self._denoised[1]
-
-    def forget(self) -> None:
-        """Drop what is not stored, so that a stage does the same in a process of its own."""
-        self.refined, self._denoised = {}, (math.inf, None)
 
     def misfit_at(self, size: int) -> float:
         """The misfit for each quick row that a formula of this size has to beat."""
@@ -101,10 +101,9 @@ class Front:
         return fit in self.members
 
     def to_json(self) -> list[dict[str, Any]]:
-        fits = dict.fromkeys(self.members + self.rivals)
         return [
             {**fit.model.to_json(), "found_by": fit.found_by, "member": fit in self.members}
-            for fit in fits
+            for fit in self.fits
         ]
 
     @np.errstate(all="ignore")

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -34,8 +35,15 @@ _ARITHMETIC_NOISE = 1e-12
 _WIDE_RANGE = 5.0
 
 
+class _Cached:
+    """A dataclass that leaves its cached properties behind when it goes to another process."""
+
+    def __getstate__(self: Any) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+
 @dataclass(frozen=True, eq=False)
-class Rows:
+class Rows(_Cached):
     """Rows in random order, so that any leading slice is a fair sample."""
 
     X: Floats  # rows × inputs
@@ -87,7 +95,7 @@ class Rows:
 
 
 @dataclass(frozen=True, eq=False)
-class Problem:
+class Problem(_Cached):
     train: Rows  # weighted for least squares, which is what the searches can do
     tolerance: float  # the error below which a fit counts as exact
     noises: tuple[Noise, ...] = (Noise(),)

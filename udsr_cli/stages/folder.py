@@ -30,7 +30,7 @@ FORMAT_VERSION = 1
 RUN, CONFIG, ROWS, RESULT, LOG = "run.json", "config.yaml", "rows.npz", "result.json", "run.log"
 PROGRESS = "progress.json"
 # The keys that may differ between the sittings of one run.
-ALWAYS_FREE = ("budget", "threads")
+ALWAYS_FREE = ("budget", "threads", "cluster", "schedule")
 
 Arrays = Mapping[str, np.ndarray]
 
@@ -97,10 +97,12 @@ class RunFolder:
             yield self
 
     def read_settings(self) -> Settings:
-        """A `_target_` names code to import, so a folder's is left out: the user gives it again."""
+        """A `_target_` or a cluster would run code for whoever wrote the folder, so both are left
+        out: the user gives them again."""
         self.read_json(RUN)
         stored = {"gp.growth": 0.0, **self._stored_config()}  # a run without this key had none
-        return build(Settings, {k: v for k, v in stored.items() if not k.endswith("._target_")})
+        safe = (k for k in stored if not k.endswith("._target_") and not k.startswith("cluster."))
+        return build(Settings, {key: stored[key] for key in safe})
 
     def read_table(self) -> Table:
         run = self.read_json(RUN)
@@ -153,10 +155,12 @@ class RunFolder:
         np.savez(buffer, **entries)
         self._write(name, buffer.getvalue())
 
-    def read_arrays(self, name: str) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    def read_arrays(
+        self, name: str, latest: int = FORMAT_VERSION
+    ) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         with self.reading(name) as path, np.load(path, allow_pickle=False) as stored:
             arrays = dict(stored)
-            return _known_format(json.loads(arrays.pop("header").tobytes()), path), arrays
+            return _known_format(json.loads(arrays.pop("header").tobytes()), path, latest), arrays
 
     @contextmanager
     def reading(self, name: str) -> Iterator[Path]:
@@ -210,8 +214,10 @@ _DAMAGE = (
 )
 
 
-def _known_format(stored: dict[str, Any], path: Path) -> dict[str, Any]:
-    if stored["format_version"] > FORMAT_VERSION:
+def _known_format(
+    stored: dict[str, Any], path: Path, latest: int = FORMAT_VERSION
+) -> dict[str, Any]:
+    if stored["format_version"] > latest:
         raise UsageError(f"{path} was written by a later release. Upgrade udsr to open it.")
     return stored
 

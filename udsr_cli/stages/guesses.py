@@ -8,12 +8,13 @@ from functools import reduce
 import numpy as np
 
 from udsr_cli.data.table import Table
+from udsr_cli.engine.host import generator
 from udsr_cli.expression.formula import Formula, constant, variable
 from udsr_cli.inference.front import GUESS
 from udsr_cli.inference.model import Model, is_fitted
 from udsr_cli.inference.refine import refine
 from udsr_cli.inference.starts import best_fit
-from udsr_cli.stages.run import Run, generator
+from udsr_cli.stages.run import Run
 
 
 def parse_guess(text: str, table: Table) -> Model:

@@ -1,40 +1,32 @@
-"""The state that the stages of a run share: problem, tree, fronts and what has been spent."""
+"""What the stages of a run share, and its link to the user and to the run folder."""
 
-import time
-import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import asdict, dataclass, replace
-from threading import Event
-from typing import Any, Protocol
-
-import numpy as np
+from dataclasses import asdict
+from typing import Any
 
 from udsr_cli.data.table import Table
-from udsr_cli.expression.formula import Formula
+from udsr_cli.engine.board import Board
+from udsr_cli.engine.clock import Clock, Spending
+from udsr_cli.engine.host import Key, Report, Saved, generator
 from udsr_cli.expression.limits import Limits
 from udsr_cli.expression.printing import to_text
-from udsr_cli.inference.budget import Budget
 from udsr_cli.inference.front import Front
 from udsr_cli.inference.judge import Fit
 from udsr_cli.inference.problem import Problem, make_problem, split_rows
-from udsr_cli.proposers.catalogue.entries import read_catalogue
-from udsr_cli.proposers.simplify.tree import Node, Tree
-from udsr_cli.proposers.warm_up import prepare_kernels
-from udsr_cli.stages.folder import PROGRESS, Arrays, RunFolder
-from udsr_cli.stages.graph import COMBINE, SIMPLIFY, Stage
+from udsr_cli.proposers.protocol import Method, Task
+from udsr_cli.proposers.simplify.tree import FORMAT_VERSION as TREE_VERSION
+from udsr_cli.proposers.simplify.tree import Tree
+from udsr_cli.proposers.simplify.units import Units
+from udsr_cli.stages.artifacts import read_states, write_states
+from udsr_cli.stages.folder import PROGRESS, RunFolder
+from udsr_cli.stages.graph import CATALOGUE, SIMPLIFY, STAGES, Stage
 from udsr_cli.stages.progress import Best, Observer, Progress
 from udsr_cli.stages.scoring import Split, display_digits
 from udsr_cli.stages.settings import Settings
 
 CHECKPOINT_SECONDS = 2.0
-# Where the disk is slow, checkpoints grow rarer so as to take no more than this share of the time.
-_CHECKPOINT_SHARE = 0.02
-
-
-def generator(seed: int, purpose: str, node: int = 0) -> np.random.Generator:
-    """A stream of its own for each purpose, so that the order of the stages does not matter."""
-    return np.random.default_rng([seed, zlib.crc32(purpose.encode()), node])
+# Checkpoints grow rarer so as to take no more than this share of the time.
+_CHECKPOINT_SHARE = 0.003
+_SAVING = (CATALOGUE, *(stage for stage in STAGES.values() if stage is not SIMPLIFY))
 
 
 def pose(table: Table, settings: Settings) -> tuple[Split, Problem]:
@@ -44,94 +36,78 @@ def pose(table: Table, settings: Settings) -> tuple[Split, Problem]:
     )
 
 
-@dataclass
-class Spending:
-    seconds: float = 0.0
-    evaluations: int = 0
-
-    @contextmanager
-    def counting(self, budget: Budget) -> Iterator[None]:
-        started, spent = time.monotonic(), budget.spent
-        yield
-        self.seconds += time.monotonic() - started
-        self.evaluations += int(budget.spent - spent)
-
-
-class Artifact(Protocol):
-    def to_state(self) -> tuple[dict[str, Any], Arrays]: ...
-
-
 class Run:
+    """The scheduler's listener: it keeps the ledger, tells the observer and writes checkpoints."""
+
     def __init__(
-        self, table: Table, settings: Settings, observer: Observer, stop: Event | None, start: float
+        self,
+        table: Table,
+        settings: Settings,
+        observer: Observer,
+        clock: Clock,
+        units: Units | None,
     ) -> None:
-        """`start` is the `time.monotonic()` from which this sitting is charged."""
-        self.table, self.settings, self.observer = table, settings, observer
-        self.stop = stop or Event()
+        self.table, self.settings, self.observer, self.clock = table, settings, observer, clock
         self.limits = Limits.from_settings(settings, table.names)
         self.split, self.problem = pose(table, settings)
-        self.tree = Tree([Node(self.problem)])
-        self.simplified = False
-        self.fronts = [Front(self.problem, self.limits, settings.answer)]
-        self.guesses: list[Formula] = []
-        self.catalogue = read_catalogue(settings.catalogue)
-        self.ledger: dict[str, Spending] = {}
+        self.board = Board(Task(self.problem, self.limits, settings, units=units))
+        self.saved: dict[Key, Saved] = {}
+        self.ledger: dict[str, Spending] = {}  # what each stage's proposers took, on all workers
+        self.used: dict[str, Spending] = {}  # of each stage's share, where stages run in turn
         self.notes = list(table.notes)
         # Whether the last search stopped for want of budget.
         self.cut_short = False
         # The budget under which the whole graph has run to its end, if it has.
         self.completed: dict[str, Any] | None = None
         self.folder: RunFolder | None = None
-        # What the next checkpoint writes beside the fronts, by file name.
-        self.unsaved: dict[str, Artifact] = {}
-        self._start = start
-        self._next_checkpoint = start + CHECKPOINT_SECONDS
+        self._unsaved: set[str] = set()  # stages
+        self._next_checkpoint = CHECKPOINT_SECONDS
         self._shown: tuple[Fit | None, Best | None] = (None, None)
+        self._told: list[str] = []  # of the structure
         self._saving_failed = False
 
     @property
     def root(self) -> Front:
-        return self.fronts[0]
-
-    @property
-    def seconds(self) -> float:
-        return time.monotonic() - self._start
+        return self.board.root
 
     @property
     def evaluations(self) -> int:
         return sum(spending.evaluations for spending in self.ledger.values())
 
-    def divide(self, tree: Tree) -> None:
-        # An input that the answer must hold need not be in each part of it.
-        limits = replace(self.limits, required=frozenset())
-        parts = (Front(node.problem, limits, self.settings.answer) for node in tree.nodes[1:])
-        self.tree, self.fronts, self.simplified = tree, [self.root, *parts], True
+    @property
+    def structure(self) -> list[str]:
+        return self.board.tree.describe(self.table.symbols, self.table.target)
 
-    def allowance(self, stage: Stage, used: Spending, kept_seconds: float) -> Budget:
-        """What is left of the stage's share, short of what the end of the run needs."""
-        total = self.settings.budget
-        seconds = evaluations = None
-        if total.seconds is not None:
-            left = total.seconds - self.seconds - kept_seconds
-            seconds = min(left, stage.share * total.seconds - used.seconds)
-        if total.evaluations is not None:
-            kept = int(COMBINE.share * total.evaluations)
-            share = max(1, int(stage.share * total.evaluations)) - used.evaluations
-            evaluations = min(total.evaluations - self.evaluations - kept, share)
-        return Budget(seconds, evaluations, self.stop)
+    def began(self, method: Method) -> None:
+        self._show(method.stage)
 
-    def prepare(self, stage: Stage) -> None:
-        """Compile the stage's kernels, if need be, with the clock stopped."""
-        self._start += prepare_kernels(stage.kernels, self.observer.say)
-
-    @contextmanager
-    def working(self, stage: Stage, budget: Budget) -> Iterator[None]:
-        """Charge the stage with what is spent inside."""
-        self._show(stage)
-        with self.ledger.setdefault(stage.name, Spending()).counting(budget):
-            yield
-        if self._show(stage):
+    def merged(self, method: Method, report: Report) -> None:
+        spending = self.ledger.setdefault(method.stage, Spending())
+        spending.seconds += report.seconds
+        spending.evaluations += report.evaluations
+        if not report.restored:
+            self.say(f"{method.stage} cannot use its checkpoint, and starts afresh.")
+        for note in report.findings.notes:
+            self.warn(note)
+        if method.stage != SIMPLIFY.name:  # whose artifact is the tree
+            self._unsaved.add(method.stage)
+        if report.findings.tree is not None:
+            self._unsaved.add(SIMPLIFY.name)
+            told, self._told = self._told, self.structure
+            for line in (line for line in self._told if line not in told):
+                self.say(line)
+        is_new = self._show(method.stage)
+        if self.clock.seconds >= self._next_checkpoint or SIMPLIFY.name in self._unsaved:
+            self.checkpoint()
+        elif is_new:
             self.checkpoint(fronts_only=True)  # an answer that has been shown survives a kill
+
+    def charge(self, stage: Stage, seconds: float, evaluations: int) -> None:
+        """Take this off the stage's share."""
+        used = self.used.setdefault(stage.name, Spending())
+        used.seconds, used.evaluations = used.seconds + seconds, used.evaluations + evaluations
+        if stage.name in self.ledger:
+            self._unsaved.add(stage.name)
 
     def say(self, message: str) -> None:
         self.observer.say(message)
@@ -149,53 +125,57 @@ class Run:
     def attach(self, folder: RunFolder) -> None:
         """Keep checkpoints in `folder`, and go on from the one that it holds."""
         self.folder = folder
+        if folder.has(SIMPLIFY.artifact):
+            stored_tree = folder.read_arrays(SIMPLIFY.artifact, TREE_VERSION)
+            with folder.reading(SIMPLIFY.artifact):
+                self.board.graft(0, Tree.from_state(self.problem, *stored_tree))
+            self._told = self.structure
         if not folder.has(PROGRESS):
             return
-        if folder.has(SIMPLIFY.artifact):
-            with folder.reading(SIMPLIFY.artifact):
-                self.divide(Tree.from_state(self.problem, *folder.read_arrays(SIMPLIFY.artifact)))
+        for stage in _SAVING:
+            if folder.has(stage.artifact):
+                self.used[stage.name], saved = read_states(folder, stage)
+                self.saved |= saved
         stored = folder.read_json(PROGRESS)
         with folder.reading(PROGRESS):
-            for front, members in zip(self.fronts, stored["fronts"], strict=False):
+            for front, members in zip(self.board.fronts, stored["fronts"], strict=False):
                 front.restore(members)
             self.ledger = {name: Spending(**spent) for name, spent in stored["stages"].items()}
-            self._start -= stored["seconds"]
+            self.clock.charge(stored["seconds"])
             self.notes, self.cut_short = list(stored["notes"]), stored["cut_short"]
             self.completed = stored["completed"]
-
-    def checkpoint_if_due(self) -> None:
-        if time.monotonic() >= self._next_checkpoint:
-            self.checkpoint()
 
     def checkpoint(self, fronts_only: bool = False) -> None:
         if self.folder is None:
             return
-        started = time.monotonic()
+        started = self.clock.seconds
         progress = {
-            "seconds": self.seconds,
+            "seconds": self.clock.seconds,
             "stages": {name: asdict(spending) for name, spending in self.ledger.items()},
             "notes": self.notes,
             "cut_short": self.cut_short,
             "completed": self.completed,
-            "fronts": [front.to_json() for front in self.fronts],
+            "fronts": [front.to_json() for front in self.board.fronts],
         }
         try:
-            # The fronts go first. After a kill between two files a search then repeats some work,
-            # where the other order would have it skip a formula that no front holds.
+            if SIMPLIFY.name in self._unsaved:  # before the fronts that belong to its nodes
+                self.folder.write_arrays(SIMPLIFY.artifact, *self.board.tree.to_state())
+            # The fronts go before the states. After a kill between two files a search then repeats
+            # some work, where the other order would have it skip a formula that no front holds.
             self.folder.write_json(PROGRESS, progress)
             if fronts_only:
                 return
-            for name in list(self.unsaved):
-                self.folder.write_arrays(name, *self.unsaved[name].to_state())
-                del self.unsaved[name]
+            for stage in (stage for stage in _SAVING if stage.name in self._unsaved):
+                write_states(self.folder, stage, self.used.get(stage.name, Spending()), self.saved)
         except OSError as error:
             if not self._saving_failed:
                 self.say(f"{error} The search goes on without checkpoints.")
             self._saving_failed = True
-        now = time.monotonic()
+        self._unsaved.clear()
+        now = self.clock.seconds
         self._next_checkpoint = now + max(CHECKPOINT_SECONDS, (now - started) / _CHECKPOINT_SHARE)
 
-    def _show(self, stage: Stage) -> bool:
+    def _show(self, stage: str) -> bool:
         """Tell the observer, and return whether the answer is new."""
         best = self.root.best
         new = best is not self._shown[0]
@@ -203,6 +183,6 @@ class Run:
             digits = display_digits(best.formula, self.problem)
             text = to_text(best.formula, self.table.symbols, digits)
             self._shown = best, Best(text, best.size, best.error)
-            self.log(f"{self.seconds:.2f} s, {stage.name}: error {best.error:.3g}: {text}")
-        self.observer.show(Progress(stage.name, self.seconds, self.evaluations, self._shown[1]))
+            self.log(f"{self.clock.seconds:.2f} s, {stage}: error {best.error:.3g}: {text}")
+        self.observer.show(Progress(stage, self.clock.seconds, self.evaluations, self._shown[1]))
         return new

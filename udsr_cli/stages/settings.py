@@ -8,13 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from udsr_cli.data.settings import TableSettings
+from udsr_cli.engine.settings import ClusterSettings
 from udsr_cli.errors import UsageError, require_one_of
 from udsr_cli.expression.limits import Limits, LimitSettings
 from udsr_cli.inference.noise import LOSSES
-from udsr_cli.inference.settings import AnswerSettings
-from udsr_cli.proposers.decoding.settings import TpsrSettings
-from udsr_cli.proposers.dsr_gp.settings import SearchSettings
-from udsr_cli.proposers.simplify.settings import SimplifySettings
+from udsr_cli.proposers.settings import ProposerSettings
 from udsr_cli.stages.schema import build, flatten, keys_of
 
 # A wheel holds conf/ inside the package, and a clone beside it.
@@ -36,10 +34,8 @@ class BudgetSettings:
 
 
 @dataclass
-class Settings(SearchSettings, LimitSettings, TableSettings):
+class Settings(ProposerSettings, LimitSettings, TableSettings):
     loss: str = "auto"
-    # Standard models as candidates: on, off, or the path of a YAML file that adds to them.
-    catalogue: str = "on"
     guesses: list[str] = field(default_factory=list)
     # For each column, its unit as pint writes it.
     units: dict[str, str] = field(default_factory=dict)
@@ -47,9 +43,9 @@ class Settings(SearchSettings, LimitSettings, TableSettings):
     # None for all the cores that the process may use.
     threads: int | None = None
     budget: BudgetSettings = field(default_factory=BudgetSettings)
-    aif: SimplifySettings = field(default_factory=SimplifySettings)
-    tpsr: TpsrSettings = field(default_factory=TpsrSettings)
-    answer: AnswerSettings = field(default_factory=AnswerSettings)
+    # adaptive, or staged: each stage once, in turn.
+    schedule: str = "adaptive"
+    cluster: ClusterSettings = field(default_factory=ClusterSettings)
 
     def __post_init__(self) -> None:
         for part in Settings.__bases__:
@@ -58,6 +54,7 @@ class Settings(SearchSettings, LimitSettings, TableSettings):
         # Which inputs exist is known only once the table is read.
         Limits.from_settings(self, dict.fromkeys(self.require, 0))
         require_one_of("loss", self.loss, LOSSES)
+        require_one_of("schedule", self.schedule, ("adaptive", "staged"))
         # YAML reads on and off as booleans. A path must still hold when a run goes on elsewhere.
         self.catalogue = {"True": "on", "False": "off"}.get(self.catalogue, self.catalogue)
         if self.catalogue not in ("on", "off"):

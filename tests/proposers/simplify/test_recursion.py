@@ -6,15 +6,15 @@ import threading
 import numpy as np
 import pytest
 
-from udsr_cli.errors import UsageError
 from udsr_cli.expression import algebra
 from udsr_cli.expression.limits import Limits
 from udsr_cli.expression.parsing import parse
 from udsr_cli.inference.budget import Budget
 from udsr_cli.inference.front import Front
 from udsr_cli.inference.problem import make_problem, split_rows
-from udsr_cli.proposers.simplify import shortening
-from udsr_cli.proposers.simplify.combine import combine
+from udsr_cli.proposers.combining.combine import Combiner
+from udsr_cli.proposers.protocol import News
+from udsr_cli.proposers.shortening import rewriting as shortening
 from udsr_cli.proposers.simplify.tree import Node, Split, Tree
 
 POSITIVE = (1, 3)
@@ -22,6 +22,11 @@ POSITIVE = (1, 3)
 
 def fronts_of(tree):
     return [Front(node.problem, Limits()) for node in tree.nodes]
+
+
+def combine(tree, fronts, budget):
+    for node in reversed(range(len(fronts))):
+        Combiner(fronts[node]).step(News(divisions=tree.divisions(node, fronts)), budget)
 
 
 def assert_is_law(formula, law, inputs):
@@ -83,8 +88,7 @@ def test_a_tree_repeats_and_survives_storage(problem_of, tree_of):
         assert (ours.inputs, ours.problem.tolerance) == (theirs.inputs, theirs.problem.tolerance)
         np.testing.assert_array_equal(ours.problem.train.y, theirs.problem.train.y)
         assert ours.problem.noises == theirs.problem.noises
-    with pytest.raises(UsageError, match="newer"):
-        Tree.from_state(problem, stored | {"format_version": 99}, arrays)
+    assert copy.examined == set(range(len(copy.nodes)))
 
 
 def test_a_power_law_needs_no_sub_problem(problem_of, tree_of):

@@ -32,7 +32,8 @@ def assert_reduces(tree, law, inputs, within=1e-5):
     split, X = tree.splits[0], tree.nodes[0].problem.train.X[:40]
     child = tree.nodes[split.children[0]]
     assert child.problem.n_inputs == inputs
-    offset, one = (tree.assemble(split, [parse(text, [])]) for text in "01")
+    columns = [parse(name, "abcdefgh") for name in "abcdefgh"[: X.shape[1]]]
+    offset, one = (split.template.substitute([*columns, parse(text, [])]) for text in "01")
     g = gradients((parse(law, "abcdefgh"[: X.shape[1]]) - offset) / (one - offset), X)
     spans = np.stack([gradients(formula, X) for formula in child.inputs], axis=2)
     left = [np.linalg.norm(v - S @ np.linalg.lstsq(S, v)[0]) for S, v in zip(spans, g, strict=True)]

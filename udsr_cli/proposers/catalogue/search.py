@@ -18,6 +18,7 @@ from udsr_cli.inference.problem import Rows
 from udsr_cli.inference.refine import REACH, hurdle, refine
 from udsr_cli.inference.starts import Starts
 from udsr_cli.proposers.catalogue.entries import INPUTS, Entry
+from udsr_cli.proposers.protocol import Proposer, State
 
 FOUND_BY = "catalogue"
 _ROWS, _EFFORT, _MOST_INPUTS = 96, 16, 4
@@ -26,35 +27,57 @@ _HOPELESS = 3.0
 _FAR = 10.0
 
 
-@np.errstate(all="ignore")
-def consult(front: Front, entries: list[Entry], rng: np.random.Generator, budget: Budget) -> None:
-    """Offer the front each model in each of the likeliest inputs, the staples first."""
-    problem, judge = front.problem, front.judge
-    # Between the two weightings, so that a start is good for either.
-    weights = np.sqrt(problem.train.weights * problem.views[-1].train.weights)
-    rows = replace(problem.train, weights=weights).take(slice(_ROWS))
-    likeliest, starts = _by_dependence(problem.quick)[:_MOST_INPUTS], {}
-    least: dict[tuple[int, ...], float] = {}
-    for entry in entries:
-        width = len(entry.model.formula.variables)
-        for inputs in combinations(likeliest, width):
-            is_late = entry.model.nats != entries[0].model.nats and width < problem.n_inputs
-            bar = front.misfit_at(front.limits.max_size) + math.log(_HOPELESS)
-            if is_late and least.get(inputs, -math.inf) > bar:
-                continue
-            for model in _placed(entry, inputs, problem.n_inputs):
-                if budget.exhausted or front.exact:
-                    return
-                if not front.limits.admits(model.formula, 0) or model.count > len(rows) - 2:
+class Consultation(Proposer):
+    """Offers the front each model in each of the likeliest inputs, the staples first."""
+
+    def __init__(self, front: Front, entries: list[Entry], rng: np.random.Generator) -> None:
+        super().__init__(front)
+        self._entries, self._rng = entries, rng
+        self._done = 0  # entries
+        self._steps = self._work()
+
+    @np.errstate(all="ignore")
+    def run(self, budget: Budget) -> None:
+        while not self.finished and not budget.exhausted:
+            budget.spend(next(self._steps, 0))
+
+    @property
+    def finished(self) -> bool:
+        return self._done >= len(self._entries) or self.front.exact
+
+    def state(self) -> dict[str, np.ndarray]:
+        return {"done": np.array(self._done)}
+
+    def restore(self, state: State) -> None:
+        self._done = max(int(state["done"]), 0)
+
+    def _work(self) -> Iterator[int]:
+        front, problem, judge = self.front, self.front.problem, self.front.judge
+        # Between the two weightings, so that a start is good for either.
+        weights = np.sqrt(problem.train.weights * problem.views[-1].train.weights)
+        rows = replace(problem.train, weights=weights).take(slice(_ROWS))
+        likeliest, starts = _by_dependence(problem.quick)[:_MOST_INPUTS], {}
+        least: dict[tuple[int, ...], float] = {}
+        for entry in self._entries[self._done :]:
+            width = len(entry.model.formula.variables)
+            is_late = entry.model.nats != self._entries[0].model.nats and width < problem.n_inputs
+            for inputs in combinations(likeliest, width):
+                bar = front.misfit_at(front.limits.max_size) + math.log(_HOPELESS)
+                if is_late and least.get(inputs, -math.inf) > bar:
                     continue
-                budget.spend(1 + _EFFORT * (model.count - len(model.linear)) // 2)
-                if inputs not in starts:
-                    starts[inputs] = Starts(rows, inputs, rng)
-                model, error = starts[inputs].best(model, _EFFORT, positive=entry.positive)
-                model, misfit = judge.sketch(model) if error < math.inf else (model, math.inf)
-                least[inputs] = min(misfit, least.get(inputs, math.inf))
-                if misfit < hurdle(front, model.formula) + 0.3:
-                    _offer(front, entry, judge.settle(model, 3))
+                for model in _placed(entry, inputs, problem.n_inputs):
+                    if not front.limits.admits(model.formula, 0) or model.count > len(rows) - 2:
+                        continue
+                    cost = 1 + _EFFORT * (model.count - len(model.linear)) // 2
+                    if inputs not in starts:
+                        starts[inputs] = Starts(rows, inputs, self._rng)
+                    model, error = starts[inputs].best(model, _EFFORT, positive=entry.positive)
+                    model, misfit = judge.sketch(model) if error < math.inf else (model, math.inf)
+                    least[inputs] = min(misfit, least.get(inputs, math.inf))
+                    if misfit < hurdle(front, model.formula) + 0.3:
+                        _offer(front, entry, judge.settle(model, 3))
+                    yield cost
+            self._done += 1
 
 
 def _offer(front: Front, entry: Entry, model: Model) -> None:

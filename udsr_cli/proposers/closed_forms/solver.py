@@ -11,29 +11,36 @@ from udsr_cli.inference.budget import Budget
 from udsr_cli.inference.front import Front
 from udsr_cli.inference.problem import Rows
 from udsr_cli.proposers.closed_forms.attempt import Trial
-from udsr_cli.proposers.closed_forms.plan import attempts
+from udsr_cli.proposers.closed_forms.plan import Method, attempts
 from udsr_cli.proposers.dsr_gp.settings import LinearSettings
+from udsr_cli.proposers.protocol import News, Proposer, State
 
 _ROWS = 1000
 _INLIERS = 0.75
 
 
-class ClosedForms:
+class ClosedForms(Proposer):
     """Works through the plan in short steps, and offers what it finds to the front."""
 
     def __init__(self, front: Front, settings: LinearSettings, rng: np.random.Generator) -> None:
-        self.front = front
+        super().__init__(front)
         self.settings = settings
         self._seed = int(rng.integers(2**63))
         self._attempt = 0  # how many are done
         self._step = 0  # how many of the next one's steps are done
         self._rows = np.empty(0, dtype=np.intp)  # which rows it works on
         self._done = False
+        self._first_view = -1  # in which the likeliest families were tried
         self._steps = self._work()
 
     @property
     def finished(self) -> bool:
         return self._done or self.front.exact
+
+    def hear(self, news: News) -> None:
+        """Go through the plan again once the rows are seen in a way that has not had its turn."""
+        if self._done and self._view() > self._first_view >= 0:
+            self._attempt, self._done, self._steps = 0, False, self._work()
 
     def run(self, budget: Budget) -> None:
         """Go on until finished, or until a step exhausts the budget."""
@@ -44,18 +51,25 @@ class ClosedForms:
 
     def state(self) -> dict[str, np.ndarray]:
         place = [self._seed, self._attempt, self._step, self._done]
-        return {"place": np.array(place, dtype=np.int64), "rows": self._rows}
+        return {
+            "place": np.array(place, dtype=np.int64),
+            "rows": self._rows,
+            "view": np.array(self._first_view),
+        }
 
-    def restore(self, state: dict[str, np.ndarray]) -> None:
+    def restore(self, state: State) -> None:
         self._seed, self._attempt, self._step, done = state["place"].tolist()
         self._rows, self._done = state["rows"], bool(done)
+        self._first_view = int(state.get("view", -1))
         self._steps = self._work()
 
     def _work(self) -> Iterator[int]:
-        train = self.front.problem.train
+        train, is_begun = self.front.problem.train, self._attempt > 0 and self._first_view >= 0
         for attempt in islice(attempts(train, self.settings.forms), self._attempt, None):
             if not self._step:
                 self._rows = self._draw_rows()
+            if attempt.method is Method.NULL_VECTOR and not is_begun:
+                self._first_view, is_begun = self._view(), True
             trial = Trial(attempt, self._sample(), self.front, self.settings)
             # An attempt that was paused in another process repeats its first steps, unpaid.
             with suppress(np.linalg.LinAlgError):  # degenerate terms cost only their attempt
@@ -64,6 +78,11 @@ class ClosedForms:
                     yield evaluations
             self._attempt, self._step = self._attempt + 1, 0
         self._done = True
+
+    def _view(self) -> int:
+        """Rises as more is known of the noise: that it is relative, or how to take it off."""
+        best = self.front.best
+        return bool(best and best.is_relative) + 2 * (self.front.denoised is not None)
 
     def _sample(self) -> Rows:
         """Weighted as the answer's noise calls for, and denoised if that can be."""

@@ -91,8 +91,8 @@ class GpSettings:
     # One of DEAP's selection operators. The native engine has the tournament alone.
     selection: str = "tournament"
     generations: int = 30
-    # Rounds under way at once, each on one thread. Under a time budget there are at least twice
-    # as many as threads, unless this is 1.
+    # Under an evaluation budget, the steps under way at once, and so the most workers that are
+    # busy. Under a time budget each worker has an island, unless this is 1.
     islands: int = 4
     tournament_size: int = 4
     crossover: float = 0.5
@@ -104,7 +104,7 @@ class GpSettings:
     parsimony: float = 0.02
     # The chance that a round starts with the best trees so far among the controller's.
     carry_over: float = 0.3
-    # The share of each turn that goes to growth, a local search on one formula at a time.
+    # The share of this search that goes to growth, a local search on one formula at a time.
     growth: float = 0.4
 
     def __post_init__(self) -> None:

@@ -14,23 +14,25 @@ from udsr_cli.proposers.growth.chain import Chains
 from udsr_cli.proposers.growth.costs import Costs
 from udsr_cli.proposers.growth.edits import Editor
 from udsr_cli.proposers.growth.shapes import Shapes
+from udsr_cli.proposers.protocol import Proposer
 
 _ROWS = 640
 _FRESH_STARTS = 0.5
 _USUAL_NOISE = 0.75  # the share of chains that are weighted as the answer's noise calls for
 
 
-class Growth:
-    """Offers its finds to `front`. `run` can be called again and again, and goes on each time."""
+class Growth(Proposer):
+    """It saves nothing: its finds are on the front, and a chain is short."""
 
     def __init__(self, front: Front, rng: np.random.Generator) -> None:
-        self._front, self._rng = front, rng
+        super().__init__(front)
+        self._rng = rng
         self._steps = self._work()
         self._owed = 0  # evaluations. A step is paid for before it runs, so none overruns a budget.
 
     def run(self, budget: Budget) -> None:
         with np.errstate(all="ignore"):
-            while not budget.exhausted and not self._front.exact:
+            while not budget.exhausted and not self.front.exact:
                 paid = int(min(self._owed, budget.evaluations_left))
                 budget.spend(paid)
                 self._owed -= paid
@@ -38,7 +40,7 @@ class Growth:
                     self._owed = next(self._steps)
 
     def _work(self) -> Iterator[int]:
-        front, rng = self._front, self._rng
+        front, rng = self.front, self._rng
         # A formula on its way may lack an input that the answer must have.
         limits = replace(front.limits, required=frozenset())
         shapes, examined = Shapes(limits, rng), None

@@ -45,6 +45,7 @@ def simplify(
                 recursion.grow(starts[0])
             except np.linalg.LinAlgError:  # the search needs no tree, so this must not end the run
                 recursion.tree.notes.append("The tests stopped early, on degenerate columns.")
+    recursion.tree.examined.update(range(len(recursion.tree.nodes)))
     return recursion.tree
 
 

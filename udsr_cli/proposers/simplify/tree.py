@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from udsr_cli.errors import UsageError
-from udsr_cli.expression.formula import Formula, variable
+from udsr_cli.expression.formula import Formula
 from udsr_cli.inference.front import Front
+from udsr_cli.inference.judge import Fit
 from udsr_cli.inference.problem import Problem, Rows
 from udsr_cli.proposers.simplify.wording import describe_tree
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 # Shares of the budget, relative to that of a sub-problem that could not be divided further.
 _DIVIDED_SHARE = 0.4
@@ -40,21 +40,51 @@ class Split:
     test: str
 
 
+class Solved(NamedTuple):
+    """A sub-problem as its parent sees it."""
+
+    inputs: tuple[Formula, ...]
+    approximate: bool
+    members: list[Fit]
+    best: Fit | None
+
+
+class Division(NamedTuple):
+    split: Split
+    parts: tuple[Solved, ...]
+
+
 @dataclass
 class Tree:
     nodes: list[Node]  # the root first, and each node after its parent
     splits: list[Split] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # why the tree is not larger, in words
-    tried: set[str] = field(default_factory=set)  # digests of what `combine` has passed up
+    examined: set[int] = field(default_factory=set)  # the nodes that simplification is done with
 
-    def assemble(self, split: Split, parts: Sequence[Formula]) -> Formula:
-        """The parent's formula, given one for each child."""
-        inputs = map(variable, range(self.nodes[split.parent].problem.n_inputs))
-        targets = (
-            part.substitute(self.nodes[child].inputs)
-            for child, part in zip(split.children, parts, strict=True)
+    def graft(self, node: int, other: Tree) -> None:
+        """Add the sub-problems of a tree whose root is this node."""
+        places = [node, *range(len(self.nodes), len(self.nodes) + len(other.nodes) - 1)]
+        is_rough = self.nodes[node].approximate
+        self.nodes += (
+            replace(each, parent=places[each.parent or 0], approximate=each.approximate or is_rough)
+            for each in other.nodes[1:]
         )
-        return split.template.substitute([*inputs, *targets])
+        self.splits += (
+            replace(s, parent=places[s.parent], children=tuple(places[i] for i in s.children))
+            for s in other.splits
+        )
+        self.examined.update(places[i] for i in other.examined)
+        self.notes += other.notes * (node == 0)
+
+    def divisions(self, node: int, fronts: Sequence[Front]) -> list[Division]:
+        """The node's splits, the latest first, with what has been found for their parts."""
+
+        def solved(child: int) -> Solved:
+            part, front = self.nodes[child], fronts[child]
+            return Solved(part.inputs, part.approximate, front.members, front.best)
+
+        splits = (split for split in reversed(self.splits) if split.parent == node)
+        return [Division(split, tuple(map(solved, split.children))) for split in splits]
 
     def shares(self, fronts: Sequence[Front]) -> list[float]:
         """How much of the budget each node deserves, from 0 (leave it alone) to 1."""
@@ -104,14 +134,12 @@ class Tree:
             }
             for split in self.splits
         ]
-        stored = {"subproblems": nodes, "splits": splits, "notes": self.notes}
-        return {"format_version": FORMAT_VERSION, **stored, "tried": sorted(self.tried)}, arrays
+        stored: dict[str, Any] = {"subproblems": nodes, "splits": splits, "notes": self.notes}
+        stored["examined"] = sorted(self.examined)
+        return {"format_version": FORMAT_VERSION, **stored}, arrays
 
     @staticmethod
     def from_state(root: Problem, stored: dict[str, Any], arrays: Mapping[str, np.ndarray]) -> Tree:
-        if stored["format_version"] > FORMAT_VERSION:
-            raise UsageError("This run's sub-problems were written by a newer udsr. Upgrade it.")
-
         def rows(key: str) -> Rows:
             X, y, weights = (arrays[f"{key}.{name}"] for name in ("X", "y", "weights"))
             return Rows(X, y, weights, root.train.robust)
@@ -126,4 +154,5 @@ class Tree:
             Split(s["parent"], tuple(s["children"]), Formula.from_json(s["template"]), s["test"])
             for s in stored["splits"]
         ]
-        return Tree(nodes, splits, list(stored["notes"]), set(stored["tried"]))
+        examined = set(stored.get("examined", range(len(nodes))))  # version 1 had no others
+        return Tree(nodes, splits, list(stored["notes"]), examined)

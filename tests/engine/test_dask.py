@@ -1,0 +1,96 @@
+"""A real Dask cluster on loopback."""
+
+import json
+import os
+import re
+import socket
+import subprocess
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+
+import psutil
+import pytest
+
+
+@pytest.fixture
+def cluster(tmp_path, until):
+    """Its address, and its scheduler's and two workers' processes."""
+    env = {**os.environ, "PYTHONPATH": str(Path(__file__).parents[2])}
+    private = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
+    file, log = tmp_path / "scheduler.json", tmp_path / "dask.log"
+    with ExitStack() as stack:
+        output = stack.enter_context(log.open("w"))
+
+        def start(module, *arguments):
+            command = [sys.executable, "-m", f"distributed.cli.{module}", *private, *arguments]
+            process = subprocess.Popen(command, cwd=tmp_path, env=env, stderr=output)
+            stack.enter_context(process)
+            stack.callback(process.kill)
+            return psutil.Process(process.pid)
+
+        scheduler = start("dask_scheduler", "--port", "0", "--scheduler-file", str(file))
+        until(lambda: file.exists() and file.read_text().endswith("}"))
+        address = json.loads(file.read_text())["address"]
+        workers = [start("dask_worker", address, "--nthreads", "1", "--no-nanny") for _ in "ab"]
+        until(lambda: log.read_text().count("Registered to") == 2)
+        yield address, scheduler, workers
+
+
+def test_an_evaluation_budget_gives_the_local_answer(cluster, solved, on_one_worker, tmp_path):
+    result = solved(tmp_path / "run", cluster="dask", **{"cluster.address": cluster[0]})
+    assert re.search(r"Steps: .*by tcp:.*by tcp:", (tmp_path / "run/run.log").read_text())
+    assert (result.front, result.rivals) == (on_one_worker.front, on_one_worker.rivals)
+
+
+def test_a_run_survives_a_killed_worker_and_then_the_whole_cluster(
+    cluster, start_udsr, write_table, columns, until, tmp_path
+):
+    address, scheduler, (first, second) = cluster
+    keys = "cluster=dask", f"cluster.address={address}", "budget.seconds=200", "out=run"
+    log, table = tmp_path / "run/run.log", write_table(**columns)
+
+    def works_for(worker, seconds):
+        before = worker.cpu_times().user
+        until(lambda: worker.cpu_times().user > before + seconds)
+
+    with start_udsr("solve", table, *keys, "answer.patience=null", cwd=tmp_path) as process:
+        try:
+            works_for(first, 3)
+            first.kill()
+            until(lambda: "was lost" in log.read_text())
+            works_for(second, 1)
+            scheduler.kill()
+            until(lambda: log.read_text().count("was lost") == 2)
+            process.terminate()
+            stdout, stderr = process.communicate(timeout=60)
+        finally:
+            process.kill()
+    result = json.loads((tmp_path / "run/result.json").read_text())
+    assert process.returncode == 143 and "Traceback" not in stderr, stderr
+    assert result["front"][result["chosen"]]["r2"] > 0.999 and "y = " in stdout
+    assert sum("was lost" in note for note in result["notes"]) == 2
+
+
+def test_an_unreachable_cluster_gets_one_message(udsr, write_table, columns):
+    with socket.socket() as unused:  # bound, so that nothing else is there
+        unused.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{unused.getsockname()[1]}"
+        keys = "cluster=dask", f"cluster.address={address}"
+        done = udsr("solve", write_table(**columns), *keys, status=2)
+    assert f"Cannot reach a Dask scheduler at {address}" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({"cluster": "dask"}, "cluster.address"),
+        ({"cluster.address": "tcp://127.0.0.1:1"}, "cluster=dask"),
+        ({"cluster": "slurm", "cluster.partition": "a\nb"}, "cluster.partition may hold only"),
+        ({"cluster": "slurm"}, "sbatch"),
+    ],
+)
+def test_a_mistake_is_named(solved, keys, message, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    with pytest.raises(ValueError, match=message):
+        solved(**keys)

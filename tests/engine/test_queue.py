@@ -1,0 +1,109 @@
+"""Whose turn it is."""
+
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from udsr_cli.engine.board import Board
+from udsr_cli.engine.queue import Queue
+from udsr_cli.expression.formula import variable
+from udsr_cli.expression.limits import Limits
+from udsr_cli.expression.parsing import parse
+from udsr_cli.inference.model import Model
+from udsr_cli.inference.problem import make_problem, split_rows
+from udsr_cli.proposers.protocol import Findings, Method, Task
+from udsr_cli.proposers.settings import ProposerSettings
+from udsr_cli.proposers.simplify.tree import Node, Split, Tree
+
+
+def problem(inputs):
+    rng = np.random.default_rng(0)
+    X = rng.uniform(1, 2, (100, inputs))
+    return make_problem(X, np.exp(X[:, 0]), split_rows(100, rng))
+
+
+def tree_of(*inputs):
+    nodes = [Node(problem(n), 0, tuple(map(variable, range(n)))) for n in inputs]
+    splits = [Split(0, (i + 1,), variable(9), "scaling") for i in range(len(nodes))]
+    return Tree([Node(problem(9)), *nodes], splits)
+
+
+def board_of(*inputs):
+    settings = ProposerSettings()
+    settings.answer.patience = None
+    board = Board(Task(problem(9), Limits(), settings))
+    board.graft(0, tree_of(*inputs))
+    return board
+
+
+def method(name, weight=1.0, **traits):
+    return Method(name, "linear", None, lambda task: weight, **traits)
+
+
+def step(queue, board, gains=False, finished=False, tree=None):
+    claim = queue.waiting()[0]
+    best = board.fronts[claim.node].best
+    queue.take(claim, 0, 1)
+    claim.busy.clear()
+    fits = [replace(best, misfit=best.misfit - 50, error=best.error / 2)] if gains else []
+    queue.settle(claim, Findings(fits, tree, (), finished), 1, 1)
+    return claim.method.name, claim.node
+
+
+def turns(board, methods, gaining=(), count=300):
+    queue = Queue(board, methods)
+
+    def gains():
+        claim = queue.waiting()[0]
+        return claim.method.name in gaining or claim.node in gaining
+
+    return [step(queue, board, gains()) for _ in range(count)]
+
+
+def test_the_smallest_sub_problem_goes_first_and_the_root_last():
+    assert [node for _, node in turns(board_of(2, 1, 3), [method("a")], count=4)] == [2, 1, 3, 0]
+
+
+def test_time_follows_the_weights_while_none_gains():
+    taken = Counter(turns(board_of(), [method("a", 3), method("b", 1)], count=1000))
+    assert taken["a", 0] / taken["b", 0] == pytest.approx(3, rel=0.15)
+
+
+def test_time_goes_to_the_method_and_the_sub_problem_that_gain_but_none_starves():
+    taken = Counter(turns(board_of(), [method("a"), method("b")], gaining={"b"}))
+    assert taken["b", 0] > 3 * taken["a", 0] > 60
+    taken = Counter(turns(board_of(1, 2), [method("a")], gaining={2}))
+    assert taken["a", 2] > 3 * taken["a", 1] > 60
+
+
+def test_the_root_keeps_a_share_among_many():
+    taken = Counter(turns(board_of(*[1] * 8), [method("a")]))
+    assert taken["a", 0] >= 300 // 5
+
+
+def test_a_solved_sub_problem_gets_nothing():
+    board = board_of(1, 2)
+    board.fronts[1].insert(board.fronts[1].judge.assess(Model.of(parse("exp(x)", "x")), "gp"))
+    assert {node for _, node in turns(board, [method("a")])} == {0, 2}
+
+
+def test_a_finished_method_returns_only_if_it_asks_to_and_the_answer_has_changed():
+    board = board_of()
+    queue = Queue(board, [method("returns", returns=True), method("once"), method("endless")])
+    assert [step(queue, board, finished=True)[0] for _ in range(2)] == ["returns", "once"]
+    assert {step(queue, board)[0] for _ in range(20)} == {"endless"}
+    step(queue, board, gains=True)
+    assert {step(queue, board)[0] for _ in range(20)} == {"endless", "returns"}
+
+
+def test_new_parts_are_joined_at_once_and_examined_in_their_turn():
+    board = board_of()
+    examine = Method("examine", "simplify", None, lambda task: not task.is_examined)
+    queue = Queue(board, [examine, method("join", joins=True), method("search", delay=1)])
+    assert step(queue, board, finished=True, tree=tree_of(2)) == ("examine", 0)
+    assert step(queue, board, finished=True) == ("join", 0)
+    assert step(queue, board, finished=True) == ("examine", 1)
+    assert step(queue, board, gains=True) == ("search", 1)
+    assert step(queue, board, finished=True) == ("join", 0)

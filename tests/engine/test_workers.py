@@ -1,0 +1,95 @@
+"""Worker processes on this machine, and proposers that fail."""
+
+import json
+import os
+import re
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import psutil
+import pytest
+
+from udsr_cli.engine.host import ProposerError
+from udsr_cli.proposers.closed_forms.solver import ClosedForms
+
+LONG = "threads=2", "budget.seconds=200", "answer.patience=null", "out=run"
+
+
+def working_child(process, besides=None):
+    """One that has got beyond its imports and has taken steps."""
+    children = [child for child in psutil.Process(process.pid).children() if child != besides]
+    return next((child for child in children if child.cpu_times().user > 3), None)
+
+
+def is_gone(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def test_an_evaluation_budget_gives_one_answer_on_any_number_of_workers(
+    solved, on_one_worker, tmp_path
+):
+    result = solved(tmp_path, threads=3)
+    assert re.search(r"Steps: .*by process \d+.*by process \d+", (tmp_path / "run.log").read_text())
+    assert (result.front, result.rivals) == (on_one_worker.front, on_one_worker.rivals)
+    assert not psutil.Process().children() or all(
+        "engine.child" not in " ".join(child.cmdline()) for child in psutil.Process().children()
+    )
+
+
+def test_a_dead_worker_is_replaced_and_none_outlives_a_killed_run(
+    start_udsr, write_table, columns, until, tmp_path
+):
+    with start_udsr("solve", write_table(**columns), *LONG, cwd=tmp_path) as process:
+        try:
+            first = until(lambda: working_child(process))
+            first.kill()
+            second = until(lambda: working_child(process, besides=first))
+        finally:
+            process.kill()
+    until(lambda: is_gone(second), 10)
+    assert f"process {first.pid} was lost (Killed" in (tmp_path / "run/run.log").read_text()
+
+
+def test_sigterm_to_every_process_saves_the_run(start_udsr, write_table, columns, until, tmp_path):
+    with start_udsr("solve", write_table(**columns), *LONG, cwd=tmp_path) as process:
+        try:
+            child = until(lambda: working_child(process))
+            child.send_signal(signal.SIGTERM)
+            process.terminate()
+            _, stderr = process.communicate(timeout=60)
+        finally:
+            process.kill()
+    result = json.loads((tmp_path / "run/result.json").read_text())
+    assert (process.returncode, result["status"]) == (143, "interrupted"), stderr
+    assert is_gone(child) and "lost" not in stderr
+
+
+def test_a_script_needs_no_main_guard(write_table, columns, tmp_path):
+    (tmp_path / "script.py").write_text(
+        "import numpy as np\n"
+        "from udsr_cli import SymbolicRegressor\n"
+        "print('began', file=open('beginnings', 'a'))\n"
+        f"rows = np.loadtxt({str(write_table(**columns))!r}, delimiter=',', skiprows=1)\n"
+        "keys = {'answer.patience': None, 'budget.seconds': None, 'budget.evaluations': 100_000}\n"
+        "SymbolicRegressor(threads=2, config=keys, out='run').fit(rows[:, :3], rows[:, 3])\n"
+    )
+    env = {**os.environ, "PYTHONPATH": str(Path(__file__).parents[2])}
+    subprocess.run([sys.executable, "script.py"], cwd=tmp_path, env=env, check=True, timeout=300)
+    assert (tmp_path / "beginnings").read_text() == "began\n"
+    assert "by process" in (tmp_path / "run/run.log").read_text()
+
+
+def test_a_proposer_that_raises_is_dropped_with_a_note_unless_strict(solved, monkeypatch, tmp_path):
+    monkeypatch.setattr(ClosedForms, "run", lambda *_: 1 / 0)
+    with pytest.raises(ProposerError, match="ZeroDivisionError"):
+        solved(evaluations=3000)
+    monkeypatch.delenv("UDSR_STRICT")
+    result = solved(tmp_path, evaluations=3000)
+    (note,) = [note for note in result.notes if "dropped" in note]
+    assert "closed_forms" in note and "ZeroDivisionError" in note
+    assert result.best.r2 > 0.99 and "Traceback" in (tmp_path / "run.log").read_text()

@@ -1,0 +1,56 @@
+"""Whose turn it is: stride scheduling, with a stride that shortens while a method gains."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from udsr_cli.inference.judge import Fit
+from udsr_cli.proposers.protocol import Method
+
+# The undivided problem has at least this share of the time, since any split may be wrong.
+ROOT_SHARE = 0.25
+# A claim halves in this many turns without a gain, and never falls below the floor.
+HALVING_TURNS, FLOOR = 4.0, 0.15
+# A whole gain: the answer's score falls by this many nats, and this many more for each row.
+_GAIN_NATS, _GAIN_PER_ROW = 2.0, 0.03
+
+
+@dataclass(eq=False)
+class Claim:
+    """A method's place in the queue for one sub-problem. The lowest `wait` goes next."""
+
+    method: Method
+    node: int
+    weight: float
+    wait: float = 0.0
+    idle_turns: float = 0.0
+    finished: bool = False
+    failed: bool = False
+    urgent: bool = False
+    has_news: bool = False  # since its last step was ordered
+    answer: Fit | None = None  # the node's, when its last step was ordered
+    busy: set[int] = field(default_factory=set)  # the islands with a step under way
+
+    def charge(self, turns: float, share: float) -> None:
+        """`share` is the sub-problem's. Negative turns give back what a step left unused."""
+        promise = max(1 / (1 + self.idle_turns / HALVING_TURNS), FLOOR)
+        self.wait += turns * self.method.seconds / (self.weight * share * promise)
+
+    def credit(self, turns: float, gain: float) -> None:
+        self.idle_turns = (self.idle_turns + turns) * (1 - gain)
+
+
+def gain(before: Fit | None, after: Fit | None, rows: int) -> float:
+    """From 0 to 1."""
+    if before is None or after is None:
+        return float(after is not before)
+    return min(max(before.score - after.score, 0) / (_GAIN_NATS + _GAIN_PER_ROW * rows), 1.0)
+
+
+def with_root_share(shares: Sequence[float]) -> list[float]:
+    root, *parts = shares
+    return [root and max(root, sum(parts) * ROOT_SHARE / (1 - ROOT_SHARE)), *parts]
+
+
+def in_turn(claims: Sequence[Claim], inputs: Sequence[int]) -> list[Claim]:
+    """Of equals, the smallest sub-problem goes first, and then the earlier in `claims`."""
+    return sorted(claims, key=lambda c: (not c.urgent, c.wait, inputs[c.node], -c.node))

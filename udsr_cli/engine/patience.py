@@ -1,0 +1,44 @@
+"""When a search of a noisy table has nothing more to gain."""
+
+from udsr_cli.inference.front import Front
+from udsr_cli.inference.judge import Fit
+from udsr_cli.inference.noise_floor import at_noise_floor
+
+# Once only noise is left, a better answer is a shorter one. The longer the answer, the likelier
+# that is and the more there are to try: the wait doubles with this many nodes.
+_DOUBLING_NODES = 5.0
+_PROGRESS_NATS = 2.0
+# On a short table the tests for a pattern miss much, so the wait is at least this many turns.
+_SHORT_TABLE, _FEWEST_TURNS = 200, 12
+# On a long one, a formula that explains less may have missed a fast wave, which passes for noise.
+_LARGEST_ERROR = 0.5
+
+
+class Patience:
+    """Counts each method's turns since the answer last improved."""
+
+    def __init__(self, front: Front) -> None:
+        self._front = front
+        self._answer: Fit | None = None
+        self._idle_turns: dict[str, float] = {}
+        self._at_floor: bool | None = None  # tested once for each answer, when it comes to matter
+
+    def note(self, method: str, turns: float) -> None:
+        best, last = self._front.best, self._answer
+        self._idle_turns[method] = self._idle_turns.get(method, 0) + turns
+        if best and (not last or best.score < last.score - _PROGRESS_NATS):
+            self._answer, self._idle_turns, self._at_floor = best, {}, None
+
+    def is_spent(self, method: str) -> bool:
+        front, answer = self._front, self._answer
+        if front.settings.patience is None or answer is None or method not in self._idle_turns:
+            return False
+        is_short = len(front.problem.train) < _SHORT_TABLE
+        wait = max(2 ** (answer.size / _DOUBLING_NODES), _FEWEST_TURNS * is_short)
+        if self._idle_turns[method] < front.settings.patience * wait:
+            return False
+        if not (is_short or answer.error < _LARGEST_ERROR):
+            return False
+        if self._at_floor is None:
+            self._at_floor = at_noise_floor(answer.formula, front.problem)
+        return self._at_floor

@@ -1,0 +1,94 @@
+"""The claims of one phase of a run, and how each step's findings change them and the board."""
+
+from collections.abc import Sequence
+
+from udsr_cli.engine.board import Board
+from udsr_cli.engine.claims import Claim, gain, in_turn, with_root_share
+from udsr_cli.engine.patience import Patience
+from udsr_cli.proposers.protocol import Findings, Method
+
+# A step that reports no work still costs this much, so that none can hold the queue for ever.
+_LEAST_TURNS = 0.01
+
+
+class Queue:
+    def __init__(self, board: Board, methods: Sequence[Method]) -> None:
+        self._board, self._methods = board, methods
+        self._patience = Patience(board.root)
+        self._now = 0.0  # the `wait` of the claim that went last
+        self._claims: dict[tuple[str, int], Claim] = {}
+        self._shares: list[float] = []
+        self._add_claims()
+
+    @property
+    def claims(self) -> list[Claim]:
+        return list(self._claims.values())
+
+    def waiting(self) -> list[Claim]:
+        """Those with something to try, in the order of their turns."""
+        fronts = self._board.fronts
+
+        def is_open(claim: Claim) -> bool:
+            if claim.finished or claim.failed or fronts[claim.node].exact or fronts[0].exact:
+                return False
+            if claim.method.joins:
+                return True
+            return self._shares[claim.node] > 0 and not self._patience.is_spent(claim.method.name)
+
+        inputs = [front.problem.n_inputs for front in fronts]
+        return in_turn(list(filter(is_open, self.claims)), inputs)
+
+    def take(self, claim: Claim, island: int, turns: float) -> None:
+        """Charge a step as it is ordered, so that the next worker goes to another claim."""
+        if not claim.urgent:
+            self._now = max(self._now, claim.wait)
+        claim.busy.add(island)
+        claim.urgent = claim.has_news = False
+        claim.answer = self._board.fronts[claim.node].best
+        claim.charge(turns, self._share(claim))
+
+    def settle(self, claim: Claim, findings: Findings, charged: float, turns: float) -> None:
+        board, turns = self._board, max(turns, _LEAST_TURNS)
+        front = board.fronts[claim.node]
+        best, members = front.best, front.members
+        claim.charge(turns - charged, self._share(claim))
+        for fit in findings.fits:
+            front.insert(fit)
+        claim.credit(turns, gain(best, front.best, len(front.problem.train)))
+        claim.finished = findings.finished and not claim.has_news
+        self._patience.note(claim.method.name, turns)
+        if findings.tree is not None:
+            board.graft(claim.node, findings.tree)
+            self._add_claims()
+        self._shares = with_root_share(board.tree.shares(board.fronts))
+        parent = board.tree.nodes[claim.node].parent
+        for other in self.claims:
+            if other.method.joins:
+                is_divided = findings.tree is not None and other.node == claim.node
+                if is_divided or (other.node == parent and front.members != members):
+                    self._wake(other)
+                    other.urgent |= is_divided or front.best is not best
+            elif other.method.returns and other.finished and other.node == claim.node:
+                is_new = gain(other.answer, front.best, len(front.problem.train)) == 1
+                if is_new and other is not claim:
+                    self._wake(other)
+
+    def _wake(self, claim: Claim) -> None:
+        claim.has_news = True
+        if claim.finished:  # it has saved up no time while it slept
+            claim.finished, claim.wait = False, max(claim.wait, self._now)
+
+    def _share(self, claim: Claim) -> float:
+        return 1.0 if claim.method.joins else self._shares[claim.node] or 1.0
+
+    def _add_claims(self) -> None:
+        board = self._board
+        divided = {split.parent for split in board.tree.splits}
+        for node in range(len(board.fronts)):
+            task = board.task(node)
+            for method in self._methods:
+                is_new = (method.name, node) not in self._claims
+                if is_new and (node in divided or not method.joins) and (w := method.weight(task)):
+                    claim = Claim(method, node, w, self._now + method.delay, urgent=method.joins)
+                    self._claims[method.name, node] = claim
+        self._shares = with_root_share(board.tree.shares(board.fronts))

@@ -1,0 +1,310 @@
+"""The loop that orders steps from the workers, and merges what they find.
+
+Under a time budget each idle worker gets the best claim that it can serve. Under an evaluation
+budget the steps are ordered and merged in one sequence, a fixed number at a time, so the answer
+does not depend on how many workers there are, nor on which is faster.
+"""
+
+import math
+import time
+from collections.abc import Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from dataclasses import dataclass, field
+from itertools import count
+from threading import Event
+from typing import NamedTuple, Protocol
+
+from udsr_cli.engine.board import Board
+from udsr_cli.engine.claims import Claim
+from udsr_cli.engine.clock import Allowance, Clock
+from udsr_cli.engine.host import Key, Order, ProposerError, Report, Saved, Start
+from udsr_cli.engine.queue import Queue
+from udsr_cli.engine.workers import Pool, Worker, WorkerLost
+from udsr_cli.inference.judge import Fit
+from udsr_cli.proposers.protocol import Method, News
+from udsr_cli.proposers.warm_up import prepare_kernels
+
+# A small budget is still cut into this many turns.
+_FEWEST_TURNS = 16
+# Steps grow by a turn in each such time, up to that many turns, since each has a fixed cost.
+_STRETCH_SECONDS, _MOST_TURNS = 4.0, 4.0
+# A process takes a second or two to start. An easy law is over before it is asked for.
+_GROW_AFTER_SECONDS = 0.3
+_WORTH_A_PROCESS = Allowance(2.5, 50_000)
+# How often the loop looks for a stop signal and for new workers, and how late a step may be.
+_TICK_SECONDS = 0.1
+
+
+class Listener(Protocol):
+    saved: dict[Key, Saved]  # each proposer's last state, which the scheduler keeps up to date
+
+    def say(self, message: str) -> None: ...
+    def warn(self, message: str) -> None: ...
+    def log(self, message: str) -> None: ...
+    def began(self, method: Method) -> None: ...
+    def merged(self, method: Method, report: Report) -> None: ...
+
+
+class Terms(NamedTuple):
+    budget: Allowance  # the whole run's
+    seed: int
+    window: int  # the steps under way at once, where they are counted
+    strict: bool = False  # whether a proposer's error ends the run
+
+
+@dataclass
+class Load:
+    """Where the time went, in seconds."""
+
+    steps: dict[str, int] = field(default_factory=dict)  # by worker
+    offered: float = 0.0  # by the workers that were ready
+    worked: float = 0.0
+    scheduling: float = 0.0  # this process's CPU time outside its own worker
+
+    def summary(self) -> str:
+        steps = ", ".join(f"{count} by {name}" for name, count in self.steps.items())
+        busy, own = (part / (self.offered or math.inf) for part in (self.worked, self.scheduling))
+        return (
+            f"Steps: {steps or 'none'}. The workers were {busy:.1%} busy, "
+            f"and the scheduler took {own:.2%} of a core for each."
+        )
+
+
+class _Step(NamedTuple):
+    claim: Claim
+    key: Key
+    worker: Worker
+    future: Future[Report]
+    turns: float  # which the claim was charged beforehand
+    evaluations: int
+
+
+class _Stopped(Exception):
+    pass
+
+
+class Scheduler:
+    def __init__(
+        self, board: Board, pool: Pool, terms: Terms, clock: Clock, stop: Event, listener: Listener
+    ) -> None:
+        self.board, self.pool, self.terms = board, pool, terms
+        self.clock, self.stop, self.listener = clock, stop, listener
+        self.load = Load()
+        budget = terms.budget
+        self._counted = math.isfinite(budget.evaluations) or math.isinf(budget.seconds)
+        self._began, self._phase = clock.seconds, 0
+        self._compiled: set[str] = set()
+        self._homes: dict[Key, tuple[Worker, set[Fit]]] = {}  # with the fits that it has seen
+        self._steps: list[_Step] = []
+        self._deadline = self._evaluations_left = 0.0
+
+    def run(self, methods: Sequence[Method], allowance: Allowance) -> bool:
+        """Share the allowance among the methods. Returns whether any had more to try."""
+        queue, cpu = Queue(self.board, methods), time.process_time()
+        self._begin(allowance)
+        try:
+            while not self.board.root.exact and not self.stop.is_set():
+                self._tend_pool()
+                self._order_steps(queue)
+                if not self._steps or self._is_overdue():
+                    break
+                self._await_steps(queue)
+        finally:
+            self._end(queue)
+            self.load.scheduling += time.process_time() - cpu
+        return bool(queue.waiting())
+
+    def once(self, method: Method, node: int, allowance: Allowance) -> None:
+        """One step in this process, even if the run is over: the allowance alone limits it."""
+        queue = Queue(self.board, [method])
+        self._begin(allowance)
+        for claim in queue.claims:
+            if claim.node == node and self._compile(method):
+                try:
+                    self._order(queue, claim, Key(method.name, node), self.pool.own, allowance, 0)
+                    while not wait([self._steps[0].future], _TICK_SECONDS).done:
+                        if self.stop.is_set():
+                            self.pool.own.host.interrupt.set()
+                    self._merge(queue, self._steps.pop())
+                finally:
+                    self._end(queue)
+                return
+
+    def turn(self, method: Method) -> Allowance:
+        seconds, evaluations = self.terms.budget
+        if method.one_step:
+            return Allowance(method.one_step * seconds, max(method.one_step * evaluations, 1))
+        if self._counted:
+            return Allowance(evaluations=min(method.evaluations, evaluations / _FEWEST_TURNS))
+        return Allowance(seconds=min(method.seconds, seconds / _FEWEST_TURNS))
+
+    def _begin(self, allowance: Allowance) -> None:
+        # Every phase starts its proposers from their saved states, as a new process would.
+        self._phase += 1
+        self._homes.clear()
+        self._deadline = self.clock.seconds + allowance.seconds
+        self._evaluations_left = allowance.evaluations
+
+    def _end(self, queue: Queue) -> None:
+        """Cut this process's step short, and leave the others'. A stop keeps what is at hand."""
+        interrupt, steps, self._steps = self.pool.own.host.interrupt, self._steps, []
+        steps = [step for step in steps if not step.future.cancel()]
+        interrupt.set()
+        wait([step.future for step in steps if step.worker is self.pool.own])
+        interrupt.clear()
+        for step in steps:
+            is_wanted = not (self._counted and self.board.root.exact)
+            if is_wanted and step.future.done() and not step.future.exception():
+                self._merge(queue, step)
+
+    def _is_overdue(self) -> bool:
+        """Past the deadline, only a method that has just one step is worth waiting for."""
+        if self.clock.seconds < self._deadline + _TICK_SECONDS:
+            return False
+        return not any(step.claim.method.one_step for step in self._steps)
+
+    def _tend_pool(self) -> None:
+        for worker in list(self.pool.workers):
+            if worker.started.done() and (error := worker.started.exception()):
+                self._lose(worker, error)
+        now, budget = self.clock.seconds, self.terms.budget
+        is_worth = budget.seconds - now > _WORTH_A_PROCESS.seconds
+        is_worth &= self._evaluations_left > _WORTH_A_PROCESS.evaluations
+        if is_worth and now > self._began + _GROW_AFTER_SECONDS:
+            self.pool.grow()
+
+    def _order_steps(self, queue: Queue) -> None:
+        while self._evaluations_left > 0 and self.clock.seconds < self._deadline:
+            choice = self._in_sequence(queue) if self._counted else self._for_idle_worker(queue)
+            if choice is None or not self._compile(choice[0].method):
+                return
+            method = choice[0].method
+            turn, turns = self.turn(method), 1.0
+            if not self._counted and not method.one_step:
+                turns = min(max(self.clock.seconds / _STRETCH_SECONDS, 1), _MOST_TURNS)
+            seconds = min(turns * turn.seconds, self._deadline - self.clock.seconds)
+            quota = Allowance(seconds, min(turn.evaluations, self._evaluations_left))
+            self._order(queue, *choice, quota, turns)
+
+    def _for_idle_worker(self, queue: Queue) -> tuple[Claim, Key, Worker] | None:
+        busy = {step.worker for step in self._steps}
+        idle = [worker for worker in self.pool.workers if worker not in busy and worker.is_ready]
+        for claim in queue.waiting() if idle else ():
+            # An island for each worker, or the one proposer.
+            is_spread = claim.method.endless and self.terms.window > 1
+            islands = range(len(self.pool.workers) if is_spread else 1)
+            keys = [Key(claim.method.name, claim.node, i) for i in islands if i not in claim.busy]
+            for key in keys:
+                if key in self._homes and self._homes[key][0] in idle:
+                    return claim, key, self._homes[key][0]
+            for key in keys:
+                if key not in self._homes and (able := self._able(claim, idle)):
+                    return claim, key, able[-1]
+        return None
+
+    def _in_sequence(self, queue: Queue) -> tuple[Claim, Key, Worker] | None:
+        """Only the worker depends on the pool."""
+        waiting = queue.waiting() if len(self._steps) < self.terms.window else []
+        if not waiting or ((claim := waiting[0]).busy and not claim.method.endless):
+            return None
+        key = Key(claim.method.name, claim.node, next(i for i in count() if i not in claim.busy))
+        if key in self._homes:
+            return claim, key, self._homes[key][0]
+        # A proposer stays where it starts, so an endless one is worth waiting for a worker.
+        workers = [w for w in self.pool.workers if w.is_ready or claim.method.endless]
+        homes = [home for other, (home, _) in self._homes.items() if other[:2] == key[:2]]
+        busy = [step.worker for step in self._steps]
+        worker = min(self._able(claim, workers), key=lambda w: (homes.count(w), busy.count(w)))
+        return claim, key, worker
+
+    def _able(self, claim: Claim, workers: list[Worker]) -> list[Worker]:
+        stays = claim.method.stays(self.board.whole)
+        return [worker for worker in workers if worker is self.pool.own or not stays]
+
+    def _compile(self, method: Method) -> bool:
+        """Whether the method's kernels are there. A stop signal ends the wait for them."""
+
+        def announce(message: str) -> None:
+            if self.stop.is_set():
+                raise _Stopped
+            self.listener.say(message)
+
+        if method.kernels not in self._compiled:
+            started, cpu = time.monotonic(), time.process_time()
+            try:
+                if prepare_kernels(method.kernels, announce):
+                    self.clock.excuse(time.monotonic() - started)
+                    self.load.scheduling -= time.process_time() - cpu
+            except _Stopped:
+                self.clock.excuse(time.monotonic() - started)
+                return False
+            self._compiled.add(method.kernels)
+        return True
+
+    def _order(
+        self, queue: Queue, claim: Claim, key: Key, worker: Worker, quota: Allowance, turns: float
+    ) -> None:
+        board, start = self.board, None
+        if key not in self._homes:
+            start = Start(board.task(key.node), self.terms.seed, self.listener.saved.get(key))
+        seen, fits = self._homes.get(key, (worker, set()))[1], board.fronts[key.node].fits
+        self._homes[key] = worker, set(fits)
+        divisions = board.tree.divisions(key.node, board.fronts) if claim.method.joins else ()
+        news = News([fit for fit in fits if fit not in seen], divisions)
+        seconds = quota.seconds if math.isfinite(quota.seconds) else None
+        evaluations = math.ceil(quota.evaluations) if math.isfinite(quota.evaluations) else None
+        order = Order(key, self._phase, start, news, seconds, evaluations)
+        self._evaluations_left -= evaluations or 0
+        queue.take(claim, key.island, turns)
+        self.listener.began(claim.method)
+        self._steps.append(_Step(claim, key, worker, worker.submit(order), turns, evaluations or 0))
+
+    def _await_steps(self, queue: Queue) -> None:
+        awaited, started = self._steps[:1] if self._counted else self._steps, time.monotonic()
+        ready = sum(worker.is_ready for worker in self.pool.workers)
+        done = wait([step.future for step in awaited], _TICK_SECONDS, FIRST_COMPLETED).done
+        for step in [step for step in awaited if step.future in done]:
+            self._steps.remove(step)
+            self._merge(queue, step)
+        self.load.offered += ready * (time.monotonic() - started)
+
+    def _merge(self, queue: Queue, step: _Step) -> None:
+        claim, method = step.claim, step.claim.method
+        claim.busy.discard(step.key.island)
+        self._evaluations_left += step.evaluations
+        try:
+            if step.future.cancelled():
+                raise WorkerLost
+            report = step.future.result()
+        except WorkerLost as error:
+            claim.urgent = True
+            self._lose(step.worker, error)
+            return
+        except ProposerError as error:
+            if self.terms.strict:
+                raise
+            claim.failed = True
+            self.listener.log(str(error))
+            self.listener.warn(f"{method.name} failed and was dropped ({error.args[0]}).")
+            return
+        self._evaluations_left -= report.evaluations
+        self.listener.saved[step.key] = report.saved
+        if step.key in self._homes:
+            self._homes[step.key][1].update(report.findings.fits)
+        turn = self.turn(method)
+        turns = report.evaluations / turn.evaluations + report.seconds / turn.seconds * (
+            not self._counted
+        )
+        queue.settle(claim, report.findings, step.turns, turns)
+        self.load.steps[step.worker.name] = self.load.steps.get(step.worker.name, 0) + 1
+        if step.turns:
+            self.load.worked += report.seconds
+            self.load.scheduling -= report.cpu_seconds * (step.worker is self.pool.own)
+        self.listener.merged(method, report)
+
+    def _lose(self, worker: Worker, error: BaseException) -> None:
+        """Its proposers go on elsewhere, from the states that their last steps reported."""
+        if worker in self.pool.workers:
+            self.listener.warn(f"The worker {worker.name} was lost ({error}). The run went on.")
+            self.pool.drop(worker)
+            self._homes = {key: home for key, home in self._homes.items() if home[0] is not worker}

@@ -1,0 +1,13 @@
+"""LINEAR and the closed forms, as the scheduler sees them."""
+
+from udsr_cli.proposers.closed_forms.solver import ClosedForms
+from udsr_cli.proposers.protocol import Method
+
+METHOD = Method(
+    "closed_forms",
+    stage="linear",
+    start=lambda task, front, rng: ClosedForms(front, task.settings.lm, rng),
+    weight=lambda task: 2.0 * task.settings.lm.enabled,
+    evaluations=1500,
+    returns=True,
+)

@@ -1,0 +1,1 @@
+"""Substituting the formulas of sub-problems back."""

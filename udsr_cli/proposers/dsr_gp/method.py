@@ -1,0 +1,28 @@
+"""DSR with GP, as the scheduler sees it."""
+
+import numpy as np
+
+from udsr_cli.inference.front import Front
+from udsr_cli.proposers.growth.method import share
+from udsr_cli.proposers.protocol import Method, Proposer, Task
+
+
+def _start(task: Task, front: Front, rng: np.random.Generator) -> Proposer:
+    from udsr_cli.proposers.dsr_gp.finetune import Finetune
+
+    search = Finetune(front, task.settings, rng)
+    search.seed(task.guesses)  # one may have the right shape, and be too far off for the front
+    return search
+
+
+METHOD = Method(
+    "dsr_gp",
+    stage="finetune",
+    start=_start,
+    weight=lambda task: 1 - share(task),  # with dsr and gp both off it still samples
+    seconds=0.15,
+    evaluations=16_000,  # about a round
+    delay=0.3,
+    endless=True,
+    kernels="search",
+)

@@ -1,0 +1,21 @@
+"""The list of proposers. Each folder describes its own in `method.py`."""
+
+from collections.abc import Mapping
+from importlib import import_module
+
+from udsr_cli.proposers.protocol import Method
+
+# Of those with equal claims, the earlier goes first.
+_FOLDERS = (
+    "closed_forms",
+    "catalogue",
+    "simplify",
+    "combining",
+    "growth",
+    "dsr_gp",
+    "decoding",
+    "shortening",
+)
+METHODS: Mapping[str, Method] = {
+    name: import_module(f"udsr_cli.proposers.{name}.method").METHOD for name in _FOLDERS
+}

@@ -1,0 +1,111 @@
+"""All that the scheduler knows of a method: what it is handed, and what it gives back."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from udsr_cli.expression.formula import Formula
+from udsr_cli.expression.limits import Limits
+from udsr_cli.inference.budget import Budget
+from udsr_cli.inference.front import Front
+from udsr_cli.inference.judge import Fit
+from udsr_cli.inference.problem import Problem
+from udsr_cli.proposers.settings import ProposerSettings
+from udsr_cli.proposers.simplify.tree import Division, Tree
+from udsr_cli.proposers.simplify.units import Units
+
+State = Mapping[str, np.ndarray]
+
+
+@dataclass(frozen=True)
+class Task:
+    """The table, or one of its sub-problems."""
+
+    problem: Problem
+    limits: Limits
+    settings: ProposerSettings
+    is_whole: bool = True
+    is_examined: bool = False  # for symmetries and separability
+    # Only the whole table has these.
+    units: Units | None = None
+    guesses: tuple[Formula, ...] = ()
+
+    def front(self) -> Front:
+        return Front(self.problem, self.limits, self.settings.answer)
+
+
+class News(NamedTuple):
+    fits: Sequence[Fit] = ()  # what others have found since the proposer's last step
+    divisions: Sequence[Division] = ()  # for a method that `joins`
+
+
+class Findings(NamedTuple):
+    fits: list[Fit]
+    tree: Tree | None  # new sub-problems, under a root that is the task's problem
+    notes: Sequence[str]  # for the user
+    finished: bool
+
+
+class Proposer(ABC):
+    """One method at work on one task. Its front is its own, so it changes nothing of others'."""
+
+    notes: Sequence[str] = ()
+    tree: Tree | None = None  # until the step ends
+
+    def __init__(self, front: Front) -> None:
+        self.front = front
+
+    def step(self, news: News, quota: Budget) -> Findings:
+        for fit in news.fits:
+            self.front.insert(fit)
+        known = set(self.front.fits)
+        self.hear(news)
+        self.run(quota)
+        fits = [fit for fit in self.front.fits if fit not in known]
+        tree, self.tree = self.tree, None
+        return Findings(fits, tree, self.notes, self.finished)
+
+    @abstractmethod
+    def run(self, budget: Budget) -> None:
+        """Offer formulas to the front, and pause when the budget is spent."""
+
+    def hear(self, news: News) -> None:  # noqa: B027  (most only read their front)
+        """Called before each run, once the news is on the front."""
+
+    @property
+    def finished(self) -> bool:
+        """Whether it has nothing left to try."""
+        return False
+
+    def state(self) -> dict[str, np.ndarray]:
+        """What another process needs to go on, besides the front and the random generator."""
+        return {}
+
+    def restore(self, state: State) -> None:  # noqa: B027
+        """The state may come from a user's file. ValueError or KeyError rejects it."""
+
+
+@dataclass(frozen=True)
+class Method:
+    name: str
+    stage: str  # whose command runs it, whose ledger is charged and whose artifact holds its state
+    start: Callable[[Task, Front, np.random.Generator], Proposer]
+    # Its claim on the time while it gains, where DSR with GP and growth share 1. 0 leaves it out.
+    weight: Callable[[Task], float]
+    # The length of a turn by the clock, and by count. The two should take about as long.
+    seconds: float = 0.1
+    evaluations: int = 4000
+    # How long it lets the others go first: the seconds that one of weight 1 gets meanwhile.
+    delay: float = 0.0
+    # If it cannot pause: the share of the whole budget that its one step may take.
+    one_step: float | None = None
+    endless: bool = False  # it never finishes, and several can work on one task
+    returns: bool = False  # once finished, it looks again when the answer has changed
+    joins: bool = False  # it works from the sub-problems' formulas, as soon as those change
+    stays: Callable[[Task], bool] = lambda _: False  # whether it needs the caller's process
+    kernels: str = "fit"  # the group that must be compiled first: see `warm_up`

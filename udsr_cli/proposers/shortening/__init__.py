@@ -1,0 +1,1 @@
+"""Looking for a shorter way to write the answer."""
