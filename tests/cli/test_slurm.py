@@ -6,6 +6,7 @@ import subprocess
 import time
 
 import numpy as np
+import psutil
 import pytest
 
 pytestmark = pytest.mark.skipif(
@@ -131,6 +132,11 @@ def test_a_solve_gets_its_workers_from_slurm_over_tls(udsr, start_udsr, write_ta
         finally:
             process.kill()
     await_empty_queue()
+
+    workers = (
+        p for p in psutil.process_iter(["cmdline"]) if "udsr_cli.engine.slurm" in p.info["cmdline"]
+    )
+    assert not list(workers)
 
     refused = udsr("solve", table, *keys, "cluster.partition=none", status=2)
     assert "invalid partition" in refused.stderr.lower()

@@ -76,7 +76,7 @@ def test_a_script_needs_no_main_guard(write_table, columns, tmp_path):
         "print('began', file=open('beginnings', 'a'))\n"
         f"rows = np.loadtxt({str(write_table(**columns))!r}, delimiter=',', skiprows=1)\n"
         "keys = {'answer.patience': None, 'budget.seconds': None, 'budget.evaluations': 100_000}\n"
-        "SymbolicRegressor(threads=2, config=keys, out='run').fit(rows[:, :3], rows[:, 3])\n"
+        "SymbolicRegressor(threads=2, settings=keys, out='run').fit(rows[:, :3], rows[:, 3])\n"
     )
     env = {**os.environ, "PYTHONPATH": str(Path(__file__).parents[2])}
     subprocess.run([sys.executable, "script.py"], cwd=tmp_path, env=env, check=True, timeout=300)

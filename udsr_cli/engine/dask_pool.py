@@ -2,16 +2,12 @@
 
 import hashlib
 import logging
-import math
 import pickle
-import shlex
-import shutil
-import sys
-import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -19,9 +15,9 @@ from threadpoolctl import ThreadpoolController
 
 from udsr_cli.engine.host import Host, Order, Report
 from udsr_cli.engine.settings import ClusterSettings
+from udsr_cli.engine.slurm import slurm_cluster
 from udsr_cli.engine.workers import Pool, Worker, WorkerLost, answer
 from udsr_cli.errors import UsageError
-from udsr_cli.expression.compilation import cache_folder
 from udsr_cli.proposers.warm_up import prepare_kernels
 
 _CONNECT_SECONDS, _POLL_SECONDS = 5, 0.5
@@ -141,13 +137,14 @@ def dask_pool(
     stop: threading.Event,
 ) -> Iterator[Pool]:
     """`seconds` is the run's time budget."""
-    try:
-        from distributed import Client
-    except ImportError:
-        raise _not_installed(settings) from None
+    needed = ("distributed", *("dask_jobqueue", "cryptography") * (settings.kind == "slurm"))
+    if not all(map(find_spec, needed)):
+        raise UsageError(f'cluster={settings.kind} needs Dask: pip install ".[dask]" in the clone.')
+    from distributed import Client
+
     with ExitStack() as stack:
         stack.enter_context(_quiet())
-        cluster = settings.address or stack.enter_context(_slurm_cluster(settings, seconds))
+        cluster = settings.address or stack.enter_context(slurm_cluster(settings, seconds))
         try:
             client = Client(cluster, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError, TypeError, RuntimeError) as error:
@@ -183,54 +180,6 @@ def _await_worker(client: Any, settings: ClusterSettings, stop: threading.Event)
 
 
 @contextmanager
-def _slurm_cluster(settings: ClusterSettings, seconds: float | None) -> Iterator[Any]:
-    try:
-        import cryptography  # noqa: F401  (for the keys)
-        from dask_jobqueue import SLURMCluster
-    except ImportError:
-        raise _not_installed(settings) from None
-    if not shutil.which("sbatch"):
-        raise UsageError("cluster=slurm needs Slurm's sbatch on the path.")
-    minutes = settings.minutes or math.ceil(((seconds or 86_400) + settings.wait) / 60) + 5
-    # The nodes read the keys from here. Only the user may enter it.
-    with tempfile.TemporaryDirectory(prefix="keys-", dir=cache_folder()) as shared:
-        try:
-            cluster = SLURMCluster(
-                job_name="udsr",
-                cores=1,
-                processes=1,
-                nanny=False,
-                memory=int(settings.memory_gb * 2**30),
-                walltime=str(minutes),
-                queue=settings.partition,
-                account=settings.account,
-                interface=settings.interface,
-                python=shlex.quote(sys.executable),
-                security=True,  # TLS both ways, with keys made for this run
-                shared_temp_directory=shared,
-                death_timeout=30,  # a job that starts after the run has ended
-                job_extra_directives=["--output=/dev/null"],
-                job_script_prologue=["export OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1"],
-                # Dask serves its status pages without TLS, even with no dashboard.
-                scheduler_options={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-                worker_extra_args=["--no-dashboard", "--dashboard-address", "127.0.0.1:0"],
-            )
-        except (OSError, ValueError, RuntimeError) as error:
-            raise UsageError(f"Cannot start Dask's scheduler: {error}") from None
-        try:
-            try:
-                cluster.scale(settings.workers)
-                cluster.sync(cluster._correct_state)  # or a refusal by sbatch would only be logged
-            except RuntimeError as error:
-                reason = str(error).strip().rpartition("stderr:")[2].strip()
-                raise UsageError(f"Slurm refused the workers: {reason}") from None
-            yield cluster
-        finally:
-            with suppress(Exception):  # it raises a refusal again
-                cluster.close(timeout=6 * _CONNECT_SECONDS)
-
-
-@contextmanager
 def _quiet() -> Iterator[None]:
     """What Dask logs of lost workers, the run says in its own words."""
     loggers = [logging.getLogger(name) for name in ("distributed", "tornado", "asyncio")]
@@ -242,7 +191,3 @@ def _quiet() -> Iterator[None]:
     finally:
         for logger, level in zip(loggers, levels, strict=True):
             logger.setLevel(level)
-
-
-def _not_installed(settings: ClusterSettings) -> UsageError:
-    return UsageError(f'cluster={settings.kind} needs Dask: pip install ".[dask]" in the clone.')
