@@ -16,13 +16,14 @@ from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Formula
 from udsr_cli.expression.grammar import make_grammar
 from udsr_cli.expression.grammar_settings import GrammarSettings
-from udsr_cli.expression.interpreter import evaluate_batch, to_arrays
+from udsr_cli.expression.interpreter import aligned, evaluate_batch, to_arrays
 from udsr_cli.expression.limits import Limits
 from udsr_cli.expression.sampling import sample_trees
 from udsr_cli.inference.budget import Budget
 from udsr_cli.inference.front import Front
 from udsr_cli.inference.problem import make_problem
 from udsr_cli.proposers.dsr_gp import finetune
+from udsr_cli.proposers.dsr_gp.scoring import Scorer
 from udsr_cli.proposers.dsr_gp.settings import DsrSettings, SearchSettings
 from udsr_cli.proposers.warm_up import prepare_kernels
 
@@ -71,13 +72,15 @@ def operon_tree(formula, hashes):
     return pyoperon.Tree(nodes).UpdateNodes()
 
 
-def best_time(function, repeats=15):
-    times = []
-    for _ in range(repeats):
-        started = time.perf_counter()
-        function()
-        times.append(time.perf_counter() - started)
-    return min(times)
+def cpu_time(function):
+    started = time.process_time()
+    function()
+    return time.process_time() - started
+
+
+def best_times(*functions, repeats=15):
+    """They take turns, so that a busy spell slows them all."""
+    return np.min([[cpu_time(function) for function in functions] for _ in range(repeats)], axis=0)
 
 
 def compare_evaluation(rng, count=3000, rows=1024):
@@ -88,54 +91,54 @@ def compare_evaluation(rng, count=3000, rows=1024):
     trees = random_trees(count, X, rng)
     arrays, columns = to_arrays(trees), np.ascontiguousarray(X.T)
     peers, span = [operon_tree(tree, hashes) for tree in trees], pyoperon.Range(0, rows)
-    ours, theirs = np.empty((count, rows)), np.empty(count * rows, dtype=np.float32)
-    our_time = best_time(lambda: evaluate_batch(*arrays, columns, ours))
-    their_time = best_time(lambda: pyoperon.EvaluateTrees(peers, dataset, span, theirs, 1))
+    ours, theirs = aligned(count, rows, dtype=np.float32), aligned(count * rows, dtype=np.float32)
+    reported = aligned(count, rows)
+    single, double, their_time = best_times(
+        lambda: evaluate_batch(*arrays, columns, ours),
+        lambda: evaluate_batch(*arrays, columns, reported),
+        lambda: pyoperon.EvaluateTrees(peers, dataset, span, theirs, 1),
+    )
 
     agree = np.isclose(theirs.reshape(ours.shape), ours, rtol=1e-3, atol=1e-5).mean()
     if agree < 0.999:
         raise SystemExit(f"The two sides agree on only {agree:.1%} of the values.")
     work = arrays[2].sum() * rows / 1e9
-    print(f"Evaluation of {count} trees on {rows} rows; {agree:.2%} of the values agree")
-    print(f"  udsr    {work / our_time:6.2f} billion node-rows/s")
-    print(f"  Operon  {work / their_time:6.2f}\n  ratio   {their_time / our_time:6.2f}")
+    print(f"Evaluation of {count} trees on {rows} rows, in billions of node-rows a second")
+    print(f"  Operon, single             {work / their_time:6.2f}  {agree:.2%} of the values agree")
+    print(f"  udsr, single, as screened  {work / single:6.2f}  {their_time / single:.1f}× Operon")
+    print(f"  udsr, double, as reported  {work / double:6.2f}  {their_time / double:.1f}× Operon")
 
 
-def search_rate(X, y, settings, threads, evaluations):
+def search_rate(X, y, settings, evaluations):
     """Distinct trees a second. Repeats of a tree count once, even where they are fitted again."""
     everything = np.arange(len(y)), np.arange(0)
     front = Front(make_problem(X, y, everything), Limits(frozenset(OPERATORS)))
-    search = finetune.Finetune(front, settings, np.random.default_rng(0), threads)
-    keys, last_seen, take_results = [], {}, search._take_results
+    search = finetune.Finetune(front, settings, np.random.default_rng(0))
+    keys, screen = [], Scorer.screen
 
-    def counting(island, budget):
-        """Reads the island's memory of trees. It misses any overwritten since the last look."""
-        memory = island.scorer.memory.keys
-        keys.append(memory[memory != last_seen.get(island, 0)])
-        last_seen[island] = memory.copy()
-        take_results(island, budget)
+    def counting(scorer, trees, start, stop, seed):
+        screen(scorer, trees, start, stop, seed)
+        keys.append(trees.keys[start:stop].copy())
 
-    with mock.patch.object(search, "_take_results", counting):
-        started = time.perf_counter()
-        search.run(Budget(evaluations=evaluations))
-        seconds = time.perf_counter() - started
+    with mock.patch.object(Scorer, "screen", counting):
+        seconds = cpu_time(lambda: search.run(Budget(evaluations=evaluations)))
     return len(np.unique(np.concatenate(keys))) / seconds
 
 
 def compare_search(rng, seconds, rows=1000):
     X = rng.uniform(0.5, 3, (rows, INPUTS))
     y = X[:, 0] * np.sin(1.7 * X[:, 1]) + np.exp(-X[:, 2] * X[:, 3]) + rng.normal(0, 0.05, rows)
+    started = time.process_time()
     stage = Operon(0, seconds, None).solve(X, y, (), None).stages["operon"]
-    theirs = stage["evaluations"] / stage["seconds"]
+    theirs = stage["evaluations"] / (time.process_time() - started)
     default, unscreened = SearchSettings(), SearchSettings(dsr=DsrSettings(rows=rows))
-    search_rate(X, y, default, 1, 1000)  # loads torch
-    one, two = (search_rate(X, y, default, threads, 400_000 * seconds) for threads in (1, 2))
-    every = search_rate(X, y, unscreened, 1, 60_000 * seconds)
+    search_rate(X, y, default, 1000)  # loads torch
+    one = search_rate(X, y, default, 400_000 * seconds)
+    every = search_rate(X, y, unscreened, 60_000 * seconds)
     print(f"Whole search on {rows} rows with constants fitted, in distinct candidates a second")
     print(f"  Operon, all taken as distinct  {theirs:9,.0f}")
     print(f"  udsr, fitting on all rows      {every:9,.0f}  {every / theirs:.1f}× Operon")
     print(f"  udsr, screening as by default  {one:9,.0f}  {one / theirs:.1f}× Operon")
-    print(f"  udsr, two threads              {two:9,.0f}  {two / one:.2f}× one thread")
 
 
 if __name__ == "__main__":

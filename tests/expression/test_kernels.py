@@ -61,6 +61,31 @@ def test_operator_matches_numpy_over_the_float_range(token):
     )
 
 
+@pytest.mark.parametrize("token", range(op.CONST), ids=op.token_name)
+def test_operator_matches_numpy_in_single_precision(token):
+    rng, name = np.random.default_rng(token), op.token_name(token)
+    sizes = np.concatenate([10 ** rng.uniform(-45, 38, 8000), rng.uniform(0, 110, 8000)])
+    a = np.concatenate([sizes, np.arange(1, 2000) * np.pi / 2]) * rng.choice([-1, 1], 17999)
+    b = np.where(rng.random(len(a)) < 0.5, rng.integers(-4, 5, len(a)), rng.normal(size=len(a)))
+    with np.errstate(all="ignore"):
+        grid = np.array(np.meshgrid(SPECIAL, SPECIAL)).reshape(2, -1)
+        columns = np.hstack([[a, b], grid])[: op.arity(token)].astype(np.float32)
+        if token == op.POW:
+            columns = columns[:, ~np.isinf(columns[1]) | (columns[0] >= 0)]
+        expected = (NUMPY.get(name) or getattr(np, name))(*columns.astype(float)).astype(np.float32)
+    if op.OPERATORS[token].periodic:
+        expected[np.abs(columns[0]) > 1e6] = np.nan
+    arrays = to_arrays([apply(token, *map(variable, range(len(columns))))])
+    found = evaluate_batch(*arrays, columns, np.empty((1, len(expected)), np.float32))[0]
+    np.testing.assert_allclose(found, expected, rtol=2e-5 if token == op.POW else 5e-7, atol=3e-45)
+
+
+@pytest.mark.parametrize("rows", [0, 1, 31, 32, 33, 100, 127, 128, 129, 161, 256])
+def test_any_number_of_rows(rows):
+    a, b = columns = np.random.default_rng(rows).uniform(1, 2, (2, rows))
+    np.testing.assert_array_equal(evaluate(2 / variable(0) - variable(1), columns), 2 / a - b)
+
+
 def test_trees_match_numpy(random_formulas, stable_rows):
     X = np.random.default_rng(0).uniform(-3, 3, (301, 3))
     formulas = random_formulas(400, seed=0)

@@ -4,10 +4,11 @@ A tree is `tokens` in prefix order, with `values[i]` the constant at node i. A n
 follows it, and its second starts where the first ends. Node i's values go to row i of a tape.
 """
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.compilation import entry_point, inlined, kernel, pasted
@@ -25,11 +26,11 @@ BLOCK_ROWS = 128  # the tape of a typical tree then stays in the first-level cac
 arity = inlined(op.arity)
 
 
-def aligned(*shape: int) -> Floats:
+def aligned(*shape: int, dtype: DTypeLike = np.float64) -> Floats:
     """Zeros that start on a cache line. Vector loads that straddle two lines cost double."""
-    size = int(np.prod(shape))
-    buffer = np.zeros(size + 8)
-    start = -buffer.ctypes.data % 64 // 8
+    size = math.prod(shape)
+    buffer = np.zeros(size + 16, dtype)
+    start = -buffer.ctypes.data % 64 // buffer.itemsize
     return buffer[start : start + size].reshape(shape)
 
 
@@ -144,18 +145,23 @@ def _evaluate_batch(
 def evaluate_batch(
     tokens: Tokens, values: Floats, lengths: Ints, columns: Floats, out: Floats | None = None
 ) -> Floats:
-    """Trees × rows. `columns` is inputs × rows. Undefined values are not finite."""
+    """Trees × rows. `columns` is inputs × rows. Undefined values are not finite.
+
+    The precision is that of `out`, or else double.
+    """
     if tokens.max() - VARIABLE >= len(columns):
         raise ValueError("a formula uses an input that the rows lack")
     rows = columns.shape[1]
     out = np.empty((len(lengths), rows)) if out is None else out
     if rows < VECTOR_ROWS:
         padded = np.ones((len(columns), VECTOR_ROWS))
+        wider = np.empty((len(lengths), VECTOR_ROWS), out.dtype)
         padded[:, :rows] = columns
-        out[:] = evaluate_batch(tokens, values, lengths, padded)[:, :rows]
+        out[:] = evaluate_batch(tokens, values, lengths, padded, wider)[:, :rows]
         return out
-    ends, tape = np.empty(tokens.shape[1], dtype=np.int64), aligned(tokens.shape[1], BLOCK_ROWS)
-    columns = np.require(columns, np.float64, ["C", "W"])
+    ends = np.empty(tokens.shape[1], dtype=np.int64)
+    tape = aligned(tokens.shape[1], BLOCK_ROWS, dtype=out.dtype)
+    columns = np.require(columns, out.dtype, ["C", "W"])
     _evaluate_batch(tokens, values, lengths, columns, ends, tape, out)
     return out
 

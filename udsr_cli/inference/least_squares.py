@@ -4,6 +4,8 @@ Given its top-level terms, a tree stands for c₀ + Σ cₖ·termₖ. The cₖ e
 so they are projected out (Kaufman's variable projection) and only the inner constants are iterated.
 A negative `n_terms` counts constants of the tree itself that enter linearly, and go the same way.
 Every column is brought to unit length, so the steps do not depend on the scale of the data.
+
+The rows may be in either precision. Constants, the normal equations and their solution are double.
 """
 
 import math
@@ -11,6 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numba import boolean, int64
+from numpy.typing import DTypeLike
 
 from udsr_cli.expression.compilation import entry_point, inlined, kernel
 from udsr_cli.expression.formula import Floats
@@ -49,20 +52,22 @@ class Sample(NamedTuple):
     columns: Floats
     y: Floats
     weights: Floats  # scaled so that the residuals' length is the normalised error
+    size: float  # the length of the weighted target
     rows: int
     robust: bool
     cap: float  # the robust loss caps residuals at this multiple of the one of this rank
     cap_rank: int
 
 
-def make_sample(rows: Rows) -> Sample:
+def make_sample(rows: Rows, dtype: DTypeLike = np.float64) -> Sample:
     padded = -(-len(rows) // VECTOR_ROWS) * VECTOR_ROWS
     index = np.arange(padded) % len(rows)
-    columns, y, weights = aligned(rows.X.shape[1], padded), aligned(padded), aligned(padded)
+    columns = aligned(rows.X.shape[1], padded, dtype=dtype)
+    y, weights = aligned(2, padded, dtype=dtype)
     columns[:], y[:] = rows.X[index].T, rows.y[index]
     weights[: len(rows)] = rows.weights / (rows.spread * math.sqrt(len(rows)))
-    rank = int(ROBUST_QUANTILE * len(rows))
-    return Sample(columns, y, weights, len(rows), rows.robust, ROBUST_CAP, rank)
+    size, rank = float(np.linalg.norm(weights * y)), int(ROBUST_QUANTILE * len(rows))
+    return Sample(columns, y, weights, size, len(rows), rows.robust, ROBUST_CAP, rank)
 
 
 class Workspace(NamedTuple):
@@ -88,7 +93,7 @@ class Workspace(NamedTuple):
 
 
 def make_workspace(max_length: int, sample: Sample) -> Workspace:
-    rows, leaves = len(sample.y), max_length // 2 + 2
+    rows, dtype, leaves = len(sample.y), sample.y.dtype, max_length // 2 + 2
     return Workspace(
         ends=np.zeros(max_length, dtype=np.int64),
         moving=np.zeros(max_length, dtype=np.bool_),
@@ -96,17 +101,17 @@ def make_workspace(max_length: int, sample: Sample) -> Workspace:
         terms=np.zeros(leaves, dtype=np.int64),
         leaders=np.zeros(max_length, dtype=np.int64),
         signs=np.zeros(max_length),
-        tape=aligned(max_length, rows),
-        adjoints=aligned(max_length, rows),
-        basis=aligned(leaves, rows),
+        tape=aligned(max_length, rows, dtype=dtype),
+        adjoints=aligned(max_length, rows, dtype=dtype),
+        basis=aligned(leaves, rows, dtype=dtype),
         triangle=np.zeros((leaves, leaves)),
         coefficients=np.zeros(leaves),
         gram=np.zeros((leaves, leaves)),
         factor=np.zeros((leaves, leaves)),
         small=np.zeros((5, leaves)),
-        weights=aligned(rows),
-        residuals=aligned(rows),
-        spare=aligned(rows),
+        weights=aligned(rows, dtype=dtype),
+        residuals=aligned(rows, dtype=dtype),
+        spare=aligned(rows, dtype=dtype),
     )
 
 
@@ -168,7 +173,7 @@ def squared_error(
         for k in range(count):
             values[work.terms[k]] = work.coefficients[k]
         forward(tokens, values, boolean(False), sample, work)
-    total = la.dot(residuals, residuals)
+    total = la.squared_length(residuals)
     return total if total < math.inf else math.inf
 
 
@@ -199,14 +204,14 @@ def _normal_equations(n_free: int, n_terms: int, work: Workspace) -> None:
     for j in range(n_free):
         column = work.adjoints[work.free[j]]
         _zero_undefined(column)  # a root at zero has a value there, but no slope
-        before = la.dot(column, column)
+        before = la.squared_length(column)
         la.project_out(work.basis, _solved(n_terms), column, scratch)
-        after = la.dot(column, column)
-        scales[j] = 1 / math.sqrt(after) if after > la.COLLINEAR**2 * before else 0.0
+        length = la.independent_length(column, before)
+        scales[j] = 1 / length if length else 0.0
         la.rescale(column, scales[j])
         gradient[j] = la.dot(column, work.residuals)
         for k in range(j + 1):
-            work.gram[j, k] = la.dot(column, work.adjoints[work.free[k]])
+            work.gram[j, k] = la.dot_in_double(column, work.adjoints[work.free[k]])
 
 
 @kernel
@@ -224,7 +229,8 @@ def _levenberg_marquardt(
     error = squared_error(tokens, values, n_terms, sample, work)
     damping, accepted = _FIRST_DAMPING, True
     left = iterations if n_free and error < math.inf else 0
-    while left > 0 and error > 1e-31:
+    floor = 1e-13 if la.is_single(sample.y) else 1e-31
+    while left > 0 and error > floor:
         left -= 1
         if accepted:
             differentiate(tokens, n_terms, sample, work)
@@ -281,13 +287,13 @@ def reject_outliers(tokens: Tokens, n_terms: int, sample: Sample, work: Workspac
         )
         la.add_multiple(sizes, -work.coefficients[k + 1] if n_terms else -1.0, term)
     _weigh_sizes(sizes, work.coefficients[0] if n_terms else 0.0, sample.weights)
-    if not la.dot(sizes, sizes) < math.inf:
+    if not la.squared_length(sizes) < math.inf:
         return math.inf
     assign(work.spare, sizes)
     cap = sample.cap * _select(work.spare[: sample.rows], sample.cap_rank)
     _keep_below(work.weights, sample.weights, sizes, cap)
     _clip(sizes, cap)
-    return la.dot(sizes, sizes)
+    return la.squared_length(sizes)
 
 
 @kernel

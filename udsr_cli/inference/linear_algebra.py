@@ -2,18 +2,41 @@
 
 import math
 
-from udsr_cli.expression.compilation import kernel
+from udsr_cli.expression.compilation import inlined, kernel
 from udsr_cli.expression.formula import Floats
+from udsr_cli.expression.lanes import DOUBLE
 from udsr_cli.expression.row_loops import row_loop, row_sum
 
 # A column that keeps less than this share of its length, once those before it are taken out, is
 # taken to depend on them.
 COLLINEAR = 1e-10
+_COLLINEAR_IN_SINGLE = 1e-5
 
 dot = row_sum(lambda a, b: a * b)
+dot_in_double = row_sum(lambda a, b: a.to(DOUBLE) * b.to(DOUBLE))
 add_multiple = row_loop(lambda out, factor, a: out + factor * a)
 multiply = row_loop(lambda out, a, b: a * b)
 rescale = row_loop(lambda out, factor: out * factor)
+
+
+@inlined
+def is_single(rows: Floats) -> bool:
+    return rows.itemsize == 4
+
+
+@kernel
+def squared_length(vector: Floats) -> float:
+    total = dot(vector, vector)
+    if is_single(vector) and (total < 1e-30 or total > 1e30):  # the squares may be out of range
+        return dot_in_double(vector, vector)
+    return total
+
+
+@inlined
+def independent_length(vector: Floats, before: float) -> float:
+    """What projection has left of a vector whose squared length was `before`; 0 if too little."""
+    after, least = squared_length(vector), _COLLINEAR_IN_SINGLE if is_single(vector) else COLLINEAR
+    return math.sqrt(after) if after > least * least * before else 0.0
 
 
 @kernel
@@ -31,12 +54,11 @@ def orthonormalise(basis: Floats, k: int, length: int, triangle: Floats) -> bool
     triangle[k] becomes column k of R. A dependent row becomes zero, and so does its pivot.
     """
     vector = basis[k, :length]
-    before = dot(vector, vector)
+    before = squared_length(vector)
     if not before < math.inf:
         return False
     project_out(basis, k, vector, triangle[k])
-    after = dot(vector, vector)
-    triangle[k, k] = math.sqrt(after) if after > COLLINEAR**2 * before else 0.0
+    triangle[k, k] = independent_length(vector, before)
     rescale(vector, 1 / triangle[k, k] if triangle[k, k] else 0.0)
     return True
 

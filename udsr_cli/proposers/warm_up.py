@@ -84,6 +84,9 @@ class _Example:
     def score(self) -> None:
         self.scorer.score(self.trees, 0, 4, 0)
 
+    def screen(self) -> None:
+        self.scorer.screen(self.trees, 0, 4, 0)
+
     def breed(self) -> None:
         from udsr_cli.proposers.dsr_gp.rounds import Round
         from udsr_cli.proposers.dsr_gp.settings import GpSettings
@@ -102,6 +105,7 @@ _STEPS = (
     _Step("fit", "fitting constants", _Example.fit),
     _Step("grammar", "the grammar", _Example.sample),
     _Step("grammar", "scoring candidates", _Example.score),
+    _Step("search", "screening candidates", _Example.screen),
     _Step("search", "genetic programming", _Example.breed),
 )
 

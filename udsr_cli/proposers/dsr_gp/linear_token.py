@@ -54,6 +54,7 @@ class LinearWorkspace(NamedTuple):
     kept: Ints
     basis: Floats
     triangle: Floats
+    row: Floats  # the target and then the polynomial, in double whatever the tape is in
 
 
 def make_basis(sample: Sample, settings: LinearSettings) -> Basis:
@@ -103,6 +104,7 @@ def make_linear_workspace(basis: Basis) -> LinearWorkspace:
         np.zeros(most, dtype=np.int64),
         np.zeros((most, k)),
         np.zeros((most, most)),
+        aligned(basis.q.shape[1]),
     )
 
 
@@ -176,11 +178,13 @@ def solve_linear(
         beside = node_values(tokens, other, sample.columns, 0, rows, work.tape)
         invert(tokens[i], side, work.adjoints[i], beside, work.adjoints[child])
         i = child
-    _sparse_fit(basis, work.adjoints[i], linear)
-    assign(work.tape[i], 0.0)
+    assign(linear.row, work.adjoints[i])
+    _sparse_fit(basis, linear.row, linear)
+    assign(linear.row, 0.0)
     nodes = 0
     for k, beta in enumerate(linear.beta):
         if beta:
-            la.add_multiple(work.tape[i], beta, basis.monomials[k])
+            la.add_multiple(linear.row, beta, basis.monomials[k])
             nodes += basis.nodes[k]
+    assign(work.tape[i], linear.row)
     return nodes

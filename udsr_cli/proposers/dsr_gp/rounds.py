@@ -67,7 +67,7 @@ class Round:
             stop = min(len(trees.lengths), start + end - begin)
             if generation and self._deap is None:
                 breed(self._trees(generation - 1), trees, start, stop, seed, self._breeder)
-            self._scorer.score(trees, start, stop, seed + 2)
+            self._scorer.screen(trees, start, stop, seed + 2)
             hall = self.best_bred if generation else self.best_sampled
             record(trees, start, stop, self._scorer.memory, hall, self.elites, generation > 0)
             begin += stop - start

@@ -1,7 +1,7 @@
 """Fitting and scoring trees on a sample of rows."""
 
 import math
-from functools import reduce
+from functools import cached_property, reduce
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from udsr_cli.inference.problem import Problem
 from udsr_cli.proposers.dsr_gp import scoring_kernels as kernels
 from udsr_cli.proposers.dsr_gp.linear_token import make_basis, make_linear_workspace, polynomial
 from udsr_cli.proposers.dsr_gp.population import Population
+from udsr_cli.proposers.dsr_gp.precision import suits_single
 from udsr_cli.proposers.dsr_gp.settings import SearchSettings
 from udsr_cli.proposers.dsr_gp.streams import new_stream
 
@@ -51,7 +52,8 @@ class Scorer:
         inputs = np.flatnonzero(problem.train.X.min(axis=0) > 0)
         inputs = inputs if factors and len(inputs) <= _MOST_POWERS else inputs[:0]
         room = (1 + factors) * grammar.max_length + 3 * len(inputs)
-        self.sample = ls.make_sample(problem.train.take(slice(rows)))
+        self._rows = problem.train.take(slice(rows))
+        self.sample = ls.make_sample(self._rows)
         with np.errstate(invalid="ignore"):  # a monomial that overflows is left out
             self.basis = make_basis(self.sample, settings.lm)
         self.memory = _empty_memory(_MEMORY_PLACES, grammar.max_constants)
@@ -78,15 +80,30 @@ class Scorer:
         )
 
     def score(self, population: Population, start: int, stop: int, seed: int) -> None:
+        """In double precision."""
         data = self.sample, self.basis, self.memory, self.scratch
-        kernels.score(population, start, stop, seed, self.rules, *data)
+        kernels.score(population, start, stop, seed, False, self.rules, *data)
+
+    def screen(self, population: Population, start: int, stop: int, seed: int) -> None:
+        """As `score`, but in single precision wherever that can tell a tree's error."""
+        if self._single is None:
+            self.score(population, start, stop, seed)
+            return
+        (sample, scratch), shared = self._single, (self.basis, self.memory)
+        kernels.score(population, start, stop, seed, False, self.rules, sample, *shared, scratch)
+        if np.isnan(population.errors[start:stop]).any():
+            data = self.sample, *shared, self.scratch
+            kernels.score(population, start, stop, seed, True, self.rules, *data)
+
+    def errors_in_double(self, trees: Population) -> Floats:
+        """Of scored trees, with their constants as they are."""
+        copies = trees.take(np.arange(len(trees.lengths)))
+        self._replay(copies)
+        return copies.errors
 
     def formula(self, population: Population, index: int) -> Formula:
         """What a scored tree stands for, with its coefficients and LINEAR written out."""
-        tree, scratch = population.take(np.array([index])), self.scratch
-        rules = self.rules._replace(iterations=0, scaled_starts=True)
-        forgetful = _empty_memory(1, 0)
-        n_terms = kernels.score(tree, 0, 1, 0, rules, self.sample, self.basis, forgetful, scratch)
+        n_terms, scratch = self._replay(population.take(np.array([index]))), self.scratch
         tokens, values, work = scratch.tokens.tolist(), scratch.values.tolist(), scratch.fitting
 
         def subtree(root: int) -> Formula:
@@ -114,3 +131,17 @@ class Scorer:
             return np.full(self.sample.rows, 1e300)
         self.formula(population, index)
         return np.abs(self.scratch.fitting.residuals[: self.sample.rows])
+
+    @cached_property
+    def _single(self) -> tuple[ls.Sample, kernels.Scratch] | None:
+        if not suits_single(self._rows):
+            return None
+        sample = ls.make_sample(self._rows, np.float32)
+        fitting = ls.make_workspace(len(self.scratch.tokens), sample)
+        return sample, self.scratch._replace(fitting=fitting)
+
+    def _replay(self, trees: Population) -> int:
+        """Solve for what is linear, and fit nothing else."""
+        rules = self.rules._replace(iterations=0, scaled_starts=True)
+        data = self.sample, self.basis, _empty_memory(1, 0), self.scratch
+        return kernels.score(trees, 0, len(trees.lengths), 0, False, rules, *data)

@@ -25,6 +25,7 @@ from udsr_cli.inference import linear_algebra as la
 from udsr_cli.inference.bound import NODE_NATS, compiled_bound
 from udsr_cli.proposers.dsr_gp.linear_token import Basis, LinearWorkspace, solve_linear
 from udsr_cli.proposers.dsr_gp.population import Population, copy_member
+from udsr_cli.proposers.dsr_gp.precision import is_doubtful
 from udsr_cli.proposers.dsr_gp.streams import Stream, mix, open_stream, uniform
 
 
@@ -79,7 +80,7 @@ def _starting_value(parent: int, beside: Floats, stream: Stream) -> float:
     if parent == POW:
         exponent = 7 * uniform(stream) - 3
         return math.floor(exponent + 0.5) if uniform(stream) < 0.5 else exponent
-    scale = math.sqrt(la.dot(beside, beside) / len(beside))
+    scale = math.sqrt(la.squared_length(beside) / len(beside))
     scale = scale if 0 < scale < math.inf else 1.0
     sign = 1.0 if uniform(stream) < 0.6 else -1.0
     if parent == ADD or parent == SUB:
@@ -148,7 +149,10 @@ def _spell(tree: Tokens, values: Floats, rules: Rules, scratch: Scratch) -> int:
 def _fit_tree(
     tree: Tokens, found: Floats, rules: Rules, sample: ls.Sample, basis: Basis, scratch: Scratch
 ) -> tuple[float, float, int, int]:
-    """The error, the fitness, the price in nodes, and how many terms were given coefficients."""
+    """The error, the fitness, the price in nodes, and how many terms were given coefficients.
+
+    The error is NaN if it takes double precision to tell.
+    """
     work, n_terms, fitted, nats = scratch.fitting, 0, 0, 0.0
     tokens, values = scratch.tokens[: _spell(tree, found, rules, scratch)], scratch.values
     find_ends(tokens, work.ends)
@@ -176,6 +180,8 @@ def _fit_tree(
                 place += 1
             found[i], place, fitted = values[place], place + 1, fitted + 1
     fitness = compiled_bound(max(error, rules.tolerance), nats, fitted, rules.per_nat)
+    if la.is_single(sample.y) and is_doubtful(tokens, error, n_terms, sample, work):
+        error = math.nan
     return error, fitness, int(nats / NODE_NATS), n_terms
 
 
@@ -185,15 +191,21 @@ def score(
     start: int,
     stop: int,
     seed: int,
+    doubtful_only: bool,
     rules: Rules,
     sample: ls.Sample,
     basis: Basis,
     memory: Memory,
     scratch: Scratch,
 ) -> int:
-    """Returns the number of scaled terms in the last tree fitted, whose fit stays in `scratch`."""
+    """Returns the number of scaled terms in the last tree fitted, whose fit stays in `scratch`.
+
+    Single precision leaves a doubtful tree with an error of NaN, for a second call in double.
+    """
     n_terms = 0
     for k in range(start, stop):
+        if doubtful_only and not math.isnan(population.errors[k]):
+            continue
         tokens, values = population.tokens[k, : population.lengths[k]], population.values[k]
         key = population.keys[k] = _key(tokens)
         place = _place(memory, key)
@@ -212,6 +224,9 @@ def score(
                     values[i] = math.nan
         if len(tokens) and (not known or (again and constants)):
             fitted, new, size, n_terms = _fit_tree(tokens, values, rules, sample, basis, scratch)
+            if math.isnan(fitted):
+                population.errors[k] = fitted
+                continue
             known = known and not fitted < error
             error, fitness = min(error, fitted), min(fitness, new)
         if known:

@@ -63,9 +63,10 @@ class Screen:
         """Where the screen has all the evidence, trees close to the fittest may be the law."""
         bar = self._hall_of_fame.fitness.min() + REACH * scorer.rules.per_nat
         trees, left = trees.ranked(), _RIVALS
-        for k in np.flatnonzero(trees.fitness < bar).tolist():
-            # Spellings of one curve have one error.
-            curve = round(math.log(trees.errors[k] + 1e-300), 5)
+        trees = trees.take(np.flatnonzero(trees.fitness < bar))
+        for k, error in enumerate(scorer.errors_in_double(trees).tolist()):
+            # Spellings of one curve have one error, to more digits than screening keeps.
+            curve = round(math.log(error + 1e-300), 5)
             if curve not in self._curves and left and budget.seconds_left > 0:
                 self._curves.add(curve)
                 self._refine(scorer.formula(trees, k), "gp")
