@@ -133,10 +133,8 @@ def test_a_solve_gets_its_workers_from_slurm_over_tls(udsr, start_udsr, write_ta
             process.kill()
     await_empty_queue()
 
-    workers = (
-        p for p in psutil.process_iter(["cmdline"]) if "udsr_cli.engine.slurm" in p.info["cmdline"]
-    )
-    assert not list(workers)
+    commands = [process.info["cmdline"] or [] for process in psutil.process_iter(["cmdline"])]
+    assert not any("udsr_cli.engine.slurm" in command for command in commands)
 
     refused = udsr("solve", table, *keys, "cluster.partition=none", status=2)
     assert "invalid partition" in refused.stderr.lower()

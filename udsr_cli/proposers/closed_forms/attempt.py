@@ -21,6 +21,7 @@ from udsr_cli.proposers.dsr_gp.settings import LinearSettings
 
 _WAVES = frozenset({op.SIN, op.COS})
 _EXPONENTIALS = 4
+_NEARLY_EXACT = 1e-4
 
 
 class Trial:
@@ -47,6 +48,13 @@ class Trial:
             if inputs == list(attempt.view.inputs):
                 return
         match attempt.method:
+            case Method.EXACT_POWER_PRODUCT:
+                problem, rows = self.front.problem, target.rows
+                formulas = regression.power_products(rows, self.front.limits)
+                errors = {f: problem.error(f.evaluate(rows.X), rows) for f in formulas}
+                exact = [f for f in formulas if errors[f] < _NEARLY_EXACT]
+                propose(self.front, polish(self.front, exact, iterations=25))
+                yield 1
             case Method.POWER_PRODUCT:
                 others = (view.quick for view in self.front.problem.views[1:])
                 formulas = [

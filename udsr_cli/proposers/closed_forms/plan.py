@@ -15,6 +15,7 @@ _WORTH_A_SEARCH = ("reciprocal", "log1m", "logit", "log1p_reciprocal", "atanh", 
 
 
 class Method(Enum):
+    EXACT_POWER_PRODUCT = auto()
     POWER_PRODUCT = auto()
     LINEAR_MODELS = auto()
     POLYNOMIAL = auto()
@@ -45,6 +46,7 @@ class Attempt:
 def attempts(rows: Rows, settings: ClosedFormSettings) -> Iterator[Attempt]:
     """What the settings leave of the plan. It depends on the rows alone, so it can be replayed."""
     switches = {
+        Method.EXACT_POWER_PRODUCT: settings.power_products,
         Method.POWER_PRODUCT: settings.power_products,
         Method.LINEAR_MODELS: settings.sparse_sums,
         Method.POLYNOMIAL: True,
@@ -66,13 +68,18 @@ def attempts(rows: Rows, settings: ClosedFormSettings) -> Iterator[Attempt]:
 
 def _plan(rows: Rows, settings: ClosedFormSettings) -> Iterator[Attempt]:
     everything = View(tuple(map(variable, range(rows.X.shape[1]))))
+    # Scoring an approximation takes longer than finding an exact law, so those go first.
+    yield Attempt(Method.EXACT_POWER_PRODUCT, everything)
+    narrowest, *wider = survey(rows, settings.power_products)
+    yield from _null_vectors(narrowest)
     # Under the robust loss each attempt leaves out what the best formula so far calls outliers.
     repeats = 3 if rows.robust else 1
     yield from [Attempt(Method.POWER_PRODUCT, everything)] * repeats
     yield from [Attempt(Method.POLYNOMIAL, everything)] * repeats
     yield Attempt(Method.LINEAR_MODELS, everything)
 
-    narrowest, *wider = survey(rows, settings.power_products)
+    if rows.robust:
+        yield from _null_vectors(narrowest)
     yield from _likely(narrowest, repeats)
     # The survey can be wrong about what to leave out.
     for view in wider:
@@ -84,12 +91,14 @@ def _plan(rows: Rows, settings: ClosedFormSettings) -> Iterator[Attempt]:
         yield Attempt(Method.LATTICE, view, functions=WAVES, rounds=3)
 
 
+def _null_vectors(view: View) -> Iterator[Attempt]:
+    null = Attempt(Method.NULL_VECTOR, view)
+    yield from (null, replace(null, centred=True), replace(null, transform="square"))
+
+
 def _likely(view: View, repeats: int) -> Iterator[Attempt]:
-    null, lattice = Attempt(Method.NULL_VECTOR, view), Attempt(Method.LATTICE, view)
+    lattice = Attempt(Method.LATTICE, view)
     plain = replace(lattice, rational=False)
-    yield null
-    yield replace(null, centred=True)
-    yield replace(null, transform="square")
     yield from [plain] * repeats
     yield replace(plain, transform="log", rounds=3)
     yield from [replace(lattice, rounds=3)] * repeats

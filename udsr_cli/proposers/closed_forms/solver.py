@@ -68,7 +68,7 @@ class ClosedForms(Proposer):
         for attempt in islice(attempts(train, self.settings.forms), self._attempt, None):
             if not self._step:
                 self._rows = self._draw_rows()
-            if attempt.method is Method.NULL_VECTOR and not is_begun:
+            if attempt.method is Method.LATTICE and not is_begun:
                 self._first_view, is_begun = self._view(), True
             trial = Trial(attempt, self._sample(), self.front, self.settings)
             # An attempt that was paused in another process repeats its first steps, unpaid.
