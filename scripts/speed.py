@@ -132,7 +132,7 @@ def compare_search(rng, seconds, rows=1000):
     stage = Operon(0, seconds, None).solve(X, y, (), None).stages["operon"]
     theirs = stage["evaluations"] / (time.process_time() - started)
     default, unscreened = SearchSettings(), SearchSettings(dsr=DsrSettings(rows=rows))
-    search_rate(X, y, default, 1000)  # loads torch
+    search_rate(X, y, default, 1000)  # loads the kernels
     one = search_rate(X, y, default, 400_000 * seconds)
     every = search_rate(X, y, unscreened, 60_000 * seconds)
     print(f"Whole search on {rows} rows with constants fitted, in distinct candidates a second")

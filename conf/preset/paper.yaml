@@ -10,6 +10,7 @@ loss: absolute
 catalogue: "off"
 answer:
   patience: null
+  abridge: false
 operators: [add, sub, mul, div, sin, cos, exp, log, sqrt]
 # The paper limits the sampled tokens (grammar.max_length), not the formula that they expand to.
 max_size: 1000
@@ -82,6 +83,7 @@ aif:
   transformed_separability: false
   thresholds: false
   separate_terms: false
+  residuals: false
   alternatives: false
   backfitting: false
 

@@ -18,14 +18,18 @@ class Board:
         return self.fronts[0]
 
     def task(self, node: int) -> Task:
-        whole, is_examined = self.whole, node in self.tree.examined
-        if node == 0:
-            return replace(whole, is_examined=is_examined)
-        # An input that the answer must hold need not be in each part of it.
-        limits = replace(whole.limits, required=frozenset())
-        return Task(self.tree.nodes[node].problem, limits, whole.settings, False, is_examined)
+        task = replace(
+            self.whole, is_examined=node in self.tree.examined, answer=self.fronts[node].best
+        )
+        return task if node == 0 else self._part(task, node)
 
     def graft(self, node: int, tree: Tree) -> None:
         """Add the sub-problems of a tree whose root is this node."""
         self.tree.graft(node, tree)
-        self.fronts += (self.task(i).front() for i in range(len(self.fronts), len(self.tree.nodes)))
+        new = range(len(self.fronts), len(self.tree.nodes))
+        self.fronts += (self._part(self.whole, i).front() for i in new)
+
+    def _part(self, task: Task, node: int) -> Task:
+        # An input that the answer must hold need not be in each part of it.
+        limits, problem = replace(task.limits, required=frozenset()), self.tree.nodes[node].problem
+        return replace(task, problem=problem, limits=limits, is_whole=False, units=None, guesses=())

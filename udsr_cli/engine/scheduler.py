@@ -133,6 +133,7 @@ class Scheduler:
     def turn(self, method: Method) -> Allowance:
         seconds, evaluations = self.terms.budget
         if method.one_step:
+            seconds = max(seconds - self.clock.seconds, _TICK_SECONDS)
             return Allowance(method.one_step * seconds, max(method.one_step * evaluations, 1))
         if self._counted:
             return Allowance(evaluations=min(method.evaluations, evaluations / _FEWEST_TURNS))

@@ -9,8 +9,10 @@ from udsr_cli.errors import require_between
 class AnswerSettings:
     # Turn constants into 0, whole numbers, fractions and multiples of π where the fit allows.
     snap: bool = True
-    # Scales how long a stage goes on once the answer leaves only noise. None uses the whole budget.
+    # Scales how long a method goes on once only noise is left. None uses the whole budget.
     patience: float | None = 1.0
+    # After a long exact answer, search a little for a shorter one.
+    abridge: bool = True
 
     def __post_init__(self) -> None:
         if self.patience is not None:

@@ -14,7 +14,9 @@ _FOLDERS = (
     "growth",
     "dsr_gp",
     "decoding",
+    "residuals",
     "shortening",
+    "abridging",
 )
 METHODS: Mapping[str, Method] = {
     name: import_module(f"udsr_cli.proposers.{name}.method").METHOD for name in _FOLDERS

@@ -31,6 +31,7 @@ class Task:
     settings: ProposerSettings
     is_whole: bool = True
     is_examined: bool = False  # for symmetries and separability
+    answer: Fit | None = None  # when the task was made
     # Only the whole table has these.
     units: Units | None = None
     guesses: tuple[Formula, ...] = ()
@@ -102,7 +103,7 @@ class Method:
     evaluations: int = 4000
     # How long it lets the others go first: the seconds that one of weight 1 gets meanwhile.
     delay: float = 0.0
-    # If it cannot pause: the share of the whole budget that its one step may take.
+    # If it cannot pause: the share of the time left that its one step may take.
     one_step: float | None = None
     endless: bool = False  # it never finishes, and several can work on one task
     returns: bool = False  # once finished, it looks again when the answer has changed

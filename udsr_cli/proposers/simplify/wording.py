@@ -24,6 +24,7 @@ _MEANINGS = {
     "compositionality": "all inputs act through one quantity",
     "generalized_symmetry": "some inputs act through one quantity",
     "generalized_additivity": "two inputs act through a sum",
+    "residual": "what some terms of an early answer leave",
     "output_transform": "a transform of the target",
 }
 

@@ -1,0 +1,1 @@
+"""A second search, for a shorter formula than a long exact answer."""

@@ -1,0 +1,1 @@
+"""Sub-problems from a partly right answer."""
