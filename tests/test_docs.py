@@ -69,3 +69,20 @@ def test_the_python_example(tmp_path, monkeypatch):
     example = {}
     exec(blocks((ROOT / "docs/python.md").read_text("utf-8"), "python"), example)
     assert example["model"].latex() == r"\frac{m v^{2}}{2}"
+
+
+def test_the_architecture_pages_proposer_needs_one_folder_and_one_line(tmp_path, write_table):
+    for folder in ("udsr_cli", "conf"):
+        shutil.copytree(ROOT / folder, tmp_path / folder)
+    proposers = tmp_path / "udsr_cli/proposers"
+    (proposers / "reciprocals").mkdir()
+    source = blocks((ROOT / "docs/architecture.md").read_text("utf-8"), "python")
+    (proposers / "reciprocals/method.py").write_text(source)
+    listing = (proposers / "methods.py").read_text()
+    (proposers / "methods.py").write_text(listing.replace("S = (", 'S = (\n"reciprocals",'))
+
+    table = write_table(x=range(1, 30), y=[2.5 / (x + 1.75) for x in range(1, 30)])
+    command = sys.executable, "-m", "udsr_cli", "solve", table, "out=run"
+    subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
+    result = json.loads((tmp_path / "run/result.json").read_text())
+    assert (result["status"], result["rivals"][0]["found_by"]) == ("exact", "reciprocals")
