@@ -26,12 +26,18 @@ def least_squares(columns: Floats, target: Floats) -> tuple[Floats, Floats, floa
 
     Unlike `Span` it keeps every direction, however faint: an exact law may lie in one.
     """
+    coefficients, root, squares = rooted_least_squares(columns, target)
+    return coefficients, root @ root.T, squares
+
+
+def rooted_least_squares(columns: Floats, target: Floats) -> tuple[Floats, Floats, float]:
+    """Likewise with a square root of the covariance, which loses half as many digits."""
     columns, lengths = unit_rows(columns)
     # The ridge only keeps columns that repeat each other from making the triangle singular.
     ridge = 1e-15 * np.eye(len(columns) + 1)
     triangle = np.asarray(np.linalg.qr(np.vstack([np.vstack([columns, target]).T, ridge]), "r"))
     inverse = np.linalg.inv(triangle[:-1, :-1]) / lengths[:, None]
-    return inverse @ triangle[:-1, -1], inverse @ inverse.T, float(triangle[-1, -1] ** 2)
+    return inverse @ triangle[:-1, -1], inverse, float(triangle[-1, -1] ** 2)
 
 
 class Span:

@@ -17,17 +17,17 @@ def moves(basis: Basis) -> Floats:
     single = np.eye(basis.width)
     # Several atoms move at once: all of them if they are few, or else the inputs.
     few = basis.sizes > 0 if basis.width <= 11 else basis.inputs
-    ball = _ball(int(few.sum())) @ single[few]
+    whole = ball(int(few.sum())) @ single[few]
     roots = 0.5 * single[basis.inputs & ~basis.signed]
     first, second = np.triu_indices(len(roots) if len(roots) <= 4 else 0, 1)
     pairs = [roots[first] + roots[second], roots[first] - roots[second]]
     rest = single[1:][~few[1:]]
     others = np.concatenate([roots, 3 * roots, *pairs, rest, 2 * rest])
-    return np.concatenate([ball, others, -others])
+    return np.concatenate([whole, others, -others])
 
 
 @lru_cache(maxsize=32)
-def _ball(n_atoms: int) -> Floats:
+def ball(n_atoms: int) -> Floats:
     """All whole powers whose sizes add up to at most a radius: the largest that keeps them few."""
 
     def volume(radius: int) -> int:

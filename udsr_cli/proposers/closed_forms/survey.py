@@ -32,7 +32,7 @@ class View:
 def survey(rows: Rows, divide: bool) -> list[View]:
     """Views of the problem, the narrowest first. Without `divide` none has a factor."""
     rows = rows.take(slice(_ROWS))
-    inputs = _strongest(rows)
+    inputs = strongest(rows)
     whole = View(tuple(map(variable, inputs)))
     rows = rows.take(rows.y != 0)
     first, second = np.triu_indices(len(inputs))
@@ -84,7 +84,7 @@ def _monomial(inputs: np.ndarray, powers: Floats) -> Formula:
     return product(list(zip(map(variable, inputs), powers, strict=True)))
 
 
-def _strongest(rows: Rows) -> np.ndarray:
+def strongest(rows: Rows) -> np.ndarray:
     """The inputs that vary; of too many, those whose ranks best explain the target's."""
     inputs = np.flatnonzero(rows.X.max(axis=0) > rows.X.min(axis=0))
     if len(rows) > 2 * len(inputs) > 2:

@@ -1,0 +1,128 @@
+"""Peeling by itself, from a front that holds only the mean."""
+
+import numpy as np
+import pytest
+
+from udsr_cli.expression import operators as op
+from udsr_cli.expression.limits import Limits
+from udsr_cli.expression.parsing import parse
+from udsr_cli.inference.budget import Budget
+from udsr_cli.inference.front import Front
+from udsr_cli.inference.problem import make_problem, split_rows
+from udsr_cli.proposers.peeling.nest import nest_of
+from udsr_cli.proposers.peeling.settings import PeelingSettings
+from udsr_cli.proposers.peeling.solver import Peeling
+
+NAMES = ("a", "b", "c", "d")
+ROOT = "1.7*a*b - 0.6*d + 2.3*sqrt(40 + 1.2*c*d - 2.1*a + b**2)"
+
+
+def table(law, rows=600, noise=0.0, low=-4.0):
+    rng = np.random.default_rng(3)
+    X = rng.uniform(low, 4, (4 * rows, len(NAMES)))
+    y = parse(law, NAMES).evaluate(X)
+    X, y = X[np.isfinite(y)][:rows], y[np.isfinite(y)][:rows]
+    return X, y + noise * rng.normal(size=len(y))
+
+
+def peeling(X, y, limits=None):
+    problem = make_problem(X, y, split_rows(len(y), np.random.default_rng(0)))
+    return Peeling(Front(problem, limits or Limits()), PeelingSettings(), np.random.default_rng(0))
+
+
+@pytest.mark.parametrize(
+    "law",
+    [
+        ROOT,
+        "0.8*a**2 - 1.3*c + 1.9*log(2.2*b*c + 0.7*d**2 + a + 9)",
+        "1.4*a*d + (2.5*b - 0.9*a*c)/(c - 0.62*d + 1.1)",
+        "0.4*b*d - 2.2*a + 0.3*exp(1.3*c - 0.45*a*b)",
+        "2.6*a + 1.5*d*sin(b*c - a**2 + c + 0.7)",
+        "1.2*a*c + 0.7*cos(2.37*b*d + 0.4)",
+    ],
+)
+def test_a_function_of_a_sum_beside_other_terms_is_found(law):
+    search = peeling(*table(law))
+    search.run(Budget(evaluations=300_000))
+    best = search.front.best
+    assert best.exact and search.finished and best.found_by == "peeling"
+    assert best.size <= 1.3 * len(parse(law, NAMES).tokens)
+
+
+def test_mild_noise_leaves_the_law_in_reach():
+    search = peeling(*table(ROOT, noise=1e-3))
+    search.run(Budget(evaluations=40_000))
+    X, y = table(ROOT, rows=2000)
+    assert np.std(search.front.best.formula.evaluate(X) - y) < 3e-4
+
+
+def test_pausing_and_restoring_change_nothing():
+    X, y = table("a + sin(b*exp(c))*log(d**2 + a*b + 17)")
+    whole, paused = peeling(X, y), peeling(X, y)
+    whole.run(spent := Budget(evaluations=12_000))
+    total = Budget(evaluations=spent.spent)
+    while not total.exhausted:
+        paused.run(total.part(evaluations=700))
+    assert paused.front.to_json() == whole.front.to_json()
+    assert np.array_equal(paused.state()["search"], whole.state()["search"])
+
+    restored = Peeling(paused.front, PeelingSettings(), np.random.default_rng(9))
+    restored.restore(paused.state())
+    assert np.array_equal(restored.state()["search"], whole.state()["search"])
+    restored.run(Budget(evaluations=2000))
+
+
+def test_a_restored_search_goes_on_to_the_law():
+    search = peeling(*table(ROOT))
+    search.run(Budget(evaluations=3000))
+    restored = Peeling(search.front, PeelingSettings(), np.random.default_rng(9))
+    restored.restore(search.state())
+    restored.run(Budget(evaluations=100_000))
+    assert search.front.exact
+
+
+def test_it_finishes_on_noise_and_wakes_for_a_new_formula():
+    X, y = table("sin(37*a*b*c*d + 11*a*b**3)", rows=200, noise=0.01)
+    search = peeling(X, y)
+    search.run(budget := Budget(evaluations=1_000_000))
+    assert search.finished and budget.spent < 150_000
+    search.front.offer(parse("sin(37*a*b*c*d + 11*a*b**3)", NAMES), "gp")
+    assert not search.finished
+    search.run(Budget(evaluations=1_000_000))
+    assert search.finished
+
+
+def test_only_the_allowed_operators_reach_the_front():
+    limits = Limits(frozenset({op.ADD, op.SUB, op.MUL}), max_size=20)
+    search = peeling(*table(ROOT), limits)
+    search.run(Budget(evaluations=10_000))
+    assert search.front.best.found_by == "peeling"
+    assert all(limits.admits(fit.formula, fit.size) for fit in search.front.rivals)
+
+
+def test_a_short_table_costs_nothing():
+    assert peeling(*table(ROOT, rows=40)).finished
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda X, y: (X, 0 * y),
+        lambda X, y: (0 * X, y),
+        lambda X, y: (X[:, :1], np.sign(y)),
+        lambda X, y: (np.round(X), y * (y > 25)),
+        lambda X, y: (1e150 * X, 1e-200 * y),
+        lambda X, y: (X, np.exp(14 * y)),
+        lambda X, y: (np.tile(X, 6) + np.random.default_rng(0).normal(size=(len(y), 24)), y),
+    ],
+)
+def test_awkward_tables_crash_nothing(change):
+    peeling(*change(*table(ROOT, rows=150))).run(Budget(evaluations=15_000))
+
+
+def test_a_formula_becomes_a_nest_and_back():
+    atoms = [parse(name, NAMES) for name in NAMES]
+    formula = parse("a/b + 2*c*log(d + 1.5*exp(a - 1)) - 3/(a + b*sqrt(2*c + d))", NAMES)
+    X = table("a", low=0.5)[0]
+    back = nest_of(formula, atoms, frozenset()).formula(atoms)
+    assert np.allclose(back.evaluate(X), formula.evaluate(X))

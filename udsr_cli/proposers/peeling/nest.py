@@ -1,0 +1,169 @@
+"""A formula as sparse sums inside functions inside sparse sums."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, reduce
+from typing import Any
+
+import numpy as np
+
+from udsr_cli.expression import normal_form as nf
+from udsr_cli.expression import operators as op
+from udsr_cli.expression.formula import Floats, Formula, apply, constant
+from udsr_cli.proposers.closed_forms.factoring import product
+from udsr_cli.proposers.closed_forms.terms import Indices
+from udsr_cli.proposers.peeling.links import HOMOGENEOUS, IDENTITY, LINKS
+
+_POWERS = {1.0: IDENTITY, 0.5: op.SQRT, 2.0: op.SQUARE, -1.0: op.RECIPROCAL}
+
+
+@dataclass(frozen=True, eq=False)
+class Nest:
+    """Sum 0 is the whole. Any other stands inside its link, in terms of one earlier sum.
+
+    A term is coefficient · atoms**powers, times link(sum) for the sum that it calls, if any.
+    """
+
+    links: tuple[int, ...]  # for each sum
+    homes: Indices  # for each term, the sum that it is in
+    calls: Indices  # the sum that it calls, or 0
+    powers: Floats  # terms × atoms
+    coefficients: Floats
+
+    @staticmethod
+    def empty(width: int) -> Nest:
+        none = np.empty(0, np.intp)
+        return Nest((IDENTITY,), none, none, np.empty((0, width)), np.empty(0))
+
+    def plus(self, home: int, powers: Floats, coefficient: float, call: int = 0) -> Nest:
+        return Nest(
+            self.links,
+            np.append(self.homes, home),
+            np.append(self.calls, call),
+            np.vstack([self.powers, powers]),
+            np.append(self.coefficients, coefficient),
+        )
+
+    def calling(self, link: int, home: int, powers: Floats, coefficient: float) -> Nest:
+        """With one more sum, as yet empty, and a term that calls it."""
+        longer = replace(self, links=(*self.links, link))
+        return longer.plus(home, powers, coefficient, len(self.links))
+
+    def with_coefficients(self, coefficients: Floats) -> Nest:
+        twin = copy.copy(self)  # which keeps what is cached of the form
+        object.__setattr__(twin, "coefficients", coefficients)
+        return twin
+
+    def only(self, kept: np.ndarray) -> Nest:
+        """With these terms, less any sum that is then empty or not called."""
+        kept = kept.copy()
+        for j in reversed(range(1, len(self.links))):
+            kept[self.calls == j] &= kept[self.homes == j].any()
+        live = [0]
+        for j in range(1, len(self.links)):
+            live += [j] * bool(kept[self.calls == j].any())
+            kept[self.homes == j] &= j in live
+        homes, calls = np.searchsorted(live, [self.homes[kept], self.calls[kept]])
+        links = tuple(self.links[j] for j in live)
+        return Nest(links, homes, calls, self.powers[kept], self.coefficients[kept])
+
+    @cached_property
+    def members(self) -> list[Indices]:
+        return [np.flatnonzero(self.homes == j) for j in range(len(self.links))]
+
+    @cached_property
+    def callers(self) -> list[Indices]:
+        return [np.flatnonzero(self.calls == j) for j in range(len(self.links))]
+
+    def parent(self, j: int) -> int:
+        return int(self.homes[self.callers[j][0]])
+
+    def find(self, home: int, powers: Floats) -> Indices:
+        """The term of that sum with these powers and no call, if there is one."""
+        same = (self.powers == powers).all(axis=1)
+        return np.flatnonzero(same & (self.homes == home) & (self.calls == 0))
+
+    @cached_property
+    def key(self) -> int:
+        """The same for nests of one form, in any process."""
+        terms = zip(self.homes.tolist(), self.calls.tolist(), self.powers.tolist(), strict=True)
+        # Shifted, since -1 and -2 have one hash.
+        return hash((self.links, *sorted((h, c, *(p + 99 for p in ps)) for h, c, ps in terms)))
+
+    def formula(self, atoms: Sequence[Formula]) -> Formula:
+        """Each sum gives its scale away where it can, so that a law's ones come out as ones."""
+        c = self.coefficients.copy()
+        for j in reversed(range(1, len(self.links))):
+            link, inside, outside = self.links[j], self.members[j], self.callers[j]
+            if link in HOMOGENEOUS:
+                sizes = np.abs(c[inside])
+                scale = sizes[np.isclose(sizes, sizes[:, None], 1e-6, 0).sum(axis=1).argmax()]
+                c[inside] /= scale
+                c[outside] *= LINKS[link].value(scale)
+            elif link == op.EXP:
+                for shift in self.find(j, 0 * self.powers[0]):
+                    c[outside] *= np.exp(c[shift])
+                    c[shift] = 0
+            elif link == op.LOG:
+                for shift in self.find(self.parent(j), self.powers[outside[0]]):
+                    ratio = c[shift] / c[outside[0]]
+                    c[inside] *= np.exp(ratio)
+                    for term in outside:
+                        c[self.find(self.parent(j), self.powers[term])] -= ratio * c[term]
+
+        def spell(terms: Indices) -> Formula:
+            parts = [c[i] * product(list(zip(atoms, self.powers[i], strict=True))) for i in terms]
+            return reduce(Formula.__add__, parts or [constant(0)])
+
+        def whole(j: int) -> Formula:
+            inside = self.members[j]
+            total = spell(inside[self.calls[inside] == 0])
+            for k in sorted(set(self.calls[inside].tolist()) - {0}):
+                total += spell(self.callers[k]) * whole(k)
+            return total if self.links[j] == IDENTITY else apply(self.links[j], total)
+
+        return whole(0)
+
+    def to_json(self) -> list[Any]:
+        arrays = self.homes, self.calls, self.powers, self.coefficients
+        return [[op.token_name(link) for link in self.links], *(a.tolist() for a in arrays)]
+
+    @staticmethod
+    def from_json(stored: list[Any]) -> Nest:
+        return Nest(tuple(map(op.token_named, stored[0])), *map(np.array, stored[1:]))
+
+
+def nest_of(formula: Formula, atoms: Sequence[Formula], positive: frozenset[int]) -> Nest:
+    """Raises ValueError or ArithmeticError for a formula that no nest can hold."""
+    normal = nf.Normaliser(positive)
+    places = {normal(atom)[0][0][0][0]: place for place, atom in enumerate(atoms)}
+
+    def add(nest: Nest, home: int, terms: nf.Sum) -> Nest:
+        for factors, c in terms:
+            powers, others = np.zeros(len(atoms)), []
+            for atom, power in factors:
+                if atom in places and not 2 * power % 1:
+                    powers[places[atom]] = power
+                else:
+                    others.append((atom, power))
+            if others:
+                link, inside = _outermost(others)
+                nest = add(nest.calling(link, home, powers, c), len(nest.links), inside)
+            else:
+                nest = nest.plus(home, powers, c)
+        return nest
+
+    return add(Nest.empty(len(atoms)), 0, normal(formula))
+
+
+def _outermost(factors: list[tuple[nf.Atom, float]]) -> tuple[int, nf.Sum]:
+    """A link, and the sum that it makes this product of."""
+    (token, arguments), power = factors[0]
+    if len(factors) > 1 or power not in _POWERS or token not in LINKS:
+        raise ValueError
+    if token == op.ADD:
+        return _POWERS[power], arguments[0]
+    return (token, arguments[0]) if power == 1 else (_POWERS[power], nf.atom(token, *arguments))

@@ -1,0 +1,51 @@
+"""A function around functions that are known already, as when log(u) should be sqrt(log(u))."""
+
+from collections.abc import Generator, Sequence
+
+import numpy as np
+
+from udsr_cli.inference.regression import solve_each
+from udsr_cli.proposers.peeling.fitting import Fitted
+from udsr_cli.proposers.peeling.links import LINKS
+from udsr_cli.proposers.peeling.nest import Nest
+from udsr_cli.proposers.peeling.openings import Opening, Remainder, Starts, openings
+
+_FITTED = 6
+
+
+def wrapped(rests: Sequence[Remainder], fit: Fitted) -> Generator[int, None, Starts]:
+    starts = []
+    for rest in rests:
+        if (
+            fit.nest.calls[rest.dropped].any()
+            and not rest.kept.calls[rest.kept.homes == rest.home].any()
+        ):
+            placed = {opening[1:4]: opening for opening in openings(rest, fit.sample)}
+            starts += [_around(fit, opening) for opening in placed.values()]
+            yield 50 * len(placed)
+    starts = [start.improved(3) for start in sorted(starts, key=lambda s: s.merit)[:_FITTED]]
+    return [(s.merit - 0.5, s.nest) for s in starts if s.misfit < fit.misfit + 0.5]
+
+
+def _around(fit: Fitted, opening: Opening) -> Fitted:
+    """The opening, with the terms that were not kept inside its link, calls and all."""
+    nest, rest, home = fit.nest, opening.rest, opening.rest.home
+    moved = np.isin(np.arange(len(nest.homes)), rest.dropped)
+    homes, calls = nest.homes + (nest.homes > home) + moved, nest.calls + (nest.calls > home)
+    links = (*nest.links[: home + 1], opening.link, *nest.links[home + 1 :])
+    nest = Nest(links, homes, calls, nest.powers - np.outer(moved, rest.factor), nest.coefficients)
+    nest = nest.plus(home, rest.factor, opening.scale, home + 1)
+    nest = nest.plus(home, rest.factor, opening.offset) if opening.offset else nest
+    if not len(nest.find(home + 1, 0 * rest.factor)):
+        nest = nest.plus(home + 1, 0 * rest.factor, 0.0)
+    inside, values = nest.members[home + 1], (rest.quotient - opening.offset) / opening.scale
+    target = LINKS[opening.link].inverse(values, np.full_like(values, 0.1))
+    called = fit.calls[nest.calls[inside] - (nest.calls[inside] > home)]
+    columns, known = fit.sample.evaluate(nest.powers[inside]) * called, np.abs(target) < 1e100
+    target = np.where(known, target, 0)
+    weights = known / np.hypot(target, np.median(np.abs(target)))
+    c = nest.coefficients.copy()
+    for _ in range(3):
+        c[inside] = solve_each((columns * weights)[None], target * weights, 1e-12)[0]
+        weights = known * fit.sample.weights(target - c[inside] @ columns, 1e-100, None)
+    return Fitted(nest.with_coefficients(c), fit.sample)
