@@ -175,6 +175,7 @@ class Peeling:
 
     def _listen(self, task: Task, fit: Fitted) -> Iterator[int]:
         """Ever deeper, until a wave explains much."""
+        found = False
         for depth in range(len(MOST_REACH)):
             if not (rest := bounded_remainder(fit, task.home, depth)):
                 return
@@ -185,8 +186,9 @@ class Peeling:
                 self._agenda.tried[key] = fit.score
                 if start:
                     self._agenda.add(Task(start.merit - 1, Kind.GROW, start.nest))
-                    if start.misfit < fit.misfit - _NEWS:
-                        return
+                    found |= start.misfit < fit.misfit - _NEWS
+            if found and depth:  # one or two terms can mimic a longer phase on some rows
+                return
 
     def _divide(self, task: Task, fit: Fitted) -> Iterator[int]:
         rests = [rest for rest in remainders(fit, task.home) if not rest.factor.any()]

@@ -47,7 +47,7 @@ def grown(fit: Fitted, bar: float) -> Generator[int, None, Fitted]:
 def _pruned(fit: Fitted) -> Fitted:
     if fit.misfit == np.inf:
         return fit
-    nest = _eliminated(fit, fit.nest, fit.columns, fit.free)
+    nest = _eliminated(fit, fit.nest, fit.columns, fit.weights * fit.residuals, fit.free)
     if len(nest.homes) == len(fit.terms):
         return fit
     after = Fitted(nest, fit.sample).improved(2)
@@ -96,20 +96,18 @@ class _Pool:
 
 def leapt(fit: Fitted, leap: Leap) -> Fitted:
     """Forward selection, of listed terms or neighbours of the nest's own, and then elimination."""
-    if fit.misfit == np.inf:
-        return fit
-    if leap.thrift > 1:  # the terms that they should replace would hide them
-        costs = fit.sample.cost(fit.nest.powers)
-        fewer = fit.nest.only((costs <= np.median(costs)) | (fit.nest.calls > 0))
-        if fewer.links == fit.nest.links:
-            fit = Fitted(fewer, fit.sample).improved(2)
     if fit.misfit == np.inf or (leap.held and len(fit.nest.links) == 1):
         return fit
     nest, pool, newest = fit.nest, _Pool(fit, leap.held), len(fit.nest.links) - 1
     free = (fit.free | (nest.calls == newest)) & (nest.homes != newest) if leap.held else fit.free
+    target = fit.weights * fit.residuals
+    if leap.thrift > 1:  # the dearer terms go first, as they hide those that should replace them
+        costs = fit.sample.cost(nest.powers)
+        gone = free & (costs > np.median(costs)) & (nest.calls == 0)
+        target += nest.coefficients[gone] @ fit.columns[gone]
+        nest, free = nest.with_coefficients(nest.coefficients * ~gone), free & ~gone
     axes = np.linalg.qr(unit_rows(fit.columns[free])[0].T)[0].T
-    residuals = fit.weights * fit.residuals
-    residuals -= residuals @ axes.T @ axes
+    residuals = target - target @ axes.T @ axes
     along, *inside = pool.products(np.vstack([residuals, axes]))
     left, least = pool.squares - np.square(inside).sum(axis=0), _DEPENDENT * pool.squares + 1e-280
     prices, columns = np.exp(2 * leap.thrift * NODE_PRICE * pool.costs), [fit.columns]
@@ -134,15 +132,15 @@ def leapt(fit: Fitted, leap: Leap) -> Fitted:
         )
     if leap.terms > 2 or len(nest.homes) > fit.sample.most_terms:
         free = np.append(free, np.ones(len(columns) - 1, bool))
-        nest = _eliminated(fit, nest, np.vstack(columns), free, leap.thrift)
+        nest = _eliminated(fit, nest, np.vstack(columns), target, free, leap.thrift)
     return Fitted(nest, fit.sample)
 
 
 def _eliminated(
-    fit: Fitted, nest: Nest, columns: Floats, free: np.ndarray, thrift: float = 1.0
+    fit: Fitted, nest: Nest, columns: Floats, target: Floats, free: np.ndarray, thrift: float = 1.0
 ) -> Nest:
     """Backward elimination, to the best score. `nest` is the fit's, with any new terms after."""
-    step, root, squares = rooted_least_squares(columns[free], fit.weights * fit.residuals)
+    step, root, squares = rooted_least_squares(columns[free], target)
     squares += np.square(fit.weights * fit.sample.floor).sum()
     c, prices = (
         nest.coefficients[free] + step,
@@ -162,7 +160,7 @@ def _eliminated(
         along = root @ root[i] / variances[i]
         c, root = c - along * c[i], root - along[:, None] * root[i]
         kept[i], squares = False, squares + losses[i]
-    coefficients, stays = nest.coefficients.copy(), np.ones(len(columns), bool)
+    coefficients, stays = nest.coefficients.copy(), nest.coefficients != 0
     coefficients[free], stays[free] = best
     fewer = nest.with_coefficients(coefficients).only(stays)
     return fewer if len(fewer.homes) else fit.nest
