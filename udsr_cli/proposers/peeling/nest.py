@@ -47,6 +47,13 @@ class Nest:
             np.append(self.coefficients, coefficient),
         )
 
+    def shifted(self, home: int, powers: Floats, coefficient: float) -> Nest:
+        """Like `plus`, for a term that the sum may hold already."""
+        if not len(same := self.find(home, powers)):
+            return self.plus(home, powers, coefficient)
+        change = coefficient * (np.arange(len(self.homes)) == same[0])
+        return self.with_coefficients(self.coefficients + change)
+
     def calling(self, link: int, home: int, powers: Floats, coefficient: float) -> Nest:
         """With one more sum, as yet empty, and a term that calls it."""
         longer = replace(self, links=(*self.links, link))

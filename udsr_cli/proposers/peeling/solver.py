@@ -25,13 +25,13 @@ from udsr_cli.proposers.peeling.screening import screened
 from udsr_cli.proposers.peeling.settings import PeelingSettings
 from udsr_cli.proposers.peeling.surfaces import singular
 from udsr_cli.proposers.peeling.waves import MOST_REACH, bounded_remainder, wave
-from udsr_cli.proposers.peeling.wrapping import wrapped
+from udsr_cli.proposers.peeling.wrapping import relinked, wrapped
 
 FOUND_BY = "peeling"
 _FEWEST_ROWS = 80
 _NEWS = 0.2  # nats for each row
 _ROUNDS = 8  # after the last news
-_REFINED_TERMS = 10
+_REFINED_TERMS = 10, 15  # inexact and exact. With more it is a series, and slow to refine
 
 
 @dataclass
@@ -154,7 +154,7 @@ class Peeling:
         agenda.tried[fit.nest.key] = fit.score
         if fit.exact or fit.merit < min(agenda.best) + _NEWS:
             formula = fit.nest.formula(fit.sample.atoms)
-            if fit.exact or (len(fit.terms) <= _REFINED_TERMS and hopeful(self.front, formula)):
+            if len(fit.terms) <= _REFINED_TERMS[fit.exact] and hopeful(self.front, formula):
                 refine(self.front, formula, FOUND_BY)
             else:
                 self.front.offer(formula, FOUND_BY)
@@ -169,6 +169,7 @@ class Peeling:
         starts = yield from screened(rests, fit)
         starts += yield from singular(rests, fit)
         starts += yield from wrapped(rests, fit)
+        starts += yield from relinked(fit, task.home)
         agenda.tried |= {rest.key: fit.score for rest in rests}
         for merit, nest in starts:
             agenda.add(Task(merit, Kind.GROW, nest))

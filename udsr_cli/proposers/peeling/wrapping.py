@@ -1,9 +1,12 @@
-"""A function around functions that are known already, as when log(u) should be sqrt(log(u))."""
+"""The right sum in the wrong function: log(u) may be sqrt(u), or sqrt(log(u))."""
 
 from collections.abc import Generator, Sequence
+from dataclasses import replace
+from itertools import product
 
 import numpy as np
 
+from udsr_cli.expression import operators as op
 from udsr_cli.inference.regression import solve_each
 from udsr_cli.proposers.peeling.fitting import Fitted
 from udsr_cli.proposers.peeling.links import LINKS
@@ -27,6 +30,28 @@ def wrapped(rests: Sequence[Remainder], fit: Fitted) -> Generator[int, None, Sta
     return [(s.merit - 0.5, s.nest) for s in starts if s.misfit < fit.misfit + 0.5]
 
 
+def relinked(fit: Fitted, j: int) -> Generator[int, None, Starts]:
+    """Other links for sum j, which is shifted so that their edges lie just beyond its values."""
+    nest, sample, h, starts = fit.nest, fit.sample, fit.sums[j], []
+    spread, zero = np.subtract(*np.quantile(h, [0.9, 0.1])), np.zeros(sample.width)
+    for link in filter(sample.allows, (op.SQRT, op.LOG, op.RECIPROCAL, op.EXP) if j else ()):
+        for sign, margin in product((1, -1), (0.05, 1)):
+            scale = sign / spread
+            shift = margin - np.min(scale * h)
+            columns = np.array([LINKS[link].value(scale * h + shift), np.ones(len(h))])
+            size, offset = solve_each(columns[None], fit.calls[j])[0]
+            links = (*nest.links[:j], link, *nest.links[j + 1 :])
+            c = nest.coefficients * np.select([nest.homes == j, nest.calls == j], [scale, size], 1)
+            other = replace(nest, links=links, coefficients=c).shifted(j, zero, shift)
+            for i in nest.callers[j]:
+                other = other.shifted(nest.parent(j), nest.powers[i], offset * nest.coefficients[i])
+            starts += [Fitted(other, sample).improved(3)] if link != nest.links[j] else []
+        yield 200
+    return [
+        (s.merit - 0.5, s.nest) for s in sorted(starts, key=lambda s: s.merit)[:2] if s.beats(fit)
+    ]
+
+
 def _around(fit: Fitted, opening: Opening) -> Fitted:
     """The opening, with the terms that were not kept inside its link, calls and all."""
     nest, rest, home = fit.nest, opening.rest, opening.rest.home
@@ -36,8 +61,7 @@ def _around(fit: Fitted, opening: Opening) -> Fitted:
     nest = Nest(links, homes, calls, nest.powers - np.outer(moved, rest.factor), nest.coefficients)
     nest = nest.plus(home, rest.factor, opening.scale, home + 1)
     nest = nest.plus(home, rest.factor, opening.offset) if opening.offset else nest
-    if not len(nest.find(home + 1, 0 * rest.factor)):
-        nest = nest.plus(home + 1, 0 * rest.factor, 0.0)
+    nest = nest.shifted(home + 1, 0 * rest.factor, 0.0)
     inside, values = nest.members[home + 1], (rest.quotient - opening.offset) / opening.scale
     target = LINKS[opening.link].inverse(values, np.full_like(values, 0.1))
     called = fit.calls[nest.calls[inside] - (nest.calls[inside] > home)]
