@@ -61,6 +61,7 @@ lm:
   degree: 3
   max_terms: 10
   scale_free: false
+  peeling: false
   forms:
     power_products: false
     sparse_sums: false

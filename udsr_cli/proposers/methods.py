@@ -11,6 +11,7 @@ _FOLDERS = (
     "catalogue",
     "simplify",
     "combining",
+    "peeling",
     "growth",
     "dsr_gp",
     "decoding",

@@ -31,6 +31,14 @@ RUN, CONFIG, ROWS, RESULT, LOG = "run.json", "config.yaml", "rows.npz", "result.
 PROGRESS = "progress.json"
 # The keys that may differ between the sittings of one run.
 ALWAYS_FREE = ("budget", "threads", "cluster", "schedule")
+# A run whose config lacks one of these keys goes on as it began.
+_BEFORE_THEIR_KEYS = {
+    "gp.growth": 0.0,
+    "schedule": "staged",
+    "lm.peeling": False,
+    "aif.residuals": False,
+    "answer.abridge": False,
+}
 
 Arrays = Mapping[str, np.ndarray]
 
@@ -100,7 +108,7 @@ class RunFolder:
         """A `_target_` or a cluster would run code for whoever wrote the folder, so both are left
         out: the user gives them again."""
         self.read_json(RUN)
-        stored = {"gp.growth": 0.0, **self._stored_config()}  # a run without this key had none
+        stored = _BEFORE_THEIR_KEYS | self._stored_config()
         safe = (k for k in stored if not k.endswith("._target_") and not k.startswith("cluster."))
         return build(Settings, {key: stored[key] for key in safe})
 

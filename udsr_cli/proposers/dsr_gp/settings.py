@@ -48,6 +48,8 @@ class LinearSettings:
     max_terms: int = 10
     # Drop terms by their significance. Otherwise a coefficient under 1e-6 counts as zero.
     scale_free: bool = True
+    # Also solve for long formulas that hold functions of sums.
+    peeling: bool = True
     forms: ClosedFormSettings = field(default_factory=ClosedFormSettings)
 
     def __post_init__(self) -> None:

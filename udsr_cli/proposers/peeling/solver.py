@@ -26,6 +26,7 @@ from udsr_cli.proposers.peeling.settings import PeelingSettings
 from udsr_cli.proposers.peeling.surfaces import singular
 from udsr_cli.proposers.peeling.waves import MOST_REACH, bounded_remainder, wave
 from udsr_cli.proposers.peeling.wrapping import relinked, wrapped
+from udsr_cli.proposers.protocol import Proposer, State
 
 FOUND_BY = "peeling"
 _FEWEST_ROWS = 80
@@ -44,11 +45,12 @@ class Progress:
     taken: float = math.inf  # the score of the others' best formula, when it was last taken up
 
 
-class Peeling:
+class Peeling(Proposer):
     """Offers its finds to `front`. `run` can be called again and again, and goes on each time."""
 
     def __init__(self, front: Front, settings: PeelingSettings, rng: np.random.Generator) -> None:
-        self.front, self.settings = front, settings
+        super().__init__(front)
+        self.settings = settings
         train = front.problem.train
         self._usable = np.flatnonzero(np.abs(train.y) < 1e100)  # squares must not overflow
         self._applies = len(self._usable) >= _FEWEST_ROWS and bool(np.ptp(train.y) > 0)
@@ -74,7 +76,7 @@ class Peeling:
         text = json.dumps([asdict(self._at), self._agenda.to_json(), current.to_json()])
         return {"search": np.frombuffer(text.encode(), np.uint8)}
 
-    def restore(self, state: dict[str, np.ndarray]) -> None:
+    def restore(self, state: State) -> None:
         at, agenda, current = json.loads(state["search"].tobytes())
         self._at, self._agenda = Progress(**at), Agenda.from_json(agenda)
         self._task = next(iter(Agenda.from_json(current).tasks), None)
