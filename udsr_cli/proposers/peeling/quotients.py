@@ -29,7 +29,7 @@ def quotient(rest: Remainder, sample: Sample) -> Generator[int, None, Fitted | N
     lattice = Lattice(basis, sample.allows(op.RECIPROCAL), _MOST_TERMS, _FLOOR)
     yield from lattice.run(_ROUNDS, waves=True)  # which keeps the exponents whole
     nests = []
-    for relation in lattice.relations:
+    for relation in (r for r in lattice.relations if not r.powers[:, 0].all()):
         powers = np.zeros((len(relation.powers), sample.width))
         powers[:, list(map(sample.atoms.index, basis.atoms))] = relation.powers[:, 1:]
         c = relation.coefficients / np.prod(basis.scales[1:] ** relation.powers[:, 1:], axis=1)

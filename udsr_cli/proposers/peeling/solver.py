@@ -115,7 +115,6 @@ class Peeling(Proposer):
             self._agenda.add(
                 Task(-math.inf, Kind.GROW, Nest.empty(sample.width).plus(0, powers, c))
             )
-
         if at.taken < math.inf:
             self._take_up(sample)
 
@@ -183,7 +182,8 @@ class Peeling(Proposer):
             if not (rest := bounded_remainder(fit, task.home, depth)):
                 return
             # Nests that leave residuals of one size are likely to leave the same wave.
-            key = hash((round(rest.misfit / _NEWS), depth, Kind.LISTEN, *rest.factor.tolist()))
+            size = float(np.nan_to_num(np.round(rest.misfit / _NEWS)))
+            key = hash((size, depth, Kind.LISTEN, *rest.factor.tolist()))
             if key not in self._agenda.tried:
                 start = yield from wave(rest, fit.sample, depth)
                 self._agenda.tried[key] = fit.score
