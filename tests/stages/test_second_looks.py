@@ -25,11 +25,15 @@ def step(name, law, known):
 
 
 def test_the_sure_terms_come_off_once_and_leave_a_sub_problem():
-    proposer, findings = step("residuals", "3*a - 2*b*b + sin(c)", "3*a - 2*b*b + 0.7311*c**0.127")
+    proposer, findings = step(
+        "residuals", "3*a - 2*b*b + sin(c)", "3*a - 2*b*b + 0.9734 - 0.4211*(c - 1.5731)**2"
+    )
     rest = findings.tree.nodes[1].problem.train
-    np.testing.assert_allclose(rest.y, np.sin(rest.X[:, 2]), atol=1e-12)
-    whole = findings.tree.splits[0].template.evaluate(np.column_stack([rest.X, rest.y]))
-    np.testing.assert_allclose(whole, findings.tree.nodes[0].problem.train.y, atol=1e-12)
+    np.testing.assert_allclose(rest.y, np.sin(rest.X[:, 0]), atol=1e-12)
+    assert rest.X.shape[1] == 1
+    table = findings.tree.nodes[0].problem.train
+    whole = findings.tree.splits[0].template.evaluate(np.column_stack([table.X, rest.y]))
+    np.testing.assert_allclose(whole, table.y, atol=1e-12)
     assert proposer.step(News(), Budget()).tree is None
 
 

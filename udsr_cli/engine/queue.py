@@ -31,9 +31,10 @@ class Queue:
         def is_open(claim: Claim) -> bool:
             if claim.finished or claim.failed or fronts[claim.node].exact or fronts[0].exact:
                 return False
-            if claim.method.joins:
-                return True
-            return self._shares[claim.node] > 0 and not self._patience.is_spent(claim.method.name)
+            method = claim.method
+            if method.joins or not self._shares[claim.node]:
+                return method.joins
+            return method.gives_up or not self._patience.is_spent(method.name)
 
         inputs = [front.problem.n_inputs for front in fronts]
         return in_turn(list(filter(is_open, self.claims)), inputs)

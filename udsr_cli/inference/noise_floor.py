@@ -3,6 +3,7 @@
 Two kinds of score test look for a pattern: whether neighbouring rows have like residuals, which
 shows a rough one, and whether the residuals follow any of some slow waves, which shows a faint one.
 Each statistic is normalised by its own terms, so neither needs the noise to be Gaussian or even.
+A wave too fast for either shows in the residuals' distribution, which is heaviest at its edges.
 """
 
 from itertools import combinations
@@ -18,12 +19,18 @@ _NEIGHBOUR_ROWS, _NEIGHBOURS = 4000, 4
 _WAVES = 6
 _MOST_PAIRED_INPUTS = 10
 _DEVIATIONS = 4.0
+# Rounding, the flattest of noises, has a kurtosis of 1.8 ± this over √rows. A wave has 1.5.
+_FLATTEST, _FLATTEST_SCATTER = 1.8, 1.15
 
 
 def at_noise_floor(formula: Formula, problem: Problem) -> bool:
     rows = problem.train
     prediction = evaluate(formula, rows.columns)
     residuals = (rows.y - prediction) * rows.weights / rows.spread
+    squares = (residuals - residuals.mean()) ** 2
+    least = _FLATTEST - _DEVIATIONS * _FLATTEST_SCATTER / len(rows) ** 0.5
+    if np.mean(squares**2) < least * np.mean(squares) ** 2:
+        return False
     places = np.array([quantiles(column) for column in (prediction, *rows.columns)])
     waves = [np.cos(np.pi * k * place) for place in places for k in range(1, _WAVES + 1)]
     firsts = waves[_WAVES::_WAVES][:_MOST_PAIRED_INPUTS]

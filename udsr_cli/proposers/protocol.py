@@ -107,6 +107,7 @@ class Method:
     one_step: float | None = None
     endless: bool = False  # it never finishes, and several can work on one task
     returns: bool = False  # once finished, it looks again when the answer has changed
+    gives_up: bool = False  # it tells for itself when only noise is left
     joins: bool = False  # it works from the sub-problems' formulas, as soon as those change
     stays: Callable[[Task], bool] = lambda _: False  # whether it needs the caller's process
     kernels: str = "fit"  # the group that must be compiled first: see `warm_up`

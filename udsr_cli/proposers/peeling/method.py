@@ -12,5 +12,6 @@ METHOD = Method(
     seconds=0.25,
     evaluations=4000,
     delay=0.2,
+    gives_up=True,
     returns=True,
 )

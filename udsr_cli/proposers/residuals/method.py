@@ -1,7 +1,7 @@
 """Takes the sure terms of an inexact answer off the target, and makes the rest a sub-problem.
 
-The rest is exact whatever the terms are. If they are right it may lack an input, or have a symmetry
-or a closed form that they hid, so every other method gets to look at it afresh.
+A partly right sum often holds some inputs exactly, and a series for what it has missed. Without
+those inputs, the rest is a smaller problem, which every other method gets to look at afresh.
 """
 
 from functools import reduce
@@ -9,56 +9,79 @@ from functools import reduce
 import numpy as np
 
 from udsr_cli.expression import operators as op
-from udsr_cli.expression.formula import Formula, apply, constant, variable
+from udsr_cli.expression.formula import Floats, Formula, apply, constant, variable
 from udsr_cli.inference.budget import Budget
 from udsr_cli.inference.front import Front
 from udsr_cli.inference.model import Model
-from udsr_cli.inference.noise_floor import at_noise_floor
+from udsr_cli.inference.regression import Span, unit_rows
 from udsr_cli.proposers.protocol import Method, Proposer, State, Task
 from udsr_cli.proposers.simplify.proposal import derive
-from udsr_cli.proposers.simplify.tree import Node, Split, Tree
+from udsr_cli.proposers.simplify.tree import RESIDUAL, Node, Split, Tree
 
-# Each takes a share of the time from the rest.
-_MOST = 2
-# On fewer rows, a coefficient is a simple number by chance too often.
+# Another sub-problem replaces the last, and all work on that is lost.
+_MOST, _MORE_ACCURATE = 4, 30.0
 _FEWEST_ROWS = 200
+# A term is sure if the others leave this share of it unexplained. Those of a series leave little.
+_OWN_SHARE = 0.3
+# The inputs are dropped only if the answer explains most of the rest without them.
+_MOST_UNEXPLAINED = 0.3
 
 
 class Residuals(Proposer):
     def __init__(self, front: Front) -> None:
         super().__init__(front)
-        self._freed: list[int] = []  # for each sub-problem, a bit for each input that it may lack
+        self._errors: list[float] = []  # of the answer, for each sub-problem so far
+        self._kept: list[int] = []  # the last one's inputs
 
+    @np.errstate(all="ignore")
     def run(self, budget: Budget) -> None:
         best, problem = self.front.best, self.front.problem
-        if best is None or len(self._freed) >= _MOST:
+        if best is None or len(self._errors) >= _MOST:
             return
         terms = [term for term in _terms(best.formula) if term.variables]
-        sure = [term for term in terms if not Model.of(term).count]
-        kept = {i for term in terms if term not in sure for i in term.variables}
-        freed = sum(1 << i for i in {i for term in sure for i in term.variables} - kept if i < 62)
-        if not freed or any(freed | known == known for known in self._freed):
+        sure = _sure(terms, problem.quick.X) if len(terms) > 1 else []
+        unsure = {i for term in terms if term not in sure for i in term.variables}
+        freed = {i for term in sure for i in term.variables} - unsure
+        kept = sorted(set(range(problem.n_inputs)) - freed)
+        if not freed or not unsure:
             return
-        if not kept and at_noise_floor(best.formula, problem):
+        if self._errors and len(kept) >= len(self._kept):
+            is_better = best.error * _MORE_ACCURATE < self._errors[-1]
+            if not is_better:
+                return
+        part = reduce(Formula.__add__, (term for term in sure if term.variables & freed))
+        inputs, rows = tuple(map(variable, kept)), problem.train
+        rest = rows.y - part.evaluate(rows.X)
+        missed = np.median(np.abs(rows.y - best.formula.evaluate(rows.X)))
+        if not missed < _MOST_UNEXPLAINED * np.median(np.abs(rest - np.median(rest))):
             return
-        part, inputs = reduce(Formula.__add__, sure), tuple(map(variable, range(problem.n_inputs)))
-        rest = derive(
-            problem, inputs, lambda rows: (rows.y - part.evaluate(rows.X), np.ones(len(rows)))
-        )
-        if rest is not None:
-            self._freed.append(freed)
-            split = Split(0, (1,), part + variable(len(inputs)), "residual")
-            self.tree = Tree([Node(problem), Node(rest, 0, inputs)], [split])
+        if child := derive(problem, inputs, lambda _: (rest, np.ones(len(rest)))):
+            self._errors, self._kept = [*self._errors, best.error], kept
+            split = Split(0, (1,), part + variable(problem.n_inputs), RESIDUAL)
+            self.tree = Tree([Node(problem), Node(child, 0, inputs, approximate=True)], [split])
 
     @property
     def finished(self) -> bool:
         return True
 
     def state(self) -> dict[str, np.ndarray]:
-        return {"freed": np.array(self._freed, np.int64)}
+        return {"errors": np.array(self._errors), "kept": np.array(self._kept)}
 
     def restore(self, state: State) -> None:
-        self._freed = state["freed"].tolist()
+        self._errors, self._kept = state["errors"].tolist(), state["kept"].tolist()
+
+
+def _sure(terms: list[Formula], X: Floats) -> list[Formula]:
+    """Those with no constant to fit but a coefficient, for which the others cannot stand in."""
+    values = np.array([np.ones(len(X)), *(term.evaluate(X) for term in terms)])
+    values /= np.median(np.abs(values), axis=1, keepdims=True) + 1e-300
+    columns = unit_rows(unit_rows(values.T)[0].T)[0]  # so that no pole or steep term rules
+    own, models = 1 / Span(columns).deviations[1:], map(Model.of, terms)
+    return [
+        model.formula
+        for model, share in zip(models, own, strict=True)
+        if share > _OWN_SHARE and model.count == len(model.linear) <= 1
+    ]
 
 
 def _terms(formula: Formula) -> list[Formula]:
@@ -86,6 +109,6 @@ METHOD = Method(
     stage="finetune",
     start=lambda task, front, rng: Residuals(front),
     weight=_weight,
-    delay=1.0,
+    delay=0.4,
     returns=True,
 )

@@ -15,6 +15,7 @@ from udsr_cli.inference.problem import Problem, Rows
 from udsr_cli.proposers.simplify.wording import describe_tree
 
 FORMAT_VERSION = 2
+RESIDUAL = "residual"  # a test whose latest split replaces its earlier ones
 
 # Shares of the budget, relative to that of a sub-problem that could not be divided further.
 _DIVIDED_SHARE = 0.4
@@ -91,12 +92,14 @@ class Tree:
         divided = {split.parent for split in self.splits if split.children}
         # A search of the undivided problem would find formulas whose units do not agree.
         barred = {split.parent for split in self.splits if split.test == "units"}
-        solved: list[bool] = []
+        residuals = [split.children[0] for split in self.splits if split.test == RESIDUAL]
+        closed: list[bool] = []
         shares = []
         for index, (node, front) in enumerate(zip(self.nodes, fronts, strict=True)):
-            solved.append(front.exact or (node.parent is not None and solved[node.parent]))
+            is_over = front.exact or index in residuals[:-1]
+            closed.append(is_over or (node.parent is not None and closed[node.parent]))
             best = front.best
-            if solved[index] or index in barred:
+            if closed[index] or index in barred:
                 shares.append(0.0)
             elif node.approximate and best is not None and best.error <= node.problem.tolerance:
                 shares.append(_FLOOR_SHARE)  # only a shorter formula is left to find
