@@ -6,8 +6,6 @@ from dataclasses import dataclass, field
 from udsr_cli.inference.judge import Fit
 from udsr_cli.proposers.protocol import Method
 
-# The undivided problem has at least this share of the time, since any split may be wrong.
-ROOT_SHARE = 0.25
 # A claim halves in this many turns without a gain, and never falls below the floor.
 HALVING_TURNS, FLOOR = 4.0, 0.15
 # A whole gain: the answer's score falls by this many nats, and this many more for each row.
@@ -44,11 +42,6 @@ def gain(before: Fit | None, after: Fit | None, rows: int) -> float:
     if before is None or after is None:
         return float(after is not before)
     return min(max(before.score - after.score, 0) / (_GAIN_NATS + _GAIN_PER_ROW * rows), 1.0)
-
-
-def with_root_share(shares: Sequence[float]) -> list[float]:
-    root, *parts = shares
-    return [root and max(root, sum(parts) * ROOT_SHARE / (1 - ROOT_SHARE)), *parts]
 
 
 def in_turn(claims: Sequence[Claim], inputs: Sequence[int]) -> list[Claim]:

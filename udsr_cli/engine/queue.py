@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from udsr_cli.engine.board import Board
-from udsr_cli.engine.claims import Claim, gain, in_turn, with_root_share
+from udsr_cli.engine.claims import Claim, gain, in_turn
 from udsr_cli.engine.patience import Patience
+from udsr_cli.engine.shares import Shares
 from udsr_cli.proposers.protocol import Findings, Method
 
 # A step that reports no work still costs this much, so that none can hold the queue for ever.
@@ -17,7 +18,7 @@ class Queue:
         self._patience = Patience(board.root)
         self._now = 0.0  # the `wait` of the claim that went last
         self._claims: dict[tuple[str, int], Claim] = {}
-        self._shares: list[float] = []
+        self._shares = Shares(board)
         self._add_claims()
 
     @property
@@ -61,7 +62,7 @@ class Queue:
         if findings.tree is not None:
             board.graft(claim.node, findings.tree)
             self._add_claims()
-        self._shares = with_root_share(board.tree.shares(board.fronts))
+        self._shares.update(claim.node, turns * (not claim.method.joins))
         parent = board.tree.nodes[claim.node].parent
         for other in self.claims:
             if other.method.joins:
@@ -92,4 +93,3 @@ class Queue:
                 if is_new and (node in divided or not method.joins) and (w := method.weight(task)):
                     claim = Claim(method, node, w, self._now + method.delay, urgent=method.joins)
                     self._claims[method.name, node] = claim
-        self._shares = with_root_share(board.tree.shares(board.fronts))

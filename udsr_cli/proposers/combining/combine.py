@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from udsr_cli.expression import algebra
-from udsr_cli.expression.formula import Formula, variable
+from udsr_cli.expression.formula import Formula
 from udsr_cli.inference.budget import Budget
 from udsr_cli.inference.front import Front
 from udsr_cli.inference.judge import Fit
@@ -62,9 +62,7 @@ class Combiner(Proposer):
 
     def _offer(self, division: Division, members: Sequence[Fit], is_likeliest: bool) -> None:
         front, (split, parts) = self.front, division
-        targets = (m.formula.substitute(p.inputs) for m, p in zip(members, parts, strict=True))
-        inputs = map(variable, range(front.problem.n_inputs))
-        formula = split.template.substitute([*inputs, *targets])
+        formula = division.assemble(members, front.problem.n_inputs)
         if not members:
             # Pruning could drop an input that the dimension needs.
             kinds = (snaps,) if split.test == "units" else MOVES

@@ -2,16 +2,27 @@
 
 from udsr_cli.proposers.peeling.settings import PeelingSettings
 from udsr_cli.proposers.peeling.solver import Peeling
-from udsr_cli.proposers.protocol import Method
+from udsr_cli.proposers.protocol import Method, Task
+
+
+def _weight(task: Task) -> float:
+    """It gains most where GP gains least: in many inputs, with no symmetry to remove them."""
+    lm = task.settings.lm
+    return (
+        (lm.enabled and lm.peeling)
+        * min(task.problem.n_inputs, 4)
+        * (1.5 if task.is_whole else 0.4)
+    )
+
 
 METHOD = Method(
     "peeling",
     stage="linear",
     start=lambda task, front, rng: Peeling(front, PeelingSettings(), rng),
-    weight=lambda task: 1.5 * (task.settings.lm.enabled and task.settings.lm.peeling),
+    weight=_weight,
     seconds=0.25,
-    evaluations=4000,
-    delay=0.2,
+    evaluations=10_000,
+    delay=0.1,
     gives_up=True,
     returns=True,
 )

@@ -23,6 +23,7 @@ _MOST, _MORE_ACCURATE = 4, 30.0
 _FEWEST_ROWS = 200
 # A term is sure if the others leave this share of it unexplained. Those of a series leave little.
 _OWN_SHARE = 0.3
+_LARGE = 15.0  # times the answer's residuals
 # The inputs are dropped only if the answer explains most of the rest without them.
 _MOST_UNEXPLAINED = 0.3
 
@@ -32,31 +33,32 @@ class Residuals(Proposer):
         super().__init__(front)
         self._errors: list[float] = []  # of the answer, for each sub-problem so far
         self._kept: list[int] = []  # the last one's inputs
+        self._part: Formula | None = None  # and what it took off
 
     @np.errstate(all="ignore")
     def run(self, budget: Budget) -> None:
         best, problem = self.front.best, self.front.problem
         if best is None or len(self._errors) >= _MOST:
             return
+        rows = problem.train
+        missed = float(np.median(np.abs(rows.y - best.formula.evaluate(rows.X))))
         terms = [term for term in _terms(best.formula) if term.variables]
-        sure = _sure(terms, problem.quick.X) if len(terms) > 1 else []
+        sure = _sure(terms, problem.quick.X, missed) if len(terms) > 1 else []
         unsure = {i for term in terms if term not in sure for i in term.variables}
         freed = {i for term in sure for i in term.variables} - unsure
         kept = sorted(set(range(problem.n_inputs)) - freed)
         if not freed or not unsure:
             return
+        part = reduce(Formula.__add__, (term for term in sure if term.variables & freed))
+        inputs, rest = tuple(map(variable, kept)), rows.y - part.evaluate(rows.X)
         if self._errors and len(kept) >= len(self._kept):
             is_better = best.error * _MORE_ACCURATE < self._errors[-1]
-            if not is_better:
+            if not is_better or part == self._part:
                 return
-        part = reduce(Formula.__add__, (term for term in sure if term.variables & freed))
-        inputs, rows = tuple(map(variable, kept)), problem.train
-        rest = rows.y - part.evaluate(rows.X)
-        missed = np.median(np.abs(rows.y - best.formula.evaluate(rows.X)))
         if not missed < _MOST_UNEXPLAINED * np.median(np.abs(rest - np.median(rest))):
             return
         if child := derive(problem, inputs, lambda _: (rest, np.ones(len(rest)))):
-            self._errors, self._kept = [*self._errors, best.error], kept
+            self._errors, self._kept, self._part = [*self._errors, best.error], kept, part
             split = Split(0, (1,), part + variable(problem.n_inputs), RESIDUAL)
             self.tree = Tree([Node(problem), Node(child, 0, inputs, approximate=True)], [split])
 
@@ -71,16 +73,16 @@ class Residuals(Proposer):
         self._errors, self._kept = state["errors"].tolist(), state["kept"].tolist()
 
 
-def _sure(terms: list[Formula], X: Floats) -> list[Formula]:
-    """Those with no constant to fit but a coefficient, for which the others cannot stand in."""
+def _sure(terms: list[Formula], X: Floats, missed: float) -> list[Formula]:
+    """Large terms with no constant to fit but a coefficient, for which no others can stand in."""
     values = np.array([np.ones(len(X)), *(term.evaluate(X) for term in terms)])
-    values /= np.median(np.abs(values), axis=1, keepdims=True) + 1e-300
-    columns = unit_rows(unit_rows(values.T)[0].T)[0]  # so that no pole or steep term rules
+    sizes = np.median(np.abs(values), axis=1) + 1e-300
+    columns = unit_rows(unit_rows(values.T / sizes)[0].T)[0]  # so that no pole or steep term rules
     own, models = 1 / Span(columns).deviations[1:], map(Model.of, terms)
     return [
         model.formula
-        for model, share in zip(models, own, strict=True)
-        if share > _OWN_SHARE and model.count == len(model.linear) <= 1
+        for model, share, size in zip(models, own, sizes[1:], strict=True)
+        if share > _OWN_SHARE and size > _LARGE * missed and model.count == len(model.linear) <= 1
     ]
 
 

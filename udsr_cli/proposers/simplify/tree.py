@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from udsr_cli.expression.formula import Formula
+from udsr_cli.expression.formula import Formula, variable
 from udsr_cli.inference.front import Front
 from udsr_cli.inference.judge import Fit
 from udsr_cli.inference.problem import Problem, Rows
@@ -53,6 +53,12 @@ class Solved(NamedTuple):
 class Division(NamedTuple):
     split: Split
     parts: tuple[Solved, ...]
+
+    def assemble(self, members: Sequence[Fit], n_inputs: int) -> Formula:
+        """The parent's formula, given a fit for each part."""
+        pairs = zip(members, self.parts, strict=True)
+        targets = (member.formula.substitute(part.inputs) for member, part in pairs)
+        return self.split.template.substitute([*map(variable, range(n_inputs)), *targets])
 
 
 @dataclass

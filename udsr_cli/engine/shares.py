@@ -1,0 +1,55 @@
+"""How the time is divided among the sub-problems.
+
+A test of structure can be fooled. A true part is easier than the whole, so its formulas soon fit
+the whole as well as any. A part whose formulas stay far behind gets less time, in proportion.
+"""
+
+from collections import defaultdict
+
+from udsr_cli.engine.board import Board
+from udsr_cli.inference.judge import Fit
+from udsr_cli.proposers.simplify.tree import Division, Split
+
+# The undivided problem has at least this share of the time, since any split may be wrong.
+ROOT_SHARE = 0.25
+_TRIAL_TURNS = 3  # of each part, before its split is judged
+_LEAST_TRUST = 0.05
+# Below this error, series differ by how long they are, and parts by how good their surrogate was.
+_FINE = 1e-3
+
+
+class Shares:
+    def __init__(self, board: Board) -> None:
+        self._board = board
+        self._turns: dict[int, float] = defaultdict(float)
+        self._errors: dict[Split, tuple[list[Fit], float]] = {}
+        self._shares: list[float] = []
+        self.update(0, 0)
+
+    def __getitem__(self, node: int) -> float:
+        return self._shares[node]
+
+    def update(self, node: int, turns: float) -> None:
+        """After a step on this node."""
+        tree, fronts = self._board.tree, self._board.fronts
+        self._turns[node] += turns
+        trust = [1.0] * len(fronts)
+        for parent in sorted({split.parent for split in tree.splits}):
+            for division in tree.divisions(parent, fronts):
+                for child in division.split.children:
+                    trust[child] = max(trust[parent] * self._trust(division), _LEAST_TRUST)
+        root, *parts = (a * b for a, b in zip(tree.shares(fronts), trust, strict=True))
+        self._shares = [root and max(root, sum(parts) * ROOT_SHARE / (1 - ROOT_SHARE)), *parts]
+
+    def _trust(self, division: Division) -> float:
+        split, fronts = division.split, self._board.fronts
+        if any(self._turns[i] < _TRIAL_TURNS and not fronts[i].exact for i in split.children):
+            return 1.0
+        problem, members = fronts[split.parent].problem, fronts[split.parent].members
+        closest = [part.members[-1] for part in division.parts if part.members]
+        if not members or len(closest) < len(division.parts):
+            return 1.0
+        if split not in self._errors or self._errors[split][0] != closest:
+            formula, rows = division.assemble(closest, problem.n_inputs), problem.quick
+            self._errors[split] = closest, problem.error(formula.evaluate(rows.X), rows)
+        return min(max(members[-1].error, _FINE) / max(self._errors[split][1], _FINE), 1.0)
