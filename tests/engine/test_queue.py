@@ -80,7 +80,7 @@ def test_time_goes_to_the_method_and_the_sub_problem_that_gain_but_none_starves(
 
 def test_the_root_keeps_a_share_among_many():
     taken = Counter(turns(board_of(*[1] * 8), [method("a")]))
-    assert taken["a", 0] >= 300 // 5
+    assert taken["a", 0] > 1.5 * taken["a", 1] > 0
 
 
 def test_a_solved_sub_problem_gets_nothing():

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from udsr_cli.expression import operators as op
 from udsr_cli.expression.limits import Limits
 from udsr_cli.expression.parsing import parse
 from udsr_cli.inference.budget import Budget
@@ -47,3 +48,9 @@ def test_a_long_exact_answer_gives_way_to_a_short_one():
     _, findings = step("abridging", "b + c", long)
     (fit,) = findings.fits
     assert fit.exact and fit.size == 3
+
+
+def test_a_part_gives_way_to_a_smaller_one_with_the_same_values():
+    _, findings = step("shortening", "a/(exp(b*c) - 1)", "a/sqrt((1 - exp(b*c))**2)")
+    shortest = min(findings.fits, key=lambda fit: fit.size)
+    assert shortest.exact and op.SQRT not in shortest.formula.tokens

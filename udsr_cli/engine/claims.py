@@ -1,26 +1,26 @@
-"""Whose turn it is: stride scheduling, with a stride that shortens while a method gains."""
+"""Whose turn it is: weighted fair queueing, with weights that fade while a method gains nothing."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from udsr_cli.inference.judge import Fit
 from udsr_cli.proposers.protocol import Method
 
-# A claim halves in this many turns without a gain, and never falls below the floor.
-HALVING_TURNS, FLOOR = 4.0, 0.15
+# A claim halves in this much work without a gain, and never falls below the floor.
+HALVING_SECONDS, FLOOR = 0.8, 0.15
 # A whole gain: the answer's score falls by this many nats, and this many more for each row.
 _GAIN_NATS, _GAIN_PER_ROW = 2.0, 0.03
 
 
 @dataclass(eq=False)
 class Claim:
-    """A method's place in the queue for one sub-problem. The lowest `wait` goes next."""
+    """A method's place in the queue for one sub-problem."""
 
     method: Method
     node: int
     weight: float
-    wait: float = 0.0
+    wait: float = 0.0  # on the queue's own clock, until its next turn begins
     idle_turns: float = 0.0
+    has_begun: bool = False
     finished: bool = False
     failed: bool = False
     urgent: bool = False
@@ -28,10 +28,10 @@ class Claim:
     answer: Fit | None = None  # the node's, when its last step was ordered
     busy: set[int] = field(default_factory=set)  # the islands with a step under way
 
-    def charge(self, turns: float, share: float) -> None:
-        """`share` is the sub-problem's. Negative turns give back what a step left unused."""
-        promise = max(1 / (1 + self.idle_turns / HALVING_TURNS), FLOOR)
-        self.wait += turns * self.method.seconds / (self.weight * share * promise)
+    def stride(self, share: float) -> float:
+        """What a turn adds to `wait`. `share` is the sub-problem's."""
+        promise = max(1 / (1 + self.idle_turns * self.method.seconds / HALVING_SECONDS), FLOOR)
+        return self.method.seconds / (self.weight * share * promise)
 
     def credit(self, turns: float, gain: float) -> None:
         self.idle_turns = (self.idle_turns + turns) * (1 - gain)
@@ -42,8 +42,3 @@ def gain(before: Fit | None, after: Fit | None, rows: int) -> float:
     if before is None or after is None:
         return float(after is not before)
     return min(max(before.score - after.score, 0) / (_GAIN_NATS + _GAIN_PER_ROW * rows), 1.0)
-
-
-def in_turn(claims: Sequence[Claim], inputs: Sequence[int]) -> list[Claim]:
-    """Of equals, the smallest sub-problem goes first, and then the earlier in `claims`."""
-    return sorted(claims, key=lambda c: (not c.urgent, c.wait, inputs[c.node], -c.node))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from udsr_cli.engine.board import Board
-from udsr_cli.engine.claims import Claim, gain, in_turn
+from udsr_cli.engine.claims import Claim, gain
 from udsr_cli.engine.patience import Patience
 from udsr_cli.engine.shares import Shares
 from udsr_cli.proposers.protocol import Findings, Method
@@ -37,23 +37,29 @@ class Queue:
                 return method.joins
             return method.gives_up or not self._patience.is_spent(method.name)
 
-        inputs = [front.problem.n_inputs for front in fronts]
-        return in_turn(list(filter(is_open, self.claims)), inputs)
+        def place(claim: Claim) -> tuple[bool, float, int, int]:
+            """By when its turn would end. Of equals, the smallest sub-problem goes first."""
+            turns = 1 + claim.method.delay * (not claim.has_begun)
+            end = claim.wait + turns * claim.stride(self._share(claim))
+            return not claim.urgent, end, fronts[claim.node].problem.n_inputs, -claim.node
+
+        return sorted(filter(is_open, self.claims), key=place)
 
     def take(self, claim: Claim, island: int, turns: float) -> None:
         """Charge a step as it is ordered, so that the next worker goes to another claim."""
         if not claim.urgent:
             self._now = max(self._now, claim.wait)
         claim.busy.add(island)
+        claim.has_begun = True
         claim.urgent = claim.has_news = False
         claim.answer = self._board.fronts[claim.node].best
-        claim.charge(turns, self._share(claim))
+        claim.wait += turns * claim.stride(self._share(claim))
 
     def settle(self, claim: Claim, findings: Findings, charged: float, turns: float) -> None:
         board, turns = self._board, max(turns, _LEAST_TURNS)
         front = board.fronts[claim.node]
         best, members = front.best, front.members
-        claim.charge(turns - charged, self._share(claim))
+        claim.wait += (turns - charged) * claim.stride(self._share(claim))
         for fit in findings.fits:
             front.insert(fit)
         claim.credit(turns, gain(best, front.best, len(front.problem.train)))
@@ -81,7 +87,12 @@ class Queue:
             claim.finished, claim.wait = False, max(claim.wait, self._now)
 
     def _share(self, claim: Claim) -> float:
-        return 1.0 if claim.method.joins else self._shares[claim.node] or 1.0
+        """Its node's share, for each unit of weight that competes there."""
+        if claim.method.joins:
+            return 1.0
+        rivals = (c for c in self._claims.values() if c.node == claim.node and c is not claim)
+        weight = claim.weight + sum(c.weight for c in rivals if not (c.finished or c.method.joins))
+        return (self._shares[claim.node] or 1.0) / weight
 
     def _add_claims(self) -> None:
         board = self._board
@@ -91,5 +102,5 @@ class Queue:
             for method in self._methods:
                 is_new = (method.name, node) not in self._claims
                 if is_new and (node in divided or not method.joins) and (w := method.weight(task)):
-                    claim = Claim(method, node, w, self._now + method.delay, urgent=method.joins)
+                    claim = Claim(method, node, w, self._now, urgent=method.joins)
                     self._claims[method.name, node] = claim

@@ -27,7 +27,7 @@ from udsr_cli.proposers.warm_up import prepare_kernels
 # A small budget is still cut into this many turns.
 _FEWEST_TURNS = 16
 # Steps grow by a turn in each such time, up to that many turns, since each has a fixed cost.
-_STRETCH_SECONDS, _MOST_TURNS = 4.0, 4.0
+_STRETCH_SECONDS, _MOST_TURNS = 8.0, 4.0
 # A process takes a second or two to start. An easy law is over before it is asked for.
 _GROW_AFTER_SECONDS = 0.3
 _WORTH_A_PROCESS = Allowance(2.5, 50_000)

@@ -10,7 +10,7 @@ from udsr_cli.engine.board import Board
 from udsr_cli.inference.judge import Fit
 from udsr_cli.proposers.simplify.tree import Division, Split
 
-# The undivided problem has at least this share of the time, since any split may be wrong.
+# The undivided problem has a claim on this share of the time, since any split may be wrong.
 ROOT_SHARE = 0.25
 _TRIAL_TURNS = 3  # of each part, before its split is judged
 _LEAST_TRUST = 0.05

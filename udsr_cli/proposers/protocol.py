@@ -101,8 +101,7 @@ class Method:
     # The length of a turn by the clock, and by count. The two should take about as long.
     seconds: float = 0.1
     evaluations: int = 4000
-    # How long it lets the others go first: the seconds that one of weight 1 gets meanwhile.
-    delay: float = 0.0
+    delay: int = 0  # how many of its turns it lets pass before its first
     # If it cannot pause: the share of the time left that its one step may take.
     one_step: float | None = None
     endless: bool = False  # it never finishes, and several can work on one task

@@ -1,6 +1,6 @@
 """The first exact answer ends a run, but it may be a long way round to a short law.
 
-The searches stop at an exact fit, so they get a front on which the answer is too long.
+GP stops at an exact fit, so it gets a front of its own, on which the answer is too long.
 """
 
 from dataclasses import replace
@@ -9,12 +9,11 @@ import numpy as np
 
 from udsr_cli.inference.budget import Budget
 from udsr_cli.inference.front import GUESS, Front
-from udsr_cli.proposers.closed_forms import method as closed_forms
 from udsr_cli.proposers.dsr_gp import method as dsr_gp
-from udsr_cli.proposers.protocol import Method, News, Proposer, Task
+from udsr_cli.proposers.protocol import Method, Proposer, Task
 
 _LONG = 20  # nodes
-_TURNS = 4  # of each search
+_EVALUATIONS = 100_000
 
 
 class Abridger(Proposer):
@@ -25,12 +24,10 @@ class Abridger(Proposer):
     def run(self, budget: Budget) -> None:
         assert self.front.best is not None
         limits = replace(self._task.limits, max_size=self.front.best.size - 1)
-        task = replace(self._task, limits=limits)
+        task = replace(self._task, limits=limits, guesses=(self.front.best.formula,))
         shorter = task.front()
-        methods = [m for m in (closed_forms.METHOD, dsr_gp.METHOD) if m.weight(task)]
-        searches = [(method.start(task, shorter, self._rng), method) for method in methods]
-        for search, method in searches * _TURNS:
-            search.step(News(self.front.members), budget.part(evaluations=method.evaluations))
+        search = dsr_gp.METHOD.start(task, shorter, self._rng)
+        search.run(budget.part(evaluations=_EVALUATIONS))
         if shorter.exact:
             self.front.insert(shorter.best)
 

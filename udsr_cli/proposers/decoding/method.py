@@ -18,7 +18,6 @@ METHOD = Method(
     start=_start,
     weight=lambda task: 0.15 * task.settings.tpsr.enabled,
     evaluations=15,
-    delay=0.3,
     # The user's model may be defined in a script or a notebook, which no other process can import.
     stays=lambda task: task.settings.tpsr._target_ is not None,
     kernels="grammar",

@@ -22,7 +22,6 @@ METHOD = Method(
     weight=lambda task: 1 - share(task),  # with dsr and gp both off it still samples
     seconds=0.15,
     evaluations=16_000,  # about a round
-    delay=0.3,
     endless=True,
     kernels="search",
 )

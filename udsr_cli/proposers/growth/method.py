@@ -18,6 +18,5 @@ METHOD = Method(
     start=lambda task, front, rng: Growth(front, rng),
     weight=share,
     evaluations=10_000,
-    delay=0.3,
     endless=True,
 )

@@ -22,7 +22,7 @@ METHOD = Method(
     weight=_weight,
     seconds=0.25,
     evaluations=10_000,
-    delay=0.1,
+    delay=2,
     gives_up=True,
     returns=True,
 )

@@ -111,6 +111,6 @@ METHOD = Method(
     stage="finetune",
     start=lambda task, front, rng: Residuals(front),
     weight=_weight,
-    delay=0.4,
+    delay=4,
     returns=True,
 )

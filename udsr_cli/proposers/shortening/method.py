@@ -1,18 +1,26 @@
 """The last shortening, as the scheduler sees it."""
 
 from udsr_cli.inference.budget import Budget
+from udsr_cli.inference.front import Front
 from udsr_cli.proposers.protocol import Method, Proposer
+from udsr_cli.proposers.shortening.hoisting import hoist
 from udsr_cli.proposers.shortening.rewriting import shorten
 
 
 class Shortener(Proposer):
+    def __init__(self, front: Front, has_units: bool) -> None:
+        super().__init__(front)
+        self._has_units = has_units
+
     def run(self, budget: Budget) -> None:
+        if not self._has_units:  # a refit could part the exponents within a group
+            hoist(self.front)
         shorten(self.front, budget)
 
 
 METHOD = Method(
     "shortening",
     stage="combine",
-    start=lambda task, front, rng: Shortener(front),
+    start=lambda task, front, rng: Shortener(front, bool(task.units)),
     weight=lambda task: task.is_whole,
 )

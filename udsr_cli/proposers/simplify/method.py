@@ -29,5 +29,6 @@ METHOD = Method(
     stage="simplify",
     start=Simplifier,
     weight=lambda task: (task.settings.aif.enabled or bool(task.units)) and not task.is_examined,
+    seconds=0.06,  # which only places it after the first turn of the closed forms
     one_step=0.3,
 )
