@@ -58,6 +58,7 @@ def main() -> None:
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--rows", type=int, default=1000)
     parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("keys", nargs="*", metavar="key=value")
     arguments = parser.parse_args()
     prepare_kernels("search", print)
     print("workers candidates/s  cores busy  scheduler  worker MB")
@@ -66,6 +67,7 @@ def main() -> None:
         write_table(table := Path(folder, "table.csv"), arguments.rows)
         for seed in range(arguments.seeds):
             keys = [f"budget.seconds={arguments.seconds}", "answer.patience=null", f"seed={seed}"]
+            keys += arguments.keys
             outs = {n: Path(folder, f"{seed}-{n}") for n in (1, arguments.threads)}
             rates.append([measure(table, out, n, keys) for n, out in outs.items()])
     one, many = np.mean(rates, axis=0)

@@ -10,7 +10,6 @@ from udsr_cli.inference.budget import Budget
 from udsr_cli.inference.front import Front
 from udsr_cli.inference.problem import make_problem, split_rows
 from udsr_cli.proposers.peeling.nest import nest_of
-from udsr_cli.proposers.peeling.settings import PeelingSettings
 from udsr_cli.proposers.peeling.solver import Peeling
 
 NAMES = ("a", "b", "c", "d")
@@ -27,7 +26,7 @@ def table(law, rows=600, noise=0.0, low=-4.0):
 
 def peeling(X, y, limits=None):
     problem = make_problem(X, y, split_rows(len(y), np.random.default_rng(0)))
-    return Peeling(Front(problem, limits or Limits()), PeelingSettings(), np.random.default_rng(0))
+    return Peeling(Front(problem, limits or Limits()), np.random.default_rng(0))
 
 
 @pytest.mark.parametrize(
@@ -66,7 +65,7 @@ def test_pausing_and_restoring_change_nothing():
     assert paused.front.to_json() == whole.front.to_json()
     assert np.array_equal(paused.state()["search"], whole.state()["search"])
 
-    restored = Peeling(paused.front, PeelingSettings(), np.random.default_rng(9))
+    restored = Peeling(paused.front, np.random.default_rng(9))
     restored.restore(paused.state())
     assert np.array_equal(restored.state()["search"], whole.state()["search"])
     restored.run(Budget(evaluations=2000))
@@ -75,7 +74,7 @@ def test_pausing_and_restoring_change_nothing():
 def test_a_restored_search_goes_on_to_the_law():
     search = peeling(*table(ROOT))
     search.run(Budget(evaluations=3000))
-    restored = Peeling(search.front, PeelingSettings(), np.random.default_rng(9))
+    restored = Peeling(search.front, np.random.default_rng(9))
     restored.restore(search.state())
     restored.run(Budget(evaluations=100_000))
     assert search.front.exact

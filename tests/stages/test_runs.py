@@ -167,6 +167,17 @@ def test_a_run_of_format_1_opens_and_goes_on(tmp_path):
     assert folder.read_settings().gp.growth == 0  # it goes on as it began
 
 
+@pytest.mark.parametrize("name", ["run_v1", "states_v2"])
+def test_the_proposers_go_on_from_their_stored_states(name, tmp_path):
+    folder = RunFolder(shutil.copytree(FIXTURE.with_name(name), tmp_path / "run"))
+    before = read_states(folder, STAGES["finetune"])[1]
+    assert main(["solve", str(folder.path), "budget.evaluations=30000"]) == 0
+    after = read_states(folder, STAGES["finetune"])[1]
+    assert before and before.keys() <= after.keys()
+    assert any(before[key].generator != after[key].generator for key in before)
+    assert "afresh" not in (folder.path / "run.log").read_text()
+
+
 def test_a_run_with_rivals_opens_and_keeps_its_named_models(tmp_path):
     folder = RunFolder(shutil.copytree(FIXTURE.with_name("rivals_v1"), tmp_path / "run"))
     stored = folder.read_result().rivals

@@ -147,9 +147,9 @@ class RunFolder:
         with suppress(OSError), (self.path / LOG).open("a", encoding="utf-8") as file:
             file.write(f"{time.strftime('%Y-%m-%d %H:%M:%S')} {text}\n")
 
-    def write_json(self, name: str, content: Mapping[str, Any]) -> None:
+    def write_json(self, name: str, content: Mapping[str, Any], indent: int | None = 1) -> None:
         versioned = {"format_version": FORMAT_VERSION, **content}
-        self._write(name, json.dumps(versioned, indent=1, ensure_ascii=False))
+        self._write(name, json.dumps(versioned, indent=indent, ensure_ascii=False))
 
     def read_json(self, name: str) -> dict[str, Any]:
         with self.reading(name) as path:

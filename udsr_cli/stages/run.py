@@ -25,7 +25,7 @@ from udsr_cli.stages.settings import Settings
 
 CHECKPOINT_SECONDS = 2.0
 # Checkpoints grow rarer so as to take no more than this share of the time.
-_CHECKPOINT_SHARE = 0.003
+_CHECKPOINT_SHARE = 0.004
 _SAVING = (CATALOGUE, *(stage for stage in STAGES.values() if stage is not SIMPLIFY))
 
 
@@ -162,7 +162,7 @@ class Run:
                 self.folder.write_arrays(SIMPLIFY.artifact, *self.board.tree.to_state())
             # The fronts go before the states. After a kill between two files a search then repeats
             # some work, where the other order would have it skip a formula that no front holds.
-            self.folder.write_json(PROGRESS, progress)
+            self.folder.write_json(PROGRESS, progress, indent=None)  # which is ten times as fast
             if fronts_only:
                 return
             for stage in (stage for stage in _SAVING if stage.name in self._unsaved):

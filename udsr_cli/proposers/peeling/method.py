@@ -1,6 +1,5 @@
 """Peeling, as the scheduler sees it."""
 
-from udsr_cli.proposers.peeling.settings import PeelingSettings
 from udsr_cli.proposers.peeling.solver import Peeling
 from udsr_cli.proposers.protocol import Method, Task
 
@@ -18,7 +17,7 @@ def _weight(task: Task) -> float:
 METHOD = Method(
     "peeling",
     stage="linear",
-    start=lambda task, front, rng: Peeling(front, PeelingSettings(), rng),
+    start=lambda task, front, rng: Peeling(front, rng),
     weight=_weight,
     seconds=0.25,
     evaluations=10_000,

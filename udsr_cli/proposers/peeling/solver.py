@@ -22,14 +22,14 @@ from udsr_cli.proposers.peeling.openings import remainders
 from udsr_cli.proposers.peeling.quotients import quotient
 from udsr_cli.proposers.peeling.sample import Sample
 from udsr_cli.proposers.peeling.screening import screened
-from udsr_cli.proposers.peeling.settings import PeelingSettings
 from udsr_cli.proposers.peeling.surfaces import singular
 from udsr_cli.proposers.peeling.waves import MOST_REACH, bounded_remainder, wave
 from udsr_cli.proposers.peeling.wrapping import relinked, wrapped
 from udsr_cli.proposers.protocol import Proposer, State
 
 FOUND_BY = "peeling"
-_FEWEST_ROWS = 80
+_FEWEST_ROWS, _ROWS = 80, 320  # each round draws its own
+_MOST_CALLS = 4  # functions of sums in a formula
 _NEWS = 0.2  # nats for each row
 _ROUNDS = 8  # after the last news
 _REFINED_TERMS = 10, 15  # inexact and exact. With more it is a series, and slow to refine
@@ -48,9 +48,8 @@ class Progress:
 class Peeling(Proposer):
     """Offers its finds to `front`. `run` can be called again and again, and goes on each time."""
 
-    def __init__(self, front: Front, settings: PeelingSettings, rng: np.random.Generator) -> None:
+    def __init__(self, front: Front, rng: np.random.Generator) -> None:
         super().__init__(front)
-        self.settings = settings
         train = front.problem.train
         self._usable = np.flatnonzero(np.abs(train.y) < 1e100)  # squares must not overflow
         self._applies = len(self._usable) >= _FEWEST_ROWS and bool(np.ptp(train.y) > 0)
@@ -92,7 +91,7 @@ class Peeling(Proposer):
         at, problem = self._at, self.front.problem
         while True:
             order = np.random.default_rng([at.seed, at.round]).permutation(self._usable)
-            rows = problem.train.take(order[: self.settings.rows])
+            rows = problem.train.take(order[:_ROWS])
             if not (inputs := strongest(rows).tolist()) or not np.ptp(rows.y):
                 at.rounds_left, at.taken = 0, -math.inf
                 yield 0
@@ -109,7 +108,7 @@ class Peeling(Proposer):
     def _begin(self, sample: Sample) -> None:
         at = self._at
         at.idle_cycles, at.merit = 0, math.inf
-        self._agenda = Agenda([math.inf] * (1 + self.settings.max_calls))
+        self._agenda = Agenda([math.inf] * (1 + _MOST_CALLS))
         for powers in np.unique([np.zeros(sample.width), sample.nearest_term(sample.y)], axis=0):
             c = float(np.nan_to_num(np.median(sample.y / sample.evaluate(powers))))
             self._agenda.add(
@@ -160,7 +159,7 @@ class Peeling(Proposer):
             else:
                 self.front.offer(formula, FOUND_BY)
         agenda.best[calls] = min(agenda.best[calls], fit.merit)
-        for home in range(calls + 1) if calls < self.settings.max_calls else ():
+        for home in range(calls + 1) if calls < _MOST_CALLS else ():
             for kind in (Kind.LISTEN, Kind.OPEN, Kind.DIVIDE):
                 agenda.add(Task(fit.merit + 0.1 * (calls - home), kind, fit.nest, home))
 
