@@ -82,7 +82,8 @@ def test_the_architecture_pages_proposer_needs_one_folder_and_one_line(tmp_path,
     (proposers / "methods.py").write_text(listing.replace("S = (", 'S = (\n"reciprocals",'))
 
     table = write_table(x=range(1, 30), y=[2.5 / (x + 1.75) for x in range(1, 30)])
-    command = sys.executable, "-m", "udsr_cli", "solve", table, "out=run"
+    command = sys.executable, "-m", "udsr_cli", "linear", table, "catalogue=off", "out=run"
+    command += "lm.forms.rational=false", "lm.forms.transforms=[]", "lm.forms.power_products=false"
     subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
     result = json.loads((tmp_path / "run/result.json").read_text())
     assert (result["status"], result["rivals"][0]["found_by"]) == ("exact", "reciprocals")

@@ -50,7 +50,7 @@ def test_decoding_and_fine_tuning_import_no_torch(udsr, write_table, tmp_path, i
     X = rng.uniform(-3, 3, (inputs, 200))
     y = np.sin(X[0] * X[1]) + X[0] + 0.05 * rng.standard_normal(200)
     table = write_table(**{f"x{i}": x for i, x in enumerate(X)}, y=y)
-    keys = "budget.evaluations=10000", f"tpsr.model={model}", "out=run"
+    keys = "budget.evaluations=10000", f"tpsr.model={model}", "schedule=staged", "out=run"
     keys += "gp.generations=2", "dsr.batch_size=50"  # short rounds, so that the controller learns
     done = udsr("solve", table, *keys, env={"PYTHONVERBOSE": "1"})
 

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import signal
 import socket
 import subprocess
 import sys
@@ -92,5 +93,7 @@ def test_an_unreachable_cluster_gets_one_message(udsr, write_table, columns):
 )
 def test_a_mistake_is_named(solved, keys, message, monkeypatch):
     monkeypatch.setenv("PATH", "")
+    handler = signal.getsignal(signal.SIGINT)
     with pytest.raises(ValueError, match=message):
         solved(**keys)
+    assert signal.getsignal(signal.SIGINT) is handler

@@ -12,6 +12,7 @@ import psutil
 import pytest
 
 from udsr_cli.engine.host import ProposerError
+from udsr_cli.engine.workers import ProcessWorker
 from udsr_cli.proposers.closed_forms.solver import ClosedForms
 
 LONG = "threads=2", "budget.seconds=200", "answer.patience=null", "out=run"
@@ -67,6 +68,21 @@ def test_sigterm_to_every_process_saves_the_run(start_udsr, write_table, columns
     result = json.loads((tmp_path / "run/result.json").read_text())
     assert (process.returncode, result["status"]) == (143, "interrupted"), stderr
     assert is_gone(child) and "lost" not in stderr
+
+
+def test_a_worker_that_dies_with_steps_queued_costs_only_those(solved, monkeypatch):
+    step, killed = ProcessWorker._step, []
+
+    def dying(worker, order):
+        if order.key.island and not killed:
+            killed.append(worker)
+            worker._child.process.kill()
+        return step(worker, order)
+
+    monkeypatch.setattr(ProcessWorker, "_step", dying)
+    result = solved(threads=2, schedule="staged", lm="off", **{"gp.islands": 12})
+    assert result.best.r2 > 0.999 and f"{killed[0].name} was lost" in " ".join(result.notes)
+    assert sum(stage["evaluations"] for stage in result.stages.values()) >= 196_000
 
 
 def test_a_script_needs_no_main_guard(write_table, columns, tmp_path):

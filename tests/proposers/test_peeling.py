@@ -81,11 +81,12 @@ def test_a_restored_search_goes_on_to_the_law():
 
 
 def test_it_finishes_on_noise_and_wakes_for_a_new_formula():
-    X, y = table("sin(37*a*b*c*d + 11*a*b**3)", rows=200, noise=0.01)
+    law = "sin(37*a*b*c*d + 11*a*b**3)*sin(53*a*c**3*d)*sin(47*b*c*d**3)"
+    X, y = table(law, rows=200, noise=0.01)
     search = peeling(X, y)
     search.run(budget := Budget(evaluations=1_000_000))
     assert search.finished and budget.spent < 150_000
-    search.front.offer(parse("sin(37*a*b*c*d + 11*a*b**3)", NAMES), "gp")
+    search.front.offer(parse(law, NAMES), "gp")
     assert not search.finished
     search.run(Budget(evaluations=1_000_000))
     assert search.finished

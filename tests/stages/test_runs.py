@@ -109,7 +109,8 @@ def test_a_run_is_over_until_its_budget_grows_and_takes_no_other_change(divisibl
     first = solve(divisible, counted(1000, aif="off"), tmp_path)
     assert solve(divisible, counted(1000, aif="off", threads=2), tmp_path) == first
     further = solve(divisible, counted(4000, aif="off"), tmp_path)
-    assert further.stages["finetune"]["evaluations"] > first.stages["finetune"]["evaluations"]
+    spent = [sum(s["evaluations"] for s in each.stages.values()) for each in (first, further)]
+    assert spent[0] < 3000 < spent[1]
     with pytest.raises(UsageError, match="holds a run with seed=0, not 1"):
         solve(divisible, counted(4000, aif="off", seed=1), tmp_path)
     with pytest.raises(UsageError, match="holds a run on other data"):
@@ -196,6 +197,15 @@ def test_a_damaged_file_is_named(name, tmp_path, capsys):
     (run / name).write_text("{[ half")
     assert main(["combine", str(run)]) == 2
     assert f"{name} in {run} is damaged" in capsys.readouterr().err
+
+
+def test_a_tree_that_does_not_hang_together_is_named(tmp_path, capsys):
+    run = RunFolder(shutil.copytree(FIXTURE.with_name("states_v2"), tmp_path / "run"))
+    header, arrays = run.read_arrays("simplify.npz", 2)
+    header["subproblems"][0]["parent"] = 1
+    run.write_arrays("simplify.npz", header, arrays)
+    assert main(["combine", str(run.path)]) == 2
+    assert f"simplify.npz in {run.path} is damaged" in capsys.readouterr().err
 
 
 def test_a_folder_cannot_name_code_to_import(tmp_path, capsys):

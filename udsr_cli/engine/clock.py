@@ -2,8 +2,9 @@
 
 import math
 import time
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 
 class Clock:
@@ -32,3 +33,7 @@ class Allowance(NamedTuple):
 class Spending:
     seconds: float = 0.0
     evaluations: int = 0
+
+    @staticmethod
+    def from_json(stored: Mapping[str, Any]) -> "Spending":
+        return Spending(float(stored["seconds"]), int(stored["evaluations"]))

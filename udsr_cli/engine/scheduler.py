@@ -51,6 +51,11 @@ class Terms(NamedTuple):
     window: int  # the steps under way at once, where they are counted
     strict: bool = False  # whether a proposer's error ends the run
 
+    @property
+    def is_counted(self) -> bool:
+        """Whether steps are measured in evaluations, and not by the clock."""
+        return math.isfinite(self.budget.evaluations) or math.isinf(self.budget.seconds)
+
 
 @dataclass
 class Load:
@@ -90,8 +95,7 @@ class Scheduler:
         self.board, self.pool, self.terms = board, pool, terms
         self.clock, self.stop, self.listener = clock, stop, listener
         self.load = Load()
-        budget = terms.budget
-        self._counted = math.isfinite(budget.evaluations) or math.isinf(budget.seconds)
+        self._counted = terms.is_counted
         self._began, self._phase = clock.seconds, 0
         self._compiled: set[str] = set()
         self._homes: dict[Key, tuple[Worker, set[Fit]]] = {}  # with the fits that it has seen
@@ -160,9 +164,8 @@ class Scheduler:
 
     def _is_overdue(self) -> bool:
         """Past the deadline, only a method that has just one step is worth waiting for."""
-        if self.clock.seconds < self._deadline + _TICK_SECONDS:
-            return False
-        return not any(step.claim.method.one_step for step in self._steps)
+        is_precious = any(step.claim.method.one_step for step in self._steps)
+        return self.clock.seconds > self._deadline + _TICK_SECONDS * (10 if is_precious else 1)
 
     def _tend_pool(self) -> None:
         for worker in list(self.pool.workers):
@@ -226,6 +229,10 @@ class Scheduler:
         """Whether the method's kernels are there. A stop signal ends the wait for them."""
 
         def announce(message: str) -> None:
+            # Compiling would take the time of a step that has no second chance.
+            precious = [step.future for step in self._steps if step.claim.method.one_step]
+            while not all(future.done() for future in precious) and not self.stop.is_set():
+                wait(precious, _TICK_SECONDS)
             if self.stop.is_set():
                 raise _Stopped
             self.listener.say(message)
@@ -263,8 +270,9 @@ class Scheduler:
     def _await_steps(self, queue: Queue) -> None:
         awaited, started = self._steps[:1] if self._counted else self._steps, time.monotonic()
         ready = sum(worker.is_ready for worker in self.pool.workers)
-        done = wait([step.future for step in awaited], _TICK_SECONDS, FIRST_COMPLETED).done
-        for step in [step for step in awaited if step.future in done]:
+        wait([step.future for step in awaited], _TICK_SECONDS, FIRST_COMPLETED)
+        # `wait` does not count the steps that were cancelled with a lost worker.
+        for step in [step for step in awaited if step.future.done()]:
             self._steps.remove(step)
             self._merge(queue, step)
         self.load.offered += ready * (time.monotonic() - started)
@@ -282,7 +290,8 @@ class Scheduler:
             self._lose(step.worker, error)
             return
         except ProposerError as error:
-            if self.terms.strict:
+            # Without their split, the answer would not keep the units.
+            if self.terms.strict or (method.one_step and self.board.task(claim.node).units):
                 raise
             claim.failed = True
             self.listener.log(str(error))

@@ -4,6 +4,7 @@ import math
 import os
 import shlex
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -24,8 +25,11 @@ _STATUS_PAGES = "127.0.0.1:0"
 @contextmanager
 def slurm_cluster(settings: ClusterSettings, seconds: float | None) -> Iterator[Any]:
     """`seconds` is the run's time budget."""
+    handler = signal.getsignal(signal.SIGINT)
     from dask_jobqueue import SLURMCluster
 
+    if signal.getsignal(signal.SIGINT) is not handler:  # the import makes Ctrl-C exit at once
+        signal.signal(signal.SIGINT, handler)
     if not shutil.which("sbatch"):
         raise UsageError("cluster=slurm needs Slurm's sbatch on the path.")
     minutes = settings.minutes or math.ceil(((seconds or 86_400) + settings.wait) / 60) + 5

@@ -39,5 +39,4 @@ def read_states(folder: RunFolder, stage: Stage) -> tuple[Spending, dict[Key, Sa
             prefix = f"{label}."
             state = {k.removeprefix(prefix): v for k, v in arrays.items() if k.startswith(prefix)}
             saved[Key(method, int(node), int(island))] = Saved(generator, state)
-        used = header["used"]
-        return Spending(float(used["seconds"]), int(used["evaluations"])), saved
+        return Spending.from_json(header["used"]), saved

@@ -34,6 +34,7 @@ ALWAYS_FREE = ("budget", "threads", "cluster", "schedule")
 # A run whose config lacks one of these keys goes on as it began.
 _BEFORE_THEIR_KEYS = {
     "gp.growth": 0.0,
+    "catalogue": "off",
     "schedule": "staged",
     "lm.peeling": False,
     "aif.residuals": False,
@@ -214,6 +215,7 @@ class RunFolder:
 _DAMAGE = (
     ValueError,
     LookupError,
+    OverflowError,
     TypeError,
     AttributeError,
     EOFError,

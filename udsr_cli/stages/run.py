@@ -97,7 +97,7 @@ class Run:
             for line in (line for line in self._told if line not in told):
                 self.say(line)
         is_new = self._show(method.stage)
-        if self.clock.seconds >= self._next_checkpoint or SIMPLIFY.name in self._unsaved:
+        if self.clock.seconds >= self._next_checkpoint or report.findings.tree is not None:
             self.checkpoint()
         elif is_new:
             self.checkpoint(fronts_only=True)  # an answer that has been shown survives a kill
@@ -129,7 +129,7 @@ class Run:
             stored_tree = folder.read_arrays(SIMPLIFY.artifact, TREE_VERSION)
             with folder.reading(SIMPLIFY.artifact):
                 self.board.graft(0, Tree.from_state(self.problem, *stored_tree))
-            self._told = self.structure
+                self._told = self.structure
         if not folder.has(PROGRESS):
             return
         for stage in _SAVING:
@@ -140,7 +140,9 @@ class Run:
         with folder.reading(PROGRESS):
             for front, members in zip(self.board.fronts, stored["fronts"], strict=False):
                 front.restore(members)
-            self.ledger = {name: Spending(**spent) for name, spent in stored["stages"].items()}
+            self.ledger = {
+                name: Spending.from_json(each) for name, each in stored["stages"].items()
+            }
             self.clock.charge(stored["seconds"])
             self.notes, self.cut_short = list(stored["notes"]), stored["cut_short"]
             self.completed = stored["completed"]
@@ -167,11 +169,11 @@ class Run:
                 return
             for stage in (stage for stage in _SAVING if stage.name in self._unsaved):
                 write_states(self.folder, stage, self.used.get(stage.name, Spending()), self.saved)
+            self._unsaved.clear()
         except OSError as error:
             if not self._saving_failed:
                 self.say(f"{error} The search goes on without checkpoints.")
             self._saving_failed = True
-        self._unsaved.clear()
         now = self.clock.seconds
         self._next_checkpoint = now + max(CHECKPOINT_SECONDS, (now - started) / _CHECKPOINT_SHARE)
 

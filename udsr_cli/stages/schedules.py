@@ -4,7 +4,6 @@ In turn, each stage has a fixed share and starts its proposers from their saved 
 evaluation budget the stage commands, run one by one, give the front that `schedule=staged` gives.
 """
 
-import math
 import sys
 from collections.abc import Sequence
 
@@ -63,11 +62,9 @@ class Schedule:
         import sympy  # noqa: F401  (scoring needs it anyway, and loading it would use up the time)
 
         run, total = self._run, self._scheduler.terms.budget
-        end = min(
-            total.seconds - self._scoring_seconds(), run.clock.seconds + _LAST_COMBINE_SECONDS
-        )
-        if math.isinf(total.seconds):
-            end = math.inf
+        end = total.seconds - self._scoring_seconds()
+        if not self._scheduler.terms.is_counted:
+            end = min(end, run.clock.seconds + _LAST_COMBINE_SECONDS)
         for method in COMBINE.methods:
             for node in reversed(range(len(run.board.fronts) if method.joins else 1)):
                 seconds = end - run.clock.seconds

@@ -57,7 +57,8 @@ def solve(
             else:
                 schedule.adaptive()
             schedule.combine()
-        result = _conclude(run, catalogue, stop, plan(settings))
+        stages = [CATALOGUE] * CATALOGUE.enabled(settings) + plan(settings)
+        result = _conclude(run, catalogue, stop, stages)
         if result.status != "interrupted":
             run.completed = asdict(settings.budget)
             run.checkpoint()
@@ -142,7 +143,9 @@ def _scheduled(run: Run, stop: Event, strict: bool = False) -> Iterator[Schedule
     run.completed = None
     with ExitStack() as stack:
         if settings.cluster.kind == "local":
-            pool = stack.enter_context(closing(Pool(settings.threads or available_cores())))
+            cores = settings.threads or available_cores()
+            cores = min(cores, terms.window) if terms.is_counted else cores
+            pool = stack.enter_context(closing(Pool(cores)))
         else:
             from udsr_cli.engine.dask_pool import dask_pool
 

@@ -163,5 +163,12 @@ class Tree:
             Split(s["parent"], tuple(s["children"]), Formula.from_json(s["template"]), s["test"])
             for s in stored["splits"]
         ]
+        for split in splits:
+            if any(not 0 <= split.parent == nodes[i].parent < i for i in split.children):
+                raise ValueError("a sub-problem does not follow its parent")
+            if split.test == RESIDUAL and not split.children:
+                raise ValueError("a residual has no sub-problem")
+        if sorted(i for split in splits for i in split.children) != list(range(1, len(nodes))):
+            raise ValueError("the splits do not match the sub-problems")
         examined = set(stored.get("examined", range(len(nodes))))  # version 1 had no others
         return Tree(nodes, splits, list(stored["notes"]), examined)
