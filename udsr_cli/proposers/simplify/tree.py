@@ -164,7 +164,7 @@ class Tree:
             for s in stored["splits"]
         ]
         for split in splits:
-            if any(not 0 <= split.parent == nodes[i].parent < i for i in split.children):
+            if any(nodes[i].parent != split.parent or i <= split.parent for i in split.children):
                 raise ValueError("a sub-problem does not follow its parent")
             if split.test == RESIDUAL and not split.children:
                 raise ValueError("a residual has no sub-problem")
