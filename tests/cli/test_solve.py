@@ -116,7 +116,7 @@ def test_a_signal_saves_the_best_so_far(number, status, start_udsr, noisy, tmp_p
 def test_a_killed_run_resumes_in_another_place(start_udsr, noisy, tmp_path, capsys):
     run, moved = tmp_path / "run", tmp_path / "moved"
     keys = "aif=off", "lm=off", "tpsr=off", "threads=1", "budget.seconds=500", f"out={run}"
-    keys += ("catalogue=off",)
+    keys += "catalogue=off", "answer.patience=null"
     with start_udsr("solve", noisy, *keys, cwd=tmp_path) as process:
         try:
             wait_for(lambda: (run / "finetune.npz").exists(), process)
