@@ -7,15 +7,13 @@ import shutil
 import signal
 import subprocess
 import sys
-import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
-import platformdirs
-
 from udsr_cli.engine.settings import ClusterSettings
 from udsr_cli.errors import UsageError
+from udsr_cli.expression import compilation
 
 _SLURM_SECONDS = 60
 # Dask serves its status pages without TLS, even with no dashboard.
@@ -33,12 +31,11 @@ def slurm_cluster(settings: ClusterSettings, seconds: float | None) -> Iterator[
     if not shutil.which("sbatch"):
         raise UsageError("cluster=slurm needs Slurm's sbatch on the path.")
     minutes = settings.minutes or math.ceil(((seconds or 86_400) + settings.wait) / 60) + 5
-    home = os.environ.get("UDSR_CACHE_DIR") or platformdirs.user_cache_dir("udsr")
+    # The nodes read the keys from here, in files that only the user can read.
+    shared = str(compilation.cache_folder().absolute())
+    if shlex.quote(shared) != shared:  # dask-jobqueue writes it into a script as it is
+        raise UsageError("For cluster=slurm, set UDSR_CACHE_DIR to a path with plain letters.")
     with ExitStack() as stack:
-        # The nodes read the keys from here. Only the user may enter it.
-        shared = stack.enter_context(tempfile.TemporaryDirectory(prefix="keys-", dir=home))
-        if shlex.quote(shared) != shared:  # dask-jobqueue writes it into a script as it is
-            raise UsageError("For cluster=slurm, set UDSR_CACHE_DIR to a path with plain letters.")
         try:
             cluster = SLURMCluster(
                 job_name="udsr",
