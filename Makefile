@@ -1,16 +1,24 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+# pip would make the bytecode on one core, and for the libraries' own tests too. As in pip, a file
+# that is meant for another version of Python is no error.
+PIP_INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --no-compile -c constraints.txt
+BYTECODE := $(BIN)/python -W ignore -m compileall -qq -j0 -x 'site-packages/.*/tests/' $(VENV)/lib || true
 
-.PHONY: demo test test-slurm gate lint install
+.PHONY: demo test pytest test-slurm gate lint install
 
 ## Set up, and find Kepler's third law in the planets' orbits.
 demo: install
 	$(BIN)/udsr solve examples/planets.csv budget.seconds=10
 
 ## Set up, lint, type-check and test.
-test: lint
-	$(BIN)/pytest -n auto --durations=10
+test: $(VENV)/.developing
+	@# Side by side: mypy takes the core that is idle while the first tests compile the kernels.
+	$(MAKE) --no-print-directory -j2 lint pytest
+
+pytest: $(VENV)/.developing
+	$(BIN)/pytest -n auto --dist worksteal --durations=10
 
 lint: $(VENV)/.developing
 	$(BIN)/ruff check .
@@ -32,9 +40,11 @@ $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/.installed: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt -e .
+	$(PIP_INSTALL) -e .
+	$(BYTECODE)
 	touch $@
 
 $(VENV)/.developing: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[dev]'
+	$(PIP_INSTALL) -e '.[dev]'
+	$(BYTECODE)
 	touch $(VENV)/.installed $@

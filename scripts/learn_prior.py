@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 from udsr_cli.expression import algebra
+from udsr_cli.expression.formula import by_exp, constant, variable
 from udsr_cli.inference import prior
 from udsr_cli.inference.model import Model
 
@@ -20,7 +21,8 @@ def formulas():
         if text := line.partition("#")[0].strip():
             model = Model.parse(text, INPUTS)
             values = [math.log(2.1 + 1.3 * k) for k in range(model.count)]
-            yield algebra.tidy(model.with_values(values).formula, POSITIVE)
+            formula = model.with_values(values).formula.fold(variable, constant, by_exp)
+            yield algebra.tidy(formula, POSITIVE)
 
 
 def learn():

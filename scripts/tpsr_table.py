@@ -1,4 +1,4 @@
-"""TPSR's figures in one process, without the judge's SymPy, as rows for docs/tpsr.md.
+"""TPSR's figures in one process, without the judge's SymPy, as rows for docs/results.md.
 
     python scripts/tpsr_table.py feynman --evaluations 200 lam=0.1 strategy=beam,candidates=30
 

@@ -1,8 +1,12 @@
-"""The commands of the README's first screen and of the tutorial run as they are written."""
+"""The manual is true: its examples run as they are written, and its links lead somewhere.
 
+The `udsr` commands of a page's `sh` blocks are run. Those of `shell` blocks are only sketches.
+"""
+
+import csv
 import json
-import os
 import re
+import runpy
 import shlex
 import shutil
 import subprocess
@@ -11,64 +15,180 @@ from pathlib import Path
 
 import pytest
 
+from udsr_cli.cli.main import main
+from udsr_cli.pretrain.record import read_metrics
+
 ROOT = Path(__file__).resolve().parents[1]
-# Cloning and installing, which CI does before it can run this test.
-SET_UP = re.compile(r"^(git clone|cd udsr|make|(source|\.) \S*activate)\b.*$", re.MULTILINE)
+PAGES = [ROOT / "README.md", ROOT / "examples/README.md", *sorted(ROOT.glob("docs/*.md"))]
+FENCED = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+BUDGETS = {
+    "solve": ("budget.seconds=null", "budget.evaluations=3000", "threads=1"),
+    "pretrain": ("budget.steps=2", "controller.validation_problems=4", "threads=1", "workers=0"),
+}
 
 
-def blocks(text, language):
-    return "".join(re.findall(rf"^```(?:{language})\n(.*?)^```", text, re.MULTILINE | re.DOTALL))
+def blocks(page, language):
+    found = FENCED.findall((ROOT / page).read_text("utf-8"))
+    return "".join(text for kind, text in found if kind == language)
+
+
+def commands(page):
+    lines = blocks(page, "sh").splitlines()
+    return [shlex.split(line)[1:] for line in lines if line.startswith("udsr ")]
+
+
+def rows(text):
+    return list(csv.DictReader(text.splitlines()))
+
+
+def values(fit):
+    return {name: each["value"] for name, each in fit["parameters"].items()}
 
 
 @pytest.fixture
-def shell(tmp_path):
-    """Run a script in a folder that looks like a clone after `make`, and return its output."""
-    tools = tmp_path / ".venv/bin"
-    tools.mkdir(parents=True)
-    for name, arguments in {"python": "", "udsr": "-m udsr_cli"}.items():
-        (tools / name).write_text(f'#!/bin/sh\nexec {shlex.quote(sys.executable)} {arguments} "$@"')
-        (tools / name).chmod(0o755)
+def follow(tmp_path, monkeypatch, capsys):
+    """Run a page's commands on a small budget, and return what each printed.
+
+    They run in this process, since starting one costs more than these solves do.
+    """
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
-    env = {**os.environ, "PATH": f"{tools}:{os.environ['PATH']}", "PYTHONPATH": str(ROOT)}
+    monkeypatch.chdir(tmp_path)
 
-    def shell(script):
-        done = subprocess.run(
-            ["bash", "-euo", "pipefail", "-c", script],
-            cwd=tmp_path,
-            env=env,
-            capture_output=True,
-            encoding="utf-8",
-        )
-        assert done.returncode == 0, done.stderr
-        return done.stdout
+    def follow(page, *keys):
+        printed = []
+        for words in commands(page):
+            assert main([*words, *BUDGETS.get(words[0], ()), *keys]) == 0
+            printed.append(capsys.readouterr().out)
+        return printed
 
-    return shell
+    return follow
 
 
-def test_the_readmes_first_screen_ends_in_a_formula(shell, tmp_path):
-    first_screen = "".join((ROOT / "README.md").read_text("utf-8").splitlines(keepends=True)[:60])
-    shell(SET_UP.sub("", blocks(first_screen, "sh|bash")))
-    results = [json.loads(path.read_text("utf-8")) for path in tmp_path.rglob("result.json")]
-    assert results
-    assert all(result["front"][result["chosen"]]["r2"] > 0.99 for result in results)
+@pytest.fixture
+def result(tmp_path):
+    return lambda run: json.loads((tmp_path / "outputs" / run / "result.json").read_text("utf-8"))
 
 
-def test_the_tutorial(shell, tmp_path):
-    shown = shell(blocks((ROOT / "docs/tutorial.md").read_text("utf-8"), "sh"))
-    kepler, power = (
-        json.loads((tmp_path / run / "result.json").read_text()) for run in ("kepler", "power")
-    )
-    assert "a_AU**(3/2)" in kepler["expression"]
-    assert "Few rows" in (tmp_path / "kepler/report.html").read_text("utf-8")
-    assert re.search(r"^Uranus,19.19,84\.", shown, re.MULTILINE)
-    assert power["parameters"]["n"]["value"] == pytest.approx(1.5, abs=1e-3)
+def test_a_first_formula(follow):
+    solved, predicted, exported = follow("docs/first-formula.md")
+    assert blocks("docs/first-formula.md", "text").partition(", found by")[0] in solved
+    periods = [float(row["prediction"]) for row in rows(predicted)]
+    assert periods == pytest.approx([4.61, 248], rel=2e-3)
+    assert r"\frac{3}{2}" in exported
+
+
+def test_the_readme_and_the_experiment_that_goes_on_from_it(follow, result):
+    assert commands("README.md") == commands("docs/experiment.md")[:1]
+    solved, predicted, suggested, solved_again = follow("docs/experiment.md")
+    assert blocks("README.md", "text").partition(", found by")[0] in solved
+    assert "The data cannot tell the answer from its rivals." in solved
+    assert result("enzyme")["rivals"][1]["form"] == "A*(1 - exp(-k*conc))"
+
+    widths = []
+    for row in rows(predicted):
+        conc, lower, upper = (float(row[name]) for name in ("conc", "lower", "upper"))
+        assert lower < 120 * conc / (2.5 + conc) < upper
+        widths.append(upper - lower)
+    assert widths[-1] > 2 * widths[0]
+
+    first, *others = rows(suggested)
+    assert (first["conc"], len(others)) == ("30", 2)
+    assert re.match(r"tells rival 1 .* from rival 2", first["reason"])
+    assert "Vmax = 115.1 ± 1.8" in solved_again
+    assert result("enzyme_more")["rivals"][0]["probability"] > 0.9
+
+
+def test_groups(follow, result):
+    (solved,) = follow("docs/groups.md")
+    assert blocks("docs/groups.md", "text") in solved
+    rates = {cup: values(fit)["k"] for cup, fit in result("cooling")["groups"].items()}
+    assert rates == pytest.approx({"glass": 0.06, "paper": 0.09, "steel": 0.13}, rel=0.03)
+
+
+def test_outcomes(follow, result):
+    (solved,) = follow("docs/outcomes.md")
+    assert "binomial noise, deviance 26.97 for 14 degrees of freedom" in solved
+    constants = sorted(map(abs, values(result("germination")).values()))
+    assert constants == pytest.approx([0.3, 0.3 * 18], rel=0.1)
+
+
+def test_what_you_already_know(follow, result):
+    fitted, _ = follow("docs/knowledge.md")
+    assert "n = 1.058 ± 0.077" in fitted
+    assert values(result("sensor")) == pytest.approx({"A": 8, "k": 0.4, "a": 0.003}, rel=0.02)
+    assert result("sensor")["holes"] == {"f(T)": "a*T**2"}
+
+
+def test_a_time_series(follow):
+    solved, predicted, exported, _, fitted = follow("docs/time-series.md")
+    assert blocks("docs/time-series.md", "text") in solved
+    last = rows(predicted)[-1]
+    assert float(last["prediction_hares"]) == pytest.approx(float(last["hares"]), rel=0.2)
+    assert "def rhs(t, y):" in exported
+    constants = re.findall(r"^ +[abcd] = (\S+)", fitted, re.MULTILINE)
+    assert list(map(float, constants)) == pytest.approx([0.9, 0.045, 0.012, 0.6], rel=0.03)
+
+
+def test_an_ablation(follow, result):
+    _, reported = follow("docs/ablations.md")
+    assert {result(f"ablation/lm={each}")["form"] for each in ("on", "off")} == {"a_AU**(3/2)"}
+    assert re.search(r"lm \(1 pair\) +[+-]0\.0 ", reported)
+
+
+def test_a_solve_on_dask(follow, result, tmp_path):
+    """The page's own scheduler would need a fixed port, so this starts another."""
+    from distributed import LocalCluster
+
+    private = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(n_workers=1, threads_per_worker=1, processes=False, **private) as cluster:
+        follow("docs/clusters.md", f"cluster.address={cluster.scheduler_address}")
+    assert result("dask")["form"] == "Vmax*conc/(K + conc)"
+    assert re.search(r"Steps: .*by tcp:", (tmp_path / "outputs/dask/run.log").read_text("utf-8"))
+
+
+def test_pretraining(follow, result, tmp_path):
+    follow("docs/pretraining.md")
+    assert read_metrics(tmp_path / "outputs/sl").step == 2
+    assert result("mine")["form"] == "Vmax*conc/(K + conc)"
+    assert result("mine")["stages"]["finetune"]["evaluations"] > 0
+
+
+def test_the_generated_tables_are_what_their_generator_writes(tmp_path):
+    runpy.run_path(ROOT / "examples/generate.py")["main"](tmp_path)
+    written = {path.name: path.read_bytes() for path in tmp_path.glob("*.csv")}
+    assert written
+    assert written == {name: (ROOT / "examples" / name).read_bytes() for name in written}
+
+
+def test_the_reference_is_current():
+    page = runpy.run_path(ROOT / "scripts/reference.py")["page"]()
+    committed = (ROOT / "docs/reference.md").read_text("utf-8")
+    assert page == committed, "Run python scripts/reference.py"
+
+
+def test_every_link_leads_to_a_file_and_a_heading():
+    def prose(path):
+        return FENCED.sub("", path.read_text("utf-8"))
+
+    def anchors(path):
+        titles = re.findall(r"^#+ (.+)", prose(path), re.MULTILINE)
+        return {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles}
+
+    broken = []
+    for page in PAGES:
+        for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose(page)):
+            target = page.parent / name if name else page
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{page.name}: {name}#{anchor}")
+    assert not broken, "\n".join(broken)
 
 
 def test_the_python_example(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     example = {}
-    exec(blocks((ROOT / "docs/python.md").read_text("utf-8"), "python"), example)
+    exec(blocks("docs/python.md", "python"), example)
     assert example["model"].latex() == r"\frac{m v^{2}}{2}"
+    assert (example["lower"] <= example["upper"]).all()
 
 
 def test_the_architecture_pages_proposer_needs_one_folder_and_one_line(tmp_path, write_table):
@@ -76,7 +196,7 @@ def test_the_architecture_pages_proposer_needs_one_folder_and_one_line(tmp_path,
         shutil.copytree(ROOT / folder, tmp_path / folder)
     proposers = tmp_path / "udsr_cli/proposers"
     (proposers / "reciprocals").mkdir()
-    source = blocks((ROOT / "docs/architecture.md").read_text("utf-8"), "python")
+    source = blocks("docs/architecture.md", "python")
     (proposers / "reciprocals/method.py").write_text(source)
     listing = (proposers / "methods.py").read_text()
     (proposers / "methods.py").write_text(listing.replace("S = (", 'S = (\n"reciprocals",'))

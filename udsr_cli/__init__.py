@@ -1,12 +1,12 @@
 """Symbolic regression: a table goes in, the formula behind it comes out.
 
-`SymbolicRegressor` and `load` are the whole public API. Every other module is internal.
+`SymbolicRegressor`, `SymbolicClassifier` and `load` are the whole public API. The rest is internal.
 """
 
 import importlib
 from typing import Any
 
-__all__ = ["SymbolicRegressor", "load"]
+__all__ = ["SymbolicClassifier", "SymbolicRegressor", "load"]
 
 
 def __getattr__(name: str) -> Any:

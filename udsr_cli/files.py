@@ -1,8 +1,14 @@
-"""Atomic file writes."""
+"""The file system: atomic writes, and the folder of caches."""
 
 import os
 import uuid
 from pathlib import Path
+
+import platformdirs
+
+
+def cache_root() -> Path:
+    return Path(os.environ.get("UDSR_CACHE_DIR") or platformdirs.user_cache_dir("udsr"))
 
 
 def write_atomically(path: Path, content: str | bytes) -> None:

@@ -93,7 +93,7 @@ def test_keys_that_do_not_go_together(keys, message):
         plan(build(BenchmarkSettings, keys | {"pmlb.url": None}))
 
 
-def test_a_benchmark_is_interrupted_resumed_and_reported(udsr, start_udsr, tmp_path):
+def test_a_benchmark_is_interrupted_resumed_and_reported(command, start_udsr, tmp_path):
     (tmp_path / "laws.yaml").write_text(LAWS)
     endless = ("suite=laws.yaml", "budget.seconds=500", "jobs=1", "out=out")
     with start_udsr("benchmark", *endless, cwd=tmp_path) as process:
@@ -105,28 +105,28 @@ def test_a_benchmark_is_interrupted_resumed_and_reported(udsr, start_udsr, tmp_p
             process.kill()
     (product,) = records(tmp_path / "out").values()
     assert product.recovered and product.symbolic and product.found_by in product.stages
-    assert "0 of 1 problems to run" in udsr("benchmark", *endless, "problems=prod*").stderr
+    assert "0 of 1 problems to run" in command("benchmark", *endless, "problems=prod*").err
 
     # Another budget starts afresh, and keeps the first one's results.
-    summary = udsr("benchmark", *QUICK).stdout
+    summary = command("benchmark", *QUICK).out
     assert "Missed: 1 of 2" in summary and "sin(9871*a**3)" in summary and "50.0%" in summary
     assert (tmp_path / "out/problems/500s/product.json").exists()
-    assert "0 of 2 problems to run" in udsr("benchmark", *QUICK).stderr
-    assert "noise=0.0, not 0.1" in udsr("benchmark", *QUICK, "noise=0.1", status=2).stderr
-    assert "gp.enabled=True" in udsr("benchmark", *QUICK, "gp=off", status=2).stderr
+    assert "0 of 2 problems to run" in command("benchmark", *QUICK).err
+    assert "noise=0.0, not 0.1" in command("benchmark", *QUICK, "noise=0.1", status=2).err
+    assert "gp.enabled=True" in command("benchmark", *QUICK, "gp=off", status=2).err
 
 
-def test_operon_runs_in_a_sweep_and_an_edited_law_runs_again(udsr, tmp_path):
+def test_operon_runs_in_a_sweep_and_an_edited_law_runs_again(command, tmp_path):
     pytest.importorskip("pyoperon")
     (tmp_path / "laws.yaml").write_text(LAWS)
     sweep = ("benchmark", "-m", *QUICK, "solver=operon", "seed=0,1")
-    udsr(*sweep)
+    command(*sweep)
     first = records(tmp_path / "out/seed=1")
     assert first["product"].r2 > 0.99 and first["product"].stages["operon"]["evaluations"] == 1500
-    assert "2 problems, 2 seeds" in udsr("report", "out").stdout
+    assert "2 problems, 2 seeds" in command("report", "out").out
 
     (tmp_path / "laws.yaml").write_text(LAWS.replace("9871", "9872"))
-    udsr(*sweep)
+    command(*sweep)
     second = records(tmp_path / "out/seed=1")
     assert second["product"] == first["product"] and "9872" in second["hopeless"].law
     assert json.loads((tmp_path / "out/seed=1/job.json").read_text())["status"] == "done"
@@ -160,6 +160,6 @@ def test_operons_trees_mean_the_same_to_us():
         (["target=y"], "speaks of one table"),
     ],
 )
-def test_a_mistake_gets_one_message_and_leaves_no_folder(udsr, tmp_path, keys, message):
-    assert message in udsr("benchmark", *keys, "pmlb.url=null", "out=out", status=2).stderr
+def test_a_mistake_gets_one_message_and_leaves_no_folder(command, tmp_path, keys, message):
+    assert message in command("benchmark", *keys, "pmlb.url=null", "out=out", status=2).err
     assert not (tmp_path / "out").exists()

@@ -20,17 +20,18 @@ def result(folder):
     return json.loads((folder / "result.json").read_text(encoding="utf-8"))
 
 
-def test_decode_alone_finds_a_law(udsr, table, tmp_path):
-    udsr("decode", table, "out=run", *BUDGET)
+def test_decode_alone_finds_a_law_without_torch(udsr, table, tmp_path):
+    imports = udsr("decode", table, "out=run", *BUDGET, env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+    assert "transformer.stepping\n" in imports and " torch\n" not in imports
     found = result(tmp_path / "run")
     assert (found["status"], found["expression"]) == ("exact", "2*a*exp(-b)")
     assert list(found["stages"]) == ["decode"]
 
 
-def test_decode_takes_ones_own_training_run(udsr, table, tmp_path):
+def test_decode_takes_ones_own_training_run(command, table, tmp_path):
     keys = "model=transformer", "transformer.batch_size=2", "threads=1", "workers=0"
-    udsr("pretrain", *keys, "budget.steps=2", "out=own")
-    udsr("decode", table, "out=run", "tpsr.checkpoint=own", "tpsr.bags=1", "tpsr.k=1", *BUDGET)
+    command("pretrain", *keys, "budget.steps=2", "out=own")
+    command("decode", table, "out=run", "tpsr.checkpoint=own", "tpsr.bags=1", "tpsr.k=1", *BUDGET)
     found = result(tmp_path / "run")
     assert found["stages"]["decode"]["evaluations"] == 1
     assert found["status"] != "exact"  # as it would be with the shipped weights
@@ -47,7 +48,7 @@ def test_the_documented_plug_in_runs_but_never_from_a_run_folder(udsr, table, tm
     assert not (tmp_path / "imported").exists()
 
 
-def test_a_missing_checkpoint_is_named_before_anything_runs(udsr, table, tmp_path):
-    refused = udsr("solve", table, "out=run", "tpsr=on", "tpsr.checkpoint=nowhere", status=2)
-    assert "nowhere" in refused.stderr
+def test_a_missing_checkpoint_is_named_before_anything_runs(command, table, tmp_path):
+    refused = command("solve", table, "out=run", "tpsr=on", "tpsr.checkpoint=nowhere", status=2)
+    assert "nowhere" in refused.err
     assert not (tmp_path / "run").exists()

@@ -110,9 +110,9 @@ def test_constant_and_duplicated_columns_do_no_harm(solve, write_table):
     ("text", "cause"),
     [("a,y\n1,2\n", "1 usable row"), ("a,a,y\n1,2,3\n2,3,4\n3,4,6\n", "2 columns are named 'a'")],
 )
-def test_hopeless_tables_get_one_message(udsr, tmp_path, text, cause):
+def test_hopeless_tables_get_one_message(command, tmp_path, text, cause):
     (tmp_path / "data.csv").write_text(text)
-    (message,) = udsr("solve", "data.csv", status=2).stderr.splitlines()
+    (message,) = command("solve", "data.csv", status=2).err.splitlines()
     assert cause in message
 
 

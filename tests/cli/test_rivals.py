@@ -18,6 +18,7 @@ RATE = 187.3 * S / (0.091 + S) + 6 * np.random.default_rng(3).normal(size=12)
 def solve(command, write_table, tmp_path):
     def solve(columns, *keys, evaluations=12_000, status=0):
         budget = "budget.seconds=null", f"budget.evaluations={evaluations}", "tpsr=off"
+        keys = "threads=1", *keys  # the answer is the same on any number of workers
         shown = command("solve", write_table(**columns), *keys, *budget, "out=run", status=status)
         path = tmp_path / "run/result.json"
         return json.loads(path.read_text("utf-8")) if not status else None, shown

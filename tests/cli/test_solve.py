@@ -19,7 +19,7 @@ from udsr_cli.expression.limits import Limits
 from udsr_cli.files import write_atomically
 from udsr_cli.inference.front import Front
 from udsr_cli.stages.folder import RunFolder
-from udsr_cli.stages.run import pose
+from udsr_cli.stages.posing import pose
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "planets.csv"
 
@@ -133,7 +133,9 @@ def test_a_killed_run_resumes_in_another_place(start_udsr, noisy, tmp_path, caps
 
     def answer_length():
         folder = RunFolder(moved)
-        front = Front(pose(folder.read_table(), folder.read_settings())[1], Limits())
+        front = Front(
+            pose(folder.read_table(), folder.read_settings(), folder.read_split()), Limits()
+        )
         front.restore(read(moved / "progress.json")["fronts"][0])
         return front.best.score
 

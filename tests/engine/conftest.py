@@ -18,13 +18,21 @@ def columns():
 
 @pytest.fixture(scope="session")
 def solved(columns):
-    """Solve it under an evaluation budget."""
+    """Solve it under an evaluation budget.
+
+    The catalogue and the closed forms begin before any worker is ready, and so stay in this
+    process. With less of them, the budget goes to the searches that spread over the workers.
+    """
     *inputs, y = columns.values()
     table = table_from_arrays(np.column_stack(inputs), y, list("abc"))
 
-    def run(folder=None, evaluations=200_000, **keys):
+    def run(folder=None, evaluations=64_000, **keys):
         budget = {"seconds": None, "evaluations": evaluations}
         keys = {"budget": budget, "answer.patience": None, "threads": 1, **keys}
+        keys |= {
+            "catalogue": "off",
+            "lm.forms": {"functions": [], "transforms": [], "rates": False},
+        }
         return solve(table, make_settings(keys), folder)
 
     return run

@@ -38,16 +38,15 @@ def cluster(tmp_path, until):
         yield address, scheduler, workers
 
 
-def test_an_evaluation_budget_gives_the_local_answer(cluster, solved, on_one_worker, tmp_path):
-    result = solved(tmp_path / "run", cluster="dask", **{"cluster.address": cluster[0]})
-    assert re.search(r"Steps: .*by tcp:.*by tcp:", (tmp_path / "run/run.log").read_text())
+def test_a_cluster_gives_the_local_answer_and_a_run_survives_its_loss(
+    cluster, solved, on_one_worker, start_udsr, write_table, columns, until, tmp_path
+):
+    """One test, so that the second run finds workers that have their imports behind them."""
+    address, scheduler, (first, second) = cluster
+    result = solved(tmp_path / "counted", cluster="dask", **{"cluster.address": address})
+    assert re.search(r"Steps: .*by tcp:.*by tcp:", (tmp_path / "counted/run.log").read_text())
     assert (result.front, result.rivals) == (on_one_worker.front, on_one_worker.rivals)
 
-
-def test_a_run_survives_a_killed_worker_and_then_the_whole_cluster(
-    cluster, start_udsr, write_table, columns, until, tmp_path
-):
-    address, scheduler, (first, second) = cluster
     keys = "cluster=dask", f"cluster.address={address}", "budget.seconds=200", "out=run"
     log, table = tmp_path / "run/run.log", write_table(**columns)
 
@@ -57,10 +56,12 @@ def test_a_run_survives_a_killed_worker_and_then_the_whole_cluster(
 
     with start_udsr("solve", table, *keys, "answer.patience=null", cwd=tmp_path) as process:
         try:
-            works_for(first, 3)
+            until(lambda: log.exists() and re.search(r"error 0\.00", log.read_text()))
+            works_for(first, 0.5)
             first.kill()
             until(lambda: "was lost" in log.read_text())
-            works_for(second, 1)
+            works_for(second, 0.5)
+            assert log.read_text().count("was lost") == 1
             scheduler.kill()
             until(lambda: log.read_text().count("was lost") == 2)
             process.terminate()
@@ -73,13 +74,14 @@ def test_a_run_survives_a_killed_worker_and_then_the_whole_cluster(
     assert sum("was lost" in note for note in result["notes"]) == 2
 
 
-def test_an_unreachable_cluster_gets_one_message(udsr, write_table, columns):
+def test_an_unreachable_cluster_gets_one_message(command, write_table, columns, monkeypatch):
+    monkeypatch.setattr("udsr_cli.engine.dask_pool._CONNECT_SECONDS", 0.5)
     with socket.socket() as unused:  # bound, so that nothing else is there
         unused.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{unused.getsockname()[1]}"
         keys = "cluster=dask", f"cluster.address={address}"
-        done = udsr("solve", write_table(**columns), *keys, status=2)
-    assert f"Cannot reach a Dask scheduler at {address}" in done.stderr
+        done = command("solve", write_table(**columns), *keys, status=2)
+    assert f"Cannot reach a Dask scheduler at {address}" in done.err
 
 
 @pytest.mark.parametrize(

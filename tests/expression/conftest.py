@@ -17,7 +17,7 @@ def random_formulas():
             if left == 0 or rng.random() < 0.15:
                 is_input = rng.random() < 0.7
                 return variable(rng.integers(3)) if is_input else constant(rng.choice(numbers))
-            token = int(rng.integers(op.POW + 1 if rng.random() < 0.6 else op.CONST))
+            token = int(rng.integers(op.POW + 1 if rng.random() < 0.6 else op.DEFINED))
             if token == op.POW and rng.random() < 0.8:
                 return tree(left - 1) ** float(rng.choice([2, 3, -1, -2, 0.5, 1.5, 0.37]))
             return apply(token, *(tree(left - 1) for _ in range(op.arity(token))))

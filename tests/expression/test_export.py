@@ -1,6 +1,7 @@
 """Each export is run or compiled, and compared with the formula's own values."""
 
 import ctypes
+import math
 import re
 import subprocess
 
@@ -28,12 +29,13 @@ def formula(text):
 FORMULAS = {
     "every operator": sum(
         apply(token, *(variable((token + i) % 7) for i in range(op.arity(token))))
-        for token in range(op.CONST)
+        for token in range(op.DEFINED)
     ),
     "constant": constant(-2.5),
     "all digits": formula("6.674301234567891e-11*E**(3/2)/(4*pi*gamma) - -1e-12*θ**-2"),
     "cancellation": formula("(year - 2005.37)**3"),
     "shifted exponential": formula("3.3*exp(0.51*(year - 2000.3))"),
+    "signs": formula("-E**2 + (-θ)**2 - (X - E)/(X*θ)/-gamma + E**-θ**2 * (E**θ)**X"),
     "function of a number": apply(op.SQRT, 2.0) * formula("2.5**X"),
 }
 
@@ -46,13 +48,17 @@ def run_python(text, X):
 
 
 def run_sympy(text, X):
-    function = sympy.lambdify(list(map(sympy.Symbol, VARIABLES)), sympy.sympify(text), dummify=True)
+    # To lambdify, the symbol gamma would hide the function.
+    dummies = {sympy.Symbol(name): sympy.Dummy() for name in VARIABLES}
+    function = sympy.lambdify(list(dummies.values()), sympy.sympify(text).xreplace(dummies))
     return np.broadcast_to(function(*X.T), len(X))
 
 
 @pytest.mark.parametrize("name", FORMULAS)
-@pytest.mark.parametrize("format", ["sympy", "numpy", "torch"])
+@pytest.mark.parametrize("format", ["sympy", "numpy", "torch", "jax"])
 def test_python_exports(format, name):
+    if format == "jax":
+        pytest.importorskip("jax")
     values = (run_sympy if format == "sympy" else run_python)(
         export(FORMULAS[name], format, VARIABLES, TARGET), X
     )
@@ -84,6 +90,55 @@ def test_torch_is_differentiable():
     inputs = torch.tensor(X, requires_grad=True)
     module["Model"]()(inputs).sum().backward()
     np.testing.assert_allclose(inputs.grad[:, 1], X[:, 0] * np.cos(X[:, 1]))
+
+
+def test_jax_compiles_and_differentiates():
+    jax = pytest.importorskip("jax")
+    module = {}
+    exec(export(formula("E*sin(gamma)"), "jax", VARIABLES, TARGET), module)
+    slopes = jax.jit(jax.grad(lambda rows: module["predict"](rows).sum()))(X)
+    np.testing.assert_allclose(slopes[:, 1], X[:, 0] * np.cos(X[:, 1]), rtol=1e-12)
+
+
+def evaluate_cell(text, row):
+    """By Excel's rules: a sign binds tighter than a power, and powers go from the left."""
+    tokens = [*re.findall(r"[A-Z]+\d*|[\d.]+(?:E[+-]\d+)?|.", text.removeprefix("=")), ""]
+    levels = [
+        {">": lambda a, b: a > b},
+        {"+": lambda a, b: a + b, "-": lambda a, b: a - b},
+        {"*": lambda a, b: a * b, "/": lambda a, b: a / b},
+        {"^": pow},
+    ]
+    own = {"LN": math.log, "ABS": abs, "SIGN": np.sign, "MIN": min, "MAX": max}
+    own |= {"IF": lambda test, a, b: a if test else b, "(": lambda a: a}
+
+    def read(level=0):
+        if level < len(levels):
+            value = read(level + 1)
+            while tokens[0] in levels[level]:
+                value = levels[level][tokens.pop(0)](value, read(level + 1))
+            return value
+        if (token := tokens.pop(0)) == "-":
+            return -read(level)
+        if re.fullmatch("[A-Z]2", token):
+            return row[ord(token[0]) - ord("A")]
+        if token[0].isdigit():
+            return float(token)
+        assert token == "(" or tokens.pop(0) == "("
+        arguments = [read()]
+        while tokens.pop(0) == ",":
+            arguments.append(read())
+        return (own.get(token) or getattr(math, token.lower()))(*arguments)
+
+    return read()
+
+
+@pytest.mark.parametrize("name", FORMULAS)
+def test_spreadsheet(name):
+    assert evaluate_cell("=-2^2+2^3^2", ()) == 68
+    text = export(FORMULAS[name], "spreadsheet", VARIABLES, TARGET)
+    values = [evaluate_cell(text, row) for row in X]
+    np.testing.assert_allclose(values, FORMULAS[name].evaluate(X), rtol=1e-12)
 
 
 def evaluate_latex(text, **values):

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy import special
 
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.compilation import source_digest
@@ -16,6 +17,12 @@ NUMPY = {
     "div": np.divide,
     "pow": np.power,
     "neg": np.negative,
+    "step": lambda a: np.heaviside(a, 0),
+    "erf": special.erf,
+    "gamma": lambda a: np.where((a < 0) & (a == np.floor(a)), np.nan, special.gamma(a)),
+    "sigmoid": lambda a: 1 / (1 + np.exp(-a)),
+    "min": np.minimum,
+    "max": np.maximum,
 }
 SPECIAL = [
     0.0,
@@ -44,7 +51,7 @@ def whole_range(rng):
     return sizes * rng.choice([-1, 1], len(sizes))
 
 
-@pytest.mark.parametrize("token", range(op.CONST), ids=op.token_name)
+@pytest.mark.parametrize("token", range(op.DEFINED), ids=op.token_name)
 def test_operator_matches_numpy_over_the_float_range(token):
     rng, name = np.random.default_rng(token), op.token_name(token)
     a = whole_range(rng)
@@ -56,12 +63,11 @@ def test_operator_matches_numpy_over_the_float_range(token):
     with np.errstate(all="ignore"):
         expected = (NUMPY.get(name) or getattr(np, name))(*columns)
     found = evaluate(apply(token, *map(variable, range(len(columns)))), columns)
-    np.testing.assert_allclose(
-        found, expected, rtol=3e-13 if token == op.POW else 2e-15, atol=1e-322
-    )
+    least = 1e-300 if token == op.GAMMA else 1e-322  # SciPy's underflows sooner
+    np.testing.assert_allclose(found, expected, 3e-13 if token == op.POW else 2e-15, least)
 
 
-@pytest.mark.parametrize("token", range(op.CONST), ids=op.token_name)
+@pytest.mark.parametrize("token", range(op.DEFINED), ids=op.token_name)
 def test_operator_matches_numpy_in_single_precision(token):
     rng, name = np.random.default_rng(token), op.token_name(token)
     sizes = np.concatenate([10 ** rng.uniform(-45, 38, 8000), rng.uniform(0, 110, 8000)])
@@ -77,7 +83,8 @@ def test_operator_matches_numpy_in_single_precision(token):
         expected[np.abs(columns[0]) > 1e6] = np.nan
     arrays = to_arrays([apply(token, *map(variable, range(len(columns))))])
     found = evaluate_batch(*arrays, columns, np.empty((1, len(expected)), np.float32))[0]
-    np.testing.assert_allclose(found, expected, rtol=2e-5 if token == op.POW else 5e-7, atol=3e-45)
+    least = 1e-38 if token == op.SIGMOID else 3e-45  # its exp overflows first
+    np.testing.assert_allclose(found, expected, 2e-5 if token == op.POW else 5e-7, least)
 
 
 @pytest.mark.parametrize("rows", [0, 1, 31, 32, 33, 100, 127, 128, 129, 161, 256])
@@ -130,10 +137,10 @@ def test_jacobians_match_finite_differences(random_formulas, stable_rows):
             smooth = np.isclose(coarse, fine, rtol=1e-5, atol=0) & (np.abs(fine) > 1e-4)
             np.testing.assert_allclose(found[smooth, j], fine[smooth], rtol=1e-4)
             covered |= set(formula.tokens) if smooth.any() else set()
-    assert covered >= set(range(op.CONST))
+    assert covered >= set(range(op.DEFINED))
 
 
-@pytest.mark.parametrize("token", range(op.CONST), ids=op.token_name)
+@pytest.mark.parametrize("token", range(op.DEFINED), ids=op.token_name)
 def test_each_partial_derivative(token):
     X = np.random.default_rng(2).uniform(0.2, 0.8, (20, 2))
     arguments = [0.9 * variable(0), 1.1 * variable(1)][: op.arity(token)]

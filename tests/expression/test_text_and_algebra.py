@@ -3,6 +3,7 @@ import time
 import numpy as np
 import pytest
 import sympy
+from scipy.special import erf, gamma
 
 from udsr_cli.errors import UsageError
 from udsr_cli.expression import algebra
@@ -10,7 +11,7 @@ from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Formula
 from udsr_cli.expression.limits import Limits, LimitSettings
 from udsr_cli.expression.parsing import parse
-from udsr_cli.expression.printing import to_text
+from udsr_cli.expression.printing import to_numpy_text, to_text
 from udsr_cli.expression.symbolic import count_nodes, from_sympy, sympy_size, to_sympy
 
 NAMES = ["x", "y", "z"]
@@ -18,11 +19,11 @@ X = np.random.default_rng(0).uniform([0.1, -2, -2], 2, (60, 3))  # x alone is po
 
 
 def test_the_printed_formula_is_the_scored_one(random_formulas, stable_rows):
-    scope = {**vars(np), **dict(zip(NAMES, X.T, strict=True))}
+    scope = {**vars(np), "erf": erf, "gamma": gamma, **dict(zip(NAMES, X.T, strict=True))}
     for formula in random_formulas(600, seed=3):
         stable = stable_rows(formula, X)
         if stable.any():
-            text = to_text(formula, NAMES)
+            text = to_numpy_text(formula, NAMES)
             with np.errstate(all="ignore"):
                 by_numpy = np.broadcast_to(eval(text, scope), len(X))
             for found in (by_numpy, parse(text, NAMES).evaluate(X)):
@@ -62,6 +63,8 @@ def test_a_customary_root_is_left_alone(text):
         ("6*x/(2*y + 4)", "3*x/(y + 2)"),
         ("exp(0.5*(x - 2000.0))", "exp(x/2 - 1000)"),
         ("(x - 2005.37)**3", "(x - 2005.37)**3"),
+        ("x*z*min(y/x, 1)", "z*min(x, y)"),
+        ("y*max(z/y, 1)", "y*max(z/y, 1)"),
         ("-z*log(x/y)", "z*log(y/x)"),
     ],
 )
@@ -90,7 +93,7 @@ def test_size_is_sympys(text):
 def test_sympy_round_trip(random_formulas, stable_rows):
     symbols = sympy.symbols(NAMES)
     for formula in random_formulas(150, seed=5, depth=3):
-        if stable_rows(formula, X).all() and op.ABS not in formula.tokens:
+        if stable_rows(formula, X).all() and not {op.ABS, op.STEP} & set(formula.tokens):
             back = from_sympy(to_sympy(formula, symbols), symbols)
             np.testing.assert_allclose(back.evaluate(X), formula.evaluate(X), rtol=1e-8, atol=1e-12)
 
@@ -104,11 +107,11 @@ def test_what_is_no_formula_is_refused(text):
         parse(text, NAMES)
 
 
-@pytest.mark.parametrize("name", ["sinh", "cosh", "cot"])
-def test_nesting_does_not_multiply_a_formulas_size(name):
-    assert parse(f"{name}(" * 3 + "x" + ")" * 3, NAMES).variables == {0}
+def test_nesting_does_not_multiply_a_formulas_size():
+    assert len(parse("sinh(cosh(" * 12 + "x" + "))" * 12, NAMES).tokens) == 25
+    assert parse("cot(" * 3 + "x" + ")" * 3, NAMES).variables == {0}
     with pytest.raises(UsageError, match="nests too many"):
-        parse(f"{name}(" * 14 + "x" + ")" * 14, NAMES)
+        parse("cot(" * 14 + "x" + ")" * 14, NAMES)
 
 
 @pytest.mark.parametrize(

@@ -36,9 +36,9 @@ def grammar_for(inputs, limits=None):
     return search_grammar(SearchSettings(), limits or Limits(), inputs)
 
 
-def log_probabilities(start, grammar):
+def replay(start, grammar):
     trace = trace_trees(grammar, *sample_trees(grammar, 30, np.random.default_rng(0)))
-    return ControllerTuner(start.controller, start.state).replay(trace).log_probabilities
+    return ControllerTuner(start.controller, start.state).replay(trace)
 
 
 @pytest.mark.parametrize("law", [lambda a, b: a / (1 + b), lambda a, b: np.round(a / b)])
@@ -101,7 +101,7 @@ def reordered(weights, places):
     return replace(weights, tokens=[weights.tokens[p] for p in places], arrays=arrays)
 
 
-def test_tokens_are_matched_by_name(tmp_path):
+def test_tokens_are_matched_by_name(tmp_path, log_probabilities):
     weights, rows, grammar = (
         load_weights(SHIPPED, "controller"),
         rows_of(np.hypot, 2),
@@ -110,13 +110,13 @@ def test_tokens_are_matched_by_name(tmp_path):
     places = np.random.default_rng(0).permutation(len(weights.tokens)).tolist()
     save_weights(tmp_path / "w", reordered(weights, places))
     original, renumbered = (
-        log_probabilities(Pretrained(path).start(rows, grammar), grammar)
+        log_probabilities(replay(Pretrained(path).start(rows, grammar), grammar))
         for path in (SHIPPED, tmp_path / "w")
     )
     np.testing.assert_allclose(renumbered, original, rtol=1e-5)
 
 
-def test_half_weights_give_nearly_the_same_controller(tmp_path):
+def test_half_weights_give_nearly_the_same_controller(tmp_path, log_probabilities):
     weights, rows, grammar = (
         load_weights(SHIPPED, "controller"),
         rows_of(np.hypot, 2),
@@ -125,7 +125,7 @@ def test_half_weights_give_nearly_the_same_controller(tmp_path):
     halved = {name: array.astype(np.float16) for name, array in weights.arrays.items()}
     save_weights(tmp_path / "w", replace(weights, arrays=halved))
     full, half = (
-        log_probabilities(Pretrained(path).start(rows, grammar), grammar)
+        log_probabilities(replay(Pretrained(path).start(rows, grammar), grammar))
         for path in (SHIPPED, tmp_path / "w")
     )
     np.testing.assert_allclose(half, full, rtol=1e-2)
@@ -152,7 +152,7 @@ def test_the_search_says_what_the_weights_could_not_do(tmp_path):
 
 
 def test_fine_tuning_moves_the_controller_and_leaves_the_encoding():
-    before, after = search(2, 100).state(), search(2, 1100).state()
+    before, after = search(2, 100).state(), search(2, 2500).state()
     assert (before["controller/start.cell"] == after["controller/start.cell"]).all()
     assert (before["controller/head.weight"] != after["controller/head.weight"]).any()
 

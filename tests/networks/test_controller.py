@@ -14,10 +14,10 @@ from udsr_cli.networks.encoder import SetEncoder
 from udsr_cli.networks.encoder_inputs import encoder_inputs
 from udsr_cli.networks.finetuning import ControllerTuner
 from udsr_cli.networks.layers import Parameters
+from udsr_cli.networks.modules import controller as modules
+from udsr_cli.networks.modules.arrays import arrays_of, load_arrays
 from udsr_cli.networks.settings import MAX_INPUTS, LsptSettings, NetworkSettings
 from udsr_cli.networks.weights import load_weights
-from udsr_cli.pretrain.modules import controller as modules
-from udsr_cli.pretrain.modules.arrays import arrays_of, load_arrays
 from udsr_cli.proposers.dsr_gp.finetune import search_grammar
 from udsr_cli.proposers.dsr_gp.settings import SearchSettings
 
@@ -49,13 +49,13 @@ def gain_of(module, start, trace, weights, entropy_weights, decay):
 
 
 @pytest.mark.parametrize("count", [1, 9])
-def test_probabilities_and_gradients_are_those_of_autograd(count):
+def test_probabilities_and_gradients_are_those_of_autograd(count, log_probabilities):
     rng = np.random.default_rng(0)
     (module, controller), start, (trace, *rest) = twins(rng), starts(rng), lesson(rng, count)
     log_p, gain = gain_of(module, start, trace, *rest)
     gain.backward()
     replay = ControllerTuner(controller, start).replay(trace)
-    np.testing.assert_allclose(replay.log_probabilities, log_p.detach(), rtol=1e-5)
+    np.testing.assert_allclose(log_probabilities(replay), log_p.detach(), rtol=1e-5)
     gradients = controller.named(replay.gradient(*rest))
     for name, parameter in module.named_parameters():
         assert parameter.grad.abs().max() > 0.01

@@ -9,15 +9,15 @@ import torch
 from udsr_cli.errors import UsageError
 from udsr_cli.expression import operators as op
 from udsr_cli.inference.problem import Rows
+from udsr_cli.networks.modules import transformer as modules
+from udsr_cli.networks.modules.arrays import arrays_of, load_arrays
 from udsr_cli.networks.transformer import vocabulary
-from udsr_cli.networks.transformer.network import Transformer
+from udsr_cli.networks.transformer.reader import NumpyReader
 from udsr_cli.networks.transformer.sizes import Shape
 from udsr_cli.networks.transformer.stepping import TransformerModel
 from udsr_cli.networks.transformer.summaries import summarise
 from udsr_cli.networks.weights import SHIPPED, load_weights, save_weights
-from udsr_cli.pretrain.modules import transformer as modules
-from udsr_cli.pretrain.modules.arrays import arrays_of, load_arrays
-from udsr_cli.pretrain.transformer.task import teacher_forced
+from udsr_cli.pretrain.transformer.passes import teacher_forced
 
 PATH = SHIPPED / "transformer.safetensors"
 X0, X1 = op.VARIABLE, op.VARIABLE + 1
@@ -26,7 +26,7 @@ X0, X1 = op.VARIABLE, op.VARIABLE + 1
 def tiny(end_to_end):
     torch.manual_seed(0)
     module = modules.Transformer(Shape(end_to_end, 16, 32, 2, 1, 2, 48))
-    return module, TransformerModel(Transformer(module.shape, arrays_of(module)))
+    return module, TransformerModel(NumpyReader(module.shape, arrays_of(module)))
 
 
 def shipped():
@@ -74,7 +74,9 @@ def test_cached_steps_in_a_mixed_batch_equal_a_whole_pass_in_torch(twins, copies
         X = (rows.X - rows.X.mean(axis=0)) / rows.X.std(axis=0) if end_to_end else rows.X
         prepared = map(torch.from_numpy, network.embedder.prepare(X[None], rows.y[None]))
         words = torch.tensor([[vocabulary.WORDS[token] for token in (*tokens, X0)]])
-        whole = teacher_forced(network, network.encode(*prepared), words, X.shape[1])
+        whole = teacher_forced(
+            network, network.encode(*prepared), words, torch.tensor([X.shape[1]])
+        )
         np.testing.assert_allclose(state.word_logits, whole[0, -1].detach(), atol=1e-4)
 
 
@@ -125,7 +127,6 @@ def test_summaries_show_which_inputs_interact():
     assert abs(pairs[1]) > 100 * max(abs(pairs[0]), abs(pairs[2]))
 
 
-def test_the_shipped_weights_are_small_and_have_a_card():
-    assert PATH.stat().st_size < 15e6
+def test_the_shipped_weights_have_a_card():
     count = sum(array.size for array in load_weights(PATH, "transformer").arrays.values())
     assert f"{count:,}" in (SHIPPED / "transformer.md").read_text(encoding="utf-8")

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import socket
 import subprocess
@@ -12,6 +13,7 @@ import numpy as np
 import pytest
 import torch
 
+from udsr_cli.benchmark.suites import load_suite
 from udsr_cli.cli.config import load_config
 from udsr_cli.cli.main import main
 from udsr_cli.networks.weights import load_weights
@@ -41,6 +43,7 @@ def test_ctrl_c_saves_and_the_same_command_goes_on(start_udsr, tmp_path):
                 break
         _, stderr = process.communicate(timeout=300)
     assert process.returncode == 130
+    assert re.search(r"\([\d,]+ problems/s, \d+% waiting for data\)", line)
     assert "Interrupted" in stderr and "Traceback" not in stderr
 
     steps = f"budget.steps={read_metrics(tmp_path / 'broken').step + 3}"
@@ -110,15 +113,16 @@ def test_two_processes_under_torchrun_average_their_gradients(tmp_path):
 
 
 def test_a_sweep_through_submitit_is_reported_and_its_weights_solve(
-    udsr, write_table, tmp_path, capsys
+    command, write_table, tmp_path, monkeypatch
 ):
     keys = *SMALL, "budget.steps=2", "controller.rl.batch_size=2"
-    udsr("pretrain", "-m", *keys, "objective=rl", "hydra/launcher=submitit_local", "out=sweep")
+    command("pretrain", "-m", *keys, "objective=rl", "hydra/launcher=submitit_local", "out=sweep")
     job = tmp_path / "sweep" / "job"
     assert read_metrics(job).settings["objective"] == "rl"
 
-    assert main(["report", str(tmp_path / "sweep")]) == 0
-    assert "job, other data" in capsys.readouterr().out
+    some = load_suite("feynman")[::8]  # enough for every section of the page
+    monkeypatch.setattr("udsr_cli.report.pretraining.measurement.load_suite", lambda _: some)
+    assert "job, other data" in command("report", "sweep").out
     page = (tmp_path / "sweep" / "report.html").read_text()
     for title in ("Reward on Feynman", "Entropy on held-out", "Train: loss", "Validation: reward"):
         assert f"<h3>{title}" in page
@@ -126,7 +130,7 @@ def test_a_sweep_through_submitit_is_reported_and_its_weights_solve(
     x = np.linspace(1, 3, 60)
     solve = ["solve", str(write_table(x=x, y=np.sin(x * x))), "aif=off", "lm=off", "threads=1"]
     solve += ["budget.seconds=null", "budget.evaluations=100000", f"lspt.checkpoint={job}"]
-    assert main([*solve, f"out={tmp_path / 'run'}"]) == 0
+    command(*solve, "out=run")
     assert json.loads((tmp_path / "run" / "result.json").read_text())["status"] == "exact"
 
 

@@ -26,7 +26,7 @@ def formula_of(tokens, values=None, linear=None):
 
 @pytest.mark.parametrize("draw", [draw_paper, draw_laws])
 def test_targets_are_the_trees_evaluated_by_numpy_within_their_domains(draw):
-    rng, everything = np.random.default_rng(0), np.ones((200, op.CONST), dtype=bool)
+    rng, everything = np.random.default_rng(0), np.tile(np.arange(op.CONST) < op.STEP, (200, 1))
     drafts, tables, kept = draw(
         full_grammar(GrammarSettings()), everything, np.ones(200, bool), 50, rng
     )

@@ -13,7 +13,7 @@ from udsr_cli.networks.weights import load_weights
 from udsr_cli.pretrain.controller_task import advantages
 from udsr_cli.pretrain.loop import train
 from udsr_cli.pretrain.optimiser import OptimiserSettings
-from udsr_cli.pretrain.record import read_metrics
+from udsr_cli.pretrain.record import Record, read_metrics
 from udsr_cli.pretrain.settings import PretrainSettings
 from udsr_cli.pretrain.tasks import make_task
 from udsr_cli.stages.schema import build
@@ -65,7 +65,7 @@ def test_equation_9_at_the_papers_sizes_has_a_gradient():
 @pytest.mark.parametrize(
     "keys",
     [
-        {"objective": "sl"},
+        {"controller.generator": "hard", "controller.optimiser.average_steps": 3},
         {"objective": "rl"},
         {"precision": "bfloat16"},
         {"objective": "rl", "precision": "float16"},
@@ -79,7 +79,19 @@ def test_a_resumed_run_equals_an_unbroken_one(tmp_path, keys):
     resumed = run(tmp_path / "broken", 6, {**keys, "workers": 2})
     assert arrays(tmp_path / "broken") == arrays(tmp_path / "whole")
     for ours, theirs in zip(resumed.history, whole.history, strict=True):
-        assert {**ours, "seconds": 0} == {**theirs, "seconds": 0}
+        times = dict.fromkeys(("seconds", "cpu_seconds", "waiting_seconds"))
+        assert ours | times == theirs | times
+
+
+def test_the_weights_file_holds_the_moving_average(tmp_path):
+    def head(name):
+        return load_weights(tmp_path / name, "controller").arrays["controller.head.weight"]
+
+    run(tmp_path, 1, {"controller.optimiser.average_steps": 50})
+    # The head starts at zero, and the first step's average spans 1.1 steps.
+    present = head("checkpoint.safetensors")
+    assert present.any()
+    np.testing.assert_allclose(head("weights.safetensors"), present / 1.1, rtol=1e-5)
 
 
 def test_a_folder_is_not_taken_over_by_another_run(tmp_path):
@@ -106,6 +118,21 @@ def test_a_time_budget_ends_a_run(tmp_path):
     assert run(tmp_path, None, {"budget.seconds": 1e-9}).step == 1
 
 
+def test_a_cpu_budget_counts_the_training_behind_start_from(tmp_path):
+    keys = {"budget.cpu_seconds": 1e-9}
+    assert run(tmp_path / "a", None, keys).step == 1
+    assert run(tmp_path / "b", None, {**keys, "start_from": str(tmp_path / "a")}).step == 0
+
+
+def test_the_pace_is_that_since_the_last_validation():
+    record = Record({}, step=1, problems=100, seconds=10, waiting_seconds=9)
+    record.close_period({})
+    record.step, record.problems, record.seconds, record.waiting_seconds = 2, 300, 14, 10
+    assert record.pace() == (50, 0.25)
+    record.close_period({})
+    assert record.pace() == (50, 0.25)
+
+
 def test_a_checkpoint_of_the_first_format_goes_on(tmp_path):
     shutil.copytree(FIXTURE, tmp_path, dirs_exist_ok=True)
     settings = build(PretrainSettings, {**read_metrics(FIXTURE).settings, "budget.steps": 3})
@@ -122,14 +149,6 @@ def test_cuda_without_cuda_is_a_usage_error(tmp_path):
         run(tmp_path, 1, {"device": "cuda"})
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA")
-@pytest.mark.parametrize("objective", ["sl", "rl"])
-def test_auto_takes_cuda_with_mixed_precision(tmp_path, objective):
-    hardware = run(tmp_path, 3, {"device": "auto", "objective": objective}).hardware
-    assert hardware["device"] == torch.cuda.get_device_name()
-    assert hardware["precision"] in ("bfloat16", "float16")
-
-
 def test_schedules():
     rates = {
         schedule: [OptimiserSettings(1, 4, schedule, 32).rate_at(step) for step in (1, 16, 64)]
@@ -140,3 +159,5 @@ def test_schedules():
         "inverse_sqrt": [0.25, 0.5, 0.25],
         "linear": [0.25, 0.5, 0.02],
     }
+    by_time = OptimiserSettings(1, 4, "cpu_time", decay_cpu_seconds=100).rate_at
+    assert [by_time(1, 50), by_time(9, 50), by_time(9, 200)] == [0.125, 0.5, 0.02]

@@ -3,12 +3,14 @@
 import numpy as np
 import torch
 
+from udsr_cli.cli.config import load_config
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.limits import Limits
 from udsr_cli.expression.parsing import parse
 from udsr_cli.inference.problem import Rows
+from udsr_cli.pretrain.problems.writer import draw_law
+from udsr_cli.pretrain.settings import PretrainSettings
 from udsr_cli.pretrain.transformer.end_to_end import draw_problem
-from udsr_cli.pretrain.transformer.laws import draw_law
 from udsr_cli.pretrain.transformer.settings import TransformerSettings
 from udsr_cli.pretrain.transformer.skeletons import skeleton
 from udsr_cli.pretrain.transformer.task import TransformerTask
@@ -59,6 +61,13 @@ def test_the_paper_size_takes_a_training_step():
     torch.optim.SGD(network.parameters(), lr=0.003).step()
     with torch.no_grad():
         assert task.loss(network, batch)[0] < before
+
+
+def test_the_medium_config_has_eight_million_parameters():
+    settings = load_config("pretrain", PretrainSettings, ["transformer=medium"]).transformer
+    with torch.device("meta"):
+        network = TransformerTask(settings).build()
+    assert 7.5e6 < sum(p.numel() for p in network.parameters()) < 8.5e6
 
 
 def test_the_small_size_learns_a_batch():

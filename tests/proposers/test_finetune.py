@@ -165,13 +165,13 @@ def test_repeated_trees_are_replayed_once_with_all_their_weight():
     trees.fitness[:] = np.random.default_rng(0).normal(size=60)
     dsr.learn(trees)
     _, weights = risk_seeking_weights(rewards(trees), 1)
-    trace = trace_trees(grammar, trees.tokens, trees.lengths)
+    trace = plain.alphabet.trace(trace_trees(grammar, trees.tokens, trees.lengths))
     plain.tuner.learn(trace, weights, np.full(60, 0.03 / 60), 0.7, 0.0025)
     ours, theirs = (each.tuner.state()["head.weight.mean"] for each in (dsr, plain))
     np.testing.assert_allclose(ours, theirs, atol=1e-7)
 
 
-def test_the_sampler_follows_the_probabilities_that_training_sees():
+def test_the_sampler_follows_the_probabilities_that_training_sees(log_probabilities):
     settings, problem = SearchSettings(), problem_of("x")
     settings.dsr.batch_size, settings.dsr.learning_rate = 4000, 0.03
     grammar = search_grammar(settings, Limits(), 2)
@@ -181,7 +181,8 @@ def test_the_sampler_follows_the_probabilities_that_training_sees():
     tree.lengths[0], tree.fitness[0] = 6, 0.0
     for _ in range(22):
         dsr.learn(tree)
-    (log_p,) = dsr.tuner.replay(trace_trees(grammar, tree.tokens, tree.lengths)).log_probabilities
+    trace = dsr.alphabet.trace(trace_trees(grammar, tree.tokens, tree.lengths))
+    (log_p,) = log_probabilities(dsr.tuner.replay(trace))
     share = (dsr.sample(grammar).tokens == tree.tokens).all(axis=1).mean()
     assert 0.02 < share < 0.98
     assert share == pytest.approx(np.exp(log_p), abs=0.025)

@@ -90,7 +90,7 @@ def test_bred_trees_obey(case, engine):
     first, seen = set(map(tuple, trees_of(parents.tokens, parents.lengths))), set()
     run = Round(parents, 201, grammar, Scorer(problem, 20, grammar, SearchSettings()), gp, 0)
     while not run.is_over:
-        run.next_job(201)[0]()
+        run.advance(201)
         for offspring in run.offspring:
             for tree in trees_of(offspring.tokens, offspring.lengths):
                 check(tree, settings, limits)

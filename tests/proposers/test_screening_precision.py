@@ -24,7 +24,7 @@ def screened(trees, rows):
     """Scores them as generation 0 of a round, and returns NumPy's errors of their formulas."""
     problem = Problem(rows, 1e-11)
     scorer = Scorer(problem, len(rows), GRAMMAR, SearchSettings())
-    Round(trees, 2, GRAMMAR, scorer, GpSettings(enabled=False), 0).next_job(np.inf)[0]()
+    Round(trees, 2, GRAMMAR, scorer, GpSettings(enabled=False), 0).advance(np.inf)
     with np.errstate(all="ignore"):
         return np.array(
             [

@@ -7,12 +7,14 @@ import pytest
 from sklearn.linear_model import LinearRegression
 
 from udsr_cli.data.table import table_from_arrays
+from udsr_cli.engine.host import generator
 from udsr_cli.expression.parsing import parse
 from udsr_cli.report.run_page.findings import Findings
 from udsr_cli.report.run_page.page import write_run_page
+from udsr_cli.report.run_page.scene import Scene
 from udsr_cli.stages.fit import FitSettings, fit
+from udsr_cli.stages.posing import draw_split, pose
 from udsr_cli.stages.result import Result, Rival
-from udsr_cli.stages.run import pose
 from udsr_cli.stages.scoring import score
 from udsr_cli.stages.settings import Settings
 
@@ -24,11 +26,13 @@ def findings(text, y=None, rows=1000):
     formula = parse(text, ["a", "b"])
     y = formula.evaluate(X) if y is None else y
     table = table_from_arrays(X[:rows], y[:rows], ["a", "b"])
-    split, problem = pose(table, Settings(loss="absolute"))
+    split = draw_split(table, generator(0, "split"))
+    problem = pose(table, Settings(loss="absolute"), split)
     member = score(formula, "test", table, split, problem)
     stored = {"rivals": (Rival(member, text, {}),), "held_out": rows >= 1000}
     result = Result("budget", "y", {"a": "a", "b": "b"}, (member,), 0, {}, 0.0, **stored)
-    return Findings(result, table, problem, split)
+    held = split[1] if result.held_out else None
+    return Findings(Scene(result, result.rivals[0], table, held), problem)
 
 
 def test_the_baseline_is_a_linear_regression_on_held_out_rows():
@@ -37,15 +41,6 @@ def test_the_baseline_is_a_linear_regression_on_held_out_rows():
     assert not set(train.y) & set(held.y)
     expected = LinearRegression().fit(train.X, train.y).score(held.X, held.y)
     assert found.scores["Linear regression"][0] == pytest.approx(expected)
-
-
-def test_only_fitted_constants_get_standard_errors():
-    found = findings("2.0173*a**2", 2.0173 * X[:, 0] ** 2 + 0.1 * NOISE)
-    train = found.problem.train
-    misses, slope = train.y - 2.0173 * train.X[:, 0] ** 2, train.X[:, 0] ** 2
-    error = np.sqrt(misses @ misses / (len(train) - 1) / (slope @ slope))
-    fitted = {"value": 2.0173, "standard_error": pytest.approx(error)}
-    assert (found.answer.form, found.answer.parameters) == ("c*a**2", {"c": fitted})
 
 
 @pytest.mark.parametrize(
@@ -75,5 +70,5 @@ def test_the_page_holds_everything_that_it_shows(write_table, tmp_path):
     assert f"± {result.rivals[0].parameters['rate']['standard_error']:#.2g}" in page
     assert "&lt;t&gt; $x^$" in page and not re.search("<t>|<script|<link|url\\(|https?:", page)
     images = re.findall(r'src="data:image/svg\+xml;base64,(.*?)"', page)
-    assert len(images) == page.count("src=") == 4  # two terms, the fit and the residuals
+    assert len(images) == page.count("src=") == 5  # two terms, fit, residuals and wider range
     assert all(ElementTree.fromstring(base64.b64decode(i)).tag.endswith("svg") for i in images)

@@ -11,9 +11,13 @@ import pytest
 
 from udsr_cli.cli.main import main
 from udsr_cli.data.table import table_from_arrays
+from udsr_cli.engine.host import Key
 from udsr_cli.errors import UsageError
+from udsr_cli.expression.limits import Limits
 from udsr_cli.expression.operators import token_name
 from udsr_cli.inference.front import Front
+from udsr_cli.proposers.dsr_gp.finetune import search_grammar
+from udsr_cli.proposers.dsr_gp.seeding import checked_population
 from udsr_cli.stages.artifacts import read_states
 from udsr_cli.stages.folder import RunFolder
 from udsr_cli.stages.graph import STAGES, plan
@@ -74,8 +78,9 @@ def test_the_stages_one_by_one_give_what_solve_gives(divisible, whole, write_tab
 
 
 @pytest.mark.parametrize("schedule", ["adaptive", "staged"])
-def test_an_evaluation_budget_ignores_the_clock(divisible, schedule, monkeypatch):
-    expected, monotonic = solve(divisible, counted(6000, schedule=schedule)), time.monotonic
+def test_an_evaluation_budget_ignores_the_clock(divisible, whole, schedule, monkeypatch):
+    expected = whole if schedule == "staged" else solve(divisible, counted(6000, schedule=schedule))
+    monotonic = time.monotonic
     monkeypatch.setattr(time, "monotonic", lambda: 1000 * monotonic())
     assert solve(divisible, counted(6000, schedule=schedule)).front == expected.front
 
@@ -177,6 +182,17 @@ def test_the_proposers_go_on_from_their_stored_states(name, tmp_path):
     assert before and before.keys() <= after.keys()
     assert any(before[key].generator != after[key].generator for key in before)
     assert "afresh" not in (folder.path / "run.log").read_text()
+
+
+def test_stored_trees_keep_their_meaning():
+    """The fixture is from when the tokens had other numbers."""
+    folder = RunFolder(FIXTURE.with_name("states_v2"))
+    settings = folder.read_settings()
+    limits = Limits.from_settings(settings, {})
+    grammar = search_grammar(settings, limits, len(folder.read_table().symbols))
+    state = read_states(folder, STAGES["finetune"])[1][Key("dsr_gp", 0)].state
+    hall = {name[5:]: array for name, array in state.items() if name.startswith("hall/")}
+    assert len(checked_population(hall, grammar).lengths) == len(hall["lengths"]) > 0
 
 
 def test_a_run_with_rivals_opens_and_keeps_its_named_models(tmp_path):

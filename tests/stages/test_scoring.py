@@ -6,17 +6,19 @@ import sympy
 from sklearn.metrics import r2_score
 
 from udsr_cli.data.table import table_from_arrays
+from udsr_cli.engine.host import generator
 from udsr_cli.expression.limits import Limits
 from udsr_cli.expression.parsing import parse
 from udsr_cli.inference.front import Front
-from udsr_cli.stages.run import pose
+from udsr_cli.stages.posing import draw_split, pose
 from udsr_cli.stages.scoring import conclude
 from udsr_cli.stages.settings import Settings
 
 
 def scored(x, y, formulas, **limits):
     table = table_from_arrays(x[:, None], y, ["x"])
-    split, problem = pose(table, Settings())
+    split = draw_split(table, generator(0, "split"))
+    problem = pose(table, Settings(), split)
     front = Front(problem, Limits(**limits))
     for text in formulas:
         assert front.offer(parse(text, ["x"]), "test")
@@ -25,7 +27,9 @@ def scored(x, y, formulas, **limits):
 
 
 def row_outside_the_sample(count):
-    split, _ = pose(table_from_arrays(np.ones((count, 1)), np.ones(count)), Settings())
+    split = draw_split(
+        table_from_arrays(np.ones((count, 1)), np.ones(count)), generator(0, "split")
+    )
     return np.setdiff1d(np.arange(count), np.concatenate(split))[0]
 
 

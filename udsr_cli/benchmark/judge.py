@@ -1,4 +1,7 @@
-"""Scores a solver's answer on rows that the solver never saw."""
+"""Scores a solver's answer on rows that the solver never saw.
+
+Its R² and its regression are its own, so that it shares no mistake with the solver.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

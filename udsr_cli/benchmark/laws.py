@@ -1,6 +1,5 @@
 """Benchmark problems, and the YAML lists in which both we and users write them."""
 
-import difflib
 import hashlib
 import keyword
 import math
@@ -12,10 +11,12 @@ from typing import Any
 import numpy as np
 import yaml
 
+from udsr_cli.data.text_yaml import load_as_text
 from udsr_cli.errors import UsageError
 from udsr_cli.expression.formula import Floats
-from udsr_cli.expression.operators import TOKEN_NAMES
+from udsr_cli.expression.operators import CONST, RESERVED_NAMES, TOKEN_NAMES
 from udsr_cli.expression.parsing import parse, parse_with_parameters
+from udsr_cli.wording import did_you_mean
 
 FORMAT_VERSION = 1
 DEFAULT_ROWS = 1000
@@ -69,8 +70,7 @@ class Measured(Case):
 def read_laws(path: Path) -> list[Case]:
     """The laws or the measured tables of a list, each checked. Their group is the file's name."""
     try:
-        # Every scalar stays text, so that 1e-3 is a number and an input may be called `on`.
-        stored = yaml.load(path.read_bytes(), getattr(yaml, "CBaseLoader", yaml.BaseLoader))
+        stored = load_as_text(path.read_bytes())
     except (OSError, yaml.YAMLError) as error:
         raise UsageError(f"Cannot read the list of laws {path}: {error}") from error
     if not isinstance(stored, dict) or not isinstance(stored.get("laws", []), list):
@@ -81,7 +81,7 @@ def read_laws(path: Path) -> list[Case]:
     drawn = "laws" in stored
     for label, entry in enumerate(stored["laws"], 1) if drawn else stored.items():
         try:
-            case = _case(entry, path.stem) if drawn else _measured(str(label), entry, path)
+            case = _case(entry, path.stem) if drawn else _named(str(label), entry, path)
         except (ValueError, TypeError, OSError) as error:
             raise UsageError(f"{path}, law {label}: {error}") from error
         if case.name.lower() in cases:
@@ -93,7 +93,7 @@ def read_laws(path: Path) -> list[Case]:
 
 
 def _case(entry: Any, group: str) -> Case:
-    _check_keys(entry, ("name", "formula"), ("inputs", "unit", "rows", "table"))
+    check_keys(entry, ("name", "formula"), ("inputs", "unit", "rows", "table"))
     _check_values(entry, "inputs", entry["name"], entry.get("table"))
     if bool(entry.get("inputs")) == ("table" in entry):
         raise UsageError("give either `inputs` with their ranges, or a PMLB `table`.")
@@ -109,8 +109,16 @@ def _case(entry: Any, group: str) -> Case:
     return Case(entry["name"], group, entry["formula"], inputs, unit, int(rows), table)
 
 
+def _named(name: str, entry: Any, listed_in: Path) -> Case:
+    if isinstance(entry, dict) and "rates" in entry:
+        from udsr_cli.benchmark.systems.cases import system_case
+
+        return system_case(name, entry)
+    return _measured(name, entry, listed_in)
+
+
 def _measured(name: str, entry: Any, listed_in: Path) -> Measured:
-    _check_keys(entry, ("law",), ("table", "pmlb", "fitted", "scale", "source"))
+    check_keys(entry, ("law",), ("table", "pmlb", "fitted", "scale", "source"))
     _check_values(entry, "fitted", name, entry.get("pmlb"))
     if ("table" in entry) == ("pmlb" in entry):
         raise UsageError("give either the path of a `table`, or its name in `pmlb`.")
@@ -127,16 +135,24 @@ def _check_values(entry: dict[str, Any], mapping: str, *names: str | None) -> No
     for key, value in entry.items():
         if not isinstance(value, dict if key == mapping else str):
             raise UsageError(f"`{key}` must be {'a mapping' if key == mapping else 'one value'}.")
-    for name in names:
-        if name is not None and not _NAME.fullmatch(name):
-            raise UsageError(f"the name {name!r} may hold only letters, digits and _ . + -")
+    for name in (name for name in names if name is not None):
+        check_name(name)
+
+
+def check_name(name: str) -> None:
+    if not _NAME.fullmatch(name):
+        raise UsageError(f"the name {name!r} may hold only letters, digits and _ . + -")
 
 
 def _input(name: str, entry: Any) -> Input:
-    if not name.isidentifier() or keyword.iskeyword(name) or name in (*TOKEN_NAMES, "pi"):
+    if (
+        not name.isidentifier()
+        or keyword.iskeyword(name)
+        or name in (*RESERVED_NAMES, *TOKEN_NAMES[CONST:])
+    ):
         raise UsageError(f"{name!r} cannot name an input.")
     entry = entry if isinstance(entry, dict) else {"range": entry}
-    _check_keys(entry, ("range",), ("spacing", "unit"))
+    check_keys(entry, ("range",), ("spacing", "unit"))
     if not isinstance(entry["range"], list) or len(entry["range"]) != 2:
         raise UsageError(f"the range of {name} must be [low, high].")
     low, high = map(float, entry["range"])
@@ -150,13 +166,12 @@ def _input(name: str, entry: Any) -> Input:
     return Input(name, low, high, spacing == "log", entry.get("unit"))
 
 
-def _check_keys(entry: Any, required: tuple[str, ...], optional: tuple[str, ...]) -> None:
+def check_keys(entry: Any, required: tuple[str, ...], optional: tuple[str, ...]) -> None:
     if not isinstance(entry, dict):
         raise UsageError(f"expected a mapping with {' and '.join(required)}.")
     for key in entry:
         if key not in required + optional:
-            nearest = difflib.get_close_matches(key, required + optional, n=1, cutoff=0)[0]
-            raise UsageError(f"unknown key {key!r}. Did you mean {nearest!r}?")
+            raise UsageError(f"unknown key {key!r}. {did_you_mean(key, required + optional, 0)}")
     for key in required:
         if key not in entry:
             raise UsageError(f"`{key}` is missing.")

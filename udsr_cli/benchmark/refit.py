@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from udsr_cli.expression import operators as op
-from udsr_cli.expression.formula import Floats, Formula
+from udsr_cli.expression.formula import Floats, Formula, operate
 from udsr_cli.expression.numbers import as_simple_number
 
 RESTARTS = 6
@@ -31,7 +31,7 @@ def refits(model: Formula, X: Floats, y: Floats, factors: tuple[float, float]) -
         values = model.fold(
             lambda index: X[:, index],
             lambda _: columns.pop(),
-            lambda token, a, b=None: op.OPERATORS[token].value(a, b),
+            operate,
         )
         return np.arcsinh(np.nan_to_num(values / knee)) - np.arcsinh(y / knee)
 

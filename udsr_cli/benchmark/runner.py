@@ -5,16 +5,15 @@ import math
 import platform
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass, replace
 from functools import partial
-from importlib import metadata
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from udsr_cli.benchmark.laws import Case
 from udsr_cli.benchmark.protocol import make_instance
-from udsr_cli.benchmark.solvers import Solver
+from udsr_cli.benchmark.solvers import Answer, Solver
 from udsr_cli.benchmark.store import (
     MANIFEST,
     Conditions,
@@ -25,12 +24,14 @@ from udsr_cli.benchmark.store import (
     write_manifest,
     write_record,
 )
+from udsr_cli.benchmark.systems.solvers import SystemAnswer
 from udsr_cli.benchmark.workers import run_isolated
 from udsr_cli.errors import UsageError
 from udsr_cli.expression.printing import to_text
+from udsr_cli.stages.folder import versions
 
 JUDGE_SECONDS = 120.0  # of wall time, for all of the judge; SymPy has a limit of its own within it
-_PACKAGES = {"udsr", "numpy", "numba", "scipy", "sympy", "torch", "pyoperon"}
+A = TypeVar("A", Answer, SystemAnswer)
 
 
 @dataclass(frozen=True)
@@ -45,11 +46,12 @@ class Benchmark:
     def open(self, folder: Path) -> dict[str, Record]:
         """Claim `folder`, which the caller has locked, and return what has finished there."""
         names = [case.name for case in self.cases]
-        manifest = Manifest(self.conditions, self.settings, names, _environment())
+        environment = {"machine": platform.platform(), **versions("pyoperon", "pysindy")}
+        manifest = Manifest(self.conditions, self.settings, names, environment)
         if (folder / MANIFEST).exists():
             _check_same(folder, read_manifest(folder), manifest)
         write_manifest(folder, manifest)
-        current = {(case.name, _digest(case)) for case in self.cases}
+        current = {(case.name, digest(case)) for case in self.cases}
         records = read_records(folder, manifest)
         return {r.problem: r for r in records if (r.problem, r.digest) in current}
 
@@ -79,7 +81,7 @@ class Benchmark:
             case, c.seed, c.noise, c.irrelevant, c.rescale, self.cache, c.test_scale, c.lab, c.twins
         )
         law = to_text(instance.law, instance.names) if instance.law else None
-        record = Record(case.name, case.group, _digest(case), law)
+        record = Record(case.name, case.group, digest(case), law)
         if instance.scale:  # so that a failure counts as a miss
             record = replace(record, accepted=False, sound=False)
         elif instance.noisy and law:
@@ -87,21 +89,17 @@ class Benchmark:
         yield record, self.kill_after
 
         units = instance.units if c.use_units else None
-        wall, cpu = time.perf_counter(), time.process_time()
-        try:
-            answer = self.solver.solve(instance.X.copy(), instance.y.copy(), instance.names, units)
-        except UsageError as error:  # one problem's, such as units that do not fit
-            yield replace(record, failure=f"the solver refused: {error}"), math.inf
+        record, answer = timed(
+            record,
+            lambda: self.solver.solve(instance.X.copy(), instance.y.copy(), instance.names, units),
+        )
+        if answer is None:
+            yield record, math.inf
             return
         record = replace(
             record,
-            seconds=time.perf_counter() - wall,
-            cpu_seconds=time.process_time() - cpu,
             expression=to_text(answer.formula, instance.names),
             formula=answer.formula.to_json(),
-            found_by=answer.found_by,
-            status=answer.status,
-            stages=answer.stages,
             rivals=[
                 {"expression": to_text(formula, instance.names), "probability": float(probability)}
                 for formula, probability in answer.rivals
@@ -113,7 +111,25 @@ class Benchmark:
         yield replace(record, **asdict(verdict)), math.inf
 
 
-def _digest(case: Case) -> str:
+def timed(record: Record, solve: Callable[[], A]) -> tuple[Record, A | None]:
+    """The record with what the solver spent, and its answer. None if it refused the problem."""
+    wall, cpu = time.perf_counter(), time.process_time()
+    try:
+        answer = solve()
+    except UsageError as error:  # one problem's, such as units that do not fit
+        return replace(record, failure=f"the solver refused: {error}"), None
+    record = replace(
+        record,
+        seconds=time.perf_counter() - wall,
+        cpu_seconds=time.process_time() - cpu,
+        found_by=answer.found_by,
+        status=answer.status,
+        stages=answer.stages,
+    )
+    return record, answer
+
+
+def digest(case: Case) -> str:
     return hashlib.sha256(repr(case).encode()).hexdigest()[:16]
 
 
@@ -126,9 +142,3 @@ def _check_same(folder: Path, stored: Manifest, wanted: Manifest) -> None:
                 f"{folder} holds a benchmark with {key}={before[key]}, not {value}. "
                 "Choose another folder with out=."
             )
-
-
-def _environment() -> dict[str, str]:
-    found = {each.name: each.version for each in metadata.distributions()}
-    versions = {name: found[name] for name in sorted(_PACKAGES) if name in found}
-    return {"machine": platform.platform(), "python": platform.python_version(), **versions}

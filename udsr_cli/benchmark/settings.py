@@ -7,7 +7,7 @@ from udsr_cli.data.settings import TableSettings
 from udsr_cli.errors import UsageError, require_between, require_one_of
 from udsr_cli.stages.settings import Settings
 
-SOLVERS = ("udsr", "operon")
+SOLVERS = ("udsr", "operon", "sindy")
 MAX_IRRELEVANT = 500
 MAX_RESCALE = 30
 
@@ -19,7 +19,7 @@ TABLE_KEYS = (*(each.name for each in fields(TableSettings)), "units", "guesses"
 class PmlbSettings:
     # The folder of tables. By default `pmlb` in udsr's cache folder.
     cache: str | None = None
-    # Where missing tables are fetched from. None turns downloads off. udsr fills in {revision}.
+    # Where missing tables are fetched from. `null` turns downloads off. udsr fills in `{revision}`.
     url: str | None = "https://github.com/EpistasisLab/pmlb/raw/{revision}/datasets"
 
 
@@ -29,17 +29,22 @@ class BenchmarkSettings(Settings):
     suite: str = "srbench"
     # Names or glob patterns. By default the whole suite.
     problems: list[str] = field(default_factory=list)
+    # `udsr` or `operon`, or for systems `sindy`.
     solver: str = "udsr"
+    # Off here, since the catalogue holds some of the suites' laws.
     catalogue: str = "off"
-    # The deviation of the noise on the training targets, as a share of their root mean square.
+    # The deviation of the noise on the training targets, as a share of their root mean square. For
+    # systems it is in proportion to each value.
     noise: float = 0.0
-    # How many columns to add that the target does not depend on.
+    # How many columns to add that the target does not depend on: shuffled copies of real ones.
     irrelevant: int = 0
     # Multiply each input by a random power of ten, from 10^-rescale to 10^rescale.
     rescale: int = 0
     # `on`: 50 rows, 2% proportional noise and arbitrary units. `unscaled`: in the law's own units.
     lab: str = "off"
-    # Change each law's signs and constants.
+    # For a suite of systems: the share of the rows that are dropped at random.
+    dropped: float = 0.0
+    # Change each law's signs and constants. A solver that is tuned to a suite does worse on these.
     twins: bool = False
     # For suite=synthetic: what the test inputs are multiplied by, to measure extrapolation.
     test_scale: float = 1.0
@@ -53,7 +58,7 @@ class BenchmarkSettings(Settings):
 
     def __post_init__(self) -> None:
         for key in TABLE_KEYS:
-            if getattr(self, key):
+            if getattr(self, key) and getattr(self, key) != getattr(Settings, key, None):
                 raise UsageError(f"{key} speaks of one table, so a benchmark cannot take it.")
         super().__post_init__()
         if self.solver not in SOLVERS:
@@ -65,6 +70,7 @@ class BenchmarkSettings(Settings):
         require_one_of("lab", self.lab, ("off", "on", "unscaled"))
         if self.lab != "off" and (self.noise or self.rescale):
             raise UsageError("lab sets the noise and the scales, so leave out noise and rescale.")
+        require_between("dropped", self.dropped, 0, 0.9)
         require_between("irrelevant", self.irrelevant, 0, MAX_IRRELEVANT)
         require_between("rescale", self.rescale, 0, MAX_RESCALE)
         if self.test_scale != 1:

@@ -50,7 +50,7 @@ def _constants(formula: Formula) -> int:
 
 
 def _has_wave(formula: Formula) -> bool:
-    return any(op.OPERATORS[token].periodic for token in formula.tokens if token < op.CONST)
+    return any(op.OPERATORS[token].periodic for token in formula.tokens if token < op.DEFINED)
 
 
 def _nesting(formula: Formula) -> int:

@@ -32,6 +32,7 @@ class Conditions:
     test_scale: float = 1.0
     lab: str = "off"
     twins: bool = False
+    dropped: float = 0.0
 
     @property
     def budget(self) -> str:
@@ -80,11 +81,15 @@ class Record:
     accepted: bool | None = None
     sound: bool | None = None
     law_rank: int | None = None
+    # Of a system: `r2` is of its path from the first start, and this of that from the second.
+    second_r2: float | None = None
+    reconstructs: bool | None = None
+    generalises: bool | None = None
 
     @property
     def verdict(self) -> str:
         """The strictest that the answer earns."""
-        names = ("recovered", "same_form", "accepted", "sound")
+        names = ("recovered", "same_form", "accepted", "sound", "generalises")
         return next((name.replace("_", " ") for name in names if getattr(self, name)), "missed")
 
     @property

@@ -16,7 +16,7 @@ CATALOGUE = Path(__file__).parent / "catalogue"
 SUITES = (
     *("srbench", "feynman", "strogatz", "classics", "livermore2"),
     *("science", "science-tuning", "science-untouched"),
-    *("first_principles", "blackbox", "wide", "synthetic"),
+    *("first_principles", "blackbox", "wide", "synthetic", "odebench", "systems"),
 )
 
 
@@ -39,7 +39,7 @@ def _cases(suite: str) -> list[Case]:
     match suite:
         case "srbench":
             return _cases("feynman") + _cases("strogatz")
-        case "feynman" | "strogatz" | "livermore2" | "first_principles":
+        case "feynman" | "strogatz" | "livermore2" | "first_principles" | "odebench" | "systems":
             return read_laws(CATALOGUE / f"{suite}.yaml")
         case "classics":
             laws = read_laws(CATALOGUE / "classics.yaml")

@@ -1,4 +1,8 @@
-"""A law's twin: the same structure with other signs and constants."""
+"""A law's twin: the same structure with other signs and constants.
+
+A twin depends on the seed and the law's name alone. It must be defined where the law is, and vary
+about as much, which keeps out new poles and flat curves.
+"""
 
 import numpy as np
 

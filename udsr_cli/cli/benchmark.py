@@ -1,7 +1,6 @@
 """`udsr benchmark`: measure a solver on a suite of problems."""
 
 import argparse
-from contextlib import nullcontext
 from pathlib import Path
 
 from rich.console import Console
@@ -11,7 +10,9 @@ from udsr_cli.benchmark.planning import plan
 from udsr_cli.benchmark.settings import BenchmarkSettings
 from udsr_cli.benchmark.store import Record
 from udsr_cli.benchmark.suites import SUITES
-from udsr_cli.cli.job import Job, ending_at_once, plain_console
+from udsr_cli.benchmark.systems.runner import SystemsBenchmark
+from udsr_cli.cli.compiling import compile_kernels
+from udsr_cli.cli.job import Job, plain_console
 from udsr_cli.cli.launch import add_config_arguments, launch
 from udsr_cli.cli.report import show_table
 from udsr_cli.errors import UsageError
@@ -27,8 +28,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_config_arguments(parser)
     parser.epilog = (
         f"Its own keys: suite={'|'.join(SUITES)}|FILE.yaml, problems=[NAME_OR_GLOB, ...], "
-        "solver=udsr|operon, noise, irrelevant, rescale, lab=off|on|unscaled, twins, test_scale, "
-        "use_units, jobs, kill_after, pmlb.cache and pmlb.url. "
+        "solver=udsr|operon|sindy, noise, dropped, irrelevant, rescale, lab=off|on|unscaled, "
+        "twins, test_scale, use_units, jobs, kill_after, pmlb.cache and pmlb.url. "
         "The solver's keys are those of `udsr solve`."
     )
 
@@ -44,8 +45,7 @@ def _task(settings: BenchmarkSettings, job: Job) -> None:
     if (job.folder / RUN).exists():
         raise UsageError(f"{job.folder} holds a run of one table. Give another out=.")
     benchmark = plan(settings)
-    console, total = job.console, len(benchmark.cases)
-    prefix = f"[{job.folder.name}] " if job.in_sweep else ""
+    console, prefix, total = job.console, job.prefix, len(benchmark.cases)
     jobs = settings.jobs or settings.threads or 1
     with locked(job.folder):
         done = benchmark.open(job.folder)
@@ -55,8 +55,11 @@ def _task(settings: BenchmarkSettings, job: Job) -> None:
             f"to run, {jobs} at a time, in {job.folder}"
         )
         if waiting and settings.solver == "udsr":
-            _compile(job)
-        with _progress_bar(console, shown=console.is_terminal and not job.in_sweep) as bar:
+            # Here and not in the workers, which have no way to say why they are slow to start.
+            compile_kernels(job, "search")
+            if isinstance(benchmark, SystemsBenchmark):
+                compile_kernels(job, "series")
+        with _progress_bar(console, shown=job.may_redraw) as bar:
             task = bar.add_task("", total=total, completed=len(done))
             for record in benchmark.run(waiting, job.folder, jobs, job.stop):
                 done[record.problem] = record
@@ -69,14 +72,6 @@ def _task(settings: BenchmarkSettings, job: Job) -> None:
         _summarise(job.folder, plain_console(stderr=False))
     if len(done) < total:
         console.print(f"Stopped. The same command with out={job.folder} goes on from here.")
-
-
-def _compile(job: Job) -> None:
-    """Here and not in the workers, which have no way to say why they are slow to start."""
-    from udsr_cli.proposers.warm_up import prepare_kernels
-
-    with nullcontext() if job.in_sweep else ending_at_once():
-        prepare_kernels("search", job.console.print)
 
 
 def _progress_bar(console: Console, shown: bool) -> Progress:

@@ -1,6 +1,5 @@
 """Composing conf/ with Hydra, over a typed schema."""
 
-import difflib
 import time
 import uuid
 from collections.abc import Iterator, Sequence
@@ -15,10 +14,11 @@ from hydra.errors import HydraException, MissingConfigException
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException, ValidationError
 
-from udsr_cli.cli.overrides import Variant, variants
+from udsr_cli.cli.overrides import Variant, unquoted, variants
 from udsr_cli.errors import UsageError
 from udsr_cli.stages.schema import build, flatten, keys_of, structured, unknown_key, wrong_type
 from udsr_cli.stages.settings import CONF
+from udsr_cli.wording import did_you_mean
 
 T = TypeVar("T")
 
@@ -37,9 +37,7 @@ def take_out(overrides: Sequence[str], command: str) -> tuple[Path, list[str]]:
     if not given or given[-1] == "null":
         name = f"{time.strftime('%Y-%m-%d_%H-%M-%S')}_{command}_{uuid.uuid4().hex[:6]}"
         return Path("outputs", name).absolute(), rest
-    out = given[-1]
-    if len(out) > 1 and out[0] == out[-1] and out[0] in "'\"":  # quoted for Hydra, from habit
-        out = out[1:-1]
+    out = unquoted(given[-1])  # it may be quoted for Hydra, from habit
     if not out:
         raise UsageError("out= names no folder.")
     return Path(out).expanduser().absolute(), rest
@@ -66,10 +64,8 @@ def compose(config_name: str, schema: type, overrides: Sequence[str]) -> DictCon
         group, _, option = (error.missing_cfg_file or "").rpartition("/")
         if not error.options:
             raise UsageError(str(error).splitlines()[0]) from None
-        close = difflib.get_close_matches(option, error.options, n=1)
-        hint = f"Did you mean {close[0]!r}? " if close else ""
-        options = ", ".join(error.options)
-        raise UsageError(f"Unknown {group} {option!r}. {hint}Choose from {options}.") from None
+        hints = did_you_mean(option, error.options), f"Choose from {', '.join(error.options)}."
+        raise UsageError(f"Unknown {group} {option!r}. {' '.join(filter(None, hints))}") from None
     except (HydraException, OmegaConfBaseException, ValueError) as error:
         raise _explained(error, schema) from None
 

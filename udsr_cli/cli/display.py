@@ -12,16 +12,20 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from udsr_cli.cli.job import Job, plain_console
+from udsr_cli.cli.series_display import form_lines, noise_lines
 from udsr_cli.inference.uncertainty import with_error
 from udsr_cli.stages.progress import Best, Observer, Progress
 from udsr_cli.stages.result import Result, Rival
+from udsr_cli.stages.series.result import SystemResult
 from udsr_cli.stages.settings import BudgetSettings
+from udsr_cli.wording import chance, printable
 
 # Without a terminal, a better formula gets a line at most this often, and silence one this often.
 _LINE_SECONDS, _HEARTBEAT_SECONDS = 1.0, 30.0
 
 # A rival is shown from this probability, and the answer stands alone from that.
 _SERIOUS, _CLEAR, _MOST_SHOWN = 0.02, 0.9, 5
+_MOST_GROUPS = 15
 
 _NOISES = {
     "relative": "noise of {scale:.3g} times the prediction",
@@ -29,6 +33,9 @@ _NOISES = {
     "mixed": "noise of {floor:.3g} and {scale:.3g} times the prediction",
     "student": "heavy-tailed noise of scale {scale:.3g}",
     "given": "noise as given",
+    "binomial": "binomial noise",
+    "poisson": "Poisson noise",
+    "own": "your loss",
 }
 
 _ENDINGS = {
@@ -39,15 +46,9 @@ _ENDINGS = {
 }
 
 
-def printable(text: str) -> str:
-    """A header could hold an escape sequence, which a terminal would obey."""
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
-
-
 class PlainLines(Observer):
     def __init__(self, job: Job) -> None:
-        self.console = job.console
-        self.prefix = f"[{job.folder.name}] " if job.in_sweep else ""
+        self.console, self.prefix = job.console, job.prefix
         self.best: Best | None = None
         self.printed_at = -_LINE_SECONDS
 
@@ -85,7 +86,7 @@ class LiveDisplay(PlainLines):
 
 @contextmanager
 def watching(job: Job, budget: BudgetSettings) -> Iterator[Observer]:
-    if job.in_sweep or not job.console.is_interactive:
+    if not job.may_redraw:
         yield PlainLines(job)
         return
     display = LiveDisplay(job, budget)
@@ -96,8 +97,10 @@ def watching(job: Job, budget: BudgetSettings) -> Iterator[Observer]:
 def show_result(result: Result, folder: Path | None) -> None:
     """Print the answer and its serious rivals on standard output."""
     console, answer = plain_console(stderr=False), result.rivals[0]
-    console.print(f"\n{answer_line(result)}", style="bold")
-    for line in _about(result, answer):
+    console.print("", *answer_lines(result), sep="\n", style="bold")
+    for line in (
+        _about_system(result) if isinstance(result, SystemResult) else _about(result, answer)
+    ):
         console.print(printable(f"  {line}"))
 
     table = Table(
@@ -111,9 +114,8 @@ def show_result(result: Result, folder: Path | None) -> None:
     for place, rival in enumerate(result.rivals, 1):
         member, p = rival.member, rival.probability or 0
         if place == 1 or (p >= _SERIOUS and place <= _MOST_SHOWN) or member.found_by == "guess":
-            chance = "<1%" if p < 0.005 else ">99%" if p > 0.995 else f"{p:.0%}"
             text = member.rounded(result.symbols) + f"  ({rival.name})" * bool(rival.name)
-            cells = str(place), chance, _r2(member.r2), member.found_by, printable(text)
+            cells = str(place), chance(p), _r2(member.r2), member.found_by, printable(text)
             table.add_row(*map(Text, cells))
     if table.row_count > 1:
         with console.capture() as captured:
@@ -133,30 +135,73 @@ def show_result(result: Result, folder: Path | None) -> None:
 
 def _about(result: Result, answer: Rival) -> Iterator[str]:
     best, noise = answer.member, answer.noise or {}
-    for index in sorted(best.formula.variables):
-        if (symbol := result.symbols[index]) != result.variables[symbol]:
-            yield f"where {symbol} is {result.variables[symbol]}"
+    yield from _where(result)
     if words := list(filter(None, [answer.name, answer.parameters and answer.form])):
         yield ": ".join(map(str, words))
+    yield from _holes(answer)
     yield from parameter_lines(answer)
+    yield from shape_lines(answer)
     facts = [f"R² {_r2(best.r2)}"]
     facts += [f"{_r2(best.validation_r2 or 0)} on held-out rows"] * result.held_out
     if noise and result.status != "exact":
         facts.append(_NOISES.get(noise["model"], "noise of {scale:.3g}").format(**noise))
     if "chi2" in noise:
         facts.append(f"χ² {noise['chi2']:.4g} for {noise['dof']} degrees of freedom")
+    if "deviance" in noise:
+        facts.append(f"deviance {noise['deviance']:.4g} for {noise['dof']} degrees of freedom")
     yield ", ".join([*facts, f"found by {best.found_by}"])
+
+
+def _about_system(result: SystemResult) -> Iterator[str]:
+    yield from _where(result, len(result.timing.states))
+    yield from form_lines(result)
+    yield from _holes(result.rivals[0])
+    yield from parameter_lines(result.rivals[0])
+    yield from noise_lines(result)
+    yield f"R² {_r2(result.best.r2)} of the integrated paths, found by {result.best.found_by}"
+
+
+def _where(result: Result, states: int = 0) -> Iterator[str]:
+    """What the answer's names stand for. A state is named even if no right-hand side uses it."""
+    used = {*range(states), *(i for each in result.best.formulas for i in each.variables)}
+    for index in sorted(used):
+        if (symbol := result.symbols[index]) != result.variables[symbol]:
+            yield f"where {symbol} is {result.variables[symbol]}"
+    yield from (f"where {line}" for line in result.best.definition_lines)
+
+
+def _holes(answer: Rival) -> Iterator[str]:
+    return (f"with {call} = {text}" for call, text in (answer.holes or {}).items())
 
 
 def parameter_lines(answer: Rival) -> Iterator[str]:
     width = max(map(len, answer.parameters), default=0)
     for name, fitted in answer.parameters.items():
         meaning = (answer.meanings or {}).get(name, "")
-        yield f"{name:<{width}} = {with_error(**fitted)}  {meaning}".rstrip()
+        meaning += "  (typical; varies by group)" * (name in answer.varying)
+        yield f"{name:<{width}} = {with_error(**fitted)}  {meaning.strip()}".rstrip()
+    groups = list((answer.groups or {}).items()) if answer.varying else []
+    width = max((len(label) for label, _ in groups[:_MOST_GROUPS]), default=0)
+    for label, own in groups[:_MOST_GROUPS]:
+        values = (f"{name} = {with_error(**own['parameters'][name])}" for name in answer.varying)
+        yield printable(f"  {label + ':':<{width + 1}} {', '.join(values)}")
+    if len(groups) > _MOST_GROUPS:
+        yield f"  and {len(groups) - _MOST_GROUPS:,} more groups in result.json"
+
+
+def shape_lines(answer: Rival) -> Iterator[str]:
+    for shape, verdict in answer.member.shapes.items():
+        yield printable(f"{shape}: {'only ' * (verdict != 'proved')}{verdict}")
 
 
 def answer_line(result: Result) -> str:
-    return printable(f"{result.target} = {result.best.rounded(result.symbols)}")
+    return "; ".join(answer_lines(result))
+
+
+def answer_lines(result: Result) -> list[str]:
+    if isinstance(result, SystemResult):
+        return list(map(printable, result.best.lines(result.symbols)))
+    return [printable(f"{result.predicted} = {result.best.rounded(result.symbols)}")]
 
 
 def ending(result: Result) -> str:

@@ -5,10 +5,12 @@ import re
 import sys
 
 from udsr_cli.cli.config import take_out
-from udsr_cli.cli.display import answer_line, parameter_lines
+from udsr_cli.cli.display import answer_lines, parameter_lines, shape_lines
 from udsr_cli.cli.keys import read_keys
-from udsr_cli.proposers.warm_up import prepare_kernels
+from udsr_cli.proposers.warm_up import SERIES, prepare_kernels
 from udsr_cli.stages.fit import FitSettings, fit
+from udsr_cli.stages.result import Result
+from udsr_cli.wording import printable
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,7 +25,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="*",
         default=[],
         metavar="key=value",
-        help="target, weights, errors, loss, start, seed, out, sheet, header and decimal",
+        help="target, weights, errors, loss, start, seed, out, sheet, header and decimal; "
+        "group and group_constants; trials with loss=binomial, exposure with loss=poisson; "
+        'bounds, shape, domain and define; time, for equations such as "x\' = -k*x"',
     )
     # Otherwise a formula such as -a*t would be taken for an option.
     parser._negative_number_matcher = re.compile(r"-(?!h$|-)")
@@ -32,13 +36,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     folder, keys = take_out(arguments.keys, "fit")
     settings = read_keys(FitSettings, keys)
-    prepare_kernels("fit", lambda line: print(line, file=sys.stderr))
-    result = fit(arguments.data, arguments.formula, settings, folder)
+    group = "fit" if settings.time is None else SERIES
+    prepare_kernels(group, lambda line: print(line, file=sys.stderr))
+    if settings.time is None:
+        result: Result = fit(arguments.data, arguments.formula, settings, folder)
+    else:
+        from udsr_cli.stages.series.fit import fit_series
+
+        result = fit_series(arguments.data, arguments.formula, settings, folder)
     for note in result.notes:
-        print(note, file=sys.stderr)
+        print(printable(note), file=sys.stderr)
     print(
-        answer_line(result), *(f"  {line}" for line in parameter_lines(result.rivals[0])), sep="\n"
+        *answer_lines(result),
+        *(f"  {line}" for line in parameter_lines(result.rivals[0])),
+        sep="\n",
     )
+    for line in shape_lines(result.rivals[0]):
+        print(f"  {line}")
     print(f"R² {result.best.r2:.6g}, RMSE {result.best.rmse:.4g}")
+    if "deviance" in (noise := result.rivals[0].noise or {}):
+        print(f"Deviance {noise['deviance']:.6g} for {noise['dof']} degrees of freedom")
     print(f"Saved in {folder}")
     return 0

@@ -6,7 +6,7 @@ from dataclasses import asdict
 
 from udsr_cli.cli.config import load_config, take_out
 from udsr_cli.stages.folder import CONFIG, PROGRESS, RESULT, ROWS, RUN
-from udsr_cli.stages.graph import CATALOGUE, COMBINE, SIMPLIFY, plan
+from udsr_cli.stages.graph import CATALOGUE, COMBINE, SIMPLIFY, plan, with_catalogue
 from udsr_cli.stages.schema import flatten, keys_of
 from udsr_cli.stages.settings import Settings
 
@@ -29,7 +29,7 @@ def run(arguments: argparse.Namespace) -> int:
     if settings.schedule == "adaptive":
         print("`udsr solve` interleaves the stages. The shares are for running them one by one.")
     tree = [SIMPLIFY.artifact] if SIMPLIFY in stages else []
-    for stage in [*[CATALOGUE] * CATALOGUE.enabled(settings), *stages]:
+    for stage in with_catalogue(settings):
         reads = [ROWS] if stage in (CATALOGUE, SIMPLIFY) else [ROWS, *tree, PROGRESS]
         writes = [stage.artifact, PROGRESS, *[RESULT] * (stage is COMBINE)]
         budget = f"up to {stage.share:.0%}" if stage.share < 1 else "the rest"

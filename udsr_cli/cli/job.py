@@ -27,6 +27,16 @@ class Job:
     stop: threading.Event = field(default_factory=threading.Event)  # once set, save and return
     console: Console = field(default_factory=plain_console)
 
+    @property
+    def prefix(self) -> str:
+        """Of each line that it prints."""
+        return f"[{self.folder.name}] " if self.in_sweep else ""
+
+    @property
+    def may_redraw(self) -> bool:
+        """Whether it has a terminal to itself, for a bar or a live display."""
+        return self.console.is_interactive and not self.in_sweep
+
 
 # A task gets the command's typed config and its job. It fails by raising.
 Task = Callable[[Any, Job], None]

@@ -1,12 +1,12 @@
 """The `key=value` arguments of the commands that have a few keys of their own and no groups."""
 
-import difflib
 from collections.abc import Sequence
 from typing import TypeVar, cast
 
 from udsr_cli.cli.overrides import variants
 from udsr_cli.errors import UsageError
 from udsr_cli.stages.schema import build, keys_of
+from udsr_cli.wording import did_you_mean
 
 T = TypeVar("T")
 
@@ -15,13 +15,9 @@ def read_keys(schema: type[T], arguments: Sequence[str]) -> T:
     keys = keys_of(cast(type, schema))
     for argument in arguments:
         if (key := argument.partition("=")[0]) not in keys:
-            raise UsageError(f"Unknown key {key!r}. {_hint(key, list(keys))}")
+            hint = did_you_mean(key, keys) or f"This command takes {', '.join(keys)}."
+            raise UsageError(f"Unknown key {key!r}. {hint}")
     (variant,) = variants(arguments, schema, (), sweep=False)
     pairs = (override.split("=", 1) for override in variant.overrides)
     numbers = {key: None if text == "null" else text for key, text in pairs}
     return build(schema, {**numbers, **variant.texts})
-
-
-def _hint(key: str, keys: list[str]) -> str:
-    close = difflib.get_close_matches(key, keys, n=1)
-    return f"Did you mean {close[0]!r}?" if close else f"This command takes {', '.join(keys)}."

@@ -9,6 +9,7 @@ import signal
 import sys
 from collections.abc import Sequence
 
+from udsr_cli.engine.threads import ONE_THREAD
 from udsr_cli.errors import UsageError
 
 # For each command, its module in this package and what it does. The module offers
@@ -16,7 +17,8 @@ from udsr_cli.errors import UsageError
 COMMANDS = {
     "solve": ("solve", "find the formula behind a table: the whole run graph"),
     "predict": ("predict", "apply a run's formula to new rows"),
-    "export": ("export", "write a run's formula as SymPy, LaTeX, NumPy, torch or C"),
+    "suggest": ("suggest", "say which points to measure next"),
+    "export": ("export", "write a run's formula as LaTeX, as code or for a spreadsheet"),
     "fit": ("fit", "fit the constants of your own formula"),
     "report": ("report", "tables and plots for a run, a benchmark or a sweep"),
     "benchmark": ("benchmark", "measure the solver on a suite of problems"),
@@ -31,9 +33,7 @@ COMMANDS = {
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    # These pools size themselves when their library loads. `threads` goes to the search instead.
-    for pool in ("OMP", "OPENBLAS", "MKL"):
-        os.environ[f"{pool}_NUM_THREADS"] = "1"
+    os.environ.update(ONE_THREAD)
     # At exit, collecting the objects of torch, Numba and SymPy one by one takes half a second.
     atexit.register(gc.freeze)
     try:

@@ -53,7 +53,7 @@ def variants(
             else:
                 variant.overrides.append(f"{key}={text}")
             if len(values) > 1:
-                variant.swept[key] = _unquoted(text)
+                variant.swept[key] = unquoted(text)
         found.append(variant)
     return found
 
@@ -88,7 +88,7 @@ def _choices(key: str, text: str, kind: Any, sweep: bool) -> list[str]:
     if kind is int:  # Hydra takes 1e6 for a float
         values = [str(int(float(v))) if re.fullmatch(r"\d+e\d\d?", v) else v for v in values]
     elif kind is None and not is_hydras(key):  # Hydra takes the group option `false` for a bool
-        values = [quoted(_unquoted(value)) for value in values]
+        values = [quoted(unquoted(value)) for value in values]
     return list(dict.fromkeys(values))
 
 
@@ -98,7 +98,7 @@ def _read(key: str, text: str, kind: Any) -> Any:
     if text == "null":
         return None
     if container is None:
-        return _unquoted(text)
+        return unquoted(text)
     text = text.strip()
     opening, closing = "[]" if container is list else "{}"
     if text.startswith(opening) and text.endswith(closing):
@@ -110,7 +110,7 @@ def _read(key: str, text: str, kind: Any) -> Any:
     pairs = [list(_split(item, ":")) for item in items]
     if any(len(pair) < 2 for pair in pairs):
         raise wrong_type(key, text, kind)
-    return {_unquoted(":".join(name)): _read(key, value, inner) for *name, value in pairs}
+    return {unquoted(":".join(name)): _read(key, value, inner) for *name, value in pairs}
 
 
 def _split(text: str, separator: str) -> Iterator[str]:
@@ -125,5 +125,5 @@ def _split(text: str, separator: str) -> Iterator[str]:
     yield text[start:].strip()
 
 
-def _unquoted(text: str) -> str:
+def unquoted(text: str) -> str:
     return text[1:-1] if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"" else text

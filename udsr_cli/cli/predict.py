@@ -5,25 +5,42 @@ import csv
 import math
 import sys
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from udsr_cli.cli.keys import read_keys
 from udsr_cli.data.cells import harmless
 from udsr_cli.data.columns import Column
+from udsr_cli.data.labels import labels_of
 from udsr_cli.data.reading import column_named, read_columns
-from udsr_cli.data.settings import FileSettings
+from udsr_cli.data.settings import FileSettings, TableSettings
 from udsr_cli.data.table import Table
-from udsr_cli.expression.formula import Floats, Formula, variable
+from udsr_cli.errors import UsageError
+from udsr_cli.expression.formula import Floats, variable
 from udsr_cli.stages.folder import RunFolder
+from udsr_cli.stages.groups import rows_groups
 from udsr_cli.stages.members import member_of
+from udsr_cli.stages.result import Member, Result
+from udsr_cli.stages.series.prediction import predict_paths
+from udsr_cli.stages.series.result import SystemResult, as_system
+from udsr_cli.wording import printable
 
 
 @dataclass
 class PredictSettings(FileSettings):
+    # Use the most accurate formula with at most so many nodes.
     size: int | None = None
+    # Use this rival, counted from 1.
     rival: int | None = None
+    # Add the columns `lower` and `upper`, which hold a new measurement with this probability.
+    interval: float | None = None
+
+    def __post_init__(self) -> None:
+        FileSettings.__post_init__(self)
+        if self.interval is not None and self.size is not None:
+            raise UsageError("Only rivals have errors, so give interval with rival, not with size.")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -34,28 +51,48 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="*",
         default=[],
         metavar="key=value",
-        help="size=N for the front's best with at most N nodes; rival=N; sheet, header and decimal",
+        help="interval=0.95 for the columns lower and upper; size=N for the front's best with at "
+        "most N nodes; rival=N; sheet, header and decimal",
     )
 
 
 def run(arguments: argparse.Namespace) -> int:
     settings = read_keys(PredictSettings, arguments.keys)
     folder = RunFolder(arguments.run)
-    formula = member_of(folder.read_result(), settings.size, settings.rival).formula
-    columns, notes = read_columns(arguments.data, settings, keep_text=True)
-    prediction, warnings = _predict(formula, folder.read_table(), columns)
+    result = folder.read_result()
+    member = member_of(result, settings.size, settings.rival)
+    group = result.timing.group if isinstance(result, SystemResult) else result.group
+    reading = TableSettings(settings.sheet, settings.header, settings.decimal, group=group)
+    columns, notes = read_columns(arguments.data, reading, keep_text=True)
+    if isinstance(result, SystemResult):
+        paths, warnings = predict_paths(result, as_system(member), columns)
+        added = {f"prediction_{s}": p for s, p in zip(result.timing.states, paths.T, strict=True)}
+    else:
+        prediction, warnings = _predict(result, member, folder.read_table(), columns)
+        added = {"prediction": prediction}
+    if settings.interval is not None:
+        from udsr_cli.cli.intervals import intervals
+
+        labels = _labels(result.group, columns)
+        ends, more = intervals(folder, settings.rival, columns, labels, settings.interval)
+        added["lower"], added["upper"] = np.where(np.isfinite(prediction + ends), ends, np.nan)
+        notes += more
+    if result.predicted != result.target:
+        notes.append(f"The prediction is of {result.predicted!r}, not of the count.")
     for line in [*notes, *(f"Warning: {warning}" for warning in warnings)]:
-        print(line, file=sys.stderr)
-    csv.writer(sys.stdout, lineterminator="\n").writerows(_output(columns, prediction))
+        print(printable(line), file=sys.stderr)
+    csv.writer(sys.stdout, lineterminator="\n").writerows(_output(columns, added))
     sys.stdout.flush()
     return 0
 
 
-def _predict(formula: Formula, known: Table, columns: list[Column]) -> tuple[Floats, list[str]]:
+def _predict(
+    result: Result, member: Member, known: Table, columns: list[Column]
+) -> tuple[Floats, list[str]]:
     """NaN where an input is missing or the formula is undefined."""
-    used = sorted(formula.variables)
+    used = sorted(member.formula.variables)
     X = np.empty((sum(map(len, columns[0].blocks)), len(used)), order="F")
-    warnings = []
+    groups, warnings = rows_groups(result, member, _labels(result.group, columns))
 
     def warn(rows: np.ndarray, what: str) -> None:
         if rows.any():
@@ -75,22 +112,31 @@ def _predict(formula: Formula, known: Table, columns: list[Column]) -> tuple[Flo
         outside = np.isfinite(values) & ((values < low) | (values > high))
         warn(outside, f"{header!r} is outside the training range, {low:g} to {high:g}")
     places = [variable(used.index(i) if i in used else 0) for i in range(len(known.headers))]
-    prediction = formula.substitute(places).evaluate(X)
+    formula, *by_group = (each.substitute(places) for each in (member.formula, *member.by_group))
+    prediction = replace(member, formula=formula, by_group=tuple(by_group)).predict(X, groups)
     whole, defined = np.logical_and.reduce(np.isfinite(X), axis=1), np.isfinite(prediction)
     warn(~whole, "an input is missing, so the prediction is empty")
     warn(whole & ~defined, "the formula is undefined, so the prediction is empty")
     return np.where(whole & defined, prediction, np.nan), warnings
 
 
-def _output(columns: Sequence[Column], prediction: Floats) -> Iterator[Sequence[str]]:
-    headers = [column.header for column in columns]
-    earlier = "earlier prediction"
-    while earlier in headers:
-        earlier = f"earlier {earlier}"
-    names = (earlier if c.header == "prediction" else harmless(c.written) for c in columns)
-    yield [*names, "prediction"]
+def _labels(header: str | None, columns: list[Column]) -> np.ndarray | None:
+    with suppress(UsageError):  # the table may do without the column
+        return None if header is None else labels_of(column_named(header, columns))
+    return None
+
+
+def _output(columns: Sequence[Column], added: dict[str, Floats]) -> Iterator[Sequence[str]]:
+    headers, names = [column.header for column in columns], []
+    for column in columns:
+        name = column.header
+        while name in added or (name != column.header and name in headers):
+            name = f"earlier {name}"
+        names.append(harmless(column.written) if name == column.header else name)
+    yield [*names, *map(harmless, added)]
     done = 0
-    for blocks in zip(*(column.texts for column in columns), strict=True):
-        values = prediction[done : done + len(blocks[0])].tolist()
-        done += len(values)
-        yield from zip(*blocks, ("" if math.isnan(v) else repr(v) for v in values), strict=True)
+    for blocks in zip(*(column.harmless_texts() for column in columns), strict=True):
+        new = [values[done : done + len(blocks[0])].tolist() for values in added.values()]
+        done += len(new[0])
+        cells = (["" if math.isnan(v) else repr(v) for v in values] for values in new)
+        yield from zip(*blocks, *cells, strict=True)

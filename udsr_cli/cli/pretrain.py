@@ -44,7 +44,7 @@ def _task(settings: PretrainSettings, job: Job) -> None:
             lines.say(
                 f"Problems a CPU second: {problems / record.generator_seconds:,.0f} generated, "
                 f"{problems / record.training_seconds:,.0f} trained on. "
-                f"Waited {record.waiting_seconds:.1f} s for the generator."
+                f"Waited for data {record.waiting_seconds / record.seconds:.0%} of the time."
             )
         if not job.in_sweep:
             print(f"Saved in {job.folder}")
@@ -55,21 +55,21 @@ def _watching(job: Job, budget: TrainingBudget) -> Iterator[Callable[[Record], N
     """A line for each validation and, on a terminal, a bar below them."""
     lines = PlainLines(job)
     columns = BarColumn(20), TimeRemainingColumn(), TextColumn("{task.description}", markup=False)
-    hidden = job.in_sweep or not job.console.is_interactive
     bar = Progress(*columns, console=job.console, transient=True)
-    row = bar.add_task("starting", total=1 if budget.steps or budget.seconds else None)
+    row = bar.add_task("starting", total=1 if any(vars(budget).values()) else None)
 
     def show(record: Record) -> None:
-        pairs = (record.step, budget.steps), (record.seconds, budget.seconds)
-        share = max((spent / limit for spent, limit in pairs if limit), default=0)
-        bar.update(row, completed=share, description=_position(record))
+        position = _position(record)
+        if pace := record.pace():
+            position += f" ({pace[0]:,.0f} problems/s, {pace[1]:.0%} waiting for data)"
+        bar.update(row, completed=record.share_spent(budget), description=position)
         if (last := record.history[-1])["step"] == record.step:
             parts = (
                 f"{part} {_figures(last[part])}" for part in ("train", "validation") if last[part]
             )
-            lines.say(f"{_position(record)}: {'; '.join(parts)}")
+            lines.say(f"{position}: {'; '.join(parts)}")
 
-    with nullcontext() if hidden else bar:
+    with bar if job.may_redraw else nullcontext():
         yield show
 
 

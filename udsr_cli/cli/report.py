@@ -1,7 +1,7 @@
 """`udsr report`: tables and plots for a run, a benchmark or a sweep."""
 
 import argparse
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import rich.box
@@ -9,8 +9,9 @@ import rich.table
 from rich.console import Console
 from rich.text import Text
 
-from udsr_cli.cli.display import printable, show_result
+from udsr_cli.cli.display import show_result
 from udsr_cli.cli.job import plain_console
+from udsr_cli.cli.keys import read_keys
 from udsr_cli.errors import UsageError
 from udsr_cli.files import write_atomically
 from udsr_cli.pretrain.record import METRICS
@@ -19,8 +20,18 @@ from udsr_cli.report.statistics import ranked
 from udsr_cli.report.study import read_study
 from udsr_cli.report.tidy import to_csv
 from udsr_cli.stages.folder import RUN, RunFolder
+from udsr_cli.stages.members import member_of
+from udsr_cli.wording import printable
 
 PAGE, CSV = "report.html", "results.csv"
+
+
+@dataclass
+class ReportSettings:
+    # For a run: show the most accurate formula with at most so many nodes.
+    size: int | None = None
+    # For a run: show this rival, counted from 1.
+    rival: int | None = None
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,19 +41,33 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FOLDER",
         help="a run, a pre-training, a benchmark or a sweep, or a folder of several to compare",
     )
+    parser.add_argument(
+        "keys",
+        nargs="*",
+        default=[],
+        metavar="key=value",
+        help="for a run: rival=N, or size=N for the best of at most N nodes",
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:
     folder: Path = arguments.folder
     if not folder.is_dir():
         raise UsageError(f"There is no folder {folder}.")
-    console = plain_console(stderr=False)
+    console, keys = plain_console(stderr=False), read_keys(ReportSettings, arguments.keys)
     if (folder / RUN).exists():
         from udsr_cli.report.run_page.page import write_run_page
 
-        show_result(RunFolder(folder).read_result(), None)
-        console.print(f"Page: {write_run_page(folder)}")
+        result = RunFolder(folder).read_result()
+        member = member_of(result, keys.size, keys.rival)
+        if member == result.best:
+            show_result(result, None)
+        else:
+            console.print(printable(member.rounded(result.symbols)), style="bold")
+        console.print(f"Page: {write_run_page(folder, keys.size, keys.rival)}")
         return 0
+    if keys != ReportSettings():
+        raise UsageError(f"rival and size are for a single run, which {folder} is not.")
     if runs := sorted(path.parent for at in ("", "*/") for path in folder.glob(at + METRICS)):
         from udsr_cli.report.pretraining.page import write_pretraining_page
 

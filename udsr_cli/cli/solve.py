@@ -1,17 +1,21 @@
 """`udsr solve`, and the commands that run one stage of it."""
 
 import argparse
-from contextlib import ExitStack
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from udsr_cli.cli.compiling import compile_kernels
 from udsr_cli.cli.display import PlainLines, answer_line, ending, show_result, watching
-from udsr_cli.cli.job import Job, ending_at_once
+from udsr_cli.cli.job import Job
 from udsr_cli.cli.launch import add_config_arguments, launch
 from udsr_cli.errors import UsageError
 from udsr_cli.stages.folder import RunFolder
 from udsr_cli.stages.result import NotSaved, Result
 from udsr_cli.stages.settings import Settings
+from udsr_cli.wording import printable
+
+Work = Callable[..., Result | list[str]]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,6 +25,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         about = "a table, which starts a run, or a run folder, which continues it"
         parser.add_argument("source", metavar="SOURCE", type=Path, help=about)
     add_config_arguments(parser)
+    parser.epilog = (
+        "Say what you know with these keys: group and group_constants; loss=binomial with trials, "
+        "loss=poisson with exposure, or a loss in y and f; template, guesses and bounds; shape "
+        "and domain; operators and define. For differential equations: time, states and order."
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -41,17 +50,10 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _task(command: str, source: Path, settings: Settings, job: Job) -> None:
-    from udsr_cli.data.reading import read_table
-
-    table = RunFolder(source).read_table() if source.is_dir() else read_table(source, settings)
-    _compile(job)
-
-    from udsr_cli.stages.solve import run_stage, solve
-
-    work = solve if command == "solve" else partial(run_stage, command)
+    work = (_on_table if settings.time is None else _on_series)(command, source, settings, job)
     try:
         with watching(job, settings.budget) as observer:
-            outcome = work(table, settings, job.folder, stop=job.stop, observer=observer)
+            outcome = work(settings, job.folder, stop=job.stop, observer=observer)
     except NotSaved as error:
         show_result(error.result, None)
         raise
@@ -61,17 +63,32 @@ def _task(command: str, source: Path, settings: Settings, job: Job) -> None:
     elif isinstance(outcome, Result):
         show_result(outcome, job.folder)
     else:
-        print(*outcome, f"Saved in {job.folder}", sep="\n")
+        print(*map(printable, outcome), f"Saved in {job.folder}", sep="\n")
 
 
-def _compile(job: Job) -> None:
-    """A first compile is long and leaves nothing to save, so Ctrl-C does not wait for it."""
-    from udsr_cli.proposers.warm_up import prepare_kernels
+def _on_table(command: str, source: Path, settings: Settings, job: Job) -> Work:
+    from udsr_cli.data.reading import read_table
 
-    def announce(line: str) -> None:
-        PlainLines(job).say(line)
-        if not job.in_sweep:
-            stack.enter_context(ending_at_once())
+    table = RunFolder(source).read_table() if source.is_dir() else read_table(source, settings)
+    compile_kernels(job, "fit")
 
-    with ExitStack() as stack:
-        prepare_kernels("fit", announce)
+    from udsr_cli.stages.solve import run_stage, solve
+
+    return partial(solve, table) if command == "solve" else partial(run_stage, command, table)
+
+
+def _on_series(command: str, source: Path, settings: Settings, job: Job) -> Work:
+    from udsr_cli.data.series_reading import read_series
+    from udsr_cli.stages.series import keys, store
+
+    if command != "solve":
+        raise keys.refuse_stage(command)
+    keys.check_keys(settings)
+    series = (
+        store.read_series(RunFolder(source)) if source.is_dir() else read_series(source, settings)
+    )
+    compile_kernels(job, "series")
+
+    from udsr_cli.stages.series.solve import solve_series
+
+    return partial(solve_series, series)

@@ -17,9 +17,8 @@ from udsr_cli.cli.config import to_settings
 from udsr_cli.cli.job import INTERRUPTS, Job, Task, catching
 from udsr_cli.cli.overrides import Variant
 from udsr_cli.errors import UsageError
-from udsr_cli.stages.folder import RunFolder
+from udsr_cli.stages.folder import JOB, RunFolder
 
-RECORD = "job.json"
 # While this file is in the sweep's root, its jobs save and stop. No signal reaches them all.
 STOP = ".stop"
 
@@ -35,12 +34,12 @@ class SweepJob:
     def record(self, status: str, message: str = "") -> None:
         self.folder.mkdir(exist_ok=True)
         record = {"swept": self.variant.swept, "status": status, "message": message}
-        RunFolder(self.folder).write_json(RECORD, {**record, "fingerprint": self.fingerprint})
+        RunFolder(self.folder).write_json(JOB, {**record, "fingerprint": self.fingerprint})
 
     def recorded(self, name: str) -> str:
         """Empty where there is no record of this very job."""
         try:
-            record = RunFolder(self.folder).read_json(RECORD)
+            record = RunFolder(self.folder).read_json(JOB)
         except UsageError:
             return ""
         return str(record.get(name, "")) if record.get("fingerprint") == self.fingerprint else ""

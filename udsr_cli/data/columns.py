@@ -1,8 +1,9 @@
 """Rows of text to columns of numbers, a block at a time so that memory stays small."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import islice
 
 import numpy as np
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 from udsr_cli.data.cells import harmless, is_gap, is_nearly_number, plain_number
 from udsr_cli.data.layout import Row
 from udsr_cli.data.settings import check_size
+from udsr_cli.data.symbols import symbols_for
 from udsr_cli.errors import UsageError
 
 _BLOCK_CELLS = 100_000
@@ -25,6 +27,7 @@ class Column:
     quantities: int = 0  # cells that are numbers, or are meant to be
     words: int = 0  # other cells that are not gaps
     stray: tuple[int, str] | None = None  # the first line, and cell, with neither number nor gap
+    repeats: bool = False  # whether it holds a few labels, each several times
 
     def __post_init__(self) -> None:
         self.header = " ".join(self.written.split())
@@ -41,8 +44,18 @@ class Column:
                 f"Line {line} has {cell[:40]!r} in the column {self.header!r}, which is not a "
                 "plain number. Correct or empty such cells, or choose other columns."
             )
-        self.blocks = [np.concatenate(self.blocks)]
-        return self.blocks[0]
+        return self.numbers
+
+    @cached_property
+    def numbers(self) -> NDArray[np.float64]:
+        whole = np.concatenate(self.blocks)
+        self.blocks = np.split(whole, np.cumsum([len(block) for block in self.blocks])[:-1])
+        return whole
+
+    def harmless_texts(self) -> Iterator[Iterable[str]]:
+        """The blocks of text, fit to be written out again."""
+        for values, texts in zip(self.blocks, self.texts, strict=True):
+            yield texts if np.isfinite(values).all() else list(map(harmless, texts))
 
     def add_numbers(self, values: NDArray[np.float64], cells: Sequence[str]) -> None:
         self.blocks.append(values)
@@ -58,6 +71,7 @@ class Column:
                 return self.add_numbers(np.array(cells, dtype=np.float64), cells)
             except ValueError:
                 pass
+        self.repeats |= 1 < len(set(cells)) <= len(cells) / 2
         plain = [plain_number(cell, decimal) for cell in cells]
         for line, cell, number in zip(lines, cells, plain, strict=True):
             if number is None and not is_gap(cell):
@@ -67,33 +81,42 @@ class Column:
                 self.words += not meant
         return self.add_numbers(
             np.array([math.nan if number is None else float(number) for number in plain]),
-            list(map(harmless, cells)) if self.keep_text else cells,
+            cells,
         )
 
 
 def gather(
-    names: list[str], rows: Iterator[Row], decimal: str | None, delimiter: str, keep_text: bool
+    names: list[str],
+    rows: Iterator[Row],
+    decimal: str | None,
+    delimiter: str,
+    keep_text: bool,
+    labeller: str | None = None,
 ) -> list[Column]:
     """One decimal mark holds for the whole table. If it is not given, the numbers show it."""
     columns = [Column(name, keep_text) for name in names]
     count = 0
+    headers = [column.header for column in columns]
+    by_name = zip(headers, symbols_for(headers), strict=True)
+    # Plot 1.2 says nothing of the decimal mark.
+    labels = next((place for place, both in enumerate(by_name) if labeller in both), None)
     while block := list(islice(rows, _BLOCK_CELLS // len(names))):
         count += len(block)
         check_size(count, len(names))
-        decimal = decimal or decimal_mark(block, delimiter)
+        decimal = decimal or decimal_mark(block, delimiter, labels)
         lines, cells = zip(*block, strict=True)
         for column, down in zip(columns, zip(*cells, strict=True), strict=True):
             column.add_cells(lines, down, decimal or "point")
     return columns
 
 
-def decimal_mark(rows: Sequence[Row], delimiter: str) -> str | None:
+def decimal_mark(rows: Sequence[Row], delimiter: str, labels: int | None = None) -> str | None:
     """`point` or `comma`, from the first number that shows it. None if it makes no difference."""
     doubtful: dict[tuple[int, bool], tuple[int, str, str, str]] = {}
     whole = set()
     for line, cells in rows:
         for place, cell in enumerate(cells):
-            if cell.strip(" -").isdigit():
+            if place == labels or cell.strip(" -").isdigit():
                 whole.add(place)
             elif (point := plain_number(cell, "point")) != (comma := plain_number(cell, "comma")):
                 if point is None or comma is None:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from udsr_cli.data.cells import is_gap, is_nearly_number, is_number
 from udsr_cli.data.settings import check_size
 from udsr_cli.errors import UsageError
+from udsr_cli.wording import counted
 
 Row = tuple[int, list[str]]  # a line's number, and its cells
 
@@ -40,11 +41,13 @@ def find_table(
     every_row: bool,
     delimiter: str | None = None,
     lines: int = 0,
+    grouped: bool = False,
 ) -> tuple[list[str], Iterator[Row]]:
     """The names (empty where a column has none), and the rows below, each with a cell a name.
 
     What is skipped is added to `notes` as the rows are read. With `every_row`, no label is a
-    reason to skip a row. `lines` is the file's length, if known.
+    reason to skip a row. `lines` is the file's length, if known. If `grouped`, a label that
+    several of the last rows share names a group, even if it is Total.
     """
     rows, sample = iter(rows), []
     for row in islice(rows, SAMPLE_LINES + (header or 0)):
@@ -81,7 +84,7 @@ def find_table(
         return comments and _is_comment(cells)
 
     body = chain((row for row in sample if row[0] >= start), rows)
-    kept = _without_footer(body, width, every_row, notes)
+    kept = _without_footer(body, width, every_row, grouped, notes)
     return names, _rectangular(kept, width, is_comment, notes)
 
 
@@ -121,7 +124,10 @@ def _find_header(sample: list[Row], data: list[Row], shape: _Shape) -> tuple[lis
     while len(above) > 1:
         cells = above[-1][1]
         gaps = len(cells) == width and numeric and all(is_gap(cells[i]) for i in numeric)
-        if not (_is_data(cells) or (gaps and _filled(above[-2][1]) > _filled(cells))):
+        # Units do not come again further down, as labels do.
+        words = [i for i in range(width) if i not in numeric and len(cells) == width]
+        recurs = any(not is_gap(cells[i]) and cells[i] == c[i] for i in words for _, c in full[:20])
+        if not (_is_data(cells) or (gaps and (recurs or _filled(above[-2][1]) > _filled(cells)))):
             break
         start = above.pop()[0]
     if not above:
@@ -176,11 +182,11 @@ def _shape(data: list[Row], delimiter: str | None) -> _Shape:
     width = usual_width(cells for _, cells in data)
     late = [cells for _, cells in data if len(cells) == width][-20:]
     labels = [cells[0] for cells in late]
-    counted = all(map(str.isdecimal, labels)) and len(set(labels)) == len(labels)
+    numbered = all(map(str.isdecimal, labels)) and len(set(labels)) == len(labels)
     unnamed = None
     if not any(cells[-1].strip() for cells in late):
         unnamed = width - 1  # each row ends in a delimiter
-    elif delimiter in (" ", "\t") and (counted or not any(map(is_number, labels))):
+    elif delimiter in (" ", "\t") and (numbered or not any(map(is_number, labels))):
         unnamed = 0  # row names, as R and pandas print them
     return _Shape(width, unnamed, delimiter == " ")
 
@@ -199,7 +205,7 @@ def _names(cells: list[str], shape: _Shape) -> list[str] | None:
 
 
 def _without_footer(
-    rows: Iterable[Row], width: int, every_row: bool, notes: list[str]
+    rows: Iterable[Row], width: int, every_row: bool, grouped: bool, notes: list[str]
 ) -> Iterator[Row]:
     tail: deque[Row] = deque()
     for row in rows:
@@ -207,14 +213,16 @@ def _without_footer(
         if len(tail) > _FOOTER_LINES:
             yield tail.popleft()
     # Max and SD may be names. Below a total or a mean, they are not.
-    totals = any(_TOTAL.fullmatch(cell) for _, cells in tail for cell in cells[:2])
+    seen = Counter(cell for _, cells in tail for cell in cells[:2])
+    alone = {cell for cell, times in seen.items() if times == 1 or not grouped}
+    summaries = set(filter(_SUMMARY.fullmatch, alone if any(map(_TOTAL.fullmatch, alone)) else ()))
     for end in reversed(range(len(tail))):
         line, cells = tail[end]
         if not cells:
             del tail[end]
         elif every_row and len(cells) == width:
             break
-        elif (totals and any(map(_SUMMARY.fullmatch, cells[:2]))) or _is_remark(cells, width):
+        elif summaries.intersection(cells[:2]) or _is_remark(cells, width):
             notes.append(f"Skipped line {line}, below the table: {' '.join(cells).strip()[:40]!r}.")
             del tail[end]
         elif _filled(cells):
@@ -239,7 +247,7 @@ def _rectangular(
                 f"{' | '.join(cells)[:80]!r}."
             )
     if skipped:
-        notes.append(f"Skipped {skipped:,} comment line{'s' * (skipped > 1)} among the rows.")
+        notes.append(f"Skipped {counted(skipped, 'comment line')} among the rows.")
 
 
 def _filled(cells: list[str]) -> int:

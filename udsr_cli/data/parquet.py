@@ -20,7 +20,7 @@ def read_parquet(
             table = file.read(use_threads=False)
     except pa.ArrowException as error:
         raise UsageError(f"It is not a Parquet file, or it is damaged: {error}") from None
-    columns = []
+    columns, keep_text = [], keep_text or settings.needs_text
     for name, array in zip(table.column_names, table.columns, strict=True):
         column = Column(name, keep_text)
         # By way of its digits, 0.1 stays 0.1, and the search can tell how precise it is.
@@ -32,7 +32,8 @@ def read_parquet(
         else:
             cells = ["" if value is None else str(value) for value in array.to_pylist()]
             rows = [(line, [cell]) for line, cell in enumerate(cells, 1)]
-            decimal = settings.decimal or decimal_mark(rows, ",") or "point"
+            labels = 0 if column.header == settings.labeller else None
+            decimal = settings.decimal or decimal_mark(rows, ",", labels) or "point"
             column.add_cells(range(1, len(cells) + 1), cells, decimal)
         columns.append(column)
     return columns

@@ -1,7 +1,6 @@
 """A file to a `Table`: which columns serve for what, and which rows are whole."""
 
 import csv
-import difflib
 import re
 import unicodedata
 import zlib
@@ -10,12 +9,16 @@ from pathlib import Path
 
 import numpy as np
 
+from udsr_cli.data.binary import as_binary, check_default_outcome
 from udsr_cli.data.columns import Column
+from udsr_cli.data.counts import check_counts
+from udsr_cli.data.labels import Groups, hints, labels_of, lookalikes
 from udsr_cli.data.settings import FileSettings, TableSettings
 from udsr_cli.data.summaries import summary_rows
 from udsr_cli.data.symbols import symbols_for
 from udsr_cli.data.table import Table, check_distinct, table_from_arrays
 from udsr_cli.errors import UsageError
+from udsr_cli.wording import counted, did_you_mean
 
 _UNNAMED = re.compile(r"|Unnamed: \d+(\.\d+)?|__index_level_\d+__")
 _WITH_UNIT = re.compile(r"[+-]?\d[\d.,]*[^\W\d]\D*")
@@ -30,8 +33,11 @@ def select_table(columns: list[Column], notes: list[str], settings: TableSetting
     weighing = settings.weights or settings.errors
     weigher = None if weighing is None else column_named(weighing, columns)
     named = [column_named(name, columns) for name in settings.inputs or ()]
-    free = [column for column in columns if column is not weigher and column not in named]
-    usable = [column for column in free if column.numeric and not _is_index(column, columns)]
+    per = settings.trials or settings.exposure
+    divisor = None if per is None else column_named(per, columns)
+    labeller = None if settings.group is None else column_named(settings.group, columns)
+    free = [column for column in columns if column not in (weigher, divisor, labeller, *named)]
+    usable = [column for column in free if column.numeric and not is_index(column, columns)]
 
     if settings.target is not None:
         target = column_named(settings.target, columns)
@@ -41,23 +47,35 @@ def select_table(columns: list[Column], notes: list[str], settings: TableSetting
         target = choice[-1]
         if target.header != "target":
             _check_is_last(target, free)
+            if settings.is_binary:
+                check_default_outcome(target, free)
     inputs = named or [column for column in usable if column is not target]
-    used = [*inputs, target, *([weigher] if weigher else [])]
+    used = [*inputs, target, *filter(None, [weigher, divisor])]
     for column in used:
-        if used.count(column) > 1:
+        if used.count(column) > 1 or column is labeller:
             raise UsageError(
-                f"The column {_name(column, columns)!r} is chosen twice. It can be only one of "
-                "the target, an input and the weights."
+                f"The column {header_of(column, columns)!r} is chosen twice. It can be only one of "
+                "the target, an input, the weights, the trials or exposure, and the group."
             )
     if not named:
-        notes += [_left_out(column, columns) for column in free if column not in used]
+        notes += [left_out(column, columns) for column in free if column not in used]
+    if not labeller:
+        notes += hints([column for column in free if column is not target])
     if not inputs:
         reason = (
-            f"The table has no column of numbers beside the target, {_name(target, columns)!r}."
+            f"The table has no column of numbers beside the target, {header_of(target, columns)!r}."
         )
         raise UsageError(" ".join([reason, *filter(None, notes)]))
 
-    headers = [_name(column, columns) for column in used]
+    headers = [header_of(column, columns) for column in used]
+    if (stray := target.stray) and not target.numeric:
+        if settings.is_binary:
+            target = used[len(inputs)] = as_binary(target, notes)
+        elif target.repeats and not target.quantities:
+            raise UsageError(
+                f"The target {target.header!r} holds words, such as {stray[1][:40]!r} on "
+                f"line {stray[0]}. For two outcomes, use loss=binomial without trials."
+            )
     whole = _whole_rows(used, headers, notes)
     # Three columns are proof enough, and keep a large table's check quick.
     last = np.column_stack([column.values() for column in [*inputs, target][-3:]])
@@ -68,14 +86,31 @@ def select_table(columns: list[Column], notes: list[str], settings: TableSetting
     if weigher is not None:
         weights = _multipliers(weigher, errors=settings.errors is not None)
         if zero := int((weights[whole] == 0).sum()):
-            notes.append(f"Dropped {_rows(zero)} with a weight of 0.")
+            notes.append(f"Dropped {counted(zero, 'row')} with a weight of 0.")
         whole &= weights != 0
-        weights = weights[whole]
+    y, groups = target.values(), None
+    if divisor is not None:
+        sizes = divisor.values()
+        check_counts(y, sizes, headers[len(inputs)], headers[-1], settings.trials is not None)
+        if zero := int((sizes[whole] == 0).sum()):
+            notes.append(f"Dropped {counted(zero, 'row')} in which {headers[-1]!r} is 0.")
+        whole &= sizes != 0
+        sizes = np.where(whole, sizes, 1.0)
+        y, weights = y / sizes, np.sqrt(sizes) * (1 if weights is None else weights)
+    if labeller is not None:
+        labels = labels_of(labeller)
+        if unlabelled := int((labels[whole] == "").sum()):
+            where = f"in {labeller.header!r}, where NA and the like count as none"
+            notes.append(f"Dropped {counted(unlabelled, 'row')} with no label {where}.")
+        whole &= labels != ""
+        groups = Groups.of(header_of(labeller, columns), labels[whole])
+        notes += lookalikes(groups)
     X = np.empty((int(whole.sum()), len(inputs)))
     for i, column in enumerate(inputs):
         X[:, i] = column.values()[whole]
-    y, count = target.values()[whole], len(inputs)
-    return table_from_arrays(X, y, headers[:count], headers[count], weights, [*filter(None, notes)])
+    *names, name = headers[: len(inputs) + 1]
+    weights = None if weights is None else weights[whole]
+    return table_from_arrays(X, y[whole], names, name, weights, [*filter(None, notes)], groups)
 
 
 def read_columns(
@@ -107,23 +142,22 @@ def read_columns(
 
 def column_named(name: str, columns: Sequence[Column]) -> Column:
     """The column with this header, or else with this symbol."""
-    headers = [_name(column, columns) for column in columns]
+    headers = [header_of(column, columns) for column in columns]
     canonical = [unicodedata.normalize("NFC", header) for header in headers]
     wanted = unicodedata.normalize("NFC", " ".join(name.split()))
     for names in (canonical, symbols_for(headers)):
         if wanted in names:
             return columns[names.index(wanted)]
-    close = difflib.get_close_matches(name, headers, n=1)
     listed = ", ".join(map(repr, headers[:30])) + ", ..." * (len(headers) > 30)
-    hint = f"Did you mean {close[0]!r}?" if close else f"It has {listed}."
+    hint = did_you_mean(name, headers) or f"It has {listed}."
     raise UsageError(f"The table has no column {name!r}. {hint}")
 
 
-def _name(column: Column, columns: Sequence[Column]) -> str:
+def header_of(column: Column, columns: Sequence[Column]) -> str:
     return column.header or f"column {columns.index(column) + 1}"
 
 
-def _is_index(column: Column, columns: Sequence[Column]) -> bool:
+def is_index(column: Column, columns: Sequence[Column]) -> bool:
     """Row numbers. A column with another name, such as `t` or `n`, may well be an input."""
     unnamed = _UNNAMED.fullmatch(column.header)
     if not column.numeric or column.stray or not (unnamed or column.header.lower() in _COUNTERS):
@@ -146,8 +180,8 @@ def _check_is_last(target: Column, columns: list[Column]) -> None:
             )
 
 
-def _left_out(column: Column, columns: Sequence[Column]) -> str:
-    name = _name(column, columns)
+def left_out(column: Column, columns: Sequence[Column]) -> str:
+    name = header_of(column, columns)
     if column.stray is not None:
         return f"Left out {name!r}, which holds text or dates such as {column.stray[1][:40]!r}."
     if column.numeric:
@@ -162,7 +196,7 @@ def _whole_rows(used: Sequence[Column], headers: Sequence[str], notes: list[str]
         gaps = [(h, int((~p).sum())) for h, p in zip(headers, present, strict=True) if not p.all()]
         worst = sorted(gaps, key=lambda gap: -gap[1])[:5]
         where = ", ".join(f"{count:,} in {header!r}" for header, count in worst)
-        dropped = f"{int((~whole).sum()):,} of {_rows(len(whole))}"
+        dropped = f"{int((~whole).sum()):,} of {counted(len(whole), 'row')}"
         notes.append(f"Dropped {dropped} for missing or infinite values: {where}.")
     return whole
 
@@ -175,9 +209,10 @@ def _multipliers(column: Column, errors: bool) -> np.ndarray:
         raise UsageError(
             f"{rule}, but {column.header!r} has {values[wrong[0]]:g} in row {wrong[0] + 1}."
         )
-    with np.errstate(all="ignore"):
-        return 1 / values if errors else np.sqrt(values)
+    return as_multipliers(values, errors)
 
 
-def _rows(count: int) -> str:
-    return f"{count:,} row{'s' * (count != 1)}"
+@np.errstate(all="ignore")
+def as_multipliers(values: np.ndarray, errors: bool) -> np.ndarray:
+    """Of the residuals, from their standard deviations or else from weights on their squares."""
+    return 1 / values if errors else np.sqrt(values)

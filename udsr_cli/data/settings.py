@@ -26,6 +26,16 @@ class FileSettings:
         if self.decimal not in (None, "point", "comma"):
             raise UsageError(f"decimal must be point or comma, not {self.decimal!r}.")
 
+    @property
+    def needs_text(self) -> bool:
+        """Whether some column is wanted as it was written."""
+        return False
+
+    @property
+    def labeller(self) -> str | None:
+        """The column of labels, whose cells are not to be taken for totals or for numbers."""
+        return None
+
 
 @dataclass
 class TableSettings(FileSettings):
@@ -33,10 +43,23 @@ class TableSettings(FileSettings):
     target: str | None = None
     # The columns to explain it with. By default all others with numbers.
     inputs: list[str] | None = None
-    # A column of weights for the squared residuals: a weight of 2 counts its row twice.
+    # A column of weights for the squared residuals: 2 counts its row twice, and 0 drops it.
     weights: str | None = None
     # A column of the target's measurement errors, as standard deviations.
     errors: str | None = None
+    # A column of labels. The groups share one form, and each has constants of its own.
+    group: str | None = None
+    # A column with the n of each count, under `loss=binomial`. Rows where it is 0 are dropped.
+    trials: str | None = None
+    # A column with the factor on each rate, under `loss=poisson`. Rows where it is 0 are dropped.
+    exposure: str | None = None
+    # The independent variable. With it the answer is differential equations, and `inputs` are
+    # measured drives.
+    time: str | None = None
+    # With `time`: the columns that get an equation. By default all others with numbers.
+    states: list[str] | None = None
+    # With `time`: the order of the equations, 1 or 2.
+    order: int = 1
 
     def __post_init__(self) -> None:
         FileSettings.__post_init__(self)
@@ -44,6 +67,25 @@ class TableSettings(FileSettings):
             raise UsageError("Give weights or errors, not both.")
         if self.inputs is not None and not self.inputs:
             raise UsageError("inputs is empty: name at least one column.")
+        if self.order not in (1, 2):
+            raise UsageError(f"order must be 1 or 2, not {self.order}.")
+        if self.time is None and (self.states is not None or self.order != 1):
+            raise UsageError("states and order are for differential equations: give time= too.")
+        if self.states is not None and not self.states:
+            raise UsageError("states is empty: name at least one column.")
+
+    @property
+    def labeller(self) -> str | None:
+        return self.group
+
+    @property
+    def is_binary(self) -> bool:
+        """Whether the target is one of two outcomes, which may be words."""
+        return False
+
+    @property
+    def needs_text(self) -> bool:
+        return self.is_binary or self.group is not None or self.time is not None
 
 
 def check_size(rows: int, columns: int) -> None:

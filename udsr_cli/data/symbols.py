@@ -2,12 +2,12 @@
 
 import keyword
 import re
-import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from udsr_cli.expression import operators as op
+from udsr_cli.expression.parsing import as_parsed
 
-_RESERVED = frozenset({*keyword.kwlist, "__debug__", *op.TOKEN_NAMES[: op.CONST], "pi"})
+_RESERVED = frozenset({*keyword.kwlist, "__debug__", *op.RESERVED_NAMES})
 
 
 def symbols_for(headers: Sequence[str]) -> tuple[str, ...]:
@@ -25,9 +25,13 @@ def symbols_for(headers: Sequence[str]) -> tuple[str, ...]:
     return tuple(symbols)
 
 
+def columns_by_name(symbols: Iterable[str], headers: Iterable[str]) -> dict[str, int]:
+    """The column of each name that an input goes by: its header and its symbol."""
+    return {name: i for names in (symbols, headers) for i, name in enumerate(names)}
+
+
 def _identifier(header: str) -> str:
-    # Python normalises identifiers in this way, so a symbol in any other form could not be bound.
-    name = unicodedata.normalize("NFKC", header)
+    name = as_parsed(header)  # a symbol in any other form could not be bound
     if not name.isidentifier():
         name = "".join(c if f"_{c}".isidentifier() else "_" for c in name)
         name = re.sub("_+", "_", name).strip("_")

@@ -8,9 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from udsr_cli.data.labels import Groups
 from udsr_cli.data.settings import MIN_ROWS, check_size
-from udsr_cli.data.symbols import symbols_for
+from udsr_cli.data.symbols import columns_by_name, symbols_for
 from udsr_cli.errors import UsageError
+from udsr_cli.wording import counted
 
 # Beyond this, sums over the rows overflow float64 and every score is wrong.
 LARGEST_VALUE = 1e300
@@ -27,11 +29,24 @@ class Table:
     symbols: tuple[str, ...]  # of the inputs, as formulas show them
     target: str
     notes: tuple[str, ...] = ()  # what was dropped or left out, in sentences
+    groups: Groups | None = None
+
+    @property
+    def group(self) -> str | None:
+        """The header of the labels."""
+        return None if self.groups is None else self.groups.header
+
+    @property
+    def group_index(self) -> NDArray[np.intp] | None:
+        return None if self.groups is None else self.groups.index
+
+    @property
+    def ranges(self) -> tuple[tuple[float, float], ...]:
+        return tuple(zip(self.X.min(axis=0).tolist(), self.X.max(axis=0).tolist(), strict=True))
 
     @property
     def names(self) -> dict[str, int]:
-        """The column of each name that an input goes by: its header and its symbol."""
-        return {name: i for names in (self.symbols, self.headers) for i, name in enumerate(names)}
+        return columns_by_name(self.symbols, self.headers)
 
 
 def table_from_arrays(
@@ -41,6 +56,7 @@ def table_from_arrays(
     target: str = "y",
     weights: Any = None,
     notes: Sequence[str] = (),
+    groups: Groups | None = None,
 ) -> Table:
     """`weights` multiply the residuals, as 1/σ does. Without headers the inputs are x0, x1, ..."""
     X, y = np.ascontiguousarray(X, dtype=np.float64), np.ascontiguousarray(y, dtype=np.float64)
@@ -48,7 +64,7 @@ def table_from_arrays(
         raise UsageError("X needs at least one column, and one row for each value of y.")
     check_size(*X.shape)
     if len(y) < MIN_ROWS:
-        rows = f"{len(y)} usable row{'s' * (len(y) != 1)}"
+        rows = counted(len(y), "usable row")
         reason = f"The table has {rows}, and a formula needs at least {MIN_ROWS}."
         raise UsageError(" ".join([reason, *notes]))
     if not (np.isfinite(X).all() and np.isfinite(y).all()):
@@ -66,7 +82,7 @@ def table_from_arrays(
                 f"The column {name!r} has a value of size {size:g}, and the limit is "
                 f"{LARGEST_VALUE:g}. If it stands for a missing value, empty those cells."
             )
-    return Table(X, y, weights, tuple(headers), symbols_for(headers), target, tuple(notes))
+    return Table(X, y, weights, tuple(headers), symbols_for(headers), target, tuple(notes), groups)
 
 
 def check_distinct(headers: Sequence[str]) -> None:

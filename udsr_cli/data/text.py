@@ -36,8 +36,17 @@ def read_text(
             # Spaces belong to a cell, unless they would hide its opening quote.
             padded = any(re.search(f'(^|[{delimiter}]) +"', line) for line in head if ' "' in line)
             rows = _split(chain(head, file), delimiter, padded)
-            names, body = find_table(rows, settings.header, notes, keep_text, delimiter, lines)
-            return gather(names, body, settings.decimal, delimiter, keep_text)
+            names, body = find_table(
+                rows,
+                settings.header,
+                notes,
+                keep_text,
+                delimiter,
+                lines,
+                settings.labeller is not None,
+            )
+            keep_text |= settings.needs_text
+            return gather(names, body, settings.decimal, delimiter, keep_text, settings.labeller)
     except UnicodeDecodeError:
         raise UsageError("It is not UTF-8 text. Save it as CSV UTF-8, xlsx or Parquet.") from None
 

@@ -41,12 +41,20 @@ def _read_book(
     # A cover sheet may hold a number or two, so it is the last resort.
     for sheet in sorted(sheets, key=_is_cover):
         try:
-            names, body = find_table(_rows(sheet), settings.header, notes, keep_text)
+            names, body = find_table(
+                _rows(sheet),
+                settings.header,
+                notes,
+                keep_text,
+                grouped=settings.labeller is not None,
+            )
         except NoTable:
             continue
         if settings.sheet is None and len(book.worksheets) > 1:
             notes.append(f"Read the sheet {sheet.title!r} of {titles}. sheet=NAME chooses another.")
-        return gather(names, body, settings.decimal, ",", keep_text)
+        return gather(
+            names, body, settings.decimal, ",", keep_text or settings.needs_text, settings.labeller
+        )
     raise NoTable("It has no rows of numbers.")
 
 

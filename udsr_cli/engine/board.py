@@ -1,10 +1,11 @@
 """What a run has found: the tree of sub-problems, and a front for each."""
 
+from collections import defaultdict
 from dataclasses import replace
 
 from udsr_cli.inference.front import Front
 from udsr_cli.proposers.protocol import Task
-from udsr_cli.proposers.simplify.tree import Node, Tree
+from udsr_cli.proposers.simplify.tree import SEED, Division, Node, Tree
 
 
 class Board:
@@ -12,24 +13,38 @@ class Board:
         self.whole = whole
         self.tree = Tree([Node(whole.problem)])
         self.fronts = [whole.front()]
+        self.turns: dict[int, float] = defaultdict(float)  # of search on each node
 
     @property
     def root(self) -> Front:
         return self.fronts[0]
 
     def task(self, node: int) -> Task:
+        is_coarse = self.tree.nodes[node].is_coarse
         task = replace(
-            self.whole, is_examined=node in self.tree.examined, answer=self.fronts[node].best
+            self.whole,
+            is_examined=is_coarse or node in self.tree.examined,
+            is_coarse=is_coarse,
+            answer=self.fronts[node].best,
         )
         return task if node == 0 else self._part(task, node)
+
+    def divisions(self, node: int) -> list[Division]:
+        return self.tree.divisions(node, self.fronts, self.turns)
 
     def graft(self, node: int, tree: Tree) -> None:
         """Add the sub-problems of a tree whose root is this node."""
         self.tree.graft(node, tree)
-        new = range(len(self.fronts), len(self.tree.nodes))
-        self.fronts += (self._part(self.whole, i).front() for i in new)
+        for i in range(len(self.fronts), len(self.tree.nodes)):
+            self.fronts.append(self._part(self.whole, i).front())
+            for seed in self.tree.nodes[i].seeds:
+                self.fronts[i].offer(seed, SEED)
 
     def _part(self, task: Task, node: int) -> Task:
-        # An input that the answer must hold need not be in each part of it.
-        limits, problem = replace(task.limits, required=frozenset()), self.tree.nodes[node].problem
-        return replace(task, problem=problem, limits=limits, is_whole=False, units=None, guesses=())
+        # Neither the answer's inputs nor its shapes need be those of each part of it.
+        limits = replace(task.limits, required=frozenset(), shapes=None)
+        problem, parent = self.tree.nodes[node].problem, self.tree.nodes[node].parent
+        is_whole = parent == 0 and self.whole.problem.frame is not None
+        return replace(
+            task, problem=problem, limits=limits, is_whole=is_whole, units=None, guesses=()
+        )

@@ -72,11 +72,16 @@ class DaskWorker(Worker):
         """A task that is tied to a dead worker waits for ever, so the pool says when it is gone."""
         try:
             future = self._client.submit(function, *arguments, workers=[self.name], pure=False)
+            # Polling `result` would cancel a slow fetch, which Dask may report as an error.
+            done = threading.Event()
+            future.add_done_callback(lambda _: done.set())
             while not self.gone.is_set():
+                if not done.wait(_POLL_SECONDS / 5):
+                    continue
                 with suppress(TimeoutError):
                     if fetch:
-                        return future.result(timeout=_POLL_SECONDS / 5)
-                    if error := future.exception(timeout=_POLL_SECONDS / 5):
+                        return future.result(timeout=_CONNECT_SECONDS)
+                    if error := future.exception(timeout=_CONNECT_SECONDS):
                         raise error
                     return future
         except Exception as error:
@@ -182,7 +187,9 @@ def _await_worker(client: Any, settings: ClusterSettings, stop: threading.Event)
 @contextmanager
 def _quiet() -> Iterator[None]:
     """What Dask logs of lost workers, the run says in its own words."""
-    loggers = [logging.getLogger(name) for name in ("distributed", "tornado", "asyncio")]
+    # The client has its own level.
+    names = ("distributed", "distributed.client", "tornado", "asyncio")
+    loggers = [logging.getLogger(name) for name in names]
     levels = [logger.level for logger in loggers]
     for logger in loggers:
         logger.setLevel(logging.CRITICAL + 1)

@@ -40,5 +40,5 @@ class Patience:
         if not (is_short or answer.error < _LARGEST_ERROR):
             return False
         if self._at_floor is None:
-            self._at_floor = at_noise_floor(answer.formula, front.problem)
+            self._at_floor = at_noise_floor(*front.judge.as_plain(answer))
         return self._at_floor

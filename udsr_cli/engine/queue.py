@@ -73,9 +73,12 @@ class Queue:
         for other in self.claims:
             if other.method.joins:
                 is_divided = findings.tree is not None and other.node == claim.node
-                if is_divided or (other.node == parent and front.members != members):
+                is_part = other.node == parent
+                if is_divided or (is_part and (other.method.frames or front.members != members)):
                     self._wake(other)
-                    other.urgent |= is_divided or front.best is not best
+                    # A lift is dear, so a view's new answer waits its turn unless it is exact.
+                    is_pressing = front.exact if other.method.frames else front.best is not best
+                    other.urgent |= is_divided or is_pressing
             elif other.method.returns and other.finished and other.node == claim.node:
                 is_new = gain(other.answer, front.best, len(front.problem.train)) == 1
                 if is_new and other is not claim:
@@ -101,6 +104,8 @@ class Queue:
             task = board.task(node)
             for method in self._methods:
                 is_new = (method.name, node) not in self._claims
-                if is_new and (node in divided or not method.joins) and (w := method.weight(task)):
+                is_ready = node in divided or method.frames or not method.joins
+                suits = method.frames == (task.problem.frame is not None)
+                if is_new and is_ready and suits and (w := method.weight(task)):
                     claim = Claim(method, node, w, self._now, urgent=method.joins)
                     self._claims[method.name, node] = claim

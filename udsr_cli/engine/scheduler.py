@@ -95,7 +95,6 @@ class Scheduler:
         self.board, self.pool, self.terms = board, pool, terms
         self.clock, self.stop, self.listener = clock, stop, listener
         self.load = Load()
-        self._counted = terms.is_counted
         self._began, self._phase = clock.seconds, 0
         self._compiled: set[str] = set()
         self._homes: dict[Key, tuple[Worker, set[Fit]]] = {}  # with the fits that it has seen
@@ -139,7 +138,7 @@ class Scheduler:
         if method.one_step:
             seconds = max(seconds - self.clock.seconds, _TICK_SECONDS)
             return Allowance(method.one_step * seconds, max(method.one_step * evaluations, 1))
-        if self._counted:
+        if self.terms.is_counted:
             return Allowance(evaluations=min(method.evaluations, evaluations / _FEWEST_TURNS))
         return Allowance(seconds=min(method.seconds, seconds / _FEWEST_TURNS))
 
@@ -158,7 +157,7 @@ class Scheduler:
         wait([step.future for step in steps if step.worker is self.pool.own])
         interrupt.clear()
         for step in steps:
-            is_wanted = not (self._counted and self.board.root.exact)
+            is_wanted = not (self.terms.is_counted and self.board.root.exact)
             if is_wanted and step.future.done() and not step.future.exception():
                 self._merge(queue, step)
 
@@ -179,12 +178,14 @@ class Scheduler:
 
     def _order_steps(self, queue: Queue) -> None:
         while self._evaluations_left > 0 and self.clock.seconds < self._deadline:
-            choice = self._in_sequence(queue) if self._counted else self._for_idle_worker(queue)
+            choice = (
+                self._in_sequence(queue) if self.terms.is_counted else self._for_idle_worker(queue)
+            )
             if choice is None or not self._compile(choice[0].method):
                 return
             method = choice[0].method
             turn, turns = self.turn(method), 1.0
-            if not self._counted and not method.one_step:
+            if not self.terms.is_counted and not method.one_step:
                 turns = min(max(self.clock.seconds / _STRETCH_SECONDS, 1), _MOST_TURNS)
             seconds = min(turns * turn.seconds, self._deadline - self.clock.seconds)
             quota = Allowance(seconds, min(turn.evaluations, self._evaluations_left))
@@ -240,14 +241,14 @@ class Scheduler:
         if method.kernels not in self._compiled:
             started, cpu = time.monotonic(), time.process_time()
             try:
-                if prepare_kernels(method.kernels, announce):
-                    self.clock.excuse(time.monotonic() - started)
-                    self.load.scheduling -= time.process_time() - cpu
+                has_waited = bool(prepare_kernels(method.kernels, announce))
+                self._compiled.add(method.kernels)
             except _Stopped:
+                has_waited = True
+            if has_waited:
                 self.clock.excuse(time.monotonic() - started)
-                return False
-            self._compiled.add(method.kernels)
-        return True
+                self.load.scheduling -= time.process_time() - cpu
+        return method.kernels in self._compiled
 
     def _order(
         self, queue: Queue, claim: Claim, key: Key, worker: Worker, quota: Allowance, turns: float
@@ -257,7 +258,7 @@ class Scheduler:
             start = Start(board.task(key.node), self.terms.seed, self.listener.saved.get(key))
         seen, fits = self._homes.get(key, (worker, set()))[1], board.fronts[key.node].fits
         self._homes[key] = worker, set(fits)
-        divisions = board.tree.divisions(key.node, board.fronts) if claim.method.joins else ()
+        divisions = board.divisions(key.node) if claim.method.joins else ()
         news = News([fit for fit in fits if fit not in seen], divisions)
         seconds = quota.seconds if math.isfinite(quota.seconds) else None
         evaluations = math.ceil(quota.evaluations) if math.isfinite(quota.evaluations) else None
@@ -268,7 +269,10 @@ class Scheduler:
         self._steps.append(_Step(claim, key, worker, worker.submit(order), turns, evaluations or 0))
 
     def _await_steps(self, queue: Queue) -> None:
-        awaited, started = self._steps[:1] if self._counted else self._steps, time.monotonic()
+        awaited, started = (
+            self._steps[:1] if self.terms.is_counted else self._steps,
+            time.monotonic(),
+        )
         ready = sum(worker.is_ready for worker in self.pool.workers)
         wait([step.future for step in awaited], _TICK_SECONDS, FIRST_COMPLETED)
         # `wait` does not count the steps that were cancelled with a lost worker.
@@ -290,8 +294,7 @@ class Scheduler:
             self._lose(step.worker, error)
             return
         except ProposerError as error:
-            # Without their split, the answer would not keep the units.
-            if self.terms.strict or (method.one_step and self.board.task(claim.node).units):
+            if self.terms.strict or method.is_vital(self.board.task(claim.node)):
                 raise
             claim.failed = True
             self.listener.log(str(error))
@@ -302,9 +305,9 @@ class Scheduler:
         if step.key in self._homes:
             self._homes[step.key][1].update(report.findings.fits)
         turn = self.turn(method)
-        turns = report.evaluations / turn.evaluations + report.seconds / turn.seconds * (
-            not self._counted
-        )
+        turns = report.evaluations / turn.evaluations
+        if not self.terms.is_counted:
+            turns += report.seconds / turn.seconds
         queue.settle(claim, report.findings, step.turns, turns)
         self.load.steps[step.worker.name] = self.load.steps.get(step.worker.name, 0) + 1
         if step.turns:

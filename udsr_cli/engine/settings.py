@@ -8,16 +8,19 @@ from udsr_cli.errors import UsageError, require_between, require_one_of
 
 @dataclass
 class ClusterSettings:
-    # local, dask or slurm.
+    # `local`, `dask` or `slurm`. The option `cluster=` sets it.
     kind: str = "local"
     # For dask: its scheduler, as in tcp://127.0.0.1:8786.
     address: str | None = None
-    # For slurm: how many jobs of one core to submit, and where.
+    # For slurm: how many jobs of one core to submit.
     workers: int = 4
+    # For slurm: the jobs' partition.
     partition: str | None = None
+    # For slurm: the account to charge.
     account: str | None = None
+    # For slurm: each job's memory.
     memory_gb: float = 1.0
-    # Each job's time limit. By default the time budget and `wait`, or with no time budget a day.
+    # Each job's time limit. By default the time budget, `wait` and five more, or else a day.
     minutes: int | None = None
     # The network on which the nodes reach each other, such as ib0.
     interface: str | None = None

@@ -4,8 +4,6 @@ A test of structure can be fooled. A true part is easier than the whole, so its 
 the whole as well as any. A part whose formulas stay far behind gets less time, in proportion.
 """
 
-from collections import defaultdict
-
 from udsr_cli.engine.board import Board
 from udsr_cli.inference.judge import Fit
 from udsr_cli.proposers.simplify.tree import Division, Split
@@ -21,7 +19,6 @@ _FINE = 1e-3
 class Shares:
     def __init__(self, board: Board) -> None:
         self._board = board
-        self._turns: dict[int, float] = defaultdict(float)
         self._errors: dict[Split, tuple[list[Fit], float]] = {}
         self._shares: list[float] = []
         self.update(0, 0)
@@ -32,10 +29,10 @@ class Shares:
     def update(self, node: int, turns: float) -> None:
         """After a step on this node."""
         tree, fronts = self._board.tree, self._board.fronts
-        self._turns[node] += turns
+        self._board.turns[node] += turns
         trust = [1.0] * len(fronts)
         for parent in sorted({split.parent for split in tree.splits}):
-            for division in tree.divisions(parent, fronts):
+            for division in self._board.divisions(parent):
                 for child in division.split.children:
                     trust[child] = max(trust[parent] * self._trust(division), _LEAST_TRUST)
         root, *parts = (a * b for a, b in zip(tree.shares(fronts), trust, strict=True))
@@ -43,7 +40,9 @@ class Shares:
 
     def _trust(self, division: Division) -> float:
         split, fronts = division.split, self._board.fronts
-        if any(self._turns[i] < _TRIAL_TURNS and not fronts[i].exact for i in split.children):
+        if split.hole is not None:  # its rows are only a view of the parent's
+            return 1.0
+        if any(self._board.turns[i] < _TRIAL_TURNS and not fronts[i].exact for i in split.children):
             return 1.0
         problem, members = fronts[split.parent].problem, fronts[split.parent].members
         closest = [part.members[-1] for part in division.parts if part.members]

@@ -12,6 +12,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 from udsr_cli.engine.settings import ClusterSettings
+from udsr_cli.engine.threads import ONE_THREAD
 from udsr_cli.errors import UsageError
 from udsr_cli.expression import compilation
 
@@ -52,7 +53,7 @@ def slurm_cluster(settings: ClusterSettings, seconds: float | None) -> Iterator[
                 shared_temp_directory=shared,
                 death_timeout=30,  # for a job that starts after the run has ended
                 job_extra_directives=["--output=/dev/null"],
-                job_script_prologue=["export OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1"],
+                job_script_prologue=[f"export {name}={n}" for name, n in ONE_THREAD.items()],
                 scheduler_options={"dashboard": False, "dashboard_address": _STATUS_PAGES},
                 worker_extra_args=[
                     *("--no-dashboard", "--dashboard-address", _STATUS_PAGES),

@@ -17,7 +17,7 @@ _MAX_EXPANDED_TERMS = 48
 def tidy(formula: Formula, positive: frozenset[int] = frozenset()) -> Formula:
     """Fold constants, and collect like terms and powers. The inputs in `positive` are ≥ 0."""
     try:
-        return _spell(nf.Normaliser(positive)(formula))
+        return spell(nf.Normaliser(positive)(formula))
     except (ArithmeticError, ValueError):
         return formula
 
@@ -27,7 +27,9 @@ def spellings(formula: Formula, positive: frozenset[int] = frozenset()) -> list[
     try:
         plain = nf.Normaliser(positive)(formula)
         forms = dict.fromkeys([plain, _expand(plain), _complete_squares(plain)])
-        return list(dict.fromkeys(_spell(a) for form in forms for a in (form, _factor(form))))
+        if op.MIN in formula.tokens or op.MAX in formula.tokens:
+            forms[nf.add(*(_into_extremes(*term, positive) for term in plain))] = None
+        return list(dict.fromkeys(spell(a) for form in forms for a in (form, _factor(form))))
     except (ArithmeticError, ValueError):
         return [formula]
 
@@ -40,14 +42,28 @@ def about_vertices(formula: Formula) -> Formula:
     """With each parabola as a·(x + m)² + c, if it has any."""
     terms = _expand(nf.Normaliser(frozenset())(formula))
     completed = _complete_squares(terms)
-    return formula if completed == terms else _spell(completed)
+    return formula if completed == terms else spell(completed)
 
 
 def under_roots(formula: Formula, positive: frozenset[int]) -> Formula:
     """With inputs moved under a root that holds them too: sqrt(x**2 - y)/x is sqrt(1 - y/x**2)."""
     try:
         terms = nf.Normaliser(positive)(formula)
-        return _spell(nf.add(*(_under_root(product, c, positive) for product, c in terms)))
+        return spell(nf.add(*(_under_root(product, c, positive) for product, c in terms)))
+    except (ArithmeticError, ValueError):
+        return formula
+
+
+def as_product(formula: Formula, positive: frozenset[int]) -> Formula:
+    """Over one denominator, with common factors taken out: 1 - x/(x + 2) is 2/(x + 2)."""
+    try:
+        terms = nf.Normaliser(positive)(formula)
+        products = [dict(product) for product, _ in terms]
+        atoms = {x for product in products for x in product if x[0] != op.EXP}
+        common = [(x, min(product.get(x, 0.0) for product in products)) for x in sorted(atoms)]
+        inverse = tuple((x, -power) for x, power in common)
+        rest = _expand(nf.add(*(nf.term(product + inverse, c) for product, c in terms)))
+        return spell(nf.multiply(nf.term(common, 1.0), rest))
     except (ArithmeticError, ValueError):
         return formula
 
@@ -107,10 +123,10 @@ def _shape(token: int, a: _Shape, b: _Shape = _Shape(0.0)) -> _Shape:  # noqa: B
             return a.to_the({op.SQUARE: 2.0, op.SQRT: 0.5, op.RECIPROCAL: -1.0}[token])
         case op.POW if b.is_number:
             return a.to_the(b.coefficient)
-    return _Shape(1.0, ((1 + a.nodes + (b.nodes if token == op.POW else 0), 1.0),))
+    return _Shape(1.0, ((1 + a.nodes + (b.nodes if op.arity(token) == 2 else 0), 1.0),))
 
 
-def _spell(a: nf.Sum) -> Formula:
+def spell(a: nf.Sum) -> Formula:
     """Terms by falling degree, led by one that is positive."""
     if not a:
         return constant(0.0)
@@ -129,7 +145,8 @@ def _without_spare_constants(product: nf.Product, c: float) -> tuple[nf.Product,
     def is_loose(x: nf.Atom) -> bool:
         if x[0] == op.EXP:
             return not x[1][0][0][0] and abs(x[1][0][0][1]) < 30
-        return x[0] == op.ADD and all(abs(_clean(k)) != 1 for _, k in x[1][0])
+        is_homogeneous = x[0] in (op.ADD, op.MIN, op.MAX)
+        return is_homogeneous and all(abs(_clean(k)) != 1 for a in x[1] for _, k in a)
 
     if not product or sum(is_loose(x) for x, _ in product) + (abs(_clean(c)) != 1) < 2:
         return product, c
@@ -141,7 +158,10 @@ def _without_spare_constants(product: nf.Product, c: float) -> tuple[nf.Product,
             # 1 + c·exp(x) is how a sigmoid is written, and x + c any other bracket.
             has_exp = any(y[0] == op.EXP for p, _ in x[1][0] for y, _ in p)
             pivot = abs(dict(x[1][0]).get((), 0) * has_exp) or _commonest_coefficient(x[1][0])
-            c, x = c * pivot**power, (op.ADD, (tuple((p, k / pivot) for p, k in x[1][0]),))
+            c, x = (
+                c * pivot**power,
+                (x[0], tuple(tuple((p, k / pivot) for p, k in a) for a in x[1])),
+            )
         factors.append((x, power))
     return tuple(factors), c
 
@@ -189,7 +209,7 @@ def _spell_atom(x: nf.Atom) -> Formula:
     token, arguments = x
     if token >= op.VARIABLE:
         return variable(token - op.VARIABLE)
-    return _spell(arguments[0]) if token == op.ADD else apply(token, *map(_spell, arguments))
+    return spell(arguments[0]) if token == op.ADD else apply(token, *map(spell, arguments))
 
 
 def _raised(base: Formula, power: float) -> Formula:
@@ -259,6 +279,18 @@ def _under_root(product: nf.Product, c: float, positive: frozenset[int]) -> nf.S
     return nf.term((*outside, ((op.ADD, (inside,)), power)), c)
 
 
+def _into_extremes(product: nf.Product, c: float, positive: frozenset[int]) -> nf.Sum:
+    """x·min(y/x, 1) is min(y, x), if x is positive."""
+    for extreme in (x for x, p in product if x[0] in (op.MIN, op.MAX) and p == 1):
+        inner = {pair for argument in extreme[1] for factors, _ in argument for pair in factors}
+        below = {(x, -p) for x, p in inner if x[0] - op.VARIABLE in positive}
+        if moved := tuple((x, p) for x, p in sorted(below) if dict(product).get(x, 0) / p >= 1):
+            arguments = (nf.add(*(nf.term(u + moved, k) for u, k in a)) for a in extreme[1])
+            rest = nf.term((*product, (extreme, -1.0), *((x, -p) for x, p in moved)), c)
+            return nf.multiply(rest, nf.Normaliser(positive).apply(extreme[0], *arguments))
+    return ((product, c),)
+
+
 def _factor(a: nf.Sum) -> nf.Sum:
     return _take_out_factors(_inside(a, _factor))
 
@@ -275,7 +307,7 @@ def _take_out_factors(a: nf.Sum) -> nf.Sum:
         inverse = tuple((y, -p) for y, p in common)
         bracket = nf.add(*(nf.term(product + inverse, c / pivot) for product, c in group))
         factored = nf.multiply(nf.term(common, pivot), _take_out_factors(bracket))
-        if size(_spell(factored)) < size(_spell(tuple(group))):
+        if size(spell(factored)) < size(spell(tuple(group))):
             return nf.add(factored, _take_out_factors(tuple(t for t in a if t not in group)))
     return a
 

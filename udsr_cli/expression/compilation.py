@@ -6,7 +6,6 @@ processor. Stale code is never found, and the install itself may be read-only.
 """
 
 import hashlib
-import os
 import sys
 from collections.abc import Callable
 from functools import cache
@@ -15,9 +14,9 @@ from typing import Any, TypeVar, cast
 
 import llvmlite.binding
 import numba
-import platformdirs
 
 from udsr_cli.expression.linking import PartCompiler, ProgramCompiler
+from udsr_cli.files import cache_root
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -79,8 +78,7 @@ def _fingerprint() -> str:
 
 
 def cache_folder() -> Path:
-    root = os.environ.get("UDSR_CACHE_DIR") or platformdirs.user_cache_dir("udsr")
-    return Path(root) / "kernels" / _fingerprint()
+    return cache_root() / "kernels" / _fingerprint()
 
 
 class _Locator:

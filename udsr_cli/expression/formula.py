@@ -41,7 +41,7 @@ class Formula:
                 stack.append(on_variable(token - op.VARIABLE))
             elif token == op.CONST:
                 stack.append(on_constant(constants.pop()))
-            elif token > op.POW:  # unary
+            elif op.POW < token < op.MIN or token >= op.DEFINED_UNARY:
                 stack.append(on_operator(token, stack.pop()))
             else:
                 stack.append(on_operator(token, stack.pop(), stack.pop()))
@@ -50,27 +50,50 @@ class Formula:
     def evaluate(self, X: Floats) -> Floats:
         """The value on each row of `X`, by plain NumPy. Where undefined it is not finite."""
         with np.errstate(all="ignore"):
-            values: Any = self.fold(
-                lambda index: X[:, index],
-                np.float64,
-                lambda token, a, b=None: op.OPERATORS[token].value(a, b),
-            )
+            values: Any = self.fold(lambda index: X[:, index], np.float64, operate)
         return np.array(np.broadcast_to(values, len(X)), dtype=np.float64)
 
     def substitute(self, inputs: Sequence[Formula]) -> Formula:
         """The formula with `inputs[i]` in the place of variable i."""
         return self.fold(inputs.__getitem__, constant, apply)
 
+    @property
+    def definitions(self) -> list[Definition]:
+        """Of the user's own operators in it."""
+        if Defined not in map(type, self.tokens):
+            return []
+        return [t.definition for t in dict.fromkeys(self.tokens) if isinstance(t, Defined)]
+
+    def written_out(self) -> Formula:
+        """With built-in operators alone."""
+
+        def visit(token: int, *arguments: Formula) -> Formula:
+            if isinstance(token, Defined):
+                return token.definition.body.substitute(arguments)
+            return apply(token, *arguments)
+
+        return self.fold(variable, constant, visit) if self.definitions else self
+
     def with_constants(self, constants: Iterable[float]) -> Formula:
         return Formula(self.tokens, tuple(map(float, constants)))
 
     def to_json(self) -> dict[str, Any]:
-        return {"tokens": list(map(op.token_name, self.tokens)), "constants": list(self.constants)}
+        own = {
+            op.token_name(d.slot or 0): {"name": d.name, "arguments": d.arguments}
+            | d.body.to_json()
+            for d in self.definitions
+        }
+        names = list(map(op.token_name, self.tokens))
+        stored = {"tokens": names, "constants": list(self.constants)}
+        return {**stored, "definitions": own} if own else stored
 
     @staticmethod
     def from_json(stored: dict[str, Any]) -> Formula:
         """The inverse of `to_json`. Raises ValueError unless `stored` is a whole formula."""
-        tokens = tuple(map(op.token_named, stored["tokens"]))
+        tokens = tuple(
+            _stored_definition(token, stored) if op.DEFINED <= token < op.CONST else token
+            for token in map(op.token_named, stored["tokens"])
+        )
         constants = tuple(map(float, stored["constants"]))
         dangling = 1 + np.cumsum([op.arity(token) - 1 for token in tokens])
         whole = len(tokens) > 0 and dangling[-1] == 0 and (dangling[:-1] > 0).all()
@@ -109,6 +132,70 @@ class Formula:
 
     def __neg__(self) -> Formula:
         return apply(op.NEG, self)
+
+
+def evaluate_by_group(
+    typical: Formula, by_group: Sequence[Formula], X: Floats, groups: NDArray[np.intp] | None
+) -> Floats:
+    """Each row by its group's formula, or for -1 by the typical one. Only the constants differ."""
+    if groups is None or not by_group:
+        return typical.evaluate(X)
+    constants: Any = tuple(np.array([each.constants for each in (*by_group, typical)])[groups].T)
+    return Formula(typical.tokens, constants).evaluate(X)
+
+
+@dataclass(frozen=True)
+class Definition:
+    """One of the user's own operators. Variable i of its body is its argument i."""
+
+    name: str
+    arguments: tuple[str, ...]
+    body: Formula  # in built-in operators
+    slot: int | None  # without one it is written out wherever it is called
+
+    def __call__(self, *arguments: Formula) -> Formula:
+        return apply(Defined(self), *arguments) if self.slot else self.body.substitute(arguments)
+
+
+class Defined(int):
+    """The token of a slot, which carries its definition. So a formula needs no table beside it."""
+
+    definition: Definition
+
+    def __new__(cls, definition: Definition) -> Defined:
+        token = super().__new__(cls, definition.slot or 0)
+        token.definition = definition
+        return token
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Defined, (self.definition,)
+
+
+def operate(token: int, a: Any, b: Any = None) -> Any:
+    """An operator's value, by plain NumPy."""
+    if isinstance(token, Defined):
+        return token.definition.body.fold((a, b).__getitem__, np.float64, operate)
+    return op.OPERATORS[token].value(a, b)
+
+
+def _stored_definition(slot: int, stored: dict[str, Any]) -> Defined:
+    if not (own := stored.get("definitions", {}).get(op.token_name(slot))):
+        raise ValueError("an operator has no definition")
+    body = Formula.from_json({"tokens": own["tokens"], "constants": own["constants"]})
+    arguments = tuple(map(str, own["arguments"]))
+    if body.variables != set(range(op.arity(slot))) or len(arguments) != op.arity(slot):
+        raise ValueError("a definition does not match its arguments")
+    return Defined(Definition(str(own["name"]), arguments, body, slot))
+
+
+def by_exp(token: int, *arguments: Formula) -> Formula:
+    """As `apply`, but with sinh, cosh and sigmoid written by exp."""
+    if token == op.SIGMOID:
+        return 1 / (1 + apply(op.EXP, -arguments[0]))
+    if token in (op.SINH, op.COSH):
+        halves = apply(op.EXP, arguments[0]), apply(op.EXP, -arguments[0])
+        return apply(op.SUB if token == op.SINH else op.ADD, *halves) / 2
+    return apply(token, *arguments)
 
 
 def variable(index: int) -> Formula:

@@ -61,11 +61,13 @@ def make_grammar(
 
     barred_inside, barred_child = np.zeros((2, CONST + 1), dtype=np.int64)
     periodic = [token for token, operator in enumerate(op.OPERATORS) if operator.periodic]
-    for token, operator in enumerate(op.OPERATORS):
+    invertible = [token for token, operator in enumerate(op.OPERATORS) if operator.inverses]
+    for token in range(CONST):
         barred = [inner for outer, inner in limits.not_inside if outer == token]
-        barred += periodic if operator.periodic and settings.no_nested_trigonometry else []
-        barred += [] if operator.inverses else [LINEAR]
+        barred += periodic if token in periodic and settings.no_nested_trigonometry else []
+        barred += [] if token in invertible else [LINEAR]
         barred_inside[token] = _mask(barred)
+    for token, operator in enumerate(op.OPERATORS):
         if operator.undoes and settings.no_inverses:
             barred_child[token] = _mask([op.token_named(operator.undoes)])
 

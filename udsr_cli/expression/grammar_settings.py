@@ -7,9 +7,11 @@ from udsr_cli.errors import require_between
 
 @dataclass
 class GrammarSettings:
-    # In tokens, before terms get their coefficients and LINEAR is spelled out.
+    # The fewest tokens, before terms get their coefficients and LINEAR is spelled out.
     min_length: int = 1
+    # The most tokens, counted likewise.
     max_length: int = 32
+    # The most CONST tokens.
     max_constants: int = 6
     # No sin, cos or tan anywhere inside another.
     no_nested_trigonometry: bool = True
@@ -17,8 +19,9 @@ class GrammarSettings:
     no_inverses: bool = True
     # No operator on constants alone.
     no_constant_operands: bool = True
-    # The exponent of `pow` is a CONST.
+    # The exponent of `pow` is a CONST. `exp(y*log(x))` still spells x^y.
     constant_exponents: bool = True
+    # No CONST in a tree with LINEAR. If lifted, those constants are fitted only on promotion.
     linear_excludes_const: bool = True
     # Every input appears, for problems of up to ten.
     use_every_input: bool = False
@@ -26,7 +29,9 @@ class GrammarSettings:
     uniform_arity: bool = True
     # A Gaussian prior on the length of sampled trees.
     soft_length: bool = True
+    # That prior's mean.
     soft_length_mean: float = 10.0
+    # That prior's variance.
     soft_length_variance: float = 20.0
     # The chance that a round leaves out each family of tokens. Above 0, its length is limited too.
     narrowing: float = 0.4

@@ -8,14 +8,16 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
+from numba import int64
 from numpy.typing import DTypeLike, NDArray
 
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.compilation import entry_point, inlined, kernel, pasted
 from udsr_cli.expression.formula import Floats, Formula
-from udsr_cli.expression.operators import CONST, ONE, VARIABLE
-from udsr_cli.expression.row_kernels import apply_operator, chain_rule
-from udsr_cli.expression.row_loops import VECTOR_ROWS, row_loop
+from udsr_cli.expression.operators import CONST, DEFINED, ONE, VARIABLE
+from udsr_cli.expression.programs import run_program
+from udsr_cli.expression.row_kernels import apply_operator, assign, chain_rule
+from udsr_cli.expression.row_loops import VECTOR_ROWS
 
 Tokens = NDArray[np.int16]
 Ints = NDArray[np.int64]
@@ -35,7 +37,8 @@ def aligned(*shape: int, dtype: DTypeLike = np.float64) -> Floats:
 
 
 def to_arrays(formulas: Sequence[Formula]) -> tuple[Tokens, Floats, Ints]:
-    """The tokens, values and lengths of a batch of formulas."""
+    """The tokens, values and lengths of a batch of formulas, with definitions written out."""
+    formulas = [formula.written_out() for formula in formulas]
     lengths = np.array([len(formula.tokens) for formula in formulas], dtype=np.int64)
     tokens = np.zeros((len(formulas), lengths.max()), dtype=np.int16)
     values = np.zeros(tokens.shape)
@@ -43,10 +46,6 @@ def to_arrays(formulas: Sequence[Formula]) -> tuple[Tokens, Floats, Ints]:
         tokens[row, : lengths[row]] = formula.tokens
     values[tokens == CONST] = [value for formula in formulas for value in formula.constants]
     return tokens, values, lengths
-
-
-# It takes an array, or a number for every row.
-assign = row_loop(lambda out, source: source)
 
 
 @kernel
@@ -96,6 +95,24 @@ def evaluate_node(
 
 
 @kernel
+def evaluate_defined(
+    tokens: Tokens,
+    ends: Ints,
+    i: int,
+    columns: Floats,
+    tape: Floats,
+    programs: Floats,
+    registers: Floats,
+) -> None:
+    """What `evaluate_node` leaves undone: a node that is one of the user's own operators."""
+    rows = columns.shape[1]
+    a = node_values(tokens, i + 1, columns, 0, rows, tape)
+    b = node_values(tokens, second_argument(tokens, ends, i), columns, 0, rows, tape)
+    result = run_program(programs[tokens[i] - DEFINED], a, b, int64(-1), a, registers)
+    assign(tape[i], registers[result])
+
+
+@kernel
 def back_propagate(
     tokens: Tokens,
     ends: Ints,
@@ -104,6 +121,8 @@ def back_propagate(
     columns: Floats,
     tape: Floats,
     adjoints: Floats,
+    programs: Floats,
+    registers: Floats,
 ) -> None:
     """From the adjoint of `root`, find that of every wanted node below it."""
     rows = columns.shape[1]
@@ -114,8 +133,12 @@ def back_propagate(
             b = node_values(tokens, second, columns, 0, rows, tape)
             for side in range(arity(tokens[i])):
                 child = second if side else i + 1
-                if wanted[child]:
+                if wanted[child] and tokens[i] < DEFINED:
                     chain_rule(tokens[i], side, a, b, tape[i], adjoints[i], adjoints[child])
+                elif wanted[child]:
+                    program = programs[tokens[i] - DEFINED]
+                    result = run_program(program, a, b, side, adjoints[i], registers)
+                    assign(adjoints[child], registers[result])
 
 
 @entry_point

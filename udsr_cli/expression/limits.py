@@ -5,8 +5,14 @@ from dataclasses import dataclass, field
 
 from udsr_cli.errors import UsageError
 from udsr_cli.expression import operators as op
-from udsr_cli.expression.formula import Formula
+from udsr_cli.expression.definitions import DefineSettings, read_definitions
+from udsr_cli.expression.formula import Defined, Floats, Formula
+from udsr_cli.expression.parsing import Definitions, as_parsed
+from udsr_cli.expression.shape_settings import ShapeSettings
+from udsr_cli.expression.shapes import Shapes
 
+# These recovered as many laws as the first 19 operators did, and more than the paper's nine, which
+# lack real powers.
 DEFAULT_OPERATORS = (
     "add",
     "sub",
@@ -27,14 +33,16 @@ FUNCTIONS = frozenset({op.SQRT, *range(op.EXP, op.CONST)})
 
 
 @dataclass
-class LimitSettings:
+class LimitSettings(ShapeSettings, DefineSettings):
+    # What the search may use: built-in operators, and those of `define`.
     operators: list[str] = field(default_factory=lambda: list(DEFAULT_OPERATORS))
+    # The most nodes in a formula.
     max_size: int = 100
     # How deep functions may stand inside functions: 1 allows sin(x), but not sin(exp(x)).
     max_nesting: int = 4
-    # For a function, those that may stand nowhere inside it: {exp: [exp, log]}.
+    # For a function, those that may stand nowhere inside it: `{exp: [exp, log]}`.
     not_inside: dict[str, list[str]] = field(default_factory=dict)
-    # The inputs that must appear.
+    # The inputs that must appear. If one adds nothing to the fit, a note says so.
     require: list[str] = field(default_factory=list)
 
 
@@ -45,10 +53,16 @@ class Limits:
     max_nesting: int = LimitSettings.max_nesting
     not_inside: frozenset[tuple[int, int]] = frozenset()  # (outer, inner)
     required: frozenset[int] = frozenset()
+    shapes: Shapes | None = None
 
     @staticmethod
-    def from_settings(settings: LimitSettings, inputs: Mapping[str, int]) -> "Limits":
-        """Validate the settings. `inputs` gives the column for each name that an input goes by."""
+    def from_settings(
+        settings: LimitSettings, inputs: Mapping[str, int], X: Floats | None = None
+    ) -> "Limits":
+        """Validate the settings. `inputs` gives the column for each name that an input goes by.
+
+        Shapes need the rows `X`, whose ranges are the default domain.
+        """
         if not settings.operators:
             raise UsageError("operators is empty: name at least one.")
         if not 1 <= settings.max_size <= LARGEST_MAX_SIZE:
@@ -58,17 +72,24 @@ class Limits:
         for name in settings.require:
             if name not in inputs:
                 raise UsageError(f"require names {name!r}, which is not among the inputs.")
+        own = read_definitions(settings.define)
         return Limits(
-            frozenset(map(op.operator_named, settings.operators)),
+            frozenset(_operator_named(name, own) for name in settings.operators),
             settings.max_size,
             settings.max_nesting,
             frozenset(
-                (_function_named(outer), _function_named(inner))
+                (_function_named(outer, own), _function_named(inner, own))
                 for outer, inners in settings.not_inside.items()
                 for inner in inners
             ),
             frozenset(inputs[name] for name in settings.require),
+            Shapes.from_settings(settings, inputs, X),
         )
+
+    @property
+    def added_operators(self) -> list[int]:
+        """Those beyond the common ones, which no catalogue, closed form or network knows."""
+        return sorted(token for token in self.operators if token not in op.COMMON)
 
     def allows(self, *tokens: int) -> bool:
         return self.operators.issuperset(tokens)
@@ -79,6 +100,10 @@ class Limits:
         _, inside, _ = formula.fold(lambda _: _LEAF, lambda value: (value, *_LEAF[1:]), self._visit)
         return _BARRED not in inside
 
+    def keeps_shapes(self, formula: Formula) -> bool:
+        """With its constants as they are, unlike `admits`. A proof takes milliseconds."""
+        return self.shapes is None or self.shapes.verdicts(formula) is not None
+
     def _visit(self, token: int, *arguments: "_Summary") -> "_Summary":
         first, last = arguments[0], arguments[-1]
         inside, depth = first[1] | last[1], max(first[2], last[2])
@@ -86,6 +111,8 @@ class Limits:
         spelled = token in self.operators or any(
             self.allows(*way) for way in _spellings(token, exponent)
         )
+        if not spelled and isinstance(token, Defined):
+            spelled = Limits(self.operators, max_nesting=10**6).admits(token.definition.body, 0)
         function = op.SQRT if exponent is not None and exponent % 1 == 0.5 else token
         if function in FUNCTIONS:
             spelled &= depth < self.max_nesting
@@ -102,8 +129,19 @@ _LEAF: _Summary = (None, frozenset(), 0)
 _BARRED = -1
 
 
-def _function_named(name: str) -> int:
-    token = op.operator_named(name)
+def _operator_named(name: str, definitions: Definitions) -> int:
+    if (own := definitions.get(as_parsed(name))) is None:
+        return op.operator_named(name, definitions)
+    if own.slot is None:
+        raise UsageError(
+            f"{name} can stand in formulas, but the search cannot use it. It takes "
+            f"{len(op.SLOTS[1])} definitions with one argument, and {len(op.SLOTS[2])} with two."
+        )
+    return Defined(own)
+
+
+def _function_named(name: str, definitions: Definitions) -> int:
+    token = _operator_named(name, definitions)
     if token not in FUNCTIONS:
         raise UsageError(f"not_inside takes functions such as exp and sin; {name!r} is arithmetic.")
     return token
@@ -122,5 +160,8 @@ def _spellings(token: int, exponent: float | None) -> Sequence[tuple[int, ...]]:
         op.DIV: [(op.MUL, op.RECIPROCAL)],
         op.RECIPROCAL: [(op.DIV,)],
         op.SQUARE: [(op.MUL,), (op.POW,)],
+        op.SINH: [(op.EXP, op.SUB, op.DIV), (op.EXP, op.ADD, op.MUL)],
+        op.COSH: [(op.EXP, op.ADD, op.DIV), (op.EXP, op.ADD, op.MUL)],
+        op.SIGMOID: [(op.EXP, op.ADD, op.DIV)],
     }
     return [(token,), *others.get(token, [])]

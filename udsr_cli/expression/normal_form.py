@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from udsr_cli.expression import operators as op
-from udsr_cli.expression.formula import Formula
+from udsr_cli.expression.formula import Formula, operate
 from udsr_cli.expression.numbers import as_simple_number
 
 # Nested tuples, so that they hash and sort. An atom is a variable, a function call, a power with a
@@ -20,8 +20,9 @@ Atom = tuple[int, tuple[Any, ...]]  # a token and its arguments, each a Sum
 Product = tuple[tuple[Atom, float], ...]  # sorted atoms with their exponents; () is the number 1
 Sum = tuple[tuple[Product, float], ...]  # sorted products with their coefficients; () is 0
 
-_ODD = (op.SIN, op.TAN, op.TANH, op.ASIN, op.ATAN)
-_EVEN = (op.COS, op.ABS)
+_ODD = (op.SIN, op.TAN, op.TANH, op.ASIN, op.ATAN, op.SIGN, op.ERF, op.SINH)
+_EVEN = (op.COS, op.ABS, op.COSH)
+_NEVER_NEGATIVE = (op.EXP, op.ABS, op.ACOS, op.STEP, op.COSH, op.SIGMOID)
 _ROUNDING = 1e-12
 
 
@@ -88,7 +89,7 @@ class Normaliser:
         u, v = value_of(a), value_of(b)
         if u is not None and v is not None:
             with np.errstate(all="ignore"):
-                return number(float(op.OPERATORS[token].value(np.float64(u), np.float64(v))))
+                return number(float(operate(token, np.float64(u), np.float64(v))))
         match token:
             case op.ADD:
                 return add(a, b)
@@ -108,7 +109,12 @@ class Normaliser:
                 return self._exp(a)
             case op.LOG:
                 return self._log(a)
-        return self._function(token, a)
+            case op.MIN | op.MAX:
+                return a if a == b else atom(token, *sorted((a, b), key=_numbers_last))
+            case op.STEP | op.SIGN:  # to which the argument's scale means nothing
+                pivot = abs(next(c for product, c in a if product))
+                return self._function(token, tuple((product, c / pivot) for product, c in a))
+        return self._function(token, a) if op.arity(token) == 1 else atom(token, a, b)
 
     def power(self, a: Sum, exponent: float) -> Sum:
         if not a:
@@ -135,7 +141,7 @@ class Normaliser:
                 c > 0 and all(p % 2 != 1 or self._never_negative(y) for y, p in product)
                 for product, c in arguments[0]
             )
-        return token in (op.EXP, op.ABS, op.ACOS) or token - op.VARIABLE in self.positive
+        return token in _NEVER_NEGATIVE or token - op.VARIABLE in self.positive
 
     def _exp(self, a: Sum) -> Sum:
         """exp(k·log(u) + v) is u**k·exp(v)."""
@@ -169,6 +175,10 @@ class Normaliser:
                 turns = (round(quarters) + (token == op.COS)) % 4
                 return scale(atom(op.COS if turns % 2 else op.SIN, a[1:]), -1 if turns > 1 else 1)
         return atom(token, a)
+
+
+def _numbers_last(a: Sum) -> tuple[bool, Sum]:
+    return value_of(a) is not None, a
 
 
 def _exponential(a: Sum) -> Sum:

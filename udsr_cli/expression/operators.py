@@ -5,15 +5,43 @@ functions imported below. `rebind` gives the same code other meanings for those 
 the compiled kernels and the SymPy form are derived from it.
 """
 
-import difflib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from importlib import import_module
 from types import FunctionType
 from typing import Any
 
-from numpy import acos, asin, atan, cos, exp, fabs, log, power, sign, sin, sqrt, tan, tanh
+from numpy import (
+    acos,
+    asin,
+    atan,
+    cos,
+    cosh,
+    exp,
+    fabs,
+    heaviside,
+    log,
+    maximum,
+    minimum,
+    power,
+    sign,
+    sin,
+    sinh,
+    sqrt,
+    tan,
+    tanh,
+)
 
 from udsr_cli.errors import UsageError
+from udsr_cli.wording import did_you_mean
+
+
+def _special(name: str) -> Callable[[Any], Any]:
+    """SciPy takes a while to load, and most runs need none of these."""
+    return lambda a: getattr(import_module("scipy.special"), name)(a)
+
+
+erf, gamma, digamma = map(_special, ("erf", "gamma", "digamma"))
 
 
 @dataclass(frozen=True)
@@ -101,20 +129,56 @@ OPERATORS = (
         "atan", lambda a, b: atan(a), (lambda a, b, v: 1 / (1 + a * a),), (lambda v, s: tan(v),)
     ),
     Operator("abs", lambda a, b: fabs(a), (lambda a, b, v: sign(a),)),
+    Operator("step", lambda a, b: heaviside(a, 0), (lambda a, b, v: 0.0,)),
+    Operator("sign", lambda a, b: sign(a), (lambda a, b, v: 0.0,)),
+    Operator("erf", lambda a, b: erf(a), (lambda a, b, v: 1.1283791670955126 * exp(-a * a),)),
+    Operator("gamma", lambda a, b: gamma(a), (lambda a, b, v: v * digamma(a),)),
+    Operator("sinh", lambda a, b: sinh(a), (lambda a, b, v: cosh(a),)),
+    Operator("cosh", lambda a, b: cosh(a), (lambda a, b, v: sinh(a),)),
+    Operator(
+        "sigmoid",
+        lambda a, b: 1 / (1 + exp(-a)),
+        (lambda a, b, v: v * (1 - v),),
+        (lambda v, s: log(v / (1 - v)),),
+    ),
+    Operator(
+        "min",
+        lambda a, b: minimum(a, b),
+        (lambda a, b, v: 1 - heaviside(a - b, 0), lambda a, b, v: heaviside(a - b, 0)),
+    ),
+    Operator(
+        "max",
+        lambda a, b: maximum(a, b),
+        (lambda a, b, v: 1 - heaviside(b - a, 0), lambda a, b, v: heaviside(b - a, 0)),
+    ),
 )
 
-# A token is an index into OPERATORS, or one of the terminals that follow them. Input i is the
-# token VARIABLE + i. ONE and LINEAR exist only inside the search: a Formula spells them out.
+# A token is an index into OPERATORS, a slot for one of the user's own operators, or one of the
+# terminals that follow them. Input i is the token VARIABLE + i. ONE and LINEAR exist only inside
+# the search: a Formula spells them out.
 ADD, SUB, MUL, DIV, POW, NEG, SQUARE, SQRT, RECIPROCAL, EXP, LOG = range(11)
-SIN, COS, TAN, TANH, ASIN, ACOS, ATAN, ABS = range(11, len(OPERATORS))
-CONST, ONE, LINEAR, VARIABLE = range(len(OPERATORS), len(OPERATORS) + 4)
+SIN, COS, TAN, TANH, ASIN, ACOS, ATAN, ABS = range(11, 19)
+STEP, SIGN, ERF, GAMMA, SINH, COSH, SIGMOID, MIN, MAX = range(19, len(OPERATORS))
+DEFINED, DEFINED_UNARY, CONST = range(len(OPERATORS), len(OPERATORS) + 24, 8)
+ONE, LINEAR, VARIABLE = range(CONST + 1, CONST + 4)  # the grammar needs VARIABLE below 63
+SLOTS = {1: range(DEFINED_UNARY, CONST), 2: range(DEFINED, DEFINED_UNARY)}  # by arity
+# Networks are trained on these, and no column may take one's name. Any other name is an operator
+# only where it is called.
+COMMON = range(STEP)
 
-TOKEN_NAMES = (*(operator.name for operator in OPERATORS), "const", "one", "linear")
+TOKEN_NAMES = (
+    *(operator.name for operator in OPERATORS),
+    *(f"defined{slot}" for slot in range(CONST - DEFINED)),
+    *("const", "one", "linear"),
+)
+RESERVED_NAMES = frozenset({"pi", *(TOKEN_NAMES[token] for token in COMMON)})
 
 
 def arity(token: int) -> int:
-    """The binary operators come first, so that kernels need no table for this."""
-    return 2 if token <= POW else 1 if token < CONST else 0
+    """The binary operators lie in two runs, so that kernels need no table for this."""
+    if token >= CONST:
+        return 0
+    return 2 if token <= POW or MIN <= token < DEFINED_UNARY else 1
 
 
 def token_name(token: int) -> str:
@@ -128,12 +192,11 @@ def token_named(name: str) -> int:
     return TOKEN_NAMES.index(name)
 
 
-def operator_named(name: str) -> int:
-    """The token of an operator that the user named."""
-    names = TOKEN_NAMES[:CONST]
+def operator_named(name: str, others: Iterable[str] = ()) -> int:
+    """The token of a built-in operator that the user named. `others` serve the message."""
+    names = (*TOKEN_NAMES[:DEFINED], *others)
     if name not in names:
-        close = difflib.get_close_matches(name, names, n=1)
-        hint = f"Did you mean {close[0]!r}?" if close else f"Choose from {', '.join(names)}."
+        hint = did_you_mean(name, names) or f"Choose from {', '.join(names)}."
         raise UsageError(f"Unknown operator {name!r}. {hint}")
     return names.index(name)
 

@@ -2,18 +2,26 @@
 
 import ast
 import math
+import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial, reduce
+from types import MappingProxyType
 from typing import NoReturn
 
 import numpy as np
 
 from udsr_cli.errors import UsageError
 from udsr_cli.expression import operators as op
-from udsr_cli.expression.formula import Formula, apply, constant, variable
+from udsr_cli.expression.formula import Defined, Definition, Formula, apply, constant, variable
+from udsr_cli.wording import counted
+
+Definitions = Mapping[str, Definition]
+NO_DEFINITIONS: Definitions = MappingProxyType({})
 
 MAX_CHARACTERS = 10_000
 MAX_DEPTH = 200
+_MAX_WRITTEN_OUT = 10_000  # nodes
 _TOO_DEEP = (
     f"it has more than {MAX_DEPTH} operations in a row or inside one another. "
     "Put the terms of a long sum in several brackets"
@@ -21,17 +29,31 @@ _TOO_DEEP = (
 
 _ARITHMETIC = {ast.Add: op.ADD, ast.Sub: op.SUB, ast.Mult: op.MUL, ast.Div: op.DIV, ast.Pow: op.POW}
 _SYNONYMS = {"ln": "log", "Abs": "abs", "arcsin": "asin", "arccos": "acos", "arctan": "atan"}
+_SYNONYMS |= {"minimum": "min", "Min": "min", "maximum": "max", "Max": "max"}
+_FUNCTIONS = op.TOKEN_NAMES[op.NEG : op.DEFINED]
 _DERIVED: dict[str, Callable[[Formula], Formula]] = {
     "cot": lambda a: apply(op.COS, a) / apply(op.SIN, a),
-    "sinh": lambda a: (apply(op.EXP, a) - apply(op.EXP, -a)) / 2,
-    "cosh": lambda a: (apply(op.EXP, a) + apply(op.EXP, -a)) / 2,
     "log10": lambda a: apply(op.LOG, a) / math.log(10),
 }
 
 
-def parse(text: str, names: Sequence[str]) -> Formula:
+def as_parsed(text: str) -> str:
+    """Python's parser normalises identifiers, so that the micro sign reads as a Greek mu."""
+    return unicodedata.normalize("NFKC", text)
+
+
+def is_function(name: str, definitions: Definitions = NO_DEFINITIONS) -> bool:
+    """Whether a formula may call this name."""
+    return name in {*_FUNCTIONS, *_DERIVED, *_SYNONYMS, "heaviside", *definitions}
+
+
+def called_names(text: str) -> list[str]:
+    return re.findall(r"([^\W\d]\w*)[\s)]*\(", as_parsed(text))
+
+
+def parse(text: str, names: Sequence[str], definitions: Definitions = NO_DEFINITIONS) -> Formula:
     """The formula in `text`, whose variable i is `names[i]`. Any other name is an error."""
-    formula, free = parse_with_parameters(text, names)
+    formula, free = parse_with_parameters(text, names, definitions)
     if free:
         raise UsageError(
             f"The formula {text!r} uses {free[0]!r}, which is not among the inputs: "
@@ -40,12 +62,13 @@ def parse(text: str, names: Sequence[str]) -> Formula:
     return formula
 
 
-def parse_with_parameters(text: str, names: Sequence[str]) -> tuple[Formula, list[str]]:
+def parse_with_parameters(
+    text: str, names: Sequence[str], definitions: Definitions = NO_DEFINITIONS
+) -> tuple[Formula, list[str]]:
     """Also return the names that are no inputs. They are the variables that follow the inputs."""
     if len(text) > MAX_CHARACTERS:
         raise UsageError(f"A formula may have at most {MAX_CHARACTERS:,} characters.")
-    # Python's parser normalises identifiers, so that the micro sign reads as a Greek mu.
-    known = [unicodedata.normalize("NFKC", name) for name in names]
+    known = [as_parsed(name) for name in names]
 
     def refuse(reason: str) -> NoReturn:
         shown = text if len(text) <= 200 else text[:200] + "..."
@@ -70,22 +93,38 @@ def parse_with_parameters(text: str, names: Sequence[str]) -> tuple[Formula, lis
             case ast.BinOp() if type(node.op) in _ARITHMETIC:
                 operands = read(node.left, depth + 1), read(node.right, depth + 1)
                 return folded(apply(_ARITHMETIC[type(node.op)], *operands))
-            case ast.Call(func=ast.Name(id=name), args=[argument], keywords=[]):
-                return folded(call(_SYNONYMS.get(name, name), read(argument, depth + 1)))
+            case ast.Call(
+                func=ast.Name(id="heaviside"), args=[argument, ast.Constant(value=0)], keywords=[]
+            ):
+                return folded(apply(op.STEP, read(argument, depth + 1)))
+            case ast.Call(func=ast.Name(id=name), args=arguments, keywords=[]):
+                return folded(call(name, [read(argument, depth + 1) for argument in arguments]))
         refuse(f"{ast.unparse(node)[:60]!r} is not a number, a name or arithmetic")
 
-    def call(name: str, argument: Formula) -> Formula:
-        if name in _DERIVED:
-            return _DERIVED[name](argument)
-        if name not in op.TOKEN_NAMES[op.NEG : op.CONST]:
-            functions = ", ".join([*op.TOKEN_NAMES[op.NEG : op.CONST], *_DERIVED])
+    def call(written: str, arguments: list[Formula]) -> Formula:
+        name, count = _SYNONYMS.get(written, written), 1
+        function: Callable[..., Formula]
+        if name in definitions:
+            function, count = definitions[name], len(definitions[name].arguments)
+        elif name in _DERIVED:
+            function = _DERIVED[name]
+        elif name in _FUNCTIONS:
+            function, count = partial(apply, op.token_named(name)), op.arity(op.token_named(name))
+        else:
+            functions = ", ".join([*_FUNCTIONS, *_DERIVED, *definitions])
             refuse(f"{name!r} is not one of the functions {functions}")
-        return apply(op.token_named(name), argument)
+        if name in ("min", "max") and len(arguments) > count:
+            return reduce(partial(apply, op.token_named(name)), arguments)
+        if len(arguments) != count:
+            refuse(f"{written} takes {counted(count, 'argument')}, not {len(arguments)}")
+        return function(*arguments)
 
     def folded(formula: Formula) -> Formula:
         """Arithmetic on numbers alone, such as the exponent 3/2, is one constant."""
-        if len(formula.tokens) > 10 * len(text):
-            refuse("sinh, cosh and cot each double their argument, and it nests too many of them")
+        if definitions and formula.fold(lambda _: 1, lambda _: 1, _length) > _MAX_WRITTEN_OUT:
+            refuse(f"with its definitions written out, it has over {_MAX_WRITTEN_OUT:,} nodes")
+        if not definitions and len(formula.tokens) > 10 * len(text):
+            refuse("cot doubles its argument, and it nests too many of them")
         if formula.variables:
             return formula
         value = float(formula.evaluate(np.empty((1, 0)))[0])
@@ -97,6 +136,14 @@ def parse_with_parameters(text: str, names: Sequence[str]) -> tuple[Formula, lis
         tree = ast.parse(text.strip().replace("^", "**"), mode="eval")
         return read(tree.body, 0), known[len(names) :]
     except SyntaxError as error:
-        refuse(error.msg)
+        is_rate = re.match(r"\s*\w+\s*['′’″]+\s*=", text)
+        refuse("a differential equation needs the key time" if is_rate else error.msg)
     except (RecursionError, MemoryError):
         refuse(_TOO_DEEP)
+
+
+def _length(token: int, *lengths: int) -> int:
+    """Of a call, once it is written out."""
+    if isinstance(token, Defined):
+        return token.definition.body.fold(lengths.__getitem__, lambda _: 1, _length)
+    return 1 + sum(lengths)

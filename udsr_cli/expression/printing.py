@@ -1,13 +1,16 @@
 """Formulas as text, in the syntax that Python, NumPy and SymPy share."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from udsr_cli.expression import operators as op
-from udsr_cli.expression.formula import Formula
+from udsr_cli.expression.formula import Defined, Formula, apply, by_exp, constant, variable
 from udsr_cli.expression.numbers import as_simple_number
 
 _SUM, _PRODUCT, _POWER, _ATOM = range(4)
+# How NumPy writes the calls that it does not write as we do.
+NUMPY_CALLS = {op.MIN: "minimum({})", op.MAX: "maximum({})", op.STEP: "heaviside({}, 0)"}
 
 
 class _Text(NamedTuple):
@@ -31,13 +34,32 @@ class _Text(NamedTuple):
         return self if self.binding >= _PRODUCT else _Text((f"({self})",))
 
 
-def to_text(formula: Formula, names: Sequence[str], digits: int | None = None) -> str:
+def portable(formula: Formula) -> Formula:
+    """Without the operators that other tools lack: the user's own, and sigmoid."""
+
+    def visit(token: int, *arguments: Formula) -> Formula:
+        return (by_exp if token == op.SIGMOID else apply)(token, *arguments)
+
+    return formula.written_out().fold(variable, constant, visit)
+
+
+def to_numpy_text(formula: Formula, names: Sequence[str]) -> str:
+    """For NumPy to evaluate, with SciPy's erf and gamma."""
+    return to_text(portable(formula), names, calls=NUMPY_CALLS)
+
+
+def to_text(
+    formula: Formula,
+    names: Sequence[str],
+    digits: int | None = None,
+    calls: Mapping[int, str] | None = None,
+) -> str:
     """Print with `names` for the inputs; constants in full, or rounded to `digits` digits."""
     return str(
         formula.fold(
             lambda index: _Text((names[index],)),
             lambda value: _number(float(value), digits),
-            _operation,
+            partial(_operation, calls or {}),
         )
     )
 
@@ -56,15 +78,17 @@ def _number(value: float, digits: int | None) -> _Text:
     return _Text(above, below, value < 0, _ATOM if plain else _PRODUCT)
 
 
-def _operation(token: int, a: _Text, b: _Text | None = None) -> _Text:
+def _operation(calls: Mapping[int, str], token: int, a: _Text, b: _Text | None = None) -> _Text:
     if token == op.SQUARE:
         token, b = op.POW, _Text(("2",))
     elif token == op.RECIPROCAL:
         token, a, b = op.DIV, _Text(()), a
     elif token == op.NEG:
         token, a, b = op.MUL, _Text((), negative=True), a
-    if b is None:
-        return _Text((f"{op.OPERATORS[token].name}({a})",))
+    if b is None or token > op.POW:
+        name = token.definition.name if isinstance(token, Defined) else op.token_name(token)
+        inside = str(a) if b is None else f"{a}, {b}"
+        return _Text((calls[token].format(inside) if token in calls else f"{name}({inside})",))
     if token == op.POW:
         return _Text((f"{a.within(_ATOM)}**{b.within(_ATOM)}",), binding=_POWER)
     a, b = (a, b.factors()) if token in (op.ADD, op.SUB) else (a.factors(), b.factors())

@@ -10,7 +10,10 @@ from udsr_cli.expression import operators as op
 from udsr_cli.expression import vector_math
 from udsr_cli.expression.compilation import kernel
 from udsr_cli.expression.formula import Floats
-from udsr_cli.expression.row_loops import Step, row_switch
+from udsr_cli.expression.row_loops import Step, row_loop, row_switch
+
+# It takes an array, or a number for every row.
+assign = row_loop(lambda out, source: source)
 
 
 def _binary(function: Callable[..., Any]) -> Step:

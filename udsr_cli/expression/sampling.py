@@ -11,6 +11,7 @@ from udsr_cli.expression.compilation import entry_point
 from udsr_cli.expression.formula import Floats
 from udsr_cli.expression.grammar import EMPTY, Grammar
 from udsr_cli.expression.interpreter import Ints, Tokens
+from udsr_cli.expression.operators import VARIABLE
 
 _ENDED = -2  # in the place of the next parent
 
@@ -110,6 +111,12 @@ def trace_trees(grammar: Grammar, tokens: Tokens, lengths: Ints) -> Trace:
     )
     _replay(grammar, rules.new_states(grammar, len(lengths)), trace)
     return trace
+
+
+def trace_prefix(grammar: Grammar, prefix: tuple[int, ...]) -> Trace:
+    """For one unfinished tree. The last step is that of its next token."""
+    tokens = np.array([[*prefix, VARIABLE]], dtype=np.int16)
+    return trace_trees(grammar, tokens, np.array([len(prefix) + 1]))
 
 
 @entry_point

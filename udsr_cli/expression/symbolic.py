@@ -15,7 +15,13 @@ from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Formula, apply, constant, variable
 from udsr_cli.expression.numbers import MAX_WHOLE_NUMBER, as_simple_number
 
-_SYMPY_NAMES = {"power": "Pow", "fabs": "Abs"}
+_SYMPY_NAMES = {
+    "power": "Pow",
+    "fabs": "Abs",
+    "minimum": "Min",
+    "maximum": "Max",
+    "heaviside": "Heaviside",
+}
 _FUNCTIONS = {
     name: getattr(sympy, _SYMPY_NAMES.get(name, name))
     for operator in op.OPERATORS
@@ -27,13 +33,15 @@ _OPAQUE = sympy.Function("f")
 
 def to_sympy(formula: Formula, symbols: Sequence[Any]) -> Any:
     """The SymPy tree, with `symbols[i]` for variable i and simple numbers kept exact."""
-    return formula.fold(symbols.__getitem__, _number, _operation)
+    return formula.written_out().fold(symbols.__getitem__, _number, _operation)
 
 
 def _operation(token: int, a: Any, b: Any = None) -> Any:
     """SymPy works out powers of fractions in full, and (x/9)**1e11 has 1e11 digits."""
     if token == op.POW:
         b = _inexact(b, 1000)
+    elif token == op.GAMMA and a.is_number:
+        a = _inexact(a, 100)
     elif token == op.EXP and a.has(sympy.log):  # which becomes a power
         a = _inexact(a, 1000)
     value = _VALUES[token](a, b)
@@ -57,7 +65,7 @@ def from_sympy(expression: Any, symbols: Sequence[Any]) -> Formula:
     name = expression.func.__name__.lower()
     if name == "cot":
         return apply(op.COS, *arguments) / apply(op.SIN, *arguments)
-    if name not in op.TOKEN_NAMES[: op.CONST]:
+    if name not in op.TOKEN_NAMES[: op.DEFINED]:
         raise ValueError(f"there is no operator for {name}")
     token = op.token_named(name)
     if len(arguments) == 1:
@@ -79,6 +87,8 @@ def sympy_size(formula: Formula) -> int:
     )
 
     def operation(token: int, a: Any, b: Any = None) -> Any:
+        if token not in op.COMMON:  # one node, whatever SymPy would make of it
+            return sympy.Function(f"f{int(token)}")(*(a, b)[: op.arity(token)])
         # To learn whether these are real, SymPy multiplies out the argument at every level.
         slow = token in (op.TANH, op.ABS) and (a.has(sympy.tanh, _OPAQUE) or count_nodes(a) > 30)
         return _OPAQUE(a) if slow else _operation(token, a, b)

@@ -147,6 +147,39 @@ def power(a: Lanes, b: Lanes) -> Lanes:
     return (b.equals(0.0) | a.equals(1.0)).where(1.0, value)
 
 
+def _half_expm1(x: Lanes) -> Lanes:
+    """e^(|x|/2) - 1. The square of that overflows no sooner than sinh and cosh do."""
+    form, half = _format(x), 0.5 * abs(x)
+    k, rest = _reduce_exponent(
+        (half > 0.6 * form.exp_range[1]).where(0.6 * form.exp_range[1], half)
+    )
+    scale = _power_of_two(k, form)
+    return _fma(scale, rest, scale - 1.0)
+
+
+def sinh(x: Lanes) -> Lanes:
+    less = _half_expm1(x)
+    inverse = 1.0 / (less + 1.0)
+    value = 0.5 * (less + less * inverse) * (less + 1.0 + inverse)
+    return (abs(x) < 1e-20).where(x, value.call("copysign", x))
+
+
+def cosh(x: Lanes) -> Lanes:
+    root = _half_expm1(x) + 1.0
+    return 0.5 * root * root + 0.5 / root / root
+
+
+def digamma(x: Lanes) -> Lanes:
+    """By reflection, six steps of the recurrence, and the asymptotic series: good to 1e-11."""
+    z = (x < 0.5).where(1.0 - x, x)
+    far = z + 6.0
+    series = [0, 1 / 12, -1 / 120, 1 / 252, -1 / 240, 1 / 132, -691 / 32760]
+    value = log(far) - 0.5 / far - _polynomial(1.0 / (far * far), series)
+    for k in range(6):
+        value -= 1.0 / (z + k)
+    return (x < 0.5).seldom(lambda: value - math.pi / (math.pi * x).with_libm("tan"), value)
+
+
 FUNCTIONS = {
     "exp": exp,
     "log": log,
@@ -157,6 +190,14 @@ FUNCTIONS = {
     "power": power,
     "sqrt": lambda x: x.call("sqrt"),
     "fabs": abs,
-    "sign": lambda x: x.like(1.0).call("copysign", x),
-    **{name: partial(Lanes.with_libm, name=name) for name in ("asin", "acos", "atan")},
+    "sinh": sinh,
+    "cosh": cosh,
+    "digamma": digamma,
+    "gamma": partial(Lanes.with_libm, name="tgamma"),
+    # Where no comparison holds, these pass NaN on.
+    "sign": lambda x: (x > 0.0).where(1.0, (x < 0.0).where(-1.0, x)),
+    "heaviside": lambda x, _: (x > 0.0).where(1.0, (x <= 0.0).where(0.0, x)),
+    "minimum": lambda a, b: (a < b).where(a, (b <= a).where(b, a + b)),
+    "maximum": lambda a, b: (a > b).where(a, (a <= b).where(b, a + b)),
+    **{name: partial(Lanes.with_libm, name=name) for name in ("asin", "acos", "atan", "erf")},
 }

@@ -22,10 +22,10 @@ class Budget:
         self.spent = 0
         self._parent: Budget | None = None
 
-    def part(self, seconds: float | None = None, evaluations: int | None = None) -> Budget:
+    def part(self, evaluations: int) -> Budget:
         """A smaller budget. What it spends is spent from this one too."""
-        part = Budget(seconds, evaluations, self.stop)
-        part.deadline = min(part.deadline, self.deadline)
+        part = Budget(None, evaluations, self.stop)
+        part.deadline = self.deadline
         part.evaluations = min(part.evaluations, self.evaluations_left)
         part._parent = self
         return part

@@ -8,7 +8,7 @@ import numpy as np
 
 from udsr_cli.expression.formula import Floats
 from udsr_cli.inference.model import Model
-from udsr_cli.inference.tuning import EXACT_ERROR
+from udsr_cli.inference.tuning import EXACT_ERROR, SPARE_ROWS
 
 if TYPE_CHECKING:
     from udsr_cli.inference.problem import Problem
@@ -25,7 +25,7 @@ def is_exact(model: Model, size: int, error: float, f: Floats, problem: Problem)
     if tolerance > EXACT_ERROR or error > min(tolerance, max(10**-digits, _ALL_DIGITS)):
         return False
     # Any curve can pass through as many values as it has constants, however often they repeat.
-    if model.formula.variables and len(np.unique(y)) < model.count + 2:
+    if model.formula.variables and len(np.unique(y)) < model.fitted + SPARE_ROWS:
         return False
     if sum(float(f"{value:.8g}") != value for value in model.values) > _MOST_UNROUNDED_CONSTANTS:
         return False

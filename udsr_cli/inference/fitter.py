@@ -1,14 +1,18 @@
 """Fitting one model after another on the same rows, by the kernel's Levenberg-Marquardt."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from udsr_cli.expression.formula import Floats
+from udsr_cli.expression.formula import Defined, Definition, Floats
 from udsr_cli.expression.operators import VARIABLE
 from udsr_cli.inference import least_squares as ls
 from udsr_cli.inference.model import Model
 from udsr_cli.inference.problem import Rows
+from udsr_cli.inference.thresholds import JUMPS, placed
+
+_THOROUGH = 8  # iterations. A fit with fewer is a first look, and leaves its jumps where they are.
 
 
 class Trace(NamedTuple):
@@ -22,20 +26,24 @@ class Trace(NamedTuple):
 
 class Fitter:
     def __init__(self, rows: Rows) -> None:
-        self.rows, self._sample = rows, ls.make_sample(rows)
-        self._work = ls.make_workspace(16, self._sample)
+        self.rows, self.sample = rows, ls.make_sample(rows)
+        self._work = ls.make_workspace(16, self.sample)
+        self._defined: dict[int | None, Definition] = {}  # by slot, those that it serves
 
     def aim(self, y: Floats, weights: Floats) -> None:
         """Fit this target from now on. Errors are then shares of the weighted target's spread."""
         count = len(self.rows)
         aimed = Rows(self.rows.X, y[:count], weights[:count], self.rows.robust)
-        self._sample.y[:count] = aimed.y
-        self._sample.weights[:count] = aimed.weights / (aimed.spread * np.sqrt(count))
+        self.sample.y[:count] = aimed.y
+        self.sample.weights[:count] = aimed.weights / (aimed.spread * np.sqrt(count))
 
     def fit(self, model: Model, iterations: int = 30, nats: float = 1e-3) -> tuple[Model, float]:
         """From the model's own values. The error is infinite if it is undefined on a row."""
         values, errors = self.fit_each(model, model.values[None], iterations, nats)
-        return model.with_values(values[0].tolist()), float(errors[0])
+        model, error = model.with_values(values[0].tolist()), float(errors[0])
+        if iterations < _THOROUGH or JUMPS.isdisjoint(model.formula.tokens):
+            return model, error
+        return placed(model, error, self.rows.X, partial(self.fit_each, iterations=3))
 
     def fit_each(
         self, model: Model, starts: Floats, iterations: int, nats: float = 1e-3
@@ -54,7 +62,7 @@ class Fitter:
             len(linear),
             iterations,
             2 * nats / len(self.rows),
-            self._sample,
+            self.sample,
             work,
             errors,
         )
@@ -65,9 +73,9 @@ class Fitter:
         tokens, values, leaders = self._load(model, 1)
         work, rows, inputs = self._work, len(self.rows), tokens >= VARIABLE
         work.moving[:] = True
-        ls.fit_each(tokens, values, 0, 0, 0.0, self._sample, work, np.empty(1))
+        ls.fit_each(tokens, values, 0, 0, 0.0, self.sample, work, np.empty(1))
         values, slopes = work.tape[: len(tokens), :rows].copy(), work.adjoints[: len(tokens), :rows]
-        values[inputs] = self._sample.columns[tokens[inputs] - VARIABLE, :rows]
+        values[inputs] = self.sample.columns[tokens[inputs] - VARIABLE, :rows]
         slopes = np.where(np.isfinite(slopes), slopes, 0.0)
         jacobian = slopes[leaders] * work.signs[leaders, None]
         return Trace(values, slopes, jacobian, work.weights[:rows].copy())
@@ -75,10 +83,13 @@ class Fitter:
     def _load(self, model: Model, copies: int) -> tuple[np.ndarray, Floats, np.ndarray]:
         """The tokens, their values, and the node at which each parameter first stands."""
         tokens, nodes = np.array(model.formula.tokens, dtype=np.int16), model.nodes
-        if max(model.formula.tokens) - VARIABLE >= len(self._sample.columns):
+        if max(model.formula.tokens) - VARIABLE >= len(self.sample.columns):
             raise ValueError("the formula uses an input that the rows lack")
-        if len(tokens) > len(self._work.ends):
-            self._work = ls.make_workspace(2 * len(tokens), self._sample)
+        new = {d.slot: d for d in model.formula.definitions if self._defined.get(d.slot) != d}
+        if new or len(tokens) > len(self._work.ends):
+            self._defined |= new
+            room, own = max(2 * len(tokens), len(self._work.ends)), self._defined.values()
+            self._work = ls.make_workspace(room, self.sample, map(Defined, own))
         work, values = self._work, np.zeros((copies, len(tokens)))
         values[:, nodes] = model.formula.constants
         work.moving[:], work.leaders[:] = False, 0

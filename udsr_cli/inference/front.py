@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Hashable
+from dataclasses import replace
 from itertools import accumulate
 from typing import Any
 
@@ -11,19 +12,20 @@ import numpy as np
 
 from udsr_cli.expression import algebra
 from udsr_cli.expression.formula import Formula, constant
-from udsr_cli.expression.limits import Limits
+from udsr_cli.expression.limits import NO_LIMITS, Limits
 from udsr_cli.inference.denoising import denoised
 from udsr_cli.inference.judge import Fit, Judge
 from udsr_cli.inference.model import Model
 from udsr_cli.inference.problem import Problem
 from udsr_cli.inference.settings import AnswerSettings
+from udsr_cli.inference.shaping import Gate, last_resorts
 
 GUESS = "guess"
 _RIVALS = 40
 _STALE = 0.01  # nats for each row
 
 
-def form_key(model: Model) -> Hashable:
+def form_key(model: Model) -> tuple[Hashable, ...]:
     """What stays of a model when its parameters change."""
     held = (abs(slot) or (c,) for c, slot in zip(model.formula.constants, model.slots, strict=True))
     return model.formula.tokens, tuple(held), model.names, model.title
@@ -35,6 +37,13 @@ class Front:
     def __init__(
         self, problem: Problem, limits: Limits, settings: AnswerSettings | None = None
     ) -> None:
+        if problem.frame is not None:  # operators and nesting are limited only in the holes
+            limits = replace(
+                limits,
+                operators=NO_LIMITS.operators,
+                max_nesting=NO_LIMITS.max_nesting,
+                not_inside=frozenset(),
+            )
         self.problem, self.limits, self.judge = problem, limits, Judge(problem, limits)
         self.settings = settings or AnswerSettings()
         self.members: list[Fit] = []  # by rising size and falling error
@@ -42,7 +51,13 @@ class Front:
         # The least misfit for each row from which each form has been refined.
         self.refined: dict[Hashable, float] = {}
         self._denoised: tuple[float, Problem | None] = math.inf, None
+        self._gate = Gate(self.judge, limits.shapes) if limits.shapes else None
+        if problem.frame is not None:  # which admits only what has been fitted in it
+            return
         self.offer(constant(problem.train.centre), "mean")
+        if limits.shapes and not self.rivals:
+            for formula in last_resorts(limits.shapes, limits.required, problem.train):
+                self.offer(formula, "mean")
 
     @property
     def best(self) -> Fit | None:
@@ -56,6 +71,11 @@ class Front:
     @property
     def exact(self) -> bool:
         return bool(self.rivals) and self.rivals[0].exact
+
+    @property
+    def is_relative(self) -> bool:
+        """Whether the answer's noise is."""
+        return bool(self.best and self.best.is_relative)
 
     @property
     def denoised(self) -> Problem | None:
@@ -82,6 +102,8 @@ class Front:
     def insert(self, fit: Fit | None) -> bool:
         """Keep the fit wherever it belongs, and say whether it is now a member."""
         if fit is None or fit.size > self.limits.max_size:
+            return False
+        if self._gate and not (fit := self._gate(fit, self.fits)):
             return False
         key = form_key(fit.model)
         same = [r for r in self.rivals if r.size == fit.size and form_key(r.model) == key]
@@ -117,7 +139,8 @@ class Front:
 
 
 def is_guess(fit: Fit) -> bool:
-    return fit.found_by == GUESS and fit.model.nats is not None
+    """As the user wrote it, and not a form that was refined from it."""
+    return fit.found_by == GUESS and fit.model.nats is not None and not fit.model.holes
 
 
 def pareto(fits: list[Fit], answer: Fit) -> list[Fit]:

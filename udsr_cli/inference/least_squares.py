@@ -9,6 +9,7 @@ The rows may be in either precision. Constants, the normal equations and their s
 """
 
 import math
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -23,14 +24,16 @@ from udsr_cli.expression.interpreter import (
     Tokens,
     aligned,
     arity,
-    assign,
     back_propagate,
+    evaluate_defined,
     evaluate_node,
     find_ends,
     node_values,
     second_argument,
 )
-from udsr_cli.expression.operators import ADD, CONST, NEG, SUB
+from udsr_cli.expression.operators import ADD, CONST, DEFINED, NEG, SUB
+from udsr_cli.expression.programs import count_registers, make_programs
+from udsr_cli.expression.row_kernels import assign
 from udsr_cli.expression.row_loops import VECTOR_ROWS, row_loop
 from udsr_cli.inference import linear_algebra as la
 from udsr_cli.inference.problem import ROBUST_CAP, ROBUST_QUANTILE, Rows
@@ -90,9 +93,13 @@ class Workspace(NamedTuple):
     weights: Floats  # the sample's, less the rows that the robust loss rejects
     residuals: Floats
     spare: Floats
+    programs: Floats  # of the user's own operators
+    registers: Floats
 
 
-def make_workspace(max_length: int, sample: Sample) -> Workspace:
+def make_workspace(max_length: int, sample: Sample, operators: Iterable[int] = ()) -> Workspace:
+    """Of the user's own operators, it serves those among `operators`."""
+    programs = make_programs(operators)
     rows, dtype, leaves = len(sample.y), sample.y.dtype, max_length // 2 + 2
     return Workspace(
         ends=np.zeros(max_length, dtype=np.int64),
@@ -112,6 +119,8 @@ def make_workspace(max_length: int, sample: Sample) -> Workspace:
         weights=aligned(rows, dtype=dtype),
         residuals=aligned(rows, dtype=dtype),
         spare=aligned(rows, dtype=dtype),
+        programs=programs,
+        registers=aligned(count_registers(programs), rows, dtype=dtype),
     )
 
 
@@ -129,6 +138,15 @@ def find_terms(tokens: Tokens, ends: Ints, terms: Ints) -> int:
     return count
 
 
+@inlined
+def fill_node(tokens: Tokens, values: Floats, i: int, sample: Sample, work: Workspace) -> None:
+    ends, columns = work.ends, sample.columns
+    if DEFINED <= tokens[i] < CONST:
+        evaluate_defined(tokens, ends, i, columns, work.tape, work.programs, work.registers)
+    else:
+        evaluate_node(tokens, values, ends, i, columns, 0, len(sample.y), work.tape)
+
+
 @kernel
 def forward(
     tokens: Tokens, values: Floats, everything: bool, sample: Sample, work: Workspace
@@ -137,7 +155,7 @@ def forward(
         if everything or work.moving[i]:
             if work.leaders[i] > 0:
                 values[i] = work.signs[i] * values[work.leaders[i]]
-            evaluate_node(tokens, values, work.ends, i, sample.columns, 0, len(sample.y), work.tape)
+            fill_node(tokens, values, i, sample, work)
 
 
 @kernel
@@ -191,7 +209,15 @@ def differentiate(tokens: Tokens, n_terms: int, sample: Sample, work: Workspace)
             factor = work.coefficients[k + 1] if n_terms > 0 else 1.0
             la.multiply(work.adjoints[root], work.weights, factor)
             back_propagate(
-                tokens, work.ends, work.moving, root, sample.columns, work.tape, work.adjoints
+                tokens,
+                work.ends,
+                work.moving,
+                root,
+                sample.columns,
+                work.tape,
+                work.adjoints,
+                work.programs,
+                work.registers,
             )
     for i in range(len(tokens) if n_terms <= 0 else 0):
         if work.leaders[i] > 0:

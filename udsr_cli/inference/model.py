@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -12,9 +12,11 @@ import numpy as np
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats, Formula, apply, constant, variable
 from udsr_cli.expression.numbers import as_simple_number
-from udsr_cli.expression.parsing import parse_with_parameters
+from udsr_cli.expression.parsing import NO_DEFINITIONS, Definitions, parse_with_parameters
 from udsr_cli.expression.printing import to_text
 from udsr_cli.expression.subtrees import Subtrees
+
+MAX_PARAMETERS = 50  # that a user's formula may name
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,13 @@ class Model:
     nats: float | None = None
     title: str | None = None
     meanings: tuple[str, ...] = ()
+    bounds: tuple[tuple[float, float], ...] = ()  # for every parameter, if any has one
+    # The parameters that differ between groups, and groups × their values. The formula has medians.
+    varying: tuple[int, ...] = ()
+    by_group: Floats | None = field(default=None, compare=False)
+    # In a frame: what fills the template's holes, and whether the template stands inside the link.
+    holes: tuple[Model, ...] = ()
+    linked: bool = False
 
     @staticmethod
     def of(formula: Formula) -> Model:
@@ -55,19 +64,57 @@ class Model:
         return Model(formula, tuple(slots))
 
     @staticmethod
-    def parse(text: str, symbols: Sequence[str]) -> Model:
+    def parse(
+        text: str, symbols: Sequence[str], definitions: Definitions = NO_DEFINITIONS
+    ) -> Model:
         """Names that are no symbols are the parameters, which start at 1. Numbers are held."""
-        formula, names = parse_with_parameters(text, symbols)
-        first, numbers = op.VARIABLE + len(symbols), iter(formula.constants)
+        formula, names = parse_with_parameters(text, symbols, definitions)
+        return replace(Model.bind(formula, len(symbols), [1.0] * len(names)), names=tuple(names))
+
+    @staticmethod
+    def bind(formula: Formula, n_inputs: int, values: Sequence[float]) -> Model:
+        """The variables after the inputs become parameters: the inverse of `symbolic`."""
+        first, numbers = op.VARIABLE + n_inputs, iter(formula.constants)
         leaves = [token for token in formula.tokens if token == op.CONST or token >= first]
-        constants = tuple(next(numbers) if token == op.CONST else 1.0 for token in leaves)
+        constants = tuple(next(numbers) if t == op.CONST else values[t - first] for t in leaves)
         tokens = tuple(op.CONST if token >= first else token for token in formula.tokens)
         slots = tuple(max(token - first + 1, 0) for token in leaves)
-        return Model(Formula(tokens, constants), slots, tuple(names))
+        return Model(Formula(tokens, constants), slots)
+
+    def symbolic(self, n_inputs: int) -> Formula:
+        """With each parameter as a variable after the inputs."""
+        slots = list(self.slots)
+
+        def named(value: float) -> Formula:
+            parameter = variable(n_inputs + abs(slot := slots.pop()) - 1)
+            return constant(value) if not slot else parameter if slot > 0 else -parameter
+
+        return self.formula.fold(variable, named, apply)
 
     @property
     def count(self) -> int:
         return max(map(abs, self.slots), default=0)
+
+    @property
+    def fitted(self) -> int:
+        """How many numbers are fitted, over all groups."""
+        return self.count + (0 if self.by_group is None else self.by_group[1:].size)
+
+    @property
+    def shared(self) -> list[int]:
+        return [k for k in range(self.count) if k not in self.varying]
+
+    @property
+    def box(self) -> Floats:
+        """The lower bounds, and the upper."""
+        return np.array(self.bounds or [(-np.inf, np.inf)] * self.count).reshape(-1, 2).T
+
+    @property
+    def is_within_bounds(self) -> bool:
+        if not self.bounds:
+            return True
+        table = self.table(1 if self.by_group is None else len(self.by_group))
+        return bool((table.clip(*self.box) == table).all())
 
     @cached_property
     def nodes(self) -> list[int]:
@@ -132,6 +179,33 @@ class Model:
         )
         return replace(self, formula=self.formula.with_constants(constants))
 
+    def table(self, groups: int) -> Floats:
+        """Groups × parameters."""
+        table = np.tile(self.values, (groups, 1))
+        if self.by_group is not None:
+            table[:, self.varying] = self.by_group
+        return table
+
+    def with_table(self, table: Floats, varying: Iterable[int]) -> Model:
+        varying, typical = tuple(sorted(varying)), self.with_values(np.median(table, axis=0))
+        return replace(typical, varying=varying, by_group=table[:, varying] if varying else None)
+
+    @cached_property
+    def curves(self) -> list[Formula]:
+        """The formula, and then each group's unless they are all the same."""
+        table = [] if self.by_group is None else self.table(len(self.by_group)).tolist()
+        return [self.formula, *(self.with_values(values).formula for values in table)]
+
+    def widened(self, X: Floats, groups: np.ndarray | None) -> tuple[Formula, Floats]:
+        """As a plain formula, of rows that have a further column for each varying parameter."""
+        if self.by_group is None:
+            return self.formula, X
+        first, values = X.shape[1], map(constant, self.values)
+        meanings = [*map(variable, range(first)), *values]
+        for place, k in enumerate(self.varying):
+            meanings[first + k] = variable(first + place)
+        return self.symbolic(first).substitute(meanings), np.hstack([X, self.by_group[groups]])
+
     def holding(self, parameters: Iterable[int]) -> Model:
         """Without these parameters, whose values stay."""
         kept = [0, *sorted(set(range(1, self.count + 1)) - {k + 1 for k in parameters})]
@@ -142,29 +216,47 @@ class Model:
 
     def form(self, symbols: Sequence[str]) -> str:
         """As text, with the parameters' names."""
-        slots = list(self.slots)
+        return to_text(self.symbolic(len(symbols)), [*symbols, *self.names])
 
-        def named(value: float) -> Formula:
-            parameter = variable(len(symbols) + abs(slot := slots.pop()) - 1)
-            return constant(value) if not slot else parameter if slot > 0 else -parameter
-
-        return to_text(self.formula.fold(variable, named, apply), [*symbols, *self.names])
-
-    def to_json(self) -> dict[str, Any]:
-        given = {key: getattr(self, key) for key in ("slots", "names", "nats", "title", "meanings")}
-        return self.formula.to_json() | ({} if self.nats is None else given)
+    def to_json(self, whole: bool = False) -> dict[str, Any]:
+        """A model with no price of its own is as its formula reads, unless `whole`."""
+        stored = self.formula.to_json()
+        if whole or self.nats is not None:
+            stored |= {key: getattr(self, key) for key in _STORED}
+        if self.bounds:
+            stored["bounds"] = [list(map(repr, pair)) for pair in self.bounds]  # JSON has no inf
+        if self.by_group is not None:
+            stored |= {"varying": self.varying, "by_group": self.by_group.tolist()}
+        if self.holes or self.linked:
+            stored |= {"holes": [hole.to_json(True) for hole in self.holes], "linked": self.linked}
+        return stored
 
     @staticmethod
     def from_json(stored: dict[str, Any]) -> Model:
         formula = Formula.from_json(stored)
         if "slots" not in stored:
             return Model.of(formula)
-        slots, names = tuple(map(int, stored["slots"])), tuple(map(str, stored["names"]))
-        used = {abs(slot) for slot in slots} - {0}
-        if len(slots) != len(formula.constants) or used != set(range(1, len(names) + 1)):
+        model = Model(
+            formula,
+            tuple(map(int, stored["slots"])),
+            tuple(map(str, stored["names"])),
+            None if stored["nats"] is None else float(stored["nats"]),
+            stored["title"],
+            tuple(stored["meanings"]),
+            tuple((float(low), float(high)) for low, high in stored.get("bounds", ())),
+            tuple(map(int, stored.get("varying", ()))),
+            np.array(stored["by_group"], dtype=np.float64) if "varying" in stored else None,
+            tuple(map(Model.from_json, stored.get("holes", ()))),
+            bool(stored.get("linked")),
+        )
+        used = {abs(slot) for slot in model.slots} - {0}
+        is_whole = len(model.slots) == len(formula.constants) and model.count == len(used)
+        if not is_whole or not {len(model.names), len(model.bounds)} <= {0, model.count}:
             raise ValueError("the parameters do not match the constants")
-        meanings = tuple(stored["meanings"])
-        return Model(formula, slots, names, float(stored["nats"]), stored["title"], meanings)
+        return model
+
+
+_STORED = ("slots", "names", "nats", "title", "meanings")
 
 
 def is_fitted(value: float, exponent: bool = False) -> bool:

@@ -10,13 +10,13 @@ from itertools import combinations
 import numpy as np
 
 from udsr_cli.expression import operators as op
-from udsr_cli.expression.formula import Floats, Formula, apply, constant
+from udsr_cli.expression.formula import Formula, apply, constant
 from udsr_cli.expression.numbers import MAX_WHOLE_NUMBER, simple_numbers_near
 from udsr_cli.expression.subtrees import Subtrees
 from udsr_cli.inference import tuning
 from udsr_cli.inference.bound import NODE_NATS
 from udsr_cli.inference.fitter import Fitter, Trace
-from udsr_cli.inference.judge import Fit, Judge
+from udsr_cli.inference.judge import Fit, Judge, worth_of
 from udsr_cli.inference.model import Model, exponents
 from udsr_cli.inference.prior import simple_nats
 
@@ -67,13 +67,15 @@ def snaps(judge: Judge, fit: Fit) -> Moves:
     deviations = fit.deviations * (
         max(math.sqrt(len(judge.rows)) / 20, 1) if _is_at_floor(judge, fit) else 1
     )
-    worth = _worth(fit, deviations)
+    worth, roles = worth_of(model.values, deviations), model.roles
     for k, (value, deviation) in enumerate(zip(values, deviations.tolist(), strict=True)):
         has_unit = fit.dimensions is not None and np.abs(fit.dimensions[k]).max() > 1e-3
         price = tuning.UNITS_NATS * (has_unit and deviation < math.inf)
         targets = {0.0: -2 * NODE_NATS, math.copysign(1, value): price}
         for number in _near(value, deviation, exponents(fit.formula)[model.firsts[k]]):
             targets.setdefault(number, price + simple_nats(number))
+        if roles[k] == "phase":  # quarter turns only swap sine, cosine and their signs
+            targets.setdefault(round(value / (math.pi / 2)) * math.pi / 2, -2 * NODE_NATS)
         gains = [(worth[k] - nats - _loss(value - t, deviation), t) for t, nats in targets.items()]
         yield from ((gain, _setting(model, k, t)) for gain, t in sorted(gains)[-2:] if gain > -1)
 
@@ -81,7 +83,8 @@ def snaps(judge: Judge, fit: Fit) -> Moves:
 def ties(judge: Judge, fit: Fit) -> Moves:
     """Two parameters of the same kind and units become one."""
     model, values, c = fit.model, fit.model.values, fit.covariance
-    is_exponent, worth = np.take(exponents(fit.formula), model.firsts), _worth(fit, fit.deviations)
+    is_exponent = np.take(exponents(fit.formula), model.firsts)
+    worth = worth_of(values, fit.deviations)
     for j, k in combinations(np.argsort(worth).tolist(), 2):
         alike = fit.dimensions is None or np.abs(fit.dimensions[j] - fit.dimensions[k]).max() < 0.1
         if alike and is_exponent[j] == is_exponent[k]:
@@ -119,11 +122,6 @@ def refitted(at: Trace, tree: Subtrees, node: int, part: Formula, values: np.nda
 
 def _setting(model: Model, k: int, value: float) -> Model:
     return Model.of(model.with_values([*model.values[:k], value, *model.values[k + 1 :]]).formula)
-
-
-def _worth(fit: Fit, deviations: Floats) -> Floats:
-    """About what each parameter adds to the Occam factor."""
-    return np.log(math.e + tuning.CONSTANT_RANGE * np.abs(fit.model.values) / deviations)
 
 
 def _mean(at: Trace, node: int) -> float:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from udsr_cli.inference.problem import Rows
 
 LOSSES = ("auto", "absolute", "relative", "log", "mixed", "student", "robust")
-_DEGREES = 4  # of Student's t
+STUDENT_DEGREES = 4
 _KNEES = (0.02, 0.15, 0.6)  # of the mixed noise, as shares of the target's size
 
 
@@ -48,6 +48,14 @@ class Noise:
         """The nats for each row, the scale, and what the weights are divided by."""
         scale = max(rows.size(r) / math.sqrt(spare), floor)
         return math.log(scale) + spare / 2, scale, scale
+
+    def information(self, rows: Rows, f: Floats, scatter: Scatter) -> Floats:
+        """The root of each row's Fisher information on its prediction."""
+        return scatter.weights
+
+    def gaussian_target(self, rows: Rows, f: Floats) -> Floats:
+        """A target that scatters evenly about `f` if that is the law, for tests of a pattern."""
+        return rows.y
 
     def scatter(self, rows: Rows, f: Floats, fitted: int, precision: float) -> Scatter:
         """Residuals under `precision`, as a share of the target's size, count as that."""
@@ -91,18 +99,14 @@ class Student(Noise):
         self, rows: Rows, r: Floats, floor: float, spare: float
     ) -> tuple[float, float, Floats | float]:
         # The rows that a fit can pass through exactly say nothing of the scale.
-        scale = max(float(np.abs(r).mean()), floor)
+        scale, nu = max(float(np.abs(r).mean()), floor), STUDENT_DEGREES
         for _ in range(4):
             z = (r / scale) ** 2
-            scale = max(
-                scale * math.sqrt((_DEGREES + 1) * (z / (_DEGREES + z)).mean() / spare), floor
-            )
-        tails = 1 + (r / scale) ** 2 / _DEGREES
-        peak = (
-            math.lgamma((_DEGREES + 1) / 2) - math.lgamma(_DEGREES / 2) + math.log(2 / _DEGREES) / 2
-        )
-        nats = math.log(scale) - peak + (_DEGREES + 1) / 2 * float(np.log(tails).mean())
-        return nats, scale, scale * np.sqrt(tails * _DEGREES * (_DEGREES + 3)) / (_DEGREES + 1)
+            scale = max(scale * math.sqrt((nu + 1) * (z / (nu + z)).mean() / spare), floor)
+        tails = 1 + (r / scale) ** 2 / nu
+        peak = math.lgamma((nu + 1) / 2) - math.lgamma(nu / 2) + math.log(2 / nu) / 2
+        nats = math.log(scale) - peak + (nu + 1) / 2 * float(np.log(tails).mean())
+        return nats, scale, scale * np.sqrt(tails * nu * (nu + 3)) / (nu + 1)
 
 
 @dataclass(frozen=True)

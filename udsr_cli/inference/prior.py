@@ -17,7 +17,7 @@ from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats, Formula, apply
 from udsr_cli.expression.numbers import as_simple_number
 from udsr_cli.inference.model import is_fitted
-from udsr_cli.inference.tuning import CONSTANT_RANGE, PRIOR_WEIGHT, UNITS_NATS, WAVE_NATS
+from udsr_cli.inference.tuning import CONSTANT_RANGE, JUMP_NATS, PRIOR_WEIGHT, UNITS_NATS, WAVE_NATS
 
 COUNTS = Path(__file__).with_name("prior.json")
 # What is being chosen, its parent, its elder sibling, and the choice.
@@ -25,6 +25,8 @@ Event = tuple[str, str, str, str]
 
 # A function that is not here is one that the user asked for, and is as cheap as exp.
 _KINDS = {op.ADD: "bracket", op.POW: "pow", op.LOG: "log", op.SIN: "wave", op.COS: "wave"}
+# Unlike that of exp, their arguments may have units. So like a divisor they may need no factor.
+_UNSCALED = frozenset({op.STEP, op.SIGN, op.GAMMA, *range(op.MIN, op.CONST)})
 _PLAIN_POWERS = (1, -1, 2, -2, 0.5, -0.5, 3, -3, 1.5, -1.5, 4)
 
 
@@ -36,13 +38,14 @@ class Reading:
         self._fitted: set[float] = set()
         self.events = list(self._sum(nf.Normaliser(positive)(formula), "root"))
 
-    def _sum(self, a: nf.Sum, parent: str) -> Iterator[Event]:
+    def _sum(self, a: nf.Sum, parent: str, is_scaled: bool = True) -> Iterator[Event]:
         kinds = [_term_kind(product) for product, _ in a]
         self._in_any_order(kinds)
         sibling = ""
         for place, (kind, (product, c)) in enumerate(sorted(zip(kinds, a, strict=True))):
             yield "term", parent, sibling, kind
-            yield "coefficient", parent, kind + "+" * min(place, 1), self._number(c, False)
+            number = self._number(c, False)
+            yield "coefficient", parent if is_scaled else "/()", kind + "+" * min(place, 1), number
             self.inputs += kind == "input"
             if kind == "product":
                 yield from self._product(product, parent)
@@ -51,7 +54,7 @@ class Reading:
 
     def _product(self, product: nf.Product, parent: str) -> Iterator[Event]:
         sibling, alike = "", []
-        for kind, power, (_, arguments) in sorted((_kind(x[0]), -p, x) for x, p in product):
+        for kind, power, (token, arguments) in sorted((_kind(x[0]), -p, x) for x, p in product):
             number = self._number(-power, True)
             yield "factor", parent, sibling, kind
             yield "power", kind, parent, number
@@ -59,9 +62,9 @@ class Reading:
                 kind if kind != "bracket" else "/" * (power > 0) + "()" + "^" * (abs(power) != 1)
             )
             for argument in arguments:
-                yield from self._sum(argument, inner)
+                yield from self._sum(argument, inner, token not in _UNSCALED)
             self.inputs += kind == "input"
-            self.nats += WAVE_NATS * (kind == "wave")
+            self.nats += WAVE_NATS * (kind == "wave") + JUMP_NATS * (token in (op.STEP, op.SIGN))
             sibling = kind
             alike.append(kind)
         self._in_any_order(alike)
@@ -157,3 +160,8 @@ def _counts() -> dict[tuple[str, ...], Counter[str]]:
         for depth in (1, 2, 3):
             counts[tuple(context.split("|")[:depth])].update(choices)
     return dict(counts)
+
+
+def either(nats: float, other: float | None) -> float:
+    """The price of a form that may also have come another way, as from the catalogue."""
+    return nats if other is None else -float(np.logaddexp(-nats, -other))

@@ -10,9 +10,12 @@ import numpy as np
 
 from udsr_cli.errors import UsageError
 from udsr_cli.expression.formula import Floats
+from udsr_cli.expression.parsing import NO_DEFINITIONS, Definitions
 from udsr_cli.inference.exactness import rounding_steps
+from udsr_cli.inference.frame import Frame
 from udsr_cli.inference.noise import Noise, Proportional, noises_for
-from udsr_cli.inference.tuning import EXACT_ERROR, NOISE_NATS
+from udsr_cli.inference.outcomes import COUNTS, outcome_for
+from udsr_cli.inference.tuning import EXACT_ERROR, NOISE_NATS, SPARE_ROWS
 
 # More rows than these cost time and change no formula.
 MAX_TRAIN_ROWS = 10_000
@@ -22,6 +25,7 @@ MIN_ROWS_TO_VALIDATE = 50
 MIN_ROWS_TO_HOLD_OUT = 1000
 VALIDATION_SHARE = 0.2
 _QUICK_ROWS = 512
+_GROUP_ROWS = 25  # that each group keeps, however many groups there are
 
 # The robust loss caps each residual at this multiple of this quantile of their sizes. For Gaussian
 # noise that is 3.8 deviations, and up to a fifth of the rows may be outliers.
@@ -30,6 +34,7 @@ ROBUST_QUANTILE = 0.8
 
 # What rounding in float64 can leave of an exact fit, relative to the target's size.
 _ARITHMETIC_NOISE = 1e-12
+_LEAST_TOLERANCE = 1e-11
 
 # A target that varies by less than this factor cannot tell relative noise from absolute.
 _WIDE_RANGE = 5.0
@@ -50,12 +55,19 @@ class Rows(_Cached):
     y: Floats
     weights: Floats  # each residual is multiplied by its weight
     robust: bool = False
+    groups: np.ndarray | None = None  # each row's, counted from 0
 
     def __len__(self) -> int:
         return len(self.y)
 
     def take(self, index: slice | np.ndarray) -> Rows:
-        return Rows(self.X[index], self.y[index], self.weights[index], self.robust)
+        groups = None if self.groups is None else self.groups[index]
+        return Rows(self.X[index], self.y[index], self.weights[index], self.robust, groups)
+
+    @property
+    def most_parameters(self) -> int:
+        """That a search may fit to these rows."""
+        return max(1, len(self) - SPARE_ROWS)
 
     @cached_property
     def columns(self) -> Floats:
@@ -100,6 +112,7 @@ class Problem(_Cached):
     tolerance: float  # the error below which a fit counts as exact
     noises: tuple[Noise, ...] = (Noise(),)
     own_weights: Floats | None = None  # the user's, where those of `train` hold 1/|y| as well
+    frame: Frame | None = None
 
     @property
     def n_inputs(self) -> int:
@@ -121,6 +134,10 @@ class Problem(_Cached):
         """The tolerance as a share of the target's size."""
         return self.tolerance * self.train.spread / (self.train.loss(self.train.y) or 1.0)
 
+    def tolerance_for(self, rows: Rows) -> float:
+        """For a sub-problem. It is set by the largest rows, so it goes as a share of them."""
+        return max(self.precision * rows.loss(rows.y) / rows.spread, _LEAST_TOLERANCE)
+
     @property
     def noise_may_be_relative(self) -> bool:
         return self.own_weights is None and any(isinstance(n, Proportional) for n in self.noises)
@@ -128,7 +145,7 @@ class Problem(_Cached):
     @cached_property
     def quick(self) -> Rows:
         """Enough training rows to see whether a formula is worth fitting on all of them."""
-        return self.train.take(slice(_QUICK_ROWS))
+        return self.train.take(slice(_QUICK_ROWS if self.train.groups is None else None))
 
     @property
     def views(self) -> tuple[Problem, ...]:
@@ -165,6 +182,15 @@ def split_rows(count: int, rng: np.random.Generator) -> tuple[np.ndarray, np.nda
     return order[held : held + MAX_TRAIN_ROWS], order[:held]
 
 
+def sample_groups(groups: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """As `split_rows`, but each group needs its rows, so none is held out."""
+    order, sizes = rng.permutation(len(groups)), np.bincount(groups)
+    places = np.empty(len(order), np.intp)
+    places[np.argsort(groups[order], kind="stable")] = np.concatenate([*map(np.arange, sizes)])
+    quota = np.searchsorted(np.bincount(places).cumsum(), MAX_TRAIN_ROWS, "right")
+    return order[places < max(int(quota), _GROUP_ROWS)], order[:0]
+
+
 def make_problem(
     X: Floats,
     y: Floats,
@@ -172,17 +198,23 @@ def make_problem(
     weights: Floats | None = None,
     loss: str = "auto",
     errors: bool = False,
+    groups: np.ndarray | None = None,
+    definitions: Definitions = NO_DEFINITIONS,
 ) -> Problem:
     """`split` is from `split_rows`. `weights` multiply the residuals: with `errors`, as 1/σ."""
     if loss == "relative" and not y.all():
         raise UsageError("loss=relative divides by the target, which is zero in some rows.")
     if loss == "log" and y.min() <= 0 <= y.max():
         raise UsageError("loss=log needs a target that is never zero and keeps its sign.")
-    index = split[0] if len(y) >= MIN_ROWS_TO_HOLD_OUT else np.concatenate(split)
+    # A row of counts may say as little as a toss of a coin.
+    can_spare = len(y) >= (MAX_TRAIN_ROWS if loss in COUNTS else MIN_ROWS_TO_HOLD_OUT)
+    index = split[0] if can_spare else np.concatenate(split)
+    outcome, own = outcome_for(loss, y, weights, definitions), None
     weights = np.ones(len(y)) if weights is None else weights
-    train = Rows(X, y, np.maximum(weights / weights.max(), 1e-300), loss == "robust").take(index)
+    scaled, sigma = np.maximum(weights / weights.max(), 1e-300), 1 / weights.max()
+    train = Rows(X, y, scaled, loss == "robust", groups).take(index)
     with np.errstate(all="ignore"):
-        noises, own = noises_for(loss, train, 1 / weights.max() if errors else None), None
+        noises = (outcome,) if outcome else noises_for(loss, train, sigma if errors else None)
     if loss in ("relative", "log"):
         own, sizes = train.weights, np.abs(train.y)
         train = replace(train, weights=own * (sizes.min() / sizes))
@@ -190,4 +222,4 @@ def make_problem(
     # The inputs were rounded too, and a formula amplifies that. Coarse rounding is only a floor.
     rounding *= 3 if 3 * rounding < EXACT_ERROR else 12**-0.5
     arithmetic = _ARITHMETIC_NOISE * train.loss(train.y) / train.spread
-    return Problem(train, max(rounding, arithmetic, 1e-11), noises, own)
+    return Problem(train, max(rounding, arithmetic, _LEAST_TOLERANCE), noises, own)

@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from udsr_cli.expression.formula import Floats
-from udsr_cli.expression.interpreter import evaluate
 from udsr_cli.inference.front import Front, is_guess
-from udsr_cli.inference.judge import Fit, Judge
+from udsr_cli.inference.judge import Fit, Judge, thinned_occam
 from udsr_cli.inference.model import Model
 from udsr_cli.inference.noise_floor import independent_share
+from udsr_cli.inference.outcomes import Outcome
 from udsr_cli.inference.readable import centred
-from udsr_cli.inference.tuning import NOISE_NATS, SMOOTH_ROWS
+from udsr_cli.inference.tuning import NOISE_NATS, SMOOTH_ROWS, VARYING_NATS
 
 _CONSIDERED, _LISTED = 24, 10
 _HOPELESS = 25.0  # nats behind the leader
@@ -29,16 +29,20 @@ class Ranking(NamedTuple):
 def rank(front: Front, usable: list[Fit], refit: bool = True) -> Ranking:
     """Of the `usable` fits. The front stays as it is, so a run that goes on is not affected."""
     judge, leader = front.judge, min(usable, key=lambda fit: fit.rank)
-    share = 1.0 if leader.exact else independent_share(leader.formula, front.problem)
+    share = 1.0 if leader.exact else independent_share(*judge.as_plain(leader))
     rows, features = len(judge.rows), SMOOTH_ROWS * 4 ** min(len(leader.formula.variables) - 1, 10)
+    has_scale = not isinstance(leader.noise, Outcome)
 
     def score(fit: Fit) -> float:
         """As if the table had only that share of its rows."""
         if leader.exact:
             return 0.0 if fit is leader else 1e3 + max(fit.score - leader.score, 0)
-        occam = max(fit.occam + fit.model.count * math.log(share) / 2, fit.model.count)
-        behind = fit.misfit - leader.misfit
-        if share == 1 and behind > 0 and features < rows:
+        # How the groups differ is a part of the scatter, as the rows' own noise is.
+        varying = VARYING_NATS * len(fit.model.varying)
+        count, own = fit.model.count, fit.occam - fit.group_nats - varying
+        occam = thinned_occam(own, count, share) + varying
+        behind = fit.misfit + fit.group_nats - leader.misfit - leader.group_nats
+        if share == 1 and behind > 0 and features < rows and has_scale:
             # What the leader fits and this form does not may be a smooth pattern, but no law.
             pattern = rows / features * math.expm1(min(2 * behind / rows, 500))
             behind = min(behind, 2 * NOISE_NATS + features / 2 * math.log1p(pattern))
@@ -54,7 +58,7 @@ def rank(front: Front, usable: list[Fit], refit: bool = True) -> Ranking:
     distinct: list[tuple[Fit, float, Floats]] = []
     weights = judge.aim(fits[0].model).weights[: len(quick)]
     for fit in fits:
-        curve = evaluate(fit.formula, quick.columns) * weights
+        curve = judge.predict(fit.model, quick) * weights
         same = [k for k, (*_, c) in enumerate(distinct) if quick.size(curve - c) < _SAME_CURVE]
         if not same or (is_guess(fit) and is_guess(distinct[same[0]][0])):
             distinct.append((fit, score(fit), curve))
@@ -64,7 +68,7 @@ def rank(front: Front, usable: list[Fit], refit: bool = True) -> Ranking:
     odds = np.exp(distinct[0][1] - np.array([nats for _, nats, _ in distinct]))
     rivals = [(each[0], float(p)) for each, p in zip(distinct, odds / odds.sum(), strict=True)]
     if fits[0].formula != leader.formula:
-        share = independent_share(fits[0].formula, front.problem)
+        share = independent_share(*judge.as_plain(fits[0]))
     return Ranking([r for k, r in enumerate(rivals) if k < _LISTED or is_guess(r[0])], share)
 
 
@@ -75,14 +79,20 @@ def _finished(judge: Judge, fit: Fit, refit: bool) -> Fit:
         model = Model.of(centred(model.formula, judge.rows.X))
     done = judge.assess(model, fit.found_by, final=True)
     sound = done and done.size <= judge.limits.max_size and done.misfit < fit.misfit + 2
+    if done and not judge.keeps_shapes(done.model):  # the refit knows nothing of them
+        return _finished(judge, fit, False) if refit else fit
     # A spelling changes nothing of a form's standing.
-    return replace(done, occam=fit.occam, prior=fit.prior) if done and sound else fit
+    return (
+        replace(done, occam=fit.occam, group_nats=fit.group_nats, prior=fit.prior)
+        if done and sound
+        else fit
+    )
 
 
 def _merged(first: Fit, second: Fit) -> Fit:
     """Of two spellings of one curve: the user's, or else a standard model, or the shorter."""
     fits = sorted(
-        (first, second), key=lambda fit: (not is_guess(fit), not fit.model.names, fit.size)
+        (first, second), key=lambda fit: (not is_guess(fit), not any(fit.model.names), fit.size)
     )
     shown = fits[0] if is_guess(fits[0]) or fits[0].model.count == first.model.count else first
     title = first.model.title or second.model.title

@@ -65,8 +65,9 @@ def named(model: Model, symbols: Sequence[str]) -> Model:
         yield from [stem] * (stems.count(stem) == 1) if stem else "abcdfgh"
         yield from (f"{stem or 'c'}{number}" for number in count(1))
 
-    stems = list(model.names) or [_STEMS.get(role, "") for role in model.roles]
-    names: list[str] = []
-    for stem in stems:
-        names.append(next(name for name in choices(stem) if name not in (*symbols, *names)))
+    given = model.names or [""] * model.count
+    stems = [name or _STEMS.get(role, "") for name, role in zip(given, model.roles, strict=True)]
+    names = [name * (name not in symbols) for name in given]
+    for k in (k for k in range(model.count) if not names[k]):
+        names[k] = next(name for name in choices(stems[k]) if name not in (*symbols, *names))
     return replace(model, names=tuple(names))

@@ -31,13 +31,11 @@ def refine(front: Front, formula: Formula, found_by: str, kinds: Sequence[Kind] 
     tidied = algebra.tidy(formula, positive)
     if not front.limits.admits(tidied, 0):
         return front.offer(formula, found_by)
-    # An input times a constant is the same form in other units, so the constant is always tried.
-    inputs = [variable(i) * (1 + 1e-9 * math.sqrt(2 + i)) for i in range(front.problem.n_inputs)]
-    opened = algebra.tidy((1 + 1e-9) * tidied.substitute(inputs), positive)
-    models = {form_key(m): m for m in (Model.loose(opened, ones=False), Model.of(tidied))}
+    loose = opened(tidied, positive, front.problem.n_inputs)
+    models = {form_key(m): m for m in (loose, Model.of(tidied))}
     fits: list[Fit] = []
     for key, start in reversed(models.items()):
-        if start.count > max(1, len(judge.rows) - 2) or (fits and fits[0].exact):
+        if start.count > judge.rows.most_parameters or (fits and fits[0].exact):
             continue
         model, misfit = judge.sketch(start)
         if misfit < min(front.refined.get(key, math.inf) - 1e-3, hurdle(front, tidied)):
@@ -53,6 +51,12 @@ def refine(front: Front, formula: Formula, found_by: str, kinds: Sequence[Kind] 
     if may_lead or (any(joins) and best and fit.size < best.size):
         _descend(front, fit, kinds if front.settings.snap else ())
     return front.members != before
+
+
+def opened(formula: Formula, positive: frozenset[int], n_inputs: int) -> Model:
+    """With a constant on each input, since that is the same form in other units."""
+    inputs = [variable(i) * (1 + 1e-9 * math.sqrt(2 + i)) for i in range(n_inputs)]
+    return Model.loose(algebra.tidy((1 + 1e-9) * formula.substitute(inputs), positive), ones=False)
 
 
 def hurdle(front: Front, formula: Formula) -> float:

@@ -1,10 +1,12 @@
 """Inputs that must appear: adding them to a formula, and telling when they only pad it."""
 
-from collections.abc import Iterable
+import operator
+from collections.abc import Iterable, Iterator
+from functools import reduce
 
 import numpy as np
 
-from udsr_cli.expression.formula import Formula, variable
+from udsr_cli.expression.formula import Formula, constant, variable
 from udsr_cli.expression.interpreter import evaluate
 from udsr_cli.inference.problem import Problem
 
@@ -19,6 +21,14 @@ def with_inputs(formula: Formula, inputs: frozenset[int], problem: Problem) -> F
         size = float(np.abs(rows.columns[index]).max()) or 1.0
         formula += 1e-6 * rows.spread / size * variable(index)
     return formula
+
+
+def stand_ins(inputs: frozenset[int], problem: Problem) -> Iterator[Formula]:
+    """`require` bars the mean. These are the plainest formulas that it may admit."""
+    if inputs:
+        yield with_inputs(constant(problem.train.centre), inputs, problem)
+        for join in (operator.add, operator.mul):
+            yield reduce(join, map(variable, sorted(inputs)))
 
 
 def idle_inputs(formula: Formula, inputs: Iterable[int], problem: Problem) -> list[int]:

@@ -7,9 +7,9 @@ from udsr_cli.errors import require_between
 
 @dataclass
 class AnswerSettings:
-    # Turn constants into 0, whole numbers, fractions and multiples of π where the fit allows.
+    # Prune, tie, and turn constants into simple numbers, where that lowers the score.
     snap: bool = True
-    # Scales how long a method goes on once only noise is left. None uses the whole budget.
+    # Scales how long a method goes on once only noise is left. `null` uses the whole budget.
     patience: float | None = 1.0
     # After a long exact answer, search a little for a shorter one.
     abridge: bool = True

@@ -43,7 +43,7 @@ class Probes:
 
     def poles(self, formula: Formula) -> list[Formula]:
         """What it divides by, and changes sign."""
-        values = {part: part.evaluate(self._columns.T) for part in _divisors(formula)}
+        values = {part: part.evaluate(self._columns.T) for part in _divisors(formula.written_out())}
         return [part for part, v in values.items() if v.min() < 0 < v.max()]
 
 

@@ -10,20 +10,21 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from udsr_cli.expression.formula import Floats
+from udsr_cli.inference.blocks import BlockFitter
 from udsr_cli.inference.fitter import Fitter
 from udsr_cli.inference.judge import Judge
 from udsr_cli.inference.model import Model
 from udsr_cli.inference.problem import Rows
 
 _ITERATIONS, _PARENTS, _STOCK = 6, 6, 2048
-_COMPARED_ROWS, _THOROUGH = 256, 128
+COMPARED_ROWS, THOROUGH = 256, 128
 
 
 class Starts:
     """For models in some inputs of some rows."""
 
     def __init__(self, rows: Rows, inputs: Sequence[int], rng: np.random.Generator) -> None:
-        self._fitter, self._rng = Fitter(rows), rng
+        self._fitter, self._rng = BlockFitter(rows), rng
         self._stock = _stock(rows.X[:, inputs] if inputs else np.ones((1, 1)), rows.y, rng)
 
     def best(
@@ -46,6 +47,12 @@ class Starts:
             for k in free:
                 drawn[:, k] = self._stock[roles[k]][rng.integers(_STOCK, size=count)]
             drawn[:, positive] = np.abs(drawn[:, positive])
+            if model.bounds:
+                low, high = model.box
+                anywhere = low + rng.random(drawn.shape) * (high - low)
+                inside = np.where(low > -np.inf, low + np.abs(drawn), high - np.abs(drawn))
+                inside = np.where(np.isfinite(high - low), anywhere, inside)
+                drawn = np.where((low <= drawn) & (drawn <= high), drawn, inside)
             drawn[:, list(given)] = list(given.values())
             return drawn
 
@@ -55,7 +62,7 @@ class Starts:
 
         starts, values, errors = draw(), np.empty((0, model.count)), np.empty(0)
         least, idle = math.inf, 0
-        while idle <= len(free) * (1 + effort // _THOROUGH) // 2:
+        while idle <= len(free) * (1 + effort // THOROUGH) // 2:
             new, new_errors = fitted(starts, _ITERATIONS)
             values, errors = np.vstack([values, new]), np.append(errors, new_errors)
             kept = _valleys(values, errors, free)[:_PARENTS]
@@ -75,8 +82,8 @@ def best_fit(
     judge: Judge, model: Model, rng: np.random.Generator, given: Mapping[int, float]
 ) -> Model:
     """Of a formula that the user wrote, which is worth a thorough search."""
-    rows = judge.problem.train.take(slice(_COMPARED_ROWS))
-    model = Starts(rows, sorted(model.formula.variables), rng).best(model, _THOROUGH, given)[0]
+    rows = judge.problem.train.take(slice(COMPARED_ROWS))
+    model = Starts(rows, sorted(model.formula.variables), rng).best(model, THOROUGH, given)[0]
     return judge.settle(judge.sketch(model)[0], 50, 1e-14)
 
 

@@ -20,6 +20,9 @@ UNITS_NATS = 4.0
 # A wave has a frequency for every wiggle, and a piece of one mimics any bend. It pays this more.
 WAVE_NATS = 3.0
 
+# A jump may stand in any gap between the rows, which no slope tells the Occam factor. It pays this.
+JUMP_NATS = 4.0
+
 # A law seldom drowns in its noise. A form pays this times the share that it leaves unexplained.
 UNEXPLAINED_NATS = 5.0
 
@@ -30,6 +33,12 @@ POLE_NATS = 10.0
 # Most scatter is absolute. Each thing more that a model of the noise assumes costs this.
 NOISE_NATS = 1.5
 
+# Letting a constant vary by group adds a width to estimate, and costs this beside its values.
+VARYING_NATS = 2.0
+
+# With counts, the user's formula is the probability or the rate. Inside a link it pays this.
+LINK_NATS = 8.0
+
 # A model that most fields try first is this many times as likely as another of the catalogue.
 STAPLE_ODDS = 16.0
 
@@ -37,5 +46,7 @@ STAPLE_ODDS = 16.0
 # this many rows, and each further input makes room for four times as many.
 SMOOTH_ROWS = 16
 
+# A curve can pass through as many rows as it has parameters, so a form must leave this many over.
+SPARE_ROWS = 2
 # Rounding beyond this share of the target's variation is noise, and then no fit is exact.
 EXACT_ERROR = 1e-3

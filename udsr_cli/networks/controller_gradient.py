@@ -28,11 +28,6 @@ class Replay:
         self._real = np.arange(steps)[:, None] < trace.lengths
         self._chosen = np.arange(steps)[:, None], np.arange(count), trace.tokens.T * self._real
 
-    @property
-    def log_probabilities(self) -> Singles:
-        """Of each tree, priors included."""
-        return self._log_p[self._chosen].sum(axis=0, where=self._real)
-
     def gradient(self, weights: Floats, entropy_weights: Floats, decay: float) -> Singles:
         """Of Σ weight·log p + Σ entropy weight·H over the trees, laid out like the parameters.
 

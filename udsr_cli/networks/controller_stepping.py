@@ -4,17 +4,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
-from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats
 from udsr_cli.expression.grammar import Grammar
 from udsr_cli.expression.grammar_settings import GrammarSettings
-from udsr_cli.expression.sampling import trace_trees
+from udsr_cli.expression.sampling import trace_prefix
 from udsr_cli.inference.problem import Rows
 from udsr_cli.networks.conditioned import Pretrained
 from udsr_cli.networks.controller import Lstm, State
 from udsr_cli.networks.settings import MAX_INPUTS
+from udsr_cli.networks.weights import shared
 
 
 class _State(NamedTuple):
@@ -30,7 +28,7 @@ class ControllerModel:
     max_length = GrammarSettings.max_length
 
     def __init__(self, path: Path) -> None:
-        self._pretrained = Pretrained(path)
+        self._pretrained = shared(Pretrained, path)
 
     def start(self, rows: Rows, grammar: Grammar) -> _State:
         # The controller learnt its logits as an addition to the prior on length.
@@ -49,7 +47,6 @@ class ControllerModel:
 
 
 def _step(lstm: Lstm, grammar: Grammar, tokens: tuple[int, ...], memory: State) -> _State:
-    sequence = np.array([[*tokens, op.VARIABLE]], dtype=np.int16)
-    trace = trace_trees(grammar, sequence, np.array([len(tokens) + 1]))
+    trace = trace_prefix(grammar, tokens)
     after = lstm.step(lstm.inputs(trace.parents[:, -1], trace.siblings[:, -1]), memory)
     return _State(lstm, grammar, tokens, after, lstm.logits(after[0])[0] + trace.priors[0, -1])

@@ -7,7 +7,7 @@ import numpy as np
 from udsr_cli.expression.formula import Floats
 from udsr_cli.expression.grammar import Grammar
 from udsr_cli.expression.interpreter import Ints, Tokens
-from udsr_cli.expression.sampling import Trace, sample_trees
+from udsr_cli.expression.sampling import Policy, Trace, sample_trees
 from udsr_cli.networks.controller import HEAD_BIAS, Controller, State
 from udsr_cli.networks.controller_gradient import Replay
 
@@ -27,9 +27,12 @@ class ControllerTuner:
         rng = np.random.default_rng(seed)
         return ControllerTuner(Controller.untrained(n_tokens, hidden_size, rng))
 
+    def policy(self, count: int) -> Policy:
+        """For sampling so many trees."""
+        return self.controller.policy(self._start, np.zeros(count, dtype=np.int64))
+
     def sample(self, grammar: Grammar, count: int, rng: np.random.Generator) -> tuple[Tokens, Ints]:
-        policy = self.controller.policy(self._start, np.zeros(count, dtype=np.int64))
-        return sample_trees(grammar, count, rng, policy)
+        return sample_trees(grammar, count, rng, self.policy(count))
 
     def replay(self, trace: Trace) -> Replay:
         return Replay(self.controller, trace, self._start)

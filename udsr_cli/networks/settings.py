@@ -14,16 +14,21 @@ class NetworkSettings:
 
     # The rows that the encoder sees.
     rows: int = 128
-    # The set transformer: how many of those rows it attends to, its width, heads, induced
-    # attention blocks, their inducing points, and the seed vectors that pool the rows.
+    # How many of those rows the set transformer attends to.
     attended_rows: int = 32
+    # The set transformer's width.
     width: int = 32
+    # Its heads.
     heads: int = 2
+    # Its induced attention blocks.
     blocks: int = 1
+    # Their inducing points.
     inducing_points: int = 8
+    # The seed vectors that pool the rows.
     seeds: int = 2
     # The width of the layers that read the rows' regression statistics. 0 leaves them out.
     statistics_width: int = 256
+    # The LSTM's cells.
     hidden_size: int = 64
 
     def __post_init__(self) -> None:
@@ -37,8 +42,9 @@ class NetworkSettings:
 
 @dataclass
 class LsptSettings:
+    # Whether the controller starts from pre-trained weights.
     enabled: bool = True
-    # Which shipped weights: sl or rl.
+    # Which shipped weights: `sl` (supervised) or `rl` (reinforcement learning).
     weights: str = "sl"
     # One's own weights instead: a file, or the run folder of a `udsr pretrain`.
     checkpoint: str | None = None

@@ -2,11 +2,12 @@
 
 import json
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
@@ -16,6 +17,8 @@ from udsr_cli.files import write_atomically
 FORMAT_VERSION = 1
 WEIGHTS = "weights.safetensors"  # in the run folder of `udsr pretrain`
 SHIPPED = Path(__file__).with_name("shipped")
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -40,9 +43,7 @@ def load_weights(path: Path, model: str) -> Weights:
     """`path` is a weights file, or the run folder of a `udsr pretrain`."""
     from safetensors import safe_open
 
-    path = path / WEIGHTS if path.is_dir() else path
-    if not path.is_file():
-        raise UsageError(f"There is no weights file {path}.")
+    path = _file_of(path)
     with reading(path), safe_open(path, "numpy") as file:
         metadata = file.metadata() or {}
         if "udsr" not in metadata:
@@ -56,6 +57,25 @@ def load_weights(path: Path, model: str) -> Weights:
         if header["model"] != model:
             raise UsageError(f"{path} holds a {header['model']}, not a {model}.")
         return Weights(model, header["config"], header["tokens"], header["training"], arrays)
+
+
+def shared(load: Callable[..., T], path: Path, *options: str) -> T:
+    """`load(path, *options)`, once for all the sub-problems and islands of a process."""
+    status = _file_of(path).stat()
+    version = status.st_ino, status.st_mtime_ns, status.st_size  # training may replace the file
+    return cast(T, _loaded(load, path, options, version))
+
+
+@lru_cache(maxsize=3)  # the most that one run has
+def _loaded(load: Callable[..., object], path: Path, options: tuple[str, ...], _: object) -> object:
+    return load(path, *options)
+
+
+def _file_of(path: Path) -> Path:
+    path = path / WEIGHTS if path.is_dir() else path
+    if not path.is_file():
+        raise UsageError(f"There is no weights file {path}.")
+    return path
 
 
 @contextmanager

@@ -10,9 +10,9 @@ import numpy as np
 import torch
 
 from udsr_cli.errors import UsageError
+from udsr_cli.networks.modules.arrays import arrays_of, load_arrays
 from udsr_cli.networks.weights import WEIGHTS, Weights, load_weights, reading, save_weights
-from udsr_cli.pretrain.modules.arrays import arrays_of, load_arrays
-from udsr_cli.pretrain.record import METRICS, Record, write_metrics
+from udsr_cli.pretrain.record import METRICS, Record, curve_of, write_metrics
 from udsr_cli.pretrain.settings import MODELS, PretrainSettings
 from udsr_cli.pretrain.task import Task
 
@@ -27,7 +27,7 @@ _FREE = (
     "checkpoint_seconds",
     "half_weights",
 )
-_ADAM = "adam/"
+_ADAM, _AVERAGE = "adam/", "average/"
 
 
 @dataclass
@@ -35,6 +35,8 @@ class Learner:
     network: torch.nn.Module
     optimiser: torch.optim.Optimizer
     scaler: torch.amp.GradScaler
+    # What is validated and published: the moving average of `network`, or else that itself.
+    average: torch.nn.Module
 
 
 def new_record(settings: PretrainSettings) -> Record:
@@ -43,7 +45,7 @@ def new_record(settings: PretrainSettings) -> Record:
 
 
 def save(folder: Path, task: Task, learner: Learner, record: Record) -> None:
-    arrays = arrays_of(learner.network)
+    arrays = arrays_of(learner.average)
     weights = Weights(record.settings["model"], task.config, task.tokens, record.summary(), arrays)
     adam = {
         f"{_ADAM}{index}/{name}": tensor.cpu().numpy()
@@ -51,7 +53,10 @@ def save(folder: Path, task: Task, learner: Learner, record: Record) -> None:
         for name, tensor in state.items()
     }
     training = {"record": asdict(record), "scaler": learner.scaler.state_dict()}
-    save_weights(folder / CHECKPOINT, replace(weights, training=training, arrays=arrays | adam))
+    state = arrays_of(learner.network) | adam
+    if learner.average is not learner.network:
+        state |= {_AVERAGE + name: array for name, array in arrays.items()}
+    save_weights(folder / CHECKPOINT, replace(weights, training=training, arrays=state))
     if record.settings["half_weights"]:
         halved = {n: a.astype(np.float16) for n, a in arrays.items() if a.dtype == np.float32}
         weights = replace(weights, arrays=arrays | halved)
@@ -67,7 +72,8 @@ def resume(folder: Path, task: Task, learner: Learner, settings: PretrainSetting
             if (folder / name).exists():
                 raise UsageError(f"{folder} holds a {name} but no {CHECKPOINT}. Give another out=.")
         if settings.start_from is not None:
-            _start_from(Path(settings.start_from).expanduser(), task, learner, settings.model)
+            start = Path(settings.start_from).expanduser()
+            record.inherited = _start_from(start, task, learner, settings.model)
         return record
 
     stored = load_weights(path, settings.model)
@@ -79,23 +85,35 @@ def resume(folder: Path, task: Task, learner: Learner, settings: PretrainSetting
                     f"{folder} holds a run with {key}={before}, not {now}. Give another out=."
                 )
         _require_same_network(path, stored, task)
-        own = {name: a for name, a in stored.arrays.items() if not name.startswith(_ADAM)}
-        load_arrays(learner.network, own)
+        load_arrays(learner.network, _own(stored.arrays))
+        if learner.average is not learner.network:
+            load_arrays(learner.average, _under(_AVERAGE, stored.arrays))
         adam: dict[int, dict[str, torch.Tensor]] = defaultdict(dict)
-        for name in stored.arrays.keys() - own.keys():
-            _, index, part = name.split("/")
-            adam[int(index)][part] = torch.tensor(stored.arrays[name])
+        for name, array in _under(_ADAM, stored.arrays).items():
+            index, part = name.split("/")
+            adam[int(index)][part] = torch.tensor(array)
         learner.optimiser.load_state_dict({**learner.optimiser.state_dict(), "state": dict(adam)})
         if stored.training["scaler"]:
             learner.scaler.load_state_dict(stored.training["scaler"])
     return replace(earlier, settings=record.settings)
 
 
-def _start_from(path: Path, task: Task, learner: Learner, model: str) -> None:
+def _start_from(path: Path, task: Task, learner: Learner, model: str) -> list[dict[str, Any]]:
+    """Returns the weights' learning curve."""
     weights = load_weights(path, model)
     with reading(path):
         _require_same_network(path, weights, task)
-        load_arrays(learner.network, weights.arrays)
+        for network in (learner.network, learner.average):
+            load_arrays(network, _own(weights.arrays))
+        return curve_of(weights.training)
+
+
+def _own(arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+    return {name: a for name, a in arrays.items() if not name.startswith((_ADAM, _AVERAGE))}
+
+
+def _under(prefix: str, arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+    return {name.removeprefix(prefix): a for name, a in arrays.items() if name.startswith(prefix)}
 
 
 def _require_same_network(path: Path, weights: Weights, task: Task) -> None:

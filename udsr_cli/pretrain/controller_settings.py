@@ -9,11 +9,15 @@ from udsr_cli.pretrain.optimiser import OptimiserSettings
 
 @dataclass
 class RlSettings:
-    # Problems in a batch, and trees sampled for each.
+    # Problems in a batch, under objective=rl.
     batch_size: int = 32
+    # Trees sampled for each problem.
     samples: int = 100
+    # The share of each problem's samples that it learns from.
     risk: float = 0.1
+    # The weight of the bonus for entropy.
     entropy_weight: float = 0.005
+    # Its decay along a tree.
     entropy_decay: float = 0.9
 
     def __post_init__(self) -> None:
@@ -26,7 +30,8 @@ class RlSettings:
 
 @dataclass
 class ControllerSettings:
-    # paper (the appendix's Algorithm 3) or laws (closer to what scientists measure).
+    # paper (the appendix's Algorithm 3), laws (closer to what scientists measure), or hard:
+    # mostly those that the closed forms miss, with few rows and noise.
     generator: str = "laws"
     # Problems in a batch, under objective=sl.
     batch_size: int = 128
@@ -35,12 +40,13 @@ class ControllerSettings:
         default_factory=lambda: OptimiserSettings(learning_rate=0.003, warmup_steps=100)
     )
     rl: RlSettings = field(default_factory=RlSettings)
+    # Problems that never change, for validation and for `udsr report`.
     validation_problems: int = 200
     # Trees sampled for each problem in the figures of `udsr report`.
     report_samples: int = 1000
 
     def __post_init__(self) -> None:
-        require_one_of("controller.generator", self.generator, ("laws", "paper"))
+        require_one_of("controller.generator", self.generator, ("laws", "hard", "paper"))
         require_between("controller.batch_size", self.batch_size, 1, 100_000)
         require_between("controller.validation_problems", self.validation_problems, 1, 100_000)
         require_between("controller.report_samples", self.report_samples, 20, 100_000)

@@ -12,12 +12,13 @@ from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats
 from udsr_cli.expression.interpreter import Ints, Tokens
 from udsr_cli.expression.sampling import Trace, sample_trees, trace_trees
+from udsr_cli.networks.alphabet import Alphabet
 from udsr_cli.networks.controller import Controller
 from udsr_cli.networks.encoder_inputs import EncoderInputs, encoder_inputs
+from udsr_cli.networks.modules.arrays import arrays_of
+from udsr_cli.networks.modules.controller import ConditionedController, hierarchical_entropy
+from udsr_cli.networks.modules.encoder import State
 from udsr_cli.pretrain.controller_settings import ControllerSettings
-from udsr_cli.pretrain.modules.arrays import arrays_of
-from udsr_cli.pretrain.modules.controller import ConditionedController, hierarchical_entropy
-from udsr_cli.pretrain.modules.encoder import State
 from udsr_cli.pretrain.problems.drafts import N_TOKENS, uniform_arity
 from udsr_cli.pretrain.problems.generator import Generator, Problems
 from udsr_cli.pretrain.task import Figures
@@ -45,9 +46,10 @@ def advantages(reward: Floats, risk: float) -> Floats:
     return np.maximum(reward - threshold, 0) / (risk * reward.size)
 
 
-def top_share(reward: Floats, share: float = 0.05) -> Floats:
-    """The mean of the best rewards along the last axis."""
-    return np.sort(reward)[..., -max(1, round(share * reward.shape[-1])) :].mean(axis=-1)
+def _reward_figures(reward: Floats) -> Figures:
+    """From problems × samples: the mean of all, and of each problem's best twentieth."""
+    top = np.sort(reward)[:, -max(1, round(0.05 * reward.shape[1])) :]
+    return {"reward": float(reward.mean()), "top_reward": float(top.mean(axis=1).mean())}
 
 
 class ControllerTask:
@@ -58,11 +60,13 @@ class ControllerTask:
         self.optimiser = settings.optimiser
         self.batch_size = settings.batch_size if self._supervised else settings.rl.batch_size
         self.config = asdict(settings.network)
-        self.tokens = [op.token_name(token) for token in range(N_TOKENS)]
+        self._alphabet = Alphabet(N_TOKENS)
+        self.tokens = [op.token_name(token) for token in self._alphabet.tokens]
 
     def build(self) -> ConditionedController:
-        network = ConditionedController(self._settings.network, N_TOKENS)
-        network.controller.head.bias.data[:] = torch.from_numpy(uniform_arity(np.zeros(N_TOKENS)))
+        network = ConditionedController(self._settings.network, len(self.tokens))
+        prior = uniform_arity(np.where(self._alphabet.places[:-1] < 0, -np.inf, 0.0))
+        network.controller.head.bias.data[:] = torch.from_numpy(prior[self._alphabet.tokens])
         return network
 
     def make_batch(self, rng: np.random.Generator, count: int | None = None) -> Batch:
@@ -88,21 +92,15 @@ class ControllerTask:
         log_p, entropy = network.controller(trace, _rows_of(state, owners))
         gain = (log_p * torch.from_numpy(weights).to(log_p)).sum()
         gain += rl.entropy_weight * hierarchical_entropy(entropy, rl.entropy_decay).mean()
-        return -gain, {
-            "reward": float(reward.mean()),
-            "top_reward": float(top_share(reward).mean()),
-        }
+        return -gain, _reward_figures(reward)
 
     def validate(self, network: ConditionedController) -> Figures:
         problems, state = self._validation.problems, network.encoder(self._validation.inputs)
         rng = np.random.default_rng(_VALIDATION_SEED)
         trees = self._sample_and_score(network, problems, state, _VALIDATION_SAMPLES, rng)
         reward = rewards(trees).reshape(-1, _VALIDATION_SAMPLES)
-        return {
-            "label_loss": self._surprise(network, problems, state).item(),
-            "reward": float(reward.mean()),
-            "top_reward": float(top_share(reward).mean()),
-        }
+        label_loss = self._surprise(network, problems, state).item()
+        return {"label_loss": label_loss, **_reward_figures(reward)}
 
     @cached_property
     def _validation(self) -> Batch:
@@ -117,7 +115,7 @@ class ControllerTask:
     def _trace(self, tokens: Tokens, lengths: Ints, mask: Floats) -> Trace:
         trace = trace_trees(self._grammar, tokens, lengths)
         trace.priors[:] += mask[:, None]
-        return trace
+        return self._alphabet.trace(trace)
 
     def _sample_and_score(
         self,
@@ -132,6 +130,7 @@ class ControllerTask:
         trees, mask = empty_population(len(owners), self._grammar.max_length), problems.mask[owners]
         hidden, cell = (part.detach().cpu().numpy() for part in state)
         policy = Controller(arrays_of(network.controller)).policy((hidden, cell), owners)
+        policy = self._alphabet.policy(policy)
         trees.tokens[:], trees.lengths[:] = sample_trees(
             self._grammar, len(owners), rng, lambda k, *seen: policy(k, *seen) + mask[k]
         )

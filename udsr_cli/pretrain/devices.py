@@ -10,6 +10,7 @@ import torch
 from torch import distributed
 
 from udsr_cli.errors import UsageError
+from udsr_cli.networks.modules.cuda import require_cuda
 from udsr_cli.pretrain.settings import PretrainSettings
 
 
@@ -23,11 +24,15 @@ class Placement:
 
     def any(self, flag: bool) -> bool:
         """Whether it holds in any process. All must stop at the same step, or the rest hang."""
+        return self.total(float(flag)) > 0
+
+    def total(self, value: float) -> float:
+        """Over all processes."""
         if self.processes == 1:
-            return flag
-        flags = torch.tensor(float(flag), device=self.device)
-        distributed.all_reduce(flags)
-        return bool(flags)
+            return value
+        values = torch.tensor(value, device=self.device)
+        distributed.all_reduce(values)
+        return values.item()
 
     def describe(self) -> dict[str, str | int]:
         cuda = self.device.type == "cuda"
@@ -72,9 +77,8 @@ def placed(settings: PretrainSettings) -> Iterator[Placement]:
 
 
 def _choose_device(wanted: str) -> torch.device:
-    if wanted == "cuda" and not torch.cuda.is_available():
-        cause = "no GPU is visible" if torch.version.cuda else "this build of torch has no CUDA"
-        raise UsageError(f"device=cuda, but {cause}. Use device=cpu.")
+    if wanted == "cuda":
+        require_cuda("device")
     if wanted == "cpu" or not torch.cuda.is_available():
         return torch.device("cpu")
     index, count = int(os.environ.get("LOCAL_RANK", 0)), torch.cuda.device_count()

@@ -4,7 +4,7 @@ A step's randomness comes from the seed, the step's number and the rank, so a ch
 generator's state, and a resumed run equals an unbroken one at any number of workers.
 """
 
-import math
+import copy
 import threading
 import time
 from collections.abc import Callable
@@ -40,19 +40,24 @@ class _Trainer:
     def __init__(self, task: Task, seed: int, place: Placement) -> None:
         self.task, self.place = task, place
         torch.manual_seed(seed)
-        network = task.build().to(place.device)
+        network = task.build()
+        # Copied before the move, which lays an LSTM's weights out for cuDNN.
+        average = copy.deepcopy(network) if task.optimiser.average_steps > 1 else network
+        network, average = network.to(place.device), average.to(place.device)
         optimiser = torch.optim.AdamW(
             network.parameters(), weight_decay=task.optimiser.weight_decay, fused=True
         )
         scaler = torch.amp.GradScaler(place.device.type, enabled=place.dtype == torch.float16)
-        self.learner = Learner(network, optimiser, scaler)
+        self.learner = Learner(network, optimiser, scaler, average)
         self.objective: nn.Module = _Objective(task, network)
         if place.processes > 1:
             self.objective = nn.parallel.DistributedDataParallel(self.objective)
 
-    def step(self, number: int, batch: Any, rng: np.random.Generator) -> Figures:
+    def step(
+        self, number: int, cpu_seconds: float, batch: Any, rng: np.random.Generator
+    ) -> Figures:
         optimiser, scaler, dtype = self.learner.optimiser, self.learner.scaler, self.place.dtype
-        optimiser.param_groups[0]["lr"] = self.task.optimiser.rate_at(number)
+        optimiser.param_groups[0]["lr"] = self.task.optimiser.rate_at(number, cpu_seconds)
         torch.manual_seed(int(rng.integers(2**62)))  # for dropout
         with torch.autocast(self.place.device.type, dtype, enabled=dtype != torch.float32):
             loss, figures = self.objective(lambda: (batch, rng))  # hidden from DDP's scattering
@@ -66,12 +71,22 @@ class _Trainer:
             raise UsageError(f"Training diverged at step {number}. Lower the learning rate.")
         scaler.step(optimiser)
         scaler.update()
+        if self.learner.average is not self.learner.network:
+            self._update_average(number)
         return {"loss": loss.item(), **figures}
 
     @torch.no_grad()
+    def _update_average(self, number: int) -> None:
+        # Early on it spans a tenth of the run, so that it does not lag behind quick progress.
+        span = min(self.task.optimiser.average_steps, 1 + number / 10)
+        networks = self.learner.average, self.learner.network
+        average, present = (list[Tensor](network.parameters()) for network in networks)
+        torch._foreach_lerp_(average, present, 1 / span)
+
+    @torch.no_grad()
     def validate(self) -> Figures:
-        figures = self.task.validate(self.learner.network.eval())
-        self.learner.network.train()
+        figures = self.task.validate(self.learner.average.eval())
+        self.learner.average.train()
         return figures
 
 
@@ -84,7 +99,6 @@ def train(
 ) -> Record:
     """Train until the budget is spent or `stop` is set. The first process writes to `folder`."""
     stop = stop or threading.Event()
-    steps, seconds = settings.budget.steps or math.inf, settings.budget.seconds or math.inf
     with placed(settings) as place, ExitStack() as stack:
         trainer, first = _Trainer(task, settings.seed, place), place.rank == 0
         record = resume(folder, task, trainer.learner, settings)
@@ -96,17 +110,21 @@ def train(
 
         source = batches(task, settings.seed, place.rank, record.step + 1, place.workers)
         stack.enter_context(closing(source))
-        while not place.any(record.step >= steps or record.seconds >= seconds or stop.is_set()):
+        clock = time.process_time()
+        while not place.any(record.share_spent(settings.budget) >= 1 or stop.is_set()):
             asked = time.monotonic()
             batch, rng, making = next(source)
             waited, started = time.monotonic() - asked, time.process_time()
-            record.add(trainer.step(record.step + 1, batch, rng))
+            record.add(trainer.step(record.step + 1, record.total_cpu_seconds, batch, rng))
             record.step += 1
             record.problems += task.batch_size * place.processes
             record.seconds = time.monotonic() - origin
             record.generator_seconds += making
             record.waiting_seconds += waited
             record.training_seconds += time.process_time() - started
+            before, clock = clock, time.process_time()
+            # Summed over the processes, so that all of them read one rate off the schedule.
+            record.cpu_seconds += place.total(clock - before + (making if place.workers else 0.0))
             if first:
                 if record.step % settings.validate_every == 0:
                     record.close_period(trainer.validate())

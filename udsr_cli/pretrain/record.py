@@ -7,10 +7,12 @@ from typing import Any
 
 from udsr_cli.errors import UsageError
 from udsr_cli.files import write_atomically
+from udsr_cli.pretrain.settings import TrainingBudget
 from udsr_cli.pretrain.task import Figures
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 METRICS = "metrics.json"
+_POSITION = "step", "problems", "seconds", "cpu_seconds", "waiting_seconds"
 
 
 @dataclass
@@ -25,10 +27,27 @@ class Record:
     generator_seconds: float = 0.0
     waiting_seconds: float = 0.0
     training_seconds: float = 0.0
-    # At each validation: step, problems, seconds, train (the means since the last) and validation.
+    # The CPU time of all processes, validation and saving included.
+    cpu_seconds: float = 0.0
+    # The learning curve of the weights that the run started from. See `curve`.
+    inherited: list[dict[str, Any]] = field(default_factory=list)
+    # At each validation: the _POSITION, train (the means since the last) and validation.
     history: list[dict[str, Any]] = field(default_factory=list)
     # The training figures since the last validation.
     sums: Figures = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        # The first format has only these parts of it.
+        self.cpu_seconds = self.cpu_seconds or self.generator_seconds + self.training_seconds
+
+    @property
+    def total_cpu_seconds(self) -> float:
+        return self.cpu_seconds + (self.inherited[-1]["cpu_seconds"] if self.inherited else 0.0)
+
+    def share_spent(self, budget: TrainingBudget) -> float:
+        spent = self.step, self.seconds, self.total_cpu_seconds
+        limits = budget.steps, budget.seconds, budget.cpu_seconds
+        return max((a / b for a, b in zip(spent, limits, strict=True) if b), default=0.0)
 
     def add(self, figures: Figures) -> None:
         for name, value in figures.items():
@@ -38,17 +57,63 @@ class Record:
         steps = self.step - (self.history[-1]["step"] if self.history else 0)
         return {name: total / steps for name, total in self.sums.items()}
 
+    def pace(self) -> tuple[float, float] | None:
+        """Problems a second, and the share of the time spent waiting for them.
+
+        Since the last validation or, at one, since that before it.
+        """
+        start = next((row for row in reversed(self.history) if row["step"] < self.step), None)
+        if start is None or (seconds := self.seconds - start["seconds"]) <= 0:
+            return None
+        share = self.waiting_seconds / self.seconds  # the first format's rows have no waiting
+        if "waiting_seconds" in start:
+            share = (self.waiting_seconds - start["waiting_seconds"]) / seconds
+        return (self.problems - start["problems"]) / seconds, share
+
     def close_period(self, validation: Figures) -> None:
-        position = {"step": self.step, "problems": self.problems, "seconds": self.seconds}
+        position = {name: getattr(self, name) for name in _POSITION}
         self.history.append({**position, "train": self.means(), "validation": validation})
         self.sums = {}
 
     def summary(self) -> dict[str, Any]:
         """What a weights file keeps."""
-        kept = {
-            name: value for name, value in vars(self).items() if name not in ("history", "sums")
-        }
-        return {**kept, "last_validation": self.history[-1]}
+        left_out = "history", "sums", "inherited"
+        kept = {name: value for name, value in vars(self).items() if name not in left_out}
+        return {**kept, "last_validation": self.history[-1], "curve": self.curve()}
+
+    def curve(self) -> list[dict[str, Any]]:
+        """The validations of this run and all that led to it, by total problems and CPU time.
+
+        The last point is the present, and has no figures if the run stopped between validations.
+        """
+        start = self.inherited[-1] if self.inherited else {"problems": 0, "cpu_seconds": 0.0}
+        rows = self.history
+        if not rows or rows[-1]["step"] < self.step:
+            rows = [*rows, {**vars(self), "validation": {}}]
+        generator = self.settings[self.settings["model"]].get("generator", "laws")
+        each_step = self.cpu_seconds / max(self.step, 1)  # the first format's rows have no CPU time
+        return self.inherited + [
+            {
+                "problems": start["problems"] + row["problems"],
+                "cpu_seconds": start["cpu_seconds"]
+                + row.get("cpu_seconds", row["step"] * each_step),
+                "generator": generator,
+                "validation": row["validation"],
+            }
+            for row in rows
+        ]
+
+
+def curve_of(training: dict[str, Any]) -> list[dict[str, Any]]:
+    """From the training record of a weights file or a checkpoint, of any release."""
+    if "curve" in training:
+        return training["curve"]
+    if "record" in training:
+        return Record(**training["record"]).curve()
+    if "last_validation" not in training:
+        return []
+    kept = {name: value for name, value in training.items() if name != "last_validation"}
+    return Record(**kept, history=[training["last_validation"]]).curve()
 
 
 def write_metrics(folder: Path, record: Record) -> None:

@@ -14,8 +14,12 @@ MODELS = ("controller", "transformer")
 class TrainingBudget:
     """Over every sitting of a run. None lifts a limit."""
 
+    # Steps of the optimiser, over every sitting of a run.
     steps: int | None = None
+    # Wall time, likewise. `null` lifts a limit.
     seconds: float | None = 3600.0
+    # CPU time, which also counts the training that led to `start_from`.
+    cpu_seconds: float | None = None
 
     def __post_init__(self) -> None:
         for name, limit in vars(self).items():
@@ -25,23 +29,26 @@ class TrainingBudget:
 
 @dataclass
 class PretrainSettings:
+    # `controller`, or `transformer`: TPSR's model.
     model: str = "controller"
     # sl (supervised) or rl (risk-seeking policy gradients).
     objective: str = "sl"
-    # Weights to start from: a file, or the run folder of another `udsr pretrain`.
+    # Weights of the same sizes to start from: a file, or the run folder of another `udsr pretrain`.
     start_from: str | None = None
+    # Fixes the problems. With `start_from`, give another, or they repeat.
     seed: int = 0
     budget: TrainingBudget = field(default_factory=TrainingBudget)
-    # auto, cpu or cuda.
+    # `auto`, `cpu` or `cuda`. `auto` takes CUDA where there is one.
     device: str = "auto"
-    # float32, bfloat16, float16, or auto: mixed precision on CUDA, float32 on the CPU.
+    # `float32`, `bfloat16`, `float16`, or `auto`: mixed precision on CUDA, float32 on the CPU.
     precision: str = "auto"
-    # None for all the cores that the process may use.
+    # The most cores, for all processes of a node. By default all that may be used.
     threads: int | None = None
-    # Processes that generate problems. None shares `threads` between them and torch.
+    # Processes that generate problems. By default all cores but one beside a GPU, else half.
     workers: int | None = None
     # Steps between validations.
     validate_every: int = 500
+    # Seconds between checkpoints.
     checkpoint_seconds: float = 60.0
     # Store the weights file in float16. The checkpoint keeps full precision.
     half_weights: bool = False

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import json
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Formula
 from udsr_cli.expression.limits import Limits
 from udsr_cli.inference.budget import Budget
@@ -29,12 +31,20 @@ class Task:
     problem: Problem
     limits: Limits
     settings: ProposerSettings
-    is_whole: bool = True
+    is_whole: bool = True  # the table, or a view of a framed one
     is_examined: bool = False  # for symmetries and separability
+    is_coarse: bool = False  # see `Node`
     answer: Fit | None = None  # when the task was made
     # Only the whole table has these.
     units: Units | None = None
     guesses: tuple[Formula, ...] = ()
+
+    @property
+    def grows_formulas(self) -> bool:
+        """Whether GP is on, and its helpers may add terms with fitted coefficients."""
+        settings = self.settings
+        is_on = settings.gp.enabled and settings.constants.enabled
+        return is_on and self.limits.allows(op.ADD, op.MUL)
 
     def front(self) -> Front:
         return Front(self.problem, self.limits, self.settings.answer)
@@ -91,6 +101,33 @@ class Proposer(ABC):
         """The state may come from a user's file. ValueError or KeyError rejects it."""
 
 
+class Stepper(Proposer):
+    """A proposer that is written as a generator, and can pause wherever that yields."""
+
+    def __init__(self, front: Front) -> None:
+        super().__init__(front)
+        self._steps = self._work()
+
+    @abstractmethod
+    def _work(self) -> Iterator[int]:
+        """Yields the evaluations of each step. It begins at the first run, after any `restore`."""
+
+    # Trial formulas overflow and divide by zero as a matter of course, and lose for it.
+    @np.errstate(all="ignore")
+    def run(self, budget: Budget) -> None:
+        while not self.finished and not budget.exhausted:
+            budget.spend(next(self._steps, 0))
+
+
+def packed(value: Any) -> np.ndarray:
+    """As JSON, for a state, which holds only arrays."""
+    return np.frombuffer(json.dumps(value).encode(), np.uint8)
+
+
+def unpacked(array: np.ndarray) -> Any:
+    return json.loads(array.tobytes())
+
+
 @dataclass(frozen=True)
 class Method:
     name: str
@@ -108,5 +145,7 @@ class Method:
     returns: bool = False  # once finished, it looks again when the answer has changed
     gives_up: bool = False  # it tells for itself when only noise is left
     joins: bool = False  # it works from the sub-problems' formulas, as soon as those change
+    frames: bool = False  # it works on framed problems, and no other method does
     stays: Callable[[Task], bool] = lambda _: False  # whether it needs the caller's process
+    is_vital: Callable[[Task], bool] = lambda _: False  # whether its failure ends the run
     kernels: str = "fit"  # the group that must be compiled first: see `warm_up`

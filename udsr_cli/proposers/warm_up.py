@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 # Each needs those before it. `fit` serves inference, the closed forms, the catalogue, growth and
 # simplification; `grammar` serves decoding; and `search` serves DSR with GP.
 GROUPS = ("fit", "grammar", "search")
+SERIES = "series"  # for differential equations. It needs only `fit`, and no other group needs it
 COMPILING = "Compiling the engine. This happens once, and is not charged to the budget."
 
 
@@ -91,7 +92,18 @@ class _Example:
         from udsr_cli.proposers.dsr_gp.rounds import Round
         from udsr_cli.proposers.dsr_gp.settings import GpSettings
 
-        Round(self.trees, 4, self.grammar, self.scorer, GpSettings(), 0).next_job(8)[0]()
+        Round(self.trees, 4, self.grammar, self.scorer, GpSettings(), 0).advance(8)
+
+    def integrate(self) -> None:
+        from udsr_cli.data.series import Series
+        from udsr_cli.dynamics.grid import Grid
+        from udsr_cli.dynamics.judge import SystemJudge
+
+        X = self.problem.train.X
+        series = Series(
+            np.arange(len(X), dtype=float), X, X[:, :0], np.zeros(len(X), int), ("a", "b")
+        )
+        SystemJudge(Grid.of(series)).at_rest()
 
 
 class _Step(NamedTuple):
@@ -107,6 +119,7 @@ _STEPS = (
     _Step("grammar", "scoring candidates", _Example.score),
     _Step("search", "screening candidates", _Example.screen),
     _Step("search", "genetic programming", _Example.breed),
+    _Step(SERIES, "integrating equations", _Example.integrate),
 )
 
 
@@ -115,7 +128,8 @@ def prepare_kernels(group: str, announce: Callable[[str], None]) -> float:
 
     `announce` gets a line for the user before each step.
     """
-    groups, folder = GROUPS[: GROUPS.index(group) + 1], cache_folder()
+    groups = ("fit", SERIES) if group == SERIES else GROUPS[: GROUPS.index(group) + 1]
+    folder = cache_folder()
     steps = [step for step in _STEPS if step.group in groups]
     if all(_is_done(step, folder) for step in steps):
         return 0.0

@@ -87,7 +87,8 @@ def _accuracy_against_size(axes: Axes, comparison: Comparison) -> str:
     axes.set_xlim(min(low, high / 12), high * (2.5 if published else 1.1))
     _plain_numbers(axes.xaxis)
     if logarithmic:
-        axes.set(yscale="log", ylim=(1, _SMALLEST_ERROR / 3), ylabel="1 − R² (better upwards)")
+        axes.set_ylim(1, _SMALLEST_ERROR / 3)  # first, or the scale warns if all heights are equal
+        axes.set(yscale="log", ylabel="1 − R² (better upwards)")
         axes.yaxis.set_major_formatter(FuncFormatter(lambda y, _: f"{y:.0e}" if y < 1 else "1"))
     else:
         axes.set(ylim=(0, 1.03), ylabel="R² (negative shown as 0)")

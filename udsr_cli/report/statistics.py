@@ -44,12 +44,16 @@ SYMBOLIC = Criterion("SRBench's rule", lambda record: record.symbolic)
 SAME_FORM = Criterion("Same form", lambda record: record.same_form)
 SOUND = Criterion("Sound", lambda record: record.sound)
 ACCEPTED = Criterion("Accepted", lambda record: record.accepted)
+GENERALISES = Criterion("Generalises", lambda record: record.generalises)
+RECONSTRUCTS = Criterion("Reconstructs", lambda record: record.reconstructs)
 FIRST_FIVE = Criterion("In first five", lambda record: record.law_rank is not None)
 EXACT = Criterion("Exact fit", lambda record: record.status == "exact")
 
 
 def criteria(comparison: Comparison) -> list[Criterion]:
     """The main ones for this kind of problem. The first is what `solved` means."""
+    if comparison.has("generalises"):
+        return [GENERALISES, RECONSTRUCTS, SAME_FORM]
     if comparison.has("sound"):
         return [SOUND, ACCEPTED, FIRST_FIVE]
     if all(each.keys.get("lab", "off") != "off" for each in comparison.configurations):

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 
 from udsr_cli.benchmark.store import MANIFEST, Record, read_manifest, read_records
 from udsr_cli.errors import UsageError
-from udsr_cli.stages.folder import RUN, RunFolder
+from udsr_cli.stages.folder import JOB, RUN, RunFolder
 from udsr_cli.stages.schema import flatten, keys_of
+from udsr_cli.stages.series.result import SystemResult
 from udsr_cli.stages.settings import Settings
 
-JOB = "job.json"
 _MAX_LABEL_KEYS = 4
 
 
@@ -136,7 +136,9 @@ def _run(folder: RunFolder) -> _Job:
         problem=f"seed {seed}",
         group="",
         digest="",
-        expression=best.expression,
+        expression=best.rounded(result.symbols)
+        if isinstance(result, SystemResult)
+        else best.expression,
         found_by=best.found_by,
         status=result.status,
         stages=result.stages,
@@ -159,7 +161,13 @@ def _label(configurations: list[Configuration]) -> None:
             name = key.removesuffix(".enabled")
             if name not in parts and any(other.keys.get(key, value) != value for other in alike):
                 parts[name] = shown(value)
-        for key in ("irrelevant", "rescale", "use_units", "twins"):  # absent unless named
+        for key in (
+            "irrelevant",
+            "rescale",
+            "use_units",
+            "twins",
+            "dropped",
+        ):  # absent unless named
             if not each.keys.get(key):
                 parts.pop(key, None)
         parts.pop("solver", None)

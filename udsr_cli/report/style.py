@@ -2,16 +2,27 @@
 
 import base64
 import io
+import warnings
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, NamedTuple
 
 import jinja2
 import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import LogFormatter
+
+from udsr_cli.wording import chance
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart. Later configurations are grey.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#332288", "#882255")
 GREY = "#9aa4b1"
+PLOT_INCHES = (5.4, 3.5)
+# Said of each text, since axes that a user brings were not made in our style.
+_AS_WRITTEN: Any = {"parse_math": False, "usetex": False}
 _STYLE: Any = {
     "font.size": 9.5,
     "text.parse_math": False,
@@ -42,6 +53,44 @@ def plotting() -> AbstractContextManager[None]:
     return matplotlib.rc_context(_STYLE)
 
 
+def drawn(
+    title: str, draw: Callable[[Axes], str], inches: tuple[float, float] = PLOT_INCHES
+) -> Plot:
+    """`draw` returns the caption."""
+    with plotting(), warnings.catch_warnings(), np.errstate(all="ignore"):
+        warnings.filterwarnings("ignore", "Glyph")  # the caption names the axes too
+        figure = Figure(figsize=inches, layout="constrained")
+        caption = draw(figure.subplots())
+        return Plot(title, caption, to_svg(figure))
+
+
+def label_axes(axes: Axes, across: str, up: str) -> None:
+    axes.set_xlabel(short(across), **_AS_WRITTEN)
+    axes.set_ylabel(short(up), **_AS_WRITTEN)
+
+
+def legend(axes: Axes, marks: Sequence[Line2D], labels: Sequence[str]) -> None:
+    """The labels go in afterwards, since one that starts with an underscore would be left out."""
+    look: Any = {"fontsize": 8, "framealpha": 0.7, "edgecolor": "none", "loc": "best"}
+    box = axes.legend(marks, ["-"] * len(marks), ncols=1 + (len(marks) > 4), **look)
+    for text, label in zip(box.get_texts(), labels, strict=True):
+        text.set(text=short(label), **_AS_WRITTEN)
+
+
+def logarithmic(axes: Axes, which: str) -> None:
+    """On "x", "y" or "xy". The scale's own labels need maths, which is off."""
+    for name in which:
+        axes.set(**{f"{name}scale": "log"})
+        axis = axes.xaxis if name == "x" else axes.yaxis
+        axis.set_major_formatter("{x:g}")
+        axis.set_minor_formatter(LogFormatter(labelOnlyBase=False))
+
+
+def short(name: str, most: int = 45) -> str:
+    name = "".join(filter(str.isprintable, name))  # SVG has no place for control characters
+    return name if len(name) <= most else name[: most - 1] + "…"
+
+
 def to_svg(figure: Figure) -> bytes:
     image = io.BytesIO()
     figure.savefig(image, format="svg", metadata={"Date": None})
@@ -58,4 +107,5 @@ def render(template: str, **values: Any) -> str:
         lstrip_blocks=True,
     )
     environment.filters["base64"] = lambda content: base64.b64encode(content).decode()
+    environment.filters["chance"] = chance
     return environment.get_template(template).render(**values)

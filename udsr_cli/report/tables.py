@@ -13,6 +13,7 @@ from udsr_cli.benchmark.suites import load_suite
 from udsr_cli.report import statistics as stats
 from udsr_cli.report.published import ACCURACY_MARKS, NOISE_LEVELS, SOLUTION_MARKS
 from udsr_cli.report.study import Comparison, Configuration, Trial, shown
+from udsr_cli.wording import counted
 
 BELOW_LINEAR = 0.1
 CONFIDENT = 0.9
@@ -68,7 +69,7 @@ def by_group(comparison: Comparison) -> Iterator[Table]:
 
 
 def accuracy(comparison: Comparison) -> Iterator[Table]:
-    if not comparison.suite:
+    if not comparison.suite or comparison.has("generalises"):
         return
     criteria = [stats.r2_above(0.99), *map(stats.accurate_to, (0.1, 0.01, 0.001))]
     rows = [
@@ -108,7 +109,7 @@ def gains(comparison: Comparison) -> Iterator[Table]:
     columns = [stats.marginal_gains(comparison.configurations, f) for f in figures.values()]
     rows = []
     for row in zip(*columns, strict=True):
-        cells = [Cell(row[0].component, _count(len(row[0].pairs), "pair"))]
+        cells = [Cell(row[0].component, counted(len(row[0].pairs), "pair"))]
         for gain in row:
             value, low, high = (f"{100 * each:+.1f}" for each in gain.mean)
             cells.append(Cell(value, f"{low} to {high}"))
@@ -244,12 +245,12 @@ def _time(trials: Sequence[Trial]) -> Cell:
 
 
 def _problems(trials: Sequence[Trial]) -> str:
-    return _count(len({t.record.problem for t in trials}), "problem")
+    return counted(len({t.record.problem for t in trials}), "problem")
 
 
 def _extent(comparison: Comparison, each: Configuration) -> str:
     parts = [_problems(each.trials)] if comparison.suite else []
-    parts += [_count(len({t.seed for t in each.trials}), "seed")]
+    parts += [counted(len({t.seed for t in each.trials}), "seed")]
     parts += [f"{each.unfinished} more not run yet"] * bool(each.unfinished)
     if each.keys.get("budget.seconds") and 0 < (share := _core_share(each)) < _STARVED:
         parts.append(f"on only {share:.0%} of a core")
@@ -262,15 +263,11 @@ def _core_share(each: Configuration) -> float:
     return cpu and cpu / sum(t.record.seconds or 0 for t in each.trials)
 
 
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
-
-
 def conditions(comparison: Comparison) -> str:
     """The protocol's settings that all configurations share, as a command would give them."""
     first, *others = (each.keys for each in comparison.configurations)
     keys = ["budget.seconds", "budget.evaluations", "noise", "irrelevant", "rescale", "use_units"]
-    keys += ["lab", "twins"]
+    keys += ["lab", "twins", "dropped"]
     given = [key for key in keys if first.get(key) and first[key] != "off"]
     shared = [key for key in given if all(other.get(key) == first[key] for other in others)]
     return " ".join(f"{key}={shown(first[key])}" for key in shared)

@@ -2,27 +2,21 @@
 
 import csv
 import io
+from dataclasses import fields
 from typing import Any
 
+from udsr_cli.benchmark.store import Conditions
+from udsr_cli.data.cells import harmless
 from udsr_cli.report.study import Study, shown
 
-_CONDITIONS = (
-    "solver",
-    "noise",
-    "irrelevant",
-    "rescale",
-    "test_scale",
-    "use_units",
-    "lab",
-    "twins",
-)
-_BUDGET = ("budget.seconds", "budget.evaluations")
+# These have a column even if no configuration differs in them.
+_CONDITIONS = {*(each.name for each in fields(Conditions)), "budget.seconds", "budget.evaluations"}
 _FIGURES = (
     *("recovered", "symbolic", "r2", "linear_r2", "tolerance", "size", "law_size"),
     *("seconds", "cpu_seconds", "evaluations", "status", "found_by", "miss", "failure"),
     *("same_form", "accepted", "sound", "law_rank", "probability"),
+    *("reconstructs", "generalises", "second_r2"),
 )
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def to_csv(study: Study) -> str:
@@ -36,7 +30,7 @@ def to_csv(study: Study) -> str:
             settings = {
                 key.removesuffix(".enabled"): shown(value) if key.endswith(".enabled") else value
                 for key, value in each.keys.items()
-                if key in varied or key in _CONDITIONS + _BUDGET
+                if key in varied or key in _CONDITIONS
             }
             swept = {
                 key: value for key, value in each.swept.items() if key not in ("seed", "suite")
@@ -46,7 +40,7 @@ def to_csv(study: Study) -> str:
                 row |= swept | settings | {"folder": folder, "seed": seed}
                 row |= {"problem": record.problem, "group": record.group}
                 row |= {name: getattr(record, name) for name in _FIGURES}
-                if record.law is None or record.sound is not None:
+                if record.law is None or record.sound is not None or record.generalises is not None:
                     row |= {"recovered": None, "symbolic": None}
                 row |= {"expression": _enclosed(record.expression), "law": _enclosed(record.law)}
                 for name, stage in record.stages.items():
@@ -65,4 +59,4 @@ def _enclosed(expression: str | None) -> str | None:
 
 
 def _as_text(value: Any) -> Any:
-    return f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_STARTS) else value
+    return harmless(value) if isinstance(value, str) else value

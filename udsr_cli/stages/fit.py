@@ -1,7 +1,7 @@
 """Fitting the free names of the user's own formula."""
 
 import time
-import unicodedata
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -9,29 +9,53 @@ from typing import Any
 import numpy as np
 
 from udsr_cli.data.reading import read_columns, select_table
-from udsr_cli.data.settings import TableSettings
 from udsr_cli.data.symbols import symbols_for
 from udsr_cli.data.table import Table
 from udsr_cli.errors import UsageError
+from udsr_cli.expression.definitions import read_definitions
 from udsr_cli.expression.limits import NO_LIMITS
+from udsr_cli.expression.parsing import as_parsed
+from udsr_cli.expression.shape_settings import ShapeSettings
+from udsr_cli.expression.shapes import Shapes
+from udsr_cli.inference.frame import bounded
+from udsr_cli.inference.framed import fit_written
 from udsr_cli.inference.judge import Judge
-from udsr_cli.inference.model import Model
-from udsr_cli.inference.problem import make_problem
-from udsr_cli.inference.starts import best_fit
+from udsr_cli.inference.model import MAX_PARAMETERS, Model
+from udsr_cli.inference.outcomes import Outcome
+from udsr_cli.inference.shaping import fit_with_shapes
+from udsr_cli.inference.starts import COMPARED_ROWS
+from udsr_cli.inference.swaps import swappable
+from udsr_cli.stages.describing import describe
 from udsr_cli.stages.folder import RunFolder
+from udsr_cli.stages.posing import ModelSettings, check_constants, pose
+from udsr_cli.stages.remarks import remarks, undetermined
 from udsr_cli.stages.result import Result
-from udsr_cli.stages.scoring import describe, score
+from udsr_cli.stages.scoring import score_fit
 from udsr_cli.stages.settings import Settings
-
-MAX_PARAMETERS = 50
 
 
 @dataclass
-class FitSettings(TableSettings):
-    loss: str = Settings.loss
+class FitSettings(ShapeSettings, ModelSettings):
+    # Fixes the random starts.
     seed: int = Settings.seed
-    # Starting values by name. The others are searched for.
+    # Starting values by name: `{w: 6.3}`. The others are searched for.
     start: dict[str, float] = field(default_factory=dict)
+
+    @property
+    def stored(self) -> Settings:
+        """As a run folder keeps them."""
+        return Settings(**{key: value for key, value in asdict(self).items() if key != "start"})
+
+    def checked_start(self, names: Sequence[str]) -> dict[str, float]:
+        start = {as_parsed(name): value for name, value in self.start.items()}
+        for name in start.keys() - names:
+            raise UsageError(f"start names {name!r}, but the parameters are {', '.join(names)}.")
+        for name, (low, high) in self.named_bounds.items():
+            if name in start and not low <= start[name] <= high:
+                raise UsageError(
+                    f"The start of {name!r}, {start[name]:g}, lies outside its bounds."
+                )
+        return start
 
 
 @dataclass(frozen=True)
@@ -46,35 +70,44 @@ class FitResult(Result):
 def fit(data: Path | str, text: str, settings: FitSettings, folder: Path) -> FitResult:
     """Every row is fitted and none held out, so the values are those of any other fitting tool."""
     started = time.monotonic()
-    stored = Settings(**{key: value for key, value in asdict(settings).items() if key != "start"})
+    stored = settings.stored
     table, model = _pose(data, text, settings)
     names = model.names
-    start = {unicodedata.normalize("NFKC", name): value for name, value in settings.start.items()}
-    for name in start.keys() - names:
-        raise UsageError(f"start names {name!r}, but the parameters are {', '.join(names)}.")
+    start = settings.checked_start(names)
 
     rng = np.random.default_rng(settings.seed)
     split = rng.permutation(len(table.y)), np.empty(0, dtype=int)
     loss = "absolute" if settings.loss == "auto" else settings.loss
-    problem = make_problem(table.X, table.y, split, table.weights, loss)
-    judge, given = Judge(problem, NO_LIMITS), {names.index(n): start[n] for n in start}
-    found = judge.assess(best_fit(judge, model, rng, given), "fit", final=True)
-    member = found and score(found.formula, "fit", table, split, problem)
+    check_constants(table, settings, names)
+    problem = pose(table, replace(settings, loss=loss), split)
+    model = bounded(model, settings.named_bounds)
+    limits = replace(NO_LIMITS, shapes=Shapes.from_settings(settings, table.names, table.X))
+    judge, given = Judge(problem, limits), {names.index(n): start[n] for n in start}
+    found = fit_written(judge, model, "fit", rng, given)
+    found, on_shapes = fit_with_shapes(judge, found, table.symbols)
+    member = found and score_fit(found, table, split, judge)
     if not found or not member:
+        fault = "undefined" + ", or out of range," * isinstance(problem.noises[0], Outcome)
         raise UsageError(
-            f"The formula {text!r} is undefined on some rows for all the values that were tried. "
+            f"The formula {text!r} is {fault} on some rows for all the values that were tried"
+            f"{' within the bounds' * bool(model.bounds)}. "
             "Check its roots, logarithms and divisions, or give values: start={name: 1.5}."
         )
 
-    if len(names) == len(table.y):
+    if is_saturated := found.model.fitted >= len(table.y):
         found = replace(found, deviations=np.full(len(names), np.inf))
-    answer = describe(found, member, 1.0, table, settings.errors is not None)
-    notes = list(table.notes)
-    loose = [name for name, each in answer.parameters.items() if each["standard_error"] is None]
-    if len(names) == len(table.y):
+    answer = describe(found, member, 1.0, table, problem, settings)
+    notes = [*table.notes, *on_shapes, *remarks(found, answer, judge, table)]
+    if pairs := swappable(found, problem.quick.take(slice(COMPARED_ROWS))):
+        listed = "; ".join(f"{names[j]} and {names[k]}" for j, k in pairs)
+        notes.append(
+            f"These constants can swap, for the same curve: {listed}. Bounds can prevent it."
+        )
+    loose = undetermined(answer.parameters)
+    if is_saturated:
         notes.append("With as many parameters as rows, the fit says nothing of their errors.")
-    elif loose:
-        notes.append(f"The data do not determine {', '.join(loose)}: other values fit as well.")
+    else:
+        notes += loose
     if answer.noise and "chi2" in answer.noise:
         notes.append(
             f"χ² per degree of freedom is {answer.noise['chi2'] / answer.noise['dof']:.3g}."
@@ -90,6 +123,8 @@ def fit(data: Path | str, text: str, settings: FitSettings, folder: Path) -> Fit
         seconds=seconds,
         notes=tuple(notes),
         model=text,
+        group=table.group,
+        ranges=table.ranges,
         rivals=(answer,),
     )
     command = f"fit {text}" + f" start={start}" * bool(start)
@@ -103,7 +138,8 @@ def _pose(data: Path | str, text: str, settings: FitSettings) -> tuple[Table, Mo
     columns, notes = read_columns(data, settings)
     headers = [column.header for column in columns if column.header]
     symbols = symbols_for(headers)
-    model = Model.parse(text, symbols)
+    definitions = read_definitions(settings.define)
+    model = Model.parse(text, symbols, definitions)
     used, names = sorted(model.formula.variables), model.names
     if not used:
         raise UsageError(f"The formula {text!r} uses none of the columns: {', '.join(symbols)}.")
@@ -116,4 +152,4 @@ def _pose(data: Path | str, text: str, settings: FitSettings) -> tuple[Table, Mo
             f"The formula has {len(names)} parameters. It may have one for each of the "
             f"{len(table.y):,} rows, and {MAX_PARAMETERS} at most."
         )
-    return table, Model.parse(text, [symbols[i] for i in used])
+    return table, Model.parse(text, [symbols[i] for i in used], definitions)

@@ -10,7 +10,7 @@ import platform
 import time
 import zipfile
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import asdict
 from importlib import metadata
 from pathlib import Path
@@ -19,16 +19,19 @@ from typing import Any
 import numpy as np
 import yaml
 
+from udsr_cli.data.labels import Groups
 from udsr_cli.data.table import Table
 from udsr_cli.errors import UsageError
 from udsr_cli.files import write_atomically
 from udsr_cli.stages.result import Result
 from udsr_cli.stages.schema import build, flatten, keys_of
+from udsr_cli.stages.series.result import result_from_json
 from udsr_cli.stages.settings import Settings
 
 FORMAT_VERSION = 1
 RUN, CONFIG, ROWS, RESULT, LOG = "run.json", "config.yaml", "rows.npz", "result.json", "run.log"
 PROGRESS = "progress.json"
+JOB = "job.json"  # in a sweep: how the job stands
 # The keys that may differ between the sittings of one run.
 ALWAYS_FREE = ("budget", "threads", "cluster", "schedule")
 # A run whose config lacks one of these keys goes on as it began.
@@ -73,7 +76,6 @@ class RunFolder:
     def has(self, name: str) -> bool:
         return (self.path / name).exists()
 
-    @contextmanager
     def claim(
         self,
         table: Table,
@@ -81,12 +83,30 @@ class RunFolder:
         split: tuple[np.ndarray, np.ndarray],
         command: str = "solve",
         free: Collection[str] = (),
-    ) -> Iterator[RunFolder]:
+    ) -> AbstractContextManager[RunFolder]:
         """Lock the folder for a new run, or for the one it holds. `free` keys may have changed."""
-        rows = {"X": table.X, "y": table.y}
+        rows: dict[str, np.ndarray] = {"X": table.X, "y": table.y}
         if table.weights is not None:
             rows["weights"] = table.weights
         names = {"headers": table.headers, "symbols": table.symbols, "target": table.target}
+        if table.groups is not None:
+            rows["groups"] = table.groups.index
+            names |= {"group": table.groups.header, "labels": table.groups.labels}
+        extra = {"train": split[0], "validation": split[1]}
+        return self.claim_rows(rows, extra, names, table.notes, settings, command, free)
+
+    @contextmanager
+    def claim_rows(
+        self,
+        rows: Arrays,
+        extra: Arrays,
+        names: Mapping[str, Any],
+        notes: Collection[str],
+        settings: Settings,
+        command: str,
+        free: Collection[str] = (),
+    ) -> Iterator[RunFolder]:
+        """The rows and their names tell one run's data from another's. `extra` is only stored."""
         digest = hashlib.sha256(json.dumps(names).encode())
         for array in rows.values():
             digest.update(np.ascontiguousarray(array, dtype="<f8").data)
@@ -97,12 +117,12 @@ class RunFolder:
             else:
                 for name in filter(self.has, (CONFIG, ROWS, RESULT, PROGRESS)):
                     raise self._refusal(f"a {name} that is not a run's")
-                origin = {"seed": settings.seed, "versions": _versions()}
-                self.write_json(RUN, {**identity, **origin, **names, "notes": table.notes})
+                origin = {"seed": settings.seed, "versions": versions()}
+                self.write_json(RUN, {**identity, **origin, **names, "notes": notes})
             config = yaml.safe_dump(asdict(settings), sort_keys=False, allow_unicode=True)
             self._write(CONFIG, config)
             if not self.has(ROWS):
-                self.write_arrays(ROWS, {}, {**rows, "train": split[0], "validation": split[1]})
+                self.write_arrays(ROWS, {}, {**rows, **extra})
             yield self
 
     def read_settings(self) -> Settings:
@@ -119,6 +139,11 @@ class RunFolder:
         with self.reading(f"{RUN} or {ROWS}"):
             if rows["X"].shape != (len(rows["y"]), len(run["symbols"])):
                 raise ValueError("the rows do not match the columns")
+            groups = None
+            if "group" in run:
+                groups = Groups(run["group"], tuple(map(str, run["labels"])), rows["groups"])
+                if set(groups.index.tolist()) != set(range(len(groups.labels))):
+                    raise ValueError("the rows do not match the labels")
             return Table(
                 X=rows["X"],
                 y=rows["y"],
@@ -127,6 +152,7 @@ class RunFolder:
                 symbols=tuple(run["symbols"]),
                 target=run["target"],
                 notes=tuple(run["notes"]),
+                groups=groups,
             )
 
     def read_split(self) -> tuple[np.ndarray, np.ndarray]:
@@ -135,10 +161,13 @@ class RunFolder:
 
     def read_result(self) -> Result:
         if self.has(RUN) and not self.has(RESULT):
-            raise UsageError(f"The run in {self.path} has no result yet. `udsr combine` writes it.")
+            command = "solve" if "series" in self.read_json(RUN) else "combine"
+            raise UsageError(
+                f"The run in {self.path} has no result yet. `udsr {command}` writes it."
+            )
         stored = self.read_json(RESULT)
         with self.reading(RESULT):
-            return Result.from_json(stored)
+            return result_from_json(stored)
 
     def write_result(self, result: Result) -> None:
         self.write_json(RESULT, result.to_json())
@@ -232,9 +261,10 @@ def _known_format(
     return stored
 
 
-def _versions() -> dict[str, str]:
-    versions = {"python": platform.python_version()}
-    for package in ("udsr", "numpy", "numba", "scipy", "sympy", "torch"):
+def versions(*more: str) -> dict[str, str]:
+    """Of Python, and of the packages that a result depends on."""
+    found = {"python": platform.python_version()}
+    for package in ("udsr", "numpy", "numba", "scipy", "sympy", "torch", *more):
         with suppress(metadata.PackageNotFoundError):  # udsr itself, when run from a clone
-            versions[package] = metadata.version(package)
-    return versions
+            found[package] = metadata.version(package)
+    return found

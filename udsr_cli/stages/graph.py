@@ -85,6 +85,10 @@ def plan(settings: Settings) -> list[Stage]:
     return [stage for stage in STAGES.values() if stage.enabled(settings)]
 
 
+def with_catalogue(settings: Settings) -> list[Stage]:
+    return [CATALOGUE] * CATALOGUE.enabled(settings) + plan(settings)
+
+
 def searches(settings: Settings) -> list[Stage]:
     """The plan's stages between the first and the last."""
     return [stage for stage in plan(settings) if stage not in (SIMPLIFY, COMBINE)]

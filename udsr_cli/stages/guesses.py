@@ -1,25 +1,27 @@
 """The formulas that a run starts from."""
 
 import math
-import operator
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import reduce
 
 import numpy as np
 
-from udsr_cli.data.table import Table
 from udsr_cli.engine.host import generator
-from udsr_cli.expression.formula import Formula, constant, variable
+from udsr_cli.expression.definitions import read_definitions
+from udsr_cli.expression.formula import Formula
+from udsr_cli.inference.frame import bounded
+from udsr_cli.inference.framed import fit_written
 from udsr_cli.inference.front import GUESS
 from udsr_cli.inference.model import Model, is_fitted
 from udsr_cli.inference.refine import refine
-from udsr_cli.inference.starts import best_fit
+from udsr_cli.inference.required import stand_ins
+from udsr_cli.inference.shaping import reshaped
 from udsr_cli.stages.run import Run
 
 
-def parse_guess(text: str, table: Table) -> Model:
+def parse_guess(text: str, symbols: Sequence[str], define: Mapping[str, str]) -> Model:
     """A name that is no input is a parameter, and so is a number that looks measured."""
-    model = Model.parse(text, table.symbols)
+    model = Model.parse(text, symbols, read_definitions(define))
     slots, names = list(model.slots), list(model.names)
     for place, value in enumerate(model.formula.constants):
         if not slots[place] and is_fitted(value):
@@ -34,22 +36,29 @@ def offer_guesses(run: Run) -> list[Formula]:
     front, judge, fitted = run.root, run.root.judge, []
     for text in run.settings.guesses:
         # The user had a reason for each, so it is cheap whatever its form.
-        model = replace(parse_guess(text, run.table), nats=math.log(1 + len(run.settings.guesses)))
+        model = parse_guess(text, run.table.symbols, run.settings.define)
+        model = replace(model, nats=math.log(1 + len(run.settings.guesses)))
         if free := list(filter(None, model.names)):
             run.say(f"In the guess {text}, these are constants to fit: {', '.join(free)}.")
         given = {k: value for k, value in enumerate(model.values) if not model.names[k]}
-        model = best_fit(judge, model, generator(run.settings.seed, GUESS), given)
-        fit = judge.assess(model, GUESS)
+        model, rng = bounded(model, run.settings.named_bounds), generator(run.settings.seed, GUESS)
+        found = fit = fit_written(judge, model, GUESS, rng, given)
         if fit is None or fit.size > run.limits.max_size:
             run.warn(f"The guess {text} breaks the limits or is undefined on some rows.")
+        elif not judge.keeps_shapes(fit.model):
+            fit = reshaped(judge, fit)
+            outcome = "was refitted to keep them" if fit else "is left out"
+            run.warn(f"At its best fit the guess {text} breaks the shapes, so it {outcome}.")
         front.insert(fit)
-        fitted.append(judge.sketch(Model.loose(model.formula))[0].formula)
+        if run.problem.frame:  # the framing refines it, if the template allows
+            fitted += [found.formula] if found else []
+            continue
+        fitted.append(
+            judge.sketch(Model.loose(found.formula if found else model.formula))[0].formula
+        )
         refine(front, fitted[-1], GUESS)
-    if not front.members:
-        # `require` bars the mean, so the plainest formulas that it admits stand in for it.
-        inputs = [variable(i) for i in sorted(run.limits.required)]
-        plane = Model.loose(sum((0.5 * term for term in inputs), constant(0.5)))
-        if not front.offer(judge.sketch(plane)[0].formula, "linear") and inputs:
-            for join in (operator.add, operator.mul):
-                front.offer(reduce(join, inputs), "linear")
+    if not front.members and not run.problem.frame:
+        for formula in stand_ins(run.limits.required, run.problem):
+            if front.offer(judge.sketch(Model.loose(formula))[0].formula, "linear"):
+                break
     return fitted

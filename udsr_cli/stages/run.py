@@ -1,17 +1,16 @@
-"""What the stages of a run share, and its link to the user and to the run folder."""
-
-from dataclasses import asdict
-from typing import Any
+"""What the stages of a run on a table share, and its checkpoints."""
 
 from udsr_cli.data.table import Table
 from udsr_cli.engine.board import Board
 from udsr_cli.engine.clock import Clock, Spending
-from udsr_cli.engine.host import Key, Report, Saved, generator
+from udsr_cli.engine.host import Report, generator
+from udsr_cli.errors import UsageError
+from udsr_cli.expression.definitions import read_definitions
 from udsr_cli.expression.limits import Limits
 from udsr_cli.expression.printing import to_text
 from udsr_cli.inference.front import Front
 from udsr_cli.inference.judge import Fit
-from udsr_cli.inference.problem import Problem, make_problem, split_rows
+from udsr_cli.inference.template import Template
 from udsr_cli.proposers.protocol import Method, Task
 from udsr_cli.proposers.simplify.tree import FORMAT_VERSION as TREE_VERSION
 from udsr_cli.proposers.simplify.tree import Tree
@@ -19,26 +18,18 @@ from udsr_cli.proposers.simplify.units import Units
 from udsr_cli.stages.artifacts import read_states, write_states
 from udsr_cli.stages.folder import PROGRESS, RunFolder
 from udsr_cli.stages.graph import CATALOGUE, SIMPLIFY, STAGES, Stage
+from udsr_cli.stages.listening import CHECKPOINT_SECONDS, Listening
+from udsr_cli.stages.posing import draw_split, pose
 from udsr_cli.stages.progress import Best, Observer, Progress
-from udsr_cli.stages.scoring import Split, display_digits
+from udsr_cli.stages.scoring import display_digits
 from udsr_cli.stages.settings import Settings
 
-CHECKPOINT_SECONDS = 2.0
 # Checkpoints grow rarer so as to take no more than this share of the time.
 _CHECKPOINT_SHARE = 0.004
 _SAVING = (CATALOGUE, *(stage for stage in STAGES.values() if stage is not SIMPLIFY))
 
 
-def pose(table: Table, settings: Settings) -> tuple[Split, Problem]:
-    split = split_rows(len(table.y), generator(settings.seed, "split"))
-    return split, make_problem(
-        table.X, table.y, split, table.weights, settings.loss, settings.errors is not None
-    )
-
-
-class Run:
-    """The scheduler's listener: it keeps the ledger, tells the observer and writes checkpoints."""
-
+class Run(Listening):
     def __init__(
         self,
         table: Table,
@@ -47,44 +38,40 @@ class Run:
         clock: Clock,
         units: Units | None,
     ) -> None:
-        self.table, self.settings, self.observer, self.clock = table, settings, observer, clock
-        self.limits = Limits.from_settings(settings, table.names)
-        self.split, self.problem = pose(table, settings)
+        super().__init__(observer, clock, table.notes)
+        self.table, self.settings = table, settings
+        self.limits = Limits.from_settings(settings, table.names, table.X)
+        if self.limits.shapes:
+            self.limits.shapes.check_data(table.X, table.y)
+        text = settings.template
+        self.template = (
+            None
+            if text is None
+            else Template.parse(text, table.symbols, read_definitions(settings.define))
+        )
+        self.split = draw_split(table, generator(settings.seed, "split"))
+        self.problem = pose(table, settings, self.split, self.template)
+        if units and self.problem.frame:
+            raise UsageError("units cannot be combined with group, template or this loss.")
         self.board = Board(Task(self.problem, self.limits, settings, units=units))
-        self.saved: dict[Key, Saved] = {}
-        self.ledger: dict[str, Spending] = {}  # what each stage's proposers took, on all workers
         self.used: dict[str, Spending] = {}  # of each stage's share, where stages run in turn
-        self.notes = list(table.notes)
         # Whether the last search stopped for want of budget.
         self.cut_short = False
-        # The budget under which the whole graph has run to its end, if it has.
-        self.completed: dict[str, Any] | None = None
-        self.folder: RunFolder | None = None
         self._unsaved: set[str] = set()  # stages
         self._next_checkpoint = CHECKPOINT_SECONDS
         self._shown: tuple[Fit | None, Best | None] = (None, None)
         self._told: list[str] = []  # of the structure
-        self._saving_failed = False
 
     @property
     def root(self) -> Front:
         return self.board.root
 
     @property
-    def evaluations(self) -> int:
-        return sum(spending.evaluations for spending in self.ledger.values())
-
-    @property
     def structure(self) -> list[str]:
         return self.board.tree.describe(self.table.symbols, self.table.target)
 
-    def began(self, method: Method) -> None:
-        self._show(method.stage)
-
     def merged(self, method: Method, report: Report) -> None:
-        spending = self.ledger.setdefault(method.stage, Spending())
-        spending.seconds += report.seconds
-        spending.evaluations += report.evaluations
+        self._enter(method.stage, report.seconds, report.evaluations)
         if not report.restored:
             self.say(f"{method.stage} cannot use its checkpoint, and starts afresh.")
         for note in report.findings.notes:
@@ -109,19 +96,6 @@ class Run:
         if stage.name in self.ledger:
             self._unsaved.add(stage.name)
 
-    def say(self, message: str) -> None:
-        self.observer.say(message)
-        self.log(message)
-
-    def warn(self, message: str) -> None:
-        if message not in self.notes:
-            self.notes.append(message)
-            self.say(message)
-
-    def log(self, message: str) -> None:
-        if self.folder is not None:
-            self.folder.log(message)
-
     def attach(self, folder: RunFolder) -> None:
         """Keep checkpoints in `folder`, and go on from the one that it holds."""
         self.folder = folder
@@ -140,26 +114,16 @@ class Run:
         with folder.reading(PROGRESS):
             for front, members in zip(self.board.fronts, stored["fronts"], strict=False):
                 front.restore(members)
-            self.ledger = {
-                name: Spending.from_json(each) for name, each in stored["stages"].items()
-            }
-            self.clock.charge(stored["seconds"])
-            self.notes, self.cut_short = list(stored["notes"]), stored["cut_short"]
-            self.completed = stored["completed"]
+            self.go_on_from(stored)
+            self.cut_short = stored["cut_short"]
 
     def checkpoint(self, fronts_only: bool = False) -> None:
         if self.folder is None:
             return
         started = self.clock.seconds
-        progress = {
-            "seconds": self.clock.seconds,
-            "stages": {name: asdict(spending) for name, spending in self.ledger.items()},
-            "notes": self.notes,
-            "cut_short": self.cut_short,
-            "completed": self.completed,
-            "fronts": [front.to_json() for front in self.board.fronts],
-        }
-        try:
+        fronts = [front.to_json() for front in self.board.fronts]
+        progress = self._progress() | {"cut_short": self.cut_short, "fronts": fronts}
+        with self._saving():
             if SIMPLIFY.name in self._unsaved:  # before the fronts that belong to its nodes
                 self.folder.write_arrays(SIMPLIFY.artifact, *self.board.tree.to_state())
             # The fronts go before the states. After a kill between two files a search then repeats
@@ -170,10 +134,6 @@ class Run:
             for stage in (stage for stage in _SAVING if stage.name in self._unsaved):
                 write_states(self.folder, stage, self.used.get(stage.name, Spending()), self.saved)
             self._unsaved.clear()
-        except OSError as error:
-            if not self._saving_failed:
-                self.say(f"{error} The search goes on without checkpoints.")
-            self._saving_failed = True
         now = self.clock.seconds
         self._next_checkpoint = now + max(CHECKPOINT_SECONDS, (now - started) / _CHECKPOINT_SHARE)
 

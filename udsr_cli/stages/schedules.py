@@ -10,7 +10,15 @@ from collections.abc import Sequence
 from udsr_cli.engine.clock import Allowance, Spending
 from udsr_cli.engine.scheduler import Scheduler
 from udsr_cli.proposers.methods import METHODS
-from udsr_cli.stages.graph import CATALOGUE, COMBINE, LINEAR, SIMPLIFY, Stage, plan, searches
+from udsr_cli.stages.graph import (
+    CATALOGUE,
+    COMBINE,
+    LINEAR,
+    SIMPLIFY,
+    Stage,
+    searches,
+    with_catalogue,
+)
 from udsr_cli.stages.run import Run
 
 # What ranking, scoring and writing take: once, to load SymPy, and for each row of the table.
@@ -28,9 +36,7 @@ class Schedule:
         settings = self._settings
         if settings.units:  # which allow no search of the undivided problem
             self.simplify()
-        stages = {
-            stage.name for stage in plan(settings) + [CATALOGUE] * CATALOGUE.enabled(settings)
-        }
+        stages = {stage.name for stage in with_catalogue(settings)}
         methods = [m for m in METHODS.values() if m.stage in stages - {COMBINE.name} or m.joins]
         self._run.cut_short = self._scheduler.run(methods, self._left())
 
@@ -38,6 +44,7 @@ class Schedule:
         """These of the plan's stages, after whatever must come first."""
         run, settings = self._run, self._settings
         names = [stage.name for stage in stages]
+        self._frame()
         if LINEAR.name in names and LINEAR.name not in run.ledger and not settings.units:
             # A first turn on the undivided problem, so that an easy law waits for nothing else.
             method = METHODS["closed_forms"]
@@ -54,9 +61,17 @@ class Schedule:
                 run.cut_short = self._in_turn(stage)
 
     def simplify(self) -> None:
-        left = self._left(SIMPLIFY)
-        if not self._run.root.exact and (min(left) > 0 or self._settings.units):
-            self._scheduler.once(METHODS["simplify"], 0, left)
+        self._frame()
+        board = self._run.board
+        for node in [node for node in range(len(board.fronts)) if board.task(node).is_whole]:
+            left = self._left(SIMPLIFY)
+            if not board.root.exact and (min(left) > 0 or self._settings.units):
+                self._scheduler.once(METHODS["simplify"], node, left)
+
+    def _frame(self) -> None:
+        """A framed problem gives the stages nothing to work on until its views are posed."""
+        if self._run.problem.frame and not self._run.board.tree.splits:
+            self._scheduler.once(METHODS["framing"], 0, self._left())
 
     def combine(self) -> None:
         import sympy  # noqa: F401  (scoring needs it anyway, and loading it would use up the time)

@@ -1,7 +1,7 @@
 """Plain values to typed settings, with a message for each kind of mistake."""
 
+import copy
 import dataclasses
-import difflib
 import re
 import types
 import typing
@@ -10,6 +10,7 @@ from functools import cache
 from typing import Any, TypeVar
 
 from udsr_cli.errors import UsageError
+from udsr_cli.wording import did_you_mean
 
 T = TypeVar("T")
 
@@ -47,10 +48,9 @@ def unknown_key(key: str, known: Collection[str]) -> UsageError:
     inside = [name for name in known if name.startswith(f"{key}.")]
     if inside:
         return UsageError(f"{key!r} is a section. Set one of its keys: {', '.join(inside)}.")
-    close = [name for name in known if name.endswith(f".{key}")]
-    close = close or difflib.get_close_matches(key, known, n=1)
+    meant = next((name for name in known if name.endswith(f".{key}")), key)
     top = ", ".join(dict.fromkeys(name.partition(".")[0] for name in known))
-    hint = f"Did you mean {close[0]!r}?" if close else f"The keys and sections are: {top}."
+    hint = did_you_mean(meant, known) or f"The keys and sections are: {top}."
     return UsageError(f"Unknown key {key!r}. {hint}")
 
 
@@ -77,16 +77,28 @@ def literal(value: Any) -> Any:
     return value
 
 
+@cache
+def _defaults(schema: type) -> tuple[Any, dict[str, Any]]:
+    """The schema's node, which is quicker to copy than to make, and its values by dotted key."""
+    from omegaconf import OmegaConf
+
+    node = OmegaConf.structured(schema)
+    values = typing.cast(dict[str, Any], OmegaConf.to_container(node))
+    return node, flatten(values, keys_of(schema))
+
+
 def structured(schema: type, values: Mapping[str, Any]) -> Any:
     """The OmegaConf node of the dataclass `schema`, with `values` in the place of its defaults."""
     from omegaconf import OmegaConf
     from omegaconf.errors import OmegaConfBaseException
 
-    node = OmegaConf.structured(schema)
-    keys = keys_of(schema)
+    node, defaults = _defaults(schema)
+    node, keys = copy.deepcopy(node), keys_of(schema)
     for key, value in flatten(values, keys).items():
         if key not in keys:
             raise unknown_key(key, keys)
+        if key in defaults and value is defaults[key]:  # as most are, and an update is slow
+            continue
         try:
             OmegaConf.update(node, key, literal(value), merge=False)
         except OmegaConfBaseException:

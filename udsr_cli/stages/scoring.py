@@ -2,28 +2,31 @@
 
 import math
 import sys
-from functools import cache
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from functools import cache, partial
+from typing import NamedTuple
 
 import numpy as np
 
 from udsr_cli.data.table import Table
-from udsr_cli.expression.formula import Floats, Formula
+from udsr_cli.expression.formula import Floats, Formula, evaluate_by_group
+from udsr_cli.expression.limits import NO_LIMITS, Limits
 from udsr_cli.expression.numbers import as_simple_number
-from udsr_cli.expression.printing import to_text
+from udsr_cli.expression.printing import to_numpy_text
 from udsr_cli.inference.fitter import Fitter
 from udsr_cli.inference.front import Front
-from udsr_cli.inference.judge import Fit
+from udsr_cli.inference.judge import Fit, Judge
 from udsr_cli.inference.model import Model
+from udsr_cli.inference.outcomes import Count
 from udsr_cli.inference.problem import Problem
 from udsr_cli.inference.ranking import rank
-from udsr_cli.inference.readable import named
 from udsr_cli.proposers.catalogue.entries import Entry
 from udsr_cli.proposers.catalogue.search import identify
+from udsr_cli.stages.describing import describe
+from udsr_cli.stages.posing import Split
+from udsr_cli.stages.remarks import remarks
 from udsr_cli.stages.result import Member, NoFormula, Rival
 from udsr_cli.stages.settings import Settings
-
-Split = tuple[np.ndarray, np.ndarray]
 
 FEWEST_DIGITS = 5
 _ALL_DIGITS = 17
@@ -54,10 +57,11 @@ def conclude(
 
     @cache
     def scored(fit: Fit) -> Member | None:
-        member = score(fit.formula, fit.found_by, table, split, front.problem)
+        member = score_fit(fit, table, split, front.judge)
         return member if member and member.size <= front.limits.max_size else None
 
     usable = list(dict.fromkeys(front.rivals + front.members))
+    usable = [fit for fit in usable if front.judge.keeps_shapes(fit.model)]
     if has_unit and not front.exact:
         usable = [fit for fit in usable if fit.formula.variables] or usable
     while usable:
@@ -67,14 +71,22 @@ def conclude(
             break
         usable.remove(min(usable, key=lambda fit: fit.rank))
     else:
+        if settings.template is not None:
+            raise NoFormula(
+                "No way was found to fill the template that is defined on every row and keeps the "
+                "limits (require, max_size, shape, bounds). Check those, and its roots, "
+                "logarithms and divisions, or raise the budget."
+            )
         raise NoFormula(
-            "No formula that keeps the limits (require, operators, max_size) was found. "
+            "No formula that keeps the limits (require, operators, max_size, shape) was found. "
             "Loosen them, or raise the budget."
         )
-    best = identify(rivals[0][0], catalogue, front.judge, np.random.default_rng(settings.seed))
+    best = rivals[0][0]
+    if front.problem.frame is None:
+        best = identify(best, catalogue, front.judge, np.random.default_rng(settings.seed))
     rivals[0] = best if scored(best) else rivals[0][0], rivals[0][1]
     listed = tuple(
-        describe(fit, member, probability, table, settings.errors is not None, share)
+        describe(fit, member, probability, table, front.problem, settings, share)
         for fit, probability in rivals
         if (member := scored(fit))
     )
@@ -88,6 +100,7 @@ def conclude(
         f"The residuals are smooth, so they count as {share * len(front.problem.train):.0f} "
         "independent rows in the choice and the errors. The answer misses a pattern."
     ] * (share < 1)
+    notes += remarks(rivals[0][0], listed[0], front.judge, table)
     if chosen.r2 < 0 and chosen.formula.variables:
         notes.append(
             f"The answer is best under {best.noise.name} noise, but by plain R² the mean is."
@@ -96,59 +109,63 @@ def conclude(
     return Conclusion(tuple(members), index, listed, exact, notes)
 
 
-@np.errstate(all="ignore")
-def describe(
-    fit: Fit, member: Member, probability: float, table: Table, errors: bool, share: float = 1.0
-) -> Rival:
-    """With `errors`, the table's weights are 1/σ. `share` of its rows count as independent."""
-    model = named(fit.model, table.symbols)
-    parameters: dict[str, dict[str, Any]] = {
-        name: {"value": value, "standard_error": error if math.isfinite(error) else None}
-        for name, value, error in zip(
-            model.names, model.values.tolist(), (fit.deviations / share**0.5).tolist(), strict=True
-        )
-    }
-    unit = 1.0 if table.weights is None else float(table.weights.max())
-    noise: dict[str, Any] = {"model": fit.noise.name, "scale": fit.scale * unit}
-    if knee := getattr(fit.noise, "knee", 0):
-        noise["floor"] = knee * noise["scale"]
-    if errors and table.weights is not None and len(table.y) > model.count:
-        misses = rms((table.y - fit.formula.evaluate(table.X)) * table.weights)
-        noise |= {"chi2": min(misses, 1e150) ** 2 * len(table.y), "dof": len(table.y) - model.count}
-    meanings = {name: text for name, text in zip(model.names, model.meanings, strict=False) if text}
-    return Rival(
-        member, model.form(table.symbols), parameters, probability, model.title, noise, meanings
-    )
+def score_fit(fit: Fit, table: Table, split: Split, judge: Judge) -> Member | None:
+    curves = fit.model.curves
+    if isinstance(fit.noise, Count) and not fit.model.linked:
+        curves = fit.noise.held_in_range(curves, judge.problem.n_inputs)
+    return score(curves[0], fit.found_by, table, split, judge.problem, judge.limits, curves[1:])
 
 
 def score(
-    formula: Formula, found_by: str, table: Table, split: Split, problem: Problem
+    formula: Formula,
+    found_by: str,
+    table: Table,
+    split: Split,
+    problem: Problem,
+    limits: Limits = NO_LIMITS,
+    by_group: Sequence[Formula] = (),
 ) -> Member | None:
-    """None if the formula is undefined on any row. Plain NumPy scores it, as a user's would."""
+    """None if it is undefined on a row or breaks a shape. NumPy scores it, as a user's would."""
     from udsr_cli.expression.symbolic import sympy_size
 
-    starts = range(0, len(table.y), _BLOCK_ROWS)
-    prediction = np.concatenate([formula.evaluate(table.X[i : i + _BLOCK_ROWS]) for i in starts])
-    if not np.isfinite(prediction).all():
+    predict = partial(evaluate_by_group, formula, by_group)
+    index = table.group_index
+    blocks = (slice(i, i + _BLOCK_ROWS) for i in range(0, len(table.y), _BLOCK_ROWS))
+    prediction = np.concatenate(
+        [predict(table.X[b], None if index is None else index[b]) for b in blocks]
+    )
+    shapes = limits.shapes.weakest([formula, *by_group]) if limits.shapes else {}
+    if shapes is None or not np.isfinite(prediction).all():
         return None
     train, held = split
     unseen = prediction[held]
     if len(problem.train) > len(train):  # it was fitted to those rows too, so fit it again without
-        refit = Fitter(problem.train.take(slice(len(train)))).fit(Model.of(formula), 5)[0]
-        again = refit.formula.evaluate(table.X[held])
+        again = _refitted(formula, problem, len(train)).evaluate(table.X[held])
         unseen = again if np.isfinite(again).all() else unseen
     return Member(
         formula=formula,
-        expression=to_text(formula, table.symbols),
+        expression=to_numpy_text(formula, table.symbols),
         size=sympy_size(formula),
-        error=problem.error(formula.evaluate(problem.train.X), problem.train),
+        error=problem.error(predict(problem.train.X, problem.train.groups), problem.train),
         train_r2=r2(table.y[train], prediction[train]),
         validation_r2=r2(table.y[held], unseen) if len(held) else None,
         r2=r2(table.y, prediction),
         rmse=rms(table.y - prediction),
         digits=display_digits(formula, problem),
         found_by=found_by,
+        shapes=shapes,
+        by_group=tuple(by_group),
     )
+
+
+def _refitted(formula: Formula, problem: Problem, count: int) -> Formula:
+    """To the first `count` rows, by least squares. Counts are weighted by their variance."""
+    rows, noise = problem.train.take(slice(count)), problem.noises[0]
+    fitter = Fitter(rows)
+    if isinstance(noise, Count):
+        scatter = noise.scatter(rows, formula.evaluate(rows.X), 0, 0.0)
+        fitter.aim(scatter.target, scatter.weights)
+    return fitter.fit(Model.of(formula), 5)[0].formula
 
 
 def display_digits(formula: Formula, problem: Problem) -> int:

@@ -7,12 +7,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from udsr_cli.data.settings import TableSettings
 from udsr_cli.engine.settings import ClusterSettings
 from udsr_cli.errors import UsageError, require_one_of
 from udsr_cli.expression.limits import Limits, LimitSettings
-from udsr_cli.inference.noise import LOSSES
 from udsr_cli.proposers.settings import ProposerSettings
+from udsr_cli.stages.posing import ModelSettings
 from udsr_cli.stages.schema import build, flatten, keys_of
 
 # A wheel holds conf/ inside the package, and a clone beside it.
@@ -24,7 +23,9 @@ CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / 
 class BudgetSettings:
     """For all stages together, over every sitting of a run. None lifts a limit."""
 
+    # Wall time, from the end of reading the table to the written result. `null` lifts the limit.
     seconds: float | None = 60.0
+    # Candidates. A search ends its current batch, so it can go a little over.
     evaluations: int | None = None
 
     def __post_init__(self) -> None:
@@ -34,16 +35,19 @@ class BudgetSettings:
 
 
 @dataclass
-class Settings(ProposerSettings, LimitSettings, TableSettings):
-    loss: str = "auto"
+class Settings(ProposerSettings, LimitSettings, ModelSettings):
+    # A known part: unknown names are constants, and calls of unknown functions are holes.
+    template: str | None = None
+    # Formulas to score, show and start from. A name that is no input is a constant to fit.
     guesses: list[str] = field(default_factory=list)
-    # For each column, its unit as pint writes it.
+    # For each column, its unit as pint writes it: `{m: kg, v: m/s, E: J}`.
     units: dict[str, str] = field(default_factory=dict)
+    # Fixes the split of the rows and every search.
     seed: int = 0
-    # None for all the cores that the process may use.
+    # The most cores to use on this machine. By default all that the process may use.
     threads: int | None = None
     budget: BudgetSettings = field(default_factory=BudgetSettings)
-    # adaptive, or staged: each stage once, in turn.
+    # `adaptive`, or `staged`: each stage once, in turn.
     schedule: str = "adaptive"
     cluster: ClusterSettings = field(default_factory=ClusterSettings)
 
@@ -53,7 +57,6 @@ class Settings(ProposerSettings, LimitSettings, TableSettings):
                 part.__post_init__(self)
         # Which inputs exist is known only once the table is read.
         Limits.from_settings(self, dict.fromkeys(self.require, 0))
-        require_one_of("loss", self.loss, LOSSES)
         require_one_of("schedule", self.schedule, ("adaptive", "staged"))
         # YAML reads on and off as booleans. A path must still hold when a run goes on elsewhere.
         self.catalogue = {"True": "on", "False": "off"}.get(self.catalogue, self.catalogue)
@@ -65,18 +68,16 @@ class Settings(ProposerSettings, LimitSettings, TableSettings):
             raise UsageError("threads must be 1 or more.")
 
 
-def make_settings(
-    values: Mapping[str, Any] | None = None, preset: str = "default", schema: type = Settings
-) -> Any:
+def make_settings(values: Mapping[str, Any] | None = None, preset: str = "default") -> Settings:
     """Settings without Hydra: `make_settings({"budget.seconds": 10, "gp": "off"}, "paper")`."""
-    keys = keys_of(schema)
+    keys = keys_of(Settings)
     chosen = flatten(_option("preset", preset), keys)
     given = flatten(values or {}, keys)
     for group in [key for key in given if key not in keys and (CONF / key).is_dir()]:
         option = given.pop(group)
         name = ("off", "on")[option] if isinstance(option, bool) else option
         chosen |= flatten({group: _option(group, name)}, keys)
-    return build(schema, chosen | given)
+    return build(Settings, chosen | given)
 
 
 def _option(group: str, name: str) -> dict[str, Any]:

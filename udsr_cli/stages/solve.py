@@ -1,33 +1,31 @@
 """Running the graph, whole or a stage at a time."""
 
-import math
-import os
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, replace
 from pathlib import Path
 from threading import Event
 
-from threadpoolctl import threadpool_limits
-
 from udsr_cli.data.table import Table
-from udsr_cli.engine.clock import Allowance, Clock
-from udsr_cli.engine.scheduler import Scheduler, Terms
-from udsr_cli.engine.workers import Pool
+from udsr_cli.engine.clock import Clock
+from udsr_cli.engine.scheduler import Scheduler
 from udsr_cli.errors import UsageError
 from udsr_cli.inference.required import idle_inputs
 from udsr_cli.proposers.catalogue.entries import Entry, read_catalogue
 from udsr_cli.proposers.simplify.units import parse_units
 from udsr_cli.proposers.warm_up import prepare_kernels
-from udsr_cli.stages.folder import RESULT, RunFolder
-from udsr_cli.stages.graph import CATALOGUE, COMBINE, SIMPLIFY, STAGES, Stage, plan
+from udsr_cli.stages.folder import RunFolder
+from udsr_cli.stages.graph import CATALOGUE, COMBINE, SIMPLIFY, STAGES, Stage, plan, with_catalogue
 from udsr_cli.stages.guesses import offer_guesses, parse_guess
+from udsr_cli.stages.pools import one_blas_thread, open_pool, terms_of
+from udsr_cli.stages.posing import check_constants
 from udsr_cli.stages.progress import Observer
-from udsr_cli.stages.result import NotSaved, Result
+from udsr_cli.stages.remarks import loss_hint
+from udsr_cli.stages.result import Result
 from udsr_cli.stages.run import Run
 from udsr_cli.stages.schedules import Schedule
 from udsr_cli.stages.scoring import conclude
-from udsr_cli.stages.settings import Settings, available_cores
+from udsr_cli.stages.settings import Settings
 
 # A search that the user runs by itself may take this share of a time budget, or its own if more.
 _SHARE_BY_ITSELF = 0.5
@@ -48,17 +46,15 @@ def solve(
     """
     stop = stop or Event()
     with _opened(table, settings, folder, observer) as (run, catalogue):
-        if run.folder and run.folder.has(RESULT) and run.completed == asdict(settings.budget):
-            run.say("This run is over. A larger budget would take it further.")
-            return run.folder.read_result()
+        if earlier := run.earlier_result(settings.budget):
+            return earlier
         with _scheduled(run, stop, strict) as schedule:
             if settings.schedule == "staged":
                 schedule.staged(plan(settings))
             else:
                 schedule.adaptive()
             schedule.combine()
-        stages = [CATALOGUE] * CATALOGUE.enabled(settings) + plan(settings)
-        result = _conclude(run, catalogue, stop, stages)
+        result = _conclude(run, catalogue, stop, with_catalogue(settings))
         if result.status != "interrupted":
             run.completed = asdict(settings.budget)
             run.checkpoint()
@@ -113,15 +109,18 @@ def _opened(
             raise UsageError(f"require names {name!r}, but with these units no formula holds it.")
     settings.lspt.check()
     settings.tpsr.check()
-    for guess in settings.guesses:
-        parse_guess(guess, table)
+    names = [
+        name
+        for guess in settings.guesses
+        for name in parse_guess(guess, table.symbols, settings.define).names
+    ]
     catalogue = read_catalogue(settings.catalogue)
     clock.excuse(prepare_kernels("fit", observer.say))
-    # Cores go to the workers. BLAS would gain little on these sizes, and round differently.
-    import scipy.linalg  # noqa: F401  (it brings a BLAS of its own, which must be loaded to be held)
-
-    with threadpool_limits(1), ExitStack() as stack:
+    with one_blas_thread(), ExitStack() as stack:
         run = Run(table, settings, observer, clock, units)
+        check_constants(table, settings, [*(run.template.names if run.template else ()), *names])
+        if settings.group_constants and not run.template:
+            raise UsageError("In solve, group_constants names the constants of a template.")
         if folder is not None:
             claim = RunFolder(folder).claim(table, settings, run.split, free=free)
             run.attach(stack.enter_context(claim))
@@ -129,35 +128,25 @@ def _opened(
         run.say(f"Target: {table.target}. Inputs: {inputs}. {len(table.y):,} rows.")
         for note in table.notes:
             run.say(note)
+        if run.template:
+            run.say(run.template.in_words())
+        for hint in loss_hint(table) if settings.loss == "auto" else ():
+            run.warn(hint)
+        if run.limits.shapes:
+            run.warn(run.limits.shapes.in_words(table.symbols))
         if run.ledger:
-            run.say(f"Resuming after {clock.seconds:.1f} s and {run.evaluations:,} evaluations.")
+            run.say_resumed()
         run.board.whole = replace(run.board.whole, guesses=tuple(offer_guesses(run)))
         yield run, catalogue
 
 
 @contextmanager
 def _scheduled(run: Run, stop: Event, strict: bool = False) -> Iterator[Schedule]:
-    settings, budget, clock = run.settings, run.settings.budget, run.clock
-    total = Allowance(budget.seconds or math.inf, budget.evaluations or math.inf)
-    terms = Terms(total, settings.seed, settings.gp.islands, strict or "UDSR_STRICT" in os.environ)
-    run.completed = None
-    with ExitStack() as stack:
-        if settings.cluster.kind == "local":
-            cores = settings.threads or available_cores()
-            cores = min(cores, terms.window) if terms.is_counted else cores
-            pool = stack.enter_context(closing(Pool(cores)))
-        else:
-            from udsr_cli.engine.dask_pool import dask_pool
-
-            started = clock.seconds
-            pool = stack.enter_context(dask_pool(settings.cluster, budget.seconds, run.say, stop))
-            clock.excuse(clock.seconds - started)
-        scheduler = Scheduler(run.board, pool, terms, clock, stop, run)
+    terms, run.completed = terms_of(run.settings, strict), None
+    with open_pool(run.settings, terms, run.clock, run.say, stop) as pool:
+        scheduler = Scheduler(run.board, pool, terms, run.clock, stop, run)
         yield Schedule(run, scheduler)
         run.log(scheduler.load.summary())
-        started = clock.seconds
-    if settings.cluster.kind != "local":
-        clock.excuse(clock.seconds - started)
 
 
 def _conclude(run: Run, catalogue: list[Entry], stop: Event, stages: list[Stage]) -> Result:
@@ -198,11 +187,8 @@ def _conclude(run: Run, catalogue: list[Entry], stop: Event, stages: list[Stage]
         seconds=run.clock.seconds,
         notes=(*run.notes, *own_notes),
         structure=tuple(run.structure),
+        group=table.group,
+        ranges=table.ranges,
     )
-    if run.folder is not None:
-        try:
-            run.folder.write_result(result)
-        except OSError as error:
-            raise NotSaved(str(error), result) from error
-    run.log(f"Ended after {result.seconds:.2f} s ({result.status}): {result.expression}")
+    run.end_with(result, result.expression)
     return result

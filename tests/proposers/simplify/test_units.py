@@ -46,12 +46,12 @@ def test_mistakes_are_named(change, message):
         parse_units(units, HEADERS, SYMBOLS, "T")
 
 
-def test_the_answer_is_consistent_even_where_the_rows_are_not(udsr, write_table, tmp_path):
+def test_the_answer_is_consistent_even_where_the_rows_are_not(command, write_table, tmp_path):
     """The rows follow h + t, which no units allow. Every formula must still scale as a length."""
     h, v, t = np.random.default_rng(0).uniform(1, 3, (3, 200))
     table = write_table(h=h, v=v, t=t, x=h + t)
     units = "units={h: m, v: m/s, t: s, x: m}"
-    udsr("solve", table, units, "out=run", "budget.seconds=null", "budget.evaluations=3000")
+    command("solve", table, units, "out=run", "budget.seconds=null", "budget.evaluations=3000")
     result = json.loads((tmp_path / "run" / "result.json").read_text())
     assert result["status"] != "exact"
     formula, X = parse(result["expression"], "hvt"), np.c_[h, v, t]
@@ -59,10 +59,10 @@ def test_the_answer_is_consistent_even_where_the_rows_are_not(udsr, write_table,
     np.testing.assert_allclose(formula.evaluate(in_feet_and_minutes), 3.28 * formula.evaluate(X))
 
 
-def test_a_power_product_that_units_dictate_is_not_pruned(udsr, write_table, tmp_path):
+def test_a_power_product_that_units_dictate_is_not_pruned(command, write_table, tmp_path):
     """The rows fall with t, so holding t constant would fit them better than v·t does."""
     v, t = np.random.default_rng(0).uniform(1, 3, (2, 200))
     keys = "units={v: m/s, t: s, x: m}", "budget.seconds=null", "budget.evaluations=300"
-    udsr("solve", write_table(v=v, t=t, x=v**3 / t**0.5), *keys, "out=run")
+    command("solve", write_table(v=v, t=t, x=v**3 / t**0.5), *keys, "out=run")
     front = json.loads((tmp_path / "run" / "result.json").read_text())["front"]
     assert all(parse(m["expression"], "vt").variables in ({0, 1}, set()) for m in front)

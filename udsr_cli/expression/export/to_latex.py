@@ -1,37 +1,84 @@
-"""LaTeX for maths mode."""
+"""LaTeX for maths mode. With names, a displayed equation and a table of the constants."""
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from sympy.core.parameters import distribute
 from sympy.printing.latex import LatexPrinter, greek_letters_set
 
+from udsr_cli.expression.export.constants import Constant, Named
 from udsr_cli.expression.export.to_sympy import expression
-from udsr_cli.expression.formula import Formula
+from udsr_cli.expression.formula import Formula, variable
 
 # The other capitals, and omicron, look like Latin letters and have no command.
 _CAPITALS = "Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega"
 _GREEK = (greek_letters_set - {"omicron"}) | set(_CAPITALS.split())
+_ESCAPES = {
+    **{mark: f"\\{mark}" for mark in "#$%&_{}"},
+    "\\": r"\textbackslash{}",
+    "^": r"\textasciicircum{}",
+    "~": r"\textasciitilde{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+}
 
 
-def source(formula: Formula, variables: Mapping[str, str], target: str) -> str:
-    return " ".join(latex_terms(formula, variables))
+def source(formula: Formula, variables: Mapping[str, str], target: str, named: Named) -> str:
+    right = " ".join(latex_terms(formula, variables, named))
+    if named is None:
+        return right
+    return displayed(
+        f"{symbol(target) if target.isidentifier() else text(target)} = {right}", named
+    )
 
 
-def latex_terms(formula: Formula, symbols: Iterable[str], digits: int | None = None) -> list[str]:
-    """The signed terms, between which a line may break. Constants keep `digits` digits."""
+def displayed(equation: str, named: Sequence[Constant]) -> str:
+    rows = [[f"${symbol(c.name)}$", measured(c), c.meaning and text(c.meaning)] for c in named]
+    width = 2 + any(c.meaning for c in named)
+    header = ["Parameter", r"Value $\pm$ standard error", "Meaning"]
+    table = [tabular([row[:width] for row in (header, *rows)])] * bool(rows)
+    return "\n".join([r"\begin{equation}", equation, r"\end{equation}", *table])
+
+
+def tabular(rows: Sequence[Sequence[str]]) -> str:
+    header, *body = (" & ".join(row) + r" \\" for row in rows)
+    start = rf"\begin{{tabular}}{{{'l' * len(rows[0])}}}"
+    lines = start, r"\hline", header, r"\hline", *body, r"\hline", r"\end{tabular}"
+    return "\n".join([r"\begin{center}", *lines, r"\end{center}"])
+
+
+def measured(constant: Constant) -> str:
+    maths = re.sub(r"e([+-]?\d+)", lambda m: rf" \times 10^{{{int(m[1])}}}", constant.rounded)
+    return "$" + maths.replace("±", r"\pm").replace("unknown", text("unknown")) + "$"
+
+
+def symbol(name: str) -> str:
+    return latex_terms(variable(0), [name])[0]
+
+
+def text(words: str) -> str:
+    escaped = "".join(_ESCAPES.get(c, c) if c.isprintable() else " " for c in words)
+    return rf"\text{{{escaped}}}"
+
+
+def latex_terms(
+    formula: Formula, symbols: Iterable[str], named: Named = None, digits: int | None = None
+) -> list[str]:
+    """The signed terms, between which a line may break. Numbers keep `digits` digits."""
+    # SymPy sorts by name, and constants belong before the inputs, in their own order.
+    names = [*symbols, *(f"{k:04d} {each.name}" for k, each in enumerate(named or ()))]
+    printer = _Printer(digits, None if named is None else r"\, ")
     with distribute(False):  # 0.3*(x - 2005) reads better than 0.3*x - 601.5
-        terms = [
-            _Printer(digits).doprint(t) for t in expression(formula, symbols).as_ordered_terms()
-        ]
+        terms = list(map(printer.doprint, expression(formula, names).as_ordered_terms()))
     return [terms[0], *(term if term.startswith("-") else f"+ {term}" for term in terms[1:])]
 
 
 class _Printer(LatexPrinter):
-    def __init__(self, digits: int | None) -> None:
-        super().__init__({"inv_trig_style": "full", "ln_notation": True})
+    def __init__(self, digits: int | None, times: str | None) -> None:
+        super().__init__({"inv_trig_style": "full", "ln_notation": True, "mul_symbol": times})
         self.digits = digits
 
     def _print_Float(self, number: Any) -> str:
@@ -44,8 +91,13 @@ class _Printer(LatexPrinter):
             return rf"\left({self._print(power.base)}\right)^{{{self._print(power.exp)}}}"
         return str(super()._print_Pow(power))
 
+    def _print_Heaviside(self, step: Any, exp: str | None = None) -> str:
+        call = rf"\operatorname{{step}}\left({self._print(step.args[0])}\right)"
+        return f"{call}^{{{exp}}}" if exp else call
+
     def _print_Symbol(self, symbol: Any, style: str = "plain") -> str:
-        name = symbol.name.rstrip("_") if symbol.name == "lambda_" else symbol.name
+        name = symbol.name.split()[-1]
+        name = name.rstrip("_") if name == "lambda_" else name
         parts = re.fullmatch(r"([^\W\d_]+)(?:_([^\W_]+)|(\d+))", name)
         if parts and (len(parts[1]) == 1 or parts[1] in _GREEK):
             return f"{_word(parts[1])}_{{{_word(parts[2] or parts[3])}}}"

@@ -8,8 +8,9 @@ import sympy
 from sympy.printing.str import StrPrinter
 
 from udsr_cli.expression import operators as op
+from udsr_cli.expression.export.constants import Named, symbols_with
 from udsr_cli.expression.formula import Formula, constant, variable
-from udsr_cli.expression.printing import to_text
+from udsr_cli.expression.printing import portable, to_text
 from udsr_cli.expression.symbolic import to_sympy
 
 # SymPy turns exp(0.5*x - 1000.0) into 5e-435*exp(0.5*x), which overflows in float64.
@@ -27,7 +28,7 @@ def expression(formula: Formula, symbols: Iterable[str]) -> Any:
         operands = [variable(i).tokens[0] for i in range(len(arguments))]
         return to_sympy(Formula((token, *operands)), arguments)
 
-    return formula.fold(inputs.__getitem__, _number, operation)
+    return portable(formula).fold(inputs.__getitem__, _number, operation)
 
 
 def _number(value: float) -> Any:
@@ -37,8 +38,17 @@ def _number(value: float) -> Any:
     return to_sympy(constant(value), ())
 
 
-def source(formula: Formula, variables: Mapping[str, str], target: str) -> str:
-    return str(_Printer().doprint(expression(formula, variables)))
+def source(formula: Formula, variables: Mapping[str, str], target: str, named: Named) -> str:
+    text = str(_Printer().doprint(expression(formula, symbols_with(variables, named))))
+    return with_values(text, named)
+
+
+def with_values(text: str, named: Named) -> str:
+    """With names it is a pair, whose second part `subs` takes."""
+    if named is None:
+        return text
+    values = (f"{_Printer().doprint(sympy.Symbol(c.name))}: {c.value!r}" for c in named)
+    return f"({text}, {{{', '.join(values)}}})"
 
 
 class _Printer(StrPrinter):

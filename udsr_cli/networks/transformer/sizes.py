@@ -24,5 +24,6 @@ class Shape:
 
 SIZES = {
     "paper": Shape(True, 512, 2048, 16, 4, 16, 200),
+    "medium": Shape(False, 256, 1024, 8, 4, 4, 48),
     "small": Shape(False, 128, 256, 4, 2, 3, 48),
 }

@@ -1,8 +1,9 @@
-"""The transformer as a `SequenceModel`: one token at a time, with a key-value cache."""
+"""The transformer as a `SequenceModel`: one token at a time."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -11,14 +12,14 @@ from udsr_cli.expression.formula import Floats, Formula, variable
 from udsr_cli.expression.grammar import Grammar
 from udsr_cli.inference.problem import Rows
 from udsr_cli.networks.transformer import vocabulary
-from udsr_cli.networks.transformer.network import Encoding, Transformer, padding_mask
+from udsr_cli.networks.transformer.reader import NumpyReader, Reader
 from udsr_cli.networks.transformer.sizes import MAX_INPUTS, Shape
 from udsr_cli.networks.weights import load_weights, reading
 
 
 @dataclass(frozen=True, eq=False)
 class _Table:
-    encoding: Encoding
+    encoding: Any  # the reader's
     n_inputs: int
     whitened: Sequence[Formula]  # each input as the network saw it
 
@@ -26,9 +27,8 @@ class _Table:
 @dataclass(frozen=True, eq=False)
 class _State:
     table: _Table
-    unused: np.ndarray
-    # Each word's keys and values in every layer. States share those of their common prefix.
-    cache: tuple[np.ndarray, ...]
+    # What the reader keeps of each word. States share that of their common prefix.
+    cache: tuple[Any, ...]
     word_logits: np.ndarray
     # What has been written, where the model predicts constants.
     tokens: tuple[int, ...] = ()
@@ -44,20 +44,26 @@ class _State:
 class TransformerModel:
     max_inputs = MAX_INPUTS
 
-    def __init__(self, network: Transformer) -> None:
-        self._network, self._shape = network, network.shape
+    def __init__(self, reader: Reader) -> None:
+        self._reader, self._shape = reader, reader.shape
         words = self._shape.max_length
         # Up to half the tokens are constants, which then take four words each.
         self.max_length = 2 * (words - 3) // 5 if self._shape.end_to_end else words
 
     @staticmethod
-    def load(path: Path) -> "TransformerModel":
+    def load(path: Path, device: str = "cpu") -> "TransformerModel":
         weights = load_weights(path, "transformer")
         with reading(path):
             shape = Shape(**weights.config)
             if weights.tokens != vocabulary.word_names(shape.end_to_end):
                 raise ValueError("its tokens are not the transformer's")
-            return TransformerModel(Transformer(shape, weights.arrays))
+            # This checks the arrays, so that a full GPU is not taken for a damaged file.
+            reader: Reader = NumpyReader(shape, weights.arrays)
+        if device != "cpu":
+            from udsr_cli.networks.modules.reader import TorchReader
+
+            reader = TorchReader(shape, weights.arrays, device)
+        return TransformerModel(reader)
 
     def start(self, rows: Rows, grammar: Grammar | None = None) -> _State:
         X, d = rows.X, rows.X.shape[1]
@@ -66,9 +72,8 @@ class TransformerModel:
             means, deviations = X.mean(axis=0), np.where(np.ptp(X, axis=0) > 0, X.std(axis=0), 1.0)
             X = (X - means) / deviations
             whitened = [(variable(i) - means[i]) / deviations[i] for i in range(d)]
-        table = _Table(self._network.encode(X, rows.y), d, whitened)
-        unused = (np.arange(MAX_INPUTS) < d).astype(np.float32)
-        return self._read([_State(table, unused, (), np.empty(0))], [vocabulary.START])[0]
+        table = _Table(self._reader.encode(X, rows.y), d, whitened)
+        return self._read([_State(table, (), np.empty(0))], [vocabulary.START])[0]
 
     def advance(self, states: Sequence[_State], tokens: Sequence[int]) -> list[_State]:
         after = self._read(states, [vocabulary.WORDS[token] for token in tokens])
@@ -92,31 +97,9 @@ class TransformerModel:
         return Formula(state.tokens, state.constants).substitute(state.table.whitened)
 
     def _read(self, states: Sequence[_State], words: Sequence[int]) -> list[_State]:
-        count, shape = len(states), self._shape
-        lengths = np.array([len(state.cache) for state in states])
-        steps = int(lengths.max()) + 1
-        blank = np.zeros((shape.decoder_layers, 2 * shape.width), dtype=np.float32)
-        entries = [e for s in states for e in (*s.cache, *[blank] * (steps - len(s.cache)))]
-        cache = np.concatenate(entries).reshape(count, steps, *blank.shape)
-        unused = np.array([state.unused for state in states])
-        read = np.array(words)
-        unused[read[:, None] == np.arange(MAX_INPUTS)] = 0
-        encoding = _joined([state.table.encoding for state in states])
-        logits = self._network.step(encoding, read, unused, cache, lengths)
-        added = cache[np.arange(count), lengths]
+        tables, caches = [s.table.encoding for s in states], [s.cache for s in states]
+        added, logits = self._reader.read(tables, caches, words)
         return [
-            _State(s.table, unused[i], (*s.cache, added[i]), logits[i], s.tokens, s.constants)
+            _State(s.table, (*s.cache, added[i]), logits[i], s.tokens, s.constants)
             for i, s in enumerate(states)
         ]
-
-
-def _joined(encodings: Sequence[Encoding]) -> Encoding:
-    first = encodings[0]
-    if all(encoding is first for encoding in encodings):
-        return first
-    sizes = np.array([len(encoding.keys_values) for encoding in encodings])
-    padded = np.zeros((len(sizes), sizes.max(), *first.keys_values.shape[1:]), dtype=np.float32)
-    for row, encoding in zip(padded, encodings, strict=True):
-        row[: len(encoding.keys_values)] = encoding.keys_values
-    read, written = np.array([e.read for e in encodings]), np.array([e.written for e in encodings])
-    return Encoding(padded, read, written, padding_mask(sizes))

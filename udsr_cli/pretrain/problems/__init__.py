@@ -1,1 +1,1 @@
-"""The controller's training problems, generated on the fly (appendix D.3)."""
+"""Training problems, generated on the fly: the controller's, and those that both networks share."""

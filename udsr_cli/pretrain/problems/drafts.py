@@ -35,8 +35,8 @@ class Drafts(NamedTuple):
 
 
 def full_grammar(settings: GrammarSettings) -> Grammar:
-    """The search's grammar over every token. Each problem masks those that it lacks."""
-    limits = Limits(frozenset(range(op.CONST)))
+    """The search's grammar over the common tokens. Each problem masks those that it lacks."""
+    limits = Limits(frozenset(op.COMMON))
     terminals = op.CONST, op.ONE, op.LINEAR
     return make_grammar(replace(settings, uniform_arity=False), limits, MAX_INPUTS, terminals)
 

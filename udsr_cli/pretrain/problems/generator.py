@@ -14,14 +14,20 @@ from udsr_cli.inference.problem import Problem, Rows
 from udsr_cli.networks.encoder_inputs import input_order
 from udsr_cli.networks.settings import MAX_INPUTS
 from udsr_cli.pretrain.problems.drafts import full_grammar, token_mask
+from udsr_cli.pretrain.problems.hard import INPUT_ODDS, draw_hard
 from udsr_cli.pretrain.problems.labels import label
 from udsr_cli.pretrain.problems.laws import LENGTHS, draw_laws
+from udsr_cli.pretrain.problems.measurement import draw_row_count
 from udsr_cli.pretrain.problems.paper import draw_paper
+from udsr_cli.pretrain.problems.spelling import search_tree
 
 _DRAFTS_A_PROBLEM = 2
 _MOST_DRAFTS = 2048  # the stacked inputs of so many still have 16-bit tokens
 _TOLERANCE = 1e-11
 _ANY_UNITS, _NOISY = 0.35, 0.25  # shares of the laws
+# Under generator=hard, this share is written, less what the grammar refuses. The laws that fill
+# the batch are the easy ones, and hold LINEAR and the rare operators.
+_WRITTEN = 0.85
 
 
 class Problems(NamedTuple):
@@ -43,10 +49,13 @@ class Problems(NamedTuple):
 class Generator:
     def __init__(self, kind: str, rows: int) -> None:
         self.grammar, self._kind, self._rows = full_grammar(GrammarSettings()), kind, rows
-        self._source = full_grammar(LENGTHS) if kind == "laws" else self.grammar
+        self._source = self.grammar if kind == "paper" else full_grammar(LENGTHS)
 
     def __call__(self, count: int, rng: np.random.Generator) -> Problems:
         parts, missing = [], count
+        if self._kind == "hard":
+            parts.append(self._written(int(_WRITTEN * count), rng))
+            missing -= len(parts[-1].lengths)
         while missing > 0:
             parts.append(self._attempt(missing, rng))
             missing -= len(parts[-1].lengths)
@@ -55,7 +64,7 @@ class Generator:
     def _attempt(self, wanted: int, rng: np.random.Generator) -> Problems:
         count = min(int(_DRAFTS_A_PROBLEM * wanted) + 8, _MOST_DRAFTS)
         operators, linear = _operator_sets(count, rng), rng.random(count) < 0.5
-        draw = draw_laws if self._kind == "laws" else draw_paper
+        draw = draw_paper if self._kind == "paper" else draw_laws
         drafts, tables, kept = draw(self._source, operators, linear, self._rows, rng)
         kept &= drafts.lengths > 0
         y = tables[kept, -1]
@@ -70,8 +79,32 @@ class Generator:
             _order_inputs(problems)
             return problems
         any_units = _disguise(problems, rng)
+        if self._kind == "hard":
+            for table, d in zip(problems.tables, problems.n_inputs, strict=True):
+                table[:] = table[:, np.arange(self._rows) % draw_row_count(d, self._rows, rng)]
         _order_inputs(problems)
         return problems.take(self._relabel(problems, any_units, wanted))
+
+    def _written(self, wanted: int, rng: np.random.Generator) -> Problems:
+        """Up to so many hard problems, in arbitrary units. A search repeats few rows as here."""
+        odds = INPUT_ODDS[:MAX_INPUTS]
+        n_inputs = 1 + rng.choice(MAX_INPUTS, wanted, p=odds / odds.sum())
+        tables = np.zeros((wanted, MAX_INPUTS + 1, self._rows))
+        tokens = np.zeros((wanted, self.grammar.max_length), dtype=np.int16)
+        operators = _operator_sets(wanted, rng)
+        for k, d in enumerate(n_inputs.tolist()):
+            tree, points = None, draw_row_count(d, self._rows, rng)
+            while tree is None or len(tree) > tokens.shape[1]:
+                formula, X, y = draw_hard(d, points, rng)
+                tree = search_tree(formula, frozenset(np.flatnonzero(X.min(axis=0) >= 0).tolist()))
+            repeated = np.arange(self._rows) % points
+            tables[k, :d], tables[k, -1], tokens[k, : len(tree)] = X[repeated].T, y[repeated], tree
+            operators[k, [token for token in tree if token < op.CONST]] = True
+        tables *= _units(tables, rng)
+        mask = token_mask(operators, rng.random(wanted) < 0.5, n_inputs)
+        problems = Problems(tables, n_inputs, tokens, np.zeros(wanted, dtype=np.int64), mask)
+        _order_inputs(problems)
+        return problems.take(self._relabel(problems, np.ones(wanted, dtype=bool), wanted))
 
     def _relabel(self, problems: Problems, any_units: Flags, wanted: int) -> list[int]:
         """Respell the trees in place. Returns the first few whose labels obey the grammar."""
@@ -91,18 +124,25 @@ class Generator:
 
 def _operator_sets(count: int, rng: np.random.Generator) -> Flags:
     """Half are the search's default. The rest hold each operator but + - × ÷ by chance."""
-    chosen = rng.random((count, op.CONST)) < 0.7
+    chosen = np.zeros((count, op.CONST), dtype=bool)
+    chosen[:, op.COMMON] = rng.random((count, len(op.COMMON))) < 0.7
     chosen[:, [op.ADD, op.SUB, op.MUL, op.DIV]] = True
-    chosen[rng.random(count) < 0.5] = np.isin(np.arange(op.CONST), list(Limits().operators))
+    default = list(Limits().operators)
+    chosen[rng.random(count) < 0.5] = np.isin(np.arange(op.CONST), default)
     return chosen
+
+
+def _units(tables: Floats, rng: np.random.Generator) -> Floats:
+    """A factor for each column."""
+    decades = rng.normal(0, 2, tables.shape[:2]) * rng.uniform(0.2, 1.5, (len(tables), 1))
+    return 10 ** decades[..., None]
 
 
 def _disguise(problems: Problems, rng: np.random.Generator) -> Flags:
     """Change units and add noise, in place. Returns the problems whose inputs were rescaled."""
     tables, count = problems.tables, len(problems.lengths)
     any_units = (rng.random(count) < _ANY_UNITS) & ~(problems.tokens == op.LINEAR).any(axis=1)
-    decades = rng.normal(0, 2, tables.shape[:2]) * rng.uniform(0.2, 1.5, (count, 1))
-    tables[any_units] *= 10 ** decades[any_units, :, None]
+    tables[any_units] *= _units(tables, rng)[any_units]
     noisy = np.flatnonzero(rng.random(count) < _NOISY)
     y = tables[noisy, -1]
     level = y.std(axis=1) * 10 ** rng.uniform(-4, -1, len(y))

@@ -12,6 +12,7 @@ from udsr_cli.expression.grammar import Grammar
 from udsr_cli.expression.grammar_settings import GrammarSettings
 from udsr_cli.expression.interpreter import Flags, Ints, Tokens
 from udsr_cli.expression.sampling import sample_trees
+from udsr_cli.networks.alphabet import Alphabet
 from udsr_cli.networks.settings import MAX_INPUTS
 from udsr_cli.pretrain.problems.drafts import (
     ARITIES,
@@ -53,7 +54,8 @@ def draw_laws(
     """The drafts, their tables, and which of them are fit to keep."""
     count, table = len(linear), _logits_under_each_parent()
     own = token_mask(operators, linear, np.ones(count, dtype=int))
-    own += rng.normal(0, 0.6, own.shape) * (np.arange(N_TOKENS) < op.VARIABLE)
+    known = Alphabet(N_TOKENS).tokens
+    own[:, known] += rng.normal(0, 0.6, (count, len(known))) * (known < op.VARIABLE)
     tokens, lengths = sample_trees(
         grammar, count, rng, lambda k, parents, _: own[k] + table[parents]
     )

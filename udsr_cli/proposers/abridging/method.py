@@ -9,10 +9,11 @@ import numpy as np
 
 from udsr_cli.inference.budget import Budget
 from udsr_cli.inference.front import GUESS, Front
+from udsr_cli.proposers.calls import method as calls
 from udsr_cli.proposers.dsr_gp import method as dsr_gp
 from udsr_cli.proposers.protocol import Method, Proposer, Task
 
-_LONG = 20  # nodes
+_SHORT, _LONG = 5, 20  # nodes
 _EVALUATIONS = 100_000
 
 
@@ -26,6 +27,9 @@ class Abridger(Proposer):
         limits = replace(self._task.limits, max_size=self.front.best.size - 1)
         task = replace(self._task, limits=limits, guesses=(self.front.best.formula,))
         shorter = task.front()
+        if calls.METHOD.weight(task):
+            search = calls.METHOD.start(task, shorter, self._rng)
+            search.run(budget.part(evaluations=_EVALUATIONS // 50))
         search = dsr_gp.METHOD.start(task, shorter, self._rng)
         search.run(budget.part(evaluations=_EVALUATIONS))
         if shorter.exact:
@@ -37,7 +41,14 @@ def _is_wanted(task: Task) -> bool:
     # With units, a search of the undivided problem would find formulas in which they do not agree.
     if not settings.answer.abridge or settings.tpsr.alone or task.units or not task.is_whole:
         return False
-    return bool(answer and answer.exact and answer.size >= _LONG and answer.found_by != GUESS)
+    if not answer or not answer.exact or answer.found_by == GUESS:
+        return False
+    # The closed forms know none of the added operators, and may have spelled one out.
+    added = task.limits.added_operators
+    is_spelled_out = (
+        added and answer.size >= _SHORT and set(added).isdisjoint(answer.formula.tokens)
+    )
+    return bool(answer.size >= _LONG or is_spelled_out)
 
 
 METHOD = Method("abridging", stage="combine", start=Abridger, weight=_is_wanted, kernels="search")

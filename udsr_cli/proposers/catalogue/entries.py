@@ -2,11 +2,13 @@
 
 import math
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import yaml
 
+from udsr_cli.data.text_yaml import load_as_text
 from udsr_cli.errors import UsageError
 from udsr_cli.inference.model import Model
 from udsr_cli.inference.tuning import STAPLE_ODDS
@@ -40,10 +42,14 @@ def _read(path: Path, staples: bool) -> list[tuple[Entry, bool]]:
     try:
         if path.stat().st_size > _MOST_BYTES:
             raise UsageError(f"A catalogue may have at most {_MOST_BYTES:,} bytes.")
-        # Every scalar stays text, so that a parameter may be called `on` or `no`.
-        stored = yaml.load(path.read_bytes(), getattr(yaml, "CBaseLoader", yaml.BaseLoader))
+        return _parse(path.read_bytes(), path, staples)
     except (OSError, yaml.YAMLError) as error:
         raise UsageError(f"catalogue must be on, off or a YAML file of models: {error}") from None
+
+
+@lru_cache(4)  # a run asks to check it and for each of its views, and a benchmark for each run
+def _parse(content: bytes, path: Path, staples: bool) -> list[tuple[Entry, bool]]:
+    stored = load_as_text(content)
     if not isinstance(stored, dict) or not isinstance(stored.get("models"), list):
         raise UsageError(f"{path} must hold a list under the key `models`.")
     if stored.get("format_version", "1") != "1":

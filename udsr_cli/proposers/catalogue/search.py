@@ -10,7 +10,6 @@ import numpy as np
 from udsr_cli.expression import algebra
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Formula, variable
-from udsr_cli.inference.budget import Budget
 from udsr_cli.inference.front import Front
 from udsr_cli.inference.judge import Fit, Judge
 from udsr_cli.inference.model import Model
@@ -18,7 +17,7 @@ from udsr_cli.inference.problem import Rows
 from udsr_cli.inference.refine import REACH, hurdle, refine
 from udsr_cli.inference.starts import Starts
 from udsr_cli.proposers.catalogue.entries import INPUTS, Entry
-from udsr_cli.proposers.protocol import Proposer, State
+from udsr_cli.proposers.protocol import State, Stepper
 
 FOUND_BY = "catalogue"
 _ROWS, _EFFORT, _MOST_INPUTS = 96, 16, 4
@@ -27,19 +26,13 @@ _HOPELESS = 3.0
 _FAR = 10.0
 
 
-class Consultation(Proposer):
+class Consultation(Stepper):
     """Offers the front each model in each of the likeliest inputs, the staples first."""
 
     def __init__(self, front: Front, entries: list[Entry], rng: np.random.Generator) -> None:
         super().__init__(front)
         self._entries, self._rng = entries, rng
         self._done = 0  # entries
-        self._steps = self._work()
-
-    @np.errstate(all="ignore")
-    def run(self, budget: Budget) -> None:
-        while not self.finished and not budget.exhausted:
-            budget.spend(next(self._steps, 0))
 
     @property
     def finished(self) -> bool:
@@ -56,7 +49,7 @@ class Consultation(Proposer):
         # Between the two weightings, so that a start is good for either.
         weights = np.sqrt(problem.train.weights * problem.views[-1].train.weights)
         rows = replace(problem.train, weights=weights).take(slice(_ROWS))
-        likeliest, starts = _by_dependence(problem.quick)[:_MOST_INPUTS], {}
+        likeliest, starts = by_dependence(problem.quick)[:_MOST_INPUTS], {}
         least: dict[tuple[int, ...], float] = {}
         for entry in self._entries[self._done :]:
             width = len(entry.model.formula.variables)
@@ -66,7 +59,8 @@ class Consultation(Proposer):
                 if is_late and least.get(inputs, -math.inf) > bar:
                     continue
                 for model in _placed(entry, inputs, problem.n_inputs):
-                    if not front.limits.admits(model.formula, 0) or model.count > len(rows) - 2:
+                    is_admitted = front.limits.admits(model.formula, 0)
+                    if not is_admitted or model.count > rows.most_parameters:
                         continue
                     cost = 1 + _EFFORT * (model.count - len(model.linear)) // 2
                     if inputs not in starts:
@@ -96,7 +90,8 @@ def identify(fit: Fit, entries: list[Entry], judge: Judge, rng: np.random.Genera
     if fit.model.title or not 0 < len(inputs) <= len(INPUTS):
         return fit
     curve = Rows(rows.X, fit.formula.evaluate(rows.X), rows.weights)
-    starts, most = Starts(curve, inputs, rng), min(len(fit.formula.constants) + 2, len(rows) - 2)
+    starts = Starts(curve, inputs, rng)
+    most = min(len(fit.formula.constants) + 2, rows.most_parameters)
     for entry in sorted(entries, key=lambda entry: entry.model.count):
         formula, count = entry.model.formula, entry.model.count
         alike = len(formula.variables) == len(inputs) and _curves(formula) == _curves(fit.formula)
@@ -111,7 +106,8 @@ def identify(fit: Fit, entries: list[Entry], judge: Judge, rng: np.random.Genera
                 and np.abs(model.values / match.deviations).min() > 1e-4
             ):
                 if count == fit.model.count and not fit.exact and fit.model.nats is None:
-                    return match if match.size <= judge.limits.max_size else fit
+                    fits = match.size <= judge.limits.max_size
+                    return match if fits and judge.limits.keeps_shapes(match.formula) else fit
                 return replace(fit, model=replace(fit.model, title=model.title))
     return fit
 
@@ -146,8 +142,11 @@ def _curves(formula: Formula) -> set[int]:
     return {op.SIN if t == op.COS else t for t in formula.tokens if op.EXP <= t < op.CONST}
 
 
-def _by_dependence(rows: Rows) -> list[int]:
-    """The inputs that vary, first those along which the target's rank changes most smoothly."""
+def by_dependence(rows: Rows) -> list[int]:
+    """The inputs that vary, first those along which the target's rank changes most smoothly.
+
+    Each is taken alone, as a standard curve takes it. `strongest` looks for a set that adds up.
+    """
     ranks = rows.y.argsort().argsort()
     roughness = [np.square(np.diff(ranks[x.argsort(kind="stable")])).sum() for x in rows.columns]
     return [int(i) for i in np.argsort(roughness, kind="stable") if np.ptp(rows.columns[i])]

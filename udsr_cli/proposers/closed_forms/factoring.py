@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from functools import reduce
 
 import numpy as np
 
 from udsr_cli.expression.formula import Floats, Formula, constant
+from udsr_cli.expression.terms import product, total
 from udsr_cli.proposers.closed_forms.terms import Basis, Relation
 
 # A sum of terms: the coefficient for each tuple of powers.
@@ -78,11 +78,6 @@ def divided_out(relation: Relation, tolerance: float) -> Factors | None:
     return [(_spell(whole, basis, basis.scales[0]) + fraction, 1.0)]
 
 
-def product(factors: Factors) -> Formula:
-    powers = [base if power == 1 else base**power for base, power in factors if power]
-    return reduce(Formula.__mul__, powers) if powers else constant(1)
-
-
 def _sides(relation: Relation) -> tuple[Polynomial, Polynomial]:
     """P and Q."""
     above: Polynomial = defaultdict(float)
@@ -100,10 +95,10 @@ def _spell(polynomial: Polynomial, basis: Basis, multiple: float) -> Formula:
     """The sum in the atoms as they were before scaling."""
     terms = [
         multiple * c / _scale(np.array(powers), basis)
-        * product(list(zip(basis.atoms, powers, strict=True)))
+        * product(zip(basis.atoms, powers, strict=True))
         for powers, c in polynomial.items()
     ]  # fmt: skip
-    return reduce(Formula.__add__, terms or [constant(0)])
+    return total(terms)
 
 
 def _factor(polynomial: Polynomial, tolerance: float) -> list[tuple[Polynomial, int]]:

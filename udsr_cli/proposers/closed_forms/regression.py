@@ -1,6 +1,5 @@
 """The forms that one ordinary regression finds: linear models, power products and polynomials."""
 
-from functools import reduce
 from math import comb
 
 import numpy as np
@@ -9,9 +8,9 @@ from udsr_cli.expression import algebra
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats, Formula, apply, constant, variable
 from udsr_cli.expression.limits import Limits
+from udsr_cli.expression.terms import product, total
 from udsr_cli.inference.problem import Rows
 from udsr_cli.inference.regression import least_squares, unit_rows
-from udsr_cli.proposers.closed_forms.factoring import product
 from udsr_cli.proposers.closed_forms.terms import Basis, Relation, monomials
 from udsr_cli.proposers.dsr_gp.settings import LinearSettings
 
@@ -31,7 +30,10 @@ def t_values(coefficients: Floats, covariance: Floats) -> Floats:
 
 
 def polynomial(basis: Basis, settings: LinearSettings) -> Relation | None:
-    """The paper's LINEAR: fit every monomial, keep the most significant, and fit those again."""
+    """The paper's LINEAR: fit every monomial, keep the most significant, and fit those again.
+
+    GP's `linear_token` is its kernel for a target inside a tree, and is compiled only for a search.
+    """
     if comb(basis.width - 1 + settings.degree, settings.degree) > min(basis.n_rows, MAX_MONOMIALS):
         return None
     powers = np.insert(monomials(basis.width - 1, settings.degree), 0, 0, axis=1)
@@ -94,7 +96,7 @@ def linear_models(rows: Rows) -> list[Formula]:
             kept = kept[1:]
         coefficients = regress(columns[kept], target)[0].tolist()
         scaled = (c * terms[k] for k, c in zip(kept, coefficients, strict=True))
-        formulas.append(algebra.tidy(reduce(Formula.__add__, scaled)))
+        formulas.append(algebra.tidy(total(scaled)))
     return formulas
 
 

@@ -1,7 +1,8 @@
 """Letting the exponents of relations be real numbers.
 
 This finds laws such as a + b·x^0.7 and, since exp(c·x) is a power of exp(x), rates too. It also
-points the lattice search to terms that are many moves away.
+points the lattice search to terms that are many moves away. The kernel's Levenberg-Marquardt fits
+one tree at a time. This one takes a stack of relations as arrays of exponents, with no trees built.
 """
 
 import numpy as np

@@ -30,13 +30,14 @@ class ClosedFormSettings:
     power_products: bool = True
     # Sums of terms of any degree, with negative and half powers.
     sparse_sums: bool = True
-    # Quotients of two sums.
+    # Quotients of two sums, and the sums too. `functions`, `rates` and `transforms` need this or
+    # `sparse_sums`.
     rational: bool = True
     # The functions that may stand in a term.
     functions: list[str] = field(default_factory=lambda: list(FUNCTIONS))
     # Also fit the rate or frequency inside those functions, as in exp(-0.37·x).
     rates: bool = True
-    # The functions of the target that are solved for, besides the target itself.
+    # The functions of the target that are solved for, where `operators` allows their inverses.
     transforms: list[str] = field(default_factory=lambda: list(TRANSFORMS))
     # Expand about the middle of an input that sits far from zero, such as a year.
     centring: bool = True

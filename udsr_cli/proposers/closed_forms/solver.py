@@ -1,4 +1,8 @@
-"""The `linear` stage on one problem."""
+"""The `linear` stage on one problem.
+
+One evaluation is one relation or formula fitted. Ranking the terms that might be added is not
+counted.
+"""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -7,19 +11,18 @@ from itertools import islice
 import numpy as np
 
 from udsr_cli.expression.interpreter import evaluate
-from udsr_cli.inference.budget import Budget
 from udsr_cli.inference.front import Front
 from udsr_cli.inference.problem import Rows
 from udsr_cli.proposers.closed_forms.attempt import Trial
 from udsr_cli.proposers.closed_forms.plan import Method, attempts
 from udsr_cli.proposers.dsr_gp.settings import LinearSettings
-from udsr_cli.proposers.protocol import News, Proposer, State
+from udsr_cli.proposers.protocol import News, State, Stepper
 
 _ROWS = 1000
 _INLIERS = 0.75
 
 
-class ClosedForms(Proposer):
+class ClosedForms(Stepper):
     """Works through the plan in short steps, and offers what it finds to the front."""
 
     def __init__(self, front: Front, settings: LinearSettings, rng: np.random.Generator) -> None:
@@ -31,7 +34,6 @@ class ClosedForms(Proposer):
         self._rows = np.empty(0, dtype=np.intp)  # which rows it works on
         self._done = False
         self._first_view = -1  # in which the likeliest families were tried
-        self._steps = self._work()
 
     @property
     def finished(self) -> bool:
@@ -41,13 +43,6 @@ class ClosedForms(Proposer):
         """Go through the plan again once the rows are seen in a way that has not had its turn."""
         if self._done and self._view() > self._first_view >= 0:
             self._attempt, self._done, self._steps = 0, False, self._work()
-
-    def run(self, budget: Budget) -> None:
-        """Go on until finished, or until a step exhausts the budget."""
-        # Trial terms overflow and divide by zero as a matter of course, and lose for it.
-        with np.errstate(all="ignore"):
-            while not self.finished and not budget.exhausted:
-                budget.spend(next(self._steps, 0))
 
     def state(self) -> dict[str, np.ndarray]:
         place = [self._seed, self._attempt, self._step, self._done]
@@ -81,14 +76,12 @@ class ClosedForms(Proposer):
 
     def _view(self) -> int:
         """Rises as more is known of the noise: that it is relative, or how to take it off."""
-        best = self.front.best
-        return bool(best and best.is_relative) + 2 * (self.front.denoised is not None)
+        return self.front.is_relative + 2 * (self.front.denoised is not None)
 
     def _sample(self) -> Rows:
         """Weighted as the answer's noise calls for, and denoised if that can be."""
-        best, denoised = self.front.best, self.front.denoised
-        is_relative = bool(best and best.is_relative)
-        rows = (denoised or self.front.problem).views[-is_relative].train
+        denoised = self.front.denoised
+        rows = (denoised or self.front.problem).views[-self.front.is_relative].train
         return rows if denoised else rows.take(self._rows)
 
     def _draw_rows(self) -> np.ndarray:

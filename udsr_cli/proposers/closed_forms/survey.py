@@ -9,9 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from udsr_cli.expression.formula import Floats, Formula, constant, variable
+from udsr_cli.expression.terms import product
 from udsr_cli.inference.problem import Rows
 from udsr_cli.inference.regression import unit_rows
-from udsr_cli.proposers.closed_forms.factoring import product
 from udsr_cli.proposers.closed_forms.regression import regress, t_values
 from udsr_cli.proposers.closed_forms.terms import triangle_of
 
@@ -81,7 +81,7 @@ def survey(rows: Rows, divide: bool) -> list[View]:
 
 
 def _monomial(inputs: np.ndarray, powers: Floats) -> Formula:
-    return product(list(zip(map(variable, inputs), powers, strict=True)))
+    return product(zip(map(variable, inputs), powers, strict=True))
 
 
 def strongest(rows: Rows) -> np.ndarray:

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from udsr_cli.expression import operators as op
-from udsr_cli.expression.formula import Formula, variable
+from udsr_cli.expression.formula import Formula
 from udsr_cli.expression.limits import Limits
+from udsr_cli.expression.terms import product
 from udsr_cli.inference.problem import Rows
 from udsr_cli.proposers.closed_forms.factoring import Factors
 from udsr_cli.proposers.closed_forms.terms import Basis
-from udsr_cli.proposers.closed_forms.transforms import TRANSFORMS
+from udsr_cli.proposers.transforms import TRANSFORMS
 
 # Noise may push small targets out of a transform's domain, but only this share of Σy².
 _OUTSIDE = 0.05
@@ -27,7 +28,9 @@ class Target:
         y = self._sign * y
         t = self._transform.forward(y)
         weights = rows.weights * np.abs(divisor) / self._transform.slope(y)
-        usable = self._transform.holds(y) & np.isfinite(weights * t) & (weights > 0)
+        # A square loses the sign, which `formula` puts back.
+        holds = np.isfinite(t) if transform == "square" else self._transform.holds(y)
+        usable = holds & np.isfinite(weights * t) & (weights > 0)
         sizes = np.abs(rows.weights * rows.y)
         sizes = sizes / (np.quantile(sizes, 0.7) or sizes.max())
         self._tempering = 1 / np.hypot(1, sizes[usable])
@@ -41,7 +44,7 @@ class Target:
         self.rows = Rows(rows.X, t, weights).take(usable)
 
     def applies(self, limits: Limits) -> bool:
-        tokens = self._transform.inverse(variable(0)).tokens
+        tokens = self._transform.inverse.tokens
         return self._defined and limits.allows(*(t for t in tokens if op.EXP <= t < op.CONST))
 
     def basis(self, atoms: Sequence[Formula]) -> Basis:
@@ -49,8 +52,11 @@ class Target:
 
     def formula(self, factors: Factors) -> Formula:
         """The formula for y, given that for t."""
-        formula, sign = self.factor * self._transform.undo(factors), self._sign
-        if self.name == "square":
-            rows = self._originals
-            sign = -1.0 if np.median(formula.evaluate(rows.X) * rows.y) < 0 else 1.0
-        return sign * formula
+        inverse, rows = self._transform.inverse, self._originals
+        if self.name != "square":
+            return self._sign * (self.factor * inverse.substitute([product(factors)]))
+        # Square factors leave the root with their sign, so y may cross zero.
+        outside = product((base, power / 2) for base, power in factors if power % 2 == 0)
+        inside = product((base, power) for base, power in factors if power % 2)
+        formula = self.factor * (outside * inverse.substitute([inside]))
+        return (-1.0 if np.median(formula.evaluate(rows.X) * rows.y) < 0 else 1.0) * formula

@@ -44,6 +44,7 @@ class Basis:
         self.vanishes = (self.values == 0).any(axis=1)
         self.crosses = self.signed & (self.values > 0).any(axis=1)
         self.logs = np.log(np.maximum(np.abs(self.values), 1e-60))
+        self._negative = 1.0 * (self.values < 0) if self.signed.any() else None
 
     def head(self, n_rows: int) -> Basis:
         """The first rows, reweighted so that no large target drowns the others.
@@ -52,6 +53,7 @@ class Basis:
         """
         head = copy.copy(self)
         head.values, head.logs = self.values[:, :n_rows], self.logs[:, :n_rows]
+        head._negative = None if self._negative is None else self._negative[:, :n_rows]
         head.weights = (self.weights * self._tempering)[:n_rows]
         return head
 
@@ -65,11 +67,7 @@ class Basis:
 
     def evaluate(self, powers: Floats) -> Floats:
         """The values (terms × rows) of the terms with these powers (terms × atoms)."""
-        sizes = np.exp(powers @ self.logs)
-        if not self.signed.any():
-            return sizes
-        flips = powers[..., self.signed] @ (self.values[self.signed] < 0)
-        return sizes * (1 - 2 * (flips.astype(np.int64) & 1))
+        return term_values(powers, self.logs, self._negative)
 
     def defines(self, powers: Floats) -> NDArray[np.bool_]:
         """Which terms neither divide by zero nor take the root of a negative number."""
@@ -93,6 +91,14 @@ class Relation:
     powers: Floats  # terms × atoms
     coefficients: Floats
     error: float = 0.0  # of P/Q on the basis's rows, as a share of t
+
+
+def term_values(powers: Floats, logs: Floats, negative: Floats | None) -> Floats:
+    """From the logarithms of the atoms' sizes, and from ones where they are negative, if any is."""
+    sizes = np.exp(powers @ logs)
+    if negative is None:
+        return sizes
+    return sizes * (1 - 2 * ((powers @ negative).astype(np.int64) & 1))
 
 
 def monomials(n_atoms: int, degree: int) -> Floats:

@@ -12,6 +12,7 @@ from udsr_cli.expression.formula import Formula, apply, constant, variable
 from udsr_cli.expression.grammar import make_grammar
 from udsr_cli.expression.grammar_settings import GrammarSettings
 from udsr_cli.expression.limits import Limits
+from udsr_cli.expression.terms import total
 from udsr_cli.inference.problem import Problem, Rows
 from udsr_cli.proposers.dsr_gp.population import Population, empty_population
 from udsr_cli.proposers.dsr_gp.scoring import Scorer
@@ -43,15 +44,14 @@ def with_coefficients(skeleton: Formula) -> Formula:
     def inner(terms: list[Formula], scaled: bool) -> Formula:
         if len(terms) > 1 or scaled:
             terms = [term if _has_factor(term) else math.nan * term for term in terms]
-        return sum(terms[1:], terms[0])
+        return total(terms)
 
     def visit(token: int, *arguments: list[Formula]) -> list[Formula]:
         if token in (op.ADD, op.SUB):  # the factors carry the signs
             return [term for terms in arguments for term in terms]
         return [apply(token, *(inner(terms, token not in _ARITHMETIC) for terms in arguments))]
 
-    first, *others = skeleton.fold(lambda i: [variable(i)], lambda c: [constant(c)], visit)
-    return sum(others, first)
+    return total(skeleton.fold(lambda i: [variable(i)], lambda c: [constant(c)], visit))
 
 
 def _has_factor(term: Formula) -> bool:
@@ -68,7 +68,9 @@ class Fitter:
         )
         room = GrammarSettings(max_length=_MAX_NODES, max_constants=0)
         grammar = make_grammar(room, Limits(limits.operators, _MAX_NODES), rows.X.shape[1], ())
-        self._scorer = Scorer(Problem(rows, tolerance), len(rows), grammar, settings)
+        self._scorer = Scorer(
+            Problem(rows, tolerance), len(rows), grammar, settings, operators=limits.operators
+        )
         # NMSE is relative to the target's mean square, and the scorer's error to its variance.
         self._relative = rows.spread / (rows.loss(rows.y) or 1.0)
 

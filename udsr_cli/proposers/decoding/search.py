@@ -11,13 +11,15 @@ from udsr_cli.inference.budget import Budget
 from udsr_cli.inference.front import Front
 from udsr_cli.inference.refine import refine
 from udsr_cli.networks.sequence_model import SequenceModel
+from udsr_cli.networks.settings import LsptSettings
+from udsr_cli.networks.weights import SHIPPED, shared
 from udsr_cli.proposers.decoding.bags import Bag, choose_inputs
 from udsr_cli.proposers.decoding.baselines import beam_search, sampling
 from udsr_cli.proposers.decoding.fitter import Fit
 from udsr_cli.proposers.decoding.mcts import mcts
 from udsr_cli.proposers.decoding.sequences import Context, Sequences, Strategy
 from udsr_cli.proposers.decoding.settings import TpsrSettings
-from udsr_cli.proposers.protocol import Proposer, State
+from udsr_cli.proposers.protocol import State, Stepper
 
 FOUND_BY = "tpsr"
 _MOST_BAGS_AT_ONCE = 8
@@ -27,9 +29,6 @@ _PROTOCOL = ("max_inputs", "max_length", "start", "advance", "formula")
 
 
 def load_model(settings: TpsrSettings) -> SequenceModel:
-    from udsr_cli.networks.settings import LsptSettings
-    from udsr_cli.networks.weights import SHIPPED
-
     if settings._target_ is not None:
         model = settings.target()(settings.path)
         if missing := [name for name in _PROTOCOL if not hasattr(model, name)]:
@@ -41,10 +40,11 @@ def load_model(settings: TpsrSettings) -> SequenceModel:
         return ControllerModel(settings.path or LsptSettings().path)
     from udsr_cli.networks.transformer.stepping import TransformerModel
 
-    return TransformerModel.load(settings.path or SHIPPED / "transformer.safetensors")
+    path = settings.path or SHIPPED / "transformer.safetensors"
+    return shared(TransformerModel.load, path, settings.device)
 
 
-class Decode(Proposer):
+class Decode(Stepper):
     """Offers each bag's best to its front. An evaluation is a sequence that is new to its bag."""
 
     def __init__(self, front: Front, settings: TpsrSettings, rng: np.random.Generator) -> None:
@@ -53,16 +53,14 @@ class Decode(Proposer):
         self._bags: list[Bag] = []
         self._bags_done = 0
         self._fits_well = self._is_done = False
-        self._steps = self._work()
 
     def run(self, budget: Budget) -> None:
-        while not (budget.exhausted or self.finished or self.front.exact):
-            budget.spend(next(self._steps, 0))
+        super().run(budget)
         self._offer_leaders()
 
     @property
     def finished(self) -> bool:
-        return self._is_done
+        return self._is_done or self.front.exact
 
     def state(self) -> dict[str, np.ndarray]:
         """A restored search starts again on the bags that it was in."""

@@ -9,7 +9,7 @@ import numpy as np
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats
 from udsr_cli.expression.grammar import Grammar
-from udsr_cli.expression.sampling import trace_trees
+from udsr_cli.expression.sampling import trace_prefix
 from udsr_cli.networks.sequence_model import SequenceModel, State
 from udsr_cli.proposers.decoding.settings import TpsrSettings
 
@@ -99,8 +99,7 @@ class Sequences:
 
 
 def _ranked(context: Context, prefix: Prefix) -> Choices:
-    sequence = np.array([[*prefix, op.VARIABLE]], dtype=np.int16)
-    priors = trace_trees(context.grammar, sequence, np.array([len(prefix) + 1])).priors[0, -1]
+    priors = trace_prefix(context.grammar, prefix).priors[0, -1]
     logits = context.states[prefix].logits
     allowed = np.flatnonzero(np.isfinite(priors + logits))
     scores = logits[allowed]

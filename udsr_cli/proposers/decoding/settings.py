@@ -11,6 +11,7 @@ from udsr_cli.errors import UsageError, require_between, require_one_of
 
 @dataclass
 class TpsrSettings:
+    # Whether the `decode` stage runs.
     enabled: bool = True
     # Search by decoding alone and with the whole budget, as the paper does.
     alone: bool = False
@@ -18,35 +19,44 @@ class TpsrSettings:
     strategy: str = "mcts"
     # λ, the weight of shortness in the reward.
     lam: float = 0.1
-    # Rollouts before each token is committed, the children of a node, and the width of the beam
-    # search that completes a child.
+    # Rollouts before each token is committed.
     rollouts: int = 3
+    # The most children of a node.
     k: int = 3
+    # The width of the beam search that completes a child.
     beam: int = 1
     # A token less likely than this gets no child, unless it is the likeliest. The paper has 0.
     min_probability: float = 0.02
     # After the first bag, MCTS ranks tokens with noise, as sampling at this temperature would.
     # The paper has 0.
     temperature: float = 1.0
-    # β, the weight of exploration in UCT.
+    # β, the weight of exploration in UCT. It matters most where `rollouts` exceeds `k`.
     beta: float = 1.0
     # The baselines' candidates for each bag.
     candidates: int = 10
-    # The most bags of 200 rows, and the training R² after which no more are begun.
+    # The most bags of 200 rows.
     bags: int = 10
+    # The training R² after which no more bags are begun.
     stop_r2: float = 0.99
+    # Remember each prefix's ranked tokens. No cache changes an answer.
     top_k_cache: bool = True
+    # Remember each prefix's greedy completion, and each sequence's fit.
     sequence_cache: bool = True
-    # transformer or controller.
+    # `transformer`, or `controller`: the pre-trained LSTM.
     model: str = "transformer"
     # One's own weights for it: a file, or the run folder of a `udsr pretrain`.
     checkpoint: str | None = None
+    # cpu, in NumPy, or cuda, in torch, for a transformer's large weights.
+    device: str = "cpu"
     # One's own model instead: the dotted name of a class or function that takes `checkpoint`.
     _target_: str | None = None
 
     def __post_init__(self) -> None:
         require_one_of("tpsr.strategy", self.strategy, ("mcts", "beam", "sampling"))
         require_one_of("tpsr.model", self.model, ("transformer", "controller"))
+        require_one_of("tpsr.device", self.device, ("cpu", "cuda"))
+        if self.device == "cuda" and (self.model != "transformer" or self._target_ is not None):
+            raise UsageError("tpsr.device=cuda is for tpsr.model=transformer, without _target_.")
         require_between("tpsr.lam", self.lam, 0, 1000)
         require_between("tpsr.beta", self.beta, 0, 1000)
         require_between("tpsr.stop_r2", self.stop_r2, 0, 1)
@@ -80,3 +90,7 @@ class TpsrSettings:
             self.target()
         elif self.enabled and self.path is not None:
             load_weights(self.path, self.model)
+        if self.enabled and self.device == "cuda":
+            from udsr_cli.networks.modules.cuda import require_cuda
+
+            require_cuda("tpsr.device")

@@ -14,6 +14,7 @@ from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats
 from udsr_cli.expression.grammar import Grammar
 from udsr_cli.expression.sampling import GrammarCheck
+from udsr_cli.proposers.dsr_gp.dsr import rewards
 from udsr_cli.proposers.dsr_gp.population import Population
 from udsr_cli.proposers.dsr_gp.settings import GpSettings
 
@@ -105,7 +106,8 @@ class DeapBreeder:
 
     def _trees(self, population: Population) -> list[_Tree]:
         members = np.flatnonzero(population.lengths).tolist()
-        objectives = [self._objectives(population, k) for k in members]
+        reward = rewards(population).tolist()
+        objectives = [self._objectives(population, k, reward[k]) for k in members]
         fitness = type("Fitness", (base.Fitness,), {"weights": (1.0,) * len(objectives[0])})
         trees = []
         for k, values in zip(members, objectives, strict=True):
@@ -118,11 +120,10 @@ class DeapBreeder:
             trees[-1].fitness = fitness(values)
         return trees
 
-    def _objectives(self, population: Population, k: int) -> tuple[float, ...]:
+    def _objectives(self, population: Population, k: int, reward: float) -> tuple[float, ...]:
         """To be maximised. The reward stays positive, as the roulette wheel needs."""
         if self._settings.selection.endswith("lexicase"):
             return tuple((-self._case_errors(population, k)).tolist())
-        reward = 1 / (1 + math.exp(min(population.fitness[k], 700)))
         two = self._settings.selection in ("nsga2", "spea2")
         return (reward, -float(population.lengths[k])) if two else (reward,)
 

@@ -2,13 +2,16 @@
 
 import numpy as np
 
+from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats
 from udsr_cli.expression.grammar import Grammar
-from udsr_cli.expression.sampling import trace_trees
+from udsr_cli.expression.sampling import sample_trees, trace_trees
 from udsr_cli.inference.problem import Problem
+from udsr_cli.networks.alphabet import Alphabet
 from udsr_cli.networks.conditioned import Pretrained
 from udsr_cli.networks.finetuning import ControllerTuner
 from udsr_cli.networks.settings import MAX_INPUTS, LsptSettings
+from udsr_cli.networks.weights import shared
 from udsr_cli.proposers.dsr_gp.population import Population, empty_population, join
 from udsr_cli.proposers.dsr_gp.settings import DsrSettings
 
@@ -40,16 +43,18 @@ class Dsr:
         seed = int(rng.integers(2**62))
         self.queue = empty_population(0, grammar.max_length)
         self.notes: list[str] = []
+        alphabet = self.alphabet = Alphabet(len(grammar.logits), grammar.library)
         if lspt.enabled and problem.n_inputs <= MAX_INPUTS:
-            start = Pretrained(lspt.path).start(problem.train, grammar)
-            self.tuner = ControllerTuner(start.controller, start.state)
-            if start.unknown:
+            start = shared(Pretrained, lspt.path).start(problem.train, grammar)
+            self.tuner = ControllerTuner(alphabet.narrowed(start.controller), start.state)
+            # No controller is trained on the other operators, so that is no news.
+            if unknown := [n for n in start.unknown if n not in op.TOKEN_NAMES[op.STEP : op.CONST]]:
                 self.notes.append(
-                    f"The pre-trained controller has not seen {', '.join(start.unknown)}. "
+                    f"The pre-trained controller has not seen {', '.join(unknown)}. "
                     "Each started as the mean of the tokens of its arity."
                 )
             return
-        self.tuner = ControllerTuner.untrained(len(grammar.logits), settings.hidden_size, seed)
+        self.tuner = ControllerTuner.untrained(len(alphabet.tokens), settings.hidden_size, seed)
         if lspt.enabled:
             self.notes.append(
                 f"The pre-trained controller takes up to {MAX_INPUTS} inputs, so the search on "
@@ -59,7 +64,8 @@ class Dsr:
     def sample(self, grammar: Grammar) -> Population:
         count = self._settings.batch_size
         batch = empty_population(count, self._grammar.max_length)
-        tokens, batch.lengths[:] = self.tuner.sample(grammar, count, self._rng)
+        policy = self.alphabet.policy(self.tuner.policy(count))
+        tokens, batch.lengths[:] = sample_trees(grammar, count, self._rng, policy)
         batch.tokens[:, : grammar.max_length] = tokens
         return batch
 
@@ -83,6 +89,7 @@ class Dsr:
         # A controller that has settled draws its best tree hundreds of times, and all are on top.
         first, kinds = _distinct(examples)
         trace = trace_trees(self._grammar, examples.tokens[first], examples.lengths[first])
+        trace = self.alphabet.trace(trace)
         of_log_p, of_entropy = (
             np.bincount(kinds, w).astype(float) for w in (weights, entropy_weights)
         )

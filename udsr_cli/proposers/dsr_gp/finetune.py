@@ -21,7 +21,7 @@ from udsr_cli.proposers.dsr_gp.population import empty_population, join
 from udsr_cli.proposers.dsr_gp.rounds import Round
 from udsr_cli.proposers.dsr_gp.scoring import Scorer, scales_terms
 from udsr_cli.proposers.dsr_gp.screening import Screen
-from udsr_cli.proposers.dsr_gp.seeding import as_population, checked_population
+from udsr_cli.proposers.dsr_gp.seeding import as_population, checked_population, stored_population
 from udsr_cli.proposers.dsr_gp.settings import SearchSettings
 from udsr_cli.proposers.protocol import News, Proposer, State
 
@@ -70,18 +70,18 @@ class Finetune(Proposer):
             self._look()
         while not budget.exhausted and not self.front.exact:
             self._round = self._round or self._new_round()
-            job, count = self._round.next_job(budget.evaluations_left)
-            job()
-            budget.spend(count)
+            budget.spend(self._round.advance(budget.evaluations_left))
             self._take_results(self._round, budget)
         if self._round and not self.front.exact:
             self._screens[self._view].promote(self._scorers[self._view], budget)
 
     def state(self) -> dict[str, np.ndarray]:
         """What the search has learnt. A restored search begins a new round."""
-        parts = {"hall": join(*(screen.best_trees() for screen in self._screens))._asdict()}
+        hall = join(*(screen.best_trees() for screen in self._screens))
+        parts = {"hall": stored_population(hall, self.grammar)}
         if "_dsr" in vars(self):
-            parts |= {"queue": self._dsr.queue._asdict(), "controller": self._dsr.tuner.state()}
+            parts["queue"] = stored_population(self._dsr.queue, self.grammar)
+            parts["controller"] = self._dsr.tuner.state()
         return {
             "rows": np.array(max(screen.rows for screen in self._screens)),
             **{f"{part}/{name}": a for part, arrays in parts.items() for name, a in arrays.items()},
@@ -122,17 +122,18 @@ class Finetune(Proposer):
 
     def _new_round(self) -> Round:
         """It begins with a batch from the controller."""
-        settings, rng, best = self._settings, self._rng, self.front.best
+        settings, rng = self._settings, self._rng
         # Mostly with the weighting that the answer's noise calls for.
-        is_relative = bool(best and best.is_relative)
+        is_relative = self.front.is_relative
         odds = np.array(
             [s.lens.odds * _OTHER_NOISE ** (s.lens.relative != is_relative) for s in self._screens]
         )
         view = self._view = int(rng.choice(len(odds), p=odds / odds.sum()))
         screen = self._screens[view]
         if view not in self._scorers:
+            lens, operators = screen.lens, self.front.limits.operators
             self._scorers[view] = Scorer(
-                screen.lens.view, screen.rows, self.grammar, settings, screen.lens.factors
+                lens.view, screen.rows, self.grammar, settings, lens.factors, operators
             )
         # A round that starts from good trees stays near them, so most must start from none.
         carries_over = rng.random() < settings.gp.carry_over

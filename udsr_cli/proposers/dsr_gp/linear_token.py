@@ -14,16 +14,10 @@ import numpy as np
 
 from udsr_cli.expression.compilation import kernel
 from udsr_cli.expression.formula import Floats, Formula, constant, variable
-from udsr_cli.expression.interpreter import (
-    Ints,
-    Tokens,
-    aligned,
-    assign,
-    node_values,
-    second_argument,
-)
+from udsr_cli.expression.interpreter import Ints, Tokens, aligned, node_values, second_argument
 from udsr_cli.expression.operators import LINEAR
-from udsr_cli.expression.row_kernels import invert
+from udsr_cli.expression.row_kernels import assign, invert
+from udsr_cli.expression.terms import total
 from udsr_cli.inference import linear_algebra as la
 from udsr_cli.inference.least_squares import Sample, Workspace
 from udsr_cli.proposers.dsr_gp.settings import LinearSettings
@@ -117,7 +111,7 @@ def polynomial(basis: Basis, beta: Floats) -> Formula:
         )
         for k in np.flatnonzero(beta)
     ]
-    return reduce(Formula.__add__, terms) if terms else constant(0.0)
+    return total(terms)
 
 
 @kernel

@@ -1,10 +1,4 @@
-"""One round of the search: a batch is scored, and GP runs its generations from it.
-
-A round is cut into jobs of some milliseconds.
-"""
-
-from collections.abc import Callable
-from functools import partial
+"""One round of the search: a batch is scored, and GP runs its generations from it."""
 
 from udsr_cli.expression.grammar import Grammar
 from udsr_cli.proposers.dsr_gp.native_gp import breed, make_breeder
@@ -13,7 +7,7 @@ from udsr_cli.proposers.dsr_gp.scoring import Scorer
 from udsr_cli.proposers.dsr_gp.scoring_kernels import record
 from udsr_cli.proposers.dsr_gp.settings import GpSettings
 
-_JOB_WORK = 1 << 20  # trees × rows
+_STEP_WORK = 1 << 20  # trees × rows: some milliseconds
 
 
 class Round:
@@ -47,31 +41,25 @@ class Round:
     def is_over(self) -> bool:
         return self._done == self._total
 
-    def next_job(self, most: float) -> tuple[Callable[[], None], int]:
-        """A job that any thread may run, or that may be dropped, and the candidates in it."""
+    def advance(self, most: float) -> int:
+        """Do a step of at most so many candidates, and return their number."""
         begin, scorer = self._done, self._scorer
-        end = begin + int(min(most, _JOB_WORK // scorer.sample.rows, self._total - begin))
-        if self._deap is not None:  # which breeds here, a generation at a time
-            generation, start = self._place(begin)
-            end = min(end, len(self.first.lengths) + generation * self._size)
-            if generation > 0 and start == 0 and begin < end:
-                parents, offspring = self._trees(generation - 1), self._trees(generation)
-                self._deap.breed(parents, offspring, self._seed + 3 * generation)
-        return partial(self._advance, begin, end), end - begin
-
-    def _advance(self, begin: int, end: int) -> None:
-        """Do the candidates from `begin` to `end`, counted through the whole round."""
-        while begin < end:
-            generation, start = self._place(begin)
+        end = begin + int(min(most, _STEP_WORK // scorer.sample.rows, self._total - begin))
+        while self._done < end:
+            generation, start = self._place(self._done)
             trees, seed = self._trees(generation), self._seed + 3 * generation
-            stop = min(len(trees.lengths), start + end - begin)
+            stop = min(len(trees.lengths), start + end - self._done)
             if generation and self._deap is None:
                 breed(self._trees(generation - 1), trees, start, stop, seed, self._breeder)
-            self._scorer.screen(trees, start, stop, seed + 2)
+            elif generation and self._deap and not start:  # which breeds a generation at a time
+                self._deap.breed(self._trees(generation - 1), trees, seed)
+            scorer.screen(trees, start, stop, seed + 2)
             hall = self.best_bred if generation else self.best_sampled
-            record(trees, start, stop, self._scorer.memory, hall, self.elites, generation > 0)
-            begin += stop - start
-        self._done = end
+            record(trees, start, stop, scorer.memory, hall, self.elites, generation > 0)
+            self._done += stop - start
+            if self._deap:  # whose generation takes as long as a step may
+                break
+        return self._done - begin
 
     def _place(self, candidate: int) -> tuple[int, int]:
         """Its generation, and its place in that."""

@@ -1,13 +1,15 @@
 """Fitting and scoring trees on a sample of rows."""
 
 import math
-from functools import cached_property, reduce
+from collections.abc import Iterable
+from functools import cached_property
 
 import numpy as np
 
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats, Formula, constant
 from udsr_cli.expression.grammar import Grammar
+from udsr_cli.expression.terms import total
 from udsr_cli.inference import least_squares as ls
 from udsr_cli.inference.bound import NODE_NATS
 from udsr_cli.inference.prior import token_prices
@@ -38,7 +40,7 @@ def scales_terms(settings: SearchSettings, grammar: Grammar) -> bool:
 
 
 class Scorer:
-    """Scores trees on the first `rows` training rows. One thread at a time may use it."""
+    """Scores trees on the first `rows` training rows."""
 
     def __init__(
         self,
@@ -47,8 +49,13 @@ class Scorer:
         grammar: Grammar,
         settings: SearchSettings,
         factors: bool = False,
+        operators: Iterable[int] = (),
     ) -> None:
-        """With `factors`, the target is fitted by the logarithms of each tree's factors."""
+        """With `factors`, the target is fitted by the logarithms of each tree's factors.
+
+        `operators` must hold those of the grammar's that the user defined.
+        """
+        self._operators = {int(token): token for token in operators}
         inputs = np.flatnonzero(problem.train.X.min(axis=0) > 0)
         inputs = inputs if factors and len(inputs) <= _MOST_POWERS else inputs[:0]
         room = (1 + factors) * grammar.max_length + 3 * len(inputs)
@@ -72,7 +79,7 @@ class Scorer:
             tolerance=float(problem.tolerance),
         )
         self.scratch = kernels.Scratch(
-            ls.make_workspace(room, self.sample),
+            ls.make_workspace(room, self.sample, self._operators.values()),
             make_linear_workspace(self.basis),
             new_stream(),
             np.zeros(room, dtype=np.int16),
@@ -115,7 +122,7 @@ class Scorer:
                 elif tokens[i] in (op.CONST, op.ONE):
                     part = constant(values[i] if tokens[i] == op.CONST else 1.0)
                 else:
-                    part = Formula((tokens[i],))
+                    part = Formula((self._operators.get(tokens[i], tokens[i]),))
                 spelled += part.tokens
                 constants += part.constants
             return Formula(tuple(spelled), tuple(constants))
@@ -123,7 +130,7 @@ class Scorer:
         if n_terms == 0:
             return subtree(0)
         terms = (subtree(work.terms[k]) * work.coefficients[k + 1] for k in range(n_terms))
-        return reduce(Formula.__add__, terms, constant(work.coefficients[0]))
+        return total([constant(work.coefficients[0]), *terms])
 
     def case_errors(self, population: Population, index: int) -> Floats:
         """A scored tree's absolute error on each row of the sample, for lexicase selection."""
@@ -137,7 +144,7 @@ class Scorer:
         if not suits_single(self._rows):
             return None
         sample = ls.make_sample(self._rows, np.float32)
-        fitting = ls.make_workspace(len(self.scratch.tokens), sample)
+        fitting = ls.make_workspace(len(self.scratch.tokens), sample, self._operators.values())
         return sample, self.scratch._replace(fitting=fitting)
 
     def _replay(self, trees: Population) -> int:

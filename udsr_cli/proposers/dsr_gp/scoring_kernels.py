@@ -13,13 +13,12 @@ from udsr_cli.expression.interpreter import (
     Ints,
     Tokens,
     arity,
-    assign,
-    evaluate_node,
     find_ends,
     node_values,
     second_argument,
 )
 from udsr_cli.expression.operators import ADD, CONST, DIV, LINEAR, LOG, MUL, ONE, POW, SUB, VARIABLE
+from udsr_cli.expression.row_kernels import assign
 from udsr_cli.inference import least_squares as ls
 from udsr_cli.inference import linear_algebra as la
 from udsr_cli.inference.bound import NODE_NATS, compiled_bound
@@ -109,7 +108,7 @@ def _first_pass(
         elif i == 0 and math.isnan(values[0]):
             values[0] = 1.0
         if not work.moving[i]:
-            evaluate_node(tokens, values, work.ends, i, sample.columns, 0, rows, work.tape)
+            ls.fill_node(tokens, values, i, sample, work)
 
 
 @kernel

@@ -1,14 +1,16 @@
 """Trees that come from outside the search: other stages' formulas, and checkpoints."""
 
 from collections.abc import Iterable, Mapping
-from functools import reduce
 
 import numpy as np
 
 from udsr_cli.expression import operators as op
-from udsr_cli.expression.formula import Formula, apply, constant, variable
+from udsr_cli.expression.formula import Formula, apply, by_exp, constant, variable
 from udsr_cli.expression.grammar import Grammar
 from udsr_cli.expression.sampling import GrammarCheck
+from udsr_cli.expression.subtrees import Subtrees
+from udsr_cli.expression.terms import signed_terms, total
+from udsr_cli.networks.alphabet import Alphabet
 from udsr_cli.proposers.dsr_gp.population import Population, empty_population
 
 
@@ -22,10 +24,14 @@ def as_population(formulas: Iterable[Formula], grammar: Grammar, scaled: bool) -
             return -1.0 * a
         if token == op.SQUARE and token not in library:
             return a * a
-        return apply(token, *arguments)
+        return (apply if token in library else by_exp)(token, *arguments)
+
+    def spelled(formula: Formula) -> Formula:
+        is_known = library.issuperset(each.slot for each in formula.definitions)
+        return (formula if is_known else formula.written_out()).fold(variable, constant, spell)
 
     bare = (_without_coefficients(formula) if scaled else formula for formula in formulas)
-    trees = [tree for f in bare if obeys((tree := f.fold(variable, constant, spell)).tokens)]
+    trees = [tree for f in bare if obeys((tree := spelled(f)).tokens)]
     population = empty_population(len(trees), grammar.max_length)
     for k, tree in enumerate(trees):
         population.lengths[k] = len(tree.tokens)
@@ -36,30 +42,39 @@ def as_population(formulas: Iterable[Formula], grammar: Grammar, scaled: bool) -
 
 def _without_coefficients(formula: Formula) -> Formula:
     """The sum of the top-level terms, less the constant factors that scoring puts back."""
+    terms = _bare_terms(formula)
+    return total(terms) if terms else formula
 
-    def visit(token: int, *parts: tuple[Formula, list[Formula]]) -> tuple[Formula, list[Formula]]:
-        whole = apply(token, *(part for part, _ in parts))
-        bare = [reduce(Formula.__add__, terms) for _, terms in parts if terms]
-        if token in (op.ADD, op.SUB, op.NEG) or (token == op.MUL and len(bare) == 1):
-            return whole, [term for _, terms in parts for term in terms]
-        if token in (op.MUL, op.DIV) and len(bare) == 2:
-            # Within a bracket the coefficients matter.
-            factors = (terms[0] if _is_product(part) else part for part, terms in parts)
-            return whole, [apply(token, *factors)]
-        return whole, [whole] if whole.variables else []
 
-    _, terms = formula.fold(
-        lambda i: (variable(i), [variable(i)]), lambda c: (constant(c), []), visit
-    )
-    return reduce(Formula.__add__, terms) if terms else formula
+def _bare_terms(formula: Formula) -> list[Formula]:
+    return [bare for _, term in signed_terms(formula) if term.variables for bare in _bare(term)]
+
+
+def _bare(term: Formula) -> list[Formula]:
+    """A multiple of a sum gives that sum's terms."""
+    token, tree = term.tokens[0], Subtrees(term)
+    if token not in (op.MUL, op.DIV):
+        return [term]
+    parts = tree[1], tree[tree.ends[1]]
+    if all(part.variables for part in parts):  # within a bracket the coefficients matter
+        return [apply(token, *(_bare_terms(p)[0] if _is_product(p) else p for p in parts))]
+    return _bare_terms(parts[0]) + _bare_terms(parts[1]) if token == op.MUL else [term]
 
 
 def _is_product(formula: Formula) -> bool:
     return not {op.ADD, op.SUB} & set(formula.tokens)
 
 
+def stored_population(trees: Population, grammar: Grammar) -> dict[str, np.ndarray]:
+    """With places in the alphabet for tokens, since those stay the same from release to release."""
+    places = Alphabet(len(grammar.logits), grammar.library).places
+    return trees._replace(tokens=places[trees.tokens].astype(np.int16))._asdict()
+
+
 def checked_population(arrays: Mapping[str, np.ndarray], grammar: Grammar) -> Population:
     """The stored trees that obey the grammar. Kernels check no bounds, so nothing else may pass."""
+    tokens = Alphabet(len(grammar.logits), grammar.library).tokens_at(arrays["tokens"].astype(int))
+    arrays = {**arrays, "tokens": tokens}
     obeys, stored = GrammarCheck(grammar), Population(**arrays)
     valid = [
         k

@@ -23,10 +23,12 @@ SELECTIONS = (
 
 @dataclass
 class ConstantSettings:
-    # Whether the search has the CONST token, and the token 1.0.
+    # Whether the search has the CONST token.
     enabled: bool = True
+    # Whether it has the token 1.0.
     one: bool = True
-    # Levenberg-Marquardt steps for each candidate. A fit that converges fast gets more.
+    # Levenberg-Marquardt steps for each candidate. A fit that converges fast gets more. The paper
+    # uses L-BFGS-B.
     iterations: int = 4
     # Give each top-level term a fitted coefficient, and the sum an intercept, at no cost in tokens.
     scale_terms: bool = True
@@ -43,8 +45,11 @@ class ConstantSettings:
 
 @dataclass
 class LinearSettings:
+    # The LINEAR token, the closed forms and peeling.
     enabled: bool = True
+    # The highest degree of LINEAR's monomials.
     degree: int = 3
+    # The most terms that LINEAR keeps, and that the lattice search looks for.
     max_terms: int = 10
     # Drop terms by their significance. Otherwise a coefficient under 1e-6 counts as zero.
     scale_free: bool = True
@@ -61,14 +66,21 @@ class LinearSettings:
 class DsrSettings:
     # Off, the controller samples but does not learn.
     enabled: bool = True
-    # priority_queue or risk_seeking.
+    # `priority_queue`, or `risk_seeking`: the policy gradient on the best of a batch.
     objective: str = "priority_queue"
+    # Trees sampled in a round, and so GP's population.
     batch_size: int = 500
+    # The LSTM cells of an untrained controller. Pre-trained weights bring their own size.
     hidden_size: int = 32
+    # Adam's step size.
     learning_rate: float = 0.0025
+    # The share of a batch that `risk_seeking` learns from.
     risk: float = 0.02
+    # The best trees so far, which `priority_queue` learns from.
     queue_size: int = 10
+    # The weight of the hierarchical entropy bonus.
     entropy_weight: float = 0.03
+    # Its decay along a tree.
     entropy_decay: float = 0.7
     # The rows on which candidates are screened at first. More are added if they are overfitted.
     rows: int = 64
@@ -87,22 +99,30 @@ class DsrSettings:
 
 @dataclass
 class GpSettings:
+    # Genetic programming, and growth. Off leaves sampling alone.
     enabled: bool = True
-    # native (compiled) or deap.
+    # `native` (compiled), or `deap`: the same algorithm on DEAP, as a far slower reference.
     engine: str = "native"
-    # One of DEAP's selection operators. The native engine has the tournament alone.
+    # With DEAP also `double_tournament`, `roulette`, `stochastic_universal`, `random`, `best`,
+    # `nsga2`, `spea2`, `lexicase` or `epsilon_lexicase`.
     selection: str = "tournament"
+    # Generations in a round. Every offspring counts as an evaluation, even one seen before.
     generations: int = 30
     # Under an evaluation budget, the steps under way at once, and so the most workers that are
     # busy. Under a time budget each worker has an island, unless this is 1.
     islands: int = 4
+    # The trees that compete for each place.
     tournament_size: int = 4
+    # The chance of a crossover.
     crossover: float = 0.5
+    # The chance of a mutation: a new subtree, a new node, an insertion or a shrink.
     mutation: float = 0.5
+    # The greatest depth of a new subtree.
     mutation_depth: int = 3
     # The best trees of a round, which train the controller.
     elites: int = 50
-    # What a node costs in selection, in units of the error's logarithm.
+    # The least that an average node costs in selection and reward, in units of the error's
+    # logarithm. 0 makes tokens free.
     parsimony: float = 0.02
     # The chance that a round starts with the best trees so far among the controller's.
     carry_over: float = 0.3

@@ -15,7 +15,7 @@ _STEP = np.uint64(0x9E3779B97F4A7C15)
 
 
 def new_stream() -> Stream:
-    return np.zeros(16, dtype=np.uint64)[:1]  # padded, so that no two share a cache line
+    return np.zeros(1, dtype=np.uint64)
 
 
 @inlined

@@ -19,7 +19,7 @@ _FIRST_PRICE, _COOLING = 0.03, 2.5
 # The last price as a share of the front's own, since a formula is often too long before it is cut.
 _LAST_PRICE = 0.35
 # The share of chains that try products before curves, if any input is a positive quantity.
-_LAWLIKE = 0.6
+_PRODUCTS_FIRST = 0.6
 _FAILED_GRAFTS, _FAILED_SHAKES = 2, 5
 # In tokens: how much dearer a graft or a cut may look and still be settled, since that shortens it;
 _GRAFT_SLACK, _CUT_SLACK = 12, 4
@@ -36,7 +36,7 @@ class Chains:
     def __init__(self, front: Front, cost: Costs, editor: Editor, rng: np.random.Generator) -> None:
         self._front, self._cost, self._editor, self._rng = front, cost, editor, rng
         self._offered: list[Draft] = []
-        self._least, self._lawlike = np.inf, False
+        self._least, self._products_first = np.inf, False
 
     def run(self, start: Formula) -> Iterator[int]:
         cost = self._cost
@@ -44,7 +44,7 @@ class Chains:
         # At the first price, a formula that is already good would only be cut back.
         discount = self._rng.random() ** 2 if start.variables else 1
         cost.price = max(discount * _FIRST_PRICE, lowest)
-        self._lawlike = bool(cost.problem.positive) and self._rng.random() < _LAWLIKE
+        self._products_first = bool(cost.problem.positive) and self._rng.random() < _PRODUCTS_FIRST
         yield 1
         draft = cost.settled(cost.trial(start))
         while draft is not None:
@@ -56,7 +56,7 @@ class Chains:
 
     def descend(self, start: Formula) -> Iterator[int]:
         """Only the first descent, with products tried first, and at the score's own price."""
-        cost, self._lawlike = self._cost, True
+        cost, self._products_first = self._cost, True
         cost.price = cost.true_price
         yield 1
         if draft := cost.settled(cost.trial(start)):
@@ -83,7 +83,8 @@ class Chains:
         draft, at = self._trimmed(draft)
         while failures < patience and draft.error > cost.problem.tolerance:
             # All but the curved grafts are the same each time, so they are tried once.
-            main = editor.lawlike_grafts if self._lawlike and not failures else editor.curved_grafts
+            is_early = self._products_first and not failures
+            main = editor.product_and_power_grafts if is_early else editor.curved_grafts
             grafts = yield from main(at, cost.price)
             if not failures:
                 grafts += yield from editor.plain_grafts(at, cost.price)

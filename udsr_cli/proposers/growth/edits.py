@@ -40,7 +40,7 @@ class Editor:
         chosen = [np.unravel_index(k, worth.shape) for k in order if gains.flat[k] > 0]
         return [sites[s].grafted(at, 0.0 * parts[p] if p else constant(0.0)) for s, p in chosen]
 
-    def lawlike_grafts(self, at: Tangent, price: float) -> Grafts:
+    def product_and_power_grafts(self, at: Tangent, price: float) -> Grafts:
         return (yield from product_grafts(at, *self._parts(at), price)) + power_grafts(at, price)
 
     def curved_grafts(self, at: Tangent, price: float) -> Grafts:

@@ -1,4 +1,8 @@
-"""Chain after chain of local search, each from nothing or from a member of the front."""
+"""Chain after chain of local search, each from nothing or from a member of the front.
+
+A graft turns a node u into u + c·g or u·(1 + c·g). Grafts are screened hundreds at a time by the
+score test, each as one evaluation, and the best few are fitted.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace

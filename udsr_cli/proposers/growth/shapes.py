@@ -19,6 +19,7 @@ class Shapes:
     def __init__(self, limits: Limits, rng: np.random.Generator) -> None:
         unlimited = Limits(limits.operators, max_nesting=limits.max_nesting)
         drawn = [curve for _ in range(_DRAWS) for curve in _one_of_each(rng)]
+        drawn += [_curve_of(token, rng) for token in limits.added_operators for _ in range(_DRAWS)]
         self.curves = [variable(0), *(curve for curve in drawn if unlimited.admits(curve, 0))]
         self._tokens, self._values, self._lengths = to_arrays(self.curves)
         self.nodes = np.array([algebra.size(curve) - 1 for curve in self.curves])
@@ -28,6 +29,14 @@ class Shapes:
         tokens = self._tokens[curves]
         tokens += (tokens == op.VARIABLE) * arguments[:, None].astype(np.int16)
         return evaluate_batch(tokens, self._values[curves], self._lengths[curves], columns)
+
+
+def _curve_of(token: int, rng: np.random.Generator) -> Formula:
+    """For an operator that the user added, of which nothing is known."""
+    line = rng.choice((-1, 1)) * rng.uniform(0.5, 3) * variable(0)
+    if op.arity(token) == 1:
+        return apply(token, line + rng.choice((0, rng.uniform(0, 5))))
+    return apply(token, *(line, rng.uniform(0, 2))[:: rng.choice((-1, 1))])
 
 
 def _one_of_each(rng: np.random.Generator) -> list[Formula]:

@@ -3,6 +3,8 @@
 What a nest lacks may have poles, or span decades. So the misfit is the mean logarithm of the
 residuals, softened below their envelope: it rewards each row that is fitted closely, and no row can
 rule it. Steps are Gauss-Newton's, on a Cauchy likelihood whose scale is that envelope.
+The kernel's Levenberg-Marquardt cannot take them: it has fixed weights, tangents where these steps
+need secants, and no links that go on beyond their domains.
 """
 
 from __future__ import annotations

@@ -5,15 +5,15 @@ from __future__ import annotations
 import copy
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, reduce
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from udsr_cli.expression import normal_form as nf
 from udsr_cli.expression import operators as op
-from udsr_cli.expression.formula import Floats, Formula, apply, constant
-from udsr_cli.proposers.closed_forms.factoring import product
+from udsr_cli.expression.formula import Floats, Formula, apply
+from udsr_cli.expression.terms import product, total
 from udsr_cli.proposers.closed_forms.terms import Indices
 from udsr_cli.proposers.peeling.links import HOMOGENEOUS, IDENTITY, LINKS
 
@@ -122,15 +122,14 @@ class Nest:
                         c[self.find(self.parent(j), self.powers[term])] -= ratio * c[term]
 
         def spell(terms: Indices) -> Formula:
-            parts = [c[i] * product(list(zip(atoms, self.powers[i], strict=True))) for i in terms]
-            return reduce(Formula.__add__, parts or [constant(0)])
+            return total(c[i] * product(zip(atoms, self.powers[i], strict=True)) for i in terms)
 
         def whole(j: int) -> Formula:
             inside = self.members[j]
-            total = spell(inside[self.calls[inside] == 0])
+            inner = spell(inside[self.calls[inside] == 0])
             for k in sorted(set(self.calls[inside].tolist()) - {0}):
-                total += spell(self.callers[k]) * whole(k)
-            return total if self.links[j] == IDENTITY else apply(self.links[j], total)
+                inner += spell(self.callers[k]) * whole(k)
+            return inner if self.links[j] == IDENTITY else apply(self.links[j], inner)
 
         return whole(0)
 

@@ -69,10 +69,7 @@ class Opening(NamedTuple):
 
 
 def remainders(fit: Fitted, home: int) -> Iterator[Remainder]:
-    """Ways to keep some terms of a sum, and to divide the rest of its target by a term.
-
-    Yields what is kept, that term's powers, the coefficient that it had, and the quotient.
-    """
+    """Ways to keep some terms of a sum, and to divide the rest of its target by a term."""
     nest, sample = fit.nest, fit.sample
     parts = nest.coefficients[:, None] * fit.terms * fit.calls[nest.calls]
     seen = set()

@@ -13,7 +13,7 @@ from udsr_cli.inference.problem import Rows
 from udsr_cli.inference.regression import Span, unit_rows
 from udsr_cli.proposers.closed_forms.atoms import functions_of
 from udsr_cli.proposers.closed_forms.moves import ball
-from udsr_cli.proposers.closed_forms.terms import monomials
+from udsr_cli.proposers.closed_forms.terms import monomials, term_values
 from udsr_cli.proposers.peeling.links import IDENTITY, LINKS
 
 # What a node must take off the misfit. An approximation gains from every term, so this is far more
@@ -89,8 +89,7 @@ class Sample:
 
     def evaluate(self, powers: Floats) -> Floats:
         """The values (terms × rows) of the terms with these powers (terms × atoms)."""
-        flips = powers @ self._negative
-        return np.exp(powers @ self._logs) * (1 - 2 * (flips.astype(np.int64) & 1))
+        return term_values(powers, self._logs, self._negative)
 
     def cost(self, powers: Floats, calls: np.ndarray | int = 0) -> Floats:
         """Roughly each term's nodes, with a surcharge for roots, poles, functions and calls."""

@@ -7,9 +7,9 @@ import numpy as np
 
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats
-from udsr_cli.inference.regression import solve_each
+from udsr_cli.inference.regression import solve_each, unit_rows
 from udsr_cli.proposers.peeling.fitting import SURCHARGE, Fitted
-from udsr_cli.proposers.peeling.links import IDENTITY, LINKS
+from udsr_cli.proposers.peeling.links import LINKS
 from udsr_cli.proposers.peeling.nest import Nest
 from udsr_cli.proposers.peeling.openings import Opening, Remainder, Starts, openings
 from udsr_cli.proposers.peeling.sample import NODE_PRICE, Sample
@@ -93,15 +93,17 @@ def _selected(openings: Sequence[Opening], sample: Sample) -> list[tuple[float, 
         # Where the link is all but straight, a plain sum would do as well.
         bends = np.sort(np.log(np.abs(link.slope(sums, link.value(sums)))))
         edge = len(sample.y) // 30
-        misfits[~(bends[:, -edge - 1] - bends[:, edge] > _STRAIGHT) & (token != IDENTITY)] = np.inf
+        misfits[~(bends[:, -edge - 1] - bends[:, edge] > _STRAIGHT)] = np.inf
         for i, score in enumerate((misfits + NODE_PRICE * costs).tolist()):
             if score < best[i][0]:
                 best[i] = score, powers[i], c[i]
         if size > _TERMS:
             break
         axes = np.linalg.qr(columns.transpose(0, 2, 1))[0].transpose(0, 2, 1)
-        probes = np.concatenate([_unit(aims - (c[:, None] @ columns)[:, 0])[:, None], axes], 1)
-        sites = _unit(weights * bases)
+        probes = np.concatenate(
+            [unit_rows(aims - (c[:, None] @ columns)[:, 0])[0][:, None], axes], 1
+        )
+        sites = unit_rows(weights * bases)[0]
         products = (probes * sites[:, None]).astype(np.float32).reshape(
             -1, units.shape[1]
         ) @ units.T
@@ -112,7 +114,3 @@ def _selected(openings: Sequence[Opening], sample: Sample) -> list[tuple[float, 
         after = np.maximum(1 - shares, 1e-4) * np.exp(2 * NODE_PRICE * listed.costs[:_LISTED])
         chosen = np.column_stack([chosen, after.argmin(axis=1)])
     return best
-
-
-def _unit(rows: Floats) -> Floats:
-    return rows / np.sqrt(np.einsum("ij,ij->i", rows, rows))[:, None]

@@ -1,6 +1,5 @@
 """Peeling on one problem: rounds of search, each on its own rows, and what they offer the front."""
 
-import json
 import math
 from collections.abc import Iterator
 from contextlib import suppress
@@ -8,7 +7,6 @@ from dataclasses import asdict, dataclass
 
 import numpy as np
 
-from udsr_cli.inference.budget import Budget
 from udsr_cli.inference.front import Front
 from udsr_cli.inference.noise_floor import at_noise_floor
 from udsr_cli.inference.refine import refine
@@ -25,7 +23,7 @@ from udsr_cli.proposers.peeling.screening import screened
 from udsr_cli.proposers.peeling.surfaces import singular
 from udsr_cli.proposers.peeling.waves import MOST_REACH, bounded_remainder, wave
 from udsr_cli.proposers.peeling.wrapping import relinked, wrapped
-from udsr_cli.proposers.protocol import Proposer, State
+from udsr_cli.proposers.protocol import State, Stepper, packed, unpacked
 
 FOUND_BY = "peeling"
 _FEWEST_ROWS, _ROWS = 80, 320  # each round draws its own
@@ -45,9 +43,7 @@ class Progress:
     taken: float = math.inf  # the score of the others' best formula, when it was last taken up
 
 
-class Peeling(Proposer):
-    """Offers its finds to `front`. `run` can be called again and again, and goes on each time."""
-
+class Peeling(Stepper):
     def __init__(self, front: Front, rng: np.random.Generator) -> None:
         super().__init__(front)
         train = front.problem.train
@@ -55,28 +51,19 @@ class Peeling(Proposer):
         self._applies = len(self._usable) >= _FEWEST_ROWS and bool(np.ptp(train.y) > 0)
         self._at, self._agenda = Progress(int(rng.integers(2**63))), Agenda([])
         self._task: Task | None = None
-        self._steps = self._work()
 
     @property
     def finished(self) -> bool:
         is_over = not self._at.rounds_left and self._news() is None
         return self.front.exact or not self._applies or is_over
 
-    def run(self, budget: Budget) -> None:
-        """Go on until finished, or until a step exhausts the budget."""
-        # Trial terms overflow and divide by zero as a matter of course, and lose for it.
-        with np.errstate(all="ignore"):
-            while not self.finished and not budget.exhausted:
-                budget.spend(next(self._steps))
-
     def state(self) -> dict[str, np.ndarray]:
         """A task that is under way starts again when the state is restored."""
         current = Agenda([], [self._task] if self._task else [])
-        text = json.dumps([asdict(self._at), self._agenda.to_json(), current.to_json()])
-        return {"search": np.frombuffer(text.encode(), np.uint8)}
+        return {"search": packed([asdict(self._at), self._agenda.to_json(), current.to_json()])}
 
     def restore(self, state: State) -> None:
-        at, agenda, current = json.loads(state["search"].tobytes())
+        at, agenda, current = unpacked(state["search"])
         self._at, self._agenda = Progress(**at), Agenda.from_json(agenda)
         self._task = next(iter(Agenda.from_json(current).tasks), None)
         self._steps = self._work()

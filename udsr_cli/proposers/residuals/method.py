@@ -4,17 +4,15 @@ A partly right sum often holds some inputs exactly, and a series for what it has
 those inputs, the rest is a smaller problem, which every other method gets to look at afresh.
 """
 
-from functools import reduce
-
 import numpy as np
 
-from udsr_cli.expression import operators as op
-from udsr_cli.expression.formula import Floats, Formula, apply, constant, variable
+from udsr_cli.expression.formula import Floats, Formula, variable
+from udsr_cli.expression.terms import signed_terms, total
 from udsr_cli.inference.budget import Budget
 from udsr_cli.inference.front import Front
 from udsr_cli.inference.model import Model
 from udsr_cli.inference.regression import Span, unit_rows
-from udsr_cli.proposers.protocol import Method, Proposer, State, Task
+from udsr_cli.proposers.protocol import Method, Proposer, State, Task, packed, unpacked
 from udsr_cli.proposers.simplify.proposal import derive
 from udsr_cli.proposers.simplify.tree import RESIDUAL, Node, Split, Tree
 
@@ -42,14 +40,14 @@ class Residuals(Proposer):
             return
         rows = problem.train
         missed = float(np.median(np.abs(rows.y - best.formula.evaluate(rows.X))))
-        terms = [term for term in _terms(best.formula) if term.variables]
+        terms = [t if sign > 0 else -t for sign, t in signed_terms(best.formula) if t.variables]
         sure = _sure(terms, problem.quick.X, missed) if len(terms) > 1 else []
         unsure = {i for term in terms if term not in sure for i in term.variables}
         freed = {i for term in sure for i in term.variables} - unsure
         kept = sorted(set(range(problem.n_inputs)) - freed)
         if not freed or not unsure:
             return
-        part = reduce(Formula.__add__, (term for term in sure if term.variables & freed))
+        part = total(term for term in sure if term.variables & freed)
         inputs, rest = tuple(map(variable, kept)), rows.y - part.evaluate(rows.X)
         if self._errors and len(kept) >= len(self._kept):
             is_better = best.error * _MORE_ACCURATE < self._errors[-1]
@@ -67,10 +65,13 @@ class Residuals(Proposer):
         return True
 
     def state(self) -> dict[str, np.ndarray]:
-        return {"errors": np.array(self._errors), "kept": np.array(self._kept)}
+        part = packed(self._part and self._part.to_json())
+        return {"errors": np.array(self._errors), "kept": np.array(self._kept), "part": part}
 
     def restore(self, state: State) -> None:
         self._errors, self._kept = state["errors"].tolist(), state["kept"].tolist()
+        if "part" in state and (part := unpacked(state["part"])):
+            self._part = Formula.from_json(part)
 
 
 def _sure(terms: list[Formula], X: Floats, missed: float) -> list[Formula]:
@@ -84,20 +85,6 @@ def _sure(terms: list[Formula], X: Floats, missed: float) -> list[Formula]:
         for model, share, size in zip(models, own, sizes[1:], strict=True)
         if share > _OWN_SHARE and size > _LARGE * missed and model.count == len(model.linear) <= 1
     ]
-
-
-def _terms(formula: Formula) -> list[Formula]:
-    def visit(token: int, *parts: tuple[Formula, list[Formula]]) -> tuple[Formula, list[Formula]]:
-        whole, (*first, last) = apply(token, *(part for part, _ in parts)), (t for _, t in parts)
-        if token not in (op.ADD, op.SUB, op.NEG):
-            return whole, [whole]
-        last = last if token == op.ADD else [apply(op.NEG, term) for term in last]
-        return whole, [term for terms in (*first, last) for term in terms]
-
-    def leaf(part: Formula) -> tuple[Formula, list[Formula]]:
-        return part, [part]
-
-    return formula.fold(lambda i: leaf(variable(i)), lambda c: leaf(constant(c)), visit)[1]
 
 
 def _weight(task: Task) -> float:

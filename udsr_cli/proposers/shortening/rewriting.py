@@ -75,7 +75,7 @@ def _rewritings(formula: Formula, symbols: list[Any]) -> Iterator[Callable[[Any]
     yield inside_sums(lambda part: sympy.factor_terms(sympy.together(part)))
     yield inside_sums(factor)
     yield partial(sympy.expand, multinomial=False, power_exp=False, log=False)
-    if sum(op.OPERATORS[token].periodic for token in formula.tokens if token < op.CONST) > 1:
+    if sum(op.OPERATORS[token].periodic for token in formula.tokens if token < op.DEFINED) > 1:
         yield sympy.fu
     if formula.tokens.count(op.LOG) > 1:
         yield sympy.logcombine

@@ -74,7 +74,10 @@ def signs_of(X: Floats) -> np.ndarray:
 
 
 def power_product(exponents: Floats, signs: np.ndarray) -> Formula:
-    """`signs` are from `signs_of`: a root is taken of an input's size."""
+    """As a quotient, which unlike `product` needs no negative exponent.
+
+    `signs` are from `signs_of`: a root is taken of an input's size.
+    """
 
     def factor(index: int) -> Formula:
         base, exponent = variable(index), abs(float(exponents[index]))

@@ -1,10 +1,12 @@
 """Finding an inner function h: a short sum of terms whose gradient parallels the target's.
 
 Across the target's gradient, the terms' gradients must cancel. That is a linear problem.
+
+Each term is a power product that may carry a sine, cosine, exponential, logarithm or root of one
+input.
 """
 
 import itertools
-from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +14,7 @@ import numpy as np
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats, Formula, apply, variable
 from udsr_cli.expression.limits import Limits
+from udsr_cli.expression.terms import total
 from udsr_cli.proposers.simplify.groups import power_product
 from udsr_cli.proposers.simplify.null_space import is_simple, round_factors, simplest
 
@@ -101,8 +104,8 @@ def find_inner(
         for index, coefficient in zip(usable[chosen], coefficients, strict=True)
         if coefficient
     ]
-    formula = reduce(Formula.__add__, summands) if summands else None
-    if formula is None or formula.variables != set(inputs):
+    formula = total(summands)
+    if formula.variables != set(inputs):
         return None
     return Inner(formula, float(error), is_simple(costs))
 

@@ -96,9 +96,9 @@ class KernelSurrogate:
 def fit_kernel(rows: Rows, held: Rows, budget: Budget) -> KernelSurrogate:
     """Race a few choices of coordinates and link, and go on with the best on the `held` rows."""
     X = np.r_[rows.X, held.X]
-    definite = (X > 0).all(axis=0) | (X < 0).all(axis=0)
+    definite = keeps_sign(X)
     logs, plain = Coordinates.of(X, definite), Coordinates.of(X, np.zeros_like(definite))
-    one_sign = bool((rows.y > 0).all() or (rows.y < 0).all())
+    one_sign = bool(keeps_sign(rows.y))
     choices = [(logs, _LOGARITHM)] * one_sign + [(logs, _BETWEEN)]
     choices += [(plain, _LOGARITHM if one_sign else _IDENTITY)]
     learners = []
@@ -114,6 +114,11 @@ def fit_kernel(rows: Rows, held: Rows, budget: Budget) -> KernelSurrogate:
         # Where more centres gained nothing the error is noise, which only more rows average out.
         learner.learn(_LARGE if learner.error < _GAIN * first_error else _LONG, budget)
     return learner.best
+
+
+def keeps_sign(X: Floats) -> np.ndarray:
+    """For each column, whether it is always positive or always negative."""
+    return np.asarray((X > 0).all(axis=0) | (X < 0).all(axis=0))
 
 
 def typical(values: Floats) -> float:

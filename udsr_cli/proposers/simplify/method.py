@@ -31,4 +31,5 @@ METHOD = Method(
     weight=lambda task: (task.settings.aif.enabled or bool(task.units)) and not task.is_examined,
     seconds=0.06,  # which only places it after the first turn of the closed forms
     one_step=0.3,
+    is_vital=lambda task: bool(task.units),  # without their split, no answer keeps the units
 )

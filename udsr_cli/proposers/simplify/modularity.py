@@ -96,7 +96,7 @@ def _merge(
 
 def _level_set_error(survey: Survey, h: Formula, inputs: tuple[int, ...]) -> float:
     """The error of predicting each held-out row from another point with the same h."""
-    X, whole = survey.held.X, survey.problem.train.X
+    X = survey.held.X
     level = h.evaluate(X)
     moved: Floats = X.copy()
     moved[:, inputs] = np.roll(X[:, inputs], 1, axis=0)
@@ -105,7 +105,7 @@ def _level_set_error(survey: Survey, h: Formula, inputs: tuple[int, ...]) -> flo
         steps = np.nan_to_num(slopes_of(h, moved, inputs, reach))
         steps *= ((level - h.evaluate(moved)) / (steps**2).sum(axis=1))[:, None]
         moved[:, inputs] += np.clip(np.nan_to_num(steps), -0.3, 0.3) * reach
-    inside = ((moved >= whole.min(axis=0)) & (moved <= whole.max(axis=0))).all(axis=1)
+    inside = survey.covers(moved)
     inside &= np.abs(h.evaluate(moved) - level) <= 1e-7 * np.median(np.abs(level))
     if inside.mean() < 0.1:
         return np.inf

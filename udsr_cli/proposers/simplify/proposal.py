@@ -12,7 +12,6 @@ from udsr_cli.inference.problem import Problem, Rows
 
 # Rows may be lost where a new input is undefined, as v/c is at c = 0, but not many.
 _LEAST_SHARE_KEPT = 0.9
-_LEAST_TOLERANCE = 1e-11
 
 ONE = constant(1)
 
@@ -80,6 +79,4 @@ def derive(
         return None
     # Weighting by the gain keeps the parent's loss. Uncapped, it would let a few rows rule a fit.
     train = replace(train, weights=train.weights * np.minimum(gain / np.median(gain), 1))
-    # The parent's tolerance is set by its largest rows, so it is carried over as a share of them.
-    tolerance = max(problem.precision * train.loss(train.y) / train.spread, _LEAST_TOLERANCE)
-    return Problem.derived(train, tolerance, problem.noise_may_be_relative)
+    return Problem.derived(train, problem.tolerance_for(train), problem.noise_may_be_relative)

@@ -15,7 +15,7 @@ from udsr_cli.expression.formula import Floats, Formula, variable
 from udsr_cli.inference.problem import Problem, Rows
 from udsr_cli.proposers.simplify.proposal import Part, Proposal, derive
 from udsr_cli.proposers.simplify.survey import Survey
-from udsr_cli.proposers.simplify.transforms import IDENTITY, Transform
+from udsr_cli.proposers.transforms import IDENTITY, Transform
 
 _TEST_ROWS = slice(150)
 _MAX_PARTITIONS = 130
@@ -42,7 +42,7 @@ class Separation:
         """AI Feynman's parts: the targets are f(u, v̄), and f(ū, v) less or over f(ū, v̄)."""
         X = self.survey.problem.train.X[:_PART_ROWS]
         slices = [self.slice_of(side, X) for side in (0, 1)]
-        whole = self.transform.apply(self.survey.surrogate.predict(X))
+        whole = self.transform.forward(self.survey.surrogate.predict(X))
         parts = [
             self._part(side, Rows(X[:, self._mask(side)], own, np.ones(len(X))), rest)
             for side, own in enumerate(slices)
@@ -75,7 +75,7 @@ class Separation:
 
     def slice_of(self, side: int, X: Floats) -> Floats:
         points = np.r_[np.where(self._mask(side), X, self.anchor), self.anchor[None]]
-        values = self.transform.apply(self.survey.surrogate.predict(points))
+        values = self.transform.forward(self.survey.surrogate.predict(points))
         return self._without(values[:-1], values[-1:]) if side else values[:-1]
 
     def joined(self, g: Floats, h: Floats) -> Floats:
@@ -83,7 +83,7 @@ class Separation:
 
     def error_from(self, slices: Sequence[Floats]) -> float:
         """The error on the test's rows, given f(u, v̄), f(ū, v) and f(ū, v̄) there."""
-        a, b, c = map(self.transform.apply, slices)
+        a, b, c = map(self.transform.forward, slices)
         return self.survey.error_of(self.joined(a, self._without(b, c)), _TEST_ROWS)
 
     def _without(self, whole: Floats, part: Floats) -> Floats:
@@ -99,7 +99,7 @@ class Separation:
         def target(rows: Rows) -> tuple[Floats, Floats]:
             values = other(rows.X)
             gain = np.ones(len(rows)) if self.additive else np.abs(values)
-            return self._without(self.transform.apply(rows.y), values), gain
+            return self._without(self.transform.forward(rows.y), values), gain
 
         return derive(problem, self._inputs(side), target)
 

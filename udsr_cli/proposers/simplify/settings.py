@@ -9,26 +9,35 @@ SURROGATES = ("kernel", "network")
 
 @dataclass
 class SimplifySettings:
+    # Recursive simplification. With `units`, dimensional analysis runs even without it.
     enabled: bool = True
     # `kernel` is kernel regression with a learned metric; `network` is AI Feynman's tanh network.
     surrogate: str = "kernel"
+    # That network's widths.
     network_layers: list[int] = field(default_factory=lambda: [128, 128, 64, 64])
+    # Its epochs at each of four learning rates.
     network_epochs: int = 500
     # The most sub-problems, since each takes a share of the budget.
     max_subproblems: int = 6
 
-    # AI Feynman 2.0's tests.
+    # AI Feynman's test for y = g(a ∘ b, …), where ∘ is one of + − × /.
     pair_symmetry: bool = True
+    # AI Feynman's test for y = g(u) + h(v) or g(u)·h(v).
     separability: bool = True
+    # AI Feynman's test for y = g(h(all inputs)).
     compositionality: bool = True
+    # AI Feynman's test for y = g(h(u), v).
     generalized_symmetry: bool = True
+    # AI Feynman's test for y = g(p(a) + q(b)).
     generalized_additivity: bool = True
-    # Make a sub-problem of each transform of the target: y**2, log(y), 1/y and so on.
+    # Make a sub-problem of each transform of the target: y², log(y), 1/y and so on.
     output_transforms: bool = False
 
-    # Additions to it.
+    # Test for y = power product · g(power products): dimensional analysis with no units given.
     scaling: bool = True
+    # Test for y = g(a − 2b + c, …).
     translation: bool = True
+    # Drop inputs whose effect is far below the others', and near the surrogate's error.
     irrelevant_inputs: bool = True
     # Take off a term that is a power product, and an input with it.
     separate_terms: bool = True

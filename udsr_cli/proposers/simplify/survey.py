@@ -11,7 +11,7 @@ import numpy as np
 from udsr_cli.expression.formula import Floats
 from udsr_cli.inference.budget import Budget
 from udsr_cli.inference.problem import Problem, Rows
-from udsr_cli.proposers.simplify.kernel import fit_kernel, typical
+from udsr_cli.proposers.simplify.kernel import fit_kernel, keeps_sign, typical
 from udsr_cli.proposers.simplify.settings import SimplifySettings
 
 _MAX_HELD_ROWS = 400
@@ -49,6 +49,11 @@ class Survey:
         """The rows at which `slopes` are taken: real ones, so correlated inputs do no harm."""
         return self.problem.train.X[:_GRADIENT_ROWS]
 
+    def covers(self, X: Floats) -> np.ndarray:
+        """Which rows lie within the table's ranges, where the surrogate can be trusted."""
+        whole = self.problem.train.X
+        return ((whole.min(axis=0) <= X) & (whole.max(axis=0) >= X)).all(axis=1)
+
     def reach(self, X: Floats) -> Floats:
         """For each row and input, a fair step: its deviation, or less where it spans decades."""
         relative = self.log_spreads * np.abs(X)
@@ -57,8 +62,7 @@ class Survey:
     @cached_property
     def log_spreads(self) -> Floats:
         """The deviation of each input's logarithm; 0 if the input changes sign."""
-        definite = (self.X > 0).all(axis=0) | (self.X < 0).all(axis=0)
-        return np.log(np.abs(np.where(definite, self.X, 1))).std(axis=0)
+        return np.log(np.abs(np.where(keeps_sign(self.X), self.X, 1))).std(axis=0)
 
     @cached_property
     def slopes(self) -> tuple[Floats, Floats]:

@@ -6,11 +6,11 @@ Each removes an input and keeps the real target, so its sub-problem is as exact 
 import itertools
 import math
 from collections.abc import Iterator
-from functools import reduce
 
 import numpy as np
 
 from udsr_cli.expression.formula import Floats, Formula, variable
+from udsr_cli.expression.terms import total
 from udsr_cli.proposers.simplify.groups import simplest_forms
 from udsr_cli.proposers.simplify.null_space import dependences, round_factors, small_fractions
 from udsr_cli.proposers.simplify.proposal import ONE, Proposal, first_of, reduction
@@ -72,7 +72,7 @@ def translation(survey: Survey) -> Iterator[Proposal | None]:
 
 def pair_symmetry(survey: Survey) -> Iterator[Proposal | None]:
     """AI Feynman's four: the pair likeliest to enter as a difference, sum, ratio or product."""
-    X, whole = survey.held.X, survey.problem.train.X
+    X = survey.held.X
     trials = []
     for i, j in itertools.combinations(range(X.shape[1]), 2):
         a, b, shift = X[:, i], X[:, j], min(X[:, i].std(), X[:, j].std()) / 2
@@ -84,7 +84,7 @@ def pair_symmetry(survey: Survey) -> Iterator[Proposal | None]:
         ):
             moved = X.copy()
             moved[:, i], moved[:, j] = pair
-            inside = ((moved >= whole.min(axis=0)) & (moved <= whole.max(axis=0))).all(axis=1)
+            inside = survey.covers(moved)
             if shift > 0 and inside.mean() > 0.1:
                 error = survey.error_of(survey.surrogate.predict(moved[inside]), inside)
                 trials.append((error, merged))
@@ -102,4 +102,4 @@ def _linear_sum(coefficients: Floats, X: Floats) -> Formula:
         variable(i) if coefficients[i] == 1 else float(coefficients[i]) * variable(i)
         for i in sorted(np.flatnonzero(coefficients).tolist(), key=lambda i: coefficients[i] < 0)
     ]
-    return reduce(Formula.__add__, terms)
+    return total(terms)

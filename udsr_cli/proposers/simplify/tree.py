@@ -15,7 +15,7 @@ from udsr_cli.inference.problem import Problem, Rows
 from udsr_cli.proposers.simplify.wording import describe_tree
 
 FORMAT_VERSION = 2
-RESIDUAL = "residual"  # a test whose latest split replaces its earlier ones
+RESIDUAL, SEED = "residual", "seed"
 
 # Shares of the budget, relative to that of a sub-problem that could not be divided further.
 _DIVIDED_SHARE = 0.4
@@ -29,6 +29,9 @@ class Node:
     inputs: tuple[Formula, ...] = ()  # its inputs, in terms of its parent's
     # Its rows rest on a surrogate, so no formula fits them better than `problem.tolerance`.
     approximate: bool = False
+    seeds: tuple[Formula, ...] = ()  # for its front, when that is made
+    share: float = 1.0  # of the time that it would otherwise get
+    is_coarse: bool = False  # its rows are mostly noise, so no fine structure shows in them
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,15 @@ class Split:
     children: tuple[int, ...]  # none where the test leaves only a constant factor to find
     template: Formula  # its variables are the parent's inputs, and then the children's targets
     test: str
+    # Of a framed problem: the hole that the child is a formula for, and whether under the link.
+    hole: int | None = None
+    linked: bool = False
+
+    @property
+    def line(self) -> tuple[int, str, int | None, bool] | None:
+        """Of the splits that have the same, the latest replaces the earlier ones."""
+        is_renewed = self.test == RESIDUAL or self.hole is not None
+        return (self.parent, self.test, self.hole, self.linked) if is_renewed else None
 
 
 class Solved(NamedTuple):
@@ -48,6 +60,8 @@ class Solved(NamedTuple):
     approximate: bool
     members: list[Fit]
     best: Fit | None
+    rivals: Sequence[Fit] = ()
+    turns: float = 0.0  # that it has been searched for
 
 
 class Division(NamedTuple):
@@ -83,26 +97,41 @@ class Tree:
         self.examined.update(places[i] for i in other.examined)
         self.notes += other.notes * (node == 0)
 
-    def divisions(self, node: int, fronts: Sequence[Front]) -> list[Division]:
+    def divisions(
+        self, node: int, fronts: Sequence[Front], turns: Mapping[int, float] | None = None
+    ) -> list[Division]:
         """The node's splits, the latest first, with what has been found for their parts."""
 
         def solved(child: int) -> Solved:
             part, front = self.nodes[child], fronts[child]
-            return Solved(part.inputs, part.approximate, front.members, front.best)
+            return Solved(
+                part.inputs,
+                part.approximate,
+                front.members,
+                front.best,
+                front.rivals,
+                (turns or {}).get(child, 0.0),
+            )
 
         splits = (split for split in reversed(self.splits) if split.parent == node)
         return [Division(split, tuple(map(solved, split.children))) for split in splits]
+
+    @property
+    def current(self) -> list[Split]:
+        """The splits that no later one has replaced."""
+        return list({split.line or split: split for split in self.splits}.values())
 
     def shares(self, fronts: Sequence[Front]) -> list[float]:
         """How much of the budget each node deserves, from 0 (leave it alone) to 1."""
         divided = {split.parent for split in self.splits if split.children}
         # A search of the undivided problem would find formulas whose units do not agree.
         barred = {split.parent for split in self.splits if split.test == "units"}
-        residuals = [split.children[0] for split in self.splits if split.test == RESIDUAL]
+        barred |= {0} if self.nodes[0].problem.frame else set()
+        replaced = {split.children[0] for split in set(self.splits) - set(self.current)}
         closed: list[bool] = []
         shares = []
         for index, (node, front) in enumerate(zip(self.nodes, fronts, strict=True)):
-            is_over = front.exact or index in residuals[:-1]
+            is_over = front.exact or index in replaced
             closed.append(is_over or (node.parent is not None and closed[node.parent]))
             best = front.best
             if closed[index] or index in barred:
@@ -110,7 +139,7 @@ class Tree:
             elif node.approximate and best is not None and best.error <= node.problem.tolerance:
                 shares.append(_FLOOR_SHARE)  # only a shorter formula is left to find
             else:
-                shares.append(_DIVIDED_SHARE if index in divided else 1.0)
+                shares.append(node.share * (_DIVIDED_SHARE if index in divided else 1.0))
         return shares
 
     def describe(self, names: Sequence[str], target: str) -> list[str]:
@@ -129,6 +158,8 @@ class Tree:
                 "parent": node.parent,
                 "inputs": [formula.to_json() for formula in node.inputs],
                 "approximate": node.approximate,
+                "share": node.share,
+                "is_coarse": node.is_coarse,
                 "tolerance": node.problem.tolerance,
                 "noise_may_be_relative": node.problem.noise_may_be_relative,
             }
@@ -140,6 +171,8 @@ class Tree:
                 "children": list(split.children),
                 "template": split.template.to_json(),
                 "test": split.test,
+                "hole": split.hole,
+                "linked": split.linked,
             }
             for split in self.splits
         ]
@@ -158,15 +191,25 @@ class Tree:
             train = rows(f"{index}.train")
             problem = Problem.derived(train, node["tolerance"], node["noise_may_be_relative"])
             inputs = tuple(map(Formula.from_json, node["inputs"]))
-            nodes.append(Node(problem, node["parent"], inputs, node["approximate"]))
+            share, is_coarse = float(node.get("share", 1)), bool(node.get("is_coarse"))
+            nodes.append(
+                Node(problem, node["parent"], inputs, node["approximate"], (), share, is_coarse)
+            )
         splits = [
-            Split(s["parent"], tuple(s["children"]), Formula.from_json(s["template"]), s["test"])
+            Split(
+                s["parent"],
+                tuple(s["children"]),
+                Formula.from_json(s["template"]),
+                s["test"],
+                s.get("hole"),
+                bool(s.get("linked")),
+            )
             for s in stored["splits"]
         ]
         for split in splits:
             if any(nodes[i].parent != split.parent or i <= split.parent for i in split.children):
                 raise ValueError("a sub-problem does not follow its parent")
-            if split.test == RESIDUAL and not split.children:
+            if split.line and not split.children:
                 raise ValueError("a residual has no sub-problem")
         if sorted(i for split in splits for i in split.children) != list(range(1, len(nodes))):
             raise ValueError("the splits do not match the sub-problems")

@@ -1,20 +1,20 @@
-"""What the page says about a run beyond its result: a baseline, standard errors and warnings."""
+"""What the page says about a run beyond its result: a baseline and warnings."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from udsr_cli.data.table import Table
 from udsr_cli.expression.formula import Floats
-from udsr_cli.expression.limits import NO_LIMITS
 from udsr_cli.expression.printing import to_text
-from udsr_cli.inference.judge import Judge
-from udsr_cli.inference.model import Model
+from udsr_cli.inference.outcomes import Count, Outcome
 from udsr_cli.inference.problem import Problem, Rows
 from udsr_cli.inference.smoothness import Probes
+from udsr_cli.report.run_page.baseline import means, regression
+from udsr_cli.report.run_page.scene import Scene
 from udsr_cli.stages.result import Result, Rival
-from udsr_cli.stages.scoring import Split, describe, r2, rms
+from udsr_cli.stages.scoring import r2, rms
+from udsr_cli.wording import counted
 
 FEW_ROWS_PER_CONSTANT = 10
 FEW_ROWS = 20
@@ -24,78 +24,139 @@ OVERFIT_R2 = 0.1
 
 @dataclass(frozen=True)
 class Findings:
-    result: Result
-    table: Table
+    scene: Scene
     problem: Problem
-    split: Split
 
-    @cached_property
+    @property
+    def result(self) -> Result:
+        return self.scene.result
+
+    @property
+    def answer(self) -> Rival:
+        return self.scene.answer
+
+    @property
     def scored_rows(self) -> Rows:
         """The held-out rows, or the training rows where there are none."""
-        if not self.result.held_out:
-            return self.problem.train
-        table = self.table
-        weights = (
-            np.ones(len(table.y)) if table.weights is None else table.weights / table.weights.max()
+        return (
+            self.problem.train
+            if self.scene.held is None
+            else self._as_posed(self.scene.parts["held out"])
         )
-        return Rows(table.X, table.y, weights, self.problem.train.robust).take(self.split[1])
+
+    def _as_posed(self, rows: Rows) -> Rows:
+        weights = rows.weights / self.scene.rows.weights.max()
+        return replace(rows, weights=weights, robust=self.problem.train.robust)
+
+    @property
+    def outcome(self) -> Outcome | None:
+        noise = self.problem.noises[0]
+        return noise if isinstance(noise, Outcome) else None
+
+    @property
+    def count(self) -> Count | None:
+        return self.outcome if isinstance(self.outcome, Count) else None
 
     @cached_property
-    def linear_prediction(self) -> Floats:
-        """Ordinary least squares, since the scores that it is shown with are unweighted."""
-        train = self.problem.train
-        centre, span = train.X.mean(axis=0), np.ptp(train.X, axis=0)
-        known, new = ((r.X - centre) / np.where(span, span, 1) for r in (train, self.scored_rows))
-        return train.y.mean() + new @ np.linalg.lstsq(known, train.y - train.y.mean())[0]
+    def predictions(self) -> dict[str, Floats]:
+        """On `scored_rows`: the formula's, a regression's and the mean's."""
+        train, rows, count = self.problem.train, self.scored_rows, self.count
+        varying = len(self.answer.varying)
+        slopes = varying > train.X.shape[1]
+        name = f"{self._regression[0].upper()}{self._regression[1:]}"
+        name += " in each group" if slopes else " with group intercepts" * (varying > 0)
+        weights = train.weights**2 if count else np.ones(len(train))
+        mean = "Each group's mean" if varying else "The mean"
+        return {
+            "This formula": self.scene.predict(rows),
+            name: regression(train, rows, count, varying > 0, slopes),
+            mean: means(train, rows, weights, varying > 0),
+        }
 
     @cached_property
     def scores(self) -> dict[str, tuple[float, float]]:
         """R² and RMSE on `scored_rows`, of the formula and of what it has to beat."""
-        rows = self.scored_rows
-        predictions = {
-            "This formula": self.result.best.formula.evaluate(rows.X),
-            "Linear regression": self.linear_prediction,
-            "The mean": np.full(len(rows), self.problem.train.y.mean()),
-        }
-        return {name: (r2(rows.y, p), rms(rows.y - p)) for name, p in predictions.items()}
+        y = self.scored_rows.y
+        return {name: (r2(y, p), rms(y - p)) for name, p in self.predictions.items()}
 
     @cached_property
-    def answer(self) -> Rival:
-        """A result from before there were rivals has no standard errors, so they are found here."""
-        answer = self.result.rivals[0]
-        if answer.probability is not None or answer.parameters:
-            return answer
+    def losses(self) -> dict[str, float]:
+        """Likewise the deviance of counts, or the sum of the user's own loss. Else empty."""
+        rows, each = self.scored_rows, self.predictions.items()
+        return {name: self._loss(rows, p) for name, p in each} if self.outcome else {}
+
+    @cached_property
+    def group_scores(self) -> dict[str, tuple[int, float]]:
+        """Each label's number of rows, and their RMSE or, for counts, their deviance."""
+        found = {}
+        for label, own in zip(
+            self.result.labels, map(self._as_posed, self.scene.groups), strict=True
+        ):
+            f = self.scene.predict(own)
+            found[label] = len(own), self._loss(own, f) if self.count else rms(own.y - f)
+        return found
+
+    def _loss(self, rows: Rows, f: Floats) -> float:
+        assert self.outcome is not None
         with np.errstate(all="ignore"):
-            fit = Judge(self.problem, NO_LIMITS).assess(Model.of(answer.member.formula), "", True)
-        return describe(fit, answer.member, 1.0, self.table, False) if fit else answer
+            return self.outcome.scatter(rows, f, 0, 0.0).misfit * (2 if self.count else 1)
+
+    @property
+    def _regression(self) -> str:
+        kinds = {"binomial": "logistic", "poisson": "Poisson"}
+        return f"{kinds.get(self.problem.noises[0].name, 'linear')} regression"
 
     @cached_property
     def warnings(self) -> list[str]:
-        best, rows, found = self.result.best, len(self.table.y), []
-        fitted = len(self.answer.parameters)
-        if rows < max(FEW_ROWS, FEW_ROWS_PER_CONSTANT * fitted):
+        best, rows, found = self.answer.member, len(self.scene.table.y), []
+        shared = len(self.answer.parameters)
+        further = len(self.answer.varying) * (len(self.result.labels) - 1)
+        if rows - further < max(FEW_ROWS, FEW_ROWS_PER_CONSTANT * shared):
+            fitted = shared + further
             found.append(
-                f"Few rows: {rows}, for {fitted} fitted constant{'s' * (fitted != 1)}. "
+                f"Few rows: {rows}, for {counted(fitted, 'fitted constant')}. "
                 "Other formulas may fit as well."
             )
-        for divisor in Probes(self.problem.train).poles(best.formula):
-            found.append(
-                "A pole may lie inside the data's range: the formula divides by "
-                f"{to_text(divisor, self.result.symbols, best.digits)}, which passes through zero."
-            )
-        score = _explained(self.scored_rows, best.formula.evaluate(self.scored_rows.X))
-        linear = _explained(self.scored_rows, self.linear_prediction)
-        if np.ptp(self.table.y) == 0:
+        found += self._poles()
+        if np.ptp(self.scene.table.y) == 0:
             found.append("The target has the same value in every row.")
-        elif score < NO_GAIN_R2 or not best.formula.variables:
-            found.append("The formula is no better than the mean of the target.")
-        elif score < linear - NO_GAIN_R2:
-            found.append("A linear regression predicts better than the formula.")
+        else:
+            found += self._lost_comparison()
+        score = _explained(self.scored_rows, self.scene.predict(self.scored_rows))
         if 1 - best.error**2 - score > OVERFIT_R2:
             found.append("The formula fits the training rows much better than the held-out rows.")
         if self.result.status == "interrupted":
             found.append("The run was interrupted. The same command with the same out= resumes it.")
         return found
+
+    def _poles(self) -> list[str]:
+        """Of the typical formula, or else of the first group that has any."""
+        best, probes = self.answer.member, Probes(self.problem.train)
+        names = ["the formula", *(f"the formula of {label!r}" for label in self.result.labels)]
+        for name, formula in zip(names, [best.formula, *best.by_group], strict=False):
+            if divisors := probes.poles(formula):
+                return [
+                    f"A pole may lie inside the data's range: {name} divides by "
+                    f"{to_text(d, self.result.symbols, best.digits)}, which passes through zero."
+                    for d in divisors
+                ]
+        return []
+
+    def _lost_comparison(self) -> list[str]:
+        rows, by_groups = self.scored_rows, bool(self.answer.varying)
+        if self.outcome:
+            ours, linear, mean = self.losses.values()
+            # A loss of the user's may have any offset, so no share of it has a meaning.
+            margin = NO_GAIN_R2 * mean if self.count else 1e-9 * abs(ours)
+        else:
+            ours, linear, mean = (1 - _explained(rows, p) for p in self.predictions.values())
+            mean = min(mean, 1.0) if by_groups else 1.0
+            margin = NO_GAIN_R2 * mean
+        if ours > mean - margin or not self.answer.member.formula.variables:
+            what = "each group's mean" if by_groups else "the mean of the target"
+            return [f"The formula is no better than {what}."]
+        is_beaten = ours > linear + margin
+        return [f"A {self._regression} predicts better than the formula."] * is_beaten
 
 
 def _explained(rows: Rows, prediction: Floats) -> float:

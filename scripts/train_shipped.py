@@ -1,0 +1,75 @@
+"""Go on training the shipped weights, on one core, until their planned CPU time is spent.
+
+    python scripts/train_shipped.py outputs/shipped
+    python scripts/ship_weights.py outputs/shipped
+
+The transformer and the controller take turns. Ctrl-C or SIGTERM saves and stops. The same folder
+goes on where it stopped, and a new one starts from the weights that are shipped by then.
+"""
+
+import argparse
+import os
+import signal
+import sys
+import threading
+from pathlib import Path
+
+from udsr_cli.errors import UsageError
+
+_TURN = 0.02  # of a model's planned time
+
+
+def go_on(out: Path, precision: str, stop: threading.Event) -> None:
+    from udsr_cli.networks.weights import SHIPPED
+    from udsr_cli.pretrain.loop import train
+    from udsr_cli.pretrain.recipe import RECIPES, next_sitting
+    from udsr_cli.pretrain.settings import PretrainSettings
+    from udsr_cli.pretrain.tasks import make_task
+    from udsr_cli.stages.folder import locked
+    from udsr_cli.stages.schema import build, flatten
+
+    while not stop.is_set():
+        sittings = {model: next_sitting(model, SHIPPED, out / model) for model in RECIPES}
+        done = {model: sittings[model][1] / RECIPES[model].cpu_seconds for model in RECIPES}
+        model = min(done, key=done.__getitem__)
+        if done[model] >= 1:
+            print("Both models have had their planned time.")
+            return
+        keys = flatten(sittings[model][0], ()) | {
+            "budget.seconds": None,
+            "budget.cpu_seconds": min(done[model] + _TURN, 1) * RECIPES[model].cpu_seconds,
+            "device": "cpu",
+            "precision": precision,
+            "threads": 1,
+            "workers": 0,
+        }
+        settings = build(PretrainSettings, keys)
+        (out / model).mkdir(parents=True, exist_ok=True)
+        with locked(out / model):
+            record = train(make_task(settings), settings, out / model, stop)
+        figures = ", ".join(f"{n} {v:.4g}" for n, v in record.history[-1]["validation"].items())
+        print(f"{model}, {record.total_cpu_seconds / 60:.1f} CPU minutes: {figures}", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("out", type=Path, help="gets a run folder for each model")
+    parser.add_argument(
+        "--precision",
+        choices=("float32", "bfloat16"),
+        default="float32",
+        help="bfloat16 is faster on a CPU with avx512_bf16 or AMX, and far slower on others",
+    )
+    arguments, stop = parser.parse_args(), threading.Event()
+    # Before NumPy loads: idle BLAS threads spin, which would count as training.
+    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stop.set())
+    try:
+        go_on(arguments.out, arguments.precision, stop)
+    except UsageError as error:
+        sys.exit(str(error))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Suites of differential equations: their protocol, their judge and the peer."""

@@ -1,0 +1,43 @@
+"""`udsr suggest`: the inputs to measure next, as CSV on standard output."""
+
+import argparse
+import csv
+import sys
+from dataclasses import dataclass, field
+
+from udsr_cli.cli.keys import read_keys
+from udsr_cli.data.cells import harmless
+from udsr_cli.stages.folder import RunFolder
+from udsr_cli.stages.suggesting import as_columns, suggest
+from udsr_cli.stages.upgrading import with_errors
+
+
+@dataclass
+class SuggestSettings:
+    # How many points.
+    n: int = 5
+    # Where they may lie: `{x: [0, 100]}`. Other inputs keep the run's `domain`, or their ranges.
+    domain: dict[str, list[float]] = field(default_factory=dict)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("run", metavar="RUN", help="a run folder")
+    parser.add_argument(
+        "keys",
+        nargs="*",
+        default=[],
+        metavar="key=value",
+        help='n=5 for the number of points; "domain={x: [0, 100]}" for where they may lie',
+    )
+
+
+def run(arguments: argparse.Namespace) -> int:
+    settings, folder = read_keys(SuggestSettings, arguments.keys), RunFolder(arguments.run)
+    result = with_errors(folder)
+    points = suggest(result, settings.n, folder.read_settings().domain | settings.domain)
+    columns = as_columns(result, points)
+    for row in (columns, *zip(*columns.values(), strict=True)):
+        cells = (harmless(cell) if isinstance(cell, str) else f"{cell:.12g}" for cell in row)
+        csv.writer(sys.stdout, lineterminator="\n").writerow(cells)
+    sys.stdout.flush()
+    return 0

@@ -1,0 +1,97 @@
+"""A column of labels, which says to what group each row belongs."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from udsr_cli.data.columns import Column
+from udsr_cli.errors import UsageError
+
+MAX_GROUPS = 2_000
+# Fewer than a column of numbers has: "none" and "-" may well name a treatment, and Na is sodium.
+_MISSING = frozenset(
+    {"NA", "na", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NaT", "NULL", "null", "\\N"}
+)
+# With no exponent, since 1E2 and 2E1 may be wells of a plate. 1,000 is not 1.
+_NUMBER = re.compile(r"(-?)0*([0-9]+)(?:(?:\.|,(?!...$))([0-9]*?)0*)?")
+_MIDNIGHT = re.compile(r"(?<=-\d\d)[ T]00:00:00(\.0+)?$")
+_IDENTIFIER = re.compile(
+    r"(?<![a-z])(id|subject|patient|participant|animal|plant|tree|seed|site|plot|group|batch|run"
+    r"|replicate|sample|series|experiment)(?![a-z])",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Groups:
+    header: str
+    labels: tuple[str, ...]  # as they were written, in the order of their first rows
+    index: NDArray[np.intp]  # each row's place among them
+
+    @staticmethod
+    def of(header: str, labels: Sequence[str] | NDArray) -> Groups:
+        places: dict[str, int] = {}
+        index = np.array([places.setdefault(label, len(places)) for label in labels], np.intp)
+        if len(places) > MAX_GROUPS:
+            raise UsageError(
+                f"{header!r} has {len(places):,} labels, and the limit is {MAX_GROUPS:,} groups."
+            )
+        return Groups(header, tuple(places), index)
+
+
+def labels_of(column: Column) -> NDArray:
+    """Each row's label, or an empty text. The column must have been read with its text."""
+    return clean_labels([cell for block in column.texts for cell in block])
+
+
+def clean_labels(cells: Sequence[object]) -> NDArray:
+    texts = ("" if cell is None else " ".join(str(cell).split()) for cell in cells)
+    # Workbooks and data frames add a time to every date.
+    labels = (unicodedata.normalize("NFC", _MIDNIGHT.sub("", text)) for text in texts)
+    return np.array(["" if t in _MISSING else t for t in labels], np.dtypes.StringDType())
+
+
+def places_of(labels: Sequence[str] | NDArray, known: Sequence[str]) -> NDArray[np.intp]:
+    """Each label's place among the known ones, or -1. Another file may spell 1 as 1.0."""
+    places = {label: place for place, label in enumerate(known)}
+    alike: dict[str, int] = {}
+    for label, place in places.items():
+        alike[_meaning(label)] = -1 if _meaning(label) in alike else place
+    found = {label: places.get(label, alike.get(_meaning(label), -1)) for label in set(labels)}
+    return np.array([found[label] for label in labels], np.intp)
+
+
+def lookalikes(groups: Groups) -> list[str]:
+    """A note for the first two labels that may be one group, typed in two ways."""
+    seen: dict[str, str] = {}
+    for label in groups.labels:
+        if (other := seen.setdefault(_meaning(label).casefold(), label)) != label:
+            return [f"{other!r} and {label!r} in {groups.header!r} are taken as two groups."]
+    return []
+
+
+def _meaning(label: str) -> str:
+    """What is left of a label once a spreadsheet or pandas has read it. Exports do the same."""
+    if len(label) < 40 and (number := _NUMBER.fullmatch(label)):
+        return ".".join(number.groups(""))
+    return label.lower() if label.lower() in ("true", "false") else label
+
+
+def hints(columns: Sequence[Column]) -> list[str]:
+    """For the first column of text or of identifiers that could tell groups apart."""
+
+    def labels_rows(column: Column) -> bool:
+        if column.stray:
+            return column.repeats
+        values = column.values()
+        is_few = 1 < len(np.unique(values)) <= len(values) / 2
+        return bool(_IDENTIFIER.search(column.header) and is_few and (values % 1 == 0).all())
+
+    header = next((column.header for column in columns if labels_rows(column)), None)
+    return [f"If {header!r} labels subjects or runs, try group={header}."] if header else []

@@ -1,0 +1,54 @@
+"""States measured over time, and their names."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from udsr_cli.data.symbols import columns_by_name, symbols_for
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    """Rows by trajectory, and within each by time. A gap is NaN."""
+
+    times: NDArray[np.float64]
+    values: NDArray[np.float64]  # rows × states
+    drives: NDArray[np.float64]  # rows × drives
+    trajectory: NDArray[np.int64]  # of each row, counted from 0
+    states: tuple[str, ...]  # as the user wrote them
+    inputs: tuple[str, ...] = ()  # the drives' headers
+    time: str = "t"
+    order: int = 1
+    labels: tuple[str, ...] = ()  # of the trajectories, if a column tells them apart
+    group: str | None = None  # that column
+    # Where the times were dates: `origin`, which is time 0, and `unit`.
+    calendar: dict[str, str] | None = None
+    notes: tuple[str, ...] = ()
+
+    @property
+    def stretches(self) -> list[slice]:
+        """The rows of each trajectory."""
+        ends = [0, *(np.flatnonzero(np.diff(self.trajectory)) + 1).tolist(), len(self.times)]
+        return [slice(*pair) for pair in pairwise(ends)]
+
+    @cached_property
+    def variables(self) -> dict[str, str]:
+        """What an equation may use, by symbol: the states, their velocities, drives and time."""
+        headers = [*self.states, *self.inputs, self.time]
+        symbols, count = list(symbols_for(headers)), len(self.states)
+        if self.order == 2:
+            dotted = symbols_for([*symbols, *(f"{symbol}_dot'" for symbol in symbols[:count])])
+            symbols[count:count] = dotted[-count:]
+            headers[count:count] = (f"{state}'" for state in self.states)
+        return dict(zip(symbols, headers, strict=True))
+
+    @property
+    def symbols(self) -> tuple[str, ...]:
+        return tuple(self.variables)
+
+    @property
+    def names(self) -> dict[str, int]:
+        return columns_by_name(self.symbols, self.variables.values())

@@ -1,0 +1,1 @@
+"""Differential equations: systems, their integration, their judge and the weak form."""

@@ -1,0 +1,191 @@
+"""A series as the judge takes it: nodes in time, with a short interval from each to the next."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from udsr_cli.data.series import Series
+from udsr_cli.dynamics.drives import interpolant, means_by_time
+from udsr_cli.dynamics.roughness import roughness
+from udsr_cli.expression.formula import Floats
+from udsr_cli.inference.exactness import rounding_steps
+
+# Integrating more finely than this share of a state's size costs much and tells no forms apart.
+PRECISION = 1e-9
+# A sample keeps at least this many rows to a turn of the states, and takes this many stretches.
+_ROWS_TO_A_TURN, _STRETCHES = 40, 4
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """Of second order, the velocities follow the states, and are never observed."""
+
+    times: Floats
+    first: np.ndarray  # whether a trajectory starts at the node
+    observed: Floats  # nodes × states, with NaN where there is no measurement
+    # For the drives and then time: a cubic in the time since each node. Inputs × powers × nodes.
+    forcing: Floats
+    rough: Floats  # nodes × states: the data, with straight lines through the gaps
+    order: int
+    loss: str = "mixed"  # or one part of that noise alone: absolute or relative
+
+    def __len__(self) -> int:
+        return len(self.times)
+
+    @staticmethod
+    def of(series: Series, rows: list[np.ndarray] | None = None, loss: str = "mixed") -> Grid:
+        """`rows` are those of each stretch to take. A long interval gets nodes of its own."""
+        whole = series.stretches
+        rows = rows or [np.arange(each.start, each.stop) for each in whole]
+        steps = np.concatenate([np.diff(series.times[each]) for each in rows])
+        steps = steps[steps > 0]
+        longest = 1.25 * max(float(np.median(steps)), float(steps.mean()))
+        parts = [_part(series, whole[series.trajectory[each[0]]], each, longest) for each in rows]
+        times, first, observed, forcing, rough = map(np.concatenate, zip(*parts, strict=True))
+        forcing = np.ascontiguousarray(forcing.transpose(1, 2, 0))
+        return Grid(times, first, observed, forcing, rough, series.order, loss)
+
+    @property
+    def width(self) -> int:
+        return self.observed.shape[1]
+
+    @property
+    def equations(self) -> int:
+        return self.width // self.order
+
+    @property
+    def n_inputs(self) -> int:
+        return self.width + len(self.forcing)
+
+    @cached_property
+    def spans(self) -> Floats:
+        """From each node to the next, and 0 where a trajectory ends."""
+        return np.append(np.where(self.first[1:], 0, np.diff(self.times)), 0)
+
+    @cached_property
+    def step(self) -> float:
+        return float(self.spans[self.spans > 0].mean())
+
+    @cached_property
+    def seen(self) -> np.ndarray:
+        return np.isfinite(self.observed)
+
+    @cached_property
+    def count(self) -> int:
+        return int(self.seen.sum())
+
+    @cached_property
+    def scales(self) -> Floats:
+        """How far each state varies."""
+        spread = np.maximum(self.rough.std(axis=0), 1e-3 * np.abs(self.rough).mean(axis=0))
+        return np.where(spread > 0, spread, 1.0)
+
+    @cached_property
+    def squares(self) -> Floats:
+        """What proportional noise scales with. With the neighbours, it is never 0 by chance."""
+        squares = self.rough**2
+        before = np.where(self.first[:, None], squares, np.roll(squares, 1, axis=0))
+        after = np.where(np.roll(self.first, -1)[:, None], squares, np.roll(squares, -1, axis=0))
+        return (before + 4 * squares + after) / 6
+
+    @cached_property
+    def mean_squares(self) -> Floats:
+        return np.maximum(self.squares.mean(axis=0), self.scales**2)
+
+    @cached_property
+    def floors(self) -> Floats:
+        """The least noise of each state: its rounding, or the integrator's."""
+        floors = PRECISION * np.sqrt(self.mean_squares)
+        for i in range(self.equations):
+            if len(values := self.observed[self.seen[:, i], i]):
+                floors[i] = max(floors[i], np.sqrt(np.mean(rounding_steps(values) ** 2) / 6))
+        return floors
+
+    @cached_property
+    def roughness(self) -> Floats:
+        """The fields of `Roughness` × states."""
+        columns = zip(self.observed.T, self.squares.T, strict=True)
+        return np.array([roughness(self.times, *c, np.cumsum(self.first)) for c in columns]).T
+
+    @cached_property
+    def positive(self) -> frozenset[int]:
+        """The inputs that are never negative."""
+        return frozenset(np.flatnonzero(self.inputs(self.rough).min(axis=0) >= 0).tolist())
+
+    def inputs(self, path: Floats) -> Floats:
+        """Nodes × all that an equation may use."""
+        return np.column_stack([path, self.forcing[:, 0].T])
+
+    @cached_property
+    def halves(self) -> tuple[Grid, Grid]:
+        """The first and the second half of each interval, to integrate over."""
+        h, (a, b, c, d) = self.spans / 2, self.forcing.transpose(1, 0, 2)
+        later = [a + h * (b + h * (c + h * d)), b + h * (2 * c + 3 * h * d), c + 3 * h * d, d]
+        halves = replace(self), replace(self, forcing=np.stack(later, axis=1))
+        for half in halves:
+            vars(half)["spans"] = h
+        return halves
+
+
+def sample_rows(series: Series, most: int) -> list[np.ndarray]:
+    """At most that many rows: every few where the states turn slowly, and then some stretches."""
+    parts = [np.arange(each.start, each.stop) for each in series.stretches]
+    if len(series.times) <= most:
+        return parts
+    stride = min(-(-len(series.times) // most), max(_turn(series) // _ROWS_TO_A_TURN, 1))
+    if np.isnan(series.values).any():  # every few rows might never hold a column
+        stride = 1
+    parts = [part[::stride] if len(part) > _ROWS_TO_A_TURN * stride else part for part in parts]
+    if sum(map(len, parts)) <= most:
+        return parts
+    length = most // _STRETCHES
+    pieces = [piece for part in parts for piece in np.array_split(part, -(-len(part) // length))]
+    count = max(most // max(map(len, pieces)), 1)
+    return [pieces[i] for i in np.unique(np.linspace(0, len(pieces) - 1, count).astype(int))]
+
+
+def _turn(series: Series) -> int:
+    """The rows to a turn of the fastest state: six times the lag at which it has half moved on."""
+    values, lag = series.values[max(series.stretches, key=lambda s: s.stop - s.start)], 1
+    with np.errstate(all="ignore"):
+        while 4 * lag < len(values):
+            if (np.mean((values[2 * lag :] - values[: -2 * lag]) ** 2, 0) > values.var(0)).any():
+                break
+            lag *= 2
+    return 6 * lag
+
+
+def _part(series: Series, whole: slice, rows: np.ndarray, longest: float) -> tuple[np.ndarray, ...]:
+    t = series.times[rows]
+    pieces = np.maximum(np.ceil(np.diff(t) / longest), 1).astype(int)
+    nodes = np.r_[0, np.cumsum(pieces)]
+    times = np.interp(np.arange(nodes[-1] + 1), nodes, t)
+    observed = np.full((len(times), series.order * len(series.states)), np.nan)
+    observed[nodes, : len(series.states)] = series.values[rows]
+    rough = np.zeros_like(observed)
+    for i, values in enumerate(series.values[whole].T):
+        at, means = means_by_time(series.times[whole], values)
+        rough[:, i] = np.interp(times, at, means) if len(at) else np.nanmean(series.values[:, i])
+        if series.order == 2 and len(at) > 1:
+            rough[:, len(series.states) + i] = np.interp(times, at, np.gradient(means, at))
+    forcing = np.zeros((len(times), len(series.inputs) + 1, 4))
+    for i, values in enumerate(series.drives[whole].T):
+        forcing[:, i] = _cubics(interpolant(series.times[whole], values), times)
+    forcing[:, -1, 0], forcing[:, -1, 1] = times, 1.0
+    return times, np.arange(len(times)) == 0, observed, forcing, rough
+
+
+def _cubics(curve: Any, times: Floats) -> Floats:
+    """Hermite's, from each node to the next. In a thinned series that spans several pieces."""
+    h = np.append(np.diff(times), 0)
+    before = np.where(h > 0, np.nextafter(np.roll(times, -1), -np.inf), times)  # any jump
+    values, slopes, ends, last = curve(times), curve(times, 1), curve(before), curve(before, 1)
+    h = np.where(h > 0, h, 1)
+    secant = (ends - values) / h
+    return np.column_stack(
+        [values, slopes, (3 * secant - 2 * slopes - last) / h, (slopes + last - 2 * secant) / h**2]
+    )

@@ -1,0 +1,209 @@
+"""The score of a system, as of any form: its misfit, an Occam factor and its prior."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from udsr_cli.dynamics import tuning
+from udsr_cli.dynamics.grid import Grid
+from udsr_cli.dynamics.prior import Prior
+from udsr_cli.dynamics.shooting import STEPS, Linearised, Point, Shooting
+from udsr_cli.dynamics.system import System
+from udsr_cli.dynamics.variances import first_guess
+from udsr_cli.expression import algebra
+from udsr_cli.expression.formula import Floats, constant
+from udsr_cli.inference.judge import occam_factor, thinned_occam
+from udsr_cli.inference.regression import Span
+from udsr_cli.inference.tuning import EXACT_ERROR, SMOOTH_ROWS
+
+_ITERATIONS, _NATS = 14, 0.1
+# Noise within this factor of the least that there can be is only rounding.
+_NEAR_FLOOR = 3.0
+# A series gains digits with every term. A law explains this many for each of its constants.
+_DIGITS_PER_CONSTANT = 1.4
+# Integrators leave up to this share of the states' spread in simulated data.
+_SIMULATED = 1e-6
+
+
+@dataclass(frozen=True, eq=False)
+class SystemFit:
+    system: System
+    found_by: str
+    point: Point
+    misfit: float
+    occam: float
+    prior: float
+    covariance: Floats
+    deviations: Floats
+    errors: Floats  # for each state: what one node adds unexplained, as a share of its spread
+    floored: np.ndarray  # for each state, whether nothing but rounding is left
+    share: float  # of the measurements, that the residuals are worth as independent ones
+
+    @cached_property
+    def score(self) -> float:
+        return self.misfit + self.occam + self.prior
+
+    @cached_property
+    def size(self) -> int:
+        return sum(map(algebra.size, self.system.formulas))
+
+    @property
+    def at_floor(self) -> bool:
+        return bool(self.floored.all())
+
+    @property
+    def is_short(self) -> np.ndarray:
+        """For each state, whether its equation has few constants for its error."""
+        counts = np.array([equation.count for equation in self.system.equations])
+        return self.errors < 10 ** (-_DIGITS_PER_CONSTANT * counts)
+
+    @property
+    def exact(self) -> bool:
+        return self.is_done(slice(None))
+
+    def is_done(self, states: list[int] | slice) -> bool:
+        return bool((self.floored & self.is_short)[states].all())
+
+    @property
+    def leaves_noise(self) -> bool:
+        """Whether no pattern is left that a law could explain."""
+        is_fine = self.at_floor or (self.errors.max() < _SIMULATED and self.is_short.all())
+        return bool(is_fine or (self.share == 1 and not self.drifts))
+
+    @property
+    def error(self) -> float:
+        return math.sqrt(np.mean(self.errors**2))
+
+    @property
+    def drifts(self) -> bool:
+        return self.point.variances.drifts
+
+    def behind(self, leader: SystemFit) -> float:
+        """In nats, as if the series had only the leader's share of its measurements."""
+
+        def price(fit: SystemFit) -> float:
+            return thinned_occam(fit.occam, fit.system.joint.count, leader.share) + fit.prior
+
+        if leader.at_floor and self.at_floor:  # all one path, so the shortest leads
+            return price(self) - price(leader)
+        return leader.share * (self.misfit - leader.misfit) + price(self) - price(leader)
+
+
+class SystemJudge:
+    """Fits and scores systems on one grid. `steps` bounds what an interval may cost."""
+
+    def __init__(self, grid: Grid, steps: int = STEPS) -> None:
+        self.grid, self.steps, self._integrations = grid, steps, 0
+        self.is_late: Callable[[], bool] = lambda: False  # then a fit ends as soon as it can
+        self.prior = Prior(grid.positive, grid.n_inputs - 1, grid.n_inputs - 1)
+
+    def spent(self) -> int:
+        """How many times a system was integrated since this was last asked."""
+        spent, self._integrations = self._integrations, 0
+        return spent
+
+    def shooting(self, system: System) -> Shooting:
+        return Shooting(system, self.grid, self.steps, self.is_late)
+
+    def at_rest(self) -> SystemFit:
+        """No equation at all: every change is drift, and the path is the data, smoothed."""
+        system = System.of([constant(0)] * self.grid.equations)
+        shooting = self.shooting(system)
+        start = Point(np.empty(0), self.grid.rough, first_guess(self.grid))
+        at = shooting.fit(start, _ITERATIONS, _NATS, noise=False) or shooting.linearise(start)
+        if at is None:
+            raise FloatingPointError("the series is beyond the range of float64")
+        return self._assess(system, at, "mean")
+
+    def at(self, system: System, point: Point, found_by: str) -> SystemFit | None:
+        """Score a system as it is."""
+        at = self.shooting(system).linearise(point)
+        return at and self._assess(system, at, found_by)
+
+    def fit(
+        self,
+        system: System,
+        near: SystemFit,
+        found_by: str,
+        bar: float = math.inf,
+        effort: int = 1,
+        drifts: bool | None = None,
+    ) -> SystemFit | None:
+        """From the path and noise of another fit. None if it cannot be integrated.
+
+        It gives up once a score below `bar` is out of reach. If `near` drifts, or `drifts` says
+        so, it is fitted with drift, and then without if that may pay.
+        """
+        shooting, variances = self.shooting(system), near.point.variances
+        if drifts is not None and drifts != variances.drifts:
+            drift = variances.uncertainty(self.grid).mean(axis=0) / self.grid.step / 10
+            variances = variances._replace(drift=drift).bounded(self.grid, drifts)
+        start = Point(system.joint.values, near.point.path, variances)
+        bar -= self.prior.nats(system) + system.joint.count
+        terms = effort * _ITERATIONS, _NATS / effort**3
+        at = shooting.fit(start, *terms, bar)
+        if at and variances.drifts:
+            bar = min(bar, at.misfit + tuning.DRIFT_NATS)
+            point = self._without_drift(shooting, at, bar)
+            strict = shooting.fit(point, *terms, bar) if point else None
+            at = strict if strict and strict.misfit < at.misfit + tuning.DRIFT_NATS else at
+        self._integrations += shooting.integrations
+        return at and self._assess(system.with_values(at.point.values.tolist()), at, found_by)
+
+    def free_path(self, fit: SystemFit) -> Floats | None:
+        """Integrated from each trajectory's fitted start alone. None if it blows up."""
+        shooting = self.shooting(fit.system)
+        tolerances, steps = shooting.accuracy(fit.point.variances)
+        return shooting.flow.freely(fit.point.values, fit.point.path, tolerances / 100, 10 * steps)
+
+    def _without_drift(self, shooting: Shooting, at: Linearised, bar: float) -> Point | None:
+        """Where to start, unless the misfit would be hopeless even with the noise refitted."""
+        variances = at.point.variances.bounded(self.grid, drifts=False)
+        for _ in range(3):
+            strict = shooting.linearise(at.point._replace(variances=variances), at.ends)
+            if strict is None:
+                return None
+            point, expected = shooting.step(strict, 0.0)
+            if expected < bar + tuning.DRIFT_NATS:
+                return strict.point
+            variances = point.variances
+        return None
+
+    def _assess(self, system: System, at: Linearised, found_by: str) -> SystemFit:
+        grid, variances, count = self.grid, at.point.variances, self.grid.equations
+        span, seen = Span(at.jacobian), grid.seen.ravel()
+        spread = np.sqrt(variances.uncertainty(grid).mean(axis=0))[:count]
+        # The noise is bounded, so the residuals may be larger than it says.
+        spread *= max(float(np.linalg.norm(at.residuals)) / math.sqrt(grid.count), 1.0)
+        floors = _NEAR_FLOOR * grid.floors[:count]
+        errors = spread / grid.scales[:count]
+        # As in a table, a parameter might have been large enough to explain the states' spread.
+        reach = float(np.linalg.norm((grid.scales / at.filter.deviations).ravel()[seen]))
+        return SystemFit(
+            *(system, found_by, at.point),
+            misfit=at.misfit + tuning.DRIFT_NATS * variances.drifts,
+            occam=occam_factor(span.root, at.point.values, reach * tuning.REACH),
+            prior=self.prior.nats(system),
+            covariance=span.covariance,
+            deviations=span.deviations,
+            errors=errors,
+            floored=(spread <= floors) & (errors < EXACT_ERROR),
+            share=_independent_share(at.residuals, grid),
+        )
+
+
+def _independent_share(residuals: Floats, grid: Grid) -> float:
+    """Of the state whose residuals are smoothest. Signs, so that no few nodes decide it."""
+    share = 1.0
+    for i in range(grid.equations):
+        signs = np.sign(residuals[grid.seen[:, i], i])
+        products = signs[1:] * signs[:-1]
+        if products.sum() > 3 * math.sqrt(len(products)):
+            likeness = math.sin(math.pi / 2 * products.mean())
+            share = min(share, max((1 - likeness) / (1 + likeness), SMOOTH_ROWS / len(signs)))
+    return share

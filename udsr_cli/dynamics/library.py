@@ -1,0 +1,96 @@
+"""The terms from which rates are first sought: products of powers, and of the usual curves.
+
+Their inner constants are only starts, from the states' own scales. A fit sets them free.
+"""
+
+from collections.abc import Iterator
+from functools import reduce
+from itertools import combinations, combinations_with_replacement, product
+
+import numpy as np
+
+from udsr_cli.expression import operators as op
+from udsr_cli.expression.formula import Floats, Formula, apply, constant, variable
+
+ONE = constant(1)
+_NUDGE = 1 + 1e-7  # so that no start is a simple number, which would be held
+_STEEP = 3 * _NUDGE  # a Hill exponent, to be fitted
+_PEAKS = 3
+
+
+def monomials(inputs: list[Formula], lowest: int, highest: int) -> list[Formula]:
+    degrees = range(lowest, highest + 1)
+    factors = (c for d in degrees for c in combinations_with_replacement(inputs, d))
+    return [reduce(Formula.__mul__, each) if each else ONE for each in factors]
+
+
+def families(columns: dict[Formula, Floats]) -> dict[str, list[Formula]]:
+    """By name, the plainest first. `columns` has the values of each input."""
+    inputs = list(columns)
+    return {
+        "quadratic": monomials(inputs, 0, 2),
+        "polynomial": monomials(inputs, 3, max(3, 6 - len(inputs))),
+        "waves": list(_waves(inputs)),
+        "saturation": list(_saturations(columns)),
+        "curves": list(_curves(columns)),
+    }
+
+
+def of_time(times: Floats, index: int, signals: Floats, inputs: list[Formula]) -> list[Formula]:
+    """Trends, decays, and waves at the strongest frequencies of each signal."""
+    t, span, order = variable(index), float(np.ptp(times)), np.argsort(times)
+    terms = [t, *(t * x for x in inputs)]
+    terms += (apply(op.EXP, -k * _NUDGE / span * t) for k in (2, 8))
+    even = np.linspace(times.min(), times.max(), len(times))
+    for signal in signals:
+        signal = np.interp(even, times[order], signal[order])
+        power = np.abs(
+            np.fft.rfft((signal - signal.mean()) * np.hanning(len(even)), 16 * len(even))
+        )
+        peaks = 1 + np.flatnonzero((power[1:-1] > power[:-2]) & (power[1:-1] >= power[2:]))
+        for peak in peaks[np.argsort(-power[peaks])][:_PEAKS]:
+            phase = float(np.pi * peak / (8 * len(even) * (even[1] - even[0]))) * _NUDGE * t
+            waves = apply(op.SIN, phase), apply(op.COS, phase)
+            terms += [*waves, *(wave * x for wave in waves for x in inputs)]
+    return terms
+
+
+def _waves(inputs: list[Formula]) -> Iterator[Formula]:
+    """A state under a wave is taken for an angle in radians."""
+    waves = [apply(token, x) for x in inputs for token in (op.SIN, op.COS)]
+    yield from waves
+    yield from (apply(t, x - y) for x, y in combinations(inputs, 2) for t in (op.SIN, op.COS))
+    yield from (wave * x for wave, x in product(waves, inputs))
+    yield from (a * b for a, b in combinations_with_replacement(waves, 2))
+
+
+def _saturations(columns: dict[Formula, Floats]) -> Iterator[Formula]:
+    """Michaelis and Menten's and Hill's, times a state."""
+    inputs = list(columns)
+    for x, values in columns.items():
+        size = float(np.abs(values).max()) * _NUDGE
+        for half, power in product((0.05 * size, 0.2 * size, 0.7 * size), (1, 2)):
+            if power == 2 or values.min() > -half / 2:
+                below = half**power + (x if power == 1 else apply(op.SQUARE, x))
+                aboves = [ONE, x, x * x][: power + 1]
+                yield from (above / below for above in aboves)
+                yield from (above * y / below for above in aboves for y in inputs if y != x)
+        for half in (0.2 * size, 0.6 * size) if values.min() >= 0 else ():
+            below = half**_STEEP + x**_STEEP
+            yield from (above / below for above in (ONE, *(y for y in inputs if y != x)))
+
+
+def _curves(columns: dict[Formula, Floats]) -> Iterator[Formula]:
+    inputs = list(columns)
+    for x, values in columns.items():
+        low, high = float(values.min()), float(values.max())
+        rate = _NUDGE / (high - low)
+        curves = [apply(op.EXP, k * rate * x) for k in (-5, -1.5, 1.5, 5)]
+        curves.append(x * apply(op.SQRT, apply(op.SQUARE, x)) if low < 0 < high else ONE / x)
+        if low > 0:
+            curves += [apply(op.LOG, x), apply(op.SQRT, x), x ** (1.5 * _NUDGE)]
+        yield from curves
+        yield from (curve * y for curve in curves for y in inputs)
+        for place, steepness in product((0.2, 0.5, 0.8), (-4, 4, -12, 12)):
+            middle = low + place * (high - low) * _NUDGE
+            yield ONE / (1 + apply(op.EXP, steepness * rate * x - steepness * rate * middle))

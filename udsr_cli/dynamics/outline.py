@@ -1,0 +1,146 @@
+"""What is known of a system, and the sites where a search may write: equations, or their holes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from udsr_cli.dynamics.system import System
+from udsr_cli.errors import UsageError
+from udsr_cli.expression import algebra
+from udsr_cli.expression.formula import Floats, Formula, constant, variable
+from udsr_cli.inference.frame import Bounds, bounded
+from udsr_cli.inference.model import Model
+from udsr_cli.inference.template import Template
+
+_FIRST_FILLING = 0.987654321
+_NUDGE = 1e-6
+
+
+class Site(NamedTuple):
+    """A whole equation, or a hole: one function, in whichever equations call it."""
+
+    places: tuple[tuple[int, int | None], ...]  # states, each with the hole's number there
+    arity: int
+    time: int | None  # which of its arguments is time itself
+
+    @property
+    def states(self) -> list[int]:
+        return [state for state, _ in self.places]
+
+    @property
+    def is_whole(self) -> bool:
+        return self.places[0][1] is None
+
+
+class Use(NamedTuple):
+    """One call of a site, on some rows."""
+
+    state: int
+    arguments: Floats  # rows × arity
+    slopes: Floats  # of the equation, in the call's value
+
+
+@dataclass(frozen=True)
+class Outline:
+    templates: tuple[Template | None, ...]  # for each state
+    n_inputs: int
+    positive: frozenset[int] = frozenset()
+    bounds: Bounds = field(default_factory=dict)
+
+    @cached_property
+    def sites(self) -> list[Site]:
+        time, sites = variable(self.n_inputs - 1), []
+        holes: dict[str, Site] = {}
+        for state, template in enumerate(self.templates):
+            if template is None:
+                sites.append(Site(((state, None),), self.n_inputs, self.n_inputs - 1))
+                continue
+            for hole, name in enumerate(template.holes):
+                given = template.calls_of(hole)[0].arguments
+                new = Site((), len(given), given.index(time) if time in given else None)
+                if (site := holes.get(name, new)).arity != new.arity:
+                    raise UsageError(f"In the template, the calls of {name!r} differ in length.")
+                holes[name] = site._replace(places=(*site.places, (state, hole)))
+        return [*sites, *holes.values()]
+
+    def first(self) -> System:
+        """With each hole a constant, and each free equation 0."""
+        equations = [Model.of(constant(0))] * len(self.templates)
+        names = [name for template in self.templates if template for name in template.holes]
+        for state, template in enumerate(self.templates):
+            if template is not None:
+                values = (_FIRST_FILLING + 1e-4 * names.index(name) for name in template.holes)
+                holes = [Model.of(constant(value)) for value in values]
+                # A hole of a constant would leave a name in its argument nothing to do.
+                filled = self._filled(template, holes, ()) or self._filled(
+                    template, [_sum_of(template.arity(k)) for k in range(len(holes))], ()
+                )
+                assert filled is not None
+                equations[state] = filled
+        return System(tuple(equations))
+
+    def is_open(self, system: System, site: Site) -> bool:
+        """A guess stays as the user wrote it."""
+        return all(not system.equations[state].nats for state, _ in site.places)
+
+    def formula(self, system: System, site: Site) -> Formula:
+        """What stands there, in the site's own arguments."""
+        state, hole = site.places[0]
+        if hole is None or (template := self.templates[state]) is None:
+            return system.equations[state].formula
+        return template.take_apart(system.equations[state])[0][hole].formula
+
+    def written(self, system: System, site: Site, formula: Formula) -> System | None:
+        """None if a named constant would drop out."""
+        model = Model.of(algebra.tidy(formula, self.positive if site.is_whole else frozenset()))
+        for state, hole in site.places:
+            equation: Model | None = model
+            if hole is not None and (template := self.templates[state]) is not None:
+                holes, values = template.take_apart(system.equations[state])
+                holes[hole] = model
+                equation = self._filled(template, holes, values)
+            if equation is None:
+                return None
+            system = system.replacing(state, equation)
+        return system
+
+    def tidied(self, system: System) -> System | None:
+        """Once values have changed: what has become 0 goes, and simple numbers are held."""
+        result: System | None = system
+        for site in self.sites:
+            if result is not None and self.is_open(system, site):
+                result = self.written(result, site, self.formula(system, site))
+        return result
+
+    def uses(self, system: System, site: Site, X: Floats) -> Iterator[Use]:
+        for state, hole in site.places:
+            if hole is None or (template := self.templates[state]) is None:
+                yield Use(state, X, np.ones(len(X)))
+                continue
+            model = system.equations[state]
+            whole, arguments = template.resolve(template.take_apart(model)[0], hole)
+            own = [
+                a for a, call in zip(arguments, template.calls, strict=True) if call.hole == hole
+            ]
+            rows = np.hstack([X, np.tile([*model.values, *[0.0] * len(own)], (len(X), 1))])
+            for k, given in enumerate(own):
+                values = np.column_stack([argument.evaluate(rows) for argument in given])
+                size = np.abs(self.formula(system, site).evaluate(values)).max() or 1.0
+                nudge = _NUDGE * size * np.eye(rows.shape[1])[k - len(own)]
+                change = whole.evaluate(rows + nudge) - whole.evaluate(rows - nudge)
+                yield Use(state, values, np.nan_to_num(change / (2 * _NUDGE * size)))
+
+    def _filled(
+        self, template: Template, holes: Sequence[Model], values: Sequence[float]
+    ) -> Model | None:
+        model = template.fill(holes, values)
+        return model and bounded(replace(model, nats=0.0), self.bounds)
+
+
+def _sum_of(arity: int) -> Model:
+    return Model.of(_FIRST_FILLING * sum(map(variable, range(1, arity)), variable(0)))

@@ -1,0 +1,169 @@
+"""The prior on systems: that on formulas, or a sum of terms, which equations may share."""
+
+import math
+from collections.abc import Hashable, Iterator
+from functools import lru_cache
+
+import numpy as np
+
+from udsr_cli.dynamics import tuning
+from udsr_cli.dynamics.system import System
+from udsr_cli.expression import algebra
+from udsr_cli.expression import normal_form as nf
+from udsr_cli.expression import operators as op
+from udsr_cli.expression.formula import Formula
+from udsr_cli.inference.front import form_key
+from udsr_cli.inference.model import is_fitted
+from udsr_cli.inference.prior import form_nats, simple_nats
+from udsr_cli.inference.tuning import UNITS_NATS
+
+_REMEMBERED = 1024
+_ANY = 1.234567  # stands for a fitted constant
+
+
+@lru_cache(_REMEMBERED)
+def shape(a: nf.Sum) -> Hashable:
+    """What stays of a sum when its fitted constants change, even in sign."""
+    return frozenset((_product_shape(p), _ANY if is_fitted(c) else c) for p, c in a)
+
+
+@lru_cache(_REMEMBERED)
+def _product_shape(product: nf.Product) -> Hashable:
+    return frozenset(
+        (token, tuple(map(shape, arguments)), _ANY if is_fitted(power, True) else power)
+        for (token, arguments), power in product
+    )
+
+
+def _is_angle(atom: nf.Atom) -> bool:
+    """Whether it is a sine or cosine of states as they are, with no frequency to fit."""
+    return atom[0] in (op.SIN, op.COS) and all(
+        abs(c) == 1 and len(product) == 1 and product[0][0][0] >= op.VARIABLE and product[0][1] == 1
+        for product, c in atom[1][0]
+    )
+
+
+def _is_plain(atom: nf.Atom, power: float) -> bool:
+    return power > 0 and power.is_integer() and (atom[0] >= op.VARIABLE or _is_angle(atom))
+
+
+def _saturating(atom: nf.Atom, power: float) -> tuple[nf.Atom, float] | None:
+    """The x and n of 1/(K + x**n)."""
+    if atom[0] != op.ADD or power != -1 or len(terms := atom[1][0]) != 2:
+        return None
+    (nothing, half), (product, slope) = terms
+    if nothing or half * slope < 0 or len(product) != 1:
+        return None
+    return product[0] if product[0][0][0] >= op.VARIABLE and product[0][1] > 0 else None
+
+
+def _variables(product: nf.Product) -> set[int]:
+    own = {token - op.VARIABLE for (token, _), _ in product if token >= op.VARIABLE}
+    return own.union(*(_variables(p) for (_, sums), _ in product for a in sums for p, _ in a))
+
+
+class Prior:
+    """For formulas in `count` inputs, and in `time` if that is a variable too."""
+
+    def __init__(self, positive: frozenset[int], count: int, time: int | None) -> None:
+        self._positive, self._count, self._time = positive, max(count, 1), time
+        self._normal = nf.Normaliser(positive)
+        self._prices: dict[Hashable, float] = {}
+        self.terms = lru_cache(_REMEMBERED)(self._terms)
+
+    def _terms(self, formula: Formula) -> nf.Sum:
+        try:
+            return self._normal(formula)
+        except (ArithmeticError, ValueError):
+            return nf.atom(op.ADD, nf.atom(op.VARIABLE))
+
+    def key(self, system: System) -> Hashable:
+        """The same for two fits of one form."""
+        shapes = (
+            shape(self.terms(each.formula)) if each.nats is None else form_key(each)
+            for each in system.equations
+        )
+        return *shapes, system.joint.count
+
+    def skeleton(self, system: System) -> Hashable:
+        """The same for systems with the same terms, whatever their coefficients."""
+        return tuple(
+            frozenset(_product_shape(product) for product, _ in self.terms(each.formula))
+            if each.nats is None
+            else form_key(each)
+            for each in system.equations
+        )
+
+    def nats(self, system: System) -> float:
+        """Of a template only the holes count, each once. A guess has a price of its own."""
+        total, held, has_angle, written = 0.0, 0, False, set[Formula]()
+        known: set[Hashable] = set()
+        for state, equation in enumerate(system.equations):
+            is_template = equation.nats == 0
+            holes = {hole.formula for hole in equation.holes} - written
+            written |= holes
+            for formula in sorted(holes, key=repr) if is_template else [equation.formula]:
+                terms = self.terms(formula)
+                whole = self._whole(formula, shape(terms))
+                nats = -float(np.logaddexp(-whole, -sum(self._by_term(terms, known))))
+                nats += tuning.TIME_NATS * (self._time in formula.variables and not is_template)
+                if equation.nats is None:
+                    nats += tuning.OVERDRAFT_NATS * self._overdraws(state, terms)
+                    has_angle |= any(_is_angle(x) for product, _ in terms for x, _ in product)
+                known |= {_product_shape(product) for product, _ in terms}
+                held += 0 if equation.nats else sum(not is_fitted(c) for _, c in terms)
+                total += -float(np.logaddexp(-nats, -equation.nats)) if equation.nats else nats
+        # Each tie had to choose its partner.
+        joint = system.joint
+        places = [abs(slot) for slot in joint.slots if slot and not joint.names[abs(slot) - 1]]
+        ties = 0 if written else len(places) - len(set(places))
+        total += UNITS_NATS * (held > 0) + tuning.HELD_NATS * held
+        total += tuning.RADIAN_NATS * has_angle
+        coincidences = sum(len(each) - 1 for each in self.multiplied(system).values())
+        return total + ties * math.log(1 + joint.count) + tuning.COINCIDENCE_NATS * coincidences
+
+    def multiplied(self, system: System) -> dict[float, set[Hashable]]:
+        """For the size of each fitted coefficient of the free equations, the terms that have it."""
+        found: dict[float, set[Hashable]] = {}
+        for equation in (each for each in system.equations if each.nats is None):
+            for product, c in self.terms(equation.formula):
+                if is_fitted(c):
+                    found.setdefault(abs(c), set()).add(_product_shape(product))
+        return found
+
+    def term_nats(self, term: Formula) -> float:
+        """Of one term with a coefficient of its own."""
+        nats = sum(self._by_term(self.terms(_ANY * term), set()))
+        return nats + tuning.TIME_NATS * (self._time in term.variables)
+
+    def _by_term(self, terms: nf.Sum, known: set[Hashable]) -> Iterator[float]:
+        for product, c in terms:
+            key = _product_shape(product)
+            others = [factor for factor in product if not _is_plain(*factor)]
+            nats = self._plain(tuple(factor for factor in product if factor not in others))
+            if others:
+                whole = self._whole(algebra.spell(((product, _ANY),)), key)
+                if len(others) == 1 and (inside := _saturating(*others[0])):
+                    nats += tuning.SATURATION_NATS + tuning.STEEPNESS_NATS * (inside[1] != 1)
+                    nats += math.log(self._count) * (inside not in product)
+                    whole = min(whole, nats)
+                nats = whole
+            if key in known:
+                nats = -float(np.logaddexp(-nats, -math.log(2 * len(known))))
+            yield tuning.TERM_NATS + nats + simple_nats(c) * (not is_fitted(c) and abs(c) != 1)
+
+    def _plain(self, product: nf.Product) -> float:
+        degree = int(sum(power for _, power in product))
+        nats = tuning.DEGREE_NATS[min(degree, 3)] + tuning.HIGHER_NATS * max(degree - 3, 0)
+        nats += math.log(math.comb(self._count + degree - 1, degree))
+        return nats + sum(tuning.ANGLE_NATS * len(x[1][0]) for x, _ in product if x[1])
+
+    def _overdraws(self, state: int, terms: nf.Sum) -> bool:
+        losses = (_variables(product) for product, c in terms if c < 0)
+        return any(state not in used and {state, *used} <= self._positive for used in losses)
+
+    def _whole(self, formula: Formula, key: Hashable) -> float:
+        if key not in self._prices:
+            inputs = max(self._count, len(formula.variables))
+            self._prices[key] = form_nats(formula, self._positive, inputs) + tuning.CURVE_NATS
+        return self._prices[key]

@@ -1,0 +1,37 @@
+"""How much noise a column can hold at most, with no model: what its high differences leave."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from udsr_cli.expression.formula import Floats
+
+_DIFFERENCES = 6
+_MEDIAN_SQUARE = 0.455  # of a standard normal
+
+
+class Roughness(NamedTuple):
+    """Variances, each of the order of differences that leaves least."""
+
+    mean: float
+    typical: float
+    relative: float  # typical, as a share of the squared value
+
+
+def roughness(times: Floats, values: Floats, squares: Floats, trajectory: np.ndarray) -> Roughness:
+    rows = np.flatnonzero(np.isfinite(values))
+    rows = rows[np.diff(times[rows], prepend=np.nan) != 0]
+    spread = float(values[rows].var()) if len(rows) else 0.0
+    found = [(spread, spread, 1.0)]
+    for order in range(1, min(_DIFFERENCES, len(rows) // 3) + 1):
+        windows = sliding_window_view(rows, order + 1)
+        windows = windows[trajectory[windows[:, 0]] == trajectory[windows[:, -1]]]
+        if len(windows):
+            t = times[windows] / np.ptp(times[windows], axis=1)[:, None]
+            weights = 1 / (t[:, :, None] - t[:, None, :] + np.eye(order + 1)).prod(axis=2)
+            weights /= np.linalg.norm(weights, axis=1)[:, None]
+            left = (weights * values[windows]).sum(axis=1) ** 2
+            shares = left / ((weights**2 * squares[windows]).sum(axis=1) + 1e-300)
+            found.append((left.mean(), *np.median([left, shares], axis=1) / _MEDIAN_SQUARE))
+    return Roughness(*np.min(found, axis=0).tolist())

@@ -1,0 +1,146 @@
+"""Fitting a system by multiple shooting, with the state at every node among the unknowns.
+
+Each Gauss-Newton step integrates all intervals from the last path, and a Kalman filter ties them
+together. With drift the ends need not meet, which keeps chaos and half-right forms in reach.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from udsr_cli.dynamics.flow import Flow
+from udsr_cli.dynamics.grid import Grid
+from udsr_cli.dynamics.kalman import Filter
+from udsr_cli.dynamics.system import System
+from udsr_cli.dynamics.variances import Variances
+from udsr_cli.expression.formula import Floats
+
+# The integrator's error: at most this share of the noise, and that of a state's spread.
+_OF_NOISE, _OF_SPREAD = 0.05, 1e-4
+# An interval may take this many steps at the coarsest tolerance. More means stiff or exploding.
+STEPS = 24
+_RETRIES = 4
+_MEASUREMENTS_TO_A_NAT = 3000
+
+
+class Point(NamedTuple):
+    """All that a fit has to find."""
+
+    values: Floats
+    path: Floats  # nodes × states
+    variances: Variances
+
+
+class Linearised(NamedTuple):
+    point: Point
+    ends: Floats  # see `Flow.across`
+    filter: Filter
+    pushes: Floats  # nodes × states × (the gap at the next node, and each parameter's effect)
+    whitened: Floats  # likewise: the residuals, and their slopes
+    misfit: float  # minus the log likelihood, with the path integrated out
+
+    @property
+    def residuals(self) -> Floats:
+        return self.whitened[:, :, 0]
+
+    @property
+    def jacobian(self) -> Floats:
+        """Parameters × measurements."""
+        return self.whitened.reshape(-1, self.whitened.shape[2]).T[1:]
+
+
+class Shooting:
+    """One form on one grid."""
+
+    def __init__(self, system: System, grid: Grid, steps: int, is_late: Callable[[], bool]) -> None:
+        self._is_late = is_late
+        self.grid, self.flow, self._steps = grid, Flow(system, grid), steps
+        self.integrations, self._box = 0, system.joint.box if system.joint.bounds else None
+
+    def accuracy(self, variances: Variances) -> tuple[Floats, int]:
+        """The integrator's tolerances, and the steps that it may take for them."""
+        coarsest = _OF_SPREAD * self.grid.scales
+        tolerances = np.minimum(_OF_NOISE * np.sqrt(variances.uncertainty(self.grid)), coarsest)
+        return tolerances, int(self._steps * float((coarsest / tolerances).max()) ** 0.2)
+
+    def linearise(self, point: Point, ends: Floats | None = None) -> Linearised | None:
+        """`ends` are those of the same values and path, if they are at hand."""
+        grid, n = self.grid, self.grid.width
+        if not math.isfinite(sum(map(np.sum, point.variances))):
+            return None
+        if ends is None:
+            self.integrations += 1
+            ends = self.flow.across(point.values, point.path, *self.accuracy(point.variances))
+            if ends is None:
+                return None
+        pushes = ends[:, :, n:].copy()
+        pushes[:, :, 0] = ends[:, :, 0]
+        pushes[:-1, :, 0] -= point.path[1:]
+        made, nats = point.variances.filter(grid, ends[:, :, 1 : 1 + n])
+        whitened = made.whiten(pushes, grid.observed - point.path)
+        nats += float(np.log(made.deviations).sum() + np.square(whitened[:, :, 0]).sum() / 2)
+        if not math.isfinite(nats + whitened.sum()):
+            return None
+        return Linearised(point, ends, made, pushes, whitened, nats)
+
+    def step(self, at: Linearised, damping: float, noise: bool = True) -> tuple[Point, float]:
+        """The next point, and the misfit that it should have. Without `noise` only drift adapts."""
+        jacobian, residuals, point = at.jacobian, at.residuals.ravel(), at.point
+        gram = jacobian @ jacobian.T
+        lengths = np.sqrt(np.diag(gram)) + 1e-150
+        gram = gram / lengths / lengths[:, None] + (damping + 1e-14) * np.eye(len(gram))
+        downhill = -jacobian @ residuals / lengths
+        change = np.linalg.solve(gram, downhill) / lengths
+        if self._box is not None:
+            change = _within(gram, downhill, (self._box - point.values) * lengths) / lengths
+        mix = np.concatenate([[1.0], change])
+        left = at.whitened @ mix
+        smoothed = at.filter.smooth(at.pushes @ mix, self.grid.observed - point.path)
+        variances = point.variances.updated(self.grid, smoothed, len(change))
+        if not noise:
+            variances = point.variances._replace(drift=variances.drift)
+        gain = float(residuals @ residuals - np.square(left).sum()) / 2
+        return Point(
+            point.values + change, point.path + smoothed.change, variances
+        ), at.misfit - gain
+
+    def fit(
+        self, start: Point, iterations: int, nats: float, bar: float = math.inf, noise: bool = True
+    ) -> Linearised | None:
+        """Until a step gains under `nats`, or `bar` is out of reach. None if it never settles."""
+        at, damping, failures = self.linearise(start), 0.0, 0
+        # A misfit jitters with the path and the integrator's steps, in step with its measurements.
+        settled, slack = None, max(self.grid.count / _MEASUREMENTS_TO_A_NAT, 1.0)
+        nats *= slack
+        for iteration in range(iterations):
+            if at is None or failures > _RETRIES or (settled and self._is_late()):
+                break
+            point, expected = self.step(at, damping, noise)
+            new = self.linearise(point)
+            # The first misfit is of another form's path, and so may be far too low.
+            if new is None or (new.misfit > at.misfit + slack and (settled or not failures)):
+                damping, failures = max(30 * damping, 1e-4), failures + 1
+                continue
+            gained, damping = at.misfit - new.misfit, damping / 30 * (damping > 1e-9)
+            failures = max(failures - 1, 0) if settled else failures
+            # A misfit counts once a step has led to one no higher than that step's own start.
+            settled = new if gained > -slack else None
+            if settled and abs(gained) < nats and at.misfit - expected < nats:
+                break
+            if iteration and new.misfit - (iterations - iteration) * abs(gained) / 2 > bar:
+                break
+            at = new
+        return settled
+
+
+def _within(gram: Floats, downhill: Floats, box: Floats) -> Floats:
+    """The step of least squares, inside a box."""
+    from scipy.optimize import lsq_linear
+
+    root = np.linalg.cholesky(gram + 1e-12 * np.eye(len(gram)))
+    bounds = box[0], np.maximum(box[1], np.nextafter(box[0], np.inf))
+    return np.asarray(lsq_linear(root.T, np.linalg.solve(root, downhill), bounds, "bvls").x)

@@ -1,0 +1,68 @@
+"""One path from one start, by SciPy. It needs no kernel, and bears a stiff stretch."""
+
+import warnings
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from udsr_cli.expression import operators as op
+from udsr_cli.expression.formula import Floats, Formula
+
+_TOLERANCE = 1e-11
+_MOST_STEPS = 100_000  # without reaching the next time
+Function = Callable[[Floats], Any]
+
+
+def simulate(
+    formulas: Sequence[Formula],
+    times: Floats,
+    start: Floats,
+    drives: Sequence[Callable[[float], Any] | None] = (),
+    tolerance: float = _TOLERANCE,
+    most_steps: int = _MOST_STEPS,
+) -> Floats:
+    """Times × states, and NaN once it has blown up. The times rise, and the first is the start's.
+
+    Velocities follow the states in `start`, if the formulas are accelerations.
+    """
+    from scipy.integrate import LSODA
+
+    functions, count = [_function(each.written_out()) for each in formulas], len(formulas)
+
+    def rates(elapsed: float, y: Floats) -> list[float]:
+        t = times[0] + elapsed
+        x = np.array([*y, *(0.0 if drive is None else drive(t) for drive in drives), t])
+        return [*y[count:], *(function(x) for function in functions)]
+
+    path, elapsed = np.full((len(times), len(start)), np.nan), times - times[0]
+    done, steps = int(np.searchsorted(elapsed, 0, "right")), 0
+    path[:done] = start
+    if done == len(times):
+        return path
+    with np.errstate(all="ignore"), warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # of failures, which the path shows
+        sizes = np.abs(start) + np.abs(np.nan_to_num(rates(0, start))) * elapsed[done]
+        floors = 1e-3 * tolerance * np.where(sizes > 0, sizes, sizes.max() or 1e-6)
+        # A long step could pass over a pulse of a drive.
+        longest = float(np.median(np.diff(np.unique(elapsed)))) if any(drives) else np.inf
+        solver = LSODA(rates, 0, start, elapsed[-1], max_step=longest, rtol=tolerance, atol=floors)
+        while done < len(times) and solver.status == "running" and steps < most_steps:
+            solver.step()
+            if solver.status == "failed" or not np.isfinite(solver.y).all():
+                break
+            reached, steps = int(np.searchsorted(elapsed, solver.t, "right")), steps + 1
+            if reached > done:
+                path[done:reached] = solver.dense_output()(elapsed[done:reached]).T
+                done, steps = reached, 0
+    return path
+
+
+def _function(formula: Formula) -> Function:
+    """Several times as fast as `Formula.evaluate` on one row."""
+
+    def operation(token: int, a: Function, b: Function | None = None) -> Function:
+        value = op.OPERATORS[token].value
+        return (lambda x: value(a(x), None)) if b is None else (lambda x: value(a(x), b(x)))
+
+    return formula.fold(lambda i: lambda x: x[i], lambda c: lambda _: np.float64(c), operation)

@@ -1,0 +1,99 @@
+"""A system of equations, as one `Model` so that a parameter may stand in several of them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from udsr_cli.expression import operators as op
+from udsr_cli.expression.formula import Formula
+from udsr_cli.inference.front import form_key
+from udsr_cli.inference.model import Model
+
+
+@dataclass(frozen=True)
+class System:
+    """The highest derivative of each state. A parameter that the user did not name has ""."""
+
+    equations: tuple[Model, ...]
+
+    @staticmethod
+    def of(formulas: Iterable[Formula]) -> System:
+        return System(tuple(map(Model.of, formulas)))
+
+    @property
+    def formulas(self) -> list[Formula]:
+        return [equation.formula for equation in self.equations]
+
+    @property
+    def guess(self) -> Hashable:
+        """The forms of those equations that the user guessed, which have a price of their own."""
+        return tuple((i, form_key(each)) for i, each in enumerate(self.equations) if each.nats)
+
+    @cached_property
+    def places(self) -> list[list[int]]:
+        """For each equation's parameters, ±k for ±parameter k of `joint`.
+
+        Named parameters are one if their names are, and the others if their values are.
+        """
+        known: dict[Hashable, int] = {}
+        places = []
+        for equation in self.equations:
+            names = equation.names or [""] * equation.count
+            places.append(
+                [
+                    known.setdefault(name or abs(value), len(known) + 1)
+                    * (1 if name or value >= 0 else -1)
+                    for name, value in zip(names, equation.values.tolist(), strict=True)
+                ]
+            )
+        return places
+
+    @cached_property
+    def joint(self) -> Model:
+        """The sum of the equations, whose tokens follow one another after those of the sum."""
+        tokens = [op.ADD] * (len(self.equations) - 1)
+        constants: list[float] = []
+        slots: list[int] = []
+        names: dict[int, str] = {}
+        boxes: dict[int, tuple[float, float]] = {}
+        for equation, places in zip(self.equations, self.places, strict=True):
+            tokens += equation.formula.tokens
+            constants += equation.formula.constants
+            slots += (s and places[abs(s) - 1] * (1 if s > 0 else -1) for s in equation.slots)
+            names |= dict(zip(map(abs, places), equation.names, strict=False))
+            boxes |= dict(zip(map(abs, places), equation.bounds, strict=False))
+        count = max(map(abs, slots), default=0)
+        listed = tuple(names.get(k + 1, "") for k in range(count))
+        bounds = tuple(boxes.get(k + 1, (-math.inf, math.inf)) for k in range(count) if boxes)
+        return Model(Formula(tuple(tokens), tuple(constants)), tuple(slots), listed, bounds=bounds)
+
+    def with_values(self, values: Sequence[float]) -> System:
+        return System(
+            tuple(
+                equation.with_values(values[k - 1] if k > 0 else -values[-k - 1] for k in places)
+                for equation, places in zip(self.equations, self.places, strict=True)
+            )
+        )
+
+    def with_names(self, names: Sequence[str]) -> System:
+        """With a name for each parameter of `joint`."""
+        equations = []
+        for equation, places in zip(self.equations, self.places, strict=True):
+            slots = tuple(-s if s and places[abs(s) - 1] < 0 else s for s in equation.slots)
+            own = tuple(names[abs(k) - 1] for k in places)
+            equations.append(replace(equation, slots=slots, names=own))
+        return System(tuple(equations))
+
+    def replacing(self, state: int, equation: Model) -> System:
+        return System((*self.equations[:state], equation, *self.equations[state + 1 :]))
+
+    def to_json(self) -> list[dict[str, Any]]:
+        return [equation.to_json() for equation in self.equations]
+
+    @staticmethod
+    def from_json(stored: list[dict[str, Any]]) -> System:
+        return System(tuple(map(Model.from_json, stored)))

@@ -1,0 +1,38 @@
+"""What a system pays beyond the prices of `inference/tuning.py`, in nats."""
+
+# A system that needs the states to drift between measurements, unexplained, pays this.
+DRIFT_NATS = 12.0
+
+# On one trajectory a function of time can stand in for any term. It pays this, in each equation.
+TIME_NATS = 10.0
+
+# A rate is mostly a sum of products of one or two states, as mass action gives. A product pays this
+# by its degree, that for each degree beyond, and the choice among the products of its degree.
+DEGREE_NATS, HIGHER_NATS = (2.3, 0.7, 1.2, 3.0), 2.0
+
+# Each term of such a sum pays this, and that more if its coefficient is held at a simple number.
+TERM_NATS, HELD_NATS = 0.7, 1.5
+
+# A state may be an angle. Such a factor pays this more, for each state under its sine or cosine.
+ANGLE_NATS = 3.0
+
+# Most states are no angles, and a piece of a wave mimics any bend. A system with one pays this.
+RADIAN_NATS = 4.0
+
+# A product that saturates in one state, as x*y/(K + x) does, pays this more, and that for a power.
+SATURATION_NATS, STEEPNESS_NATS = 4.0, 1.5
+
+# One coefficient on one term in two equations is a flow between states. On different terms it is
+# mostly chance, and each further term pays this.
+COINCIDENCE_NATS = 3.0
+
+# An amount cannot be lost once it is gone. The equation of a state that is never negative pays this
+# if it has a loss that does not depend on that state.
+OVERDRAFT_NATS = 3.0
+
+# The corpus of the prior holds solutions, and not rates. What it prices pays this more.
+CURVE_NATS = 3.0
+
+# A term acts through the whole path, so one that explains this share of the states' spread is
+# already large. It sets the least range of a constant, as the target's spread does in a table.
+REACH = 0.1

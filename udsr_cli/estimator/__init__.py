@@ -1,0 +1,6 @@
+"""The scikit-learn face of the run graph."""
+
+from udsr_cli.estimator.classifier import SymbolicClassifier
+from udsr_cli.estimator.regressor import SymbolicRegressor, load
+
+__all__ = ["SymbolicClassifier", "SymbolicRegressor", "load"]

@@ -1,0 +1,217 @@
+"""A formula for a number."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from sklearn.base import MultiOutputMixin, RegressorMixin
+from sklearn.metrics import r2_score
+from sklearn.utils.validation import validate_data
+
+from udsr_cli.data.labels import places_of
+from udsr_cli.data.settings import MIN_ROWS
+from udsr_cli.errors import UsageError
+from udsr_cli.estimator.base import SymbolicEstimator
+from udsr_cli.estimator.extras import found_again, split_off
+from udsr_cli.estimator.rows import checked_weights, floats, table_of
+from udsr_cli.expression.formula import Floats
+from udsr_cli.stages.folder import RunFolder
+from udsr_cli.stages.forecast import Forecast, NewRows
+from udsr_cli.stages.series.result import SystemResult
+
+
+class SymbolicRegressor(MultiOutputMixin, RegressorMixin, SymbolicEstimator):
+    """Finds a formula for y, as `udsr solve` does. A parameter left at None has its default.
+
+    Parameters
+    ----------
+    budget_seconds : float
+        Wall time for each output. `math.inf` lifts the limit.
+    budget_evaluations : int
+        Candidates for each output. With no limit on time, the same seed gives the same front.
+    operators : list of str
+        Such as ["add", "mul", "exp"].
+    max_size : int
+        The most nodes that a formula may have.
+    require : list of str
+        Inputs that must appear. The columns of an array are named x0, x1, ...
+    guesses : list of str
+        Formulas to start the search from.
+    loss : {"auto", "absolute", "relative", "log", "mixed", "student", "robust"}
+        Or "binomial", "poisson", or a row's negative log-likelihood as a formula in y and f.
+    threads : int
+    random_state : int or RandomState
+    settings : dict
+        Any other keys of `udsr solve`, such as {"max_nesting": 1, "preset": "paper"}.
+        `group`, `trials` and `exposure` name columns of a DataFrame X, which are then no inputs.
+    out : str or Path
+        A run folder to write, with a folder in it for each of several outputs. By default none.
+        If it holds another run, the fit goes to `fit-2`, `fit-3`, ... inside it.
+
+    Attributes
+    ----------
+    expression_ : str, or a list with one for each output
+    form_, parameters_ : str and dict, or lists of them
+        The answer with named parameters, and each one's `value` and `standard_error`.
+    groups_ : dict or None, or a list of them
+        For each label, as text, its `expression` and `parameters`.
+    equations_ : dict or None
+        With the key `time`: each state's equation, as in result.json.
+    rivals_ : DataFrame
+        A row for each distinct form, by falling probability.
+    front_ : DataFrame
+        A row for each formula on the front of size against error.
+    out_ : Path or None
+        The folder that this fit wrote.
+    """
+
+    def __init__(
+        self,
+        *,
+        budget_seconds: float | None = None,
+        budget_evaluations: int | None = None,
+        operators: list[str] | None = None,
+        max_size: int | None = None,
+        require: list[str] | None = None,
+        guesses: list[str] | None = None,
+        loss: str | None = None,
+        threads: int | None = None,
+        random_state: Any = None,
+        settings: dict[str, Any] | None = None,
+        out: str | Path | None = None,
+    ) -> None:
+        self.budget_seconds = budget_seconds
+        self.budget_evaluations = budget_evaluations
+        self.operators = operators
+        self.max_size = max_size
+        self.require = require
+        self.guesses = guesses
+        self.loss = loss
+        self.threads = threads
+        self.random_state = random_state
+        self.settings = settings
+        self.out = out
+
+    def fit(
+        self,
+        X: Any,
+        y: Any = None,
+        sample_weight: Any = None,
+        *,
+        groups: Any = None,
+        trials: Any = None,
+        exposure: Any = None,
+    ) -> SymbolicRegressor:
+        """`sample_weight` multiplies the squared residuals: give 1/σ² for errors σ.
+
+        `groups` has a label for each row. With `trials` or `exposure`, y holds the counts.
+        With the key `time`, y holds the states, or else X holds them too.
+        """
+        X, extras = split_off(
+            X, self.settings or {}, group=groups, trials=trials, exposure=exposure
+        )
+        settings = self._settings(extras, self.loss)
+        if settings.time is not None:
+            if sample_weight is not None:
+                raise UsageError("sample_weight does not go with time. The noise is estimated.")
+            self._solve_series(X, y, extras.values.get("group"), settings)
+            return self
+        labels = list(getattr(y, "columns", [getattr(y, "name", None)]))
+        X, y = validate_data(
+            self,
+            X,
+            y,
+            dtype="numeric",
+            multi_output=True,
+            y_numeric=True,
+            ensure_min_samples=MIN_ROWS,
+        )
+        weights = checked_weights(sample_weight, len(X))
+        outputs = floats(y).reshape(len(y), -1).T
+        if len(labels) != len(outputs) or not all(isinstance(label, str) for label in labels):
+            labels = ["y"] if y.ndim == 1 else [f"y{i}" for i in range(len(outputs))]
+        tables = {}
+        for i, (label, output) in enumerate(zip(labels, outputs, strict=True)):
+            table = table_of(
+                floats(X), output, weights, extras, self._headers, label, settings.loss
+            )
+            tables["" if y.ndim == 1 else str(i)] = table
+        self._solve(tables, settings)
+        return self
+
+    def predict(
+        self, X: Any, size: int | None = None, *, groups: Any = None, return_std: bool = False
+    ) -> Any:
+        """With the chosen formula, or with the most accurate one that has at most `size` nodes.
+
+        For counts it is the probability or the rate. `return_std` adds by how much a new
+        measurement will miss it: a root mean square over noise, constants and rivals.
+        """
+        prediction = self._evaluate(X, size, groups)
+        if not return_std:
+            return prediction
+        if size is not None:
+            raise UsageError("Only the answer has errors, so return_std takes no size.")
+        found = [forecast.deviation(rows) for forecast, rows in self._forecasts(X, groups, None)]
+        return prediction, found[0] if self._flat else np.column_stack(found)
+
+    def predict_interval(
+        self, X: Any, level: float = 0.95, *, groups: Any = None, sample_weight: Any = None
+    ) -> tuple[Floats, Floats]:
+        """The lower and the upper ends between which a new measurement falls with this chance.
+
+        `sample_weight` is as in `fit`. For counts it is the trials or the exposure.
+        """
+        pairs = self._forecasts(X, groups, sample_weight)
+        ends = np.stack([forecast.interval(rows, level) for forecast, rows in pairs], axis=-1)
+        return (ends[0, :, 0], ends[1, :, 0]) if self._flat else (ends[0], ends[1])
+
+    def _forecasts(self, X: Any, groups: Any, weights: Any) -> Iterator[tuple[Forecast, NewRows]]:
+        runs, (X, labels) = self._with_errors(), self._rows(X, groups)
+        weights = None if weights is None else np.sqrt(checked_weights(weights, len(X)))
+        for run in runs:
+            places = None if labels is None else places_of(labels, run.labels)
+            yield Forecast(run.rivals), NewRows(X, places, weights)
+
+    def score(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        groups: Any = None,
+        trials: Any = None,
+        exposure: Any = None,
+    ) -> float:
+        """R². For counts, that of the proportions or rates, weighted by trials or exposure."""
+        prediction, run = self._evaluate(X, None, groups), self._results[0]
+        noise = run.rivals[0].noise or {}
+        key = "trials" if noise.get("model") == "binomial" else "exposure"
+        headers = {key: noise["per"]} if "per" in noise else {}
+        extras = found_again(X, headers, trials=trials, exposure=exposure)
+        if headers:
+            counts = floats(y).reshape(len(y), -1)
+            sizes = extras.sizes(counts.max(axis=1), run.target)
+            if sizes is None:
+                raise UsageError(f"To score counts, give their {key}= too.")
+            y = counts / np.where(sizes > 0, sizes, 1.0)[:, None]
+            sample_weight = checked_weights(sample_weight, len(y)) * sizes
+        return float(r2_score(y, prediction, sample_weight=sample_weight))
+
+
+def load(path: str | Path) -> SymbolicRegressor:
+    """The fitted estimator of a run folder, which `udsr solve`, `udsr fit` or `out=` wrote."""
+    result = RunFolder(path).read_result()
+    model = SymbolicRegressor()
+    model._results, model._flat, model.out_ = [result], True, Path(path)
+    if isinstance(result, SystemResult):
+        model._flat = False
+        return model
+    model.n_features_in_ = len(result.variables)
+    headers = list(result.variables.values())
+    if headers != [f"x{i}" for i in range(len(headers))]:
+        model.feature_names_in_ = np.array(headers, dtype=object)
+    return model

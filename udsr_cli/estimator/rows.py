@@ -1,0 +1,81 @@
+"""From an estimator's arrays to the table that is solved."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from sklearn.utils import check_array
+
+from udsr_cli.data.labels import Groups
+from udsr_cli.data.settings import MIN_ROWS
+from udsr_cli.data.table import Table, table_from_arrays
+from udsr_cli.errors import UsageError
+from udsr_cli.estimator.extras import Extras, check_length
+from udsr_cli.expression.formula import Floats
+from udsr_cli.inference.outcomes import COUNTS, outcome_for
+
+# Rows that repeat more often than this, on average, are counts of discrete outcomes, not copies.
+_MOST_COPIES = 5
+
+
+def floats(values: Any) -> Floats:
+    return np.asarray(values, dtype=np.float64)
+
+
+def checked_weights(sample_weight: Any, rows: int) -> Floats:
+    if sample_weight is None:
+        return np.ones(rows)
+    weights = check_array(sample_weight, ensure_2d=False, dtype=np.float64)
+    check_length(weights, "sample_weight", rows)
+    if (weights < 0).any() or not weights.any():
+        raise UsageError("Sample weights must not be negative, or all zero.")
+    return weights
+
+
+def table_of(
+    X: Floats,
+    y: Floats,
+    weights: Floats,
+    extras: Extras,
+    headers: Sequence[str] | None,
+    target: str,
+    loss: str,
+) -> Table:
+    """With labels, trials or exposure the rows stay as they are, as the command has them."""
+    labels, sizes, groups = extras.labels(len(y)), extras.sizes(y, target), None
+    if sizes is not None:
+        y, weights = y / np.where(sizes > 0, sizes, 1.0), weights * sizes
+    elif loss in COUNTS:
+        outcome_for(loss, y, None, {})  # its checks, before weights make the counts look like rates
+    if not (kept := weights > 0).all():
+        X, y, weights = X[kept], y[kept], weights[kept]
+    if labels is not None:
+        for row in np.flatnonzero(kept & (labels == ""))[:1]:
+            raise UsageError(
+                f"Row {row + 1} has no label in groups. NA and the like count as none."
+            )
+        groups = Groups.of(extras.headers["group"], labels[kept])
+    elif sizes is None:
+        X, y, weights = _merged(X, y, weights, loss in COUNTS)
+    are_rates = sizes is not None or (loss in COUNTS and (y % 1).any())
+    multipliers = np.sqrt(weights) if are_rates or (weights != 1).any() else None
+    return table_from_arrays(X, y, headers, target, multipliers, groups=groups)
+
+
+def _merged(X: Floats, y: Floats, weights: Floats, are_counts: bool) -> tuple[Floats, ...]:
+    """Such that a weight of 2 equals a repeated row, which scikit-learn promises.
+
+    A copy is no new evidence, so copies become weights. For counts a weight is a number of trials,
+    and two of them must not always agree, so all rows with the same inputs are pooled.
+    """
+    if (weights == 1).all() and len(np.unique(y)) == len(y):
+        return X, y, weights  # the usual case, without sorting whole rows
+    rows = X if are_counts else np.column_stack([X, y])
+    distinct, copy_of = np.unique(rows, axis=0, return_inverse=True)
+    plain = len(distinct) == len(rows) and (weights == 1).all()
+    if plain or len(distinct) < max(MIN_ROWS, len(rows) / _MOST_COPIES):
+        return X, y, weights
+    summed = floats(np.bincount(copy_of.ravel(), weights))
+    if are_counts:
+        return distinct, np.bincount(copy_of.ravel(), weights * y) / summed, summed
+    return distinct[:, :-1], distinct[:, -1], summed

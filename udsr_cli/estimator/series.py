@@ -1,0 +1,76 @@
+"""With `time`: data frames and arrays as a series, and its integrated paths."""
+
+import warnings
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from sklearn.utils import check_consistent_length
+
+from udsr_cli.data.columns import Column
+from udsr_cli.data.series import Series
+from udsr_cli.data.series_reading import select_series
+from udsr_cli.data.table import check_distinct
+from udsr_cli.errors import UsageError
+from udsr_cli.expression.formula import Floats
+from udsr_cli.stages.members import member_of
+from udsr_cli.stages.series.prediction import predict_paths
+from udsr_cli.stages.series.result import SystemResult, as_system
+from udsr_cli.stages.settings import Settings
+
+KEYS = ("time", "states", "order", "inputs")
+
+
+def series_of(X: Any, y: Any, labels: Any, settings: Settings) -> tuple[Series, Settings]:
+    """With y, its columns are the states, and those of X are the time and the drives."""
+    check_consistent_length(X, y, labels)
+    columns, states = _columns(X), [] if y is None else _columns(y, "y")
+    if states:
+        drives = [column.header for column in columns if column.header != settings.time]
+        names = [column.header for column in states]
+        settings = replace(settings, states=names, inputs=settings.inputs or drives or None)
+    columns += states + _labels(labels, settings.group)
+    check_distinct([column.header for column in columns])
+    return select_series(columns, [], settings), settings
+
+
+def paths_of(result: SystemResult, X: Any, size: int | None, labels: Any) -> Floats:
+    if labels is not None and result.timing.group is None:
+        raise UsageError("The model was fitted without groups, so leave that out.")
+    check_consistent_length(X, labels)
+    columns = _labels(labels, result.timing.group) + _columns(X)
+    paths, doubts = predict_paths(result, as_system(member_of(result, size)), columns)
+    for doubt in doubts:
+        warnings.warn(doubt[0].upper() + doubt[1:], stacklevel=4)
+    return paths
+
+
+def _labels(labels: Any, header: str | None) -> list[Column]:
+    import pandas as pd
+
+    return [] if labels is None else _columns(pd.DataFrame({header: list(labels)}))
+
+
+def _columns(data: Any, stem: str = "x") -> list[Column]:
+    """The columns of an array are named by the stem and their number, and a lone y is y."""
+    import pandas as pd
+
+    if np.ndim(data) not in (1, 2) or not len(data):
+        raise UsageError("With time, X and y must be tables or single columns, with some rows.")
+    frame = pd.DataFrame(data)
+    names = list(frame.columns)
+    if not all(isinstance(name, str) for name in names):
+        names = (
+            ["y"]
+            if (stem, np.ndim(data)) == ("y", 1)
+            else [f"{stem}{i}" for i in range(len(names))]
+        )
+    check_distinct(names)
+    columns = []
+    for name, (_, values) in zip(names, frame.items(), strict=True):
+        if pd.api.types.is_timedelta64_dtype(values):
+            values = values.dt.total_seconds()
+        cells = ["" if pd.isna(value) else str(value) for value in values]
+        columns.append(Column(name, keep_text=True))
+        columns[-1].add_cells(range(1, len(cells) + 1), cells, "point")
+    return columns

@@ -1,0 +1,67 @@
+"""Shapes at sample points: each becomes many sums of a formula's values that are never negative."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from udsr_cli.expression.domain import Domain
+from udsr_cli.expression.formula import Floats, Formula
+from udsr_cli.expression.shape_settings import Shape
+
+# A violation below this share of the values is their rounding.
+_ROUNDING = 1e-13
+_FAINT = 1e-9
+
+
+class ShapeSample:
+    """About `count` points for each input that a shape names, on lines along it."""
+
+    def __init__(self, shapes: Sequence[Shape], domain: Domain, count: int) -> None:
+        lines = 1 if len(domain.lows) == 1 else int(count**0.5)
+        blocks: list[Floats] = []
+        # For each side of a shape: three places, their weights, and what is taken off the sum.
+        terms: list[tuple[np.ndarray, Floats, Floats]] = []
+        for index in sorted({shape.column for shape in shapes if shape.order} or {0}):
+            points, first = domain.lines(index, lines, count // lines), sum(map(len, blocks))
+            blocks.append(points.reshape(-1, points.shape[2]))
+            places = first + np.arange(len(blocks[-1])).reshape(lines, -1)
+            for shape in (shape for shape in shapes if shape.column == index or not shape.order):
+                at, weights = _differences(places, points[:, :, index], shape.order)
+                terms += [(at, s * weights, np.full(at.shape[1], s * b)) for s, b in shape.sides]
+        terms.append((np.zeros((3, 1), dtype=int), np.zeros((3, 1)), np.zeros(1)))  # never empty
+        self.points = np.asfortranarray(np.vstack(blocks))
+        self._places, self._weights, self._bounds = map(np.hstack, zip(*terms, strict=True))
+        self._is_finite = bool(np.isfinite([domain.lows, domain.highs]).all())
+
+    def rooms(self, values: Floats) -> Floats:
+        """For formulas × points: by how much each sum is above its bound.
+
+        A difference that is so small that rounding shows in its derivatives is NaN.
+        """
+        terms = values[:, self._places] * self._weights
+        rooms = terms.sum(axis=1) - self._bounds
+        return np.where(np.abs(rooms) < _FAINT * np.abs(terms[:, 1]), np.nan, rooms)
+
+    @np.errstate(all="ignore")
+    def passes(self, formula: Formula) -> bool:
+        values = formula.evaluate(self.points)
+        # Towards an infinite end, a formula may overflow.
+        if not (np.isfinite(values) if self._is_finite else ~np.isnan(values)).all():
+            return False
+        terms = np.where(self._weights == 0, 0.0, values[self._places] * self._weights)
+        # Only differences have a second term, so a bound on the value is kept to the letter.
+        rounding = _ROUNDING * np.abs(terms[1]) + 1e-300 * np.abs(self._weights[1])
+        return not (terms.sum(axis=0) + rounding < self._bounds).any()
+
+
+def _differences(places: np.ndarray, x: Floats, order: int) -> tuple[np.ndarray, Floats]:
+    """The value, the rise to the next point, or the height of the chord above the middle point."""
+    steps = max(x.shape[1] - order, 0)
+    at = np.array([places[:, min(k, order) :][:, :steps].ravel() for k in range(3)])
+    weights = np.zeros(at.shape)
+    if order == 2:
+        share = ((x[:, 1:-1] - x[:, :-2]) / (x[:, 2:] - x[:, :-2])).ravel()
+        weights[0], weights[1], weights[2] = 1 - share, -1, share
+    else:
+        weights[0], weights[1] = (-1, 1) if order else (1, 0)
+    return at, weights

@@ -1,0 +1,105 @@
+"""The shapes that a formula must have over the domain, and how well that is known of one."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from udsr_cli.errors import UsageError
+from udsr_cli.expression.domain import Domain
+from udsr_cli.expression.formula import Floats, Formula
+from udsr_cli.expression.shape_proofs import prove_defined, prove_shape
+from udsr_cli.expression.shape_samples import ShapeSample
+from udsr_cli.expression.shape_settings import Shape, ShapeSettings, read_shapes
+
+PROVED, SAMPLED = "proved", "sampled"
+_FEW, _MANY = 256, 65_536
+_REMEMBERED = 4096
+# Noise puts rows beyond a bound too, but not by this many standard errors.
+_PLAINLY = 4.0
+
+
+class Shapes:
+    def __init__(self, shapes: Sequence[Shape], domain: Domain) -> None:
+        self.shapes, self.domain = shapes, domain
+        # Each proposer's front asks about the same formulas.
+        self._known: dict[Formula, dict[str, str] | None] = {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Shapes, (self.shapes, self.domain)
+
+    @staticmethod
+    def from_settings(
+        settings: ShapeSettings, inputs: Mapping[str, int], X: Floats | None
+    ) -> Shapes | None:
+        """None if no shape is asked for. Without the rows, it only checks the settings."""
+        shapes, ends = read_shapes(settings, None if X is None else inputs)
+        return Shapes(shapes, Domain.around(X, ends)) if shapes and X is not None else None
+
+    @cached_property
+    def few(self) -> ShapeSample:
+        """Enough points to turn away most formulas, in microseconds."""
+        return ShapeSample(self.shapes, self.domain, _FEW * min(len(self.domain.lows), 2))
+
+    @cached_property
+    def _many(self) -> ShapeSample:
+        return ShapeSample(self.shapes, self.domain, _MANY)
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        """Of the formula's value."""
+        ends = [(-math.inf, math.inf), *((s.low, s.high) for s in self.shapes if not s.order)]
+        return max(low for low, _ in ends), min(high for _, high in ends)
+
+    def verdicts(self, formula: Formula) -> dict[str, str] | None:
+        """For each shape, PROVED or SAMPLED. None if the formula breaks one, or is undefined."""
+        if formula not in self._known:
+            if len(self._known) >= _REMEMBERED:
+                self._known.clear()
+            self._known[formula] = self._examine(formula)
+        return self._known[formula]
+
+    def weakest(self, formulas: Sequence[Formula]) -> dict[str, str] | None:
+        """The verdicts on all of them: a shape is proved only if it is for each."""
+        found: dict[str, str] = {}
+        for verdicts in map(self.verdicts, formulas):
+            if verdicts is None:
+                return None
+            found |= {k: v for k, v in verdicts.items() if found.get(k, PROVED) == PROVED}
+        return found
+
+    def in_words(self, symbols: Sequence[str]) -> str:
+        ends = list(zip(symbols, self.domain.lows, self.domain.highs, strict=True))
+        ranges = ", ".join(f"{name} from {low:g} to {high:g}" for name, low, high in ends[:12])
+        return f"The shapes hold for {ranges}{', ...' if len(ends) > 12 else '.'}"
+
+    def check_data(self, X: Floats, y: Floats) -> None:
+        """Refuse bounds that the target's mean, or most of its rows, plainly lie beyond."""
+        y = y[self.domain.holds(X)]
+        for shape in self.shapes if len(y) > 2 else ():
+            beyond = np.maximum(shape.low - y, y - shape.high) > 0
+            miss = max(shape.low - y.mean(), y.mean() - shape.high)
+            errors = _PLAINLY / math.sqrt(len(y))
+            is_plain = miss > errors * y.std(ddof=1) or beyond.mean() > (1 + errors) / 2
+            if not shape.order and is_plain and beyond.mean() > 0.5:
+                raise UsageError(
+                    f"The data contradict the shape {shape.text}: the target runs from "
+                    f"{y.min():g} to {y.max():g}, and {beyond.sum()} of {len(y)} rows break it."
+                )
+
+    @np.errstate(all="ignore")
+    def _examine(self, formula: Formula) -> dict[str, str] | None:
+        if not self.few.passes(formula):
+            return None
+        if (is_defined := prove_defined(formula, self.domain)) is False:
+            return None
+        verdicts = {}
+        for shape in self.shapes:
+            if (finding := prove_shape(formula, shape, self.domain, bool(is_defined))) is False:
+                return None
+            verdicts[shape.text] = PROVED if finding and is_defined else SAMPLED
+        return None if SAMPLED in verdicts.values() and not self._many.passes(formula) else verdicts

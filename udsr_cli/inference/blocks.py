@@ -1,0 +1,141 @@
+"""Levenberg-Marquardt for what the kernel cannot do: parameters that vary by group, and bounds.
+
+No group's parameters touch another's rows, so each block is eliminated on its own (Schur's
+complement), and the cost grows in step with the groups.
+"""
+
+import math
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from udsr_cli.expression.formula import Floats
+from udsr_cli.expression.operators import VARIABLE
+from udsr_cli.inference.fitter import Fitter
+from udsr_cli.inference.model import Model
+from udsr_cli.inference.problem import Rows
+from udsr_cli.inference.regression import unit_rows
+
+_FIRST_DAMPING, _LEAST_DAMPING = 1e-5, 1e-14
+_RESCUED = 6  # of the starts that end out of bounds
+
+
+class Blocks:
+    """The rows of each group. Without groups there is one."""
+
+    def __init__(self, rows: Rows) -> None:
+        self.index = np.zeros(len(rows), np.intp) if rows.groups is None else rows.groups
+        self.sizes = np.bincount(self.index)
+        self._order = np.argsort(self.index, kind="stable")
+        self._starts = np.cumsum(self.sizes) - self.sizes
+
+    def __len__(self) -> int:
+        return len(self.sizes)
+
+    def rows_of(self, group: int) -> np.ndarray:
+        return self._order[self._starts[group] : self._starts[group] + self.sizes[group]]
+
+    def sums(self, values: Floats) -> Floats:
+        """From columns × rows to groups × columns."""
+        return np.add.reduceat(values[:, self._order], self._starts, axis=1).T
+
+    def products(self, left: Floats, right: Floats) -> Floats:
+        """Groups × columns of `left` × columns of `right`."""
+        left, right = left[:, None, self._order], right[None, :, self._order]
+        return np.add.reduceat(left * right, self._starts, axis=2).transpose(2, 0, 1)
+
+
+def damped(blocks: Floats, damping: float) -> Floats:
+    """A group that says next to nothing of a parameter is damped like the others."""
+    diagonal = np.einsum("gii->gi", blocks)
+    added = damping * (diagonal + 1e-4 * diagonal.mean(axis=0)) + 1e-200
+    return blocks + added[:, :, None] * np.eye(blocks.shape[1])
+
+
+class BlockFitter(Fitter):
+    """A `Fitter` for any model."""
+
+    _wide: Fitter | None = None  # with a column for each parameter
+
+    @cached_property
+    def blocks(self) -> Blocks:
+        return Blocks(self.rows)
+
+    def fit(self, model: Model, iterations: int = 30, nats: float = 1e-3) -> tuple[Model, float]:
+        if not model.varying and not model.bounds:
+            return super().fit(model, iterations, nats)
+        low, high = model.box
+        table = np.clip(model.table(len(self.blocks)), low, high)
+        at, damping = self.linearise(model, table), _FIRST_DAMPING
+        while iterations > 0 and 1e-16 < at[0] < math.inf:
+            iterations -= 1
+            step, promise = self._step(model, table, at[1], damping)
+            if not promise > 2 * nats / len(self.rows) * at[0] * at[0]:
+                break
+            moved = np.clip(table + step, low, high)
+            if (trial := self.linearise(model, moved))[0] < at[0]:
+                iterations += trial[0] < at[0] / 2
+                table, at, damping = moved, trial, max(damping / 30, _LEAST_DAMPING)
+            else:
+                damping = max(10 * damping, math.sqrt(damping) / 10)
+        return model.with_table(table, model.varying), at[0]
+
+    def fit_each(
+        self, model: Model, starts: Floats, iterations: int, nats: float = 1e-3
+    ) -> tuple[Floats, Floats]:
+        if not model.bounds:
+            return super().fit_each(model, starts, iterations, nats)
+        low, high = model.box
+        values, errors = super().fit_each(model, np.clip(starts, low, high), iterations, nats)
+        outside = np.flatnonzero(~((low <= values) & (values <= high)).all(axis=1))
+        values[outside] = np.clip(np.where(np.isfinite(values), values, starts), low, high)[outside]
+        for k in outside:
+            errors[k] = self.linearise(model, values[k][None])[0]
+        for k in sorted(outside, key=errors.__getitem__)[:_RESCUED]:
+            fitted, errors[k] = self.fit(model.with_values(values[k]), 2 * iterations, nats)
+            values[k] = fitted.values
+        return values, errors
+
+    def linearise(self, model: Model, table: Floats) -> tuple[float, Floats, Floats]:
+        """The error; the Jacobian with the residuals below it; and the weights that they hold."""
+        rows, (count, first) = self.rows, self.rows.X.shape
+        if self._wide is None or len(self._wide.sample.columns) < first + model.count:
+            spare = np.zeros((count, 2 * model.count))
+            self._wide = Fitter(replace(rows, X=np.hstack([rows.X, spare])))
+        sample, formula = self._wide.sample, model.symbolic(first)
+        sample.y[:], sample.weights[:] = self.sample.y, self.sample.weights
+        index = np.resize(self.blocks.index % len(table), len(sample.y))
+        sample.columns[first : first + model.count] = table.T[:, index]
+        at = self._wide.trace(Model(formula, (0,) * len(formula.constants)))
+        places = np.array(formula.tokens) == VARIABLE + first + np.arange(model.count)[:, None]
+        misses = sample.y[:count] - at.values[0]
+        error = rows.size(misses * sample.weights[:count]) * math.sqrt(count)
+        jacobian = [at.slopes[nodes].sum(axis=0) for nodes in places]
+        return error, np.array([*jacobian, misses * at.weights]), at.weights
+
+    def _step(
+        self, model: Model, table: Floats, columns: Floats, damping: float
+    ) -> tuple[Floats, float]:
+        """For each group and parameter, and about what it takes off the squared error."""
+        own, shared = list(model.varying), model.shared
+        if model.bounds:  # a parameter that presses on its bound stays there
+            pull, (low, high) = self.blocks.sums(columns[:-1] * columns[-1]), model.box
+            pull[:, shared] = pull[:, shared].sum(axis=0)
+            is_free = ~(((table <= low) & (pull < 0)) | ((table >= high) & (pull > 0)))
+            columns = np.vstack([columns[:-1] * is_free.T[:, self.blocks.index], columns[-1]])
+        columns, lengths = unit_rows(columns)
+        products = self.blocks.products(columns[own], columns)
+        cross, rest = products[:, :, [*shared, -1]], columns[[*shared, -1]]
+        try:
+            solved = np.linalg.solve(damped(products[:, :, own], damping), cross)
+            reduced = (rest @ rest.T - np.einsum("gvi,gvj->ij", cross, solved))[:-1]
+            common = np.linalg.solve(
+                reduced[:, :-1] + damping * np.eye(len(shared)), reduced[:, -1]
+            )
+        except np.linalg.LinAlgError:
+            return np.zeros_like(table), 0.0
+        step = np.empty_like(table)
+        step[:, shared], step[:, own] = common, solved[:, :, -1] - solved[:, :, :-1] @ common
+        promise = common @ (rest[:-1] @ rest[-1]) + (step[:, own] * cross[:, :, -1]).sum()
+        return step * lengths[-1] / lengths[:-1], float(promise * lengths[-1] ** 2)

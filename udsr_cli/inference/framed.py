@@ -1,0 +1,83 @@
+"""Fitting inside a frame: the user's own formula, or the template with formulas in its holes."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from udsr_cli.inference.grouping import Grouper
+from udsr_cli.inference.judge import Fit, Judge
+from udsr_cli.inference.model import Model
+from udsr_cli.inference.starts import COMPARED_ROWS, THOROUGH, Starts, best_fit
+
+
+class FramedFitter:
+    def __init__(self, judge: Judge, rng: np.random.Generator) -> None:
+        assert judge.problem.frame is not None
+        self.judge, self.rng, self.frame = judge, rng, judge.problem.frame
+        self.grouper = None if judge.rows.groups is None else Grouper(judge, rng)
+
+    def fit(
+        self, model: Model, found_by: str, bar: float = math.inf, fixed: Sequence[int] = ()
+    ) -> Fit | None:
+        """From values near the best. Parameters in `fixed` are the same for all groups."""
+        if self.grouper is None:
+            model = self.judge.settle(model)
+            return self.judge.assess(model, found_by) if self.judge.misfit(model) < bar else None
+        free, forced = self.choices(model)
+        return self.grouper.best(model, found_by, [k for k in free if k not in fixed], forced, bar)
+
+    def choices(self, model: Model) -> tuple[list[int], list[int]]:
+        """The parameters that may vary by group, and those that must."""
+        if self.frame.varying is None:
+            return list(range(model.count)), []
+        return [], [k for k, name in enumerate(model.names) if name in self.frame.varying]
+
+    def written(self, model: Model, found_by: str, given: Mapping[int, float]) -> Fit | None:
+        """The user's formula, which is worth a thorough search: as it is, or inside the link."""
+        fits = []
+        for linked in self.frame.linkings:
+            whole = model
+            if linked and self.frame.link:
+                first = self.judge.problem.n_inputs
+                formula = self.frame.link[0].substitute([model.symbolic(first)])
+                inside = Model.bind(formula, first, model.values.tolist())
+                nats = (model.nats or 0) + self.frame.link_nats(True, is_written=True)
+                whole = replace(
+                    inside, names=model.names, bounds=model.bounds, nats=nats, linked=True
+                )
+            whole = replace(whole, nats=whole.nats or 0.0)
+            fits += [self.fit(start, found_by) for start in self.starts(whole, THOROUGH, given)]
+        return min(filter(None, fits), key=lambda fit: fit.rank, default=None)
+
+    def starts(self, model: Model, effort: int, given: Mapping[int, float]) -> Iterator[Model]:
+        """The best by least squares on all groups as one, and on the largest group alone."""
+        rows = self.judge.problem.train
+        samples = [rows]
+        if self.grouper and (blocks := self.judge.full.blocks).sizes.max() >= model.count:
+            samples.append(rows.take(blocks.rows_of(int(blocks.sizes.argmax()))))
+        for sample in samples:
+            sample = replace(sample.take(slice(COMPARED_ROWS)), groups=None)
+            search = Starts(sample, sorted(model.formula.variables), self.rng)
+            yield self._in_range(search.best(model, effort, given)[0])
+
+    def _in_range(self, model: Model) -> Model:
+        """Least squares may predict a negative rate. Then aim at a flatter target instead."""
+        fitter = self.judge.quick
+        for share in (0.8, 0.4, 0.0) * (not math.isfinite(self.judge.misfit(model))):
+            train = self.judge.problem.train
+            fitter.aim(train.centre + share * (train.y - train.centre), train.weights)
+            if math.isfinite(self.judge.misfit(model := fitter.fit(model)[0])):
+                break
+        return model
+
+
+def fit_written(
+    judge: Judge, model: Model, found_by: str, rng: np.random.Generator, given: Mapping[int, float]
+) -> Fit | None:
+    """The best fit of a formula that the user wrote, in the problem's frame if it has one."""
+    if judge.problem.frame is None:
+        return judge.assess(best_fit(judge, model, rng, given), found_by, final=True)
+    fit = FramedFitter(judge, rng).written(model, found_by, given)
+    return fit and (judge.assess(judge.settle(fit.model, 50, 1e-13), found_by, final=True) or fit)

@@ -1,0 +1,132 @@
+"""Which parameters vary by group, and their values in each. The score decides, a step at a time."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from udsr_cli.expression.formula import Floats
+from udsr_cli.inference.blocks import BlockFitter
+from udsr_cli.inference.judge import Fit, Judge
+from udsr_cli.inference.model import Model
+from udsr_cli.inference.outcomes import Outcome
+from udsr_cli.inference.tuning import SPARE_ROWS
+
+# Rows for each parameter in a typical group: with fewer than the first, a group cannot be fitted
+# alone, and with more than the second, the fit of all groups as one is no better a start.
+_FEW_ROWS, _MANY_ROWS = 2, 3
+# The χ² for each group above which a shared parameter may vary, and below which the reverse.
+_UNLIKE, _ALIKE = 1.2, 12.0
+_TRIALS = 2  # of each kind, at each step
+_STARTS, _WAVE_STARTS, _ITERATIONS = 4, 24, 8
+_ROUGHLY = 0.1  # nats
+
+
+class Grouper:
+    def __init__(self, judge: Judge, rng: np.random.Generator) -> None:
+        self._judge, self._rng, self._blocks = judge, rng, judge.full.blocks
+        rows = replace(judge.problem.train, groups=None)
+        self._own = [rows.take(self._blocks.rows_of(g)) for g in range(len(self._blocks))]
+        self._fitters = list(map(BlockFitter, self._own))
+
+    def best(
+        self, model: Model, found_by: str, free: list[int], forced: list[int], bar: float = math.inf
+    ) -> Fit | None:
+        """The parameters in `forced` vary, and those in `free` may.
+
+        None if even with all of them varying the misfit stays above `bar`.
+        """
+        judge, rows, every = self._judge, np.median(self._blocks.sizes), sorted({*free, *forced})
+        fits: list[Fit | None] = []
+        if every and (rows >= _FEW_ROWS * len(every) or not free):
+            apart = self._moved(self.separately(model, every), every)
+            if not judge.misfit(apart) < bar:
+                return None
+            fits.append(judge.assess(apart, found_by))
+        if not every or (free and (rows < _MANY_ROWS * len(every) or not any(fits))):
+            fits.append(self.refitted(judge.settle(model, 1), forced, found_by))
+        best = min(
+            (self.stepwise(fit, free) for fit in fits if fit), key=lambda f: f.rank, default=None
+        )
+        if best and best.misfit < bar:
+            best = judge.assess(judge.settle(best.model, 2), found_by) or best
+        return best
+
+    def stepwise(self, fit: Fit, free: list[int]) -> Fit:
+        tried = {fit.model.varying}
+        while True:
+            varying, chi2 = set(fit.model.varying), fit.heterogeneity
+            assert chi2 is not None
+            ranked = sorted(free, key=chi2.__getitem__)
+            drops = [{k} for k in ranked if k in varying and chi2[k] < _ALIKE]
+            adds = [{k} for k in reversed(ranked) if k not in varying and chi2[k] > _UNLIKE]
+            best = fit
+            for change in [*drops[:_TRIALS], *adds[:_TRIALS] * (not fit.exact)]:
+                if (chosen := tuple(sorted(varying ^ change))) not in tried:
+                    tried.add(chosen)
+                    other = self.refitted(fit.model, list(chosen), fit.found_by)
+                    best = other if other and other.rank < best.rank else best
+                if best is not fit and change <= varying:
+                    break
+            if best is fit:
+                return fit
+            fit = best
+
+    def refitted(self, model: Model, varying: list[int], found_by: str) -> Fit | None:
+        fitted = model.count + (len(self._blocks) - 1) * len(varying)
+        if fitted + SPARE_ROWS * bool(varying) > len(self._judge.rows):
+            return None
+        return self._judge.assess(self._moved(model, varying), found_by)
+
+    def _moved(self, model: Model, varying: list[int]) -> Model:
+        """With these varying, and fitted roughly: under the noise that suits it as it was."""
+        judge, moved = self._judge, model.with_table(model.table(len(self._blocks)), varying)
+        if isinstance(judge.problem.noises[0], Outcome):
+            return judge.settle(moved, 2, _ROUGHLY)
+        judge.aim(model)
+        return judge.full.fit(moved, _ITERATIONS, _ROUGHLY)[0]
+
+    def separately(self, model: Model, varying: list[int]) -> Model:
+        """Each group fitted on its own rows, from the model's values and from others near them."""
+        held = [k for k in range(model.count) if k not in varying]
+        own = replace(
+            model.holding(held), bounds=tuple(model.bounds[k] for k in varying if model.bounds)
+        )
+        near, roles, linear = own.values, own.roles, own.linear
+        table = model.table(len(self._blocks))
+        found = [
+            f.fit_each(own, v[None], 2 * _ITERATIONS)
+            for f, v in zip(self._fitters, table[:, varying], strict=True)
+        ]
+        values, errors = np.vstack([v for v, _ in found]), np.concatenate([e for _, e in found])
+        hard = [k for k in range(own.count) if k not in linear]
+        is_wave = not {"frequency", "phase"}.isdisjoint(roles[k] for k in hard)
+        count = len(hard) * (_WAVE_STARTS if "frequency" in roles else _STARTS)
+        losses = errors * [rows.spread for rows in self._own]
+        is_worse = (errors > 1.5 * errors.min()) & (losses > 1.5 * losses.min())
+        for g in np.flatnonzero(is_worse | is_wave | ~np.isfinite(errors)) if hard else ():
+            starts = self._around(
+                values[self._rng.permutation(np.argsort(errors)[:4])[0]], roles, count
+            )
+            new, new_errors = self._fitters[g].fit_each(own, starts, _ITERATIONS)
+            best = np.argsort(new_errors)[:6]
+            new, new_errors = self._fitters[g].fit_each(
+                own, np.vstack([values[g], new[best]]), 2 * _ITERATIONS
+            )
+            # Of equal fits, such as a wave turned over and shifted, the one most like the model.
+            is_equal = new_errors <= new_errors.min() * (1 + 1e-3) + 1e-12
+            scales = np.where(np.array(roles) == "phase", 1e3, np.abs(near) + 1e-300)
+            distances = (np.abs(new - near) / scales).sum(axis=1)
+            nearest = np.where(is_equal, np.nan_to_num(distances), np.inf).argmin()
+            values[g], errors[g] = new[nearest], new_errors[nearest]
+        table[:, varying] = np.where(np.isfinite(errors)[:, None], values, table[:, varying])
+        return model.with_table(table, varying)
+
+    def _around(self, values: Floats, roles: list[str], count: int) -> Floats:
+        """Starts in which each value stays or is drawn anew, as is plausible for its role."""
+        rng, shape = self._rng, (count, len(values))
+        drawn = values * np.exp(rng.normal(0, 0.8, shape))
+        drawn = np.where(
+            np.array(roles) == "phase", values + rng.uniform(-np.pi, np.pi, shape), drawn
+        )
+        return np.where(rng.random(shape) < 0.7, drawn, values)

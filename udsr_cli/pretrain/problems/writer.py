@@ -1,0 +1,198 @@
+"""Random formulas that look like laws: power products, nested in a few sums and functions.
+
+Each part is built together with its values, so that its constants can suit the data: summands are
+of like size, the arguments of functions are moderate, and roots and quotients stay defined.
+"""
+
+import math
+from collections.abc import Mapping
+from random import Random
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from udsr_cli.expression import operators as op
+from udsr_cli.expression.formula import Floats, Formula, apply, variable
+
+_ANY_POWER = 1.7  # stands for a real exponent, drawn afresh
+_POWERS = {1: 55, -1: 25, 2: 10, -2: 4, 0.5: 1.5, -0.5: 1, 3: 1.5, -3: 1, 4: 0.4, _ANY_POWER: 0.6}
+_BRACKET_POWERS = {1: 32, -1: 30, 2: 11, 0.5: 10, -0.5: 8, -2: 4, 1.5: 1, -1.5: 2, 3: 1}
+_FUNCTIONS = {op.EXP: 30, op.SIN: 25, op.COS: 25, op.LOG: 14, op.TANH: 3, op.ATAN: 1, op.ASIN: 1}
+_RANGES = {"positive": 68, "from zero": 7, "decades": 8, "signed": 17}
+
+T = TypeVar("T")
+
+
+class Habits(NamedTuple):
+    # The odds of each number of brackets and functions in a formula.
+    intricacy: Mapping[int, float]
+    # The chances that the formula is a sum, that a factor is a function and not a bracket, that a
+    # power product stands beside it, and that an input does not matter.
+    top_sum: float = 0.22
+    function: float = 0.36
+    plain_factor: float = 0.8
+    spare: float = 0.05
+    # Added to the chance that a part takes an input which another has too.
+    sharing: float = 0.0
+
+
+TEXTBOOK = Habits({0: 10, 1: 31, 2: 31, 3: 18, 4: 7, 5: 3})
+
+
+class _Part(NamedTuple):
+    formula: Formula
+    values: Floats
+
+    @property
+    def size(self) -> float:
+        return math.sqrt(self.values @ self.values / len(self.values)) + 1e-300
+
+
+def _applied(token: int, a: _Part, b: _Part | float = 0.0) -> _Part:
+    formula, values = b if isinstance(b, _Part) else (b, b)
+    arguments = (a.formula, formula)[: op.arity(token)]
+    return _Part(apply(token, *arguments), op.OPERATORS[token].value(a.values, values))
+
+
+@np.errstate(all="ignore")
+def draw_law(
+    d: int, points: int, rng: np.random.Generator, habits: Habits = TEXTBOOK
+) -> tuple[Formula, Floats, Floats]:
+    """A formula in at most `d` inputs, inputs on which it is defined, and its values."""
+    writer = _Writer(d, points, rng, habits)
+    while True:
+        formula, y = writer.law()
+        if np.abs(y).max() < 1e100 and np.ptp(y) > 1e-3 * abs(y[0]):
+            return formula, writer.columns.T, y
+
+
+class _Writer:
+    def __init__(self, d: int, points: int, rng: np.random.Generator, habits: Habits) -> None:
+        self.habits = habits
+        self.random = Random(int(rng.integers(2**62)))  # its single draws cost a tenth of NumPy's
+        self.columns = rng.random((d, points))
+        usual, ratio = self.pick(_RANGES), self.between(2, 8)
+        for column in self.columns:
+            alike = self.chance(0.75)
+            kind = usual if alike or self.chance(0.5) else self.pick(_RANGES)
+            if kind == "positive":
+                column += 1 / ((ratio if alike else self.between(1.3, 10)) - 1)
+            elif kind == "decades":
+                column[:] = self.between(10, 1000) ** column
+            elif kind == "signed":
+                column -= 0.5 if alike else self.random.random()
+
+    def pick(self, weights: Mapping[T, float]) -> T:
+        return self.random.choices(tuple(weights), tuple(weights.values()))[0]
+
+    def chance(self, probability: float) -> bool:
+        return self.random.random() < probability
+
+    def between(self, low: float, high: float) -> float:
+        return low * (high / low) ** self.random.random()
+
+    def law(self) -> _Part:
+        d = len(self.columns)
+        inputs = self.random.sample(range(d), d - (d > 1 and self.chance(self.habits.spare)))
+        intricacy = self.pick(self.habits.intricacy)
+        if intricacy and self.chance(self.habits.top_sum):
+            return self.sum(inputs, intricacy - 1, False)
+        return self.product(inputs, intricacy)
+
+    def deal(self, inputs: list[int], hands: int, sharing: float) -> list[list[int]]:
+        """No hand is empty, and some get an input that another has too."""
+        inputs, dealt = self.random.sample(inputs, len(inputs)), []
+        for hand in range(hands):
+            dealt.append([inputs[hand] if hand < len(inputs) else self.random.choice(inputs)])
+        for index in inputs[hands:]:
+            self.random.choice(dealt).append(index)
+        for own in dealt:
+            if (
+                self.chance(sharing + self.habits.sharing)
+                and (index := self.random.choice(inputs)) not in own
+            ):
+                own.append(index)
+        return dealt
+
+    def shares(self, total: int, parts: int) -> list[int]:
+        drawn = self.random.choices(range(parts), k=total)
+        return [drawn.count(part) for part in range(parts)]
+
+    def monomial(self, inputs: list[int]) -> _Part:
+        product = None
+        for index in inputs:
+            factor, power = _Part(variable(index), self.columns[index]), self.pick(_POWERS)
+            if (power < 0 or power % 1) and factor.values.min() < 0.001:
+                power = 1
+            if power != 1:
+                factor = _applied(
+                    op.POW, factor, self.between(0.2, 3) if power == _ANY_POWER else power
+                )
+            product = factor if product is None else _applied(op.MUL, product, factor)
+        assert product is not None
+        return product
+
+    def product(self, inputs: list[int], intricacy: int) -> _Part:
+        if not intricacy:
+            return self.monomial(inputs)
+        count = 1 + (intricacy > 1 and self.chance(0.4))
+        plain = self.chance(self.habits.plain_factor if len(inputs) > count else 0.3)
+        hands = self.deal(inputs, count + plain, 0.2)
+        factors = [self.monomial(hands.pop())] if plain else []
+        for own, share in zip(hands, self.shares(intricacy - count, count), strict=True):
+            write = self.function if self.chance(self.habits.function) else self.bracket
+            factors.append(write(own, share))
+        product = factors.pop()
+        for factor in factors:
+            product = _applied(op.MUL, product, factor)
+        return product
+
+    def sum(self, inputs: list[int], intricacy: int, positive: bool) -> _Part:
+        offset = self.chance(0.4 if len(inputs) > 1 else 0.7)
+        count = (1 if offset else 2) + self.chance(0.18) + (len(inputs) > 3 and self.chance(0.15))
+        hands, shares = self.deal(inputs, count, 0.25), self.shares(intricacy, count)
+        total, *others = map(self.product, hands, shares)
+        for term in others:
+            factor = self.between(0.3, 3) * total.size / term.size
+            if self.chance(0.4):
+                if positive:
+                    factor = self.between(0.3, 0.95) / (np.abs(term.values / total.values).max())
+                factor = -factor
+            total = _applied(op.ADD, total, _applied(op.MUL, term, factor))
+        if not offset:
+            return total
+        if self.chance(0.55):
+            return _applied(op.ADD, total, self.between(0.25, 4) * total.size)
+        low, high = total.values.min(), total.values.max()
+        if low > 0 and self.chance(0.35):
+            return _applied(op.SUB, total, low * self.between(0.3, 0.95))
+        top = high * self.between(1.03, 3) if positive else total.size * self.between(0.5, 3)
+        return _applied(op.ADD, _applied(op.NEG, total), top)
+
+    def bracket(self, inputs: list[int], intricacy: int) -> _Part:
+        power = self.pick(_BRACKET_POWERS)
+        positive = power < 0 or power % 1 != 0
+        total = self.sum(inputs, intricacy, positive)
+        if power == 1 or (positive and not total.values.min() > 0):
+            return total
+        return _applied(op.POW, total, power)
+
+    def function(self, inputs: list[int], intricacy: int) -> _Part:
+        token = self.pick(_FUNCTIONS)
+        if token in (op.SIN, op.COS) and len(inputs) > 1 and not intricacy and self.chance(0.5):
+            # An angle is more often an input of its own than a product.
+            angle = self.function_of(token, self.monomial(inputs[:1]))
+            return _applied(op.MUL, angle, self.monomial(inputs[1:]))
+        if intricacy and self.chance(0.5):
+            return self.function_of(token, self.sum(inputs, intricacy - 1, token == op.LOG))
+        return self.function_of(token, self.product(inputs, intricacy))
+
+    def function_of(self, token: int, argument: _Part) -> _Part:
+        if token == op.ASIN:
+            scale = self.between(0.6, 1) / np.abs(argument.values).max()
+        elif token == op.EXP:
+            scale = self.between(0.4, 3) / argument.size * (-1 if self.chance(0.6) else 1)
+        else:
+            scale = self.between(0.7 if token in (op.TANH, op.ATAN) else 1, 6) / argument.size
+        value = _applied(token, _applied(op.MUL, argument, scale))
+        return _applied(op.SQUARE, value) if token == op.SIN and self.chance(0.15) else value

@@ -1,0 +1,1 @@
+"""Short forms around the operators that the user added, each fitted from many starts."""

@@ -1,0 +1,92 @@
+"""One or two calls of an added operator on the inputs, as a sum or as a product of powers.
+
+No catalogue, closed form or network knows these operators. GP does, but it gives a tree a few steps
+from one start: too few to place a threshold, or to beat a series that is nearly as good.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import combinations_with_replacement, islice, permutations
+
+import numpy as np
+
+from udsr_cli.expression import operators as op
+from udsr_cli.expression.formula import Formula, apply, constant, variable
+from udsr_cli.expression.terms import total
+from udsr_cli.inference.front import Front
+from udsr_cli.inference.model import Model
+from udsr_cli.inference.problem import Rows
+from udsr_cli.inference.refine import refine
+from udsr_cli.inference.starts import Starts
+from udsr_cli.proposers.catalogue.search import by_dependence
+from udsr_cli.proposers.protocol import State, Stepper
+
+_ROWS, _EFFORT, _MOST_INPUTS = 256, 16, 4
+
+
+class Calls(Stepper):
+    def __init__(self, front: Front, rng: np.random.Generator) -> None:
+        super().__init__(front)
+        self._rng, self._done, self._is_over = rng, 0, False
+
+    @property
+    def finished(self) -> bool:
+        return self._is_over or self.front.exact
+
+    def state(self) -> dict[str, np.ndarray]:
+        return {"done": np.array(self._done)}
+
+    def restore(self, state: State) -> None:
+        self._done = max(int(state["done"]), 0)
+
+    def _work(self) -> Iterator[int]:
+        front, rows = self.front, self.front.problem.train.take(slice(_ROWS))
+        inputs, sign = by_dependence(front.problem.quick)[:_MOST_INPUTS], np.sign(rows.y[0])
+        # In logarithms, the exponents of a product can be solved for.
+        logs = replace(rows, y=np.log(sign * rows.y)) if (sign * rows.y > 0).all() else None
+        plane = list(map(variable, inputs))
+        powers = [variable(i) for i in inputs if rows.X[:, i].min() > 0]
+        for calls in islice(_choices(front.limits.added_operators, inputs), self._done, None):
+            # One call is tried beside the inputs too, of which refining keeps what is needed.
+            is_alone = len(calls) == 1
+            for terms in [calls, (*calls, *plane)][: 1 + is_alone]:
+                if model := self._fitted(terms, rows):
+                    refine(front, model.formula, "calls")
+            factors = [apply(op.LOG, factor) for factor in (*calls, *powers * is_alone)]
+            if logs and (model := self._fitted(factors, logs)):
+                # With whole exponents too, which need no `pow`.
+                values = model.values
+                values[model.linear[1:]] = values[model.linear[1:]].round()
+                for each in (model.with_values(values), model):
+                    refine(front, float(sign) * apply(op.EXP, each.formula), "calls")
+            self._done += 1
+            yield 2 * _EFFORT * sum(len(call.constants) + 1 for call in calls)
+        self._is_over = True
+
+    def _fitted(self, terms: Sequence[Formula], rows: Rows) -> Model | None:
+        model = Model.loose(total([constant(1.0), *(1.0 * term for term in terms)]))
+        if model.count > rows.most_parameters:
+            return None
+        starts = Starts(rows, sorted(model.formula.variables), self._rng)
+        model, error = starts.best(model, _EFFORT)
+        return model if error < math.inf else None
+
+
+def _choices(tokens: Sequence[int], inputs: Sequence[int]) -> Iterator[tuple[Formula, ...]]:
+    """Those with the fewest constants to search for come first."""
+    columns = list(map(variable, inputs))
+
+    def calls(token: int) -> list[Formula]:
+        if op.arity(token) == 1:
+            return [apply(token, u) for x in columns for u in (x + 1, 1 - x, 1.0 * x + 1)]
+        pairs = [(x, constant(1)) for x in columns]
+        pairs += [(b, a) for a, b in pairs] * (token not in (op.MIN, op.MAX))
+        return [
+            apply(token, *pair)
+            for pair in (*pairs, *((x, 1.0 * z) for x, z in permutations(columns, 2)))
+        ]
+
+    for count in (1, 2):
+        found = [each for t in tokens for each in combinations_with_replacement(calls(t), count)]
+        yield from sorted(found, key=lambda each: sum(len(call.constants) for call in each))

@@ -1,0 +1,107 @@
+"""A first fit of a frame, with a polynomial in each hole. It is no answer, but it is near one."""
+
+from collections.abc import Iterator
+from functools import reduce
+from itertools import combinations_with_replacement, groupby
+
+import numpy as np
+
+from udsr_cli.expression import operators as op
+from udsr_cli.expression.formula import Floats, Formula, apply, constant, variable
+from udsr_cli.expression.terms import total
+from udsr_cli.inference.fitter import Fitter
+from udsr_cli.inference.framed import FramedFitter
+from udsr_cli.inference.judge import Fit
+from udsr_cli.inference.model import Model
+from udsr_cli.proposers.framing.views import arguments_of
+
+_DEGREES, _MOST_TERMS, _ROWS_FOR_A_TERM = (0, 1, 2, 3, 5, 8, 12), 40, 4
+_EFFORT = 16
+_RESTART_ROWS, _RESTART_WORK = 192, 4000
+_WIDE_RANGE = 8.0
+
+
+def criterion(fit: Fit) -> float:
+    """Akaike's, since a base is for prediction."""
+    return fit.misfit + fit.model.fitted
+
+
+def flexible(fitter: FramedFitter, linked: bool) -> Iterator[Fit]:
+    """Fits of rising degree, each from the one before it."""
+    template, rows = fitter.frame.outer(linked), fitter.judge.rows
+    holes = [Model.loose(constant(0.5 + 0.1 * k)) for k in range(len(template.holes))]
+    values = [1.0] * len(template.names)
+    axes: list[list[Formula]] = [[] for _ in holes]
+    best: Fit | None = None
+    for degree in _DEGREES:
+        if degree == 1:
+            axes = [
+                _axes(arguments_of(template, holes, values, k, rows.X)) for k in range(len(holes))
+            ]
+        holes = [_polynomial(each, degree, hole) for each, hole in zip(axes, holes, strict=True)]
+        terms = [hole.count for hole in holes]
+        if degree > 1 and (max(terms) > _MOST_TERMS or _ROWS_FOR_A_TERM * sum(terms) > len(rows)):
+            return
+        if (model := fitter.frame.fill(holes, values, linked)) is None:
+            continue
+        starts, tries = template.starts(holes), [model]
+        if best is None or (degree <= 3 and template.names):
+            given = dict(list(enumerate(model.values))[starts[0] :]) if degree else {}
+            tries += fitter.starts(model, _EFFORT, given)
+        if template.is_many_valued and 0 < degree <= 3:
+            tries.append(_restarted(fitter, model, starts[0]))
+        # Of a polynomial, only the level varies by group.
+        fixed = [k for k in range(starts[0], starts[-1]) if k not in starts]
+        fits = filter(None, (fitter.fit(start, "template", fixed=fixed) for start in tries))
+        if fit := min(fits, key=criterion, default=None):
+            holes, values = template.take_apart(fit.model)
+            yield fit
+            is_spent = best is not None and degree > 3 and criterion(fit) > criterion(best)
+            if is_spent or fit.error <= fitter.judge.problem.tolerance:
+                return
+            best = min(filter(None, [best, fit]), key=criterion)
+
+
+def _restarted(fitter: FramedFitter, model: Model, first: int) -> Model:
+    """The best of many fits from random coefficients, each of which follows other solutions."""
+    rows, rng = fitter.judge.problem.train.take(slice(_RESTART_ROWS)), fitter.rng
+    count = _RESTART_WORK // model.count**2 + 8
+    starts = np.tile(model.values, (count, 1))
+    sizes = np.abs(model.values[first:]).max() ** rng.integers(2, size=(count, 1))
+    sizes *= 10 ** rng.uniform(-0.5, 1.5, (count, 1))
+    starts[:, first:] = sizes * rng.normal(size=(count, model.count - first))
+    values, errors = (kernel := Fitter(rows)).fit_each(model, starts, 15)
+    # Under an even function, the mirror image of the best fit is nearly as good.
+    mirror = np.where(np.arange(model.count) < first, 1, -1)
+    values, errors = kernel.fit_each(
+        model, values[errors.argmin()] * np.array([mirror**2, mirror]), 30
+    )
+    return model.with_values(values[errors.argmin()])
+
+
+def _axes(arguments: Floats) -> list[Formula]:
+    """Each argument that varies, or its logarithm, brought to about -1 to 1."""
+    axes = []
+    for k, column in enumerate(arguments.T):
+        axis, column = variable(k), column[np.isfinite(column)]
+        if len(column) and 0 < _WIDE_RANGE * column.min() < column.max() > 3 * np.median(column):
+            axis, column = apply(op.LOG, axis), np.log(column)
+        low, high = (column.min(), column.max()) if len(column) else (0.0, 0.0)
+        axes.append((axis - (low + high) / 2) * (2 / ((high - low) or 2)))
+    return axes
+
+
+def _polynomial(axes: list[Formula], degree: int, before: Model) -> Model:
+    """With the values of the one before it, whose terms it begins with."""
+    terms = [variable(len(axes))]
+    for order in range(1, degree + 1):
+        for factors in combinations_with_replacement(range(len(axes)), order):
+            if len(terms) > _MOST_TERMS and order > 1:
+                break
+            powers = ((axes[k], len(list(run))) for k, run in groupby(factors))
+            parts = (axis if power == 1 else axis**power for axis, power in powers)
+            terms.append(reduce(Formula.__mul__, parts, variable(len(axes) + len(terms))))
+    old = before.values.tolist()
+    # Not zero, or what stands in an argument would have no effect.
+    values = [*old, *[1e-3 * (abs(old[0]) or 1)] * (len(terms) - len(old))]
+    return Model.bind(total(terms), len(axes), values)

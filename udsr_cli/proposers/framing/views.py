@@ -1,0 +1,132 @@
+"""Plain least-squares problems whose formulas would fill a hole.
+
+On each row the hole's value is moved until the prediction meets the target. Where the template
+cannot be solved so, or the target is a count, the move is one step of Gauss-Newton.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from udsr_cli.data.settings import MIN_ROWS
+from udsr_cli.expression.formula import Floats, constant
+from udsr_cli.inference.judge import Judge
+from udsr_cli.inference.model import Model
+from udsr_cli.inference.noise import Proportional
+from udsr_cli.inference.outcomes import Count, OwnLoss
+from udsr_cli.inference.problem import Problem, Rows
+from udsr_cli.inference.template import Template
+from udsr_cli.proposers.framing.inversion import slopes_at, solve_rows
+
+_ONE = Model.loose(constant(1))
+_SOLVED_SHARE, _FAINTEST = 0.9, 1e-5
+# The most standard deviations that a count is off by, and the least count that it is weighted as.
+_SURPRISE, _FEWEST = 6.0, 0.05
+
+
+def arguments_of(
+    template: Template, holes: Sequence[Model], values: Sequence[float], hole: int, X: Floats
+) -> Floats:
+    """Rows × arguments, with the rows of each call below those of the one before."""
+    every = np.concatenate([values, *(each.values for each in holes)])
+    return _arguments(template, holes, hole, np.hstack([X, np.tile(every, (len(X), 1))]))
+
+
+def _arguments(template: Template, holes: Sequence[Model], hole: int, wide: Floats) -> Floats:
+    calls = zip(template.calls, template.resolve(holes)[1], strict=True)
+    own = (arguments for call, arguments in calls if call.hole == hole)
+    return np.vstack([np.column_stack([a.evaluate(wide) for a in each]) for each in own])
+
+
+def view(
+    judge: Judge, template: Template, model: Model, hole: int, group: int | None = None
+) -> Problem | None:
+    """About a model that fills the template. Of one group, or of all as if they were typical."""
+    problem, rows = judge.problem, judge.rows
+    blocks, (holes, values) = judge.full.blocks, template.take_apart(model)
+    wide = np.hstack([rows.X, model.table(len(blocks))[blocks.index]])
+    formula, calls = template.resolve(holes, hole)[0], len(template.calls_of(hole))
+    f = judge.predict(model)
+    noise = judge.likeliest(f, model.fitted)[0]
+    whole = problem.views[
+        -(isinstance(noise, Proportional) and bool(model.formula.variables))
+    ].train
+    target, weights = rows.y, whole.weights
+    if isinstance(noise, Count | OwnLoss):
+        weights = noise.scatter(rows, f, model.fitted, problem.precision).weights
+    if isinstance(noise, Count):
+        # Where the base is all but certain, it may well be wrong.
+        if model.linked:
+            target = f + np.clip(rows.y - f, -_SURPRISE / weights, _SURPRISE / weights)
+        else:
+            sizes = np.square(noise.unit * rows.weights)
+            rarest = min(rows.centre, noise.highest - rows.centre) / 10
+            weights = np.minimum(weights, np.sqrt(sizes / np.minimum(_FEWEST / sizes, rarest)))
+    if isinstance(noise, OwnLoss):  # under |y - f|, a row that is met would outweigh all
+        weights = np.minimum(weights, 2 * np.median(weights))
+
+    nudges: Floats
+    nudges, is_solved = np.zeros((len(f), calls)), np.zeros(len(f), bool)
+    if not isinstance(noise, Count):
+        nudges, is_solved = solve_rows(formula, wide, calls, target)
+    is_linear = is_solved.mean() < _SOLVED_SHARE * np.isfinite(f).mean()
+    if is_linear and not isinstance(noise, Count) and not model.varying and holes[hole] != _ONE:
+        # A filling that has run away is too far from the solutions to find them.
+        plain = template.fill([*holes[:hole], _ONE, *holes[hole + 1 :]], values)
+        if (
+            plain
+            and (other := view(judge, template, plain, hole, group))
+            and other.noise_may_be_relative
+        ):
+            return other
+    slopes = slopes_at(formula, wide, nudges * (not is_linear))
+    if is_linear:
+        is_solved = np.isfinite(f)
+        nudges = slopes * ((target - f) / np.square(slopes).sum(axis=1))[:, None]
+    gains = np.linalg.norm(slopes, axis=1)
+    if not isinstance(noise, Count) and (gains[is_solved] > 0).any():  # so that no few rows rule
+        gains = np.minimum(gains, np.median(gains[is_solved & (gains > 0)]))
+
+    X, (first, last) = _arguments(template, holes, hole, wide), template.starts(holes)[hole:][:2]
+    own = np.tile(wide[:, template.n_inputs :][:, first:last], (calls, 1))
+    level = holes[hole].symbolic(X.shape[1]).evaluate(np.hstack([X, own]))
+    nudges, weights = nudges.T.ravel(), np.tile(weights * gains, calls)
+    index, kept = np.tile(blocks.index, calls), np.tile(is_solved, calls)
+    if group is not None:
+        kept &= index == group
+    elif model.varying:
+        typical = holes[hole].formula.evaluate(X)
+        # A group that swings further than the typical one also misses by more.
+        swings = [_swing(each, index) for each in (level, typical)]
+        ratio = np.where(swings[0] * swings[1] > 0, swings[0] / swings[1], 1.0)[index]
+        level, nudges, weights = typical, nudges / ratio, weights * ratio
+    y = level + nudges
+    kept &= np.isfinite(X).all(axis=1) & np.isfinite(y * weights) & (weights > 0)
+    # Where the hole hardly shows in the target, its value is lost in the rounding.
+    shown = np.tile(np.linalg.norm(slopes, axis=1) / np.abs(target), calls) * np.abs(y)
+    kept &= ~(shown < _FAINTEST) | (y == 0) | is_linear
+    if kept.sum() < MIN_ROWS:
+        return None
+    order = np.arange(len(y)).reshape(calls, -1).T.ravel()  # so that a leading slice is fair
+    train = Rows(X, y, weights, rows.robust).take(order[kept[order]])
+    train = replace(train, weights=np.maximum(train.weights / train.weights.max(), 1e-100))
+    return _posed(problem, train, may_be_relative=not is_linear)
+
+
+def raw_view(judge: Judge, group: int | None = None) -> Problem:
+    """The rows as they are, for a frame whose one hole is the prediction itself."""
+    problem = judge.problem
+    train = problem.train if group is None else problem.train.take(judge.full.blocks.rows_of(group))
+    return _posed(problem, replace(train, groups=None), problem.noise_may_be_relative)
+
+
+def _posed(whole: Problem, train: Rows, may_be_relative: bool) -> Problem:
+    return Problem.derived(train, whole.tolerance_for(train), may_be_relative)
+
+
+def _swing(values: Floats, index: np.ndarray) -> Floats:
+    sizes = np.bincount(index)
+    centred = values - (np.bincount(index, values) / sizes)[index]
+    swing = np.sqrt(np.bincount(index, centred**2) / sizes)
+    return np.where(swing > 1e-9 * np.abs(values).max(), swing, 0.0)

@@ -1,0 +1,81 @@
+"""The part of a shipped model's card that its weights' training record gives."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from udsr_cli.errors import UsageError
+from udsr_cli.report.style import colour, plotting, to_svg
+
+BEGIN, END = "<!-- scripts/ship_weights.py writes from here -->", "<!-- to here -->"
+_ROWS_A_GENERATOR = 8
+_TITLES = {
+    "loss": "Loss a token",
+    "token_accuracy": "Tokens right",
+    "exact_share": "Skeletons right",
+    "label_loss": "Label loss",
+    "reward": "Mean reward",
+    "top_reward": "Top 5% reward",
+}
+
+Curve = Sequence[Mapping[str, Any]]
+
+
+def rewritten(card: str, training: Mapping[str, Any], picture: str) -> str:
+    """`picture` is the file that holds the `plot`."""
+    before, begun, rest = card.partition(BEGIN)
+    _, ended, after = rest.partition(END)
+    if not (begun and ended):
+        raise UsageError(f"The card lacks the lines {BEGIN} and {END}.")
+    curve, hardware = training["curve"], training["hardware"]
+    names = list(training["last_validation"]["validation"])
+    lines = [
+        f"In all: {curve[-1]['problems']:,} problems in {curve[-1]['cpu_seconds'] / 3600:.2f} "
+        f"core-hours of CPU time. The last sitting had seed {training['settings']['seed']} and ran "
+        f"on {hardware['device']} in {hardware['precision']}, with torch {hardware['torch']}.",
+        "",
+        f"![The learning curve]({picture})",
+        "",
+        _row(["Generator", "Problems", "CPU minutes", *(_TITLES[name] for name in names)]),
+        "|---" * (3 + len(names)) + "|",
+    ]
+    for generator, points in _by_generator(curve).items():
+        minutes = np.array([point["cpu_seconds"] / 60 for point in points])
+        even = np.linspace(minutes[0], minutes[-1], _ROWS_A_GENERATOR)
+        for k in np.unique(np.abs(minutes - even[:, None]).argmin(axis=1)):
+            figures = (f"{points[k]['validation'][name]:#.3g}" for name in names)
+            position = f"{points[k]['problems']:,}", f"{minutes[k]:.0f}"
+            lines.append(_row([f"`{generator}`", *position, *figures]))
+    return "\n".join([before + BEGIN, "", *lines, "", END + after])
+
+
+def plot(curve: Curve) -> bytes:
+    """A line for each generator, since each has validation problems of its own."""
+    lines = _by_generator(curve)
+    names = list(next(iter(lines.values()))[-1]["validation"])
+    with plotting():
+        figure = Figure(figsize=(3.2 * len(names), 2.8), layout="constrained")
+        for axes, name in zip(figure.subplots(1, len(names)), names, strict=True):
+            for index, (generator, points) in enumerate(lines.items()):
+                # Untrained figures would flatten the rest.
+                trained = [point for point in points if point["problems"]]
+                hours = [point["cpu_seconds"] / 3600 for point in trained]
+                values = [point["validation"][name] for point in trained]
+                axes.plot(hours, values, ".-", color=colour(index), label=generator)
+            axes.set(xlabel="Core-hours", ylabel=_TITLES[name])
+        axes.legend(title="Generator")
+        return to_svg(figure)
+
+
+def _by_generator(curve: Curve) -> dict[str, list[Mapping[str, Any]]]:
+    lines: dict[str, list[Mapping[str, Any]]] = {}
+    for point in curve:
+        if point["validation"]:
+            lines.setdefault(point["generator"], []).append(point)
+    return lines
+
+
+def _row(cells: Sequence[str]) -> str:
+    return f"| {' | '.join(cells)} |"

@@ -1,0 +1,142 @@
+"""What the plots show: a table, one formula for it, and how sure that formula is."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from udsr_cli.data.table import Table
+from udsr_cli.expression.formula import Floats
+from udsr_cli.inference.outcomes import COUNTS
+from udsr_cli.inference.problem import Rows
+from udsr_cli.stages.forecast import Forecast, NewRows
+from udsr_cli.stages.result import Result, Rival
+
+LEVEL = 0.95
+_MOST_BINS = 25
+_SMALL_COUNT = 3
+_MANY_ROWS = 100
+
+
+class Points(NamedTuple):
+    """Rows one by one, or in bins where single counts would say nothing."""
+
+    x: Floats
+    y: Floats
+    f: Floats
+    sigma: Floats  # as the model of the noise implies it
+    misses: Floats  # in units of σ, which for counts makes them Pearson's
+
+
+@dataclass(frozen=True)
+class Scene:
+    result: Result
+    answer: Rival  # the one that is shown, with its errors
+    table: Table
+    held: np.ndarray | None = None  # the rows that influenced nothing
+
+    @property
+    def is_chosen(self) -> bool:
+        return self.answer.member == self.result.best
+
+    @property
+    def has_noise(self) -> bool:
+        """An exact fit leaves none to show, and nor does one with a parameter for each row."""
+        return self.forecast.knows_noise and not (self.is_chosen and self.result.status == "exact")
+
+    @property
+    def noise(self) -> str:
+        return str((self.answer.noise or {})["model"])
+
+    @cached_property
+    def forecast(self) -> Forecast:
+        """As in `udsr predict`, only the chosen formula's intervals allow for the rivals."""
+        return Forecast(self.result.rivals if self.is_chosen else [self.answer])
+
+    @property
+    def only_input(self) -> int | None:
+        """What runs along the horizontal axis: the formula's one input, or else its prediction."""
+        used = self.answer.member.formula.variables or range(len(self.table.symbols))
+        return min(used) if len(used) == 1 else None
+
+    @cached_property
+    def rows(self) -> Rows:
+        """With the table's own weights."""
+        table = self.table
+        weights = np.ones(len(table.y)) if table.weights is None else table.weights
+        return Rows(table.X, table.y, weights, groups=table.group_index).take(self._order)
+
+    @cached_property
+    def groups(self) -> list[Rows]:
+        return by_group(self.rows)
+
+    @cached_property
+    def parts(self) -> dict[str, Rows]:
+        if self.held is None:
+            return {"measured": self.rows}
+        is_held = np.isin(self._order, self.held)
+        return {"not held out": self.rows.take(~is_held), "held out": self.rows.take(is_held)}
+
+    @cached_property
+    def is_binned(self) -> bool:
+        rows = self.rows
+        if self.noise == "binomial" and np.isin(rows.y, (0, 1)).all():
+            return True
+        is_small = np.median(rows.y * rows.weights**2) < _SMALL_COUNT
+        return self.noise in COUNTS and len(rows) > _MANY_ROWS and bool(is_small)
+
+    def predict(self, rows: Rows) -> Floats:
+        """Each row by its own group's constants."""
+        return self.answer.member.predict(rows.X, rows.groups)
+
+    def line(self, index: int, values: Floats, group: int = -1) -> NewRows:
+        """Along one input, with the others at their medians, and measured as the usual row was.
+
+        For bins there is no usual row, so the measurement has no noise.
+        """
+        X, weight = np.tile(self._medians[:-1], (len(values), 1)), self._medians[-1]
+        X[:, index] = values
+        weights = np.full(len(X), np.inf if self.is_binned else weight)
+        return NewRows(X, np.full(len(X), group), weights)
+
+    @np.errstate(all="ignore")
+    def points(self, rows: Rows, index: int | None, most: int) -> Points:
+        """Bins hold all the rows. Without them, only the first `most` are shown."""
+        rows = rows if self.is_binned else rows.take(slice(most))
+        y, f = rows.y, self.predict(rows)
+        x = f if index is None else rows.X[:, index]
+        sigma = self.forecast.beliefs[0].scatter(f, np.empty((0, len(f))), rows.weights)
+        if self.is_binned:
+            bins, sizes = _bins(x), rows.weights**2
+            shares = sizes / np.bincount(bins, sizes)[bins]
+            x, y, f = (np.asarray(np.bincount(bins, shares * v), float) for v in (x, y, f))
+            sigma = np.sqrt(np.bincount(bins, (shares * sigma) ** 2))
+        misses = f * np.log(y / f) if self.noise == "log" else y - f
+        return Points(x, y, f, sigma, np.where(misses == 0, 0.0, misses / sigma))
+
+    @cached_property
+    def _order(self) -> np.ndarray:
+        return np.random.default_rng(0).permutation(len(self.table.y))
+
+    @cached_property
+    def _medians(self) -> Floats:
+        """Of the inputs, and then of the weights."""
+        return np.append(np.median(self.rows.X, axis=0), np.median(self.rows.weights))
+
+
+def by_group(rows: Rows) -> list[Rows]:
+    """In the order of the labels."""
+    if rows.groups is None:
+        return []
+    order = np.argsort(rows.groups, kind="stable")
+    return list(map(rows.take, np.split(order, np.bincount(rows.groups).cumsum()[:-1])))
+
+
+def _bins(x: Floats) -> np.ndarray:
+    """Of about equal numbers of rows. Equal values share a bin."""
+    count = int(np.clip(len(x) ** 0.5 / 1.5, 3, _MOST_BINS))
+    values, places = np.unique(x, return_inverse=True)
+    if len(values) <= count:
+        return places
+    return np.unique(np.searchsorted(np.sort(x), x) * count // len(x), return_inverse=True)[1]

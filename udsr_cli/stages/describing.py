@@ -1,0 +1,120 @@
+"""A fit as a result lists it: named parameters with their errors, the noise, groups and holes."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from udsr_cli.data.table import Table
+from udsr_cli.expression import operators as op
+from udsr_cli.expression.formula import Floats
+from udsr_cli.expression.printing import to_numpy_text, to_text
+from udsr_cli.inference.judge import Fit
+from udsr_cli.inference.model import Model
+from udsr_cli.inference.outcomes import Count, Outcome
+from udsr_cli.inference.problem import Problem, Rows
+from udsr_cli.inference.readable import named
+from udsr_cli.inference.template import Template
+from udsr_cli.stages.posing import ModelSettings
+from udsr_cli.stages.result import Member, Rival
+
+
+@np.errstate(all="ignore")
+def describe(
+    fit: Fit,
+    member: Member,
+    probability: float,
+    table: Table,
+    problem: Problem,
+    settings: ModelSettings,
+    share: float = 1.0,
+) -> Rival:
+    """`share` of the table's rows count as independent."""
+    model, deviations = named(fit.model, table.symbols), fit.deviations / share**0.5
+    groups: dict[str, dict[str, Any]] | None = None
+    holes, frame = None, problem.frame
+    if table.groups is not None:
+        labels = table.groups.labels
+        errors = np.tile(deviations, (len(labels), 1))
+        errors[:, model.varying] = (
+            np.array(fit.group_deviations if model.varying else 0) / share**0.5
+        )
+        formulas = member.by_group or [member.formula] * len(labels)
+        groups = {
+            label: {
+                "expression": to_numpy_text(formula, table.symbols),
+                "parameters": parameters_of(model.names, *own),
+            }
+            for label, formula, *own in zip(
+                labels, formulas, model.table(len(labels)), errors, strict=True
+            )
+        }
+        if fit.group_covariances is not None and model.varying:
+            for own, rows in zip(groups.values(), fit.group_covariances / share, strict=True):
+                own["covariance"] = _finite(rows)
+    if frame and model.holes and not frame.is_blank:
+        holes = holes_of(frame.template, model, table.symbols)
+    spare = len(problem.train) - model.fitted
+    degrees = max(share * len(problem.train) - model.fitted, 1.0) if spare > 0 else 0.0
+    return Rival(
+        member,
+        model.form(table.symbols),
+        parameters_of(model.names, model.values, deviations),
+        probability,
+        model.title,
+        _noise(fit, member, table, settings) | {"degrees": degrees},
+        {name: text for name, text in zip(model.names, model.meanings, strict=False) if text},
+        tuple(model.names[k] for k in model.varying),
+        groups,
+        holes,
+        _finite(fit.covariance / share),
+        model.slots,
+    )
+
+
+def _finite(matrix: Floats) -> list[list[float]]:
+    return np.nan_to_num(matrix, posinf=1e300, neginf=-1e300).tolist()
+
+
+def parameters_of(
+    names: Sequence[str], values: Floats, errors: Floats
+) -> dict[str, dict[str, Any]]:
+    return {
+        name: {"value": value, "standard_error": error if math.isfinite(error) else None}
+        for name, value, error in zip(names, values.tolist(), errors.tolist(), strict=True)
+    }
+
+
+def _noise(fit: Fit, member: Member, table: Table, settings: ModelSettings) -> dict[str, Any]:
+    weights = np.ones(len(table.y)) if table.weights is None else table.weights
+    unit = 1.0 if isinstance(fit.noise, Outcome) else float(weights.max())
+    noise: dict[str, Any] = {"model": fit.noise.name, "scale": fit.scale * unit}
+    if knee := getattr(fit.noise, "knee", 0):
+        noise["floor"] = knee * noise["scale"]
+    if table.weights is not None and not isinstance(fit.noise, Outcome):
+        noise["weight"] = float(np.median(weights))
+    if per := settings.trials or settings.exposure:
+        noise["per"] = per
+    is_count, spare = isinstance(fit.noise, Count), len(table.y) - fit.model.fitted
+    if (is_count or settings.errors is not None) and spare > 0:
+        f = member.predict(table.X, table.group_index)
+        if is_count:
+            rows = Rows(table.X, table.y, weights / weights.max())
+            noise["deviance"] = min(2 * fit.noise.scatter(rows, f, 0, 0.0).misfit, 1e300)
+        else:
+            noise["chi2"] = min(float(np.square((table.y - f) * weights).sum()), 1e300)
+        noise["dof"] = spare
+    return noise
+
+
+def holes_of(template: Template, model: Model, symbols: Sequence[str]) -> dict[str, str]:
+    """Each in the names of its first call's arguments, where those are plain inputs."""
+    found, starts = {}, template.starts(model.holes)
+    for k, hole in enumerate(model.holes):
+        inputs = [a.tokens[0] - op.VARIABLE for a in template.calls_of(k)[0].arguments]
+        is_plain = len(set(inputs) & set(range(len(symbols)))) == len(inputs)
+        names = [symbols[i] if is_plain else f"u_{place}" for place, i in enumerate(inputs, 1)]
+        own = [*names, *model.names[starts[k] : starts[k + 1]]]
+        found[f"{template.holes[k]}({', '.join(names)})"] = to_text(hole.symbolic(len(names)), own)
+    return found

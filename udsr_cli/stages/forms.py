@@ -1,0 +1,91 @@
+"""A stored formula as a form again: which of its constants is which parameter."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from udsr_cli.data.symbols import symbols_for
+from udsr_cli.expression.export.constants import Constant
+from udsr_cli.expression.export.groups import Grouped
+from udsr_cli.expression.formula import Formula, variable
+from udsr_cli.inference.model import Model, exponents
+from udsr_cli.inference.uncertainty import with_error
+from udsr_cli.stages.result import Result, Rival
+
+
+def forms_of(rival: Rival, n_inputs: int) -> list[Formula]:
+    """Each of its formulas, with the parameters as the variables after the inputs."""
+    return [Model(f, _slots(rival, f)).symbolic(n_inputs) for f in rival.member.formulas]
+
+
+def model_of(rival: Rival) -> Model:
+    """With no parameters stored, they are as the formula reads."""
+    formula, by_group = rival.member.formula, rival.member.by_group
+    model = Model(formula, _slots(rival, formula), tuple(rival.parameters))
+    if not rival.parameters or len(set(map(abs, model.slots)) - {0}) < len(model.names):
+        model = Model.of(formula)
+    if not by_group:
+        return model
+    table = np.array([replace(model, formula=own).values for own in by_group])
+    varying = tuple(np.flatnonzero(np.ptp(table, axis=0)).tolist())
+    return replace(model, varying=varying, by_group=table[:, varying] if varying else None)
+
+
+def constants_of(rival: Rival, symbols: Sequence[str], label: str | None = None) -> list[Constant]:
+    """In the order of the parameters. With a label, that group's."""
+    own = rival.parameters if label is None else (rival.groups or {})[label]["parameters"]
+    names, meanings = free_names(list(rival.parameters), symbols), rival.meanings or {}
+    return [
+        _constant(name, own[stored], meanings.get(stored, ""))
+        for name, stored in zip(names, rival.parameters, strict=True)
+    ]
+
+
+def named_groups(result: Result, rival: Rival) -> Grouped:
+    first, count = len(result.symbols), len(rival.varying)
+    varies = [name in rival.varying for name in rival.parameters]
+    order = sorted(range(len(varies)), key=lambda k: not varies[k])
+
+    def in_order(label: str | None) -> tuple[Constant, ...]:
+        return tuple(map(constants_of(rival, result.symbols, label).__getitem__, order))
+
+    places = [*range(first), *(first + order.index(k) for k in range(len(order)))]
+    return Grouped(
+        forms_of(rival, first)[0].substitute(list(map(variable, places))),
+        in_order(None)[:count],
+        {label: in_order(label)[:count] for label in result.labels},
+        result.group or "",
+        in_order(None)[count:],
+    )
+
+
+def free_names(wishes: Sequence[str], symbols: Sequence[str]) -> list[str]:
+    """Identifiers that differ from each other and from the symbols."""
+    names: list[str] = []
+    for wish in wishes:
+        (name,) = symbols_for([wish])
+        while name in (*symbols, *names):
+            name += "_"
+        names.append(name)
+    return names
+
+
+def _constant(name: str, fitted: Mapping[str, Any], meaning: str) -> Constant:
+    value, error = float(fitted["value"]), fitted["standard_error"]
+    return Constant(name, value, error, with_error(value, error), meaning)
+
+
+def _slots(rival: Rival, formula: Formula) -> tuple[int, ...]:
+    """Systems and earlier releases store none, but a parameter's value gives it away."""
+    if rival.slots:  # the constants of a stop at 0 or 1 come last, and have none
+        return (*rival.slots, *[0] * (len(formula.constants) - len(rival.slots)))
+    values = {each["value"]: k for k, each in enumerate(rival.parameters.values(), 1)}
+    pairs = list(zip(formula.constants, exponents(formula), strict=True))
+    # In an exact fit of a*x**2, a may be 2 as well.
+    held = {c for c, is_exponent in pairs if not is_exponent and (2 * c).is_integer()}
+    return tuple(
+        0 if is_exponent and c in held else values.get(c) or -values.get(-c, 0)
+        for c, is_exponent in pairs
+    )

@@ -1,0 +1,1 @@
+"""Runs with `time`: from a series to its differential equations."""

@@ -1,0 +1,246 @@
+"""From the fits of a search to the answer, its rivals and the front."""
+
+import math
+from collections.abc import Hashable, Iterator
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from udsr_cli.data.series import Series
+from udsr_cli.dynamics.grid import Grid, sample_rows
+from udsr_cli.dynamics.judge import SystemFit, SystemJudge
+from udsr_cli.dynamics.outline import Outline
+from udsr_cli.dynamics.system import System
+from udsr_cli.expression.formula import Floats
+from udsr_cli.expression.printing import to_text
+from udsr_cli.inference.front import GUESS
+from udsr_cli.inference.readable import named
+from udsr_cli.stages.describing import holes_of, parameters_of
+from udsr_cli.stages.remarks import undetermined
+from udsr_cli.stages.result import NoFormula, Rival
+from udsr_cli.stages.scoring import FEWEST_DIGITS, r2, rms
+from udsr_cli.stages.series.result import Equation, SystemMember, Timing
+
+# A search sees a sample of this many measurements, and the last fit one of that many.
+_SEARCHED, _FITTED = 3000, 200_000
+_LISTED, _FEWEST, _HOPELESS = 10, 5, 25.0
+_SAME_PATH = 0.05  # in units of the noise
+_ROUNDING = 1e-6
+
+
+class Conclusion(NamedTuple):
+    front: tuple[SystemMember, ...]
+    chosen: int
+    rivals: tuple[Rival, ...]
+    exact: bool
+    notes: list[str]
+
+
+def grid_of(series: Series, loss: str, whole: bool = False) -> Grid:
+    most = (_FITTED if whole else _SEARCHED) // len(series.states)
+    return Grid.of(series, sample_rows(series, most), "mixed" if loss == "auto" else loss)
+
+
+def timing_of(series: Series) -> Timing:
+    first_times = [float(series.times[each.start]) for each in series.stretches]
+    names = list(series.states), list(series.inputs), series.group, list(series.labels)
+    return Timing(series.time, series.order, *names, first_times, series.calendar)
+
+
+@np.errstate(all="ignore")
+def conclude(
+    series: Series, judge: SystemJudge, outline: Outline, fits: list[SystemFit]
+) -> Conclusion:
+    """`fits` are ranked. Once the judge is late, few rivals are kept, and as they were fitted."""
+    last = _LastFit(series, judge)
+    leader = min(fits, key=lambda fit: fit.score)
+    done: list[tuple[SystemFit, Floats, float]] = []
+    for fit, nats in _distinct(fits, leader, judge):
+        is_close = not done or (len(done) < _LISTED and nats < done[0][2] + _HOPELESS)
+        is_new = fit.found_by == GUESS and all(fit.system.guess != f.system.guess for f, *_ in done)
+        if (
+            is_new
+            or not done
+            or (is_close and (not judge.is_late() or (len(done) < _FEWEST and not last.is_longer)))
+        ):
+            final = last(fit, refit=not done or not judge.is_late())
+            if final and (path := last.path(final)) is not None:
+                done.append((final, path, nats))
+    if not done:
+        raise NoFormula("No system that was found can be integrated over the series.")
+    if last.is_longer:
+        leader = min((fit for fit, *_ in done), key=lambda fit: fit.score)
+        done = sorted(((f, p, f.behind(leader)) for f, p, _ in done), key=lambda each: each[2])
+    done = _without_repeats(done, last.judge.grid)
+    answer = done[0][0]
+    odds = np.exp(done[0][2] - np.array([nats for *_, nats in done]))
+    rivals = tuple(
+        _rival(fit, path, float(probability), series, last.judge.grid, outline)
+        for (fit, path, _), probability in zip(done, odds / odds.sum(), strict=True)
+    )
+    chosen = rivals[0].member
+    assert isinstance(chosen, SystemMember)
+    smaller: list[SystemMember] = []
+    for fit in sorted(fits, key=lambda each: (each.size, each.error)):
+        is_better = chosen.error < fit.error < (smaller[-1].error if smaller else math.inf)
+        is_wanted = (
+            is_better and fit.size < chosen.size and (not judge.is_late() or len(smaller) < _FEWEST)
+        )
+        if is_wanted and (path := _path(judge, fit)) is not None:
+            smaller.append(_member(fit, path, series, judge.grid))
+    notes = list(_remarks(answer, last.judge, chosen))
+    return Conclusion((*smaller, chosen), len(smaller), rivals, answer.exact, notes)
+
+
+class _LastFit:
+    """To the last digit, and on all of a series of which the search saw a sample."""
+
+    def __init__(self, series: Series, judge: SystemJudge) -> None:
+        self.is_longer = judge.grid.count < np.isfinite(series.values).sum()
+        self.judge = judge
+        self._near: SystemFit | None = None
+        if self.is_longer:
+            self.judge = SystemJudge(grid_of(series, judge.grid.loss, whole=True), judge.steps)
+
+    def __call__(self, fit: SystemFit, refit: bool) -> SystemFit | None:
+        if not self.is_longer:
+            again = refit and self.judge.fit(fit.system, fit, fit.found_by, effort=3)
+            return again if again and again.score < fit.score + 1 else fit
+        if self._near is not None:
+            return self.judge.fit(fit.system, self._near, fit.found_by)
+        rough = replace(fit, point=fit.point._replace(path=self.judge.grid.rough))
+        self._near = self.judge.fit(fit.system, rough, fit.found_by, drifts=True)
+        return self._near
+
+    def path(self, fit: SystemFit) -> Floats | None:
+        return _path(self.judge, fit)
+
+
+def _path(judge: SystemJudge, fit: SystemFit) -> Floats | None:
+    """None if it blows up. Without drift the fitted path is a solution, and holds under chaos."""
+    free = judge.free_path(fit)
+    return free if free is None or fit.drifts else fit.point.path
+
+
+def _distinct(
+    fits: list[SystemFit], leader: SystemFit, judge: SystemJudge
+) -> list[tuple[SystemFit, float]]:
+    """Systems with the same terms differ only in which constants are held, and count as one."""
+    best: dict[Hashable, tuple[SystemFit, float]] = {}
+    for fit in fits:
+        key = judge.prior.skeleton(fit.system)
+        first, nats = best.get(key, (fit, math.inf))
+        best[key] = first, -float(np.logaddexp(-nats, -fit.behind(leader)))
+    return sorted(best.values(), key=lambda each: each[1])
+
+
+def _without_repeats(
+    done: list[tuple[SystemFit, Floats, float]], grid: Grid
+) -> list[tuple[SystemFit, Floats, float]]:
+    """Of two spellings of one system, the user's is shown. They agree off the path too."""
+    path = done[0][0].point.path
+    X = grid.inputs(
+        np.vstack([path[1:], path[:1]])
+        * (1 + 0.1 * np.sin(np.arange(path.size)).reshape(path.shape))
+    )
+    kept: list[tuple[SystemFit, Floats, float]] = []
+    curves: list[Floats] = []
+    for fit, path, nats in done:
+        curve = np.nan_to_num([formula.evaluate(X) for formula in fit.system.formulas])
+        share = max(_SAME_PATH * done[0][0].error / math.sqrt(len(X)), _ROUNDING)
+        reach = share * np.abs(curve).mean(axis=1)
+        same = [k for k, c in enumerate(curves) if (np.abs(curve - c).mean(axis=1) <= reach).all()]
+        if not same or kept[same[0]][0].found_by == fit.found_by == GUESS:
+            kept.append((fit, path, nats))
+            curves.append(curve)
+        elif fit.found_by == GUESS:
+            kept[same[0]] = fit, path, kept[same[0]][2]
+    return kept
+
+
+def _named(system: System, symbols: tuple[str, ...]) -> System:
+    given = system.joint.names
+    by_role = named(replace(system.joint, names=()), [*symbols, *given]).names
+    return system.with_names([own or name for own, name in zip(given, by_role, strict=True)])
+
+
+def _member(fit: SystemFit, path: Floats, series: Series, grid: Grid) -> SystemMember:
+    system, symbols = _named(fit.system, series.symbols), series.symbols
+    errors = fit.deviations / math.sqrt(fit.share)
+    parameters = parameters_of(system.joint.names, system.joint.values, errors)
+    pairs = [
+        (grid.observed[seen, i], path[seen, i]) if seen.any() else (grid.rough[:, i], path[:, i])
+        for i, seen in enumerate(grid.seen.T[: grid.equations])
+    ]
+    equations = {
+        state: Equation(
+            model.formula,
+            to_text(model.formula.written_out(), symbols),
+            model.form(symbols),
+            {name: parameters[name] for name in model.names},
+            r2(*pair),
+        )
+        for state, model, pair in zip(series.states, system.equations, pairs, strict=True)
+    }
+    misses = np.concatenate([y - f for y, f in pairs])
+    centred = np.concatenate([y - y.mean() for y, _ in pairs])
+    score, first = r2(centred, centred - misses), next(iter(equations.values()))
+    starts = fit.point.path[grid.first]
+    if grid.times[grid.first].tolist() != timing_of(series).first_times:  # of a sample
+        whole = Grid.of(series, [np.arange(s.start, s.start + 2) for s in series.stretches])
+        starts = whole.rough[whole.first]
+    return SystemMember(
+        *(first.formula, first.expression, fit.size, fit.error, score, None, score, rms(misses)),
+        digits=max(FEWEST_DIGITS, min(round(-math.log10(fit.error)), 7)),
+        found_by=fit.found_by,
+        equations=equations,
+        order=series.order,
+        starts=starts.tolist(),
+    )
+
+
+def _rival(
+    fit: SystemFit, path: Floats, probability: float, series: Series, grid: Grid, outline: Outline
+) -> Rival:
+    member, variances = _member(fit, path, series, grid), fit.point.variances
+    absolute, relative, drift = np.sqrt(variances).tolist()
+    count = len(series.states)
+    states: dict[str, Any] = {
+        state: {"absolute": absolute[i], "relative": relative[i], "drift": drift[i - count]}
+        for i, state in enumerate(series.states)
+    }
+    scale = math.sqrt(variances.noise(grid)[:, 0].mean())
+    noise = {"model": grid.loss, "scale": scale, "states": states}
+    form = next(iter(member.equations.values())).form
+    holes: dict[str, str] = {}
+    for template, model in zip(
+        outline.templates, _named(fit.system, series.symbols).equations, strict=True
+    ):
+        if template and model.holes:
+            holes |= holes_of(template, model, series.symbols)
+    return Rival(
+        member, form, member.parameters, probability, noise=noise, meanings={}, holes=holes or None
+    )
+
+
+def _remarks(fit: SystemFit, judge: SystemJudge, member: SystemMember) -> Iterator[str]:
+    grid = judge.grid
+    if fit.drifts and not fit.leaves_noise:
+        yield (
+            "The states drift from the equations: something else acts on them, or a term is "
+            "missing. So the constants fit each step, and R² is of one path from the first time."
+        )
+    elif (free := judge.free_path(fit)) is not None and (
+        np.abs(free - fit.point.path) > grid.scales / 2
+    ).any():
+        yield (
+            "The system is chaotic or unstable. A path from one start leaves the data in the end, "
+            "so R² is of the fitted path."
+        )
+    if fit.share < 1 and not fit.leaves_noise:
+        yield (
+            f"The residuals are smooth, so they count as {fit.share * grid.count:.0f} independent "
+            "measurements in the choice and the errors. The answer misses a pattern."
+        )
+    yield from undetermined(member.parameters)

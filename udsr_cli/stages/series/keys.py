@@ -1,0 +1,37 @@
+"""Which keys have no meaning with `time`."""
+
+from typing import Any
+
+from udsr_cli.errors import UsageError
+
+LOSSES = ("auto", "mixed", "absolute", "relative")
+_INSTEAD = {
+    "target": "Name the columns that get an equation with states=[...]",
+    "weights": "Each state's noise is estimated",
+    "errors": "Each state's noise is estimated",
+    "trials": "The states are taken for continuous measurements",
+    "exposure": "The states are taken for continuous measurements",
+    "group_constants": "All trajectories share their constants, and differ in their starts",
+    "require": "Write what must appear into a template",
+    "units": "Write what is known into a template",
+    "shape": "Write what is known into a template",
+    "domain": "It serves only shape and suggest",
+}
+
+
+def check_keys(settings: Any) -> None:
+    """Of a solve or of a fit."""
+    for key, instead in _INSTEAD.items():
+        if getattr(settings, key, None):
+            raise UsageError(f"{key} does not go with time. {instead}.")
+    if settings.loss not in LOSSES:
+        raise UsageError(f"With time, loss must be one of {', '.join(LOSSES)}.")
+    if getattr(settings, "schedule", None) == "staged":
+        raise UsageError("schedule=staged does not go with time, whose search runs in rounds.")
+
+
+def refuse_stage(name: str) -> UsageError:
+    return UsageError(
+        f"With time, the stages take turns in rounds, so `udsr {name}` cannot run by itself. Use "
+        "`udsr solve`, on the table or the run folder. aif, lm, tpsr, dsr and gp can be off."
+    )
