@@ -57,6 +57,11 @@ class Case:
 
 
 @dataclass(frozen=True)
+class LabCase(Case):
+    """A law that is in the lab setting even under lab=off."""
+
+
+@dataclass(frozen=True)
 class Measured(Case):
     """A table of measurements, from PMLB or a file, and the law that its field accepts."""
 
@@ -93,7 +98,7 @@ def read_laws(path: Path) -> list[Case]:
 
 
 def _case(entry: Any, group: str) -> Case:
-    check_keys(entry, ("name", "formula"), ("inputs", "unit", "rows", "table"))
+    check_keys(entry, ("name", "formula"), ("inputs", "unit", "rows", "table", "lab"))
     _check_values(entry, "inputs", entry["name"], entry.get("table"))
     if bool(entry.get("inputs")) == ("table" in entry):
         raise UsageError("give either `inputs` with their ranges, or a PMLB `table`.")
@@ -106,7 +111,10 @@ def _case(entry: Any, group: str) -> Case:
     if not rows.isdecimal() or not 2 <= int(rows) <= MAX_ROWS:
         raise UsageError(f"`rows` must be a whole number from 2 to {MAX_ROWS:,}, not {rows}.")
     unit, table = entry.get("unit"), entry.get("table")
-    return Case(entry["name"], group, entry["formula"], inputs, unit, int(rows), table)
+    if (lab := entry.get("lab", "off")) not in ("on", "off"):
+        raise UsageError("`lab` must be on or off.")
+    kind = LabCase if lab == "on" else Case
+    return kind(entry["name"], group, entry["formula"], inputs, unit, int(rows), table)
 
 
 def _named(name: str, entry: Any, listed_in: Path) -> Case:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from udsr_cli.benchmark.laws import Case, Input, Measured
+from udsr_cli.benchmark.laws import Case, Input, LabCase, Measured
 from udsr_cli.benchmark.pmlb_cache import read_table, table_path
 from udsr_cli.benchmark.twins import twin
 from udsr_cli.data.reading import read_columns, select_table
@@ -64,6 +64,7 @@ def make_instance(
     streams = np.random.default_rng([seed, zlib.crc32(case.name.encode())]).spawn(6)
     if isinstance(case, Measured):
         return _measured(case, cache, streams[0])
+    lab = "on" if isinstance(case, LabCase) and lab == "off" else lab
     if case.table:
         instance = _from_table(case, seed, cache, streams[0])
     elif case.formula:

@@ -14,7 +14,7 @@ from udsr_cli.errors import UsageError
 
 CATALOGUE = Path(__file__).parent / "catalogue"
 SUITES = (
-    *("srbench", "feynman", "strogatz", "classics", "livermore2"),
+    *("srbench", "feynman", "strogatz", "classics", "livermore2", "composed"),
     *("science", "science-tuning", "science-untouched"),
     *("first_principles", "blackbox", "wide", "synthetic", "odebench", "systems"),
 )
@@ -44,6 +44,9 @@ def _cases(suite: str) -> list[Case]:
         case "classics":
             laws = read_laws(CATALOGUE / "classics.yaml")
             return [replace(law, group=law.name.rstrip("-0123456789")) for law in laws]
+        case "composed":
+            laws = read_laws(CATALOGUE / "composed.yaml")
+            return [replace(law, group=law.name.partition("_")[0]) for law in laws]
         case "science":
             return _halved(read_laws(CATALOGUE / "science.yaml"))
         case "science-tuning" | "science-untouched":
