@@ -3,8 +3,9 @@
     python scripts/train_shipped.py outputs/shipped
     python scripts/ship_weights.py outputs/shipped
 
-The transformer and the controller take turns. Ctrl-C or SIGTERM saves and stops. The same folder
-goes on where it stopped, and a new one starts from the weights that are shipped by then.
+The transformer and the controller take turns, unless `--only` gives each a process and a core.
+Ctrl-C or SIGTERM saves and stops. The same folder goes on where it stopped, and a new one starts
+from the weights that are shipped by then.
 """
 
 import argparse
@@ -19,7 +20,7 @@ from udsr_cli.errors import UsageError
 _TURN = 0.02  # of a model's planned time
 
 
-def go_on(out: Path, precision: str, stop: threading.Event) -> None:
+def go_on(out: Path, only: str | None, precision: str, stop: threading.Event) -> None:
     from udsr_cli.networks.weights import SHIPPED
     from udsr_cli.pretrain.loop import train
     from udsr_cli.pretrain.recipe import RECIPES, next_sitting
@@ -28,12 +29,13 @@ def go_on(out: Path, precision: str, stop: threading.Event) -> None:
     from udsr_cli.stages.folder import locked
     from udsr_cli.stages.schema import build, flatten
 
+    models = [only] if only else list(RECIPES)
     while not stop.is_set():
-        sittings = {model: next_sitting(model, SHIPPED, out / model) for model in RECIPES}
-        done = {model: sittings[model][1] / RECIPES[model].cpu_seconds for model in RECIPES}
+        sittings = {model: next_sitting(model, SHIPPED, out / model) for model in models}
+        done = {model: sittings[model][1] / RECIPES[model].cpu_seconds for model in models}
         model = min(done, key=done.__getitem__)
         if done[model] >= 1:
-            print("Both models have had their planned time.")
+            print("The planned time is spent.")
             return
         keys = flatten(sittings[model][0], ()) | {
             "budget.seconds": None,
@@ -54,6 +56,7 @@ def go_on(out: Path, precision: str, stop: threading.Event) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("out", type=Path, help="gets a run folder for each model")
+    parser.add_argument("--only", choices=("transformer", "controller"), help="train this one")
     parser.add_argument(
         "--precision",
         choices=("float32", "bfloat16"),
@@ -66,7 +69,7 @@ def main() -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop.set())
     try:
-        go_on(arguments.out, arguments.precision, stop)
+        go_on(arguments.out, arguments.only, arguments.precision, stop)
     except UsageError as error:
         sys.exit(str(error))
 
