@@ -2,7 +2,8 @@
 
     python scripts/tpsr_table.py feynman --evaluations 200 lam=0.1 strategy=beam,candidates=30
 
-Each further argument is one row: keys of the `tpsr` section, joined by commas.
+Each further argument is one row: keys of the `tpsr` section, joined by commas. A row that
+begins with `paper,` starts from `preset=tpsr_paper`.
 """
 
 import os
@@ -23,7 +24,7 @@ from udsr_cli.inference.problem import make_problem, split_rows
 from udsr_cli.proposers.decoding.search import Decode
 from udsr_cli.proposers.decoding.settings import TpsrSettings
 from udsr_cli.proposers.warm_up import prepare_kernels
-from udsr_cli.stages.schema import build
+from udsr_cli.stages.settings import make_settings
 
 
 @np.errstate(all="ignore")
@@ -58,7 +59,9 @@ def main():
     print(f"{len(problems)} problems of {arguments.suite}. R² > 0.99 is at σ in {scales}.")
     print("| | R² > 0.99 | Mean R² | Exact | Mean size | Candidates | CPU s: mean, median |")
     for row in arguments.rows:
-        settings = build(TpsrSettings, dict(pair.split("=") for pair in row.split(",")))
+        pairs = [pair.split("=") for pair in row.removeprefix("paper,").split(",")]
+        preset = "tpsr_paper" if row.startswith("paper,") else "default"
+        settings = make_settings({f"tpsr.{key}": value for key, value in pairs}, preset).tpsr
         results = [measure(problem, settings, arguments.evaluations) for problem in problems]
         exact, size, spent, seconds, *scores = np.array(results).T
         print(

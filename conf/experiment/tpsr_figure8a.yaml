@@ -2,6 +2,9 @@
 # Figure 8(a) of the TPSR paper: extrapolation, and then its baseline.
 #   udsr benchmark -m experiment=tpsr_figure8a
 #   udsr benchmark -m experiment=tpsr_figure8a tpsr.strategy=sampling tpsr.lam=0
+defaults:
+  - override /preset: tpsr_paper
+
 suite: synthetic
 tpsr:
   enabled: true

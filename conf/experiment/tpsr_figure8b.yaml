@@ -2,6 +2,9 @@
 # Figure 8(b) of the TPSR paper: noise, and then its baseline.
 #   udsr benchmark -m experiment=tpsr_figure8b
 #   udsr benchmark -m experiment=tpsr_figure8b tpsr.strategy=sampling tpsr.lam=0
+defaults:
+  - override /preset: tpsr_paper
+
 suite: feynman
 tpsr:
   enabled: true

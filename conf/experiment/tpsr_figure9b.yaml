@@ -3,6 +3,9 @@
 #   udsr benchmark -m experiment=tpsr_figure9b
 #   udsr benchmark -m experiment=tpsr_figure9b tpsr.rollouts=3 tpsr.k=3 tpsr.beam=1 \
 #     tpsr.strategy=sampling tpsr.candidates=1,10,100,300
+defaults:
+  - override /preset: tpsr_paper
+
 suite: feynman
 tpsr:
   enabled: true

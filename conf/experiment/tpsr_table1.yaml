@@ -2,6 +2,9 @@
 # Table 1 of the TPSR paper: MCTS at four values of lambda, and then the baselines.
 #   udsr benchmark -m experiment=tpsr_table1
 #   udsr benchmark -m experiment=tpsr_table1 tpsr.strategy=beam,sampling tpsr.lam=0
+defaults:
+  - override /preset: tpsr_paper
+
 tpsr:
   enabled: true
   alone: true

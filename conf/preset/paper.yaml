@@ -35,6 +35,7 @@ dsr:
   # Table 3 prints 0.3. The authors' released settings have 0.03.
   entropy_weight: 0.03
   entropy_decay: 0.7
+  anchor: 0
   rows: 10000
 
 gp:
@@ -47,6 +48,7 @@ gp:
   elites: 50
   parsimony: 0
   carry_over: 0
+  guidance: 0
   growth: 0
 
 constants:

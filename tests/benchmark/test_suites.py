@@ -40,13 +40,19 @@ def test_the_suites_have_their_published_sizes():
     assert (groups("classics").total(), groups("classics")["Nguyen"]) == (73, 12)
 
 
-@pytest.mark.parametrize("suite", ["feynman", "classics", "science"])
+@pytest.mark.parametrize("suite", ["feynman", "classics", "science", "composed"])
 def test_every_law_varies_and_is_defined_on_its_whole_range(suite):
     rng = np.random.default_rng(0)
     for case in load_suite(suite):
         law = make_instance(case).law
         y = law.evaluate(np.column_stack([each.draw(300, rng) for each in case.inputs]))
         assert np.isfinite(y).all() and y.min() < y.max(), case.name
+
+
+def test_half_of_the_composed_laws_are_short_and_noisy():
+    instances = [make_instance(case) for case in load_suite("composed")]
+    noisy = [len(each.y) for each in instances if each.noisy]
+    assert (len(instances), len(noisy), set(noisy)) == (200, 100, {50})
 
 
 def test_problems_are_chosen_by_name_or_glob():

@@ -71,6 +71,19 @@ def test_time_follows_the_weights_while_none_gains():
     assert taken["a", 0] / taken["b", 0] == pytest.approx(3, rel=0.15)
 
 
+def test_drafts_bring_their_breeder_as_much_time_as_they_took():
+    queue = Queue(board_of(), [method("writer", 2), method("breeder", breeds=True), method("c")])
+    taken = Counter()
+    for _ in range(1500):
+        claim = queue.waiting()[0]
+        name = claim.method.name
+        queue.take(claim, 0, 1)
+        claim.busy.clear()
+        queue.settle(claim, Findings([], None, (), False, [variable(0)] * (name == "writer")), 1, 1)
+        taken[name] += 1
+    assert taken["breeder"] == pytest.approx(taken["c"] + taken["writer"], rel=0.15)
+
+
 def test_time_goes_to_the_method_and_the_sub_problem_that_gain_but_none_starves():
     taken = Counter(turns(board_of(), [method("a"), method("b")], gaining={"b"}))
     assert taken["b", 0] > 3 * taken["a", 0] > 60

@@ -15,6 +15,8 @@ from threadpoolctl import threadpool_info, threadpool_limits
 from udsr_cli.engine.host import ProposerError
 from udsr_cli.engine.workers import ProcessWorker
 from udsr_cli.proposers.closed_forms.solver import ClosedForms
+from udsr_cli.proposers.decoding.search import Decode
+from udsr_cli.proposers.dsr_gp.finetune import Finetune
 
 LONG = "threads=2", "budget.seconds=200", "answer.patience=null", "out=run"
 
@@ -59,6 +61,25 @@ def test_an_evaluation_budget_gives_one_answer_on_any_number_of_workers(
     assert not psutil.Process().children() or all(
         "engine.child" not in " ".join(child.cmdline()) for child in psutil.Process().children()
     )
+
+
+def test_gp_is_handed_each_of_the_transformers_drafts_once(solved, monkeypatch):
+    written, heard, step, hear = [], [], Decode.step, Finetune.hear
+
+    def writing(self, news, quota):
+        findings = step(self, news, quota)
+        written.extend(findings.drafts)
+        return findings
+
+    def hearing(self, news):
+        heard.extend(news.drafts)
+        hear(self, news)
+
+    monkeypatch.setattr(Decode, "step", writing)
+    monkeypatch.setattr(Finetune, "hear", hearing)
+    solved(**{"aif.enabled": False, "lm.enabled": False, "gp.islands": 1})
+    assert len(heard) > 20
+    assert heard == written[: len(heard)]
 
 
 def test_a_dead_worker_is_replaced_and_none_outlives_a_killed_run(long_run, until, tmp_path):

@@ -14,6 +14,7 @@ from udsr_cli.expression.formula import Formula
 from udsr_cli.expression.grammar import make_grammar
 from udsr_cli.expression.grammar_settings import GrammarSettings
 from udsr_cli.expression.limits import Limits
+from udsr_cli.expression.parsing import parse
 from udsr_cli.inference.budget import Budget
 from udsr_cli.inference.front import Front
 from udsr_cli.inference.problem import Rows, make_problem, split_rows
@@ -22,13 +23,17 @@ from udsr_cli.proposers.decoding.bags import Bag, choose_inputs
 from udsr_cli.proposers.decoding.baselines import beam_search, sampling
 from udsr_cli.proposers.decoding.fitter import Fitter
 from udsr_cli.proposers.decoding.mcts import _Node, mcts
+from udsr_cli.proposers.decoding.remainders import Kept, draw_kept
 from udsr_cli.proposers.decoding.search import Decode
 from udsr_cli.proposers.decoding.sequences import Context, Sequences
 from udsr_cli.proposers.decoding.settings import TpsrSettings
+from udsr_cli.proposers.decoding.splicing import splice
+from udsr_cli.stages.settings import make_settings
 
 X0, X1 = op.VARIABLE, op.VARIABLE + 1
 # Whatever came before. Greedy decoding writes x0 alone.
 TOY = {X0: 0.4, op.MUL: 0.3, X1: 0.2, op.SIN: 0.1}
+PAPER = make_settings(preset="tpsr_paper").tpsr
 
 
 class Toy:
@@ -97,7 +102,7 @@ def test_mcts_finds_the_best_sequence_where_greedy_decoding_does_not():
 
     sequences = Sequences(model, TpsrSettings())
     assert played(beam_search(sequences, [toy_context(model)], 1)) == [(X0,)]
-    seen = played(mcts(sequences, [toy_context(model)], TpsrSettings()), reward)
+    seen = played(mcts(sequences, [toy_context(model)], PAPER), reward)
     assert max(seen, key=reward) == best
     # The reward led it there: beam search does not reach it with as many candidates.
     assert best not in played(beam_search(sequences, [toy_context(model)], len(set(seen))))
@@ -105,9 +110,47 @@ def test_mcts_finds_the_best_sequence_where_greedy_decoding_does_not():
 
 @pytest.mark.parametrize("keys", [{"k": 2}, {"k": 4, "min_probability": 0.25}])
 def test_only_the_likeliest_tokens_get_children(keys):
-    model, settings = Toy(), TpsrSettings(rollouts=20, **keys)
+    model, settings = Toy(), replace(PAPER, rollouts=20, **keys)
     seen = played(mcts(Sequences(model, settings), [toy_context(model)], settings), len)
     assert {tokens[0] for tokens in seen} == {X0, op.MUL}
+
+
+@pytest.mark.parametrize(
+    ("prefix", "best", "whole"),
+    [
+        ((op.MUL, X1), (op.MUL, X0, op.SIN, X1), (op.MUL, X1, op.SIN, X1)),
+        ((op.MUL, X1), (op.MUL, op.SIN, X0, X1), (op.MUL, X1, X1)),
+        ((op.MUL, op.SIN), (op.MUL, X1, X1), (op.MUL, op.SIN, X0, X1)),
+        ((op.MUL,), (op.SIN, X1), (op.MUL, op.SIN, X1, X0)),
+        ((op.MUL,), (), (op.MUL, X0, X0)),
+        ((op.MUL, op.MUL), (op.MUL, X0, op.MUL, X1, X1), None),  # too long
+    ],
+)
+def test_a_splice_changes_one_place_and_keeps_the_rest(prefix, best, whole):
+    model = Toy()
+    sequences, context = Sequences(model, TpsrSettings()), toy_context(model)
+    for end in range(len(prefix)):
+        sequences.choices([(context, prefix[:end])])
+
+    def strategy():
+        (wholes,) = yield from splice(sequences, [(context, prefix)], [best])
+        for each in wholes:
+            yield context, each
+
+    assert played(strategy()) == ([whole] if whole else [])
+
+
+def test_after_its_opening_the_search_mends_the_best_sample_place_by_place():
+    model, best = Toy(), (op.MUL, op.MUL, X1, X1, X1)
+
+    def reward(tokens):
+        return len(tokens) + sum(a == b for a, b in zip(tokens, best, strict=False))
+
+    seen = played(
+        mcts(Sequences(model, TpsrSettings()), [toy_context(model)], TpsrSettings()), reward
+    )
+    assert best not in seen[: TpsrSettings().opening]
+    assert max(seen, key=reward) == best
 
 
 def test_uct_weighs_value_against_visits():
@@ -144,7 +187,7 @@ def test_sampling_follows_the_model():
 
 @pytest.mark.parametrize("cache", ["top_k_cache", "sequence_cache"])
 def test_each_cache_saves_model_calls(cache):
-    plain = TpsrSettings(top_k_cache=False, sequence_cache=False)
+    plain = replace(PAPER, top_k_cache=False, sequence_cache=False)
     runs = []
     for settings in (plain, replace(plain, **{cache: True})):
         model = Toy()
@@ -154,7 +197,9 @@ def test_each_cache_saves_model_calls(cache):
     assert runs[1][1] < runs[0][1]
 
 
-@pytest.mark.parametrize("keys", [{"bags": 4}, {"bags": 1, "rollouts": 4, "k": 2, "beam": 2}])
+@pytest.mark.parametrize(
+    "keys", [{"bags": 4, "opening": 5}, {"opening": 0, "rollouts": 4, "k": 2, "beam": 2}]
+)
 def test_caching_changes_no_answer(keys):
     outcomes = []
     for top_k, sequence in itertools.product((True, False), repeat=2):
@@ -170,17 +215,58 @@ def test_the_reward_is_equation_1_after_fitting():
     rng = np.random.default_rng(0)
     X = rng.uniform(1, 2, (100, 1))
     y = 5 + X[:, 0] ** 4
-    fit = Fitter(Rows(X, y, np.ones(100)), 1e-11, Limits(), 0.5, 0).fit((X0,), None)
+    fit = Fitter(Rows(X, y, np.ones(100)), 1e-11, Limits(), replace(PAPER, lam=0.5), 0).fit(
+        (X0,), None
+    )
     line = np.polyval(np.polyfit(X[:, 0], y, 1), X[:, 0])
     nmse = np.mean((y - line) ** 2) / np.mean(y**2)
     assert fit.reward == pytest.approx(1 / (1 + nmse) + 0.5 * math.exp(-1 / 200))
+
+
+def test_the_default_reward_tells_a_law_from_a_shorter_approximation():
+    X = np.random.default_rng(0).uniform(1, 2, (100, 1))
+    rows, law = Rows(X, 50 + X[:, 0] * np.exp(X[:, 0]), np.ones(100)), (op.MUL, X0, op.EXP, X0)
+    for settings, prefers_law in ((TpsrSettings(), True), (PAPER, False)):
+        fitter = Fitter(rows, 1e-11, Limits(), settings, 0)
+        assert (fitter.fit(law, None).reward > fitter.fit((X0,), None).reward) == prefers_law
+
+
+@pytest.mark.parametrize(("join", "combine"), [(op.ADD, np.add), (op.MUL, np.multiply)])
+def test_the_model_completes_a_kept_part_whose_constants_are_refitted(join, combine):
+    X = np.random.default_rng(0).uniform(1, 2, (100, 2))
+    rows = Rows(X, combine(np.exp(-1.3 * X[:, 0]), np.sin(X[:, 1])), np.ones(100))
+    left = Kept(parse("exp(-1.3*a)", ["a", "b"]), join).remainder(rows)
+    np.testing.assert_allclose(left.y, np.sin(X[:, 1]))
+    rough = Kept(parse("exp(-1.2*a)", ["a", "b"]), join)
+    fitter = Fitter(rows, 1e-11, Limits(), TpsrSettings(), 0, rough)
+    fit = fitter.fit((op.SIN, X1), None)
+    np.testing.assert_allclose(fitter.formula(fit).evaluate(X), rows.y, rtol=1e-6)
+
+
+def test_each_term_of_a_fit_is_sometimes_kept_alone():
+    front = front_of(lambda a, b, c: a * a + 3 * np.log(b) + 0.1 * np.sin(3 * c), 3)
+    assert draw_kept(front, np.random.default_rng(0)) is None
+    front.offer(parse("a*a + 3*log(b)", ["a", "b", "c"]), "given")
+    drawn = [draw_kept(front, np.random.default_rng(seed)) for seed in range(40)]
+    kept = {tuple(sorted(each.formula.variables)) for each in drawn if each.join == op.ADD}
+    assert kept == {(0,), (1,), (0, 1)}
+
+
+def test_reading_residuals_improves_a_fit_that_the_model_could_not_write():
+    known, errors = parse("30*sin(a*b)/(1 + a*a) + 20*log(a + b*b)", ["a", "b"]), []
+    for residuals in (0, 1):
+        front = front_of(lambda a, b: known.evaluate(np.column_stack([a, b])) + a / np.exp(b), 2)
+        front.offer(known, "given")
+        decoded(front, residuals=residuals, bags=6, opening=10)
+        errors.append(front.members[-1].error)
+    assert errors[1] < errors[0] / 3
 
 
 def test_a_skeleton_gets_its_signs_and_scales_from_the_fitter():
     rng = np.random.default_rng(0)
     X = rng.uniform(1, 2, (100, 2)) * [1e3, 1e-4]
     y = 7 * np.exp(-X[:, 0] / 800) * (1 - 3e3 * X[:, 1])
-    fitter = Fitter(Rows(X, y, np.ones(100)), 1e-11, Limits(), 0.1, 0)
+    fitter = Fitter(Rows(X, y, np.ones(100)), 1e-11, Limits(), TpsrSettings(), 0)
     fit = fitter.fit((op.MUL, op.EXP, X0, op.ADD, op.CONST, X1), None)
     np.testing.assert_allclose(fitter.formula(fit).evaluate(X), y, rtol=1e-6)
 

@@ -134,10 +134,13 @@ def digest(case: Case) -> str:
 
 
 def _check_same(folder: Path, stored: Manifest, wanted: Manifest) -> None:
-    """The budget and the problems may change, and a later release may have more keys."""
+    """When to stop and the problems may change, and a later release may have more keys."""
     before, now = (asdict(each.conditions) | each.settings for each in (stored, wanted))
     for key, value in now.items():
-        if key not in ("seconds", "evaluations") and before.get(key, value) != value:
+        if (
+            key not in ("seconds", "evaluations", "tpsr.stop_r2")
+            and before.get(key, value) != value
+        ):
             raise UsageError(
                 f"{folder} holds a benchmark with {key}={before[key]}, not {value}. "
                 "Choose another folder with out=."

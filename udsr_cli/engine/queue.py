@@ -71,7 +71,11 @@ class Queue:
         self._shares.update(claim.node, turns * (not claim.method.joins))
         parent = board.tree.nodes[claim.node].parent
         for other in self.claims:
-            if other.method.joins:
+            if findings.drafts and other.method.breeds and other.node == claim.node:
+                # Drafts pay once they are bred, so they bring as much time as they took to write.
+                extra = turns * claim.method.seconds / other.method.seconds
+                other.wait -= extra * other.stride(self._share(other))
+            elif other.method.joins:
                 is_divided = findings.tree is not None and other.node == claim.node
                 is_part = other.node == parent
                 if is_divided or (is_part and (other.method.frames or front.members != members)):

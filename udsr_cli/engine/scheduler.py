@@ -7,6 +7,7 @@ does not depend on how many workers there are, nor on which is faster.
 
 import math
 import time
+from collections import defaultdict
 from collections.abc import Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, field
@@ -20,6 +21,7 @@ from udsr_cli.engine.clock import Allowance, Clock
 from udsr_cli.engine.host import Key, Order, ProposerError, Report, Saved, Start
 from udsr_cli.engine.queue import Queue
 from udsr_cli.engine.workers import Pool, Worker, WorkerLost
+from udsr_cli.expression.formula import Formula
 from udsr_cli.inference.judge import Fit
 from udsr_cli.proposers.protocol import Method, News
 from udsr_cli.proposers.warm_up import prepare_kernels
@@ -98,6 +100,8 @@ class Scheduler:
         self._began, self._phase = clock.seconds, 0
         self._compiled: set[str] = set()
         self._homes: dict[Key, tuple[Worker, set[Fit]]] = {}  # with the fits that it has seen
+        self._drafts: dict[int, list[Formula]] = defaultdict(list)  # of each node
+        self._drafts_seen: dict[Key, int] = {}
         self._steps: list[_Step] = []
         self._deadline = self._evaluations_left = 0.0
 
@@ -146,6 +150,7 @@ class Scheduler:
         # Every phase starts its proposers from their saved states, as a new process would.
         self._phase += 1
         self._homes.clear()
+        self._drafts.clear()
         self._deadline = self.clock.seconds + allowance.seconds
         self._evaluations_left = allowance.evaluations
 
@@ -259,7 +264,9 @@ class Scheduler:
         seen, fits = self._homes.get(key, (worker, set()))[1], board.fronts[key.node].fits
         self._homes[key] = worker, set(fits)
         divisions = board.divisions(key.node) if claim.method.joins else ()
-        news = News([fit for fit in fits if fit not in seen], divisions)
+        drafts = self._drafts[key.node] if claim.method.breeds else []
+        known, self._drafts_seen[key] = 0 if start else self._drafts_seen[key], len(drafts)
+        news = News([fit for fit in fits if fit not in seen], divisions, drafts[known:])
         seconds = quota.seconds if math.isfinite(quota.seconds) else None
         evaluations = math.ceil(quota.evaluations) if math.isfinite(quota.evaluations) else None
         order = Order(key, self._phase, start, news, seconds, evaluations)
@@ -304,6 +311,7 @@ class Scheduler:
         self.listener.saved[step.key] = report.saved
         if step.key in self._homes:
             self._homes[step.key][1].update(report.findings.fits)
+        self._drafts[claim.node] += report.findings.drafts
         turn = self.turn(method)
         turns = report.evaluations / turn.evaluations
         if not self.terms.is_counted:

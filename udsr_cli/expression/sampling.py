@@ -1,6 +1,7 @@
 """Drawing trees from the grammar, token by token, under an optional model's logits."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -117,6 +118,14 @@ def trace_prefix(grammar: Grammar, prefix: tuple[int, ...]) -> Trace:
     """For one unfinished tree. The last step is that of its next token."""
     tokens = np.array([[*prefix, VARIABLE]], dtype=np.int16)
     return trace_trees(grammar, tokens, np.array([len(prefix) + 1]))
+
+
+def next_priors(grammar: Grammar, prefixes: Sequence[tuple[int, ...]]) -> Floats:
+    """The priors of each unfinished tree's next token."""
+    ends = np.array([len(prefix) for prefix in prefixes])
+    width = int(ends.max()) + 1
+    tokens = np.array([p + (VARIABLE,) * (width - len(p)) for p in prefixes], dtype=np.int16)
+    return trace_trees(grammar, tokens, ends + 1).priors[np.arange(len(ends)), ends]
 
 
 @entry_point

@@ -53,6 +53,7 @@ class Task:
 class News(NamedTuple):
     fits: Sequence[Fit] = ()  # what others have found since the proposer's last step
     divisions: Sequence[Division] = ()  # for a method that `joins`
+    drafts: Sequence[Formula] = ()  # for one that `breeds`
 
 
 class Findings(NamedTuple):
@@ -60,6 +61,7 @@ class Findings(NamedTuple):
     tree: Tree | None  # new sub-problems, under a root that is the task's problem
     notes: Sequence[str]  # for the user
     finished: bool
+    drafts: Sequence[Formula] = ()  # candidates that are worth breeding from, whatever their fit
 
 
 class Proposer(ABC):
@@ -70,6 +72,7 @@ class Proposer(ABC):
 
     def __init__(self, front: Front) -> None:
         self.front = front
+        self.drafts: list[Formula] = []  # until the step ends
 
     def step(self, news: News, quota: Budget) -> Findings:
         for fit in news.fits:
@@ -79,7 +82,8 @@ class Proposer(ABC):
         self.run(quota)
         fits = [fit for fit in self.front.fits if fit not in known]
         tree, self.tree = self.tree, None
-        return Findings(fits, tree, self.notes, self.finished)
+        drafts, self.drafts = self.drafts, []
+        return Findings(fits, tree, self.notes, self.finished, drafts)
 
     @abstractmethod
     def run(self, budget: Budget) -> None:
@@ -145,6 +149,7 @@ class Method:
     returns: bool = False  # once finished, it looks again when the answer has changed
     gives_up: bool = False  # it tells for itself when only noise is left
     joins: bool = False  # it works from the sub-problems' formulas, as soon as those change
+    breeds: bool = False  # it is handed the others' drafts
     frames: bool = False  # it works on framed problems, and no other method does
     stays: Callable[[Task], bool] = lambda _: False  # whether it needs the caller's process
     is_vital: Callable[[Task], bool] = lambda _: False  # whether its failure ends the run

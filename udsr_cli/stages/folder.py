@@ -33,7 +33,7 @@ RUN, CONFIG, ROWS, RESULT, LOG = "run.json", "config.yaml", "rows.npz", "result.
 PROGRESS = "progress.json"
 JOB = "job.json"  # in a sweep: how the job stands
 # The keys that may differ between the sittings of one run.
-ALWAYS_FREE = ("budget", "threads", "cluster", "schedule")
+ALWAYS_FREE = ("budget", "threads", "cluster", "schedule", "tpsr.stop_r2")
 # A run whose config lacks one of these keys goes on as it began.
 _BEFORE_THEIR_KEYS = {
     "gp.growth": 0.0,
@@ -42,6 +42,11 @@ _BEFORE_THEIR_KEYS = {
     "lm.peeling": False,
     "aif.residuals": False,
     "answer.abridge": False,
+    "gp.guidance": 0.0,
+    "dsr.anchor": 0.0,
+    "tpsr.reward": "nmse",
+    "tpsr.opening": 0,
+    "tpsr.residuals": 0.0,
 }
 
 Arrays = Mapping[str, np.ndarray]
@@ -232,7 +237,7 @@ class RunFolder:
         if self.has(CONFIG):
             now = flatten(asdict(settings), keys_of(Settings))
             for key, value in self._stored_config().items():
-                if value != now[key] and key.split(".")[0] not in free:
+                if value != now[key] and free.isdisjoint((key, key.split(".")[0])):
                     raise self._refusal(f"a run with {key}={value!r}, not {now[key]!r}")
         if run.get("data_sha256") != identity["data_sha256"]:
             raise self._refusal("a run on other data")

@@ -13,10 +13,12 @@ from udsr_cli.inference.problem import Rows
 from udsr_cli.networks.sequence_model import SequenceModel
 from udsr_cli.proposers.decoding.fitter import Fit, Fitter
 from udsr_cli.proposers.decoding.importance import importances
+from udsr_cli.proposers.decoding.remainders import draw_kept
 from udsr_cli.proposers.decoding.sequences import Context, Prefix
 from udsr_cli.proposers.decoding.settings import TpsrSettings
 
 BAG_ROWS = 200
+_PLAIN_BAGS = 2  # before any reads residuals
 _RANKING_CELLS = 50_000  # about a tenth of a second
 
 
@@ -30,8 +32,15 @@ def choose_inputs(rows: Rows, most: int, required: frozenset[int]) -> np.ndarray
     return np.sort(np.argsort(-importance, kind="stable")[:most])
 
 
-class Bag:
+def _rows(train: Rows, number: int, rng: np.random.Generator) -> Rows:
     """The first bags are consecutive rows. Once those run out, they are drawn at random."""
+    if not number or (number + 1) * BAG_ROWS <= len(train):
+        return train.take(slice(number * BAG_ROWS, (number + 1) * BAG_ROWS))
+    return train.take(rng.permutation(len(train))[: min(BAG_ROWS, 1 + len(train) * 7 // 8)])
+
+
+class Bag:
+    """The model reads the target, or what a part of a good fit leaves of it."""
 
     def __init__(
         self,
@@ -42,16 +51,23 @@ class Bag:
         number: int,
         seed: int,
     ) -> None:
-        train, rng = front.problem.train, np.random.default_rng([seed, number])
-        if not number or (number + 1) * BAG_ROWS <= len(train):
-            rows = train.take(slice(number * BAG_ROWS, (number + 1) * BAG_ROWS))
-        else:
-            rows = train.take(rng.permutation(len(train))[: min(BAG_ROWS, 1 + len(train) * 7 // 8)])
+        rng = np.random.default_rng([seed, number])
+        rows = _rows(front.problem.views[-front.is_relative].train, number, rng)
         # The model writes the inputs in their order, so another order gives another search.
         self._columns = (rng.permutation(columns) if number else columns).tolist()
-        rows = replace(rows, X=rows.X[:, self._columns])
-        required = (i for i, column in enumerate(self._columns) if column in front.limits.required)
-        limits = replace(front.limits, required=frozenset(required))
+        is_residual = number >= _PLAIN_BAGS and rng.random() < settings.residuals
+        kept = draw_kept(front, rng) if is_residual else None
+        seen = kept.remainder(rows) if kept else None
+        if seen is None:
+            kept, seen = None, rows
+        seen = replace(seen, X=seen.X[:, self._columns])
+        used = kept.formula.variables if kept else frozenset()
+        missing = front.limits.required - used
+        required = frozenset(i for i, column in enumerate(self._columns) if column in missing)
+        limits = replace(front.limits, required=required)
+        # What is kept may hold inputs that the model does not see.
+        self._columns += sorted(used - set(self._columns))
+        rows, kept = replace(rows, X=rows.X[:, self._columns]), kept and kept.over(self._columns)
         rules = GrammarSettings(
             max_length=min(model.max_length, 256),
             max_constants=32,
@@ -61,17 +77,17 @@ class Bag:
         grammar = make_grammar(rules, limits, len(columns), (op.CONST,))
         self._model = model
         plans, own_seed = settings.strategy == "mcts", int(rng.integers(2**32))
-        lam = settings.lam if plans else 0.0  # the baselines go by fit alone
-        self._fitter = Fitter(rows, front.problem.tolerance, limits, lam, own_seed)
+        self._fitter = Fitter(rows, front.problem.tolerance, limits, settings, own_seed, kept)
         # Bags of one table look alike, so without noise later ones would repeat the first search.
         temperature = settings.temperature if plans and number else 0.0
-        self.context = Context(grammar, {(): model.start(rows, grammar)}, temperature, own_seed)
+        self.context = Context(grammar, {(): model.start(seen, grammar)}, temperature, own_seed)
         self.fits: dict[Prefix, Fit] = {}
         self.leader: Fit | None = None  # the highest reward, until it is offered to the front
         self._highest = 0.0
 
     def fit(self, tokens: Prefix) -> Fit:
-        predicted = self._model.formula(self.context.states[tokens[:-1]], tokens[-1])
+        state = self.context.states.get(tokens[:-1])  # the model has not read a spliced ending
+        predicted = None if state is None else self._model.formula(state, tokens[-1])
         fit = self.fits[tokens] = self._fitter.fit(tokens, predicted)
         if fit.reward > self._highest:
             self.leader, self._highest = fit, fit.reward

@@ -1,6 +1,6 @@
 """Decoding with no feedback from the fit: the paper's baselines."""
 
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
 
 import numpy as np
 
@@ -18,6 +18,13 @@ def beam_search(sequences: Sequences, contexts: Sequence[Context], count: int) -
 def sampling(
     sequences: Sequences, contexts: Sequence[Context], count: int, rng: np.random.Generator
 ) -> Strategy:
+    for request in (yield from sampled(sequences, contexts, count, rng)):  # noqa: UP028
+        yield request  # since a list cannot be sent rewards
+
+
+def sampled(
+    sequences: Sequences, contexts: Sequence[Context], count: int, rng: np.random.Generator
+) -> Generator[None, float, list[Request]]:
     starts: list[Request] = [(context, ()) for _ in range(count) for context in contexts]
     drawn = dict(enumerate(starts))
     while places := [place for place, (_, prefix) in drawn.items() if not is_whole(prefix)]:
@@ -30,5 +37,4 @@ def sampling(
             else:
                 del drawn[place]
         yield None
-    for request in drawn.values():  # noqa: UP028  (a view cannot be sent rewards)
-        yield request
+    return list(drawn.values())

@@ -1,4 +1,4 @@
-"""A candidate's constants, fitted on its bag, and the reward of the paper's equation 1."""
+"""A candidate's constants, fitted on its bag, and its reward."""
 
 import math
 import zlib
@@ -14,12 +14,17 @@ from udsr_cli.expression.grammar_settings import GrammarSettings
 from udsr_cli.expression.limits import Limits
 from udsr_cli.expression.terms import total
 from udsr_cli.inference.problem import Problem, Rows
+from udsr_cli.proposers.decoding.remainders import Kept
+from udsr_cli.proposers.decoding.settings import TpsrSettings
 from udsr_cli.proposers.dsr_gp.population import Population, empty_population
 from udsr_cli.proposers.dsr_gp.scoring import Scorer
 from udsr_cli.proposers.dsr_gp.settings import ConstantSettings, LinearSettings, SearchSettings
 
 HORIZON = 200  # L
-_STARTS = 8
+# Equation 1 is flat near a good fit: at λ = 0.1 a token outweighs any error below 2% of the mean.
+# With this reward for the error's logarithm, a token must lower the error by 2% of itself.
+_PER_E_FOLD = 0.025
+_STARTS = 24
 _ITERATIONS = 10
 _MAX_NODES = 256
 _ARITHMETIC = (op.ADD, op.SUB, op.MUL, op.DIV, op.POW, op.NEG, op.SQUARE, op.SQRT, op.RECIPROCAL)
@@ -31,14 +36,11 @@ class Fit(NamedTuple):
     tree: Population
 
 
-def reward(nmse: float, length: int, lam: float) -> float:
-    return 1 / (1 + nmse) + lam * math.exp(-length / HORIZON)
-
-
-def with_coefficients(skeleton: Formula) -> Formula:
+def with_coefficients(skeleton: Formula, is_inner: bool = False) -> Formula:
     """Gives a factor, as yet NaN, to each summand of an inner sum and each function's argument.
 
-    The summands at the top get theirs from the scorer, which solves for them.
+    The summands at the top get theirs from the scorer, which solves for them, unless the
+    skeleton `is_inner`: a factor of a larger formula.
     """
 
     def inner(terms: list[Formula], scaled: bool) -> Formula:
@@ -51,7 +53,8 @@ def with_coefficients(skeleton: Formula) -> Formula:
             return [term for terms in arguments for term in terms]
         return [apply(token, *(inner(terms, token not in _ARITHMETIC) for terms in arguments))]
 
-    return total(skeleton.fold(lambda i: [variable(i)], lambda c: [constant(c)], visit))
+    terms = skeleton.fold(lambda i: [variable(i)], lambda c: [constant(c)], visit)
+    return inner(terms, False) if is_inner else total(terms)
 
 
 def _has_factor(term: Formula) -> bool:
@@ -61,15 +64,24 @@ def _has_factor(term: Formula) -> bool:
 class Fitter:
     """A fit depends on the bag and the tokens alone, so that no cache can change it."""
 
-    def __init__(self, rows: Rows, tolerance: float, limits: Limits, lam: float, seed: int) -> None:
-        self._limits, self._lam, self._seed, self._tolerance = limits, lam, seed, tolerance
-        settings = SearchSettings(
+    def __init__(
+        self,
+        rows: Rows,
+        tolerance: float,
+        limits: Limits,
+        settings: TpsrSettings,
+        seed: int,
+        kept: Kept | None = None,
+    ) -> None:
+        self._limits, self._settings, self._seed = limits, settings, seed
+        self._tolerance, self._kept = tolerance, kept
+        search = SearchSettings(
             constants=ConstantSettings(iterations=_ITERATIONS), lm=LinearSettings(degree=1)
         )
         room = GrammarSettings(max_length=_MAX_NODES, max_constants=0)
         grammar = make_grammar(room, Limits(limits.operators, _MAX_NODES), rows.X.shape[1], ())
         self._scorer = Scorer(
-            Problem(rows, tolerance), len(rows), grammar, settings, operators=limits.operators
+            Problem(rows, tolerance), len(rows), grammar, search, operators=limits.operators
         )
         # NMSE is relative to the target's mean square, and the scorer's error to its variance.
         self._relative = rows.spread / (rows.loss(rows.y) or 1.0)
@@ -80,12 +92,17 @@ class Fitter:
         if predicted is not None:
             formula = predicted if len(predicted.tokens) <= _MAX_NODES else formula
         elif scaled and 3 * len(tokens) <= _MAX_NODES:
-            formula = with_coefficients(formula)
+            formula = with_coefficients(formula, bool(self._kept and self._kept.join == op.MUL))
+        known: tuple[float, ...] = ()
+        if self._kept and len(formula.tokens) + len(self._kept.formula.tokens) < _MAX_NODES:
+            known = self._kept.formula.constants
+            formula = apply(self._kept.join, self._kept.formula, formula)
         length = len(formula.tokens)
         trees = empty_population(_STARTS if formula.constants else 1, length)
         trees.tokens[:], trees.lengths[:] = formula.tokens, length
         # The first start is the model's, or ones. The scorer draws the others to suit the data.
         trees.values[0, trees.tokens[0] == op.CONST] = np.nan_to_num(formula.constants, nan=1.0)
+        trees.values[:, np.flatnonzero(trees.tokens[0] == op.CONST)[: len(known)]] = known
         seed = zlib.crc32(trees.tokens[0].tobytes(), self._seed)
         self._scorer.score(trees, 0, len(trees.lengths), seed)
 
@@ -93,8 +110,11 @@ class Fitter:
         error = float(best.errors[0])
         if not math.isfinite(error) or self._is_too_large(best):
             return Fit(0.0, math.inf, best)
-        nmse = min(error * self._relative, 1e100) ** 2
-        return Fit(reward(nmse, len(tokens), self._lam), error, best)
+        if self._settings.reward == "nmse":
+            accuracy = 1 / (1 + min(error * self._relative, 1e100) ** 2)
+        else:
+            accuracy = 1 - _PER_E_FOLD * math.log(min(max(error, self._tolerance, 1e-300), 1))
+        return Fit(accuracy + self._settings.lam * math.exp(-len(tokens) / HORIZON), error, best)
 
     def formula(self, fit: Fit) -> Formula:
         return self._scorer.formula(fit.tree, 0)

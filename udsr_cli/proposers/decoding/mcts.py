@@ -1,4 +1,9 @@
-"""Monte Carlo tree search over tokens (section 3.2 of the paper), on several bags in step."""
+"""Monte Carlo tree search over tokens (section 3.2 of the paper), on several bags in step.
+
+The paper's search takes the best of three greedy rollouts at each token, so it stays near the
+likeliest sequence, which for a small model is seldom the right one. With `opening` it starts from
+the best of a sample, and tries each place of that in turn.
+"""
 
 from __future__ import annotations
 
@@ -9,8 +14,10 @@ from itertools import compress
 
 import numpy as np
 
+from udsr_cli.proposers.decoding.baselines import sampled
 from udsr_cli.proposers.decoding.sequences import Context, Prefix, Sequences, Strategy, is_whole
 from udsr_cli.proposers.decoding.settings import TpsrSettings
+from udsr_cli.proposers.decoding.splicing import splice
 
 
 @dataclass(eq=False)
@@ -20,6 +27,11 @@ class _Node:
     visits: int = 0
     children: list[_Node] = field(default_factory=list)
     untried: list[int] | None = None  # the rest of its top k tokens, once they are known
+    best: Prefix = ()  # the sequence that has its value
+
+    def note(self, value: float, sequence: Prefix) -> None:
+        if value > self.value:
+            self.value, self.best = value, sequence
 
     def select(self, beta: float) -> list[_Node]:
         """The path by UCT to a node that is not fully expanded, or that ends a sequence."""
@@ -33,6 +45,9 @@ class _Node:
 
 def mcts(sequences: Sequences, contexts: Sequence[Context], settings: TpsrSettings) -> Strategy:
     roots = {context: _Node(()) for context in contexts}
+    rng = np.random.default_rng([context.seed for context in contexts])
+    for context, whole in (yield from sampled(sequences, contexts, settings.opening, rng)):
+        roots[context].note((yield context, whole), whole)
     left = dict.fromkeys(contexts, settings.rollouts)
     while roots:
         paths = {context: root.select(settings.beta) for context, root in roots.items()}
@@ -44,7 +59,10 @@ def mcts(sequences: Sequences, contexts: Sequence[Context], settings: TpsrSettin
         ranked = sequences.choices([(context, node.prefix) for context, node in fresh])
         for (_, node), choices in zip(fresh, ranked, strict=True):
             likely = np.exp(choices.log_p[1:]) >= settings.min_probability
-            node.untried = list(compress(choices.tokens, [True, *likely]))[: settings.k]
+            tokens = list(compress(choices.tokens, [True, *likely]))
+            if settings.opening and node.best:
+                tokens.insert(0, node.best[len(node.prefix)])
+            node.untried = list(dict.fromkeys(tokens))[: settings.k]
 
         rollouts = [
             (context, longer)
@@ -52,13 +70,18 @@ def mcts(sequences: Sequences, contexts: Sequence[Context], settings: TpsrSettin
             for longer in _expanded(path, left[context])
         ]
         requests = [(context, path[-1].prefix) for context, path in rollouts]
-        completions = yield from sequences.complete(requests, settings.beam)
+        if settings.opening and settings.beam == 1:
+            bests = [path[-2].best if len(path) > 1 else () for _, path in rollouts]
+            completions = yield from splice(sequences, requests, bests)
+        else:
+            completions = yield from sequences.complete(requests, settings.beam)
         for (context, path), wholes in zip(rollouts, completions, strict=True):
-            value = -math.inf
             for whole in wholes:
-                value = max(value, (yield context, whole))
+                value = yield context, whole
+                for node in path:
+                    node.note(value, whole)
             for node in path:
-                node.value, node.visits = max(node.value, value), node.visits + 1
+                node.visits += 1
             left[context] -= 1
 
         for context in [context for context in roots if not left[context]]:

@@ -9,15 +9,17 @@ from udsr_cli.proposers.protocol import Method, Proposer, Task
 def _start(task: Task, front: Front, rng: np.random.Generator) -> Proposer:
     from udsr_cli.proposers.decoding.search import Decode
 
-    return Decode(front, task.settings.tpsr, rng)
+    tpsr, gp = task.settings.tpsr, task.settings.gp
+    return Decode(front, tpsr, rng, gp.enabled and gp.guidance > 0 and not tpsr.alone)
 
 
 METHOD = Method(
     "decoding",
     stage="decode",
     start=_start,
-    weight=lambda task: 0.15 * task.settings.tpsr.enabled,
-    evaluations=15,
+    weight=lambda task: 2.0 * task.settings.tpsr.enabled,
+    evaluations=30,
+    delay=3,  # most laws have fallen to the closed forms by then, and GP is about to begin
     # The user's model may be defined in a script or a notebook, which no other process can import.
     stays=lambda task: task.settings.tpsr._target_ is not None,
     kernels="grammar",

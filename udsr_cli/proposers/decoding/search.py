@@ -22,7 +22,7 @@ from udsr_cli.proposers.decoding.settings import TpsrSettings
 from udsr_cli.proposers.protocol import State, Stepper
 
 FOUND_BY = "tpsr"
-_MOST_BAGS_AT_ONCE = 8
+_MOST_BAGS_AT_ONCE = 4
 # A candidate this close may well be the law, so it does not wait for its bag to end.
 _NEARLY_EXACT = 1e-5
 _PROTOCOL = ("max_inputs", "max_length", "start", "advance", "formula")
@@ -47,8 +47,16 @@ def load_model(settings: TpsrSettings) -> SequenceModel:
 class Decode(Stepper):
     """Offers each bag's best to its front. An evaluation is a sequence that is new to its bag."""
 
-    def __init__(self, front: Front, settings: TpsrSettings, rng: np.random.Generator) -> None:
+    def __init__(
+        self,
+        front: Front,
+        settings: TpsrSettings,
+        rng: np.random.Generator,
+        is_drafting: bool = False,
+    ) -> None:
+        """With `is_drafting`, every candidate that beats the mean is handed on to be bred."""
         super().__init__(front)
+        self._is_drafting = is_drafting
         self._settings, self._seed = settings, int(rng.integers(2**62))
         self._bags: list[Bag] = []
         self._bags_done = 0
@@ -108,6 +116,8 @@ class Decode(Stepper):
             fit = known if known and self._settings.sequence_cache else bag.fit(tokens)
             if not known and fit.error < max(_NEARLY_EXACT, self.front.problem.tolerance):
                 self._offer(bag, fit)
+            if self._is_drafting and not known and fit.error < 1:
+                self.drafts.append(bag.formula(fit))
             reward = fit.reward
             yield int(not known)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -9,11 +10,12 @@ import numpy as np
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats
 from udsr_cli.expression.grammar import Grammar
-from udsr_cli.expression.sampling import trace_prefix
+from udsr_cli.expression.sampling import GrammarCheck, next_priors
 from udsr_cli.networks.sequence_model import SequenceModel, State
 from udsr_cli.proposers.decoding.settings import TpsrSettings
 
 Prefix = tuple[int, ...]
+_NOISE_ROWS = 509
 
 
 class Choices(NamedTuple):
@@ -34,6 +36,15 @@ class Context:
     seed: int = 0
     top_k: dict[Prefix, Choices] = field(default_factory=dict)
     greedy: dict[Prefix, Prefix] = field(default_factory=dict)
+
+    @cached_property
+    def obeys(self) -> GrammarCheck:
+        return GrammarCheck(self.grammar)
+
+    @cached_property
+    def noise(self) -> Floats:
+        shape = _NOISE_ROWS, len(self.grammar.logits)
+        return np.random.default_rng(self.seed).gumbel(0, self.temperature, shape)
 
 
 Request = tuple[Context, Prefix]
@@ -57,7 +68,10 @@ class Sequences:
             after = self._model.advance(before, [prefix[-1] for _, prefix in steps])
             for (context, prefix), state in zip(steps, after, strict=True):
                 context.states[prefix] = state
-        ranked = {request: _ranked(*request) for request in asked}
+        ranked: dict[Request, Choices] = {}
+        for context in dict.fromkeys(context for context, _ in asked):
+            own = [request for request in asked if request[0] is context]
+            ranked.update(zip(own, _ranked(context, [prefix for _, prefix in own]), strict=True))
         if self._settings.top_k_cache:
             for (context, prefix), choices in ranked.items():
                 context.top_k[prefix] = choices
@@ -98,13 +112,15 @@ class Sequences:
         return [[whole for _, whole in beam] for beam in beams]
 
 
-def _ranked(context: Context, prefix: Prefix) -> Choices:
-    priors = trace_prefix(context.grammar, prefix).priors[0, -1]
-    logits = context.states[prefix].logits
-    allowed = np.flatnonzero(np.isfinite(priors + logits))
-    scores = logits[allowed]
+def _ranked(context: Context, prefixes: Sequence[Prefix]) -> list[Choices]:
+    logits = np.array([context.states[prefix].logits for prefix in prefixes], dtype=float)
+    logits[~np.isfinite(logits + next_priors(context.grammar, prefixes))] = -np.inf
+    scores = logits
     if context.temperature:
-        rng = np.random.default_rng([context.seed, hash(prefix) % 2**64])
-        scores = scores + rng.gumbel(0, context.temperature, len(scores))
-    order = allowed[np.argsort(-scores, kind="stable")]
-    return Choices(order.tolist(), logits[order] - np.logaddexp.reduce(logits[order]))
+        scores = logits + context.noise[[hash(prefix) % _NOISE_ROWS for prefix in prefixes]]
+    orders = np.argsort(-scores, axis=1, kind="stable")
+    logits = np.take_along_axis(logits, orders, 1)
+    with np.errstate(invalid="ignore"):  # where nothing is allowed
+        log_p = logits - np.logaddexp.reduce(logits, axis=1, keepdims=True)
+    counts = np.isfinite(logits).sum(axis=1).tolist()
+    return [Choices(o[:n], p[:n]) for o, p, n in zip(orders.tolist(), log_p, counts, strict=True)]

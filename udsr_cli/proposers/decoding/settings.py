@@ -19,11 +19,16 @@ class TpsrSettings:
     strategy: str = "mcts"
     # λ, the weight of shortness in the reward.
     lam: float = 0.1
+    # How the fit counts in the reward: log_error, or nmse as in the paper's equation 1.
+    reward: str = "log_error"
+    # MCTS starts each bag from the best of this many samples. The paper has 0.
+    opening: int = 30
     # Rollouts before each token is committed.
     rollouts: int = 3
     # The most children of a node.
     k: int = 3
-    # The width of the beam search that completes a child.
+    # The width of the beam search that completes a child. At 1, after an opening, the child is
+    # spliced into the best sequence instead.
     beam: int = 1
     # A token less likely than this gets no child, unless it is the likeliest. The paper has 0.
     min_probability: float = 0.02
@@ -36,8 +41,10 @@ class TpsrSettings:
     candidates: int = 10
     # The most bags of 200 rows.
     bags: int = 10
-    # The training R² after which no more bags are begun.
-    stop_r2: float = 0.99
+    # The share of the later bags that read what a good fit leaves. The paper has 0.
+    residuals: float = 0.5
+    # The training R² after which no more bags are begun. The paper has 0.99.
+    stop_r2: float = 1.0
     # Remember each prefix's ranked tokens. No cache changes an answer.
     top_k_cache: bool = True
     # Remember each prefix's greedy completion, and each sequence's fit.
@@ -53,6 +60,7 @@ class TpsrSettings:
 
     def __post_init__(self) -> None:
         require_one_of("tpsr.strategy", self.strategy, ("mcts", "beam", "sampling"))
+        require_one_of("tpsr.reward", self.reward, ("log_error", "nmse"))
         require_one_of("tpsr.model", self.model, ("transformer", "controller"))
         require_one_of("tpsr.device", self.device, ("cpu", "cuda"))
         if self.device == "cuda" and (self.model != "transformer" or self._target_ is not None):
@@ -62,6 +70,8 @@ class TpsrSettings:
         require_between("tpsr.stop_r2", self.stop_r2, 0, 1)
         require_between("tpsr.min_probability", self.min_probability, 0, 1)
         require_between("tpsr.temperature", self.temperature, 0, 100)
+        require_between("tpsr.residuals", self.residuals, 0, 1)
+        require_between("tpsr.opening", self.opening, 0, 1000)
         for key in ("rollouts", "k", "beam", "candidates", "bags"):
             require_between(f"tpsr.{key}", getattr(self, key), 1, 1000)
         if self.alone and not self.enabled:

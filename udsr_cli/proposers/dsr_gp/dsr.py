@@ -13,6 +13,7 @@ from udsr_cli.networks.finetuning import ControllerTuner
 from udsr_cli.networks.settings import MAX_INPUTS, LsptSettings
 from udsr_cli.networks.weights import shared
 from udsr_cli.proposers.dsr_gp.population import Population, empty_population, join
+from udsr_cli.proposers.dsr_gp.scoring import Scorer
 from udsr_cli.proposers.dsr_gp.settings import DsrSettings
 
 _QUEUE_WEIGHT = 200.0
@@ -43,10 +44,13 @@ class Dsr:
         seed = int(rng.integers(2**62))
         self.queue = empty_population(0, grammar.max_length)
         self.notes: list[str] = []
+        self._scorer: Scorer | None = None  # that the queue's fitness is by
+        self._anchor: ControllerTuner | None = None  # which never learns
         alphabet = self.alphabet = Alphabet(len(grammar.logits), grammar.library)
         if lspt.enabled and problem.n_inputs <= MAX_INPUTS:
             start = shared(Pretrained, lspt.path).start(problem.train, grammar)
             self.tuner = ControllerTuner(alphabet.narrowed(start.controller), start.state)
+            self._anchor = ControllerTuner(alphabet.narrowed(start.controller), start.state)
             # No controller is trained on the other operators, so that is no news.
             if unknown := [n for n in start.unknown if n not in op.TOKEN_NAMES[op.STEP : op.CONST]]:
                 self.notes.append(
@@ -61,13 +65,26 @@ class Dsr:
                 f"{problem.n_inputs} started from an untrained one."
             )
 
+    @property
+    def is_pretrained(self) -> bool:
+        return self._anchor is not None
+
     def sample(self, grammar: Grammar) -> Population:
-        count = self._settings.batch_size
+        """Learning settles on the best fits, which may be long series far from the law."""
+        count, anchor, tuner = self._settings.batch_size, self._settings.anchor, self.tuner
+        if self._anchor and anchor and self._rng.random() < anchor:
+            tuner = self._anchor
         batch = empty_population(count, self._grammar.max_length)
-        policy = self.alphabet.policy(self.tuner.policy(count))
+        policy = self.alphabet.policy(tuner.policy(count))
         tokens, batch.lengths[:] = sample_trees(grammar, count, self._rng, policy)
         batch.tokens[:, : grammar.max_length] = tokens
         return batch
+
+    def rescore(self, scorer: Scorer) -> None:
+        """Fitness on other rows or under other weights cannot be compared with this scorer's."""
+        if self._scorer not in (None, scorer):
+            scorer.score(self.queue, 0, len(self.queue.lengths), 0)
+        self._scorer = scorer
 
     def enqueue(self, trees: Population) -> None:
         self.queue = join(self.queue, trees).ranked().take(slice(self._settings.queue_size))

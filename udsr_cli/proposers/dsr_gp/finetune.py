@@ -15,9 +15,10 @@ from udsr_cli.inference.budget import Budget
 from udsr_cli.inference.front import Front
 from udsr_cli.inference.problem import Problem
 from udsr_cli.proposers.dsr_gp.dsr import Dsr
+from udsr_cli.proposers.dsr_gp.guidance import guide_of, within
 from udsr_cli.proposers.dsr_gp.lenses import Lens, lenses
 from udsr_cli.proposers.dsr_gp.narrowing import narrowed
-from udsr_cli.proposers.dsr_gp.population import empty_population, join
+from udsr_cli.proposers.dsr_gp.population import Population, empty_population, join
 from udsr_cli.proposers.dsr_gp.rounds import Round
 from udsr_cli.proposers.dsr_gp.scoring import Scorer, scales_terms
 from udsr_cli.proposers.dsr_gp.screening import Screen
@@ -26,6 +27,7 @@ from udsr_cli.proposers.dsr_gp.settings import SearchSettings
 from udsr_cli.proposers.protocol import News, Proposer, State
 
 _OTHER_NOISE = 0.2
+_FEW_DRAFTS = 30  # with fewer, the controller's trees guide too
 _NOISY, _FEW_ROWS = 1e-3, 100
 
 
@@ -47,6 +49,8 @@ class Finetune(Proposer):
         self._settings, self._rng = settings, rng
         self.grammar = search_grammar(settings, front.limits, front.problem.n_inputs)
         self._seeds = empty_population(0, self.grammar.max_length)
+        self._unread: list[Formula] = []  # the transformer's candidates,
+        self._drafts = self._seeds  # and those that a round has begun with
         self._has_news = self._has_begun = False
         self._view = 0  # which of the screens the round feeds
         self._seeded = 0  # how many of the round's first trees are other proposers' formulas
@@ -57,12 +61,11 @@ class Finetune(Proposer):
 
     def hear(self, news: News) -> None:
         self._has_news |= not set(news.fits).isdisjoint(self.front.members)
+        self._unread += news.drafts
 
     def seed(self, formulas: Iterable[Formula]) -> None:
         """Add these to the next round, and offer them to the priority queue."""
-        scaled = scales_terms(self._settings, self.grammar)
-        seen = map(self._screens[0].lens.seen, formulas)
-        self._seeds = join(self._seeds, as_population(seen, self.grammar, scaled))
+        self._seeds = join(self._seeds, self._as_trees(formulas))
 
     def run(self, budget: Budget) -> None:
         if self._outlook() != self._seen:
@@ -101,6 +104,10 @@ class Finetune(Proposer):
     def _dsr(self) -> Dsr:
         settings = self._settings
         return Dsr(self.grammar, settings.dsr, settings.lspt, self._screens[0].lens.view, self._rng)
+
+    def _as_trees(self, formulas: Iterable[Formula]) -> Population:
+        seen = map(self._screens[0].lens.seen, formulas)
+        return as_population(seen, self.grammar, scales_terms(self._settings, self.grammar))
 
     def _outlook(self) -> tuple[Problem, bool]:
         """The rows to search, and whether they are too few and noisy to vouch for their units."""
@@ -144,13 +151,24 @@ class Finetune(Proposer):
         self._seeded, self._has_begun = len(extra.lengths), True
         if carries_over:
             extra = join(extra, screen.best_trees())
+        guidance = settings.gp.guidance
+        is_guided = guidance and (self._unread or rng.random() < guidance)
+        if is_guided and self._unread:
+            fresh, self._unread = self._as_trees(self._unread), []
+            extra, self._drafts = join(extra, fresh), join(self._drafts, fresh)
         grammar = narrowed(
             self.grammar, 0 if len(extra.lengths) else settings.grammar.narrowing, rng
         )
-        first, seed = join(self._dsr.sample(grammar), extra), int(rng.integers(2**62))
+        sampled, size, guide = self._dsr.sample(grammar), settings.dsr.batch_size, None
+        if is_guided:
+            written = within(self._drafts, grammar)
+            extra = join(extra, written.take(rng.permutation(len(written.lengths))[: size // 2]))
+            if len(written.lengths) < _FEW_DRAFTS and self._dsr.is_pretrained:
+                written = join(written, within(sampled, grammar))
+            guide = guide_of(written, grammar) if len(written.lengths) else None
+        first, seed = join(sampled, extra), int(rng.integers(2**62))
         self.notes = self._dsr.notes
-        size = settings.dsr.batch_size
-        return Round(first, size, grammar, self._scorers[view], settings.gp, seed)
+        return Round(first, size, grammar, self._scorers[view], settings.gp, seed, guide)
 
     def _take_results(self, done: Round, budget: Budget) -> None:
         screen, scorer = self._screens[self._view], self._scorers[self._view]
@@ -166,6 +184,7 @@ class Finetune(Proposer):
             )
         self._round, sampled = None, self._settings.dsr.batch_size
         if not screen.lens.factors:  # whose trees are not the formulas
+            self._dsr.rescore(scorer)
             self._dsr.enqueue(done.first.take(slice(sampled, sampled + self._seeded)))
             self._dsr.learn(join(done.first.take(slice(sampled)), done.elites))
         if screen.needs_more_rows(scorer):

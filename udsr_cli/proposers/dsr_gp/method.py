@@ -23,5 +23,6 @@ METHOD = Method(
     seconds=0.15,
     evaluations=16_000,  # about a round
     endless=True,
+    breeds=True,
     kernels="search",
 )

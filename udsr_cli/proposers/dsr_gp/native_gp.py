@@ -15,13 +15,17 @@ from udsr_cli.expression.formula import Floats
 from udsr_cli.expression.grammar import Grammar, new_states, obeys
 from udsr_cli.expression.interpreter import Ints, Tokens, arity
 from udsr_cli.expression.operators import CONST, POW
-from udsr_cli.proposers.dsr_gp.population import Population, copy_member
+from udsr_cli.proposers.dsr_gp.guidance import Guide
+from udsr_cli.proposers.dsr_gp.population import Population, copy_member, empty_population
 from udsr_cli.proposers.dsr_gp.settings import GpSettings
 from udsr_cli.proposers.dsr_gp.streams import Stream, below, new_stream, open_stream, uniform
 
+_POOL = 256
+_BORROWING = 0.6
+
 
 class _Operators(NamedTuple):
-    """Tokens to draw from, as runs of one array: binary, unary, terminal."""
+    """Tokens to draw from, as runs of one array: binary, unary, terminal. Likely ones repeat."""
 
     pool: Tokens
     unary: int  # where each run starts
@@ -30,6 +34,8 @@ class _Operators(NamedTuple):
     crossover: float
     mutation: float
     max_depth: int
+    donors: Population
+    borrowing: float  # the chance that a new subtree is a donor's
 
 
 class _Scratch(NamedTuple):
@@ -126,6 +132,19 @@ def _grow(at: int, depth: int, grammar: Grammar, operators: _Operators, scratch:
 
 
 @kernel
+def _branch(at: int, depth: int, grammar: Grammar, operators: _Operators, scratch: _Scratch) -> int:
+    """As `_grow`, or else a donor's subtree of any depth, with its constants."""
+    if not (operators.borrowing and uniform(scratch.stream) < operators.borrowing):
+        return _grow(at, depth, grammar, operators, scratch)
+    donor = below(scratch.stream, len(operators.donors.lengths))
+    tokens, values = operators.donors.tokens[donor], operators.donors.values[donor]
+    root = below(scratch.stream, operators.donors.lengths[donor])
+    while root and not arity(tokens[root]):  # growing gives terminals enough
+        root -= 1
+    return _append(scratch, 0, at, tokens, values, root, _subtree_end(tokens, root))
+
+
+@kernel
 def _mutate(
     offspring: Population, k: int, grammar: Grammar, operators: _Operators, scratch: _Scratch
 ) -> None:
@@ -136,7 +155,7 @@ def _mutate(
             node = below(stream, offspring.lengths[k])
     stop, zero = _subtree_end(tokens, node), int64(0)
     if kind == 0:  # a new subtree
-        grafted = _grow(zero, below(stream, operators.max_depth + 1), grammar, operators, scratch)
+        grafted = _branch(zero, below(stream, operators.max_depth + 1), grammar, operators, scratch)
     elif kind == 1:  # another token of the same arity
         bounds = len(operators.pool), operators.terminal, operators.unary, zero
         token = _draw(
@@ -148,10 +167,12 @@ def _mutate(
         token = scratch.tokens[0, 0] = _draw(operators, 0, operators.terminal, stream)
         is_power = token == POW and grammar.constant_exponents
         terminal_first = arity(token) == 2 and not is_power and uniform(stream) < 0.5
-        grafted = _grow(zero + 1, zero, grammar, operators, scratch) if terminal_first else 1
+        grafted = _branch(zero + 1, zero, grammar, operators, scratch) if terminal_first else 1
         grafted = _append(scratch, 0, grafted, tokens, values, node, stop)
-        if arity(token) == 2 and not terminal_first:
-            grafted = _grow(grafted, zero - is_power, grammar, operators, scratch)
+        if is_power:
+            grafted = _grow(grafted, zero - 1, grammar, operators, scratch)
+        elif arity(token) == 2 and not terminal_first:
+            grafted = _branch(grafted, zero, grammar, operators, scratch)
     elif arity(tokens[node]):  # one of its arguments in an operator's place
         child = _subtree_end(tokens, node + 1) if below(stream, arity(tokens[node])) else node + 1
         grafted = _append(scratch, 0, 0, tokens, values, child, _subtree_end(tokens, child))
@@ -191,11 +212,14 @@ def breed(
             _mutate(offspring, k, grammar, operators, scratch)
 
 
-def make_breeder(grammar: Grammar, settings: GpSettings) -> Breeder:
-    """For parents no longer than the grammar's `max_length`."""
+def make_breeder(grammar: Grammar, settings: GpSettings, guide: Guide | None = None) -> Breeder:
+    """For parents and donors no longer than the grammar's `max_length`."""
+    pool, donors = grammar.library, empty_population(0, grammar.max_length)
+    if guide is not None:
+        pool = pool.repeat(np.ceil(_POOL * guide.odds[pool]).astype(int))
+        donors = guide.donors
     binary, unary, terminals = (
-        [token for token in grammar.library.tolist() if op.arity(token) == count]
-        for count in (2, 1, 0)
+        [token for token in pool.tolist() if op.arity(token) == count] for count in (2, 1, 0)
     )
     operators = _Operators(
         np.array(binary + unary + terminals, dtype=np.int16),
@@ -205,8 +229,10 @@ def make_breeder(grammar: Grammar, settings: GpSettings) -> Breeder:
         float(settings.crossover),
         float(settings.mutation),
         settings.mutation_depth,
+        donors,
+        _BORROWING * bool(len(donors.lengths)),
     )
-    width = grammar.max_length + 2 ** (settings.mutation_depth + 1)
+    width = 2 * grammar.max_length + 2 ** (settings.mutation_depth + 1)
     scratch = _Scratch(
         np.zeros((2, width), dtype=np.int16),
         np.zeros((2, width)),

@@ -1,6 +1,7 @@
 """One round of the search: a batch is scored, and GP runs its generations from it."""
 
 from udsr_cli.expression.grammar import Grammar
+from udsr_cli.proposers.dsr_gp.guidance import Guide
 from udsr_cli.proposers.dsr_gp.native_gp import breed, make_breeder
 from udsr_cli.proposers.dsr_gp.population import SIZES, Population, empty_population
 from udsr_cli.proposers.dsr_gp.scoring import Scorer
@@ -21,6 +22,7 @@ class Round:
         scorer: Scorer,
         gp: GpSettings,
         seed: int,
+        guide: Guide | None = None,
     ) -> None:
         width = first.tokens.shape[1]
         self.first, self.elites = first, empty_population(gp.elites, width)
@@ -29,7 +31,7 @@ class Round:
         self.best_sampled = empty_population(SIZES, width)
         self.best_bred = empty_population(SIZES, width)
         self._scorer, self._seed, self._size = scorer, seed, size
-        self._breeder, self._deap = make_breeder(grammar, gp), None
+        self._breeder, self._deap = make_breeder(grammar, gp, guide), None
         if gp.engine == "deap":
             from udsr_cli.proposers.dsr_gp.deap_gp import DeapBreeder
 

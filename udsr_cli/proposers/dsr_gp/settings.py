@@ -82,6 +82,8 @@ class DsrSettings:
     entropy_weight: float = 0.03
     # Its decay along a tree.
     entropy_decay: float = 0.7
+    # The share of the rounds that sample from the pre-trained weights as they were before learning.
+    anchor: float = 0.5
     # The rows on which candidates are screened at first. More are added if they are overfitted.
     rows: int = 64
 
@@ -94,6 +96,7 @@ class DsrSettings:
         require_between("dsr.queue_size", self.queue_size, 1, 1000)
         require_between("dsr.entropy_weight", self.entropy_weight, 0, 100)
         require_between("dsr.entropy_decay", self.entropy_decay, 0, 1)
+        require_between("dsr.anchor", self.anchor, 0, 1)
         require_between("dsr.rows", self.rows, 2, 10_000)
 
 
@@ -126,6 +129,10 @@ class GpSettings:
     parsimony: float = 0.02
     # The chance that a round starts with the best trees so far among the controller's.
     carry_over: float = 0.3
+    # The share of the rounds that the networks guide: the transformer's candidates start them, and
+    # native mutations take their odds and subtrees from the networks' trees. Above 0, a round that
+    # has new candidates is always guided.
+    guidance: float = 0.6
     # The share of this search that goes to growth, a local search on one formula at a time.
     growth: float = 0.4
 
@@ -143,6 +150,7 @@ class GpSettings:
         require_between("gp.elites", self.elites, 1, 10_000)
         require_between("gp.parsimony", self.parsimony, 0, 10)
         require_between("gp.carry_over", self.carry_over, 0, 1)
+        require_between("gp.guidance", self.guidance, 0, 1)
         require_between("gp.growth", self.growth, 0, 1)
 
 
