@@ -67,6 +67,16 @@ def test_marginal_gains_average_over_the_other_components(tmp_path):
     assert lm.mean.low < 0.45 < lm.mean.high
 
 
+def test_the_learned_parts_have_a_gain_together_on_clean_and_noisy_laws(tmp_path):
+    for name, solved, is_on in (("all", 6, True), ("none", 3, False)):
+        noisy = [replace(r, problem=f"lab{r.problem}", same_form=r.recovered) for r in laws(solved)]
+        noisy = [replace(r, recovered=False) for r in noisy]
+        store(tmp_path / name, laws(4) + noisy, dsr=is_on, lspt=is_on, tpsr=is_on)
+    comparison = only(tmp_path)
+    (gain,) = stats.marginal_gains(comparison.configurations, stats.criteria(comparison)[0].holds)
+    assert (gain.component, gain.mean.value) == ("dsr+lspt+tpsr", pytest.approx(0.15))
+
+
 def test_failures_count_against_the_median_r2(tmp_path):
     fits = [Record(f"t{r2}", "", "", r2=r2, linear_r2=0.85, size=9) for r2 in (0.7, 0.8, 0.9)]
     failed = [Record(f"failed{i}", "", "", failure="the solver crashed") for i in range(2)]

@@ -15,7 +15,7 @@ import numpy as np
 from udsr_cli.benchmark.store import Record
 from udsr_cli.report.study import Comparison, Configuration, Trial
 
-COMPONENTS = ("gp", "lm", "aif", "dsr", "lspt", "tpsr")
+COMPONENTS = ("gp", "lm", "aif", "dsr", "lspt", "tpsr", "dsr+lspt+tpsr")
 _Z = 1.959964
 _RESAMPLES = 2000
 
@@ -42,6 +42,7 @@ def accurate_to(omega: float) -> Criterion:
 RECOVERED = Criterion("Recovered", lambda record: record.recovered)
 SYMBOLIC = Criterion("SRBench's rule", lambda record: record.symbolic)
 SAME_FORM = Criterion("Same form", lambda record: record.same_form)
+SOLVED = Criterion("Recovered, or same form if noisy", lambda record: record.solved)
 SOUND = Criterion("Sound", lambda record: record.sound)
 ACCEPTED = Criterion("Accepted", lambda record: record.accepted)
 GENERALISES = Criterion("Generalises", lambda record: record.generalises)
@@ -58,9 +59,16 @@ def criteria(comparison: Comparison) -> list[Criterion]:
         return [SOUND, ACCEPTED, FIRST_FIVE]
     if all(each.keys.get("lab", "off") != "off" for each in comparison.configurations):
         return [SAME_FORM, RECOVERED, FIRST_FIVE]
+    if any(_is_partly_noisy(each) for each in comparison.configurations):
+        return [SOLVED, RECOVERED, SAME_FORM]
     if comparison.has_laws:
         return [RECOVERED, SYMBOLIC, *[SAME_FORM] * comparison.has("same_form"), r2_above(0.999)]
     return [r2_above(0.99), r2_above(0.999)] if comparison.suite else [EXACT, r2_above(0.999)]
+
+
+def _is_partly_noisy(configuration: Configuration) -> bool:
+    records = [trial.record for trial in configuration.trials]
+    return len({r.same_form is None for r in records if r.law and not r.failure}) == 2
 
 
 def r2_of(record: Record) -> float:
@@ -111,13 +119,14 @@ def marginal_gains(
     """What turning each component on adds (the uDSR appendix, G), on the trials that both ran."""
     gains = []
     for component in COMPONENTS:
-        switch = f"{component}.enabled"
+        switches = [f"{part}.enabled" for part in component.split("+")]
         pairs: dict[str, list[float]] = defaultdict(list)
         by_problem: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
-        for off in (each for each in configurations if each.keys.get(switch) is False):
+        for off in (c for c in configurations if all(c.keys.get(s) is False for s in switches)):
             before = {(t.record.problem, t.seed): figure(t.record) for t in off.trials}
             for on in configurations:
-                if not on.keys.get(switch) or _others(on, component) != _others(off, component):
+                is_on = all(on.keys.get(switch) for switch in switches)
+                if not is_on or _others(on, component) != _others(off, component):
                     continue
                 changes = defaultdict(list)
                 for _, seed, record in on.trials:
@@ -139,7 +148,8 @@ def marginal_gains(
 
 
 def _others(configuration: Configuration, component: str) -> dict[str, object]:
-    return {k: v for k, v in configuration.keys.items() if k.partition(".")[0] != component}
+    parts = component.split("+")
+    return {k: v for k, v in configuration.keys.items() if k.partition(".")[0] not in parts}
 
 
 def _by_problem(
