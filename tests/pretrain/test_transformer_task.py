@@ -15,6 +15,7 @@ from udsr_cli.pretrain.transformer.settings import TransformerSettings
 from udsr_cli.pretrain.transformer.skeletons import skeleton
 from udsr_cli.pretrain.transformer.task import TransformerTask
 from udsr_cli.proposers.decoding.fitter import Fitter
+from udsr_cli.proposers.decoding.settings import TpsrSettings
 
 
 def test_the_papers_problems_use_every_input_on_standardised_rows():
@@ -45,7 +46,7 @@ def test_the_fitter_gets_most_laws_back_from_their_skeletons():
     for d in [1, 2, 3, 4] * 15:
         formula, X, y = draw_law(d, 100, rng)
         tokens = skeleton(formula, frozenset(np.flatnonzero(X.min(axis=0) >= 0).tolist()))
-        fitter = Fitter(Rows(X, y, np.ones(100)), 1e-11, Limits(), 0.1, 0)
+        fitter = Fitter(Rows(X, y, np.ones(100)), 1e-11, Limits(), TpsrSettings(), 0)
         errors.append(fitter.fit(tokens, None).error)
     assert np.mean(np.array(errors) < 1e-3) > 0.7
 

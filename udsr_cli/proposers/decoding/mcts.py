@@ -45,8 +45,9 @@ class _Node:
 
 def mcts(sequences: Sequences, contexts: Sequence[Context], settings: TpsrSettings) -> Strategy:
     roots = {context: _Node(()) for context in contexts}
+    opening = settings.opening if settings.k > 1 else 0
     rng = np.random.default_rng([context.seed for context in contexts])
-    for context, whole in (yield from sampled(sequences, contexts, settings.opening, rng)):
+    for context, whole in (yield from sampled(sequences, contexts, opening, rng)):
         roots[context].note((yield context, whole), whole)
     left = dict.fromkeys(contexts, settings.rollouts)
     while roots:
@@ -60,7 +61,7 @@ def mcts(sequences: Sequences, contexts: Sequence[Context], settings: TpsrSettin
         for (_, node), choices in zip(fresh, ranked, strict=True):
             likely = np.exp(choices.log_p[1:]) >= settings.min_probability
             tokens = list(compress(choices.tokens, [True, *likely]))
-            if settings.opening and node.best:
+            if opening and node.best:
                 tokens.insert(0, node.best[len(node.prefix)])
             node.untried = list(dict.fromkeys(tokens))[: settings.k]
 
@@ -70,7 +71,7 @@ def mcts(sequences: Sequences, contexts: Sequence[Context], settings: TpsrSettin
             for longer in _expanded(path, left[context])
         ]
         requests = [(context, path[-1].prefix) for context, path in rollouts]
-        if settings.opening and settings.beam == 1:
+        if opening and settings.beam == 1:
             bests = [path[-2].best if len(path) > 1 else () for _, path in rollouts]
             completions = yield from splice(sequences, requests, bests)
         else:

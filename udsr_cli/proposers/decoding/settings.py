@@ -25,7 +25,7 @@ class TpsrSettings:
     opening: int = 30
     # Rollouts before each token is committed.
     rollouts: int = 3
-    # The most children of a node.
+    # The most children of a node. 1 is greedy decoding, with no opening.
     k: int = 3
     # The width of the beam search that completes a child. At 1, after an opening, the child is
     # spliced into the best sequence instead.
