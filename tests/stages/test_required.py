@@ -5,6 +5,10 @@ import pytest
 
 from udsr_cli.data.table import table_from_arrays
 from udsr_cli.errors import UsageError
+from udsr_cli.expression.formula import Formula
+from udsr_cli.expression.parsing import parse
+from udsr_cli.inference.problem import make_problem, split_rows
+from udsr_cli.inference.required import idle_inputs
 from udsr_cli.stages.settings import make_settings
 from udsr_cli.stages.solve import solve
 
@@ -24,6 +28,17 @@ def test_an_idle_input_costs_no_fit_and_is_named(columns):
     assert all({0, 3} <= member.formula.variables for member in result.front)
     assert result.best.r2 > 1 - 1e-9 and result.status != "exact"
     assert [note.split()[0] for note in result.notes if "adds nothing" in note] == ["x3"]
+
+
+@pytest.mark.parametrize(("factor", "idle"), [(0, [1]), (1, [])])
+def test_a_term_that_shuffling_leaves_undefined_may_still_be_idle(factor, idle):
+    inputs = np.column_stack([X[:, 0], X[:, 0] + X[:, 1] / 9])
+    formula = parse("a + 2*sqrt(b - a)", ["a", "b"])
+    formula = Formula(formula.tokens, (2.0 * factor,))
+    problem = make_problem(
+        inputs, formula.evaluate(inputs), split_rows(150, np.random.default_rng(0))
+    )
+    assert idle_inputs(formula, [1], problem) == idle
 
 
 def test_an_input_of_the_law_leaves_it_exact():

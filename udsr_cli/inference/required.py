@@ -34,11 +34,14 @@ def stand_ins(inputs: frozenset[int], problem: Problem) -> Iterator[Formula]:
 def idle_inputs(formula: Formula, inputs: Iterable[int], problem: Problem) -> list[int]:
     """Those of the inputs that can be shuffled at no cost in error."""
     rows = problem.train
+    prediction = evaluate(formula, rows.columns)
 
     def error(shuffled: list[int]) -> float:
         columns = rows.columns.copy()
         columns[shuffled] = np.roll(columns[shuffled], 1, axis=1)
-        return problem.error(evaluate(formula, columns), rows)
+        values = evaluate(formula, columns)
+        # A term can leave its domain though its coefficient is 0, so such a row shows nothing.
+        return problem.error(np.where(np.isfinite(values), values, prediction), rows)
 
     allowed = max(error([]) * (1 + _SIGNIFICANT**2 / len(rows)), problem.tolerance)
     return [index for index in sorted(inputs) if error([index]) <= allowed]
