@@ -1,10 +1,7 @@
 # @package _global_
 # Figure 8(a) of the TPSR paper: extrapolation, and then its baseline.
-#   udsr benchmark -m experiment=tpsr_figure8a
-#   udsr benchmark -m experiment=tpsr_figure8a tpsr.strategy=sampling tpsr.lam=0
-defaults:
-  - override /preset: tpsr_paper
-
+#   udsr benchmark -m experiment=tpsr_figure8a preset=tpsr_paper
+#   udsr benchmark -m experiment=tpsr_figure8a preset=tpsr_paper tpsr.strategy=sampling tpsr.lam=0
 suite: synthetic
 tpsr:
   enabled: true

@@ -1,10 +1,7 @@
 # @package _global_
 # Figure 8(b) of the TPSR paper: noise, and then its baseline.
-#   udsr benchmark -m experiment=tpsr_figure8b
-#   udsr benchmark -m experiment=tpsr_figure8b tpsr.strategy=sampling tpsr.lam=0
-defaults:
-  - override /preset: tpsr_paper
-
+#   udsr benchmark -m experiment=tpsr_figure8b preset=tpsr_paper
+#   udsr benchmark -m experiment=tpsr_figure8b preset=tpsr_paper tpsr.strategy=sampling tpsr.lam=0
 suite: feynman
 tpsr:
   enabled: true

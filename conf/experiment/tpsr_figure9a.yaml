@@ -1,9 +1,6 @@
 # @package _global_
 # Figure 9(a) of the TPSR paper: the time that each cache saves.
-#   udsr benchmark -m experiment=tpsr_figure9a
-defaults:
-  - override /preset: tpsr_paper
-
+#   udsr benchmark -m experiment=tpsr_figure9a preset=tpsr_paper
 suite: feynman
 tpsr:
   enabled: true

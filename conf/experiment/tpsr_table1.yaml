@@ -1,10 +1,7 @@
 # @package _global_
 # Table 1 of the TPSR paper: MCTS at four values of lambda, and then the baselines.
-#   udsr benchmark -m experiment=tpsr_table1
-#   udsr benchmark -m experiment=tpsr_table1 tpsr.strategy=beam,sampling tpsr.lam=0
-defaults:
-  - override /preset: tpsr_paper
-
+#   udsr benchmark -m experiment=tpsr_table1 preset=tpsr_paper
+#   udsr benchmark -m experiment=tpsr_table1 preset=tpsr_paper tpsr.strategy=beam,sampling tpsr.lam=0
 tpsr:
   enabled: true
   alone: true
