@@ -120,3 +120,24 @@ def test_new_parts_are_joined_at_once_and_examined_in_their_turn():
     assert step(queue, board, finished=True) == ("examine", 1)
     assert step(queue, board, gains=True) == ("search", 1)
     assert step(queue, board, finished=True) == ("join", 0)
+
+
+@pytest.mark.parametrize(
+    ("law", "beside_gp", "least", "most"),
+    [("3*x", True, 0, 0), ("3*x + 2*sin(5*x)*exp(x) + log(x)", True, 1, 9), ("3*x", False, 12, 12)],
+)
+def test_beside_gp_a_short_answer_with_only_noise_left_needs_no_decoding(
+    law, beside_gp, least, most
+):
+    rng, formula = np.random.default_rng(0), parse(law, "x")
+    X = rng.uniform(1, 2, (60, 1))
+    noisy = make_problem(X, formula.evaluate(X) + rng.normal(0, 0.01, 60), split_rows(60, rng))
+    board = Board(Task(noisy, Limits(), ProposerSettings()))
+    board.root.insert(board.root.judge.assess(Model.of(formula), "gp"))
+    queue = Queue(board, [method("long", aims_long=True, delay=3), method("gp", breeds=beside_gp)])
+    taken = Counter()
+    while queue.waiting():
+        taken[step(queue, board)[0]] += 1
+    # Whichever goes first has its first turn taken for the answer's.
+    assert least <= taken["long"] <= most + (most > 0)
+    assert taken["gp"] >= 12

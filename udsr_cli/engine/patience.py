@@ -3,6 +3,7 @@
 from udsr_cli.inference.front import Front
 from udsr_cli.inference.judge import Fit
 from udsr_cli.inference.noise_floor import at_noise_floor
+from udsr_cli.proposers.protocol import Method
 
 # Once only noise is left, a better answer is a shorter one. The longer the answer, the likelier
 # that is and the more there are to try: the wait doubles with this many nodes.
@@ -29,13 +30,19 @@ class Patience:
         if best and (not last or best.score < last.score - _PROGRESS_NATS):
             self._answer, self._idle_turns, self._at_floor = best, {}, None
 
-    def is_spent(self, method: str) -> bool:
+    def is_spent(self, method: Method, beside_gp: bool) -> bool:
         front, answer = self._front, self._answer
-        if front.settings.patience is None or answer is None or method not in self._idle_turns:
+        if front.settings.patience is None or answer is None:
             return False
         is_short = len(front.problem.train) < _SHORT_TABLE
-        wait = max(2 ** (answer.size / _DOUBLING_NODES), _FEWEST_TURNS * is_short)
-        if self._idle_turns[method] < front.settings.patience * wait:
+        wait, idle = 2 ** (answer.size / _DOUBLING_NODES), self._idle_turns.get(method.name, 0)
+        if method.aims_long and beside_gp:  # so after a short answer it need not even begin
+            idle += method.delay
+        elif not idle:
+            return False
+        elif is_short:
+            wait = max(wait, _FEWEST_TURNS)
+        if idle < front.settings.patience * wait:
             return False
         if not (is_short or answer.error < _LARGEST_ERROR):
             return False

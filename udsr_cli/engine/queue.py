@@ -28,6 +28,7 @@ class Queue:
     def waiting(self) -> list[Claim]:
         """Those with something to try, in the order of their turns."""
         fronts = self._board.fronts
+        beside_gp = any(claim.method.breeds for claim in self._claims.values())
 
         def is_open(claim: Claim) -> bool:
             if claim.finished or claim.failed or fronts[claim.node].exact or fronts[0].exact:
@@ -35,7 +36,7 @@ class Queue:
             method = claim.method
             if method.joins or not self._shares[claim.node]:
                 return method.joins
-            return method.gives_up or not self._patience.is_spent(method.name)
+            return method.gives_up or not self._patience.is_spent(method, beside_gp)
 
         def place(claim: Claim) -> tuple[bool, float, int, int]:
             """By when its turn would end. Of equals, the smallest sub-problem goes first."""

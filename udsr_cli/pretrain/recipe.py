@@ -19,7 +19,7 @@ RECIPES = {
     "transformer": Recipe(
         "transformer.safetensors",
         "transformer.md",
-        4.9 * 3600,
+        4.4 * 3600,
         {
             "half_weights": True,
             "validate_every": 1000,
@@ -30,7 +30,7 @@ RECIPES = {
     "controller": Recipe(
         "controller-sl.safetensors",
         "controller.md",
-        1.25 * 3600,
+        1.62 * 3600,
         {
             "validate_every": 1500,
             "controller.validation_problems": 600,

@@ -148,6 +148,7 @@ class Method:
     endless: bool = False  # it never finishes, and several can work on one task
     returns: bool = False  # once finished, it looks again when the answer has changed
     gives_up: bool = False  # it tells for itself when only noise is left
+    aims_long: bool = False  # beside GP, it only adds formulas that are too long for that
     joins: bool = False  # it works from the sub-problems' formulas, as soon as those change
     breeds: bool = False  # it is handed the others' drafts
     frames: bool = False  # it works on framed problems, and no other method does

@@ -20,6 +20,7 @@ METHOD = Method(
     weight=lambda task: 2.0 * task.settings.tpsr.enabled,
     evaluations=30,
     delay=3,  # most laws have fallen to the closed forms by then, and GP is about to begin
+    aims_long=True,
     # The user's model may be defined in a script or a notebook, which no other process can import.
     stays=lambda task: task.settings.tpsr._target_ is not None,
     kernels="grammar",
