@@ -35,7 +35,7 @@ def answer(x, y, *texts):
     front = Front(problem_of(x, y), Limits())
     for text in texts:
         refine(front, parse(text, ["x"]), "test")
-    best = rank(front, front.rivals).rivals[0][0]
+    best = rank(front, front.rivals)[0][0]
     return named(best.model, ["x"]).form(["x"]), best
 
 
@@ -45,13 +45,14 @@ def answer(x, y, *texts):
         ("absolute", lambda y, s, noise: stats.norm(F, s).logpdf(y)),
         ("relative", lambda y, s, noise: stats.norm(F, s * F).logpdf(y)),
         ("mixed", lambda y, s, noise: stats.norm(F, s * np.hypot(F, noise.knee)).logpdf(y)),
+        ("shot", lambda y, s, noise: stats.norm(F, s * np.sqrt(F)).logpdf(y)),
         ("log", lambda y, s, noise: stats.lognorm(s, scale=F).logpdf(y)),
         ("student", lambda y, s, noise: stats.t(4, F, s).logpdf(y)),
     ],
 )
 def test_each_misfit_is_a_log_density(loss, density):
     y = F * np.random.default_rng(0).lognormal(0, 0.1, len(X))
-    noise, scatter = Judge(problem_of(X, y, loss=loss), Limits()).likeliest(F, 0)
+    noise, scatter, _ = Judge(problem_of(X, y, loss=loss), Limits()).likeliest(F, 0)
     expected = -density(y, scatter.scale, noise).sum() - len(y) * np.log(2 * np.pi) / 2
     assert scatter.misfit - noise.nats == pytest.approx(expected, rel=1e-9)
 
@@ -71,11 +72,25 @@ def test_the_noise_that_made_the_data_wins(name, spoil):
     assert names.count(name) >= 5
 
 
-@pytest.mark.parametrize(("factor", "name"), [(1, "given"), (3, "absolute")])
-def test_given_errors_are_believed_only_if_they_fit(factor, name):
+def test_counts_have_a_variance_in_proportion_to_the_prediction():
+    x = np.linspace(0, 10, 200)
+    rates = 3 + 5000 * np.exp(-0.9 * x)
+    for seed in range(3):
+        counts = np.random.default_rng(seed).poisson(rates)
+        fit = fitted("3.1 + 5001.3*exp(-0.91*x)", x, 0.01 * counts)
+        assert fit.noise.name == "shot" and fit.scale == pytest.approx(0.1, rel=0.2)
+
+
+@pytest.mark.parametrize("loss", ["auto", "absolute", "student", "robust"])
+@pytest.mark.parametrize("factor", [0, 0.3, 1, 3])
+def test_given_errors_grow_if_they_must_and_never_shrink(factor, loss):
     sigma = 0.01 + X / 500
-    y = F + factor * sigma * np.random.default_rng(1).normal(size=150)
-    assert fitted(LAW, X, y, weights=1 / sigma, errors=True).noise.name == name
+    y = 3.17 * X + factor * sigma * np.random.default_rng(1).normal(size=150)
+    fit = fitted("3.11*x", X, y, weights=1 / sigma, errors=True, loss=loss)
+    growth = fit.deviations[0] * np.linalg.norm(X / sigma)
+    if factor <= 1 and loss != "student":
+        assert growth == pytest.approx(1)
+    assert 0.999 < growth == pytest.approx(max(factor, 1), rel=0.25)
 
 
 def test_the_occam_factor_is_the_integral_over_the_prior():
@@ -153,6 +168,6 @@ def test_two_spellings_of_one_curve_are_one_rival():
     front = Front(problem_of(X, y), Limits())
     for text in ("3.11*x/(0.81 + x)", "1/(0.31 + 0.26/x)", "3.11*x**1.01/(0.81 + x**1.01)"):
         front.insert(fitted(text, X, y))
-    rivals = rank(front, front.rivals).rivals
+    rivals = rank(front, front.rivals)
     assert [fit.model.count for fit, _ in rivals] == [2, 3]
     assert sum(p for _, p in rivals) == pytest.approx(1)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from udsr_cli.expression.parsing import parse
-from udsr_cli.inference.noise_floor import at_noise_floor, independent_share
+from udsr_cli.inference.noise_floor import at_noise_floor
 from udsr_cli.inference.problem import make_problem, split_rows
 
 NAMES = ["x", "y", "z"]
@@ -38,13 +38,3 @@ def test_a_wave_too_fast_to_follow_is_no_noise():
 
 def test_an_approximation_to_clean_data_is_not_at_a_floor():
     assert not verdict(f"{LAW} + 1e-7*sin(x*y*z)", LAW, lambda y, rng: y)
-
-
-@pytest.mark.parametrize("noise", NOISES)
-def test_only_smooth_residuals_count_for_fewer_rows(noise):
-    rng = np.random.default_rng(0)
-    X = rng.uniform(1, 3, (400, 1))
-    y = NOISES[noise](10 * np.exp(X[:, 0]), rng)
-    problem = make_problem(X, y, split_rows(400, rng))
-    assert independent_share(parse("10*exp(x)", NAMES), problem) == 1
-    assert independent_share(parse("80*x - 70", NAMES), problem) < 0.05

@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 import sklearn
 from matplotlib import pyplot
+from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from scipy import stats
 
@@ -72,8 +73,19 @@ def test_residuals_are_in_units_of_each_rows_own_error(fitted):
     y = 3.1 * X + errors * NOISE
     scene = fitted("a*x", {"x": X, "s": errors, "y": y}, errors="s")
     misses = (y - X * (X @ (y / errors**2)) / np.square(X / errors).sum()) / errors
-    expected = misses / np.sqrt(misses @ misses / 20)
-    assert dots(drawn(drawing.residuals, scene))[1] == pytest.approx(expected, 1e-4)
+    assert dots(drawn(drawing.residuals, scene))[1] == pytest.approx(misses, 1e-4)
+
+
+@pytest.mark.parametrize("scatter", [0, 0.3, 4])
+def test_the_users_error_bars_are_drawn_as_stated(fitted, scatter):
+    errors = 0.02 * X**2
+    scene = fitted(
+        "a*x", {"x": X, "s": errors, "y": 3.1 * X + scatter * errors * NOISE}, errors="s"
+    )
+    (bars,) = drawn(drawing.fit, scene).findobj(LineCollection)[:1]
+    segments = np.array(bars.get_segments())
+    segments = segments[segments[:, 0, 0].argsort()]
+    assert np.diff(segments[:, :, 1]).ravel() == pytest.approx(2 * errors)
 
 
 def test_counts_have_pearsons_residuals(fitted):

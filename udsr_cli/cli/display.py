@@ -31,6 +31,7 @@ _NOISES = {
     "relative": "noise of {scale:.3g} times the prediction",
     "log": "noise of {scale:.3g} in the logarithm",
     "mixed": "noise of {floor:.3g} and {scale:.3g} times the prediction",
+    "shot": "noise of {scale:.3g} times the root of the prediction",
     "student": "heavy-tailed noise of scale {scale:.3g}",
     "given": "noise as given",
     "binomial": "binomial noise",
@@ -207,6 +208,8 @@ def answer_lines(result: Result) -> list[str]:
 def ending(result: Result) -> str:
     evaluations = int(sum(stage["evaluations"] for stage in result.stages.values()))
     how = _ENDINGS.get(result.status, result.status)
+    if result.status == "finished" and "pattern" in (result.rivals[0].noise or {}):
+        how = "Every method has run out"
     return f"{how} after {result.seconds:.1f} s and {evaluations:,} evaluations"
 
 

@@ -47,5 +47,6 @@ class Patience:
         if not (is_short or answer.error < _LARGEST_ERROR):
             return False
         if self._at_floor is None:
-            self._at_floor = at_noise_floor(*front.judge.as_plain(answer))
+            is_white = not front.judge.pattern(answer).size
+            self._at_floor = is_white and at_noise_floor(*front.judge.as_plain(answer))
         return self._at_floor

@@ -40,7 +40,7 @@ class SymbolicRegressor(MultiOutputMixin, RegressorMixin, SymbolicEstimator):
         Inputs that must appear. The columns of an array are named x0, x1, ...
     guesses : list of str
         Formulas to start the search from.
-    loss : {"auto", "absolute", "relative", "log", "mixed", "student", "robust"}
+    loss : {"auto", "absolute", "relative", "log", "mixed", "shot", "student", "robust"}
         Or "binomial", "poisson", or a row's negative log-likelihood as a formula in y and f.
     threads : int
     random_state : int or RandomState

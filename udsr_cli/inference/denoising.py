@@ -11,11 +11,11 @@ import numpy as np
 
 from udsr_cli.expression.formula import Formula
 from udsr_cli.expression.interpreter import evaluate
-from udsr_cli.inference.noise_floor import independent_share, quantiles
+from udsr_cli.inference.neighbours import quantiles
 from udsr_cli.inference.problem import Problem
 
 _ROWS, _LONG_TABLE, _CELLS = 256, 1000, 100
-_MOSTLY_NOISE = 0.4
+_MOST_CORRELATION = 0.4  # between neighbours' residuals
 # What a series leaves of a clean law can look like noise, and only real rows can be met exactly.
 _LEAST_NOISE = 3e-4
 
@@ -27,9 +27,12 @@ def denoised(formula: Formula, problem: Problem) -> Problem | None:
     rows = problem.train
     if len(rows) < _LONG_TABLE or rows.robust or not formula.variables:
         return None
-    if independent_share(formula, problem) < _MOSTLY_NOISE:
-        return None
     f = evaluate(formula, rows.columns)
+    # By their ranks, so that the size of the noise may vary.
+    residuals = (rows.y - f) * rows.weights
+    signed_ranks = np.sign(residuals) * quantiles(np.abs(residuals))
+    if rows.neighbours.correlation(signed_ranks).coefficient > _MOST_CORRELATION:
+        return None
     if problem.error(f, rows) < _LEAST_NOISE:
         return None
     points = np.array([quantiles(rows.columns[i]) for i in sorted(formula.variables)]).T

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Hashable
 from dataclasses import replace
-from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,7 @@ import numpy as np
 from udsr_cli.expression import algebra
 from udsr_cli.expression.formula import Formula, constant
 from udsr_cli.expression.limits import NO_LIMITS, Limits
+from udsr_cli.inference.aliasing import lowest_frequencies
 from udsr_cli.inference.denoising import denoised
 from udsr_cli.inference.judge import Fit, Judge
 from udsr_cli.inference.model import Model
@@ -101,6 +101,7 @@ class Front:
 
     def insert(self, fit: Fit | None) -> bool:
         """Keep the fit wherever it belongs, and say whether it is now a member."""
+        fit = fit and self._without_aliases(fit)
         if fit is None or fit.size > self.limits.max_size:
             return False
         if self._gate and not (fit := self._gate(fit, self.fits)):
@@ -110,17 +111,21 @@ class Front:
         if same and same[0].rank <= (fit.rank[0], fit.rank[1] + 1e-6):
             return False
         rivals = sorted([r for r in self.rivals if r not in same] + [fit], key=lambda r: r.rank)
-        # The plainest for its misfit stays too, since `rank` may find the misfit worth less.
-        plainest = accumulate((r.occam + r.prior for r in rivals), min, initial=math.inf)
-        self.rivals = [
-            rival
-            for place, (rival, price) in enumerate(zip(rivals, plainest, strict=False))
-            if place < _RIVALS or is_guess(rival) or rival.occam + rival.prior < price
-        ]
+        self.rivals = [r for place, r in enumerate(rivals) if place < _RIVALS or is_guess(r)]
         if not any(m.rank <= fit.rank for m in self.members if m.size == fit.size):
             others = [member for member in self.members if member.size != fit.size]
             self.members = pareto([*others, fit], rivals[0])
         return fit in self.members
+
+    def _without_aliases(self, fit: Fit) -> Fit | None:
+        """Of frequencies that the rows cannot tell apart, the lowest. The user's own form stays."""
+        if is_guess(fit) or self.problem.frame is not None:
+            return fit
+        lowest = lowest_frequencies(fit.formula, self.problem.train.X)
+        if lowest == fit.formula:
+            return fit
+        model = Model.of(algebra.tidy(lowest, self.problem.positive))
+        return self.judge.assess(self.judge.settle(model), fit.found_by)
 
     def to_json(self) -> list[dict[str, Any]]:
         return [

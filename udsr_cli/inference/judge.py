@@ -6,7 +6,6 @@ It is the misfit under the likeliest noise, plus an Occam factor for the paramet
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -19,19 +18,22 @@ from udsr_cli.expression.limits import Limits
 from udsr_cli.expression.operators import VARIABLE
 from udsr_cli.inference import tuning
 from udsr_cli.inference.blocks import BlockFitter
+from udsr_cli.inference.degeneracy import is_degenerate
 from udsr_cli.inference.exactness import is_exact
 from udsr_cli.inference.fitter import Fitter
 from udsr_cli.inference.hierarchy import hierarchy
+from udsr_cli.inference.likelihood import NoiseChooser, NoiseFit, Pattern
 from udsr_cli.inference.model import Model
 from udsr_cli.inference.noise import Noise, Proportional, Scatter
 from udsr_cli.inference.outcomes import Outcome
 from udsr_cli.inference.prior import either, form_nats
-from udsr_cli.inference.problem import Problem, Rows
+from udsr_cli.inference.problem import Problem, Rows, weighted_spread
 from udsr_cli.inference.regression import Span, unit_rows
 from udsr_cli.inference.required import idle_inputs
 from udsr_cli.inference.smoothness import Probes
 
 _HALVINGS = 8
+_SETBACK_NATS = 10.0  # more than reweighting loses by ignoring how the weights change
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,11 +49,13 @@ class Fit:
     quick_misfit: float  # for each of the quick rows
     occam: float
     prior: float
+    inflation: float  # by which a discrepancy widens the errors below, as `occam` allows for
     covariance: Floats
     deviations: Floats  # the standard errors; infinite where the data cannot tell
     # For each parameter, its powers of the inputs' reciprocal units and of the target's unit. None
     # if the form holds only in these units, as x + sin(x) does.
     dimensions: Floats | None
+    is_degenerate: bool = False  # see `degeneracy`
     # With groups: see `Hierarchy`.
     group_nats: float = 0.0  # which `occam` includes
     group_deviations: Floats | None = None
@@ -69,7 +73,7 @@ class Fit:
 
     @cached_property
     def score(self) -> float:
-        return self.misfit + self.occam + self.prior
+        return self.misfit + self.occam + self.prior + tuning.DEGENERATE_NATS * self.is_degenerate
 
     @cached_property
     def rank(self) -> tuple[bool, float]:
@@ -89,19 +93,18 @@ class Judge:
         self.problem, self.limits, self.rows = problem, limits, problem.measured
         self.quick = BlockFitter(problem.quick)
         self.full = self.quick if len(problem.quick) == len(self.rows) else BlockFitter(self.rows)
-        self._quick_rows = self.rows.take(slice(len(problem.quick)))
         self._tracer, self._probes = Fitter(problem.quick), Probes(self.rows)
+        self.chooser = NoiseChooser(self.rows, problem.noises, problem.precision)
+        self._quick_chooser = NoiseChooser(
+            problem.quick_measured, problem.noises, problem.precision
+        )
 
-    def likeliest(self, f: Floats, fitted: int) -> tuple[Noise, Scatter]:
-        """The best model of the noise, given predictions for the first rows or for all."""
-
-        def ranked(rows: Rows, noises: Iterable[Noise]) -> list[tuple[Noise, Scatter]]:
-            precision = self.problem.precision
-            found = ((n, n.scatter(rows, f[: len(rows)], fitted, precision)) for n in noises)
-            return sorted(found, key=lambda pair: pair[1].misfit)
-
-        found = ranked(self._quick_rows, self.problem.noises)
-        return (found if len(f) == len(self._quick_rows) else ranked(self.rows, dict(found[:2])))[0]
+    def likeliest(self, f: Floats, fitted: int) -> NoiseFit:
+        """The best model of the noise about the predictions `f`, from `fitted` parameters."""
+        among: list[Noise] = []
+        if (quick := len(self._quick_chooser.rows)) < len(f):  # which rules out most of them
+            among = [fit.noise for fit in self._quick_chooser.white(f[:quick], fitted)[:2]]
+        return self.chooser.best(f, fitted, among)
 
     def sketch(self, model: Model, iterations: int = 30) -> tuple[Model, float]:
         """A first fit, on the quick rows, and its misfit for each row."""
@@ -114,8 +117,9 @@ class Judge:
         return best, misfit
 
     def quick_misfit(self, formula: Formula, fitted: int = 0) -> float:
-        rows = self.quick.rows
-        return self.likeliest(evaluate(formula, rows.columns), fitted)[1].misfit / len(rows)
+        """For each quick row, under white noise: what the searches steer by."""
+        f = evaluate(formula, self.quick.rows.columns)
+        return self._quick_chooser.white(f, fitted)[0].scatter.misfit / len(f)
 
     def predict(self, model: Model, rows: Rows | None = None) -> Floats:
         rows = rows or self.rows
@@ -125,7 +129,14 @@ class Judge:
         return evaluate(formula, X.T)
 
     def misfit(self, model: Model) -> float:
-        return self.likeliest(self.predict(model), model.fitted)[1].misfit
+        return self.likeliest(self.predict(model), model.fitted).scatter.misfit
+
+    @np.errstate(all="ignore")
+    def pattern(self, fit: Fit) -> Pattern:
+        """What the fit's residuals hold beside noise."""
+        if fit.error <= self.problem.tolerance:
+            return Pattern()
+        return self.chooser.pattern(fit.noise, self.predict(fit.model), fit.model.fitted)
 
     def keeps_shapes(self, model: Model) -> bool:
         return self.limits.shapes is None or all(map(self.limits.keeps_shapes, model.curves))
@@ -141,7 +152,7 @@ class Judge:
 
     def aim(self, model: Model) -> Scatter:
         """Weight both fitters by the noise that is likeliest about this model."""
-        scatter = self.likeliest(self.predict(model), model.fitted)[1]
+        scatter = self.likeliest(self.predict(model), model.fitted).scatter
         for fitter in {self.quick, self.full}:
             fitter.aim(scatter.target, scatter.weights)
         return scatter
@@ -150,14 +161,21 @@ class Judge:
         """Reweight and refit, from a fit that is near the best, until less than `nats` are left."""
         if self.problem.frame is not None:
             return self._descend(model, 2 * rounds, nats)
-        before = None
-        for _ in range(rounds if model.count else 0):
-            weights = (weights := self.aim(model).weights) / weights.max()
-            if before is not None and not np.square(weights / before - 1).sum() > 100 * nats:
+        before, best, least = None, model, math.inf
+        for left in reversed(range(rounds + 1 if model.count else 0)):
+            scatter = self.aim(model)
+            # A refit under one noise may leave a pattern for which it loses that noise.
+            if scatter.misfit < least + _SETBACK_NATS:
+                best, least = model, min(least, scatter.misfit)
+            weights = scatter.weights / scatter.weights.max()
+            change = math.inf if before is None else np.square(weights / before - 1).sum()
+            if not left or not change > 100 * nats:
                 break
-            before, (fitted, error) = weights, self.full.fit(model, 3 * rounds, nats)
-            model = fitted if math.isfinite(error) else model
-        return model
+            before = weights
+            fitted, error = self.full.fit(model, 3 * rounds, nats)
+            if math.isfinite(error):
+                model = fitted
+        return best
 
     def _descend(self, model: Model, rounds: int, nats: float) -> Model:
         """An outcome's weights change so fast that a step may overshoot, or leave its range."""
@@ -203,7 +221,7 @@ class Judge:
             return None
         f = self.predict(model)
         error = problem.error(f, problem.train)
-        noise, scatter = self.likeliest(f, model.fitted)
+        noise, scatter, inflation = self.likeliest(f, model.fitted)
         if not math.isfinite(error + scatter.misfit):
             return None
         tracer = Fitter(self.rows) if final else self._tracer
@@ -218,26 +236,39 @@ class Judge:
             prior += tuning.UNITS_NATS * (dimensions is None or formula.constants == (0,))
             prior = either(prior, model.nats)
         prior += tuning.UNEXPLAINED_NATS * min(error, 1) ** 2
+        prior += tuning.MISSED_SIGNAL_NATS * self.chooser.missed_signal(noise, f)
         if self._probes.runs_wild(formula):
             prior += tuning.POLE_NATS * (1 + rows / 100)
         # A term such as 1e-17*x must not end the search for a law that does hold x.
         required = self.limits.required
         exact = is_exact(model, size, error, f, problem)
         exact = exact and not (required and idle_inputs(formula, required, problem))
-        few, quick = self._quick_rows, scatter
-        if len(few) < rows:
-            quick = noise.scatter(few, f[: len(few)], model.count, problem.precision)
+        few = problem.quick_measured
+        quick = noise.scatter(few, f[: len(few)], model.fitted, problem.precision)
         fit = Fit(
             *(model, found_by, size, error, exact, noise, scatter.scale),
             misfit=scatter.misfit,
             quick_misfit=quick.misfit / len(few),
-            occam=_occam(span.root, model.values, self.rows.y, weights),
+            occam=_occam(span.root, model.values, self.rows.y, weights, inflation),
+            inflation=inflation,
             prior=prior,
             covariance=span.covariance,
             deviations=span.deviations,
             dimensions=dimensions,
         )
-        return fit if self.rows.groups is None else self._with_groups(fit, scatter, weights)
+        if self.rows.groups is not None:
+            return self._with_groups(fit, scatter, weights)
+        return self._checked(fit, span.root, weights)
+
+    def _checked(self, fit: Fit, root: Floats, weights: Floats) -> Fit:
+        """The fit, marked if it is degenerate. `root` is that of its information matrix."""
+
+        def distance(other: Model) -> float:
+            return float(np.linalg.norm((self.predict(other) - self.predict(fit.model)) * weights))
+
+        if is_degenerate(fit.model, root, fit.deviations, distance):
+            return replace(fit, is_degenerate=True)
+        return fit
 
     def _with_groups(self, fit: Fit, scatter: Scatter, weights: Floats) -> Fit | None:
         model, fitter = fit.model, self.full
@@ -258,10 +289,10 @@ class Judge:
         except np.linalg.LinAlgError:
             return None
         occam = found.nats + tuning.VARYING_NATS * len(model.varying)
-        occam += _occam(found.root, model.values, self.rows.y, weights)
+        occam += _occam(found.root, model.values, self.rows.y, weights, fit.inflation)
         if not math.isfinite(occam):
             return None
-        return replace(
+        fit = replace(
             fit,
             occam=occam,
             group_nats=found.nats,
@@ -271,6 +302,7 @@ class Judge:
             group_covariances=found.group_covariances,
             heterogeneity=found.heterogeneity,
         )
+        return self._checked(fit, found.root, weights)
 
 
 def dimensions_of(model: Model, rows: Rows) -> Floats | None:
@@ -294,10 +326,8 @@ def _linearise(tracer: Fitter, model: Model, weights: Floats) -> tuple[Span, Flo
     return span, dimensions, 1e-16 * float(np.median(np.abs(effects * reweighting).max(axis=0)))
 
 
-def _occam(root: Floats, values: Floats, y: Floats, weights: Floats) -> float:
-    squares = (weights / weights.max()) ** 2
-    spread = np.linalg.norm(weights * (y - y @ squares / squares.sum()))
-    return occam_factor(root, values, float(spread))
+def _occam(root: Floats, values: Floats, y: Floats, weights: Floats, inflation: float) -> float:
+    return occam_factor(root / inflation, values, weighted_spread(y, weights) / inflation)
 
 
 def occam_factor(root: Floats, values: Floats, spread: float) -> float:

@@ -9,6 +9,7 @@ from itertools import combinations
 
 import numpy as np
 
+from udsr_cli.expression import algebra
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Formula, apply, constant
 from udsr_cli.expression.numbers import MAX_WHOLE_NUMBER, simple_numbers_near
@@ -47,26 +48,44 @@ def cuts(judge: Judge, fit: Fit) -> Moves:
         for node in tree.varying
         if op.EXP <= tokens[node] < op.CONST
     ]
-    for node in (node for node in tree.varying if tokens[node] == op.POW):
-        base, power, middle = tree[node + 1], at.values[tree.ends[node + 1], 0], _mean(at, node + 1)
-        if abs(power) > _STEEP and middle > 0:  # an exponential in disguise
-            curve = apply(op.EXP, power / middle * base + power * (math.log(middle) - 1))
-            variants += [tree.replaced(node, curve)] * (op.CONST in base.tokens)
+    variants += [algebra.tidy(limit, judge.problem.positive) for limit in _limits(at, tree, fit)]
     for variant in variants:
-        model, after = judge.quick.fit(Model.of(variant), 4)
+        model, after = judge.quick.fit(Model.of(variant), 12 if fit.is_degenerate else 4)
         loss = len(judge.quick.rows) * np.log(max(after, floor, 1e-300) / max(error, floor, 1e-300))
         saved = len(tokens) - len(variant.tokens) + 2
         freed = (fit.model.count - model.count + 1) / max(fit.model.count, 1)
-        yield NODE_NATS * saved + freed * fit.occam - loss, model
+        gain = NODE_NATS * saved + freed * fit.occam + tuning.DEGENERATE_NATS * fit.is_degenerate
+        yield gain - loss / fit.inflation**2, model
+
+
+def _limits(at: Trace, tree: Subtrees, fit: Fit) -> Iterator[Formula]:
+    """What a part of the formula tends to as its constants run away."""
+    tokens, values = fit.formula.tokens, at.values
+    for node in tree.varying:
+        if not op.arity(tokens[node]):
+            continue
+        part = tree[node + 1]
+        if tokens[node] == op.POW:
+            power, middle = values[tree.ends[node + 1], 0], _mean(at, node + 1)
+            if abs(power) > _STEEP and middle > 0 and op.CONST in part.tokens:
+                level = power * math.log(middle)
+                yield tree.replaced(node, apply(op.EXP, power / middle * part + (level - power)))
+            elif fit.is_degenerate:
+                yield refitted(at, tree, node, apply(op.LOG, part), np.log(values[node + 1]))
+        if fit.is_degenerate and tokens[node] in (op.SIN, op.COS):
+            yield refitted(at, tree, node, part**2, values[node + 1] ** 2)
+        if fit.is_degenerate and tokens[node] in _SUMS:  # one term swamps the other
+            for term in (node + 1, tree.ends[node + 1]):
+                yield tree.replaced(term, constant(0))
 
 
 def snaps(judge: Judge, fit: Fit) -> Moves:
     """A parameter becomes 0 or a simple number."""
     model, values = fit.model, fit.model.values.tolist()
     # Below the floor nothing is lost until the error reaches it, which takes many standard errors.
-    deviations = fit.deviations * (
-        max(math.sqrt(len(judge.rows)) / 20, 1) if _is_at_floor(judge, fit) else 1
-    )
+    deviations = fit.deviations * fit.inflation
+    if _is_at_floor(judge, fit):
+        deviations *= max(math.sqrt(len(judge.rows)) / 20, 1)
     worth, roles = worth_of(model.values, deviations), model.roles
     for k, (value, deviation) in enumerate(zip(values, deviations.tolist(), strict=True)):
         has_unit = fit.dimensions is not None and np.abs(fit.dimensions[k]).max() > 1e-3
@@ -82,9 +101,9 @@ def snaps(judge: Judge, fit: Fit) -> Moves:
 
 def ties(judge: Judge, fit: Fit) -> Moves:
     """Two parameters of the same kind and units become one."""
-    model, values, c = fit.model, fit.model.values, fit.covariance
+    model, values, c = fit.model, fit.model.values, fit.covariance * fit.inflation**2
     is_exponent = np.take(exponents(fit.formula), model.firsts)
-    worth = worth_of(values, fit.deviations)
+    worth = worth_of(values, fit.deviations * fit.inflation)
     for j, k in combinations(np.argsort(worth).tolist(), 2):
         alike = fit.dimensions is None or np.abs(fit.dimensions[j] - fit.dimensions[k]).max() < 0.1
         if alike and is_exponent[j] == is_exponent[k]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -14,7 +14,7 @@ from udsr_cli.inference.tuning import NOISE_NATS
 if TYPE_CHECKING:
     from udsr_cli.inference.problem import Rows
 
-LOSSES = ("auto", "absolute", "relative", "log", "mixed", "student", "robust")
+LOSSES = ("auto", "absolute", "relative", "log", "mixed", "shot", "student", "robust")
 STUDENT_DEGREES = 4
 _KNEES = (0.02, 0.15, 0.6)  # of the mixed noise, as shares of the target's size
 
@@ -35,6 +35,8 @@ class Noise:
 
     name: str = "absolute"
     nats: float = 0.0
+    # With the user's σ, that of a row of weight 1. A fitted scale may exceed it, but no less.
+    least_scale: float = field(default=0.0, kw_only=True)
 
     def weights(self, rows: Rows, f: Floats) -> Floats:
         return rows.weights
@@ -46,8 +48,9 @@ class Noise:
         self, rows: Rows, r: Floats, floor: float, spare: float
     ) -> tuple[float, float, Floats | float]:
         """The nats for each row, the scale, and what the weights are divided by."""
-        scale = max(rows.size(r) / math.sqrt(spare), floor)
-        return math.log(scale) + spare / 2, scale, scale
+        estimate = max(rows.size(r) / math.sqrt(spare), floor)
+        scale = max(estimate, self.least_scale)
+        return math.log(scale) + spare / 2 * (estimate / scale) ** 2, scale, scale
 
     def information(self, rows: Rows, f: Floats, scatter: Scatter) -> Floats:
         """The root of each row's Fisher information on its prediction."""
@@ -75,10 +78,26 @@ class Proportional(Noise):
 
     knee: float = 0.0
 
+    @property
+    def floor(self) -> float:
+        """σ where the prediction is zero, for a scale of 1."""
+        return self.knee
+
     def weights(self, rows: Rows, f: Floats) -> Floats:
         return rows.weights / (
             self.knee * np.sqrt(1 + (f / self.knee) ** 2) if self.knee else np.abs(f)
         )
+
+
+class Shot(Proportional):
+    """σ = scale·√(knee + |f|), as for counts in any unit."""
+
+    @property
+    def floor(self) -> float:
+        return math.sqrt(self.knee)
+
+    def weights(self, rows: Rows, f: Floats) -> Floats:
+        return rows.weights / np.sqrt(self.knee + np.abs(f))
 
 
 class LogNormal(Proportional):
@@ -98,6 +117,7 @@ class Student(Noise):
     def misfit(
         self, rows: Rows, r: Floats, floor: float, spare: float
     ) -> tuple[float, float, Floats | float]:
+        floor = max(floor, self.least_scale)
         # The rows that a fit can pass through exactly say nothing of the scale.
         scale, nu = max(float(np.abs(r).mean()), floor), STUDENT_DEGREES
         for _ in range(4):
@@ -109,37 +129,46 @@ class Student(Noise):
         return nats, scale, scale * np.sqrt(tails * nu * (nu + 3)) / (nu + 1)
 
 
-@dataclass(frozen=True)
 class Given(Noise):
-    """The user's own σ, taken at its word."""
-
-    scale: float = 1.0
+    """The user's own σ, taken as stated."""
 
     def misfit(
         self, rows: Rows, r: Floats, floor: float, spare: float
     ) -> tuple[float, float, Floats | float]:
-        nats = math.log(self.scale) + min(rows.size(r) / self.scale, 1e100) ** 2 / 2
-        return nats, self.scale, self.scale
+        scale = self.least_scale
+        return math.log(scale) + min(rows.size(r) / scale, 1e100) ** 2 / 2, scale, scale
 
 
 def noises_for(loss: str, rows: Rows, sigma: float | None = None) -> tuple[Noise, ...]:
-    """The models that `loss` admits. `sigma` is the user's σ for a weight of 1."""
+    """The models that `loss` admits, the plainest first. `sigma` is the user's, at weight 1."""
     size, sizes = rows.size(rows.y) or 1.0, np.abs(rows.y)
+    least = sigma or 0.0
+    # A count of zero is below half of the least count, and says no more than that.
+    half_count = 0.0 if sizes.all() else float(sizes[sizes > 0].min(initial=2 * size)) / 2
     families: dict[str, list[Noise]] = {
-        "absolute": [Noise()],
-        "robust": [Noise("robust")],  # `Rows.size` caps the residuals
-        "student": [Student("student", 2 * NOISE_NATS)],
+        "absolute": [Noise(least_scale=least)],
+        "robust": [Noise("robust", least_scale=least)],  # `Rows.size` caps the residuals
+        "student": [Student("student", 2 * NOISE_NATS, least_scale=least)],
         "relative": [Proportional("relative", NOISE_NATS)],
         "log": [LogNormal("log", NOISE_NATS)],
         "mixed": [Proportional("mixed", 2 * NOISE_NATS, knee * size) for knee in _KNEES],
+        "shot": [Shot("shot", 2 * NOISE_NATS, half_count)],
     }
+    if sigma is not None:
+        # The others fit a scale, for which they are not charged. So they win only where χ² is
+        # about 2.5 of its standard errors too large.
+        families["absolute"].append(Given("given", -2 * NOISE_NATS, least_scale=sigma))
     if loss != "auto":
         return tuple(families[loss])
     names = ["absolute", "student"]
     # Weights already say how the noise varies, and over a narrow range it hardly can.
     if sigma is None and np.ptp(rows.weights) == 0 and sizes.max() > 1.5 * sizes.min():
-        names += ["mixed", *["relative"] * bool(sizes.all())]
-        names += ["log"] * bool(rows.y.min() > 0 or rows.y.max() < 0)
-    # The others fit a scale, for which they are not charged.
-    given = [] if sigma is None else [Given("given", -2 * NOISE_NATS, sigma)]
-    return *given, *(noise for name in names for noise in families[name])
+        names.append("mixed")
+        keeps_sign = rows.y.min() >= 0 or rows.y.max() <= 0
+        if sizes.all():
+            names.append("relative")
+        if sizes.all() and keeps_sign:
+            names.append("log")
+        if keeps_sign:
+            names.append("shot")
+    return tuple(noise for name in names for noise in families[name])

@@ -12,8 +12,8 @@ import numpy as np
 
 from udsr_cli.expression.formula import Floats, Formula
 from udsr_cli.expression.interpreter import evaluate
+from udsr_cli.inference.neighbours import quantiles
 from udsr_cli.inference.problem import Problem
-from udsr_cli.inference.tuning import SMOOTH_ROWS
 
 _NEIGHBOUR_ROWS, _NEIGHBOURS = 4000, 4
 _WAVES = 6
@@ -48,23 +48,6 @@ def at_noise_floor(formula: Formula, problem: Problem) -> bool:
     return True
 
 
-def independent_share(formula: Formula, problem: Problem) -> float:
-    """What share of the rows the residuals are worth, if they are smooth in its inputs."""
-    rows = problem.train.take(slice(_NEIGHBOUR_ROWS))
-    if not formula.variables or len(rows) <= SMOOTH_ROWS:
-        return 1.0
-    # Ranks, so that the size of the noise may vary.
-    residuals = (rows.y - evaluate(formula, rows.columns)) * rows.weights
-    pattern = np.sign(residuals) * quantiles(np.abs(residuals))
-    places = np.array([quantiles(rows.columns[i]) for i in sorted(formula.variables)])
-    first, second = _neighbours(places, 1)
-    products = pattern[first] * pattern[second]
-    if not products.sum() > 0.75 * _DEVIATIONS * np.sqrt(products @ products):
-        return 1.0
-    likeness = 2 * products.sum() / (pattern[first] ** 2 + pattern[second] ** 2).sum()
-    return float(max((1 - likeness) / (1 + likeness), SMOOTH_ROWS / len(problem.train)))
-
-
 def _neighbours(places: Floats, count: int) -> tuple[np.ndarray, np.ndarray]:
     """Pairs of rows, one of which is among the other's nearest. Each pair comes once."""
     from scipy.spatial import KDTree
@@ -73,10 +56,6 @@ def _neighbours(places: Floats, count: int) -> tuple[np.ndarray, np.ndarray]:
     nearest = KDTree(points).query(points, min(1 + count, len(points)), eps=0.5)[1]
     first, second = np.nonzero(nearest > np.arange(len(points))[:, None])
     return first, nearest[first, second]
-
-
-def quantiles(values: Floats) -> Floats:
-    return np.searchsorted(np.sort(values), values) / len(values)
 
 
 def _is_significant(terms: Floats) -> bool:

@@ -11,8 +11,10 @@ import numpy as np
 from udsr_cli.errors import UsageError
 from udsr_cli.expression.formula import Floats
 from udsr_cli.expression.parsing import NO_DEFINITIONS, Definitions
+from udsr_cli.inference.discrepancy import smooth_basis
 from udsr_cli.inference.exactness import rounding_steps
 from udsr_cli.inference.frame import Frame
+from udsr_cli.inference.neighbours import Neighbours, leading_inputs
 from udsr_cli.inference.noise import Noise, Proportional, noises_for
 from udsr_cli.inference.outcomes import COUNTS, outcome_for
 from udsr_cli.inference.tuning import EXACT_ERROR, NOISE_NATS, SPARE_ROWS
@@ -86,6 +88,14 @@ class Rows(_Cached):
         """The loss of the best constant, or the target's size if a constant fits it."""
         return self.loss(self.y - self.centre) or self.loss(self.y) or 1.0
 
+    @cached_property
+    def neighbours(self) -> Neighbours:
+        return Neighbours(leading_inputs(self.X, self.y), self.groups)
+
+    @cached_property
+    def smooth_basis(self) -> Floats:
+        return smooth_basis(leading_inputs(self.X, self.y))
+
     def loss(self, residuals: Floats) -> float:
         """The root mean square of the weighted residuals; infinite if any is undefined."""
         with np.errstate(all="ignore"):
@@ -147,6 +157,12 @@ class Problem(_Cached):
         """Enough training rows to see whether a formula is worth fitting on all of them."""
         return self.train.take(slice(_QUICK_ROWS if self.train.groups is None else None))
 
+    @cached_property
+    def quick_measured(self) -> Rows:
+        """Those rows as the likelihood takes them."""
+        is_all = len(self.quick) == len(self.train)
+        return self.measured if is_all else self.measured.take(slice(len(self.quick)))
+
     @property
     def views(self) -> tuple[Problem, ...]:
         """For least squares: the problem, and the same with relative residuals if they may fit."""
@@ -172,6 +188,12 @@ class Problem(_Cached):
     def error(self, prediction: Floats, rows: Rows) -> float:
         """The loss as a share of the best constant's: NRMSE, for plain least squares."""
         return rows.loss(rows.y - prediction) / self.train.spread
+
+
+def weighted_spread(y: Floats, weights: Floats) -> float:
+    """The length of the weighted residuals that the best constant leaves."""
+    squares = (weights / weights.max()) ** 2
+    return float(np.linalg.norm(weights * (y - y @ squares / squares.sum())))
 
 
 def split_rows(count: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:

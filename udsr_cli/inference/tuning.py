@@ -30,6 +30,10 @@ UNEXPLAINED_NATS = 5.0
 # for each hundred rows.
 POLE_NATS = 10.0
 
+# A form whose constants have run away or are undetermined pays this. So its limit takes its place,
+# unless no formula can write that.
+DEGENERATE_NATS = 10.0
+
 # Most scatter is absolute. Each thing more that a model of the noise assumes costs this.
 NOISE_NATS = 1.5
 
@@ -42,8 +46,21 @@ LINK_NATS = 8.0
 # A model that most fields try first is this many times as likely as another of the catalogue.
 STAPLE_ODDS = 16.0
 
-# Smooth residuals are a few features, however many rows trace them. Along one input they count as
-# this many rows, and each further input makes room for four times as many.
+# A formula may leave a smooth pattern, as a share of the target's spread, of up to the ceiling. One
+# below the floor is scored as if it were that large, with white noise of a tenth of its size.
+DISCREPANCY_CEILING = 0.03
+DISCREPANCY_FLOOR = 1e-3
+# The pattern has an amplitude and a number of features, which cost this.
+DISCREPANCY_NATS = 4.0
+
+# Heavy tails and a variance that follows the prediction describe noise. A formula may claim them
+# only while the pattern that it leaves is less than this share of the target's variance.
+MOST_PATTERN = 0.02
+# On a short table the likelihood alone would let a formula miss a whole peak to save its terms. So
+# where the residuals are more pattern than noise, it pays this times the share beyond that limit.
+MISSED_SIGNAL_NATS = 2000.0
+
+# The smooth residuals of a series count as this many rows.
 SMOOTH_ROWS = 16
 
 # A curve can pass through as many rows as it has parameters, so a form must leave this many over.

@@ -11,7 +11,9 @@ from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats
 from udsr_cli.expression.printing import to_numpy_text, to_text
 from udsr_cli.inference.judge import Fit
+from udsr_cli.inference.likelihood import Pattern
 from udsr_cli.inference.model import Model
+from udsr_cli.inference.noise import Proportional
 from udsr_cli.inference.outcomes import Count, Outcome
 from udsr_cli.inference.problem import Problem, Rows
 from udsr_cli.inference.readable import named
@@ -28,17 +30,18 @@ def describe(
     table: Table,
     problem: Problem,
     settings: ModelSettings,
-    share: float = 1.0,
+    pattern: Pattern | None = None,
 ) -> Rival:
-    """`share` of the table's rows count as independent."""
-    model, deviations = named(fit.model, table.symbols), fit.deviations / share**0.5
+    """The standard errors allow for the residuals' `pattern`, if one is given."""
+    inflation = pattern.inflation if pattern else 1.0
+    model, deviations = named(fit.model, table.symbols), fit.deviations * inflation
     groups: dict[str, dict[str, Any]] | None = None
     holes, frame = None, problem.frame
     if table.groups is not None:
         labels = table.groups.labels
         errors = np.tile(deviations, (len(labels), 1))
         errors[:, model.varying] = (
-            np.array(fit.group_deviations if model.varying else 0) / share**0.5
+            np.array(fit.group_deviations if model.varying else 0) * inflation
         )
         formulas = member.by_group or [member.formula] * len(labels)
         groups = {
@@ -51,24 +54,28 @@ def describe(
             )
         }
         if fit.group_covariances is not None and model.varying:
-            for own, rows in zip(groups.values(), fit.group_covariances / share, strict=True):
+            for own, rows in zip(
+                groups.values(), fit.group_covariances * inflation**2, strict=True
+            ):
                 own["covariance"] = _finite(rows)
     if frame and model.holes and not frame.is_blank:
         holes = holes_of(frame.template, model, table.symbols)
-    spare = len(problem.train) - model.fitted
-    degrees = max(share * len(problem.train) - model.fitted, 1.0) if spare > 0 else 0.0
+    noise = _noise(fit, member, table, settings)
+    noise["degrees"] = max(len(problem.train) - model.fitted, 0)
+    if pattern and pattern.size:
+        noise["pattern"] = pattern.size
     return Rival(
         member,
         model.form(table.symbols),
         parameters_of(model.names, model.values, deviations),
         probability,
         model.title,
-        _noise(fit, member, table, settings) | {"degrees": degrees},
+        noise,
         {name: text for name, text in zip(model.names, model.meanings, strict=False) if text},
         tuple(model.names[k] for k in model.varying),
         groups,
         holes,
-        _finite(fit.covariance / share),
+        _finite(fit.covariance * inflation**2),
         model.slots,
     )
 
@@ -90,8 +97,8 @@ def _noise(fit: Fit, member: Member, table: Table, settings: ModelSettings) -> d
     weights = np.ones(len(table.y)) if table.weights is None else table.weights
     unit = 1.0 if isinstance(fit.noise, Outcome) else float(weights.max())
     noise: dict[str, Any] = {"model": fit.noise.name, "scale": fit.scale * unit}
-    if knee := getattr(fit.noise, "knee", 0):
-        noise["floor"] = knee * noise["scale"]
+    if isinstance(fit.noise, Proportional) and fit.noise.knee:
+        noise["floor"] = fit.noise.floor * noise["scale"]
     if table.weights is not None and not isinstance(fit.noise, Outcome):
         noise["weight"] = float(np.median(weights))
     if per := settings.trials or settings.exposure:

@@ -26,8 +26,8 @@ Split = tuple[np.ndarray, np.ndarray]
 class ModelSettings(DefineSettings, TableSettings):
     """What `solve` and `fit` both may be told of the model."""
 
-    # `auto`, `absolute`, `relative`, `log`, `mixed`, `student`, `robust`, `binomial`, `poisson`, or
-    # a row's negative log-likelihood as a formula in y and f.
+    # `auto`, `absolute`, `relative`, `log`, `mixed`, `shot`, `student`, `robust`, `binomial`,
+    # `poisson`, or a row's negative log-likelihood as a formula in y and f.
     loss: str = "auto"
     # The named constants that vary by group. By default the score decides.
     group_constants: list[str] | None = None

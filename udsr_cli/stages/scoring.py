@@ -66,7 +66,7 @@ def conclude(
         usable = [fit for fit in usable if fit.formula.variables] or usable
     while usable:
         # With units, a refit could part the exponents within a group.
-        rivals, share = rank(front, usable, refit=not settings.units)
+        rivals = rank(front, usable, refit=not settings.units)
         if scored(rivals[0][0]):
             break
         usable.remove(min(usable, key=lambda fit: fit.rank))
@@ -85,8 +85,9 @@ def conclude(
     if front.problem.frame is None:
         best = identify(best, catalogue, front.judge, np.random.default_rng(settings.seed))
     rivals[0] = best if scored(best) else rivals[0][0], rivals[0][1]
+    pattern = front.judge.pattern
     listed = tuple(
-        describe(fit, member, probability, table, front.problem, settings, share)
+        describe(fit, member, probability, table, front.problem, settings, pattern(fit))
         for fit, probability in rivals
         if (member := scored(fit))
     )
@@ -96,11 +97,12 @@ def conclude(
     members = _falling([m for m in others if m.size < chosen.size and m.error > chosen.error])
     index = len(members)
     members += _falling([chosen, *(m for m in others if m.size > chosen.size)])
-    notes = [
-        f"The residuals are smooth, so they count as {share * len(front.problem.train):.0f} "
-        "independent rows in the choice and the errors. The answer misses a pattern."
-    ] * (share < 1)
-    notes += remarks(rivals[0][0], listed[0], front.judge, table)
+    notes = list(remarks(rivals[0][0], listed[0], front.judge, table))
+    if size := (listed[0].noise or {}).get("pattern"):
+        notes.append(
+            f"The residuals hold a pattern, of {100 * size:.2g}% of the target's spread, for which "
+            "no formula was worth its length. The standard errors allow for it."
+        )
     if chosen.r2 < 0 and chosen.formula.variables:
         notes.append(
             f"The answer is best under {best.noise.name} noise, but by plain R² the mean is."

@@ -87,7 +87,7 @@ def _offer(front: Front, entry: Entry, model: Model) -> None:
 def identify(fit: Fit, entries: list[Entry], judge: Judge, rng: np.random.Generator) -> Fit:
     """Under the name of the simplest model that has the same curve, and if it can in its form."""
     rows, inputs = judge.rows.take(slice(_ROWS)), sorted(fit.formula.variables)
-    if fit.model.title or not 0 < len(inputs) <= len(INPUTS):
+    if fit.model.title or fit.is_degenerate or not 0 < len(inputs) <= len(INPUTS):
         return fit
     curve = Rows(rows.X, fit.formula.evaluate(rows.X), rows.weights)
     starts = Starts(curve, inputs, rng)
@@ -121,7 +121,7 @@ def _is_a_case(entry: Entry, fit: Fit, rows: Rows) -> bool:
     for k, units in enumerate(() if fit.dimensions is None else fit.dimensions.round(2)):
         if -units[:-1].min() == 1 == np.abs(units).sum() and fit.model.roles[k] != "rate":
             known[k] &= abs(fit.model.values[k]) < _FAR * sizes[units.argmin()]
-    return bool(known.all())
+    return bool(known.all()) and not fit.is_degenerate
 
 
 def _placed(entry: Entry, inputs: Sequence[int], of: int) -> Iterator[Model]:

@@ -259,7 +259,7 @@ def _intervals(axes: Axes, scene: Scene, rows: Rows, tint: str) -> None:
 
 def _measured(axes: Axes, scene: Scene, shown: Points, tint: str) -> Line2D:
     if _has_bars(scene) and len(shown.x) <= _MOST_BARS:
-        low, high = (_in_range(scene, shown.y + side * shown.sigma) for side in (-1, 1))
+        low, high = (_in_range(scene, shown.y + side * shown.bars) for side in (-1, 1))
         axes.vlines(shown.x, low, high, color=tint, linewidth=0.8, alpha=0.5)
     return _dots(axes, shown.x, shown.y, tint)
 
@@ -270,8 +270,10 @@ def _dots(axes: Axes, x: Floats, y: Floats, tint: str) -> Line2D:
 
 
 def _has_bars(scene: Scene) -> bool:
-    """Where the rows differ in precision, which one band cannot show."""
-    return scene.is_binned or bool(np.ptp(scene.rows.weights) and scene.has_noise)
+    """The user's own, or where the rows differ in precision, which one band cannot show."""
+    if scene.is_binned or scene.has_given_errors:
+        return True
+    return bool(np.ptp(scene.rows.weights) and scene.has_noise)
 
 
 def _in_range(scene: Scene, values: Floats) -> Floats:
@@ -283,7 +285,10 @@ def _key(scene: Scene, index: int | None) -> str:
     if not scene.has_noise:
         return ""
     sources = "the constants' errors" + " and the rivals" * (len(scene.forecast.beliefs) > 1)
-    bars = " Any thin bars are one standard deviation." * _has_bars(scene)
+    bars = ""
+    if _has_bars(scene):
+        meaning = "the table's own errors" if scene.has_given_errors else "one standard deviation"
+        bars = f" Any thin bars are {meaning}."
     if scene.is_binned:
         band = f" The band is the curve's {LEVEL:.0%} interval, from {sources}."
         return f" Each point is the mean of a bin of rows.{band * (index is not None)}{bars}"

@@ -26,6 +26,7 @@ class Points(NamedTuple):
     y: Floats
     f: Floats
     sigma: Floats  # as the model of the noise implies it
+    bars: Floats  # the user's own σ if there is one, and otherwise the same
     misses: Floats  # in units of σ, which for counts makes them Pearson's
 
 
@@ -44,6 +45,10 @@ class Scene:
     def has_noise(self) -> bool:
         """An exact fit leaves none to show, and nor does one with a parameter for each row."""
         return self.forecast.knows_noise and not (self.is_chosen and self.result.status == "exact")
+
+    @property
+    def has_given_errors(self) -> bool:
+        return self.noise == "given" or "chi2" in (self.answer.noise or {})
 
     @property
     def noise(self) -> str:
@@ -113,7 +118,8 @@ class Scene:
             x, y, f = (np.asarray(np.bincount(bins, shares * v), float) for v in (x, y, f))
             sigma = np.sqrt(np.bincount(bins, (shares * sigma) ** 2))
         misses = f * np.log(y / f) if self.noise == "log" else y - f
-        return Points(x, y, f, sigma, np.where(misses == 0, 0.0, misses / sigma))
+        bars = 1 / rows.weights if self.has_given_errors else sigma
+        return Points(x, y, f, sigma, bars, np.where(misses == 0, 0.0, misses / sigma))
 
     @cached_property
     def _order(self) -> np.ndarray:

@@ -1,0 +1,155 @@
+"""The likelihood of a formula's predictions: under which noise, and with what discrepancy.
+
+A poor fit must never gain by calling the signal noise. Student's t would take a whole peak for
+outliers, and noise in the logarithm an error of 50% for scatter. So a formula whose residuals hold
+a large pattern is scored under the plainest noise.
+"""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from udsr_cli.expression.formula import Floats
+from udsr_cli.inference import tuning
+from udsr_cli.inference.discrepancy import NONE, discrepancy, inflation, least_nats
+from udsr_cli.inference.neighbours import Correlation, is_significant
+from udsr_cli.inference.noise import Noise, Scatter
+from udsr_cli.inference.outcomes import Outcome
+from udsr_cli.inference.problem import Rows, weighted_spread
+
+_ROBUST_Z = 2.5  # which takes seven or more rows that agree
+_ROBUST_CAP = 4.0  # deviations, as in `Rows.size`
+
+
+class NoiseFit(NamedTuple):
+    noise: Noise
+    scatter: Scatter  # whose misfit includes any discrepancy
+    inflation: float = 1.0  # of the standard errors, by that discrepancy
+
+
+class Pattern(NamedTuple):
+    """What neighbouring rows' residuals have in common. By default they are white."""
+
+    size: float = 0.0  # as a share of the target's spread
+    inflation: float = 1.0  # the factor by which it widens the standard errors
+
+
+class NoiseChooser:
+    """Among the models of some rows' noise, the plainest of which comes first."""
+
+    def __init__(self, rows: Rows, noises: Sequence[Noise], precision: float) -> None:
+        """Residuals under `precision`, as a share of the target's size, count as that."""
+        self.rows, self.noises, self.precision = rows, noises, precision
+
+    def white(self, f: Floats, fitted: int, among: Sequence[Noise] = ()) -> list[NoiseFit]:
+        """The noises that the predictions `f` may claim, the likeliest first, with no discrepancy.
+
+        `fitted` counts the parameters. `among` restricts the choice.
+        """
+        fits = [self._under(noise, f, fitted) for noise in among or self.noises]
+        fits.sort(key=lambda fit: fit.scatter.misfit)
+        if fits[0].noise is not self.noises[0] and self._hides_signal(fits[0].noise, f):
+            return [self._under(self.noises[0], f, fitted)]
+        return fits
+
+    def best(self, f: Floats, fitted: int, among: Sequence[Noise] = ()) -> NoiseFit:
+        """As the first of `white`, but the formula may leave a small, smooth pattern."""
+        likeliest = self.white(f, fitted, among)[0]
+        if isinstance(likeliest.noise, Outcome) or not math.isfinite(likeliest.scatter.misfit):
+            return likeliest
+        if self.rows.loss(self.rows.y - f) <= self.precision * self.rows.loss(self.rows.y):
+            return likeliest
+        fits = [likeliest]
+        if likeliest.noise is not self.noises[0]:  # the pattern itself may have made the tails
+            fits.append(self._under(self.noises[0], f, fitted))
+        fits = [self._with_discrepancy(fit, f, fitted) for fit in fits]
+        best = min(fits, key=lambda fit: fit.scatter.misfit)
+        is_faint = best.scatter.misfit < self._least_misfit
+        if is_faint and self._correlation(self._standardised(best.scatter, f, fitted)):
+            return best._replace(scatter=best.scatter._replace(misfit=self._least_misfit))
+        return best
+
+    def pattern(self, noise: Noise, f: Floats, fitted: int) -> Pattern:
+        """That of the residuals about `f`, however large it is."""
+        rows, scatter = self.rows, noise.scatter(self.rows, f, fitted, self.precision)
+        standardised, size = self._standardised(scatter, f, fitted), 0.0
+        # With outliers discounted, which may hide a pattern, and without, since they may be one.
+        for weights in (scatter.weights, noise.weights(rows, f)):
+            residuals = weights * (scatter.target - f)
+            length = float(np.linalg.norm(residuals)) * math.sqrt(self._correlation(residuals))
+            size = max(size, length / (weighted_spread(rows.y, weights) or math.inf))
+        if not size:
+            return Pattern()
+        return Pattern(size, inflation(rows.smooth_basis, standardised, fitted))
+
+    def missed_signal(self, noise: Noise, f: Floats) -> float:
+        """The share of the target's variance that is plainly signal, and that `f` leaves."""
+        if noise is not self.noises[0]:  # or it would have been denied that noise
+            return 0.0
+        share, found = self._large_pattern(f)
+        return share if is_significant(found.z) and found.coefficient > 0.5 else 0.0
+
+    def _correlation(self, residuals: Floats) -> float:
+        """Between neighbours, or 0 if it may be chance."""
+        found = self.rows.neighbours.correlation(residuals)
+        return found.coefficient if is_significant(found.z) else 0.0
+
+    def _under(self, noise: Noise, f: Floats, fitted: int) -> NoiseFit:
+        return NoiseFit(noise, noise.scatter(self.rows, f, fitted, self.precision))
+
+    def _hides_signal(self, noise: Noise, f: Floats) -> bool:
+        share, found = self._large_pattern(f)
+        if not share:
+            return False
+        # Under a variance that follows the prediction, a few large rows agree by chance.
+        own = noise.weights(self.rows, f) * noise.residuals(self.rows, f)
+        return found.robust_z > _ROBUST_Z or self._correlation(own) > 0
+
+    def _large_pattern(self, f: Floats) -> tuple[float, Correlation]:
+        """The share of the target's variance in a pattern, beyond what any formula may leave."""
+        rows = self.rows
+        unexplained = min(rows.loss(rows.y - f) / rows.spread, 1e100) ** 2
+        if unexplained < tuning.MOST_PATTERN:
+            return 0.0, Correlation()
+        found = rows.neighbours.correlation((rows.y - f) * rows.weights)
+        return max(found.coefficient * unexplained - tuning.MOST_PATTERN, 0.0), found
+
+    def _with_discrepancy(self, fit: NoiseFit, f: Floats, fitted: int) -> NoiseFit:
+        rows, scatter = self.rows, fit.scatter
+        least_noise = max(
+            math.exp(min((self._white_floor - scatter.misfit) / len(rows), 100)),
+            fit.noise.least_scale / scatter.scale,
+        )
+        found = NONE
+        if least_noise < 1:
+            spread = weighted_spread(rows.y, scatter.weights) / math.sqrt(len(rows))
+            residuals = self._standardised(scatter, f, fitted)
+            ceiling = min(tuning.DISCREPANCY_CEILING * spread, 1e6)
+            found = discrepancy(rows.smooth_basis, residuals, fitted, ceiling, least_noise)
+        misfit = scatter.misfit + found.nats
+        return NoiseFit(fit.noise, scatter._replace(misfit=misfit), found.inflation)
+
+    def _standardised(self, scatter: Scatter, f: Floats, fitted: int) -> Floats:
+        """The residuals, with as large a sum of squares as they have degrees of freedom."""
+        residuals = (scatter.target - f) * scatter.weights
+        if self.rows.robust:
+            residuals = residuals.clip(-_ROBUST_CAP, _ROBUST_CAP)
+        return residuals * math.sqrt(max(len(f) - fitted, 1) / (residuals @ residuals + 1e-300))
+
+    @cached_property
+    def _white_floor(self) -> float:
+        """The misfit of white noise a tenth as large as the faintest discrepancy."""
+        rows = self.rows
+        log_size = math.log(rows.spread)
+        if rows.y.min() > 0 or rows.y.max() < 0:  # over many decades, the small values count too
+            log_size = min(log_size, float(np.log(np.abs(rows.y) * rows.weights).mean()))
+        each = log_size + math.log(tuning.DISCREPANCY_FLOOR / 10) + 1 / 2
+        return len(rows) * each - float(np.log(rows.weights).sum())
+
+    @cached_property
+    def _least_misfit(self) -> float:
+        """Of any formula whose residuals hold a pattern."""
+        return self._white_floor + least_nats(len(self.rows), 10)

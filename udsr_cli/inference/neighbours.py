@@ -1,0 +1,76 @@
+"""Serial correlation: whether rows that lie close together have like residuals."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from udsr_cli.expression.formula import Floats
+
+_MOST_INPUTS = 6
+_DEVIATIONS = 3.5
+
+
+class Correlation(NamedTuple):
+    """Between neighbours' residuals, in the order of the rows where it is greatest."""
+
+    coefficient: float = 0.0  # about the share of the residuals' variance that is a pattern
+    z: float = 0.0  # in standard errors, if all the residuals have one distribution
+    robust_z: float = 0.0  # likewise, whatever the variance of each row
+
+
+class Neighbours:
+    """Orders of the rows in which each is near the next: along each input, and along all."""
+
+    def __init__(self, X: Floats, groups: np.ndarray | None = None) -> None:
+        """`X` is rows × inputs. With `groups`, one further order keeps each group together."""
+        orders = [np.argsort(x, kind="stable") for x in X.T]
+        curve = _z_order(X)
+        if X.shape[1] > 1:
+            orders.append(np.argsort(curve, kind="stable"))
+        if groups is not None:
+            orders.append(np.lexsort((curve, groups)))
+        self._orders = np.array(orders)
+
+    def correlation(self, residuals: Floats) -> Correlation:
+        """The likest pair is left out, since two outliers may be neighbours by chance."""
+        centred = residuals - residuals.mean()
+        length = np.linalg.norm(centred)
+        if not 0 < length < math.inf or len(centred) < 3:
+            return Correlation()
+        ordered = (centred / length)[self._orders]
+        products = ordered[:, 1:] * ordered[:, :-1]
+        products[np.arange(len(products)), products.argmax(axis=1)] = 0
+        best = products[products.sum(axis=1).argmax()]
+        total = float(best.sum())
+        return Correlation(
+            total, total * math.sqrt(len(centred)), total / (math.sqrt(best @ best) or 1.0)
+        )
+
+
+def is_significant(z: float) -> bool:
+    return z > _DEVIATIONS
+
+
+def leading_inputs(X: Floats, y: Floats) -> Floats:
+    """The columns of `X` along which `y` is smoothest: those in which to look for a pattern."""
+    if X.shape[1] <= _MOST_INPUTS:
+        return X
+    roughness = [np.abs(np.diff(y[np.argsort(x, kind="stable")])).sum() for x in X.T]
+    return X[:, np.argsort(roughness, kind="stable")[:_MOST_INPUTS]]
+
+
+def quantiles(values: Floats) -> Floats:
+    """Each value's rank as a share, from 0 to just under 1. Equal values share a rank."""
+    return np.searchsorted(np.sort(values), values) / len(values)
+
+
+def _z_order(X: Floats) -> np.ndarray:
+    """Each row's place on Morton's space-filling curve through the inputs' quantiles."""
+    bits = min(60 // X.shape[1], math.ceil(math.log2(len(X)) / X.shape[1]) + 1)
+    cells = [(quantiles(x) * 2**bits).astype(np.int64) for x in X.T]
+    places = np.zeros(len(X), np.int64)
+    for bit in reversed(range(bits)):
+        for cell in cells:
+            places = 2 * places + ((cell >> bit) & 1)
+    return places
