@@ -47,7 +47,7 @@ def test_weights_count_squares_and_errors_divide(read):
     ("settings", "cause"),
     [
         ({"target": "a (au)"}, r"Did you mean 'a \(AU\)'"),
-        ({"inputs": ["y"], "target": "y"}, "chosen twice"),
+        ({"inputs": ["y"], "target": "y"}, "also an input"),
         ({"errors": "w"}, "above 0, but 'w' has 0 in row 3"),
         ({"errors": "w", "weights": "w"}, "not both"),
         ({"sheet": "one"}, "for xlsx"),

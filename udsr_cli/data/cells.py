@@ -7,6 +7,10 @@ _GAPS = frozenset(
     | {"na", "n/a", "n.a.", "<na>", "nat", "nan", "-nan", "inf", "+inf", "-inf", "∞", "-∞"}
     | {"infinity", "+infinity", "-infinity", "#n/a", "#div/0!", "#value!", "#num!", "#ref!"}
 )
+# The gaps that can be no name either: "none" and "-" may well name a treatment, and Na is sodium.
+MISSING = frozenset(
+    {"NA", "na", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NaT", "NULL", "null", "\\N"}
+)
 _TO_ASCII = str.maketrans("−–－＋．，０１２３４５６７８９", "---+.,0123456789")
 _SPACERS = " \u00a0\u202f\u2009'’"
 

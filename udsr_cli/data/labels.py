@@ -10,14 +10,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from udsr_cli.data.cells import MISSING
 from udsr_cli.data.columns import Column
 from udsr_cli.errors import UsageError
 
 MAX_GROUPS = 2_000
-# Fewer than a column of numbers has: "none" and "-" may well name a treatment, and Na is sodium.
-_MISSING = frozenset(
-    {"NA", "na", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NaT", "NULL", "null", "\\N"}
-)
 # With no exponent, since 1E2 and 2E1 may be wells of a plate. 1,000 is not 1.
 _NUMBER = re.compile(r"(-?)0*([0-9]+)(?:(?:\.|,(?!...$))([0-9]*?)0*)?")
 _MIDNIGHT = re.compile(r"(?<=-\d\d)[ T]00:00:00(\.0+)?$")
@@ -50,11 +47,24 @@ def labels_of(column: Column) -> NDArray:
     return clean_labels([cell for block in column.texts for cell in block])
 
 
+def check_not_merged(column: Column, rows: np.ndarray) -> None:
+    """Refuse labels that stand once for several of these `rows`, as merged cells leave them."""
+    cells = np.strings.strip(np.concatenate(column.texts))[rows]
+    labelled = cells != ""
+    alone = labelled[:-1] & ~labelled[1:]
+    if alone.sum() > labelled.sum() / 2:
+        raise UsageError(
+            f"In {column.header!r}, labels such as {cells[alone.argmax()][:40]!r} stand on one row "
+            "with empty cells below, as merged cells leave them. Fill each label down, so that "
+            "every row of its group has it."
+        )
+
+
 def clean_labels(cells: Sequence[object]) -> NDArray:
     texts = ("" if cell is None else " ".join(str(cell).split()) for cell in cells)
     # Workbooks and data frames add a time to every date.
     labels = (unicodedata.normalize("NFC", _MIDNIGHT.sub("", text)) for text in texts)
-    return np.array(["" if t in _MISSING else t for t in labels], np.dtypes.StringDType())
+    return np.array(["" if t in MISSING else t for t in labels], np.dtypes.StringDType())
 
 
 def places_of(labels: Sequence[str] | NDArray, known: Sequence[str]) -> NDArray[np.intp]:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from typing import NamedTuple
 
-from udsr_cli.data.cells import is_gap, is_nearly_number, is_number
+from udsr_cli.data.cells import MISSING, is_gap, is_nearly_number, is_number
 from udsr_cli.data.settings import check_size
 from udsr_cli.errors import UsageError
 from udsr_cli.wording import counted
@@ -71,7 +71,7 @@ def find_table(
     elif header == 0:
         names, start = None, next(line for line, cells in data if len(cells) == width)
     else:
-        names, start = _given_header(sample, header, shape)
+        names, start = _given_header(sample, data, header, shape)
     if names is None:
         notes.append("There is no header, so the columns are named x1, x2, ... from the left.")
         names = [f"x{i + 1}" for i in range(width)]
@@ -93,13 +93,17 @@ def usual_width(rows: Iterable[list[str]]) -> int:
     return Counter(reversed([len(cells) for cells in rows])).most_common(1)[0][0]
 
 
-def _given_header(sample: list[Row], line: int, shape: _Shape) -> tuple[list[str] | None, int]:
+def _given_header(
+    sample: list[Row], data: list[Row], line: int, shape: _Shape
+) -> tuple[list[str] | None, int]:
     lines, width = dict(sample), shape.width
     names = _names(lines.get(line, []), shape)
     if names is None:
         raise UsageError(f"Line {line} does not name {width} columns, so it is no header.")
     below = lines.get(line + 1, [])
-    if len(below) == width and not _is_data(below) and not _is_comment(below):
+    full = [row for row in data if len(row[1]) == width]
+    is_row = _is_data(below) or _is_row_of_gaps(below, full)
+    if len(below) == width and not is_row and not _is_comment(below):
         return _with_units(names, below), line + 2
     return names, line + 1
 
@@ -114,8 +118,7 @@ def _find_header(sample: list[Row], data: list[Row], shape: _Shape) -> tuple[lis
     """The names, if a line has them, and the line where the data start."""
     width = shape.width
     full = [row for row in data if len(row[1]) == width]
-    late = [cells for _, cells in full[-20:]]
-    numeric = [i for i in range(width) if 2 * sum(is_number(c[i]) for c in late) >= len(late)]
+    numeric = _numeric_places(full)
     whole = (r for r in full if all(is_nearly_number(r[1][i]) or is_gap(r[1][i]) for i in numeric))
     start, first = next(whole, full[-1])
     above = [row for row in sample if row[0] < start and _filled(row[1])]
@@ -124,10 +127,8 @@ def _find_header(sample: list[Row], data: list[Row], shape: _Shape) -> tuple[lis
     while len(above) > 1:
         cells = above[-1][1]
         gaps = len(cells) == width and numeric and all(is_gap(cells[i]) for i in numeric)
-        # Units do not come again further down, as labels do.
-        words = [i for i in range(width) if i not in numeric and len(cells) == width]
-        recurs = any(not is_gap(cells[i]) and cells[i] == c[i] for i in words for _, c in full[:20])
-        if not (_is_data(cells) or (gaps and (recurs or _filled(above[-2][1]) > _filled(cells)))):
+        is_emptier = gaps and _filled(above[-2][1]) > _filled(cells)
+        if not (_is_data(cells) or is_emptier or _is_row_of_gaps(cells, full)):
             break
         start = above.pop()[0]
     if not above:
@@ -169,6 +170,31 @@ def _find_header(sample: list[Row], data: list[Row], shape: _Shape) -> tuple[lis
             )
     # Rows of gaps right below the header are rows too.
     return names, line + 1
+
+
+def _numeric_places(full: list[Row]) -> list[int]:
+    """The columns that mostly hold numbers, in rows of one width."""
+    late = [cells for _, cells in full[-20:]]
+    return [i for i in range(len(late[0])) if 2 * sum(is_number(c[i]) for c in late) >= len(late)]
+
+
+def _is_row_of_gaps(cells: list[str], full: list[Row]) -> bool:
+    """Whether a line with no numbers is a row like the `full` ones, and not names or units."""
+    numeric = _numeric_places(full)
+    if len(cells) != len(full[0][1]) or not numeric or not all(is_gap(cells[i]) for i in numeric):
+        return False
+    if any(cells[i].strip() in MISSING for i in numeric):
+        return True
+    # Units do not come again further down, as labels and the patterns of dates do.
+    words = [i for i in range(len(cells)) if i not in numeric and not is_gap(cells[i])]
+    return any(_pattern(cells[i]) == _pattern(row[i]) for i in words for _, row in full[:20])
+
+
+def _pattern(cell: str) -> str:
+    """A date or a numbered label without its digits and letters. Any other cell as it is."""
+    if not re.search(r"\d", cell):
+        return cell
+    return re.sub(r"[^\W\d]+", "a", re.sub(r"\d+", "0", cell.strip()))
 
 
 def _header_or_data(line: int) -> UsageError:

@@ -12,17 +12,22 @@ import numpy as np
 from udsr_cli.data.binary import as_binary, check_default_outcome
 from udsr_cli.data.columns import Column
 from udsr_cli.data.counts import check_counts
-from udsr_cli.data.labels import Groups, hints, labels_of, lookalikes
+from udsr_cli.data.labels import Groups, check_not_merged, hints, labels_of, lookalikes
 from udsr_cli.data.settings import FileSettings, TableSettings
 from udsr_cli.data.summaries import summary_rows
 from udsr_cli.data.symbols import symbols_for
 from udsr_cli.data.table import Table, check_distinct, table_from_arrays
+from udsr_cli.data.wide import wide_layout
 from udsr_cli.errors import UsageError
 from udsr_cli.wording import counted, did_you_mean
 
 _UNNAMED = re.compile(r"|Unnamed: \d+(\.\d+)?|__index_level_\d+__")
 _WITH_UNIT = re.compile(r"[+-]?\d[\d.,]*[^\W\d]\D*")
 _COUNTERS = frozenset({"#", "id", "idx", "index", "no", "no.", "nr", "nr.", "row", "rownames"})
+_BOTH_SIDES = (
+    "The target cannot stand on both sides of the formula. Solve the equation for it, or for "
+    "another column, and name that with target=."
+)
 
 
 def read_table(path: Path | str, settings: TableSettings) -> Table:
@@ -42,13 +47,19 @@ def select_table(columns: list[Column], notes: list[str], settings: TableSetting
     if settings.target is not None:
         target = column_named(settings.target, columns)
     elif not (choice := [column for column in free if column.header == "target"] or usable):
-        raise UsageError("The table has no column of numbers left to be the target.")
+        reason = "The table has no column of numbers left to be the target"
+        raise UsageError(f"{reason}: each is an input. {_BOTH_SIDES}" if named else f"{reason}.")
     else:
         target = choice[-1]
         if target.header != "target":
             _check_is_last(target, free)
+            _check_is_not_wide(columns, usable, named, weigher)
             if settings.is_binary:
                 check_default_outcome(target, free)
+    if target in named:
+        raise UsageError(
+            f"The target {header_of(target, columns)!r} is also an input. {_BOTH_SIDES}"
+        )
     inputs = named or [column for column in usable if column is not target]
     used = [*inputs, target, *filter(None, [weigher, divisor])]
     for column in used:
@@ -99,6 +110,7 @@ def select_table(columns: list[Column], notes: list[str], settings: TableSetting
         y, weights = y / sizes, np.sqrt(sizes) * (1 if weights is None else weights)
     if labeller is not None:
         labels = labels_of(labeller)
+        check_not_merged(labeller, whole)
         if unlabelled := int((labels[whole] == "").sum()):
             where = f"in {labeller.header!r}, where NA and the like count as none"
             notes.append(f"Dropped {counted(unlabelled, 'row')} with no label {where}.")
@@ -178,6 +190,26 @@ def _check_is_last(target: Column, columns: list[Column]) -> None:
                 f"{column.header!r}. If that is the target, correct or empty such cells. "
                 "If not, name the target with target=."
             )
+
+
+def _check_is_not_wide(
+    columns: list[Column], usable: list[Column], named: list[Column], weigher: Column | None
+) -> None:
+    """The default target, the last `usable` column, must not be a replicate, an SD or an N."""
+    free = [column for column in columns if column in usable or column is weigher]
+    wide = wide_layout(free, named, weigher)
+    if wide is None:
+        return
+    headers = {column: header_of(column, columns) for column in columns}
+    symbols = dict(zip(columns, symbols_for(list(headers.values())), strict=True))
+    keys = f"target={symbols[wide.value]}"
+    if not named:
+        inputs = [symbols[column] for column in usable if column not in wide.columns]
+        keys += f' "inputs=[{",".join(inputs)}]"'
+    raise UsageError(
+        f"{wide.cause(headers)} For {headers[wide.value]!r} alone, add {keys}. If the last column "
+        f"is the target, add target={symbols[usable[-1]]}."
+    )
 
 
 def left_out(column: Column, columns: Sequence[Column]) -> str:

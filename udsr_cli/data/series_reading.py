@@ -5,11 +5,13 @@ from pathlib import Path
 import numpy as np
 
 from udsr_cli.data.columns import Column
-from udsr_cli.data.labels import Groups, labels_of
+from udsr_cli.data.labels import Groups, check_not_merged, labels_of
 from udsr_cli.data.reading import column_named, header_of, is_index, left_out, read_columns
 from udsr_cli.data.series import Series
 from udsr_cli.data.settings import TableSettings
+from udsr_cli.data.symbols import symbols_for
 from udsr_cli.data.times import read_times
+from udsr_cli.data.wide import wide_layout
 from udsr_cli.errors import UsageError
 from udsr_cli.expression.formula import Floats
 from udsr_cli.wording import counted
@@ -32,6 +34,7 @@ def select_series(columns: list[Column], notes: list[str], settings: TableSettin
     if not states:
         free = [column for column in columns if column not in (clock, labeller, *drives)]
         states = [column for column in free if column.numeric and not is_index(column, columns)]
+        _check_is_not_wide(columns, states, [clock, *drives])
         notes += [left_out(column, columns) for column in free if column not in states]
     used = [*states, *drives, clock, *filter(None, [labeller])]
     headers = {column: header_of(column, columns) for column in used}
@@ -46,14 +49,16 @@ def select_series(columns: list[Column], notes: list[str], settings: TableSettin
             f"gives {len(states)} and {len(drives)}. Choose them with states= and inputs=."
         )
 
-    times, calendar = read_times(clock)
+    numbers = np.column_stack([column.values() for column in (*states, *drives)])
+    numbers[~np.isfinite(numbers)] = np.nan
+    labels = labels_of(labeller) if labeller else np.full(len(numbers), "-")
+    if labeller:
+        check_not_merged(labeller, np.isfinite(numbers).sum(axis=1) > 0)
+    times, calendar = read_times(clock, labels, notes)
     if calendar:
         notes.append(
             f"{headers[clock]} is counted in {calendar['unit']} from {calendar['origin']}."
         )
-    numbers = np.column_stack([column.values() for column in (*states, *drives)])
-    numbers[~np.isfinite(numbers)] = np.nan
-    labels = labels_of(labeller) if labeller else np.full(len(times), "-")
     placed = np.isfinite(times) & (labels != "")
     if unplaced := int((~placed & np.isfinite(numbers).any(axis=1)).sum()):
         lacking = "time or label" if labeller else "time"
@@ -82,6 +87,19 @@ def select_series(columns: list[Column], notes: list[str], settings: TableSettin
     )
     _check(series)
     return series
+
+
+def _check_is_not_wide(columns: list[Column], states: list[Column], given: list[Column]) -> None:
+    """The default `states` must not be replicates of one state, or its SD and N."""
+    wide = wide_layout(states, given)
+    if wide is None:
+        return
+    headers = {column: header_of(column, columns) for column in columns}
+    symbols = dict(zip(columns, symbols_for(list(headers.values())), strict=True))
+    kept = ",".join(symbols[column] for column in states if column not in wide.columns[1:])
+    raise UsageError(
+        f'{wide.cause(headers)} To choose the states, name them, as in "states=[{kept}]".'
+    )
 
 
 def _without_short_trajectories(

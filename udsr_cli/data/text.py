@@ -96,7 +96,15 @@ def _delimiter(head: list[str], header: int) -> str:
         numbers = (c for cells in rows if len(cells) == width for c in cells if is_number(c))
         return width > 1, sum(map(str.isdigit, "".join(numbers)))
 
+    def fits_a_header(delimiter: str) -> bool:
+        rows = [cells for line in head for _, cells in _split([line], delimiter)]
+        widths = {len(cells) for cells in rows if not any(map(is_number, cells))}
+        data = [cells for cells in rows if any(map(is_number, cells))]
+        return bool(data) and usual_width(data) in widths - {1}
+
     best = max(_DELIMITERS, key=score)
+    if best == " " and not fits_a_header(" "):  # the spaces may stand in dates: 14 Jan 2023 20:00
+        return next(filter(fits_a_header, _DELIMITERS), " ")
     # `1,5 100` is 1.5 and 100, not 1 and 5100, unless commas also stand between words.
     spaced = best == "," and score(" ") == score(",") and not re.search(r"\D,|,\D", "".join(head))
     return " " if spaced else best

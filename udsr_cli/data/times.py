@@ -1,14 +1,24 @@
-"""A column of times as numbers: plain ones, dates, or times of day."""
+"""A column of times as numbers: plain ones, or dates and clock times counted from an origin.
 
-import re
-import warnings
-from collections.abc import Mapping
+A run keeps its *calendar*, so that a later table is counted alike. It has these keys:
+
+- `origin`, which is time 0, and `unit`, one of `SECONDS`;
+- `first`, where that was in doubt: what comes first in a date, or `minutes` in 1:30;
+- `last`, if the run passed a midnight or a New Year that its cells do not show: its latest time.
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from udsr_cli.data.cells import is_gap
+from udsr_cli.data.clocks import DAY, leading_unit
 from udsr_cli.data.columns import Column
+from udsr_cli.data.compact_times import check_is_plain, spelled_out
+from udsr_cli.data.dates import ADVICE
+from udsr_cli.data.stamps import CLOCKS, DATES, YEARLESS, Stamps, read_stamps, stamp_text
 from udsr_cli.errors import UsageError
 from udsr_cli.expression.formula import Floats
 
@@ -19,77 +29,179 @@ SECONDS = {
     "minutes": 60.0,
     "seconds": 1.0,
 }
-_CLOCK = re.compile(r"\d+:\d\d(:\d\d(\.\d+)?)?")
+# After so many seconds, such cells repeat themselves.
+_PERIODS = {CLOCKS: DAY, YEARLESS: 366 * DAY}
+_LEAP_DAY = 59  # days after New Year
 
 
 def read_times(
-    column: Column, calendar: Mapping[str, str] | None = None
+    column: Column, labels: np.ndarray, notes: list[str]
 ) -> tuple[Floats, dict[str, str] | None]:
-    """NaN for a gap. Dates count from the `origin` of the calendar, in its `unit`.
+    """Each row's time, or NaN for a gap, and the calendar unless they are plain numbers.
 
-    Unless one is given, it starts at the earliest, in the largest unit that the usual step holds.
+    `labels` tell the trajectories apart. Times count from the earliest, in the largest unit that
+    the usual step holds. How they were read is added to `notes`.
     """
-    import pandas as pd
-
-    if column.stray is None or column.quantities > column.words:
+    rows, cells = _cells(column)
+    header = column.header
+    if cells is None:
+        check_is_plain(column.values()[rows], header)
         return column.values(), None
-    cells = pd.Series([str(cell).strip() for block in column.texts for cell in block], dtype=object)
-    cells = cells.mask(cells.map(is_gap))
-    is_clock = all(map(_CLOCK.fullmatch, cells.dropna()))
-    stamps = _clock(cells) if is_clock else _dates(cells, column.header, calendar or {})
-    try:
-        kind = pd.Timedelta if is_clock else pd.Timestamp
-        origin = kind(calendar["origin"]) if calendar else stamps.min()
-        seconds = (stamps - origin).dt.total_seconds().to_numpy(np.float64, na_value=np.nan)
-    except (ValueError, TypeError):
-        raise UsageError(f"{column.header!r} holds another kind of time than the run's.") from None
+    stamps = read_stamps(cells, header)
+    if stamps.is_short:
+        if leading_unit(header) is None:
+            _check_is_time_of_day(stamps, labels[rows], cells, header)
+        stamps = _with_unit(stamps, leading_unit(header))
+        parts = "minutes and seconds" if stamps.first == "minutes" else "hours and minutes"
+        notes.append(f"In {header}, {cells[-1]} is read as {parts}.")
+    values = _in_sequence(stamps, labels[rows], cells, header)
+    seconds = _seconds(values - values.min())
+    unit = _unit(seconds)
+    calendar = {"origin": stamp_text(values.min(), stamps), "unit": unit}
+    if stamps.first:
+        calendar["first"] = stamps.first
+    if (values != stamps.values).any():
+        calendar["last"] = repr(float(seconds.max() / SECONDS[unit]))
+    return _on_rows(seconds / SECONDS[unit], rows), calendar
+
+
+def read_times_as_before(
+    column: Column, labels: np.ndarray, calendar: Mapping[str, str] | None
+) -> Floats:
+    """Each row's time by a run's `calendar`, or NaN for a gap. Plain numbers stay as they are."""
+    header = column.header
     if calendar is None:
-        steps = np.diff(np.unique(seconds[np.isfinite(seconds)]))
-        usual = float(np.median(steps)) if len(steps) else 1.0
-        unit = next((name for name, size in SECONDS.items() if usual > 0.99 * size), "seconds")
-        calendar = {"origin": str(origin).removeprefix("0 days "), "unit": unit, **stamps.attrs}
-    return seconds / SECONDS[calendar["unit"]], dict(calendar)
+        if not _holds_numbers(column):
+            raise UsageError(f"The run's {header!r} held numbers, and this table's holds dates.")
+        return column.values()
+    rows, cells = _cells(column)
+    if cells is None:
+        return column.values()
+    origin = read_stamps([calendar["origin"]], header)
+    stamps = read_stamps(cells, header, calendar.get("first"))
+    if stamps.kind != origin.kind:
+        raise UsageError(
+            f"The run's {header!r} held {origin.kind}, and this table's holds {stamps.kind}."
+        )
+    if origin.is_utc and not stamps.is_utc:
+        raise UsageError(
+            f"The run's {header!r} had a time zone, and {cells[0][:40]!r} has none. Add its offset "
+            "from UTC, as in 2024-03-01 14:30+01:00."
+        )
+    if stamps.is_short:
+        stamps = _with_unit(stamps, leading_unit(header) or calendar.get("first"))
+    seconds = _seconds(_in_sequence(stamps, labels[rows], cells, header) - origin.values[0])
+    unit = SECONDS[calendar["unit"]]
+    if "last" in calendar and (period := _PERIODS.get(stamps.kind)):
+        # A start before the origin is put on the next day, or year, if that is nearer to the run.
+        for own in _trajectories(labels[rows]):
+            start = seconds[own].min()
+            if start < 0 and start + period - float(calendar["last"]) * unit < -start:
+                seconds[own] += period
+    return _on_rows(seconds / unit, rows)
 
 
-def _clock(cells: Any) -> Any:
-    """A clock that only ever falls back by more than half a day has passed midnight."""
-    import pandas as pd
-
-    stamps = pd.to_timedelta(cells.map(lambda c: c + ":00" * (2 - c.count(":")), "ignore"))
-    day, steps = pd.Timedelta(days=1), stamps.ffill().diff()
-    back = steps < pd.Timedelta(0)
-    is_night = (steps[back] < -day / 2).all() and not (steps > day / 2).any() and stamps.max() < day
-    return stamps + day * back.cumsum() if is_night else stamps
+def _holds_numbers(column: Column) -> bool:
+    return column.stray is None or column.quantities > column.words
 
 
-def _dates(cells: Any, header: str, calendar: Mapping[str, str]) -> Any:
-    """Every cell in one format. Whether days or months come first must show in some date."""
-    import pandas as pd
+def _cells(column: Column) -> tuple[np.ndarray, list[str] | None]:
+    """Which rows have a time, and their cells. None in the place of plain numbers."""
+    if _holds_numbers(column):
+        rows = np.isfinite(column.values())
+        return rows, spelled_out(column.values()[rows])
+    cells = [" ".join(str(cell).split()) for block in column.texts for cell in block]
+    rows = np.array([not is_gap(cell) for cell in cells])
+    return rows, [cell for cell, has_time in zip(cells, rows, strict=True) if has_time]
 
-    def read(**options: Any) -> Any:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # that the format had to be inferred
-            return pd.to_datetime(cells, utc=True, errors="coerce", **options).dt.tz_localize(None)
 
-    def unread(stamps: Any) -> Any:
-        return cells[stamps.isna() & cells.notna()]
+def _check_is_time_of_day(
+    stamps: Stamps, labels: np.ndarray, cells: list[str], header: str
+) -> None:
+    """Times of day are hours and minutes. A stopwatch starts near 0, or runs beyond 24."""
+    seconds = _seconds(stamps.values)
+    passes_midnight = (_in_sequence(stamps, labels, cells, header) != stamps.values).any()
+    if seconds.max() > DAY or (seconds.min() < SECONDS["hours"] and not passes_midnight):
+        example = cells[int(np.argmax(seconds > 0))]
+        raise UsageError(
+            f"In {header!r}, {example!r} may be hours and minutes, or minutes and seconds. Add "
+            "(h:mm) or (mm:ss) to the header, or write the times with all three parts."
+        )
 
-    if not len(unread(stamps := read(format="ISO8601"))):
+
+def _with_unit(stamps: Stamps, leading: str | None) -> Stamps:
+    if leading != "minutes":
         return stamps
-    firsts = [calendar["first"]] if "first" in calendar else ["month", "day"]
-    readings = {first: read(dayfirst=first == "day") for first in firsts}
-    whole = {first: each for first, each in readings.items() if not len(unread(each))}
-    if not whole:
-        cell = min(map(unread, [stamps, *readings.values()]), key=len).iloc[0]
-        raise UsageError(
-            f"The time column {header!r} has {cell[:40]!r}, which is neither a number nor a date "
-            "like the others."
-        )
-    if len(whole) == 2 and not whole["day"].equals(whole["month"]):
-        raise UsageError(
-            f"In {header!r}, {cells.dropna().iloc[0][:40]!r} may have the day or the month first. "
-            "Write the dates as 2024-03-01."
-        )
-    first, stamps = next(iter(whole.items()))
-    stamps.attrs["first"] = first
-    return stamps
+    return replace(stamps, values=stamps.values / 60, first="minutes")
+
+
+def _in_sequence(stamps: Stamps, labels: np.ndarray, cells: list[str], header: str) -> Any:
+    """The values, with the midnights or New Years that each trajectory passes added to them."""
+    if stamps.kind == DATES:
+        return stamps.values
+    period, seconds = _PERIODS[stamps.kind], _seconds(stamps.values)
+    if stamps.first == "minutes" or np.ptp(seconds) > period:  # a stopwatch
+        return stamps.values
+    turns = np.zeros(len(seconds), dtype=np.int64)
+    for rows in _trajectories(labels):
+        passed = _turns(seconds[rows], period)
+        if passed is None:
+            back = int(np.argmax(np.diff(seconds[rows]) < 0))
+            raise _goes_back(stamps.kind, cells[rows[back]], cells[rows[back + 1]], header)
+        turns[rows] = passed
+        if stamps.kind == YEARLESS:
+            _check_february(seconds[rows] + period * passed, header)
+    return stamps.values + (turns * period).astype("timedelta64[s]")
+
+
+def _turns(seconds: Floats, period: int) -> np.ndarray | None:
+    """The periods to add, so that the rows run one way. None if the shortest steps do not."""
+    for times in (seconds, np.unwrap(seconds, period=period)):
+        steps = np.diff(times)
+        if (steps >= 0).all() or (steps <= 0).all():
+            return np.round((times - seconds) / period - times.min() // period).astype(np.int64)
+    return None
+
+
+def _goes_back(kind: str, earlier: str, later: str, header: str) -> UsageError:
+    cycle, missing = ("day", "dates") if kind == CLOCKS else ("year", "years")
+    return UsageError(
+        f"In {header!r}, {later[:40]!r} follows {earlier[:40]!r}, so it may be in the same {cycle} "
+        f"or the next. Write the times in full with their {missing}, as in 2024-03-01 14:30, or "
+        "sort the rows. If they are other runs, name their labels with group=."
+    )
+
+
+def _check_february(seconds: Floats, header: str) -> None:
+    """Dates with no year do not say how long February was, unless they hold its 29th."""
+    days = seconds // DAY
+    for leap_day in range(_LEAP_DAY, int(days.max()), 366):
+        if days.min() < leap_day and leap_day not in days:
+            raise UsageError(
+                f"The dates in {header!r} have no year, so the February that they pass may have "
+                f"28 or 29 days. {ADVICE}"
+            )
+
+
+def _trajectories(labels: np.ndarray) -> Iterator[np.ndarray]:
+    """The rows of each label, in the table's order."""
+    rows: dict[str, list[int]] = {}
+    for row, label in enumerate(labels.tolist()):
+        rows.setdefault(label, []).append(row)
+    return map(np.array, rows.values())
+
+
+def _unit(seconds: Floats) -> str:
+    steps = np.diff(np.unique(seconds))
+    usual = float(np.median(steps)) if len(steps) else 1.0
+    return next((name for name, size in SECONDS.items() if usual > 0.99 * size), "seconds")
+
+
+def _seconds(spans: Any) -> Floats:
+    return np.array(spans.dt.total_seconds(), dtype=np.float64)
+
+
+def _on_rows(times: Floats, rows: np.ndarray) -> Floats:
+    whole = np.full(len(rows), np.nan)
+    whole[rows] = times
+    return whole

@@ -1,0 +1,126 @@
+"""Dates in the forms that people write. Every form is tried, so that a doubtful date is noticed.
+
+Nothing is taken from today's date. A year of two digits lies from 1969 to 2068, as in POSIX.
+"""
+
+import re
+from collections.abc import Sequence
+from datetime import datetime
+from itertools import pairwise
+from typing import NamedTuple
+
+from udsr_cli.errors import UsageError
+
+LEAP_YEAR = 2000  # in which dates with no year are put, so that 29 February is one
+ADVICE = "Write the dates as 2024-03-01."
+
+# Each form for `strptime`, with what comes first in it where that can be in doubt.
+_FORMS = {
+    "%Y %m %d": None,
+    "%Y %b %d": None,
+    "%d %b %Y": None,
+    "%b %d %Y": None,
+    "%d %b %y": None,
+    "%b %d %y": None,
+    "%Y %m": None,
+    "%Y %b": None,
+    "%m %Y": None,
+    "%b %Y": None,
+    "%d %b": None,
+    "%b %d": None,
+    "%b %y": None,
+    "%d %m %Y": "day",
+    "%m %d %Y": "month",
+    "%d %m %y": "day",
+    "%m %d %y": "month",
+    "%y %m %d": "year",
+    "%d %m": "day",
+    "%m %d": "month",
+}
+_WEEKDAY = re.compile(r"mon|tue|wed|thu|fri|sat|sun")
+_FILLERS = frozenset({"st", "nd", "rd", "th", "of", "at"})
+
+
+class Dates(NamedTuple):
+    days: dict[str, datetime]  # by cell
+    form: str
+
+    @property
+    def has_year(self) -> bool:
+        return _has_year(self.form)
+
+    @property
+    def first(self) -> str | None:
+        """`day`, `month` or `year`, if the form is one of those that can be confused."""
+        return _FORMS[self.form]
+
+
+def read_dates(cells: Sequence[str], header: str, first: str | None = None) -> Dates:
+    """`cells` are distinct, and all in one form. `first` decides between forms that all fit."""
+    words = {cell: _words(cell) for cell in cells}
+    tried = [Dates(_read_leading(words, form), form) for form in _FORMS]
+    whole = [dates for dates in tried if len(dates.days) == len(cells)]
+    if not whole:
+        raise not_a_time(header, cells[max(len(dates.days) for dates in tried)])
+    readings = [dates for dates in whole if first and dates.first == first]
+    readings = readings or [dates for dates in whole if _is_plausible(dates, whole)]
+    for other in readings[1:]:
+        if other.days != readings[0].days:
+            cell = next(cell for cell in cells if other.days[cell] != readings[0].days[cell])
+            raise UsageError(
+                f"In {header!r}, {cell[:40]!r} may {_doubt(readings[0], other)}. {ADVICE}"
+            )
+    return readings[0]
+
+
+def not_a_time(header: str, cell: str) -> UsageError:
+    return UsageError(
+        f"The time column {header!r} has {cell[:40]!r}, which is neither a number nor a date or "
+        "time like the others. Write dates as 2024-03-01, and times as 14:30."
+    )
+
+
+def _words(cell: str) -> str:
+    """`Friday, March 1st 2024` as `mar 1 2024`."""
+    words = re.findall(r"\d+|[^\W\d_]+", cell.lower())
+    short = (word if word.isdigit() else word[:3] for word in words if word not in _FILLERS)
+    return " ".join(word for word in short if not _WEEKDAY.fullmatch(word))
+
+
+def _has_year(form: str) -> bool:
+    return "%y" in form.lower()
+
+
+def _read_leading(words: dict[str, str], form: str) -> dict[str, datetime]:
+    """The cells' dates, up to the first that is not in this form."""
+    days = {}
+    for cell, text in words.items():
+        try:
+            if _has_year(form):
+                days[cell] = datetime.strptime(text, form)
+            else:
+                days[cell] = datetime.strptime(f"{text} {LEAP_YEAR}", f"{form} %Y")
+        except ValueError:
+            break
+    return days
+
+
+def _is_plausible(dates: Dates, readings: list[Dates]) -> bool:
+    """Nearly any days can be read as years of two digits, which needs a reason."""
+    if len(readings) == 1:
+        return True
+    if dates.form == "%y %m %d":  # 15/03/24 and 16/03/24 are a day apart, and not a year
+        return all(_span(dates) < _span(other) for other in readings if other is not dates)
+    if dates.form == "%b %y":  # and so are Mar-15 and Mar-16
+        return all(a.month != b.month for a, b in pairwise(dates.days.values()))
+    return True
+
+
+def _span(dates: Dates) -> int:
+    return (max(dates.days.values()) - min(dates.days.values())).days
+
+
+def _doubt(one: Dates, other: Dates) -> str:
+    if one.has_year != other.has_year:
+        return "end in the day or the year"
+    return f"have the {one.first} or the {other.first} first"
