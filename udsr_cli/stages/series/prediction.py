@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from udsr_cli.data.columns import Column
-from udsr_cli.data.labels import labels_of, places_of
+from udsr_cli.data.labels import check_not_merged, labels_of, places_of
 from udsr_cli.data.reading import column_named, header_of
-from udsr_cli.data.times import read_times
+from udsr_cli.data.times import read_times_as_before
 from udsr_cli.dynamics.drives import interpolant
 from udsr_cli.dynamics.simulation import simulate
 from udsr_cli.errors import UsageError
@@ -22,14 +22,17 @@ def predict_paths(
 ) -> tuple[Floats, list[str]]:
     """Rows × states, with NaN where there is no prediction, and warnings."""
     timing, warnings = result.timing, []
-    times, calendar = read_times(column_named(timing.time, columns), timing.calendar)
-    if calendar and not timing.calendar:
-        raise UsageError(f"The run's {timing.time!r} held numbers, and this table's holds dates.")
-
+    clock = column_named(timing.time, columns)
     headed = {header_of(each, columns): each for each in reversed(columns)}
 
     def optional(*names: str) -> Column | None:
         return next((headed[name] for name in names if name in headed), None)
+
+    labeller = optional(timing.group) if timing.group else None
+    labels = labels_of(labeller) if labeller else np.full(len(clock.numbers), "")
+    times = read_times_as_before(clock, labels, timing.calendar)
+    if labeller:
+        check_not_merged(labeller, np.isfinite(times))
 
     variables, width = list(result.variables.items()), timing.order * len(timing.states)
     measured = np.full((len(times), width), np.nan)
@@ -41,8 +44,6 @@ def predict_paths(
         column_named(name, columns).values() if width + i in used else None
         for i, name in enumerate(timing.drives)
     ]
-    labeller = optional(timing.group) if timing.group else None
-    labels = labels_of(labeller) if labeller else np.full(len(times), "")
     paths = np.full((len(times), len(timing.states)), np.nan)
     if unplaced := int((~np.isfinite(times)).sum()):
         warnings.append(f"in {unplaced:,} rows the time is missing, so the prediction is empty.")
