@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from udsr_cli.inference.blocks import BlockFitter
 from udsr_cli.inference.judge import Fit, Judge
 from udsr_cli.inference.model import Model
 from udsr_cli.inference.outcomes import Outcome
+from udsr_cli.inference.problem import Rows
 from udsr_cli.inference.tuning import SPARE_ROWS
 
 # Rows for each parameter in a typical group: with fewer than the first, a group cannot be fitted
@@ -25,9 +27,15 @@ _ROUGHLY = 0.1  # nats
 class Grouper:
     def __init__(self, judge: Judge, rng: np.random.Generator) -> None:
         self._judge, self._rng, self._blocks = judge, rng, judge.full.blocks
-        rows = replace(judge.problem.train, groups=None)
-        self._own = [rows.take(self._blocks.rows_of(g)) for g in range(len(self._blocks))]
-        self._fitters = list(map(BlockFitter, self._own))
+
+    @cached_property
+    def _own(self) -> list[Rows]:
+        rows = replace(self._judge.problem.train, groups=None)
+        return [rows.take(self._blocks.rows_of(g)) for g in range(len(self._blocks))]
+
+    @cached_property
+    def _fitters(self) -> list[BlockFitter]:
+        return list(map(BlockFitter, self._own))
 
     def best(
         self, model: Model, found_by: str, free: list[int], forced: list[int], bar: float = math.inf
@@ -48,13 +56,13 @@ class Grouper:
         best = min(
             (self.stepwise(fit, free) for fit in fits if fit), key=lambda f: f.rank, default=None
         )
-        if best and best.misfit < bar:
+        if best and best.misfit < bar and not judge.is_hurried:
             best = judge.assess(judge.settle(best.model, 2), found_by) or best
         return best
 
     def stepwise(self, fit: Fit, free: list[int]) -> Fit:
         tried = {fit.model.varying}
-        while True:
+        while not self._judge.is_hurried:
             varying, chi2 = set(fit.model.varying), fit.heterogeneity
             assert chi2 is not None
             ranked = sorted(free, key=chi2.__getitem__)
@@ -71,6 +79,7 @@ class Grouper:
             if best is fit:
                 return fit
             fit = best
+        return fit
 
     def refitted(self, model: Model, varying: list[int], found_by: str) -> Fit | None:
         fitted = model.count + (len(self._blocks) - 1) * len(varying)
@@ -88,6 +97,8 @@ class Grouper:
 
     def separately(self, model: Model, varying: list[int]) -> Model:
         """Each group fitted on its own rows, from the model's values and from others near them."""
+        if self._judge.is_hurried:
+            return model
         held = [k for k in range(model.count) if k not in varying]
         own = replace(
             model.holding(held), bounds=tuple(model.bounds[k] for k in varying if model.bounds)
@@ -105,6 +116,8 @@ class Grouper:
         losses = errors * [rows.spread for rows in self._own]
         is_worse = (errors > 1.5 * errors.min()) & (losses > 1.5 * losses.min())
         for g in np.flatnonzero(is_worse | is_wave | ~np.isfinite(errors)) if hard else ():
+            if self._judge.is_hurried:
+                break
             starts = self._around(
                 values[self._rng.permutation(np.argsort(errors)[:4])[0]], roles, count
             )

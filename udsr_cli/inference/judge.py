@@ -19,6 +19,7 @@ from udsr_cli.expression.limits import Limits
 from udsr_cli.expression.operators import VARIABLE
 from udsr_cli.inference import tuning
 from udsr_cli.inference.blocks import BlockFitter
+from udsr_cli.inference.budget import Budget
 from udsr_cli.inference.exactness import is_exact
 from udsr_cli.inference.fitter import Fitter
 from udsr_cli.inference.hierarchy import hierarchy
@@ -85,6 +86,8 @@ class Fit:
 class Judge:
     """Fits and scores models on one problem. One thread at a time may use it."""
 
+    budget: Budget | None = None  # see `is_hurried`
+
     def __init__(self, problem: Problem, limits: Limits) -> None:
         self.problem, self.limits, self.rows = problem, limits, problem.measured
         self.quick = BlockFitter(problem.quick)
@@ -128,7 +131,12 @@ class Judge:
         return self.likeliest(self.predict(model), model.fitted)[1].misfit
 
     def keeps_shapes(self, model: Model) -> bool:
-        return self.limits.shapes is None or all(map(self.limits.keeps_shapes, model.curves))
+        return self.limits.shapes is None or self.limits.shapes.weakest(model.curves) is not None
+
+    @property
+    def is_hurried(self) -> bool:
+        """Whether the budget is spent. Work that goes group by group must then make do."""
+        return self.budget is not None and self.budget.exhausted
 
     def as_plain(self, fit: Fit) -> tuple[Formula, Problem]:
         """For the tests of a pattern, which know neither groups nor counts."""
@@ -174,7 +182,7 @@ class Judge:
             else:
                 break
             model = moved
-            if not least - scatter.misfit > nats:
+            if not least - scatter.misfit > nats or self.is_hurried:
                 break
         return model
 
