@@ -32,6 +32,7 @@ FORMAT_VERSION = 1
 RUN, CONFIG, ROWS, RESULT, LOG = "run.json", "config.yaml", "rows.npz", "result.json", "run.log"
 PROGRESS = "progress.json"
 JOB = "job.json"  # in a sweep: how the job stands
+_READABLE_GROUPS = 100
 # The keys that may differ between the sittings of one run.
 ALWAYS_FREE = ("budget", "threads", "cluster", "schedule", "tpsr.stop_r2")
 # A run whose config lacks one of these keys goes on as it began.
@@ -175,7 +176,9 @@ class RunFolder:
             return result_from_json(stored)
 
     def write_result(self, result: Result) -> None:
-        self.write_json(RESULT, result.to_json())
+        # Indenting is ten times as slow, and nobody reads the constants of so many groups.
+        is_long = result.group is not None and len(result.labels) > _READABLE_GROUPS
+        self.write_json(RESULT, result.to_json(), indent=None if is_long else 1)
 
     def log(self, text: str) -> None:
         # A full disk shows at the next checkpoint, and must not end the search here.
