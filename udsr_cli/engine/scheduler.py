@@ -35,6 +35,8 @@ _GROW_AFTER_SECONDS = 0.3
 _WORTH_A_PROCESS = Allowance(2.5, 50_000)
 # How often the loop looks for a stop signal and for new workers, and how late a step may be.
 _TICK_SECONDS = 0.1
+# What a step by itself may take, even with no time left.
+_LEAST_SECONDS = 0.25
 
 
 class Listener(Protocol):
@@ -127,10 +129,14 @@ class Scheduler:
         self._begin(allowance)
         for claim in queue.claims:
             if claim.node == node and self._compile(method):
+                began = self.clock.seconds
+                if method.frames and (self.stop.is_set() or allowance.seconds <= 0):
+                    self.pool.own.host.interrupt.set()  # one fit to many groups may take seconds
                 try:
                     self._order(queue, claim, Key(method.name, node), self.pool.own, allowance, 0)
                     while not wait([self._steps[0].future], _TICK_SECONDS).done:
-                        if self.stop.is_set():
+                        is_late = self.clock.seconds > max(self._deadline, began + _LEAST_SECONDS)
+                        if self.stop.is_set() or is_late:
                             self.pool.own.host.interrupt.set()
                     self._merge(queue, self._steps.pop())
                 finally:

@@ -40,7 +40,8 @@ def portable(formula: Formula) -> Formula:
     def visit(token: int, *arguments: Formula) -> Formula:
         return (by_exp if token == op.SIGMOID else apply)(token, *arguments)
 
-    return formula.written_out().fold(variable, constant, visit)
+    formula = formula.written_out()
+    return formula.fold(variable, constant, visit) if op.SIGMOID in formula.tokens else formula
 
 
 def to_numpy_text(formula: Formula, names: Sequence[str]) -> str:

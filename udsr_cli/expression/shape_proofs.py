@@ -1,6 +1,9 @@
-"""Proving a shape by intervals: boxes are split until each is decided, or a point refutes it."""
+"""Proving a shape by intervals: boxes are split until each is decided, or a point refutes it.
 
-from collections.abc import Callable, Collection, Iterator
+A proof is for a family of curves. Each box belongs to one, whose constants are its last columns.
+"""
+
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -8,6 +11,7 @@ from udsr_cli.expression import algebra
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.derivatives import derivative
 from udsr_cli.expression.domain import Domain
+from udsr_cli.expression.family import Family
 from udsr_cli.expression.formula import Floats, Formula
 from udsr_cli.expression.intervals import enclose_each
 from udsr_cli.expression.shape_settings import Shape
@@ -17,6 +21,7 @@ from udsr_cli.expression.subtrees import Subtrees
 Finding = bool | None
 
 _ROUNDS, _BOXES = 8, 512
+_BOXES_FOR_A_CURVE = 4  # where that comes to more
 _LONGEST = 1500  # tokens of a derivative
 # Not a half, so that a pole at a round number lies inside a box and not between two.
 _CUT = 0.4903
@@ -25,8 +30,9 @@ _ROUNDING = 1e-9
 _FAR = 1e30  # stands for an infinite end, where a value is needed
 
 
-def prove_defined(formula: Formula, domain: Domain) -> Finding:
-    """Whether the formula has a value all over the domain, and no pole."""
+def prove_defined(family: Family, domain: Domain) -> Finding:
+    """Whether each curve has a value all over the domain, and no pole."""
+    formula = family.formula
 
     def room(lows: Floats, highs: Floats) -> Floats:
         low, high, broken = enclose_each(formula, lows, highs)
@@ -39,15 +45,16 @@ def prove_defined(formula: Formula, domain: Domain) -> Finding:
     def refutes(lows: Floats, middles: Floats, highs: Floats) -> np.ndarray:
         return np.isnan(formula.evaluate(middles))
 
-    return _subdivide(domain, formula.variables, room, refutes)
+    return _subdivide(domain, family, room, refutes)
 
 
-def prove_shape(formula: Formula, shape: Shape, domain: Domain, is_defined: bool) -> Finding:
+def prove_shape(family: Family, shape: Shape, domain: Domain, is_defined: bool) -> Finding:
     """Unless `is_defined` is proved, this can only refute, and it looks for poles too."""
-    if shape.order and shape.column not in formula.variables:
+    if shape.order and shape.column not in family.formula.variables:
         return True
-    formula = formula.written_out()
-    positive = frozenset(np.flatnonzero(domain.lows >= 0).tolist())
+    formula = family.formula.written_out()
+    lowest = np.concatenate([domain.lows, family.constants.min(axis=0)])
+    positive = frozenset(np.flatnonzero(lowest >= 0).tolist())
     derived, kinks = (
         formula,
         [k for k in _kinks(formula, shape.order) if shape.column in k.variables],
@@ -59,7 +66,7 @@ def prove_shape(formula: Formula, shape: Shape, domain: Domain, is_defined: bool
             derived = algebra.tidy(derivative(derived, shape.column), positive)
         except ValueError:
             return None
-    size = np.median(np.abs(formula.evaluate(domain.landmarks)))
+    size = np.median(np.abs(family.evaluate(domain.landmarks)))
     slack = _ROUNDING * size / domain.widths[shape.column] ** shape.order if shape.order else 0.0
 
     def prove_side(sign: float, bound: float) -> Finding:
@@ -90,7 +97,7 @@ def prove_shape(formula: Formula, shape: Shape, domain: Domain, is_defined: bool
             change = f[2] - f[0] if shape.order == 1 else (1 - share) * f[0] + share * f[2] - f[1]
             return at_middle | (sign * change < -_ROUNDING * (np.abs(f[1]) + size))
 
-        return _subdivide(domain, formula.variables, room, refutes)
+        return _subdivide(domain, family, room, refutes)
 
     findings = [prove_side(*side) for side in shape.sides]
     return False if False in findings else None if None in findings else True
@@ -109,7 +116,7 @@ def _kinks(formula: Formula, order: int) -> Iterator[Formula]:
 @np.errstate(all="ignore")
 def _subdivide(
     domain: Domain,
-    inputs: Collection[int],
+    family: Family,
     room: Callable[[Floats, Floats], Floats],
     refutes: Callable[[Floats, Floats, Floats], np.ndarray],
 ) -> Finding:
@@ -117,24 +124,34 @@ def _subdivide(
 
     `refutes` gets the lowest corners of the other boxes, their middles and their highest corners.
     """
-    is_cut = np.isin(np.arange(len(domain.lows)), list(inputs)) & (domain.lows < domain.highs)
-    lows, highs, is_whole = np.zeros((1, len(is_cut))), np.ones((1, len(is_cut))), True
+    is_used = np.isin(np.arange(len(domain.lows)), list(family.formula.variables))
+    is_cut = is_used & (domain.lows < domain.highs)
+    constants = family.constants  # of each box
+    most = max(_BOXES, _BOXES_FOR_A_CURVE * len(constants))
+    lows = np.zeros((len(constants), len(is_cut)))
+    highs = np.ones_like(lows)
+    is_whole = True
     for _ in range(_ROUNDS):
-        ends = np.array([domain.at(each, to_infinity=True) for each in (lows, highs)])
+        ends = np.array(
+            [np.hstack([domain.at(each, to_infinity=True), constants]) for each in (lows, highs)]
+        )
         rooms = room(*ends)
         open_ = np.argsort(rooms, kind="stable")[: np.count_nonzero(rooms < 0)]
         if not len(open_):
             return is_whole or None
         first, last = np.nan_to_num(ends[:, open_], posinf=_FAR, neginf=-_FAR)
-        if refutes(first, domain.at((lows[open_] + highs[open_]) / 2), last).any():
+        middles = np.hstack([domain.at((lows[open_] + highs[open_]) / 2), constants[open_]])
+        if refutes(first, middles, last).any():
             return False
-        if len(open_) > _BOXES:  # there will be no proof, but the worst boxes may yet refute it
+        if len(open_) > most:  # there will be no proof, but the worst boxes may yet refute it
             open_, is_whole = open_[: _BOXES // 16], False
-        lows, highs = lows[open_], highs[open_]
-        while len(lows) <= _BOXES:
+            most = _BOXES
+        lows, highs, constants = lows[open_], highs[open_], constants[open_]
+        while len(lows) <= most:
             each, side = np.arange(len(lows)), ((highs - lows) * is_cut).argmax(axis=1)
             above, below = lows.copy(), highs.copy()
             cut = lows[each, side] + _CUT * (highs - lows)[each, side]
             above[each, side] = below[each, side] = cut
             lows, highs = np.vstack([lows, above]), np.vstack([below, highs])
+            constants = np.vstack([constants, constants])
     return None

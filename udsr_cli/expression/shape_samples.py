@@ -1,16 +1,18 @@
 """Shapes at sample points: each becomes many sums of a formula's values that are never negative."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from udsr_cli.expression.domain import Domain
+from udsr_cli.expression.family import Family
 from udsr_cli.expression.formula import Floats, Formula
 from udsr_cli.expression.shape_settings import Shape
 
 # A violation below this share of the values is their rounding.
 _ROUNDING = 1e-13
 _FAINT = 1e-9
+_BLOCK = 16_384  # values at a time, which then stay in the cache
 
 
 class ShapeSample:
@@ -42,16 +44,25 @@ class ShapeSample:
         rooms = terms.sum(axis=1) - self._bounds
         return np.where(np.abs(rooms) < _FAINT * np.abs(terms[:, 1]), np.nan, rooms)
 
-    @np.errstate(all="ignore")
     def passes(self, formula: Formula) -> bool:
-        values = formula.evaluate(self.points)
+        return bool(self._pass(formula.evaluate(self.points)[None])[0])
+
+    def each_passes(self, family: Family) -> Iterator[bool]:
+        """For each curve in turn."""
+        count = max(_BLOCK // len(self.points), 1)
+        for first in range(0, len(family.constants), count):
+            values = family.evaluate(self.points, slice(first, first + count))
+            yield from self._pass(values).tolist()
+
+    @np.errstate(all="ignore")
+    def _pass(self, values: Floats) -> np.ndarray:
+        """For curves × points: whether each curve is defined, and keeps every bound."""
         # Towards an infinite end, a formula may overflow.
-        if not (np.isfinite(values) if self._is_finite else ~np.isnan(values)).all():
-            return False
-        terms = np.where(self._weights == 0, 0.0, values[self._places] * self._weights)
+        is_defined = (np.isfinite(values) if self._is_finite else ~np.isnan(values)).all(axis=1)
+        terms = np.where(self._weights == 0, 0.0, values.take(self._places, axis=1) * self._weights)
         # Only differences have a second term, so a bound on the value is kept to the letter.
-        rounding = _ROUNDING * np.abs(terms[1]) + 1e-300 * np.abs(self._weights[1])
-        return not (terms.sum(axis=0) + rounding < self._bounds).any()
+        rounding = _ROUNDING * np.abs(terms[:, 1]) + 1e-300 * np.abs(self._weights[1])
+        return is_defined & ~(terms.sum(axis=1) + rounding < self._bounds).any(axis=1)
 
 
 def _differences(places: np.ndarray, x: Floats, order: int) -> tuple[np.ndarray, Floats]:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import hashlib
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -11,13 +12,16 @@ import numpy as np
 
 from udsr_cli.errors import UsageError
 from udsr_cli.expression.domain import Domain
+from udsr_cli.expression.family import Family
 from udsr_cli.expression.formula import Floats, Formula
 from udsr_cli.expression.shape_proofs import prove_defined, prove_shape
 from udsr_cli.expression.shape_samples import ShapeSample
 from udsr_cli.expression.shape_settings import Shape, ShapeSettings, read_shapes
 
 PROVED, SAMPLED = "proved", "sampled"
-_FEW, _MANY = 256, 65_536
+# Sample points: for a first look, for each of many curves, and for a curve by itself.
+_FEW, _SOME, _MANY = 256, 2048, 65_536
+_ONE_BY_ONE = 16  # curves. More are examined at once, as a family.
 _REMEMBERED = 4096
 # Noise puts rows beyond a bound too, but not by this many standard errors.
 _PLAINLY = 4.0
@@ -27,7 +31,7 @@ class Shapes:
     def __init__(self, shapes: Sequence[Shape], domain: Domain) -> None:
         self.shapes, self.domain = shapes, domain
         # Each proposer's front asks about the same formulas.
-        self._known: dict[Formula, dict[str, str] | None] = {}
+        self._known: dict[Hashable, dict[str, str] | None] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Shapes, (self.shapes, self.domain)
@@ -46,6 +50,10 @@ class Shapes:
         return ShapeSample(self.shapes, self.domain, _FEW * min(len(self.domain.lows), 2))
 
     @cached_property
+    def _some(self) -> ShapeSample:
+        return ShapeSample(self.shapes, self.domain, _SOME)
+
+    @cached_property
     def _many(self) -> ShapeSample:
         return ShapeSample(self.shapes, self.domain, _MANY)
 
@@ -57,20 +65,29 @@ class Shapes:
 
     def verdicts(self, formula: Formula) -> dict[str, str] | None:
         """For each shape, PROVED or SAMPLED. None if the formula breaks one, or is undefined."""
-        if formula not in self._known:
-            if len(self._known) >= _REMEMBERED:
-                self._known.clear()
-            self._known[formula] = self._examine(formula)
-        return self._known[formula]
+        return self._recalled(Family(formula, np.empty((1, 0))))
 
-    def weakest(self, formulas: Sequence[Formula]) -> dict[str, str] | None:
-        """The verdicts on all of them: a shape is proved only if it is for each."""
+    def weakest(self, curves: Sequence[Formula]) -> dict[str, str] | None:
+        """The verdicts on curves of one form: a shape is proved only if it is for each."""
+        if len(curves) > _ONE_BY_ONE:
+            return self.verdicts(curves[0]) and self._recalled(self._family(curves))
         found: dict[str, str] = {}
-        for verdicts in map(self.verdicts, formulas):
+        for verdicts in map(self.verdicts, curves):
             if verdicts is None:
                 return None
             found |= {k: v for k, v in verdicts.items() if found.get(k, PROVED) == PROVED}
         return found
+
+    def seem_kept(self, curves: Sequence[Formula]) -> bool:
+        """Whether curves of one form all pass on a few points."""
+        return all(self.few.each_passes(self._family(curves)))
+
+    def each_keeps(self, curves: Sequence[Formula]) -> Iterator[bool]:
+        """For each of these curves of one form. If they are many, it goes by sample points."""
+        family = self._family(curves)
+        if len(family.constants) > _ONE_BY_ONE:
+            return self._some.each_passes(family)
+        return (self.verdicts(curve) is not None for curve in curves)
 
     def in_words(self, symbols: Sequence[str]) -> str:
         ends = list(zip(symbols, self.domain.lows, self.domain.highs, strict=True))
@@ -91,15 +108,29 @@ class Shapes:
                     f"{y.min():g} to {y.max():g}, and {beyond.sum()} of {len(y)} rows break it."
                 )
 
+    def _family(self, curves: Sequence[Formula]) -> Family:
+        return Family.of(curves, len(self.domain.lows))
+
+    def _recalled(self, family: Family) -> dict[str, str] | None:
+        key = family.formula, hashlib.sha256(family.constants.tobytes()).digest()
+        verdicts = self._known[key] if key in self._known else self._examine(family)
+        if len(self._known) >= _REMEMBERED:
+            self._known.clear()
+        self._known[key] = verdicts
+        return verdicts
+
     @np.errstate(all="ignore")
-    def _examine(self, formula: Formula) -> dict[str, str] | None:
-        if not self.few.passes(formula):
+    def _examine(self, family: Family) -> dict[str, str] | None:
+        if not all(self.few.each_passes(family)):
             return None
-        if (is_defined := prove_defined(formula, self.domain)) is False:
+        if (is_defined := prove_defined(family, self.domain)) is False:
             return None
         verdicts = {}
         for shape in self.shapes:
-            if (finding := prove_shape(formula, shape, self.domain, bool(is_defined))) is False:
+            if (finding := prove_shape(family, shape, self.domain, bool(is_defined))) is False:
                 return None
             verdicts[shape.text] = PROVED if finding and is_defined else SAMPLED
-        return None if SAMPLED in verdicts.values() and not self._many.passes(formula) else verdicts
+        if SAMPLED not in verdicts.values():
+            return verdicts
+        sample = self._many if len(family.constants) == 1 else self._some
+        return verdicts if all(sample.each_passes(family)) else None

@@ -11,7 +11,6 @@ from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats, Formula, apply, constant, variable
 from udsr_cli.expression.interpreter import evaluate_batch, to_arrays
 from udsr_cli.expression.shapes import Shapes
-from udsr_cli.inference.blocks import Blocks
 from udsr_cli.inference.judge import Fit, Judge
 from udsr_cli.inference.model import Model
 from udsr_cli.inference.problem import Rows
@@ -40,15 +39,11 @@ class Gate:
         if best is None:
             return fit if judge.keeps_shapes(fit.model) else reshaped(judge, fit)
         leads = fit.rank < best.rank or all(fit.error < k.error for k in kept if k.size <= fit.size)
-        if (
-            judge.keeps_shapes(fit.model)
-            if leads
-            else all(map(self._shapes.few.passes, fit.model.curves))
-        ):
+        if judge.keeps_shapes(fit.model) if leads else self._shapes.seem_kept(fit.model.curves):
             return fit
         # The searches offer one curve again and again, in many spellings.
         curve, nats = (fit.model.count, round(fit.misfit, 2)), best.score + _REACH - fit.score
-        if nats <= 0 or curve in self._refitted:
+        if nats <= 0 or curve in self._refitted or judge.is_hurried:
             return None
         self._refitted.add(curve)
         return reshaped(judge, fit, nats)
@@ -66,26 +61,30 @@ def reshaped(judge: Judge, fit: Fit, nats: float = math.inf) -> Fit | None:
         found = _shaped(rows, shapes, model, nats)
         return judge.assess(found, fit.found_by) if found else None
     # Either some groups' own values break a shape, or the shared ones do.
-    models = [_by_group(rows, judge.full.blocks, shapes, model, model.varying, nats)]
+    models = [_by_group(judge, rows, shapes, model, model.varying, nats)]
     if not (models[0] and judge.keeps_shapes(models[0])):
         pooled = _shaped(rows, shapes, replace(model, varying=(), by_group=None), math.inf)
-        apart = pooled and _by_group(
-            rows, judge.full.blocks, shapes, pooled, model.varying, math.inf
-        )
+        apart = pooled and _by_group(judge, rows, shapes, pooled, model.varying, math.inf)
         models = [pooled, apart]
     fits = (judge.assess(m, fit.found_by) for m in models if m and judge.keeps_shapes(m))
     return min(filter(None, fits), key=lambda each: each.rank, default=None)
 
 
 def _by_group(
-    rows: Rows, blocks: Blocks, shapes: Shapes, model: Model, varying: Sequence[int], nats: float
+    judge: Judge, rows: Rows, shapes: Shapes, model: Model, varying: Sequence[int], nats: float
 ) -> Model | None:
-    """With the shared parameters held."""
+    """With the shared parameters held. None if some group has no such fit.
+
+    In a hurry, the groups that are left get the typical values.
+    """
+    blocks = judge.full.blocks
     table, shared = model.table(len(blocks)), set(range(model.count)) - set(varying)
-    for g, values in enumerate(table):
-        own = model.with_values(values).holding(shared)
-        if model.varying and shapes.verdicts(own.formula) is not None:
+    is_kept = shapes.each_keeps(model.curves[1:]) if model.varying else [False] * len(table)
+    for g in np.flatnonzero(np.logical_not(list(is_kept))).tolist():
+        if judge.is_hurried:
+            table[g] = model.values
             continue
+        own = model.with_values(table[g]).holding(shared)
         if (found := _shaped(rows.take(blocks.rows_of(g)), shapes, own, nats)) is None:
             return None
         table[g, varying] = found.values
@@ -112,7 +111,7 @@ def fit_with_shapes(
         return fit, notes
     curves = fit.model.curves
     alone = (Shapes([shape], shapes.domain) for shape in shapes.shapes)
-    broken = ", ".join(s.shapes[0].text for s in alone if not all(map(s.verdicts, curves)))
+    broken = ", ".join(s.shapes[0].text for s in alone if s.weakest(curves) is None)
     if (fit := reshaped(judge, fit)) is None:
         raise UsageError(
             f"No values were found for which the formula is defined and keeps {broken} all over "

@@ -9,6 +9,7 @@ import numpy as np
 from udsr_cli.engine.host import generator
 from udsr_cli.expression.definitions import read_definitions
 from udsr_cli.expression.formula import Formula
+from udsr_cli.inference.budget import Budget
 from udsr_cli.inference.frame import bounded
 from udsr_cli.inference.framed import fit_written
 from udsr_cli.inference.front import GUESS
@@ -31,9 +32,13 @@ def parse_guess(text: str, symbols: Sequence[str], define: Mapping[str, str]) ->
 
 
 @np.errstate(all="ignore")
-def offer_guesses(run: Run) -> list[Formula]:
-    """Put each guess among the root's rivals, and refine it. Returns them as they were fitted."""
+def offer_guesses(run: Run, budget: Budget) -> list[Formula]:
+    """Put each guess among the root's rivals, and refine it. Returns them as they were fitted.
+
+    Every guess is fitted, but more roughly once the budget is spent.
+    """
     front, judge, fitted = run.root, run.root.judge, []
+    judge.budget = budget
     for text in run.settings.guesses:
         # The user had a reason for each, so it is cheap whatever its form.
         model = parse_guess(text, run.table.symbols, run.settings.define)
@@ -61,4 +66,5 @@ def offer_guesses(run: Run) -> list[Formula]:
         for formula in stand_ins(run.limits.required, run.problem):
             if front.offer(judge.sketch(Model.loose(formula))[0].formula, "linear"):
                 break
+    judge.budget = None
     return fitted

@@ -10,6 +10,7 @@ from udsr_cli.data.table import Table
 from udsr_cli.engine.clock import Clock
 from udsr_cli.engine.scheduler import Scheduler
 from udsr_cli.errors import UsageError
+from udsr_cli.inference.budget import Budget
 from udsr_cli.inference.required import idle_inputs
 from udsr_cli.proposers.catalogue.entries import Entry, read_catalogue
 from udsr_cli.proposers.simplify.units import parse_units
@@ -29,6 +30,10 @@ from udsr_cli.stages.settings import Settings
 
 # A search that the user runs by itself may take this share of a time budget, or its own if more.
 _SHARE_BY_ITSELF = 0.5
+# After this share of a time budget, the guesses are fitted in a hurry.
+_SHARE_OF_GUESSES = 0.6
+# What the last fits may take, even with no time left.
+_FINISHING_SECONDS = 0.3
 
 
 def solve(
@@ -45,7 +50,7 @@ def solve(
     If `strict`, or under the variable UDSR_STRICT, a proposer's error ends the run.
     """
     stop = stop or Event()
-    with _opened(table, settings, folder, observer) as (run, catalogue):
+    with _opened(table, settings, folder, observer, stop) as (run, catalogue):
         if earlier := run.earlier_result(settings.budget):
             return earlier
         with _scheduled(run, stop, strict) as schedule:
@@ -78,7 +83,7 @@ def run_stage(
     # Until a stage or a later one has run, nothing depends on its keys.
     later = list(STAGES.values())[list(STAGES).index(name) : -1]
     free = () if any(RunFolder(folder).has(other.artifact) for other in later) else stage.keys
-    with _opened(table, settings, folder, observer, free) as (run, catalogue):
+    with _opened(table, settings, folder, observer, stop, free) as (run, catalogue):
         with _scheduled(run, stop) as schedule:
             if stage is SIMPLIFY:
                 schedule.simplify()
@@ -99,6 +104,7 @@ def _opened(
     settings: Settings,
     folder: Path | None,
     observer: Observer | None,
+    stop: Event,
     free: tuple[str, ...] = (),
 ) -> Iterator[tuple[Run, list[Entry]]]:
     clock, observer = Clock(), observer or Observer()
@@ -136,7 +142,9 @@ def _opened(
             run.warn(run.limits.shapes.in_words(table.symbols))
         if run.ledger:
             run.say_resumed()
-        run.board.whole = replace(run.board.whole, guesses=tuple(offer_guesses(run)))
+        seconds = settings.budget.seconds
+        budget = Budget(seconds and _SHARE_OF_GUESSES * seconds, stop=stop)
+        run.board.whole = replace(run.board.whole, guesses=tuple(offer_guesses(run, budget)))
         yield run, catalogue
 
 
@@ -149,12 +157,22 @@ def _scheduled(run: Run, stop: Event, strict: bool = False) -> Iterator[Schedule
         run.log(scheduler.load.summary())
 
 
+def _for_finishing(run: Run, stop: Event) -> Budget:
+    """For fitting the rivals to their last digits, which with many groups may take long."""
+    if stop.is_set():
+        return Budget(_FINISHING_SECONDS)
+    seconds = run.settings.budget.seconds
+    left = None if seconds is None else max(seconds - run.clock.seconds, _FINISHING_SECONDS)
+    return Budget(left, stop=stop)
+
+
 def _conclude(run: Run, catalogue: list[Entry], stop: Event, stages: list[Stage]) -> Result:
     run.checkpoint()
     table, settings = run.table, run.settings
     inputs = set(range(run.problem.n_inputs))
     splits = run.board.tree.splits
     has_unit = any(s.test == "units" and s.template.variables & inputs for s in splits)
+    run.root.judge.budget = _for_finishing(run, stop)
     front, chosen, rivals, exact, remarks = conclude(
         run.root, table, run.split, settings, catalogue, has_unit
     )

@@ -1,5 +1,6 @@
 """A first fit of a frame, with a polynomial in each hole. It is no answer, but it is near one."""
 
+import math
 from collections.abc import Iterator
 from functools import reduce
 from itertools import combinations_with_replacement, groupby
@@ -13,9 +14,11 @@ from udsr_cli.inference.fitter import Fitter
 from udsr_cli.inference.framed import FramedFitter
 from udsr_cli.inference.judge import Fit
 from udsr_cli.inference.model import Model
+from udsr_cli.inference.template import Template
 from udsr_cli.proposers.framing.views import arguments_of
 
 _DEGREES, _MOST_TERMS, _ROWS_FOR_A_TERM = (0, 1, 2, 3, 5, 8, 12), 40, 4
+_FEW_TERMS = 12
 _EFFORT = 16
 _RESTART_ROWS, _RESTART_WORK = 192, 4000
 _WIDE_RANGE = 8.0
@@ -52,7 +55,12 @@ def flexible(fitter: FramedFitter, linked: bool) -> Iterator[Fit]:
             tries.append(_restarted(fitter, model, starts[0]))
         # Of a polynomial, only the level varies by group.
         fixed = [k for k in range(starts[0], starts[-1]) if k not in starts]
-        fits = filter(None, (fitter.fit(start, "template", fixed=fixed) for start in tries))
+        fits = []
+        for start in tries:
+            if found := fitter.fit(start, "template", fixed=fixed):
+                fits.append(found)
+            if fits and fitter.judge.is_hurried:
+                break
         if fit := min(fits, key=criterion, default=None):
             holes, values = template.take_apart(fit.model)
             yield fit
@@ -60,6 +68,22 @@ def flexible(fitter: FramedFitter, linked: bool) -> Iterator[Fit]:
             if is_spent or fit.error <= fitter.judge.problem.tolerance:
                 return
             best = min(filter(None, [best, fit]), key=criterion)
+
+
+def thinned(template: Template, fit: Fit) -> list[Model]:
+    """The fit's holes. A long polynomial loses at once all the terms that may be noise.
+
+    Of n such terms, hardly any exceeds √(2 ln n) standard errors. Refining would drop them too, but
+    with a fit for each.
+    """
+    holes = template.take_apart(fit.model)[0]
+    for k, (hole, first) in enumerate(zip(holes, template.starts(holes), strict=False)):
+        if hole.count > _FEW_TERMS:
+            errors = fit.deviations[first : first + hole.count]
+            is_noise = np.abs(hole.values) < math.sqrt(2 * math.log(hole.count)) * errors
+            is_noise[0] = False  # the level
+            holes[k] = hole.with_values(np.where(is_noise, 0.0, hole.values))
+    return holes
 
 
 def _restarted(fitter: FramedFitter, model: Model, first: int) -> Model:

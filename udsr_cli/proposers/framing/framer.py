@@ -18,7 +18,7 @@ from udsr_cli.inference.model import Model
 from udsr_cli.inference.outcomes import Count, Outcome
 from udsr_cli.inference.required import stand_ins
 from udsr_cli.proposers.framing.enumeration import short_fillings
-from udsr_cli.proposers.framing.flexible import criterion, flexible
+from udsr_cli.proposers.framing.flexible import criterion, flexible, thinned
 from udsr_cli.proposers.framing.lifting import Lifter
 from udsr_cli.proposers.framing.views import raw_view, view
 from udsr_cli.proposers.protocol import News, Proposer, State, Task
@@ -52,19 +52,27 @@ class Framer(Proposer):
     @np.errstate(all="ignore")
     def run(self, budget: Budget) -> None:
         self._is_done = True
+        # A fit may outlast this turn, but not the search, whose end sets `stop`.
+        judge = self._judge
+        judge.budget = Budget(stop=budget.stop)
+        if judge.is_hurried and self.front.best:
+            self._is_done = False
+            return
         if self._is_beginning or not (self._divisions or self._criteria):
             # With many groups even the first fits are slow, so they pause once there is an answer.
             self._is_beginning = any(budget.exhausted and self.front.best for _ in self._beginning)
-            self._is_done = not self._is_beginning
+            self._is_done = not (self._is_beginning or judge.is_hurried)
             return
         for count, (key, lift) in enumerate(self._candidates()):
             if self.front.exact or (count and budget.exhausted):
                 self._is_done = False
                 break
-            self._tried.add(key)
             self._lifter.lift(*lift)
             budget.spend(_EVALUATIONS)
-        self._renew()
+            if not judge.is_hurried:  # or else a resumed run does it in full
+                self._tried.add(key)
+        if not judge.is_hurried:
+            self._renew()
 
     @property
     def finished(self) -> bool:
@@ -100,13 +108,8 @@ class Framer(Proposer):
         fits = []
         for fit in (fit for linked in linkings for fit in flexible(self._fitter, linked)):
             fits.append(fit)
-            holes, values = frame.template.take_apart(fit.model)
-            # The plainest stand in for an answer until there is one.
-            if all(hole.count <= 1 + frame.template.arity(k) for k, hole in enumerate(holes)):
-                holes = [Model.of(algebra.tidy(hole.formula)) for hole in holes]
-                found_by = "linear" if frame.is_blank else "template"
-                self._lifter.lift(holes, values, fit.model.linked, found_by)
-            if len(judge.full.blocks) > 1:
+            self._stand_in(fit)
+            if len(judge.full.blocks) > 1 or judge.is_hurried:
                 yield
         base = min(fits, key=lambda f: criterion(f) + frame.link_nats(f.model.linked), default=None)
         if base:
@@ -125,6 +128,22 @@ class Framer(Proposer):
                 self._lifter.lift(
                     [Model.of(algebra.tidy(formula))], self._values, linked, "template"
                 )
+
+    def _stand_in(self, fit: Fit) -> None:
+        """Offer a polynomial of the first degree at most, so that there is an answer."""
+        template, judge = self._frame.template, self._judge
+        holes, values = template.take_apart(fit.model)
+        if any(hole.count > 1 + template.arity(k) for k, hole in enumerate(holes)):
+            return
+        found_by = "linear" if self._frame.is_blank else "template"
+        holes = [Model.of(algebra.tidy(hole.formula)) for hole in thinned(template, fit)]
+        was_hurried = judge.is_hurried
+        if not was_hurried:
+            self._lifter.lift(holes, values, fit.model.linked, found_by)
+        if judge.is_hurried:  # a lift that is cut short may fit worse than its start
+            self._lifter.adopt(fit, found_by)
+        if was_hurried and self.front.best is None:
+            self._lifter.lift(holes, values, fit.model.linked, found_by)
 
     def _renew(self) -> None:
         fits = [fit for fit in self.front.rivals if fit.model.holes]

@@ -51,10 +51,18 @@ class Lifter:
         may_gain = fit is None or (len(fit.model.varying) > 1 and self._may_lead(fit))
         is_other = [form_key(hole)[:2] for hole in holes] != [form_key(h)[:2] for h in loose]
         fits = [fit]
-        if is_other and (is_freer or may_gain) and not (fit and fit.exact):
+        is_enough = fit is not None and (fit.exact or self._judge.is_hurried)
+        if is_other and (is_freer or may_gain) and not is_enough:
             fits.append(self._fitted(loose, values, linked, found_by))
         for fit in sorted(filter(None, fits), key=lambda fit: fit.rank):
             front.insert(self._descend(fit) if self._may_lead(fit) else fit)
+
+    def adopt(self, fit: Fit, found_by: str) -> None:
+        """Offer a fit of the frame as it is, with its price. There is no time to refine it."""
+        holes, values = self._frame.template.take_apart(fit.model)
+        if priced := self.fill(holes, values, fit.model.linked):
+            model = replace(fit.model, nats=priced.nats)
+            self._front.insert(self._judge.assess(model, found_by))
 
     def _fitted(
         self, holes: Sequence[Model], values: Sequence[float], linked: bool, found_by: str
@@ -107,7 +115,7 @@ class Lifter:
         front = self._front
         while True:
             key, misfit = ("reached", form_key(fit.model)), fit.misfit / len(self._judge.rows)
-            if not misfit < front.refined.get(key, math.inf) - 1e-3:
+            if self._judge.is_hurried or not misfit < front.refined.get(key, math.inf) - 1e-3:
                 return fit
             front.refined[key] = misfit
             for _, model in zip(range(_FAILURES), self._moves(fit), strict=False):
@@ -117,6 +125,8 @@ class Lifter:
                     fit = moved
                     break
                 front.insert(moved)
+                if self._judge.is_hurried:
+                    return fit
             else:
                 return fit
 
