@@ -13,7 +13,7 @@ from udsr_cli.dynamics.judge import SystemFit, SystemJudge
 from udsr_cli.dynamics.outline import Outline
 from udsr_cli.dynamics.system import System
 from udsr_cli.expression.formula import Floats
-from udsr_cli.expression.printing import to_text
+from udsr_cli.expression.printing import to_numpy_text
 from udsr_cli.inference.front import GUESS
 from udsr_cli.inference.readable import named
 from udsr_cli.stages.describing import holes_of, parameters_of
@@ -176,7 +176,7 @@ def _member(fit: SystemFit, path: Floats, series: Series, grid: Grid) -> SystemM
     equations = {
         state: Equation(
             model.formula,
-            to_text(model.formula.written_out(), symbols),
+            to_numpy_text(model.formula, symbols),
             model.form(symbols),
             {name: parameters[name] for name in model.names},
             r2(*pair),
