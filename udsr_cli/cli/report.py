@@ -13,9 +13,9 @@ from udsr_cli.cli.display import show_result
 from udsr_cli.cli.job import plain_console
 from udsr_cli.cli.keys import read_keys
 from udsr_cli.errors import UsageError
-from udsr_cli.files import write_atomically
 from udsr_cli.pretrain.record import METRICS
 from udsr_cli.report import tables
+from udsr_cli.report.saving import save_report
 from udsr_cli.report.statistics import ranked
 from udsr_cli.report.study import read_study
 from udsr_cli.report.tidy import to_csv
@@ -71,17 +71,18 @@ def run(arguments: argparse.Namespace) -> int:
     if runs := sorted(path.parent for at in ("", "*/") for path in folder.glob(at + METRICS)):
         from udsr_cli.report.pretraining.page import write_pretraining_page
 
-        for table in write_pretraining_page(folder / PAGE, runs):
+        page, shown = write_pretraining_page(folder / PAGE, runs)
+        for table in shown:
             show_table(console, table)
-        console.print(f"Page: {folder / PAGE}")
+        console.print(f"Page: {page}")
         return 0
 
     from udsr_cli.report.page import to_html
 
     study = read_study(folder)
     study = replace(study, comparisons=list(map(ranked, study.comparisons)))
-    write_atomically(folder / CSV, to_csv(study))
-    write_atomically(folder / PAGE, to_html(study))
+    rows = save_report(folder / CSV, to_csv(study))
+    page = save_report(folder / PAGE, to_html(study))
     for comparison in study.comparisons:
         heading = f"{printable(comparison.title)}  {tables.conditions(comparison)}"
         console.print(f"\n{heading}", style="bold")
@@ -90,7 +91,7 @@ def run(arguments: argparse.Namespace) -> int:
             show_table(console, table)
     for name, reason in study.failures:
         console.print(printable(f"Did not finish: {name}  {reason}"))
-    console.print(f"\nPage: {folder / PAGE}\nRows: {folder / CSV}")
+    console.print(f"\nPage: {page}\nRows: {rows}")
     return 0
 
 

@@ -15,7 +15,7 @@ from udsr_cli.inference.required import idle_inputs
 from udsr_cli.proposers.catalogue.entries import Entry, read_catalogue
 from udsr_cli.proposers.simplify.units import parse_units
 from udsr_cli.proposers.warm_up import prepare_kernels
-from udsr_cli.stages.folder import RunFolder
+from udsr_cli.stages.folder import RUN, Occupied, RunFolder
 from udsr_cli.stages.graph import CATALOGUE, COMBINE, SIMPLIFY, STAGES, Stage, plan, with_catalogue
 from udsr_cli.stages.guesses import offer_guesses, parse_guess
 from udsr_cli.stages.pools import one_blas_thread, open_pool, terms_of
@@ -128,6 +128,7 @@ def _opened(
         if settings.group_constants and not run.template:
             raise UsageError("In solve, group_constants names the constants of a template.")
         if folder is not None:
+            _check_is_free(RunFolder(folder))
             claim = RunFolder(folder).claim(table, settings, run.split, free=free)
             run.attach(stack.enter_context(claim))
         inputs = ", ".join(table.headers[:12]) + ", ..." * (len(table.headers) > 12)
@@ -146,6 +147,17 @@ def _opened(
         budget = Budget(seconds and _SHARE_OF_GUESSES * seconds, stop=stop)
         run.board.whole = replace(run.board.whole, guesses=tuple(offer_guesses(run, budget)))
         yield run, catalogue
+
+
+def _check_is_free(folder: RunFolder) -> None:
+    """A new run must not overwrite a file that happens to have the name of a stage's artifact."""
+    if folder.has(RUN):
+        return
+    for stage in (CATALOGUE, *STAGES.values()):
+        if folder.has(stage.artifact):
+            raise Occupied(
+                f"{folder.path} holds a {stage.artifact} that is not a run's. Give another out=."
+            )
 
 
 @contextmanager

@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from udsr_cli.files import write_atomically
 from udsr_cli.pretrain.record import read_metrics
 from udsr_cli.report.pretraining.measurement import measure, reward_tables, training_table
 from udsr_cli.report.pretraining.plots import by_dimension, curves
+from udsr_cli.report.saving import save_report
 from udsr_cli.report.style import colour, render
 from udsr_cli.report.tables import Table
 
 
-def write_pretraining_page(page: Path, folders: Sequence[Path]) -> list[Table]:
-    """Returns the page's tables."""
+def write_pretraining_page(page: Path, folders: Sequence[Path]) -> tuple[Path, list[Table]]:
+    """Returns where the page was written, and its tables."""
     runs = {folder.resolve(): read_metrics(folder) for folder in folders}
     measurements = measure(runs)
     tables = [training_table(runs), *reward_tables(measurements)]
@@ -24,5 +24,4 @@ def write_pretraining_page(page: Path, folders: Sequence[Path]) -> list[Table]:
         figures=list(by_dimension(measurements, [path.name for path in runs])),
         colour=colour,
     )
-    write_atomically(page, html)
-    return tables
+    return save_report(page, html), tables

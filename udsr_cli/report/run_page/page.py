@@ -5,13 +5,13 @@ from pathlib import Path
 
 from udsr_cli.errors import UsageError
 from udsr_cli.expression.definitions import read_definitions
-from udsr_cli.files import write_atomically
 from udsr_cli.inference.template import Template
 from udsr_cli.inference.uncertainty import with_error
 from udsr_cli.report.run_page.figures import fit_plots, front_plot, group_plots, rival_plots
 from udsr_cli.report.run_page.findings import Findings
 from udsr_cli.report.run_page.scene import Scene
 from udsr_cli.report.run_page.typesetting import typeset
+from udsr_cli.report.saving import save_report
 from udsr_cli.report.series_page.page import series_page
 from udsr_cli.report.style import render
 from udsr_cli.report.tables import r2_text
@@ -37,8 +37,7 @@ def write_run_page(folder: Path, size: int | None = None, rival: int | None = No
         result = with_errors(run)
         page = _table_page(run, result, rival_of(run, result, member))
     suffix = f"-rival-{rival}" if rival else f"-size-{size}" if size else ""
-    write_atomically(path := folder / f"report{suffix}.html", page)
-    return path
+    return save_report(folder / f"report{suffix}.html", page)
 
 
 def _table_page(run: RunFolder, result: Result, answer: Rival) -> str:
