@@ -9,6 +9,7 @@ from udsr_cli.errors import UsageError
 from udsr_cli.expression.export import FORMATS, export
 from udsr_cli.expression.export.groups import WITHOUT_LABELS, export_groups
 from udsr_cli.expression.export.systems import export_system
+from udsr_cli.expression.export.tex_letters import UNICODE_ONLY
 from udsr_cli.stages.folder import RunFolder
 from udsr_cli.stages.forms import constants_of, forms_of, named_groups
 from udsr_cli.stages.groups import grouped_form, place_of
@@ -49,7 +50,14 @@ def run(arguments: argparse.Namespace) -> int:
     result = folder.read_result()
     member = member_of(result, settings.size, settings.rival)
     rival = rival_of(folder, result, member) if settings.named else None
-    print(_source(result, member, rival, settings), flush=True)
+    source = _source(result, member, rival, settings)
+    print(source, flush=True)
+    if settings.format == "latex" and UNICODE_ONLY in source:
+        print(
+            "pdfLaTeX lacks some of these characters, and prints their code points. XeLaTeX and "
+            "LuaLaTeX print them, given a font that has them.",
+            file=sys.stderr,
+        )
     if settings.format in WITHOUT_LABELS and member.by_group and settings.group is None:
         print("This is the typical formula. group=LABEL gives a group's own.", file=sys.stderr)
     if settings.format == "spreadsheet" and not settings.named:

@@ -11,6 +11,7 @@ from udsr_cli.expression.numbers import as_simple_number
 _SUM, _PRODUCT, _POWER, _ATOM = range(4)
 # How NumPy writes the calls that it does not write as we do.
 NUMPY_CALLS = {op.MIN: "minimum({})", op.MAX: "maximum({})", op.STEP: "heaviside({}, 0)"}
+_MOST_REPEATED = 2000  # tokens
 
 
 class _Text(NamedTuple):
@@ -45,8 +46,27 @@ def portable(formula: Formula) -> Formula:
 
 
 def to_numpy_text(formula: Formula, names: Sequence[str]) -> str:
-    """For NumPy to evaluate, with SciPy's erf and gamma."""
-    return to_text(portable(formula), names, calls=NUMPY_CALLS)
+    """For NumPy to evaluate, with SciPy's erf and gamma, and for `sympy.sympify` to read."""
+    formula = portable(formula)
+    if not NUMPY_CALLS.keys().isdisjoint(formula.tokens):
+        formula = formula.fold(variable, constant, _by_abs_and_sign)
+    return to_text(formula, names, calls=NUMPY_CALLS)
+
+
+def _by_abs_and_sign(token: int, *arguments: Formula) -> Formula:
+    """NumPy and SymPy share no name for min, max and step. These spellings lose no digit.
+
+    They repeat their arguments, so a deep nest of such calls keeps NumPy's names on the outside.
+    """
+    if token not in NUMPY_CALLS or sum(len(each.tokens) for each in arguments) > _MOST_REPEATED:
+        return apply(token, *arguments)
+    a, b = arguments[0], arguments[-1]
+    if token == op.STEP:
+        return apply(op.SIGN, a) * (1 + apply(op.SIGN, a)) / 2
+    if token == op.MAX and b == constant(0):
+        return (a + apply(op.ABS, a)) / 2
+    is_first = apply(op.SIGN, a - b if token == op.MAX else b - a)  # 1, 0 for a tie, or -1
+    return (a * (1 + is_first) + b * (1 - is_first)) / 2
 
 
 def to_text(

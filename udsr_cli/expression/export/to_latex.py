@@ -6,24 +6,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from sympy.core.parameters import distribute
-from sympy.printing.latex import LatexPrinter, greek_letters_set
+from sympy.printing.latex import LatexPrinter
 
 from udsr_cli.expression.export.constants import Constant, Named
+from udsr_cli.expression.export.tex_letters import GREEK, escaped, greek_name
 from udsr_cli.expression.export.to_sympy import expression
 from udsr_cli.expression.formula import Formula, variable
-
-# The other capitals, and omicron, look like Latin letters and have no command.
-_CAPITALS = "Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega"
-_GREEK = (greek_letters_set - {"omicron"}) | set(_CAPITALS.split())
-_ESCAPES = {
-    **{mark: f"\\{mark}" for mark in "#$%&_{}"},
-    "\\": r"\textbackslash{}",
-    "^": r"\textasciicircum{}",
-    "~": r"\textasciitilde{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-}
 
 
 def source(formula: Formula, variables: Mapping[str, str], target: str, named: Named) -> str:
@@ -60,8 +48,7 @@ def symbol(name: str) -> str:
 
 
 def text(words: str) -> str:
-    escaped = "".join(_ESCAPES.get(c, c) if c.isprintable() else " " for c in words)
-    return rf"\text{{{escaped}}}"
+    return rf"\text{{{escaped(words)}}}"
 
 
 def latex_terms(
@@ -99,20 +86,21 @@ class _Printer(LatexPrinter):
         name = symbol.name.split()[-1]
         name = name.rstrip("_") if name == "lambda_" else name
         parts = re.fullmatch(r"([^\W\d_]+)(?:_([^\W_]+)|(\d+))", name)
-        if parts and (len(parts[1]) == 1 or parts[1] in _GREEK):
+        if parts and (len(parts[1]) == 1 or parts[1] in GREEK):
             return f"{_word(parts[1])}_{{{_word(parts[2] or parts[3])}}}"
         return _word(name)
 
 
 def _word(word: str) -> str:
-    letter = re.fullmatch(r"GREEK (\w+) LETTER (\w+)", unicodedata.name(word[0], ""))
-    if letter and len(word) == 1:
-        spelled = letter[2].lower().replace("lamda", "lambda")
-        spelled = spelled.title() if letter[1] == "CAPITAL" else spelled
-        word = spelled if spelled in _GREEK else word
-    if word in _GREEK:
+    # The micro sign and the ohm sign are Greek letters, once normalised.
+    letters = [greek_name(c) or c for c in unicodedata.normalize("NFKC", word)]
+    if len(letters) == 1:
+        word = letters[0]
+    if word in GREEK:
         return rf"\{word}"
     if word.isascii() and (word.isdigit() or (len(word) == 1 and word != "_")):
         return word
-    escaped = word.replace("_", r"\_")
-    return rf"\mathrm{{{escaped}}}" if word.isascii() else rf"\text{{{escaped}}}"
+    if not all(map(str.isascii, letters)):
+        return text(word)
+    maths = "".join(rf"\{letter} " if letter in GREEK else letter for letter in letters)
+    return r"\mathrm{" + maths.strip().replace("_", r"\_") + "}"
