@@ -26,7 +26,7 @@ def typeset(rival: Rival, symbols: tuple[str, ...]) -> list[Term]:
     form, names = forms_of(rival, len(symbols))[0], constants_of(rival, symbols)
     terms = []
     for latex in latex_terms(form, symbols, names, rival.member.digits):
-        if not latex.isascii():
+        if r"\text" in latex:  # whose commands this typesetter would print as they stand
             return []
         image = io.BytesIO()
         font = FontProperties(size=_FORMULA_POINTS, math_fontfamily="cm")
