@@ -46,7 +46,7 @@ def test_a_formula_with_no_free_names_is_scored(command, write_table):
     [
         (["open('made', 'w')"], "Cannot read the formula"),
         (["a*exp(-b*T)"], "uses none of the columns: t, y"),
-        (["a*y", "target=y"], "chosen twice"),
+        (["a*y", "target=y"], "both sides"),
         (["a*log(t - 1)"], "undefined on some rows"),
         (["a*t", "start={b: 1}"], "the parameters are a"),
         (["a*t", "los=robust"], "Did you mean 'loss'"),

@@ -182,6 +182,13 @@ def test_a_doubt_is_named(read, cells, doubt):
         read(cells)
 
 
+@pytest.mark.parametrize("header", [None, 1])
+def test_a_first_row_with_a_stray_word_is_a_row(write_table, header):
+    path = write_table(day=stamps("2023-05-01", "2D", "%F"), x=["lost", *range(1, COUNT)])
+    with pytest.raises(UsageError, match="Line 2 has 'lost'"):
+        read_series(path, TableSettings(time="day", header=header))
+
+
 def test_fit_and_predict_across_midnight(command, write_table):
     cells, x = stamps("2023-05-01 20:00", "1h", "%I:%M %p"), 9 * np.exp(-0.13 * np.arange(COUNT))
     command("fit", write_table(when=cells, x=x), "x' = -k*x", "time=when", "out=run")

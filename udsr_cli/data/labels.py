@@ -81,7 +81,8 @@ def lookalikes(groups: Groups) -> list[str]:
     """A note for the first two labels that may be one group, typed in two ways."""
     seen: dict[str, str] = {}
     for label in groups.labels:
-        if (other := seen.setdefault(_meaning(label).casefold(), label)) != label:
+        plain = _meaning(unicodedata.normalize("NFKC", label)).casefold().rstrip(".")
+        if (other := seen.setdefault(plain, label)) != label:
             return [f"{other!r} and {label!r} in {groups.header!r} are taken as two groups."]
     return []
 

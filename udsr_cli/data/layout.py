@@ -102,7 +102,7 @@ def _given_header(
         raise UsageError(f"Line {line} does not name {width} columns, so it is no header.")
     below = lines.get(line + 1, [])
     full = [row for row in data if len(row[1]) == width]
-    is_row = _is_data(below) or _is_row_of_gaps(below, full)
+    is_row = _is_data(below) or _is_spoilt_row(below, full)
     if len(below) == width and not is_row and not _is_comment(below):
         return _with_units(names, below), line + 2
     return names, line + 1
@@ -128,7 +128,7 @@ def _find_header(sample: list[Row], data: list[Row], shape: _Shape) -> tuple[lis
         cells = above[-1][1]
         gaps = len(cells) == width and numeric and all(is_gap(cells[i]) for i in numeric)
         is_emptier = gaps and _filled(above[-2][1]) > _filled(cells)
-        if not (_is_data(cells) or is_emptier or _is_row_of_gaps(cells, full)):
+        if not (_is_data(cells) or is_emptier or _is_spoilt_row(cells, full)):
             break
         start = above.pop()[0]
     if not above:
@@ -178,16 +178,17 @@ def _numeric_places(full: list[Row]) -> list[int]:
     return [i for i in range(len(late[0])) if 2 * sum(is_number(c[i]) for c in late) >= len(late)]
 
 
-def _is_row_of_gaps(cells: list[str], full: list[Row]) -> bool:
+def _is_spoilt_row(cells: list[str], full: list[Row]) -> bool:
     """Whether a line with no numbers is a row like the `full` ones, and not names or units."""
     numeric = _numeric_places(full)
-    if len(cells) != len(full[0][1]) or not numeric or not all(is_gap(cells[i]) for i in numeric):
+    if len(cells) != len(full[0][1]) or not numeric:
         return False
-    if any(cells[i].strip() in MISSING for i in numeric):
-        return True
     # Units do not come again further down, as labels and the patterns of dates do.
     words = [i for i in range(len(cells)) if i not in numeric and not is_gap(cells[i])]
-    return any(_pattern(cells[i]) == _pattern(row[i]) for i in words for _, row in full[:20])
+    alike = [i for i in words if any(_pattern(cells[i]) == _pattern(c[i]) for _, c in full[:20])]
+    if all(is_gap(cells[i]) for i in numeric):
+        return bool(alike) or any(cells[i].strip() in MISSING for i in numeric)
+    return any(cells[i].strip()[0].isdigit() for i in alike)
 
 
 def _pattern(cell: str) -> str:
