@@ -118,3 +118,8 @@ def test_solve_keeps_a_file_with_the_name_of_an_artifact(command, write_table):
     np.savez("linear.npz", mine=T)
     shown = command("solve", write_table(t=T, y=2 * T), "out=.", status=2)
     assert "linear.npz" in shown.err and "mine" in np.load("linear.npz")
+
+
+def test_output_is_utf8_whatever_the_locale(command, udsr, write_table):
+    command("fit", table := write_table(**{"θ": T, "y": np.sqrt(T)}), "a*θ", "out=run")
+    assert udsr("predict", "run", table, env={"PYTHONIOENCODING": "ascii"}).stdout.startswith("θ,")

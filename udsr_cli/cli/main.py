@@ -4,6 +4,7 @@ import argparse
 import atexit
 import gc
 import importlib
+import io
 import os
 import signal
 import sys
@@ -34,6 +35,8 @@ COMMANDS = {
 
 def main(argv: Sequence[str] | None = None) -> int:
     os.environ.update(ONE_THREAD)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # the locale's encoding may lack ± or a header
+        sys.stdout.reconfigure(encoding="utf-8")
     # At exit, collecting the objects of torch, Numba and SymPy one by one takes half a second.
     atexit.register(gc.freeze)
     try:
