@@ -230,11 +230,12 @@ def _normal_equations(n_free: int, n_terms: int, work: Workspace) -> None:
     for j in range(n_free):
         column = work.adjoints[work.free[j]]
         _zero_undefined(column)  # a root at zero has a value there, but no slope
-        before = la.squared_length(column)
+        factor, before = la.bring_into_range(column)
         la.project_out(work.basis, _solved(n_terms), column, scratch)
         length = la.independent_length(column, before)
         scales[j] = 1 / length if length else 0.0
         la.rescale(column, scales[j])
+        scales[j] *= factor
         gradient[j] = la.dot(column, work.residuals)
         for k in range(j + 1):
             work.gram[j, k] = la.dot_in_double(column, work.adjoints[work.free[k]])

@@ -11,6 +11,8 @@ from udsr_cli.expression.row_loops import row_loop, row_sum
 # taken to depend on them.
 COLLINEAR = 1e-10
 _COLLINEAR_IN_SINGLE = 1e-5
+# Brings squares that overflow or underflow well inside float64's range, and rounds nothing.
+_RESCALING = 2.0**600
 
 dot = row_sum(lambda a, b: a * b)
 dot_in_double = row_sum(lambda a, b: a.to(DOUBLE) * b.to(DOUBLE))
@@ -30,6 +32,24 @@ def squared_length(vector: Floats) -> float:
     if is_single(vector) and (total < 1e-30 or total > 1e30):  # the squares may be out of range
         return dot_in_double(vector, vector)
     return total
+
+
+@inlined
+def bring_into_range(vector: Floats) -> tuple[float, float]:
+    """Rescale a vector in place if its squares leave float64's range.
+
+    Returns the factor, and the squared length after it.
+    """
+    total = squared_length(vector)
+    if is_single(vector) or not (total < 1e-250 or total > 1e250):
+        return 1.0, total
+    factor = _RESCALING if total < 1 else 1 / _RESCALING
+    rescale(vector, factor)
+    total = squared_length(vector)
+    if total < 1e-220:  # so short that its coefficient could overflow
+        rescale(vector, 0.0)
+        return 1.0, 0.0
+    return factor, total
 
 
 @inlined
@@ -54,12 +74,15 @@ def orthonormalise(basis: Floats, k: int, length: int, triangle: Floats) -> bool
     triangle[k] becomes column k of R. A dependent row becomes zero, and so does its pivot.
     """
     vector = basis[k, :length]
-    before = squared_length(vector)
+    factor, before = bring_into_range(vector)
     if not before < math.inf:
         return False
     project_out(basis, k, vector, triangle[k])
     triangle[k, k] = independent_length(vector, before)
     rescale(vector, 1 / triangle[k, k] if triangle[k, k] else 0.0)
+    if factor != 1:
+        for j in range(k + 1):
+            triangle[k, j] /= factor
     return True
 
 

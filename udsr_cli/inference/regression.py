@@ -60,10 +60,17 @@ class Span:
         return targets - targets @ self.axes.T @ self.axes
 
     @property
+    def covariance_root(self) -> Floats:
+        """A square matrix R for which R·Rᵀ is the covariance. It has twice the range and digits."""
+        root = np.zeros((len(self._lengths), len(self._lengths)))
+        root[:, : self._inverse.shape[1]] = self._inverse / self._lengths[:, None]
+        return root
+
+    @property
     def covariance(self) -> Floats:
         """Of the coefficients, for a noise of 1."""
-        inverse = self._inverse / self._lengths[:, None]
-        return inverse @ inverse.T
+        root = self.covariance_root
+        return root @ root.T
 
     @property
     def deviations(self) -> Floats:
@@ -74,8 +81,10 @@ class Span:
 def unit_rows(matrix: Floats) -> tuple[Floats, Floats]:
     """Each row at unit length, and the lengths. A row with no finite length becomes zero."""
     lengths = np.sqrt(np.einsum("ij,ij->i", matrix, matrix))
-    usable = (lengths > 0) & (lengths < np.inf)
-    if usable.all():
+    in_range = (lengths > 1e-140) & (lengths < 1e140)
+    if in_range.all():
         return matrix / lengths[:, None], lengths
+    lengths[~in_range] = np.hypot.reduce(matrix[~in_range], axis=1, initial=0.0)
+    usable = (lengths > 1e-300) & (lengths < np.inf)
     lengths = np.where(usable, lengths, 1.0)
     return np.where(usable[:, None], matrix / lengths[:, None], 0.0), lengths
