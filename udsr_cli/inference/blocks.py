@@ -40,17 +40,27 @@ class Blocks:
         """From columns × rows to groups × columns."""
         return np.add.reduceat(values[:, self._order], self._starts, axis=1).T
 
+    def scaled(self, columns: Floats) -> tuple[Floats, Floats]:
+        """The columns with sizes that sum to 1 in each group, and groups × those sums."""
+        scales = self.sums(np.abs(columns))
+        is_usable = (scales > 1e-300) & (scales < np.inf)
+        factors = np.where(is_usable, 1 / scales, 0.0)
+        return columns * factors.T.take(self.index, axis=1), np.where(is_usable, scales, 0.0)
+
     def products(self, left: Floats, right: Floats) -> Floats:
         """Groups × columns of `left` × columns of `right`."""
         left, right = left[:, None, self._order], right[None, :, self._order]
         return np.add.reduceat(left * right, self._starts, axis=2).transpose(2, 0, 1)
 
 
-def damped(blocks: Floats, damping: float) -> Floats:
-    """A group that says next to nothing of a parameter is damped like the others."""
-    diagonal = np.einsum("gii->gi", blocks)
-    added = damping * (diagonal + 1e-4 * diagonal.mean(axis=0)) + 1e-200
-    return blocks + added[:, :, None] * np.eye(blocks.shape[1])
+def usual_lengths(lengths: Floats, values: Floats) -> Floats:
+    """How long each group's Jacobian columns would be, if they were like the other groups'.
+
+    All three are groups × parameters. The groups may be alike in the effect of an absolute change
+    or in that of a relative one, as with a factor that spans decades, so the smaller length counts.
+    """
+    sizes = np.abs(values)
+    return np.fmin(lengths.mean(axis=0), (lengths * sizes).mean(axis=0) / sizes)
 
 
 class BlockFitter(Fitter):
@@ -67,19 +77,39 @@ class BlockFitter(Fitter):
             return super().fit(model, iterations, nats)
         low, high = model.box
         table = np.clip(model.table(len(self.blocks)), low, high)
-        at, damping = self.linearise(model, table), _FIRST_DAMPING
-        while iterations > 0 and 1e-16 < at[0] < math.inf:
-            iterations -= 1
-            step, promise = self._step(model, table, at[1], damping)
-            if not promise > 2 * nats / len(self.rows) * at[0] * at[0]:
+        is_linear = np.isin(np.arange(model.count), model.linear)
+        error, columns, _ = self.linearise(model, table)
+        if iterations and error > 1 and is_linear.any():  # worse than a constant
+            solved = self._with_linear_solved(model, table, is_linear)
+            if (trial := self.linearise(model, solved))[0] < error:
+                table, (error, columns, _) = solved, trial
+        damping, left = _FIRST_DAMPING, iterations
+        while left > 0 and 1e-16 < error < math.inf:
+            left -= 1
+            step, promise = self._step(model, table, columns, damping, is_linear)
+            if not promise > 2 * nats / len(self.rows) * error * error:
                 break
             moved = np.clip(table + step, low, high)
-            if (trial := self.linearise(model, moved))[0] < at[0]:
-                iterations += trial[0] < at[0] / 2
-                table, at, damping = moved, trial, max(damping / 30, _LEAST_DAMPING)
+            trial = self.linearise(model, moved)
+            # The valley of a*exp(b*x) bends sharply where x is far from 0, and a step leaves it.
+            if not trial[0] < error and is_linear.any() and _is_curved(step, table, is_linear):
+                moved = self._with_linear_solved(model, moved, is_linear)
+                trial = self.linearise(model, moved)
+            if trial[0] < error:
+                left += trial[0] < error / 2
+                table, (error, columns, _) = moved, trial
+                damping = max(damping / 30, _LEAST_DAMPING)
             else:
                 damping = max(10 * damping, math.sqrt(damping) / 10)
-        return model.with_table(table, model.varying), at[0]
+        model = model.with_table(table, model.varying)
+        return (model, error) if model.varying else self._placed(model, error, iterations)
+
+    def _with_linear_solved(self, model: Model, table: Floats, is_linear: np.ndarray) -> Floats:
+        """The table with the best linear parameters, given the others."""
+        blank = np.clip(np.where(is_linear, 0.0, table), *model.box)
+        columns = self.linearise(model, blank)[1]
+        columns[:-1][~is_linear] = 0
+        return np.clip(blank + self._step(model, blank, columns, 0.0, is_linear)[0], *model.box)
 
     def fit_each(
         self, model: Model, starts: Floats, iterations: int, nats: float = 1e-3
@@ -115,7 +145,7 @@ class BlockFitter(Fitter):
         return error, np.array([*jacobian, misses * at.weights]), at.weights
 
     def _step(
-        self, model: Model, table: Floats, columns: Floats, damping: float
+        self, model: Model, table: Floats, columns: Floats, damping: float, is_linear: np.ndarray
     ) -> tuple[Floats, float]:
         """For each group and parameter, and about what it takes off the squared error."""
         own, shared = list(model.varying), model.shared
@@ -124,18 +154,32 @@ class BlockFitter(Fitter):
             pull[:, shared] = pull[:, shared].sum(axis=0)
             is_free = ~(((table <= low) & (pull < 0)) | ((table >= high) & (pull > 0)))
             columns = np.vstack([columns[:-1] * is_free.T[:, self.blocks.index], columns[-1]])
-        columns, lengths = unit_rows(columns)
-        products = self.blocks.products(columns[own], columns)
-        cross, rest = products[:, :, [*shared, -1]], columns[[*shared, -1]]
+        rest, lengths = unit_rows(columns[[*shared, -1]])
+        inner, scales = self.blocks.scaled(columns[own])
+        products = self.blocks.products(inner, np.vstack([inner, rest]))
+        gram, cross = products[:, :, : len(own)], products[:, :, len(own) :]
+        diagonal = np.einsum("gii->gi", gram)
+        # Linear parameters cannot overshoot. A group that says next to nothing of a parameter is
+        # damped like the others.
+        dampings = np.where(is_linear, _LEAST_DAMPING, max(damping, _LEAST_DAMPING))
+        usual = usual_lengths(scales * np.sqrt(diagonal), table[:, own]) / scales
+        floor = 1e-4 * damping * np.square(np.fmin(usual, 1e100))
+        diagonal += np.where(diagonal > 0, dampings[own] * diagonal + floor, 1.0)
         try:
-            solved = np.linalg.solve(damped(products[:, :, own], damping), cross)
+            solved = np.linalg.solve(gram, cross)
             reduced = (rest @ rest.T - np.einsum("gvi,gvj->ij", cross, solved))[:-1]
-            common = np.linalg.solve(
-                reduced[:, :-1] + damping * np.eye(len(shared)), reduced[:, -1]
-            )
+            common = np.linalg.solve(reduced[:, :-1] + np.diag(dampings[shared]), reduced[:, -1])
         except np.linalg.LinAlgError:
             return np.zeros_like(table), 0.0
+        apart = solved[:, :, -1] - solved[:, :, :-1] @ common
+        promise = common @ (rest[:-1] @ rest[-1]) + (apart * cross[:, :, -1]).sum()
         step = np.empty_like(table)
-        step[:, shared], step[:, own] = common, solved[:, :, -1] - solved[:, :, :-1] @ common
-        promise = common @ (rest[:-1] @ rest[-1]) + (step[:, own] * cross[:, :, -1]).sum()
-        return step * lengths[-1] / lengths[:-1], float(promise * lengths[-1] ** 2)
+        step[:, shared] = common / lengths[:-1]
+        step[:, own] = np.where(scales > 0, apart / scales, 0.0)
+        return step * lengths[-1], float(promise * lengths[-1] ** 2)
+
+
+def _is_curved(step: Floats, table: Floats, is_linear: np.ndarray) -> bool:
+    """Whether a linear parameter had to change far more, for its size, than any other did."""
+    changes = np.nan_to_num(np.abs(step / table)).max(axis=0)
+    return bool(changes[is_linear].max() > 3 * changes[~is_linear].max(initial=0))

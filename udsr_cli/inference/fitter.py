@@ -40,7 +40,9 @@ class Fitter:
     def fit(self, model: Model, iterations: int = 30, nats: float = 1e-3) -> tuple[Model, float]:
         """From the model's own values. The error is infinite if it is undefined on a row."""
         values, errors = self.fit_each(model, model.values[None], iterations, nats)
-        model, error = model.with_values(values[0].tolist()), float(errors[0])
+        return self._placed(model.with_values(values[0].tolist()), float(errors[0]), iterations)
+
+    def _placed(self, model: Model, error: float, iterations: int) -> tuple[Model, float]:
         if iterations < _THOROUGH or JUMPS.isdisjoint(model.formula.tokens):
             return model, error
         return placed(model, error, self.rows.X, partial(self.fit_each, iterations=3))

@@ -34,7 +34,8 @@ class Model:
     title: str | None = None
     meanings: tuple[str, ...] = ()
     bounds: tuple[tuple[float, float], ...] = ()  # for every parameter, if any has one
-    # The parameters that differ between groups, and groups × their values. The formula has medians.
+    # The parameters that differ between groups, and groups × their values. The formula has their
+    # medians, until `typical` has chosen for a result.
     varying: tuple[int, ...] = ()
     by_group: Floats | None = field(default=None, compare=False)
     # In a frame: what fills the template's holes, and whether the template stands inside the link.
@@ -115,6 +116,12 @@ class Model:
             return True
         table = self.table(1 if self.by_group is None else len(self.by_group))
         return bool((table.clip(*self.box) == table).all())
+
+    @property
+    def at_bounds(self) -> np.ndarray:
+        """Which values sit at a bound: groups × parameters, or one row if none varies."""
+        table = self.table(1 if self.by_group is None else len(self.by_group))
+        return np.asarray((table[:, None] == self.box).any(axis=1))
 
     @cached_property
     def nodes(self) -> list[int]:
