@@ -57,6 +57,10 @@ class Fit:
     group_deviations: Floats | None = None
     group_covariances: Floats | None = None
     heterogeneity: Floats | None = None
+    # See `Errors`.
+    correlation_root: Floats | None = None
+    group_correlation_roots: Floats | None = None
+    separated: np.ndarray | None = None  # groups × parameters: see `separation.corrected`
 
     @property
     def formula(self) -> Formula:
@@ -236,6 +240,7 @@ class Judge:
             covariance=span.covariance,
             deviations=span.deviations,
             dimensions=dimensions,
+            correlation_root=unit_rows(span.covariance_root)[0],
         )
         return fit if self.rows.groups is None else self._with_groups(fit, scatter, weights)
 
@@ -261,16 +266,8 @@ class Judge:
         occam += _occam(found.root, model.values, self.rows.y, weights)
         if not math.isfinite(occam):
             return None
-        return replace(
-            fit,
-            occam=occam,
-            group_nats=found.nats,
-            covariance=found.covariance,
-            deviations=found.deviations,
-            group_deviations=found.group_deviations,
-            group_covariances=found.group_covariances,
-            heterogeneity=found.heterogeneity,
-        )
+        fit = replace(fit, occam=occam, group_nats=found.nats, heterogeneity=found.heterogeneity)
+        return replace(fit, **found.errors._asdict())
 
 
 def dimensions_of(model: Model, rows: Rows) -> Floats | None:
@@ -280,6 +277,9 @@ def dimensions_of(model: Model, rows: Rows) -> Floats | None:
 
 def _linearise(tracer: Fitter, model: Model, weights: Floats) -> tuple[Span, Floats | None, float]:
     """The span of the Jacobian, `Fit.dimensions`, and float64's rounding in units of σ."""
+    if model.by_group is not None:  # the medians' curve may lie far from all the rows
+        middle = np.argsort(model.by_group[:, 0])[len(model.by_group) // 2]
+        model = model.with_values(model.table(len(model.by_group))[middle])
     at, tokens = tracer.trace(model), np.array(model.formula.tokens)
     count = len(at.weights)
     reweighting = weights[:count] * math.sqrt(len(weights) / count) / at.weights
