@@ -11,6 +11,8 @@ from udsr_cli.inference.judge import Fit, Judge
 from udsr_cli.inference.model import Model
 from udsr_cli.inference.starts import COMPARED_ROWS, THOROUGH, Starts, best_fit
 
+_SWEEPS = 4
+
 
 class FramedFitter:
     def __init__(self, judge: Judge, rng: np.random.Generator) -> None:
@@ -48,8 +50,22 @@ class FramedFitter:
                     inside, names=model.names, bounds=model.bounds, nats=nats, linked=True
                 )
             whole = replace(whole, nats=whole.nats or 0.0)
-            fits += [self.fit(start, found_by) for start in self.starts(whole, THOROUGH, given)]
+            for start in self.starts(whole, THOROUGH, given):
+                fits.append(self._searched(self.fit(start, found_by), given))
         return min(filter(None, fits), key=lambda fit: fit.rank, default=None)
+
+    def _searched(self, fit: Fit | None, given: Mapping[int, float]) -> Fit | None:
+        """Search in each group and refit the shared parameters in turn, while that gains."""
+        if fit is None or self.grouper is None:
+            return fit
+        free, forced = self.choices(fit.model)
+        for _ in range(_SWEEPS):
+            model = self.grouper.searched(fit.model, sorted(free + forced), given)
+            better = None if model is None else self.fit(model, fit.found_by)
+            if better is None or not better.rank < fit.rank:
+                break
+            fit = better
+        return fit
 
     def starts(self, model: Model, effort: int, given: Mapping[int, float]) -> Iterator[Model]:
         """The best by least squares on all groups as one, and on the largest group alone."""
@@ -60,7 +76,10 @@ class FramedFitter:
         for sample in samples:
             sample = replace(sample.take(slice(COMPARED_ROWS)), groups=None)
             search = Starts(sample, sorted(model.formula.variables), self.rng)
-            yield self._in_range(search.best(model, effort, given)[0])
+            if effort >= THOROUGH:
+                yield self._in_range(search.written(model, given)[0])
+            else:
+                yield self._in_range(search.best(model, effort, given)[0])
 
     def _in_range(self, model: Model) -> Model:
         """Least squares may predict a negative rate. Then aim at a flatter target instead."""

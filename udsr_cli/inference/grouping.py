@@ -1,6 +1,7 @@
 """Which parameters vary by group, and their values in each. The score decides, a step at a time."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +11,8 @@ from udsr_cli.inference.blocks import BlockFitter
 from udsr_cli.inference.judge import Fit, Judge
 from udsr_cli.inference.model import Model
 from udsr_cli.inference.outcomes import Outcome
+from udsr_cli.inference.starts import COMPARED_ROWS, Starts
+from udsr_cli.inference.thresholds import placed
 from udsr_cli.inference.tuning import SPARE_ROWS
 
 # Rows for each parameter in a typical group: with fewer than the first, a group cannot be fitted
@@ -20,6 +23,7 @@ _UNLIKE, _ALIKE = 1.2, 12.0
 _TRIALS = 2  # of each kind, at each step
 _STARTS, _WAVE_STARTS, _ITERATIONS = 4, 24, 8
 _ROUGHLY = 0.1  # nats
+_PATIENCE = 8  # groups in a row whose search may find nothing better
 
 
 class Grouper:
@@ -88,10 +92,7 @@ class Grouper:
 
     def separately(self, model: Model, varying: list[int]) -> Model:
         """Each group fitted on its own rows, from the model's values and from others near them."""
-        held = [k for k in range(model.count) if k not in varying]
-        own = replace(
-            model.holding(held), bounds=tuple(model.bounds[k] for k in varying if model.bounds)
-        )
+        own = _with_only(model, varying)
         near, roles, linear = own.values, own.roles, own.linear
         table = model.table(len(self._blocks))
         found = [
@@ -122,6 +123,52 @@ class Grouper:
         table[:, varying] = np.where(np.isfinite(errors)[:, None], values, table[:, varying])
         return model.with_table(table, varying)
 
+    def searched(
+        self, model: Model, varying: list[int], given: Mapping[int, float]
+    ) -> Model | None:
+        """With each group's values searched for from no start, and the shared jumps placed anew.
+
+        The worst groups go first, until the search stops gaining. None if it gains nothing.
+        """
+        table, own = model.table(len(self._blocks)), _with_only(model, varying)
+        starts = {place: given[k] for place, k in enumerate(varying) if k in given}
+        has_gained, failures = False, 0
+        if len(own.linear) < own.count:
+            fitters = zip(self._fitters, table[:, varying], strict=True)
+            errors = np.hstack([f.fit_each(own, values[None], 30)[1] for f, values in fitters])
+            for g in np.argsort(-(errors**2) * [rows.spread for rows in self._own]):
+                if failures >= _PATIENCE and "frequency" not in own.roles:
+                    break
+                found = self._better(g, own.with_values(table[g, varying]), starts, failures)
+                failures = 0 if found else failures + 1
+                if found:
+                    table[g, varying], has_gained = found.values, True
+        moved = model.with_table(table, varying) if has_gained else model
+        fitter = self._judge.full
+        self._judge.aim(moved)
+
+        def fit_each(start: Model, values: Floats) -> tuple[Floats, Floats]:
+            return values, np.array([fitter.fit(start.with_values(v), 3)[1] for v in values])
+
+        error = fitter.fit(moved, 3)[1]
+        moved, after = placed(moved, error, fitter.rows.X, fit_each)
+        return moved if has_gained or after < (1 - 1e-6) * error else None
+
+    def _better(
+        self, group: int, own: Model, given: Mapping[int, float], failures: int
+    ) -> Model | None:
+        """A better fit to one group than the nearest, or an equal one with slower waves."""
+        rows = self._own[group].take(slice(COMPARED_ROWS))
+        search = Starts(rows, sorted(own.formula.variables), self._rng)
+        (values,), (error,) = BlockFitter(rows).fit_each(own, own.values[None], 30)
+        if failures < _PATIENCE:
+            found, after = search.written(own, given)
+            if after < 0.99 * error - 1e-10:
+                return found
+        nearest = own.with_values(values)
+        slower = search.slowest(nearest, error, given)[0]
+        return None if slower is nearest else slower
+
     def _around(self, values: Floats, roles: list[str], count: int) -> Floats:
         """Starts in which each value stays or is drawn anew, as is plausible for its role."""
         rng, shape = self._rng, (count, len(values))
@@ -130,3 +177,9 @@ class Grouper:
             np.array(roles) == "phase", values + rng.uniform(-np.pi, np.pi, shape), drawn
         )
         return np.where(rng.random(shape) < 0.7, drawn, values)
+
+
+def _with_only(model: Model, parameters: list[int]) -> Model:
+    """With the other parameters held."""
+    held = model.holding(k for k in range(model.count) if k not in parameters)
+    return replace(held, bounds=tuple(model.bounds[k] for k in parameters if model.bounds))

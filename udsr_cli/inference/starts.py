@@ -10,14 +10,19 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from udsr_cli.expression.formula import Floats
+from udsr_cli.inference.aliases import lower_aliases
 from udsr_cli.inference.blocks import BlockFitter
 from udsr_cli.inference.fitter import Fitter
 from udsr_cli.inference.judge import Judge
 from udsr_cli.inference.model import Model
+from udsr_cli.inference.origins import centred
 from udsr_cli.inference.problem import Rows
+from udsr_cli.inference.thresholds import jumps
 
 _ITERATIONS, _PARENTS, _STOCK = 6, 6, 2048
 COMPARED_ROWS, THOROUGH = 256, 128
+_PHASES = 8  # starts for each phase of a wave whose frequency is known
+_EQUAL = 1e-4  # the share by which the errors of one curve may differ
 
 
 class Starts:
@@ -41,12 +46,14 @@ class Starts:
         rng, given, linear, roles = self._rng, given or {}, model.linear, model.roles
         free = [k for k in range(model.count) if k not in linear and k not in given]
         count = effort * len(free) or 1
+        breaks = [k for k in jumps(model) if k in free] if effort >= THOROUGH else []
 
         def draw() -> Floats:
             drawn = np.ones((count, model.count))
             for k in free:
                 drawn[:, k] = self._stock[roles[k]][rng.integers(_STOCK, size=count)]
             drawn[:, positive] = np.abs(drawn[:, positive])
+            drawn[:, breaks] *= 1 + 1e-12  # a row that lies on a break belongs to neither piece
             if model.bounds:
                 low, high = model.box
                 anywhere = low + rng.random(drawn.shape) * (high - low)
@@ -67,9 +74,13 @@ class Starts:
             values, errors = np.vstack([values, new]), np.append(errors, new_errors)
             kept = _valleys(values, errors, free)[:_PARENTS]
             values, errors = fitted(values[kept], 5 * _ITERATIONS)
+            for k in np.flatnonzero(np.isfinite(errors)) if breaks else ():
+                moved, errors[k] = self._fitter.fit(model.with_values(values[k]))
+                values[k] = moved.values
             gained = errors.min() + 1e-12 < 0.99 * least
             least, idle = min(least, errors.min() + 1e-12), 0 if gained and free else idle + 1
             parents = values[rng.integers(len(values), size=count)]
+            parents[::2, breaks] = rng.permuted(parents[::2, breaks], axis=1)
             anew = (rng.random(starts.shape) < 2 / (len(free) + 1)) | ~np.isfinite(parents)
             starts = np.where(anew, draw(), parents)
         values, errors = fitted(values, 200)
@@ -77,13 +88,38 @@ class Starts:
             errors.min()
         )
 
+    def written(self, model: Model, given: Mapping[int, float]) -> tuple[Model, float]:
+        """As `best`, for a formula that the user wrote, which is worth a thorough search."""
+        best, least = self.best(model, THOROUGH, given)
+        if other := centred(model, self._fitter.rows.X, set(given)):
+            values = other.restored(self.best(other.model, THOROUGH, given)[0].values)
+            found, error = self._fitter.fit(model.with_values(values))
+            if error < (1 - _EQUAL) * least:
+                best, least = found, error
+        return self.slowest(best, least, given)
+
+    def slowest(
+        self, model: Model, error: float, given: Mapping[int, float]
+    ) -> tuple[Model, float]:
+        """The fit with the lowest frequencies that have this error. Those in `given` stay."""
+        waves = [k for k, role in enumerate(model.roles) if role == "frequency"]
+        for k in (k for k in waves if k not in given and math.isfinite(error)):
+            held = {j: v for j, v in enumerate(model.values) if model.roles[j] != "phase"}
+            for value in lower_aliases(model, k, self._fitter.rows.X):
+                found, after = self.best(model, _PHASES, held | {k: value})
+                is_alias = math.isclose(abs(found.values[k]), abs(value), rel_tol=0.01)
+                if is_alias and after <= (1 + _EQUAL) * error + 1e-10:
+                    model, error = found, after
+                    break
+        return model, error
+
 
 def best_fit(
     judge: Judge, model: Model, rng: np.random.Generator, given: Mapping[int, float]
 ) -> Model:
-    """Of a formula that the user wrote, which is worth a thorough search."""
+    """Of a formula that the user wrote, on all rows and under the likeliest noise."""
     rows = judge.problem.train.take(slice(COMPARED_ROWS))
-    model = Starts(rows, sorted(model.formula.variables), rng).best(model, THOROUGH, given)[0]
+    model = Starts(rows, sorted(model.formula.variables), rng).written(model, given)[0]
     return judge.settle(judge.sketch(model)[0], 50, 1e-14)
 
 
