@@ -18,6 +18,8 @@ from udsr_cli.inference.model import Model
 _RIDGE, _EM_STEPS = 1e-13, 4
 # A parameter whose effect differs between the groups by this factor may be one of scale.
 DECADES = 100.0
+# A column that keeps less than this share of its length beside the others is tied to them.
+_CORRELATED = 0.1
 
 
 class Hierarchy(NamedTuple):
@@ -54,9 +56,13 @@ def hierarchy(
     units[units == 0] = 1.0
     coordinates = np.where(is_scale, np.log(np.abs(values)), values) * units
     triangles = parts.triangles * (lengths * slopes / units)[:, None]
+    mixing = _mixing(coordinates, triangles)
+    unmixing = np.linalg.inv(mixing)
+    coordinates, triangles = coordinates @ mixing.T, triangles @ unmixing
     least = row_nats(values)
 
     def loss(other: Floats) -> Floats:
+        other = other @ unmixing.T
         other = np.where(is_scale, np.sign(values) * np.exp(other / units), other / units)
         more = row_nats(other) - least
         return blocks.sums(np.where(np.isnan(more), np.inf, more)[None])[:, 0]
@@ -70,7 +76,9 @@ def hierarchy(
     scales = np.append(
         np.where(is_scale, units / np.abs(model.values[own]), units), parts.shared_lengths
     )
-    root = ((np.sqrt(np.abs(sizes)) * axes).T * scales)[:, np.argsort([*own, *shared])]
+    root = (np.sqrt(np.abs(sizes)) * axes).T
+    root[:, : len(own)] = root[:, : len(own)] @ mixing
+    root = (root * scales)[:, np.argsort([*own, *shared])]
     return Hierarchy(nats, root, parts.errors(), chi2 / len(blocks))
 
 
@@ -80,6 +88,24 @@ def _is_scale(values: Floats, lengths: Floats) -> np.ndarray:
     absolute = np.ptp(np.log(lengths), axis=0)
     relative = np.ptp(np.log(lengths * np.abs(values)), axis=0)
     return np.asarray(keeps_sign & (absolute > relative + math.log(DECADES)))
+
+
+def _mixing(coordinates: Floats, triangles: Floats) -> Floats:
+    """A matrix to coordinates that are more nearly independent among the groups, or the identity.
+
+    Lines in years differ in their level and slope, which moves both a and b in a + b*year.
+    """
+    groups, count = coordinates.shape
+    identity = np.eye(count)
+    if count < 2:
+        return identity
+    pooled = np.asarray(np.linalg.qr(triangles.reshape(-1, count), mode="r"))
+    if not 1e-9 < np.abs(np.diag(pooled)).min() < _CORRELATED:
+        return identity
+    # Twice the Occam factor of an average group, either way.
+    plain = identity + coordinates.var(axis=0)[:, None] * (pooled.T @ pooled) / groups
+    mixed = np.log1p((coordinates @ pooled.T).var(axis=0) / groups).sum()
+    return pooled if mixed < np.linalg.slogdet(plain)[1] else identity
 
 
 def _marginal(
