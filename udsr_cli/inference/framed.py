@@ -50,13 +50,17 @@ class FramedFitter:
                     inside, names=model.names, bounds=model.bounds, nats=nats, linked=True
                 )
             whole = replace(whole, nats=whole.nats or 0.0)
-            for start in self.starts(whole, THOROUGH, given):
-                fits.append(self._searched(self.fit(start, found_by), given))
-        return min(filter(None, fits), key=lambda fit: fit.rank, default=None)
+            found = (self.fit(start, found_by) for start in self.starts(whole, THOROUGH, given))
+            if best := min(filter(None, found), key=lambda fit: fit.rank, default=None):
+                fits.append(self._searched(best, given))
+        # The link must earn its place by the fit, and not by cheaper constants for the groups.
+        if len(fits) > 1 and not fits[1].misfit < fits[0].misfit:
+            return fits[0]
+        return min(fits, key=lambda fit: fit.rank, default=None)
 
-    def _searched(self, fit: Fit | None, given: Mapping[int, float]) -> Fit | None:
+    def _searched(self, fit: Fit, given: Mapping[int, float]) -> Fit:
         """Search in each group and refit the shared parameters in turn, while that gains."""
-        if fit is None or self.grouper is None:
+        if self.grouper is None:
             return fit
         free, forced = self.choices(fit.model)
         for _ in range(_SWEEPS):

@@ -23,7 +23,8 @@ _UNLIKE, _ALIKE = 1.2, 12.0
 _TRIALS = 2  # of each kind, at each step
 _STARTS, _WAVE_STARTS, _ITERATIONS = 4, 24, 8
 _ROUGHLY = 0.1  # nats
-_PATIENCE = 8  # groups in a row whose search may find nothing better
+_STUCK = 10.0  # nats: a group that gains more was in another valley, and not just noisy
+_PATIENCE = 8  # groups in a row that may turn out not to be stuck
 
 
 class Grouper:
@@ -68,13 +69,28 @@ class Grouper:
             for change in [*drops[:_TRIALS], *adds[:_TRIALS] * (not fit.exact)]:
                 if (chosen := tuple(sorted(varying ^ change))) not in tried:
                     tried.add(chosen)
-                    other = self.refitted(fit.model, list(chosen), fit.found_by)
+                    start = self._sharing(fit, *change) if change <= varying else fit.model
+                    other = self.refitted(start, list(chosen), fit.found_by)
                     best = other if other and other.rank < best.rank else best
                 if best is not fit and change <= varying:
                     break
             if best is fit:
                 return fit
             fit = best
+
+    def _sharing(self, fit: Fit, k: int) -> Model:
+        """With parameter k at its median, and each group's others making up for that."""
+        model, rows, own = fit.model, self._judge.rows, list(fit.model.varying)
+        assert fit.group_covariances is not None
+        table, covariances = model.table(len(self._blocks)), fit.group_covariances[:, :, k]
+        values, middle = table[:, own], np.median(table[:, k])
+        moves = covariances * ((middle - table[:, k]) / covariances[:, own.index(k)])[:, None]
+        starts = []
+        for moved in (values, values + moves, values * np.exp(moves / values)):
+            table[:, own] = np.where(np.isfinite(moved), moved, values)
+            table[:, k] = middle
+            starts.append(model.with_table(table, own))
+        return min(starts, key=lambda start: rows.loss(rows.y - self._judge.predict(start)))
 
     def refitted(self, model: Model, varying: list[int], found_by: str) -> Fit | None:
         fitted = model.count + (len(self._blocks) - 1) * len(varying)
@@ -120,8 +136,15 @@ class Grouper:
             distances = (np.abs(new - near) / scales).sum(axis=1)
             nearest = np.where(is_equal, np.nan_to_num(distances), np.inf).argmin()
             values[g], errors[g] = new[nearest], new_errors[nearest]
-        table[:, varying] = np.where(np.isfinite(errors)[:, None], values, table[:, varying])
-        return model.with_table(table, varying)
+        moved, is_better = table.copy(), np.isfinite(errors)
+        moved[:, varying] = values
+        if isinstance(noise := self._judge.problem.noises[0], Outcome):
+            # Least squares may make a step of a few counts, or leave their range.
+            curves = (self._judge.predict(model.with_table(t, varying)) for t in (table, moved))
+            misfits = np.array([noise.misfits(self._judge.rows, f) for f in curves])
+            before, after = self._blocks.sums(misfits).T
+            is_better &= (after < before) | ~np.isfinite(before)
+        return model.with_table(np.where(is_better[:, None], moved, table), varying)
 
     def searched(
         self, model: Model, varying: list[int], given: Mapping[int, float]
@@ -139,8 +162,9 @@ class Grouper:
             for g in np.argsort(-(errors**2) * [rows.spread for rows in self._own]):
                 if failures >= _PATIENCE and "frequency" not in own.roles:
                     break
-                found = self._better(g, own.with_values(table[g, varying]), starts, failures)
-                failures = 0 if found else failures + 1
+                start = own.with_values(table[g, varying])
+                found, nats = self._better(g, start, starts, failures < _PATIENCE)
+                failures = 0 if nats > _STUCK else failures + 1
                 if found:
                     table[g, varying], has_gained = found.values, True
         moved = model.with_table(table, varying) if has_gained else model
@@ -155,19 +179,26 @@ class Grouper:
         return moved if has_gained or after < (1 - 1e-6) * error else None
 
     def _better(
-        self, group: int, own: Model, given: Mapping[int, float], failures: int
-    ) -> Model | None:
-        """A better fit to one group than the nearest, or an equal one with slower waves."""
+        self, group: int, own: Model, given: Mapping[int, float], anew: bool
+    ) -> tuple[Model | None, float]:
+        """A better fit to one group, or an equal one with slower waves, and the nats it gains.
+
+        Only slower waves are looked for, unless `anew`.
+        """
         rows = self._own[group].take(slice(COMPARED_ROWS))
         search = Starts(rows, sorted(own.formula.variables), self._rng)
         (values,), (error,) = BlockFitter(rows).fit_each(own, own.values[None], 30)
-        if failures < _PATIENCE:
+        if anew:
             found, after = search.written(own, given)
-            if after < 0.99 * error - 1e-10:
-                return found
+            nats = len(rows) * np.log((error + 1e-10) / (after + 1e-10))
+            if isinstance(noise := self._judge.problem.noises[0], Outcome):
+                old, new = (noise.misfits(rows, m.formula.evaluate(rows.X)) for m in (own, found))
+                nats = (old - new).sum()
+            if nats > _ROUGHLY:
+                return found, float(nats)
         nearest = own.with_values(values)
         slower = search.slowest(nearest, error, given)[0]
-        return None if slower is nearest else slower
+        return None if slower is nearest else slower, 0.0
 
     def _around(self, values: Floats, roles: list[str], count: int) -> Floats:
         """Starts in which each value stays or is drawn anew, as is plausible for its role."""

@@ -17,7 +17,7 @@ from udsr_cli.inference.model import Model
 
 _RIDGE, _EM_STEPS = 1e-13, 4
 # A parameter whose effect differs between the groups by this factor may be one of scale.
-DECADES = 100.0
+_DECADES = 100.0
 # A column that keeps less than this share of its length beside the others is tied to them.
 _CORRELATED = 0.1
 
@@ -31,18 +31,26 @@ class Hierarchy(NamedTuple):
 
 
 def hierarchy(
-    model: Model, columns: Floats, blocks: Blocks, row_nats: Callable[[Floats], Floats]
+    model: Model,
+    columns: Floats,
+    blocks: Blocks,
+    row_nats: Callable[[Floats], Floats],
+    is_drawn: np.ndarray,
 ) -> Hierarchy:
     """`columns` are the Jacobian and below it the residuals, in units of σ.
 
-    `row_nats` gives each row's misfit for other values in `model.by_group`.
+    `row_nats` gives each row's misfit for other values in `model.by_group`. The groups that
+    `is_drawn` leaves out, such as those with no counts, are a class of their own, as in a
+    zero-inflated model.
     """
     own, shared = list(model.varying), model.shared
+    if not is_drawn.all():
+        columns = columns * is_drawn[blocks.index]
     parts = Elimination(model, columns[:-1], blocks)
-    values, lengths = parts.values, parts.own_lengths
+    values, lengths = parts.values[is_drawn], parts.own_lengths[is_drawn]
 
     chi2 = np.empty(model.count)
-    deviations = parts.deviations_given_shared
+    deviations = parts.deviations_given_shared[is_drawn]
     precisions = np.square(deviations.min(axis=0) / deviations)
     centre = (values * precisions).sum(axis=0) / precisions.sum(axis=0)
     chi2[own] = np.square((values - centre) / deviations).sum(axis=0)
@@ -50,44 +58,49 @@ def hierarchy(
     chi2[shared] = (pulls**2 / (blocks.sums(parts.rest**2) + 1e-12)).sum(axis=0)
 
     # The normal distribution is of these coordinates, in which the columns have unit length.
-    is_scale = _is_scale(values, lengths)
+    is_scale = is_log_normal(values, lengths)
     slopes = np.where(is_scale, np.abs(values), 1.0)  # of a value in its coordinate
     units = np.hypot.reduce(lengths * slopes, axis=0)
     units[units == 0] = 1.0
     coordinates = np.where(is_scale, np.log(np.abs(values)), values) * units
-    triangles = parts.triangles * (lengths * slopes / units)[:, None]
+    triangles = parts.triangles[is_drawn] * (lengths * slopes / units)[:, None]
     mixing = _mixing(coordinates, triangles)
     unmixing = np.linalg.inv(mixing)
     coordinates, triangles = coordinates @ mixing.T, triangles @ unmixing
-    least = row_nats(values)
+    least = row_nats(parts.values)
 
     def loss(other: Floats) -> Floats:
-        other = other @ unmixing.T
-        other = np.where(is_scale, np.sign(values) * np.exp(other / units), other / units)
-        more = row_nats(other) - least
-        return blocks.sums(np.where(np.isnan(more), np.inf, more)[None])[:, 0]
+        other = other @ unmixing.T / units
+        table = parts.values.copy()
+        table[is_drawn] = np.where(is_scale, np.sign(values) * np.exp(other), other)
+        more = row_nats(table) - least
+        return blocks.sums(np.where(np.isnan(more), np.inf, more)[None])[is_drawn, 0]
 
     transposed = triangles.transpose(0, 2, 1)
-    gram, cross = transposed @ triangles, transposed @ parts.overlaps
+    gram, cross = transposed @ triangles, transposed @ parts.overlaps[is_drawn]
     nats, information = _marginal(coordinates, gram, cross, parts.shared_gram, loss)
+    classes = np.bincount(is_drawn, minlength=2)
+    nats -= float(classes @ np.log(np.maximum(classes, 1) / len(blocks)))
     # A jump has no slope, and may stand in any gap between a group's rows.
     nats += float(np.log(blocks.sizes).sum()) * int((lengths == 0).all(axis=0).sum())
     sizes, axes = np.linalg.eigh(information)
-    scales = np.append(
-        np.where(is_scale, units / np.abs(model.values[own]), units), parts.shared_lengths
-    )
+    middle = np.where(model.values[own] == 0, 1.0, model.values[own])
+    scales = np.append(np.where(is_scale, units / np.abs(middle), units), parts.shared_lengths)
     root = (np.sqrt(np.abs(sizes)) * axes).T
     root[:, : len(own)] = root[:, : len(own)] @ mixing
     root = (root * scales)[:, np.argsort([*own, *shared])]
     return Hierarchy(nats, root, parts.errors(), chi2 / len(blocks))
 
 
-def _is_scale(values: Floats, lengths: Floats) -> np.ndarray:
-    """Which parameters are log-normal: the groups are alike in the effect of a relative change."""
+def is_log_normal(values: Floats, lengths: Floats) -> np.ndarray:
+    """For each parameter, whether the groups are alike in the effect of a relative change in it.
+
+    `lengths` are the effects of a change by 1. Both arguments have a row for each group.
+    """
     keeps_sign = (values > 0).all(axis=0) | (values < 0).all(axis=0)
     absolute = np.ptp(np.log(lengths), axis=0)
     relative = np.ptp(np.log(lengths * np.abs(values)), axis=0)
-    return np.asarray(keeps_sign & (absolute > relative + math.log(DECADES)))
+    return np.asarray(keeps_sign & (absolute > relative + math.log(_DECADES)))
 
 
 def _mixing(coordinates: Floats, triangles: Floats) -> Floats:

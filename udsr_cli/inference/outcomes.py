@@ -24,6 +24,9 @@ if TYPE_CHECKING:
 
 COUNTS = ("binomial", "poisson")
 _EDGE = 1e-12  # a logistic curve rounds to 0 and 1, where the variance would vanish
+_AT_END, _HARDLY = 1e-6, 0.02  # variances of a count
+_SIGNIFICANCE = 0.01  # of the test for overdispersion
+_LEAST_DISPERSION = 0.1  # under which the user's loss is taken to lack a scale
 _U = variable(0)
 
 
@@ -47,11 +50,57 @@ class Outcome(Noise):
         is_sound = math.isfinite(total) and np.isfinite(weights + target).all()
         return Scatter(total if is_sound else math.inf, 1.0, target, weights)
 
+    def widening(self, rows: Rows, f: Floats, fitted: int) -> float:
+        """The factor on the standard errors for the rows' dispersion, as in quasi-likelihood."""
+        raise NotImplementedError
+
+    def _dispersion(self, rows: Rows, f: Floats, fitted: int) -> tuple[float, bool]:
+        """Pearson's χ² for each degree of freedom, and whether it is significantly above 1."""
+        from scipy.special import chdtrc
+
+        scatter, spare = self.scatter(rows, f, 0, 0.0), len(rows) - fitted
+        if spare < 1:
+            return 1.0, False
+        chi2 = float(np.square((scatter.target - f) * scatter.weights).sum())
+        return chi2 / spare, bool(chdtrc(spare, chi2) < _SIGNIFICANCE)
+
 
 class Count(Outcome):
     """The nats are half of the deviance."""
 
     highest: ClassVar[float] = math.inf
+
+    def sizes(self, rows: Rows) -> Floats:
+        """The trials or the exposure."""
+        return (self.unit * rows.weights) ** 2
+
+    def is_at_end(self, rows: Rows, f: Floats) -> np.ndarray:
+        """For each row, whether the prediction rules out every count but the lowest or highest."""
+        return np.asarray(self.sizes(rows) * self.terms(rows, f)[2] < _AT_END)
+
+    def all_at_end(self, rows: Rows) -> np.ndarray:
+        """For each group, whether all its counts are zero or all are at their highest."""
+        return (_by_group(rows, rows.y > 0) == 0) | (_by_group(rows, rows.y < self.highest) == 0)
+
+    def fitted_at_end(self, rows: Rows, f: Floats) -> np.ndarray:
+        """Likewise, and the predictions add up to less than half a count from that."""
+        return self.all_at_end(rows) & (
+            _by_group(rows, np.abs(f - rows.y) * self.sizes(rows)) < 0.5
+        )
+
+    def is_impossible(self, rows: Rows, f: Floats) -> np.ndarray:
+        """For each row, whether the prediction is at an end of the range and the count is not."""
+        return self.is_at_end(rows, f) & (np.abs(rows.y - f) * self.sizes(rows) > 0.25)
+
+    def widening(self, rows: Rows, f: Floats, fitted: int) -> float:
+        """A count that hardly varies says nothing of the dispersion, and nor does one trial."""
+        counted = self.sizes(rows) * self.terms(rows, f)[2] > _HARDLY
+        if self.highest == 1:
+            counted &= self.sizes(rows) > 1.5
+        if not counted.any():
+            return 1.0
+        ratio, is_over = self._dispersion(rows.take(counted), f[counted], fitted)
+        return math.sqrt(ratio) if is_over else 1.0
 
     def held_in_range(self, curves: list[Formula], n_inputs: int) -> list[Formula]:
         """Formulas with no link are in range on the rows. Far from those they may need a stop."""
@@ -70,7 +119,7 @@ class Count(Outcome):
         """By randomised quantile residuals (Dunn and Smyth, 1996)."""
         from scipy.special import ndtri
 
-        sizes = (self.unit * rows.weights) ** 2
+        sizes = self.sizes(rows)
         counts = np.round(rows.y * sizes)
         high = self.chance_of_at_most(counts, sizes, f)
         low = np.where(counts > 0, self.chance_of_at_most(counts - 1, sizes, f), 0)
@@ -106,6 +155,11 @@ class Poisson(Count):
         return np.asarray(gammaincc(counts + 1, sizes * f))
 
 
+def _by_group(rows: Rows, values: np.ndarray) -> np.ndarray:
+    """Their sums. Without groups there is one."""
+    return np.bincount(np.zeros(len(rows), int) if rows.groups is None else rows.groups, values)
+
+
 def _divergence(y: Floats, f: Floats) -> Floats:
     return y * np.log(np.where(y > 0, y, 1) / f)
 
@@ -128,9 +182,20 @@ class OwnLoss(Outcome):
 
     def information(self, rows: Rows, f: Floats, scatter: Scatter) -> Floats:
         """A loss with a kink has no curvature to read, but its squared slope has the same mean."""
+        if not self._is_kinked(rows, f):
+            return scatter.weights
+        return self.unit * rows.weights * np.abs(self._slope(rows, f)) + 1e-150
+
+    def widening(self, rows: Rows, f: Floats, fitted: int) -> float:
+        """As if the loss were divided by the dispersion, which may also be far below 1."""
+        ratio, is_over = self._dispersion(rows, f, fitted)
+        if not (is_over or 0 < ratio < _LEAST_DISPERSION):
+            return 1.0
+        return ratio if self._is_kinked(rows, f) else math.sqrt(ratio)
+
+    def _is_kinked(self, rows: Rows, f: Floats) -> bool:
         slope, nearer = self._slope(rows, f), self._slope(rows, rows.y + 1e-3 * (f - rows.y))
-        is_kinked = np.mean(np.abs(nearer) > 0.5 * np.abs(slope)) > 0.9 and np.ptp(np.sign(slope))
-        return self.unit * rows.weights * np.abs(slope) + 1e-150 if is_kinked else scatter.weights
+        return bool(np.mean(np.abs(nearer) > 0.5 * np.abs(slope)) > 0.9 and np.ptp(np.sign(slope)))
 
     def _slope(self, rows: Rows, f: Floats) -> Floats:
         return derivative(self.formula, 1).evaluate(np.column_stack([rows.y, f]))
