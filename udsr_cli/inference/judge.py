@@ -24,7 +24,7 @@ from udsr_cli.inference.fitter import Fitter
 from udsr_cli.inference.hierarchy import hierarchy
 from udsr_cli.inference.model import Model
 from udsr_cli.inference.noise import Noise, Proportional, Scatter
-from udsr_cli.inference.outcomes import Outcome
+from udsr_cli.inference.outcomes import Count, Outcome
 from udsr_cli.inference.prior import either, form_nats
 from udsr_cli.inference.problem import Problem, Rows
 from udsr_cli.inference.regression import Span, unit_rows
@@ -258,8 +258,13 @@ class Judge:
                 return fit.noise.misfits(self.rows, f)
             return np.square((scatter.target - f) * kept) / 2
 
+        is_drawn = np.ones(len(fitter.blocks), bool)
+        if isinstance(fit.noise, Count) and model.varying:
+            is_drawn = ~fit.noise.fitted_at_end(self.rows, self.predict(model))
+            is_drawn |= not is_drawn.any()
+        columns = columns * np.where(used, kept / used, 0)
         try:
-            found = hierarchy(model, columns * np.where(used, kept / used, 0), fitter.blocks, nats)
+            found = hierarchy(model, columns, fitter.blocks, nats, is_drawn)
         except np.linalg.LinAlgError:
             return None
         occam = found.nats + tuning.VARYING_NATS * len(model.varying)
