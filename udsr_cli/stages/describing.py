@@ -53,6 +53,9 @@ def describe(
         if fit.group_covariances is not None and model.varying:
             for own, rows in zip(groups.values(), fit.group_covariances / share, strict=True):
                 own["covariance"] = _finite(rows)
+        if fit.group_correlation_roots is not None and model.varying:
+            for own, rows in zip(groups.values(), fit.group_correlation_roots, strict=True):
+                own["correlation_root"] = _finite(rows)
     if frame and model.holes and not frame.is_blank:
         holes = holes_of(frame.template, model, table.symbols)
     spare = len(problem.train) - model.fitted
@@ -70,6 +73,7 @@ def describe(
         holes,
         _finite(fit.covariance / share),
         model.slots,
+        None if fit.correlation_root is None else _finite(fit.correlation_root),
     )
 
 

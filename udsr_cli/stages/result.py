@@ -104,11 +104,14 @@ class Rival:
     # Of the parameters, in their order. A group has the rows of those that vary.
     covariance: list[list[float]] | None = None
     slots: Sequence[int] = ()  # see `Model`
+    correlation_root: list[list[float]] | None = None  # see `Errors`. A group has its own rows
 
     def to_json(self) -> dict[str, Any]:
         stored = {name: getattr(self, name) for name in _STANDING}
         if self.covariance is not None:
             stored |= {"covariance": self.covariance, "slots": list(self.slots)}
+        if self.correlation_root is not None:
+            stored["correlation_root"] = self.correlation_root
         if self.groups is not None:
             stored |= {"varying": list(self.varying), "groups": self.groups}
         return stored | ({"holes": self.holes} if self.holes else {}) | self.member.to_json()
@@ -125,7 +128,10 @@ class Rival:
             is_square = np.array(covariance, dtype=np.float64).size == count**2
             if not is_square or max(map(abs, slots), default=0) != count:
                 raise ValueError("the covariance does not match the parameters")
-            framed |= {"covariance": covariance, "slots": slots}
+            root = stored.get("correlation_root")
+            if root is not None and np.array(root, dtype=np.float64).size != count**2:
+                raise ValueError("the correlations do not match the parameters")
+            framed |= {"covariance": covariance, "slots": slots, "correlation_root": root}
         return Rival(Member.from_json(stored), **standing, **framed, groups=groups and dict(groups))
 
 
