@@ -13,5 +13,7 @@ def with_error(value: float, standard_error: float | None) -> str:
     power = math.floor(math.log10(max(abs(value), standard_error)))
     if power >= -3 and place <= 0:
         return f"{value:.{-place}f} ± {standard_error:.{-place}f}"
+    if 0 < abs(value) < 10.0**place:  # which would read as zero
+        return f"{value:.3g} ± {standard_error:.2g}"
     value, standard_error = value / 10.0**power, standard_error / 10.0**power
     return f"({value:.{power - place}f} ± {standard_error:.{power - place}f})e{power}"

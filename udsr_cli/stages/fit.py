@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from udsr_cli.expression.limits import NO_LIMITS
 from udsr_cli.expression.parsing import as_parsed
 from udsr_cli.expression.shape_settings import ShapeSettings
 from udsr_cli.expression.shapes import Shapes
+from udsr_cli.inference.estimates import reported
 from udsr_cli.inference.frame import bounded
 from udsr_cli.inference.framed import fit_written
 from udsr_cli.inference.judge import Judge
@@ -85,6 +87,7 @@ def fit(data: Path | str, text: str, settings: FitSettings, folder: Path) -> Fit
     judge, given = Judge(problem, limits), {names.index(n): start[n] for n in start}
     found = fit_written(judge, model, "fit", rng, given)
     found, on_shapes = fit_with_shapes(judge, found, table.symbols)
+    found = found and reported(found, judge)
     member = found and score_fit(found, table, split, judge)
     if not found or not member:
         fault = "undefined" + ", or out of range," * isinstance(problem.noises[0], Outcome)
@@ -103,7 +106,8 @@ def fit(data: Path | str, text: str, settings: FitSettings, folder: Path) -> Fit
         notes.append(
             f"These constants can swap, for the same curve: {listed}. Bounds can prevent it."
         )
-    loose = undetermined(answer.parameters)
+    is_free = np.asarray(~found.model.at_bounds.all(axis=0))
+    loose = undetermined({name: answer.parameters[name] for name in compress(names, is_free)})
     if is_saturated:
         notes.append("With as many parameters as rows, the fit says nothing of their errors.")
     else:

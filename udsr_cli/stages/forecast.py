@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import special
@@ -16,7 +16,8 @@ from udsr_cli.inference.noise import STUDENT_DEGREES
 from udsr_cli.inference.outcomes import COUNTS
 from udsr_cli.stages.result import Member, Rival
 
-_NUDGE = 1e-3  # of a standard error, for slopes by differences
+_NUDGE = 1e-4  # of a standard error, for slopes by central differences
+_MOST_GROUPS = 200  # whose curves give the spread
 _NEGLIGIBLE = 1e-4  # a rival's probability
 _BLOCK_ROWS, _CELLS, _STEPS, _PRECISION = 8192, 1024, 40, 1e-3
 _STUDENT_DEVIATION = math.sqrt(STUDENT_DEGREES / (STUDENT_DEGREES - 2))  # for a scale of 1
@@ -38,20 +39,53 @@ class Belief:
         assert rival.covariance is not None
         self.member, self.noise, self.place = rival.member, rival.noise or {}, place
         self.probability = 1.0 if rival.probability is None else rival.probability
-        self._nudged = _nudged(rival)
+        self._nudged = list(zip(_nudged(rival, _NUDGE), _nudged(rival, -_NUDGE), strict=True))
+        groups = len(self.member.by_group)
+        self._sampled = np.arange(0, groups, 1 + groups // _MOST_GROUPS)
         self._widening = _STUDENT_DEVIATION if self.noise["model"] == "student" else 1.0
 
     def curve(self, rows: NewRows) -> tuple[Floats, Floats]:
-        """The prediction, and its change for a standard error along each independent direction."""
-        f = self.member.predict(rows.X, rows.groups)
-        changes = np.array([each.predict(rows.X, rows.groups) - f for each in self._nudged])
-        return f, np.nan_to_num(changes.reshape(-1, len(f)) / _NUDGE)
+        """The prediction, and its change for a standard error along each independent direction.
+
+        A row of no known group has the typical curve, the errors of the group that is nearest to
+        it there, and the spread of the groups' curves as one more direction.
+        """
+        f, groups, is_new = (
+            self.member.predict(rows.X, rows.groups),
+            rows.groups,
+            self._is_new(rows),
+        )
+        spread = []
+        if is_new.any():
+            groups = np.zeros(len(f), np.intp) if groups is None else groups.copy()
+            misses = self._group_curves(rows.X[is_new]) - f[is_new]
+            is_known = np.isfinite(misses)
+            nearest = np.where(is_known, np.abs(misses), np.inf).argmin(axis=0)
+            groups[is_new] = self._sampled[nearest]
+            count = np.maximum(is_known.sum(axis=0), 2)
+            variance = np.square(misses).sum(axis=0, where=is_known) / (count - 1)
+            spread = [np.zeros(len(f))]
+            spread[0][is_new] = np.sqrt(variance * (1 + 1 / count))
+        changes = [
+            (up.predict(rows.X, groups) - down.predict(rows.X, groups)) / (2 * _NUDGE)
+            for up, down in self._nudged
+        ]
+        return f, np.nan_to_num(np.reshape(changes + spread, (-1, len(f))))
+
+    def _is_new(self, rows: NewRows) -> np.ndarray:
+        """For each row, whether it gets the typical curve in the place of a group's."""
+        if rows.groups is None or not self.member.by_group:
+            return np.full(len(rows.X), bool(self.member.by_group))
+        return rows.groups < 0
+
+    def _group_curves(self, X: Floats) -> Floats:
+        return np.array([self.member.by_group[group].evaluate(X) for group in self._sampled])
 
     def scatter(self, f: Floats, changes: Floats, weights: Floats | None) -> Floats:
         """The standard deviation of a measurement about what `curve` gave."""
         noise = self.noise
         if noise["model"] in COUNTS:
-            unit = self._count_deviation(f, np.linalg.norm(changes, axis=0))
+            unit = noise["scale"] * self._count_deviation(f, np.linalg.norm(changes, axis=0))
         elif noise["model"] in ("relative", "log", "mixed"):
             unit = np.hypot(noise["scale"] * f, noise.get("floor", 0.0))
         elif noise["model"] == "own":  # which has no scale
@@ -65,9 +99,10 @@ class Belief:
         (f, changes), model = self.curve(rows), self.noise["model"]
         doubt, tail = np.linalg.norm(changes, axis=0), (1 + level) / 2
         sides = np.array([[0.0], [-1.0], [1.0]])
+        is_stated = model == "given" or (model in COUNTS and self.noise["scale"] == 1)
+        degrees = math.inf if is_stated else self.noise.get("degrees", math.inf)
         if model in COUNTS:
-            return self._count_ends(f, doubt, rows.weights, sides * special.ndtri(tail))
-        degrees = math.inf if model == "given" else self.noise.get("degrees", math.inf)
+            return self._count_ends(f, doubt, rows.weights, sides * special.stdtrit(degrees, tail))
         of_noise = min(degrees, STUDENT_DEGREES) if model == "student" else degrees
         noise = (
             self.scatter(f, changes, rows.weights)
@@ -76,7 +111,16 @@ class Belief:
         )
         if model == "log":
             noise = f * np.expm1(sides * noise / f)
-        return f + sides * np.hypot(noise, doubt * special.stdtrit(degrees, tail))
+        ends = f + sides * np.hypot(noise, doubt * special.stdtrit(degrees, tail))
+        if (is_new := self._is_new(rows)).any():
+            # A new group's curve keeps a sign that all the groups' curves have.
+            curves = self._group_curves(rows.X[is_new])
+            reach = np.abs(np.broadcast_to(noise, ends.shape))[:, is_new]
+            low, high = np.fmin.reduce(curves), np.fmax.reduce(curves)
+            floor = np.where(low > 0, np.minimum(low - reach[1], 0), -np.inf)
+            ceiling = np.where(high < 0, np.maximum(high + reach[2], 0), np.inf)
+            ends[1:, is_new] = ends[1:, is_new].clip(floor, ceiling)
+        return ends
 
     def _count_deviation(self, f: Floats, doubt: Floats) -> Floats:
         """Of one trial or unit. It would vanish at an end of the range, where `f` is in doubt."""
@@ -89,6 +133,7 @@ class Belief:
         is_rate = self.noise["model"] == "poisson"
         # Of one trial the interval would be 0 to 1, so with no trials it is the probability's.
         one = float(is_rate) if weights is None else 1 / weights**2
+        one = one * self.noise["scale"] ** 2  # the dispersion
         reach = z * np.sqrt(one / 4 + doubt**2)
         # That scale overstates the skew by this much, by Cornish and Fisher's expansion.
         excess = (z != 0) * (z**2 + 2) / 12 * one
@@ -223,31 +268,46 @@ def _quantile(centres: Floats, ends: Floats, odds: Floats, share: float) -> Floa
     return found
 
 
-def _nudged(rival: Rival) -> list[Member]:
-    """The member with its constants moved a little, along each column of the covariance's root.
-
-    The typical group stands for one never seen, which may differ as much as the others do.
-    """
-    member, names = rival.member, list(rival.parameters)
-    typical = np.array(rival.covariance, dtype=np.float64).reshape(len(names), len(names))
-    own, stack = [names.index(name) for name in rival.varying], [typical]
-    if own and rival.groups:
-        each = [group["parameters"] for group in rival.groups.values()]
-        values = np.array([[group[name]["value"] for group in each] for name in rival.varying])
-        stack = [typical.copy() for _ in range(len(each) + 1)]
-        stack[0][np.ix_(own, own)] += np.cov(values)
-        for whole, group in zip(stack[1:], rival.groups.values(), strict=True):
-            whole[own], whole[:, own] = group["covariance"], np.transpose(group["covariance"])
-    scales = np.sqrt(np.einsum("gii->gi", np.array(stack))) + 1e-300
-    sizes, axes = np.linalg.eigh(np.array(stack) / scales[:, :, None] / scales[:, None])
-    roots = _NUDGE * scales[:, :, None] * axes * np.sqrt(np.maximum(sizes, 0))[:, None]
+def _nudged(rival: Rival, share: float) -> list[Member]:
+    """The member with its constants moved by a share of each column of the covariance's root."""
+    member, count = rival.member, len(rival.parameters)
+    roots = share * _covariance_roots(rival)
     slots = np.zeros(len(member.formula.constants), int)  # those of a stop at 0 or 1 come last
     slots[: len(rival.slots)] = rival.slots
-    moves = np.concatenate([np.zeros((len(stack), 1, len(names))), roots], axis=1)[:, np.abs(slots)]
+    moves = np.concatenate([np.zeros((len(roots), 1, count)), roots], axis=1)[:, np.abs(slots)]
     moves *= np.sign(slots)[:, None]
     nudged = []
-    for k in range(len(names)):
-        pairs = zip((member.formula, *member.by_group), moves[:, :, k], strict=True)
-        first, *others = (formula.with_constants(formula.constants + by) for formula, by in pairs)
-        nudged.append(replace(member, formula=first, by_group=tuple(others)))
+    for k in range(count):
+        pairs = zip(member.by_group or [member.formula], moves[:, :, k], strict=True)
+        moved = tuple(formula.with_constants(formula.constants + by) for formula, by in pairs)
+        nudged.append(replace(member, formula=moved[0], by_group=moved if member.by_group else ()))
     return nudged
+
+
+def _covariance_roots(rival: Rival) -> Floats:
+    """A square root of the parameters' covariance in each group, or just one if none varies."""
+    names = list(rival.parameters)
+    own = [names.index(name) for name in rival.varying]
+    groups = list(rival.groups.values()) if own and rival.groups else []
+
+    def stacked(key: str) -> Floats:
+        """The rival's matrix, with each group's own rows in it."""
+        shared = np.array(getattr(rival, key), dtype=np.float64).reshape(len(names), len(names))
+        stack = np.tile(shared, (len(groups) or 1, 1, 1))
+        if groups:
+            stack[:, own] = [group[key] for group in groups]
+        return stack
+
+    def errors(parameters: Mapping[str, Any]) -> list[float | None]:
+        return [parameters[name]["standard_error"] for name in names]
+
+    covariances = stacked("covariance")
+    scales = np.sqrt(np.einsum("gii->gi", covariances))
+    if rival.correlation_root is not None:
+        each = [group["parameters"] for group in groups] or [rival.parameters]
+        stated = np.array(list(map(errors, each)), dtype=np.float64)
+        return np.where(np.isnan(stated), scales, stated)[:, :, None] * stacked("correlation_root")
+    covariances[:, :, own] = covariances[:, own].transpose(0, 2, 1)
+    scales += 1e-300
+    sizes, axes = np.linalg.eigh(covariances / scales[:, :, None] / scales[:, None])
+    return np.asarray(scales[:, :, None] * axes * np.sqrt(np.maximum(sizes, 0))[:, None])

@@ -1,7 +1,7 @@
 """What a user should be told of an answer, beyond its numbers."""
 
-import math
 from collections.abc import Iterator, Mapping
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -9,86 +9,103 @@ import numpy as np
 from udsr_cli.data.table import Table
 from udsr_cli.inference.judge import Fit, Judge
 from udsr_cli.inference.outcomes import Count, Outcome
+from udsr_cli.inference.separation import stopping_rows
 from udsr_cli.stages.groups import listed
 from udsr_cli.stages.result import Rival
+from udsr_cli.wording import counted
+
+_MOST_PLACES = 4
 
 
 def remarks(fit: Fit, answer: Rival, judge: Judge, table: Table) -> Iterator[str]:
+    """Notes on a fit from `reported`, which `answer` describes."""
     model, names, frame = fit.model, list(answer.parameters), judge.problem.frame
     values = model.table(len(judge.full.blocks))
     for side, ends in zip(("lower", "upper"), model.box, strict=True):
         for k in np.flatnonzero((values == ends).any(axis=0)):
-            where = f" in {(values[:, k] == ends[k]).sum()} of the groups" * (k in model.varying)
+            count = (values[:, k] == ends[k]).sum()
+            where = f" in {count} of the groups" if k in model.varying else ""
             yield (
                 f"{names[k]} sits at its {side} bound, {ends[k]:g}{where}. "
-                "The standard errors ignore that."
+                "It has no standard error there, and the others are for it held so."
             )
     if model.linked and frame and not (frame.is_blank and model.holes):
         scale = "log-odds" if fit.noise.name == "binomial" else "logarithm of the rate"
         yield f"The formula was taken as the {scale}, since it fits far better so."
     if table.groups is not None and not model.varying:
         yield f"No constant varies by {table.groups.header}."
-    loose = [
-        label
-        for label, own in (answer.groups or {}).items()
-        if any(own["parameters"][name]["standard_error"] is None for name in answer.varying)
-    ]
-    if loose:
-        yield f"In these groups the rows do not determine every constant: {listed(loose)}."
-    if isinstance(fit.noise, Count) and table.groups is not None and model.varying:
-        means = np.bincount(table.groups.index, table.y) / np.bincount(table.groups.index)
-        if len(flat := np.flatnonzero((means == 0) | (means == fit.noise.highest))):
+    if table.groups is not None and model.varying and fit.group_deviations is not None:
+        is_loose = np.isinf(fit.group_deviations) & ~model.at_bounds[:, model.varying]
+        if loose := list(compress(table.groups.labels, is_loose.any(axis=1))):
+            yield f"In these groups the rows do not determine every constant: {listed(loose)}."
+    if isinstance(fit.noise, Count):
+        yield from _separation(fit, fit.noise, names, judge, table)
+        yield from _impossible_rows(fit, fit.noise, judge, table)
+        is_plain = not model.varying and fit.separated is None
+        if is_plain and stopping_rows(fit, fit.noise, judge).any():
             yield (
-                "In these groups every count is at one end of its range, so their constants are "
-                f"only limits: {listed([table.groups.labels[g] for g in flat])}."
+                "On some row the formula is at the end of its range, which may hold the fit back. "
+                "To let it stop there, write it inside max(..., 0) or min(..., 1)."
             )
-    if isinstance(fit.noise, Count) and not model.varying and _is_stopped(fit, fit.noise, judge):
-        yield (
-            "On some row the formula is at the end of its range, which holds the fit back. The "
-            "standard errors are too small. Try a formula that stays in range."
+    if isinstance(fit.noise, Outcome) and fit.scale != 1 and not fit.exact:
+        note = (
+            f"The rows scatter {'more' if fit.scale > 1 else 'less'} than the loss says. The "
+            f"standard errors and intervals allow for that, by a factor of {fit.scale:.3g}."
         )
-    if fit.noise.name == "binomial" and fit.formula.variables and _separates(fit, judge):
-        yield (
-            "The formula parts the two outcomes with no overlap. A steeper curve would fit better "
-            "still, so its constants are only limits, and their errors say little."
-        )
-    elif isinstance(fit.noise, Outcome):
-        yield from _dispersion(fit, judge)
+        yield note if fit.found_by == "fit" else f"{note} The choice of the form does not."
 
 
 def undetermined(parameters: Mapping[str, Mapping[str, Any]]) -> list[str]:
     """One remark, if any has no standard error."""
     loose = ", ".join(name for name, each in parameters.items() if each["standard_error"] is None)
-    return [f"The data do not determine {loose}: other values fit as well."] * bool(loose)
+    return [f"The data do not determine {loose}: other values fit as well."] if loose else []
 
 
-def _is_stopped(fit: Fit, noise: Count, judge: Judge) -> bool:
-    """Whether a standard error's change in some parameter would take a row out of the range."""
-    model, steps = fit.model, np.diag(np.nan_to_num(fit.deviations, posinf=0))
-    moved = (model.with_values(model.values + step) for step in (*steps, *-steps))
-    f = np.array([judge.predict(each) for each in moved])
-    return bool(((f < 0) | (f > noise.highest)).any())
+def _separation(
+    fit: Fit, noise: Count, names: list[str], judge: Judge, table: Table
+) -> Iterator[str]:
+    is_parted = (judge.rows.y == (judge.predict(fit.model) > 0.5)).all()
+    if noise.name == "binomial" and fit.formula.variables and is_parted:
+        yield "The formula parts the two outcomes with no overlap, so a steeper curve fits as well."
+    if fit.separated is None:
+        return
+    model, labels = fit.model, table.groups.labels if table.groups else ()
+    remedy = "With half a count of the other outcome added, the values shown are only limits"
+    if groups := list(compress(labels, map(any, fit.separated[:, model.varying]))):
+        yield (
+            "In some groups the counts that set a constant all have one outcome. "
+            f"{remedy}: {listed(groups)}."
+        )
+    if shared := [k for k in model.shared if fit.separated[:, k].any()]:
+        shared = [k for k in shared if model.roles[k] != "place"] or shared
+        verb = "has" if len(shared) == 1 else "have"
+        what = "no finite value"
+        if set(shared) <= set(model.linear):
+            what = "a best value at the end of the range"
+        yield (
+            f"{' and '.join(names[k] for k in shared)} {verb} {what}, since the counts that set "
+            f"{'it' if len(shared) == 1 else 'them'} all have one outcome. {remedy}."
+        )
 
 
-def _separates(fit: Fit, judge: Judge) -> bool:
-    return bool((judge.rows.y == (judge.predict(fit.model) > 0.5)).all())
-
-
-def _dispersion(fit: Fit, judge: Judge) -> Iterator[str]:
-    """An outcome has no scale to fit, so the rows may not scatter as it says."""
+def _impossible_rows(fit: Fit, noise: Count, judge: Judge, table: Table) -> Iterator[str]:
     rows, f = judge.rows, judge.predict(fit.model)
-    scatter, spare = fit.noise.scatter(rows, f, 0, 0.0), max(len(rows) - fit.model.fitted, 1)
-    ratio = float(np.square((scatter.target - f) * scatter.weights).sum()) / spare
-    if ratio > max(1.5, 1 + 3 * math.sqrt(2 / spare)):
-        yield (
-            f"The rows' variance is {ratio:.2g} times what the loss allows, so the standard errors "
-            "are too small, and the form may follow the noise."
-        )
-    elif ratio < 0.1 and fit.noise.name == "own" and not fit.exact:
-        yield (
-            f"The rows' variance is {ratio:.2g} of what the loss allows, so the standard errors "
-            "are too large, and the form may be too plain. Divide the loss by the noise's scale."
-        )
+    if not len(found := np.flatnonzero(noise.is_impossible(rows, f))):
+        return
+    used = sorted(fit.formula.variables)
+    places = [
+        " and ".join(f"{table.headers[i]} = {x[i]:g}" for i in used)
+        for x in np.unique(rows.X[found], axis=0)
+    ]
+    places = list(dict.fromkeys(places))
+    if len(places) > _MOST_PLACES:
+        places[_MOST_PLACES:] = ["..."]
+    where = f", at {'; '.join(places)}" if used else ""
+    yield (
+        f"The formula calls the counts of {counted(len(found), 'row')} impossible{where}: it is at "
+        f"an end of its range there, and {table.target!r} is not. They swell the deviance and "
+        "move no constant. Give the formula a background level, or leave those rows out."
+    )
 
 
 def loss_hint(table: Table) -> Iterator[str]:

@@ -13,7 +13,8 @@ from udsr_cli.data.symbols import columns_by_name
 from udsr_cli.errors import UsageError
 from udsr_cli.expression.domain import check_ends
 from udsr_cli.expression.formula import Floats
-from udsr_cli.stages.forecast import Forecast, NewRows
+from udsr_cli.inference.outcomes import COUNTS
+from udsr_cli.stages.forecast import Belief, Forecast, NewRows
 from udsr_cli.stages.result import Result
 
 MOST_POINTS = 100
@@ -64,10 +65,7 @@ def suggest(result: Result, count: int, domain: Mapping[str, Sequence[float]]) -
     if not (is_defined := np.isfinite(curves[0][0])).any():
         raise UsageError("The answer is undefined all over this domain.")
     floor = (1e-12 * np.abs(curves[0][0][is_defined]).max()) ** 2 + 1e-300
-    noises = [
-        b.scatter(*curve, None) ** 2 + floor
-        for b, curve in zip(forecast.beliefs, curves, strict=True)
-    ]
+    noises = [_noise(b, *curve) + floor for b, curve in zip(forecast.beliefs, curves, strict=True)]
     pairs = list(combinations(range(len(curves)), 2))
     gaps = [
         _Unknown(
@@ -117,6 +115,17 @@ def as_columns(result: Result, points: list[Suggestion]) -> dict[str, list]:
     for name, values in (("prediction", predictions), ("reason", reasons)):
         columns[name + "_" * (name in columns)] = values
     return columns
+
+
+def _noise(belief: Belief, f: Floats, changes: Floats) -> Floats:
+    """The variance of one measurement.
+
+    A count near an end of its range would seem very precise, so it is taken at its other limit.
+    """
+    variance = belief.scatter(f, changes, None) ** 2
+    if belief.noise["model"] in COUNTS:
+        return np.maximum(variance, 2 * np.linalg.norm(changes, axis=0))
+    return variance
 
 
 def _pinned(result: Result, answer: _Unknown, at: int) -> str:
