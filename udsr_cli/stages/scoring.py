@@ -13,6 +13,7 @@ from udsr_cli.expression.formula import Floats, Formula, evaluate_by_group
 from udsr_cli.expression.limits import NO_LIMITS, Limits
 from udsr_cli.expression.numbers import as_simple_number
 from udsr_cli.expression.printing import to_numpy_text
+from udsr_cli.inference.estimates import reported
 from udsr_cli.inference.fitter import Fitter
 from udsr_cli.inference.front import Front
 from udsr_cli.inference.judge import Fit, Judge
@@ -54,10 +55,11 @@ def conclude(
     has_unit: bool = False,
 ) -> Conclusion:
     """If the target `has_unit` that the inputs must supply, a constant is only a last resort."""
+    shown = cache(partial(reported, judge=front.judge))
 
     @cache
     def scored(fit: Fit) -> Member | None:
-        member = score_fit(fit, table, split, front.judge)
+        member = score_fit(shown(fit), table, split, front.judge)
         return member if member and member.size <= front.limits.max_size else None
 
     usable = list(dict.fromkeys(front.rivals + front.members))
@@ -86,7 +88,7 @@ def conclude(
         best = identify(best, catalogue, front.judge, np.random.default_rng(settings.seed))
     rivals[0] = best if scored(best) else rivals[0][0], rivals[0][1]
     listed = tuple(
-        describe(fit, member, probability, table, front.problem, settings, share)
+        describe(shown(fit), member, probability, table, front.problem, settings, share)
         for fit, probability in rivals
         if (member := scored(fit))
     )
@@ -100,7 +102,7 @@ def conclude(
         f"The residuals are smooth, so they count as {share * len(front.problem.train):.0f} "
         "independent rows in the choice and the errors. The answer misses a pattern."
     ] * (share < 1)
-    notes += remarks(rivals[0][0], listed[0], front.judge, table)
+    notes += remarks(shown(rivals[0][0]), listed[0], front.judge, table)
     if chosen.r2 < 0 and chosen.formula.variables:
         notes.append(
             f"The answer is best under {best.noise.name} noise, but by plain R² the mean is."
