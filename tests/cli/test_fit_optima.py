@@ -195,3 +195,12 @@ def test_the_price_of_lines_by_group_does_not_depend_on_the_origin():
             found = FramedFitter(judge, rng).fit(Model.parse("a + b*x", ["x"]), "")
         prices.append(found.group_nats)
     assert prices[1] == pytest.approx(prices[0], abs=1)
+
+
+def test_solve_gives_a_new_group_a_curve_among_the_others(command, write_table, predict):
+    run, T = np.repeat(np.arange(2), 10), np.tile(np.arange(280.0, 330, 5), 2)
+    y = np.exp(np.array([4e3, 11e3])[run] * (1 / 305 - 1 / T)) + 0.01 * NOISE[:20]
+    keys = "budget.seconds=null", "budget.evaluations=300", "threads=1", "guesses=[a*exp(-b/T)]"
+    command("solve", write_table(run=run, T=T, y=y), "group=run", *keys, "out=run")
+    found = predict(run=["new"], T=[305]).iloc[0]
+    assert 0.8 < found.lower < found.prediction < found.upper < 1.2
