@@ -12,7 +12,7 @@ import numpy as np
 from udsr_cli.expression import algebra
 from udsr_cli.expression.formula import Formula, constant
 from udsr_cli.expression.limits import NO_LIMITS, Limits
-from udsr_cli.inference.aliasing import lowest_frequencies
+from udsr_cli.inference.aliases import lowest_frequencies
 from udsr_cli.inference.denoising import denoised
 from udsr_cli.inference.judge import Fit, Judge
 from udsr_cli.inference.model import Model

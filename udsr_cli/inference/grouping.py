@@ -1,6 +1,7 @@
 """Which parameters vary by group, and their values in each. The score decides, a step at a time."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
 
@@ -12,6 +13,8 @@ from udsr_cli.inference.judge import Fit, Judge
 from udsr_cli.inference.model import Model
 from udsr_cli.inference.outcomes import Outcome
 from udsr_cli.inference.problem import Rows
+from udsr_cli.inference.starts import COMPARED_ROWS, Starts
+from udsr_cli.inference.thresholds import placed
 from udsr_cli.inference.tuning import SPARE_ROWS
 
 # Rows for each parameter in a typical group: with fewer than the first, a group cannot be fitted
@@ -22,6 +25,8 @@ _UNLIKE, _ALIKE = 1.2, 12.0
 _TRIALS = 2  # of each kind, at each step
 _STARTS, _WAVE_STARTS, _ITERATIONS = 4, 24, 8
 _ROUGHLY = 0.1  # nats
+_STUCK = 10.0  # nats: a group that gains more was in another valley, and not just noisy
+_PATIENCE = 8  # groups in a row that may turn out not to be stuck
 
 
 class Grouper:
@@ -72,7 +77,8 @@ class Grouper:
             for change in [*drops[:_TRIALS], *adds[:_TRIALS] * (not fit.exact)]:
                 if (chosen := tuple(sorted(varying ^ change))) not in tried:
                     tried.add(chosen)
-                    other = self.refitted(fit.model, list(chosen), fit.found_by)
+                    start = self._sharing(fit, *change) if change <= varying else fit.model
+                    other = self.refitted(start, list(chosen), fit.found_by)
                     best = other if other and other.rank < best.rank else best
                 if best is not fit and change <= varying:
                     break
@@ -80,6 +86,20 @@ class Grouper:
                 return fit
             fit = best
         return fit
+
+    def _sharing(self, fit: Fit, k: int) -> Model:
+        """With parameter k at its median, and each group's others making up for that."""
+        model, rows, own = fit.model, self._judge.rows, list(fit.model.varying)
+        assert fit.group_covariances is not None
+        table, covariances = model.table(len(self._blocks)), fit.group_covariances[:, :, k]
+        values, middle = table[:, own], np.median(table[:, k])
+        moves = covariances * ((middle - table[:, k]) / covariances[:, own.index(k)])[:, None]
+        starts = []
+        for moved in (values, values + moves, values * np.exp(moves / values)):
+            table[:, own] = np.where(np.isfinite(moved), moved, values)
+            table[:, k] = middle
+            starts.append(model.with_table(table, own))
+        return min(starts, key=lambda start: rows.loss(rows.y - self._judge.predict(start)))
 
     def refitted(self, model: Model, varying: list[int], found_by: str) -> Fit | None:
         fitted = model.count + (len(self._blocks) - 1) * len(varying)
@@ -99,10 +119,7 @@ class Grouper:
         """Each group fitted on its own rows, from the model's values and from others near them."""
         if self._judge.is_hurried:
             return model
-        held = [k for k in range(model.count) if k not in varying]
-        own = replace(
-            model.holding(held), bounds=tuple(model.bounds[k] for k in varying if model.bounds)
-        )
+        own = _with_only(model, varying)
         near, roles, linear = own.values, own.roles, own.linear
         table = model.table(len(self._blocks))
         found = [
@@ -132,8 +149,70 @@ class Grouper:
             distances = (np.abs(new - near) / scales).sum(axis=1)
             nearest = np.where(is_equal, np.nan_to_num(distances), np.inf).argmin()
             values[g], errors[g] = new[nearest], new_errors[nearest]
-        table[:, varying] = np.where(np.isfinite(errors)[:, None], values, table[:, varying])
-        return model.with_table(table, varying)
+        moved, is_better = table.copy(), np.isfinite(errors)
+        moved[:, varying] = values
+        if isinstance(noise := self._judge.problem.noises[0], Outcome):
+            # Least squares may make a step of a few counts, or leave their range.
+            curves = (self._judge.predict(model.with_table(t, varying)) for t in (table, moved))
+            misfits = np.array([noise.misfits(self._judge.rows, f) for f in curves])
+            before, after = self._blocks.sums(misfits).T
+            is_better &= (after < before) | ~np.isfinite(before)
+        return model.with_table(np.where(is_better[:, None], moved, table), varying)
+
+    def searched(
+        self, model: Model, varying: list[int], given: Mapping[int, float]
+    ) -> Model | None:
+        """With each group's values searched for from no start, and the shared jumps placed anew.
+
+        The worst groups go first, until the search stops gaining. None if it gains nothing.
+        """
+        table, own = model.table(len(self._blocks)), _with_only(model, varying)
+        starts = {place: given[k] for place, k in enumerate(varying) if k in given}
+        has_gained, failures = False, 0
+        if len(own.linear) < own.count:
+            fitters = zip(self._fitters, table[:, varying], strict=True)
+            errors = np.hstack([f.fit_each(own, values[None], 30)[1] for f, values in fitters])
+            for g in np.argsort(-(errors**2) * [rows.spread for rows in self._own]):
+                is_done = failures >= _PATIENCE and "frequency" not in own.roles
+                if is_done or self._judge.is_hurried:
+                    break
+                start = own.with_values(table[g, varying])
+                found, nats = self._better(g, start, starts, failures < _PATIENCE)
+                failures = 0 if nats > _STUCK else failures + 1
+                if found:
+                    table[g, varying], has_gained = found.values, True
+        moved = model.with_table(table, varying) if has_gained else model
+        fitter = self._judge.full
+        self._judge.aim(moved)
+
+        def fit_each(start: Model, values: Floats) -> tuple[Floats, Floats]:
+            return values, np.array([fitter.fit(start.with_values(v), 3)[1] for v in values])
+
+        error = fitter.fit(moved, 3)[1]
+        moved, after = placed(moved, error, fitter.rows.X, fit_each)
+        return moved if has_gained or after < (1 - 1e-6) * error else None
+
+    def _better(
+        self, group: int, own: Model, given: Mapping[int, float], anew: bool
+    ) -> tuple[Model | None, float]:
+        """A better fit to one group, or an equal one with slower waves, and the nats it gains.
+
+        Only slower waves are looked for, unless `anew`.
+        """
+        rows = self._own[group].take(slice(COMPARED_ROWS))
+        search = Starts(rows, sorted(own.formula.variables), self._rng)
+        (values,), (error,) = BlockFitter(rows).fit_each(own, own.values[None], 30)
+        if anew:
+            found, after = search.written(own, given)
+            nats = len(rows) * np.log((error + 1e-10) / (after + 1e-10))
+            if isinstance(noise := self._judge.problem.noises[0], Outcome):
+                old, new = (noise.misfits(rows, m.formula.evaluate(rows.X)) for m in (own, found))
+                nats = (old - new).sum()
+            if nats > _ROUGHLY:
+                return found, float(nats)
+        nearest = own.with_values(values)
+        slower = search.slowest(nearest, error, given)[0]
+        return None if slower is nearest else slower, 0.0
 
     def _around(self, values: Floats, roles: list[str], count: int) -> Floats:
         """Starts in which each value stays or is drawn anew, as is plausible for its role."""
@@ -143,3 +222,9 @@ class Grouper:
             np.array(roles) == "phase", values + rng.uniform(-np.pi, np.pi, shape), drawn
         )
         return np.where(rng.random(shape) < 0.7, drawn, values)
+
+
+def _with_only(model: Model, parameters: list[int]) -> Model:
+    """With the other parameters held."""
+    held = model.holding(k for k in range(model.count) if k not in parameters)
+    return replace(held, bounds=tuple(model.bounds[k] for k in parameters if model.bounds))

@@ -26,7 +26,7 @@ from udsr_cli.inference.hierarchy import hierarchy
 from udsr_cli.inference.likelihood import NoiseChooser, NoiseFit, Pattern
 from udsr_cli.inference.model import Model
 from udsr_cli.inference.noise import Noise, Proportional, Scatter
-from udsr_cli.inference.outcomes import Outcome
+from udsr_cli.inference.outcomes import Count, Outcome
 from udsr_cli.inference.prior import either, form_nats
 from udsr_cli.inference.problem import Problem, Rows, weighted_spread
 from udsr_cli.inference.regression import Span, unit_rows
@@ -50,7 +50,7 @@ class Fit:
     quick_misfit: float  # for each of the quick rows
     occam: float
     prior: float
-    inflation: float  # by which a discrepancy widens the errors below, as `occam` allows for
+    inflation: float  # see `NoiseFit`. `occam` allows for it, and the errors below do not
     covariance: Floats
     deviations: Floats  # the standard errors; infinite where the data cannot tell
     # For each parameter, its powers of the inputs' reciprocal units and of the target's unit. None
@@ -62,6 +62,10 @@ class Fit:
     group_deviations: Floats | None = None
     group_covariances: Floats | None = None
     heterogeneity: Floats | None = None
+    # See `Errors`.
+    correlation_root: Floats | None = None
+    group_correlation_roots: Floats | None = None
+    separated: np.ndarray | None = None  # groups × parameters: see `separation.corrected`
 
     @property
     def formula(self) -> Formula:
@@ -263,6 +267,7 @@ class Judge:
             covariance=span.covariance,
             deviations=span.deviations,
             dimensions=dimensions,
+            correlation_root=unit_rows(span.covariance_root)[0],
         )
         if self.rows.groups is not None:
             return self._with_groups(fit, scatter, weights)
@@ -292,25 +297,21 @@ class Judge:
                 return fit.noise.misfits(self.rows, f)
             return np.square((scatter.target - f) * kept) / 2
 
+        is_drawn = np.ones(len(fitter.blocks), bool)
+        if isinstance(fit.noise, Count) and model.varying:
+            is_drawn = ~fit.noise.fitted_at_end(self.rows, self.predict(model))
+            is_drawn |= not is_drawn.any()
+        columns = columns * np.where(used, kept / used, 0)
         try:
-            found = hierarchy(model, columns * np.where(used, kept / used, 0), fitter.blocks, nats)
+            found = hierarchy(model, columns, fitter.blocks, nats, is_drawn)
         except np.linalg.LinAlgError:
             return None
         occam = found.nats + tuning.VARYING_NATS * len(model.varying)
         occam += _occam(found.root, model.values, self.rows.y, weights, fit.inflation)
         if not math.isfinite(occam):
             return None
-        fit = replace(
-            fit,
-            occam=occam,
-            group_nats=found.nats,
-            covariance=found.covariance,
-            deviations=found.deviations,
-            group_deviations=found.group_deviations,
-            group_covariances=found.group_covariances,
-            heterogeneity=found.heterogeneity,
-        )
-        return self._checked(fit, found.root, weights)
+        fit = replace(fit, occam=occam, group_nats=found.nats, heterogeneity=found.heterogeneity)
+        return self._checked(replace(fit, **found.errors._asdict()), found.root, weights)
 
 
 def dimensions_of(model: Model, rows: Rows) -> Floats | None:
@@ -320,6 +321,9 @@ def dimensions_of(model: Model, rows: Rows) -> Floats | None:
 
 def _linearise(tracer: Fitter, model: Model, weights: Floats) -> tuple[Span, Floats | None, float]:
     """The span of the Jacobian, `Fit.dimensions`, and float64's rounding in units of σ."""
+    if model.by_group is not None:  # the medians' curve may lie far from all the rows
+        middle = np.argsort(model.by_group[:, 0])[len(model.by_group) // 2]
+        model = model.with_values(model.table(len(model.by_group))[middle])
     at, tokens = tracer.trace(model), np.array(model.formula.tokens)
     count = len(at.weights)
     reweighting = weights[:count] * math.sqrt(len(weights) / count) / at.weights

@@ -17,7 +17,7 @@ from udsr_cli.inference import tuning
 from udsr_cli.inference.discrepancy import NONE, discrepancy, inflation, least_nats
 from udsr_cli.inference.neighbours import Correlation, is_significant
 from udsr_cli.inference.noise import Noise, Scatter
-from udsr_cli.inference.outcomes import Outcome
+from udsr_cli.inference.outcomes import Count, Outcome
 from udsr_cli.inference.problem import Rows, weighted_spread
 
 _ROBUST_Z = 2.5  # which takes seven or more rows that agree
@@ -26,8 +26,8 @@ _ROBUST_CAP = 4.0  # deviations, as in `Rows.size`
 
 class NoiseFit(NamedTuple):
     noise: Noise
-    scatter: Scatter  # whose misfit includes any discrepancy
-    inflation: float = 1.0  # of the standard errors, by that discrepancy
+    scatter: Scatter  # whose misfit allows for any discrepancy or overdispersion
+    inflation: float = 1.0  # of the standard errors, by that
 
 
 class Pattern(NamedTuple):
@@ -58,8 +58,10 @@ class NoiseChooser:
     def best(self, f: Floats, fitted: int, among: Sequence[Noise] = ()) -> NoiseFit:
         """As the first of `white`, but the formula may leave a small, smooth pattern."""
         likeliest = self.white(f, fitted, among)[0]
-        if isinstance(likeliest.noise, Outcome) or not math.isfinite(likeliest.scatter.misfit):
+        if not math.isfinite(likeliest.scatter.misfit):
             return likeliest
+        if isinstance(likeliest.noise, Outcome):
+            return self._with_dispersion(likeliest, f, fitted)
         if self.rows.loss(self.rows.y - f) <= self.precision * self.rows.loss(self.rows.y):
             return likeliest
         fits = [likeliest]
@@ -116,6 +118,17 @@ class NoiseChooser:
             return 0.0, Correlation()
         found = rows.neighbours.correlation((rows.y - f) * rows.weights)
         return max(found.coefficient * unexplained - tuning.MOST_PATTERN, 0.0), found
+
+    def _with_dispersion(self, fit: NoiseFit, f: Floats, fitted: int) -> NoiseFit:
+        """Counts that scatter too much get Nelder and Pregibon's extended quasi-likelihood."""
+        noise, rows, spare = fit.noise, len(f), max(len(f) - fitted, 1)
+        dispersion = 2 * fit.scatter.misfit / spare
+        if not isinstance(noise, Count) or dispersion <= 1:
+            return fit
+        misfit = (spare + rows * math.log(dispersion)) / 2 + 2 * tuning.NOISE_NATS
+        if misfit > fit.scatter.misfit or noise.widening(self.rows, f, fitted) == 1:
+            return fit
+        return NoiseFit(noise, fit.scatter._replace(misfit=misfit), math.sqrt(dispersion))
 
     def _with_discrepancy(self, fit: NoiseFit, f: Floats, fitted: int) -> NoiseFit:
         rows, scatter = self.rows, fit.scatter

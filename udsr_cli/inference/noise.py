@@ -14,7 +14,8 @@ from udsr_cli.inference.tuning import NOISE_NATS
 if TYPE_CHECKING:
     from udsr_cli.inference.problem import Rows
 
-LOSSES = ("auto", "absolute", "relative", "log", "mixed", "shot", "student", "robust")
+PROPORTIONAL = ("relative", "log", "mixed", "shot")
+LOSSES = ("auto", "absolute", *PROPORTIONAL, "student", "robust")
 STUDENT_DEGREES = 4
 _KNEES = (0.02, 0.15, 0.6)  # of the mixed noise, as shares of the target's size
 

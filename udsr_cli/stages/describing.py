@@ -11,7 +11,6 @@ from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats
 from udsr_cli.expression.printing import to_numpy_text, to_text
 from udsr_cli.inference.judge import Fit
-from udsr_cli.inference.likelihood import Pattern
 from udsr_cli.inference.model import Model
 from udsr_cli.inference.noise import Proportional
 from udsr_cli.inference.outcomes import Count, Outcome
@@ -30,19 +29,16 @@ def describe(
     table: Table,
     problem: Problem,
     settings: ModelSettings,
-    pattern: Pattern | None = None,
+    pattern: float = 0.0,
 ) -> Rival:
-    """The standard errors allow for the residuals' `pattern`, if one is given."""
-    inflation = pattern.inflation if pattern else 1.0
-    model, deviations = named(fit.model, table.symbols), fit.deviations * inflation
+    """`pattern` is the size of any that the residuals hold, as a share of the target's spread."""
+    model, deviations = named(fit.model, table.symbols), fit.deviations
     groups: dict[str, dict[str, Any]] | None = None
     holes, frame = None, problem.frame
     if table.groups is not None:
         labels = table.groups.labels
         errors = np.tile(deviations, (len(labels), 1))
-        errors[:, model.varying] = (
-            np.array(fit.group_deviations if model.varying else 0) * inflation
-        )
+        errors[:, model.varying] = fit.group_deviations if model.varying else 0
         formulas = member.by_group or [member.formula] * len(labels)
         groups = {
             label: {
@@ -54,16 +50,17 @@ def describe(
             )
         }
         if fit.group_covariances is not None and model.varying:
-            for own, rows in zip(
-                groups.values(), fit.group_covariances * inflation**2, strict=True
-            ):
+            for own, rows in zip(groups.values(), fit.group_covariances, strict=True):
                 own["covariance"] = _finite(rows)
+        if fit.group_correlation_roots is not None and model.varying:
+            for own, rows in zip(groups.values(), fit.group_correlation_roots, strict=True):
+                own["correlation_root"] = _finite(rows)
     if frame and model.holes and not frame.is_blank:
         holes = holes_of(frame.template, model, table.symbols)
     noise = _noise(fit, member, table, settings)
     noise["degrees"] = max(len(problem.train) - model.fitted, 0)
-    if pattern and pattern.size:
-        noise["pattern"] = pattern.size
+    if pattern:
+        noise["pattern"] = pattern
     return Rival(
         member,
         model.form(table.symbols),
@@ -75,8 +72,9 @@ def describe(
         tuple(model.names[k] for k in model.varying),
         groups,
         holes,
-        _finite(fit.covariance * inflation**2),
+        _finite(fit.covariance),
         model.slots,
+        None if fit.correlation_root is None else _finite(fit.correlation_root),
     )
 
 

@@ -13,6 +13,7 @@ from udsr_cli.expression.formula import Floats, Formula, evaluate_by_group
 from udsr_cli.expression.limits import NO_LIMITS, Limits
 from udsr_cli.expression.numbers import as_simple_number
 from udsr_cli.expression.printing import to_numpy_text
+from udsr_cli.inference.estimates import reported, widened
 from udsr_cli.inference.fitter import Fitter
 from udsr_cli.inference.front import Front
 from udsr_cli.inference.judge import Fit, Judge
@@ -54,10 +55,15 @@ def conclude(
     has_unit: bool = False,
 ) -> Conclusion:
     """If the target `has_unit` that the inputs must supply, a constant is only a last resort."""
+    pattern = cache(front.judge.pattern)
+
+    @cache
+    def shown(fit: Fit) -> Fit:
+        return widened(reported(fit, front.judge), pattern(fit).inflation)
 
     @cache
     def scored(fit: Fit) -> Member | None:
-        member = score_fit(fit, table, split, front.judge)
+        member = score_fit(shown(fit), table, split, front.judge)
         return member if member and member.size <= front.limits.max_size else None
 
     usable = list(dict.fromkeys(front.rivals + front.members))
@@ -85,9 +91,8 @@ def conclude(
     if front.problem.frame is None:
         best = identify(best, catalogue, front.judge, np.random.default_rng(settings.seed))
     rivals[0] = best if scored(best) else rivals[0][0], rivals[0][1]
-    pattern = front.judge.pattern
     listed = tuple(
-        describe(fit, member, probability, table, front.problem, settings, pattern(fit))
+        describe(shown(fit), member, probability, table, front.problem, settings, pattern(fit).size)
         for fit, probability in rivals
         if (member := scored(fit))
     )
@@ -97,12 +102,7 @@ def conclude(
     members = _falling([m for m in others if m.size < chosen.size and m.error > chosen.error])
     index = len(members)
     members += _falling([chosen, *(m for m in others if m.size > chosen.size)])
-    notes = list(remarks(rivals[0][0], listed[0], front.judge, table))
-    if size := (listed[0].noise or {}).get("pattern"):
-        notes.append(
-            f"The residuals hold a pattern, of {100 * size:.2g}% of the target's spread, for which "
-            "no formula was worth its length. The standard errors allow for it."
-        )
+    notes = list(remarks(shown(rivals[0][0]), listed[0], front.judge, table))
     if chosen.r2 < 0 and chosen.formula.variables:
         notes.append(
             f"The answer is best under {best.noise.name} noise, but by plain R² the mean is."

@@ -66,6 +66,7 @@ class Consultation(Stepper):
                     if inputs not in starts:
                         starts[inputs] = Starts(rows, inputs, self._rng)
                     model, error = starts[inputs].best(model, _EFFORT, positive=entry.positive)
+                    model, error = starts[inputs].slowest(model, error, {})
                     model, misfit = judge.sketch(model) if error < math.inf else (model, math.inf)
                     least[inputs] = min(misfit, least.get(inputs, math.inf))
                     if misfit < hurdle(front, model.formula) + 0.3:

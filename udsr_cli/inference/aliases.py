@@ -8,8 +8,10 @@ from udsr_cli.expression import algebra
 from udsr_cli.expression import normal_form as nf
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats, Formula, apply, constant, variable
+from udsr_cli.expression.subtrees import Subtrees
+from udsr_cli.inference.model import Model
 
-WAVES = frozenset({op.SIN, op.COS, op.TAN})
+_WAVES = frozenset({op.SIN, op.COS, op.TAN})
 _JITTER = 0.02  # of a step, as where months are written as decimal years
 _MOST_STEPS = 1e6
 
@@ -21,14 +23,41 @@ def lowest_frequencies(formula: Formula, X: Floats) -> Formula:
     """
 
     def visit(token: int, *parts: Formula) -> Formula:
-        return apply(token, _folded(parts[0], X)) if token in WAVES else apply(token, *parts)
+        return apply(token, _folded(parts[0], X)) if token in _WAVES else apply(token, *parts)
 
-    if WAVES.isdisjoint(formula.tokens):
+    if _WAVES.isdisjoint(formula.tokens):
         return formula
     try:
         return formula.fold(variable, constant, visit)
     except (ArithmeticError, ValueError):
         return formula
+
+
+def lower_aliases(model: Model, k: int, X: Floats) -> list[float]:
+    """For a form that must stay: values of its frequency or period k that may give the same curve.
+
+    The slowest comes first. They do if the rows are evenly spaced and the phases are refitted.
+    """
+    tree, tokens = Subtrees(model.formula), model.formula.tokens
+    wave = model.nodes[model.firsts[k]]
+    while tokens[wave] not in _WAVES:
+        wave = tree.parents[wave]
+
+    def least_step(value: float) -> float:
+        """Of the wave's angle, between neighbouring rows."""
+        values = model.values
+        values[k] = value
+        angles = np.sort(Subtrees(model.with_values(values).formula)[wave + 1].evaluate(X))
+        steps = np.diff(angles)
+        return float(steps[steps > 1e-9 * np.ptp(angles)].min(initial=math.inf))
+
+    value = float(model.values[k])
+    if not math.pi / 2 < (step := least_step(value)) < math.inf:
+        return []
+    power = 1 if least_step(2 * value) > step else -1
+    # A squared wave and a tangent repeat after half a turn.
+    slower = sorted({abs(math.remainder(step, turn)) for turn in (math.pi, math.tau)} - {0, step})
+    return [sign * abs(value) * (each / step) ** power for each in slower for sign in (1, -1)]
 
 
 def _folded(phase: Formula, X: Floats) -> Formula:
