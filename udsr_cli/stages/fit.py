@@ -112,6 +112,10 @@ def fit(data: Path | str, text: str, settings: FitSettings, folder: Path) -> Fit
         notes.append("With as many parameters as rows, the fit says nothing of their errors.")
     else:
         notes += loose
+    if answer.noise and "chi2" in answer.noise:
+        notes.append(
+            f"χ² per degree of freedom is {answer.noise['chi2'] / answer.noise['dof']:.3g}."
+        )
     seconds = time.monotonic() - started
     result = FitResult(
         status="exact" if member.error <= problem.tolerance and not loose else "finished",

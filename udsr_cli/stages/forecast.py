@@ -16,7 +16,9 @@ from udsr_cli.inference.noise import STUDENT_DEGREES
 from udsr_cli.inference.outcomes import COUNTS
 from udsr_cli.stages.result import Member, Rival
 
-_NUDGE = 1e-4  # of a standard error, for slopes by central differences
+# Slopes are by central differences, over a step of a standard error times at most this. A runaway
+# constant has an error many times its size, so the step moves none by more than that share either.
+_NUDGE, _MOST_CHANGE, _LEAST_NUDGE = 1e-4, 1e-5, 1e-11
 _MOST_GROUPS = 200  # whose curves give the spread
 _NEGLIGIBLE = 1e-4  # a rival's probability
 _BLOCK_ROWS, _CELLS, _STEPS, _PRECISION = 8192, 1024, 40, 1e-3
@@ -39,7 +41,7 @@ class Belief:
         assert rival.covariance is not None
         self.member, self.noise, self.place = rival.member, rival.noise or {}, place
         self.probability = 1.0 if rival.probability is None else rival.probability
-        self._nudged = list(zip(_nudged(rival, _NUDGE), _nudged(rival, -_NUDGE), strict=True))
+        self._nudged = list(_nudged(rival))
         groups = len(self.member.by_group)
         self._sampled = np.arange(0, groups, 1 + groups // _MOST_GROUPS)
         self._widening = _STUDENT_DEVIATION if self.noise["model"] == "student" else 1.0
@@ -67,8 +69,8 @@ class Belief:
             spread = [np.zeros(len(f))]
             spread[0][is_new] = np.sqrt(variance * (1 + 1 / count))
         changes = [
-            (up.predict(rows.X, groups) - down.predict(rows.X, groups)) / (2 * _NUDGE)
-            for up, down in self._nudged
+            (up.predict(rows.X, groups) - down.predict(rows.X, groups)) / (2 * step)
+            for up, down, step in self._nudged
         ]
         return f, np.nan_to_num(np.reshape(changes + spread, (-1, len(f))))
 
@@ -270,20 +272,24 @@ def _quantile(centres: Floats, ends: Floats, odds: Floats, share: float) -> Floa
     return found
 
 
-def _nudged(rival: Rival, share: float) -> list[Member]:
-    """The member with its constants moved by a share of each column of the covariance's root."""
+def _nudged(rival: Rival) -> Iterator[tuple[Member, Member, float]]:
+    """The member moved up and down each column of the covariance's root, and by what share of it."""
     member, count = rival.member, len(rival.parameters)
-    roots = share * _covariance_roots(rival)
+    roots = _covariance_roots(rival)
     slots = np.zeros(len(member.formula.constants), int)  # those of a stop at 0 or 1 come last
     slots[: len(rival.slots)] = rival.slots
     moves = np.concatenate([np.zeros((len(roots), 1, count)), roots], axis=1)[:, np.abs(slots)]
     moves *= np.sign(slots)[:, None]
-    nudged = []
-    for k in range(count):
-        pairs = zip(member.by_group or [member.formula], moves[:, :, k], strict=True)
-        moved = tuple(formula.with_constants(formula.constants + by) for formula, by in pairs)
-        nudged.append(replace(member, formula=moved[0], by_group=moved if member.by_group else ()))
-    return nudged
+    constants = np.array([each.constants for each in member.by_group or [member.formula]])
+
+    def moved(by: Floats) -> Member:
+        formulas = tuple(map(member.formula.with_constants, constants + by))
+        return replace(member, formula=formulas[0], by_group=formulas if member.by_group else ())
+
+    for move in moves.transpose(2, 0, 1):
+        change = np.abs(np.divide(move, constants, np.zeros_like(move), where=constants != 0)).max()
+        step = max(_MOST_CHANGE / max(change, _MOST_CHANGE / _NUDGE), _LEAST_NUDGE)
+        yield moved(step * move), moved(-step * move), step
 
 
 def _covariance_roots(rival: Rival) -> Floats:

@@ -61,8 +61,8 @@ def remarks(fit: Fit, answer: Rival, judge: Judge, table: Table) -> Iterator[str
 def _about_noise(noise: Mapping[str, Any]) -> Iterator[str]:
     if "chi2" in noise and noise["scale"] > 1.005:
         yield (
-            f"The rows scatter more than their errors allow: χ² is {noise['chi2']:.4g} for "
-            f"{noise['dof']} degrees of freedom. The errors were multiplied by {noise['scale']:.3g}."
+            "The rows scatter more than their errors allow, so those were multiplied by "
+            f"{noise['scale']:.3g}."
         )
     if "pattern" in noise:
         yield (

@@ -18,8 +18,9 @@ from udsr_cli.inference.fitter import Fitter
 from udsr_cli.inference.front import Front
 from udsr_cli.inference.judge import Fit, Judge
 from udsr_cli.inference.model import Model
+from udsr_cli.inference.noise import Noise
 from udsr_cli.inference.outcomes import Count
-from udsr_cli.inference.problem import Problem
+from udsr_cli.inference.problem import Problem, Rows
 from udsr_cli.inference.ranking import rank
 from udsr_cli.proposers.catalogue.entries import Entry
 from udsr_cli.proposers.catalogue.search import identify
@@ -107,6 +108,11 @@ def conclude(
         notes.append(
             f"The answer is best under {best.noise.name} noise, but by plain R² the mean is."
         )
+    if (unseen := chosen.validation_r2) is not None and 1 - unseen > 10 * (1 - chosen.r2) + 0.1:
+        notes.append(
+            f"Fitted without {len(split[1]):,} of the rows, the answer predicts them at an R² of "
+            f"only {unseen:.3g}. It rests on a few rows."
+        )
     exact = best.exact and _holds_beyond_sample(chosen, front.problem)
     return Conclusion(tuple(members), index, listed, exact, notes)
 
@@ -115,7 +121,9 @@ def score_fit(fit: Fit, table: Table, split: Split, judge: Judge) -> Member | No
     curves = fit.model.curves
     if isinstance(fit.noise, Count) and not fit.model.linked:
         curves = fit.noise.held_in_range(curves, judge.problem.n_inputs)
-    return score(curves[0], fit.found_by, table, split, judge.problem, judge.limits, curves[1:])
+    return score(
+        curves[0], fit.found_by, table, split, judge.problem, judge.limits, curves[1:], fit.noise
+    )
 
 
 def score(
@@ -126,6 +134,7 @@ def score(
     problem: Problem,
     limits: Limits = NO_LIMITS,
     by_group: Sequence[Formula] = (),
+    noise: Noise | None = None,
 ) -> Member | None:
     """None if it is undefined on a row or breaks a shape. NumPy scores it, as a user's would."""
     from udsr_cli.expression.symbolic import sympy_size
@@ -142,8 +151,10 @@ def score(
     train, held = split
     unseen = prediction[held]
     if len(problem.train) > len(train):  # it was fitted to those rows too, so fit it again without
-        again = _refitted(formula, problem, len(train)).evaluate(table.X[held])
-        unseen = again if np.isfinite(again).all() else unseen
+        rows = problem.measured.take(slice(len(train)))
+        again = _refitted(formula, noise or problem.noises[0], rows, problem.precision)
+        unseen_again = again.evaluate(table.X[held])
+        unseen = unseen_again if np.isfinite(unseen_again).all() else unseen
     return Member(
         formula=formula,
         expression=to_numpy_text(formula, table.symbols),
@@ -160,14 +171,15 @@ def score(
     )
 
 
-def _refitted(formula: Formula, problem: Problem, count: int) -> Formula:
-    """To the first `count` rows, by least squares. Counts are weighted by their variance."""
-    rows, noise = problem.train.take(slice(count)), problem.noises[0]
-    fitter = Fitter(rows)
-    if isinstance(noise, Count):
-        scatter = noise.scatter(rows, formula.evaluate(rows.X), 0, 0.0)
-        fitter.aim(scatter.target, scatter.weights)
-    return fitter.fit(Model.of(formula), 5)[0].formula
+@np.errstate(all="ignore")
+def _refitted(formula: Formula, noise: Noise, rows: Rows, precision: float) -> Formula:
+    """To these rows, weighted as the noise has them about the formula."""
+    model, fitter = Model.of(formula), Fitter(rows)
+    scatter = noise.scatter(rows, formula.evaluate(rows.X), model.count, precision)
+    fitter.aim(scatter.target, scatter.weights)
+    before = fitter.fit_each(model, model.values[None], 0)[1][0]
+    refitted, after = fitter.fit(model, 5)
+    return refitted.formula if after <= before else formula
 
 
 def display_digits(formula: Formula, problem: Problem) -> int:
