@@ -27,7 +27,9 @@ def test_fit_agrees_with_curve_fit(udsr, write_table, tmp_path):
     data = write_table(**{"t (s)": T, "spare": [""] + ["<1"] * 39, "y": Y, "σ": 0.02 + T / 100})
     shown = udsr("fit", data, "-a*exp(-b*t_s)", "errors=σ", "out=run")
     result = json.loads((tmp_path / "run/result.json").read_text())
-    values, covariance = curve_fit(lambda t, a, b: -a * np.exp(-b * t), T, Y, sigma=0.02 + T / 100)
+    values, covariance = curve_fit(
+        lambda t, a, b: -a * np.exp(-b * t), T, Y, sigma=0.02 + T / 100, absolute_sigma=True
+    )
     for name, value, variance in zip("ab", values, np.diag(covariance), strict=True):
         assert result["parameters"][name] == pytest.approx(
             {"value": value, "standard_error": variance**0.5}, rel=1e-4

@@ -53,14 +53,15 @@ def test_shot_noise_gives_intervals_that_grow_as_the_root(command, write_table):
 def test_a_runaway_constant_does_not_widen_an_interval(command, write_table):
     y = 3.1 * np.exp(-0.31 * X) + 0.01 * np.random.default_rng(0).normal(size=60)
     write_table(x=X, y=y)
-    command("fit", "data.csv", "a*(m - x)^n", "start={m: 200, n: 60}", "out=run")
+    shown = command("fit", "data.csv", "a*(m - x)^n", "start={m: 200, n: 60}", "out=run")
+    assert "even the size of a" in shown.err
     assert half_widths(command) == pytest.approx(0.02, rel=0.25)
 
 
 def test_a_pattern_is_never_nothing_more_to_gain(command, write_table, result):
     write_table(x=X, y=X + np.sign(np.sin(1.7 * X)))
-    finite = "gp=off", "dsr=off", "tpsr=off", "max_size=5", "budget.evaluations=1000000"
-    shown = command("solve", "data.csv", *finite, *QUICK, "out=run")
+    keys = "max_size=5", "catalogue=off", "budget.evaluations=9999999"
+    shown = command("linear", "data.csv", *keys, *QUICK, "out=run")
     assert result()["status"] == "finished" and result()["noise"]["pattern"] > 0.1
     assert "hold a pattern" in shown.err and "Nothing more to gain" not in shown.out
 

@@ -54,9 +54,13 @@ class FramedFitter:
             if best := min(filter(None, found), key=lambda fit: fit.rank, default=None):
                 fits.append(self._searched(best, given))
         # The link must earn its place by the fit, and not by cheaper constants for the groups.
-        if len(fits) > 1 and not fits[1].misfit < fits[0].misfit:
+        if len(fits) > 1 and not self._plain_misfit(fits[1]) < self._plain_misfit(fits[0]):
             return fits[0]
         return min(fits, key=lambda fit: fit.rank, default=None)
+
+    def _plain_misfit(self, fit: Fit) -> float:
+        """With no allowance for overdispersion, which would excuse a poor fit."""
+        return fit.noise.scatter(self.judge.rows, self.judge.predict(fit.model), 0, 0.0).misfit
 
     def _searched(self, fit: Fit, given: Mapping[int, float]) -> Fit:
         """Search in each group and refit the shared parameters in turn, while that gains."""

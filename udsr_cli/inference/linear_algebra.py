@@ -49,6 +49,8 @@ def bring_into_range(vector: Floats) -> tuple[float, float]:
     if total < 1e-220:  # so short that its coefficient could overflow
         rescale(vector, 0.0)
         return 1.0, 0.0
+    if total > 1e220:  # so long that a runaway must stop, while its slopes can still be held
+        return factor, math.inf
     return factor, total
 
 

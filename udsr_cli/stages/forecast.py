@@ -273,7 +273,7 @@ def _quantile(centres: Floats, ends: Floats, odds: Floats, share: float) -> Floa
 
 
 def _nudged(rival: Rival) -> Iterator[tuple[Member, Member, float]]:
-    """The member moved up and down each column of the covariance's root, and by what share of it."""
+    """The member moved up and down each column of the covariance's root, and by what share."""
     member, count = rival.member, len(rival.parameters)
     roots = _covariance_roots(rival)
     slots = np.zeros(len(member.formula.constants), int)  # those of a stop at 0 or 1 come last

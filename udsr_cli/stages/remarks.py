@@ -29,6 +29,13 @@ def remarks(fit: Fit, answer: Rival, judge: Judge, table: Table) -> Iterator[str
                 f"{names[k]} sits at its {side} bound, {ends[k]:g}{where}. "
                 "It has no standard error there, and the others are for it held so."
             )
+    if fit.is_degenerate and fit.separated is None and not model.at_bounds.any():
+        is_vague = (np.abs(model.values) < fit.deviations) & np.isfinite(fit.deviations)
+        if vague := [names[k] for k in model.shared if is_vague[k]]:
+            yield (
+                f"The data do not determine even the size of {', '.join(vague)}. They show only a "
+                "limit of this formula."
+            )
     if model.linked and frame and not (frame.is_blank and model.holes):
         scale = "log-odds" if fit.noise.name == "binomial" else "logarithm of the rate"
         yield f"The formula was taken as the {scale}, since it fits far better so."
