@@ -8,6 +8,7 @@ from udsr_cli.expression.limits import Limits
 from udsr_cli.expression.parsing import parse
 from udsr_cli.inference.discrepancy import discrepancy, smooth_basis
 from udsr_cli.inference.front import Front
+from udsr_cli.inference.judge import Judge
 from udsr_cli.inference.model import Model
 from udsr_cli.inference.problem import make_problem, split_rows
 from udsr_cli.inference.ranking import rank
@@ -178,3 +179,22 @@ def test_what_counts_as_degenerate(text, x, is_degenerate):
     with np.errstate(all="ignore"):
         y = model.formula.evaluate(x[:, None]) + 0.1 * normal(0)
         assert front_of(x, y).judge.assess(model, "test").is_degenerate == is_degenerate
+
+
+@pytest.mark.parametrize(
+    ("text", "origin", "is_degenerate"),
+    [
+        ("1.7e-87*exp(0.1003*x)", 2000, False),
+        ("2.37*exp(-0.31*x) - 1.93*exp(-1.71*x)", 0, False),
+        ("23700.3*(exp(-0.31*x) - exp(-0.31003*x))", 0, True),
+    ],
+)
+def test_what_counts_as_degenerate_with_groups(text, origin, is_degenerate):
+    model, groups = Model.of(parse(text, ["x"])), np.arange(200) % 4
+    table = model.table(4)
+    table[:, 0] *= [0.8, 1, 1.1, 1.3]
+    model, x = model.with_table(table, [0]), origin + X[:, None]
+    y = np.choose(groups, [curve.evaluate(x) for curve in model.curves[1:]]) + 0.02 * normal(0)
+    problem = make_problem(x, y, (np.arange(200), np.arange(0)), groups=groups)
+    with np.errstate(all="ignore"):
+        assert Judge(problem, Limits()).assess(model, "test").is_degenerate == is_degenerate

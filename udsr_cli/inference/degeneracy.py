@@ -21,22 +21,30 @@ def is_degenerate(
 ) -> bool:
     """Whether the data determine some constant not at all, or not even its order of magnitude.
 
-    `root` is a square root of the parameters' information matrix, and `deviations` their standard
-    errors. `distance` says how many standard errors another model's predictions are from these.
+    `root` is a square root of the parameters' information matrix. `deviations` are their standard
+    errors, with a row for each group, of which the median counts. `distance` says how many
+    standard errors another model's predictions are from these.
     """
-    sizes, counts = np.abs(model.values), np.ones(model.count, bool)
+    table, counts = model.table(len(deviations)), np.ones(model.count, bool)
     if not JUMPS.isdisjoint(model.formula.tokens):  # the place of a jump has no slope
         counts &= root.any(axis=0)
-    if np.isinf(deviations[counts]).any():
+    if (np.isinf(deviations).mean(axis=0) > 0.5)[counts].any():
         return True
-    counts[list(model.varying)] = False  # whose typical error is the groups' spread
-    if not (sizes < deviations)[counts].any():
+    if not model.varying:
+        table = table[:1]
+    ratios = np.abs(table) / deviations
+    ratios = np.median(ratios, axis=0) if model.varying else ratios[0]
+    weak = np.flatnonzero(counts & (ratios < _WELL_KNOWN))
+    is_vague = ratios[weak] < 1
+    if not is_vague.any():
         return False
     # In a*exp(b*year) the error of a is that of b, times 2000. So the well-known ones are held.
-    weak = np.flatnonzero(counts & (sizes < _WELL_KNOWN * deviations))
-    for k in weak[sizes[weak] < Span(root[:, weak].T).deviations]:
-        values = model.values
-        values[k] = 0
-        if not distance(model.with_values(values)) < _WELL_KNOWN:  # or it is merely near zero
+    if set(weak).isdisjoint(model.varying):
+        is_vague &= np.abs(model.values[weak]) < Span(root[:, weak].T).deviations
+    elif len(weak) == 1:
+        return False
+    for k in weak[is_vague]:
+        without = model.with_table(np.where(np.arange(model.count) == k, 0, table), model.varying)
+        if not distance(without) < _WELL_KNOWN * len(table) ** 0.5:  # or it is merely near zero
             return True
     return False

@@ -271,15 +271,15 @@ class Judge:
         )
         if self.rows.groups is not None:
             return self._with_groups(fit, scatter, weights)
-        return self._checked(fit, span.root, weights)
+        return self._checked(fit, span.root, fit.deviations[None], weights)
 
-    def _checked(self, fit: Fit, root: Floats, weights: Floats) -> Fit:
-        """The fit, marked if it is degenerate. `root` is that of its information matrix."""
+    def _checked(self, fit: Fit, root: Floats, deviations: Floats, weights: Floats) -> Fit:
+        """The fit, marked if `is_degenerate` finds it so."""
 
         def distance(other: Model) -> float:
             return float(np.linalg.norm((self.predict(other) - self.predict(fit.model)) * weights))
 
-        if is_degenerate(fit.model, root, fit.deviations, distance):
+        if is_degenerate(fit.model, root, deviations, distance):
             return replace(fit, is_degenerate=True)
         return fit
 
@@ -311,7 +311,9 @@ class Judge:
         if not math.isfinite(occam):
             return None
         fit = replace(fit, occam=occam, group_nats=found.nats, heterogeneity=found.heterogeneity)
-        return self._checked(replace(fit, **found.errors._asdict()), found.root, weights)
+        fit = replace(fit, **found.errors._asdict())
+        deviations = found.errors.table(model, len(fitter.blocks))
+        return self._checked(fit, found.root, deviations, weights)
 
 
 def dimensions_of(model: Model, rows: Rows) -> Floats | None:
