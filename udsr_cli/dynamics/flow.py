@@ -182,6 +182,29 @@ def _integrate(
     return True
 
 
+@entry_point
+def _rates(p: _Program, points: Floats, elapsed: Floats, forcing: Floats, out: Floats) -> None:
+    """See `Flow.rates`."""
+    nodes, columns, n = points.shape
+    find_ends(p.tokens, p.ends)
+    assign(p.lanes[_STEP], 1.0)
+    for block in range(0, nodes, LANES):
+        for lane in range(LANES):
+            k = min(block + lane, nodes - 1)
+            p.lanes[_AT, lane] = elapsed[k]
+            for column in range(columns):
+                for i in range(n):
+                    p.slabs[_NOW, column * n + i, lane] = points[k, column, i]
+            for i in range(len(forcing)):
+                for power in range(4):
+                    p.cubics[i, power, lane] = forcing[i, power, k]
+        _increments(p, n, columns - 1, _NOW, _TRIAL)
+        for lane in range(min(LANES, nodes - block)):
+            for column in range(columns):
+                for i in range(n):
+                    out[block + lane, column, i] = p.slabs[_TRIAL, column * n + i, lane]
+
+
 class Flow:
     """One form on one grid, for any values of its parameters."""
 
@@ -199,7 +222,8 @@ class Flow:
         wanted = np.where(tokens == CONST, slots != 0, tokens < VARIABLE + n)
         self._nodes = np.flatnonzero(slots)
         self._which, self._signs = np.abs(slots[self._nodes]) - 1, np.sign(slots[self._nodes])
-        self._grid, self._count = grid, n + model.count
+        self.grid = grid
+        self._count = n + model.count
         slabs = aligned(_STAGES + 2, (1 + self._count) * n, LANES)
         self._program = _Program(
             tokens=tokens,
@@ -224,14 +248,32 @@ class Flow:
 
         None if an interval takes more than that many steps, as a stiff or exploding system does.
         """
-        return self._run(values, path, tolerances, steps, grid or self._grid, LANES, self._count)
+        return self._run(values, path, tolerances, steps, grid or self.grid, LANES, self._count)
 
     def freely(self, values: Floats, path: Floats, tolerances: Floats, steps: int) -> Floats | None:
         """The path from each trajectory's first node alone."""
-        ends = self._run(values, path, tolerances, steps, self._grid, 1, 0)
+        ends = self._run(values, path, tolerances, steps, self.grid, 1, 0)
         if ends is None:
             return None
-        return np.where(self._grid.first[:, None], path, np.roll(ends[:, :, 0], 1, axis=0))
+        return np.where(self.grid.first[:, None], path, np.roll(ends[:, :, 0], 1, axis=0))
+
+    def seeded(self, path: Floats, parameters: int = 0) -> Floats:
+        """Nodes × columns × states: the path, and its derivatives in itself and in parameters."""
+        n = self.grid.width
+        points = np.zeros((len(path), 1 + n + parameters, n))
+        points[:, 0] = path
+        points[:, 1 : 1 + n] = np.eye(n)
+        return points
+
+    def rates(self, values: Floats, points: Floats, share: float, grid: Grid) -> Floats:
+        """The right side of the variational equations, that share of the way through each interval.
+
+        `points` and the result are laid out as by `seeded`, with all of the parameters or none.
+        """
+        self._program.values[self._nodes] = values[self._which] * self._signs
+        out = np.empty(points.shape)
+        _rates(self._program, points, share * grid.spans, grid.forcing, out)
+        return out
 
     def _run(
         self,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -11,7 +12,7 @@ import numpy as np
 from udsr_cli.data.series import Series
 from udsr_cli.dynamics.drives import interpolant, means_by_time
 from udsr_cli.dynamics.roughness import roughness
-from udsr_cli.expression.formula import Floats
+from udsr_cli.expression.formula import Floats, Formula
 from udsr_cli.inference.exactness import rounding_steps
 
 # Integrating more finely than this share of a state's size costs much and tells no forms apart.
@@ -30,8 +31,12 @@ class Grid:
     # For the drives and then time: a cubic in the time since each node. Inputs × powers × nodes.
     forcing: Floats
     rough: Floats  # nodes × states: the data, with straight lines through the gaps
+    time_rounding: Floats  # of each node: the last digit of its time, if that was rounded
     order: int
     loss: str = "mixed"  # or one part of that noise alone: absolute or relative
+    # Whether the noise is held near the data's roughness, so that no form can call a misfit noise.
+    caps_noise: bool = True
+    absent: np.ndarray | None = None  # nodes × states: known to be 0, and so not observed
 
     def __len__(self) -> int:
         return len(self.times)
@@ -47,7 +52,9 @@ class Grid:
         parts = [_part(series, whole[series.trajectory[each[0]]], each, longest) for each in rows]
         times, first, observed, forcing, rough = map(np.concatenate, zip(*parts, strict=True))
         forcing = np.ascontiguousarray(forcing.transpose(1, 2, 0))
-        return Grid(times, first, observed, forcing, rough, series.order, loss)
+        distinct = np.unique(series.times)
+        rounding = np.interp(times, distinct, _time_rounding(distinct))
+        return Grid(times, first, observed, forcing, rough, rounding, series.order, loss)
 
     @property
     def width(self) -> int:
@@ -98,11 +105,15 @@ class Grid:
 
     @cached_property
     def floors(self) -> Floats:
-        """The least noise of each state: its rounding, or the integrator's."""
+        """The least noise of each state: the integrator's, or its rounding with that of time."""
         floors = PRECISION * np.sqrt(self.mean_squares)
-        for i in range(self.equations):
-            if len(values := self.observed[self.seen[:, i], i]):
-                floors[i] = max(floors[i], np.sqrt(np.mean(rounding_steps(values) ** 2) / 6))
+        changes = np.abs(np.roll(self.rough, -1, axis=0) - self.rough)
+        rates = changes / np.where(self.spans > 0, self.spans, np.inf)[:, None]
+        for i, seen in enumerate(self.seen.T[: self.equations]):
+            if seen.any():
+                own = rounding_steps(self.observed[seen, i])
+                by_time = (rates[:, i] * self.time_rounding)[seen]
+                floors[i] = max(floors[i], np.sqrt(np.mean(own**2 + by_time**2) / 6))
         return floors
 
     @cached_property
@@ -115,6 +126,19 @@ class Grid:
     def positive(self) -> frozenset[int]:
         """The inputs that are never negative."""
         return frozenset(np.flatnonzero(self.inputs(self.rough).min(axis=0) >= 0).tolist())
+
+    def without_absent(self, formulas: Sequence[Formula]) -> Grid:
+        """A state that is 0 throughout a trajectory, and that these rates keep at 0, is absent.
+
+        Its zeros are no measurements: they have no noise, and its start is not to be fitted.
+        """
+        if self.order == 2:
+            return self
+        X, starts = self.inputs(self.rough), np.flatnonzero(self.first)
+        rates = np.column_stack([formula.evaluate(X) for formula in formulas])
+        is_zero = np.logical_and.reduceat((self.rough == 0) & (rates == 0), starts)
+        absent = is_zero[np.cumsum(self.first) - 1]
+        return replace(self, absent=absent, observed=np.where(absent, np.nan, self.observed))
 
     def inputs(self, path: Floats) -> Floats:
         """Nodes × all that an equation may use."""
@@ -146,6 +170,16 @@ def sample_rows(series: Series, most: int) -> list[np.ndarray]:
     pieces = [piece for part in parts for piece in np.array_split(part, -(-len(part) // length))]
     count = max(most // max(map(len, pieces)), 1)
     return [pieces[i] for i in np.unique(np.linspace(0, len(pieces) - 1, count).astype(int))]
+
+
+def _time_rounding(times: Floats) -> Floats:
+    """For rising times. Whole steps of one length are exact, however many digits they take."""
+    steps = np.diff(times)
+    off_grid = np.abs(steps - steps.min() * np.round(steps / steps.min()))
+    if off_grid.max() <= 100 * np.spacing(np.abs(times).max()) and steps.max() < 100 * steps.min():
+        return np.zeros_like(times)
+    # Each time is good to six digits at least, however coarse the largest are.
+    return np.minimum(rounding_steps(times), 1e-5 * np.abs(times))
 
 
 def _turn(series: Series) -> int:

@@ -10,6 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from udsr_cli.dynamics import tuning
+from udsr_cli.dynamics.flow import Flow
 from udsr_cli.dynamics.grid import Grid
 from udsr_cli.dynamics.prior import Prior
 from udsr_cli.dynamics.shooting import STEPS, Linearised, Point, Shooting
@@ -97,7 +98,8 @@ class SystemFit:
 class SystemJudge:
     """Fits and scores systems on one grid. `steps` bounds what an interval may cost."""
 
-    def __init__(self, grid: Grid, steps: int = STEPS) -> None:
+    def __init__(self, grid: Grid, steps: int = STEPS, flow: type[Flow] = Flow) -> None:
+        self.flow = flow
         self.grid, self.steps, self._integrations = grid, steps, 0
         self.is_late: Callable[[], bool] = lambda: False  # then a fit ends as soon as it can
         self.prior = Prior(grid.positive, grid.n_inputs - 1, grid.n_inputs - 1)
@@ -108,7 +110,7 @@ class SystemJudge:
         return spent
 
     def shooting(self, system: System) -> Shooting:
-        return Shooting(system, self.grid, self.steps, self.is_late)
+        return Shooting(system, self.flow(system, self.grid), self.steps, self.is_late)
 
     def at_rest(self) -> SystemFit:
         """No equation at all: every change is drift, and the path is the data, smoothed."""
@@ -198,12 +200,22 @@ class SystemJudge:
 
 
 def _independent_share(residuals: Floats, grid: Grid) -> float:
-    """Of the state whose residuals are smoothest. Signs, so that no few nodes decide it."""
+    """Of the state whose residuals are smoothest. Signs, so that no few nodes decide it.
+
+    A run of residuals far below the noise, as where a state has decayed to nothing, is no pattern.
+    So they have to be correlated with their sizes too, up to one standard deviation.
+    """
     share = 1.0
     for i in range(grid.equations):
-        signs = np.sign(residuals[grid.seen[:, i], i])
-        products = signs[1:] * signs[:-1]
-        if products.sum() > 3 * math.sqrt(len(products)):
-            likeness = math.sin(math.pi / 2 * products.mean())
+        own = residuals[grid.seen[:, i], i]
+        signs = np.sign(own)
+        if _is_correlated(signs) and _is_correlated(own.clip(-1, 1)):
+            likeness = math.sin(math.pi / 2 * np.mean(signs[1:] * signs[:-1]))
             share = min(share, max((1 - likeness) / (1 + likeness), SMOOTH_ROWS / len(signs)))
     return share
+
+
+def _is_correlated(values: Floats) -> bool:
+    """With their neighbours, by three standard errors."""
+    products = values[1:] * values[:-1]
+    return bool(products.sum() > 3 * np.linalg.norm(products))

@@ -13,7 +13,6 @@ from typing import NamedTuple
 import numpy as np
 
 from udsr_cli.dynamics.flow import Flow
-from udsr_cli.dynamics.grid import Grid
 from udsr_cli.dynamics.kalman import Filter
 from udsr_cli.dynamics.system import System
 from udsr_cli.dynamics.variances import Variances
@@ -56,9 +55,9 @@ class Linearised(NamedTuple):
 class Shooting:
     """One form on one grid."""
 
-    def __init__(self, system: System, grid: Grid, steps: int, is_late: Callable[[], bool]) -> None:
+    def __init__(self, system: System, flow: Flow, steps: int, is_late: Callable[[], bool]) -> None:
         self._is_late = is_late
-        self.grid, self.flow, self._steps = grid, Flow(system, grid), steps
+        self.grid, self.flow, self._steps = flow.grid, flow, steps
         self.integrations, self._box = 0, system.joint.box if system.joint.bounds else None
 
     def accuracy(self, variances: Variances) -> tuple[Floats, int]:
@@ -104,9 +103,11 @@ class Shooting:
         if not noise:
             variances = point.variances._replace(drift=variances.drift)
         gain = float(residuals @ residuals - np.square(left).sum()) / 2
-        return Point(
-            point.values + change, point.path + smoothed.change, variances
-        ), at.misfit - gain
+        values = point.values + change
+        if self._box is not None:  # a step to a bound ends on it, whatever the rounding
+            for ends in self._box:
+                values = np.where(np.abs(values - ends) <= 1e-12 * np.abs(change), ends, values)
+        return Point(values, point.path + smoothed.change, variances), at.misfit - gain
 
     def fit(
         self, start: Point, iterations: int, nats: float, bar: float = math.inf, noise: bool = True

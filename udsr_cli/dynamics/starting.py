@@ -1,4 +1,4 @@
-"""Fitting the user's own equations from no start."""
+"""Starts from the weak form, and with them a quick fit of a guess or a template."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -30,7 +30,7 @@ def best_start(
     Parameters in `given` begin there. The budget limits all starts but the first that works.
     """
     best = None
-    for start in _starts(judge, system, near, rng, given or {}):
+    for start in weak_form_starts(judge, system, near, rng, given or {}):
         fit = judge.fit(start, near, found_by, effort=2, drifts=True)
         best = fit if fit and (not best or fit.score < best.score - 0.1) else best
         if best and (best.at_floor or budget.exhausted or best.misfit < near.misfit + near.occam):
@@ -38,13 +38,14 @@ def best_start(
     return best
 
 
-def _starts(
+def weak_form_starts(
     judge: SystemJudge,
     system: System,
     near: SystemFit,
     rng: np.random.Generator,
     given: Mapping[str, float],
 ) -> Iterator[System]:
+    """Each equation's best fit to the rates about `near`, and then scatter about those."""
     states = [i for i, equation in enumerate(system.equations) if equation.nats is not None]
     blank = Outline((None,) * len(system.equations), judge.grid.n_inputs)
     weak, joint = WeakForm.about(judge, blank, near), system.joint

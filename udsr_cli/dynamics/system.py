@@ -6,6 +6,7 @@ import math
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 from udsr_cli.expression import operators as op
@@ -70,6 +71,14 @@ class System:
         listed = tuple(names.get(k + 1, "") for k in range(count))
         bounds = tuple(boxes.get(k + 1, (-math.inf, math.inf)) for k in range(count) if boxes)
         return Model(Formula(tuple(tokens), tuple(constants)), tuple(slots), listed, bounds=bounds)
+
+    def symbolic(self, n_inputs: int) -> list[Formula]:
+        """The equations, with the parameters of `joint` as the variables after the inputs."""
+        slots, formulas = iter(self.joint.slots), []
+        for formula in self.formulas:
+            own = tuple(islice(slots, len(formula.constants)))
+            formulas.append(Model(formula, own).symbolic(n_inputs))
+        return formulas
 
     def with_values(self, values: Sequence[float]) -> System:
         return System(

@@ -45,6 +45,8 @@ class Variances(NamedTuple):
         """With the nats by which its starts have to be narrower than the states' spread."""
         opening = np.minimum(grid.scales**2, _RANGE / 100 * self.uncertainty(grid))
         drift = self.drift + (grid.floors / 10) ** 2 / grid.step
+        if grid.absent is not None:
+            transitions = transitions * ~grid.absent[:, None, :]
         made = Filter(
             transitions, grid.first, grid.seen, grid.spans, self.noise(grid), drift, opening
         )
@@ -67,8 +69,9 @@ class Variances(NamedTuple):
 
     def bounded(self, grid: Grid, drifts: bool) -> Variances:
         absolute, relative, drift = self
-        absolute = np.minimum(absolute, _MOST_NOISE * grid.roughness[0])
-        relative = np.minimum(relative, _MOST_NOISE * grid.roughness[2])
+        if grid.caps_noise:
+            absolute = np.minimum(absolute, _MOST_NOISE * grid.roughness[0])
+            relative = np.minimum(relative, _MOST_NOISE * grid.roughness[2])
         size, unit, count = grid.mean_squares, grid.scales**2, grid.equations
         total = absolute + relative * size
         least = unit * float(((total + drift * grid.step) / unit).max()) / _RANGE

@@ -13,17 +13,27 @@ from udsr_cli.expression.formula import Formula, variable
 from udsr_cli.inference.model import Model, exponents
 from udsr_cli.inference.uncertainty import with_error
 from udsr_cli.stages.result import Result, Rival
+from udsr_cli.stages.series.result import SystemMember
 
 
 def forms_of(rival: Rival, n_inputs: int) -> list[Formula]:
     """Each of its formulas, with the parameters as the variables after the inputs."""
-    return [Model(f, _slots(rival, f)).symbolic(n_inputs) for f in rival.member.formulas]
+    member = rival.member
+    if not isinstance(member, SystemMember):
+        return [Model(member.formula, _slots(rival)).symbolic(n_inputs)]
+    forms, names = [], list(rival.parameters)
+    for equation in member.equations.values():
+        slots = equation.slots or _slots_by_value(equation.formula, equation.parameters)
+        places = [*range(n_inputs), *(n_inputs + names.index(n) for n in equation.parameters)]
+        own = Model(equation.formula, slots).symbolic(n_inputs)
+        forms.append(own.substitute(list(map(variable, places))))
+    return forms
 
 
 def model_of(rival: Rival) -> Model:
     """With no parameters stored, they are as the formula reads."""
     formula, by_group = rival.member.formula, rival.member.by_group
-    model = Model(formula, _slots(rival, formula), tuple(rival.parameters))
+    model = Model(formula, _slots(rival), tuple(rival.parameters))
     if not rival.parameters or len(set(map(abs, model.slots)) - {0}) < len(model.names):
         model = Model.of(formula)
     if not by_group:
@@ -77,11 +87,16 @@ def _constant(name: str, fitted: Mapping[str, Any], meaning: str) -> Constant:
     return Constant(name, value, error, with_error(value, error), meaning)
 
 
-def _slots(rival: Rival, formula: Formula) -> tuple[int, ...]:
-    """Systems and earlier releases store none, but a parameter's value gives it away."""
+def _slots(rival: Rival) -> tuple[int, ...]:
+    formula = rival.member.formula
     if rival.slots:  # the constants of a stop at 0 or 1 come last, and have none
         return (*rival.slots, *[0] * (len(formula.constants) - len(rival.slots)))
-    values = {each["value"]: k for k, each in enumerate(rival.parameters.values(), 1)}
+    return _slots_by_value(formula, rival.parameters)
+
+
+def _slots_by_value(formula: Formula, parameters: Mapping[str, Any]) -> tuple[int, ...]:
+    """For a result that stores none: a parameter's value gives it away, unless two are equal."""
+    values = {each["value"]: k for k, each in enumerate(parameters.values(), 1)}
     pairs = list(zip(formula.constants, exponents(formula), strict=True))
     # In an exact fit of a*x**2, a may be 2 as well.
     held = {c for c, is_exponent in pairs if not is_exponent and (2 * c).is_integer()}

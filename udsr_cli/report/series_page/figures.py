@@ -12,11 +12,12 @@ from udsr_cli.data.series import Series
 from udsr_cli.dynamics.drives import interpolant
 from udsr_cli.dynamics.simulation import simulate
 from udsr_cli.expression.formula import Floats
-from udsr_cli.report.style import GREY, Plot, colour, drawn, label_axes, legend, short
+from udsr_cli.report.style import GREY, Plot, colour, drawn, label_axes, legend, logarithmic, short
 from udsr_cli.stages.series.result import SystemMember
 
 _MOST_TRAJECTORIES, _MOST_POINTS, _MOST_PORTRAITS, _ARROWS = 8, 600, 3, 16
 _LINE_POINTS = (400, 4000)
+_CROWDED = 0.02  # with half of the rows in this share of the time axis, it is logarithmic
 
 
 class _Path(NamedTuple):
@@ -53,9 +54,11 @@ def _paths(member: SystemMember, series: Series) -> Iterator[_Path]:
     for label, rows, start in islice(trajectories, _MOST_TRAJECTORIES):
         times, count = series.times[rows], rows.stop - rows.start
         fine = np.linspace(times[0], times[-1], np.clip(4 * count, *_LINE_POINTS))
+        shown = np.unique(np.linspace(0, count - 1, _MOST_POINTS).astype(int))
+        # Where the rows crowd, as in a fast transient, so do the line's points.
+        fine = np.union1d(fine, np.linspace(times[shown[:-1]], times[shown[1:]], 5))
         drives = [interpolant(times, values) for values in series.drives[rows].T]
         states = simulate(member.formulas, fine, np.array(start), drives, 1e-9)
-        shown = np.unique(np.linspace(0, count - 1, _MOST_POINTS).astype(int))
         yield _Path(label, times[shown], series.values[rows][shown], fine, states)
 
 
@@ -64,6 +67,10 @@ def _over_time(series: Series, paths: list[_Path], state: int, axes: Axes) -> st
         _points(axes, path.times, path.values[:, state], index)
     axes.set_ylim(axes.get_ylim())  # a path that leaves must not flatten the points
     lines = [axes.plot(p.fine, p.states[:, state], color=colour(i))[0] for i, p in enumerate(paths)]
+    later = series.times[series.times > 0]
+    if series.times.min() >= 0 and np.median(later) < _CROWDED * later.max():
+        logarithmic(axes, "x")
+        axes.set_xlim(later.min() / 2, later.max() * 2)
     if len(paths) > 1:
         legend(axes, lines, [short(path.label, 20) for path in paths])
     unit = (

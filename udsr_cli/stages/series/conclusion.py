@@ -15,6 +15,7 @@ from udsr_cli.dynamics.system import System
 from udsr_cli.expression.formula import Floats
 from udsr_cli.expression.printing import to_text
 from udsr_cli.inference.front import GUESS
+from udsr_cli.inference.model import Model
 from udsr_cli.inference.readable import named
 from udsr_cli.stages.describing import holes_of, parameters_of
 from udsr_cli.stages.remarks import undetermined
@@ -97,11 +98,10 @@ class _LastFit:
     """To the last digit, and on all of a series of which the search saw a sample."""
 
     def __init__(self, series: Series, judge: SystemJudge) -> None:
-        self.is_longer = judge.grid.count < np.isfinite(series.values).sum()
-        self.judge = judge
+        whole = grid_of(series, judge.grid.loss, whole=True)
+        self.is_longer = not np.array_equal(whole.times, judge.grid.times)
+        self.judge = SystemJudge(whole, judge.steps) if self.is_longer else judge
         self._near: SystemFit | None = None
-        if self.is_longer:
-            self.judge = SystemJudge(grid_of(series, judge.grid.loss, whole=True), judge.steps)
 
     def __call__(self, fit: SystemFit, refit: bool) -> SystemFit | None:
         if not self.is_longer:
@@ -165,13 +165,21 @@ def _named(system: System, symbols: tuple[str, ...]) -> System:
     return system.with_names([own or name for own, name in zip(given, by_role, strict=True)])
 
 
+def _slots_by_name(model: Model) -> tuple[int, ...]:
+    """Counted among its distinct names."""
+    names = list(dict.fromkeys(model.names))
+    places = [0, *(names.index(name) + 1 for name in model.names)]
+    return tuple(places[slot] if slot >= 0 else -places[-slot] for slot in model.slots)
+
+
 def _member(fit: SystemFit, path: Floats, series: Series, grid: Grid) -> SystemMember:
     system, symbols = _named(fit.system, series.symbols), series.symbols
     errors = fit.deviations / math.sqrt(fit.share)
     parameters = parameters_of(system.joint.names, system.joint.values, errors)
+    observed = grid.observed if grid.absent is None else np.where(grid.absent, 0, grid.observed)
     pairs = [
-        (grid.observed[seen, i], path[seen, i]) if seen.any() else (grid.rough[:, i], path[:, i])
-        for i, seen in enumerate(grid.seen.T[: grid.equations])
+        (observed[seen, i], path[seen, i]) if seen.any() else (grid.rough[:, i], path[:, i])
+        for i, seen in enumerate(np.isfinite(observed).T[: grid.equations])
     ]
     equations = {
         state: Equation(
@@ -180,6 +188,7 @@ def _member(fit: SystemFit, path: Floats, series: Series, grid: Grid) -> SystemM
             model.form(symbols),
             {name: parameters[name] for name in model.names},
             r2(*pair),
+            _slots_by_name(model),
         )
         for state, model, pair in zip(series.states, system.equations, pairs, strict=True)
     }
@@ -225,11 +234,20 @@ def _rival(
 
 
 def _remarks(fit: SystemFit, judge: SystemJudge, member: SystemMember) -> Iterator[str]:
-    grid = judge.grid
+    grid, joint = judge.grid, fit.system.joint
+    for side, ends in zip(("lower", "upper"), joint.box, strict=True):
+        for k in np.flatnonzero(joint.values == ends):
+            yield (
+                f"{joint.names[k]} sits at its {side} bound, {ends[k]:g}. "
+                "The standard errors ignore that."
+            )
     if fit.drifts and not fit.leaves_noise:
+        cause = "something else acts on them, or a term is missing"
+        if (joint.values == joint.box).any():
+            cause = "the bounds may hold the fit back"
         yield (
-            "The states drift from the equations: something else acts on them, or a term is "
-            "missing. So the constants fit each step, and R² is of one path from the first time."
+            f"The states drift from the equations: {cause}. So the constants fit each step, and "
+            "R² is of one path from the first time."
         )
     elif (free := judge.free_path(fit)) is not None and (
         np.abs(free - fit.point.path) > grid.scales / 2
@@ -241,6 +259,6 @@ def _remarks(fit: SystemFit, judge: SystemJudge, member: SystemMember) -> Iterat
     if fit.share < 1 and not fit.leaves_noise:
         yield (
             f"The residuals are smooth, so they count as {fit.share * grid.count:.0f} independent "
-            "measurements in the choice and the errors. The answer misses a pattern."
+            "measurements. The answer misses a pattern."
         )
     yield from undetermined(member.parameters)

@@ -1,16 +1,25 @@
 """`fit` with `time`: the constants of the user's own system."""
 
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import zip_longest
 from pathlib import Path
+
+import numpy as np
 
 from udsr_cli.data.reading import read_columns
 from udsr_cli.data.series import Series
 from udsr_cli.data.series_reading import select_series
 from udsr_cli.data.symbols import symbols_for
+from udsr_cli.dynamics.grid import Grid
 from udsr_cli.dynamics.judge import SystemJudge
+from udsr_cli.dynamics.matching import matched_starts
+from udsr_cli.dynamics.multistart import best_fit
 from udsr_cli.dynamics.notation import split_equations
 from udsr_cli.dynamics.shooting import STEPS
-from udsr_cli.dynamics.starting import best_start
+from udsr_cli.dynamics.starting import weak_form_starts
+from udsr_cli.dynamics.stiff import StiffFlow
+from udsr_cli.dynamics.system import System
 from udsr_cli.engine.clock import Clock, Spending
 from udsr_cli.engine.host import generator
 from udsr_cli.errors import UsageError
@@ -29,8 +38,8 @@ from udsr_cli.stages.series.result import SystemResult
 from udsr_cli.stages.series.run import SeriesRun
 from udsr_cli.stages.series.solve import finish, numerics, reference
 
-# The user's own system is worth this many times the steps that a candidate may take.
-_PATIENCE = 40
+# The user's own system may take this many times a candidate's steps, before it counts as stiff.
+_PATIENCE = 8
 
 
 def fit_series(data: Path | str, text: str, settings: FitSettings, folder: Path) -> SystemResult:
@@ -53,12 +62,16 @@ def fit_series(data: Path | str, text: str, settings: FitSettings, folder: Path)
         raise UsageError(f"The system has {len(names)} parameters, and this series allows {most}.")
 
     with numerics():
-        near = reference(SystemJudge(grid), run, Budget())
-        judge, rng = SystemJudge(grid, _PATIENCE * STEPS), generator(settings.seed, "fit")
-        fit = best_start(judge, system, near, "fit", rng, Budget(), start)
+        rng = generator(settings.seed, "fit")
+        judge = _judge(grid, system, rng)
+        fit = best_fit(judge, _starts(run, grid, system, rng, start))
+        whole = grid_of(series, grid.loss, whole=True)
+        if fit is not None and not np.array_equal(whole.times, grid.times):  # that was a sample
+            judge = _judge(whole, system, rng)
+            fit = best_fit(judge, [fit.system])
         if fit is None or judge.free_path(fit) is None:
             raise UsageError(
-                f"The system {text!r} blows up, is stiff or is undefined for all the values that "
+                f"The system {text!r} blows up or is undefined for all the values that "
                 "were tried. Check its signs, roots and divisions, or give values: start={k: 1.5}."
             )
         found = conclude(series, judge, outline, [fit])
@@ -66,6 +79,25 @@ def fit_series(data: Path | str, text: str, settings: FitSettings, folder: Path)
     command = f"fit {text}" + f" start={start}" * bool(start)
     with store.claim(RunFolder(folder), series, stored, command) as run.folder:
         return finish(run, found, "finished", text)
+
+
+def _judge(grid: Grid, system: System, rng: np.random.Generator) -> SystemJudge:
+    # With every constant at 1, terms could cancel by chance.
+    generic = system.with_values(rng.uniform(1, 2, system.joint.count).tolist())
+    grid = replace(grid.without_absent(generic.formulas), caps_noise=False)
+    return SystemJudge(grid, _PATIENCE * STEPS, StiffFlow)
+
+
+def _starts(
+    run: SeriesRun, grid: Grid, system: System, rng: np.random.Generator, given: dict[str, float]
+) -> Iterator[System]:
+    """Gradient matching bears any scale. The weak form bears more noise, and finds frequencies."""
+    matched = matched_starts(system, grid, rng, given)
+    yield next(matched)
+    judge = SystemJudge(grid)
+    weak = weak_form_starts(judge, system, reference(judge, run, Budget()), rng, given)
+    for pair in zip_longest(weak, matched):
+        yield from filter(None, pair)
 
 
 def _pose(data: Path | str, text: str, settings: FitSettings) -> tuple[Series, FitSettings]:

@@ -20,12 +20,28 @@ class Equation:
     form: str
     parameters: dict[str, dict[str, Any]]
     r2: float  # of its state's path
+    # As in `Model`, counted among these `parameters`. None in a result that lacks them.
+    slots: tuple[int, ...] | None = None
 
     def to_json(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in _TEXTS} | self.formula.to_json()
+        stored = {name: getattr(self, name) for name in _TEXTS} | self.formula.to_json()
+        if self.slots is not None:
+            stored["slots"] = list(self.slots)
+        return stored
+
+    @staticmethod
+    def from_json(stored: dict[str, Any]) -> Equation:
+        equation = Equation(Formula.from_json(stored), *(stored[name] for name in _TEXTS))
+        if "slots" not in stored:
+            return equation
+        slots = tuple(map(int, stored["slots"]))
+        is_known = all(abs(slot) <= len(equation.parameters) for slot in slots)
+        if len(slots) != len(equation.formula.constants) or not is_known:
+            raise ValueError("the parameters do not match the constants")
+        return replace(equation, slots=slots)
 
 
-_TEXTS = tuple(each.name for each in fields(Equation) if each.name != "formula")
+_TEXTS = ("expression", "form", "parameters", "r2")
 
 
 @dataclass(frozen=True)
@@ -100,10 +116,7 @@ class SystemResult(Result):
             raise ValueError("the unit of time is unknown")
 
         def system(member: Member, entry: dict[str, Any]) -> SystemMember:
-            own = ((state, entry["equations"][state]) for state in timing.states)
-            equations = {
-                s: Equation(Formula.from_json(e), *map(e.__getitem__, _TEXTS)) for s, e in own
-            }
+            equations = {s: Equation.from_json(entry["equations"][s]) for s in timing.states}
             if any(
                 i >= len(plain.variables) for e in equations.values() for i in e.formula.variables
             ):

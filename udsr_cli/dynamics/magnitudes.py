@@ -1,0 +1,73 @@
+"""Orders of magnitude for a system's constants, from those of the data.
+
+A constant matters where the terms of a sum are of like size, a function's argument is near 1, and
+an equation gives a rate such as the data show. In logarithms these are linear equations. So the
+values follow the units of the states and of time, whatever those are.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from udsr_cli.dynamics.system import System
+from udsr_cli.expression import operators as op
+from udsr_cli.expression.formula import Floats
+
+# The standard deviation of the logarithm of an exponent, and of the ratio of two balanced sizes.
+_EXPONENT_SPREAD, _IMBALANCE = 0.6, 1.5
+_POWERS = {op.NEG: 1.0, op.ABS: 1.0, op.SQUARE: 2.0, op.SQRT: 0.5, op.RECIPROCAL: -1.0}
+
+
+class _Size(NamedTuple):
+    """Of a subtree."""
+
+    log: Floats  # its logarithm: a coefficient for that of each constant, and then an offset
+    value: float  # with every constant near 1, which is what it counts as in an exponent
+
+
+def draw_magnitudes(
+    system: System, inputs: Floats, rates: Floats, rng: np.random.Generator
+) -> Floats:
+    """Random positive constants that balance the equations.
+
+    `inputs` has a positive size for all that an equation may use, and `rates` for each equation.
+    """
+    joint = system.joint
+    near_one = np.exp(rng.normal(0, _EXPONENT_SPREAD, joint.count))
+    axes = np.eye(joint.count + 1)
+    zeros: list[Floats] = []  # the logarithms that should vanish
+
+    def number(value: float) -> _Size:
+        return _Size(axes[-1] * math.log(abs(value) or 1.0), value)
+
+    def leaf(index: int) -> _Size:
+        if index < len(inputs):
+            return number(inputs[index])
+        return _Size(axes[index - len(inputs)], near_one[index - len(inputs)])
+
+    def balance(a: _Size, b: _Size) -> None:
+        zeros.append(a.log - b.log + axes[-1] * rng.normal(0, _IMBALANCE))
+
+    def operation(token: int, a: _Size, b: _Size | None = None) -> _Size:
+        value = op.OPERATORS[token].value(np.float64(a.value), b.value if b else None)
+        if b is None:
+            if token not in (*_POWERS, op.LOG, op.STEP, op.SIGN):
+                balance(a, number(1.0))
+            return _Size(a.log * _POWERS.get(token, 0.0), value)
+        if token == op.MUL:
+            return _Size(a.log + b.log, value)
+        if token == op.DIV:
+            return _Size(a.log - b.log, value)
+        if token == op.POW:
+            zeros.append(b.log - number(b.value).log)
+            return _Size(a.log * b.value, value)
+        balance(a, b)
+        return _Size((a.log + b.log) / 2, value)
+
+    for formula, rate in zip(system.symbolic(len(inputs)), rates, strict=True):
+        balance(formula.written_out().fold(leaf, number, operation), number(rate))
+    equations = np.array(zeros)
+    equations = equations[np.isfinite(equations).all(axis=1)]
+    logs = np.linalg.lstsq(equations[:, :-1], -equations[:, -1], rcond=None)[0]
+    return np.exp(np.clip(logs, -300, 300))
