@@ -103,7 +103,10 @@ class _Example:
         series = Series(
             np.arange(len(X), dtype=float), X, X[:, :0], np.zeros(len(X), int), ("a", "b")
         )
-        SystemJudge(Grid.of(series)).at_rest()
+        judge = SystemJudge(Grid.of(series))
+        rest = judge.at_rest()
+        flow = judge.shooting(rest.system).flow
+        flow.rates(rest.point.values, flow.seeded(rest.point.path), 0.0, judge.grid)
 
 
 class _Step(NamedTuple):
