@@ -45,6 +45,8 @@ _TABLEAU = np.array(
 )
 _NOW, _TRIAL = _STAGES, _STAGES + 1  # the slabs that follow those of the stages' increments
 _ELAPSED, _STEP, _AT, _ACCEPTED = range(4)
+# A state at rest shows no error even in an unstable step. Its slope in its own start does.
+_SLOPE_ERROR = 0.02
 
 _product = row_loop(lambda out, a, b: a * b)
 add_product = row_loop(lambda out, a, b: out + a * b)
@@ -120,7 +122,18 @@ def _try_step(p: _Program, n: int, count: int) -> None:
             add_product(trial, p.flat[earlier, :size], p.tableau[stage, earlier + 1])
         assign(p.lanes[_AT], p.lanes[_ELAPSED])
         add_product(p.lanes[_AT], p.lanes[_STEP], p.tableau[stage, 0])
-        _increments(p, n, count * (stage < _STAGES - 1), _TRIAL, stage)
+        # The last stage serves only the error, which leaves out the slopes in the parameters.
+        _increments(p, n, count if stage < _STAGES - 1 else min(count, n), _TRIAL, stage)
+
+
+@kernel
+def _error(p: _Program, row: int, lane: int, allowed: float) -> float:
+    """Of the step that was tried, as a multiple of what is allowed."""
+    error = 0.0
+    for stage in range(_STAGES):
+        error += p.tableau[_STAGES, stage + 1] * p.slabs[stage, row, lane]
+    error = abs(error) / allowed
+    return error if error < 1e4 else 1e4  # NaN too
 
 
 @entry_point
@@ -161,11 +174,11 @@ def _integrate(
             for lane in range(used):
                 step, worst = p.lanes[_STEP, lane], 1e-3
                 for i in range(n):
-                    error = 0.0
-                    for stage in range(_STAGES):
-                        error += p.tableau[_STAGES, stage + 1] * p.slabs[stage, i, lane]
-                    error = abs(error) / tolerances[block + lane, i]
-                    worst = max(worst, error if error < 1e4 else 1e4)  # NaN too
+                    worst = max(worst, _error(p, i, lane, tolerances[block + lane, i]))
+                    if count:
+                        row = (1 + i) * n + i
+                        allowed = _SLOPE_ERROR * max(abs(p.slabs[_NOW, row, lane]), 1.0)
+                        worst = max(worst, _error(p, row, lane, allowed))
                 accepted = step > 0 and worst <= 1
                 p.lanes[_ACCEPTED, lane] = accepted
                 p.lanes[_ELAPSED, lane] += step * accepted

@@ -98,8 +98,7 @@ class SystemFit:
 class SystemJudge:
     """Fits and scores systems on one grid. `steps` bounds what an interval may cost."""
 
-    def __init__(self, grid: Grid, steps: int = STEPS, flow: type[Flow] = Flow) -> None:
-        self.flow = flow
+    def __init__(self, grid: Grid, steps: int = STEPS) -> None:
         self.grid, self.steps, self._integrations = grid, steps, 0
         self.is_late: Callable[[], bool] = lambda: False  # then a fit ends as soon as it can
         self.prior = Prior(grid.positive, grid.n_inputs - 1, grid.n_inputs - 1)
@@ -110,7 +109,7 @@ class SystemJudge:
         return spent
 
     def shooting(self, system: System) -> Shooting:
-        return Shooting(system, self.flow(system, self.grid), self.steps, self.is_late)
+        return Shooting(system, Flow(system, self.grid), self.steps, self.is_late)
 
     def at_rest(self) -> SystemFit:
         """No equation at all: every change is drift, and the path is the data, smoothed."""
@@ -159,9 +158,7 @@ class SystemJudge:
 
     def free_path(self, fit: SystemFit) -> Floats | None:
         """Integrated from each trajectory's fitted start alone. None if it blows up."""
-        shooting = self.shooting(fit.system)
-        tolerances, steps = shooting.accuracy(fit.point.variances)
-        return shooting.flow.freely(fit.point.values, fit.point.path, tolerances / 100, 10 * steps)
+        return self.shooting(fit.system).free_path(fit.point)
 
     def _without_drift(self, shooting: Shooting, at: Linearised, bar: float) -> Point | None:
         """Where to start, unless the misfit would be hopeless even with the noise refitted."""

@@ -70,6 +70,9 @@ class GradientMatching:
         values = np.where(high > 0, sizes, -sizes).clip(low, high)
         return np.where(np.isnan(self._given), values, self._given)
 
+    def typical_sizes(self, rng: np.random.Generator) -> Floats:
+        return np.asarray(np.median([np.abs(self.draw(rng)) for _ in range(_DRAWS)], axis=0))
+
     def fit(self, start: Floats, keep_signs: bool) -> tuple[Floats, float]:
         """The nearest optimum, and half its sum of squares."""
         from scipy.optimize import least_squares

@@ -1,25 +1,45 @@
 """The best fit of the user's own system, from many starts."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
 
+from udsr_cli.dynamics.grid import Grid
 from udsr_cli.dynamics.judge import SystemFit, SystemJudge
+from udsr_cli.dynamics.matching import GradientMatching
+from udsr_cli.dynamics.shooting import STEPS, Shooting
+from udsr_cli.dynamics.single_shooting import single_shooting
+from udsr_cli.dynamics.stiff import StiffFlow
 from udsr_cli.dynamics.system import System
 
 _EFFORT = 4
-_PROGRESS_NATS = 1.0
+_PROGRESS_NATS, _SETTLED_NATS = 1.0, 0.2
+# The system may take this many times a candidate's steps, before it counts as stiff.
+_PATIENCE = 8
 # A start is given up when even with process noise it stays this far behind the best.
 _HOPELESS_NATS = 30.0
-# Once a fit leaves only noise, the search ends after this many starts that do no better.
-_IDLE_STARTS = 2
+# The search ends after this many starts that do no better, or that many once a fit is convincing.
+_IDLE_STARTS, _IDLE_IF_CONVINCING = 6, 2
 # Process noise may cost the integrated path at most this factor in its squared error.
 _WORSE_PATH = 2.0
 
 
-def best_fit(judge: SystemJudge, starts: Iterable[System]) -> SystemFit | None:
+class FitJudge(SystemJudge):
+    """For one system alone, which may be stiff, and whose noise may be of any size."""
+
+    def __init__(self, grid: Grid, system: System, rng: np.random.Generator) -> None:
+        self._sizes = GradientMatching(system, grid, {}).typical_sizes(rng)
+        grid = grid.without_absent(system.with_values(self._sizes.tolist()).formulas)
+        super().__init__(replace(grid, caps_noise=False), _PATIENCE * STEPS)
+
+    def shooting(self, system: System) -> Shooting:
+        sizes = self._sizes if system.joint.count else None
+        return Shooting(system, StiffFlow(system, self.grid), self.steps, self.is_late, sizes)
+
+
+def best_fit(judge: FitJudge, starts: Iterable[System]) -> SystemFit | None:
     """The likeliest fit from any of the starts, or None if none can be integrated.
 
     Each start is fitted with process noise, which widens the basin of an optimum, and then without.
@@ -30,13 +50,14 @@ def best_fit(judge: SystemJudge, starts: Iterable[System]) -> SystemFit | None:
     idle = 0
     for start in starts:
         before = _likeliest(fits, drifts=False)
-        fits += _fits_from(judge, start, rough, fits)
+        fits += _fits_from(judge, start, rough, _bar(fits))
         best = _likeliest(fits, drifts=False)
         if best is None:
             continue
         is_progress = before is None or best.misfit < before.misfit - _PROGRESS_NATS
         idle = 0 if is_progress else idle + 1
-        if best.at_floor or (best.leaves_noise and idle >= _IDLE_STARTS):
+        is_convincing = _is_convincing(best, _likeliest(fits, drifts=True))
+        if best.at_floor or idle >= (_IDLE_IF_CONVINCING if is_convincing else _IDLE_STARTS):
             break
     strict, drifting = _likeliest(fits, drifts=False), _likeliest(fits, drifts=True)
     if strict and drifting and _needs_drift(judge, strict, drifting):
@@ -45,22 +66,56 @@ def best_fit(judge: SystemJudge, starts: Iterable[System]) -> SystemFit | None:
 
 
 def _fits_from(
-    judge: SystemJudge, start: System, rough: SystemFit, earlier: list[SystemFit]
-) -> list[SystemFit]:
-    """With process noise, and then without: from there, or failing that from the start itself."""
-    bar = _bar(earlier)
+    judge: SystemJudge, start: System, rough: SystemFit, bar: float
+) -> Iterator[SystemFit]:
+    """With process noise, and then without: from there, and from the start itself."""
     loose = judge.fit(start, rough, "fit", bar, effort=2, drifts=True)
     if loose is not None and loose.score > bar:
-        return []
-    fits = [loose] if loose else []
-    for system, near in [*((fit.system, fit) for fit in fits), (start, rough)]:
-        bar = _bar([*earlier, *fits])
-        strict = judge.fit(system, near, "fit", bar, effort=_EFFORT, drifts=False)
+        return
+    if loose is not None:
+        if loose.drifts:
+            yield loose
+        strict = _without_drift(judge, loose.system, loose, bar)
         if strict is not None:
-            fits.append(strict)
-            if strict.leaves_noise:
-                break
-    return fits
+            yield strict
+            if _is_convincing(strict, loose):
+                return
+    strict = _without_drift(judge, start, rough, bar)
+    if strict is not None:
+        yield strict
+
+
+def _without_drift(
+    judge: SystemJudge, system: System, near: SystemFit, bar: float
+) -> SystemFit | None:
+    """By multiple shooting, and by single shooting where that stops short of an optimum."""
+    fits, point = [], near.point._replace(values=system.joint.values)
+    multiple = judge.fit(system, near, "fit", bar, effort=_EFFORT, drifts=False)
+    if multiple is not None:
+        gaps, gain = _unfinished(judge, multiple)
+        if gaps < _PROGRESS_NATS:  # or else its misfit is of no solution
+            if gain < _SETTLED_NATS:
+                return multiple
+            fits, point = [multiple], multiple.point
+    found = single_shooting(judge.shooting(system), point)
+    if found and (single := judge.at(system.with_values(found.values.tolist()), found, "fit")):
+        fits.append(single)
+    return _likeliest(fits, drifts=False)
+
+
+def _unfinished(judge: SystemJudge, fit: SystemFit) -> tuple[float, float]:
+    """In nats: what the gaps between its intervals amount to, and what one more step would gain."""
+    shooting = judge.shooting(fit.system)
+    at = shooting.linearise(fit.point)
+    if at is None:
+        return math.inf, math.inf
+    gaps = float(np.square(at.filter.whiten(at.pushes[:, :, :1])).sum()) / 2
+    return gaps / shooting.slack, (at.misfit - shooting.step(at, 0.0)[1]) / shooting.slack
+
+
+def _is_convincing(strict: SystemFit, loose: SystemFit | None) -> bool:
+    """A poor optimum leaves a pattern, or gains from process noise."""
+    return strict.leaves_noise and (loose is None or strict.misfit < loose.misfit + _PROGRESS_NATS)
 
 
 def _bar(fits: list[SystemFit]) -> float:

@@ -23,6 +23,7 @@ _OF_NOISE, _OF_SPREAD = 0.05, 1e-4
 # An interval may take this many steps at the coarsest tolerance. More means stiff or exploding.
 STEPS = 24
 _RETRIES = 4
+_REACH = 3.0
 _MEASUREMENTS_TO_A_NAT = 3000
 
 
@@ -53,18 +54,39 @@ class Linearised(NamedTuple):
 
 
 class Shooting:
-    """One form on one grid."""
+    """One form on one grid.
 
-    def __init__(self, system: System, flow: Flow, steps: int, is_late: Callable[[], bool]) -> None:
+    With typical `sizes` of its parameters, a step that the data hardly ask for stays within a few
+    times a parameter's value or its size. So one that has no finite optimum does not run away.
+    """
+
+    def __init__(
+        self,
+        system: System,
+        flow: Flow,
+        steps: int,
+        is_late: Callable[[], bool],
+        sizes: Floats | None = None,
+    ) -> None:
         self._is_late = is_late
+        self._sizes = sizes
         self.grid, self.flow, self._steps = flow.grid, flow, steps
         self.integrations, self._box = 0, system.joint.box if system.joint.bounds else None
+        # A misfit jitters with the path and the integrator's steps, in step with its measurements.
+        self.slack = max(self.grid.count / _MEASUREMENTS_TO_A_NAT, 1.0)
 
     def accuracy(self, variances: Variances) -> tuple[Floats, int]:
         """The integrator's tolerances, and the steps that it may take for them."""
         coarsest = _OF_SPREAD * self.grid.scales
         tolerances = np.minimum(_OF_NOISE * np.sqrt(variances.uncertainty(self.grid)), coarsest)
         return tolerances, int(self._steps * float((coarsest / tolerances).max()) ** 0.2)
+
+    def free_path(self, point: Point) -> Floats | None:
+        """Integrated from each trajectory's start alone. None if it blows up."""
+        if not np.isfinite(point.variances).all():
+            return None
+        tolerances, steps = self.accuracy(point.variances)
+        return self.flow.freely(point.values, point.path, tolerances / 100, 10 * steps)
 
     def linearise(self, point: Point, ends: Floats | None = None) -> Linearised | None:
         """`ends` are those of the same values and path, if they are at hand."""
@@ -92,6 +114,9 @@ class Shooting:
         gram = jacobian @ jacobian.T
         lengths = np.sqrt(np.diag(gram)) + 1e-150
         gram = gram / lengths / lengths[:, None] + (damping + 1e-14) * np.eye(len(gram))
+        if self._sizes is not None:
+            reach = _REACH * np.maximum(np.abs(point.values), self._sizes) * lengths
+            gram += np.diag(np.maximum(reach, 1e-50) ** -2)
         downhill = -jacobian @ residuals / lengths
         change = np.linalg.solve(gram, downhill) / lengths
         if self._box is not None:
@@ -114,8 +139,7 @@ class Shooting:
     ) -> Linearised | None:
         """Until a step gains under `nats`, or `bar` is out of reach. None if it never settles."""
         at, damping, failures = self.linearise(start), 0.0, 0
-        # A misfit jitters with the path and the integrator's steps, in step with its measurements.
-        settled, slack = None, max(self.grid.count / _MEASUREMENTS_TO_A_NAT, 1.0)
+        settled, slack = None, self.slack
         nats *= slack
         for iteration in range(iterations):
             if at is None or failures > _RETRIES or (settled and self._is_late()):

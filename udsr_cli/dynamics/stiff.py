@@ -38,10 +38,11 @@ class StiffFlow(Flow):
             return free
         grid, parts = self.grid, []
         formulas = self._system.with_values(values.tolist()).formulas
+        precision = float(np.clip((tolerances / grid.scales).min() / 100, 1e-11, 1e-8))
         for nodes in np.split(np.arange(len(grid)), np.flatnonzero(grid.first)[1:]):
             times = grid.times[nodes]
             drives = [PPoly(cubics[::-1, nodes[:-1]], times) for cubics in grid.forcing[:-1]]
-            parts.append(simulate(formulas, times, path[nodes[0]], drives))
+            parts.append(simulate(formulas, times, path[nodes[0]], drives, precision, _MOST_STEPS))
         free = np.vstack(parts)
         return free if np.isfinite(free).all() else None
 

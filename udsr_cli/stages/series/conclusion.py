@@ -51,9 +51,12 @@ def timing_of(series: Series) -> Timing:
 
 @np.errstate(all="ignore")
 def conclude(
-    series: Series, judge: SystemJudge, outline: Outline, fits: list[SystemFit]
+    series: Series, judge: SystemJudge, outline: Outline, fits: list[SystemFit], refit: bool = True
 ) -> Conclusion:
-    """`fits` are ranked. Once the judge is late, few rivals are kept, and as they were fitted."""
+    """`fits` are ranked. Once the judge is late, few rivals are kept, and as they were fitted.
+
+    With `refit`, the others are first fitted to the last digit.
+    """
     last = _LastFit(series, judge)
     leader = min(fits, key=lambda fit: fit.score)
     done: list[tuple[SystemFit, Floats, float]] = []
@@ -65,7 +68,7 @@ def conclude(
             or not done
             or (is_close and (not judge.is_late() or (len(done) < _FEWEST and not last.is_longer)))
         ):
-            final = last(fit, refit=not done or not judge.is_late())
+            final = last(fit, refit=refit and (not done or not judge.is_late()))
             if final and (path := last.path(final)) is not None:
                 done.append((final, path, nats))
     if not done:

@@ -14,11 +14,9 @@ from udsr_cli.data.symbols import symbols_for
 from udsr_cli.dynamics.grid import Grid
 from udsr_cli.dynamics.judge import SystemJudge
 from udsr_cli.dynamics.matching import matched_starts
-from udsr_cli.dynamics.multistart import best_fit
+from udsr_cli.dynamics.multistart import FitJudge, best_fit
 from udsr_cli.dynamics.notation import split_equations
-from udsr_cli.dynamics.shooting import STEPS
 from udsr_cli.dynamics.starting import weak_form_starts
-from udsr_cli.dynamics.stiff import StiffFlow
 from udsr_cli.dynamics.system import System
 from udsr_cli.engine.clock import Clock, Spending
 from udsr_cli.engine.host import generator
@@ -37,9 +35,6 @@ from udsr_cli.stages.series.knowledge import outline_of
 from udsr_cli.stages.series.result import SystemResult
 from udsr_cli.stages.series.run import SeriesRun
 from udsr_cli.stages.series.solve import finish, numerics, reference
-
-# The user's own system may take this many times a candidate's steps, before it counts as stiff.
-_PATIENCE = 8
 
 
 def fit_series(data: Path | str, text: str, settings: FitSettings, folder: Path) -> SystemResult:
@@ -63,29 +58,22 @@ def fit_series(data: Path | str, text: str, settings: FitSettings, folder: Path)
 
     with numerics():
         rng = generator(settings.seed, "fit")
-        judge = _judge(grid, system, rng)
+        judge = FitJudge(grid, system, rng)
         fit = best_fit(judge, _starts(run, grid, system, rng, start))
         whole = grid_of(series, grid.loss, whole=True)
         if fit is not None and not np.array_equal(whole.times, grid.times):  # that was a sample
-            judge = _judge(whole, system, rng)
+            judge = FitJudge(whole, system, rng)
             fit = best_fit(judge, [fit.system])
         if fit is None or judge.free_path(fit) is None:
             raise UsageError(
                 f"The system {text!r} blows up or is undefined for all the values that "
                 "were tried. Check its signs, roots and divisions, or give values: start={k: 1.5}."
             )
-        found = conclude(series, judge, outline, [fit])
+        found = conclude(series, judge, outline, [fit], refit=False)
     run.ledger = {"fit": Spending(clock.seconds, 1)}
     command = f"fit {text}" + f" start={start}" * bool(start)
     with store.claim(RunFolder(folder), series, stored, command) as run.folder:
         return finish(run, found, "finished", text)
-
-
-def _judge(grid: Grid, system: System, rng: np.random.Generator) -> SystemJudge:
-    # With every constant at 1, terms could cancel by chance.
-    generic = system.with_values(rng.uniform(1, 2, system.joint.count).tolist())
-    grid = replace(grid.without_absent(generic.formulas), caps_noise=False)
-    return SystemJudge(grid, _PATIENCE * STEPS, StiffFlow)
 
 
 def _starts(
