@@ -13,6 +13,7 @@ from scipy.linalg import expm
 from scipy.optimize import least_squares
 
 from udsr_cli.data.series import Series
+from udsr_cli.dynamics.flow import Flow
 from udsr_cli.dynamics.grid import Grid
 from udsr_cli.dynamics.stiff import StiffFlow
 from udsr_cli.dynamics.system import System
@@ -177,3 +178,27 @@ def test_even_times_with_many_digits_are_not_taken_for_rounded():
     values = np.sin(t)[:, None]
     grid = Grid.of(Series(t, values, values[:, :0], np.zeros(50, int), ("x",)))
     assert grid.floors < 1e-8
+
+
+def test_a_flow_at_rest_has_the_right_slopes():
+    t = np.arange(8.0)
+    series = Series(t, np.zeros((8, 1)), np.zeros((8, 0)), np.zeros(8, int), ("x",))
+    system, grid = System.of([parse("-6.137*x", series.symbols)]), Grid.of(series)
+    ends = Flow(system, grid).across(system.joint.values, grid.rough, 1e-4 + grid.rough, 24)
+    assert ends[:-1, 0, 1] == pytest.approx(np.exp(-6.137), abs=0.02)
+
+
+@pytest.mark.parametrize(
+    ("guess", "power", "count"),
+    [("x' = -a*b*x", 1, 1), ("x' = -V*x/(K + x)", 1, 1), ("x' = -V*x^n/(K^n + x^n)", 1.43, 2)],
+)
+def test_a_degenerate_guess_gives_way_to_its_limit(
+    command, write_table, integrate, guess, power, count
+):
+    t = np.linspace(0, 8, 40)
+    (x,) = integrate(lambda _, s: -0.53 * s**power, [5.0], t)
+    table = write_table(t=t, x=x + np.random.default_rng(0).normal(0, 0.02, len(t)))
+    keys = "threads=1", "catalogue=off", "budget.seconds=null", "budget.evaluations=3000"
+    command("solve", table, "time=t", f'guesses=["{guess}"]', *keys, "out=run")
+    assert list(constants_of("run").values()) == pytest.approx([0.53, power][:count], rel=0.03)
+    assert "guess" in [rival["found_by"] for rival in result_of("run")["rivals"]]

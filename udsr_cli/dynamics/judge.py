@@ -29,6 +29,8 @@ _NEAR_FLOOR = 3.0
 _DIGITS_PER_CONSTANT = 1.4
 # Integrators leave up to this share of the states' spread in simulated data.
 _SIMULATED = 1e-6
+# Holding a constant within its error costs half a nat. This allows for two.
+_LIMIT_NATS = 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,6 +85,17 @@ class SystemFit:
     @property
     def drifts(self) -> bool:
         return self.point.variances.drifts
+
+    @property
+    def is_degenerate(self) -> bool:
+        """Whether some constant is smaller than its error: it could as well be 0, or infinite."""
+        return bool((self.deviations > np.abs(self.point.values)).any())
+
+    def gives_way_to(self, other: SystemFit) -> bool:
+        """Whether it is degenerate, and the other is as its limit is: shorter, and as close."""
+        is_shorter = other.system.joint.count < self.system.joint.count
+        is_as_close = other.at_floor or self.share * (other.misfit - self.misfit) < _LIMIT_NATS
+        return self.is_degenerate and is_shorter and is_as_close
 
     def behind(self, leader: SystemFit) -> float:
         """In nats, as if the series had only the leader's share of its measurements."""

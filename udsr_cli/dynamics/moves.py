@@ -19,7 +19,8 @@ from udsr_cli.inference.model import exponents
 from udsr_cli.inference.prior import simple_nats
 
 Move = tuple[float, Floats]  # with the new values
-_DEVIATIONS, _TRACE = 4.0, 1e-4
+_DEVIATIONS = 4.0
+_TRACE, _DEGENERATE_TRACE = 1e-4, 0.05  # as shares of the rate's range
 # A rate carries a unit of time, so it is a multiple of π only if it is known this well.
 _PROVES_PI = 1e-4
 
@@ -72,11 +73,16 @@ def simplifications(fit: SystemFit, prior: Prior, snap: bool) -> Iterator[Move]:
             yield float(gain), new
 
 
-def without_traces(formula: Formula, X: Floats) -> Iterator[Formula]:
-    """Less one part of a sum that changes nothing: a fit reaches 1/x as c/(1 + c·x), c huge."""
+def without_traces(formula: Formula, X: Floats, is_degenerate: bool) -> Iterator[Formula]:
+    """Less one part of a sum that changes nothing: a fit reaches 1/x as c/(1 + c·x), c huge.
+
+    A degenerate fit may be on its way to such a limit, so a part that changes little goes too.
+    """
+    trace = _DEGENERATE_TRACE if is_degenerate else _TRACE
     tree, values = Subtrees(formula), formula.evaluate(X)
     for node in range(1, len(formula.tokens)):
-        if formula.tokens[tree.parents[node]] in (op.ADD, op.SUB) and node not in tree.varying:
+        is_part = formula.tokens[tree.parents[node]] in (op.ADD, op.SUB)
+        if is_part and (is_degenerate or node not in tree.varying):
             shorter = tree.replaced(node, constant(0))
-            if np.abs(shorter.evaluate(X) - values).max() < _TRACE * np.ptp(values):
+            if np.abs(shorter.evaluate(X) - values).max() < trace * np.ptp(values):
                 yield shorter

@@ -194,7 +194,8 @@ class SystemSearch:
         outline, X = self.outline, self.judge.grid.inputs(fit.point.path)
         for site in (site for site in outline.sites if outline.is_open(fit.system, site)):
             arguments = next(outline.uses(fit.system, site, X)).arguments
-            for formula in without_traces(outline.formula(fit.system, site), arguments):
+            own = outline.formula(fit.system, site)
+            for formula in without_traces(own, arguments, fit.is_degenerate):
                 yield outline.written(fit.system, site, formula)
         # The constants of a series that misses a pattern are simple only by chance.
         snap = self._snap and (fit.share == 1 or not fit.drifts or fit.leaves_noise)

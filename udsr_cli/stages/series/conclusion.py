@@ -76,7 +76,7 @@ def conclude(
     if last.is_longer:
         leader = min((fit for fit, *_ in done), key=lambda fit: fit.score)
         done = sorted(((f, p, f.behind(leader)) for f, p, _ in done), key=lambda each: each[2])
-    done = _without_repeats(done, last.judge.grid)
+    done = _behind_limits(_without_repeats(done, last.judge.grid))
     answer = done[0][0]
     odds = np.exp(done[0][2] - np.array([nats for *_, nats in done]))
     rivals = tuple(
@@ -154,12 +154,29 @@ def _without_repeats(
         share = max(_SAME_PATH * done[0][0].error / math.sqrt(len(X)), _ROUNDING)
         reach = share * np.abs(curve).mean(axis=1)
         same = [k for k, c in enumerate(curves) if (np.abs(curve - c).mean(axis=1) <= reach).all()]
-        if not same or kept[same[0]][0].found_by == fit.found_by == GUESS:
+        twin = kept[same[0]][0] if same else None
+        if (
+            twin is None
+            or twin.found_by == fit.found_by == GUESS
+            or twin.gives_way_to(fit)
+            or (fit.found_by == GUESS and fit.gives_way_to(twin))
+        ):
             kept.append((fit, path, nats))
             curves.append(curve)
         elif fit.found_by == GUESS:
             kept[same[0]] = fit, path, kept[same[0]][2]
     return kept
+
+
+def _behind_limits(
+    done: list[tuple[SystemFit, Floats, float]],
+) -> list[tuple[SystemFit, Floats, float]]:
+    """A degenerate system ranks behind its limit, however cheap its own form is."""
+    ranked: list[tuple[SystemFit, Floats, float]] = []
+    for fit, path, nats in sorted(done, key=lambda each: each[0].system.joint.count):
+        limits = [theirs for other, _, theirs in ranked if fit.gives_way_to(other)]
+        ranked.append((fit, path, max(nats, min(limits) + 1) if limits else nats))
+    return sorted(ranked, key=lambda each: each[2])
 
 
 def _named(system: System, symbols: tuple[str, ...]) -> System:
