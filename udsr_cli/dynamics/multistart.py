@@ -21,6 +21,7 @@ _PATIENCE = 8
 # A start is given up when even with process noise it stays this far behind the best.
 _HOPELESS_NATS = 30.0
 # The search ends after this many starts that do no better, or that many once a fit is convincing.
+# It ends too once two starts have reached one optimum, which leaves only noise.
 _IDLE_STARTS, _IDLE_IF_CONVINCING = 6, 2
 # Process noise may cost the integrated path at most this factor in its squared error.
 _WORSE_PATH = 2.0
@@ -47,17 +48,24 @@ def best_fit(judge: FitJudge, starts: Iterable[System]) -> SystemFit | None:
     rest = judge.at_rest()
     rough = replace(rest, point=rest.point._replace(path=judge.grid.rough))
     fits: list[SystemFit] = []
+    reached: list[float] = []  # the misfit from each start, without drift
     idle = 0
     for start in starts:
         before = _likeliest(fits, drifts=False)
-        fits += _fits_from(judge, start, rough, _bar(fits))
+        new = list(_fits_from(judge, start, rough, _bar(fits)))
+        reached.append(min((fit.misfit for fit in new if not fit.drifts), default=math.inf))
+        fits += new
         best = _likeliest(fits, drifts=False)
         if best is None:
             continue
         is_progress = before is None or best.misfit < before.misfit - _PROGRESS_NATS
         idle = 0 if is_progress else idle + 1
-        is_convincing = _is_convincing(best, _likeliest(fits, drifts=True))
-        if best.at_floor or idle >= (_IDLE_IF_CONVINCING if is_convincing else _IDLE_STARTS):
+        is_confirmed = sum(misfit < best.misfit + _PROGRESS_NATS for misfit in reached) > 1
+        if best.at_floor or idle >= _IDLE_STARTS:
+            break
+        if is_confirmed and best.leaves_noise:
+            break
+        if idle >= _IDLE_IF_CONVINCING and _is_convincing(best, _likeliest(fits, drifts=True)):
             break
     strict, drifting = _likeliest(fits, drifts=False), _likeliest(fits, drifts=True)
     if strict and drifting and _needs_drift(judge, strict, drifting):
