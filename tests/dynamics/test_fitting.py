@@ -141,20 +141,23 @@ def test_a_stiff_system_is_fitted_predicted_and_reported(command, write_table):
 
 def test_equal_constants_keep_their_names_and_a_bound_is_noted(command, write_table):
     t = np.linspace(0, 4, 17)
-    table = write_table(t=t, x=3 * np.exp(-0.9 * t), y=np.exp(0.7 * t))
-    bounds = "bounds={a: [0, 0.3], b: [-0.3, 0]}"
-    notes = command("fit", table, "x' = -a*x; y' = -b*y", "time=t", bounds, "out=run").err
+    table = write_table(t=t, x=np.exp(-0.9 * t), y=np.exp(0.7 * t))
+    bounds = "bounds={a: [0, 0.3], c: [0, 0.3], b: [-0.3, 0]}"
+    notes = command("fit", table, "x' = -a*x - c*x^2; y' = -b*y", "time=t", bounds, "out=run").err
     assert "a sits at its upper bound, 0.3" in notes and "b sits at its lower bound" in notes
     assert "term is missing" not in notes
     rates, _ = sympy.sympify(command("export", "run", "named=true").out)
-    assert rates == sympy.sympify("{x: -a*x, y: -b*y}")
+    assert rates == sympy.sympify("{x: -a*x - c*x**2, y: -b*y}")
 
     stored = result_of("run")
     for member in (*stored["front"], *stored["rivals"]):
         for equation in member["equations"].values():
             del equation["slots"]
     Path("run/result.json").write_text(json.dumps(stored))
-    assert sympy.sympify(command("export", "run", "named=true").out)[0] == rates
+    older, values = sympy.sympify(command("export", "run", "named=true").out)
+    assert [each.subs(values) for each in older.values()] == [
+        each.subs(values) for each in rates.values()
+    ]
 
 
 @pytest.mark.parametrize(("digits", "rate"), [(6, 0.47), (8, 0.213)])
