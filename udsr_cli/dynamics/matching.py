@@ -38,7 +38,10 @@ def matched_starts(
     matching = GradientMatching(system, grid, given)
     found = [matching.fit(matching.draw(rng), keep_signs=k % 2 == 0) for k in range(_DRAWS)]
     kept: list[Floats] = []
-    for values, _ in sorted(found, key=lambda each: each[1]):
+    # The best with its signs kept comes early, however many others match better.
+    signed = min(found[::2], key=lambda each: each[1])
+    best, *rest = sorted(found, key=lambda each: each[1])
+    for values, _ in (best, signed, *rest):
         if len(kept) < _OPTIMA and not any(np.allclose(values, k, _SAME, 0) for k in kept):
             kept.append(values)
             yield system.with_values(values.tolist())
@@ -60,9 +63,9 @@ class GradientMatching:
         self._slope_noise = self._noise / grid.spans[self._intervals, None] ** 2
 
     def draw(self, rng: np.random.Generator) -> Floats:
-        """Constants that balance the equations in a random interval, within their bounds."""
+        """Constants within their bounds that balance the equations, at one time or on average."""
         grid = self._grid
-        interval = int(rng.integers(len(self._slopes)))
+        interval = int(rng.integers(len(self._slopes))) if rng.random() < 0.5 else None
         inputs = _sizes(grid.inputs(self._middles)[self._intervals], interval)
         rates = _sizes(self._slopes[:, -grid.equations :], interval)
         sizes = draw_magnitudes(self._system, inputs, rates, rng)
@@ -108,8 +111,8 @@ class GradientMatching:
         return np.where(np.abs(residuals) < _UNDEFINED, residuals, _UNDEFINED).ravel()
 
 
-def _sizes(table: Floats, row: int) -> Floats:
-    """The row's absolute values. Where one is 0, its column's mean stands in."""
+def _sizes(table: Floats, row: int | None) -> Floats:
+    """The row's absolute values. For a 0, or with no row, the column's mean stands in."""
     sizes = np.abs(table)
     typical = np.where(sizes.any(axis=0), sizes.mean(axis=0), 1.0)
-    return np.where(sizes[row] > 0, sizes[row], typical)
+    return typical if row is None else np.where(sizes[row] > 0, sizes[row], typical)

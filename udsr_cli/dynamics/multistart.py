@@ -17,7 +17,7 @@ from udsr_cli.dynamics.system import System
 _EFFORT = 4
 _PROGRESS_NATS, _SETTLED_NATS = 1.0, 0.2
 # The system may take this many times a candidate's steps, before it counts as stiff.
-_PATIENCE = 8
+_PATIENCE = 12
 # A start is given up when even with process noise it stays this far behind the best.
 _HOPELESS_NATS = 30.0
 # The search ends after this many starts that do no better, or that many once a fit is convincing.

@@ -14,6 +14,8 @@ _MOST_STEPS = 3000
 # LSODA bounds the error of a step, and takes many. So it gets this share of an interval's error.
 _PER_STEP = 0.05
 _SLOPE_ERROR = 1e-3
+# An error made where a state is small grows with the state, so the explicit method is held tighter.
+_FINER = 100.0
 
 
 class StiffFlow(Flow):
@@ -25,7 +27,7 @@ class StiffFlow(Flow):
         self, values: Floats, path: Floats, tolerances: Floats, steps: int, grid: Grid | None = None
     ) -> Floats | None:
         """As `Flow.across`, but None only if the system explodes or is undefined."""
-        ends = super().across(values, path, tolerances, steps, grid)
+        ends = super().across(values, path, tolerances / _FINER, steps, grid)
         if ends is None:
             return self._implicitly(values, path, tolerances, grid or self.grid)
         return ends
@@ -33,7 +35,7 @@ class StiffFlow(Flow):
     def freely(self, values: Floats, path: Floats, tolerances: Floats, steps: int) -> Floats | None:
         from scipy.interpolate import PPoly
 
-        free = super().freely(values, path, tolerances, steps)
+        free = super().freely(values, path, tolerances / _FINER, steps)
         if free is not None:
             return free
         grid, parts = self.grid, []
