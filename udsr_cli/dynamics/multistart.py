@@ -52,7 +52,8 @@ def best_fit(judge: FitJudge, starts: Iterable[System]) -> SystemFit | None:
     idle = 0
     for start in starts:
         before = _likeliest(fits, drifts=False)
-        new = list(_fits_from(judge, start, rough, _bar(fits)))
+        found = _fits_from(judge, start, rough, _bar(fits))
+        new = [fit for fit in found if judge.free_path(fit) is not None]
         reached.append(min((fit.misfit for fit in new if not fit.drifts), default=math.inf))
         fits += new
         best = _likeliest(fits, drifts=False)
@@ -147,7 +148,6 @@ def _needs_drift(judge: SystemJudge, strict: SystemFit, drifting: SystemFit) -> 
 def _path_error(judge: SystemJudge, fit: SystemFit) -> float:
     """The geometric mean, over the states, of the squared error of the path from the first time."""
     path, grid = judge.free_path(fit), judge.grid
-    if path is None:
-        return math.inf
+    assert path is not None
     squares = np.nansum((path - grid.observed) ** 2, axis=0) + grid.floors**2
     return float(np.exp(np.log(squares[grid.seen.any(axis=0)]).mean()))

@@ -64,7 +64,7 @@ def fit_series(data: Path | str, text: str, settings: FitSettings, folder: Path)
         if fit is not None and not np.array_equal(whole.times, grid.times):  # that was a sample
             judge = FitJudge(whole, system, rng)
             fit = best_fit(judge, [fit.system])
-        if fit is None or judge.free_path(fit) is None:
+        if fit is None:
             raise UsageError(
                 f"The system {text!r} blows up or is undefined for all the values that "
                 "were tried. Check its signs, roots and divisions, or give values: start={k: 1.5}."
