@@ -45,6 +45,8 @@ _TABLEAU = np.array(
 )
 _NOW, _TRIAL = _STAGES, _STAGES + 1  # the slabs that follow those of the stages' increments
 _ELAPSED, _STEP, _AT, _ACCEPTED = range(4)
+# A state at rest shows no error even in an unstable step. Its slope in its own start does.
+_SLOPE_ERROR = 0.02
 
 _product = row_loop(lambda out, a, b: a * b)
 add_product = row_loop(lambda out, a, b: out + a * b)
@@ -120,7 +122,18 @@ def _try_step(p: _Program, n: int, count: int) -> None:
             add_product(trial, p.flat[earlier, :size], p.tableau[stage, earlier + 1])
         assign(p.lanes[_AT], p.lanes[_ELAPSED])
         add_product(p.lanes[_AT], p.lanes[_STEP], p.tableau[stage, 0])
-        _increments(p, n, count * (stage < _STAGES - 1), _TRIAL, stage)
+        # The last stage serves only the error, which leaves out the slopes in the parameters.
+        _increments(p, n, count if stage < _STAGES - 1 else min(count, n), _TRIAL, stage)
+
+
+@kernel
+def _error(p: _Program, row: int, lane: int, allowed: float) -> float:
+    """Of the step that was tried, as a multiple of what is allowed."""
+    error = 0.0
+    for stage in range(_STAGES):
+        error += p.tableau[_STAGES, stage + 1] * p.slabs[stage, row, lane]
+    error = abs(error) / allowed
+    return error if error < 1e4 else 1e4  # NaN too
 
 
 @entry_point
@@ -161,11 +174,11 @@ def _integrate(
             for lane in range(used):
                 step, worst = p.lanes[_STEP, lane], 1e-3
                 for i in range(n):
-                    error = 0.0
-                    for stage in range(_STAGES):
-                        error += p.tableau[_STAGES, stage + 1] * p.slabs[stage, i, lane]
-                    error = abs(error) / tolerances[block + lane, i]
-                    worst = max(worst, error if error < 1e4 else 1e4)  # NaN too
+                    worst = max(worst, _error(p, i, lane, tolerances[block + lane, i]))
+                    if count:
+                        row = (1 + i) * n + i
+                        allowed = _SLOPE_ERROR * max(abs(p.slabs[_NOW, row, lane]), 1.0)
+                        worst = max(worst, _error(p, row, lane, allowed))
                 accepted = step > 0 and worst <= 1
                 p.lanes[_ACCEPTED, lane] = accepted
                 p.lanes[_ELAPSED, lane] += step * accepted
@@ -180,6 +193,29 @@ def _integrate(
                 for column in range(1 + count):
                     out[block + lane, i, column] = p.slabs[_NOW, column * n + i, lane]
     return True
+
+
+@entry_point
+def _rates(p: _Program, points: Floats, elapsed: Floats, forcing: Floats, out: Floats) -> None:
+    """See `Flow.rates`."""
+    nodes, columns, n = points.shape
+    find_ends(p.tokens, p.ends)
+    assign(p.lanes[_STEP], 1.0)
+    for block in range(0, nodes, LANES):
+        for lane in range(LANES):
+            k = min(block + lane, nodes - 1)
+            p.lanes[_AT, lane] = elapsed[k]
+            for column in range(columns):
+                for i in range(n):
+                    p.slabs[_NOW, column * n + i, lane] = points[k, column, i]
+            for i in range(len(forcing)):
+                for power in range(4):
+                    p.cubics[i, power, lane] = forcing[i, power, k]
+        _increments(p, n, columns - 1, _NOW, _TRIAL)
+        for lane in range(min(LANES, nodes - block)):
+            for column in range(columns):
+                for i in range(n):
+                    out[block + lane, column, i] = p.slabs[_TRIAL, column * n + i, lane]
 
 
 class Flow:
@@ -199,7 +235,8 @@ class Flow:
         wanted = np.where(tokens == CONST, slots != 0, tokens < VARIABLE + n)
         self._nodes = np.flatnonzero(slots)
         self._which, self._signs = np.abs(slots[self._nodes]) - 1, np.sign(slots[self._nodes])
-        self._grid, self._count = grid, n + model.count
+        self.grid = grid
+        self._count = n + model.count
         slabs = aligned(_STAGES + 2, (1 + self._count) * n, LANES)
         self._program = _Program(
             tokens=tokens,
@@ -224,14 +261,32 @@ class Flow:
 
         None if an interval takes more than that many steps, as a stiff or exploding system does.
         """
-        return self._run(values, path, tolerances, steps, grid or self._grid, LANES, self._count)
+        return self._run(values, path, tolerances, steps, grid or self.grid, LANES, self._count)
 
     def freely(self, values: Floats, path: Floats, tolerances: Floats, steps: int) -> Floats | None:
         """The path from each trajectory's first node alone."""
-        ends = self._run(values, path, tolerances, steps, self._grid, 1, 0)
+        ends = self._run(values, path, tolerances, steps, self.grid, 1, 0)
         if ends is None:
             return None
-        return np.where(self._grid.first[:, None], path, np.roll(ends[:, :, 0], 1, axis=0))
+        return np.where(self.grid.first[:, None], path, np.roll(ends[:, :, 0], 1, axis=0))
+
+    def seeded(self, path: Floats, parameters: int = 0) -> Floats:
+        """Nodes × columns × states: the path, and its derivatives in itself and in parameters."""
+        n = self.grid.width
+        points = np.zeros((len(path), 1 + n + parameters, n))
+        points[:, 0] = path
+        points[:, 1 : 1 + n] = np.eye(n)
+        return points
+
+    def rates(self, values: Floats, points: Floats, share: float, grid: Grid) -> Floats:
+        """The right side of the variational equations, that share of the way through each interval.
+
+        `points` and the result are laid out as by `seeded`, with all of the parameters or none.
+        """
+        self._program.values[self._nodes] = values[self._which] * self._signs
+        out = np.empty(points.shape)
+        _rates(self._program, points, share * grid.spans, grid.forcing, out)
+        return out
 
     def _run(
         self,

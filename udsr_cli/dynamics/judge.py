@@ -10,6 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from udsr_cli.dynamics import tuning
+from udsr_cli.dynamics.flow import Flow
 from udsr_cli.dynamics.grid import Grid
 from udsr_cli.dynamics.prior import Prior
 from udsr_cli.dynamics.shooting import STEPS, Linearised, Point, Shooting
@@ -28,6 +29,8 @@ _NEAR_FLOOR = 3.0
 _DIGITS_PER_CONSTANT = 1.4
 # Integrators leave up to this share of the states' spread in simulated data.
 _SIMULATED = 1e-6
+# Holding a constant within its error costs half a nat. This allows for two.
+_LIMIT_NATS = 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,6 +86,17 @@ class SystemFit:
     def drifts(self) -> bool:
         return self.point.variances.drifts
 
+    @property
+    def is_degenerate(self) -> bool:
+        """Whether some constant is smaller than its error: it could as well be 0, or infinite."""
+        return bool((self.deviations > np.abs(self.point.values)).any())
+
+    def gives_way_to(self, other: SystemFit) -> bool:
+        """Whether it is degenerate, and the other is as its limit is: shorter, and as close."""
+        is_shorter = other.system.joint.count < self.system.joint.count
+        is_as_close = other.at_floor or self.share * (other.misfit - self.misfit) < _LIMIT_NATS
+        return self.is_degenerate and is_shorter and is_as_close
+
     def behind(self, leader: SystemFit) -> float:
         """In nats, as if the series had only the leader's share of its measurements."""
 
@@ -108,7 +122,7 @@ class SystemJudge:
         return spent
 
     def shooting(self, system: System) -> Shooting:
-        return Shooting(system, self.grid, self.steps, self.is_late)
+        return Shooting(system, Flow(system, self.grid), self.steps, self.is_late)
 
     def at_rest(self) -> SystemFit:
         """No equation at all: every change is drift, and the path is the data, smoothed."""
@@ -157,9 +171,7 @@ class SystemJudge:
 
     def free_path(self, fit: SystemFit) -> Floats | None:
         """Integrated from each trajectory's fitted start alone. None if it blows up."""
-        shooting = self.shooting(fit.system)
-        tolerances, steps = shooting.accuracy(fit.point.variances)
-        return shooting.flow.freely(fit.point.values, fit.point.path, tolerances / 100, 10 * steps)
+        return self.shooting(fit.system).free_path(fit.point)
 
     def _without_drift(self, shooting: Shooting, at: Linearised, bar: float) -> Point | None:
         """Where to start, unless the misfit would be hopeless even with the noise refitted."""
@@ -198,12 +210,22 @@ class SystemJudge:
 
 
 def _independent_share(residuals: Floats, grid: Grid) -> float:
-    """Of the state whose residuals are smoothest. Signs, so that no few nodes decide it."""
+    """Of the state whose residuals are smoothest. Signs, so that no few nodes decide it.
+
+    A run of residuals far below the noise, as where a state has decayed to nothing, is no pattern.
+    So they have to be correlated with their sizes too, up to one standard deviation.
+    """
     share = 1.0
     for i in range(grid.equations):
-        signs = np.sign(residuals[grid.seen[:, i], i])
-        products = signs[1:] * signs[:-1]
-        if products.sum() > 3 * math.sqrt(len(products)):
-            likeness = math.sin(math.pi / 2 * products.mean())
+        own = residuals[grid.seen[:, i], i]
+        signs = np.sign(own)
+        if _is_correlated(signs) and _is_correlated(own.clip(-1, 1)):
+            likeness = math.sin(math.pi / 2 * np.mean(signs[1:] * signs[:-1]))
             share = min(share, max((1 - likeness) / (1 + likeness), SMOOTH_ROWS / len(signs)))
     return share
+
+
+def _is_correlated(values: Floats) -> bool:
+    """With their neighbours, by three standard errors."""
+    products = values[1:] * values[:-1]
+    return bool(products.sum() > 3 * np.linalg.norm(products))

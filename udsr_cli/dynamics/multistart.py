@@ -1,0 +1,153 @@
+"""The best fit of the user's own system, from many starts."""
+
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from udsr_cli.dynamics.grid import Grid
+from udsr_cli.dynamics.judge import SystemFit, SystemJudge
+from udsr_cli.dynamics.matching import GradientMatching
+from udsr_cli.dynamics.shooting import STEPS, Shooting
+from udsr_cli.dynamics.single_shooting import single_shooting
+from udsr_cli.dynamics.stiff import StiffFlow
+from udsr_cli.dynamics.system import System
+
+_EFFORT = 4
+_PROGRESS_NATS, _SETTLED_NATS = 1.0, 0.2
+# The system may take this many times a candidate's steps, before it counts as stiff.
+_PATIENCE = 12
+# A start is given up when even with process noise it stays this far behind the best.
+_HOPELESS_NATS = 30.0
+# The search ends after this many starts that do no better, or that many once a fit is convincing.
+# It ends too once two starts have reached one optimum, which leaves only noise.
+_IDLE_STARTS, _IDLE_IF_CONVINCING = 6, 2
+# Process noise may cost the integrated path at most this factor in its squared error.
+_WORSE_PATH = 2.0
+
+
+class FitJudge(SystemJudge):
+    """For one system alone, which may be stiff, and whose noise may be of any size."""
+
+    def __init__(self, grid: Grid, system: System, rng: np.random.Generator) -> None:
+        self._sizes = GradientMatching(system, grid, {}).typical_sizes(rng)
+        grid = grid.without_absent(system.with_values(self._sizes.tolist()).formulas)
+        super().__init__(replace(grid, caps_noise=False), _PATIENCE * STEPS)
+
+    def shooting(self, system: System) -> Shooting:
+        sizes = self._sizes if system.joint.count else None
+        return Shooting(system, StiffFlow(system, self.grid), self.steps, self.is_late, sizes)
+
+
+def best_fit(judge: FitJudge, starts: Iterable[System]) -> SystemFit | None:
+    """The likeliest fit from any of the starts, or None if none can be integrated.
+
+    Each start is fitted with process noise, which widens the basin of an optimum, and then without.
+    """
+    rest = judge.at_rest()
+    rough = replace(rest, point=rest.point._replace(path=judge.grid.rough))
+    fits: list[SystemFit] = []
+    reached: list[float] = []  # the misfit from each start, without drift
+    idle = 0
+    for start in starts:
+        before = _likeliest(fits, drifts=False)
+        found = _fits_from(judge, start, rough, _bar(fits))
+        new = [fit for fit in found if judge.free_path(fit) is not None]
+        reached.append(min((fit.misfit for fit in new if not fit.drifts), default=math.inf))
+        fits += new
+        best = _likeliest(fits, drifts=False)
+        if best is None:
+            continue
+        is_progress = before is None or best.misfit < before.misfit - _PROGRESS_NATS
+        idle = 0 if is_progress else idle + 1
+        is_confirmed = sum(misfit < best.misfit + _PROGRESS_NATS for misfit in reached) > 1
+        if best.at_floor or idle >= _IDLE_STARTS:
+            break
+        if is_confirmed and best.leaves_noise:
+            break
+        if idle >= _IDLE_IF_CONVINCING and _is_convincing(best, _likeliest(fits, drifts=True)):
+            break
+    strict, drifting = _likeliest(fits, drifts=False), _likeliest(fits, drifts=True)
+    if strict and drifting and _needs_drift(judge, strict, drifting):
+        return drifting
+    return strict or drifting
+
+
+def _fits_from(
+    judge: SystemJudge, start: System, rough: SystemFit, bar: float
+) -> Iterator[SystemFit]:
+    """With process noise, and then without: from there, and from the start itself."""
+    loose = judge.fit(start, rough, "fit", bar, effort=2, drifts=True)
+    if loose is not None and loose.score > bar:
+        return
+    if loose is not None:
+        if loose.drifts:
+            yield loose
+        strict = _without_drift(judge, loose.system, loose, bar)
+        if strict is not None:
+            yield strict
+            if _is_convincing(strict, loose):
+                return
+    strict = _without_drift(judge, start, rough, bar)
+    if strict is not None:
+        yield strict
+
+
+def _without_drift(
+    judge: SystemJudge, system: System, near: SystemFit, bar: float
+) -> SystemFit | None:
+    """By multiple shooting, and by single shooting where that stops short of an optimum."""
+    fits, point = [], near.point._replace(values=system.joint.values)
+    multiple = judge.fit(system, near, "fit", bar, effort=_EFFORT, drifts=False)
+    if multiple is not None:
+        gaps, gain = _unfinished(judge, multiple)
+        if gaps < _PROGRESS_NATS:  # or else its misfit is of no solution
+            if gain < _SETTLED_NATS:
+                return multiple
+            fits, point = [multiple], multiple.point
+    found = single_shooting(judge.shooting(system), point)
+    if found and (single := judge.at(system.with_values(found.values.tolist()), found, "fit")):
+        fits.append(single)
+    return _likeliest(fits, drifts=False)
+
+
+def _unfinished(judge: SystemJudge, fit: SystemFit) -> tuple[float, float]:
+    """In nats: what the gaps between its intervals amount to, and what one more step would gain."""
+    shooting = judge.shooting(fit.system)
+    at = shooting.linearise(fit.point)
+    if at is None:
+        return math.inf, math.inf
+    gaps = float(np.square(at.filter.whiten(at.pushes[:, :, :1])).sum()) / 2
+    return gaps / shooting.slack, (at.misfit - shooting.step(at, 0.0)[1]) / shooting.slack
+
+
+def _is_convincing(strict: SystemFit, loose: SystemFit | None) -> bool:
+    """A poor optimum leaves a pattern, or gains from process noise."""
+    return strict.leaves_noise and (loose is None or strict.misfit < loose.misfit + _PROGRESS_NATS)
+
+
+def _bar(fits: list[SystemFit]) -> float:
+    """The score beyond which a fit is given up."""
+    best = _likeliest(fits, drifts=False)
+    return best.score + _HOPELESS_NATS if best else math.inf
+
+
+def _likeliest(fits: list[SystemFit], drifts: bool) -> SystemFit | None:
+    own = (fit for fit in fits if fit.drifts == drifts)
+    return min(own, key=lambda fit: fit.misfit, default=None)
+
+
+def _needs_drift(judge: SystemJudge, strict: SystemFit, drifting: SystemFit) -> bool:
+    """Process noise has to explain a pattern, and not to excuse constants that miss the data."""
+    if strict.leaves_noise or strict.misfit < drifting.misfit:
+        return False
+    return _path_error(judge, drifting) < _WORSE_PATH * _path_error(judge, strict)
+
+
+def _path_error(judge: SystemJudge, fit: SystemFit) -> float:
+    """The geometric mean, over the states, of the squared error of the path from the first time."""
+    path, grid = judge.free_path(fit), judge.grid
+    assert path is not None
+    squares = np.nansum((path - grid.observed) ** 2, axis=0) + grid.floors**2
+    return float(np.exp(np.log(squares[grid.seen.any(axis=0)]).mean()))
