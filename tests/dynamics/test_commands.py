@@ -17,6 +17,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import sympy
+from scipy.integrate import solve_ivp
 from scipy.optimize import least_squares
 
 from udsr_cli import SymbolicRegressor, load
@@ -97,6 +98,14 @@ def test_fit_agrees_with_least_squares(command, write_table, predators, integrat
 
     command("fit", "data.csv", LOTKA, "time=t", "bounds={a: [0, 1.05]}", "out=bound")
     assert result_of("bound")["parameters"]["a"]["value"] == pytest.approx(1.05)
+
+
+def test_an_integrators_error_buys_no_terms(command, write_table):
+    t = np.linspace(0, 15, 300)
+    x, y = solve_ivp(lambda _, s: [s[1], -2.1 * s[0] - 0.3 * s[1]], (0, 15), [1, 0], t_eval=t).y
+    command("solve", write_table(t=t, x=x, y=y), *QUICK, "budget.evaluations=6000", "out=run")
+    equations = result_of("run")["equations"]
+    assert coefficients(equations["y"]) == pytest.approx({"x": -2.1, "y": -0.3}, rel=0.01)
 
 
 def test_lorenz_comes_back_through_noise(command, write_table, integrate):

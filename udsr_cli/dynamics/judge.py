@@ -18,9 +18,9 @@ from udsr_cli.dynamics.system import System
 from udsr_cli.dynamics.variances import first_guess
 from udsr_cli.expression import algebra
 from udsr_cli.expression.formula import Floats, constant
-from udsr_cli.inference.judge import occam_factor, thinned_occam
+from udsr_cli.inference.judge import occam_factor
 from udsr_cli.inference.regression import Span
-from udsr_cli.inference.tuning import EXACT_ERROR, SMOOTH_ROWS
+from udsr_cli.inference.tuning import DISCREPANCY_FLOOR, EXACT_ERROR
 
 _ITERATIONS, _NATS = 14, 0.1
 # Noise within this factor of the least that there can be is only rounding.
@@ -31,6 +31,7 @@ _DIGITS_PER_CONSTANT = 1.4
 _SIMULATED = 1e-6
 # Holding a constant within its error costs half a nat. This allows for two.
 _LIMIT_NATS = 1.0
+_FEATURES = 16  # of a smooth pattern
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,17 +40,23 @@ class SystemFit:
     found_by: str
     point: Point
     misfit: float
+    faint: float  # takes back what the misfit gains from a faint pattern, as an integrator's
     occam: float
     prior: float
     covariance: Floats
     deviations: Floats
     errors: Floats  # for each state: what one node adds unexplained, as a share of its spread
     floored: np.ndarray  # for each state, whether nothing but rounding is left
-    share: float  # of the measurements, that the residuals are worth as independent ones
+    share: float  # the effective sample size over the true one, for the standard errors
 
     @cached_property
     def score(self) -> float:
-        return self.misfit + self.occam + self.prior
+        return self.misfit + self.faint + self.occam + self.prior
+
+    @property
+    def plain_score(self) -> float:
+        """With full credit for every digit, so that a search can go on from a long, close fit."""
+        return self.score - self.faint
 
     @cached_property
     def size(self) -> int:
@@ -98,14 +105,10 @@ class SystemFit:
         return self.is_degenerate and is_shorter and is_as_close
 
     def behind(self, leader: SystemFit) -> float:
-        """In nats, as if the series had only the leader's share of its measurements."""
-
-        def price(fit: SystemFit) -> float:
-            return thinned_occam(fit.occam, fit.system.joint.count, leader.share) + fit.prior
-
+        """By how many nats it trails another fit."""
         if leader.at_floor and self.at_floor:  # all one path, so the shortest leads
-            return price(self) - price(leader)
-        return leader.share * (self.misfit - leader.misfit) + price(self) - price(leader)
+            return self.occam + self.prior - leader.occam - leader.prior
+        return self.score - leader.score
 
 
 class SystemJudge:
@@ -196,32 +199,39 @@ class SystemJudge:
         errors = spread / grid.scales[:count]
         # As in a table, a parameter might have been large enough to explain the states' spread.
         reach = float(np.linalg.norm((grid.scales / at.filter.deviations).ravel()[seen]))
+        shares = _independent_shares(at.residuals, grid)
+        floored = (spread <= floors) & (errors < EXACT_ERROR)
+        is_inexact = ((shares < 1) | variances.drifts) & ~floored
+        # A pattern or drift below the floor is worth a few features, however many nodes trace it.
+        surplus = np.maximum(grid.seen.sum(axis=0)[:count] - _FEATURES, 0)
+        faint = surplus * np.log(np.maximum(DISCREPANCY_FLOOR / errors, 1))
         return SystemFit(
             *(system, found_by, at.point),
             misfit=at.misfit + tuning.DRIFT_NATS * variances.drifts,
+            faint=float(faint[is_inexact].sum()),
             occam=occam_factor(span.root, at.point.values, reach * tuning.REACH),
             prior=self.prior.nats(system),
             covariance=span.covariance,
             deviations=span.deviations,
             errors=errors,
-            floored=(spread <= floors) & (errors < EXACT_ERROR),
-            share=_independent_share(at.residuals, grid),
+            floored=floored,
+            share=float(shares.min()),
         )
 
 
-def _independent_share(residuals: Floats, grid: Grid) -> float:
-    """Of the state whose residuals are smoothest. Signs, so that no few nodes decide it.
+def _independent_shares(residuals: Floats, grid: Grid) -> Floats:
+    """For each state, by its serial correlation. That of signs, so that no few nodes decide.
 
     A run of residuals far below the noise, as where a state has decayed to nothing, is no pattern.
     So they have to be correlated with their sizes too, up to one standard deviation.
     """
-    share = 1.0
+    share = np.ones(grid.equations)
     for i in range(grid.equations):
         own = residuals[grid.seen[:, i], i]
         signs = np.sign(own)
         if _is_correlated(signs) and _is_correlated(own.clip(-1, 1)):
             likeness = math.sin(math.pi / 2 * np.mean(signs[1:] * signs[:-1]))
-            share = min(share, max((1 - likeness) / (1 + likeness), SMOOTH_ROWS / len(signs)))
+            share[i] = min(1, max((1 - likeness) / (1 + likeness), _FEATURES / len(signs)))
     return share
 
 

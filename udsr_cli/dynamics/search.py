@@ -28,7 +28,7 @@ class SystemSearch:
         self, judge: SystemJudge, outline: Outline, limits: Limits, first: SystemFit, snap: bool
     ) -> None:
         self.judge, self.outline, self.limits, self._snap = judge, outline, limits, snap
-        self.best = first  # the likeliest, once smooth residuals count for what they are worth
+        self.best = first
         self.closest = first  # by the plain score, which a long series of terms may win
         self.fits: dict[Hashable, SystemFit] = {judge.prior.key(first.system): first}
         self.idle = 0  # expansions since the best system last improved
@@ -149,15 +149,16 @@ class SystemSearch:
         if fit is None or not math.isfinite(fit.score):
             return None
         key = self.judge.prior.key(fit.system)
-        if key in self.fits and self.fits[key].score <= fit.score:
+        if key in self.fits and self.fits[key].plain_score <= fit.plain_score:
             return self.fits[key]
         self.fits[key] = fit
-        if fit.score < self.closest.score or self.lead(fit) < 0:
-            before, self.closest = self.best, min(self.closest, fit, key=lambda each: each.score)
+        if fit.plain_score < self.closest.plain_score or self.lead(fit) < 0:
+            before = self.best
+            self.closest = min(self.closest, fit, key=lambda each: each.plain_score)
             self.best = self.ranked[0]
             self.idle *= self.lead(before) < _PROGRESS_NATS
         if len(self.fits) > 2 * _KEPT:
-            by_score = sorted(self.fits.values(), key=lambda each: each.score)
+            by_score = sorted(self.fits.values(), key=lambda each: each.plain_score)
             by_size = {each.size: each for each in reversed(by_score)}
             kept = {*by_score[: _KEPT // 4], *self.ranked[:_KEPT], *by_size.values()}
             kept |= set(self.guesses)

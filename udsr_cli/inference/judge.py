@@ -357,11 +357,6 @@ def occam_factor(root: Floats, values: Floats, spread: float) -> float:
     return float(np.log(np.abs(np.diag(np.linalg.qr(root, mode="r")))).sum())
 
 
-def thinned_occam(occam: float, count: int, share: float) -> float:
-    """That of `count` parameters, had there been only this share of the rows."""
-    return max(occam + count * math.log(share) / 2, count)
-
-
 def worth_of(values: Floats, deviations: Floats) -> Floats:
     """About what each parameter adds to the Occam factor."""
     return np.log(math.e + tuning.CONSTANT_RANGE * np.abs(values) / deviations)

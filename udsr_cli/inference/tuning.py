@@ -60,9 +60,6 @@ MOST_PATTERN = 0.02
 # where the residuals are more pattern than noise, it pays this times the share beyond that limit.
 MISSED_SIGNAL_NATS = 2000.0
 
-# The smooth residuals of a series count as this many rows.
-SMOOTH_ROWS = 16
-
 # A curve can pass through as many rows as it has parameters, so a form must leave this many over.
 SPARE_ROWS = 2
 # Rounding beyond this share of the target's variation is noise, and then no fit is exact.

@@ -109,7 +109,7 @@ class _LastFit:
     def __call__(self, fit: SystemFit, refit: bool) -> SystemFit | None:
         if not self.is_longer:
             again = refit and self.judge.fit(fit.system, fit, fit.found_by, effort=3)
-            return again if again and again.score < fit.score + 1 else fit
+            return again if again and again.plain_score < fit.plain_score + 1 else fit
         if self._near is not None:
             return self.judge.fit(fit.system, self._near, fit.found_by)
         rough = replace(fit, point=fit.point._replace(path=self.judge.grid.rough))
@@ -277,8 +277,5 @@ def _remarks(fit: SystemFit, judge: SystemJudge, member: SystemMember) -> Iterat
             "so R² is of the fitted path."
         )
     if fit.share < 1 and not fit.leaves_noise:
-        yield (
-            f"The residuals are smooth, so they count as {fit.share * grid.count:.0f} independent "
-            "measurements. The answer misses a pattern."
-        )
+        yield "The residuals hold a pattern. The standard errors allow for it."
     yield from undetermined(member.parameters)
