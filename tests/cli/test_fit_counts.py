@@ -1,7 +1,6 @@
 """`udsr fit` on counts that are all zero, separated, impossible or overdispersed."""
 
 import io
-import json
 
 import numpy as np
 import pandas as pd
@@ -10,15 +9,6 @@ from scipy import special, stats
 from sklearn.linear_model import LogisticRegression, PoissonRegressor
 
 SITE, DOSE = np.repeat(np.arange(4), 8), np.tile(np.arange(1.0, 9), 4)
-
-
-@pytest.fixture
-def fit(command, write_table, tmp_path):
-    def fit(formula, *keys, **columns):
-        command("fit", write_table(**columns), formula, *keys, "out=run")
-        return json.loads((tmp_path / "run/result.json").read_text())
-
-    return fit
 
 
 def frame(shown):

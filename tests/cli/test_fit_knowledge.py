@@ -1,7 +1,5 @@
 """`udsr fit` with groups, counts, a loss of the user's own and bounds, against SciPy."""
 
-import json
-
 import numpy as np
 import pytest
 from scipy import optimize, special, stats
@@ -11,15 +9,6 @@ RUN = np.repeat(np.arange(4), 12)
 LABELS = np.array(["d", "a", "01", "=c"])[RUN]
 NOISE = np.random.default_rng(0).normal(size=len(T))
 Y = np.array([2.0, 3.5, 5.0, 8.0])[RUN] * np.exp(-0.6 * T) + 0.4 + 0.02 * NOISE
-
-
-@pytest.fixture
-def fit(command, write_table, tmp_path):
-    def fit(formula, *keys, **columns):
-        command("fit", write_table(**columns), formula, *keys, "out=run")
-        return json.loads((tmp_path / "run/result.json").read_text())
-
-    return fit
 
 
 def numbers(parameters, *names):

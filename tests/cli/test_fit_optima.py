@@ -1,7 +1,6 @@
 """`udsr fit` reaches the best fit and its errors from no start, at any scale and origin."""
 
 import io
-import json
 
 import numpy as np
 import pandas as pd
@@ -19,15 +18,6 @@ from udsr_cli.stages.posing import ModelSettings, draw_split, pose
 
 YEARS = np.arange(2005.0, 2025)
 NOISE = np.random.default_rng(0).normal(size=400)
-
-
-@pytest.fixture
-def fit(command, write_table, tmp_path):
-    def fit(formula, *keys, **columns):
-        command("fit", write_table(**columns), formula, *keys, "out=run")
-        return json.loads((tmp_path / "run/result.json").read_text())
-
-    return fit
 
 
 @pytest.fixture

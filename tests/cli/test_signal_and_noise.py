@@ -38,9 +38,10 @@ def test_given_errors_stand_unless_chi2_rejects_them(command, write_table, resul
     assert any("were multiplied" in note for note in result()["notes"]) == (scatter > 1)
 
 
-def test_errors_and_a_proportional_noise_exclude_each_other(command, write_table):
-    write_table(x=X, sd=X / 10, y=X**2)
-    assert "takes no errors" in command("solve", "data.csv", "errors=sd", "loss=log", status=2).err
+def test_errors_overrule_a_noise_that_follows_the_prediction(command, write_table, result):
+    write_table(x=X, sd=X / 10, y=2.37 * X)
+    command("fit", "data.csv", "a*x", "errors=sd", "loss=log", "out=run")
+    assert result()["parameters"]["a"]["standard_error"] == pytest.approx(0.1 / 60**0.5)
 
 
 def test_shot_noise_gives_intervals_that_grow_as_the_root(command, write_table):

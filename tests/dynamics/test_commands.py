@@ -108,6 +108,17 @@ def test_an_integrators_error_buys_no_terms(command, write_table):
     assert coefficients(equations["y"]) == pytest.approx({"x": -2.1, "y": -0.3}, rel=0.01)
 
 
+def test_a_constant_at_a_bound_is_held_for_the_others_errors(command, write_table):
+    t = np.linspace(0, 5, 60)
+    x = 2 + 3 * np.exp(-0.7 * t) + 0.05 * np.random.default_rng(0).normal(size=60)
+    data = write_table(t=t, x=x)
+    command("fit", data, "x' = a - k*x", "time=t", "bounds={k: [0, 0.68]}", "out=bound")
+    command("fit", data, "x' = a - 0.68*x", "time=t", "out=fixed")
+    bound, fixed = (result_of(name)["parameters"] for name in ("bound", "fixed"))
+    assert bound["k"] == {"value": 0.68, "standard_error": None}
+    assert bound["a"] == pytest.approx(fixed["a"], rel=0.05)
+
+
 def test_lorenz_comes_back_through_noise(command, write_table, integrate):
     def rates(_, s):
         return [10 * (s[1] - s[0]), s[0] * (28 - s[2]) - s[1], s[0] * s[1] - 8 / 3 * s[2]]

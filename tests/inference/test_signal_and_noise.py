@@ -10,6 +10,7 @@ from udsr_cli.inference.discrepancy import discrepancy, smooth_basis
 from udsr_cli.inference.front import Front
 from udsr_cli.inference.judge import Judge
 from udsr_cli.inference.model import Model
+from udsr_cli.inference.neighbours import Neighbours
 from udsr_cli.inference.problem import make_problem, split_rows
 from udsr_cli.inference.ranking import rank
 from udsr_cli.inference.refine import refine
@@ -198,3 +199,21 @@ def test_what_counts_as_degenerate_with_groups(text, origin, is_degenerate):
     problem = make_problem(x, y, (np.arange(200), np.arange(0)), groups=groups)
     with np.errstate(all="ignore"):
         assert Judge(problem, Limits()).assess(model, "test").is_degenerate == is_degenerate
+
+
+@pytest.mark.parametrize("rows", [5, 20, 100, 1000])
+@pytest.mark.parametrize("draw", ["normal", "lognormal", "standard_cauchy"])
+def test_the_limit_on_the_noise_holds(rows, draw):
+    rng = np.random.default_rng(rows)
+    for _ in range(50):
+        noise, weights = getattr(rng, draw)(size=rows), np.ones(rows)
+        assert Neighbours(rng.random((rows, 1))).most_noise(noise, weights) > 0.9 * noise.var()
+
+
+def test_a_formula_gains_nothing_by_hiding_a_pattern_in_noise_of_its_own():
+    inputs = np.column_stack([X, np.random.default_rng(0).random(200)])
+    y = 1 + 20 * peak(3, 0.15) + 0.05 * normal(0)
+    front = front_of(inputs, y)
+    mean = front.best
+    front.offer(parse(f"{y.mean()} + {5 * y.std()}*(z - 0.5)", ["x", "z"]), "test")
+    assert front.best is mean

@@ -248,7 +248,7 @@ class Judge:
             prior += tuning.UNITS_NATS * (dimensions is None or formula.constants == (0,))
             prior = either(prior, model.nats)
         prior += tuning.UNEXPLAINED_NATS * min(error, 1) ** 2
-        prior += tuning.MISSED_SIGNAL_NATS * self.chooser.missed_signal(noise, f)
+        prior += tuning.MISSED_SIGNAL_NATS * self.chooser.missed_signal(f)
         if self._probes.runs_wild(formula):
             prior += tuning.POLE_NATS * (1 + rows / 100)
         # A term such as 1e-17*x must not end the search for a law that does hold x.

@@ -15,9 +15,9 @@ import numpy as np
 from udsr_cli.expression.formula import Floats
 from udsr_cli.inference import tuning
 from udsr_cli.inference.discrepancy import NONE, discrepancy, inflation, least_nats
-from udsr_cli.inference.neighbours import Correlation, is_significant
-from udsr_cli.inference.noise import Noise, Scatter
-from udsr_cli.inference.outcomes import Count, Outcome
+from udsr_cli.inference.neighbours import is_significant
+from udsr_cli.inference.noise import Noise, Proportional, Scatter
+from udsr_cli.inference.outcomes import Count, Outcome, OwnLoss
 from udsr_cli.inference.problem import Rows, weighted_spread
 
 _ROBUST_Z = 2.5  # which takes seven or more rows that agree
@@ -87,12 +87,20 @@ class NoiseChooser:
             return Pattern()
         return Pattern(size, inflation(rows.smooth_basis, standardised, fitted))
 
-    def missed_signal(self, noise: Noise, f: Floats) -> float:
-        """The share of the target's variance that is plainly signal, and that `f` leaves."""
-        if noise is not self.noises[0]:  # or it would have been denied that noise
+    def missed_signal(self, f: Floats) -> float:
+        """The share of the target's variance that `f` leaves, beyond any that may be noise.
+
+        The limit is the table's own, since a formula could pass a test of its residuals by adding
+        noise to them.
+        """
+        if isinstance(self.noises[0], Proportional | OwnLoss):  # the user's own measure of a miss
             return 0.0
-        share, found = self._large_pattern(f)
-        return share if is_significant(found.z) and found.coefficient > 0.5 else 0.0
+        if (excess := self._unexplained(f) - tuning.MOST_PATTERN) <= 0:
+            return 0.0
+        return max(excess - self._most_noise, 0.0)
+
+    def _unexplained(self, f: Floats) -> float:
+        return min(self.rows.loss(self.rows.y - f) / self.rows.spread, 1e100) ** 2
 
     def _correlation(self, residuals: Floats) -> float:
         """Between neighbours, or 0 if it may be chance."""
@@ -103,21 +111,15 @@ class NoiseChooser:
         return NoiseFit(noise, noise.scatter(self.rows, f, fitted, self.precision))
 
     def _hides_signal(self, noise: Noise, f: Floats) -> bool:
-        share, found = self._large_pattern(f)
-        if not share:
+        rows, unexplained = self.rows, self._unexplained(f)
+        if unexplained < tuning.MOST_PATTERN:
+            return False
+        plain = rows.neighbours.correlation((rows.y - f) * rows.weights)
+        if plain.coefficient * unexplained < tuning.MOST_PATTERN:
             return False
         # Under a variance that follows the prediction, a few large rows agree by chance.
-        own = noise.weights(self.rows, f) * noise.residuals(self.rows, f)
-        return found.robust_z > _ROBUST_Z or self._correlation(own) > 0
-
-    def _large_pattern(self, f: Floats) -> tuple[float, Correlation]:
-        """The share of the target's variance in a pattern, beyond what any formula may leave."""
-        rows = self.rows
-        unexplained = min(rows.loss(rows.y - f) / rows.spread, 1e100) ** 2
-        if unexplained < tuning.MOST_PATTERN:
-            return 0.0, Correlation()
-        found = rows.neighbours.correlation((rows.y - f) * rows.weights)
-        return max(found.coefficient * unexplained - tuning.MOST_PATTERN, 0.0), found
+        own = noise.weights(rows, f) * noise.residuals(rows, f)
+        return plain.robust_z > _ROBUST_Z or self._correlation(own) > 0
 
     def _with_dispersion(self, fit: NoiseFit, f: Floats, fitted: int) -> NoiseFit:
         """Counts that scatter too much get Nelder and Pregibon's extended quasi-likelihood."""
@@ -151,6 +153,13 @@ class NoiseChooser:
         if self.rows.robust:
             residuals = residuals.clip(-_ROBUST_CAP, _ROBUST_CAP)
         return residuals * math.sqrt(max(len(f) - fitted, 1) / (residuals @ residuals + 1e-300))
+
+    @cached_property
+    def _most_noise(self) -> float:
+        """As a share of the target's variance."""
+        rows = self.rows
+        found = rows.neighbours.most_noise(rows.y / rows.spread, rows.weights)
+        return found if math.isfinite(found) else math.inf
 
     @cached_property
     def _white_floor(self) -> float:

@@ -47,6 +47,25 @@ class Neighbours:
             total, total * math.sqrt(len(centred)), total / (math.sqrt(best @ best) or 1.0)
         )
 
+    def most_noise(self, y: Floats, weights: Floats) -> float:
+        """An upper confidence limit on the variance of the weighted noise in `y`, with no model.
+
+        It comes from second differences (Gasser et al., 1986), which a smooth signal hardly enters.
+        """
+        if len(y) < 3:
+            return math.inf
+        # Wilson and Hilferty's lower quantile of χ². Differences overlap, so half of them count.
+        spread = 4 / (9 * len(y))
+        quantile = max(1 - spread - _DEVIATIONS * math.sqrt(spread), 1e-3) ** 3
+        values, variances = y[self._orders], weights[self._orders] ** -2.0
+        scales = variances[:, :-2] + 4 * variances[:, 1:-1] + variances[:, 2:]
+        squares = (np.diff(values, 2) ** 2 / scales).sum(axis=1)
+        # An outlier at an end has only one neighbour to differ from.
+        squares += ((values[:, [0, -1]] - values[:, [1, -2]]) ** 2 / variances[:, [0, -1]]).sum(
+            axis=1
+        )
+        return float(squares.min()) / len(y) / min(quantile, 0.5)
+
 
 def is_significant(z: float) -> bool:
     return z > _DEVIATIONS

@@ -15,7 +15,7 @@ from udsr_cli.inference.discrepancy import smooth_basis
 from udsr_cli.inference.exactness import rounding_steps
 from udsr_cli.inference.frame import Frame
 from udsr_cli.inference.neighbours import Neighbours, leading_inputs
-from udsr_cli.inference.noise import Noise, Proportional, noises_for
+from udsr_cli.inference.noise import PROPORTIONAL, Noise, Proportional, noises_for
 from udsr_cli.inference.outcomes import COUNTS, outcome_for
 from udsr_cli.inference.tuning import EXACT_ERROR, NOISE_NATS, SPARE_ROWS
 
@@ -224,6 +224,8 @@ def make_problem(
     definitions: Definitions = NO_DEFINITIONS,
 ) -> Problem:
     """`split` is from `split_rows`. `weights` multiply the residuals: with `errors`, as 1/σ."""
+    if errors and loss in PROPORTIONAL:  # the errors say how the noise varies
+        loss = "absolute"
     if loss == "relative" and not y.all():
         raise UsageError("loss=relative divides by the target, which is zero in some rows.")
     if loss == "log" and y.min() <= 0 <= y.max():

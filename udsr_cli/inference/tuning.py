@@ -57,7 +57,7 @@ DISCREPANCY_NATS = 4.0
 # only while the pattern that it leaves is less than this share of the target's variance.
 MOST_PATTERN = 0.02
 # On a short table the likelihood alone would let a formula miss a whole peak to save its terms. So
-# where the residuals are more pattern than noise, it pays this times the share beyond that limit.
+# it pays this times the share that it leaves beyond that limit and the most that noise can be.
 MISSED_SIGNAL_NATS = 2000.0
 
 # A curve can pass through as many rows as it has parameters, so a form must leave this many over.

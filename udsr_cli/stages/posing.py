@@ -13,7 +13,6 @@ from udsr_cli.errors import UsageError
 from udsr_cli.expression.definitions import DefineSettings, read_definitions
 from udsr_cli.expression.parsing import as_parsed
 from udsr_cli.inference.frame import Bounds, Frame
-from udsr_cli.inference.noise import PROPORTIONAL
 from udsr_cli.inference.outcomes import COUNTS, Outcome, parse_loss
 from udsr_cli.inference.problem import Problem, make_problem, sample_groups, split_rows
 from udsr_cli.inference.template import Template
@@ -41,7 +40,7 @@ class ModelSettings(DefineSettings, TableSettings):
         for key, loss in (("trials", "binomial"), ("exposure", "poisson")):
             if getattr(self, key) is not None and self.loss != loss:
                 raise UsageError(f"{key} is for loss={loss}. Add that, or leave {key} out.")
-        if self.errors is not None and (is_own or self.loss in (*COUNTS, *PROPORTIONAL)):
+        if self.errors is not None and (is_own or self.loss in COUNTS):
             raise UsageError(f"loss={self.loss} says how the rows scatter, so it takes no errors.")
         for name, ends in self.bounds.items():
             if len(ends) != 2 or not ends[0] < ends[1] or math.inf in (ends[0], -ends[1]):

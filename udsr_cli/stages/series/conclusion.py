@@ -192,10 +192,20 @@ def _slots_by_name(model: Model) -> tuple[int, ...]:
     return tuple(places[slot] if slot >= 0 else -places[-slot] for slot in model.slots)
 
 
+def _standard_errors(fit: SystemFit) -> Floats:
+    """Allowing for serial correlation. A constant at a bound has none, and is held there."""
+    errors, is_held = fit.deviations, (fit.system.joint.values == fit.system.joint.box).any(axis=0)
+    if is_held.any():
+        scales = np.sqrt(np.diag(fit.covariance)) + 1e-300
+        with_held = (fit.covariance / scales / scales[:, None])[is_held]
+        explained = with_held * (np.linalg.pinv(with_held[:, is_held]) @ with_held)
+        errors = np.where(is_held, np.inf, errors * np.sqrt(np.abs(1 - explained.sum(axis=0))))
+    return errors / math.sqrt(fit.share)
+
+
 def _member(fit: SystemFit, path: Floats, series: Series, grid: Grid) -> SystemMember:
     system, symbols = _named(fit.system, series.symbols), series.symbols
-    errors = fit.deviations / math.sqrt(fit.share)
-    parameters = parameters_of(system.joint.names, system.joint.values, errors)
+    parameters = parameters_of(system.joint.names, system.joint.values, _standard_errors(fit))
     observed = grid.observed if grid.absent is None else np.where(grid.absent, 0, grid.observed)
     pairs = [
         (observed[seen, i], path[seen, i]) if seen.any() else (grid.rough[:, i], path[:, i])
@@ -259,7 +269,7 @@ def _remarks(fit: SystemFit, judge: SystemJudge, member: SystemMember) -> Iterat
         for k in np.flatnonzero(joint.values == ends):
             yield (
                 f"{joint.names[k]} sits at its {side} bound, {ends[k]:g}. "
-                "The standard errors ignore that."
+                "It has no standard error there, and the others are for it held so."
             )
     if fit.drifts and not fit.leaves_noise:
         cause = "something else acts on them, or a term is missing"
@@ -278,4 +288,5 @@ def _remarks(fit: SystemFit, judge: SystemJudge, member: SystemMember) -> Iterat
         )
     if fit.share < 1 and not fit.leaves_noise:
         yield "The residuals hold a pattern. The standard errors allow for it."
-    yield from undetermined(member.parameters)
+    held = {joint.names[k] for k in np.flatnonzero((joint.values == joint.box).any(axis=0))}
+    yield from undetermined({k: each for k, each in member.parameters.items() if k not in held})
