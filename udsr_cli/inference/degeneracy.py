@@ -36,7 +36,7 @@ def is_degenerate(
     ratios = np.median(ratios, axis=0) if model.varying else ratios[0]
     weak = np.flatnonzero(counts & (ratios < _WELL_KNOWN))
     is_vague = ratios[weak] < 1
-    if not is_vague.any():
+    if not is_vague.any() or set(weak) <= set(model.linear):  # which alone cannot run away
         return False
     # In a*exp(b*year) the error of a is that of b, times 2000. So the well-known ones are held.
     if set(weak).isdisjoint(model.varying):
