@@ -5,13 +5,14 @@ a long way to write its limit, and its constants mean nothing.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
 from udsr_cli.expression.formula import Floats
 from udsr_cli.inference.model import Model
 from udsr_cli.inference.regression import Span
-from udsr_cli.inference.thresholds import JUMPS
+from udsr_cli.inference.thresholds import jumps
 
 _WELL_KNOWN = 3.0  # standard errors from zero
 
@@ -26,8 +27,7 @@ def is_degenerate(
     standard errors another model's predictions are from these.
     """
     table, counts = model.table(len(deviations)), np.ones(model.count, bool)
-    if not JUMPS.isdisjoint(model.formula.tokens):  # the place of a jump has no slope
-        counts &= root.any(axis=0)
+    counts[list(jumps(replace(model, varying=())))] = False  # the place of a jump has no slope
     if (np.isinf(deviations).mean(axis=0) > 0.5)[counts].any():
         return True
     if not model.varying:

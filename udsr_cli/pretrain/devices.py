@@ -71,6 +71,8 @@ def placed(settings: PretrainSettings) -> Iterator[Placement]:
         distributed.init_process_group("nccl" if cuda else "gloo")
     try:
         yield Placement(device, dtype, process_rank(), processes, workers)
+        if processes > 1:  # a process aborts if it exits while gloo still holds its last tensor
+            distributed.barrier()
     finally:
         if processes > 1:
             distributed.destroy_process_group()
