@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from scipy import stats
+from scipy.integrate import solve_ivp
 
 from udsr_cli.expression.limits import Limits
 from udsr_cli.expression.parsing import parse
@@ -85,6 +86,22 @@ def test_a_faint_pattern_buys_no_terms():
     y = 2.37 * X + 1e-4 * np.sqrt(X + 1)
     series = "2.3*x + 1.1e-4 - 1.3e-5*x**2 + 1.7e-6*x**3 - 1.9e-8*x**4"
     assert answer(X, y, "2.3*x", series).size <= 3
+
+
+@pytest.mark.parametrize(("damping", "step"), [(0.9, 0.02), (2.3, 0.01)])
+def test_the_error_of_finite_differences_buys_no_terms(damping, step):
+    t = step * np.arange(900)
+
+    def rates(_, state):
+        return [state[1], damping * (1 - state[0] ** 2) * state[1] - state[0]]
+
+    x, v = solve_ivp(rates, (0, t[-1]), [0.3, -1], t_eval=t, rtol=1e-9, atol=1e-9).y
+    law = f"{damping * 1.01}*(1 - x**2)*z - x"
+    powers = [(0, 3), (3, 0), (1, 2), (3, 2), (4, 1), (6, 1), (5, 0)]
+    series = law + "".join(
+        f" + {1.1e-4 + k * 1e-5}*x**{i}*z**{j}" for k, (i, j) in enumerate(powers)
+    )
+    assert answer(np.column_stack([x, v]), np.gradient(v, step), series, law).size <= 13
 
 
 def test_a_score_does_not_depend_on_the_other_formulas():

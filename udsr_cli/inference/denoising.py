@@ -11,7 +11,7 @@ import numpy as np
 
 from udsr_cli.expression.formula import Formula
 from udsr_cli.expression.interpreter import evaluate
-from udsr_cli.inference.neighbours import quantiles
+from udsr_cli.inference.neighbours import quantiles, signed_ranks
 from udsr_cli.inference.problem import Problem
 
 _ROWS, _LONG_TABLE, _CELLS = 256, 1000, 100
@@ -28,10 +28,8 @@ def denoised(formula: Formula, problem: Problem) -> Problem | None:
     if len(rows) < _LONG_TABLE or rows.robust or not formula.variables:
         return None
     f = evaluate(formula, rows.columns)
-    # By their ranks, so that the size of the noise may vary.
-    residuals = (rows.y - f) * rows.weights
-    signed_ranks = np.sign(residuals) * quantiles(np.abs(residuals))
-    if rows.neighbours.correlation(signed_ranks).coefficient > _MOST_CORRELATION:
+    found = rows.neighbours.correlation(signed_ranks((rows.y - f) * rows.weights))
+    if found.coefficient > _MOST_CORRELATION:
         return None
     if problem.error(f, rows) < _LEAST_NOISE:
         return None

@@ -89,9 +89,9 @@ def inflation(basis: Floats, residuals: Floats, fitted: int) -> float:
     )
 
 
-def least_nats(rows: int, amplitude: float) -> float:
-    """What the smoothest process adds to white noise, at this multiple of that noise's size."""
-    variance = 1 + rows * amplitude**2 / _FEWEST_FEATURES
+def least_nats(rows: int) -> float:
+    """What the smoothest process adds to white noise of its own size."""
+    variance = 1 + rows / _FEWEST_FEATURES
     return _FEWEST_FEATURES / 2 * math.log(variance) + tuning.DISCREPANCY_NATS
 
 

@@ -15,7 +15,7 @@ import numpy as np
 from udsr_cli.expression.formula import Floats
 from udsr_cli.inference import tuning
 from udsr_cli.inference.discrepancy import NONE, discrepancy, inflation, least_nats
-from udsr_cli.inference.neighbours import is_significant
+from udsr_cli.inference.neighbours import is_significant, signed_ranks
 from udsr_cli.inference.noise import Noise, Proportional, Scatter
 from udsr_cli.inference.outcomes import Count, Outcome, OwnLoss
 from udsr_cli.inference.problem import Rows, weighted_spread
@@ -64,13 +64,14 @@ class NoiseChooser:
             return self._with_dispersion(likeliest, f, fitted)
         if self.rows.loss(self.rows.y - f) <= self.precision * self.rows.loss(self.rows.y):
             return likeliest
+        # The pattern itself may have made the tails, or the changes of variance.
         fits = [likeliest]
-        if likeliest.noise is not self.noises[0]:  # the pattern itself may have made the tails
+        if likeliest.noise is not self.noises[0]:
             fits.append(self._under(self.noises[0], f, fitted))
         fits = [self._with_discrepancy(fit, f, fitted) for fit in fits]
         best = min(fits, key=lambda fit: fit.scatter.misfit)
         is_faint = best.scatter.misfit < self._least_misfit
-        if is_faint and self._correlation(self._standardised(best.scatter, f, fitted)):
+        if is_faint and self._correlation(signed_ranks((self.rows.y - f) * self.rows.weights)):
             return best._replace(scatter=best.scatter._replace(misfit=self._least_misfit))
         return best
 
@@ -163,15 +164,15 @@ class NoiseChooser:
 
     @cached_property
     def _white_floor(self) -> float:
-        """The misfit of white noise a tenth as large as the faintest discrepancy."""
+        """The misfit of white noise as large as the faintest discrepancy."""
         rows = self.rows
         log_size = math.log(rows.spread)
         if rows.y.min() > 0 or rows.y.max() < 0:  # over many decades, the small values count too
             log_size = min(log_size, float(np.log(np.abs(rows.y) * rows.weights).mean()))
-        each = log_size + math.log(tuning.DISCREPANCY_FLOOR / 10) + 1 / 2
+        each = log_size + math.log(tuning.DISCREPANCY_FLOOR) + 1 / 2
         return len(rows) * each - float(np.log(rows.weights).sum())
 
     @cached_property
     def _least_misfit(self) -> float:
         """Of any formula whose residuals hold a pattern."""
-        return self._white_floor + least_nats(len(self.rows), 10)
+        return self._white_floor + least_nats(len(self.rows))

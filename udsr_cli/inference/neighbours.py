@@ -84,6 +84,11 @@ def quantiles(values: Floats) -> Floats:
     return np.searchsorted(np.sort(values), values) / len(values)
 
 
+def signed_ranks(residuals: Floats) -> Floats:
+    """For a correlation that no few rows decide, however the size of the noise varies."""
+    return np.sign(residuals) * quantiles(np.abs(residuals))
+
+
 def _z_order(X: Floats) -> np.ndarray:
     """Each row's place on Morton's space-filling curve through the inputs' quantiles."""
     bits = min(60 // X.shape[1], math.ceil(math.log2(len(X)) / X.shape[1]) + 1)

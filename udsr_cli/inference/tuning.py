@@ -47,7 +47,7 @@ LINK_NATS = 8.0
 STAPLE_ODDS = 16.0
 
 # A formula may leave a smooth pattern, as a share of the target's spread, of up to the ceiling. One
-# below the floor is scored as if it were that large, with white noise of a tenth of its size.
+# below the floor is scored as if it were that large, and the noise beside it too.
 DISCREPANCY_CEILING = 0.03
 DISCREPANCY_FLOOR = 1e-3
 # The pattern has an amplitude and a number of features, which cost this.
