@@ -50,7 +50,7 @@ class Neighbours:
     def most_noise(self, y: Floats, weights: Floats) -> float:
         """An upper confidence limit on the variance of the weighted noise in `y`, with no model.
 
-        It comes from second differences (Gasser et al., 1986), which a smooth signal hardly enters.
+        It comes from second differences, which a smooth signal hardly enters.
         """
         if len(y) < 3:
             return math.inf
@@ -61,9 +61,8 @@ class Neighbours:
         scales = variances[:, :-2] + 4 * variances[:, 1:-1] + variances[:, 2:]
         squares = (np.diff(values, 2) ** 2 / scales).sum(axis=1)
         # An outlier at an end has only one neighbour to differ from.
-        squares += ((values[:, [0, -1]] - values[:, [1, -2]]) ** 2 / variances[:, [0, -1]]).sum(
-            axis=1
-        )
+        end_steps = values[:, [0, -1]] - values[:, [1, -2]]
+        squares += (end_steps**2 / variances[:, [0, -1]]).sum(axis=1)
         return float(squares.min()) / len(y) / min(quantile, 0.5)
 
 
