@@ -117,6 +117,7 @@ class Front:
             self.members = pareto([*others, fit], rivals[0])
         return fit in self.members
 
+    @np.errstate(all="ignore")
     def _without_aliases(self, fit: Fit) -> Fit | None:
         """Of frequencies that the rows cannot tell apart, the lowest. The user's own form stays."""
         if is_guess(fit) or self.problem.frame is not None:
