@@ -6,7 +6,7 @@ BIN := $(VENV)/bin
 PIP_INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --no-compile -c constraints.txt
 BYTECODE := $(BIN)/python -W ignore -m compileall -qq -j0 -x 'site-packages/.*/tests/' $(VENV)/lib || true
 
-.PHONY: demo test pytest test-slurm gate lint install
+.PHONY: demo test pytest test-slow test-slurm gate lint install
 
 ## Set up, and find Kepler's third law in the planets' orbits.
 demo: install
@@ -18,7 +18,11 @@ test: $(VENV)/.developing
 	$(MAKE) --no-print-directory -j2 lint pytest
 
 pytest: $(VENV)/.developing
-	$(BIN)/pytest -n auto --dist worksteal --durations=10
+	$(BIN)/pytest -n auto --dist worksteal --durations=10 -m 'not slow'
+
+## The tests that compile from a cold cache, install, start Dask or search for laws.
+test-slow: $(VENV)/.developing
+	$(BIN)/pytest -n auto --dist worksteal --durations=10 -m slow
 
 lint: $(VENV)/.developing
 	$(BIN)/ruff check .

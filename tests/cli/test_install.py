@@ -31,6 +31,7 @@ def git_url(source):
 
 
 @pytest.mark.parametrize("package", [wheel, git_url])
+@pytest.mark.slow
 def test_an_installed_copy_solves_from_another_folder(package, write_table, tmp_path):
     source, site = tmp_path / "source", tmp_path / "site"
     for folder in ("udsr_cli", "conf"):
