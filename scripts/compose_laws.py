@@ -27,11 +27,11 @@ from udsr_cli.errors import UsageError
 from udsr_cli.expression.limits import Limits
 from udsr_cli.expression.parsing import parse
 from udsr_cli.expression.printing import to_text
-from udsr_cli.inference.front import Front
-from udsr_cli.inference.problem import make_problem, split_rows
-from udsr_cli.inference.refine import refine
-from udsr_cli.stages.settings import BudgetSettings, Settings
-from udsr_cli.stages.solve import run_stage
+from udsr_cli.fitting.problem import make_problem, split_rows
+from udsr_cli.runs.settings import BudgetSettings, Settings
+from udsr_cli.runs.solve import run_stage
+from udsr_cli.selection.front import CurveFront
+from udsr_cli.selection.refine import refine
 
 ROWS = 300
 # For a positive u, which is scaled to about 1. Each {c} is a constant near 1.
@@ -118,7 +118,7 @@ def is_missed(case: Case) -> bool:
         found = run_stage("combine", table, settings, Path(folder)).best.formula
     if not why_not_the_law(found, instance, SAME_FORM if instance.noisy else None):
         return False
-    front = Front(make_problem(X, y, split_rows(len(y), np.random.default_rng(0))), Limits())
+    front = CurveFront(make_problem(X, y, split_rows(len(y), np.random.default_rng(0))), Limits())
     refine(front, found, "closed forms")
     refine(front, law, "law")
     return not instance.noisy or not why_not_the_law(front.best.formula, instance, SAME_FORM)

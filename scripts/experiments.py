@@ -26,11 +26,11 @@ from udsr_cli.cli.main import main as udsr
 from udsr_cli.data.table import table_from_arrays
 from udsr_cli.expression.formula import variable
 from udsr_cli.expression.parsing import parse
-from udsr_cli.stages.forecast import Forecast, NewRows
-from udsr_cli.stages.result import Result
-from udsr_cli.stages.settings import make_settings
-from udsr_cli.stages.solve import solve
-from udsr_cli.stages.suggesting import suggest
+from udsr_cli.posterior.design import suggest
+from udsr_cli.posterior.posterior import Forecast, NewRows
+from udsr_cli.runs.result import Result
+from udsr_cli.runs.settings import make_settings
+from udsr_cli.runs.solve import solve
 
 LEVEL, LOW, HIGH, WIDE = 0.9, 0.4, 3.0, 8.0
 FIRST_ROWS, BATCHES, BATCH = 10, 3, 5

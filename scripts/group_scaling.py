@@ -10,11 +10,11 @@ import numpy as np
 from udsr_cli.data.labels import Groups
 from udsr_cli.data.table import table_from_arrays
 from udsr_cli.expression.limits import NO_LIMITS
-from udsr_cli.inference.framed import FramedFitter
-from udsr_cli.inference.judge import Judge
-from udsr_cli.inference.model import Model
+from udsr_cli.models.curve import Curve
 from udsr_cli.proposers.warm_up import prepare_kernels
-from udsr_cli.stages.posing import ModelSettings, draw_split, pose
+from udsr_cli.runs.posing import ModelSettings, draw_split, pose
+from udsr_cli.selection.judge import Judge
+from udsr_cli.selection.specified import SpecifiedFitter
 
 ROWS, REPEATS = 20, 3
 FORMS = ["a*exp(-b*t)", "a*exp(-b*t) + c", "a + b*t + c*t**2", "a/(b + t)", "a*cos(b*t + c)"]
@@ -27,10 +27,10 @@ def seconds(groups: int) -> float:
     t, (a, b) = rng.uniform(0, 5, len(index)), rng.uniform([1, 0.3], [5, 0.9], (groups, 2))[index].T
     y = a * np.exp(-b * t) + rng.normal(0, 0.05, len(t))
     table = table_from_arrays(t[:, None], y, groups=Groups.of("run", index.astype(str)))
-    fitter = FramedFitter(
+    fitter = SpecifiedFitter(
         Judge(pose(table, ModelSettings(), draw_split(table, rng)), NO_LIMITS), rng
     )
-    models, times = [Model.parse(form, ["t"]) for form in FORMS], []
+    models, times = [Curve.parse(form, ["t"]) for form in FORMS], []
     for _ in range(REPEATS):
         started = time.process_time()
         for model in models:

@@ -27,8 +27,8 @@ from udsr_cli.expression.formula import Formula, variable
 from udsr_cli.expression.parsing import parse
 from udsr_cli.expression.printing import to_text
 from udsr_cli.expression.subtrees import Subtrees
-from udsr_cli.stages.settings import make_settings
-from udsr_cli.stages.solve import solve
+from udsr_cli.runs.settings import make_settings
+from udsr_cli.runs.solve import solve
 
 GROUPS, GROUP_ROWS, JUDGED_GROUPS, LAWS = 10, 100, 2, 20
 # The eight kinds of law of Tenachi et al. (2024), with other constants: the formula, and the ranges

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from udsr_cli.expression import algebra
 from udsr_cli.expression.formula import by_exp, constant, variable
-from udsr_cli.inference import prior
-from udsr_cli.inference.model import Model
+from udsr_cli.models.curve import Curve
+from udsr_cli.selection import prior
 
 CORPUS = Path(__file__).with_name("prior_corpus.txt")
 INPUTS = [f"x{i}" for i in range(1, 13)]
@@ -19,7 +19,7 @@ def formulas():
     """Each as the search would hold it, with unremarkable numbers for its parameters."""
     for line in CORPUS.read_text("utf-8").splitlines():
         if text := line.partition("#")[0].strip():
-            model = Model.parse(text, INPUTS)
+            model = Curve.parse(text, INPUTS)
             values = [math.log(2.1 + 1.3 * k) for k in range(model.count)]
             formula = model.with_values(values).formula.fold(variable, constant, by_exp)
             yield algebra.tidy(formula, POSITIVE)

@@ -19,8 +19,8 @@ from udsr_cli.dynamics.simulation import simulate
 from udsr_cli.dynamics.system import System
 from udsr_cli.expression.parsing import parse
 from udsr_cli.proposers.warm_up import prepare_kernels
-from udsr_cli.stages.series.solve import numerics, solve_series
-from udsr_cli.stages.settings import make_settings
+from udsr_cli.runs.series.solve import numerics, solve_series
+from udsr_cli.runs.settings import make_settings
 
 NAMES = ("x", "y", "z")
 LAW = ("10*(y - x)", "x*(28 - z) - y", "x*y - 8*z/3")

@@ -12,8 +12,8 @@ import numpy as np
 
 from udsr_cli.data.table import table_from_arrays
 from udsr_cli.expression.parsing import parse
-from udsr_cli.stages.settings import make_settings
-from udsr_cli.stages.solve import solve
+from udsr_cli.runs.settings import make_settings
+from udsr_cli.runs.solve import solve
 
 ROWS, NOISE = 20, 0.08  # the noise is a share of the law's spread on the rows
 REACH = 3  # the domain is this many times as wide as the data, in each input

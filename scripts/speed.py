@@ -19,13 +19,13 @@ from udsr_cli.expression.grammar_settings import GrammarSettings
 from udsr_cli.expression.interpreter import aligned, evaluate_batch, to_arrays
 from udsr_cli.expression.limits import Limits
 from udsr_cli.expression.sampling import sample_trees
-from udsr_cli.inference.budget import Budget
-from udsr_cli.inference.front import Front
-from udsr_cli.inference.problem import make_problem
+from udsr_cli.fitting.budget import Budget
+from udsr_cli.fitting.problem import make_problem
 from udsr_cli.proposers.dsr_gp import finetune
 from udsr_cli.proposers.dsr_gp.scoring import Scorer
 from udsr_cli.proposers.dsr_gp.settings import DsrSettings, SearchSettings
 from udsr_cli.proposers.warm_up import prepare_kernels
+from udsr_cli.selection.front import CurveFront
 
 OPERATORS = (op.ADD, op.SUB, op.MUL, op.DIV, op.SQUARE, op.SQRT, op.EXP, op.LOG, op.SIN, op.COS)
 INPUTS = 4
@@ -112,7 +112,7 @@ def compare_evaluation(rng, count=3000, rows=1024):
 def search_rate(X, y, settings, evaluations):
     """Distinct trees a second. Repeats of a tree count once, even where they are fitted again."""
     everything = np.arange(len(y)), np.arange(0)
-    front = Front(make_problem(X, y, everything), Limits(frozenset(OPERATORS)))
+    front = CurveFront(make_problem(X, y, everything), Limits(frozenset(OPERATORS)))
     search = finetune.Finetune(front, settings, np.random.default_rng(0))
     keys, screen = [], Scorer.screen
 

@@ -18,13 +18,13 @@ import numpy as np
 from udsr_cli.benchmark.protocol import make_instance
 from udsr_cli.benchmark.suites import load_suite
 from udsr_cli.expression.limits import Limits
-from udsr_cli.inference.budget import Budget
-from udsr_cli.inference.front import Front
-from udsr_cli.inference.problem import make_problem, split_rows
+from udsr_cli.fitting.budget import Budget
+from udsr_cli.fitting.problem import make_problem, split_rows
 from udsr_cli.proposers.decoding.search import Decode
 from udsr_cli.proposers.decoding.settings import TpsrSettings
 from udsr_cli.proposers.warm_up import prepare_kernels
-from udsr_cli.stages.settings import make_settings
+from udsr_cli.runs.settings import make_settings
+from udsr_cli.selection.front import CurveFront
 
 
 @np.errstate(all="ignore")
@@ -36,7 +36,7 @@ def r2(formula, instance):
 def measure(instances, settings, evaluations):
     """`instances` are one problem's, at each test scale."""
     rng, first, started = np.random.default_rng(0), instances[0], time.process_time()
-    front = Front(make_problem(first.X, first.y, split_rows(len(first.y), rng)), Limits())
+    front = CurveFront(make_problem(first.X, first.y, split_rows(len(first.y), rng)), Limits())
     Decode(front, settings, rng).run(budget := Budget(evaluations=evaluations))
     seconds, best = time.process_time() - started, front.best
     return best.exact, best.size, budget.spent, seconds, *(r2(best.formula, i) for i in instances)

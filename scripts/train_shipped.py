@@ -26,8 +26,8 @@ def go_on(out: Path, only: str | None, precision: str, stop: threading.Event) ->
     from udsr_cli.pretrain.recipe import RECIPES, next_sitting
     from udsr_cli.pretrain.settings import PretrainSettings
     from udsr_cli.pretrain.tasks import make_task
-    from udsr_cli.stages.folder import locked
-    from udsr_cli.stages.schema import build, flatten
+    from udsr_cli.runs.folder import locked
+    from udsr_cli.runs.schema import build, flatten
 
     models = [only] if only else list(RECIPES)
     while not stop.is_set():

@@ -14,7 +14,7 @@ from udsr_cli.benchmark.runner import Benchmark
 from udsr_cli.benchmark.settings import BenchmarkSettings
 from udsr_cli.benchmark.store import Conditions, read_manifest, read_records
 from udsr_cli.errors import UsageError
-from udsr_cli.stages.schema import build
+from udsr_cli.runs.schema import build
 
 LAWS = """
 laws:

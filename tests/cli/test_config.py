@@ -10,8 +10,8 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from udsr_cli.cli.config import load_config, read_arguments
 from udsr_cli.cli.main import main
 from udsr_cli.cli.overrides import quoted
-from udsr_cli.stages.schema import flatten, keys_of
-from udsr_cli.stages.settings import Settings, make_settings
+from udsr_cli.runs.schema import flatten, keys_of
+from udsr_cli.runs.settings import Settings, make_settings
 
 
 def load(*overrides):

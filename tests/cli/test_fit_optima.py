@@ -10,11 +10,11 @@ from scipy import optimize, special, stats
 from udsr_cli.data.labels import Groups
 from udsr_cli.data.table import table_from_arrays
 from udsr_cli.expression.limits import NO_LIMITS
-from udsr_cli.inference.framed import FramedFitter
-from udsr_cli.inference.judge import Judge
-from udsr_cli.inference.model import Model
-from udsr_cli.inference.uncertainty import with_error
-from udsr_cli.stages.posing import ModelSettings, draw_split, pose
+from udsr_cli.models.curve import Curve
+from udsr_cli.models.parameter import with_error
+from udsr_cli.runs.posing import ModelSettings, draw_split, pose
+from udsr_cli.selection.judge import Judge
+from udsr_cli.selection.specified import SpecifiedFitter
 
 YEARS = np.arange(2005.0, 2025)
 NOISE = np.random.default_rng(0).normal(size=400)
@@ -182,7 +182,7 @@ def test_the_price_of_lines_by_group_does_not_depend_on_the_origin():
         rng = np.random.default_rng(0)
         judge = Judge(pose(table, ModelSettings(), draw_split(table, rng)), NO_LIMITS)
         with np.errstate(all="ignore"):
-            found = FramedFitter(judge, rng).fit(Model.parse("a + b*x", ["x"]), "")
+            found = SpecifiedFitter(judge, rng).fit(Curve.parse("a + b*x", ["x"]), "")
         prices.append(found.group_nats)
     assert prices[1] == pytest.approx(prices[0], abs=1)
 

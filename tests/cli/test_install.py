@@ -44,6 +44,6 @@ def test_an_installed_copy_solves_from_another_folder(package, write_table, tmp_
 
     table = write_table(x=range(1, 21), y=[x**3 for x in range(1, 21)])
     there = {"cwd": tmp_path, "env": {**os.environ, "PYTHONPATH": str(site)}}
-    code = "from udsr_cli.stages.settings import CONF; print(CONF)"
+    code = "from udsr_cli.runs.settings import CONF; print(CONF)"
     assert run(sys.executable, "-c", code, **there).startswith(str(site))
     assert "y = x**3" in run(site / "bin" / "udsr", "solve", table, "gp=off", **there)

@@ -10,8 +10,8 @@ import pytest
 from scipy import optimize, stats
 
 import udsr_cli
-from udsr_cli.stages.folder import RunFolder
-from udsr_cli.stages.forecast import Forecast, NewRows
+from udsr_cli.posterior.posterior import Forecast, NewRows
+from udsr_cli.runs.folder import RunFolder
 
 X = np.linspace(1, 3, 12)
 NOISE = np.random.default_rng(0).normal(size=12)

@@ -12,7 +12,7 @@ import pytest
 import sympy
 from scipy.optimize import curve_fit
 
-from udsr_cli.stages.folder import RunFolder
+from udsr_cli.runs.folder import RunFolder
 
 T = np.linspace(0.2, 4, 25)
 

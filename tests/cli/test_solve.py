@@ -17,9 +17,9 @@ import pytest
 from udsr_cli.cli.main import main
 from udsr_cli.expression.limits import Limits
 from udsr_cli.files import write_atomically
-from udsr_cli.inference.front import Front
-from udsr_cli.stages.folder import RunFolder
-from udsr_cli.stages.posing import pose
+from udsr_cli.runs.folder import RunFolder
+from udsr_cli.runs.posing import pose
+from udsr_cli.selection.front import CurveFront
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "planets.csv"
 
@@ -133,7 +133,7 @@ def test_a_killed_run_resumes_in_another_place(start_udsr, noisy, tmp_path, caps
 
     def answer_length():
         folder = RunFolder(moved)
-        front = Front(
+        front = CurveFront(
             pose(folder.read_table(), folder.read_settings(), folder.read_split()), Limits()
         )
         front.restore(read(moved / "progress.json")["fronts"][0])
@@ -155,7 +155,7 @@ def test_a_disk_that_fills_during_the_run_does_not_lose_the_answer(
             raise OSError(errno.ENOSPC, "No space left on device")
         write_atomically(path, content)
 
-    monkeypatch.setattr("udsr_cli.stages.folder.write_atomically", write)
+    monkeypatch.setattr("udsr_cli.runs.folder.write_atomically", write)
     x = np.linspace(1, 2, 30)
     assert main(["solve", str(write_table(x=x, y=x**3)), f"out={tmp_path / 'run'}"]) == 1
     shown, said = capsys.readouterr()

@@ -11,7 +11,7 @@ import yaml
 
 from udsr_cli.cli.launch import launch
 from udsr_cli.cli.main import main
-from udsr_cli.stages.settings import Settings, available_cores
+from udsr_cli.runs.settings import Settings, available_cores
 
 
 def sweep(task, root, *overrides):

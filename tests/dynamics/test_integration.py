@@ -6,15 +6,15 @@ from scipy.integrate import odeint
 from scipy.stats import multivariate_normal
 
 from udsr_cli.data.series import Series
-from udsr_cli.dynamics import slopes
 from udsr_cli.dynamics.flow import Flow
 from udsr_cli.dynamics.grid import Grid, sample_rows
 from udsr_cli.dynamics.judge import SystemJudge
 from udsr_cli.dynamics.kalman import Filter
 from udsr_cli.dynamics.outline import Outline
 from udsr_cli.dynamics.system import System
-from udsr_cli.dynamics.weak_form import WeakForm
 from udsr_cli.expression.parsing import parse
+from udsr_cli.proposers.weak_form import slopes
+from udsr_cli.proposers.weak_form.linearisation import WeakForm
 
 
 def series_of(t, *states):

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from udsr_cli.data.table import table_from_arrays
-from udsr_cli.stages.settings import make_settings
-from udsr_cli.stages.solve import solve
+from udsr_cli.runs.settings import make_settings
+from udsr_cli.runs.solve import solve
 
 
 @pytest.fixture(scope="session")

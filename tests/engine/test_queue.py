@@ -11,8 +11,8 @@ from udsr_cli.engine.queue import Queue
 from udsr_cli.expression.formula import variable
 from udsr_cli.expression.limits import Limits
 from udsr_cli.expression.parsing import parse
-from udsr_cli.inference.model import Model
-from udsr_cli.inference.problem import make_problem, split_rows
+from udsr_cli.fitting.problem import make_problem, split_rows
+from udsr_cli.models.curve import Curve
 from udsr_cli.proposers.protocol import Findings, Method, Task
 from udsr_cli.proposers.settings import ProposerSettings
 from udsr_cli.proposers.simplify.tree import Node, Split, Tree
@@ -98,7 +98,7 @@ def test_the_root_keeps_a_share_among_many():
 
 def test_a_solved_sub_problem_gets_nothing():
     board = board_of(1, 2)
-    board.fronts[1].insert(board.fronts[1].judge.assess(Model.of(parse("exp(x)", "x")), "gp"))
+    board.fronts[1].insert(board.fronts[1].judge.assess(Curve.of(parse("exp(x)", "x")), "gp"))
     assert {node for _, node in turns(board, [method("a")])} == {0, 2}
 
 
@@ -133,7 +133,7 @@ def test_beside_gp_a_short_answer_with_only_noise_left_needs_no_decoding(
     X = rng.uniform(1, 2, (60, 1))
     noisy = make_problem(X, formula.evaluate(X) + rng.normal(0, 0.01, 60), split_rows(60, rng))
     board = Board(Task(noisy, Limits(), ProposerSettings()))
-    board.root.insert(board.root.judge.assess(Model.of(formula), "gp"))
+    board.root.insert(board.root.judge.assess(Curve.of(formula), "gp"))
     queue = Queue(board, [method("long", aims_long=True, delay=3), method("gp", breeds=beside_gp)])
     taken = Counter()
     while queue.waiting():

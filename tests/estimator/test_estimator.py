@@ -11,7 +11,7 @@ from sklearn.model_selection import cross_validate
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from udsr_cli import SymbolicRegressor, load
-from udsr_cli.stages.folder import locked
+from udsr_cli.runs.folder import locked
 
 FRAME = pd.DataFrame(np.random.default_rng(0).uniform(1, 3, (80, 2)), columns=["E", "r (m)"])
 E, R = FRAME["E"], FRAME["r (m)"]

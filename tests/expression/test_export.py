@@ -11,8 +11,8 @@ import pytest
 import sympy
 
 from udsr_cli.data.symbols import symbols_for
+from udsr_cli.export import export
 from udsr_cli.expression import operators as op
-from udsr_cli.expression.export import export
 from udsr_cli.expression.formula import apply, constant, variable
 from udsr_cli.expression.parsing import parse
 

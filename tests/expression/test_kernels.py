@@ -6,9 +6,9 @@ from udsr_cli.expression import operators as op
 from udsr_cli.expression.compilation import source_digest
 from udsr_cli.expression.formula import apply, variable
 from udsr_cli.expression.interpreter import evaluate, evaluate_batch, to_arrays
-from udsr_cli.inference.fitter import Fitter
-from udsr_cli.inference.model import Model
-from udsr_cli.inference.problem import Rows
+from udsr_cli.fitting.fitter import Fitter
+from udsr_cli.fitting.problem import Rows
+from udsr_cli.models.curve import Curve
 
 NUMPY = {
     "add": np.add,
@@ -111,7 +111,7 @@ def test_operators_are_unprotected():
 
 
 def jacobian(formula, X):
-    model = Model(formula, tuple(range(1, len(formula.constants) + 1)))
+    model = Curve(formula, tuple(range(1, len(formula.constants) + 1)))
     at = Fitter(Rows(X, X[:, 0], np.ones(len(X)))).trace(model)
     return (at.jacobian / at.weights).T
 

@@ -10,9 +10,8 @@ from udsr_cli.errors import UsageError
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.limits import Limits
 from udsr_cli.expression.sampling import sample_trees, trace_trees
-from udsr_cli.inference.budget import Budget
-from udsr_cli.inference.front import Front
-from udsr_cli.inference.problem import Problem, Rows
+from udsr_cli.fitting.budget import Budget
+from udsr_cli.fitting.problem import Problem, Rows
 from udsr_cli.networks.conditioned import Pretrained
 from udsr_cli.networks.finetuning import ControllerTuner
 from udsr_cli.networks.settings import LsptSettings
@@ -22,6 +21,7 @@ from udsr_cli.pretrain.problems.generator import Generator
 from udsr_cli.proposers.dsr_gp.finetune import Finetune, search_grammar
 from udsr_cli.proposers.dsr_gp.population import empty_population
 from udsr_cli.proposers.dsr_gp.settings import SearchSettings
+from udsr_cli.selection.front import CurveFront
 
 SHIPPED = LsptSettings(weights="sl").path
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "pretrain_v1"
@@ -135,7 +135,7 @@ def search(inputs, evaluations=600, **lspt):
     problem = Problem(rows_of(lambda *x: np.sin(x[0] ** 2.3) + x[-1] ** x[0], inputs), 1e-11)
     settings = SearchSettings(lspt=LsptSettings(**lspt))
     settings.gp.enabled = False
-    finetune = Finetune(Front(problem, Limits()), settings, np.random.default_rng(0))
+    finetune = Finetune(CurveFront(problem, Limits()), settings, np.random.default_rng(0))
     finetune.run(Budget(evaluations=evaluations))
     return finetune
 

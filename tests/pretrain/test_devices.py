@@ -8,7 +8,7 @@ import torch
 
 from udsr_cli.errors import UsageError
 from udsr_cli.expression import operators as op
-from udsr_cli.inference.problem import Rows
+from udsr_cli.fitting.problem import Rows
 from udsr_cli.networks.modules.arrays import arrays_of
 from udsr_cli.networks.modules.transformer import Transformer
 from udsr_cli.networks.transformer.sizes import SIZES, Shape
@@ -21,7 +21,7 @@ from udsr_cli.pretrain.transformer.passes import PADDING, padded_pass, tight_pas
 from udsr_cli.pretrain.transformer.settings import TransformerSettings
 from udsr_cli.pretrain.transformer.task import TransformerTask
 from udsr_cli.proposers.decoding.settings import TpsrSettings
-from udsr_cli.stages.schema import build
+from udsr_cli.runs.schema import build
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA")
 # With an index, the CPU too goes through torch.

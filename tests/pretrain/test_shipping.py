@@ -14,7 +14,7 @@ from udsr_cli.pretrain.settings import PretrainSettings
 from udsr_cli.pretrain.tasks import make_task
 from udsr_cli.report.pretraining import card
 from udsr_cli.report.pretraining.shipping import ship
-from udsr_cli.stages.schema import build
+from udsr_cli.runs.schema import build
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "pretrain_v1"
 

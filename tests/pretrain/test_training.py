@@ -16,7 +16,7 @@ from udsr_cli.pretrain.optimiser import OptimiserSettings
 from udsr_cli.pretrain.record import Record, read_metrics
 from udsr_cli.pretrain.settings import PretrainSettings
 from udsr_cli.pretrain.tasks import make_task
-from udsr_cli.stages.schema import build
+from udsr_cli.runs.schema import build
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "pretrain_v1"
 SMALL = {

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from udsr_cli.expression.limits import NO_LIMITS
-from udsr_cli.inference.judge import Judge
-from udsr_cli.inference.problem import Rows, make_problem
-from udsr_cli.inference.starts import Starts
+from udsr_cli.fitting.problem import Rows, make_problem
+from udsr_cli.fitting.starts import Starts
 from udsr_cli.proposers.catalogue.entries import read_catalogue
+from udsr_cli.selection.judge import Judge
 
 ENTRIES = read_catalogue("on")
 

@@ -8,13 +8,13 @@ from udsr_cli.expression import algebra
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.limits import Limits
 from udsr_cli.expression.parsing import parse
-from udsr_cli.inference.budget import Budget
-from udsr_cli.inference.front import Front
-from udsr_cli.inference.problem import make_problem, split_rows
-from udsr_cli.inference.regression import solve_each
+from udsr_cli.fitting.budget import Budget
+from udsr_cli.fitting.problem import make_problem, split_rows
+from udsr_cli.fitting.regression import solve_each
 from udsr_cli.proposers.closed_forms.settings import ClosedFormSettings
 from udsr_cli.proposers.closed_forms.solver import ClosedForms
 from udsr_cli.proposers.dsr_gp.settings import LinearSettings
+from udsr_cli.selection.front import CurveFront
 
 PAPER = {
     "power_products": False,
@@ -39,7 +39,9 @@ def formula(law):
 
 def start(X, y, limits=None, weights=None, loss="absolute", max_terms=10, **forms):
     rng = np.random.default_rng(1)
-    front = Front(make_problem(X, y, split_rows(len(y), rng), weights, loss), limits or Limits())
+    front = CurveFront(
+        make_problem(X, y, split_rows(len(y), rng), weights, loss), limits or Limits()
+    )
     settings = LinearSettings(max_terms=max_terms, forms=ClosedFormSettings(**forms))
     return ClosedForms(front, settings, rng)
 

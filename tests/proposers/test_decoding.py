@@ -15,9 +15,8 @@ from udsr_cli.expression.grammar import make_grammar
 from udsr_cli.expression.grammar_settings import GrammarSettings
 from udsr_cli.expression.limits import Limits
 from udsr_cli.expression.parsing import parse
-from udsr_cli.inference.budget import Budget
-from udsr_cli.inference.front import Front
-from udsr_cli.inference.problem import Rows, make_problem, split_rows
+from udsr_cli.fitting.budget import Budget
+from udsr_cli.fitting.problem import Rows, make_problem, split_rows
 from udsr_cli.proposers.decoding import search
 from udsr_cli.proposers.decoding.bags import Bag, choose_inputs
 from udsr_cli.proposers.decoding.baselines import beam_search, sampling
@@ -28,7 +27,8 @@ from udsr_cli.proposers.decoding.search import Decode
 from udsr_cli.proposers.decoding.sequences import Context, Sequences
 from udsr_cli.proposers.decoding.settings import TpsrSettings
 from udsr_cli.proposers.decoding.splicing import splice
-from udsr_cli.stages.settings import make_settings
+from udsr_cli.runs.settings import make_settings
+from udsr_cli.selection.front import CurveFront
 
 X0, X1 = op.VARIABLE, op.VARIABLE + 1
 # Whatever came before. Greedy decoding writes x0 alone.
@@ -78,7 +78,7 @@ def front_of(law, d, rows=300, limits=None, noise=0.0, seed=0):
     X = rng.uniform(0.5, 3, (rows, d))
     y = law(*X.T)
     y = y + noise * y.std() * rng.normal(size=rows)
-    return Front(make_problem(X, y, split_rows(rows, rng)), limits or Limits())
+    return CurveFront(make_problem(X, y, split_rows(rows, rng)), limits or Limits())
 
 
 def decoded(front, evaluations=None, **keys):
@@ -374,7 +374,7 @@ def test_a_wide_table_is_answered_in_its_own_columns():
 def test_tiny_tables_and_constant_columns_do_no_harm(rows, value):
     rng = np.random.default_rng(0)
     X = np.column_stack([np.full(rows, value), rng.uniform(-1, 1, rows)])
-    front = Front(make_problem(X, 3 * X[:, 1], split_rows(rows, rng)), Limits())
+    front = CurveFront(make_problem(X, 3 * X[:, 1], split_rows(rows, rng)), Limits())
     decoded(front, bags=2)
     assert front.members[-1].error < 1e-6
 

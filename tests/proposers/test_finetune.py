@@ -7,9 +7,8 @@ from udsr_cli.expression import operators as op
 from udsr_cli.expression.limits import Limits
 from udsr_cli.expression.parsing import parse
 from udsr_cli.expression.sampling import trace_trees
-from udsr_cli.inference.budget import Budget
-from udsr_cli.inference.front import Front
-from udsr_cli.inference.problem import make_problem, split_rows
+from udsr_cli.fitting.budget import Budget
+from udsr_cli.fitting.problem import make_problem, split_rows
 from udsr_cli.networks.settings import LsptSettings
 from udsr_cli.proposers.dsr_gp.dsr import Dsr, rewards, risk_seeking_weights
 from udsr_cli.proposers.dsr_gp.finetune import Finetune, search_grammar
@@ -22,6 +21,7 @@ from udsr_cli.proposers.dsr_gp.settings import (
     GpSettings,
     SearchSettings,
 )
+from udsr_cli.selection.front import CurveFront
 
 NAMES = ["x", "y"]
 FRESH = np.random.default_rng(99).uniform(0.5, 3, (50, 2))
@@ -35,7 +35,7 @@ def problem_of(law, noise=0.0, rows=200, loss="auto"):
 
 
 def search(problem, limits=None, **settings):
-    front = Front(problem, limits or Limits())
+    front = CurveFront(problem, limits or Limits())
     settings = SearchSettings(lspt=LsptSettings(enabled=False), **settings)
     return Finetune(front, settings, np.random.default_rng(0))
 

@@ -9,10 +9,10 @@ from udsr_cli.data.labels import Groups
 from udsr_cli.data.reading import read_table
 from udsr_cli.data.table import table_from_arrays
 from udsr_cli.errors import UsageError
-from udsr_cli.inference.template import Template
-from udsr_cli.stages.folder import RunFolder
-from udsr_cli.stages.settings import make_settings
-from udsr_cli.stages.solve import run_stage, solve
+from udsr_cli.models.template import Template
+from udsr_cli.runs.folder import RunFolder
+from udsr_cli.runs.settings import make_settings
+from udsr_cli.runs.solve import run_stage, solve
 
 RNG = np.random.default_rng(0)
 X, FAR = RNG.uniform(0.5, 4, (240, 2)), RNG.uniform(0.3, 6, (50, 2))

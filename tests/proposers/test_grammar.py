@@ -10,7 +10,7 @@ from udsr_cli.expression.grammar import make_grammar
 from udsr_cli.expression.grammar_settings import GrammarSettings
 from udsr_cli.expression.limits import Limits
 from udsr_cli.expression.sampling import GrammarCheck, sample_trees, trace_trees
-from udsr_cli.inference.problem import make_problem, split_rows
+from udsr_cli.fitting.problem import make_problem, split_rows
 from udsr_cli.proposers.dsr_gp.narrowing import narrowed
 from udsr_cli.proposers.dsr_gp.population import empty_population
 from udsr_cli.proposers.dsr_gp.rounds import Round

@@ -6,13 +6,13 @@ from udsr_cli.expression import operators as op
 from udsr_cli.expression.limits import Limits
 from udsr_cli.expression.parsing import parse
 from udsr_cli.expression.subtrees import Subtrees
-from udsr_cli.inference.budget import Budget
-from udsr_cli.inference.fitter import Fitter
-from udsr_cli.inference.front import Front
-from udsr_cli.inference.model import Model
-from udsr_cli.inference.problem import Rows, make_problem, split_rows
+from udsr_cli.fitting.budget import Budget
+from udsr_cli.fitting.fitter import Fitter
+from udsr_cli.fitting.problem import Rows, make_problem, split_rows
+from udsr_cli.models.curve import Curve
 from udsr_cli.proposers.growth.search import Growth
 from udsr_cli.proposers.growth.tangent import Tangent
+from udsr_cli.selection.front import CurveFront
 
 NAMES = list("abcdefgh")
 LAW = "2*exp(-(a - 0.4)**2) + 0.8*sin(1.7*b + 0.3) + 0.5*c*d"
@@ -27,7 +27,9 @@ def table(law, noise, rows):
 
 def front_of(law=LAW, noise=0.1, limits=None):
     X, y = table(law, noise, 300)
-    return Front(make_problem(X, y, split_rows(300, np.random.default_rng(0))), limits or Limits())
+    return CurveFront(
+        make_problem(X, y, split_rows(300, np.random.default_rng(0))), limits or Limits()
+    )
 
 
 def grown(front, *evaluations):
@@ -40,7 +42,7 @@ def grown(front, *evaluations):
 
 
 def fit_constants(formula, rows):
-    return Fitter(rows).fit(Model.loose(formula))[0].formula
+    return Fitter(rows).fit(Curve.loose(formula))[0].formula
 
 
 def test_a_subtree_is_replaced_with_its_constants():
@@ -95,7 +97,7 @@ def test_grows_a_correction_factor_onto_a_product():
     law = "a*b/sqrt(1 + 0.37*c*d/e**2)"
     X = np.random.default_rng(0).uniform(1, 4, (300, 5))
     y = parse(law, NAMES).evaluate(X)
-    front = Front(make_problem(X, y, split_rows(300, np.random.default_rng(0))), Limits())
+    front = CurveFront(make_problem(X, y, split_rows(300, np.random.default_rng(0))), Limits())
     front.offer(parse("0.8*a*b", NAMES), "test")
     found = grown(front, 1_000_000).best.formula.evaluate(np.abs(FRESH))
     np.testing.assert_allclose(found, parse(law, NAMES).evaluate(np.abs(FRESH)), rtol=1e-7)

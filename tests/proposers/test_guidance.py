@@ -6,9 +6,8 @@ import pytest
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.limits import Limits
 from udsr_cli.expression.parsing import parse
-from udsr_cli.inference.budget import Budget
-from udsr_cli.inference.front import Front
-from udsr_cli.inference.problem import make_problem, split_rows
+from udsr_cli.fitting.budget import Budget
+from udsr_cli.fitting.problem import make_problem, split_rows
 from udsr_cli.networks.settings import LsptSettings
 from udsr_cli.proposers.dsr_gp.dsr import Dsr
 from udsr_cli.proposers.dsr_gp.finetune import Finetune, search_grammar
@@ -19,6 +18,7 @@ from udsr_cli.proposers.dsr_gp.scoring import Scorer
 from udsr_cli.proposers.dsr_gp.seeding import as_population
 from udsr_cli.proposers.dsr_gp.settings import DsrSettings, GpSettings, SearchSettings
 from udsr_cli.proposers.protocol import News
+from udsr_cli.selection.front import CurveFront
 
 NAMES = ["x", "y"]
 GRAMMAR = search_grammar(SearchSettings(), Limits(), 2)
@@ -74,7 +74,7 @@ def test_no_donor_has_a_token_that_the_round_lacks():
 @pytest.mark.parametrize(("guidance", "is_found"), [(1, True), (0, False)])
 def test_drafts_that_each_hold_a_part_of_the_law_are_bred_into_it(guidance, is_found):
     first, second = "sin(x*y)/(x + y*y)", "log(y + exp(x/y))"
-    front = Front(problem_of(f"{first}*{second}"), Limits())
+    front = CurveFront(problem_of(f"{first}*{second}"), Limits())
     settings = SearchSettings(lspt=LsptSettings(enabled=False), gp=GpSettings(guidance=guidance))
     drafts = [parse(text, NAMES) for text in (f"{first}*x", f"y*{second}")]
     Finetune(front, settings, np.random.default_rng(0)).step(

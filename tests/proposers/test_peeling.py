@@ -6,11 +6,11 @@ import pytest
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.limits import Limits
 from udsr_cli.expression.parsing import parse
-from udsr_cli.inference.budget import Budget
-from udsr_cli.inference.front import Front
-from udsr_cli.inference.problem import make_problem, split_rows
+from udsr_cli.fitting.budget import Budget
+from udsr_cli.fitting.problem import make_problem, split_rows
 from udsr_cli.proposers.peeling.nest import nest_of
 from udsr_cli.proposers.peeling.solver import Peeling
+from udsr_cli.selection.front import CurveFront
 
 NAMES = ("a", "b", "c", "d")
 ROOT = "1.7*a*b - 0.6*d + 2.3*sqrt(40 + 1.2*c*d - 2.1*a + b**2)"
@@ -26,7 +26,7 @@ def table(law, rows=600, noise=0.0, low=-4.0):
 
 def peeling(X, y, limits=None):
     problem = make_problem(X, y, split_rows(len(y), np.random.default_rng(0)))
-    return Peeling(Front(problem, limits or Limits()), np.random.default_rng(0))
+    return Peeling(CurveFront(problem, limits or Limits()), np.random.default_rng(0))
 
 
 @pytest.mark.parametrize(

@@ -12,11 +12,11 @@ from udsr_cli.expression.parsing import parse
 from udsr_cli.report.run_page.findings import Findings
 from udsr_cli.report.run_page.page import write_run_page
 from udsr_cli.report.run_page.scene import Scene
-from udsr_cli.stages.fit import FitSettings, fit
-from udsr_cli.stages.posing import draw_split, pose
-from udsr_cli.stages.result import Result, Rival
-from udsr_cli.stages.scoring import score
-from udsr_cli.stages.settings import Settings
+from udsr_cli.runs.fit import FitSettings, fit
+from udsr_cli.runs.posing import draw_split, pose
+from udsr_cli.runs.result import Result, Rival
+from udsr_cli.runs.scoring import score
+from udsr_cli.runs.settings import Settings
 
 X = np.random.default_rng(0).uniform(1, 4, (1000, 2))
 NOISE = np.random.default_rng(1).normal(size=1000)

@@ -21,9 +21,9 @@ from udsr_cli.benchmark.udsr_solver import Udsr
 from udsr_cli.engine.settings import ClusterSettings
 from udsr_cli.errors import UsageError
 from udsr_cli.files import cache_root
-from udsr_cli.stages.schema import flatten, keys_of
-from udsr_cli.stages.series.keys import check_keys
-from udsr_cli.stages.settings import Settings
+from udsr_cli.runs.schema import flatten, keys_of
+from udsr_cli.runs.series.keys import check_keys
+from udsr_cli.runs.settings import Settings
 
 
 def plan(settings: BenchmarkSettings) -> Benchmark:

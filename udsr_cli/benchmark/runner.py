@@ -28,7 +28,7 @@ from udsr_cli.benchmark.systems.solvers import SystemAnswer
 from udsr_cli.benchmark.workers import run_isolated
 from udsr_cli.errors import UsageError
 from udsr_cli.expression.printing import to_text
-from udsr_cli.stages.folder import versions
+from udsr_cli.runs.folder import versions
 
 JUDGE_SECONDS = 120.0  # of wall time, for all of the judge; SymPy has a limit of its own within it
 A = TypeVar("A", Answer, SystemAnswer)

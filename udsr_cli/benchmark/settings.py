@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, fields
 
 from udsr_cli.data.settings import TableSettings
 from udsr_cli.errors import UsageError, require_between, require_one_of
-from udsr_cli.stages.settings import Settings
+from udsr_cli.runs.settings import Settings
 
 SOLVERS = ("udsr", "operon", "sindy")
 MAX_IRRELEVANT = 500

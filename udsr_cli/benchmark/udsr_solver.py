@@ -9,7 +9,7 @@ from udsr_cli.benchmark.solvers import Answer
 from udsr_cli.data.table import table_from_arrays
 from udsr_cli.errors import UsageError
 from udsr_cli.expression.formula import Floats
-from udsr_cli.stages.settings import BudgetSettings, Settings
+from udsr_cli.runs.settings import BudgetSettings, Settings
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Udsr:
     def solve(
         self, X: Floats, y: Floats, names: tuple[str, ...], units: dict[str, str] | None
     ) -> Answer:
-        from udsr_cli.stages.solve import solve
+        from udsr_cli.runs.solve import solve
 
         table = table_from_arrays(X, y, names, target="target")
         result = solve(table, replace(self.settings, units=units or {}), strict=True)

@@ -19,7 +19,7 @@ from udsr_cli.errors import UsageError
 from udsr_cli.report import tables
 from udsr_cli.report.statistics import criteria
 from udsr_cli.report.study import read_study
-from udsr_cli.stages.folder import RUN, locked
+from udsr_cli.runs.folder import RUN, locked
 
 _MAX_SHOWN = 200  # characters of an answer
 

@@ -16,8 +16,8 @@ from omegaconf.errors import OmegaConfBaseException, ValidationError
 
 from udsr_cli.cli.overrides import Variant, unquoted, variants
 from udsr_cli.errors import UsageError
-from udsr_cli.stages.schema import build, flatten, keys_of, structured, unknown_key, wrong_type
-from udsr_cli.stages.settings import CONF
+from udsr_cli.runs.schema import build, flatten, keys_of, structured, unknown_key, wrong_type
+from udsr_cli.runs.settings import CONF
 from udsr_cli.wording import did_you_mean
 
 T = TypeVar("T")

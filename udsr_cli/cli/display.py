@@ -13,11 +13,11 @@ from rich.text import Text
 
 from udsr_cli.cli.job import Job, plain_console
 from udsr_cli.cli.series_display import form_lines, noise_lines
-from udsr_cli.inference.uncertainty import with_error
-from udsr_cli.stages.progress import Best, Observer, Progress
-from udsr_cli.stages.result import Result, Rival
-from udsr_cli.stages.series.result import SystemResult
-from udsr_cli.stages.settings import BudgetSettings
+from udsr_cli.models.parameter import with_error
+from udsr_cli.runs.progress import Best, Observer, Progress
+from udsr_cli.runs.result import Result, Rival
+from udsr_cli.runs.series.result import SystemResult
+from udsr_cli.runs.settings import BudgetSettings
 from udsr_cli.wording import chance, printable
 
 # Without a terminal, a better formula gets a line at most this often, and silence one this often.

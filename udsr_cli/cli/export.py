@@ -6,17 +6,17 @@ from dataclasses import dataclass
 
 from udsr_cli.cli.keys import read_keys
 from udsr_cli.errors import UsageError
-from udsr_cli.expression.export import FORMATS, export
-from udsr_cli.expression.export.groups import WITHOUT_LABELS, export_groups
-from udsr_cli.expression.export.systems import export_system
-from udsr_cli.expression.export.tex_letters import UNICODE_ONLY
-from udsr_cli.stages.folder import RunFolder
-from udsr_cli.stages.forms import constants_of, forms_of, named_groups
-from udsr_cli.stages.groups import grouped_form, place_of
-from udsr_cli.stages.members import member_of
-from udsr_cli.stages.result import Member, Result, Rival
-from udsr_cli.stages.series.result import SystemMember
-from udsr_cli.stages.upgrading import rival_of
+from udsr_cli.export import FORMATS, export
+from udsr_cli.export.groups import WITHOUT_LABELS, export_groups
+from udsr_cli.export.systems import export_system
+from udsr_cli.export.tex_letters import UNICODE_ONLY
+from udsr_cli.runs.folder import RunFolder
+from udsr_cli.runs.forms import constants_of, forms_of, named_groups
+from udsr_cli.runs.groups import grouped_form, place_of
+from udsr_cli.runs.members import member_of
+from udsr_cli.runs.result import Member, Result, Rival
+from udsr_cli.runs.series.result import SystemMember
+from udsr_cli.runs.upgrading import rival_of
 
 
 @dataclass
@@ -61,7 +61,7 @@ def run(arguments: argparse.Namespace) -> int:
     if settings.format in WITHOUT_LABELS and member.by_group and settings.group is None:
         print("This is the typical formula. group=LABEL gives a group's own.", file=sys.stderr)
     if settings.format == "spreadsheet" and not settings.named:
-        from udsr_cli.expression.export.to_spreadsheet import input_cell
+        from udsr_cli.export.to_spreadsheet import input_cell
 
         headers = list(result.variables.values())
         for index in sorted(member.formula.variables):

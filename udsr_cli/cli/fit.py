@@ -8,8 +8,8 @@ from udsr_cli.cli.config import take_out
 from udsr_cli.cli.display import answer_lines, parameter_lines, shape_lines
 from udsr_cli.cli.keys import read_keys
 from udsr_cli.proposers.warm_up import SERIES, prepare_kernels
-from udsr_cli.stages.fit import FitSettings, fit
-from udsr_cli.stages.result import Result
+from udsr_cli.runs.fit import FitSettings, fit
+from udsr_cli.runs.result import Result
 from udsr_cli.wording import printable
 
 
@@ -41,7 +41,7 @@ def run(arguments: argparse.Namespace) -> int:
     if settings.time is None:
         result: Result = fit(arguments.data, arguments.formula, settings, folder)
     else:
-        from udsr_cli.stages.series.fit import fit_series
+        from udsr_cli.runs.series.fit import fit_series
 
         result = fit_series(arguments.data, arguments.formula, settings, folder)
     for note in result.notes:

@@ -5,10 +5,10 @@ import json
 from dataclasses import asdict
 
 from udsr_cli.cli.config import load_config, take_out
-from udsr_cli.stages.folder import CONFIG, PROGRESS, RESULT, ROWS, RUN
-from udsr_cli.stages.graph import CATALOGUE, COMBINE, SIMPLIFY, plan, with_catalogue
-from udsr_cli.stages.schema import flatten, keys_of
-from udsr_cli.stages.settings import Settings
+from udsr_cli.runs.folder import CONFIG, PROGRESS, RESULT, ROWS, RUN
+from udsr_cli.runs.graph import CATALOGUE, COMBINE, SIMPLIFY, plan, with_catalogue
+from udsr_cli.runs.schema import flatten, keys_of
+from udsr_cli.runs.settings import Settings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

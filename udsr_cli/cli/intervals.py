@@ -9,9 +9,9 @@ from udsr_cli.data.labels import places_of
 from udsr_cli.data.reading import as_multipliers, column_named
 from udsr_cli.errors import UsageError
 from udsr_cli.expression.formula import Floats
-from udsr_cli.stages.folder import RunFolder
-from udsr_cli.stages.forecast import Forecast, NewRows
-from udsr_cli.stages.upgrading import with_errors
+from udsr_cli.posterior.posterior import Forecast, NewRows
+from udsr_cli.runs.folder import RunFolder
+from udsr_cli.runs.upgrading import with_errors
 
 
 def intervals(

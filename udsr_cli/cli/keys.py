@@ -5,7 +5,7 @@ from typing import TypeVar, cast
 
 from udsr_cli.cli.overrides import variants
 from udsr_cli.errors import UsageError
-from udsr_cli.stages.schema import build, keys_of
+from udsr_cli.runs.schema import build, keys_of
 from udsr_cli.wording import did_you_mean
 
 T = TypeVar("T")

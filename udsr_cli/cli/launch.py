@@ -8,7 +8,7 @@ from typing import Any
 from udsr_cli.cli.config import compose, composing, read_arguments, take_out, to_settings
 from udsr_cli.cli.job import INTERRUPTS, Job, Task, catching
 from udsr_cli.errors import UsageError
-from udsr_cli.stages.settings import available_cores
+from udsr_cli.runs.settings import available_cores
 
 
 def add_config_arguments(parser: argparse.ArgumentParser) -> None:

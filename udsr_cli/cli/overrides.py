@@ -16,7 +16,7 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import HydraException
 
 from udsr_cli.errors import UsageError
-from udsr_cli.stages.schema import keys_of, unknown_key, wrong_type
+from udsr_cli.runs.schema import keys_of, unknown_key, wrong_type
 
 
 @dataclass

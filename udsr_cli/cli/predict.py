@@ -19,12 +19,12 @@ from udsr_cli.data.settings import FileSettings, TableSettings
 from udsr_cli.data.table import Table
 from udsr_cli.errors import UsageError
 from udsr_cli.expression.formula import Floats, variable
-from udsr_cli.stages.folder import RunFolder
-from udsr_cli.stages.groups import rows_groups
-from udsr_cli.stages.members import member_of
-from udsr_cli.stages.result import Member, Result
-from udsr_cli.stages.series.prediction import predict_paths
-from udsr_cli.stages.series.result import SystemResult, as_system
+from udsr_cli.runs.folder import RunFolder
+from udsr_cli.runs.groups import rows_groups
+from udsr_cli.runs.members import member_of
+from udsr_cli.runs.result import Member, Result
+from udsr_cli.runs.series.prediction import predict_paths
+from udsr_cli.runs.series.result import SystemResult, as_system
 from udsr_cli.wording import printable
 
 

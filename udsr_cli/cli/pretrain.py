@@ -13,7 +13,7 @@ from udsr_cli.cli.display import PlainLines
 from udsr_cli.cli.job import Job
 from udsr_cli.cli.launch import add_config_arguments, launch
 from udsr_cli.pretrain.settings import PretrainSettings, TrainingBudget
-from udsr_cli.stages.folder import locked
+from udsr_cli.runs.folder import locked
 
 if TYPE_CHECKING:
     from udsr_cli.pretrain.record import Record

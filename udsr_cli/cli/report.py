@@ -19,8 +19,8 @@ from udsr_cli.report.saving import save_report
 from udsr_cli.report.statistics import ranked
 from udsr_cli.report.study import read_study
 from udsr_cli.report.tidy import to_csv
-from udsr_cli.stages.folder import RUN, RunFolder
-from udsr_cli.stages.members import member_of
+from udsr_cli.runs.folder import RUN, RunFolder
+from udsr_cli.runs.members import member_of
 from udsr_cli.wording import printable
 
 PAGE, CSV = "report.html", "results.csv"

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from udsr_cli.dynamics.notation import left_side
-from udsr_cli.stages.series.result import SystemResult
+from udsr_cli.runs.series.result import SystemResult
 
 
 def form_lines(result: SystemResult) -> Iterator[str]:

@@ -10,9 +10,9 @@ from udsr_cli.cli.display import PlainLines, answer_line, ending, show_result, w
 from udsr_cli.cli.job import Job
 from udsr_cli.cli.launch import add_config_arguments, launch
 from udsr_cli.errors import UsageError
-from udsr_cli.stages.folder import RunFolder
-from udsr_cli.stages.result import NotSaved, Result
-from udsr_cli.stages.settings import Settings
+from udsr_cli.runs.folder import RunFolder
+from udsr_cli.runs.result import NotSaved, Result
+from udsr_cli.runs.settings import Settings
 from udsr_cli.wording import printable
 
 Work = Callable[..., Result | list[str]]
@@ -72,14 +72,14 @@ def _on_table(command: str, source: Path, settings: Settings, job: Job) -> Work:
     table = RunFolder(source).read_table() if source.is_dir() else read_table(source, settings)
     compile_kernels(job, "fit")
 
-    from udsr_cli.stages.solve import run_stage, solve
+    from udsr_cli.runs.solve import run_stage, solve
 
     return partial(solve, table) if command == "solve" else partial(run_stage, command, table)
 
 
 def _on_series(command: str, source: Path, settings: Settings, job: Job) -> Work:
     from udsr_cli.data.series_reading import read_series
-    from udsr_cli.stages.series import keys, store
+    from udsr_cli.runs.series import keys, store
 
     if command != "solve":
         raise keys.refuse_stage(command)
@@ -89,6 +89,6 @@ def _on_series(command: str, source: Path, settings: Settings, job: Job) -> Work
     )
     compile_kernels(job, "series")
 
-    from udsr_cli.stages.series.solve import solve_series
+    from udsr_cli.runs.series.solve import solve_series
 
     return partial(solve_series, series)

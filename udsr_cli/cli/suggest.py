@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 
 from udsr_cli.cli.keys import read_keys
 from udsr_cli.data.cells import harmless
-from udsr_cli.stages.folder import RunFolder
-from udsr_cli.stages.suggesting import as_columns, suggest
-from udsr_cli.stages.upgrading import with_errors
+from udsr_cli.posterior.design import as_columns, suggest
+from udsr_cli.runs.folder import RunFolder
+from udsr_cli.runs.upgrading import with_errors
 
 
 @dataclass

@@ -23,9 +23,9 @@ from udsr_cli.cli.job import INTERRUPTS, Task, catching, plain_console
 from udsr_cli.cli.overrides import Variant, is_hydras, quoted
 from udsr_cli.cli.sweep_job import STOP, JobRunner, SweepJob
 from udsr_cli.errors import UsageError
-from udsr_cli.stages.folder import RUN, locked
-from udsr_cli.stages.schema import literal
-from udsr_cli.stages.settings import available_cores
+from udsr_cli.runs.folder import RUN, locked
+from udsr_cli.runs.schema import literal
+from udsr_cli.runs.settings import available_cores
 
 _JOBLIB, _SUBMITIT_LOCAL, _SLURM = "JoblibLauncher", "LocalLauncher", "SlurmLauncher"
 

@@ -17,7 +17,7 @@ from udsr_cli.cli.config import to_settings
 from udsr_cli.cli.job import INTERRUPTS, Job, Task, catching
 from udsr_cli.cli.overrides import Variant
 from udsr_cli.errors import UsageError
-from udsr_cli.stages.folder import JOB, RunFolder
+from udsr_cli.runs.folder import JOB, RunFolder
 
 # While this file is in the sweep's root, its jobs save and stop. No signal reaches them all.
 STOP = ".stop"

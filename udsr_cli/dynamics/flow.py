@@ -26,7 +26,7 @@ from udsr_cli.expression.interpreter import (
 )
 from udsr_cli.expression.operators import CONST, VARIABLE
 from udsr_cli.expression.row_loops import VECTOR_ROWS, row_loop
-from udsr_cli.inference.model import Model
+from udsr_cli.models.curve import Curve
 
 LANES = VECTOR_ROWS
 _STAGES = 7
@@ -59,7 +59,7 @@ class _Program(NamedTuple):
 
     tokens: Tokens
     values: Floats
-    slots: Ints  # of each node, as in `Model`
+    slots: Ints  # of each node, as in `Curve`
     wanted: Flags
     ends: Ints
     columns: Floats
@@ -227,7 +227,7 @@ class Flow:
             raise ValueError("the system does not match the series")
         if model.formula.definitions:
             written = model.symbolic(grid.n_inputs).written_out()
-            model = Model.bind(written, grid.n_inputs, model.values.tolist())
+            model = Curve.bind(written, grid.n_inputs, model.values.tolist())
         velocities = range(VARIABLE + count, VARIABLE + n)
         tokens = np.array([*velocities, *model.formula.tokens[count - 1 :]], dtype=np.int16)
         values, slots = np.zeros(len(tokens)), np.zeros(len(tokens), dtype=np.int64)

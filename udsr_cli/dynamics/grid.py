@@ -13,7 +13,7 @@ from udsr_cli.data.series import Series
 from udsr_cli.dynamics.drives import interpolant, means_by_time
 from udsr_cli.dynamics.roughness import roughness
 from udsr_cli.expression.formula import Floats, Formula
-from udsr_cli.inference.exactness import rounding_steps
+from udsr_cli.fitting.exactness import rounding_steps
 
 # Integrating more finely than this share of a state's size costs much and tells no forms apart.
 PRECISION = 1e-9

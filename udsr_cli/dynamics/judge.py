@@ -18,9 +18,9 @@ from udsr_cli.dynamics.system import System
 from udsr_cli.dynamics.variances import first_guess
 from udsr_cli.expression import algebra
 from udsr_cli.expression.formula import Floats, constant
-from udsr_cli.inference.judge import occam_factor
-from udsr_cli.inference.regression import Span
-from udsr_cli.inference.tuning import DISCREPANCY_FLOOR, EXACT_ERROR
+from udsr_cli.fitting.regression import Span
+from udsr_cli.selection.judge import occam_factor
+from udsr_cli.tuning import DISCREPANCY_FLOOR, EXACT_ERROR
 
 _ITERATIONS, _NATS = 14, 0.1
 # Noise within this factor of the least that there can be is only rounding.
@@ -39,7 +39,7 @@ class SystemFit:
     system: System
     found_by: str
     point: Point
-    misfit: float
+    nll: float
     faint: float  # takes back what the misfit gains from a faint pattern, as an integrator's
     occam: float
     prior: float
@@ -51,7 +51,7 @@ class SystemFit:
 
     @cached_property
     def score(self) -> float:
-        return self.misfit + self.faint + self.occam + self.prior
+        return self.nll + self.faint + self.occam + self.prior
 
     @property
     def plain_score(self) -> float:
@@ -101,7 +101,7 @@ class SystemFit:
     def gives_way_to(self, other: SystemFit) -> bool:
         """Whether it is degenerate, and the other is as its limit is: shorter, and as close."""
         is_shorter = other.system.joint.count < self.system.joint.count
-        is_as_close = other.at_floor or self.share * (other.misfit - self.misfit) < _LIMIT_NATS
+        is_as_close = other.at_floor or self.share * (other.nll - self.nll) < _LIMIT_NATS
         return self.is_degenerate and is_shorter and is_as_close
 
     def behind(self, leader: SystemFit) -> float:
@@ -165,10 +165,10 @@ class SystemJudge:
         terms = effort * _ITERATIONS, _NATS / effort**3
         at = shooting.fit(start, *terms, bar)
         if at and variances.drifts:
-            bar = min(bar, at.misfit + tuning.DRIFT_NATS)
+            bar = min(bar, at.nll + tuning.DRIFT_NATS)
             point = self._without_drift(shooting, at, bar)
             strict = shooting.fit(point, *terms, bar) if point else None
-            at = strict if strict and strict.misfit < at.misfit + tuning.DRIFT_NATS else at
+            at = strict if strict and strict.nll < at.nll + tuning.DRIFT_NATS else at
         self._integrations += shooting.integrations
         return at and self._assess(system.with_values(at.point.values.tolist()), at, found_by)
 
@@ -207,7 +207,7 @@ class SystemJudge:
         faint = surplus * np.log(np.maximum(DISCREPANCY_FLOOR / errors, 1))
         return SystemFit(
             *(system, found_by, at.point),
-            misfit=at.misfit + tuning.DRIFT_NATS * variances.drifts,
+            nll=at.nll + tuning.DRIFT_NATS * variances.drifts,
             faint=float(faint[is_inexact].sum()),
             occam=occam_factor(span.root, at.point.values, reach * tuning.REACH),
             prior=self.prior.nats(system),

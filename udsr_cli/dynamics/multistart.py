@@ -54,14 +54,14 @@ def best_fit(judge: FitJudge, starts: Iterable[System]) -> SystemFit | None:
         before = _likeliest(fits, drifts=False)
         found = _fits_from(judge, start, rough, _bar(fits))
         new = [fit for fit in found if judge.free_path(fit) is not None]
-        reached.append(min((fit.misfit for fit in new if not fit.drifts), default=math.inf))
+        reached.append(min((fit.nll for fit in new if not fit.drifts), default=math.inf))
         fits += new
         best = _likeliest(fits, drifts=False)
         if best is None:
             continue
-        is_progress = before is None or best.misfit < before.misfit - _PROGRESS_NATS
+        is_progress = before is None or best.nll < before.nll - _PROGRESS_NATS
         idle = 0 if is_progress else idle + 1
-        is_confirmed = sum(misfit < best.misfit + _PROGRESS_NATS for misfit in reached) > 1
+        is_confirmed = sum(nll < best.nll + _PROGRESS_NATS for nll in reached) > 1
         if best.at_floor or idle >= _IDLE_STARTS:
             break
         if is_confirmed and best.leaves_noise:
@@ -119,12 +119,12 @@ def _unfinished(judge: SystemJudge, fit: SystemFit) -> tuple[float, float]:
     if at is None:
         return math.inf, math.inf
     gaps = float(np.square(at.filter.whiten(at.pushes[:, :, :1])).sum()) / 2
-    return gaps / shooting.slack, (at.misfit - shooting.step(at, 0.0)[1]) / shooting.slack
+    return gaps / shooting.slack, (at.nll - shooting.step(at, 0.0)[1]) / shooting.slack
 
 
 def _is_convincing(strict: SystemFit, loose: SystemFit | None) -> bool:
     """A poor optimum leaves a pattern, or gains from process noise."""
-    return strict.leaves_noise and (loose is None or strict.misfit < loose.misfit + _PROGRESS_NATS)
+    return strict.leaves_noise and (loose is None or strict.nll < loose.nll + _PROGRESS_NATS)
 
 
 def _bar(fits: list[SystemFit]) -> float:
@@ -135,12 +135,12 @@ def _bar(fits: list[SystemFit]) -> float:
 
 def _likeliest(fits: list[SystemFit], drifts: bool) -> SystemFit | None:
     own = (fit for fit in fits if fit.drifts == drifts)
-    return min(own, key=lambda fit: fit.misfit, default=None)
+    return min(own, key=lambda fit: fit.nll, default=None)
 
 
 def _needs_drift(judge: SystemJudge, strict: SystemFit, drifting: SystemFit) -> bool:
     """Process noise has to explain a pattern, and not to excuse constants that miss the data."""
-    if strict.leaves_noise or strict.misfit < drifting.misfit:
+    if strict.leaves_noise or strict.nll < drifting.nll:
         return False
     return _path_error(judge, drifting) < _WORSE_PATH * _path_error(judge, strict)
 

@@ -13,9 +13,9 @@ from udsr_cli.dynamics.system import System
 from udsr_cli.errors import UsageError
 from udsr_cli.expression import algebra
 from udsr_cli.expression.formula import Floats, Formula, constant, variable
-from udsr_cli.inference.frame import Bounds, bounded
-from udsr_cli.inference.model import Model
-from udsr_cli.inference.template import Template
+from udsr_cli.models.curve import Curve
+from udsr_cli.models.specification import Bounds, bounded
+from udsr_cli.models.template import Template
 
 _FIRST_FILLING = 0.987654321
 _NUDGE = 1e-6
@@ -70,12 +70,12 @@ class Outline:
 
     def first(self) -> System:
         """With each hole a constant, and each free equation 0."""
-        equations = [Model.of(constant(0))] * len(self.templates)
+        equations = [Curve.of(constant(0))] * len(self.templates)
         names = [name for template in self.templates if template for name in template.holes]
         for state, template in enumerate(self.templates):
             if template is not None:
                 values = (_FIRST_FILLING + 1e-4 * names.index(name) for name in template.holes)
-                holes = [Model.of(constant(value)) for value in values]
+                holes = [Curve.of(constant(value)) for value in values]
                 # A hole of a constant would leave a name in its argument nothing to do.
                 filled = self._filled(template, holes, ()) or self._filled(
                     template, [_sum_of(template.arity(k)) for k in range(len(holes))], ()
@@ -97,9 +97,9 @@ class Outline:
 
     def written(self, system: System, site: Site, formula: Formula) -> System | None:
         """None if a named constant would drop out."""
-        model = Model.of(algebra.tidy(formula, self.positive if site.is_whole else frozenset()))
+        model = Curve.of(algebra.tidy(formula, self.positive if site.is_whole else frozenset()))
         for state, hole in site.places:
-            equation: Model | None = model
+            equation: Curve | None = model
             if hole is not None and (template := self.templates[state]) is not None:
                 holes, values = template.take_apart(system.equations[state])
                 holes[hole] = model
@@ -136,11 +136,11 @@ class Outline:
                 yield Use(state, values, np.nan_to_num(change / (2 * _NUDGE * size)))
 
     def _filled(
-        self, template: Template, holes: Sequence[Model], values: Sequence[float]
-    ) -> Model | None:
+        self, template: Template, holes: Sequence[Curve], values: Sequence[float]
+    ) -> Curve | None:
         model = template.fill(holes, values)
         return model and bounded(replace(model, nats=0.0), self.bounds)
 
 
-def _sum_of(arity: int) -> Model:
-    return Model.of(_FIRST_FILLING * sum(map(variable, range(1, arity)), variable(0)))
+def _sum_of(arity: int) -> Curve:
+    return Curve.of(_FIRST_FILLING * sum(map(variable, range(1, arity)), variable(0)))

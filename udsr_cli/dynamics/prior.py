@@ -12,10 +12,10 @@ from udsr_cli.expression import algebra
 from udsr_cli.expression import normal_form as nf
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Formula
-from udsr_cli.inference.front import form_key
-from udsr_cli.inference.model import is_fitted
-from udsr_cli.inference.prior import form_nats, simple_nats
-from udsr_cli.inference.tuning import UNITS_NATS
+from udsr_cli.models.curve import is_fitted
+from udsr_cli.selection.front import form_key
+from udsr_cli.selection.prior import form_nats, simple_nats
+from udsr_cli.tuning import UNITS_NATS
 
 _REMEMBERED = 1024
 _ANY = 1.234567  # stands for a fitted constant

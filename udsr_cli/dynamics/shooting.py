@@ -41,7 +41,7 @@ class Linearised(NamedTuple):
     filter: Filter
     pushes: Floats  # nodes × states × (the gap at the next node, and each parameter's effect)
     whitened: Floats  # likewise: the residuals, and their slopes
-    misfit: float  # minus the log likelihood, with the path integrated out
+    nll: float  # minus the log likelihood, with the path integrated out
 
     @property
     def residuals(self) -> Floats:
@@ -132,7 +132,7 @@ class Shooting:
         if self._box is not None:  # a step to a bound ends on it, whatever the rounding
             for ends in self._box:
                 values = np.where(np.abs(values - ends) <= 1e-12 * np.abs(change), ends, values)
-        return Point(values, point.path + smoothed.change, variances), at.misfit - gain
+        return Point(values, point.path + smoothed.change, variances), at.nll - gain
 
     def fit(
         self, start: Point, iterations: int, nats: float, bar: float = math.inf, noise: bool = True
@@ -147,16 +147,16 @@ class Shooting:
             point, expected = self.step(at, damping, noise)
             new = self.linearise(point)
             # The first misfit is of another form's path, and so may be far too low.
-            if new is None or (new.misfit > at.misfit + slack and (settled or not failures)):
+            if new is None or (new.nll > at.nll + slack and (settled or not failures)):
                 damping, failures = max(30 * damping, 1e-4), failures + 1
                 continue
-            gained, damping = at.misfit - new.misfit, damping / 30 * (damping > 1e-9)
+            gained, damping = at.nll - new.nll, damping / 30 * (damping > 1e-9)
             failures = max(failures - 1, 0) if settled else failures
             # A misfit counts once a step has led to one no higher than that step's own start.
             settled = new if gained > -slack else None
-            if settled and abs(gained) < nats and at.misfit - expected < nats:
+            if settled and abs(gained) < nats and at.nll - expected < nats:
                 break
-            if iteration and new.misfit - (iterations - iteration) * abs(gained) / 2 > bar:
+            if iteration and new.nll - (iterations - iteration) * abs(gained) / 2 > bar:
                 break
             at = new
         return settled

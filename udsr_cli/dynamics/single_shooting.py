@@ -33,8 +33,8 @@ def single_shooting(shooting: Shooting, start: Point) -> Point | None:
         if trial is None or not (gain := squares(point, point) - squares(trial, point)) > 0:
             damping *= 10
             continue
-        point, before = trial, at.misfit
+        point, before = trial, at.nll
         at, damping = shooting.linearise(point), damping / 10
-        if at and gain / 2 < _NATS and abs(at.misfit - before) < 10 * _NATS:
+        if at and gain / 2 < _NATS and abs(at.nll - before) < 10 * _NATS:
             break
     return point

@@ -1,4 +1,4 @@
-"""A system of equations, as one `Model` so that a parameter may stand in several of them."""
+"""A system of equations, as one `Curve` so that a parameter may stand in several of them."""
 
 from __future__ import annotations
 
@@ -11,19 +11,19 @@ from typing import Any
 
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Formula
-from udsr_cli.inference.front import form_key
-from udsr_cli.inference.model import Model
+from udsr_cli.models.curve import Curve
+from udsr_cli.selection.front import form_key
 
 
 @dataclass(frozen=True)
 class System:
     """The highest derivative of each state. A parameter that the user did not name has ""."""
 
-    equations: tuple[Model, ...]
+    equations: tuple[Curve, ...]
 
     @staticmethod
     def of(formulas: Iterable[Formula]) -> System:
-        return System(tuple(map(Model.of, formulas)))
+        return System(tuple(map(Curve.of, formulas)))
 
     @property
     def formulas(self) -> list[Formula]:
@@ -54,7 +54,7 @@ class System:
         return places
 
     @cached_property
-    def joint(self) -> Model:
+    def joint(self) -> Curve:
         """The sum of the equations, whose tokens follow one another after those of the sum."""
         tokens = [op.ADD] * (len(self.equations) - 1)
         constants: list[float] = []
@@ -70,14 +70,14 @@ class System:
         count = max(map(abs, slots), default=0)
         listed = tuple(names.get(k + 1, "") for k in range(count))
         bounds = tuple(boxes.get(k + 1, (-math.inf, math.inf)) for k in range(count) if boxes)
-        return Model(Formula(tuple(tokens), tuple(constants)), tuple(slots), listed, bounds=bounds)
+        return Curve(Formula(tuple(tokens), tuple(constants)), tuple(slots), listed, bounds=bounds)
 
     def symbolic(self, n_inputs: int) -> list[Formula]:
         """The equations, with the parameters of `joint` as the variables after the inputs."""
         slots, formulas = iter(self.joint.slots), []
         for formula in self.formulas:
             own = tuple(islice(slots, len(formula.constants)))
-            formulas.append(Model(formula, own).symbolic(n_inputs))
+            formulas.append(Curve(formula, own).symbolic(n_inputs))
         return formulas
 
     def with_values(self, values: Sequence[float]) -> System:
@@ -97,7 +97,7 @@ class System:
             equations.append(replace(equation, slots=slots, names=own))
         return System(tuple(equations))
 
-    def replacing(self, state: int, equation: Model) -> System:
+    def replacing(self, state: int, equation: Curve) -> System:
         return System((*self.equations[:state], equation, *self.equations[state + 1 :]))
 
     def to_json(self) -> list[dict[str, Any]]:
@@ -105,4 +105,4 @@ class System:
 
     @staticmethod
     def from_json(stored: list[dict[str, Any]]) -> System:
-        return System(tuple(map(Model.from_json, stored)))
+        return System(tuple(map(Curve.from_json, stored)))

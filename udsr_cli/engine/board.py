@@ -3,9 +3,9 @@
 from collections import defaultdict
 from dataclasses import replace
 
-from udsr_cli.inference.front import Front
 from udsr_cli.proposers.protocol import Task
 from udsr_cli.proposers.simplify.tree import SEED, Division, Node, Tree
+from udsr_cli.selection.front import CurveFront
 
 
 class Board:
@@ -16,7 +16,7 @@ class Board:
         self.turns: dict[int, float] = defaultdict(float)  # of search on each node
 
     @property
-    def root(self) -> Front:
+    def root(self) -> CurveFront:
         return self.fronts[0]
 
     def task(self, node: int) -> Task:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from udsr_cli.errors import UsageError
-from udsr_cli.inference.budget import Budget
+from udsr_cli.fitting.budget import Budget
 from udsr_cli.proposers.methods import METHODS
 from udsr_cli.proposers.protocol import Findings, News, Proposer, State, Task
 from udsr_cli.proposers.warm_up import prepare_kernels

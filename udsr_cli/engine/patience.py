@@ -1,9 +1,9 @@
 """When a search of a noisy table has nothing more to gain."""
 
-from udsr_cli.inference.front import Front
-from udsr_cli.inference.judge import Fit
-from udsr_cli.inference.noise_floor import at_noise_floor
 from udsr_cli.proposers.protocol import Method
+from udsr_cli.selection.front import CurveFront
+from udsr_cli.selection.judge import CurveFit
+from udsr_cli.selection.noise_floor import at_noise_floor
 
 # Once only noise is left, a better answer is a shorter one. The longer the answer, the likelier
 # that is and the more there are to try: the wait doubles with this many nodes.
@@ -18,9 +18,9 @@ _LARGEST_ERROR = 0.5
 class Patience:
     """Counts each method's turns since the answer last improved."""
 
-    def __init__(self, front: Front) -> None:
+    def __init__(self, front: CurveFront) -> None:
         self._front = front
-        self._answer: Fit | None = None
+        self._answer: CurveFit | None = None
         self._idle_turns: dict[str, float] = {}
         self._at_floor: bool | None = None  # tested once for each answer, when it comes to matter
 

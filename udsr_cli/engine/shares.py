@@ -5,8 +5,8 @@ the whole as well as any. A part whose formulas stay far behind gets less time, 
 """
 
 from udsr_cli.engine.board import Board
-from udsr_cli.inference.judge import Fit
 from udsr_cli.proposers.simplify.tree import Division, Split
+from udsr_cli.selection.judge import CurveFit
 
 # The undivided problem has a claim on this share of the time, since any split may be wrong.
 ROOT_SHARE = 0.25
@@ -19,7 +19,7 @@ _FINE = 1e-3
 class Shares:
     def __init__(self, board: Board) -> None:
         self._board = board
-        self._errors: dict[Split, tuple[list[Fit], float]] = {}
+        self._errors: dict[Split, tuple[list[CurveFit], float]] = {}
         self._shares: list[float] = []
         self.update(0, 0)
 

@@ -25,16 +25,16 @@ from udsr_cli.estimator import series
 from udsr_cli.estimator.extras import ARGUMENTS, Extras, found_again
 from udsr_cli.estimator.pickles import revived
 from udsr_cli.estimator.rows import floats
-from udsr_cli.expression.export import export
+from udsr_cli.export import export
 from udsr_cli.expression.formula import Floats, Formula
-from udsr_cli.stages.folder import Occupied, RunFolder
-from udsr_cli.stages.groups import rows_groups
-from udsr_cli.stages.members import member_of
-from udsr_cli.stages.result import Result
-from udsr_cli.stages.series.result import SystemResult
-from udsr_cli.stages.settings import Settings, make_settings
-from udsr_cli.stages.solve import solve
-from udsr_cli.stages.upgrading import lacks_errors, with_errors
+from udsr_cli.runs.folder import Occupied, RunFolder
+from udsr_cli.runs.groups import rows_groups
+from udsr_cli.runs.members import member_of
+from udsr_cli.runs.result import Result
+from udsr_cli.runs.series.result import SystemResult
+from udsr_cli.runs.settings import Settings, make_settings
+from udsr_cli.runs.solve import solve
+from udsr_cli.runs.upgrading import lacks_errors, with_errors
 
 _SAME_AS_KEYS = ("operators", "max_size", "require", "guesses", "threads")
 _FRONT_COLUMNS = ("size", "expression", "train_r2", "validation_r2", "rmse", "found_by")
@@ -48,7 +48,7 @@ class SymbolicEstimator(BaseEstimator):
 
     def sympy(self, size: int | None = None) -> Any:
         """The formula as a SymPy expression; a list of them for several outputs."""
-        from udsr_cli.expression.export.to_sympy import expression
+        from udsr_cli.export.to_sympy import expression
 
         return self._for_each_output(size, lambda formula, run: expression(formula, run.symbols))
 
@@ -65,7 +65,7 @@ class SymbolicEstimator(BaseEstimator):
         """
         import pandas as pd
 
-        from udsr_cli.stages.suggesting import as_columns, suggest
+        from udsr_cli.posterior.design import as_columns, suggest
 
         within = {**(self.settings or {}).get("domain", {}), **(domain or {})}
         frames = [
@@ -156,7 +156,7 @@ class SymbolicEstimator(BaseEstimator):
         return summary(self._results, event)
 
     def _stored_data(self, is_system: bool) -> list[Table | Series]:
-        from udsr_cli.stages.series.store import read_series
+        from udsr_cli.runs.series.store import read_series
 
         if (root := getattr(self, "out_", None)) is None:
             raise UsageError("A pickle holds no rows to plot. Fit again, or fit with out=.")
@@ -190,7 +190,7 @@ class SymbolicEstimator(BaseEstimator):
         self._flat, self._data = "" in tables, list(tables.values())
 
     def _solve_series(self, X: Any, y: Any, labels: Any, settings: Settings) -> None:
-        from udsr_cli.stages.series.solve import solve_series
+        from udsr_cli.runs.series.solve import solve_series
 
         data, settings = series.series_of(X, y, labels, settings)
         self._results, self.out_ = _in_free_folder(

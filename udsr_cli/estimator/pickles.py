@@ -4,8 +4,8 @@ from typing import Any
 
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Formula
-from udsr_cli.stages.result import Result
-from udsr_cli.stages.series.result import result_from_json
+from udsr_cli.runs.result import Result
+from udsr_cli.runs.series.result import result_from_json
 
 # The first release pickled the objects themselves. Its terminals came after 19 operators.
 _FIRST_CONST = 19

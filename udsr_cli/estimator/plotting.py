@@ -14,8 +14,8 @@ from udsr_cli.report.run_page.drawing import fit
 from udsr_cli.report.run_page.scene import Scene
 from udsr_cli.report.series_page.figures import state_drawings
 from udsr_cli.report.style import PLOT_INCHES, plotting
-from udsr_cli.stages.result import Result
-from udsr_cli.stages.series.result import as_system
+from udsr_cli.runs.result import Result
+from udsr_cli.runs.series.result import as_system
 
 
 def plot_fits(results: Sequence[Result], data: Sequence[Table | Series], ax: Any) -> np.ndarray:

@@ -18,9 +18,9 @@ from udsr_cli.estimator.base import SymbolicEstimator
 from udsr_cli.estimator.extras import found_again, split_off
 from udsr_cli.estimator.rows import checked_weights, floats, table_of
 from udsr_cli.expression.formula import Floats
-from udsr_cli.stages.folder import RunFolder
-from udsr_cli.stages.forecast import Forecast, NewRows
-from udsr_cli.stages.series.result import SystemResult
+from udsr_cli.posterior.posterior import Forecast, NewRows
+from udsr_cli.runs.folder import RunFolder
+from udsr_cli.runs.series.result import SystemResult
 
 
 class SymbolicRegressor(MultiOutputMixin, RegressorMixin, SymbolicEstimator):

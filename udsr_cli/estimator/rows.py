@@ -12,7 +12,7 @@ from udsr_cli.data.table import Table, table_from_arrays
 from udsr_cli.errors import UsageError
 from udsr_cli.estimator.extras import Extras, check_length
 from udsr_cli.expression.formula import Floats
-from udsr_cli.inference.outcomes import COUNTS, outcome_for
+from udsr_cli.likelihoods.counts import COUNTS, outcome_for
 
 # Rows that repeat more often than this, on average, are counts of discrete outcomes, not copies.
 _MOST_COPIES = 5

@@ -13,10 +13,10 @@ from udsr_cli.data.series_reading import select_series
 from udsr_cli.data.table import check_distinct
 from udsr_cli.errors import UsageError
 from udsr_cli.expression.formula import Floats
-from udsr_cli.stages.members import member_of
-from udsr_cli.stages.series.prediction import predict_paths
-from udsr_cli.stages.series.result import SystemResult, as_system
-from udsr_cli.stages.settings import Settings
+from udsr_cli.runs.members import member_of
+from udsr_cli.runs.series.prediction import predict_paths
+from udsr_cli.runs.series.result import SystemResult, as_system
+from udsr_cli.runs.settings import Settings
 
 KEYS = ("time", "states", "order", "inputs")
 

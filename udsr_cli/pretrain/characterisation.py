@@ -7,7 +7,7 @@ import numpy as np
 
 from udsr_cli.expression.formula import Floats
 from udsr_cli.expression.limits import Limits
-from udsr_cli.inference.problem import Problem
+from udsr_cli.fitting.problem import Problem
 from udsr_cli.networks.conditioned import Pretrained
 from udsr_cli.networks.finetuning import ControllerTuner
 from udsr_cli.proposers.dsr_gp.finetune import search_grammar

@@ -13,13 +13,13 @@ import numpy as np
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Formula
 from udsr_cli.expression.limits import Limits
-from udsr_cli.inference.budget import Budget
-from udsr_cli.inference.front import Front
-from udsr_cli.inference.judge import Fit
-from udsr_cli.inference.problem import Problem
+from udsr_cli.fitting.budget import Budget
+from udsr_cli.fitting.problem import Problem
 from udsr_cli.proposers.settings import ProposerSettings
 from udsr_cli.proposers.simplify.tree import Division, Tree
 from udsr_cli.proposers.simplify.units import Units
+from udsr_cli.selection.front import CurveFront
+from udsr_cli.selection.judge import CurveFit
 
 State = Mapping[str, np.ndarray]
 
@@ -34,7 +34,7 @@ class Task:
     is_whole: bool = True  # the table, or a view of a framed one
     is_examined: bool = False  # for symmetries and separability
     is_coarse: bool = False  # see `Node`
-    answer: Fit | None = None  # when the task was made
+    answer: CurveFit | None = None  # when the task was made
     # Only the whole table has these.
     units: Units | None = None
     guesses: tuple[Formula, ...] = ()
@@ -46,18 +46,18 @@ class Task:
         is_on = settings.gp.enabled and settings.constants.enabled
         return is_on and self.limits.allows(op.ADD, op.MUL)
 
-    def front(self) -> Front:
-        return Front(self.problem, self.limits, self.settings.answer)
+    def front(self) -> CurveFront:
+        return CurveFront(self.problem, self.limits, self.settings.answer)
 
 
 class News(NamedTuple):
-    fits: Sequence[Fit] = ()  # what others have found since the proposer's last step
+    fits: Sequence[CurveFit] = ()  # what others have found since the proposer's last step
     divisions: Sequence[Division] = ()  # for a method that `joins`
     drafts: Sequence[Formula] = ()  # for one that `breeds`
 
 
 class Findings(NamedTuple):
-    fits: list[Fit]
+    fits: list[CurveFit]
     tree: Tree | None  # new sub-problems, under a root that is the task's problem
     notes: Sequence[str]  # for the user
     finished: bool
@@ -70,7 +70,7 @@ class Proposer(ABC):
     notes: Sequence[str] = ()
     tree: Tree | None = None  # until the step ends
 
-    def __init__(self, front: Front) -> None:
+    def __init__(self, front: CurveFront) -> None:
         self.front = front
         self.drafts: list[Formula] = []  # until the step ends
 
@@ -108,7 +108,7 @@ class Proposer(ABC):
 class Stepper(Proposer):
     """A proposer that is written as a generator, and can pause wherever that yields."""
 
-    def __init__(self, front: Front) -> None:
+    def __init__(self, front: CurveFront) -> None:
         super().__init__(front)
         self._steps = self._work()
 
@@ -136,7 +136,7 @@ def unpacked(array: np.ndarray) -> Any:
 class Method:
     name: str
     stage: str  # whose command runs it, whose ledger is charged and whose artifact holds its state
-    start: Callable[[Task, Front, np.random.Generator], Proposer]
+    start: Callable[[Task, CurveFront, np.random.Generator], Proposer]
     # Its claim on the time while it gains, where DSR with GP and growth share 1. 0 leaves it out.
     weight: Callable[[Task], float]
     # The length of a turn by the clock, and by count. The two should take about as long.

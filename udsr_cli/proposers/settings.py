@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, field
 
-from udsr_cli.inference.settings import AnswerSettings
 from udsr_cli.proposers.decoding.settings import TpsrSettings
 from udsr_cli.proposers.dsr_gp.settings import SearchSettings
 from udsr_cli.proposers.simplify.settings import SimplifySettings
+from udsr_cli.selection.settings import AnswerSettings
 
 
 @dataclass

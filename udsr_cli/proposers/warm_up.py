@@ -17,7 +17,7 @@ from udsr_cli.expression.compilation import cache_folder
 
 if TYPE_CHECKING:
     from udsr_cli.expression.grammar import Grammar
-    from udsr_cli.inference.problem import Problem
+    from udsr_cli.fitting.problem import Problem
     from udsr_cli.proposers.dsr_gp.population import Population
     from udsr_cli.proposers.dsr_gp.scoring import Scorer
 
@@ -33,7 +33,7 @@ class _Example:
 
     @cached_property
     def problem(self) -> "Problem":
-        from udsr_cli.inference.problem import make_problem, split_rows
+        from udsr_cli.fitting.problem import make_problem, split_rows
 
         rng = np.random.default_rng(0)
         return make_problem(1 + rng.random((20, 2)), rng.random(20), split_rows(20, rng))
@@ -70,10 +70,10 @@ class _Example:
 
     def fit(self) -> None:
         from udsr_cli.expression.formula import variable
-        from udsr_cli.inference.fitter import Fitter
-        from udsr_cli.inference.model import Model
+        from udsr_cli.fitting.fitter import Fitter
+        from udsr_cli.models.curve import Curve
 
-        Fitter(self.problem.train).fit(Model.of(2.345 * variable(0)))
+        Fitter(self.problem.train).fit(Curve.of(2.345 * variable(0)))
 
     def sample(self) -> None:
         from udsr_cli.expression.formula import variable

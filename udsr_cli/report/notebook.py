@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from udsr_cli.inference.uncertainty import with_error
+from udsr_cli.models.parameter import with_error
 from udsr_cli.report.run_page.typesetting import typeset
 from udsr_cli.report.style import render
-from udsr_cli.stages.result import Result
-from udsr_cli.stages.series.result import SystemResult
+from udsr_cli.runs.result import Result
+from udsr_cli.runs.series.result import SystemResult
 
 _MOST_RIVALS = 5
 

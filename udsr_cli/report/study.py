@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 from udsr_cli.benchmark.store import MANIFEST, Record, read_manifest, read_records
 from udsr_cli.errors import UsageError
-from udsr_cli.stages.folder import JOB, RUN, RunFolder
-from udsr_cli.stages.schema import flatten, keys_of
-from udsr_cli.stages.series.result import SystemResult
-from udsr_cli.stages.settings import Settings
+from udsr_cli.runs.folder import JOB, RUN, RunFolder
+from udsr_cli.runs.schema import flatten, keys_of
+from udsr_cli.runs.series.result import SystemResult
+from udsr_cli.runs.settings import Settings
 
 _MAX_LABEL_KEYS = 4
 

@@ -4,8 +4,8 @@ from threadpoolctl import threadpool_limits
 
 from udsr_cli.expression.limits import Limits
 from udsr_cli.expression.parsing import parse
-from udsr_cli.inference.budget import Budget
-from udsr_cli.inference.problem import make_problem, split_rows
+from udsr_cli.fitting.budget import Budget
+from udsr_cli.fitting.problem import make_problem, split_rows
 from udsr_cli.proposers.simplify.recursion import simplify
 from udsr_cli.proposers.simplify.settings import SimplifySettings
 

@@ -9,19 +9,19 @@ import pytest
 from udsr_cli.expression import algebra
 from udsr_cli.expression.limits import Limits
 from udsr_cli.expression.parsing import parse
-from udsr_cli.inference.budget import Budget
-from udsr_cli.inference.front import Front
-from udsr_cli.inference.problem import make_problem, split_rows
+from udsr_cli.fitting.budget import Budget
+from udsr_cli.fitting.problem import make_problem, split_rows
 from udsr_cli.proposers.combining.combine import Combiner
 from udsr_cli.proposers.protocol import News
 from udsr_cli.proposers.shortening import rewriting as shortening
 from udsr_cli.proposers.simplify.tree import Node, Split, Tree
+from udsr_cli.selection.front import CurveFront
 
 POSITIVE = (1, 3)
 
 
 def fronts_of(tree):
-    return [Front(node.problem, Limits()) for node in tree.nodes]
+    return [CurveFront(node.problem, Limits()) for node in tree.nodes]
 
 
 def combine(tree, fronts, budget):
@@ -87,7 +87,7 @@ def test_a_tree_repeats_and_survives_storage(problem_of, tree_of):
     for ours, theirs in zip(copy.nodes, again.nodes, strict=True):
         assert (ours.inputs, ours.problem.tolerance) == (theirs.inputs, theirs.problem.tolerance)
         np.testing.assert_array_equal(ours.problem.train.y, theirs.problem.train.y)
-        assert ours.problem.noises == theirs.problem.noises
+        assert ours.problem.likelihoods == theirs.problem.likelihoods
     assert copy.examined == set(range(len(copy.nodes)))
 
 
@@ -140,7 +140,7 @@ def test_a_wrong_split_does_not_cost_the_answer(problem_of):
     ],
 )
 def test_shortening_works_off_the_main_thread(problem_of, long, short):
-    front = Front(problem_of(long, *[POSITIVE] * 3, rows=200), Limits())
+    front = CurveFront(problem_of(long, *[POSITIVE] * 3, rows=200), Limits())
     front.offer(parse(long, "abc"), "gp")
     thread = threading.Thread(target=shortening.shorten, args=(front, Budget()))
     thread.start()
@@ -151,7 +151,7 @@ def test_shortening_works_off_the_main_thread(problem_of, long, short):
 
 def test_shortening_gives_up_on_what_would_take_for_ever(problem_of):
     law = "(a + b + c + d + 1)**90/(a + 2*b + c*d + 3)**80 + (a + b*c + d)**7"
-    front = Front(problem_of(law, *[(1, 1.1)] * 4, rows=200), Limits())
+    front = CurveFront(problem_of(law, *[(1, 1.1)] * 4, rows=200), Limits())
     assert front.offer(parse(law, "abcd"), "gp")
     before = front.best
     shortening.shorten(front, Budget())

@@ -6,8 +6,8 @@ import pytest
 from udsr_cli.errors import UsageError
 from udsr_cli.expression.limits import Limits
 from udsr_cli.expression.parsing import parse
-from udsr_cli.inference.front import Front
 from udsr_cli.proposers.simplify.units import parse_units
+from udsr_cli.selection.front import CurveFront
 
 HEADERS, SYMBOLS = ["length (m)", "g", "angle"], ["length_m", "g", "angle"]
 PENDULUM = {"length (m)": "m", "g": "m/s^2", "angle": "degree", "target": "s"}
@@ -19,7 +19,7 @@ def test_units_reduce_with_too_few_rows_for_any_test(problem_of, tree_of):
     assert tree.describe("Lga", "T") == ["T = h(a)·sqrt(L/g)   [dimensional analysis]"]
     rows = tree.nodes[1].problem.train
     np.testing.assert_allclose(rows.y, 6 + rows.X[:, 0] ** 2)
-    assert tree.shares([Front(node.problem, Limits()) for node in tree.nodes]) == [0, 1]
+    assert tree.shares([CurveFront(node.problem, Limits()) for node in tree.nodes]) == [0, 1]
 
 
 def test_pure_numbers_alone(problem_of, tree_of):

@@ -7,7 +7,7 @@ import numpy as np
 
 from udsr_cli.data.series import Series
 from udsr_cli.expression.formula import Formula
-from udsr_cli.stages.settings import BudgetSettings, Settings
+from udsr_cli.runs.settings import BudgetSettings, Settings
 
 
 class SystemAnswer(NamedTuple):
@@ -35,7 +35,7 @@ class UdsrOnSeries:
         UdsrOnSeries(replace(self.settings, budget=BudgetSettings(None, 30_000))).solve(series)
 
     def solve(self, series: Series) -> SystemAnswer:
-        from udsr_cli.stages.series.solve import solve_series
+        from udsr_cli.runs.series.solve import solve_series
 
         result = solve_series(series, self.settings, strict=True)
         return SystemAnswer(

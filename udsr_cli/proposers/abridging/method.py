@@ -7,18 +7,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from udsr_cli.inference.budget import Budget
-from udsr_cli.inference.front import GUESS, Front
+from udsr_cli.fitting.budget import Budget
 from udsr_cli.proposers.calls import method as calls
 from udsr_cli.proposers.dsr_gp import method as dsr_gp
 from udsr_cli.proposers.protocol import Method, Proposer, Task
+from udsr_cli.selection.front import GUESS, CurveFront
 
 _SHORT, _LONG = 5, 20  # nodes
 _EVALUATIONS = 100_000
 
 
 class Abridger(Proposer):
-    def __init__(self, task: Task, front: Front, rng: np.random.Generator) -> None:
+    def __init__(self, task: Task, front: CurveFront, rng: np.random.Generator) -> None:
         super().__init__(front)
         self._task, self._rng = task, rng
 

@@ -14,19 +14,19 @@ import numpy as np
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Formula, apply, constant, variable
 from udsr_cli.expression.terms import total
-from udsr_cli.inference.front import Front
-from udsr_cli.inference.model import Model
-from udsr_cli.inference.problem import Rows
-from udsr_cli.inference.refine import refine
-from udsr_cli.inference.starts import Starts
+from udsr_cli.fitting.problem import Rows
+from udsr_cli.fitting.starts import Starts
+from udsr_cli.models.curve import Curve
 from udsr_cli.proposers.catalogue.search import by_dependence
 from udsr_cli.proposers.protocol import State, Stepper
+from udsr_cli.selection.front import CurveFront
+from udsr_cli.selection.refine import refine
 
 _ROWS, _EFFORT, _MOST_INPUTS = 256, 16, 4
 
 
 class Calls(Stepper):
-    def __init__(self, front: Front, rng: np.random.Generator) -> None:
+    def __init__(self, front: CurveFront, rng: np.random.Generator) -> None:
         super().__init__(front)
         self._rng, self._done, self._is_over = rng, 0, False
 
@@ -64,8 +64,8 @@ class Calls(Stepper):
             yield 2 * _EFFORT * sum(len(call.constants) + 1 for call in calls)
         self._is_over = True
 
-    def _fitted(self, terms: Sequence[Formula], rows: Rows) -> Model | None:
-        model = Model.loose(total([constant(1.0), *(1.0 * term for term in terms)]))
+    def _fitted(self, terms: Sequence[Formula], rows: Rows) -> Curve | None:
+        model = Curve.loose(total([constant(1.0), *(1.0 * term for term in terms)]))
         if model.count > rows.most_parameters:
             return None
         starts = Starts(rows, sorted(model.formula.variables), self._rng)

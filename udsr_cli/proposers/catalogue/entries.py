@@ -10,8 +10,8 @@ import yaml
 
 from udsr_cli.data.text_yaml import load_as_text
 from udsr_cli.errors import UsageError
-from udsr_cli.inference.model import Model
-from udsr_cli.inference.tuning import STAPLE_ODDS
+from udsr_cli.models.curve import Curve
+from udsr_cli.tuning import STAPLE_ODDS
 
 SHIPPED = Path(__file__).with_name("models.yaml")
 INPUTS = ("x", "z", "w")
@@ -20,7 +20,7 @@ _MOST_BYTES, _MOST_PARAMETERS = 1_000_000, 12
 
 
 class Entry(NamedTuple):
-    model: Model  # in the first of INPUTS, with its price
+    model: Curve  # in the first of INPUTS, with its price
     positive: list[int]  # the parameters that must be
 
 
@@ -68,7 +68,7 @@ def _entry(given: Any) -> Entry:
         raise UsageError("it needs a `name` and a `formula`.")
     for key in given.keys() - _KEYS:
         raise UsageError(f"unknown key {key!r}. The keys are {', '.join(_KEYS)}.")
-    model = Model.parse(given["formula"], INPUTS)
+    model = Curve.parse(given["formula"], INPUTS)
     meanings, signed, used = (
         given.get("parameters", {}),
         given.get("signed", []),

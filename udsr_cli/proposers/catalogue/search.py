@@ -10,14 +10,14 @@ import numpy as np
 from udsr_cli.expression import algebra
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Formula, variable
-from udsr_cli.inference.front import Front
-from udsr_cli.inference.judge import Fit, Judge
-from udsr_cli.inference.model import Model
-from udsr_cli.inference.problem import Rows
-from udsr_cli.inference.refine import REACH, hurdle, refine
-from udsr_cli.inference.starts import Starts
+from udsr_cli.fitting.problem import Rows
+from udsr_cli.fitting.starts import Starts
+from udsr_cli.models.curve import Curve
 from udsr_cli.proposers.catalogue.entries import INPUTS, Entry
 from udsr_cli.proposers.protocol import State, Stepper
+from udsr_cli.selection.front import CurveFront
+from udsr_cli.selection.judge import CurveFit, Judge
+from udsr_cli.selection.refine import REACH, hurdle, refine
 
 FOUND_BY = "catalogue"
 _ROWS, _EFFORT, _MOST_INPUTS = 96, 16, 4
@@ -29,7 +29,7 @@ _FAR = 10.0
 class Consultation(Stepper):
     """Offers the front each model in each of the likeliest inputs, the staples first."""
 
-    def __init__(self, front: Front, entries: list[Entry], rng: np.random.Generator) -> None:
+    def __init__(self, front: CurveFront, entries: list[Entry], rng: np.random.Generator) -> None:
         super().__init__(front)
         self._entries, self._rng = entries, rng
         self._done = 0  # entries
@@ -55,7 +55,7 @@ class Consultation(Stepper):
             width = len(entry.model.formula.variables)
             is_late = entry.model.nats != self._entries[0].model.nats and width < problem.n_inputs
             for inputs in combinations(likeliest, width):
-                bar = front.misfit_at(front.limits.max_size) + math.log(_HOPELESS)
+                bar = front.nll_at(front.limits.max_size) + math.log(_HOPELESS)
                 if is_late and least.get(inputs, -math.inf) > bar:
                     continue
                 for model in _placed(entry, inputs, problem.n_inputs):
@@ -67,15 +67,15 @@ class Consultation(Stepper):
                         starts[inputs] = Starts(rows, inputs, self._rng)
                     model, error = starts[inputs].best(model, _EFFORT, positive=entry.positive)
                     model, error = starts[inputs].slowest(model, error, {})
-                    model, misfit = judge.sketch(model) if error < math.inf else (model, math.inf)
-                    least[inputs] = min(misfit, least.get(inputs, math.inf))
-                    if misfit < hurdle(front, model.formula) + 0.3:
+                    model, nll = judge.sketch(model) if error < math.inf else (model, math.inf)
+                    least[inputs] = min(nll, least.get(inputs, math.inf))
+                    if nll < hurdle(front, model.formula) + 0.3:
                         _offer(front, entry, judge.settle(model, 3))
                     yield cost
             self._done += 1
 
 
-def _offer(front: Front, entry: Entry, model: Model) -> None:
+def _offer(front: CurveFront, entry: Entry, model: Curve) -> None:
     fit = front.judge.assess(model, FOUND_BY)
     if fit and _is_a_case(entry, fit, front.judge.rows) and not fit.exact:
         front.insert(fit)
@@ -85,7 +85,9 @@ def _offer(front: Front, entry: Entry, model: Model) -> None:
 
 
 @np.errstate(all="ignore")
-def identify(fit: Fit, entries: list[Entry], judge: Judge, rng: np.random.Generator) -> Fit:
+def identify(
+    fit: CurveFit, entries: list[Entry], judge: Judge, rng: np.random.Generator
+) -> CurveFit:
     """Under the name of the simplest model that has the same curve, and if it can in its form."""
     rows, inputs = judge.rows.take(slice(_ROWS)), sorted(fit.formula.variables)
     if fit.model.title or fit.is_degenerate or not 0 < len(inputs) <= len(INPUTS):
@@ -113,7 +115,7 @@ def identify(fit: Fit, entries: list[Entry], judge: Judge, rng: np.random.Genera
     return fit
 
 
-def _is_a_case(entry: Entry, fit: Fit, rows: Rows) -> bool:
+def _is_a_case(entry: Entry, fit: CurveFit, rows: Rows) -> bool:
     """A model whose parameter has the wrong sign, or has run away, is another curve."""
     known = fit.deviations < np.inf
     known[entry.positive] = (fit.deviations < 1.5 * fit.model.values)[entry.positive]
@@ -125,7 +127,7 @@ def _is_a_case(entry: Entry, fit: Fit, rows: Rows) -> bool:
     return bool(known.all()) and not fit.is_degenerate
 
 
-def _placed(entry: Entry, inputs: Sequence[int], of: int) -> Iterator[Model]:
+def _placed(entry: Entry, inputs: Sequence[int], of: int) -> Iterator[Curve]:
     """The model in each order of the inputs that makes it another, priced for that choice."""
     model = entry.model
     orders: dict[Formula | None, Formula] = {}

@@ -7,8 +7,7 @@ import numpy as np
 
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Formula, apply
-from udsr_cli.inference.front import Front
-from udsr_cli.inference.problem import Rows
+from udsr_cli.fitting.problem import Rows
 from udsr_cli.proposers.closed_forms import atoms, regression
 from udsr_cli.proposers.closed_forms.factoring import as_factors, divided_out
 from udsr_cli.proposers.closed_forms.lattice import Lattice
@@ -18,6 +17,7 @@ from udsr_cli.proposers.closed_forms.proposals import hopeful, polish, propose
 from udsr_cli.proposers.closed_forms.target import Target
 from udsr_cli.proposers.closed_forms.terms import Relation
 from udsr_cli.proposers.dsr_gp.settings import LinearSettings
+from udsr_cli.selection.front import CurveFront
 
 _WAVES = frozenset({op.SIN, op.COS})
 _EXPONENTIALS = 4
@@ -28,7 +28,7 @@ class Trial:
     """An attempt on some rows. `steps` does the work, and yields the evaluations of each step."""
 
     def __init__(
-        self, attempt: Attempt, rows: Rows, front: Front, settings: LinearSettings
+        self, attempt: Attempt, rows: Rows, front: CurveFront, settings: LinearSettings
     ) -> None:
         self.attempt, self.rows, self.front, self.settings = attempt, rows, front, settings
         self.target = Target(rows, attempt.view.factor, attempt.transform)

@@ -5,7 +5,7 @@ from math import comb
 import numpy as np
 
 from udsr_cli.expression.formula import Floats
-from udsr_cli.inference.regression import least_squares, unit_rows
+from udsr_cli.fitting.regression import least_squares, unit_rows
 from udsr_cli.proposers.closed_forms.terms import Basis, Relation, monomials, triangle_of
 
 MAX_DEGREE = 10

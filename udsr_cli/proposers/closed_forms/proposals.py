@@ -5,11 +5,11 @@ from collections.abc import Iterable
 
 from udsr_cli.expression import algebra
 from udsr_cli.expression.formula import Formula
-from udsr_cli.inference.front import Front
-from udsr_cli.inference.model import Model
-from udsr_cli.inference.prior import token_nats
-from udsr_cli.inference.refine import hurdle, refine
-from udsr_cli.inference.required import with_inputs
+from udsr_cli.models.curve import Curve
+from udsr_cli.selection.front import CurveFront
+from udsr_cli.selection.prior import token_nats
+from udsr_cli.selection.refine import hurdle, refine
+from udsr_cli.selection.required import with_inputs
 
 FOUND_BY = "linear"
 # A relation's coefficients are biased by noise, so fitting them may yet gain this factor.
@@ -19,29 +19,29 @@ _REFINED = 2
 _MAX_CONSTANTS = 7
 
 
-def hopeful(front: Front, formula: Formula, hope: float = _HOPE) -> bool:
+def hopeful(front: CurveFront, formula: Formula, hope: float = _HOPE) -> bool:
     """Whether the formula, once fitted and tidied, may join the front."""
-    return front.judge.quick_misfit(formula) < hurdle(front, formula) + math.log(hope)
+    return front.judge.quick_nll(formula) < hurdle(front, formula) + math.log(hope)
 
 
-def polish(front: Front, formulas: Iterable[Formula], iterations: int = 8) -> list[Formula]:
+def polish(front: CurveFront, formulas: Iterable[Formula], iterations: int = 8) -> list[Formula]:
     """Tidy, add any required input and fit. The likeliest comes first."""
     problem, scores = front.problem, {}
     for formula in formulas:
         complete = with_inputs(
             algebra.tidy(formula, problem.positive), front.limits.required, problem
         )
-        model, misfit = front.judge.sketch(Model.loose(complete), iterations)
+        model, misfit = front.judge.sketch(Curve.loose(complete), iterations)
         if math.isfinite(misfit):
             scores[model.formula] = len(problem.quick) * misfit + token_nats(model.formula)
     return sorted(scores, key=scores.__getitem__)
 
 
-def propose(front: Front, formulas: Iterable[Formula]) -> None:
+def propose(front: CurveFront, formulas: Iterable[Formula]) -> None:
     """Offer the polished formulas, and refine those that may be the answer."""
     left = _REFINED
     for formula in (formula for formula in formulas if hopeful(front, formula, 1.2)):
-        rows, is_short = front.problem.quick, Model.of(formula).count <= _MAX_CONSTANTS
+        rows, is_short = front.problem.quick, Curve.of(formula).count <= _MAX_CONSTANTS
         if left and (
             is_short
             or front.problem.error(formula.evaluate(rows.X), rows) <= front.problem.tolerance

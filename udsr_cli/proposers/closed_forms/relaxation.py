@@ -8,7 +8,7 @@ one tree at a time. This one takes a stack of relations as arrays of exponents, 
 import numpy as np
 
 from udsr_cli.expression.formula import Floats
-from udsr_cli.inference.regression import solve_each
+from udsr_cli.fitting.regression import solve_each
 from udsr_cli.proposers.closed_forms.terms import Basis
 
 _ITERATIONS = 7

@@ -3,9 +3,9 @@
 import numpy as np
 
 from udsr_cli.expression.formula import Floats
-from udsr_cli.inference.bound import NODE_NATS
-from udsr_cli.inference.regression import solve_each, unit_rows
+from udsr_cli.fitting.regression import solve_each, unit_rows
 from udsr_cli.proposers.closed_forms.terms import Basis, Indices
+from udsr_cli.selection.bound import NODE_NATS
 
 # A term is in the span of the others if less than this share of its square is left outside.
 _DEPENDENT = 1e-13

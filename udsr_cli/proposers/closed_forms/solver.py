@@ -11,12 +11,12 @@ from itertools import islice
 import numpy as np
 
 from udsr_cli.expression.interpreter import evaluate
-from udsr_cli.inference.front import Front
-from udsr_cli.inference.problem import Rows
+from udsr_cli.fitting.problem import Rows
 from udsr_cli.proposers.closed_forms.attempt import Trial
 from udsr_cli.proposers.closed_forms.plan import Method, attempts
 from udsr_cli.proposers.dsr_gp.settings import LinearSettings
 from udsr_cli.proposers.protocol import News, State, Stepper
+from udsr_cli.selection.front import CurveFront
 
 _ROWS = 1000
 _INLIERS = 0.75
@@ -25,7 +25,9 @@ _INLIERS = 0.75
 class ClosedForms(Stepper):
     """Works through the plan in short steps, and offers what it finds to the front."""
 
-    def __init__(self, front: Front, settings: LinearSettings, rng: np.random.Generator) -> None:
+    def __init__(
+        self, front: CurveFront, settings: LinearSettings, rng: np.random.Generator
+    ) -> None:
         super().__init__(front)
         self.settings = settings
         self._seed = int(rng.integers(2**63))

@@ -8,14 +8,14 @@ import numpy as np
 
 from udsr_cli.expression import algebra
 from udsr_cli.expression.formula import Formula
-from udsr_cli.inference.budget import Budget
-from udsr_cli.inference.front import Front
-from udsr_cli.inference.judge import Fit
-from udsr_cli.inference.moves import snaps
-from udsr_cli.inference.refine import MOVES, refine
-from udsr_cli.inference.required import with_inputs
+from udsr_cli.fitting.budget import Budget
 from udsr_cli.proposers.protocol import News, Proposer, State
 from udsr_cli.proposers.simplify.tree import Division, Solved
+from udsr_cli.selection.front import CurveFront
+from udsr_cli.selection.judge import CurveFit
+from udsr_cli.selection.moves import snaps
+from udsr_cli.selection.refine import MOVES, refine
+from udsr_cli.selection.required import with_inputs
 
 # Refitting takes milliseconds, and far more on long formulas, which are seldom laws.
 _MAX_REFITTED_SIZE = 35
@@ -26,7 +26,7 @@ _SHORTLIST = 3
 class Combiner(Proposer):
     """Passes up what is new among the parts. The best go up even with no budget."""
 
-    def __init__(self, front: Front) -> None:
+    def __init__(self, front: CurveFront) -> None:
         super().__init__(front)
         self._divisions: Sequence[Division] = ()
         self._tried: set[int] = set()
@@ -60,7 +60,7 @@ class Combiner(Proposer):
     def restore(self, state: State) -> None:
         self._tried = set(state["tried"].tolist())
 
-    def _offer(self, division: Division, members: Sequence[Fit], is_likeliest: bool) -> None:
+    def _offer(self, division: Division, members: Sequence[CurveFit], is_likeliest: bool) -> None:
         front, (split, parts) = self.front, division
         formula = division.assemble(members, front.problem.n_inputs)
         if not members:
@@ -80,7 +80,7 @@ class Combiner(Proposer):
             front.offer(formula, found_by)
 
 
-def _ranked(part: Solved) -> list[Fit]:
+def _ranked(part: Solved) -> list[CurveFit]:
     """The answer, then the members that gain most on the one before them, as a law does."""
     errors = [max(member.error, 1e-300) for member in part.members]
     gains = np.diff(np.log([1.0, *errors]))
@@ -89,7 +89,7 @@ def _ranked(part: Solved) -> list[Fit]:
     return ranked[:_SHORTLIST] if part.approximate else ranked
 
 
-def _with_factor(formula: Formula, front: Front) -> Formula:
+def _with_factor(formula: Formula, front: CurveFront) -> Formula:
     rows = front.problem.train
     with np.errstate(all="ignore"):
         return float(np.nanmedian(rows.y / formula.evaluate(rows.X))) * formula

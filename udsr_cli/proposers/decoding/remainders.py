@@ -10,8 +10,8 @@ from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Formula, apply, constant, variable
 from udsr_cli.expression.subtrees import Subtrees
 from udsr_cli.expression.terms import signed_terms, total
-from udsr_cli.inference.front import Front
-from udsr_cli.inference.problem import Rows
+from udsr_cli.fitting.problem import Rows
+from udsr_cli.selection.front import CurveFront
 
 _LONGEST = 40  # tokens. A longer fit is a series, whose residuals hold no law.
 _WHOLE = 0.3  # the chance that none of its parts is left out
@@ -39,7 +39,7 @@ class Kept(NamedTuple):
         return replace(rows, y=y) if len(y) and np.isfinite(y).all() and np.ptp(y) else None
 
 
-def draw_kept(front: Front, rng: np.random.Generator) -> Kept | None:
+def draw_kept(front: CurveFront, rng: np.random.Generator) -> Kept | None:
     """One of the front's fits, less some of its terms or factors, since any may be a stand-in."""
     fits = [
         fit

@@ -7,9 +7,7 @@ import numpy as np
 
 from udsr_cli.errors import UsageError
 from udsr_cli.expression.interpreter import evaluate
-from udsr_cli.inference.budget import Budget
-from udsr_cli.inference.front import Front
-from udsr_cli.inference.refine import refine
+from udsr_cli.fitting.budget import Budget
 from udsr_cli.networks.sequence_model import SequenceModel
 from udsr_cli.networks.settings import LsptSettings
 from udsr_cli.networks.weights import SHIPPED, shared
@@ -20,6 +18,8 @@ from udsr_cli.proposers.decoding.mcts import mcts
 from udsr_cli.proposers.decoding.sequences import Context, Sequences, Strategy
 from udsr_cli.proposers.decoding.settings import TpsrSettings
 from udsr_cli.proposers.protocol import State, Stepper
+from udsr_cli.selection.front import CurveFront
+from udsr_cli.selection.refine import refine
 
 FOUND_BY = "tpsr"
 _MOST_BAGS_AT_ONCE = 4
@@ -49,7 +49,7 @@ class Decode(Stepper):
 
     def __init__(
         self,
-        front: Front,
+        front: CurveFront,
         settings: TpsrSettings,
         rng: np.random.Generator,
         is_drafting: bool = False,

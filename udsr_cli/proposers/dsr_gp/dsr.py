@@ -6,7 +6,7 @@ from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats
 from udsr_cli.expression.grammar import Grammar
 from udsr_cli.expression.sampling import sample_trees, trace_trees
-from udsr_cli.inference.problem import Problem
+from udsr_cli.fitting.problem import Problem
 from udsr_cli.networks.alphabet import Alphabet
 from udsr_cli.networks.conditioned import Pretrained
 from udsr_cli.networks.finetuning import ControllerTuner

@@ -11,9 +11,8 @@ from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Formula
 from udsr_cli.expression.grammar import Grammar, make_grammar
 from udsr_cli.expression.limits import Limits
-from udsr_cli.inference.budget import Budget
-from udsr_cli.inference.front import Front
-from udsr_cli.inference.problem import Problem
+from udsr_cli.fitting.budget import Budget
+from udsr_cli.fitting.problem import Problem
 from udsr_cli.proposers.dsr_gp.dsr import Dsr
 from udsr_cli.proposers.dsr_gp.guidance import guide_of, within
 from udsr_cli.proposers.dsr_gp.lenses import Lens, lenses
@@ -25,6 +24,7 @@ from udsr_cli.proposers.dsr_gp.screening import Screen
 from udsr_cli.proposers.dsr_gp.seeding import as_population, checked_population, stored_population
 from udsr_cli.proposers.dsr_gp.settings import SearchSettings
 from udsr_cli.proposers.protocol import News, Proposer, State
+from udsr_cli.selection.front import CurveFront
 
 _OTHER_NOISE = 0.2
 _FEW_DRAFTS = 30  # with fewer, the controller's trees guide too
@@ -44,7 +44,9 @@ def search_grammar(settings: SearchSettings, limits: Limits, n_inputs: int) -> G
 class Finetune(Proposer):
     """One island: it runs one round after another."""
 
-    def __init__(self, front: Front, settings: SearchSettings, rng: np.random.Generator) -> None:
+    def __init__(
+        self, front: CurveFront, settings: SearchSettings, rng: np.random.Generator
+    ) -> None:
         super().__init__(front)
         self._settings, self._rng = settings, rng
         self.grammar = search_grammar(settings, front.limits, front.problem.n_inputs)

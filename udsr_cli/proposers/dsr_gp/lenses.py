@@ -13,7 +13,7 @@ from udsr_cli.expression import algebra
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Formula, apply, variable
 from udsr_cli.expression.limits import Limits
-from udsr_cli.inference.problem import Problem
+from udsr_cli.fitting.problem import Problem
 
 _SAME_SIGN = 0.8  # of the rows, since noise may push small targets across zero
 

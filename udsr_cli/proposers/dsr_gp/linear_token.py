@@ -18,8 +18,8 @@ from udsr_cli.expression.interpreter import Ints, Tokens, aligned, node_values, 
 from udsr_cli.expression.operators import LINEAR
 from udsr_cli.expression.row_kernels import assign, invert
 from udsr_cli.expression.terms import total
-from udsr_cli.inference import linear_algebra as la
-from udsr_cli.inference.least_squares import Sample, Workspace
+from udsr_cli.fitting import linear_algebra as la
+from udsr_cli.fitting.least_squares import Sample, Workspace
 from udsr_cli.proposers.dsr_gp.settings import LinearSettings
 
 _MAX_MONOMIALS = 300

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from udsr_cli.inference.front import Front
 from udsr_cli.proposers.growth.method import share
 from udsr_cli.proposers.protocol import Method, Proposer, Task
+from udsr_cli.selection.front import CurveFront
 
 
-def _start(task: Task, front: Front, rng: np.random.Generator) -> Proposer:
+def _start(task: Task, front: CurveFront, rng: np.random.Generator) -> Proposer:
     from udsr_cli.proposers.dsr_gp.finetune import Finetune
 
     search = Finetune(front, task.settings, rng)

@@ -8,9 +8,9 @@ from udsr_cli.expression.compilation import kernel
 from udsr_cli.expression.interpreter import Tokens
 from udsr_cli.expression.operators import VARIABLE
 from udsr_cli.expression.row_loops import row_sum
-from udsr_cli.inference import linear_algebra as la
-from udsr_cli.inference.least_squares import Sample, Workspace
-from udsr_cli.inference.problem import Rows
+from udsr_cli.fitting import linear_algebra as la
+from udsr_cli.fitting.least_squares import Sample, Workspace
+from udsr_cli.fitting.problem import Rows
 
 # An input's seventh power must stay in range. The target is never raised to a power.
 _INPUT_RANGE, _TARGET_RANGE = 1e5, 1e12

@@ -10,16 +10,16 @@ from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats, Formula, constant
 from udsr_cli.expression.grammar import Grammar
 from udsr_cli.expression.terms import total
-from udsr_cli.inference import least_squares as ls
-from udsr_cli.inference.bound import NODE_NATS
-from udsr_cli.inference.prior import token_prices
-from udsr_cli.inference.problem import Problem
+from udsr_cli.fitting import least_squares as ls
+from udsr_cli.fitting.problem import Problem
 from udsr_cli.proposers.dsr_gp import scoring_kernels as kernels
 from udsr_cli.proposers.dsr_gp.linear_token import make_basis, make_linear_workspace, polynomial
 from udsr_cli.proposers.dsr_gp.population import Population
 from udsr_cli.proposers.dsr_gp.precision import suits_single
 from udsr_cli.proposers.dsr_gp.settings import SearchSettings
 from udsr_cli.proposers.dsr_gp.streams import new_stream
+from udsr_cli.selection.bound import NODE_NATS
+from udsr_cli.selection.prior import token_prices
 
 _MEMORY_PLACES = 1 << 16
 _MOST_POWERS = 9

@@ -19,13 +19,13 @@ from udsr_cli.expression.interpreter import (
 )
 from udsr_cli.expression.operators import ADD, CONST, DIV, LINEAR, LOG, MUL, ONE, POW, SUB, VARIABLE
 from udsr_cli.expression.row_kernels import assign
-from udsr_cli.inference import least_squares as ls
-from udsr_cli.inference import linear_algebra as la
-from udsr_cli.inference.bound import NODE_NATS, compiled_bound
+from udsr_cli.fitting import least_squares as ls
+from udsr_cli.fitting import linear_algebra as la
 from udsr_cli.proposers.dsr_gp.linear_token import Basis, LinearWorkspace, solve_linear
 from udsr_cli.proposers.dsr_gp.population import Population, copy_member
 from udsr_cli.proposers.dsr_gp.precision import is_doubtful
 from udsr_cli.proposers.dsr_gp.streams import Stream, mix, open_stream, uniform
+from udsr_cli.selection.bound import NODE_NATS, compiled_bound
 
 
 class Rules(NamedTuple):

@@ -6,12 +6,12 @@ import numpy as np
 
 from udsr_cli.expression.formula import Formula
 from udsr_cli.expression.interpreter import evaluate
-from udsr_cli.inference.budget import Budget
-from udsr_cli.inference.front import Front
-from udsr_cli.inference.refine import REACH, refine
+from udsr_cli.fitting.budget import Budget
 from udsr_cli.proposers.dsr_gp.lenses import Lens
 from udsr_cli.proposers.dsr_gp.population import SIZES, Population, empty_population
 from udsr_cli.proposers.dsr_gp.scoring import Scorer
+from udsr_cli.selection.front import CurveFront
+from udsr_cli.selection.refine import REACH, refine
 
 # A tree must gain this much on the smaller ones, and on the last promoted at its size.
 _GAIN = 0.97
@@ -21,7 +21,7 @@ _RIVALS = 5  # of a round
 
 
 class Screen:
-    def __init__(self, front: Front, lens: Lens, rows: int, max_length: int) -> None:
+    def __init__(self, front: CurveFront, lens: Lens, rows: int, max_length: int) -> None:
         self._front, self.lens, self.rows = front, lens, min(rows, len(lens.view.train))
         self._hall_of_fame = empty_population(SIZES, max_length)
         self._found_by = np.full(SIZES, "dsr")

@@ -12,9 +12,9 @@ import numpy as np
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats, Formula, apply, constant, operate, variable
 from udsr_cli.expression.limits import Limits
-from udsr_cli.inference.model import Model
-from udsr_cli.inference.problem import Rows
-from udsr_cli.inference.template import Template
+from udsr_cli.fitting.problem import Rows
+from udsr_cli.models.curve import Curve
+from udsr_cli.models.template import Template
 from udsr_cli.proposers.framing.views import arguments_of
 
 _ROWS, _MOST_LEAVES, _MOST_TRIED, _BEST = 12, 5, 400_000, 3
@@ -46,7 +46,7 @@ def short_fillings(
     template: Template, values: list[float], rows: Rows, limits: Limits
 ) -> Iterator[Formula]:
     """The best few of each length, for a template with one call. `values` are its constants'."""
-    rows, zero = rows.take(slice(_ROWS)), [Model.of(constant(0))]
+    rows, zero = rows.take(slice(_ROWS)), [Curve.of(constant(0))]
     whole = template.resolve(zero, 0)[0]
     known = [*rows.columns, *values]
     for level in _levels(arguments_of(template, zero, values, 0, rows.X).T, limits):

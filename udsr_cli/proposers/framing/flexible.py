@@ -10,12 +10,12 @@ import numpy as np
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats, Formula, apply, constant, variable
 from udsr_cli.expression.terms import total
-from udsr_cli.inference.fitter import Fitter
-from udsr_cli.inference.framed import FramedFitter
-from udsr_cli.inference.judge import Fit
-from udsr_cli.inference.model import Model
-from udsr_cli.inference.template import Template
+from udsr_cli.fitting.fitter import Fitter
+from udsr_cli.models.curve import Curve
+from udsr_cli.models.template import Template
 from udsr_cli.proposers.framing.views import arguments_of
+from udsr_cli.selection.judge import CurveFit
+from udsr_cli.selection.specified import SpecifiedFitter
 
 _DEGREES, _MOST_TERMS, _ROWS_FOR_A_TERM = (0, 1, 2, 3, 5, 8, 12), 40, 4
 _FEW_TERMS = 12
@@ -24,18 +24,18 @@ _RESTART_ROWS, _RESTART_WORK = 192, 4000
 _WIDE_RANGE = 8.0
 
 
-def criterion(fit: Fit) -> float:
+def criterion(fit: CurveFit) -> float:
     """Akaike's, since a base is for prediction."""
-    return fit.misfit + fit.model.fitted
+    return fit.nll + fit.model.fitted
 
 
-def flexible(fitter: FramedFitter, linked: bool) -> Iterator[Fit]:
+def flexible(fitter: SpecifiedFitter, linked: bool) -> Iterator[CurveFit]:
     """Fits of rising degree, each from the one before it."""
     template, rows = fitter.frame.outer(linked), fitter.judge.rows
-    holes = [Model.loose(constant(0.5 + 0.1 * k)) for k in range(len(template.holes))]
+    holes = [Curve.loose(constant(0.5 + 0.1 * k)) for k in range(len(template.holes))]
     values = [1.0] * len(template.names)
     axes: list[list[Formula]] = [[] for _ in holes]
-    best: Fit | None = None
+    best: CurveFit | None = None
     for degree in _DEGREES:
         if degree == 1:
             axes = [
@@ -70,7 +70,7 @@ def flexible(fitter: FramedFitter, linked: bool) -> Iterator[Fit]:
             best = min(filter(None, [best, fit]), key=criterion)
 
 
-def thinned(template: Template, fit: Fit) -> list[Model]:
+def thinned(template: Template, fit: CurveFit) -> list[Curve]:
     """The fit's holes. A long polynomial loses at once all the terms that may be noise.
 
     Of n such terms, hardly any exceeds √(2 ln n) standard errors. Refining would drop them too, but
@@ -86,7 +86,7 @@ def thinned(template: Template, fit: Fit) -> list[Model]:
     return holes
 
 
-def _restarted(fitter: FramedFitter, model: Model, first: int) -> Model:
+def _restarted(fitter: SpecifiedFitter, model: Curve, first: int) -> Curve:
     """The best of many fits from random coefficients, each of which follows other solutions."""
     rows, rng = fitter.judge.problem.train.take(slice(_RESTART_ROWS)), fitter.rng
     count = _RESTART_WORK // model.count**2 + 8
@@ -115,7 +115,7 @@ def _axes(arguments: Floats) -> list[Formula]:
     return axes
 
 
-def _polynomial(axes: list[Formula], degree: int, before: Model) -> Model:
+def _polynomial(axes: list[Formula], degree: int, before: Curve) -> Curve:
     """With the values of the one before it, whose terms it begins with."""
     terms = [variable(len(axes))]
     for order in range(1, degree + 1):
@@ -128,4 +128,4 @@ def _polynomial(axes: list[Formula], degree: int, before: Model) -> Model:
     old = before.values.tolist()
     # Not zero, or what stands in an argument would have no effect.
     values = [*old, *[1e-3 * (abs(old[0]) or 1)] * (len(terms) - len(old))]
-    return Model.bind(total(terms), len(axes), values)
+    return Curve.bind(total(terms), len(axes), values)

@@ -10,19 +10,19 @@ import numpy as np
 
 from udsr_cli.expression import algebra
 from udsr_cli.expression.formula import constant, variable
-from udsr_cli.inference.budget import Budget
-from udsr_cli.inference.framed import FramedFitter
-from udsr_cli.inference.front import GUESS, Front, form_key
-from udsr_cli.inference.judge import Fit
-from udsr_cli.inference.model import Model
-from udsr_cli.inference.outcomes import Count, Outcome
-from udsr_cli.inference.required import stand_ins
+from udsr_cli.fitting.budget import Budget
+from udsr_cli.likelihoods.counts import Count, Outcome
+from udsr_cli.models.curve import Curve
 from udsr_cli.proposers.framing.enumeration import short_fillings
 from udsr_cli.proposers.framing.flexible import criterion, flexible, thinned
 from udsr_cli.proposers.framing.lifting import Lifter
 from udsr_cli.proposers.framing.views import raw_view, view
 from udsr_cli.proposers.protocol import News, Proposer, State, Task
 from udsr_cli.proposers.simplify.tree import SEED, Division, Node, Solved, Split, Tree
+from udsr_cli.selection.front import GUESS, CurveFront, form_key
+from udsr_cli.selection.judge import CurveFit
+from udsr_cli.selection.required import stand_ins
+from udsr_cli.selection.specified import SpecifiedFitter
 
 POOLED, LARGEST, WORST = "all_rows", "largest_group", "worst_group"
 _FEWEST_ROWS = 8  # of a group that is searched alone
@@ -35,9 +35,9 @@ _EVALUATIONS = 300  # that take about as long as a lift
 
 
 class Framer(Proposer):
-    def __init__(self, task: Task, front: Front, rng: np.random.Generator) -> None:
+    def __init__(self, task: Task, front: CurveFront, rng: np.random.Generator) -> None:
         super().__init__(front)
-        self._task, self._judge, self._fitter = task, front.judge, FramedFitter(front.judge, rng)
+        self._task, self._judge, self._fitter = task, front.judge, SpecifiedFitter(front.judge, rng)
         self._frame, self._lifter = self._fitter.frame, Lifter(front, self._fitter, task.limits)
         self._divisions: Sequence[Division] = ()
         self._tried: set[int] = set()
@@ -98,8 +98,8 @@ class Framer(Proposer):
             level, required = constant(judge.problem.train.centre), self._task.limits.required
             for formula in (level, *stand_ins(required, judge.problem), *self._task.guesses):
                 found_by = GUESS if formula in self._task.guesses else "mean"
-                self._lifter.lift([Model.of(formula)], (), False, found_by)
-            if not isinstance(judge.problem.noises[0], Count):
+                self._lifter.lift([Curve.of(formula)], (), False, found_by)
+            if not isinstance(judge.problem.likelihoods[0], Count):
                 self._criteria.append(math.inf)
                 for test, group in self._groups(None):
                     self._post(Node(raw_view(judge, group), 0), test)
@@ -116,7 +116,7 @@ class Framer(Proposer):
             self._pose(base)
         else:  # no polynomial keeps the template defined, but each row may still be solved
             self._criteria.append(math.inf)
-            holes = [Model.loose(constant(1.0))] * len(frame.template.holes)
+            holes = [Curve.loose(constant(1.0))] * len(frame.template.holes)
             model = frame.template.fill(holes)
             for hole in range(len(holes)):
                 if model and (problem := view(judge, frame.template, model, hole)):
@@ -126,17 +126,17 @@ class Framer(Proposer):
             short = short_fillings(frame.outer(linked), self._values, judge.rows, self._task.limits)
             for formula in takewhile(lambda _: not self.front.exact, short):
                 self._lifter.lift(
-                    [Model.of(algebra.tidy(formula))], self._values, linked, "template"
+                    [Curve.of(algebra.tidy(formula))], self._values, linked, "template"
                 )
 
-    def _stand_in(self, fit: Fit) -> None:
+    def _stand_in(self, fit: CurveFit) -> None:
         """Offer a polynomial of the first degree at most, so that there is an answer."""
         template, judge = self._frame.template, self._judge
         holes, values = template.take_apart(fit.model)
         if any(hole.count > 1 + template.arity(k) for k, hole in enumerate(holes)):
             return
         found_by = "linear" if self._frame.is_blank else "template"
-        holes = [Model.of(algebra.tidy(hole.formula)) for hole in thinned(template, fit)]
+        holes = [Curve.of(algebra.tidy(hole.formula)) for hole in thinned(template, fit)]
         was_hurried = judge.is_hurried
         if not was_hurried:
             self._lifter.lift(holes, values, fit.model.linked, found_by)
@@ -161,7 +161,7 @@ class Framer(Proposer):
         if fits[0].formula.variables and criterion(fits[0]) < self._criteria[-1] - gain:
             self._pose(fits[0], is_answer=True)
 
-    def _pose(self, base: Fit, is_answer: bool = False) -> None:
+    def _pose(self, base: CurveFit, is_answer: bool = False) -> None:
         frame, is_count = self._frame, isinstance(base.noise, Count)
         self._criteria.append(criterion(base))
         self._values = frame.template.take_apart(base.model)[1]
@@ -180,21 +180,21 @@ class Framer(Proposer):
                         node = Node(problem, 0, seeds=seeds, share=share, is_coarse=is_count)
                         self._post(node, test, hole, linked)
 
-    def _recast(self, base: Fit, linked: bool) -> Fit:
+    def _recast(self, base: CurveFit, linked: bool) -> CurveFit:
         """The same curve with the link put round the hole, or taken into it."""
         model, frame = base.model, self._frame
         if model.linked == linked or frame.link is None:
             return base
         hole, first = frame.template.take_apart(model)[0][0], frame.template.n_inputs
         inside = frame.link[linked].substitute([hole.symbolic(first)])
-        other = frame.outer(linked).fill([Model.bind(inside, first, hole.values.tolist())])
+        other = frame.outer(linked).fill([Curve.bind(inside, first, hole.values.tolist())])
         assert other is not None
         return replace(
             base,
             model=replace(other, linked=linked, varying=model.varying, by_group=model.by_group),
         )
 
-    def _groups(self, base: Fit | None) -> list[tuple[str, int | None]]:
+    def _groups(self, base: CurveFit | None) -> list[tuple[str, int | None]]:
         """Which rows are looked at: all, the largest group, and the one that is fitted worst."""
         rows, blocks = self._judge.rows, self._judge.full.blocks
         found: list[tuple[str, int | None]] = [(POOLED, None)]
@@ -224,7 +224,7 @@ class Framer(Proposer):
     def _current(self) -> list[Division]:
         return list({each.split.line: each for each in reversed(self._divisions)}.values())
 
-    def _candidates(self) -> Iterator[tuple[int, tuple[list[Model], list[float], bool, str]]]:
+    def _candidates(self) -> Iterator[tuple[int, tuple[list[Curve], list[float], bool, str]]]:
         """The untried fits of the views: each one's answer first, and then by turns."""
         current = self._current()
         queues = [
@@ -246,8 +246,8 @@ class Framer(Proposer):
                     yield key, (holes, values, split.linked, found_by)
 
     def _company(
-        self, fit: Fit, split: Split, divisions: list[Division]
-    ) -> Iterator[tuple[list[Model], list[float]]]:
+        self, fit: CurveFit, split: Split, divisions: list[Division]
+    ) -> Iterator[tuple[list[Curve], list[float]]]:
         """The fit in its hole, with the others as their views have them, or as the answer has."""
         template, hole = self._frame.template, split.hole or 0
         others = {
@@ -268,11 +268,11 @@ class Framer(Proposer):
             yield [*holes[:hole], fit.model, *holes[hole + 1 :]], values
 
 
-def _ranked(part: Solved) -> list[Fit]:
+def _ranked(part: Solved) -> list[CurveFit]:
     """The best forms, then the best of each size. A longer one may pay once all rows are seen."""
-    curves: dict[tuple[int, float], Fit] = {}  # one spelling of each
+    curves: dict[tuple[int, float], CurveFit] = {}  # one spelling of each
     for fit in (*part.rivals, *part.members):
         is_wanted = len(curves) < _RIVALS or fit in part.members
         if is_wanted and (fit is part.best or fit.size <= _LONGEST):
-            curves.setdefault((fit.model.count, round(fit.misfit, 2)), fit)
+            curves.setdefault((fit.model.count, round(fit.nll, 2)), fit)
     return list(curves.values())

@@ -6,20 +6,21 @@ from dataclasses import replace
 
 import numpy as np
 
+from udsr_cli import tuning
 from udsr_cli.expression import algebra
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Formula
 from udsr_cli.expression.limits import Limits
 from udsr_cli.expression.subtrees import Subtrees
-from udsr_cli.inference import moves, tuning
-from udsr_cli.inference.framed import FramedFitter
-from udsr_cli.inference.front import Front, form_key
-from udsr_cli.inference.judge import Fit, dimensions_of
-from udsr_cli.inference.model import Model
-from udsr_cli.inference.prior import either, form_nats
-from udsr_cli.inference.problem import Rows
-from udsr_cli.inference.refine import REACH, opened
+from udsr_cli.fitting.problem import Rows
+from udsr_cli.models.curve import Curve
 from udsr_cli.proposers.framing.views import arguments_of
+from udsr_cli.selection import moves
+from udsr_cli.selection.front import CurveFront, form_key
+from udsr_cli.selection.judge import CurveFit, dimensions_of
+from udsr_cli.selection.prior import either, form_nats
+from udsr_cli.selection.refine import REACH, opened
+from udsr_cli.selection.specified import SpecifiedFitter
 
 _FAILURES = 3
 _SAVING = 0.8  # of a form's prior: what snaps and ties may take off its score
@@ -30,16 +31,16 @@ _PROBE_ROWS = 64
 class Lifter:
     """`limits` are the user's, which hold for each hole."""
 
-    def __init__(self, front: Front, fitter: FramedFitter, limits: Limits) -> None:
+    def __init__(self, front: CurveFront, fitter: SpecifiedFitter, limits: Limits) -> None:
         self._front, self._fitter, self._judge = front, fitter, front.judge
         self._limits = replace(limits, required=frozenset())
         self._frame = fitter.frame
 
     def lift(
-        self, holes: Sequence[Model], values: Sequence[float], linked: bool, found_by: str
+        self, holes: Sequence[Curve], values: Sequence[float], linked: bool, found_by: str
     ) -> None:
         if linked:  # the standard models are those of a prediction, and not of its log-odds
-            holes = [Model(hole.formula, hole.slots) for hole in holes]
+            holes = [Curve(hole.formula, hole.slots) for hole in holes]
         front, positive = self._front, self._positive(holes, values)
         loose = [
             opened(h.formula, p, self._frame.template.arity(k))
@@ -57,7 +58,7 @@ class Lifter:
         for fit in sorted(filter(None, fits), key=lambda fit: fit.rank):
             front.insert(self._descend(fit) if self._may_lead(fit) else fit)
 
-    def adopt(self, fit: Fit, found_by: str) -> None:
+    def adopt(self, fit: CurveFit, found_by: str) -> None:
         """Offer a fit of the frame as it is, with its price. There is no time to refine it."""
         holes, values = self._frame.template.take_apart(fit.model)
         if priced := self.fill(holes, values, fit.model.linked):
@@ -65,8 +66,8 @@ class Lifter:
             self._front.insert(self._judge.assess(model, found_by))
 
     def _fitted(
-        self, holes: Sequence[Model], values: Sequence[float], linked: bool, found_by: str
-    ) -> Fit | None:
+        self, holes: Sequence[Curve], values: Sequence[float], linked: bool, found_by: str
+    ) -> CurveFit | None:
         if (model := self.fill(holes, values, linked)) is None:
             return None
         fit = self._fitter.fit(model, found_by, self._bar(model))
@@ -77,11 +78,11 @@ class Lifter:
                 return None
         return fit
 
-    def _may_lead(self, fit: Fit) -> bool:
+    def _may_lead(self, fit: CurveFit) -> bool:
         best, hope = self._front.best, fit.score - _SAVING * fit.prior - REACH
         return best is None or hope < best.score or fit.error <= self._front.problem.tolerance
 
-    def fill(self, holes: Sequence[Model], values: Sequence[float], linked: bool) -> Model | None:
+    def fill(self, holes: Sequence[Curve], values: Sequence[float], linked: bool) -> Curve | None:
         """With its price. None if it breaks a limit."""
         frame, rows = self._frame, self._judge.rows
         model = frame.fill(holes, values, linked)
@@ -105,19 +106,19 @@ class Lifter:
         title = holes[0].title if frame.is_blank and not linked else None
         return replace(model, nats=nats, title=title)
 
-    def _bar(self, model: Model) -> float:
+    def _bar(self, model: Curve) -> float:
         """The misfit above which a form is of no use, even if pruned."""
         rows, size = len(self._judge.rows), algebra.size(model.formula) * 3 // 4
-        others = (fit.misfit for fit in self._front.fits if fit.size <= size)
+        others = (fit.nll for fit in self._front.fits if fit.size <= size)
         return min(others, default=math.inf) + max(REACH, 0.02 * rows)
 
-    def _descend(self, fit: Fit) -> Fit:
+    def _descend(self, fit: CurveFit) -> CurveFit:
         front = self._front
         while True:
-            key, misfit = ("reached", form_key(fit.model)), fit.misfit / len(self._judge.rows)
-            if self._judge.is_hurried or not misfit < front.refined.get(key, math.inf) - 1e-3:
+            key, nll = ("reached", form_key(fit.model)), fit.nll / len(self._judge.rows)
+            if self._judge.is_hurried or not nll < front.refined.get(key, math.inf) - 1e-3:
                 return fit
-            front.refined[key] = misfit
+            front.refined[key] = nll
             for _, model in zip(range(_FAILURES), self._moves(fit), strict=False):
                 moved = self._refit(model, fit)
                 if moved and moved.rank < (fit.rank[0], fit.rank[1] - 1e-3):
@@ -130,7 +131,7 @@ class Lifter:
             else:
                 return fit
 
-    def _moves(self, fit: Fit) -> Iterator[Model]:
+    def _moves(self, fit: CurveFit) -> Iterator[Curve]:
         """Snaps and ties within each hole, the likeliest first."""
         model, template = fit.model, self._frame.template
         (holes, values), starts = template.take_apart(model), template.starts(model.holes)
@@ -152,11 +153,11 @@ class Lifter:
             found += [(math.inf, k, f) for f in _without_each(hole, np.isinf(part.deviations))]
         positive = self._positive(holes, values)
         for _, k, formula in sorted(found, key=lambda move: -move[0]):
-            tidied = Model.of(algebra.tidy(formula, positive[k]))
+            tidied = Curve.of(algebra.tidy(formula, positive[k]))
             if other := self.fill([*holes[:k], tidied, *holes[k + 1 :]], values, model.linked):
                 yield other
 
-    def _refit(self, model: Model, before: Fit) -> Fit | None:
+    def _refit(self, model: Curve, before: CurveFit) -> CurveFit | None:
         """A parameter that a move has left as it was keeps its value in each group."""
         old, fitter = before.model, self._fitter
         if old.by_group is None or fitter.grouper is None:
@@ -171,23 +172,23 @@ class Lifter:
         fit = fitter.grouper.refitted(model.with_table(table, varying), varying, before.found_by)
         return fit and fitter.grouper.stepwise(fit, fitter.choices(model)[0])
 
-    def _arguments(self, holes: Sequence[Model], values: Sequence[float], k: int) -> np.ndarray:
+    def _arguments(self, holes: Sequence[Curve], values: Sequence[float], k: int) -> np.ndarray:
         rows = self._judge.rows
         if self._frame.is_blank:
             return rows.X
         return arguments_of(self._frame.template, holes, values, k, rows.X)
 
-    def _positive(self, holes: Sequence[Model], values: Sequence[float]) -> list[frozenset[int]]:
+    def _positive(self, holes: Sequence[Curve], values: Sequence[float]) -> list[frozenset[int]]:
         lowest = (self._arguments(holes, values, k).min(axis=0) for k in range(len(holes)))
         return [frozenset(np.flatnonzero(each >= 0).tolist()) for each in lowest]
 
     def _dimensions(
-        self, holes: Sequence[Model], values: Sequence[float], k: int
+        self, holes: Sequence[Curve], values: Sequence[float], k: int
     ) -> np.ndarray | None:
         return _dimensions_on(holes[k], self._arguments(holes, values, k))
 
 
-def _without_each(hole: Model, is_open: np.ndarray) -> Iterator[Formula]:
+def _without_each(hole: Curve, is_open: np.ndarray) -> Iterator[Formula]:
     parents = Subtrees(hole.formula).parents
     for k in np.flatnonzero(is_open):
         values, node = hole.values, hole.nodes[hole.firsts[k]]
@@ -195,6 +196,6 @@ def _without_each(hole: Model, is_open: np.ndarray) -> Iterator[Formula]:
         yield hole.with_values(values).formula
 
 
-def _dimensions_on(model: Model, X: np.ndarray) -> np.ndarray | None:
+def _dimensions_on(model: Curve, X: np.ndarray) -> np.ndarray | None:
     X = X[:_PROBE_ROWS]
     return dimensions_of(model, Rows(X, np.ones(len(X)), np.ones(len(X))))

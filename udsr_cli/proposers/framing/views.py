@@ -11,36 +11,36 @@ import numpy as np
 
 from udsr_cli.data.settings import MIN_ROWS
 from udsr_cli.expression.formula import Floats, constant
-from udsr_cli.inference.judge import Judge
-from udsr_cli.inference.model import Model
-from udsr_cli.inference.noise import Proportional
-from udsr_cli.inference.outcomes import Count, OwnLoss
-from udsr_cli.inference.problem import Problem, Rows
-from udsr_cli.inference.template import Template
+from udsr_cli.fitting.problem import Problem, Rows
+from udsr_cli.likelihoods.continuous import Proportional
+from udsr_cli.likelihoods.counts import Count, OwnLoss
+from udsr_cli.models.curve import Curve
+from udsr_cli.models.template import Template
 from udsr_cli.proposers.framing.inversion import slopes_at, solve_rows
+from udsr_cli.selection.judge import Judge
 
-_ONE = Model.loose(constant(1))
+_ONE = Curve.loose(constant(1))
 _SOLVED_SHARE, _FAINTEST = 0.9, 1e-5
 # The most standard deviations that a count is off by, and the least count that it is weighted as.
 _SURPRISE, _FEWEST = 6.0, 0.05
 
 
 def arguments_of(
-    template: Template, holes: Sequence[Model], values: Sequence[float], hole: int, X: Floats
+    template: Template, holes: Sequence[Curve], values: Sequence[float], hole: int, X: Floats
 ) -> Floats:
     """Rows × arguments, with the rows of each call below those of the one before."""
     every = np.concatenate([values, *(each.values for each in holes)])
     return _arguments(template, holes, hole, np.hstack([X, np.tile(every, (len(X), 1))]))
 
 
-def _arguments(template: Template, holes: Sequence[Model], hole: int, wide: Floats) -> Floats:
+def _arguments(template: Template, holes: Sequence[Curve], hole: int, wide: Floats) -> Floats:
     calls = zip(template.calls, template.resolve(holes)[1], strict=True)
     own = (arguments for call, arguments in calls if call.hole == hole)
     return np.vstack([np.column_stack([a.evaluate(wide) for a in each]) for each in own])
 
 
 def view(
-    judge: Judge, template: Template, model: Model, hole: int, group: int | None = None
+    judge: Judge, template: Template, model: Curve, hole: int, group: int | None = None
 ) -> Problem | None:
     """About a model that fills the template. Of one group, or of all as if they were typical."""
     problem, rows = judge.problem, judge.rows

@@ -9,11 +9,11 @@ from collections.abc import Generator, Iterator
 import numpy as np
 
 from udsr_cli.expression.formula import Formula
-from udsr_cli.inference.front import Front
-from udsr_cli.inference.refine import REACH, refine
 from udsr_cli.proposers.growth.costs import Costs, Draft
 from udsr_cli.proposers.growth.edits import Editor
 from udsr_cli.proposers.growth.tangent import Tangent
+from udsr_cli.selection.front import CurveFront
+from udsr_cli.selection.refine import REACH, refine
 
 _FIRST_PRICE, _COOLING = 0.03, 2.5
 # The last price as a share of the front's own, since a formula is often too long before it is cut.
@@ -33,7 +33,9 @@ Steps = Generator[int, None, Draft]
 
 
 class Chains:
-    def __init__(self, front: Front, cost: Costs, editor: Editor, rng: np.random.Generator) -> None:
+    def __init__(
+        self, front: CurveFront, cost: Costs, editor: Editor, rng: np.random.Generator
+    ) -> None:
         self._front, self._cost, self._editor, self._rng = front, cost, editor, rng
         self._offered: list[Draft] = []
         self._least, self._products_first = np.inf, False

@@ -6,13 +6,13 @@ from typing import NamedTuple
 from udsr_cli.expression import algebra
 from udsr_cli.expression.formula import Formula
 from udsr_cli.expression.limits import Limits
-from udsr_cli.inference.bound import NODE_NATS, bound
-from udsr_cli.inference.fitter import Fitter
-from udsr_cli.inference.model import Model
-from udsr_cli.inference.prior import token_nats
-from udsr_cli.inference.problem import Problem
-from udsr_cli.inference.smoothness import Probes
+from udsr_cli.fitting.fitter import Fitter
+from udsr_cli.fitting.problem import Problem
+from udsr_cli.models.curve import Curve
 from udsr_cli.proposers.growth.tangent import Tangent
+from udsr_cli.selection.bound import NODE_NATS, bound
+from udsr_cli.selection.prior import token_nats
+from udsr_cli.selection.smoothness import Probes
 
 _TRIAL_ITERATIONS, _SETTLING_ITERATIONS = 3, 8
 _ROWS_PER_CONSTANT = 3
@@ -47,7 +47,7 @@ class Costs:
 
     def trial(self, formula: Formula, iterations: int = _TRIAL_ITERATIONS) -> Draft:
         """A few steps, which show whether an edit is worth settling."""
-        model, error = self._fitter.fit(Model.loose(formula), iterations)
+        model, error = self._fitter.fit(Curve.loose(formula), iterations)
         return Draft(model.formula, error, token_nats(formula), model.count)
 
     def settled(self, draft: Draft) -> Draft | None:

@@ -7,11 +7,11 @@ import numpy as np
 from udsr_cli.expression import algebra
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats, Formula, constant, variable
-from udsr_cli.inference.moves import flattened, refitted
 from udsr_cli.proposers.growth.products import power_grafts, product_grafts
 from udsr_cli.proposers.growth.shapes import Shapes
 from udsr_cli.proposers.growth.sites import TRIED, Grafts, sites_of
 from udsr_cli.proposers.growth.tangent import Tangent
+from udsr_cli.selection.moves import flattened, refitted
 
 _MOST_INPUTS = 24
 _LONGEST_ARGUMENT = 12

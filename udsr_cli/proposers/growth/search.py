@@ -11,14 +11,14 @@ from functools import lru_cache
 import numpy as np
 
 from udsr_cli.expression.formula import constant
-from udsr_cli.inference.budget import Budget
-from udsr_cli.inference.front import Front
-from udsr_cli.inference.problem import Problem
+from udsr_cli.fitting.budget import Budget
+from udsr_cli.fitting.problem import Problem
 from udsr_cli.proposers.growth.chain import Chains
 from udsr_cli.proposers.growth.costs import Costs
 from udsr_cli.proposers.growth.edits import Editor
 from udsr_cli.proposers.growth.shapes import Shapes
 from udsr_cli.proposers.protocol import Proposer
+from udsr_cli.selection.front import CurveFront
 
 _ROWS = 640
 _FRESH_STARTS = 0.5
@@ -28,7 +28,7 @@ _USUAL_NOISE = 0.75  # the share of chains that are weighted as the answer's noi
 class Growth(Proposer):
     """It saves nothing: its finds are on the front, and a chain is short."""
 
-    def __init__(self, front: Front, rng: np.random.Generator) -> None:
+    def __init__(self, front: CurveFront, rng: np.random.Generator) -> None:
         super().__init__(front)
         self._rng = rng
         self._steps = self._work()

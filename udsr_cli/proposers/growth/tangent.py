@@ -4,9 +4,9 @@ import numpy as np
 
 from udsr_cli.expression.formula import Floats, Formula
 from udsr_cli.expression.subtrees import Subtrees
-from udsr_cli.inference.fitter import Fitter
-from udsr_cli.inference.model import Model
-from udsr_cli.inference.regression import Span, unit_rows
+from udsr_cli.fitting.fitter import Fitter
+from udsr_cli.fitting.regression import Span, unit_rows
+from udsr_cli.models.curve import Curve
 
 # A direction that keeps less than this share of its squared length beside the constants' own is
 # taken to be among them. The screening runs in float32.
@@ -15,7 +15,7 @@ _DEPENDENT = 1e-4
 
 class Tangent:
     def __init__(self, formula: Formula, fitter: Fitter) -> None:
-        model = Model.loose(formula)
+        model = Curve.loose(formula)
         self.formula, self.tree, self.trace = formula, Subtrees(formula), fitter.trace(model)
         self.values, self.adjoints, jacobian, weights = self.trace
         self.free, self._span = [model.nodes[first] for first in model.firsts], Span(jacobian)

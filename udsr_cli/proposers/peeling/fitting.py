@@ -16,7 +16,7 @@ import numpy as np
 
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats
-from udsr_cli.inference.regression import unit_rows
+from udsr_cli.fitting.regression import unit_rows
 from udsr_cli.proposers.peeling.links import HOMOGENEOUS, LINKS
 from udsr_cli.proposers.peeling.nest import Nest
 from udsr_cli.proposers.peeling.sample import NODE_PRICE, Sample

@@ -7,7 +7,7 @@ import numpy as np
 
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats
-from udsr_cli.inference.regression import solve_each, unit_rows
+from udsr_cli.fitting.regression import solve_each, unit_rows
 from udsr_cli.proposers.peeling.fitting import SURCHARGE, Fitted
 from udsr_cli.proposers.peeling.links import LINKS
 from udsr_cli.proposers.peeling.nest import Nest

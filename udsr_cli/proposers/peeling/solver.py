@@ -7,9 +7,6 @@ from dataclasses import asdict, dataclass
 
 import numpy as np
 
-from udsr_cli.inference.front import Front
-from udsr_cli.inference.noise_floor import at_noise_floor
-from udsr_cli.inference.refine import refine
 from udsr_cli.proposers.closed_forms.proposals import hopeful
 from udsr_cli.proposers.closed_forms.survey import strongest
 from udsr_cli.proposers.peeling import stepwise
@@ -24,6 +21,9 @@ from udsr_cli.proposers.peeling.surfaces import singular
 from udsr_cli.proposers.peeling.waves import MOST_REACH, bounded_remainder, wave
 from udsr_cli.proposers.peeling.wrapping import relinked, wrapped
 from udsr_cli.proposers.protocol import State, Stepper, packed, unpacked
+from udsr_cli.selection.front import CurveFront
+from udsr_cli.selection.noise_floor import at_noise_floor
+from udsr_cli.selection.refine import refine
 
 FOUND_BY = "peeling"
 _FEWEST_ROWS, _ROWS = 80, 320  # each round draws its own
@@ -44,7 +44,7 @@ class Progress:
 
 
 class Peeling(Stepper):
-    def __init__(self, front: Front, rng: np.random.Generator) -> None:
+    def __init__(self, front: CurveFront, rng: np.random.Generator) -> None:
         super().__init__(front)
         train = front.problem.train
         self._usable = np.flatnonzero(np.abs(train.y) < 1e100)  # squares must not overflow

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from udsr_cli.expression.formula import Floats
-from udsr_cli.inference.regression import rooted_least_squares, unit_rows
+from udsr_cli.fitting.regression import rooted_least_squares, unit_rows
 from udsr_cli.proposers.peeling.fitting import Fitted
 from udsr_cli.proposers.peeling.nest import Nest
 from udsr_cli.proposers.peeling.sample import NODE_PRICE, Terms

@@ -7,7 +7,7 @@ import numpy as np
 
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats
-from udsr_cli.inference.regression import unit_rows
+from udsr_cli.fitting.regression import unit_rows
 from udsr_cli.proposers.closed_forms.terms import monomials
 from udsr_cli.proposers.peeling.fitting import Fitted
 from udsr_cli.proposers.peeling.links import IDENTITY, LINKS

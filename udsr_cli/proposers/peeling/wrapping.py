@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 
 from udsr_cli.expression import operators as op
-from udsr_cli.inference.regression import solve_each
+from udsr_cli.fitting.regression import solve_each
 from udsr_cli.proposers.peeling.fitting import Fitted
 from udsr_cli.proposers.peeling.links import LINKS
 from udsr_cli.proposers.peeling.nest import Nest

@@ -8,13 +8,13 @@ import numpy as np
 
 from udsr_cli.expression.formula import Floats, Formula, variable
 from udsr_cli.expression.terms import signed_terms, total
-from udsr_cli.inference.budget import Budget
-from udsr_cli.inference.front import Front
-from udsr_cli.inference.model import Model
-from udsr_cli.inference.regression import Span, unit_rows
+from udsr_cli.fitting.budget import Budget
+from udsr_cli.fitting.regression import Span, unit_rows
+from udsr_cli.models.curve import Curve
 from udsr_cli.proposers.protocol import Method, Proposer, State, Task, packed, unpacked
 from udsr_cli.proposers.simplify.proposal import derive
 from udsr_cli.proposers.simplify.tree import RESIDUAL, Node, Split, Tree
+from udsr_cli.selection.front import CurveFront
 
 # Another sub-problem replaces the last, and all work on that is lost.
 _MOST, _MORE_ACCURATE = 4, 30.0
@@ -27,7 +27,7 @@ _MOST_UNEXPLAINED = 0.3
 
 
 class Residuals(Proposer):
-    def __init__(self, front: Front) -> None:
+    def __init__(self, front: CurveFront) -> None:
         super().__init__(front)
         self._errors: list[float] = []  # of the answer, for each sub-problem so far
         self._kept: list[int] = []  # the last one's inputs
@@ -79,7 +79,7 @@ def _sure(terms: list[Formula], X: Floats, missed: float) -> list[Formula]:
     values = np.array([np.ones(len(X)), *(term.evaluate(X) for term in terms)])
     sizes = np.median(np.abs(values), axis=1) + 1e-300
     columns = unit_rows(unit_rows(values.T / sizes)[0].T)[0]  # so that no pole or steep term rules
-    own, models = 1 / Span(columns).deviations[1:], map(Model.of, terms)
+    own, models = 1 / Span(columns).deviations[1:], map(Curve.of, terms)
     return [
         model.formula
         for model, share, size in zip(models, own, sizes[1:], strict=True)

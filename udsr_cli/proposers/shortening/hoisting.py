@@ -8,15 +8,15 @@ import numpy as np
 from udsr_cli.expression import algebra
 from udsr_cli.expression.formula import Formula
 from udsr_cli.expression.subtrees import Subtrees
-from udsr_cli.inference.front import Front
-from udsr_cli.inference.refine import refine
-from udsr_cli.inference.regression import unit_rows
+from udsr_cli.fitting.regression import unit_rows
+from udsr_cli.selection.front import CurveFront
+from udsr_cli.selection.refine import refine
 
 _NEGLIGIBLE = 1e-9
 
 
 @np.errstate(all="ignore")
-def hoist(front: Front) -> None:
+def hoist(front: CurveFront) -> None:
     """Offer the front its exact answer with such replacements, as long as that shortens it."""
     while (best := front.best) and best.exact:
         shorter = [f for f in _replacements(best.formula, front) if algebra.size(f) < best.size]
@@ -26,7 +26,7 @@ def hoist(front: Front) -> None:
             return
 
 
-def _replacements(formula: Formula, front: Front) -> list[Formula]:
+def _replacements(formula: Formula, front: CurveFront) -> list[Formula]:
     """Each has a·v + b in the place of a part u, where the smaller part v gives that."""
     parts, problem, found = Subtrees(formula), front.problem, []
     if not (nodes := parts.varying):

@@ -1,14 +1,14 @@
 """The last shortening, as the scheduler sees it."""
 
-from udsr_cli.inference.budget import Budget
-from udsr_cli.inference.front import Front
+from udsr_cli.fitting.budget import Budget
 from udsr_cli.proposers.protocol import Method, Proposer
 from udsr_cli.proposers.shortening.hoisting import hoist
 from udsr_cli.proposers.shortening.rewriting import shorten
+from udsr_cli.selection.front import CurveFront
 
 
 class Shortener(Proposer):
-    def __init__(self, front: Front, has_units: bool) -> None:
+    def __init__(self, front: CurveFront, has_units: bool) -> None:
         super().__init__(front)
         self._has_units = has_units
 

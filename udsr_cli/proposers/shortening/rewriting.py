@@ -11,8 +11,8 @@ from typing import Any
 from udsr_cli.expression import algebra
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Formula
-from udsr_cli.inference.budget import Budget
-from udsr_cli.inference.front import Front
+from udsr_cli.fitting.budget import Budget
+from udsr_cli.selection.front import CurveFront
 
 _SIZES = range(8, 81)  # smaller formulas have nothing to gain, and larger ones are no laws
 _ROUNDS = 2
@@ -24,7 +24,7 @@ class _Overrun(BaseException):
     """Not an Exception, so that SymPy's own handlers let it through."""
 
 
-def shorten(front: Front, budget: Budget) -> None:
+def shorten(front: CurveFront, budget: Budget) -> None:
     """Offer the front a shorter spelling of its answer, if one turns up. The data judge it."""
     best = front.best
     if best is None or best.size not in _SIZES or not {op.ADD, op.SUB} & set(best.formula.tokens):

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from udsr_cli.expression.limits import Limits
-from udsr_cli.inference.budget import Budget
-from udsr_cli.inference.problem import Problem
+from udsr_cli.fitting.budget import Budget
+from udsr_cli.fitting.problem import Problem
 from udsr_cli.proposers.simplify import modularity, symmetry
 from udsr_cli.proposers.simplify.proposal import Proposal
 from udsr_cli.proposers.simplify.separability import best_separation

@@ -13,8 +13,8 @@ from typing import NamedTuple
 import numpy as np
 
 from udsr_cli.expression.formula import Floats
-from udsr_cli.inference.budget import Budget
-from udsr_cli.inference.problem import Rows
+from udsr_cli.fitting.budget import Budget
+from udsr_cli.fitting.problem import Rows
 
 
 class _Size(NamedTuple):

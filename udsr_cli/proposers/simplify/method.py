@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from udsr_cli.inference.budget import Budget
-from udsr_cli.inference.front import Front
+from udsr_cli.fitting.budget import Budget
 from udsr_cli.proposers.protocol import Method, Proposer, Task
 from udsr_cli.proposers.simplify.recursion import simplify
+from udsr_cli.selection.front import CurveFront
 
 
 class Simplifier(Proposer):
-    def __init__(self, task: Task, front: Front, rng: np.random.Generator) -> None:
+    def __init__(self, task: Task, front: CurveFront, rng: np.random.Generator) -> None:
         super().__init__(front)
         self._task, self._rng = task, rng
 

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from udsr_cli.expression.limits import Limits
-from udsr_cli.inference.budget import Budget
-from udsr_cli.inference.problem import Problem
+from udsr_cli.fitting.budget import Budget
+from udsr_cli.fitting.problem import Problem
 from udsr_cli.proposers.simplify.examiner import Examiner, Step
 from udsr_cli.proposers.simplify.proposal import Proposal
 from udsr_cli.proposers.simplify.settings import SimplifySettings

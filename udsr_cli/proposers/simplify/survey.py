@@ -9,8 +9,8 @@ from typing import Protocol
 import numpy as np
 
 from udsr_cli.expression.formula import Floats
-from udsr_cli.inference.budget import Budget
-from udsr_cli.inference.problem import Problem, Rows
+from udsr_cli.fitting.budget import Budget
+from udsr_cli.fitting.problem import Problem, Rows
 from udsr_cli.proposers.simplify.kernel import fit_kernel, keeps_sign, typical
 from udsr_cli.proposers.simplify.settings import SimplifySettings
 

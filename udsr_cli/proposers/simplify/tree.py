@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from udsr_cli.expression.formula import Formula, variable
-from udsr_cli.inference.front import Front
-from udsr_cli.inference.judge import Fit
-from udsr_cli.inference.problem import Problem, Rows
+from udsr_cli.fitting.problem import Problem, Rows
 from udsr_cli.proposers.simplify.wording import describe_tree
+from udsr_cli.selection.front import CurveFront
+from udsr_cli.selection.judge import CurveFit
 
 FORMAT_VERSION = 2
 RESIDUAL, SEED = "residual", "seed"
@@ -58,9 +58,9 @@ class Solved(NamedTuple):
 
     inputs: tuple[Formula, ...]
     approximate: bool
-    members: list[Fit]
-    best: Fit | None
-    rivals: Sequence[Fit] = ()
+    members: list[CurveFit]
+    best: CurveFit | None
+    rivals: Sequence[CurveFit] = ()
     turns: float = 0.0  # that it has been searched for
 
 
@@ -68,7 +68,7 @@ class Division(NamedTuple):
     split: Split
     parts: tuple[Solved, ...]
 
-    def assemble(self, members: Sequence[Fit], n_inputs: int) -> Formula:
+    def assemble(self, members: Sequence[CurveFit], n_inputs: int) -> Formula:
         """The parent's formula, given a fit for each part."""
         pairs = zip(members, self.parts, strict=True)
         targets = (member.formula.substitute(part.inputs) for member, part in pairs)
@@ -98,7 +98,7 @@ class Tree:
         self.notes += other.notes * (node == 0)
 
     def divisions(
-        self, node: int, fronts: Sequence[Front], turns: Mapping[int, float] | None = None
+        self, node: int, fronts: Sequence[CurveFront], turns: Mapping[int, float] | None = None
     ) -> list[Division]:
         """The node's splits, the latest first, with what has been found for their parts."""
 
@@ -121,7 +121,7 @@ class Tree:
         """The splits that no later one has replaced."""
         return list({split.line or split: split for split in self.splits}.values())
 
-    def shares(self, fronts: Sequence[Front]) -> list[float]:
+    def shares(self, fronts: Sequence[CurveFront]) -> list[float]:
         """How much of the budget each node deserves, from 0 (leave it alone) to 1."""
         divided = {split.parent for split in self.splits if split.children}
         # A search of the undivided problem would find formulas whose units do not agree.

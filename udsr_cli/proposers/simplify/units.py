@@ -8,7 +8,7 @@ import numpy as np
 
 from udsr_cli.errors import UsageError
 from udsr_cli.expression.formula import Floats
-from udsr_cli.inference.problem import Problem
+from udsr_cli.fitting.problem import Problem
 from udsr_cli.proposers.simplify.groups import simplest_forms
 from udsr_cli.proposers.simplify.proposal import Proposal, first_of, reduction
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from udsr_cli.benchmark.protocol import make_instance
 from udsr_cli.benchmark.suites import load_suite
-from udsr_cli.inference.problem import Problem, make_problem, split_rows
+from udsr_cli.fitting.problem import Problem, make_problem, split_rows
 from udsr_cli.networks.conditioned import Pretrained
 from udsr_cli.networks.settings import MAX_INPUTS
 from udsr_cli.pretrain.characterisation import Characterisation, characterise

@@ -3,8 +3,8 @@
 import numpy as np
 
 from udsr_cli.expression.formula import Floats
-from udsr_cli.inference.outcomes import Count
-from udsr_cli.inference.problem import Rows
+from udsr_cli.fitting.problem import Rows
+from udsr_cli.likelihoods.counts import Count
 
 _STEPS = 30
 _LARGEST_LINK = 25.0  # classes that a plane separates, or a group of zeros, would go on for ever

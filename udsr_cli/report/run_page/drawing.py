@@ -9,12 +9,12 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from udsr_cli.expression.formula import Floats
-from udsr_cli.inference.outcomes import COUNTS
-from udsr_cli.inference.problem import Rows
+from udsr_cli.fitting.problem import Rows
+from udsr_cli.likelihoods.counts import COUNTS
+from udsr_cli.posterior.posterior import NewRows
 from udsr_cli.report.run_page.scene import LEVEL, Points, Scene
 from udsr_cli.report.style import GREY, colour, label_axes, legend, logarithmic, short
-from udsr_cli.stages.forecast import NewRows
-from udsr_cli.stages.result import Rival
+from udsr_cli.runs.result import Rival
 
 MOST_COLOURS = 8  # groups
 _MOST_POINTS = 600  # of each kind

@@ -5,11 +5,11 @@ from functools import partial
 
 import numpy as np
 
+from udsr_cli.posterior.design import Suggestion
 from udsr_cli.report.run_page import drawing
 from udsr_cli.report.run_page.findings import Findings
 from udsr_cli.report.run_page.scene import Scene
 from udsr_cli.report.style import Plot, drawn
-from udsr_cli.stages.suggesting import Suggestion
 
 _MOST_PANELS, _MOST_INPUTS = 24, 6
 

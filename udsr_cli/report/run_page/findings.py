@@ -7,13 +7,13 @@ import numpy as np
 
 from udsr_cli.expression.formula import Floats
 from udsr_cli.expression.printing import to_text
-from udsr_cli.inference.outcomes import Count, Outcome
-from udsr_cli.inference.problem import Problem, Rows
-from udsr_cli.inference.smoothness import Probes
+from udsr_cli.fitting.problem import Problem, Rows
+from udsr_cli.likelihoods.counts import Count, Outcome
 from udsr_cli.report.run_page.baseline import means, regression
 from udsr_cli.report.run_page.scene import Scene
-from udsr_cli.stages.result import Result, Rival
-from udsr_cli.stages.scoring import r2, rms
+from udsr_cli.runs.result import Result, Rival
+from udsr_cli.runs.scoring import r2, rms
+from udsr_cli.selection.smoothness import Probes
 from udsr_cli.wording import counted
 
 FEW_ROWS_PER_CONSTANT = 10
@@ -50,7 +50,7 @@ class Findings:
 
     @property
     def outcome(self) -> Outcome | None:
-        noise = self.problem.noises[0]
+        noise = self.problem.likelihoods[0]
         return noise if isinstance(noise, Outcome) else None
 
     @property
@@ -99,7 +99,7 @@ class Findings:
     def _loss(self, rows: Rows, f: Floats) -> float:
         assert self.outcome is not None
         with np.errstate(all="ignore"):
-            return self.outcome.scatter(rows, f, 0, 0.0).misfit * (2 if self.count else 1)
+            return self.outcome.scatter(rows, f, 0, 0.0).nll * (2 if self.count else 1)
 
     @property
     def _regression(self) -> str:

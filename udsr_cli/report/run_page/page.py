@@ -5,8 +5,9 @@ from pathlib import Path
 
 from udsr_cli.errors import UsageError
 from udsr_cli.expression.definitions import read_definitions
-from udsr_cli.inference.template import Template
-from udsr_cli.inference.uncertainty import with_error
+from udsr_cli.models.parameter import with_error
+from udsr_cli.models.template import Template
+from udsr_cli.posterior.design import suggest
 from udsr_cli.report.run_page.figures import fit_plots, front_plot, group_plots, rival_plots
 from udsr_cli.report.run_page.findings import Findings
 from udsr_cli.report.run_page.scene import Scene
@@ -15,13 +16,12 @@ from udsr_cli.report.saving import save_report
 from udsr_cli.report.series_page.page import series_page
 from udsr_cli.report.style import render
 from udsr_cli.report.tables import r2_text
-from udsr_cli.stages.folder import RunFolder
-from udsr_cli.stages.members import member_of
-from udsr_cli.stages.posing import pose
-from udsr_cli.stages.result import Result, Rival
-from udsr_cli.stages.series.result import SystemResult
-from udsr_cli.stages.suggesting import suggest
-from udsr_cli.stages.upgrading import rival_of, with_errors
+from udsr_cli.runs.folder import RunFolder
+from udsr_cli.runs.members import member_of
+from udsr_cli.runs.posing import pose
+from udsr_cli.runs.result import Result, Rival
+from udsr_cli.runs.series.result import SystemResult
+from udsr_cli.runs.upgrading import rival_of, with_errors
 
 _SUGGESTIONS = 5
 

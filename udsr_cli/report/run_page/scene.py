@@ -8,10 +8,10 @@ import numpy as np
 
 from udsr_cli.data.table import Table
 from udsr_cli.expression.formula import Floats
-from udsr_cli.inference.outcomes import COUNTS
-from udsr_cli.inference.problem import Rows
-from udsr_cli.stages.forecast import Forecast, NewRows
-from udsr_cli.stages.result import Result, Rival
+from udsr_cli.fitting.problem import Rows
+from udsr_cli.likelihoods.counts import COUNTS
+from udsr_cli.posterior.posterior import Forecast, NewRows
+from udsr_cli.runs.result import Result, Rival
 
 LEVEL = 0.95
 _MOST_BINS = 25

@@ -8,9 +8,9 @@ import matplotlib
 from matplotlib.font_manager import FontProperties
 from matplotlib.mathtext import math_to_image
 
-from udsr_cli.expression.export.to_latex import latex_terms
-from udsr_cli.stages.forms import constants_of, forms_of
-from udsr_cli.stages.result import Rival
+from udsr_cli.export.to_latex import latex_terms
+from udsr_cli.runs.forms import constants_of, forms_of
+from udsr_cli.runs.result import Rival
 
 _FORMULA_POINTS = 18
 

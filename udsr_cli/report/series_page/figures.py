@@ -13,7 +13,7 @@ from udsr_cli.dynamics.drives import interpolant
 from udsr_cli.dynamics.simulation import simulate
 from udsr_cli.expression.formula import Floats
 from udsr_cli.report.style import GREY, Plot, colour, drawn, label_axes, legend, logarithmic, short
-from udsr_cli.stages.series.result import SystemMember
+from udsr_cli.runs.series.result import SystemMember
 
 _MOST_TRAJECTORIES, _MOST_POINTS, _MOST_PORTRAITS, _ARROWS = 8, 600, 3, 16
 _LINE_POINTS = (400, 4000)

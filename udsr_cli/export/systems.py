@@ -1,0 +1,105 @@
+"""A system of differential equations as source text. Programs get it as one of first order."""
+
+import json
+from collections.abc import Mapping, Sequence
+
+from udsr_cli.errors import UsageError
+from udsr_cli.export import check, export
+from udsr_cli.export.constants import Named, symbols_with
+from udsr_cli.export.python import NAMESPACES, as_python, signature
+from udsr_cli.export.to_c import c_expression, declarations
+from udsr_cli.expression.formula import Formula, variable
+from udsr_cli.expression.printing import portable
+
+_INTEGRATORS = {
+    "numpy": "scipy.integrate.solve_ivp",
+    "torch": "torchdiffeq.odeint",
+    "jax": "an integrator in JAX",
+}
+
+
+def export_system(
+    formulas: Sequence[Formula],
+    order: int,
+    format: str,
+    variables: Mapping[str, str],
+    named: Named = None,
+) -> str:
+    """`variables` maps symbols to headers: the states, their velocities, the drives and time."""
+    count, symbols = len(formulas), symbols_with(variables, named)
+    check(format, symbols)
+    if format == "spreadsheet":
+        raise UsageError("A cell cannot integrate differential equations. Take another format.")
+
+    def text(formula: Formula) -> str:
+        return export(formula, format, dict.fromkeys(symbols, ""), "")
+
+    rates = [*map(variable, range(count, order * count)), *map(portable, formulas)]
+    if format == "sympy":
+        from udsr_cli.export.to_sympy import with_values
+
+        pairs = (f"{text(variable(i))}: {text(rate)}" for i, rate in enumerate(rates))
+        return with_values("{" + ", ".join(pairs) + "}", named)
+    if format == "latex":
+        from udsr_cli.export.to_latex import displayed, latex_terms
+
+        accent = r"\dot" if order == 1 else r"\ddot"
+        sides = (" ".join(latex_terms(each, variables, named)) for each in formulas)
+        rows = (f"{accent}{{{text(variable(i))}}} &= {side}" for i, side in enumerate(sides))
+        system = "\\begin{aligned}\n" + " \\\\\n".join(rows) + "\n\\end{aligned}"
+        return system if named is None else displayed(system, named)
+    if format == "c":
+        return _c(rates, list(variables.values()), named)
+    return _python(rates, variables, named, format)
+
+
+def _python(rates: list[Formula], variables: Mapping[str, str], named: Named, library: str) -> str:
+    count, symbols, headers = len(rates), list(variables), list(variables.values())
+    imports, texts = as_python(rates, symbols_with(symbols, named), library)
+    # The second function has no symbol in it, so no column's name can hide what it needs.
+    used = sorted({i for formula in rates for i in formula.variables if i < len(symbols)})
+    drives = range(count, len(symbols) - 1)
+    sources = [
+        *(f"y[{i}]" for i in range(count)),
+        *(f"drives[{i - count}](t)" for i in drives),
+        "t",
+    ]
+    call = f"formulas({', '.join(sources[i] for i in used)})"
+    space, use = NAMESPACES[library], _INTEGRATORS[library]
+    start, join = f"    y = {space}.asarray(y, dtype={space}.float64)\n", "array"
+    if library == "torch":
+        start = "    t, y = (torch.as_tensor(each, dtype=torch.float64) for each in (t, y))\n"
+        join = "stack"
+    stacked = f"{space}.{join}([{space}.zeros_like(y[0]) + rate for rate in {call}])"
+    about = " Each drive is a function of time, in the order of DRIVES." * bool(drives)
+    return (
+        f'"""Differential equations exported by udsr."""\n\n{imports}\nTIME = {headers[-1]!r}\n'
+        f"STATES = {headers[:count]!r}\nDRIVES = {headers[count:-1]!r}\n\n\n"
+        f"def formulas({signature([symbols[i] for i in used], named, library)}):\n    return [\n"
+        + "".join(f"        {text},\n" for text in texts)
+        + f"    ]\n\n\ndef rhs(t, y{', *drives' * bool(drives)}):\n"
+        f'    """The rates of STATES, for {use}.{about}"""\n{start}    return {stacked}'
+    )
+
+
+def _c(rates: list[Formula], headers: list[str], named: Named) -> str:
+    count, last = len(rates), len(headers) - 1
+    places = [*(f"y[{i}]" for i in range(count)), *(f"u[{i}]" for i in range(last - count)), "t"]
+    bodies = (c_expression(f, places, named) for f in rates)
+    # As JSON, a name holds no line break and ends in no backslash, so it stays in its comment.
+    return "\n".join(
+        [
+            "#include <math.h>",
+            "",
+            *declarations(named),
+            "// Differential equations, exported by udsr.",
+            *(
+                f"// {place} is {json.dumps(name)}"
+                for place, name in zip(places, headers, strict=True)
+            ),
+            "void rhs(double t, const double *y, const double *u, double *rates) {",
+            "    (void)t, (void)y, (void)u;",
+            *(f"    rates[{i}] = {body};" for i, body in enumerate(bodies)),
+            "}",
+        ]
+    )

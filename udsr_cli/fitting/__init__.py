@@ -1,0 +1,1 @@
+"""Fitting a given form: least squares, starts, groups and the covariance."""

@@ -1,0 +1,103 @@
+"""Fitting one model after another on the same rows, by the kernel's Levenberg-Marquardt."""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from udsr_cli.expression.formula import Defined, Definition, Floats
+from udsr_cli.expression.operators import VARIABLE
+from udsr_cli.fitting import least_squares as ls
+from udsr_cli.fitting.problem import Rows
+from udsr_cli.fitting.thresholds import JUMPS, placed
+from udsr_cli.models.curve import Curve
+
+_THOROUGH = 8  # iterations. A fit with fewer is a first look, and leaves its jumps where they are.
+
+
+class Trace(NamedTuple):
+    """A model to first order. Slopes are of the weighted prediction, and 0 where undefined."""
+
+    values: Floats  # nodes × rows
+    slopes: Floats  # in each node's value
+    jacobian: Floats  # parameters × rows
+    weights: Floats
+
+
+class Fitter:
+    def __init__(self, rows: Rows) -> None:
+        self.rows, self.sample = rows, ls.make_sample(rows)
+        self._work = ls.make_workspace(16, self.sample)
+        self._defined: dict[int | None, Definition] = {}  # by slot, those that it serves
+
+    def aim(self, y: Floats, weights: Floats) -> None:
+        """Fit this target from now on. Errors are then shares of the weighted target's spread."""
+        count = len(self.rows)
+        aimed = Rows(self.rows.X, y[:count], weights[:count], self.rows.robust)
+        self.sample.y[:count] = aimed.y
+        self.sample.weights[:count] = aimed.weights / (aimed.spread * np.sqrt(count))
+
+    def fit(self, model: Curve, iterations: int = 30, nats: float = 1e-3) -> tuple[Curve, float]:
+        """From the model's own values. The error is infinite if it is undefined on a row."""
+        values, errors = self.fit_each(model, model.values[None], iterations, nats)
+        return self._placed(model.with_values(values[0].tolist()), float(errors[0]), iterations)
+
+    def _placed(self, model: Curve, error: float, iterations: int) -> tuple[Curve, float]:
+        if iterations < _THOROUGH or JUMPS.isdisjoint(model.formula.tokens):
+            return model, error
+        return placed(model, error, self.rows.X, partial(self.fit_each, iterations=3))
+
+    def fit_each(
+        self, model: Curve, starts: Floats, iterations: int, nats: float = 1e-3
+    ) -> tuple[Floats, Floats]:
+        """The values that each row of `starts` leads to, and their errors.
+
+        A fit ends once a step promises less than `nats` of likelihood.
+        """
+        tokens, values, leaders = self._load(model, len(starts))
+        work, linear, errors = self._work, leaders[model.linear], np.empty(len(starts))
+        values[:, leaders] = starts * work.signs[leaders]
+        work.terms[: len(linear)], work.leaders[linear] = linear, ls.SOLVED
+        ls.fit_each(
+            tokens,
+            values,
+            len(linear),
+            iterations,
+            2 * nats / len(self.rows),
+            self.sample,
+            work,
+            errors,
+        )
+        found = values[:, leaders] * work.signs[leaders]
+        return found, np.where(np.isfinite(found).all(axis=1), errors, np.inf)
+
+    def trace(self, model: Curve) -> Trace:
+        tokens, values, leaders = self._load(model, 1)
+        work, rows, inputs = self._work, len(self.rows), tokens >= VARIABLE
+        work.moving[:] = True
+        ls.fit_each(tokens, values, 0, 0, 0.0, self.sample, work, np.empty(1))
+        values, slopes = work.tape[: len(tokens), :rows].copy(), work.adjoints[: len(tokens), :rows]
+        values[inputs] = self.sample.columns[tokens[inputs] - VARIABLE, :rows]
+        slopes = np.where(np.isfinite(slopes), slopes, 0.0)
+        jacobian = slopes[leaders] * work.signs[leaders, None]
+        return Trace(values, slopes, jacobian, work.weights[:rows].copy())
+
+    def _load(self, model: Curve, copies: int) -> tuple[np.ndarray, Floats, np.ndarray]:
+        """The tokens, their values, and the node at which each parameter first stands."""
+        tokens, nodes = np.array(model.formula.tokens, dtype=np.int16), model.nodes
+        if max(model.formula.tokens) - VARIABLE >= len(self.sample.columns):
+            raise ValueError("the formula uses an input that the rows lack")
+        new = {d.slot: d for d in model.formula.definitions if self._defined.get(d.slot) != d}
+        if new or len(tokens) > len(self._work.ends):
+            self._defined |= new
+            room, own = max(2 * len(tokens), len(self._work.ends)), self._defined.values()
+            self._work = ls.make_workspace(room, self.sample, map(Defined, own))
+        work, values = self._work, np.zeros((copies, len(tokens)))
+        values[:, nodes] = model.formula.constants
+        work.moving[:], work.leaders[:] = False, 0
+        for place, slot in enumerate(model.slots):
+            if slot:
+                first, node = model.firsts[abs(slot) - 1], nodes[place]
+                work.moving[node], work.leaders[node] = True, nodes[first] * (first != place)
+                work.signs[node] = slot / (abs(slot) if first == place else model.slots[first])
+        return tokens, values, np.array([nodes[first] for first in model.firsts], dtype=np.intp)

@@ -1,0 +1,158 @@
+"""What the data say of parameters that vary by group: their price, and whether they do.
+
+The values are each group's own best fit. In the price they are draws from a normal or
+log-normal distribution whose width is estimated, so that groups which nearly agree cost little.
+"""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from udsr_cli.expression.formula import Floats
+from udsr_cli.fitting.blocks import Blocks
+from udsr_cli.fitting.elimination import Elimination, Errors
+from udsr_cli.models.curve import Curve
+
+_RIDGE, _EM_STEPS = 1e-13, 4
+# A parameter whose effect differs between the groups by this factor may be one of scale.
+_DECADES = 100.0
+# A column that keeps less than this share of its length beside the others is tied to them.
+_CORRELATED = 0.1
+
+
+class Hierarchy(NamedTuple):
+    nats: float  # of the groups' values, given their means
+    root: Floats  # of the information on the shared parameters and those means
+    errors: Errors
+    # For each parameter, the χ² for each group of its being the same in all.
+    heterogeneity: Floats
+
+
+def hierarchy(
+    model: Curve,
+    columns: Floats,
+    blocks: Blocks,
+    row_nats: Callable[[Floats], Floats],
+    is_drawn: np.ndarray,
+) -> Hierarchy:
+    """`columns` are the Jacobian and below it the residuals, in units of σ.
+
+    `row_nats` gives each row's misfit for other values in `model.by_group`. The groups that
+    `is_drawn` leaves out, such as those with no counts, are a class of their own, as in a
+    zero-inflated model.
+    """
+    own, shared = list(model.varying), model.shared
+    if not is_drawn.all():
+        columns = columns * is_drawn[blocks.index]
+    parts = Elimination(model, columns[:-1], blocks)
+    values, lengths = parts.values[is_drawn], parts.own_lengths[is_drawn]
+
+    chi2 = np.empty(model.count)
+    deviations = parts.deviations_given_shared[is_drawn]
+    precisions = np.square(deviations.min(axis=0) / deviations)
+    centre = (values * precisions).sum(axis=0) / precisions.sum(axis=0)
+    chi2[own] = np.square((values - centre) / deviations).sum(axis=0)
+    pulls = blocks.sums(parts.rest * columns[-1])
+    chi2[shared] = (pulls**2 / (blocks.sums(parts.rest**2) + 1e-12)).sum(axis=0)
+
+    # The normal distribution is of these coordinates, in which the columns have unit length.
+    is_scale = is_log_normal(values, lengths)
+    slopes = np.where(is_scale, np.abs(values), 1.0)  # of a value in its coordinate
+    units = np.hypot.reduce(lengths * slopes, axis=0)
+    units[units == 0] = 1.0
+    coordinates = np.where(is_scale, np.log(np.abs(values)), values) * units
+    triangles = parts.triangles[is_drawn] * (lengths * slopes / units)[:, None]
+    mixing = _mixing(coordinates, triangles)
+    unmixing = np.linalg.inv(mixing)
+    coordinates, triangles = coordinates @ mixing.T, triangles @ unmixing
+    least = row_nats(parts.values)
+
+    def loss(other: Floats) -> Floats:
+        other = other @ unmixing.T / units
+        table = parts.values.copy()
+        table[is_drawn] = np.where(is_scale, np.sign(values) * np.exp(other), other)
+        more = row_nats(table) - least
+        return blocks.sums(np.where(np.isnan(more), np.inf, more)[None])[is_drawn, 0]
+
+    transposed = triangles.transpose(0, 2, 1)
+    gram, cross = transposed @ triangles, transposed @ parts.overlaps[is_drawn]
+    nats, information = _marginal(coordinates, gram, cross, parts.shared_gram, loss)
+    classes = np.bincount(is_drawn, minlength=2)
+    nats -= float(classes @ np.log(np.maximum(classes, 1) / len(blocks)))
+    # A jump has no slope, and may stand in any gap between a group's rows.
+    nats += float(np.log(blocks.sizes).sum()) * int((lengths == 0).all(axis=0).sum())
+    sizes, axes = np.linalg.eigh(information)
+    middle = np.where(model.values[own] == 0, 1.0, model.values[own])
+    scales = np.append(np.where(is_scale, units / np.abs(middle), units), parts.shared_lengths)
+    root = (np.sqrt(np.abs(sizes)) * axes).T
+    root[:, : len(own)] = root[:, : len(own)] @ mixing
+    root = (root * scales)[:, np.argsort([*own, *shared])]
+    return Hierarchy(nats, root, parts.errors(), chi2 / len(blocks))
+
+
+def is_log_normal(values: Floats, lengths: Floats) -> np.ndarray:
+    """For each parameter, whether the groups are alike in the effect of a relative change in it.
+
+    `lengths` are the effects of a change by 1. Both arguments have a row for each group.
+    """
+    keeps_sign = (values > 0).all(axis=0) | (values < 0).all(axis=0)
+    absolute = np.ptp(np.log(lengths), axis=0)
+    relative = np.ptp(np.log(lengths * np.abs(values)), axis=0)
+    return np.asarray(keeps_sign & (absolute > relative + math.log(_DECADES)))
+
+
+def _mixing(coordinates: Floats, triangles: Floats) -> Floats:
+    """A matrix to coordinates that are more nearly independent among the groups, or the identity.
+
+    Lines in years differ in their level and slope, which moves both a and b in a + b*year.
+    """
+    groups, count = coordinates.shape
+    identity = np.eye(count)
+    if count < 2:
+        return identity
+    pooled = np.asarray(np.linalg.qr(triangles.reshape(-1, count), mode="r"))
+    if not 1e-9 < np.abs(np.diag(pooled)).min() < _CORRELATED:
+        return identity
+    # Twice the Occam factor of an average group, either way.
+    plain = identity + coordinates.var(axis=0)[:, None] * (pooled.T @ pooled) / groups
+    mixed = np.log1p((coordinates @ pooled.T).var(axis=0) / groups).sum()
+    return pooled if mixed < np.linalg.slogdet(plain)[1] else identity
+
+
+def _marginal(
+    values: Floats, gram: Floats, cross: Floats, shared: Floats, loss: Callable[[Floats], Floats]
+) -> tuple[float, Floats]:
+    """With each group's values integrated out: the nats, and the information that is left."""
+    identity, mean = np.eye(values.shape[1]), np.median(values, axis=0)
+    noise = np.median(np.einsum("gii->gi", gram), axis=0) + 1e-12
+    widths = np.sqrt(np.median((values - mean) ** 2, axis=0) * 2 + 1 / noise)
+    diagonal = np.einsum("gii->gi", gram)
+    ridge = _RIDGE * (diagonal + 1e-4 * diagonal.mean(axis=0)) + 1e-200
+    gram = gram + ridge[:, :, None] * identity
+    for step in range(_EM_STEPS):
+        scaled = gram * np.outer(widths, widths) + identity
+        posterior, offsets = np.linalg.inv(scaled), (values - mean) / widths
+        drawn = offsets - np.einsum("gij,gj->gi", posterior, offsets)
+        if step < _EM_STEPS - 1:
+            mean = mean + widths * drawn.mean(axis=0)
+            widths = widths * np.sqrt(
+                drawn.var(axis=0) + np.einsum("gii->i", posterior) / len(gram)
+            )
+    # A group whose values have run away lies on a plateau, where the parabola promises too much.
+    costs = (offsets * drawn).sum(axis=1) / 2
+
+    def true(at: Floats) -> Floats:
+        return loss(mean + widths * at) + np.square(at).sum(axis=1) / 2
+
+    if not ((found := true(drawn)) < costs + 1).all():
+        on_the_way = [true(share * offsets) for share in (0, 0.05, 0.15, 0.4, 1)]
+        costs = np.maximum(costs, np.min([found, *on_the_way], axis=0))
+    nats = np.linalg.slogdet(scaled)[1].sum() / 2 + costs.sum()
+    cross = cross * widths[:, None]
+    pulled = posterior @ cross
+    mixed = pulled.sum(axis=0) / widths[:, None]
+    means = (identity - posterior).sum(axis=0) / np.outer(widths, widths)
+    left = shared - np.einsum("gvi,gvj->ij", cross, pulled)
+    return float(nats), np.block([[means, mixed], [mixed.T, left]])

@@ -1,0 +1,174 @@
+"""The best fit of a model from no start, at whatever scale the data call for.
+
+The linear parameters are solved for, so only the others are searched. They are drawn from the
+inputs' own values, scales and frequencies. The best fits are then tried again with a few redrawn.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from udsr_cli.expression.formula import Floats
+from udsr_cli.fitting.blocks import BlockFitter
+from udsr_cli.fitting.fitter import Fitter
+from udsr_cli.fitting.origins import centred
+from udsr_cli.fitting.problem import Rows
+from udsr_cli.fitting.thresholds import jumps
+from udsr_cli.models.aliases import lower_aliases
+from udsr_cli.models.curve import Curve
+from udsr_cli.selection.judge import Judge
+
+_ITERATIONS, _PARENTS, _STOCK = 6, 6, 2048
+COMPARED_ROWS, THOROUGH = 256, 128
+_PHASES = 8  # starts for each phase of a wave whose frequency is known
+_EQUAL = 1e-4  # the share by which the errors of one curve may differ
+
+
+class Starts:
+    """For models in some inputs of some rows."""
+
+    def __init__(self, rows: Rows, inputs: Sequence[int], rng: np.random.Generator) -> None:
+        self._fitter, self._rng = BlockFitter(rows), rng
+        self._stock = _stock(rows.X[:, inputs] if inputs else np.ones((1, 1)), rows.y, rng)
+
+    def best(
+        self,
+        model: Curve,
+        effort: int,
+        given: Mapping[int, float] | None = None,
+        positive: Sequence[int] = (),
+    ) -> tuple[Curve, float]:
+        """The fit and its error. `effort` is the starts of a round, for each nonlinear parameter.
+
+        Parameters in `given` begin there, so the fit ends in the valley that the user means.
+        """
+        rng, given, linear, roles = self._rng, given or {}, model.linear, model.roles
+        free = [k for k in range(model.count) if k not in linear and k not in given]
+        count = effort * len(free) or 1
+        breaks = [k for k in jumps(model) if k in free] if effort >= THOROUGH else []
+
+        def draw() -> Floats:
+            drawn = np.ones((count, model.count))
+            for k in free:
+                drawn[:, k] = self._stock[roles[k]][rng.integers(_STOCK, size=count)]
+            drawn[:, positive] = np.abs(drawn[:, positive])
+            drawn[:, breaks] *= 1 + 1e-12  # a row that lies on a break belongs to neither piece
+            if model.bounds:
+                low, high = model.box
+                anywhere = low + rng.random(drawn.shape) * (high - low)
+                inside = np.where(low > -np.inf, low + np.abs(drawn), high - np.abs(drawn))
+                inside = np.where(np.isfinite(high - low), anywhere, inside)
+                drawn = np.where((low <= drawn) & (drawn <= high), drawn, inside)
+            drawn[:, list(given)] = list(given.values())
+            return drawn
+
+        def fitted(starts: Floats, iterations: int) -> tuple[Floats, Floats]:
+            values, errors = self._fitter.fit_each(model, starts, iterations)
+            return values, np.where((values[:, positive] > 0).all(axis=1), errors, np.inf)
+
+        starts, values, errors = draw(), np.empty((0, model.count)), np.empty(0)
+        least, idle = math.inf, 0
+        while idle <= len(free) * (1 + effort // THOROUGH) // 2:
+            new, new_errors = fitted(starts, _ITERATIONS)
+            values, errors = np.vstack([values, new]), np.append(errors, new_errors)
+            kept = _valleys(values, errors, free)[:_PARENTS]
+            values, errors = fitted(values[kept], 5 * _ITERATIONS)
+            for k in np.flatnonzero(np.isfinite(errors)) if breaks else ():
+                moved, errors[k] = self._fitter.fit(model.with_values(values[k]))
+                values[k] = moved.values
+            gained = errors.min() + 1e-12 < 0.99 * least
+            least, idle = min(least, errors.min() + 1e-12), 0 if gained and free else idle + 1
+            parents = values[rng.integers(len(values), size=count)]
+            parents[::2, breaks] = rng.permuted(parents[::2, breaks], axis=1)
+            anew = (rng.random(starts.shape) < 2 / (len(free) + 1)) | ~np.isfinite(parents)
+            starts = np.where(anew, draw(), parents)
+        values, errors = fitted(values, 200)
+        return _plainest(model, values[_valleys(values, errors, free)[0]], self._fitter), float(
+            errors.min()
+        )
+
+    def written(self, model: Curve, given: Mapping[int, float]) -> tuple[Curve, float]:
+        """As `best`, for a formula that the user wrote, which is worth a thorough search."""
+        best, least = self.best(model, THOROUGH, given)
+        if other := centred(model, self._fitter.rows.X, set(given)):
+            values = other.restored(self.best(other.model, THOROUGH, given)[0].values)
+            found, error = self._fitter.fit(model.with_values(values))
+            if error < (1 - _EQUAL) * least:
+                best, least = found, error
+        return self.slowest(best, least, given)
+
+    def slowest(
+        self, model: Curve, error: float, given: Mapping[int, float]
+    ) -> tuple[Curve, float]:
+        """The fit with the lowest frequencies that have this error. Those in `given` stay."""
+        waves = [k for k, role in enumerate(model.roles) if role == "frequency"]
+        for k in (k for k in waves if k not in given and math.isfinite(error)):
+            held = {j: v for j, v in enumerate(model.values) if model.roles[j] != "phase"}
+            for value in lower_aliases(model, k, self._fitter.rows.X):
+                found, after = self.best(model, _PHASES, held | {k: value})
+                is_alias = math.isclose(abs(found.values[k]), abs(value), rel_tol=0.01)
+                if is_alias and after <= (1 + _EQUAL) * error + 1e-10:
+                    model, error = found, after
+                    break
+        return model, error
+
+
+def best_fit(
+    judge: Judge, model: Curve, rng: np.random.Generator, given: Mapping[int, float]
+) -> Curve:
+    """Of a formula that the user wrote, on all rows and under the likeliest noise."""
+    rows = judge.problem.train.take(slice(COMPARED_ROWS))
+    model = Starts(rows, sorted(model.formula.variables), rng).written(model, given)[0]
+    return judge.settle(judge.sketch(model)[0], 50, 1e-14)
+
+
+def _valleys(values: Floats, errors: Floats, free: list[int]) -> np.ndarray:
+    """One fit of each valley, the best first, so that a wide one does not take every place.
+
+    Of equal fits, such as sin(w*t) and -sin(-w*t), people expect the small, positive values.
+    """
+    depths = np.round(np.log(np.maximum(errors, 1e-12)), 3)
+    order = np.lexsort((np.abs(values[:, free]).sum(axis=1), (values < 0).sum(axis=1), depths))
+    return order[np.unique(depths[order], return_index=True)[1]]
+
+
+def _plainest(model: Curve, values: Floats, fitter: Fitter) -> Curve:
+    """With as few negative values as flipping one or two signs leaves."""
+    error = fitter.fit(model.with_values(values), 0)[1]
+    negative = np.diag(values < 0)[values < 0]
+    for flipped in [*negative, *(a | b for a in negative for b in np.eye(len(values), dtype=bool))]:
+        trial, after = fitter.fit(model.with_values(np.where(flipped, -values, values)), 0)
+        if after <= error * (1 + 1e-9) + 1e-14 and sum(trial.values < 0) < sum(values < 0):
+            values = trial.values
+    return model.with_values(values)
+
+
+def _stock(X: Floats, y: Floats, rng: np.random.Generator) -> dict[str, Floats]:
+    """Values to draw from, for each role that a parameter can have."""
+
+    def some(table: Floats) -> Floats:
+        return rng.choice(table.ravel(), _STOCK)
+
+    def scale(table: Floats) -> Floats:
+        size = np.where(rng.random(_STOCK) < 0.25, some(table), some(np.ptp(table, 0)))
+        return np.abs(size) * 10 ** rng.uniform(-1.7, 0.7, _STOCK)
+
+    def mixed(*kinds: Floats, negative: float = 0.25) -> Floats:
+        values = np.choose(rng.integers(len(kinds), size=_STOCK), kinds)
+        values = np.where(np.isfinite(values) & (values != 0), values, 1.0)
+        return np.where(rng.random(_STOCK) < negative, -values, values)
+
+    x, y, plain = scale(X), scale(y[:, None]), 10 ** rng.uniform(-0.7, 0.7, _STOCK)
+    period = some(np.ptp(X, 0)) / (min(len(X) / 2, 100) * rng.random(_STOCK) * rng.random(_STOCK))
+    rare = mixed(x**2, x**-2, x / scale(X), y, 1 / y, y / x, x / y, y**2 / x, negative=0)
+    wild = 10 ** rng.uniform(-30, 30, _STOCK)
+    return {
+        **dict.fromkeys(("exponent", "phase"), mixed(plain)),
+        "place": mixed(some(X), some(X), some(X), mixed(x, x, 10 * x, negative=0.4), negative=0.1),
+        "frequency": mixed(math.tau / period, 1 / period, period, period / math.tau, negative=0),
+        **dict.fromkeys(
+            ("rate", "any"),
+            mixed(*[x, 1 / x] * 3, plain, plain, some(X), rare, rare, mixed(wild, 30 * x)),
+        ),
+    }

@@ -1,0 +1,1 @@
+"""Likelihoods: how measurements scatter about a prediction."""

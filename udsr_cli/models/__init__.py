@@ -1,0 +1,1 @@
+"""Models: parameters in, predictions out."""

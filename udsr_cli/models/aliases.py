@@ -1,0 +1,89 @@
+"""Aliases: on evenly spaced rows, many frequencies give the same values."""
+
+import math
+
+import numpy as np
+
+from udsr_cli.expression import algebra
+from udsr_cli.expression import normal_form as nf
+from udsr_cli.expression import operators as op
+from udsr_cli.expression.formula import Floats, Formula, apply, constant, variable
+from udsr_cli.expression.subtrees import Subtrees
+from udsr_cli.models.curve import Curve
+
+_WAVES = frozenset({op.SIN, op.COS, op.TAN})
+_JITTER = 0.02  # of a step, as where months are written as decimal years
+_MOST_STEPS = 1e6
+
+
+def lowest_frequencies(formula: Formula, X: Floats) -> Formula:
+    """The formula with each frequency above the Nyquist frequency of the rows `X` folded below it.
+
+    Its values on those rows stay, as nearly as the rows are evenly spaced.
+    """
+
+    def visit(token: int, *parts: Formula) -> Formula:
+        return apply(token, _folded(parts[0], X)) if token in _WAVES else apply(token, *parts)
+
+    if _WAVES.isdisjoint(formula.tokens):
+        return formula
+    try:
+        return formula.fold(variable, constant, visit)
+    except (ArithmeticError, ValueError):
+        return formula
+
+
+def lower_aliases(model: Curve, k: int, X: Floats) -> list[float]:
+    """For a form that must stay: values of its frequency or period k that may give the same curve.
+
+    The slowest comes first. They do if the rows are evenly spaced and the phases are refitted.
+    """
+    tree, tokens = Subtrees(model.formula), model.formula.tokens
+    wave = model.nodes[model.firsts[k]]
+    while tokens[wave] not in _WAVES:
+        wave = tree.parents[wave]
+
+    def least_step(value: float) -> float:
+        """Of the wave's angle, between neighbouring rows."""
+        values = model.values
+        values[k] = value
+        angles = np.sort(Subtrees(model.with_values(values).formula)[wave + 1].evaluate(X))
+        steps = np.diff(angles)
+        return float(steps[steps > 1e-9 * np.ptp(angles)].min(initial=math.inf))
+
+    value = float(model.values[k])
+    if not math.pi / 2 < (step := least_step(value)) < math.inf:
+        return []
+    power = 1 if least_step(2 * value) > step else -1
+    # A squared wave and a tangent repeat after half a turn.
+    slower = sorted({abs(math.remainder(step, turn)) for turn in (math.pi, math.tau)} - {0, step})
+    return [sign * abs(value) * (each / step) ** power for each in slower for sign in (1, -1)]
+
+
+def _folded(phase: Formula, X: Floats) -> Formula:
+    """Less the whole turns that each of its terms adds from one row to the next."""
+    turns: list[nf.Sum] = []
+    terms = nf.Normaliser(frozenset())(phase)
+    for product, frequency in terms:
+        values = algebra.spell(((product, 1.0),)).evaluate(X) if product else np.zeros(1)
+        if (step := _spacing(values)) and (whole := round(frequency * step / math.tau)):
+            alias = whole * math.tau / step
+            turns += [
+                ((product, -alias),),
+                nf.number(math.remainder(alias * values.min(), math.tau)),
+            ]
+    return algebra.spell(nf.add(terms, *turns)) if turns else phase
+
+
+def _spacing(values: Floats) -> float:
+    """The step of the grid on which the values lie, with or without gaps, or else 0."""
+    offsets = np.unique(values) - values.min()
+    gaps = np.diff(offsets)
+    gaps = gaps[gaps > offsets[-1] / _MOST_STEPS]
+    if len(gaps) < 2:
+        return 0.0
+    counts = np.round(
+        np.diff(offsets, prepend=0) / np.median(gaps[gaps < 1.5 * gaps.min()])
+    ).cumsum()
+    step = float(offsets[-1] / counts[-1])
+    return step if np.abs(offsets / step - counts).max() < _JITTER else 0.0

@@ -1,0 +1,1 @@
+"""What the fits say: errors, predictions, intervals and what to measure next."""

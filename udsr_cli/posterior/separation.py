@@ -1,0 +1,108 @@
+"""Counts whose likelihood has no maximum inside the range, such as a group with no events.
+
+The fit then runs to a probability of 0 or 1, where errors from its curvature mean nothing. As in
+Firth's and Haldane's corrections, half a count of the missing outcome gives finite values, whose
+intervals end near the rule of three.
+"""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from udsr_cli.fitting.elimination import errors_of
+from udsr_cli.fitting.fitter import Fitter
+from udsr_cli.fitting.regression import Span
+from udsr_cli.likelihoods.counts import Count
+from udsr_cli.models.curve import Curve
+from udsr_cli.posterior.typical import typical
+from udsr_cli.selection.judge import CurveFit, Judge
+
+_ADDED = 0.5  # counts
+_PRESSED = 100.0  # a row's leverage over its count's variance
+_SHRINKINGS, _FALL = 60, 4
+
+
+def stopping_rows(fit: CurveFit, noise: Count, judge: Judge) -> np.ndarray:
+    """The rows at which the fit presses on an end of the range, as a + b*x may on a rate of 0.
+
+    Their expected information is vast, although they only bound the fit from one side. They are
+    known by it: with next to no expected count, they have the leverage of a whole parameter.
+    """
+    rows, f = judge.rows, judge.predict(fit.model)
+    at = Fitter(rows).trace(fit.model)
+    variances = noise.terms(rows, f)[2]
+    weights = np.sqrt(noise.sizes(rows) / variances)
+    leverages = np.square(Span(at.jacobian / at.weights * weights).axes).sum(axis=0)
+    is_stop = (leverages > _PRESSED * noise.sizes(rows) * variances) & (rows.y == np.round(f))
+    return is_stop if leverages[is_stop].sum() > 0.5 else np.zeros(len(rows), bool)
+
+
+def corrected(fit: CurveFit, noise: Count, judge: Judge) -> tuple[Curve, np.ndarray] | None:
+    """The model with half a count added, and groups × which parameters had no best value.
+
+    The other parameters keep their values. None if all have one, or if the correction fails.
+    """
+    model, rows, blocks = fit.model, judge.rows, judge.full.blocks
+    f = judge.predict(model)
+    sizes = noise.sizes(rows)
+    is_certain = noise.is_at_end(rows, f) & ~noise.is_impossible(rows, f)
+    is_certain |= noise.fitted_at_end(rows, f)[blocks.index]
+    if not is_certain.any():
+        return None
+    is_open = np.isinf(errors_of(model, judge, without=is_certain).table(model, len(blocks)))
+    is_changed = np.asarray(is_open.any(axis=1))
+    is_certain &= is_changed[blocks.index]
+    if not is_certain.any():
+        return None
+
+    start = _within_range(model, is_open, is_certain, noise, judge)
+    doubt = np.maximum(np.abs(judge.predict(start) - rows.y), 1e-12)  # of one trial
+    missing = is_certain * np.where(rows.y == 0, doubt, -doubt)
+    totals = blocks.sums(np.abs(missing * sizes)[None])[:, 0]
+    box = np.where(is_open.any(axis=0), model.box, model.values)
+    box[:, model.varying] = model.box[:, model.varying]
+    found = replace(start, bounds=tuple(zip(*box, strict=True)))
+    # One leap from the start would overshoot, so the added counts fall in stages.
+    stages = max(math.ceil(math.log(totals.max() / _ADDED + 1, _FALL)), 1)
+    for stage in reversed(range(stages)):
+        added = np.maximum(np.minimum(_ADDED * _FALL**stage, totals), _ADDED)
+        y = rows.y + np.nan_to_num(missing * (added / totals)[blocks.index])
+        padded = Judge(replace(judge.problem, train=replace(rows, y=y)), judge.limits)
+        found = padded.settle(found, 1, 1e-2) if stage else padded.settle(found, 10, 1e-6)
+    table = np.where(is_changed[:, None], found.table(len(blocks)), model.table(len(blocks)))
+    found = model.with_table(table, model.varying)
+
+    # Those that are still open have another cause, as in a*b*x.
+    is_open &= np.isfinite(errors_of(found, judge).table(found, len(blocks)))
+    is_close = judge.nll(found) < fit.nll + 4 * _ADDED * np.count_nonzero(totals)
+    return (found, is_open) if is_open.any() and is_close and judge.keeps_shapes(found) else None
+
+
+def _within_range(
+    model: Curve, is_open: np.ndarray, is_certain: np.ndarray, noise: Count, judge: Judge
+) -> Curve:
+    """A start at which the certain rows are in some doubt: a typical group, or a flatter curve."""
+    blocks = judge.full.blocks
+    table = model.table(len(blocks))
+    is_sound = np.asarray(~is_open[:, model.varying].any(axis=1))
+    to_shrink = is_open.copy()
+    if is_sound.any() and not is_sound.all():
+        table[~is_sound] = typical(model, is_sound, judge).values
+        to_shrink[~is_sound] = False
+
+    def flattened(movable: np.ndarray) -> Curve:
+        moved = table
+        for _ in range(_SHRINKINGS):
+            f = judge.predict(found := model.with_table(moved, model.varying))
+            doubt = np.abs(f - judge.rows.y) * noise.sizes(judge.rows) * is_certain
+            shrinks = movable & (blocks.sums(doubt[None]) < _ADDED / 10)
+            shrinks[:, model.shared] = shrinks[:, model.shared].any(axis=0)
+            if not shrinks.any():
+                break
+            moved = np.where(shrinks, 0.75 * moved, moved)
+        return found
+
+    # In a + b*x both must shrink, but in k*(x - m) only k.
+    singles = np.eye(model.count, dtype=bool)[to_shrink.any(axis=0)]
+    return min(map(flattened, [to_shrink, *(to_shrink & one for one in singles)]), key=judge.nll)

@@ -1,0 +1,30 @@
+"""Parameters that can trade places, as the two rates in a sum of exponentials can."""
+
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+
+from udsr_cli.fitting.fitter import Fitter
+from udsr_cli.fitting.problem import Rows
+from udsr_cli.selection.judge import CurveFit
+
+_SAME_CURVE = 1e-7
+
+
+def swappable(fit: CurveFit, rows: Rows) -> list[tuple[int, int]]:
+    """The pairs whose exchange gives the same curve, once the other parameters are refitted."""
+    model, (low, high), pairs = fit.model, fit.model.box, []
+    fitter = Fitter(Rows(rows.X, fit.formula.evaluate(rows.X), rows.weights))
+    for j, k in combinations(np.flatnonzero(fit.deviations < np.inf).tolist(), 2):
+        values = model.values
+        values[[j, k]] = values[[k, j]]
+        if (j in model.varying) != (k in model.varying) or np.isclose(
+            values[j], values[k], 1e-3, 0
+        ):
+            continue
+        swapped, error = fitter.fit(model.with_values(values).holding([j, k]), 20)
+        values = replace(model, formula=swapped.formula).values
+        if error < _SAME_CURVE and ((low <= values) & (values <= high)).all():
+            pairs.append((j, k))
+    return pairs

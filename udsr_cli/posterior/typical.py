@@ -1,0 +1,58 @@
+"""The typical curve of a model whose parameters vary by group.
+
+The medians of the parameters will not always do: those of A and E in A*exp(-E/T) may give a curve
+far from every group's. So the choice is made among curves, which no parametrisation changes.
+"""
+
+import numpy as np
+
+from udsr_cli.expression.formula import Floats
+from udsr_cli.fitting.fitter import Fitter
+from udsr_cli.fitting.problem import Rows
+from udsr_cli.models.curve import Curve
+from udsr_cli.selection.judge import Judge
+
+_PROBE_ROWS = 64
+
+
+def typical(model: Curve, included: np.ndarray, judge: Judge) -> Curve:
+    """The model, with the values whose curve is most central among the `included` groups' curves.
+
+    The candidates are the medians of the values, the fit to the median of the curves, and each
+    group's own values, in that order of preference.
+    """
+    table, X = model.table(len(included))[included], judge.rows.X[:_PROBE_ROWS]
+    curves = _curves(model, table, X)
+    nearest = model.with_values(table[_off_centre(curves, curves).argmin()])
+    candidates = [np.median(table, axis=0)]
+    middle = np.median(curves, axis=0)
+    if (curves > 0).all():  # powers and exponentials can follow the geometric mean of two exactly
+        middle = np.exp(np.median(np.log(curves), axis=0))
+    if np.isfinite(middle).all():
+        own = nearest.holding(model.shared)
+        fitted = nearest.values
+        fitted[list(model.varying)] = Fitter(Rows(X, middle, np.ones(len(X)))).fit(own)[0].values
+        # Peaks in different places have a flat median, which is no typical peak.
+        if ((table.min(axis=0) <= fitted) & (fitted <= table.max(axis=0))).all():
+            candidates.append(fitted)
+    candidates.append(nearest.values)
+    order = np.argsort(_off_centre(_curves(model, np.array(candidates), X), curves), kind="stable")
+    shapes = judge.limits.keeps_shapes
+    ranked = (model.with_values(candidates[k]) for k in order)
+    return next((each for each in ranked if shapes(each.formula)), nearest)
+
+
+def _curves(model: Curve, table: Floats, X: Floats) -> Floats:
+    """For each row of `table`, the predictions on the rows of X."""
+    wide = np.hstack([np.tile(X, (len(table), 1)), np.repeat(table, len(X), axis=0)])
+    return model.symbolic(X.shape[1]).evaluate(wide).reshape(len(table), len(X))
+
+
+def _off_centre(candidates: Floats, curves: Floats) -> Floats:
+    """For each candidate, how many more curves lie on one side of it, summed over the rows."""
+    total = np.zeros(len(candidates))
+    for values, others in zip(candidates.T, np.sort(curves.T, axis=1), strict=True):
+        below = np.searchsorted(others, values, "left")
+        above = len(others) - np.searchsorted(others, values, "right")
+        total += np.where(np.isfinite(values), np.abs(below - above), len(others))
+    return total

@@ -1,0 +1,95 @@
+"""A few plain terms and one curve, with the curve's inner constants fitted on the weak form.
+
+On precise data a curve with the library's constants loses to any long polynomial. So the curves are
+compared with their slopes in those constants, and the best are fitted by variable projection.
+"""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from udsr_cli.dynamics.outline import Site
+from udsr_cli.expression.formula import Floats, Formula
+from udsr_cli.expression.terms import total
+from udsr_cli.fitting.regression import rooted_least_squares
+from udsr_cli.models.curve import Curve
+from udsr_cli.proposers.weak_form.linearisation import WeakForm
+from udsr_cli.proposers.weak_form.subsets import Subsets
+
+_MOST_INNER, _MOST_PLAIN, _WIDTH = 4, 4, 96
+_FITTED, _KEPT, _ITERATIONS = 32, 6, 10
+_NUDGE, _TERM_NATS = 1e-6, 3.0
+
+
+@dataclass
+class _Trial:
+    curve: Curve
+    plain: list[int]
+    trust: float = 0.5  # the largest step, as a share of each constant
+    squares: float = np.inf
+    formula: Formula | None = None
+    step: tuple[Floats, Floats] | None = None  # the best values so far, and the step from them
+
+
+def bent_sums(
+    weak: WeakForm, site: Site, plain: list[Formula], curves: Iterable[Formula]
+) -> tuple[list[Formula], int]:
+    """The likeliest first, and how many were fitted to find them."""
+    terms, groups = list(plain), defaultdict[int, list[range]](list)
+    models: dict[int, Curve] = {}
+    for model in (m for m in map(Curve.of, curves) if 0 < m.count <= _MOST_INNER):
+        models[len(terms)] = model
+        groups[model.count].append(range(len(terms), len(terms) + 1 + model.count))
+        terms += _with_slopes(model)
+    columns, target = weak.regression(site, terms)
+    floor, prices = weak.floor(site) * len(target), np.full(len(terms), _TERM_NATS)
+    search = Subsets(columns, target, prices, floor, weak.fit.share)
+    for starts in groups.values():
+        list(search.grow(np.arange(len(plain)), _MOST_PLAIN, _WIDTH, starts))
+    # The best of each number of terms for each kind of curve.
+    trials: dict[Hashable, _Trial] = {}
+    for _, subset in search.best():
+        own = [k for k in subset if k < len(plain)]
+        curve = models[subset[len(own)]]
+        if sum(len(each.plain) == len(own) for each in trials.values()) < _FITTED // _MOST_PLAIN:
+            trials.setdefault((*own, curve.formula.tokens), _Trial(curve, own))
+    for _ in range(_ITERATIONS * bool(trials)):
+        parts = [_with_slopes(trial.curve) for trial in trials.values()]
+        columns, target = weak.regression(site, [*plain, *(t for part in parts for t in part)])
+        at = len(plain)
+        for trial, part in zip(trials.values(), parts, strict=True):
+            _advance(trial, plain, columns[trial.plain], columns[at : at + len(part)], target)
+            at += len(part)
+
+    def nats(trial: _Trial) -> float:
+        count = len(trial.plain) + 1 + trial.curve.count
+        return float(search.nats(trial.squares, count)) + _TERM_NATS * count
+
+    found = [trial.formula for trial in sorted(trials.values(), key=nats) if trial.formula]
+    return found[:_KEPT], len(search.found) + _ITERATIONS * len(trials)
+
+
+def _with_slopes(curve: Curve) -> list[Formula]:
+    nudged = (curve.with_values(curve.values * (1 + _NUDGE * e)) for e in np.eye(curve.count))
+    return [curve.formula, *(each.formula - curve.formula for each in nudged)]
+
+
+def _advance(
+    trial: _Trial, plain: list[Formula], fixed: Floats, moving: Floats, target: Floats
+) -> None:
+    """One step of Gauss and Newton, with the coefficients solved for."""
+    values, _, squares = rooted_least_squares(np.vstack([fixed, moving[:1]]), target)
+    if squares < trial.squares and moving[0].any():
+        terms = [*(plain[k] for k in trial.plain), trial.curve.formula]
+        trial.formula = total([c * term for c, term in zip(values.tolist(), terms, strict=True)])
+        slopes = rooted_least_squares(np.vstack([fixed, moving]), target)[0][len(values) :]
+        trial.squares, trial.step = squares, (trial.curve.values, _NUDGE * slopes / values[-1])
+        trial.trust = min(1.5 * trial.trust, 1.5)
+    else:
+        trial.trust = min(trial.trust, np.abs(trial.step[1]).max() if trial.step else 1) / 4
+    if trial.step is not None and np.isfinite(trial.step[1]).all():
+        start, step = trial.step
+        shrunk = step * min(1.0, trial.trust / (np.abs(step).max() + 1e-300))
+        trial.curve = trial.curve.with_values((start * (1 + shrunk)).tolist())

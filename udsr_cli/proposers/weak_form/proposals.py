@@ -1,0 +1,207 @@
+"""New equations for one state, from linear least squares on the weak form."""
+
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from itertools import islice
+
+import numpy as np
+
+from udsr_cli.dynamics.outline import Site
+from udsr_cli.dynamics.prior import Prior, shape
+from udsr_cli.expression import algebra
+from udsr_cli.expression import operators as op
+from udsr_cli.expression.formula import Floats, Formula, apply, variable
+from udsr_cli.expression.limits import Limits
+from udsr_cli.expression.subtrees import Subtrees
+from udsr_cli.expression.terms import total
+from udsr_cli.fitting.regression import Span, unit_rows
+from udsr_cli.proposers.weak_form import library
+from udsr_cli.proposers.weak_form.bending import bent_sums
+from udsr_cli.proposers.weak_form.linearisation import WeakForm
+from udsr_cli.proposers.weak_form.subsets import Subsets
+
+PLAIN = ("quadratic", "polynomial")
+Entries = dict[Formula, tuple[str, float]]  # each term's family and price
+_SHARED_NATS = 2.5
+_DEPTH, _WIDTH = 7, 24
+_LEADERS, _GRAFTS = 12, 5
+# Behind the best sum by this many nats, one is not worth integrating.
+_HOPELESS = 30.0
+_MOST_FOUND = 150  # terms that came from elsewhere
+_SMALL = 1.2345e-6
+
+
+class Terms:
+    """The library of one site, with each term's family and price."""
+
+    def __init__(self, weak: WeakForm, site: Site, limits: Limits) -> None:
+        X = np.vstack([use.arguments for use in weak.uses(site)])
+        self._inputs = [i for i in range(site.arity) if i != site.time and np.ptp(X[:, i]) > 0]
+        positive = weak.grid.positive if site.is_whole else frozenset()
+        self._prior, self._limits = Prior(positive, len(self._inputs), site.time), limits
+        self._known: Entries = {}
+        self._found: dict[Hashable, tuple[Formula, tuple[str, float]]] = {}
+        for family, terms in library.families({variable(i): X[:, i] for i in self._inputs}).items():
+            new = self.priced(terms, family)
+            self._known |= {term: entry for term, entry in new.items() if term not in self._known}
+
+    def priced(self, terms: Iterable[Formula], family: str) -> Entries:
+        usable = (term for term in terms if self._limits.admits(term, 0))
+        return {self.bare(term): (family, self._prior.term_nats(term)) for term in usable}
+
+    def learn(self, formula: Formula) -> None:
+        """Its terms may serve in other sums, and in other equations."""
+        for term, entry in self.priced(self.of(formula), "found").items():
+            if term not in self._known:
+                key = shape(self._prior.terms(term))
+                self._found.pop(key, None)
+                self._found[key] = term, entry
+        while len(self._found) > _MOST_FOUND:
+            del self._found[next(iter(self._found))]
+
+    def of(self, formula: Formula) -> list[Formula]:
+        return [algebra.spell(((product, 1.0),)) for product, _ in self._prior.terms(formula)]
+
+    def bare(self, term: Formula) -> Formula:
+        return self.of(term)[0]
+
+    def sums(self, weak: WeakForm, site: Site, families: Sequence[str] | None = None) -> "Sums":
+        """Over these families of the library, or else over every term that is known."""
+        system = weak.fit.system
+        own = self.of(weak.outline.formula(system, site))
+        others = (f for i, f in enumerate(system.formulas) if i != site.places[0][0])
+        shared = [term for formula in others for term in self.of(formula)] if site.is_whole else []
+        if families:
+            entries = {term: entry for term, entry in self._known.items() if entry[0] in families}
+        else:
+            entries = self._of_time(weak, site) | dict(self._found.values())
+            twins = self._twins(weak, site) if site.is_whole else []
+            entries |= self.priced(own + shared + twins, "found") | self._known
+        for term in entries.keys() & shared:
+            entries[term] = entries[term][0], min(entries[term][1], _SHARED_NATS)
+        return Sums(weak, site, entries, own)
+
+    def _twins(self, weak: WeakForm, site: Site) -> list[Formula]:
+        """Coupled units are often alike: the others' terms, with the states swapped or rotated."""
+        grid, state, twins = weak.grid, site.states[0], []
+        count, states = grid.equations, np.arange(grid.equations)
+        for other, formula in enumerate(weak.fit.system.formulas):
+            swapped = states.copy()
+            swapped[[state, other]] = other, state
+            for order in (swapped, (states + state - other) % count) if other != state else ():
+                places = [k * count + i for k in range(grid.order) for i in order.tolist()]
+                inputs = [*places, *range(grid.width, grid.n_inputs)]
+                twins += self.of(formula.substitute(list(map(variable, inputs))))
+        return twins
+
+    def _of_time(self, weak: WeakForm, site: Site) -> Entries:
+        if site.time is None:
+            return {}
+        grid, state = weak.grid, site.places[0][0]
+        missing, rates = weak.unexplained(state), weak.values([weak.fit.system.formulas[state]])[0]
+        signals, inputs = np.array([missing, rates[: len(grid)]]), list(map(variable, self._inputs))
+        return self.priced(library.of_time(grid.times, site.time, signals, inputs), "time")
+
+
+class Sums:
+    """The regression of one site on some terms, among which are its `own`."""
+
+    def __init__(self, weak: WeakForm, site: Site, entries: Entries, own: list[Formula]) -> None:
+        self._terms = list(entries)
+        self._families = np.array([family for family, _ in entries.values()], dtype=str)
+        self._present = [k for k, term in enumerate(self._terms) if term in own]
+        columns, target = weak.regression(site, self._terms)
+        prices, self._rows = np.array([price for _, price in entries.values()]), len(target)
+        # Twice the judge's share, since a term too many is soon cut, and one too few is lost.
+        share = min(2 * weak.fit.share, 1.0)
+        self._search = Subsets(columns, target, prices, weak.floor(site) * len(target), share)
+
+    @property
+    def fitted(self) -> int:
+        return len(self._search.found)
+
+    def plain(self) -> list[Formula]:
+        """The best sum of each length up to the likeliest's, which comes first."""
+        self._explore(np.arange(len(self._terms)), 1, from_all=True)
+        ranked = self._search.best()
+        by_length = {len(each.columns): each.columns for each in reversed(ranked)}
+        lengths = range(len(ranked[0].columns) if ranked else 0, 0, -1)
+        return [self._formula(by_length[k]) for k in lengths if k in by_length]
+
+    def thorough(self, effort: int) -> list[Formula]:
+        """The sums that are worth integrating, the likeliest first."""
+        search, present, families = self._search, self._present, self._families
+        # Each family on its own too, since its terms would be crowded out by the others' mimicry.
+        pools = [PLAIN[:1], PLAIN, (*PLAIN, "found"), tuple(set(families) - {"time"})]
+        pools += ((PLAIN[0], name) for name in ("waves", "saturation", "curves", "time"))
+        chosen: list[tuple[int, ...]] = []
+        for names in pools:
+            allowed = np.flatnonzero(np.isin(families, names))
+            chosen += self._explore(allowed, effort, from_all=set(names) <= set(PLAIN))
+        for start in [present, *([k for k in present if k != out] for out in present)]:
+            for grown in search.grow(np.arange(len(families)), 2, _WIDTH // 4, [start]):
+                chosen.append(grown)
+                search.prune(grown)
+        if not (ranked := search.best()):
+            return []
+        leader = ranked[0]
+        by_length = {len(each.columns): each.columns for each in reversed(ranked)}
+        near = [
+            each.columns for each in ranked[: _LEADERS * effort] if each.nats < leader.nats + 10
+        ]
+
+        def is_worth(subset: tuple[int, ...]) -> bool:
+            """A short sum with constants inside may be far better once they are fitted."""
+            is_short = len(subset) < len(leader.columns)
+            is_bent = not np.isin(families[list(subset)], PLAIN).all()
+            return (is_short and is_bent) or search.found[subset] < leader.nats + _HOPELESS
+
+        subsets = dict.fromkeys([*near, *filter(is_worth, [*by_length.values(), *chosen])])
+        return list(map(self._formula, sorted(subsets, key=search.found.__getitem__)))
+
+    def bent(self, weak: WeakForm, site: Site) -> tuple[list[Formula], int]:
+        plain = [t for t, f in zip(self._terms, self._families, strict=True) if f == PLAIN[0]]
+        return bent_sums(weak, site, plain, self._terms)
+
+    def _explore(self, allowed: np.ndarray, effort: int, from_all: bool) -> list[tuple[int, ...]]:
+        grown = list(self._search.grow(allowed, _DEPTH + effort - 1, _WIDTH * effort))
+        for longest in (
+            grown[-1:] + [tuple(allowed[: min(self._rows // 3, 60)].tolist())] * from_all
+        ):
+            self._search.prune(longest)
+        return grown
+
+    def _formula(self, subset: tuple[int, ...]) -> Formula:
+        pairs = zip(subset, self._search.coefficients(subset).tolist(), strict=True)
+        return total([c * self._terms[k] for k, c in pairs])
+
+
+def grafts(weak: WeakForm, site: Site) -> tuple[list[Formula], int]:
+    """The formula with one constant more inside it, where the score test says that one pays."""
+    formula, X = weak.outline.formula(weak.fit.system, site), weak.uses(site)[0].arguments
+    if not (variants := list(_variants(formula, X, site.time))):
+        return [], 0
+    columns = Span(weak.slopes).remainder(unit_rows(weak.effects(site, variants, formula))[0])
+    gains = np.square(columns @ weak.residuals) / (np.square(columns).sum(axis=1) + 1e-14)
+    order = (k for k in np.argsort(-gains) if gains[k] > 4)
+    return [variants[k] for k in islice(order, _GRAFTS)], len(variants)
+
+
+def _variants(formula: Formula, X: Floats, time: int | None) -> Iterator[Formula]:
+    tree, tokens = Subtrees(formula), formula.tokens
+    sizes = {
+        variable(i): float(np.abs(x).max()) for i, x in enumerate(X.T) if i != time and x.any()
+    }
+    small = [_SMALL / size * x for x, size in sizes.items()]
+    squares = [_SMALL / size**2 * apply(op.SQUARE, x) for x, size in sizes.items()]
+    for node in tree.varying:
+        part, parent = tree[node], tokens[tree.parents[node]] if node else op.ADD
+        is_sum, in_sum = tokens[node] in (op.ADD, op.SUB), parent in (op.ADD, op.SUB)
+        new = []
+        if in_sum and not is_sum:
+            new += [part / (1 + g) for g in small + squares] + [part * (1 + g) for g in small]
+        if op.EXP <= parent < op.CONST or (is_sum and not in_sum):
+            size = float(np.abs(part.evaluate(X)).max())
+            new += [part + size * _SMALL, *(part + size * g for g in small + squares)]
+        if tokens[node] >= op.VARIABLE or (is_sum and not in_sum):
+            new.append(part ** (1 + _SMALL))
+        yield from (tree.replaced(node, each) for each in new)

@@ -1,0 +1,77 @@
+"""Starts from the weak form, and with them a quick fit of a guess or a template."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from udsr_cli.dynamics.judge import SystemFit, SystemJudge
+from udsr_cli.dynamics.outline import Outline
+from udsr_cli.dynamics.system import System
+from udsr_cli.fitting.budget import Budget
+from udsr_cli.fitting.starts import Starts
+from udsr_cli.proposers.weak_form import slopes
+from udsr_cli.proposers.weak_form.linearisation import WeakForm
+
+_EFFORT, _ROWS, _SCATTERED = 32, 256, 6
+
+
+def best_start(
+    judge: SystemJudge,
+    system: System,
+    near: SystemFit,
+    found_by: str,
+    rng: np.random.Generator,
+    budget: Budget,
+    given: Mapping[str, float] | None = None,
+) -> SystemFit | None:
+    """`near` is any good fit: the starts come from the weak form about it.
+
+    Parameters in `given` begin there. The budget limits all starts but the first that works.
+    """
+    best = None
+    for start in weak_form_starts(judge, system, near, rng, given or {}):
+        fit = judge.fit(start, near, found_by, effort=2, drifts=True)
+        best = fit if fit and (not best or fit.score < best.score - 0.1) else best
+        if best and (best.at_floor or budget.exhausted or best.nll < near.nll + near.occam):
+            break
+    return best
+
+
+def weak_form_starts(
+    judge: SystemJudge,
+    system: System,
+    near: SystemFit,
+    rng: np.random.Generator,
+    given: Mapping[str, float],
+) -> Iterator[System]:
+    """Each equation's best fit to the rates about `near`, and then scatter about those."""
+    states = [i for i, equation in enumerate(system.equations) if equation.nats is not None]
+    blank = Outline((None,) * len(system.equations), judge.grid.n_inputs)
+    weak, joint = WeakForm.about(judge, blank, near), system.joint
+    values = np.array([given.get(n, v) for n, v in zip(joint.names, joint.values, strict=True)])
+    is_given = np.array([name in given for name in joint.names], dtype=bool)
+    found = []
+    for turn in (states, states[::-1])[: len(states)] if weak else ():
+        assert weak is not None
+        trial, known = values.copy(), is_given.copy()
+        for state in turn:
+            model, places = system.equations[state], np.array(system.places[state], dtype=int)
+            problem = slopes.pose(weak, blank.sites[state], rng)
+            if problem and model.count:
+                own, signs = np.abs(places) - 1, np.sign(places)
+                held = np.flatnonzero(known[own])
+                model = replace(model.with_values(trial[own] * signs), bounds=()).holding(held)
+                free = ~known[own]
+                if model.count:
+                    starts = Starts(
+                        problem.train.take(slice(_ROWS)), sorted(model.formula.variables), rng
+                    )
+                    trial[own[free]] = starts.best(model, _EFFORT)[0].values * signs[free]
+                known[own] = True
+        found.append(np.where(np.isfinite(trial), trial, values))
+    found.append(values)
+    for centre in found[:1] * _SCATTERED:
+        found.append(np.where(is_given, values, centre * np.exp(rng.normal(size=len(values)))))
+    for each in found:
+        yield system.with_values(np.clip(each, *joint.box).tolist())

@@ -1,0 +1,42 @@
+"""A stage's artifact: the saved state of each of its proposers."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+
+from udsr_cli.engine.clock import Spending
+from udsr_cli.engine.host import Key, Saved
+from udsr_cli.runs.folder import RunFolder
+from udsr_cli.runs.graph import Stage
+
+_VERSION = 2
+# Version 1 had one search for each node, under the node's number.
+_SEARCH_OF = {"linear": "closed_forms", "decode": "decoding", "finetune": "dsr_gp"}
+
+
+def write_states(
+    folder: RunFolder, stage: Stage, used: Spending, saved: Mapping[Key, Saved]
+) -> None:
+    names = {method.name for method in stage.methods}
+    own = {"-".join(map(str, key)): each for key, each in saved.items() if key.method in names}
+    header = {
+        "format_version": _VERSION,
+        "used": asdict(used),
+        "generators": {label: each.generator for label, each in own.items()},
+    }
+    arrays = {f"{label}.{k}": v for label, each in own.items() for k, v in each.state.items()}
+    folder.write_arrays(stage.artifact, header, arrays)
+
+
+def read_states(folder: RunFolder, stage: Stage) -> tuple[Spending, dict[Key, Saved]]:
+    header, arrays = folder.read_arrays(stage.artifact, _VERSION)
+    saved = {}
+    with folder.reading(stage.artifact):
+        for label, generator in header["generators"].items():
+            is_old = header["format_version"] == 1
+            method, node, island = (
+                (_SEARCH_OF[stage.name], label, 0) if is_old else label.split("-")
+            )
+            prefix = f"{label}."
+            state = {k.removeprefix(prefix): v for k, v in arrays.items() if k.startswith(prefix)}
+            saved[Key(method, int(node), int(island))] = Saved(generator, state)
+        return Spending.from_json(header["used"]), saved

@@ -1,0 +1,278 @@
+"""The run folder. Its files are JSON, YAML and NumPy arrays: never pickles."""
+
+from __future__ import annotations
+
+import errno
+import hashlib
+import io
+import json
+import platform
+import time
+import zipfile
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from dataclasses import asdict
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import yaml
+
+from udsr_cli.data.labels import Groups
+from udsr_cli.data.table import Table
+from udsr_cli.errors import UsageError
+from udsr_cli.files import write_atomically
+from udsr_cli.runs.result import Result
+from udsr_cli.runs.schema import build, flatten, keys_of
+from udsr_cli.runs.series.result import result_from_json
+from udsr_cli.runs.settings import Settings
+
+FORMAT_VERSION = 1
+RUN, CONFIG, ROWS, RESULT, LOG = "run.json", "config.yaml", "rows.npz", "result.json", "run.log"
+PROGRESS = "progress.json"
+JOB = "job.json"  # in a sweep: how the job stands
+_READABLE_GROUPS = 100
+# The keys that may differ between the sittings of one run.
+ALWAYS_FREE = ("budget", "threads", "cluster", "schedule", "tpsr.stop_r2")
+# A run whose config lacks one of these keys goes on as it began.
+_BEFORE_THEIR_KEYS = {
+    "gp.growth": 0.0,
+    "catalogue": "off",
+    "schedule": "staged",
+    "lm.peeling": False,
+    "aif.residuals": False,
+    "answer.abridge": False,
+    "gp.guidance": 0.0,
+    "dsr.anchor": 0.0,
+    "tpsr.reward": "nmse",
+    "tpsr.opening": 0,
+    "tpsr.residuals": 0.0,
+}
+
+Arrays = Mapping[str, np.ndarray]
+
+
+class Occupied(UsageError):
+    """The folder belongs to another run."""
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Create the folder and hold its lock. The system frees the lock of a killed process."""
+    from filelock import FileLock, Timeout
+
+    with ExitStack() as stack:
+        try:
+            path.mkdir(parents=True, exist_ok=True)
+            stack.enter_context(FileLock(path / ".lock", timeout=0))
+        except Timeout:
+            raise Occupied(f"Another run is using {path}. Wait, or give another out=.") from None
+        except OSError as error:
+            if error.errno in (errno.ENOSPC, errno.EDQUOT):
+                raise
+            raise UsageError(f"Cannot write to {path}: {error.strerror}.") from None
+        yield
+
+
+class RunFolder:
+    def __init__(self, path: Path | str) -> None:
+        self.path = Path(path)
+
+    def has(self, name: str) -> bool:
+        return (self.path / name).exists()
+
+    def claim(
+        self,
+        table: Table,
+        settings: Settings,
+        split: tuple[np.ndarray, np.ndarray],
+        command: str = "solve",
+        free: Collection[str] = (),
+    ) -> AbstractContextManager[RunFolder]:
+        """Lock the folder for a new run, or for the one it holds. `free` keys may have changed."""
+        rows: dict[str, np.ndarray] = {"X": table.X, "y": table.y}
+        if table.weights is not None:
+            rows["weights"] = table.weights
+        names = {"headers": table.headers, "symbols": table.symbols, "target": table.target}
+        if table.groups is not None:
+            rows["groups"] = table.groups.index
+            names |= {"group": table.groups.header, "labels": table.groups.labels}
+        extra = {"train": split[0], "validation": split[1]}
+        return self.claim_rows(rows, extra, names, table.notes, settings, command, free)
+
+    @contextmanager
+    def claim_rows(
+        self,
+        rows: Arrays,
+        extra: Arrays,
+        names: Mapping[str, Any],
+        notes: Collection[str],
+        settings: Settings,
+        command: str,
+        free: Collection[str] = (),
+    ) -> Iterator[RunFolder]:
+        """The rows and their names tell one run's data from another's. `extra` is only stored."""
+        digest = hashlib.sha256(json.dumps(names).encode())
+        for array in rows.values():
+            digest.update(np.ascontiguousarray(array, dtype="<f8").data)
+        identity = {"command": command, "data_sha256": digest.hexdigest()}
+        with locked(self.path):
+            if self.has(RUN):
+                self._check_same_run(identity, settings, {*ALWAYS_FREE, *free})
+            else:
+                for name in filter(self.has, (CONFIG, ROWS, RESULT, PROGRESS)):
+                    raise self._refusal(f"a {name} that is not a run's")
+                origin = {"seed": settings.seed, "versions": versions()}
+                self.write_json(RUN, {**identity, **origin, **names, "notes": notes})
+            config = yaml.safe_dump(asdict(settings), sort_keys=False, allow_unicode=True)
+            self._write(CONFIG, config)
+            if not self.has(ROWS):
+                self.write_arrays(ROWS, {}, {**rows, **extra})
+            yield self
+
+    def read_settings(self) -> Settings:
+        """A `_target_` or a cluster would run code for whoever wrote the folder, so both are left
+        out: the user gives them again."""
+        self.read_json(RUN)
+        stored = _BEFORE_THEIR_KEYS | self._stored_config()
+        safe = (k for k in stored if not k.endswith("._target_") and not k.startswith("cluster."))
+        return build(Settings, {key: stored[key] for key in safe})
+
+    def read_table(self) -> Table:
+        run = self.read_json(RUN)
+        _, rows = self.read_arrays(ROWS)
+        with self.reading(f"{RUN} or {ROWS}"):
+            if rows["X"].shape != (len(rows["y"]), len(run["symbols"])):
+                raise ValueError("the rows do not match the columns")
+            groups = None
+            if "group" in run:
+                groups = Groups(run["group"], tuple(map(str, run["labels"])), rows["groups"])
+                if set(groups.index.tolist()) != set(range(len(groups.labels))):
+                    raise ValueError("the rows do not match the labels")
+            return Table(
+                X=rows["X"],
+                y=rows["y"],
+                weights=rows.get("weights"),
+                headers=tuple(run["headers"]),
+                symbols=tuple(run["symbols"]),
+                target=run["target"],
+                notes=tuple(run["notes"]),
+                groups=groups,
+            )
+
+    def read_split(self) -> tuple[np.ndarray, np.ndarray]:
+        with self.reading(ROWS) as path, np.load(path, allow_pickle=False) as rows:
+            return rows["train"], rows["validation"]
+
+    def read_result(self) -> Result:
+        if self.has(RUN) and not self.has(RESULT):
+            command = "solve" if "series" in self.read_json(RUN) else "combine"
+            raise UsageError(
+                f"The run in {self.path} has no result yet. `udsr {command}` writes it."
+            )
+        stored = self.read_json(RESULT)
+        with self.reading(RESULT):
+            return result_from_json(stored)
+
+    def write_result(self, result: Result) -> None:
+        # Indenting is ten times as slow, and nobody reads the constants of so many groups.
+        is_long = result.group is not None and len(result.labels) > _READABLE_GROUPS
+        self.write_json(RESULT, result.to_json(), indent=None if is_long else 1)
+
+    def log(self, text: str) -> None:
+        # A full disk shows at the next checkpoint, and must not end the search here.
+        with suppress(OSError), (self.path / LOG).open("a", encoding="utf-8") as file:
+            file.write(f"{time.strftime('%Y-%m-%d %H:%M:%S')} {text}\n")
+
+    def write_json(self, name: str, content: Mapping[str, Any], indent: int | None = 1) -> None:
+        versioned = {"format_version": FORMAT_VERSION, **content}
+        self._write(name, json.dumps(versioned, indent=indent, ensure_ascii=False))
+
+    def read_json(self, name: str) -> dict[str, Any]:
+        with self.reading(name) as path:
+            return _known_format(json.loads(path.read_bytes()), path)
+
+    def write_arrays(self, name: str, header: Mapping[str, Any], arrays: Arrays) -> None:
+        """Arrays and a JSON header in one file, so that they are replaced together."""
+        text = json.dumps({"format_version": FORMAT_VERSION, **header})
+        buffer = io.BytesIO()
+        entries: dict[str, Any] = {"header": np.frombuffer(text.encode(), np.uint8), **arrays}
+        np.savez(buffer, **entries)
+        self._write(name, buffer.getvalue())
+
+    def read_arrays(
+        self, name: str, latest: int = FORMAT_VERSION
+    ) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+        with self.reading(name) as path, np.load(path, allow_pickle=False) as stored:
+            arrays = dict(stored)
+            return _known_format(json.loads(arrays.pop("header").tobytes()), path, latest), arrays
+
+    @contextmanager
+    def reading(self, name: str) -> Iterator[Path]:
+        """Turn whatever goes wrong in making sense of a stored file into one message."""
+        try:
+            yield self.path / name
+        except UsageError:
+            raise
+        except (FileNotFoundError, NotADirectoryError):
+            raise UsageError(f"{self.path} is not a run folder: it has no {name}.") from None
+        except _DAMAGE as error:
+            reason = f"{type(error).__name__}: {' '.join(str(error).split())[:200]}"
+            raise UsageError(f"{name} in {self.path} is damaged ({reason}).") from None
+
+    def _stored_config(self) -> dict[str, Any]:
+        keys = keys_of(Settings)
+        with self.reading(CONFIG) as path:
+            stored = flatten(yaml.safe_load(path.read_bytes()), keys)
+        return {key: value for key, value in stored.items() if key in keys}
+
+    def _write(self, name: str, content: str | bytes) -> None:
+        try:
+            write_atomically(self.path / name, content)
+        except OSError as error:  # which names the temporary file, or none
+            raise OSError(f"Cannot write {self.path / name}: {error.strerror}.") from error
+
+    def _check_same_run(self, identity: dict[str, str], settings: Settings, free: set[str]) -> None:
+        run = self.read_json(RUN)
+        if run.get("command") != identity["command"]:
+            raise self._refusal(f"a run of another command, {run.get('command')!r}")
+        if self.has(CONFIG):
+            now = flatten(asdict(settings), keys_of(Settings))
+            for key, value in self._stored_config().items():
+                if value != now[key] and free.isdisjoint((key, key.split(".")[0])):
+                    raise self._refusal(f"a run with {key}={value!r}, not {now[key]!r}")
+        if run.get("data_sha256") != identity["data_sha256"]:
+            raise self._refusal("a run on other data")
+
+    def _refusal(self, content: str) -> Occupied:
+        return Occupied(f"{self.path} holds {content}. Give another out= for a new run.")
+
+
+_DAMAGE = (
+    ValueError,
+    LookupError,
+    OverflowError,
+    TypeError,
+    AttributeError,
+    EOFError,
+    zipfile.BadZipFile,
+    yaml.YAMLError,
+)
+
+
+def _known_format(
+    stored: dict[str, Any], path: Path, latest: int = FORMAT_VERSION
+) -> dict[str, Any]:
+    if stored["format_version"] > latest:
+        raise UsageError(f"{path} was written by a later release. Upgrade udsr to open it.")
+    return stored
+
+
+def versions(*more: str) -> dict[str, str]:
+    """Of Python, and of the packages that a result depends on."""
+    found = {"python": platform.python_version()}
+    for package in ("udsr", "numpy", "numba", "scipy", "sympy", "torch", *more):
+        with suppress(metadata.PackageNotFoundError):  # udsr itself, when run from a clone
+            found[package] = metadata.version(package)
+    return found

@@ -1,0 +1,49 @@
+"""The workers that a run's settings ask for."""
+
+import math
+import os
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from threading import Event
+
+from threadpoolctl import threadpool_limits
+
+from udsr_cli.engine.clock import Allowance, Clock
+from udsr_cli.engine.scheduler import Terms
+from udsr_cli.engine.workers import Pool
+from udsr_cli.runs.settings import Settings, available_cores
+
+
+def terms_of(settings: Settings, strict: bool) -> Terms:
+    budget = settings.budget
+    total = Allowance(budget.seconds or math.inf, budget.evaluations or math.inf)
+    return Terms(total, settings.seed, settings.gp.islands, strict or "UDSR_STRICT" in os.environ)
+
+
+@contextmanager
+def open_pool(
+    settings: Settings, terms: Terms, clock: Clock, say: Callable[[str], None], stop: Event
+) -> Iterator[Pool]:
+    """The clock stands while a cluster starts and ends."""
+    if settings.cluster.kind == "local":
+        cores = settings.threads or available_cores()
+        with closing(Pool(min(cores, terms.window) if terms.is_counted else cores)) as pool:
+            yield pool
+        return
+    from udsr_cli.engine.dask_pool import dask_pool
+
+    started = clock.seconds
+    with dask_pool(settings.cluster, settings.budget.seconds, say, stop) as pool:
+        clock.excuse(clock.seconds - started)
+        yield pool
+        started = clock.seconds
+    clock.excuse(clock.seconds - started)
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """Cores go to the workers. BLAS would gain little on these sizes, and round differently."""
+    import scipy.linalg  # noqa: F401  (it brings a BLAS of its own, which must be loaded to be held)
+
+    with threadpool_limits(1):
+        yield

@@ -1,0 +1,113 @@
+"""`fit` with `time`: the constants of the user's own system."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import zip_longest
+from pathlib import Path
+
+import numpy as np
+
+from udsr_cli.data.reading import read_columns
+from udsr_cli.data.series import Series
+from udsr_cli.data.series_reading import select_series
+from udsr_cli.data.symbols import symbols_for
+from udsr_cli.dynamics.grid import Grid
+from udsr_cli.dynamics.judge import SystemJudge
+from udsr_cli.dynamics.matching import matched_starts
+from udsr_cli.dynamics.multistart import FitJudge, best_fit
+from udsr_cli.dynamics.notation import split_equations
+from udsr_cli.dynamics.system import System
+from udsr_cli.engine.clock import Clock, Spending
+from udsr_cli.engine.host import generator
+from udsr_cli.errors import UsageError
+from udsr_cli.expression.definitions import read_definitions
+from udsr_cli.fitting.budget import Budget
+from udsr_cli.models.curve import MAX_PARAMETERS
+from udsr_cli.models.template import Template
+from udsr_cli.proposers.weak_form.starting import weak_form_starts
+from udsr_cli.runs.fit import FitSettings
+from udsr_cli.runs.folder import RunFolder
+from udsr_cli.runs.progress import Observer
+from udsr_cli.runs.series import store
+from udsr_cli.runs.series.conclusion import conclude, grid_of
+from udsr_cli.runs.series.keys import check_keys
+from udsr_cli.runs.series.knowledge import outline_of
+from udsr_cli.runs.series.result import SystemResult
+from udsr_cli.runs.series.run import SeriesRun
+from udsr_cli.runs.series.solve import finish, numerics, reference
+
+
+def fit_series(data: Path | str, text: str, settings: FitSettings, folder: Path) -> SystemResult:
+    clock = Clock()
+    check_keys(settings)
+    series, settings = _pose(data, text, settings)
+    stored = settings.stored
+    grid = grid_of(series, "absolute" if settings.loss == "auto" else settings.loss)
+    outline = outline_of(text, stored, series, grid)
+    for template in outline.templates:
+        if template and template.holes:
+            raise UsageError(
+                f"{template.holes[0]!r} is not a known function. To have it found, give these "
+                "equations to `udsr solve` as template=."
+            )
+    system, run = outline.first(), SeriesRun(series, Observer(), clock)
+    names = system.joint.names
+    start = settings.checked_start(names)
+    if len(names) > (most := min(MAX_PARAMETERS, grid.count - grid.width * int(grid.first.sum()))):
+        raise UsageError(f"The system has {len(names)} parameters, and this series allows {most}.")
+
+    with numerics():
+        rng = generator(settings.seed, "fit")
+        judge = FitJudge(grid, system, rng)
+        fit = best_fit(judge, _starts(run, grid, system, rng, start))
+        whole = grid_of(series, grid.loss, whole=True)
+        if fit is not None and not np.array_equal(whole.times, grid.times):  # that was a sample
+            judge = FitJudge(whole, system, rng)
+            fit = best_fit(judge, [fit.system])
+        if fit is None:
+            raise UsageError(
+                f"The system {text!r} blows up or is undefined for all the values that "
+                "were tried. Check its signs, roots and divisions, or give values: start={k: 1.5}."
+            )
+        found = conclude(series, judge, outline, [fit], refit=False)
+    run.ledger = {"fit": Spending(clock.seconds, 1)}
+    command = f"fit {text}" + f" start={start}" * bool(start)
+    with store.claim(RunFolder(folder), series, stored, command) as run.folder:
+        return finish(run, found, "finished", text)
+
+
+def _starts(
+    run: SeriesRun, grid: Grid, system: System, rng: np.random.Generator, given: dict[str, float]
+) -> Iterator[System]:
+    """Gradient matching bears any scale. The weak form bears more noise, and finds frequencies."""
+    matched = matched_starts(system, grid, rng, given)
+    yield next(matched)
+    judge = SystemJudge(grid)
+    weak = weak_form_starts(judge, system, reference(judge, run, Budget()), rng, given)
+    for pair in zip_longest(weak, matched):
+        yield from filter(None, pair)
+
+
+def _pose(data: Path | str, text: str, settings: FitSettings) -> tuple[Series, FitSettings]:
+    """The states are the columns with an equation, and the drives the others that it names."""
+    if settings.states is not None or settings.inputs is not None:
+        raise UsageError("fit takes its states and inputs from the equations, so leave those out.")
+    sides, order = split_equations(text)
+    if settings.order > order:
+        raise UsageError("order=2 needs equations of second order, as in x'' = -k*x - c*x'.")
+    columns, notes = read_columns(data, settings)
+    headers = [column.header for column in columns if column.header]
+    symbols = dict(zip(symbols_for(headers), headers, strict=True))
+    for name in sorted(sides.keys() - symbols.keys()):
+        raise UsageError(f"{name!r} has an equation, but the columns are {', '.join(symbols)}.")
+    definitions = read_definitions(settings.define)
+    rates = (Template.parse(side.replace("'", ""), (), definitions) for side in sides.values())
+    used = {name for rate in rates for name in rate.names}
+    drives = [
+        header
+        for symbol, header in symbols.items()
+        if symbol in used - sides.keys() and settings.time not in (symbol, header)
+    ]
+    states = [symbols[name] for name in sides]
+    settings = replace(settings, states=states, inputs=drives or None, order=order)
+    return select_series(columns, notes, settings), settings

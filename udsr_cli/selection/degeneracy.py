@@ -1,0 +1,50 @@
+"""Degenerate fits, whose constants the data leave open or have let run away.
+
+V*x/(K + x) with K far beyond the rows is a line, and (m - x)**64 an exponential. Such a fit is only
+a long way to write its limit, and its constants mean nothing.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from udsr_cli.expression.formula import Floats
+from udsr_cli.fitting.regression import Span
+from udsr_cli.fitting.thresholds import jumps
+from udsr_cli.models.curve import Curve
+
+_WELL_KNOWN = 3.0  # standard errors from zero
+
+
+def is_degenerate(
+    model: Curve, root: Floats, deviations: Floats, distance: Callable[[Curve], float]
+) -> bool:
+    """Whether the data determine some constant not at all, or not even its order of magnitude.
+
+    `root` is a square root of the parameters' information matrix. `deviations` are their standard
+    errors, with a row for each group, of which the median counts. `distance` says how many
+    standard errors another model's predictions are from these.
+    """
+    table, counts = model.table(len(deviations)), np.ones(model.count, bool)
+    counts[list(jumps(replace(model, varying=())))] = False  # the place of a jump has no slope
+    if (np.isinf(deviations).mean(axis=0) > 0.5)[counts].any():
+        return True
+    if not model.varying:
+        table = table[:1]
+    ratios = np.abs(table) / deviations
+    ratios = np.median(ratios, axis=0) if model.varying else ratios[0]
+    weak = np.flatnonzero(counts & (ratios < _WELL_KNOWN))
+    is_vague = ratios[weak] < 1
+    if not is_vague.any() or set(weak) <= set(model.linear):  # which alone cannot run away
+        return False
+    # In a*exp(b*year) the error of a is that of b, times 2000. So the well-known ones are held.
+    if set(weak).isdisjoint(model.varying):
+        is_vague &= np.abs(model.values[weak]) < Span(root[:, weak].T).deviations
+    elif len(weak) == 1:
+        return False
+    for k in weak[is_vague]:
+        without = model.with_table(np.where(np.arange(model.count) == k, 0, table), model.varying)
+        if not distance(without) < _WELL_KNOWN * len(table) ** 0.5:  # or it is merely near zero
+            return True
+    return False

@@ -1,0 +1,230 @@
+"""Which parameters vary by group, and their values in each. The score decides, a step at a time."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from udsr_cli.expression.formula import Floats
+from udsr_cli.fitting.blocks import BlockFitter
+from udsr_cli.fitting.problem import Rows
+from udsr_cli.fitting.starts import COMPARED_ROWS, Starts
+from udsr_cli.fitting.thresholds import placed
+from udsr_cli.likelihoods.counts import Outcome
+from udsr_cli.models.curve import Curve
+from udsr_cli.selection.judge import CurveFit, Judge
+from udsr_cli.tuning import SPARE_ROWS
+
+# Rows for each parameter in a typical group: with fewer than the first, a group cannot be fitted
+# alone, and with more than the second, the fit of all groups as one is no better a start.
+_FEW_ROWS, _MANY_ROWS = 2, 3
+# The χ² for each group above which a shared parameter may vary, and below which the reverse.
+_UNLIKE, _ALIKE = 1.2, 12.0
+_TRIALS = 2  # of each kind, at each step
+_STARTS, _WAVE_STARTS, _ITERATIONS = 4, 24, 8
+_ROUGHLY = 0.1  # nats
+_STUCK = 10.0  # nats: a group that gains more was in another valley, and not just noisy
+_PATIENCE = 8  # groups in a row that may turn out not to be stuck
+
+
+class Grouper:
+    def __init__(self, judge: Judge, rng: np.random.Generator) -> None:
+        self._judge, self._rng, self._blocks = judge, rng, judge.full.blocks
+
+    @cached_property
+    def _own(self) -> list[Rows]:
+        rows = replace(self._judge.problem.train, groups=None)
+        return [rows.take(self._blocks.rows_of(g)) for g in range(len(self._blocks))]
+
+    @cached_property
+    def _fitters(self) -> list[BlockFitter]:
+        return list(map(BlockFitter, self._own))
+
+    def best(
+        self, model: Curve, found_by: str, free: list[int], forced: list[int], bar: float = math.inf
+    ) -> CurveFit | None:
+        """The parameters in `forced` vary, and those in `free` may.
+
+        None if even with all of them varying the misfit stays above `bar`.
+        """
+        judge, rows, every = self._judge, np.median(self._blocks.sizes), sorted({*free, *forced})
+        fits: list[CurveFit | None] = []
+        if every and (rows >= _FEW_ROWS * len(every) or not free):
+            apart = self._moved(self.separately(model, every), every)
+            if not judge.nll(apart) < bar:
+                return None
+            fits.append(judge.assess(apart, found_by))
+        if not every or (free and (rows < _MANY_ROWS * len(every) or not any(fits))):
+            fits.append(self.refitted(judge.settle(model, 1), forced, found_by))
+        best = min(
+            (self.stepwise(fit, free) for fit in fits if fit), key=lambda f: f.rank, default=None
+        )
+        if best and best.nll < bar and not judge.is_hurried:
+            best = judge.assess(judge.settle(best.model, 2), found_by) or best
+        return best
+
+    def stepwise(self, fit: CurveFit, free: list[int]) -> CurveFit:
+        tried = {fit.model.varying}
+        while not self._judge.is_hurried:
+            varying, chi2 = set(fit.model.varying), fit.heterogeneity
+            assert chi2 is not None
+            ranked = sorted(free, key=chi2.__getitem__)
+            drops = [{k} for k in ranked if k in varying and chi2[k] < _ALIKE]
+            adds = [{k} for k in reversed(ranked) if k not in varying and chi2[k] > _UNLIKE]
+            best = fit
+            for change in [*drops[:_TRIALS], *adds[:_TRIALS] * (not fit.exact)]:
+                if (chosen := tuple(sorted(varying ^ change))) not in tried:
+                    tried.add(chosen)
+                    start = self._sharing(fit, *change) if change <= varying else fit.model
+                    other = self.refitted(start, list(chosen), fit.found_by)
+                    best = other if other and other.rank < best.rank else best
+                if best is not fit and change <= varying:
+                    break
+            if best is fit:
+                return fit
+            fit = best
+        return fit
+
+    def _sharing(self, fit: CurveFit, k: int) -> Curve:
+        """With parameter k at its median, and each group's others making up for that."""
+        model, rows, own = fit.model, self._judge.rows, list(fit.model.varying)
+        assert fit.group_covariances is not None
+        table, covariances = model.table(len(self._blocks)), fit.group_covariances[:, :, k]
+        values, middle = table[:, own], np.median(table[:, k])
+        moves = covariances * ((middle - table[:, k]) / covariances[:, own.index(k)])[:, None]
+        starts = []
+        for moved in (values, values + moves, values * np.exp(moves / values)):
+            table[:, own] = np.where(np.isfinite(moved), moved, values)
+            table[:, k] = middle
+            starts.append(model.with_table(table, own))
+        return min(starts, key=lambda start: rows.loss(rows.y - self._judge.predict(start)))
+
+    def refitted(self, model: Curve, varying: list[int], found_by: str) -> CurveFit | None:
+        fitted = model.count + (len(self._blocks) - 1) * len(varying)
+        if fitted + SPARE_ROWS * bool(varying) > len(self._judge.rows):
+            return None
+        return self._judge.assess(self._moved(model, varying), found_by)
+
+    def _moved(self, model: Curve, varying: list[int]) -> Curve:
+        """With these varying, and fitted roughly: under the noise that suits it as it was."""
+        judge, moved = self._judge, model.with_table(model.table(len(self._blocks)), varying)
+        if isinstance(judge.problem.likelihoods[0], Outcome):
+            return judge.settle(moved, 2, _ROUGHLY)
+        judge.aim(model)
+        return judge.full.fit(moved, _ITERATIONS, _ROUGHLY)[0]
+
+    def separately(self, model: Curve, varying: list[int]) -> Curve:
+        """Each group fitted on its own rows, from the model's values and from others near them."""
+        if self._judge.is_hurried:
+            return model
+        own = _with_only(model, varying)
+        near, roles, linear = own.values, own.roles, own.linear
+        table = model.table(len(self._blocks))
+        found = [
+            f.fit_each(own, v[None], 2 * _ITERATIONS)
+            for f, v in zip(self._fitters, table[:, varying], strict=True)
+        ]
+        values, errors = np.vstack([v for v, _ in found]), np.concatenate([e for _, e in found])
+        hard = [k for k in range(own.count) if k not in linear]
+        is_wave = not {"frequency", "phase"}.isdisjoint(roles[k] for k in hard)
+        count = len(hard) * (_WAVE_STARTS if "frequency" in roles else _STARTS)
+        losses = errors * [rows.spread for rows in self._own]
+        is_worse = (errors > 1.5 * errors.min()) & (losses > 1.5 * losses.min())
+        for g in np.flatnonzero(is_worse | is_wave | ~np.isfinite(errors)) if hard else ():
+            if self._judge.is_hurried:
+                break
+            starts = self._around(
+                values[self._rng.permutation(np.argsort(errors)[:4])[0]], roles, count
+            )
+            new, new_errors = self._fitters[g].fit_each(own, starts, _ITERATIONS)
+            best = np.argsort(new_errors)[:6]
+            new, new_errors = self._fitters[g].fit_each(
+                own, np.vstack([values[g], new[best]]), 2 * _ITERATIONS
+            )
+            # Of equal fits, such as a wave turned over and shifted, the one most like the model.
+            is_equal = new_errors <= new_errors.min() * (1 + 1e-3) + 1e-12
+            scales = np.where(np.array(roles) == "phase", 1e3, np.abs(near) + 1e-300)
+            distances = (np.abs(new - near) / scales).sum(axis=1)
+            nearest = np.where(is_equal, np.nan_to_num(distances), np.inf).argmin()
+            values[g], errors[g] = new[nearest], new_errors[nearest]
+        moved, is_better = table.copy(), np.isfinite(errors)
+        moved[:, varying] = values
+        if isinstance(noise := self._judge.problem.likelihoods[0], Outcome):
+            # Least squares may make a step of a few counts, or leave their range.
+            curves = (self._judge.predict(model.with_table(t, varying)) for t in (table, moved))
+            misfits = np.array([noise.misfits(self._judge.rows, f) for f in curves])
+            before, after = self._blocks.sums(misfits).T
+            is_better &= (after < before) | ~np.isfinite(before)
+        return model.with_table(np.where(is_better[:, None], moved, table), varying)
+
+    def searched(
+        self, model: Curve, varying: list[int], given: Mapping[int, float]
+    ) -> Curve | None:
+        """With each group's values searched for from no start, and the shared jumps placed anew.
+
+        The worst groups go first, until the search stops gaining. None if it gains nothing.
+        """
+        table, own = model.table(len(self._blocks)), _with_only(model, varying)
+        starts = {place: given[k] for place, k in enumerate(varying) if k in given}
+        has_gained, failures = False, 0
+        if len(own.linear) < own.count:
+            fitters = zip(self._fitters, table[:, varying], strict=True)
+            errors = np.hstack([f.fit_each(own, values[None], 30)[1] for f, values in fitters])
+            for g in np.argsort(-(errors**2) * [rows.spread for rows in self._own]):
+                is_done = failures >= _PATIENCE and "frequency" not in own.roles
+                if is_done or self._judge.is_hurried:
+                    break
+                start = own.with_values(table[g, varying])
+                found, nats = self._better(g, start, starts, failures < _PATIENCE)
+                failures = 0 if nats > _STUCK else failures + 1
+                if found:
+                    table[g, varying], has_gained = found.values, True
+        moved = model.with_table(table, varying) if has_gained else model
+        fitter = self._judge.full
+        self._judge.aim(moved)
+
+        def fit_each(start: Curve, values: Floats) -> tuple[Floats, Floats]:
+            return values, np.array([fitter.fit(start.with_values(v), 3)[1] for v in values])
+
+        error = fitter.fit(moved, 3)[1]
+        moved, after = placed(moved, error, fitter.rows.X, fit_each)
+        return moved if has_gained or after < (1 - 1e-6) * error else None
+
+    def _better(
+        self, group: int, own: Curve, given: Mapping[int, float], anew: bool
+    ) -> tuple[Curve | None, float]:
+        """A better fit to one group, or an equal one with slower waves, and the nats it gains.
+
+        Only slower waves are looked for, unless `anew`.
+        """
+        rows = self._own[group].take(slice(COMPARED_ROWS))
+        search = Starts(rows, sorted(own.formula.variables), self._rng)
+        (values,), (error,) = BlockFitter(rows).fit_each(own, own.values[None], 30)
+        if anew:
+            found, after = search.written(own, given)
+            nats = len(rows) * np.log((error + 1e-10) / (after + 1e-10))
+            if isinstance(noise := self._judge.problem.likelihoods[0], Outcome):
+                old, new = (noise.misfits(rows, m.formula.evaluate(rows.X)) for m in (own, found))
+                nats = (old - new).sum()
+            if nats > _ROUGHLY:
+                return found, float(nats)
+        nearest = own.with_values(values)
+        slower = search.slowest(nearest, error, given)[0]
+        return None if slower is nearest else slower, 0.0
+
+    def _around(self, values: Floats, roles: list[str], count: int) -> Floats:
+        """Starts in which each value stays or is drawn anew, as is plausible for its role."""
+        rng, shape = self._rng, (count, len(values))
+        drawn = values * np.exp(rng.normal(0, 0.8, shape))
+        drawn = np.where(
+            np.array(roles) == "phase", values + rng.uniform(-np.pi, np.pi, shape), drawn
+        )
+        return np.where(rng.random(shape) < 0.7, drawn, values)
+
+
+def _with_only(model: Curve, parameters: list[int]) -> Curve:
+    """With the other parameters held."""
+    held = model.holding(k for k in range(model.count) if k not in parameters)
+    return replace(held, bounds=tuple(model.bounds[k] for k in parameters if model.bounds))

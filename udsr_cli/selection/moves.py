@@ -1,0 +1,167 @@
+"""The moves that make a model simpler. Each is only a proposal: the score decides.
+
+They come with the nats that they are expected to gain, so that the hopeless are never scored.
+"""
+
+import math
+from collections.abc import Iterator
+from itertools import combinations
+
+import numpy as np
+
+from udsr_cli import tuning
+from udsr_cli.expression import algebra
+from udsr_cli.expression import operators as op
+from udsr_cli.expression.formula import Formula, apply, constant
+from udsr_cli.expression.numbers import MAX_WHOLE_NUMBER, simple_numbers_near
+from udsr_cli.expression.subtrees import Subtrees
+from udsr_cli.fitting.fitter import Fitter, Trace
+from udsr_cli.models.curve import Curve, exponents
+from udsr_cli.selection.bound import NODE_NATS
+from udsr_cli.selection.judge import CurveFit, Judge, worth_of
+from udsr_cli.selection.prior import simple_nats
+
+Moves = Iterator[tuple[float, Curve]]
+
+_SUMS = (op.ADD, op.SUB)
+_WEAKEST = 5  # the parts that are tried for a cut
+_STEEP = 4.0
+_DEVIATIONS = 5.0  # within which simple numbers are looked for
+
+
+def cuts(judge: Judge, fit: CurveFit) -> Moves:
+    """Pruning: a part that matters little becomes zero or constant, or a curve becomes straight."""
+    tokens, tree = fit.formula.tokens, Subtrees(fit.formula)
+    at, error = judge.quick.trace(fit.model), judge.quick.fit(fit.model, 0)[1]
+    floor = error * judge.problem.tolerance / max(fit.error, 1e-300) * _is_at_floor(judge, fit)
+    # Flattening the one varying argument of an operator is flattening the operator.
+    forks = [tree.parents[node] for node in tree.varying]
+    nodes = [node for node in tree.varying if node and forks.count(tree.parents[node]) == 2]
+    nodes += [n for n in tree.varying if n and n not in nodes and tokens[tree.parents[n]] in _SUMS]
+    effects = np.abs(at.slopes * (at.values - at.values.mean(axis=1)[:, None])).sum(axis=1)
+    variants = []
+    for node in sorted(nodes, key=effects.__getitem__)[:_WEAKEST]:
+        is_term = tokens[tree.parents[node]] in _SUMS and tokens[node] not in _SUMS
+        variants += [flattened(at, tree, node), *[tree.replaced(node, constant(0))] * is_term]
+    variants += [
+        refitted(at, tree, node, tree[node + 1], at.values[node + 1])
+        for node in tree.varying
+        if op.EXP <= tokens[node] < op.CONST
+    ]
+    variants += [algebra.tidy(limit, judge.problem.positive) for limit in _limits(at, tree, fit)]
+    for variant in variants:
+        model, after = judge.quick.fit(Curve.of(variant), 12 if fit.is_degenerate else 4)
+        loss = len(judge.quick.rows) * np.log(max(after, floor, 1e-300) / max(error, floor, 1e-300))
+        saved = len(tokens) - len(variant.tokens) + 2
+        freed = (fit.model.count - model.count + 1) / max(fit.model.count, 1)
+        gain = NODE_NATS * saved + freed * fit.occam + tuning.DEGENERATE_NATS * fit.is_degenerate
+        yield gain - loss / fit.inflation**2, model
+
+
+def _limits(at: Trace, tree: Subtrees, fit: CurveFit) -> Iterator[Formula]:
+    """What a part of the formula tends to as its constants run away."""
+    tokens, values = fit.formula.tokens, at.values
+    for node in tree.varying:
+        if not op.arity(tokens[node]):
+            continue
+        part = tree[node + 1]
+        if tokens[node] == op.POW:
+            power, middle = values[tree.ends[node + 1], 0], _mean(at, node + 1)
+            if abs(power) > _STEEP and middle > 0 and op.CONST in part.tokens:
+                level = power * math.log(middle)
+                yield tree.replaced(node, apply(op.EXP, power / middle * part + (level - power)))
+            elif fit.is_degenerate:
+                yield refitted(at, tree, node, apply(op.LOG, part), np.log(values[node + 1]))
+        if fit.is_degenerate and tokens[node] in (op.SIN, op.COS):
+            yield refitted(at, tree, node, part**2, values[node + 1] ** 2)
+        if fit.is_degenerate and tokens[node] in _SUMS:  # one term swamps the other
+            for term in (node + 1, tree.ends[node + 1]):
+                yield tree.replaced(term, constant(0))
+
+
+def snaps(judge: Judge, fit: CurveFit) -> Moves:
+    """A parameter becomes 0 or a simple number."""
+    model, values = fit.model, fit.model.values.tolist()
+    # Below the floor nothing is lost until the error reaches it, which takes many standard errors.
+    deviations = fit.deviations * fit.inflation
+    if _is_at_floor(judge, fit):
+        deviations *= max(math.sqrt(len(judge.rows)) / 20, 1)
+    worth, roles = worth_of(model.values, deviations), model.roles
+    for k, (value, deviation) in enumerate(zip(values, deviations.tolist(), strict=True)):
+        has_unit = fit.dimensions is not None and np.abs(fit.dimensions[k]).max() > 1e-3
+        price = tuning.UNITS_NATS * (has_unit and deviation < math.inf)
+        targets = {0.0: -2 * NODE_NATS, math.copysign(1, value): price}
+        for number in _near(value, deviation, exponents(fit.formula)[model.firsts[k]]):
+            targets.setdefault(number, price + simple_nats(number))
+        if roles[k] == "phase":  # quarter turns only swap sine, cosine and their signs
+            targets.setdefault(round(value / (math.pi / 2)) * math.pi / 2, -2 * NODE_NATS)
+        gains = [(worth[k] - nats - _loss(value - t, deviation), t) for t, nats in targets.items()]
+        yield from ((gain, _setting(model, k, t)) for gain, t in sorted(gains)[-2:] if gain > -1)
+
+
+def ties(judge: Judge, fit: CurveFit) -> Moves:
+    """Two parameters of the same kind and units become one."""
+    model, values, c = fit.model, fit.model.values, fit.covariance * fit.inflation**2
+    is_exponent = np.take(exponents(fit.formula), model.firsts)
+    worth = worth_of(values, fit.deviations * fit.inflation)
+    for j, k in combinations(np.argsort(worth).tolist(), 2):
+        alike = fit.dimensions is None or np.abs(fit.dimensions[j] - fit.dimensions[k]).max() < 0.1
+        if alike and is_exponent[j] == is_exponent[k]:
+            deviation = np.sqrt(c[j, j] + c[k, k] - 2 * c[j, k])
+            if (gain := worth[j] - NODE_NATS - _loss(values[j] - values[k], deviation)) > -1:
+                yield gain, _setting(model, j, values[k])
+
+
+def rounded(fitter: Fitter, model: Curve) -> Curve:
+    """In an exact fit, 6.674e-11 rather than 6.673999999999998e-11."""
+    error = fitter.fit(model, 0)[1]
+    for k in reversed(range(model.count)):
+        values = model.values
+        for digits in (3, 5, 8):
+            values[k] = float(f"{(old := model.values[k]):.{digits}g}")
+            if abs(values[k] - old) <= 1e4 * max(error, 1e-14) * abs(old):
+                trial, after = fitter.fit(model.with_values(values).holding([k]), 3)
+                if after <= max(1.2 * error, 2e-15):
+                    model = trial
+                    break
+    return Curve.of(model.formula)
+
+
+def flattened(at: Trace, tree: Subtrees, node: int) -> Formula:
+    return tree.replaced(node, constant(_mean(at, node)))
+
+
+def refitted(at: Trace, tree: Subtrees, node: int, part: Formula, values: np.ndarray) -> Formula:
+    """The formula with the a·part + b that comes closest to the node, in its place."""
+    weights = at.slopes[node] ** 2 / (at.slopes[node] @ at.slopes[node])
+    centred = values - values @ weights
+    slope = centred * weights @ at.values[node] / (centred**2 @ weights)
+    return tree.replaced(node, slope * part + (at.values[node] - slope * values) @ weights)
+
+
+def _setting(model: Curve, k: int, value: float) -> Curve:
+    return Curve.of(model.with_values([*model.values[:k], value, *model.values[k + 1 :]]).formula)
+
+
+def _mean(at: Trace, node: int) -> float:
+    weights = at.slopes[node] ** 2 + 1e-300
+    return float(at.values[node] @ (weights / weights.sum()))
+
+
+def _is_at_floor(judge: Judge, fit: CurveFit) -> bool:
+    return fit.error <= judge.problem.tolerance
+
+
+def _loss(distance: float, deviation: float) -> float:
+    return min(abs(distance) / deviation, 1e9) ** 2 / 2 if deviation > 0 else math.inf
+
+
+def _near(value: float, deviation: float, exponent: bool) -> list[float]:
+    """Simple numbers in reach. Where hundreds are, the plainest will do."""
+    if not abs(value) < MAX_WHOLE_NUMBER:
+        return []
+    reach = _DEVIATIONS * deviation
+    if reach > 0.01 * abs(value):
+        return [round(q * value) / q for q in (1, 2, 3)]
+    numbers = sorted(simple_numbers_near(value, reach), key=lambda number: number.nats)
+    return [n.value for n in numbers[:4] if not (n.is_decimal or (exponent and n.pi_power))]

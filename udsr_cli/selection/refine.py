@@ -1,0 +1,107 @@
+"""From a promising formula to its best version under the score: fit, prune, tie and snap."""
+
+import math
+from collections.abc import Callable, Sequence
+from itertools import cycle
+
+import numpy as np
+
+from udsr_cli.expression import algebra
+from udsr_cli.expression.formula import Formula, variable
+from udsr_cli.models.curve import Curve
+from udsr_cli.selection import moves
+from udsr_cli.selection.front import CurveFront, form_key
+from udsr_cli.selection.judge import CurveFit, Judge
+
+Kind = Callable[[Judge, CurveFit], moves.Moves]
+MOVES = (moves.cuts, moves.ties, moves.snaps)
+# How far behind the answer, in nats, a form may end and still be worth having as its rival;
+REACH = 6.0
+# how much of a formula's price refining may take off;
+_SAVING = 0.5
+# and how much better it may fit all rows than the quick ones, in nats for each row.
+_LUCK = 0.02
+_FAILURES = 3
+
+
+@np.errstate(all="ignore")
+def refine(
+    front: CurveFront, formula: Formula, found_by: str, kinds: Sequence[Kind] = MOVES
+) -> bool:
+    """Offer the front the best versions of the formula, and say whether any became a member."""
+    judge, positive, before = front.judge, front.problem.positive, front.members
+    tidied = algebra.tidy(formula, positive)
+    if not front.limits.admits(tidied, 0):
+        return front.offer(formula, found_by)
+    loose = opened(tidied, positive, front.problem.n_inputs)
+    models = {form_key(m): m for m in (loose, Curve.of(tidied))}
+    fits: list[CurveFit] = []
+    for key, start in reversed(models.items()):
+        if start.count > judge.rows.most_parameters or (fits and fits[0].exact):
+            continue
+        model, nll = judge.sketch(start)
+        if nll < min(front.refined.get(key, math.inf) - 1e-3, hurdle(front, tidied)):
+            front.refined[key] = nll
+            model = Curve.of(algebra.tidy(judge.settle(model).formula, positive))
+            fits += filter(None, [judge.assess(model, found_by)])
+    if not fits:
+        return False
+    fit, best = min(fits, key=lambda each: each.rank), front.best
+    hope = fit.nll + (1 - _SAVING) * (fit.occam + fit.prior)
+    may_lead = best is None or hope < best.score + REACH or fit.error <= front.problem.tolerance
+    joins = [front.insert(each) for each in fits]
+    if may_lead or (any(joins) and best and fit.size < best.size):
+        _descend(front, fit, kinds if front.settings.snap else ())
+    return front.members != before
+
+
+def opened(formula: Formula, positive: frozenset[int], n_inputs: int) -> Curve:
+    """With a constant on each input, since that is the same form in other units."""
+    inputs = [variable(i) * (1 + 1e-9 * math.sqrt(2 + i)) for i in range(n_inputs)]
+    return Curve.loose(algebra.tidy((1 + 1e-9) * formula.substitute(inputs), positive), ones=False)
+
+
+def hurdle(front: CurveFront, formula: Formula) -> float:
+    """The misfit for each row above which a formula, even if pruned, is of no use."""
+    slack = max(REACH / len(front.problem.train), _LUCK)
+    return front.nll_at(algebra.size(formula) * 3 // 4) + slack
+
+
+def _descend(front: CurveFront, fit: CurveFit, kinds: Sequence[Kind]) -> None:
+    judge, positive, failed = front.judge, front.problem.positive, 0
+    judge.aim(fit.model)
+    for kind in cycle(kinds):
+        failed += 1
+        while better := _step(front, fit, kind):
+            fit, failed = better, 1
+            # Many formulas lead to the same form, and the way on from it is known.
+            key, nll = ("reached", form_key(fit.model)), fit.nll / len(judge.rows)
+            if not nll < front.refined.get(key, math.inf) - 1e-3:
+                return
+            front.refined[key] = nll
+        if failed == len(kinds):
+            break
+    is_at_floor = fit.error <= front.problem.tolerance
+    if is_at_floor or not front.best or fit.score < front.best.score + 3 * REACH:
+        model = judge.settle(fit.model)
+        if is_at_floor and kinds:
+            model = moves.rounded(judge.quick, model)
+        for spelling in algebra.spellings(model.formula, positive):
+            front.insert(judge.assess(Curve.of(spelling), fit.found_by))
+    front.insert(fit)
+
+
+def _step(front: CurveFront, fit: CurveFit, kind: Kind) -> CurveFit | None:
+    """The likeliest move that pays. Those that do not are rivals, and the front is told of them."""
+    judge = front.judge
+    hopeful = sorted((move for move in kind(judge, fit) if move[0] > -1), key=lambda m: -m[0])
+    for _, model in hopeful[:_FAILURES]:
+        tidied = Curve.of(algebra.tidy(model.formula, front.problem.positive))
+        moved = judge.assess(judge.full.fit(tidied, 12, 1e-2)[0], fit.found_by)
+        if moved and moved.score < fit.score - 1e-3 and moved.exact >= fit.exact:
+            if fit.score < moved.score + REACH:
+                front.insert(fit)
+            return moved
+        if moved and moved.score < fit.score + REACH:
+            front.insert(moved)
+    return None
