@@ -30,7 +30,7 @@ from udsr_cli.expression.printing import to_text
 from udsr_cli.fitting.problem import make_problem, split_rows
 from udsr_cli.runs.settings import BudgetSettings, Settings
 from udsr_cli.runs.solve import run_stage
-from udsr_cli.selection.front import CurveFront
+from udsr_cli.selection.curve_front import CurveFront
 from udsr_cli.selection.refine import refine
 
 ROWS = 300

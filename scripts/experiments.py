@@ -24,10 +24,11 @@ from udsr_cli.benchmark.judge import SAME_FORM, why_not_the_law
 from udsr_cli.benchmark.protocol import Instance
 from udsr_cli.cli.main import main as udsr
 from udsr_cli.data.table import table_from_arrays
+from udsr_cli.dynamics.forecast import Forecast
 from udsr_cli.expression.formula import variable
 from udsr_cli.expression.parsing import parse
+from udsr_cli.models.model import NewRows
 from udsr_cli.posterior.design import suggest
-from udsr_cli.posterior.posterior import Forecast, NewRows
 from udsr_cli.runs.result import Result
 from udsr_cli.runs.settings import make_settings
 from udsr_cli.runs.solve import solve

@@ -19,7 +19,8 @@ from scipy.optimize import least_squares
 
 from udsr_cli.errors import UsageError
 from udsr_cli.proposers.warm_up import prepare_kernels
-from udsr_cli.runs.fit import FitSettings, fit
+from udsr_cli.runs.fit import fit
+from udsr_cli.runs.settings import FitSettings
 
 Generator = np.random.Generator
 

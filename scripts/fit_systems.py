@@ -22,8 +22,8 @@ from scipy.integrate import odeint
 from scipy.optimize import least_squares
 
 from udsr_cli.errors import UsageError
-from udsr_cli.runs.fit import FitSettings
 from udsr_cli.runs.series.fit import fit_series
+from udsr_cli.runs.settings import FitSettings
 
 TOLERANCE = 1.01
 

@@ -18,8 +18,7 @@ from udsr_cli.benchmark.settings import BenchmarkSettings
 from udsr_cli.cli.config import load_config
 from udsr_cli.cli.main import COMMANDS
 from udsr_cli.pretrain.settings import PretrainSettings
-from udsr_cli.runs.fit import FitSettings
-from udsr_cli.runs.settings import CONF, Settings, make_settings
+from udsr_cli.runs.settings import CONF, FitSettings, Settings, make_settings
 
 PAGE = Path(__file__).resolve().parents[1] / "docs/reference.md"
 HEAD = """\

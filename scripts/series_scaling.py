@@ -11,6 +11,7 @@ import time
 import tracemalloc
 
 import numpy as np
+from udsr_cli.runs.series.solve import numerics, solve_series
 
 from udsr_cli.data.series import Series
 from udsr_cli.dynamics.grid import Grid
@@ -19,7 +20,6 @@ from udsr_cli.dynamics.simulation import simulate
 from udsr_cli.dynamics.system import System
 from udsr_cli.expression.parsing import parse
 from udsr_cli.proposers.warm_up import prepare_kernels
-from udsr_cli.runs.series.solve import numerics, solve_series
 from udsr_cli.runs.settings import make_settings
 
 NAMES = ("x", "y", "z")
@@ -29,7 +29,7 @@ CANDIDATE = ("9.71*y - 9.83*x", "27.31*x - 0.93*y - 0.97*x*z", "1.03*x*y - 2.61*
 
 def lorenz(points: int) -> Series:
     times = np.arange(points) / 50
-    path = simulate([parse(rate, NAMES) for rate in LAW], times, np.array([-8.0, 7, 27]))
+    path = simulate([parse(rate, NAMES) for rate in LAW], times, np.array([-8.0, 7, 27])).path
     values = path * np.random.default_rng(0).normal(1, 0.01, path.shape)
     return Series(times, values, values[:, :0], np.zeros(points, dtype=np.int64), NAMES)
 

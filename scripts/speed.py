@@ -25,7 +25,7 @@ from udsr_cli.proposers.dsr_gp import finetune
 from udsr_cli.proposers.dsr_gp.scoring import Scorer
 from udsr_cli.proposers.dsr_gp.settings import DsrSettings, SearchSettings
 from udsr_cli.proposers.warm_up import prepare_kernels
-from udsr_cli.selection.front import CurveFront
+from udsr_cli.selection.curve_front import CurveFront
 
 OPERATORS = (op.ADD, op.SUB, op.MUL, op.DIV, op.SQUARE, op.SQRT, op.EXP, op.LOG, op.SIN, op.COS)
 INPUTS = 4

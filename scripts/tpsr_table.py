@@ -24,7 +24,7 @@ from udsr_cli.proposers.decoding.search import Decode
 from udsr_cli.proposers.decoding.settings import TpsrSettings
 from udsr_cli.proposers.warm_up import prepare_kernels
 from udsr_cli.runs.settings import make_settings
-from udsr_cli.selection.front import CurveFront
+from udsr_cli.selection.curve_front import CurveFront
 
 
 @np.errstate(all="ignore")

@@ -1,7 +1,7 @@
 """Phrases that many messages share."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 
 def counted(number: int, noun: str) -> str:
@@ -21,3 +21,7 @@ def chance(probability: float) -> str:
 def printable(text: str) -> str:
     """A header could hold an escape sequence, which a terminal would obey."""
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+
+
+def listed(labels: Sequence[str]) -> str:
+    return ", ".join(repr(label[:40]) for label in labels[:8]) + ", ..." * (len(labels) > 8)

@@ -10,7 +10,8 @@ import pytest
 from scipy import optimize, stats
 
 import udsr_cli
-from udsr_cli.posterior.posterior import Forecast, NewRows
+from udsr_cli.dynamics.forecast import Forecast
+from udsr_cli.models.model import NewRows
 from udsr_cli.runs.folder import RunFolder
 
 X = np.linspace(1, 3, 12)

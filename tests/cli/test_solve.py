@@ -13,13 +13,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from udsr_cli.runs.posing import pose
 
 from udsr_cli.cli.main import main
 from udsr_cli.expression.limits import Limits
 from udsr_cli.files import write_atomically
 from udsr_cli.runs.folder import RunFolder
-from udsr_cli.runs.posing import pose
-from udsr_cli.selection.front import CurveFront
+from udsr_cli.selection.curve_front import CurveFront
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "planets.csv"
 

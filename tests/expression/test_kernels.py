@@ -7,7 +7,7 @@ from udsr_cli.expression.compilation import source_digest
 from udsr_cli.expression.formula import apply, variable
 from udsr_cli.expression.interpreter import evaluate, evaluate_batch, to_arrays
 from udsr_cli.fitting.fitter import Fitter
-from udsr_cli.fitting.problem import Rows
+from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.models.curve import Curve
 
 NUMPY = {

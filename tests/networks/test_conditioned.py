@@ -11,7 +11,8 @@ from udsr_cli.expression import operators as op
 from udsr_cli.expression.limits import Limits
 from udsr_cli.expression.sampling import sample_trees, trace_trees
 from udsr_cli.fitting.budget import Budget
-from udsr_cli.fitting.problem import Problem, Rows
+from udsr_cli.fitting.problem import Problem
+from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.networks.conditioned import Pretrained
 from udsr_cli.networks.finetuning import ControllerTuner
 from udsr_cli.networks.settings import LsptSettings
@@ -21,7 +22,7 @@ from udsr_cli.pretrain.problems.generator import Generator
 from udsr_cli.proposers.dsr_gp.finetune import Finetune, search_grammar
 from udsr_cli.proposers.dsr_gp.population import empty_population
 from udsr_cli.proposers.dsr_gp.settings import SearchSettings
-from udsr_cli.selection.front import CurveFront
+from udsr_cli.selection.curve_front import CurveFront
 
 SHIPPED = LsptSettings(weights="sl").path
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "pretrain_v1"

@@ -8,7 +8,7 @@ import torch
 
 from udsr_cli.errors import UsageError
 from udsr_cli.expression import operators as op
-from udsr_cli.fitting.problem import Rows
+from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.networks.modules import transformer as modules
 from udsr_cli.networks.modules.arrays import arrays_of, load_arrays
 from udsr_cli.networks.transformer import vocabulary

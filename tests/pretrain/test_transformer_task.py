@@ -7,7 +7,7 @@ from udsr_cli.cli.config import load_config
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.limits import Limits
 from udsr_cli.expression.parsing import parse
-from udsr_cli.fitting.problem import Rows
+from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.pretrain.problems.writer import draw_law
 from udsr_cli.pretrain.settings import PretrainSettings
 from udsr_cli.pretrain.transformer.end_to_end import draw_problem

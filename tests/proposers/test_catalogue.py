@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from udsr_cli.expression.limits import NO_LIMITS
-from udsr_cli.fitting.problem import Rows, make_problem
+from udsr_cli.fitting.problem import make_problem
 from udsr_cli.fitting.starts import Starts
+from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.proposers.catalogue.entries import read_catalogue
 from udsr_cli.selection.judge import Judge
 

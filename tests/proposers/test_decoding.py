@@ -16,7 +16,8 @@ from udsr_cli.expression.grammar_settings import GrammarSettings
 from udsr_cli.expression.limits import Limits
 from udsr_cli.expression.parsing import parse
 from udsr_cli.fitting.budget import Budget
-from udsr_cli.fitting.problem import Rows, make_problem, split_rows
+from udsr_cli.fitting.problem import make_problem, split_rows
+from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.proposers.decoding import search
 from udsr_cli.proposers.decoding.bags import Bag, choose_inputs
 from udsr_cli.proposers.decoding.baselines import beam_search, sampling
@@ -28,7 +29,7 @@ from udsr_cli.proposers.decoding.sequences import Context, Sequences
 from udsr_cli.proposers.decoding.settings import TpsrSettings
 from udsr_cli.proposers.decoding.splicing import splice
 from udsr_cli.runs.settings import make_settings
-from udsr_cli.selection.front import CurveFront
+from udsr_cli.selection.curve_front import CurveFront
 
 X0, X1 = op.VARIABLE, op.VARIABLE + 1
 # Whatever came before. Greedy decoding writes x0 alone.

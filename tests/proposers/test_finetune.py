@@ -21,7 +21,7 @@ from udsr_cli.proposers.dsr_gp.settings import (
     GpSettings,
     SearchSettings,
 )
-from udsr_cli.selection.front import CurveFront
+from udsr_cli.selection.curve_front import CurveFront
 
 NAMES = ["x", "y"]
 FRESH = np.random.default_rng(99).uniform(0.5, 3, (50, 2))

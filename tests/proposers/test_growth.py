@@ -8,11 +8,12 @@ from udsr_cli.expression.parsing import parse
 from udsr_cli.expression.subtrees import Subtrees
 from udsr_cli.fitting.budget import Budget
 from udsr_cli.fitting.fitter import Fitter
-from udsr_cli.fitting.problem import Rows, make_problem, split_rows
+from udsr_cli.fitting.problem import make_problem, split_rows
+from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.models.curve import Curve
 from udsr_cli.proposers.growth.search import Growth
 from udsr_cli.proposers.growth.tangent import Tangent
-from udsr_cli.selection.front import CurveFront
+from udsr_cli.selection.curve_front import CurveFront
 
 NAMES = list("abcdefgh")
 LAW = "2*exp(-(a - 0.4)**2) + 0.8*sin(1.7*b + 0.3) + 0.5*c*d"

@@ -18,7 +18,7 @@ from udsr_cli.proposers.dsr_gp.scoring import Scorer
 from udsr_cli.proposers.dsr_gp.seeding import as_population
 from udsr_cli.proposers.dsr_gp.settings import DsrSettings, GpSettings, SearchSettings
 from udsr_cli.proposers.protocol import News
-from udsr_cli.selection.front import CurveFront
+from udsr_cli.selection.curve_front import CurveFront
 
 NAMES = ["x", "y"]
 GRAMMAR = search_grammar(SearchSettings(), Limits(), 2)

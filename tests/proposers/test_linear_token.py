@@ -5,7 +5,8 @@ import pytest
 
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.limits import Limits
-from udsr_cli.fitting.problem import Problem, Rows
+from udsr_cli.fitting.problem import Problem
+from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.proposers.dsr_gp.finetune import search_grammar
 from udsr_cli.proposers.dsr_gp.population import empty_population
 from udsr_cli.proposers.dsr_gp.scoring import Scorer

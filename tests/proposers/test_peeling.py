@@ -10,7 +10,7 @@ from udsr_cli.fitting.budget import Budget
 from udsr_cli.fitting.problem import make_problem, split_rows
 from udsr_cli.proposers.peeling.nest import nest_of
 from udsr_cli.proposers.peeling.solver import Peeling
-from udsr_cli.selection.front import CurveFront
+from udsr_cli.selection.curve_front import CurveFront
 
 NAMES = ("a", "b", "c", "d")
 ROOT = "1.7*a*b - 0.6*d + 2.3*sqrt(40 + 1.2*c*d - 2.1*a + b**2)"

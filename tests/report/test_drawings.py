@@ -19,9 +19,10 @@ from udsr_cli.cli.main import main
 from udsr_cli.errors import UsageError
 from udsr_cli.report.run_page import drawing
 from udsr_cli.report.run_page.scene import Scene
-from udsr_cli.runs.fit import FitSettings, fit
+from udsr_cli.runs.fit import fit
 from udsr_cli.runs.folder import RunFolder
-from udsr_cli.runs.upgrading import with_errors
+from udsr_cli.runs.reassessment import with_errors
+from udsr_cli.runs.settings import FitSettings
 
 X = np.linspace(2, 6, 21)
 NOISE = np.random.default_rng(0).normal(size=21)

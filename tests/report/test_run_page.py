@@ -5,18 +5,19 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 from sklearn.linear_model import LinearRegression
+from udsr_cli.runs.posing import pose
 
 from udsr_cli.data.table import table_from_arrays
 from udsr_cli.engine.host import generator
 from udsr_cli.expression.parsing import parse
+from udsr_cli.proposers.dsr_gp.scoring_kernels import score
 from udsr_cli.report.run_page.findings import Findings
 from udsr_cli.report.run_page.page import write_run_page
 from udsr_cli.report.run_page.scene import Scene
-from udsr_cli.runs.fit import FitSettings, fit
-from udsr_cli.runs.posing import draw_split, pose
+from udsr_cli.runs.fit import fit
 from udsr_cli.runs.result import Result, Rival
-from udsr_cli.runs.scoring import score
-from udsr_cli.runs.settings import Settings
+from udsr_cli.runs.settings import FitSettings, Settings
+from udsr_cli.runs.tables.posing import draw_split
 
 X = np.random.default_rng(0).uniform(1, 4, (1000, 2))
 NOISE = np.random.default_rng(1).normal(size=1000)

@@ -22,7 +22,7 @@ from udsr_cli.runs.folder import RunFolder
 from udsr_cli.runs.graph import STAGES, plan
 from udsr_cli.runs.settings import make_settings
 from udsr_cli.runs.solve import solve
-from udsr_cli.selection.front import CurveFront
+from udsr_cli.selection.curve_front import CurveFront
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "run_v1"
 

@@ -4,15 +4,16 @@ import numpy as np
 import pytest
 import sympy
 from sklearn.metrics import r2_score
+from udsr_cli.runs.posing import pose
 
 from udsr_cli.data.table import table_from_arrays
 from udsr_cli.engine.host import generator
 from udsr_cli.expression.limits import Limits
 from udsr_cli.expression.parsing import parse
-from udsr_cli.runs.posing import draw_split, pose
-from udsr_cli.runs.scoring import conclude
+from udsr_cli.runs.conclusion import conclude
 from udsr_cli.runs.settings import Settings
-from udsr_cli.selection.front import CurveFront
+from udsr_cli.runs.tables.posing import draw_split
+from udsr_cli.selection.curve_front import CurveFront
 
 
 def scored(x, y, formulas, **limits):

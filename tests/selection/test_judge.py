@@ -11,7 +11,7 @@ from udsr_cli.expression.parsing import parse
 from udsr_cli.fitting.problem import make_problem
 from udsr_cli.models.curve import Curve
 from udsr_cli.models.readable import centred, named
-from udsr_cli.selection.front import CurveFront
+from udsr_cli.selection.curve_front import CurveFront
 from udsr_cli.selection.judge import Judge
 from udsr_cli.selection.ranking import rank
 from udsr_cli.selection.refine import refine

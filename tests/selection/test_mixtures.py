@@ -8,9 +8,9 @@ import os
 import numpy as np
 from scipy.optimize import least_squares
 
+from udsr_cli.dynamics.multistart import best_fit
 from udsr_cli.expression.limits import NO_LIMITS
 from udsr_cli.fitting.problem import make_problem
-from udsr_cli.fitting.starts import best_fit
 from udsr_cli.models.curve import Curve
 from udsr_cli.selection.judge import Judge
 

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from scipy.optimize import curve_fit
 
+from udsr_cli.dynamics.multistart import best_fit
 from udsr_cli.expression.limits import NO_LIMITS
 from udsr_cli.fitting.problem import make_problem
-from udsr_cli.fitting.starts import best_fit
 from udsr_cli.models.curve import Curve
 from udsr_cli.models.parameter import with_error
 from udsr_cli.selection.judge import Judge

@@ -6,9 +6,10 @@ from udsr_cli.expression.limits import Limits
 from udsr_cli.expression.parsing import parse
 from udsr_cli.expression.printing import to_text
 from udsr_cli.fitting.fitter import Fitter
-from udsr_cli.fitting.problem import Rows, make_problem, split_rows
+from udsr_cli.fitting.problem import make_problem, split_rows
+from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.models.curve import Curve
-from udsr_cli.selection.front import CurveFront
+from udsr_cli.selection.curve_front import CurveFront
 from udsr_cli.selection.refine import refine
 from udsr_cli.selection.smoothness import Probes
 

@@ -12,11 +12,8 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from udsr_cli.cli.job import Job, plain_console
-from udsr_cli.cli.series_display import form_lines, noise_lines
-from udsr_cli.models.parameter import with_error
 from udsr_cli.runs.progress import Best, Observer, Progress
-from udsr_cli.runs.result import Result, Rival
-from udsr_cli.runs.series.result import SystemResult
+from udsr_cli.runs.result import Result
 from udsr_cli.runs.settings import BudgetSettings
 from udsr_cli.wording import chance, printable
 
@@ -27,17 +24,6 @@ _LINE_SECONDS, _HEARTBEAT_SECONDS = 1.0, 30.0
 _SERIOUS, _CLEAR, _MOST_SHOWN = 0.02, 0.9, 5
 _MOST_GROUPS = 15
 
-_NOISES = {
-    "relative": "noise of {scale:.3g} times the prediction",
-    "log": "noise of {scale:.3g} in the logarithm",
-    "mixed": "noise of {floor:.3g} and {scale:.3g} times the prediction",
-    "shot": "noise of {scale:.3g} times the root of the prediction",
-    "student": "heavy-tailed noise of scale {scale:.3g}",
-    "given": "noise as given",
-    "binomial": "binomial noise",
-    "poisson": "Poisson noise",
-    "own": "your loss",
-}
 
 _ENDINGS = {
     "exact": "Exact fit",
@@ -99,9 +85,7 @@ def show_result(result: Result, folder: Path | None) -> None:
     """Print the answer and its serious rivals on standard output."""
     console, answer = plain_console(stderr=False), result.rivals[0]
     console.print("", *answer_lines(result), sep="\n", style="bold")
-    for line in (
-        _about_system(result) if isinstance(result, SystemResult) else _about(result, answer)
-    ):
+    for line in _about(result):
         console.print(printable(f"  {line}"))
 
     table = Table(
@@ -113,10 +97,10 @@ def show_result(result: Result, folder: Path | None) -> None:
         pad_edge=False,
     )
     for place, rival in enumerate(result.rivals, 1):
-        member, p = rival.member, rival.probability or 0
-        if place == 1 or (p >= _SERIOUS and place <= _MOST_SHOWN) or member.found_by == "guess":
-            text = member.rounded(result.symbols) + f"  ({rival.name})" * bool(rival.name)
-            cells = str(place), chance(p), _r2(member.r2), member.found_by, printable(text)
+        p = rival.probability or 0
+        if place == 1 or (p >= _SERIOUS and place <= _MOST_SHOWN) or rival.is_guess:
+            text = result.text(rival) + (f"  ({rival.name})" if rival.name else "")
+            cells = str(place), chance(p), _r2(rival.r2), rival.found_by, printable(text)
             table.add_row(*map(Text, cells))
     if table.row_count > 1:
         with console.capture() as captured:
@@ -134,81 +118,51 @@ def show_result(result: Result, folder: Path | None) -> None:
         console.print("`udsr report`, `predict` and `export` take that folder.", style="dim")
 
 
-def _about(result: Result, answer: Rival) -> Iterator[str]:
-    best, noise = answer.member, answer.noise or {}
-    yield from _where(result)
-    if words := list(filter(None, [answer.name, answer.parameters and answer.form])):
-        yield ": ".join(map(str, words))
-    yield from _holes(answer)
-    yield from parameter_lines(answer)
-    yield from shape_lines(answer)
-    facts = [f"R² {_r2(best.r2)}"]
-    facts += [f"{_r2(best.validation_r2 or 0)} on held-out rows"] * result.held_out
-    if noise and result.status != "exact":
-        facts.append(_NOISES.get(noise["model"], "noise of {scale:.3g}").format(**noise))
-    if "chi2" in noise:
-        facts.append(f"χ² {noise['chi2']:.4g} for {noise['dof']} degrees of freedom")
-    if "deviance" in noise:
-        facts.append(f"deviance {noise['deviance']:.4g} for {noise['dof']} degrees of freedom")
-    yield ", ".join([*facts, f"found by {best.found_by}"])
+def _about(result: Result) -> Iterator[str]:
+    answer, variables = result.best, result.variables
+    for line in (*variables.legend(answer.model.inputs), *answer.definition_lines):
+        yield f"where {line}"
+    yield from variables.form_lines(answer)
+    yield from (f"with {call} = {text}" for call, text in answer.holes.items())
+    yield from parameter_lines(result)
+    facts, statistics = [f"R² {_r2(answer.r2)}"], answer.likelihood.statistics
+    if result.held_out:
+        facts.append(f"{_r2(answer.validation_r2 or 0)} on held-out rows")
+    if not answer.exact:
+        facts.append(answer.likelihood.describe())
+    for name, key in (("χ²", "chi2"), ("deviance", "deviance")):
+        if key in statistics:
+            facts.append(f"{name} {statistics[key]:.4g} for {statistics['dof']} degrees of freedom")
+    yield ", ".join([*facts, f"found by {answer.found_by}"])
 
 
-def _about_system(result: SystemResult) -> Iterator[str]:
-    yield from _where(result, len(result.timing.states))
-    yield from form_lines(result)
-    yield from _holes(result.rivals[0])
-    yield from parameter_lines(result.rivals[0])
-    yield from noise_lines(result)
-    yield f"R² {_r2(result.best.r2)} of the integrated paths, found by {result.best.found_by}"
-
-
-def _where(result: Result, states: int = 0) -> Iterator[str]:
-    """What the answer's names stand for. A state is named even if no right-hand side uses it."""
-    used = {*range(states), *(i for each in result.best.formulas for i in each.variables)}
-    for index in sorted(used):
-        if (symbol := result.symbols[index]) != result.variables[symbol]:
-            yield f"where {symbol} is {result.variables[symbol]}"
-    yield from (f"where {line}" for line in result.best.definition_lines)
-
-
-def _holes(answer: Rival) -> Iterator[str]:
-    return (f"with {call} = {text}" for call, text in (answer.holes or {}).items())
-
-
-def parameter_lines(answer: Rival) -> Iterator[str]:
-    width = max(map(len, answer.parameters), default=0)
-    for name, fitted in answer.parameters.items():
-        meaning = (answer.meanings or {}).get(name, "")
-        meaning += "  (typical; varies by group)" * (name in answer.varying)
-        yield f"{name:<{width}} = {with_error(**fitted)}  {meaning.strip()}".rstrip()
-    groups = list((answer.groups or {}).items()) if answer.varying else []
-    width = max((len(label) for label, _ in groups[:_MOST_GROUPS]), default=0)
-    for label, own in groups[:_MOST_GROUPS]:
-        values = (f"{name} = {with_error(**own['parameters'][name])}" for name in answer.varying)
+def parameter_lines(result: Result) -> Iterator[str]:
+    """The answer's parameters, each group's own values, and the shapes that it keeps."""
+    parameters = result.best.parameters
+    width = max((len(each.name) for each in parameters), default=0)
+    for each in parameters:
+        meaning = f"{each.meaning}  (typical; varies by group)" if each.varies else each.meaning
+        yield f"{each.name:<{width}} = {each.rounded}  {meaning.strip()}".rstrip()
+    varying = [each for each in parameters if each.varies]
+    labels = result.variables.labels if varying else ()
+    width = max(map(len, labels[:_MOST_GROUPS]), default=0)
+    for group, label in enumerate(labels[:_MOST_GROUPS]):
+        values = (f"{each.name} = {each.by_group[group].rounded}" for each in varying)
         yield printable(f"  {label + ':':<{width + 1}} {', '.join(values)}")
-    if len(groups) > _MOST_GROUPS:
-        yield f"  and {len(groups) - _MOST_GROUPS:,} more groups in result.json"
-
-
-def shape_lines(answer: Rival) -> Iterator[str]:
-    for shape, verdict in answer.member.shapes.items():
-        yield printable(f"{shape}: {'only ' * (verdict != 'proved')}{verdict}")
-
-
-def answer_line(result: Result) -> str:
-    return "; ".join(answer_lines(result))
+    if len(labels) > _MOST_GROUPS:
+        yield f"  and {len(labels) - _MOST_GROUPS:,} more groups in result.json"
+    for shape, verdict in result.best.shapes.items():
+        yield printable(f"{shape}: {verdict if verdict == 'proved' else f'only {verdict}'}")
 
 
 def answer_lines(result: Result) -> list[str]:
-    if isinstance(result, SystemResult):
-        return list(map(printable, result.best.lines(result.symbols)))
-    return [printable(f"{result.predicted} = {result.best.rounded(result.symbols)}")]
+    return list(map(printable, result.variables.lines(result.best.model, result.best.digits)))
 
 
 def ending(result: Result) -> str:
     evaluations = int(sum(stage["evaluations"] for stage in result.stages.values()))
     how = _ENDINGS.get(result.status, result.status)
-    if result.status == "finished" and "pattern" in (result.rivals[0].noise or {}):
+    if result.status == "finished" and "pattern" in result.best.likelihood.statistics:
         how = "Every method has run out"
     return f"{how} after {result.seconds:.1f} s and {evaluations:,} evaluations"
 

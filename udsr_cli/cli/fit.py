@@ -5,11 +5,12 @@ import re
 import sys
 
 from udsr_cli.cli.config import take_out
-from udsr_cli.cli.display import answer_lines, parameter_lines, shape_lines
+from udsr_cli.cli.display import answer_lines, parameter_lines
 from udsr_cli.cli.keys import read_keys
-from udsr_cli.proposers.warm_up import SERIES, prepare_kernels
-from udsr_cli.runs.fit import FitSettings, fit
-from udsr_cli.runs.result import Result
+from udsr_cli.proposers.warm_up import prepare_kernels
+from udsr_cli.runs.fit import fit
+from udsr_cli.runs.kinds import kind_of_run
+from udsr_cli.runs.settings import FitSettings
 from udsr_cli.wording import printable
 
 
@@ -36,25 +37,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     folder, keys = take_out(arguments.keys, "fit")
     settings = read_keys(FitSettings, keys)
-    group = "fit" if settings.time is None else SERIES
-    prepare_kernels(group, lambda line: print(line, file=sys.stderr))
-    if settings.time is None:
-        result: Result = fit(arguments.data, arguments.formula, settings, folder)
-    else:
-        from udsr_cli.runs.series.fit import fit_series
-
-        result = fit_series(arguments.data, arguments.formula, settings, folder)
+    prepare_kernels(kind_of_run(settings).kernels, lambda line: print(line, file=sys.stderr))
+    result = fit(arguments.data, arguments.formula, settings, folder)
     for note in result.notes:
         print(printable(note), file=sys.stderr)
-    print(
-        *answer_lines(result),
-        *(f"  {line}" for line in parameter_lines(result.rivals[0])),
-        sep="\n",
-    )
-    for line in shape_lines(result.rivals[0]):
-        print(f"  {line}")
+    print(*answer_lines(result), *(f"  {line}" for line in parameter_lines(result)), sep="\n")
     print(f"R² {result.best.r2:.6g}, RMSE {result.best.rmse:.4g}")
-    if "deviance" in (noise := result.rivals[0].noise or {}):
-        print(f"Deviance {noise['deviance']:.6g} for {noise['dof']} degrees of freedom")
+    if "deviance" in (statistics := result.best.likelihood.statistics):
+        print(f"Deviance {statistics['deviance']:.6g} for {statistics['dof']} degrees of freedom")
     print(f"Saved in {folder}")
     return 0

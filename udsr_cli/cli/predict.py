@@ -6,25 +6,20 @@ import math
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from udsr_cli.cli.keys import read_keys
 from udsr_cli.data.cells import harmless
 from udsr_cli.data.columns import Column
-from udsr_cli.data.labels import labels_of
-from udsr_cli.data.reading import column_named, read_columns
+from udsr_cli.data.reading import as_multipliers, column_named, read_columns
 from udsr_cli.data.settings import FileSettings, TableSettings
-from udsr_cli.data.table import Table
 from udsr_cli.errors import UsageError
-from udsr_cli.expression.formula import Floats, variable
+from udsr_cli.expression.formula import Floats
+from udsr_cli.likelihoods.registry import kind_of
 from udsr_cli.runs.folder import RunFolder
-from udsr_cli.runs.groups import rows_groups
-from udsr_cli.runs.members import member_of
-from udsr_cli.runs.result import Member, Result
-from udsr_cli.runs.series.prediction import predict_paths
-from udsr_cli.runs.series.result import SystemResult, as_system
+from udsr_cli.runs.reassessment import with_errors
 from udsr_cli.wording import printable
 
 
@@ -36,11 +31,6 @@ class PredictSettings(FileSettings):
     rival: int | None = None
     # Add the columns `lower` and `upper`, which hold a new measurement with this probability.
     interval: float | None = None
-
-    def __post_init__(self) -> None:
-        FileSettings.__post_init__(self)
-        if self.interval is not None and self.size is not None:
-            raise UsageError("Only rivals have errors, so give interval with rival, not with size.")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -59,26 +49,41 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     settings = read_keys(PredictSettings, arguments.keys)
     folder = RunFolder(arguments.run)
-    result = folder.read_result()
-    member = member_of(result, settings.size, settings.rival)
-    group = result.timing.group if isinstance(result, SystemResult) else result.group
-    reading = TableSettings(settings.sheet, settings.header, settings.decimal, group=group)
-    columns, notes = read_columns(arguments.data, reading, keep_text=True)
-    if isinstance(result, SystemResult):
-        paths, warnings = predict_paths(result, as_system(member), columns)
-        added = {f"prediction_{s}": p for s, p in zip(result.timing.states, paths.T, strict=True)}
-    else:
-        prediction, warnings = _predict(result, member, folder.read_table(), columns)
-        added = {"prediction": prediction}
+    result, posterior = folder.read_result(), None
+    variables, fit = result.variables, result.pick(settings.size, settings.rival)
     if settings.interval is not None:
-        from udsr_cli.cli.intervals import intervals
-
-        labels = _labels(result.group, columns)
-        ends, more = intervals(folder, settings.rival, columns, labels, settings.interval)
-        added["lower"], added["upper"] = np.where(np.isfinite(prediction + ends), ends, np.nan)
+        result = with_errors(folder, result, fit)
+        is_alone = settings.size is not None or settings.rival is not None
+        posterior = result.posterior(
+            result.pick(settings.size, settings.rival) if is_alone else None
+        )
+    reading = TableSettings(
+        settings.sheet, settings.header, settings.decimal, group=variables.group
+    )
+    columns, notes = read_columns(arguments.data, reading, keep_text=True)
+    rows, warnings = variables.new_rows(
+        columns, fit.model.inputs, set(posterior.inputs if posterior else ())
+    )
+    prediction = fit.model.predict(rows)
+    if fit.model.is_pointwise:  # a missing input could be lost in max(x, 0) or in step(x)
+        prediction = np.where(
+            np.isnan(rows.X[:, sorted(fit.model.inputs)]).any(axis=1), np.nan, prediction
+        )
+    warnings += variables.doubts(rows, fit.model, prediction)
+    warnings += variables.gaps(rows, fit.model, prediction)
+    found = {"prediction": prediction}
+    if posterior and settings.interval is not None:
+        weights, more = _weights(folder, columns)
+        found["lower"], found["upper"] = posterior.interval(
+            rows._replace(weights=weights), settings.interval
+        )
         notes += more
-    if result.predicted != result.target:
-        notes.append(f"The prediction is of {result.predicted!r}, not of the count.")
+    added: dict[str, Floats] = {}
+    for stem, values in found.items():
+        values = np.where(np.isfinite(values) & np.isfinite(prediction), values, np.nan)
+        added |= zip(variables.column_names(stem), np.atleast_2d(values.T), strict=True)
+    if variables.per:
+        notes.append(f"The prediction is of {variables.left_sides[0]!r}, not of the count.")
     for line in [*notes, *(f"Warning: {warning}" for warning in warnings)]:
         print(printable(line), file=sys.stderr)
     csv.writer(sys.stdout, lineterminator="\n").writerows(_output(columns, added))
@@ -86,44 +91,19 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _predict(
-    result: Result, member: Member, known: Table, columns: list[Column]
-) -> tuple[Floats, list[str]]:
-    """NaN where an input is missing or the formula is undefined."""
-    used = sorted(member.formula.variables)
-    X = np.empty((sum(map(len, columns[0].blocks)), len(used)), order="F")
-    groups, warnings = rows_groups(result, member, _labels(result.group, columns))
-
-    def warn(rows: np.ndarray, what: str) -> None:
-        if rows.any():
-            warnings.append(f"in {int(rows.sum()):,} of {len(rows):,} rows, {what}.")
-
-    for place, index in enumerate(used):
-        header = known.headers[index]
-        column = column_named(header, columns)
-        if (
-            column is columns[0]
-            and column.stray
-            and any(np.isfinite(b).any() for b in column.blocks)
-        ):
-            column.stray = None  # labels such as Total, whose rows get no prediction
-        X[:, place] = values = column.values()
-        low, high = known.X[:, index].min(), known.X[:, index].max()
-        outside = np.isfinite(values) & ((values < low) | (values > high))
-        warn(outside, f"{header!r} is outside the training range, {low:g} to {high:g}")
-    places = [variable(used.index(i) if i in used else 0) for i in range(len(known.headers))]
-    formula, *by_group = (each.substitute(places) for each in (member.formula, *member.by_group))
-    prediction = replace(member, formula=formula, by_group=tuple(by_group)).predict(X, groups)
-    whole, defined = np.logical_and.reduce(np.isfinite(X), axis=1), np.isfinite(prediction)
-    warn(~whole, "an input is missing, so the prediction is empty")
-    warn(whole & ~defined, "the formula is undefined, so the prediction is empty")
-    return np.where(whole & defined, prediction, np.nan), warnings
-
-
-def _labels(header: str | None, columns: list[Column]) -> np.ndarray | None:
-    with suppress(UsageError):  # the table may do without the column
-        return None if header is None else labels_of(column_named(header, columns))
-    return None
+def _weights(folder: RunFolder, columns: list[Column]) -> tuple[Floats | None, list[str]]:
+    """How precise each new measurement is, by the column that told the run so, and notes."""
+    settings = folder.read_settings()
+    header = settings.trials or settings.exposure or settings.errors or settings.weights
+    if header is not None:
+        with suppress(UsageError):
+            values = column_named(header, columns).values()
+            values = np.where(values > 0, values, np.nan)
+            return as_multipliers(values, errors=header == settings.errors), []
+    if kind_of(settings.loss).divisor_key == "trials":
+        return None, ["With no trials, the intervals are those of the probability."]
+    usual = "one unit of exposure" if settings.exposure else "a measurement of median precision"
+    return None, [f"With no column {header!r}, the intervals are for {usual}."] if header else []
 
 
 def _output(columns: Sequence[Column], added: dict[str, Floats]) -> Iterator[Sequence[str]]:

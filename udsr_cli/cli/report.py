@@ -20,7 +20,6 @@ from udsr_cli.report.statistics import ranked
 from udsr_cli.report.study import read_study
 from udsr_cli.report.tidy import to_csv
 from udsr_cli.runs.folder import RUN, RunFolder
-from udsr_cli.runs.members import member_of
 from udsr_cli.wording import printable
 
 PAGE, CSV = "report.html", "results.csv"
@@ -59,11 +58,11 @@ def run(arguments: argparse.Namespace) -> int:
         from udsr_cli.report.run_page.page import write_run_page
 
         result = RunFolder(folder).read_result()
-        member = member_of(result, keys.size, keys.rival)
+        member = result.pick(keys.size, keys.rival)
         if member == result.best:
             show_result(result, None)
         else:
-            console.print(printable(member.rounded(result.symbols)), style="bold")
+            console.print(printable(result.text(member)), style="bold")
         console.print(f"Page: {write_run_page(folder, keys.size, keys.rival)}")
         return 0
     if keys != ReportSettings():

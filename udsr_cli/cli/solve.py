@@ -1,12 +1,11 @@
 """`udsr solve`, and the commands that run one stage of it."""
 
 import argparse
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 from udsr_cli.cli.compiling import compile_kernels
-from udsr_cli.cli.display import PlainLines, answer_line, ending, show_result, watching
+from udsr_cli.cli.display import PlainLines, answer_lines, ending, show_result, watching
 from udsr_cli.cli.job import Job
 from udsr_cli.cli.launch import add_config_arguments, launch
 from udsr_cli.errors import UsageError
@@ -14,8 +13,6 @@ from udsr_cli.runs.folder import RunFolder
 from udsr_cli.runs.result import NotSaved, Result
 from udsr_cli.runs.settings import Settings
 from udsr_cli.wording import printable
-
-Work = Callable[..., Result | list[str]]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -50,45 +47,23 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _task(command: str, source: Path, settings: Settings, job: Job) -> None:
-    work = (_on_table if settings.time is None else _on_series)(command, source, settings, job)
+    from udsr_cli.runs.kinds import kind_of_run
+    from udsr_cli.runs.solve import run_stage, solve
+
+    kind = kind_of_run(settings)
+    data = RunFolder(source).read_data() if source.is_dir() else kind.read(source, settings)
+    compile_kernels(job, kind.kernels)
+    work = solve if command == "solve" else partial(run_stage, command)
     try:
         with watching(job, settings.budget) as observer:
-            outcome = work(settings, job.folder, stop=job.stop, observer=observer)
+            outcome = work(data, settings, job.folder, stop=job.stop, observer=observer)
     except NotSaved as error:
         show_result(error.result, None)
         raise
     if job.in_sweep:
         if isinstance(outcome, Result):
-            PlainLines(job).say(f"{ending(outcome)}: {answer_line(outcome)}")
+            PlainLines(job).say(f"{ending(outcome)}: {'; '.join(answer_lines(outcome))}")
     elif isinstance(outcome, Result):
         show_result(outcome, job.folder)
     else:
         print(*map(printable, outcome), f"Saved in {job.folder}", sep="\n")
-
-
-def _on_table(command: str, source: Path, settings: Settings, job: Job) -> Work:
-    from udsr_cli.data.reading import read_table
-
-    table = RunFolder(source).read_table() if source.is_dir() else read_table(source, settings)
-    compile_kernels(job, "fit")
-
-    from udsr_cli.runs.solve import run_stage, solve
-
-    return partial(solve, table) if command == "solve" else partial(run_stage, command, table)
-
-
-def _on_series(command: str, source: Path, settings: Settings, job: Job) -> Work:
-    from udsr_cli.data.series_reading import read_series
-    from udsr_cli.runs.series import keys, store
-
-    if command != "solve":
-        raise keys.refuse_stage(command)
-    keys.check_keys(settings)
-    series = (
-        store.read_series(RunFolder(source)) if source.is_dir() else read_series(source, settings)
-    )
-    compile_kernels(job, "series")
-
-    from udsr_cli.runs.series.solve import solve_series
-
-    return partial(solve_series, series)

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 
 from udsr_cli.cli.keys import read_keys
 from udsr_cli.data.cells import harmless
-from udsr_cli.posterior.design import as_columns, suggest
+from udsr_cli.posterior.design import as_columns
 from udsr_cli.runs.folder import RunFolder
-from udsr_cli.runs.upgrading import with_errors
+from udsr_cli.runs.reassessment import with_errors
 
 
 @dataclass
@@ -33,9 +33,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     settings, folder = read_keys(SuggestSettings, arguments.keys), RunFolder(arguments.run)
-    result = with_errors(folder)
-    points = suggest(result, settings.n, folder.read_settings().domain | settings.domain)
-    columns = as_columns(result, points)
+    result = with_errors(folder, folder.read_result())
+    points = result.suggest(settings.n, folder.read_settings().domain | settings.domain)
+    columns = as_columns(points)
     for row in (columns, *zip(*columns.values(), strict=True)):
         cells = (harmless(cell) if isinstance(cell, str) else f"{cell:.12g}" for cell in row)
         csv.writer(sys.stdout, lineterminator="\n").writerow(cells)

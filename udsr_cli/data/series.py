@@ -46,6 +46,13 @@ class Series:
         return dict(zip(symbols, headers, strict=True))
 
     @property
+    def ranges(self) -> tuple[tuple[float, float], ...]:
+        """Of each variable. A velocity, which is not measured, has only 0."""
+        velocities = np.zeros((len(self.times), (self.order - 1) * len(self.states)))
+        table = np.column_stack([self.values, velocities, self.drives, self.times])
+        return tuple(zip(np.nanmin(table, 0).tolist(), np.nanmax(table, 0).tolist(), strict=True))
+
+    @property
     def symbols(self) -> tuple[str, ...]:
         return tuple(self.variables)
 

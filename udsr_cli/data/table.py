@@ -37,6 +37,10 @@ class Table:
         return None if self.groups is None else self.groups.header
 
     @property
+    def labels(self) -> tuple[str, ...]:
+        return () if self.groups is None else tuple(self.groups.labels)
+
+    @property
     def group_index(self) -> NDArray[np.intp] | None:
         return None if self.groups is None else self.groups.index
 

@@ -32,6 +32,7 @@ class Grid:
     forcing: Floats
     rough: Floats  # nodes × states: the data, with straight lines through the gaps
     time_rounding: Floats  # of each node: the last digit of its time, if that was rounded
+    states: tuple[str, ...]  # the headers of those that have an equation
     order: int
     loss: str = "mixed"  # or one part of that noise alone: absolute or relative
     # Whether the noise is held near the data's roughness, so that no form can call a misfit noise.
@@ -54,7 +55,9 @@ class Grid:
         forcing = np.ascontiguousarray(forcing.transpose(1, 2, 0))
         distinct = np.unique(series.times)
         rounding = np.interp(times, distinct, _time_rounding(distinct))
-        return Grid(times, first, observed, forcing, rough, rounding, series.order, loss)
+        return Grid(
+            times, first, observed, forcing, rough, rounding, series.states, series.order, loss
+        )
 
     @property
     def width(self) -> int:

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -15,9 +13,12 @@ from udsr_cli.dynamics.grid import Grid
 from udsr_cli.dynamics.prior import Prior
 from udsr_cli.dynamics.shooting import STEPS, Linearised, Point, Shooting
 from udsr_cli.dynamics.system import System
+from udsr_cli.dynamics.system_fit import SystemFit, is_short
+from udsr_cli.dynamics.trajectory import Trajectory
 from udsr_cli.dynamics.variances import first_guess
 from udsr_cli.expression import algebra
 from udsr_cli.expression.formula import Floats, constant
+from udsr_cli.fitting.covariance import Covariance
 from udsr_cli.fitting.regression import Span
 from udsr_cli.selection.judge import occam_factor
 from udsr_cli.tuning import DISCREPANCY_FLOOR, EXACT_ERROR
@@ -25,90 +26,7 @@ from udsr_cli.tuning import DISCREPANCY_FLOOR, EXACT_ERROR
 _ITERATIONS, _NATS = 14, 0.1
 # Noise within this factor of the least that there can be is only rounding.
 _NEAR_FLOOR = 3.0
-# A series gains digits with every term. A law explains this many for each of its constants.
-_DIGITS_PER_CONSTANT = 1.4
-# Integrators leave up to this share of the states' spread in simulated data.
-_SIMULATED = 1e-6
-# Holding a constant within its error costs half a nat. This allows for two.
-_LIMIT_NATS = 1.0
 _FEATURES = 16  # of a smooth pattern
-
-
-@dataclass(frozen=True, eq=False)
-class SystemFit:
-    system: System
-    found_by: str
-    point: Point
-    nll: float
-    faint: float  # takes back what the misfit gains from a faint pattern, as an integrator's
-    occam: float
-    prior: float
-    covariance: Floats
-    deviations: Floats
-    errors: Floats  # for each state: what one node adds unexplained, as a share of its spread
-    floored: np.ndarray  # for each state, whether nothing but rounding is left
-    share: float  # the effective sample size over the true one, for the standard errors
-
-    @cached_property
-    def score(self) -> float:
-        return self.nll + self.faint + self.occam + self.prior
-
-    @property
-    def plain_score(self) -> float:
-        """With full credit for every digit, so that a search can go on from a long, close fit."""
-        return self.score - self.faint
-
-    @cached_property
-    def size(self) -> int:
-        return sum(map(algebra.size, self.system.formulas))
-
-    @property
-    def at_floor(self) -> bool:
-        return bool(self.floored.all())
-
-    @property
-    def is_short(self) -> np.ndarray:
-        """For each state, whether its equation has few constants for its error."""
-        counts = np.array([equation.count for equation in self.system.equations])
-        return self.errors < 10 ** (-_DIGITS_PER_CONSTANT * counts)
-
-    @property
-    def exact(self) -> bool:
-        return self.is_done(slice(None))
-
-    def is_done(self, states: list[int] | slice) -> bool:
-        return bool((self.floored & self.is_short)[states].all())
-
-    @property
-    def leaves_noise(self) -> bool:
-        """Whether no pattern is left that a law could explain."""
-        is_fine = self.at_floor or (self.errors.max() < _SIMULATED and self.is_short.all())
-        return bool(is_fine or (self.share == 1 and not self.drifts))
-
-    @property
-    def error(self) -> float:
-        return math.sqrt(np.mean(self.errors**2))
-
-    @property
-    def drifts(self) -> bool:
-        return self.point.variances.drifts
-
-    @property
-    def is_degenerate(self) -> bool:
-        """Whether some constant is smaller than its error: it could as well be 0, or infinite."""
-        return bool((self.deviations > np.abs(self.point.values)).any())
-
-    def gives_way_to(self, other: SystemFit) -> bool:
-        """Whether it is degenerate, and the other is as its limit is: shorter, and as close."""
-        is_shorter = other.system.joint.count < self.system.joint.count
-        is_as_close = other.at_floor or self.share * (other.nll - self.nll) < _LIMIT_NATS
-        return self.is_degenerate and is_shorter and is_as_close
-
-    def behind(self, leader: SystemFit) -> float:
-        """By how many nats it trails another fit."""
-        if leader.at_floor and self.at_floor:  # all one path, so the shortest leads
-            return self.occam + self.prior - leader.occam - leader.prior
-        return self.score - leader.score
 
 
 class SystemJudge:
@@ -174,7 +92,7 @@ class SystemJudge:
 
     def free_path(self, fit: SystemFit) -> Floats | None:
         """Integrated from each trajectory's fitted start alone. None if it blows up."""
-        return self.shooting(fit.system).free_path(fit.point)
+        return self.shooting(fit.model).free_path(fit.point)
 
     def _without_drift(self, shooting: Shooting, at: Linearised, bar: float) -> Point | None:
         """Where to start, unless the misfit would be hopeless even with the noise refitted."""
@@ -205,14 +123,29 @@ class SystemJudge:
         # A pattern or drift below the floor is worth a few features, however many nodes trace it.
         surplus = np.maximum(grid.seen.sum(axis=0)[:count] - _FEATURES, 0)
         faint = surplus * np.log(np.maximum(DISCREPANCY_FLOOR / errors, 1))
+        absolute, relative, drift = np.sqrt(variances)
+        likelihood = Trajectory(
+            scale=math.sqrt(variances.noise(grid)[:, 0].mean()),
+            degrees=max(grid.count - len(at.point.values) - grid.width * int(grid.first.sum()), 0),
+            loss=grid.loss,
+            states=grid.states,
+            absolute=absolute[:count],
+            relative=relative[:count],
+            drift=drift[-count:],
+        )
         return SystemFit(
-            *(system, found_by, at.point),
+            model=system,
+            likelihood=likelihood,
+            covariance=Covariance.of(span.deviations, span.covariance_root),
+            found_by=found_by,
+            size=sum(map(algebra.size, system.formulas)),
+            error=math.sqrt(np.mean(errors**2)),
+            exact=bool((floored & is_short(system, errors)).all()),
             nll=at.nll + tuning.DRIFT_NATS * variances.drifts,
-            faint=float(faint[is_inexact].sum()),
             occam=occam_factor(span.root, at.point.values, reach * tuning.REACH),
             prior=self.prior.nats(system),
-            covariance=span.covariance,
-            deviations=span.deviations,
+            penalty=float(faint[is_inexact].sum()),
+            point=at.point,
             errors=errors,
             floored=floored,
             share=float(shares.min()),

@@ -182,6 +182,20 @@ class Filter:
         )
         _gains(self._chain, noise, drift, spans, opening)
         self.deviations = np.sqrt(self._chain.variances)
+        self._opening = opening
+
+    def start_covariances(self) -> Floats:
+        """Of δ at each trajectory's first node, given all the measurements.
+
+        The estimate follows a shift of the prior's mean by that covariance over the prior's.
+        """
+        first, transitions = self._chain.first, self._chain.transitions
+        columns = []
+        for i, unit in enumerate(np.eye(transitions.shape[1])):
+            shift = np.outer(first, unit)
+            response = self.smooth(transitions[:, :, i] * first[:, None], -shift).change + shift
+            columns.append(response[first] * self._opening[first, i, None])
+        return np.stack(columns, axis=2)
 
     def whiten(self, pushes: Floats, misses: Floats | None = None) -> Floats:
         """Nodes × states × columns: independent, of variance 1, and 0 where nothing is measured."""

@@ -65,7 +65,7 @@ def draw_magnitudes(
         balance(a, b)
         return _Size((a.log + b.log) / 2, value)
 
-    for formula, rate in zip(system.symbolic(len(inputs)), rates, strict=True):
+    for formula, rate in zip(system.forms(len(inputs)), rates, strict=True):
         balance(formula.written_out().fold(leaf, number, operation), number(rate))
     equations = np.array(zeros)
     equations = equations[np.isfinite(equations).all(axis=1)]

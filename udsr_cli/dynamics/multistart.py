@@ -7,12 +7,13 @@ from dataclasses import replace
 import numpy as np
 
 from udsr_cli.dynamics.grid import Grid
-from udsr_cli.dynamics.judge import SystemFit, SystemJudge
+from udsr_cli.dynamics.judge import SystemJudge
 from udsr_cli.dynamics.matching import GradientMatching
 from udsr_cli.dynamics.shooting import STEPS, Shooting
 from udsr_cli.dynamics.single_shooting import single_shooting
 from udsr_cli.dynamics.stiff import StiffFlow
 from udsr_cli.dynamics.system import System
+from udsr_cli.dynamics.system_fit import SystemFit
 
 _EFFORT = 4
 _PROGRESS_NATS, _SETTLED_NATS = 1.0, 0.2
@@ -84,7 +85,7 @@ def _fits_from(
     if loose is not None:
         if loose.drifts:
             yield loose
-        strict = _without_drift(judge, loose.system, loose, bar)
+        strict = _without_drift(judge, loose.model, loose, bar)
         if strict is not None:
             yield strict
             if _is_convincing(strict, loose):
@@ -114,7 +115,7 @@ def _without_drift(
 
 def _unfinished(judge: SystemJudge, fit: SystemFit) -> tuple[float, float]:
     """In nats: what the gaps between its intervals amount to, and what one more step would gain."""
-    shooting = judge.shooting(fit.system)
+    shooting = judge.shooting(fit.model)
     at = shooting.linearise(fit.point)
     if at is None:
         return math.inf, math.inf

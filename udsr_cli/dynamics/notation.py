@@ -53,12 +53,8 @@ def right_sides(text: str, series: Series) -> dict[int, str]:
     return {place(name): _VELOCITY.sub(velocity, side) for name, side in sides.items()}
 
 
-def left_side(symbol: str, order: int) -> str:
-    return symbol + "'" * order
-
-
-def equation_lines(
-    formulas: Sequence[Formula], symbols: Sequence[str], order: int, digits: int | None = None
-) -> list[str]:
-    pairs = zip(symbols, formulas, strict=False)
-    return [f"{left_side(state, order)} = {to_text(f, symbols, digits)}" for state, f in pairs]
+def equation_lines(formulas: Sequence[Formula], symbols: Sequence[str]) -> list[str]:
+    """Of a system of first order."""
+    return [
+        f"{state}' = {to_text(f, symbols)}" for state, f in zip(symbols, formulas, strict=False)
+    ]

@@ -13,7 +13,6 @@ from udsr_cli.expression import normal_form as nf
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Formula
 from udsr_cli.models.curve import is_fitted
-from udsr_cli.selection.front import form_key
 from udsr_cli.selection.prior import form_nats, simple_nats
 from udsr_cli.tuning import UNITS_NATS
 
@@ -80,7 +79,7 @@ class Prior:
     def key(self, system: System) -> Hashable:
         """The same for two fits of one form."""
         shapes = (
-            shape(self.terms(each.formula)) if each.nats is None else form_key(each)
+            shape(self.terms(each.formula)) if each.nats is None else each.key
             for each in system.equations
         )
         return *shapes, system.joint.count
@@ -90,7 +89,7 @@ class Prior:
         return tuple(
             frozenset(_product_shape(product) for product, _ in self.terms(each.formula))
             if each.nats is None
-            else form_key(each)
+            else each.key
             for each in system.equations
         )
 

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,6 +14,11 @@ _MOST_STEPS = 100_000  # without reaching the next time
 Function = Callable[[Floats], Any]
 
 
+class Solution(NamedTuple):
+    path: Floats  # at the times that were asked for
+    steps: Floats  # for each of the integrator's own steps: its time, and then the states
+
+
 def simulate(
     formulas: Sequence[Formula],
     times: Floats,
@@ -21,8 +26,8 @@ def simulate(
     drives: Sequence[Callable[[float], Any] | None] = (),
     tolerance: float = _TOLERANCE,
     most_steps: int = _MOST_STEPS,
-) -> Floats:
-    """Times × states, and NaN once it has blown up. The times rise, and the first is the start's.
+) -> Solution:
+    """The path is times × states, and NaN once it has blown up. The times rise from the start's.
 
     Velocities follow the states in `start`, if the formulas are accelerations.
     """
@@ -38,8 +43,9 @@ def simulate(
     path, elapsed = np.full((len(times), len(start)), np.nan), times - times[0]
     done, steps = int(np.searchsorted(elapsed, 0, "right")), 0
     path[:done] = start
+    taken = [[times[0], *start]]
     if done == len(times):
-        return path
+        return Solution(path, np.array(taken))
     with np.errstate(all="ignore"), warnings.catch_warnings():
         warnings.simplefilter("ignore")  # of failures, which the path shows
         sizes = np.abs(start) + np.abs(np.nan_to_num(rates(0, start))) * elapsed[done]
@@ -51,11 +57,12 @@ def simulate(
             solver.step()
             if solver.status == "failed" or not np.isfinite(solver.y).all():
                 break
+            taken.append([times[0] + solver.t, *solver.y])
             reached, steps = int(np.searchsorted(elapsed, solver.t, "right")), steps + 1
             if reached > done:
                 path[done:reached] = solver.dense_output()(elapsed[done:reached]).T
                 done, steps = reached, 0
-    return path
+    return Solution(path, np.array(taken))
 
 
 def _function(formula: Formula) -> Function:

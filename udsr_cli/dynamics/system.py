@@ -1,25 +1,38 @@
-"""A system of equations, as one `Curve` so that a parameter may stand in several of them."""
+"""A system of differential equations. One parameter may stand in several of them."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
 from typing import Any
 
+import numpy as np
+
+from udsr_cli.dynamics.forecast import Forecast
 from udsr_cli.expression import operators as op
-from udsr_cli.expression.formula import Formula
+from udsr_cli.expression.formula import Floats, Formula
+from udsr_cli.likelihoods.base import Likelihood
 from udsr_cli.models.curve import Curve
-from udsr_cli.selection.front import form_key
+from udsr_cli.models.model import Model, NewRows
+from udsr_cli.models.parameter import Parameter
 
 
 @dataclass(frozen=True)
-class System:
-    """The highest derivative of each state. A parameter that the user did not name has ""."""
+class System(Model):
+    """The highest derivative of each state. A parameter that the user did not name has "".
+
+    Its variables are the states, any velocities, the drives and time. It predicts the states.
+    """
+
+    is_pointwise = False
 
     equations: tuple[Curve, ...]
+    # Trajectories × the fitted states and velocities at the first time, once it is reported. In a
+    # `Covariance` they follow the parameters, with each trajectory as a group.
+    starts: Floats = field(default_factory=lambda: np.empty((0, 0)), compare=False)
 
     @staticmethod
     def of(formulas: Iterable[Formula]) -> System:
@@ -32,7 +45,7 @@ class System:
     @property
     def guess(self) -> Hashable:
         """The forms of those equations that the user guessed, which have a price of their own."""
-        return tuple((i, form_key(each)) for i, each in enumerate(self.equations) if each.nats)
+        return tuple((i, each.key) for i, each in enumerate(self.equations) if each.nats)
 
     @cached_property
     def places(self) -> list[list[int]]:
@@ -72,8 +85,46 @@ class System:
         bounds = tuple(boxes.get(k + 1, (-math.inf, math.inf)) for k in range(count) if boxes)
         return Curve(Formula(tuple(tokens), tuple(constants)), tuple(slots), listed, bounds=bounds)
 
-    def symbolic(self, n_inputs: int) -> list[Formula]:
-        """The equations, with the parameters of `joint` as the variables after the inputs."""
+    @property
+    def parameters(self) -> list[Parameter]:
+        return self.joint.parameters
+
+    def predict(self, rows: NewRows) -> Floats:
+        paths = np.full((len(rows.X), len(self.equations)), np.nan)
+        for index, _, forecast in self._forecasts(rows):
+            paths[index] = forecast.path[:, : len(self.equations)]
+        return paths
+
+    def linearised(
+        self, rows: NewRows, roots: Floats, likelihood: Likelihood
+    ) -> tuple[Floats, Floats]:
+        def pushes(X: Floats) -> Floats:
+            pairs = zip(self.equations, self.places, strict=True)
+            changes = []
+            for equation, places in pairs:
+                own = roots[:1, np.abs(places).astype(int) - 1] * np.sign(places)[:, None]
+                changes.append(equation.linearised(NewRows(X), own)[1])
+            return np.stack(changes, axis=2)
+
+        paths = np.full((len(rows.X), len(self.equations)), np.nan)
+        changes = np.zeros((roots.shape[2] + 2 * self.starts.shape[1] + 1, *paths.shape))
+        for index, place, forecast in self._forecasts(rows):
+            paths[index] = forecast.path[:, : len(self.equations)]
+            start_root = roots[max(place, 0), self.joint.count :]
+            changes[:, index] = forecast.changes(pushes, start_root, likelihood)
+        return paths, changes
+
+    def _forecasts(self, rows: NewRows) -> Iterator[tuple[np.ndarray, int, Forecast]]:
+        """Each trajectory's rows in order of time, its place among the run's, and its forecast."""
+        assert rows.groups is not None
+        times, unknown = rows.X[:, -1], np.full(self.starts.shape[1], np.nan)
+        for place in np.unique(rows.groups[np.isfinite(times)]).tolist():
+            index = np.flatnonzero((rows.groups == place) & np.isfinite(times))
+            index = index[np.argsort(times[index], kind="stable")]
+            start = self.starts[place] if place >= 0 else unknown
+            yield index, place, Forecast(self.formulas, rows.X[index], start)
+
+    def forms(self, n_inputs: int) -> list[Formula]:
         slots, formulas = iter(self.joint.slots), []
         for formula in self.formulas:
             own = tuple(islice(slots, len(formula.constants)))

@@ -2,21 +2,23 @@
 
 from collections import defaultdict
 from dataclasses import replace
+from typing import Any
 
 from udsr_cli.proposers.protocol import Task
 from udsr_cli.proposers.simplify.tree import SEED, Division, Node, Tree
-from udsr_cli.selection.front import CurveFront
+from udsr_cli.selection.curve_front import CurveFront
+from udsr_cli.selection.front import Front
 
 
 class Board:
     def __init__(self, whole: Task) -> None:
         self.whole = whole
         self.tree = Tree([Node(whole.problem)])
-        self.fronts = [whole.front()]
+        self.fronts: list[Front[Any]] = [whole.front()]
         self.turns: dict[int, float] = defaultdict(float)  # of search on each node
 
     @property
-    def root(self) -> CurveFront:
+    def root(self) -> Front[Any]:
         return self.fronts[0]
 
     def task(self, node: int) -> Task:
@@ -36,15 +38,22 @@ class Board:
         """Add the sub-problems of a tree whose root is this node."""
         self.tree.graft(node, tree)
         for i in range(len(self.fronts), len(self.tree.nodes)):
-            self.fronts.append(self._part(self.whole, i).front())
+            front = self._part(self.whole, i).front()
             for seed in self.tree.nodes[i].seeds:
-                self.fronts[i].offer(seed, SEED)
+                front.offer(seed, SEED)
+            self.fronts.append(front)
 
     def _part(self, task: Task, node: int) -> Task:
         # Neither the answer's inputs nor its shapes need be those of each part of it.
         limits = replace(task.limits, required=frozenset(), shapes=None)
         problem, parent = self.tree.nodes[node].problem, self.tree.nodes[node].parent
-        is_whole = parent == 0 and self.whole.problem.frame is not None
+        is_whole = parent == 0 and not self.whole.problem.is_plain
         return replace(
-            task, problem=problem, limits=limits, is_whole=is_whole, units=None, guesses=()
+            task,
+            problem=problem,
+            limits=limits,
+            is_whole=is_whole,
+            units=None,
+            guesses=(),
+            front_type=CurveFront,
         )

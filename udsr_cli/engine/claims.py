@@ -1,9 +1,10 @@
 """Whose turn it is: weighted fair queueing, with weights that fade while a method gains nothing."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
+from udsr_cli.fitting.fit import Fit
 from udsr_cli.proposers.protocol import Method
-from udsr_cli.selection.judge import CurveFit
 
 # A claim halves in this much work without a gain, and never falls below the floor.
 HALVING_SECONDS, FLOOR = 0.8, 0.15
@@ -25,7 +26,7 @@ class Claim:
     failed: bool = False
     urgent: bool = False
     has_news: bool = False  # since its last step was ordered
-    answer: CurveFit | None = None  # the node's, when its last step was ordered
+    answer: Fit[Any] | None = None  # the node's, when its last step was ordered
     busy: set[int] = field(default_factory=set)  # the islands with a step under way
 
     def stride(self, share: float) -> float:
@@ -37,7 +38,7 @@ class Claim:
         self.idle_turns = (self.idle_turns + turns) * (1 - gain)
 
 
-def gain(before: CurveFit | None, after: CurveFit | None, rows: int) -> float:
+def gain(before: Fit[Any] | None, after: Fit[Any] | None, rows: int) -> float:
     """From 0 to 1."""
     if before is None or after is None:
         return float(after is not before)

@@ -34,6 +34,10 @@ class Spending:
     seconds: float = 0.0
     evaluations: int = 0
 
+    def add(self, seconds: float, evaluations: int) -> None:
+        self.seconds += seconds
+        self.evaluations += evaluations
+
     @staticmethod
     def from_json(stored: Mapping[str, Any]) -> "Spending":
         return Spending(float(stored["seconds"]), int(stored["evaluations"]))

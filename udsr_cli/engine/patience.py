@@ -1,9 +1,10 @@
 """When a search of a noisy table has nothing more to gain."""
 
+from typing import Any
+
+from udsr_cli.fitting.fit import Fit
 from udsr_cli.proposers.protocol import Method
-from udsr_cli.selection.front import CurveFront
-from udsr_cli.selection.judge import CurveFit
-from udsr_cli.selection.noise_floor import at_noise_floor
+from udsr_cli.selection.front import Front
 
 # Once only noise is left, a better answer is a shorter one. The longer the answer, the likelier
 # that is and the more there are to try: the wait doubles with this many nodes.
@@ -18,9 +19,9 @@ _LARGEST_ERROR = 0.5
 class Patience:
     """Counts each method's turns since the answer last improved."""
 
-    def __init__(self, front: CurveFront) -> None:
+    def __init__(self, front: Front[Any]) -> None:
         self._front = front
-        self._answer: CurveFit | None = None
+        self._answer: Fit[Any] | None = None
         self._idle_turns: dict[str, float] = {}
         self._at_floor: bool | None = None  # tested once for each answer, when it comes to matter
 
@@ -47,6 +48,5 @@ class Patience:
         if not (is_short or answer.error < _LARGEST_ERROR):
             return False
         if self._at_floor is None:
-            is_white = not front.judge.pattern(answer).size
-            self._at_floor = is_white and at_noise_floor(*front.judge.as_plain(answer))
+            self._at_floor = front.leaves_only_noise(answer)
         return self._at_floor

@@ -110,7 +110,7 @@ class Queue:
             for method in self._methods:
                 is_new = (method.name, node) not in self._claims
                 is_ready = node in divided or method.frames or not method.joins
-                suits = method.frames == (task.problem.frame is not None)
+                suits = method.frames != task.problem.is_plain
                 if is_new and is_ready and suits and (w := method.weight(task)):
                     claim = Claim(method, node, w, self._now, urgent=method.joins)
                     self._claims[method.name, node] = claim

@@ -13,7 +13,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, field
 from itertools import count
 from threading import Event
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from udsr_cli.engine.board import Board
 from udsr_cli.engine.claims import Claim
@@ -22,9 +22,9 @@ from udsr_cli.engine.host import Key, Order, ProposerError, Report, Saved, Start
 from udsr_cli.engine.queue import Queue
 from udsr_cli.engine.workers import Pool, Worker, WorkerLost
 from udsr_cli.expression.formula import Formula
+from udsr_cli.fitting.fit import Fit
 from udsr_cli.proposers.protocol import Method, News
 from udsr_cli.proposers.warm_up import prepare_kernels
-from udsr_cli.selection.judge import CurveFit
 
 # A small budget is still cut into this many turns.
 _FEWEST_TURNS = 16
@@ -101,7 +101,7 @@ class Scheduler:
         self.load = Load()
         self._began, self._phase = clock.seconds, 0
         self._compiled: set[str] = set()
-        self._homes: dict[Key, tuple[Worker, set[CurveFit]]] = {}  # with the fits that it has seen
+        self._homes: dict[Key, tuple[Worker, set[Fit[Any]]]] = {}  # with the fits that it has seen
         self._drafts: dict[int, list[Formula]] = defaultdict(list)  # of each node
         self._drafts_seen: dict[Key, int] = {}
         self._steps: list[_Step] = []

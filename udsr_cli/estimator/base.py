@@ -6,7 +6,7 @@ import itertools
 import math
 import numbers
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import fields
 from pathlib import Path
@@ -23,22 +23,30 @@ from udsr_cli.data.table import Table
 from udsr_cli.errors import UsageError
 from udsr_cli.estimator import series
 from udsr_cli.estimator.extras import ARGUMENTS, Extras, found_again
-from udsr_cli.estimator.pickles import revived
 from udsr_cli.estimator.rows import floats
 from udsr_cli.export import export
 from udsr_cli.expression.formula import Floats, Formula
+from udsr_cli.models.model import NewRows
+from udsr_cli.posterior.design import as_columns
 from udsr_cli.runs.folder import Occupied, RunFolder
-from udsr_cli.runs.groups import rows_groups
-from udsr_cli.runs.members import member_of
+from udsr_cli.runs.reassessment import with_errors
 from udsr_cli.runs.result import Result
-from udsr_cli.runs.series.result import SystemResult
 from udsr_cli.runs.settings import Settings, make_settings
 from udsr_cli.runs.solve import solve
-from udsr_cli.runs.upgrading import lacks_errors, with_errors
+from udsr_cli.runs.tables.variables import TableVariables
+from udsr_cli.runs.variables import Variables
 
 _SAME_AS_KEYS = ("operators", "max_size", "require", "guesses", "threads")
 _FRONT_COLUMNS = ("size", "expression", "train_r2", "validation_r2", "rmse", "found_by")
-_RIVAL_COLUMNS = ("expression", "form", "parameters", "probability", "name", "found_by")
+_RIVAL_COLUMNS = (
+    "expression",
+    "form",
+    "parameters",
+    "probability",
+    "name",
+    "found_by",
+    "equations",
+)
 
 
 class SymbolicEstimator(BaseEstimator):
@@ -50,12 +58,14 @@ class SymbolicEstimator(BaseEstimator):
         """The formula as a SymPy expression; a list of them for several outputs."""
         from udsr_cli.export.to_sympy import expression
 
-        return self._for_each_output(size, lambda formula, run: expression(formula, run.symbols))
+        return self._for_each_output(
+            size, lambda formula, names: expression(formula, names.symbols)
+        )
 
     def latex(self, size: int | None = None) -> Any:
         """The formula in LaTeX; a list of them for several outputs."""
         return self._for_each_output(
-            size, lambda formula, run: export(formula, "latex", run.variables, run.target)
+            size, lambda formula, names: export(formula, "latex", names.headers, names.target)
         )
 
     def suggest(self, n: int = 5, domain: dict[str, Any] | None = None) -> Any:
@@ -65,13 +75,9 @@ class SymbolicEstimator(BaseEstimator):
         """
         import pandas as pd
 
-        from udsr_cli.posterior.design import as_columns, suggest
-
         within = {**(self.settings or {}).get("domain", {}), **(domain or {})}
-        frames = [
-            pd.DataFrame(as_columns(run, suggest(run, n, within))) for run in self._with_errors()
-        ]
-        return frames[0] if self._flat else frames
+        frames = [pd.DataFrame(as_columns(run.suggest(n, within))) for run in self._with_errors()]
+        return frames[0] if len(frames) == 1 and (self._flat or self._is_series) else frames
 
     def plot(self, ax: Any = None) -> Any:
         """Draw the data with the formula and its 95% band, and return matplotlib's Axes.
@@ -80,41 +86,43 @@ class SymbolicEstimator(BaseEstimator):
         """
         from udsr_cli.estimator.plotting import plot_fits
 
-        check_is_fitted(self)
-        is_system = isinstance(self._results[0], SystemResult)
-        results = self._results if is_system else self._with_errors()
-        grid = plot_fits(results, self._data or self._stored_data(is_system), ax)
+        results = self._with_errors()
+        if not self._data and self.out_ is None:
+            raise UsageError("A pickle holds no rows to plot. Fit again, or fit with out=.")
+        grid = plot_fits(results, self._data or [each.read_data() for each in self._folders], ax)
         return grid[0] if len(grid) == 1 else grid
 
     @property
     def expression_(self) -> Any:
-        return self._of_answer("expression", lambda run: run.best)
+        return self._of_answer("expression")
 
     @property
     def form_(self) -> Any:
-        return self._of_answer("form", lambda run: run.rivals[0])
+        return self._of_answer("form")
 
     @property
     def parameters_(self) -> Any:
-        return self._of_answer("parameters", lambda run: run.rivals[0])
+        return self._of_answer("parameters")
 
     @property
     def equations_(self) -> dict[str, dict[str, Any]] | None:
-        check_is_fitted(self)
-        return self._results[0].to_json().get("equations")
+        return self._answers[0].get("equations")
 
     @property
     def groups_(self) -> Any:
-        return self._for_each_output(None, lambda _, run: run.rivals[0].groups)
+        return self._of_answer("groups")
 
     @property
     def rivals_(self) -> Any:
         import pandas as pd
 
         check_is_fitted(self)
-        rows = ({"target": run.target, **r.to_json()} for run in self._results for r in run.rivals)
-        own = ["equations"] * isinstance(self._results[0], SystemResult)
-        return pd.DataFrame(rows)[["target", *_RIVAL_COLUMNS, *own]]
+        rows = (
+            {"target": run.variables.target, **run.variables.fit_to_json(rival)}
+            for run in self._results
+            for rival in run.rivals
+        )
+        return pd.DataFrame(rows).filter(["target", *_RIVAL_COLUMNS])
 
     @property
     def front_(self) -> Any:
@@ -123,9 +131,9 @@ class SymbolicEstimator(BaseEstimator):
         check_is_fitted(self)
         return pd.DataFrame(
             {
-                "target": run.target,
+                "target": run.variables.target,
                 **{name: getattr(member, name) for name in _FRONT_COLUMNS},
-                "chosen": member is run.best,
+                "chosen": member == run.best,
             }
             for run in self._results
             for member in run.front
@@ -152,18 +160,8 @@ class SymbolicEstimator(BaseEstimator):
         from udsr_cli.report.notebook import summary
 
         classes = getattr(self, "classes_", None)
-        event = None if classes is None else f"{self._results[0].target} = {classes[1]}"
+        event = None if classes is None else f"{self._results[0].variables.target} = {classes[1]}"
         return summary(self._results, event)
-
-    def _stored_data(self, is_system: bool) -> list[Table | Series]:
-        from udsr_cli.runs.series.store import read_series
-
-        if (root := getattr(self, "out_", None)) is None:
-            raise UsageError("A pickle holds no rows to plot. Fit again, or fit with out=.")
-        if is_system:
-            return [read_series(RunFolder(root))]
-        names = [""] if self._flat else map(str, range(len(self._results)))
-        return [RunFolder(root / name).read_table() for name in names]
 
     def __getstate__(self) -> dict[str, Any]:
         state = dict(super().__getstate__())
@@ -175,76 +173,90 @@ class SymbolicEstimator(BaseEstimator):
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
         if "_results" in state:
-            self._results = list(map(revived, state["_results"]))
+            self._results = list(map(Result.from_json, state["_results"]))
 
     @property
     def _headers(self) -> list[str] | None:
         return list(self.feature_names_in_) if hasattr(self, "feature_names_in_") else None
 
-    def _solve(self, tables: dict[str, Table], settings: Settings) -> None:
-        """The tables are by the name of their folder, which is empty for a flat y."""
+    @property
+    def _is_series(self) -> bool:
+        """Whether it was fitted with the key `time`."""
+        return self._results[0].variables.time is not None
+
+    @property
+    def _folders(self) -> list[RunFolder]:
+        """One for each result."""
+        root = Path(self.out_ or "")
+        names = [""] if self._flat or self._is_series else map(str, range(len(self._results)))
+        return [RunFolder(root / name) for name in names]
+
+    @property
+    def _answers(self) -> list[dict[str, Any]]:
+        """Each result's, as result.json has it."""
+        check_is_fitted(self)
+        return [run.variables.fit_to_json(run.best) for run in self._results]
+
+    def _solve(self, data: Mapping[str, Table | Series], settings: Settings, flat: bool) -> None:
+        """The `data` go by the name of their folder, which is empty if there is just one."""
         self._results, self.out_ = _in_free_folder(
-            lambda root: [solve(t, settings, root and root / name) for name, t in tables.items()],
+            lambda root: [
+                solve(each, settings, root and root / name) for name, each in data.items()
+            ],
             self.out,
         )
-        self._flat, self._data = "" in tables, list(tables.values())
-
-    def _solve_series(self, X: Any, y: Any, labels: Any, settings: Settings) -> None:
-        from udsr_cli.runs.series.solve import solve_series
-
-        data, settings = series.series_of(X, y, labels, settings)
-        self._results, self.out_ = _in_free_folder(
-            lambda root: [solve_series(data, settings, root)], self.out
-        )
-        self._flat, self._data = y is not None and np.ndim(y) == 1, [data]
-
-    def _rows(self, X: Any, groups: Any) -> tuple[Floats, Any]:
-        """The inputs, and the labels if there are any."""
-        check_is_fitted(self)
-        header = self._results[0].group
-        extras = found_again(X, {} if header is None else {"group": header}, group=groups)
-        if (names := self._headers) and set(names) <= set(getattr(X, "columns", ())):
-            X = X[names]
-        X = floats(validate_data(self, X, dtype="numeric", reset=False))
-        return X, extras.labels(len(X))
+        self._flat, self._data = flat, list(data.values())
 
     def _with_errors(self) -> list[Result]:
         """Results from before the covariance was stored find it in their folder."""
         check_is_fitted(self)
-        if lacks_errors(self._results[0]):
-            if self.out_ is None or not self._flat:
-                raise UsageError("This model was fitted before errors were kept. Fit it again.")
-            self._results = [with_errors(RunFolder(self.out_))]
+        if self.out_ is not None:
+            self._results = list(map(with_errors, self._folders, self._results))
         return self._results
+
+    def _new_rows(
+        self, X: Any, groups: Any, variables: Variables, needed: set[int], wanted: set[int]
+    ) -> NewRows:
+        """See `Variables.new_rows`."""
+        if not isinstance(variables, TableVariables):
+            return series.series_rows(variables, X, groups, needed, wanted)
+        extras = found_again(X, {"group": variables.group} if variables.group else {}, group=groups)
+        if (names := self._headers) and set(names) <= set(getattr(X, "columns", ())):
+            X = X[names]
+        X = floats(validate_data(self, X, dtype="numeric", reset=False))
+        return variables.labelled(X, extras.labels(len(X)))
 
     def _evaluate(self, X: Any, size: int | None, groups: Any) -> Floats:
         check_is_fitted(self)
-        if isinstance(first := self._results[0], SystemResult):
-            paths = series.paths_of(first, X, size, groups)
-            return paths[:, 0] if self._flat else paths
-        (X, labels), values, doubts = self._rows(X, groups), [], []
+        values, doubts = [], []
         for run in self._results:
-            member = member_of(run, size)
-            places, found = rows_groups(run, member, labels)
-            values.append(member.predict(X, places))
-            doubts += found
-        for doubt in doubts[:1]:
-            hint = " Give their labels as groups=." * (labels is None)
+            model = run.pick(size).model
+            rows = self._new_rows(X, groups, run.variables, model.inputs, set())
+            values.append(model.predict(rows))
+            doubts += run.variables.doubts(rows, model, values[-1])
+        for doubt in dict.fromkeys(doubts):
+            hint = " Give their labels as groups=." if rows.labels is None else ""
             warnings.warn(doubt[0].upper() + doubt[1:] + hint, stacklevel=3)
-        return values[0] if self._flat else np.column_stack(values)
+        return self._joined(values)
 
-    def _for_each_output(self, size: int | None, use: Callable[[Formula, Result], Any]) -> Any:
+    def _joined(self, values: Sequence[Floats]) -> Floats:
+        """Each result's values for some rows, in the shape of y."""
+        columns = np.column_stack(values)
+        return columns[:, 0] if self._flat else columns
+
+    def _for_each_output(self, size: int | None, use: Callable[[Formula, Variables], Any]) -> Any:
         check_is_fitted(self)
-        values = [use(f, run) for run in self._results for f in member_of(run, size).formulas]
+        values = [
+            use(f, run.variables) for run in self._results for f in run.pick(size).model.formulas
+        ]
         return values[0] if self._flat else values
 
-    def _of_answer(self, name: str, answer: Callable[[Result], Any]) -> Any:
-        """For each output, or with time for each equation."""
-        check_is_fitted(self)
-        first, parts = self._results[0], list(map(answer, self._results))
-        if isinstance(first, SystemResult):
-            parts = list(first.best.equations.values())
-        return getattr(parts[0], name) if self._flat else [getattr(each, name) for each in parts]
+    def _of_answer(self, name: str) -> Any:
+        """That field of result.json for each output, which with time is each equation."""
+        outputs = [
+            part for each in self._answers for part in each.get("equations", {"": each}).values()
+        ]
+        return outputs[0].get(name) if self._flat else [each.get(name) for each in outputs]
 
     def _settings(self, extras: Extras, loss: str | None) -> Settings:
         seed = self.random_state

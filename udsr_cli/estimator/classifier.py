@@ -88,9 +88,8 @@ class SymbolicClassifier(ClassifierMixin, SymbolicEstimator):
             )
         target, ones = name if isinstance(name, str) else "y", floats(y == classes[1])
         table = table_of(floats(X), ones, weights, extras, self._headers, target, "binomial")
-        self._solve(
-            {"": replace(table, notes=(which_is_one(target, *map(str, classes)),))}, settings
-        )
+        table = replace(table, notes=(which_is_one(target, *map(str, classes)),))
+        self._solve({"": table}, settings, flat=True)
         self.classes_, self._share = classes, float(np.average(ones, weights=weights))
         return self
 

@@ -11,16 +11,16 @@ from sklearn.base import MultiOutputMixin, RegressorMixin
 from sklearn.metrics import r2_score
 from sklearn.utils.validation import validate_data
 
-from udsr_cli.data.labels import places_of
 from udsr_cli.data.settings import MIN_ROWS
 from udsr_cli.errors import UsageError
 from udsr_cli.estimator.base import SymbolicEstimator
 from udsr_cli.estimator.extras import found_again, split_off
 from udsr_cli.estimator.rows import checked_weights, floats, table_of
+from udsr_cli.estimator.series import series_of
 from udsr_cli.expression.formula import Floats
-from udsr_cli.posterior.posterior import Forecast, NewRows
+from udsr_cli.models.model import NewRows
+from udsr_cli.posterior.posterior import Posterior
 from udsr_cli.runs.folder import RunFolder
-from udsr_cli.runs.series.result import SystemResult
 
 
 class SymbolicRegressor(MultiOutputMixin, RegressorMixin, SymbolicEstimator):
@@ -117,7 +117,8 @@ class SymbolicRegressor(MultiOutputMixin, RegressorMixin, SymbolicEstimator):
         if settings.time is not None:
             if sample_weight is not None:
                 raise UsageError("sample_weight does not go with time. The noise is estimated.")
-            self._solve_series(X, y, extras.values.get("group"), settings)
+            data, settings = series_of(X, y, extras.values.get("group"), settings)
+            self._solve({"": data}, settings, flat=y is not None and np.ndim(y) == 1)
             return self
         labels = list(getattr(y, "columns", [getattr(y, "name", None)]))
         X, y = validate_data(
@@ -139,7 +140,7 @@ class SymbolicRegressor(MultiOutputMixin, RegressorMixin, SymbolicEstimator):
                 floats(X), output, weights, extras, self._headers, label, settings.loss
             )
             tables["" if y.ndim == 1 else str(i)] = table
-        self._solve(tables, settings)
+        self._solve(tables, settings, flat=y.ndim == 1)
         return self
 
     def predict(
@@ -153,10 +154,8 @@ class SymbolicRegressor(MultiOutputMixin, RegressorMixin, SymbolicEstimator):
         prediction = self._evaluate(X, size, groups)
         if not return_std:
             return prediction
-        if size is not None:
-            raise UsageError("Only the answer has errors, so return_std takes no size.")
-        found = [forecast.deviation(rows) for forecast, rows in self._forecasts(X, groups, None)]
-        return prediction, found[0] if self._flat else np.column_stack(found)
+        pairs = self._posteriors(X, groups, None, size)
+        return prediction, self._joined([posterior.deviation(rows) for posterior, rows in pairs])
 
     def predict_interval(
         self, X: Any, level: float = 0.95, *, groups: Any = None, sample_weight: Any = None
@@ -165,16 +164,23 @@ class SymbolicRegressor(MultiOutputMixin, RegressorMixin, SymbolicEstimator):
 
         `sample_weight` is as in `fit`. For counts it is the trials or the exposure.
         """
-        pairs = self._forecasts(X, groups, sample_weight)
-        ends = np.stack([forecast.interval(rows, level) for forecast, rows in pairs], axis=-1)
-        return (ends[0, :, 0], ends[1, :, 0]) if self._flat else (ends[0], ends[1])
+        pairs = self._posteriors(X, groups, sample_weight)
+        lower, upper = zip(
+            *(posterior.interval(rows, level) for posterior, rows in pairs), strict=True
+        )
+        return self._joined(lower), self._joined(upper)
 
-    def _forecasts(self, X: Any, groups: Any, weights: Any) -> Iterator[tuple[Forecast, NewRows]]:
-        runs, (X, labels) = self._with_errors(), self._rows(X, groups)
-        weights = None if weights is None else np.sqrt(checked_weights(weights, len(X)))
-        for run in runs:
-            places = None if labels is None else places_of(labels, run.labels)
-            yield Forecast(run.rivals), NewRows(X, places, weights)
+    def _posteriors(
+        self, X: Any, groups: Any, weights: Any, size: int | None = None
+    ) -> Iterator[tuple[Posterior, NewRows]]:
+        """For each result: that of the rivals, or of the formula of that `size` alone."""
+        for run in self._with_errors():
+            posterior = run.posterior(None if size is None else run.pick(size))
+            needed = posterior.fits[0].model.inputs
+            rows = self._new_rows(X, groups, run.variables, needed, set(posterior.inputs))
+            if weights is not None:
+                rows = rows._replace(weights=np.sqrt(checked_weights(weights, len(rows.X))))
+            yield posterior, rows
 
     def score(
         self,
@@ -188,13 +194,12 @@ class SymbolicRegressor(MultiOutputMixin, RegressorMixin, SymbolicEstimator):
     ) -> float:
         """R². For counts, that of the proportions or rates, weighted by trials or exposure."""
         prediction, run = self._evaluate(X, None, groups), self._results[0]
-        noise = run.rivals[0].noise or {}
-        key = "trials" if noise.get("model") == "binomial" else "exposure"
-        headers = {key: noise["per"]} if "per" in noise else {}
+        key, per = run.best.likelihood.divisor_key, run.variables.per
+        headers = {key: per} if key and per else {}
         extras = found_again(X, headers, trials=trials, exposure=exposure)
         if headers:
             counts = floats(y).reshape(len(y), -1)
-            sizes = extras.sizes(counts.max(axis=1), run.target)
+            sizes = extras.sizes(counts.max(axis=1), run.variables.target)
             if sizes is None:
                 raise UsageError(f"To score counts, give their {key}= too.")
             y = counts / np.where(sizes > 0, sizes, 1.0)[:, None]
@@ -207,11 +212,11 @@ def load(path: str | Path) -> SymbolicRegressor:
     result = RunFolder(path).read_result()
     model = SymbolicRegressor()
     model._results, model._flat, model.out_ = [result], True, Path(path)
-    if isinstance(result, SystemResult):
+    if model._is_series:
         model._flat = False
         return model
-    model.n_features_in_ = len(result.variables)
-    headers = list(result.variables.values())
+    model.n_features_in_ = len(result.variables.headers)
+    headers = list(result.variables.headers.values())
     if headers != [f"x{i}" for i in range(len(headers))]:
         model.feature_names_in_ = np.array(headers, dtype=object)
     return model

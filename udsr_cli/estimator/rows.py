@@ -12,7 +12,7 @@ from udsr_cli.data.table import Table, table_from_arrays
 from udsr_cli.errors import UsageError
 from udsr_cli.estimator.extras import Extras, check_length
 from udsr_cli.expression.formula import Floats
-from udsr_cli.likelihoods.counts import COUNTS, outcome_for
+from udsr_cli.likelihoods.registry import kind_of
 
 # Rows that repeat more often than this, on average, are counts of discrete outcomes, not copies.
 _MOST_COPIES = 5
@@ -43,10 +43,11 @@ def table_of(
 ) -> Table:
     """With labels, trials or exposure the rows stay as they are, as the command has them."""
     labels, sizes, groups = extras.labels(len(y)), extras.sizes(y, target), None
+    are_counts = kind_of(loss).is_discrete
     if sizes is not None:
         y, weights = y / np.where(sizes > 0, sizes, 1.0), weights * sizes
-    elif loss in COUNTS:
-        outcome_for(loss, y, None, {})  # its checks, before weights make the counts look like rates
+    elif are_counts:
+        kind_of(loss).check(y, is_weighted=False)  # before weights make them look like rates
     if not (kept := weights > 0).all():
         X, y, weights = X[kept], y[kept], weights[kept]
     if labels is not None:
@@ -56,8 +57,8 @@ def table_of(
             )
         groups = Groups.of(extras.headers["group"], labels[kept])
     elif sizes is None:
-        X, y, weights = _merged(X, y, weights, loss in COUNTS)
-    are_rates = sizes is not None or (loss in COUNTS and (y % 1).any())
+        X, y, weights = _merged(X, y, weights, are_counts)
+    are_rates = sizes is not None or (are_counts and (y % 1).any())
     multipliers = np.sqrt(weights) if are_rates or (weights != 1).any() else None
     return table_from_arrays(X, y, headers, target, multipliers, groups=groups)
 

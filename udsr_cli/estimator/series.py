@@ -1,6 +1,5 @@
-"""With `time`: data frames and arrays as a series, and its integrated paths."""
+"""With `time`: data frames and arrays as a series, or as new rows for it."""
 
-import warnings
 from dataclasses import replace
 from typing import Any
 
@@ -12,11 +11,9 @@ from udsr_cli.data.series import Series
 from udsr_cli.data.series_reading import select_series
 from udsr_cli.data.table import check_distinct
 from udsr_cli.errors import UsageError
-from udsr_cli.expression.formula import Floats
-from udsr_cli.runs.members import member_of
-from udsr_cli.runs.series.prediction import predict_paths
-from udsr_cli.runs.series.result import SystemResult, as_system
+from udsr_cli.models.model import NewRows
 from udsr_cli.runs.settings import Settings
+from udsr_cli.runs.variables import Variables
 
 KEYS = ("time", "states", "order", "inputs")
 
@@ -34,15 +31,14 @@ def series_of(X: Any, y: Any, labels: Any, settings: Settings) -> tuple[Series, 
     return select_series(columns, [], settings), settings
 
 
-def paths_of(result: SystemResult, X: Any, size: int | None, labels: Any) -> Floats:
-    if labels is not None and result.timing.group is None:
+def series_rows(
+    variables: Variables, X: Any, labels: Any, needed: set[int], wanted: set[int]
+) -> NewRows:
+    """See `Variables.new_rows`."""
+    if labels is not None and variables.group is None:
         raise UsageError("The model was fitted without groups, so leave that out.")
     check_consistent_length(X, labels)
-    columns = _labels(labels, result.timing.group) + _columns(X)
-    paths, doubts = predict_paths(result, as_system(member_of(result, size)), columns)
-    for doubt in doubts:
-        warnings.warn(doubt[0].upper() + doubt[1:], stacklevel=4)
-    return paths
+    return variables.new_rows(_labels(labels, variables.group) + _columns(X), needed, wanted)[0]
 
 
 def _labels(labels: Any, header: str | None) -> list[Column]:

@@ -1,15 +1,19 @@
 """One form with constants for each group, as source text. A label is never more than a string."""
 
+from __future__ import annotations
+
 import json
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from udsr_cli.export import check, export
-from udsr_cli.export.constants import Constant, Named, symbols_with
+from udsr_cli.export.constants import Named, symbols_with
 from udsr_cli.export.python import NAMESPACES, call_on_columns, module_head
 from udsr_cli.export.to_c import c_expression
 from udsr_cli.expression.formula import Formula, constant, variable
 from udsr_cli.expression.printing import portable
+from udsr_cli.models.curve import Curve
+from udsr_cli.models.parameter import Parameter
 
 # These have no place for a label, so they get the typical formula.
 WITHOUT_LABELS = ("sympy", "spreadsheet")
@@ -71,10 +75,28 @@ class Model(torch.nn.Module):
 @dataclass(frozen=True)
 class Grouped:
     formula: Formula  # its variables are the inputs, the constants that vary, and those of `shared`
-    typical: tuple[Constant, ...]  # of those that vary
-    by_label: Mapping[str, tuple[Constant, ...]]
+    typical: tuple[Parameter, ...]  # of those that vary
+    by_label: Mapping[str, tuple[Parameter, ...]]
     header: str
     shared: Named = None
+
+    @staticmethod
+    def of(
+        curve: Curve,
+        parameters: list[Parameter],
+        labels: Sequence[str],
+        header: str,
+        first: int,
+        named: bool,
+    ) -> Grouped:
+        """For a curve in `first` inputs. Unless `named`, the shared parameters become numbers."""
+        own = [each for each in parameters if each.varies]
+        shared = [each for each in parameters if not each.varies]
+        places = {each.name: variable(first + k) for k, each in enumerate(own + shared)}
+        meanings = [places[p.name] if named or p.varies else constant(p.value) for p in parameters]
+        formula = curve.symbolic(first).substitute([*map(variable, range(first)), *meanings])
+        by_label = {label: tuple(p.by_group[g] for p in own) for g, label in enumerate(labels)}
+        return Grouped(formula, tuple(own), by_label, header, shared if named else None)
 
     @property
     def names(self) -> list[str]:
@@ -167,13 +189,13 @@ def _latex(grouped: Grouped, variables: Mapping[str, str], target: str) -> str:
     from udsr_cli.export.to_latex import measured, symbol, tabular, text
 
     if grouped.shared is not None:
-        typical = (c._replace(meaning=f"{c.meaning} (typical)".strip()) for c in grouped.typical)
+        typical = (replace(c, meaning=f"{c.meaning} (typical)".strip()) for c in grouped.typical)
         form = export(grouped.formula, "latex", variables, target, [*typical, *grouped.shared])
         header = [text(grouped.header), *(f"${symbol(name)}$" for name in grouped.names)]
         rows = ([text(label), *map(measured, own)] for label, own in grouped.by_label.items())
         return f"{form}\n{tabular([header, *rows])}"
 
-    def row(label: str, own: Iterable[Constant]) -> str:
+    def row(label: str, own: Iterable[Parameter]) -> str:
         return " & ".join([text(label), *(export(constant(c.value), "latex", {}, "") for c in own)])
 
     form = export(grouped.formula, "latex", {**variables, **dict.fromkeys(grouped.names, "")}, "")

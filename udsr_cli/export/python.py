@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from udsr_cli.export.constants import Named, symbols_with
+from udsr_cli.export.constants import Named, remark, symbols_with
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Formula, apply, constant, variable
 from udsr_cli.expression.printing import NUMPY_CALLS, to_text
@@ -103,7 +103,7 @@ def signature(arguments: Sequence[str], named: Named, library: str) -> str:
     if not named:
         return ", ".join(arguments)
     layout = "torch.tensor({!r}, dtype=torch.float64)" if library == "torch" else "{!r}"
-    keywords = (f"    {c.name}={layout.format(c.value)},  # {c.remark}\n" for c in named)
+    keywords = (f"    {c.name}={layout.format(c.value)},  # {remark(c)}\n" for c in named)
     return "\n" + "".join(f"    {name},\n" for name in (*arguments, "*")) + "".join(keywords)
 
 

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 
-from udsr_cli.export.constants import Named
+from udsr_cli.export.constants import Named, remark
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Formula
 
@@ -39,7 +39,7 @@ def c_expression(formula: Formula, places: Sequence[str], named: Named) -> str:
 
 def declarations(named: Named) -> list[str]:
     lines = [
-        f"static const double {_PREFIX}{c.name} = {c.value!r};  // {c.remark}" for c in named or ()
+        f"static const double {_PREFIX}{c.name} = {c.value!r};  // {remark(c)}" for c in named or ()
     ]
     return lines + [""] * bool(lines)
 

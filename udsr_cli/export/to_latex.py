@@ -8,10 +8,11 @@ from typing import Any
 from sympy.core.parameters import distribute
 from sympy.printing.latex import LatexPrinter
 
-from udsr_cli.export.constants import Constant, Named
+from udsr_cli.export.constants import Named
 from udsr_cli.export.tex_letters import GREEK, escaped, greek_name
 from udsr_cli.export.to_sympy import expression
 from udsr_cli.expression.formula import Formula, variable
+from udsr_cli.models.parameter import Parameter
 
 
 def source(formula: Formula, variables: Mapping[str, str], target: str, named: Named) -> str:
@@ -23,7 +24,7 @@ def source(formula: Formula, variables: Mapping[str, str], target: str, named: N
     )
 
 
-def displayed(equation: str, named: Sequence[Constant]) -> str:
+def displayed(equation: str, named: Sequence[Parameter]) -> str:
     rows = [[f"${symbol(c.name)}$", measured(c), c.meaning and text(c.meaning)] for c in named]
     width = 2 + any(c.meaning for c in named)
     header = ["Parameter", r"Value $\pm$ standard error", "Meaning"]
@@ -38,7 +39,7 @@ def tabular(rows: Sequence[Sequence[str]]) -> str:
     return "\n".join([r"\begin{center}", *lines, r"\end{center}"])
 
 
-def measured(constant: Constant) -> str:
+def measured(constant: Parameter) -> str:
     maths = re.sub(r"e([+-]?\d+)", lambda m: rf" \times 10^{{{int(m[1])}}}", constant.rounded)
     return "$" + maths.replace("±", r"\pm").replace("unknown", text("unknown")) + "$"
 

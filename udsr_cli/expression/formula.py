@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -88,7 +88,7 @@ class Formula:
         return {**stored, "definitions": own} if own else stored
 
     @staticmethod
-    def from_json(stored: dict[str, Any]) -> Formula:
+    def from_json(stored: Mapping[str, Any]) -> Formula:
         """The inverse of `to_json`. Raises ValueError unless `stored` is a whole formula."""
         tokens = tuple(
             _stored_definition(token, stored) if op.DEFINED <= token < op.CONST else token
@@ -134,16 +134,6 @@ class Formula:
         return apply(op.NEG, self)
 
 
-def evaluate_by_group(
-    typical: Formula, by_group: Sequence[Formula], X: Floats, groups: NDArray[np.intp] | None
-) -> Floats:
-    """Each row by its group's formula, or for -1 by the typical one. Only the constants differ."""
-    if groups is None or not by_group:
-        return typical.evaluate(X)
-    constants: Any = tuple(np.array([each.constants for each in (*by_group, typical)])[groups].T)
-    return Formula(typical.tokens, constants).evaluate(X)
-
-
 @dataclass(frozen=True)
 class Definition:
     """One of the user's own operators. Variable i of its body is its argument i."""
@@ -178,7 +168,7 @@ def operate(token: int, a: Any, b: Any = None) -> Any:
     return op.OPERATORS[token].value(a, b)
 
 
-def _stored_definition(slot: int, stored: dict[str, Any]) -> Defined:
+def _stored_definition(slot: int, stored: Mapping[str, Any]) -> Defined:
     if not (own := stored.get("definitions", {}).get(op.token_name(slot))):
         raise ValueError("an operator has no definition")
     body = Formula.from_json({"tokens": own["tokens"], "constants": own["constants"]})

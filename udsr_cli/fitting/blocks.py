@@ -13,8 +13,8 @@ import numpy as np
 from udsr_cli.expression.formula import Floats
 from udsr_cli.expression.operators import VARIABLE
 from udsr_cli.fitting.fitter import Fitter
-from udsr_cli.fitting.problem import Rows
 from udsr_cli.fitting.regression import unit_rows
+from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.models.curve import Curve
 
 _FIRST_DAMPING, _LEAST_DAMPING = 1e-5, 1e-14
@@ -25,7 +25,7 @@ class Blocks:
     """The rows of each group. Without groups there is one."""
 
     def __init__(self, rows: Rows) -> None:
-        self.index = np.zeros(len(rows), np.intp) if rows.groups is None else rows.groups
+        self.index = rows.group_index
         self.sizes = np.bincount(self.index)
         self._order = np.argsort(self.index, kind="stable")
         self._starts = np.cumsum(self.sizes) - self.sizes

@@ -7,18 +7,15 @@ at any scale of a parameter and far from an input's origin.
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from udsr_cli.expression.formula import Floats
 from udsr_cli.fitting.blocks import Blocks, usual_lengths
+from udsr_cli.fitting.covariance import Covariance
 from udsr_cli.fitting.linear_algebra import COLLINEAR
 from udsr_cli.fitting.regression import Span, unit_rows
 from udsr_cli.models.curve import Curve
-
-if TYPE_CHECKING:
-    from udsr_cli.selection.judge import Judge
 
 # The pivot of a column that depends on others. Its parameter gets a vast but finite variance.
 _OPEN_PIVOT = 3e-7
@@ -26,26 +23,6 @@ _OPEN_PIVOT = 3e-7
 _COUPLED = 1e-5
 # A column that is this short beside the other groups' says nothing.
 _FAINT = 1e-8
-
-
-class Errors(NamedTuple):
-    """The fields of `Fit` with these names. The first three are for the typical group."""
-
-    deviations: Floats  # the standard errors; infinite where the data cannot tell
-    covariance: Floats
-    # A square root of the correlation matrix, with a row for each parameter. A covariance can leave
-    # float64's range, and rounds a correlation near 1. With the standard errors, this does neither.
-    correlation_root: Floats
-    # For each group, the entries or rows of the parameters that vary.
-    group_deviations: Floats
-    group_covariances: Floats
-    group_correlation_roots: Floats
-
-    def table(self, model: Curve, groups: int) -> Floats:
-        """The standard errors of `Curve.table`."""
-        table = np.tile(self.deviations, (groups, 1))
-        table[:, model.varying] = self.group_deviations
-        return table
 
 
 class Elimination:
@@ -85,7 +62,7 @@ class Elimination:
         lengths = np.maximum(self.own_lengths, 1e-290)
         return np.asarray(np.linalg.norm(self._inverses, axis=2) / lengths)
 
-    def errors(self) -> Errors:
+    def covariance(self) -> Covariance:
         own, shared, lengths = self._own, self._shared, self.own_lengths
         count, span = len(own) + len(shared), Span(self.rest)
         slopes = self._inverses @ self.overlaps  # of the own parameters in the shared ones
@@ -95,7 +72,7 @@ class Elimination:
         roots = np.zeros((len(lengths), count, count))
         roots[:, own] = own_roots
         roots[:, shared, len(own) :] = span.covariance_root / self.shared_lengths[:, None]
-        flat, sizes = unit_rows(own_roots.reshape(lengths.size, count))
+        sizes = unit_rows(own_roots.reshape(lengths.size, count))[1]
 
         coupling = np.abs(self._inverses) * _OPEN_PIVOT * self._is_dependent[:, None]
         is_open = (coupling > _COUPLED).any(axis=2)
@@ -107,31 +84,9 @@ class Elimination:
         deviations[shared] = span.deviations / self.shared_lengths
         deviations[own] = list(map(error_of_typical, self.values.T, by_group.T))
         root[own] = np.nan_to_num(deviations[own], posinf=0)[:, None] * np.eye(len(own), count)
-        return Errors(
-            deviations,
-            root @ root.T,
-            unit_rows(root)[0],
-            by_group,
-            own_roots @ roots.transpose(0, 2, 1),
-            flat.reshape(own_roots.shape),
-        )
-
-
-def errors_of(
-    model: Curve, judge: Judge, held: np.ndarray | None = None, without: np.ndarray | None = None
-) -> Errors:
-    """With the parameters that `held` marks in each group fixed, and `without` the marked rows."""
-    f, fitter = judge.predict(model), judge.full
-    noise, scatter, _ = judge.likeliest(f, model.fitted)
-    weights = noise.information(judge.rows, f, scatter)
-    fitter.aim(scatter.target, weights)
-    _, columns, used = fitter.linearise(model, model.table(len(fitter.blocks)))
-    jacobian = columns[:-1] * np.where(used, weights / used, 0)
-    if held is not None:
-        jacobian[held[fitter.blocks.index].T] = 0
-    if without is not None:
-        jacobian[:, without] = 0
-    return Elimination(model, jacobian, fitter.blocks).errors()
+        group_errors = np.tile(deviations, (len(lengths), 1))
+        group_errors[:, own] = by_group
+        return Covariance(deviations, root, group_errors, roots)
 
 
 def error_of_typical(values: Floats, deviations: Floats) -> float:

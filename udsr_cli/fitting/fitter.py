@@ -8,8 +8,8 @@ import numpy as np
 from udsr_cli.expression.formula import Defined, Definition, Floats
 from udsr_cli.expression.operators import VARIABLE
 from udsr_cli.fitting import least_squares as ls
-from udsr_cli.fitting.problem import Rows
 from udsr_cli.fitting.thresholds import JUMPS, placed
+from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.models.curve import Curve
 
 _THOROUGH = 8  # iterations. A fit with fewer is a first look, and leaves its jumps where they are.

@@ -12,7 +12,8 @@ import numpy as np
 
 from udsr_cli.expression.formula import Floats
 from udsr_cli.fitting.blocks import Blocks
-from udsr_cli.fitting.elimination import Elimination, Errors
+from udsr_cli.fitting.covariance import Covariance
+from udsr_cli.fitting.elimination import Elimination
 from udsr_cli.models.curve import Curve
 
 _RIDGE, _EM_STEPS = 1e-13, 4
@@ -25,7 +26,7 @@ _CORRELATED = 0.1
 class Hierarchy(NamedTuple):
     nats: float  # of the groups' values, given their means
     root: Floats  # of the information on the shared parameters and those means
-    errors: Errors
+    covariance: Covariance
     # For each parameter, the χ² for each group of its being the same in all.
     heterogeneity: Floats
 
@@ -89,7 +90,7 @@ def hierarchy(
     root = (np.sqrt(np.abs(sizes)) * axes).T
     root[:, : len(own)] = root[:, : len(own)] @ mixing
     root = (root * scales)[:, np.argsort([*own, *shared])]
-    return Hierarchy(nats, root, parts.errors(), chi2 / len(blocks))
+    return Hierarchy(nats, root, parts.covariance(), chi2 / len(blocks))
 
 
 def is_log_normal(values: Floats, lengths: Floats) -> np.ndarray:

@@ -36,7 +36,7 @@ from udsr_cli.expression.programs import count_registers, make_programs
 from udsr_cli.expression.row_kernels import assign
 from udsr_cli.expression.row_loops import VECTOR_ROWS, row_loop
 from udsr_cli.fitting import linear_algebra as la
-from udsr_cli.fitting.problem import ROBUST_CAP, ROBUST_QUANTILE, Rows
+from udsr_cli.likelihoods.rows import ROBUST_CAP, ROBUST_QUANTILE, Rows
 
 _FIRST_DAMPING = 1e-4
 _ROBUST_ROUNDS = 4

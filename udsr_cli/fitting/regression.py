@@ -67,12 +67,6 @@ class Span:
         return root
 
     @property
-    def covariance(self) -> Floats:
-        """Of the coefficients, for a noise of 1."""
-        root = self.covariance_root
-        return root @ root.T
-
-    @property
     def deviations(self) -> Floats:
         """Likewise their standard errors, which are infinite where the data cannot tell."""
         return np.where(self.is_open, np.inf, np.linalg.norm(self._inverse, axis=1) / self._lengths)

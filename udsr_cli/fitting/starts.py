@@ -13,11 +13,10 @@ from udsr_cli.expression.formula import Floats
 from udsr_cli.fitting.blocks import BlockFitter
 from udsr_cli.fitting.fitter import Fitter
 from udsr_cli.fitting.origins import centred
-from udsr_cli.fitting.problem import Rows
 from udsr_cli.fitting.thresholds import jumps
+from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.models.aliases import lower_aliases
 from udsr_cli.models.curve import Curve
-from udsr_cli.selection.judge import Judge
 
 _ITERATIONS, _PARENTS, _STOCK = 6, 6, 2048
 COMPARED_ROWS, THOROUGH = 256, 128
@@ -112,15 +111,6 @@ class Starts:
                     model, error = found, after
                     break
         return model, error
-
-
-def best_fit(
-    judge: Judge, model: Curve, rng: np.random.Generator, given: Mapping[int, float]
-) -> Curve:
-    """Of a formula that the user wrote, on all rows and under the likeliest noise."""
-    rows = judge.problem.train.take(slice(COMPARED_ROWS))
-    model = Starts(rows, sorted(model.formula.variables), rng).written(model, given)[0]
-    return judge.settle(judge.sketch(model)[0], 50, 1e-14)
 
 
 def _valleys(values: Floats, errors: Floats, free: list[int]) -> np.ndarray:

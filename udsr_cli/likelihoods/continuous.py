@@ -1,175 +1,299 @@
-"""Likelihoods: the models of the noise, which compete for each formula."""
+"""Likelihoods with a scale to fit. Under `loss=auto` they compete for each formula."""
 
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from udsr_cli import tuning
+from udsr_cli.errors import UsageError
 from udsr_cli.expression.formula import Floats
-from udsr_cli.tuning import NOISE_NATS
-
-if TYPE_CHECKING:
-    from udsr_cli.fitting.problem import Rows
-
-PROPORTIONAL = ("relative", "log", "mixed", "shot")
-LOSSES = ("auto", "absolute", *PROPORTIONAL, "student", "robust")
-STUDENT_DEGREES = 4
-_KNEES = (0.02, 0.15, 0.6)  # of the mixed noise, as shares of the target's size
+from udsr_cli.likelihoods.base import RowLikelihood, Working
+from udsr_cli.likelihoods.rows import Rows
 
 
-class Scatter(NamedTuple):
-    """What a model of the noise makes of a formula's predictions."""
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Gaussian(RowLikelihood):
+    """One σ for rows of equal weight. The other continuous likelihoods change a part of this."""
 
-    nll: float  # minus the log likelihood, plus the noise's own price
-    scale: float  # of the residuals, once they are multiplied by `Noise.weights`
-    # Weighted least squares towards this target is a step up the likelihood. Weights are 1/σ.
-    target: Floats
-    weights: Floats
+    name = "absolute"
 
+    usual_weight: float = 1.0  # the table's median
 
-@dataclass(frozen=True)
-class Noise:
-    """Gaussian, with one σ for rows of equal weight. The other models change a part of this."""
+    @classmethod
+    def competes(cls, rows: Rows, has_errors: bool) -> bool:
+        return cls.is_offered
 
-    name: str = "absolute"
-    nats: float = 0.0
-    # With the user's σ, that of a row of weight 1. A fitted scale may exceed it, but no less.
-    least_scale: float = field(default=0.0, kw_only=True)
+    @classmethod
+    def candidates(cls, rows: Rows, unit: float, has_errors: bool) -> list[RowLikelihood]:
+        if not has_errors:
+            return [cls(unit=unit)]
+        kinds: list[type[Gaussian]] = [cls, Given] if cls is Gaussian else [cls]
+        return [kind(unit=unit, least_scale=1 / unit) for kind in kinds]
 
-    def weights(self, rows: Rows, f: Floats) -> Floats:
-        return rows.weights
+    def spread(self, f: Floats) -> Floats | float:
+        """σ at the predictions `f`, for a scale and a weight of 1."""
+        return 1.0
 
-    def residuals(self, rows: Rows, f: Floats) -> Floats:
-        return rows.y - f
-
-    def nll(
-        self, rows: Rows, r: Floats, floor: float, spare: float
+    def fit_scale(
+        self, rows: Rows, residuals: Floats, floor: float, spare: float
     ) -> tuple[float, float, Floats | float]:
-        """The nats for each row, the scale, and what the weights are divided by."""
-        estimate = max(rows.size(r) / math.sqrt(spare), floor)
+        """The mean negative log-likelihood, the scale, and each row's σ for least squares.
+
+        The `residuals` are weighted already, and the scale is at least `floor`. `spare` is the
+        share of the rows' degrees of freedom that the parameters leave.
+        """
+        estimate = max(rows.size(residuals) / math.sqrt(spare), floor)
         scale = max(estimate, self.least_scale)
         return math.log(scale) + spare / 2 * (estimate / scale) ** 2, scale, scale
 
-    def information(self, rows: Rows, f: Floats, scatter: Scatter) -> Floats:
-        """The root of each row's Fisher information on its prediction."""
-        return scatter.weights
+    def weights(self, rows: Rows, f: Floats) -> Floats:
+        return rows.weights / self.spread(f) if self.is_relative else rows.weights
 
-    def gaussian_target(self, rows: Rows, f: Floats) -> Floats:
-        """A target that scatters evenly about `f` if that is the law, for tests of a pattern."""
-        return rows.y
-
-    def scatter(self, rows: Rows, f: Floats, fitted: int, precision: float) -> Scatter:
-        """Residuals under `precision`, as a share of the target's size, count as that."""
-        weights, residuals = self.weights(rows, f), self.residuals(rows, f)
+    def evaluate(self, rows: Rows, f: Floats, fitted: int, precision: float) -> Working:
+        weights, residuals = self.weights(rows, f), self.residuals(rows.y, f)
         floor = precision * (rows.size(weights * rows.y) or 1.0)
         spare = max(len(f) - fitted, 1) / len(f)
-        nats, scale, sigma = self.nll(rows, weights * residuals, floor, spare)
-        total = len(f) * nats - float(np.log(weights).sum()) + self.nats
-        return Scatter(
-            total if math.isfinite(total) else math.inf, scale, f + residuals, weights / sigma
+        each, scale, sigma = self.fit_scale(rows, weights * residuals, floor, spare)
+        nll = len(f) * each - float(np.log(weights).sum()) + self.price
+        return Working(
+            nll if math.isfinite(nll) else math.inf, scale, f + residuals, weights / sigma
+        )
+
+    def row_nll(self, rows: Rows, f: Floats) -> Floats:
+        return np.square(self.weights(rows, f) * self.residuals(rows.y, f)) / 2
+
+    def variance(self, rows: Rows, f: Floats) -> Floats:
+        return np.square(self.spread(f)) * np.ones_like(f)
+
+    def calibrated(self, rows: Rows, f: Floats, fitted: int) -> Self:
+        statistics = dict(self.statistics)
+        if self.least_scale and len(rows) > fitted:
+            chi2 = float(np.square((rows.y - f) * rows.weights).sum())
+            statistics |= {"chi2": min(chi2, 1e300), "dof": len(rows) - fitted}
+        usual = float(np.median(rows.weights))
+        scale = self.scale * self.unit
+        return replace(self, scale=scale, unit=1.0, usual_weight=usual, statistics=statistics)
+
+    def sigma(self, f: Floats, weights: Floats | None) -> Floats:
+        """The scale of each measurement."""
+        weight = self.usual_weight if weights is None else weights
+        return self.scale * self.spread(f) * np.ones_like(f) / weight
+
+    def deviation(self, f: Floats, doubt: Floats, weights: Floats | None) -> Floats:
+        return self.sigma(f, weights)
+
+    def describe(self) -> str:
+        return f"noise of {self.scale:.3g}"
+
+    def to_json(self) -> dict[str, Any]:
+        weight = {} if self.usual_weight == 1 else {"weight": self.usual_weight}
+        return super().to_json() | weight
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any], **own: Any) -> Self:
+        return super().from_json(stored, usual_weight=float(stored.get("weight", 1)), **own)
+
+
+class Given(Gaussian):
+    """The user's own σ, taken as stated."""
+
+    name = "given"
+    is_offered = False
+    # The others fit a scale, for which they are not charged. So they win only where χ² is about
+    # 2.5 of its standard errors too large.
+    price = -2 * tuning.NOISE_NATS
+
+    @property
+    def scale_degrees(self) -> float:
+        return math.inf
+
+    def fit_scale(
+        self, rows: Rows, residuals: Floats, floor: float, spare: float
+    ) -> tuple[float, float, Floats | float]:
+        scale = self.least_scale
+        return math.log(scale) + min(rows.size(residuals) / scale, 1e100) ** 2 / 2, scale, scale
+
+    def describe(self) -> str:
+        return "noise as given"
+
+
+class Robust(Gaussian):
+    """Least squares with capped residuals."""
+
+    name = "robust"
+    is_robust = True
+
+    @classmethod
+    def competes(cls, rows: Rows, has_errors: bool) -> bool:
+        return False
+
+
+class Student(Gaussian):
+    """Heavy tails, so that a few stray rows bend no formula."""
+
+    name = "student"
+    price = 2 * tuning.NOISE_NATS
+    nu = 4  # its degrees of freedom
+
+    def fit_scale(
+        self, rows: Rows, residuals: Floats, floor: float, spare: float
+    ) -> tuple[float, float, Floats | float]:
+        nu, floor = self.nu, max(floor, self.least_scale)
+        # The rows that a fit can pass through exactly say nothing of the scale.
+        scale = max(float(np.abs(residuals).mean()), floor)
+        for _ in range(4):
+            z = (residuals / scale) ** 2
+            scale = max(scale * math.sqrt((nu + 1) * (z / (nu + z)).mean() / spare), floor)
+        tails = 1 + (residuals / scale) ** 2 / nu
+        peak = math.lgamma((nu + 1) / 2) - math.lgamma(nu / 2) + math.log(2 / nu) / 2
+        nll = math.log(scale) - peak + (nu + 1) / 2 * float(np.log(tails).mean())
+        return nll, scale, scale * np.sqrt(tails * nu * (nu + 3)) / (nu + 1)
+
+    def deviation(self, f: Floats, doubt: Floats, weights: Floats | None) -> Floats:
+        return self.sigma(f, weights) * math.sqrt(self.nu / (self.nu - 2))
+
+    def noise_quantile(self, share: Floats | float, f: Floats, weights: Floats | None) -> Floats:
+        from scipy.special import stdtrit
+
+        return self.sigma(f, weights) * stdtrit(min(self.degrees, self.nu), share)
+
+    def describe(self) -> str:
+        return f"heavy-tailed noise of scale {self.scale:.3g}"
+
+
+class Growing(Gaussian):
+    """A σ that grows with the prediction. It does not follow the target, which is noisy."""
+
+    is_relative = True
+    is_absolute = False
+
+    @classmethod
+    def competes(cls, rows: Rows, has_errors: bool) -> bool:
+        """Weights already say how the noise varies, and over a narrow range it hardly can."""
+        sizes = np.abs(rows.y)
+        return bool(
+            not has_errors and np.ptp(rows.weights) == 0 and sizes.max() > 1.5 * sizes.min()
         )
 
 
-@dataclass(frozen=True)
-class Proportional(Noise):
-    """σ = scale·√(knee² + f²). It follows the prediction, since the target itself is noisy."""
+class Relative(Growing):
+    """σ = scale·|f|."""
 
-    knee: float = 0.0
+    name = "relative"
+    price = tuning.NOISE_NATS
 
-    @property
-    def floor(self) -> float:
-        """σ where the prediction is zero, for a scale of 1."""
-        return self.knee
+    @classmethod
+    def check(cls, y: Floats, is_weighted: bool) -> None:
+        if not y.all():
+            raise UsageError("loss=relative divides by the target, which is zero in some rows.")
 
-    def weights(self, rows: Rows, f: Floats) -> Floats:
-        return rows.weights / (
-            self.knee * np.sqrt(1 + (f / self.knee) ** 2) if self.knee else np.abs(f)
-        )
+    @classmethod
+    def competes(cls, rows: Rows, has_errors: bool) -> bool:
+        return super().competes(rows, has_errors) and bool(rows.y.all())
+
+    @classmethod
+    def search_weights(cls, rows: Rows) -> Floats:
+        sizes = np.abs(rows.y)
+        return rows.weights * (sizes.min() / sizes)
+
+    def spread(self, f: Floats) -> Floats:
+        return np.abs(f)
+
+    def describe(self) -> str:
+        return f"noise of {self.scale:.3g} times the prediction"
 
 
-class Shot(Proportional):
-    """σ = scale·√(knee + |f|), as for counts in any unit."""
+class LogNormal(Relative):
+    name = "log"
 
-    @property
-    def floor(self) -> float:
-        return math.sqrt(self.knee)
+    @classmethod
+    def check(cls, y: Floats, is_weighted: bool) -> None:
+        if y.min() <= 0 <= y.max():
+            raise UsageError("loss=log needs a target that is never zero and keeps its sign.")
 
-    def weights(self, rows: Rows, f: Floats) -> Floats:
-        return rows.weights / np.sqrt(self.knee + np.abs(f))
+    @classmethod
+    def competes(cls, rows: Rows, has_errors: bool) -> bool:
+        return super().competes(rows, has_errors) and _keeps_sign(rows.y)
 
+    def residuals(self, y: Floats, f: Floats) -> Floats:
+        return f * np.log(y / f)
 
-class LogNormal(Proportional):
-    def residuals(self, rows: Rows, f: Floats) -> Floats:
-        return f * np.log(rows.y / f)
-
-    def scatter(self, rows: Rows, f: Floats, fitted: int, precision: float) -> Scatter:
-        found = super().scatter(rows, f, fitted, precision)
+    def evaluate(self, rows: Rows, f: Floats, fitted: int, precision: float) -> Working:
+        found = super().evaluate(rows, f, fitted, precision)
         # The density of y is that of log(y) over y, where the weights have put f.
         change = float(np.log(rows.y / f).sum()) if found.nll < math.inf else 0.0
         return found._replace(nll=found.nll + change)
 
+    def noise_quantile(self, share: Floats | float, f: Floats, weights: Floats | None) -> Floats:
+        return f * np.expm1(super().noise_quantile(share, f, weights) / f)
 
-class Student(Noise):
-    """Heavy tails, so that a few stray rows bend no formula."""
-
-    def nll(
-        self, rows: Rows, r: Floats, floor: float, spare: float
-    ) -> tuple[float, float, Floats | float]:
-        floor = max(floor, self.least_scale)
-        # The rows that a fit can pass through exactly say nothing of the scale.
-        scale, nu = max(float(np.abs(r).mean()), floor), STUDENT_DEGREES
-        for _ in range(4):
-            z = (r / scale) ** 2
-            scale = max(scale * math.sqrt((nu + 1) * (z / (nu + z)).mean() / spare), floor)
-        tails = 1 + (r / scale) ** 2 / nu
-        peak = math.lgamma((nu + 1) / 2) - math.lgamma(nu / 2) + math.log(2 / nu) / 2
-        nats = math.log(scale) - peak + (nu + 1) / 2 * float(np.log(tails).mean())
-        return nats, scale, scale * np.sqrt(tails * nu * (nu + 3)) / (nu + 1)
+    def describe(self) -> str:
+        return f"noise of {self.scale:.3g} in the logarithm"
 
 
-class Given(Noise):
-    """The user's own σ, taken as stated."""
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Mixed(Growing):
+    """σ = scale·√(knee² + f²)."""
 
-    def nll(
-        self, rows: Rows, r: Floats, floor: float, spare: float
-    ) -> tuple[float, float, Floats | float]:
-        scale = self.least_scale
-        return math.log(scale) + min(rows.size(r) / scale, 1e100) ** 2 / 2, scale, scale
+    name = "mixed"
+    price = 2 * tuning.NOISE_NATS
+    knee_power: ClassVar[int] = 1  # the knee is this power of the floor, for a scale of 1
+
+    knee: float = 0.0
+
+    @classmethod
+    def candidates(cls, rows: Rows, unit: float, has_errors: bool) -> list[RowLikelihood]:
+        size = rows.size(rows.y) or 1.0
+        return [cls(unit=unit, knee=share * size) for share in (0.02, 0.15, 0.6)]
+
+    @property
+    def floor(self) -> float:
+        """σ where the prediction is zero."""
+        return float(self.scale * self.knee ** (1 / self.knee_power))
+
+    def spread(self, f: Floats) -> Floats:
+        return self.knee * np.sqrt(1 + (f / self.knee) ** 2)
+
+    def describe(self) -> str:
+        return f"noise of {self.floor:.3g} and {self.scale:.3g} times the prediction"
+
+    def to_json(self) -> dict[str, Any]:
+        return super().to_json() | ({"floor": self.floor} if self.knee else {})
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any], **own: Any) -> Self:
+        knee = (stored.get("floor", 0.0) / stored["scale"]) ** cls.knee_power
+        return super().from_json(stored, knee=knee)
 
 
-def noises_for(loss: str, rows: Rows, sigma: float | None = None) -> tuple[Noise, ...]:
-    """The models that `loss` admits, the plainest first. `sigma` is the user's, at weight 1."""
-    size, sizes = rows.size(rows.y) or 1.0, np.abs(rows.y)
-    least = sigma or 0.0
-    # A count of zero is below half of the least count, and says no more than that.
-    half_count = 0.0 if sizes.all() else float(sizes[sizes > 0].min(initial=2 * size)) / 2
-    families: dict[str, list[Noise]] = {
-        "absolute": [Noise(least_scale=least)],
-        "robust": [Noise("robust", least_scale=least)],  # `Rows.size` caps the residuals
-        "student": [Student("student", 2 * NOISE_NATS, least_scale=least)],
-        "relative": [Proportional("relative", NOISE_NATS)],
-        "log": [LogNormal("log", NOISE_NATS)],
-        "mixed": [Proportional("mixed", 2 * NOISE_NATS, knee * size) for knee in _KNEES],
-        "shot": [Shot("shot", 2 * NOISE_NATS, half_count)],
-    }
-    if sigma is not None:
-        # The others fit a scale, for which they are not charged. So they win only where χ² is
-        # about 2.5 of its standard errors too large.
-        families["absolute"].append(Given("given", -2 * NOISE_NATS, least_scale=sigma))
-    if loss != "auto":
-        return tuple(families[loss])
-    names = ["absolute", "student"]
-    # Weights already say how the noise varies, and over a narrow range it hardly can.
-    if sigma is None and np.ptp(rows.weights) == 0 and sizes.max() > 1.5 * sizes.min():
-        names.append("mixed")
-        keeps_sign = rows.y.min() >= 0 or rows.y.max() <= 0
-        if sizes.all():
-            names.append("relative")
-        if sizes.all() and keeps_sign:
-            names.append("log")
-        if keeps_sign:
-            names.append("shot")
-    return tuple(noise for name in names for noise in families[name])
+class Shot(Mixed):
+    """σ = scale·√(knee + |f|), as for counts in any unit."""
+
+    name = "shot"
+    knee_power = 2
+
+    @classmethod
+    def competes(cls, rows: Rows, has_errors: bool) -> bool:
+        return super().competes(rows, has_errors) and _keeps_sign(rows.y)
+
+    @classmethod
+    def candidates(cls, rows: Rows, unit: float, has_errors: bool) -> list[RowLikelihood]:
+        """A count of zero is below half of the least count, and says no more than that."""
+        sizes = np.abs(rows.y)
+        least = sizes[sizes > 0].min(initial=2 * (rows.size(rows.y) or 1.0))
+        return [cls(unit=unit, knee=0.0 if sizes.all() else float(least) / 2)]
+
+    def spread(self, f: Floats) -> Floats:
+        return np.sqrt(self.knee + np.abs(f))
+
+    def describe(self) -> str:
+        return f"noise of {self.scale:.3g} times the root of the prediction"
+
+
+def _keeps_sign(y: Floats) -> bool:
+    return bool(y.min() >= 0 or y.max() <= 0)

@@ -1,4 +1,4 @@
-"""Likelihoods with no scale to fit: counts, and the user's own loss.
+"""Likelihoods of counts.
 
 A count is held as a proportion or a rate, and its trials or exposure as the row's squared weight.
 """
@@ -6,114 +6,82 @@ A count is held as a proportion or a rate, and its trials or exposure as the row
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar
+from abc import abstractmethod
+from dataclasses import replace
+from typing import Self
 
 import numpy as np
 
+from udsr_cli import tuning
 from udsr_cli.errors import UsageError
 from udsr_cli.expression import operators as op
-from udsr_cli.expression.derivatives import derivative
-from udsr_cli.expression.formula import Floats, Formula, apply, variable
-from udsr_cli.expression.intervals import enclose_each
-from udsr_cli.expression.parsing import Definitions, parse_with_parameters
-from udsr_cli.likelihoods.continuous import LOSSES, Noise, Scatter
+from udsr_cli.expression.formula import Floats, apply, variable
+from udsr_cli.likelihoods.family import Family
+from udsr_cli.likelihoods.rows import Rows
 
-if TYPE_CHECKING:
-    from udsr_cli.fitting.problem import Rows
-
-COUNTS = ("binomial", "poisson")
 _EDGE = 1e-12  # a logistic curve rounds to 0 and 1, where the variance would vanish
-_AT_END, _HARDLY = 1e-6, 0.02  # variances of a count
-_SIGNIFICANCE = 0.01  # of the test for overdispersion
-_LEAST_DISPERSION = 0.1  # under which the user's loss is taken to lack a scale
+# A count with less variance than the first is sure. With less than the second, it says nothing of
+# the dispersion.
+_SURE, _HARDLY_VARYING = 1e-6, 0.02
+# For a search: the most standard deviations that a count is off by, and the least expected count.
+_MOST_SURPRISE, _LEAST_COUNT = 6.0, 0.05
 _U = variable(0)
 
 
-@dataclass(frozen=True)
-class Outcome(Noise):
-    unit: float = 1.0  # the table's weight, where that of the rows is 1
+class Count(Family):
+    """Its negative log-likelihood is half of the deviance."""
 
-    # From any number into the range, and back. Both are formulas in one input.
-    link: ClassVar[tuple[Formula, Formula] | None] = None
+    is_discrete = True
 
-    def terms(self, rows: Rows, f: Floats) -> tuple[Floats, Floats, Floats]:
-        """For each row at a weight of 1: the nats, the target, and the variance about it."""
-        raise NotImplementedError
+    @property
+    def scale_degrees(self) -> float:
+        return math.inf if self.scale == 1 else self.degrees
 
-    def misfits(self, rows: Rows, f: Floats) -> Floats:
-        return (self.unit * rows.weights) ** 2 * self.terms(rows, f)[0]
+    @classmethod
+    def check(cls, y: Floats, is_weighted: bool) -> None:
+        """Without weights, y holds the counts themselves."""
+        if y.min() < 0:
+            raise UsageError(f"A count cannot be negative, but the target has {y.min():g}.")
+        if not is_weighted and (y % 1).any():
+            raise UsageError(
+                f"A count is a whole number, but the target has {y[y % 1 != 0][0]:g}. "
+                "For a rate, give the counts and exposure=."
+            )
 
-    def scatter(self, rows: Rows, f: Floats, fitted: int, precision: float) -> Scatter:
-        (nats, target, variance), weights = self.terms(rows, f), self.unit * rows.weights
-        total, weights = float(weights**2 @ nats), weights / np.sqrt(variance)
-        is_sound = math.isfinite(total) and np.isfinite(weights + target).all()
-        return Scatter(total if is_sound else math.inf, 1.0, target, weights)
+    @abstractmethod
+    def variance_function(self, f: Floats) -> Floats:
+        """The variance of one trial, or of one unit of exposure."""
 
-    def widening(self, rows: Rows, f: Floats, fitted: int) -> float:
-        """The factor on the standard errors for the rows' dispersion, as in quasi-likelihood."""
-        raise NotImplementedError
+    @abstractmethod
+    def cdf(self, counts: Floats, sizes: Floats, f: Floats) -> Floats:
+        """The probability of at most `counts` in that many trials or units of exposure."""
 
-    def _dispersion(self, rows: Rows, f: Floats, fitted: int) -> tuple[float, bool]:
-        """Pearson's χ² for each degree of freedom, and whether it is significantly above 1."""
-        from scipy.special import chdtrc
+    @abstractmethod
+    def _stabilised(self, f: Floats, reach: Floats, skew: Floats) -> Floats:
+        """`f` moved by `reach` on the scale where a count's variance is even, less the `skew`."""
 
-        scatter, spare = self.scatter(rows, f, 0, 0.0), len(rows) - fitted
-        if spare < 1:
-            return 1.0, False
-        chi2 = float(np.square((scatter.target - f) * scatter.weights).sum())
-        return chi2 / spare, bool(chdtrc(spare, chi2) < _SIGNIFICANCE)
+    def at_end(self, rows: Rows, f: Floats) -> np.ndarray:
+        return np.asarray(self.sizes(rows) * self.variance(rows, f) < _SURE)
 
-
-class Count(Outcome):
-    """The nats are half of the deviance."""
-
-    highest: ClassVar[float] = math.inf
-
-    def sizes(self, rows: Rows) -> Floats:
-        """The trials or the exposure."""
-        return (self.unit * rows.weights) ** 2
-
-    def is_at_end(self, rows: Rows, f: Floats) -> np.ndarray:
-        """For each row, whether the prediction rules out every count but the lowest or highest."""
-        return np.asarray(self.sizes(rows) * self.terms(rows, f)[2] < _AT_END)
-
-    def all_at_end(self, rows: Rows) -> np.ndarray:
-        """For each group, whether all its counts are zero or all are at their highest."""
-        return (_by_group(rows, rows.y > 0) == 0) | (_by_group(rows, rows.y < self.highest) == 0)
-
-    def fitted_at_end(self, rows: Rows, f: Floats) -> np.ndarray:
-        """Likewise, and the predictions add up to less than half a count from that."""
-        return self.all_at_end(rows) & (
-            _by_group(rows, np.abs(f - rows.y) * self.sizes(rows)) < 0.5
-        )
-
-    def is_impossible(self, rows: Rows, f: Floats) -> np.ndarray:
-        """For each row, whether the prediction is at an end of the range and the count is not."""
-        return self.is_at_end(rows, f) & (np.abs(rows.y - f) * self.sizes(rows) > 0.25)
+    def overdispersed(self, rows: Rows, f: Floats, fitted: int, nll: float) -> tuple[float, float]:
+        """By Nelder and Pregibon's extended quasi-likelihood."""
+        spare = max(len(f) - fitted, 1)
+        if (dispersion := 2 * nll / spare) <= 1:
+            return nll, 1.0
+        extended = (spare + len(f) * math.log(dispersion)) / 2 + 2 * tuning.NOISE_NATS
+        if extended > nll or self.widening(rows, f, fitted) == 1:
+            return nll, 1.0
+        return extended, math.sqrt(dispersion)
 
     def widening(self, rows: Rows, f: Floats, fitted: int) -> float:
         """A count that hardly varies says nothing of the dispersion, and nor does one trial."""
-        counted = self.sizes(rows) * self.terms(rows, f)[2] > _HARDLY
-        if self.highest == 1:
+        counted = self.sizes(rows) * self.variance(rows, f) > _HARDLY_VARYING
+        if math.isfinite(self.support[1]):
             counted &= self.sizes(rows) > 1.5
         if not counted.any():
             return 1.0
-        ratio, is_over = self._dispersion(rows.take(counted), f[counted], fitted)
+        ratio, is_over = self.dispersion(rows.take(counted), f[counted], fitted)
         return math.sqrt(ratio) if is_over else 1.0
-
-    def held_in_range(self, curves: list[Formula], n_inputs: int) -> list[Formula]:
-        """Formulas with no link are in range on the rows. Far from those they may need a stop."""
-        everywhere = np.full((1, n_inputs), np.inf)
-        ends = np.array([enclose_each(f, -everywhere, everywhere)[:2] for f in curves])
-        if not ends.min() >= 0:
-            curves = [apply(op.MAX, formula, 0) for formula in curves]
-        if not np.nan_to_num(ends, nan=np.inf, posinf=np.inf).max() <= self.highest:
-            curves = [apply(op.MIN, formula, self.highest) for formula in curves]
-        return curves
-
-    def chance_of_at_most(self, counts: Floats, sizes: Floats, f: Floats) -> Floats:
-        raise NotImplementedError
 
     def gaussian_target(self, rows: Rows, f: Floats) -> Floats:
         """By randomised quantile residuals (Dunn and Smyth, 1996)."""
@@ -121,133 +89,132 @@ class Count(Outcome):
 
         sizes = self.sizes(rows)
         counts = np.round(rows.y * sizes)
-        high = self.chance_of_at_most(counts, sizes, f)
-        low = np.where(counts > 0, self.chance_of_at_most(counts - 1, sizes, f), 0)
+        high = self.cdf(counts, sizes, f)
+        low = np.where(counts > 0, self.cdf(counts - 1, sizes, f), 0)
         chance = low + np.random.default_rng(0).random(len(f)) * (high - low)
         # On the scale of the rows' own weights, which is what the tests for a pattern assume.
         return f + ndtri(np.clip(np.nan_to_num(chance), 1e-9, 1 - 1e-9)) / rows.weights
 
+    def search_target(self, rows: Rows, f: Floats, linked: bool) -> tuple[Floats, Floats]:
+        """Where `f` is all but certain it may well be wrong, so no row may count for too much."""
+        weights = self.evaluate(rows, f).weights
+        if linked:
+            reach = _MOST_SURPRISE / weights
+            return f + np.clip(rows.y - f, -reach, reach), weights
+        sizes, rarest = self.sizes(rows), min(rows.centre, self.support[1] - rows.centre) / 10
+        most = np.sqrt(sizes / np.minimum(_LEAST_COUNT / sizes, rarest))
+        return rows.y, np.minimum(weights, most)
+
+    def calibrated(self, rows: Rows, f: Floats, fitted: int) -> Self:
+        plain = replace(self, unit=1.0)
+        if len(rows) <= fitted:
+            return plain
+        deviance = min(2 * plain.evaluate(rows, f).nll, 1e300)
+        statistics = {**self.statistics, "deviance": deviance, "dof": len(rows) - fitted}
+        return replace(plain, statistics=statistics)
+
+    def deviation(self, f: Floats, doubt: Floats, weights: Floats | None) -> Floats:
+        return self.scale * self._unit_deviation(f, doubt) / (1.0 if weights is None else weights)
+
+    def quantile(
+        self, share: Floats | float, f: Floats, doubt: Floats, weights: Floats | None
+    ) -> Floats:
+        """Of one trial the interval would be 0 to 1. So with no trials it is the probability's."""
+        from scipy.special import stdtrit
+
+        z = stdtrit(self.scale_degrees, share)
+        variance = self.scale**2 / self._sizes(weights)
+        reach = z * np.sqrt(variance / 4 + (doubt / self._unit_deviation(f, doubt) / 2) ** 2)
+        # That scale overstates the skew by this much, by Cornish and Fisher's expansion.
+        return self._stabilised(f, reach, (z**2 + 2) / 12 * variance).clip(*self.support)
+
+    def observable(self, values: Floats, weights: Floats | None) -> Floats:
+        sizes = self._sizes(weights)
+        # The weights are roots, so a whole number of trials needs its last digit back.
+        sizes = np.where(np.isclose(sizes, np.round(sizes), 1e-12, 0), np.round(sizes), sizes)
+        return np.where(np.isfinite(sizes), np.round(values * sizes) / sizes, values)
+
+    def _sizes(self, weights: Floats | None) -> Floats:
+        if weights is not None:
+            return weights**2
+        return np.array(math.inf if math.isfinite(self.support[1]) else 1.0)
+
+    def _unit_deviation(self, f: Floats, doubt: Floats) -> Floats:
+        """It would vanish at an end of the range, although `f` is in doubt there."""
+        return np.sqrt(np.maximum(self.variance_function(f), doubt / 4) + 1e-300)
+
 
 class Binomial(Count):
-    highest = 1.0
+    name = "binomial"
+    support = 0.0, 1.0
+    divisor_key = "trials"
     link = 1 / (1 + apply(op.EXP, -_U)), apply(op.LOG, _U / (1 - _U))
+    link_name = "log-odds"
+
+    @classmethod
+    def check(cls, y: Floats, is_weighted: bool) -> None:
+        odd = y[(y > 1) | ((y % 1 != 0) & (not is_weighted))]
+        if y.min() >= 0 and len(odd):
+            raise UsageError(
+                "loss=binomial needs a target of 0 and 1, or counts and a column of trials=. "
+                f"This one has {odd[0]:g}."
+            )
+        super().check(y, is_weighted)
 
     def terms(self, rows: Rows, f: Floats) -> tuple[Floats, Floats, Floats]:
         y, p = rows.y, np.where((f >= 0) & (f <= 1), np.clip(f, _EDGE, 1 - _EDGE), np.nan)
-        return _divergence(y, p) + _divergence(1 - y, 1 - p), y, p * (1 - p)
+        return _divergence(y, p) + _divergence(1 - y, 1 - p), y, self.variance_function(p)
 
-    def chance_of_at_most(self, counts: Floats, sizes: Floats, f: Floats) -> Floats:
+    def variance_function(self, f: Floats) -> Floats:
+        return f * (1 - f)
+
+    def cdf(self, counts: Floats, sizes: Floats, f: Floats) -> Floats:
         from scipy.special import betainc
 
         return np.where(counts < sizes - 0.5, betainc(sizes - counts, counts + 1, 1 - f), 1.0)
 
+    def sample(self, f: Floats, weights: Floats | None, rng: np.random.Generator) -> Floats:
+        trials = 1 if weights is None else np.round(weights**2).astype(int)
+        return np.asarray(rng.binomial(trials, f) / trials)
+
+    def describe(self) -> str:
+        return "binomial noise"
+
+    def _stabilised(self, f: Floats, reach: Floats, skew: Floats) -> Floats:
+        return np.sin(np.clip(np.arcsin(np.sqrt(f)) + reach, 0, np.pi / 2)) ** 2 - skew * (
+            1 - 2 * f
+        )
+
 
 class Poisson(Count):
+    name = "poisson"
+    support = 0.0, math.inf
+    divisor_key = "exposure"
     link = apply(op.EXP, _U), apply(op.LOG, _U)
+    link_name = "logarithm of the rate"
 
     def terms(self, rows: Rows, f: Floats) -> tuple[Floats, Floats, Floats]:
         rate = np.where(f >= 0, np.maximum(f, _EDGE * (rows.centre or 1.0)), np.nan)
         return _divergence(rows.y, rate) + rate - rows.y, rows.y, rate
 
-    def chance_of_at_most(self, counts: Floats, sizes: Floats, f: Floats) -> Floats:
+    def variance_function(self, f: Floats) -> Floats:
+        return f
+
+    def cdf(self, counts: Floats, sizes: Floats, f: Floats) -> Floats:
         from scipy.special import gammaincc
 
         return np.asarray(gammaincc(counts + 1, sizes * f))
 
+    def sample(self, f: Floats, weights: Floats | None, rng: np.random.Generator) -> Floats:
+        exposure = self._sizes(weights)
+        return np.asarray(rng.poisson(f * exposure) / exposure)
 
-def _by_group(rows: Rows, values: np.ndarray) -> np.ndarray:
-    """Their sums. Without groups there is one."""
-    return np.bincount(np.zeros(len(rows), int) if rows.groups is None else rows.groups, values)
+    def describe(self) -> str:
+        return "Poisson noise"
+
+    def _stabilised(self, f: Floats, reach: Floats, skew: Floats) -> Floats:
+        return np.maximum(np.sqrt(f) + reach, 0) ** 2 - skew
 
 
 def _divergence(y: Floats, f: Floats) -> Floats:
     return y * np.log(np.where(y > 0, y, 1) / f)
-
-
-@dataclass(frozen=True)
-class OwnLoss(Outcome):
-    """Each row is stepped on by the parabola about y that has the loss's slope at f.
-
-    For the exponential family that is Fisher's scoring, and for |y - f| the usual reweighting.
-    """
-
-    formula: Formula = _U  # in y and f
-
-    def terms(self, rows: Rows, f: Floats) -> tuple[Floats, Floats, Floats]:
-        near = 1e-9 * (np.abs(rows.y) + rows.spread)
-        off = np.where(np.abs(f - rows.y) < near, rows.y + np.copysign(near, f - rows.y), f)
-        slope, miss = self._slope(rows, off), np.abs(off - rows.y)
-        nats = self.formula.evaluate(np.column_stack([rows.y, f]))
-        return nats, off - np.sign(slope) * miss, miss / np.maximum(np.abs(slope), 1e-150)
-
-    def information(self, rows: Rows, f: Floats, scatter: Scatter) -> Floats:
-        """A loss with a kink has no curvature to read, but its squared slope has the same mean."""
-        if not self._is_kinked(rows, f):
-            return scatter.weights
-        return self.unit * rows.weights * np.abs(self._slope(rows, f)) + 1e-150
-
-    def widening(self, rows: Rows, f: Floats, fitted: int) -> float:
-        """As if the loss were divided by the dispersion, which may also be far below 1."""
-        ratio, is_over = self._dispersion(rows, f, fitted)
-        if not (is_over or 0 < ratio < _LEAST_DISPERSION):
-            return 1.0
-        return ratio if self._is_kinked(rows, f) else math.sqrt(ratio)
-
-    def _is_kinked(self, rows: Rows, f: Floats) -> bool:
-        slope, nearer = self._slope(rows, f), self._slope(rows, rows.y + 1e-3 * (f - rows.y))
-        return bool(np.mean(np.abs(nearer) > 0.5 * np.abs(slope)) > 0.9 and np.ptp(np.sign(slope)))
-
-    def _slope(self, rows: Rows, f: Floats) -> Floats:
-        return derivative(self.formula, 1).evaluate(np.column_stack([rows.y, f]))
-
-
-def parse_loss(loss: str, definitions: Definitions) -> Formula | None:
-    """None for one of the named losses."""
-    if loss in (*LOSSES, *COUNTS):
-        return None
-    choices = f"loss must be one of {', '.join((*LOSSES, *COUNTS))}, or a formula in y and f"
-    if loss.isidentifier():
-        raise UsageError(f"{choices}, not {loss!r}.")
-    formula, others = parse_with_parameters(loss, ["y", "f"], definitions)
-    if others:
-        raise UsageError(f"{choices}. {loss!r} also uses {others[0]!r}.")
-    if formula.variables != {0, 1}:
-        raise UsageError(f"{choices}. {loss!r} must use both: y is the target, f the prediction.")
-    return formula.written_out()
-
-
-@np.errstate(all="ignore")
-def _check_has_least(text: str, loss: Formula, y: Floats) -> None:
-    y = y[:1000]
-    steps = (np.abs(y).max() or 1.0) * np.outer([-1, 1], [0.1, 1, 1e3, 1e6])
-    nats = np.array([[loss.evaluate(np.c_[y, y + step]).mean() for step in way] for way in steps])
-    if (np.diff(nats) < 0).all(axis=1).any() and np.nanmin(nats[:, 3] - nats[:, 2]) < -1:
-        raise UsageError(f"The loss {text!r} falls without end as f leaves y. Check its sign.")
-    if not any(derivative(loss, 1).evaluate(np.c_[y, y + step]).any() for step in steps.flat):
-        raise UsageError(f"The loss {text!r} is flat in f, so it cannot guide a fit.")
-
-
-def outcome_for(
-    loss: str, y: Floats, weights: Floats | None, definitions: Definitions
-) -> Outcome | None:
-    """None for a loss that is a noise with a scale. Without weights, y holds the counts."""
-    unit = 1.0 if weights is None else float(weights.max())
-    if formula := parse_loss(loss, definitions):
-        _check_has_least(loss, formula, y)
-        return OwnLoss("own", 0.0, unit, formula)
-    if loss not in COUNTS:
-        return None
-    if y.min() < 0:
-        raise UsageError(f"A count cannot be negative, but the target has {y.min():g}.")
-    odd = y[(y > 1) | ((y % 1 != 0) & (weights is None))]
-    if loss == "binomial" and len(odd):
-        raise UsageError(
-            f"loss=binomial needs a target of 0 and 1, or counts and a column of trials=. "
-            f"This one has {odd[0]:g}."
-        )
-    if weights is None and (y % 1).any():
-        raise UsageError(
-            f"A count is a whole number, but the target has {y[y % 1 != 0][0]:g}. "
-            "For a rate, give the counts and exposure=."
-        )
-    return (Binomial if loss == "binomial" else Poisson)(loss, 0.0, unit)

@@ -1,8 +1,9 @@
-"""A form with parameters."""
+"""A curve: one formula with parameters, some of which may vary by group."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+import math
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -11,16 +12,21 @@ import numpy as np
 
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats, Formula, apply, constant, variable
+from udsr_cli.expression.intervals import enclose_each
 from udsr_cli.expression.numbers import as_simple_number
 from udsr_cli.expression.parsing import NO_DEFINITIONS, Definitions, parse_with_parameters
 from udsr_cli.expression.printing import to_text
 from udsr_cli.expression.subtrees import Subtrees
+from udsr_cli.likelihoods.base import Likelihood
+from udsr_cli.models.by_group import confined_by_group, linearised_by_group, predict_by_group
+from udsr_cli.models.model import Model, NewRows
+from udsr_cli.models.parameter import Parameter
 
 MAX_PARAMETERS = 50  # that a user's formula may name
 
 
 @dataclass(frozen=True)
-class Curve:
+class Curve(Model):
     """A formula, and for each of its constants a slot: ±k for ±parameter k (from 1), or 0 if held.
 
     One parameter may stand in several places.
@@ -114,13 +120,13 @@ class Curve:
     def is_within_bounds(self) -> bool:
         if not self.bounds:
             return True
-        table = self.table(1 if self.by_group is None else len(self.by_group))
+        table = self.table()
         return bool((table.clip(*self.box) == table).all())
 
     @property
     def at_bounds(self) -> np.ndarray:
         """Which values sit at a bound: groups × parameters, or one row if none varies."""
-        table = self.table(1 if self.by_group is None else len(self.by_group))
+        table = self.table()
         return np.asarray((table[:, None] == self.box).any(axis=1))
 
     @cached_property
@@ -186,21 +192,88 @@ class Curve:
         )
         return replace(self, formula=self.formula.with_constants(constants))
 
-    def table(self, groups: int) -> Floats:
-        """Groups × parameters."""
-        table = np.tile(self.values, (groups, 1))
-        if self.by_group is not None:
-            table[:, self.varying] = self.by_group
+    def table(self, groups: int = 1) -> Floats:
+        """Groups × parameters. If none varies, the values are repeated for that many `groups`."""
+        if self.by_group is None:
+            return np.tile(self.values, (groups, 1))
+        table = np.tile(self.values, (len(self.by_group), 1))
+        table[:, self.varying] = self.by_group
         return table
 
     def with_table(self, table: Floats, varying: Iterable[int]) -> Curve:
         varying, typical = tuple(sorted(varying)), self.with_values(np.median(table, axis=0))
         return replace(typical, varying=varying, by_group=table[:, varying] if varying else None)
 
+    @property
+    def formulas(self) -> list[Formula]:
+        return [self.formula]
+
+    def forms(self, n_inputs: int) -> list[Formula]:
+        return [self.symbolic(n_inputs)]
+
+    @property
+    def parameters(self) -> list[Parameter]:
+        blanks = [""] * self.count
+        parts = (
+            self.names or blanks,
+            self.values.tolist(),
+            self.box.T.tolist(),
+            self.meanings or blanks,
+        )
+        shared = [
+            Parameter(name, value, None, (low, high), meaning)
+            for name, value, (low, high), meaning in zip(*parts, strict=True)
+        ]
+        for k in self.varying:
+            own = (replace(shared[k], value=value) for value in self.table()[:, k].tolist())
+            shared[k] = replace(shared[k], by_group=tuple(own))
+        return shared
+
+    @property
+    def key(self) -> tuple[Hashable, ...]:
+        """What stays of it when its parameters change."""
+        held = (
+            abs(slot) or (c,) for c, slot in zip(self.formula.constants, self.slots, strict=True)
+        )
+        return self.formula.tokens, tuple(held), self.names, self.title
+
+    def predict(self, rows: NewRows) -> Floats:
+        """Each row by its group's parameters, or by the typical ones."""
+        return predict_by_group(self.formula, self._constants, rows)
+
+    def linearised(
+        self, rows: NewRows, roots: Floats, likelihood: Likelihood | None = None
+    ) -> tuple[Floats, Floats]:
+        slots, roots = np.array(self.slots, int), roots[: len(self._constants)]
+        held = np.zeros((len(roots), 1, roots.shape[2]))
+        moves = np.concatenate([held, roots], axis=1)[:, np.abs(slots)] * np.sign(slots)[:, None]
+        return linearised_by_group(self.formula, self._constants, moves, rows)
+
+    def confined(self, ends: Floats, reach: Floats, rows: NewRows) -> Floats:
+        return confined_by_group(self.formula, self._constants, ends, reach, rows)
+
+    def clipped(self, low: float, high: float, n_inputs: int) -> Curve:
+        """With a stop at each of these ends that it could pass, far from the rows."""
+        if low == -math.inf and high == math.inf:
+            return self
+        everywhere, formula = np.full((1, n_inputs), np.inf), self.formula
+        ends = np.array([enclose_each(each, -everywhere, everywhere)[:2] for each in self.curves])
+        if not ends.min() >= low:
+            formula = apply(op.MAX, formula, low)
+        if not np.nan_to_num(ends, nan=np.inf, posinf=np.inf).max() <= high:
+            formula = apply(op.MIN, formula, high)
+        stops = len(formula.constants) - len(self.slots)
+        return replace(self, formula=formula, slots=self.slots + (0,) * stops)
+
+    @cached_property
+    def _constants(self) -> Floats:
+        """Groups × the formula's constants. One row if no parameter varies."""
+        return np.array([each.constants for each in self.curves[1:] or self.curves])
+
     @cached_property
     def curves(self) -> list[Formula]:
         """The formula, and then each group's unless they are all the same."""
-        table = [] if self.by_group is None else self.table(len(self.by_group)).tolist()
+        table = [] if self.by_group is None else self.table().tolist()
         return [self.formula, *(self.with_values(values).formula for values in table)]
 
     def widened(self, X: Floats, groups: np.ndarray | None) -> tuple[Formula, Floats]:

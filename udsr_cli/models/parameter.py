@@ -1,6 +1,35 @@
-"""A value and its standard error, as a paper would print them."""
+"""A model's parameter, with its standard error once it is fitted."""
+
+from __future__ import annotations
 
 import math
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    value: float  # if it varies by group, the typical group's
+    standard_error: float | None = None  # None where the data cannot tell
+    bounds: tuple[float, float] = (-math.inf, math.inf)
+    meaning: str = ""
+    by_group: tuple[Parameter, ...] = ()  # each group's own. Empty if the groups share it
+
+    @property
+    def varies(self) -> bool:
+        return bool(self.by_group)
+
+    @property
+    def rounded(self) -> str:
+        """The value ± its error, as a paper would print them."""
+        return with_error(self.value, self.standard_error)
+
+    def in_group(self, group: int) -> Parameter:
+        """As the group with that number has it."""
+        return self.by_group[group] if self.by_group else self
+
+    def to_json(self) -> dict[str, float | None]:
+        return {"value": self.value, "standard_error": self.standard_error}
 
 
 def with_error(value: float, standard_error: float | None) -> str:

@@ -12,6 +12,7 @@ from udsr_cli.expression import operators as op
 from udsr_cli.expression import parsing
 from udsr_cli.expression.formula import Formula, variable
 from udsr_cli.expression.parsing import NO_DEFINITIONS, Definitions
+from udsr_cli.expression.printing import to_text
 from udsr_cli.expression.subtrees import Subtrees
 from udsr_cli.models.curve import MAX_PARAMETERS, Curve
 
@@ -137,6 +138,17 @@ class Template:
             return None
         model = Curve.bind(formula, self.n_inputs, values)
         return replace(model, names=tuple(names), meanings=tuple(meanings), holes=tuple(holes))
+
+    def fillings(self, model: Curve, symbols: Sequence[str]) -> dict[str, str]:
+        """Each hole's call and formula, in its arguments' names if those are plain inputs."""
+        found, starts = {}, self.starts(model.holes)
+        for k, hole in enumerate(model.holes):
+            inputs = [a.tokens[0] - op.VARIABLE for a in self.calls_of(k)[0].arguments]
+            is_plain = len(set(inputs) & set(range(len(symbols)))) == len(inputs)
+            names = [symbols[i] if is_plain else f"u_{place}" for place, i in enumerate(inputs, 1)]
+            own = [*names, *model.names[starts[k] : starts[k + 1]]]
+            found[f"{self.holes[k]}({', '.join(names)})"] = to_text(hole.symbolic(len(names)), own)
+        return found
 
     def take_apart(self, model: Curve) -> tuple[list[Curve], list[float]]:
         """What `fill` takes, with the values that the model has now."""

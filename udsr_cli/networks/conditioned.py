@@ -7,7 +7,7 @@ import numpy as np
 
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.grammar import Grammar
-from udsr_cli.fitting.problem import Rows
+from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.networks.controller import (
     HEAD_BIAS,
     HEAD_WEIGHT,

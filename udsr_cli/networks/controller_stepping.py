@@ -8,7 +8,7 @@ from udsr_cli.expression.formula import Floats
 from udsr_cli.expression.grammar import Grammar
 from udsr_cli.expression.grammar_settings import GrammarSettings
 from udsr_cli.expression.sampling import trace_prefix
-from udsr_cli.fitting.problem import Rows
+from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.networks.conditioned import Pretrained
 from udsr_cli.networks.controller import Lstm, State
 from udsr_cli.networks.settings import MAX_INPUTS

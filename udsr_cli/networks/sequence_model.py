@@ -5,7 +5,7 @@ from typing import Any, Protocol
 
 from udsr_cli.expression.formula import Floats, Formula
 from udsr_cli.expression.grammar import Grammar
-from udsr_cli.fitting.problem import Rows
+from udsr_cli.likelihoods.rows import Rows
 
 
 class State(Protocol):

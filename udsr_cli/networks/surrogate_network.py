@@ -9,7 +9,7 @@ import torch
 
 from udsr_cli.expression.formula import Floats
 from udsr_cli.fitting.budget import Budget
-from udsr_cli.fitting.problem import Rows
+from udsr_cli.likelihoods.rows import Rows
 
 _BATCH = 2048
 _LEARNING_RATES = (1e-2, 1e-3, 1e-4, 1e-5)

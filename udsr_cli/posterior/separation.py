@@ -10,53 +10,57 @@ from dataclasses import replace
 
 import numpy as np
 
-from udsr_cli.fitting.elimination import errors_of
 from udsr_cli.fitting.fitter import Fitter
 from udsr_cli.fitting.regression import Span
-from udsr_cli.likelihoods.counts import Count
+from udsr_cli.likelihoods.base import RowLikelihood
 from udsr_cli.models.curve import Curve
 from udsr_cli.posterior.typical import typical
-from udsr_cli.selection.judge import CurveFit, Judge
+from udsr_cli.selection.curve_fit import CurveFit
+from udsr_cli.selection.judge import Judge
 
 _ADDED = 0.5  # counts
 _PRESSED = 100.0  # a row's leverage over its count's variance
 _SHRINKINGS, _FALL = 60, 4
 
 
-def stopping_rows(fit: CurveFit, noise: Count, judge: Judge) -> np.ndarray:
+def stopping_rows(fit: CurveFit, judge: Judge) -> np.ndarray:
     """The rows at which the fit presses on an end of the range, as a + b*x may on a rate of 0.
 
     Their expected information is vast, although they only bound the fit from one side. They are
     known by it: with next to no expected count, they have the leverage of a whole parameter.
     """
-    rows, f = judge.rows, judge.predict(fit.model)
+    rows, likelihood = judge.rows, fit.likelihood
+    if not likelihood.is_discrete or fit.model.varying:
+        return np.zeros(len(rows), bool)
+    f = judge.predict(fit.model)
     at = Fitter(rows).trace(fit.model)
-    variances = noise.terms(rows, f)[2]
-    weights = np.sqrt(noise.sizes(rows) / variances)
+    variances = likelihood.variance(rows, f)
+    weights = np.sqrt(likelihood.sizes(rows) / variances)
     leverages = np.square(Span(at.jacobian / at.weights * weights).axes).sum(axis=0)
-    is_stop = (leverages > _PRESSED * noise.sizes(rows) * variances) & (rows.y == np.round(f))
+    is_stop = (leverages > _PRESSED * likelihood.sizes(rows) * variances) & (rows.y == np.round(f))
     return is_stop if leverages[is_stop].sum() > 0.5 else np.zeros(len(rows), bool)
 
 
-def corrected(fit: CurveFit, noise: Count, judge: Judge) -> tuple[Curve, np.ndarray] | None:
+def corrected(fit: CurveFit, judge: Judge) -> tuple[Curve, np.ndarray] | None:
     """The model with half a count added, and groups × which parameters had no best value.
 
     The other parameters keep their values. None if all have one, or if the correction fails.
     """
     model, rows, blocks = fit.model, judge.rows, judge.full.blocks
     f = judge.predict(model)
-    sizes = noise.sizes(rows)
-    is_certain = noise.is_at_end(rows, f) & ~noise.is_impossible(rows, f)
-    is_certain |= noise.fitted_at_end(rows, f)[blocks.index]
+    likelihood = fit.likelihood
+    sizes = likelihood.sizes(rows)
+    is_certain = likelihood.at_end(rows, f) & ~likelihood.impossible(rows, f)
+    is_certain |= likelihood.groups_at_end(rows, f)[blocks.index]
     if not is_certain.any():
         return None
-    is_open = np.isinf(errors_of(model, judge, without=is_certain).table(model, len(blocks)))
+    is_open = np.isinf(judge.covariance(model, without=is_certain).group_errors)
     is_changed = np.asarray(is_open.any(axis=1))
     is_certain &= is_changed[blocks.index]
     if not is_certain.any():
         return None
 
-    start = _within_range(model, is_open, is_certain, noise, judge)
+    start = _within_range(model, is_open, is_certain, likelihood, judge)
     doubt = np.maximum(np.abs(judge.predict(start) - rows.y), 1e-12)  # of one trial
     missing = is_certain * np.where(rows.y == 0, doubt, -doubt)
     totals = blocks.sums(np.abs(missing * sizes)[None])[:, 0]
@@ -74,13 +78,17 @@ def corrected(fit: CurveFit, noise: Count, judge: Judge) -> tuple[Curve, np.ndar
     found = model.with_table(table, model.varying)
 
     # Those that are still open have another cause, as in a*b*x.
-    is_open &= np.isfinite(errors_of(found, judge).table(found, len(blocks)))
+    is_open &= np.isfinite(judge.covariance(found).group_errors)
     is_close = judge.nll(found) < fit.nll + 4 * _ADDED * np.count_nonzero(totals)
     return (found, is_open) if is_open.any() and is_close and judge.keeps_shapes(found) else None
 
 
 def _within_range(
-    model: Curve, is_open: np.ndarray, is_certain: np.ndarray, noise: Count, judge: Judge
+    model: Curve,
+    is_open: np.ndarray,
+    is_certain: np.ndarray,
+    likelihood: RowLikelihood,
+    judge: Judge,
 ) -> Curve:
     """A start at which the certain rows are in some doubt: a typical group, or a flatter curve."""
     blocks = judge.full.blocks
@@ -95,7 +103,7 @@ def _within_range(
         moved = table
         for _ in range(_SHRINKINGS):
             f = judge.predict(found := model.with_table(moved, model.varying))
-            doubt = np.abs(f - judge.rows.y) * noise.sizes(judge.rows) * is_certain
+            doubt = np.abs(f - judge.rows.y) * likelihood.sizes(judge.rows) * is_certain
             shrinks = movable & (blocks.sums(doubt[None]) < _ADDED / 10)
             shrinks[:, model.shared] = shrinks[:, model.shared].any(axis=0)
             if not shrinks.any():

@@ -6,8 +6,8 @@ from itertools import combinations
 import numpy as np
 
 from udsr_cli.fitting.fitter import Fitter
-from udsr_cli.fitting.problem import Rows
-from udsr_cli.selection.judge import CurveFit
+from udsr_cli.likelihoods.rows import Rows
+from udsr_cli.selection.curve_fit import CurveFit
 
 _SAME_CURVE = 1e-7
 
@@ -16,7 +16,7 @@ def swappable(fit: CurveFit, rows: Rows) -> list[tuple[int, int]]:
     """The pairs whose exchange gives the same curve, once the other parameters are refitted."""
     model, (low, high), pairs = fit.model, fit.model.box, []
     fitter = Fitter(Rows(rows.X, fit.formula.evaluate(rows.X), rows.weights))
-    for j, k in combinations(np.flatnonzero(fit.deviations < np.inf).tolist(), 2):
+    for j, k in combinations(np.flatnonzero(fit.covariance.errors < np.inf).tolist(), 2):
         values = model.values
         values[[j, k]] = values[[k, j]]
         if (j in model.varying) != (k in model.varying) or np.isclose(

@@ -4,15 +4,42 @@ The medians of the parameters will not always do: those of A and E in A*exp(-E/T
 far from every group's. So the choice is made among curves, which no parametrisation changes.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from udsr_cli.expression.formula import Floats
+from udsr_cli.fitting.elimination import error_of_typical
 from udsr_cli.fitting.fitter import Fitter
-from udsr_cli.fitting.problem import Rows
+from udsr_cli.fitting.hierarchy import is_log_normal
+from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.models.curve import Curve
+from udsr_cli.selection.curve_fit import CurveFit
 from udsr_cli.selection.judge import Judge
 
 _PROBE_ROWS = 64
+
+
+def with_typical_group(fit: CurveFit, judge: Judge) -> CurveFit:
+    """The fit with the typical group's values and errors in the place of the medians.
+
+    A group whose counts are all at one end has no say in them.
+    """
+    if not fit.model.varying:
+        return fit
+    included = ~fit.likelihood.groups_at_end(judge.rows)
+    included |= not included.any()
+    model, covariance = typical(fit.model, included, judge), fit.covariance
+    errors, root = covariance.errors.copy(), covariance.root.copy()
+    for place, k in enumerate(model.varying):
+        values, own = model.table()[included, k], covariance.group_errors[included, k]
+        if np.isfinite(own).all() and is_log_normal(values, 1 / own):
+            sizes = np.abs(values)
+            errors[k] = abs(model.values[k]) * error_of_typical(np.log(sizes), own / sizes)
+        else:
+            errors[k] = error_of_typical(values, own)
+        root[k, place] = np.nan_to_num(errors[k], posinf=0)
+    return replace(fit, model=model, covariance=covariance._replace(errors=errors, root=root))
 
 
 def typical(model: Curve, included: np.ndarray, judge: Judge) -> Curve:

@@ -12,6 +12,7 @@ _FOLDERS = (
     "simplify",
     "combining",
     "framing",
+    "weak_form",
     "peeling",
     "calls",
     "growth",

@@ -18,8 +18,9 @@ from udsr_cli.fitting.problem import Problem
 from udsr_cli.proposers.settings import ProposerSettings
 from udsr_cli.proposers.simplify.tree import Division, Tree
 from udsr_cli.proposers.simplify.units import Units
-from udsr_cli.selection.front import CurveFront
-from udsr_cli.selection.judge import CurveFit
+from udsr_cli.selection.curve_fit import CurveFit
+from udsr_cli.selection.curve_front import CurveFront
+from udsr_cli.selection.settings import AnswerSettings
 
 State = Mapping[str, np.ndarray]
 
@@ -38,6 +39,7 @@ class Task:
     # Only the whole table has these.
     units: Units | None = None
     guesses: tuple[Formula, ...] = ()
+    front_type: Callable[[Any, Limits, AnswerSettings], Any] = CurveFront
 
     @property
     def grows_formulas(self) -> bool:
@@ -46,8 +48,9 @@ class Task:
         is_on = settings.gp.enabled and settings.constants.enabled
         return is_on and self.limits.allows(op.ADD, op.MUL)
 
-    def front(self) -> CurveFront:
-        return CurveFront(self.problem, self.limits, self.settings.answer)
+    def front(self) -> Any:
+        """A new one, of the `front_type`."""
+        return self.front_type(self.problem, self.limits, self.settings.answer)
 
 
 class News(NamedTuple):

@@ -105,7 +105,7 @@ class _Example:
         )
         judge = SystemJudge(Grid.of(series))
         rest = judge.at_rest()
-        flow = judge.shooting(rest.system).flow
+        flow = judge.shooting(rest.model).flow
         flow.rates(rest.point.values, flow.seeded(rest.point.path), 0.0, judge.grid)
 
 

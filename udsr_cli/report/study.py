@@ -11,7 +11,6 @@ from udsr_cli.benchmark.store import MANIFEST, Record, read_manifest, read_recor
 from udsr_cli.errors import UsageError
 from udsr_cli.runs.folder import JOB, RUN, RunFolder
 from udsr_cli.runs.schema import flatten, keys_of
-from udsr_cli.runs.series.result import SystemResult
 from udsr_cli.runs.settings import Settings
 
 _MAX_LABEL_KEYS = 4
@@ -136,9 +135,7 @@ def _run(folder: RunFolder) -> _Job:
         problem=f"seed {seed}",
         group="",
         digest="",
-        expression=best.rounded(result.symbols)
-        if isinstance(result, SystemResult)
-        else best.expression,
+        expression=result.variables.text(best.model),
         found_by=best.found_by,
         status=result.status,
         stages=result.stages,
@@ -147,7 +144,7 @@ def _run(folder: RunFolder) -> _Job:
         r2=best.train_r2 if best.validation_r2 is None else best.validation_r2,
     )
     with folder.reading(RUN):
-        title = f"{result.target} (table {run['data_sha256'][:6]})"
+        title = f"{result.variables.target} (table {run['data_sha256'][:6]})"
     return _Job((title, None), keys, seed, [record], environment=run.get("versions"))
 
 

@@ -9,8 +9,6 @@ from udsr_cli.runs.folder import RunFolder
 from udsr_cli.runs.graph import Stage
 
 _VERSION = 2
-# Version 1 had one search for each node, under the node's number.
-_SEARCH_OF = {"linear": "closed_forms", "decode": "decoding", "finetune": "dsr_gp"}
 
 
 def write_states(
@@ -28,15 +26,14 @@ def write_states(
 
 
 def read_states(folder: RunFolder, stage: Stage) -> tuple[Spending, dict[Key, Saved]]:
+    """What the stage has used, and its states. Those of an earlier version are left out, so that
+    their searches go on from the front."""
     header, arrays = folder.read_arrays(stage.artifact, _VERSION)
     saved = {}
     with folder.reading(stage.artifact):
-        for label, generator in header["generators"].items():
-            is_old = header["format_version"] == 1
-            method, node, island = (
-                (_SEARCH_OF[stage.name], label, 0) if is_old else label.split("-")
-            )
-            prefix = f"{label}."
+        is_current = header["format_version"] == _VERSION
+        for label, generator in header["generators"].items() if is_current else ():
+            (method, node, island), prefix = label.split("-"), f"{label}."
             state = {k.removeprefix(prefix): v for k, v in arrays.items() if k.startswith(prefix)}
             saved[Key(method, int(node), int(island))] = Saved(generator, state)
         return Spending.from_json(header["used"]), saved

@@ -9,8 +9,8 @@ import json
 import platform
 import time
 import zipfile
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict
 from importlib import metadata
 from pathlib import Path
@@ -19,36 +19,25 @@ from typing import Any
 import numpy as np
 import yaml
 
-from udsr_cli.data.labels import Groups
+from udsr_cli.data.series import Series
 from udsr_cli.data.table import Table
 from udsr_cli.errors import UsageError
 from udsr_cli.files import write_atomically
+from udsr_cli.runs.migrations import progress_of_series
 from udsr_cli.runs.result import Result
 from udsr_cli.runs.schema import build, flatten, keys_of
-from udsr_cli.runs.series.result import result_from_json
 from udsr_cli.runs.settings import Settings
+from udsr_cli.runs.stored_data import restored_data, stored_form
 
 FORMAT_VERSION = 1
 RUN, CONFIG, ROWS, RESULT, LOG = "run.json", "config.yaml", "rows.npz", "result.json", "run.log"
 PROGRESS = "progress.json"
 JOB = "job.json"  # in a sweep: how the job stands
+_SYSTEMS = "systems.npz"  # where an earlier release kept the progress of a run with `time`
+_PARTS = ("train", "validation")
 _READABLE_GROUPS = 100
-# The keys that may differ between the sittings of one run.
+# The keys that may differ between the invocations of one run.
 ALWAYS_FREE = ("budget", "threads", "cluster", "schedule", "tpsr.stop_r2")
-# A run whose config lacks one of these keys goes on as it began.
-_BEFORE_THEIR_KEYS = {
-    "gp.growth": 0.0,
-    "catalogue": "off",
-    "schedule": "staged",
-    "lm.peeling": False,
-    "aif.residuals": False,
-    "answer.abridge": False,
-    "gp.guidance": 0.0,
-    "dsr.anchor": 0.0,
-    "tpsr.reward": "nmse",
-    "tpsr.opening": 0,
-    "tpsr.residuals": 0.0,
-}
 
 Arrays = Mapping[str, np.ndarray]
 
@@ -82,37 +71,20 @@ class RunFolder:
     def has(self, name: str) -> bool:
         return (self.path / name).exists()
 
+    @contextmanager
     def claim(
         self,
-        table: Table,
+        data: Table | Series,
+        split: Sequence[np.ndarray],
         settings: Settings,
-        split: tuple[np.ndarray, np.ndarray],
         command: str = "solve",
         free: Collection[str] = (),
-    ) -> AbstractContextManager[RunFolder]:
-        """Lock the folder for a new run, or for the one it holds. `free` keys may have changed."""
-        rows: dict[str, np.ndarray] = {"X": table.X, "y": table.y}
-        if table.weights is not None:
-            rows["weights"] = table.weights
-        names = {"headers": table.headers, "symbols": table.symbols, "target": table.target}
-        if table.groups is not None:
-            rows["groups"] = table.groups.index
-            names |= {"group": table.groups.header, "labels": table.groups.labels}
-        extra = {"train": split[0], "validation": split[1]}
-        return self.claim_rows(rows, extra, names, table.notes, settings, command, free)
-
-    @contextmanager
-    def claim_rows(
-        self,
-        rows: Arrays,
-        extra: Arrays,
-        names: Mapping[str, Any],
-        notes: Collection[str],
-        settings: Settings,
-        command: str,
-        free: Collection[str] = (),
     ) -> Iterator[RunFolder]:
-        """The rows and their names tell one run's data from another's. `extra` is only stored."""
+        """Lock the folder for a new run, or for the one it holds. `free` keys may have changed.
+
+        The rows and their names tell one run's data from another's. Any `split` is only stored.
+        """
+        names, rows = stored_form(data)
         digest = hashlib.sha256(json.dumps(names).encode())
         for array in rows.values():
             digest.update(np.ascontiguousarray(array, dtype="<f8").data)
@@ -124,42 +96,35 @@ class RunFolder:
                 for name in filter(self.has, (CONFIG, ROWS, RESULT, PROGRESS)):
                     raise self._refusal(f"a {name} that is not a run's")
                 origin = {"seed": settings.seed, "versions": versions()}
-                self.write_json(RUN, {**identity, **origin, **names, "notes": notes})
+                self.write_json(RUN, {**identity, **origin, **names, "notes": data.notes})
             config = yaml.safe_dump(asdict(settings), sort_keys=False, allow_unicode=True)
             self._write(CONFIG, config)
             if not self.has(ROWS):
-                self.write_arrays(ROWS, {}, {**rows, **extra})
+                self.write_arrays(ROWS, {}, rows | dict(zip(_PARTS, split, strict=False)))
             yield self
+
+    def read_data(self) -> Any:
+        """The run's `Table` or `Series`."""
+        run, (_, rows) = self.read_json(RUN), self.read_arrays(ROWS)
+        with self.reading(f"{RUN} or {ROWS}"):
+            return restored_data(run, rows)
+
+    def read_progress(self) -> dict[str, Any] | None:
+        """The last checkpoint's, if there was one."""
+        if self.has(PROGRESS):
+            return self.read_json(PROGRESS)
+        if not self.has(_SYSTEMS):
+            return None
+        with self.reading(_SYSTEMS):
+            return progress_of_series(*self.read_arrays(_SYSTEMS))
 
     def read_settings(self) -> Settings:
         """A `_target_` or a cluster would run code for whoever wrote the folder, so both are left
         out: the user gives them again."""
         self.read_json(RUN)
-        stored = _BEFORE_THEIR_KEYS | self._stored_config()
+        stored = self._stored_config()
         safe = (k for k in stored if not k.endswith("._target_") and not k.startswith("cluster."))
         return build(Settings, {key: stored[key] for key in safe})
-
-    def read_table(self) -> Table:
-        run = self.read_json(RUN)
-        _, rows = self.read_arrays(ROWS)
-        with self.reading(f"{RUN} or {ROWS}"):
-            if rows["X"].shape != (len(rows["y"]), len(run["symbols"])):
-                raise ValueError("the rows do not match the columns")
-            groups = None
-            if "group" in run:
-                groups = Groups(run["group"], tuple(map(str, run["labels"])), rows["groups"])
-                if set(groups.index.tolist()) != set(range(len(groups.labels))):
-                    raise ValueError("the rows do not match the labels")
-            return Table(
-                X=rows["X"],
-                y=rows["y"],
-                weights=rows.get("weights"),
-                headers=tuple(run["headers"]),
-                symbols=tuple(run["symbols"]),
-                target=run["target"],
-                notes=tuple(run["notes"]),
-                groups=groups,
-            )
 
     def read_split(self) -> tuple[np.ndarray, np.ndarray]:
         with self.reading(ROWS) as path, np.load(path, allow_pickle=False) as rows:
@@ -167,17 +132,16 @@ class RunFolder:
 
     def read_result(self) -> Result:
         if self.has(RUN) and not self.has(RESULT):
-            command = "solve" if "series" in self.read_json(RUN) else "combine"
-            raise UsageError(
-                f"The run in {self.path} has no result yet. `udsr {command}` writes it."
-            )
+            raise UsageError(f"The run in {self.path} has no result yet. `udsr combine` writes it.")
         stored = self.read_json(RESULT)
+        if not stored.get("ranges"):  # as in some results of earlier releases
+            stored["ranges"] = self.read_data().ranges
         with self.reading(RESULT):
-            return result_from_json(stored)
+            return Result.from_json(stored)
 
     def write_result(self, result: Result) -> None:
         # Indenting is ten times as slow, and nobody reads the constants of so many groups.
-        is_long = result.group is not None and len(result.labels) > _READABLE_GROUPS
+        is_long = len(result.variables.labels) > _READABLE_GROUPS
         self.write_json(RESULT, result.to_json(), indent=None if is_long else 1)
 
     def log(self, text: str) -> None:

@@ -41,6 +41,14 @@ CATALOGUE = Stage(
     enabled=lambda s: s.catalogue != "off" and not s.units and not s.tpsr.alone,
     share=0.2,
 )
+# Likewise, and then beside every search, whose formulas it integrates.
+INTEGRATE = Stage(
+    "integrate",
+    "finds sums of terms on the weak form, and poses each state's rate as a table",
+    keys=(),
+    enabled=lambda settings: settings.time is not None,
+    share=1.0,
+)
 LINEAR = Stage(
     "linear",
     "solves each sub-problem for closed forms",
@@ -77,16 +85,22 @@ STAGES: Mapping[str, Stage] = {
         COMBINE,
     )
 }
+EVERY_STAGE = (INTEGRATE, CATALOGUE, *STAGES.values())
 
 
 def plan(settings: Settings) -> list[Stage]:
     if settings.tpsr.alone:
-        return [*[SIMPLIFY] * bool(settings.units), replace(STAGES["decode"], share=1.0), COMBINE]
+        return [
+            *([SIMPLIFY] if settings.units else []),
+            replace(STAGES["decode"], share=1.0),
+            COMBINE,
+        ]
     return [stage for stage in STAGES.values() if stage.enabled(settings)]
 
 
 def with_catalogue(settings: Settings) -> list[Stage]:
-    return [CATALOGUE] * CATALOGUE.enabled(settings) + plan(settings)
+    """The plan, after the stages that have no command."""
+    return [stage for stage in (INTEGRATE, CATALOGUE) if stage.enabled(settings)] + plan(settings)
 
 
 def searches(settings: Settings) -> list[Stage]:

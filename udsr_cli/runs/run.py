@@ -1,82 +1,80 @@
-"""What the stages of a run on a table share, and its checkpoints."""
+"""One run: its ledger and its checkpoints, and what it tells the user as it goes."""
 
-from udsr_cli.data.table import Table
-from udsr_cli.engine.board import Board
+from dataclasses import asdict
+from typing import Any
+
 from udsr_cli.engine.clock import Clock, Spending
-from udsr_cli.engine.host import Report, generator
-from udsr_cli.errors import UsageError
-from udsr_cli.expression.definitions import read_definitions
-from udsr_cli.expression.limits import Limits
-from udsr_cli.expression.printing import to_text
-from udsr_cli.models.template import Template
-from udsr_cli.proposers.protocol import Method, Task
+from udsr_cli.engine.host import Key, Report, Saved
+from udsr_cli.fitting.fit import Fit
+from udsr_cli.proposers.protocol import Method
 from udsr_cli.proposers.simplify.tree import FORMAT_VERSION as TREE_VERSION
 from udsr_cli.proposers.simplify.tree import Tree
-from udsr_cli.proposers.simplify.units import Units
+from udsr_cli.runs.analysis import Analysis
 from udsr_cli.runs.artifacts import read_states, write_states
 from udsr_cli.runs.folder import PROGRESS, RunFolder
-from udsr_cli.runs.graph import CATALOGUE, SIMPLIFY, STAGES, Stage
-from udsr_cli.runs.listening import CHECKPOINT_SECONDS, Listening
-from udsr_cli.runs.posing import draw_split, pose
+from udsr_cli.runs.graph import EVERY_STAGE, SIMPLIFY, Stage
 from udsr_cli.runs.progress import Best, Observer, Progress
-from udsr_cli.runs.scoring import display_digits
 from udsr_cli.runs.settings import Settings
-from udsr_cli.selection.front import CurveFront
-from udsr_cli.selection.judge import CurveFit
 
+_CHECKPOINT_SECONDS = 2.0
 # Checkpoints grow rarer so as to take no more than this share of the time.
 _CHECKPOINT_SHARE = 0.004
-_SAVING = (CATALOGUE, *(stage for stage in STAGES.values() if stage is not SIMPLIFY))
+_SAVING = [stage for stage in EVERY_STAGE if stage is not SIMPLIFY]  # whose artifact is the tree
 
 
-class Run(Listening):
+class Run:
+    """The scheduler's listener."""
+
     def __init__(
-        self,
-        table: Table,
-        settings: Settings,
-        observer: Observer,
-        clock: Clock,
-        units: Units | None,
+        self, analysis: Analysis[Any], settings: Settings, observer: Observer, clock: Clock
     ) -> None:
-        super().__init__(observer, clock, table.notes)
-        self.table, self.settings = table, settings
-        self.limits = Limits.from_settings(settings, table.names, table.X)
-        if self.limits.shapes:
-            self.limits.shapes.check_data(table.X, table.y)
-        text = settings.template
-        self.template = (
-            None
-            if text is None
-            else Template.parse(text, table.symbols, read_definitions(settings.define))
-        )
-        self.split = draw_split(table, generator(settings.seed, "split"))
-        self.problem = pose(table, settings, self.split, self.template)
-        if units and self.problem.frame:
-            raise UsageError("units cannot be combined with group, template or this loss.")
-        self.board = Board(Task(self.problem, self.limits, settings, units=units))
+        self.analysis, self.board, self.settings = analysis, analysis.board, settings
+        self.observer, self.clock = observer, clock
+        self.notes = list(analysis.data.notes)
+        self.folder: RunFolder | None = None
+        self.saved: dict[Key, Saved] = {}
+        self.ledger: dict[str, Spending] = {}  # what each stage's proposers took, on all workers
         self.used: dict[str, Spending] = {}  # of each stage's share, where stages run in turn
-        # Whether the last search stopped for want of budget.
-        self.cut_short = False
+        self.completed: dict[str, Any] | None = None  # the budget under which it ran to its end
+        self.cut_short = False  # whether the last search stopped for want of budget
         self._unsaved: set[str] = set()  # stages
-        self._next_checkpoint = CHECKPOINT_SECONDS
-        self._shown: tuple[CurveFit | None, Best | None] = (None, None)
+        self._next_checkpoint = _CHECKPOINT_SECONDS
+        self._saving_failed = False
+        self._shown: tuple[Fit[Any] | None, Best | None] = (None, None)
         self._told: list[str] = []  # of the structure
 
     @property
-    def root(self) -> CurveFront:
-        return self.board.root
+    def evaluations(self) -> int:
+        return sum(spending.evaluations for spending in self.ledger.values())
 
     @property
     def structure(self) -> list[str]:
-        return self.board.tree.describe(self.table.symbols, self.table.target)
+        variables = self.analysis.variables
+        return self.board.tree.describe(variables.symbols, variables.target)
+
+    def say(self, message: str) -> None:
+        self.observer.say(message)
+        self.log(message)
+
+    def warn(self, message: str) -> None:
+        if message not in self.notes:
+            self.notes.append(message)
+            self.say(message)
+
+    def log(self, message: str) -> None:
+        if self.folder is not None:
+            self.folder.log(message)
+
+    def began(self, method: Method) -> None:
+        self._show(method.stage)
 
     def merged(self, method: Method, report: Report) -> None:
-        self._enter(method.stage, report.seconds, report.evaluations)
+        self.ledger.setdefault(method.stage, Spending()).add(report.seconds, report.evaluations)
         if not report.restored:
             self.say(f"{method.stage} cannot use its checkpoint, and starts afresh.")
         for note in report.findings.notes:
             self.warn(note)
-        if method.stage != SIMPLIFY.name:  # whose artifact is the tree
+        if method.stage != SIMPLIFY.name:
             self._unsaved.add(method.stage)
         if report.findings.tree is not None:
             self._unsaved.add(SIMPLIFY.name)
@@ -91,8 +89,7 @@ class Run(Listening):
 
     def charge(self, stage: Stage, seconds: float, evaluations: int) -> None:
         """Take this off the stage's share."""
-        used = self.used.setdefault(stage.name, Spending())
-        used.seconds, used.evaluations = used.seconds + seconds, used.evaluations + evaluations
+        self.used.setdefault(stage.name, Spending()).add(seconds, evaluations)
         if stage.name in self.ledger:
             self._unsaved.add(stage.name)
 
@@ -102,49 +99,66 @@ class Run(Listening):
         if folder.has(SIMPLIFY.artifact):
             stored_tree = folder.read_arrays(SIMPLIFY.artifact, TREE_VERSION)
             with folder.reading(SIMPLIFY.artifact):
-                self.board.graft(0, Tree.from_state(self.problem, *stored_tree))
+                self.board.graft(0, Tree.from_state(self.board.root.problem, *stored_tree))
                 self._told = self.structure
-        if not folder.has(PROGRESS):
+        if (stored := folder.read_progress()) is None:
             return
         for stage in _SAVING:
             if folder.has(stage.artifact):
                 self.used[stage.name], saved = read_states(folder, stage)
                 self.saved |= saved
-        stored = folder.read_json(PROGRESS)
         with folder.reading(PROGRESS):
-            for front, members in zip(self.board.fronts, stored["fronts"], strict=False):
-                front.restore(members)
-            self.go_on_from(stored)
+            for front, fits in zip(self.board.fronts, stored["fronts"], strict=False):
+                front.restore(fits)
+            self.ledger = {
+                name: Spending.from_json(each) for name, each in stored["stages"].items()
+            }
+            self.clock.charge(float(stored["seconds"]))
+            self.notes, self.completed = list(stored["notes"]), stored["completed"]
             self.cut_short = stored["cut_short"]
 
     def checkpoint(self, fronts_only: bool = False) -> None:
         if self.folder is None:
             return
         started = self.clock.seconds
-        fronts = [front.to_json() for front in self.board.fronts]
-        progress = self._progress() | {"cut_short": self.cut_short, "fronts": fronts}
-        with self._saving():
-            if SIMPLIFY.name in self._unsaved:  # before the fronts that belong to its nodes
-                self.folder.write_arrays(SIMPLIFY.artifact, *self.board.tree.to_state())
-            # The fronts go before the states. After a kill between two files a search then repeats
-            # some work, where the other order would have it skip a formula that no front holds.
-            self.folder.write_json(PROGRESS, progress, indent=None)  # which is ten times as fast
-            if fronts_only:
-                return
+        try:
+            self._save(self.folder, fronts_only)
+        except OSError as error:
+            if not self._saving_failed:
+                self.say(f"{error} The search goes on without checkpoints.")
+            self._saving_failed = True
+        if not fronts_only:
+            now = self.clock.seconds
+            self._next_checkpoint = now + max(
+                _CHECKPOINT_SECONDS, (now - started) / _CHECKPOINT_SHARE
+            )
+
+    def _save(self, folder: RunFolder, fronts_only: bool) -> None:
+        if SIMPLIFY.name in self._unsaved:  # before the fronts that belong to its nodes
+            folder.write_arrays(SIMPLIFY.artifact, *self.board.tree.to_state())
+        # The fronts go before the states. After a kill between two files a search then repeats
+        # some work, where the other order would have it skip a formula that no front holds.
+        progress = {
+            "seconds": self.clock.seconds,
+            "stages": {name: asdict(spending) for name, spending in self.ledger.items()},
+            "notes": self.notes,
+            "completed": self.completed,
+            "cut_short": self.cut_short,
+            "fronts": [front.to_json() for front in self.board.fronts],
+        }
+        folder.write_json(PROGRESS, progress, indent=None)  # which is ten times as fast
+        if not fronts_only:
             for stage in (stage for stage in _SAVING if stage.name in self._unsaved):
-                write_states(self.folder, stage, self.used.get(stage.name, Spending()), self.saved)
+                write_states(folder, stage, self.used.get(stage.name, Spending()), self.saved)
             self._unsaved.clear()
-        now = self.clock.seconds
-        self._next_checkpoint = now + max(CHECKPOINT_SECONDS, (now - started) / _CHECKPOINT_SHARE)
 
     def _show(self, stage: str) -> bool:
         """Tell the observer, and return whether the answer is new."""
-        best = self.root.best
-        new = best is not self._shown[0]
-        if new and best is not None:
-            digits = display_digits(best.formula, self.problem)
-            text = to_text(best.formula, self.table.symbols, digits)
+        best = self.board.root.best
+        is_new = best is not self._shown[0]
+        if is_new and best is not None:
+            text = self.analysis.variables.text(best.model, self.analysis.digits(best))
             self._shown = best, Best(text, best.size, best.error)
             self.log(f"{self.clock.seconds:.2f} s, {stage}: error {best.error:.3g}: {text}")
         self.observer.show(Progress(stage, self.clock.seconds, self.evaluations, self._shown[1]))
-        return new
+        return is_new

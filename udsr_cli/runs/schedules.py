@@ -4,7 +4,6 @@ In turn, each stage has a fixed share and starts its proposers from their saved 
 evaluation budget the stage commands, run one by one, give the front that `schedule=staged` gives.
 """
 
-import sys
 from collections.abc import Sequence
 
 from udsr_cli.engine.clock import Allowance, Spending
@@ -21,8 +20,6 @@ from udsr_cli.runs.graph import (
 )
 from udsr_cli.runs.run import Run
 
-# What ranking, scoring and writing take: once, to load SymPy, and for each row of the table.
-_SCORING_SECONDS, _SYMPY_SECONDS, _ROW_SECONDS = 0.4, 0.4, 1.5e-6
 # The most time that the last combining and shortening may take of a long budget.
 _LAST_COMBINE_SECONDS = 1.0
 _JOINING = [method for method in METHODS.values() if method.joins]
@@ -44,11 +41,11 @@ class Schedule:
         """These of the plan's stages, after whatever must come first."""
         run, settings = self._run, self._settings
         names = [stage.name for stage in stages]
-        self._frame()
+        self._pose()
         if LINEAR.name in names and LINEAR.name not in run.ledger and not settings.units:
             # A first turn on the undivided problem, so that an easy law waits for nothing else.
             method = METHODS["closed_forms"]
-            if not run.root.exact and min(left := self._left(LINEAR)) > 0:
+            if not run.board.root.exact and min(left := self._left(LINEAR)) > 0:
                 self._scheduler.once(
                     method, 0, Allowance(*map(min, self._scheduler.turn(method), left))
                 )
@@ -61,29 +58,29 @@ class Schedule:
                 run.cut_short = self._in_turn(stage)
 
     def simplify(self) -> None:
-        self._frame()
+        self._pose()
         board = self._run.board
         for node in [node for node in range(len(board.fronts)) if board.task(node).is_whole]:
             left = self._left(SIMPLIFY)
             if not board.root.exact and (min(left) > 0 or self._settings.units):
                 self._scheduler.once(METHODS["simplify"], node, left)
 
-    def _frame(self) -> None:
-        """A framed problem gives the stages nothing to work on until its views are posed."""
-        if self._run.problem.frame and not self._run.board.tree.splits:
-            self._scheduler.once(METHODS["framing"], 0, self._left())
+    def _pose(self) -> None:
+        """Unless the problem is plain, the stages have nothing to do until it is posed for them."""
+        for method in _JOINING:
+            if method.frames and not self._run.board.tree.splits:
+                self._scheduler.once(method, 0, self._left())
 
     def combine(self) -> None:
-        import sympy  # noqa: F401  (scoring needs it anyway, and loading it would use up the time)
-
+        self._run.analysis.load_libraries()
         run, total = self._run, self._scheduler.terms.budget
-        end = total.seconds - self._scoring_seconds()
+        end = total.seconds - self._closing_seconds()
         if not self._scheduler.terms.is_counted:
             end = min(end, run.clock.seconds + _LAST_COMBINE_SECONDS)
-        for method in COMBINE.methods:
+        for method in (m for m in METHODS.values() if m.joins or m in COMBINE.methods):
             for node in reversed(range(len(run.board.fronts) if method.joins else 1)):
                 seconds = end - run.clock.seconds
-                if not run.root.exact if method.joins else seconds > 0:
+                if not run.board.root.exact if method.joins else seconds > 0:
                     allowance = Allowance(seconds, COMBINE.share * total.evaluations)
                     self._scheduler.once(method, node, allowance)
 
@@ -98,7 +95,7 @@ class Schedule:
     def _left(self, stage: Stage | None = None) -> Allowance:
         """What is left of the stage's share or of all, short of what the end of the run needs."""
         run, total = self._run, self._scheduler.terms.budget
-        kept = self._scoring_seconds() + min(COMBINE.share * total.seconds, _LAST_COMBINE_SECONDS)
+        kept = self._closing_seconds() + min(COMBINE.share * total.seconds, _LAST_COMBINE_SECONDS)
         seconds = total.seconds - run.clock.seconds - kept
         evaluations = (1 - COMBINE.share) * total.evaluations - run.evaluations
         if stage is None:
@@ -109,7 +106,5 @@ class Schedule:
             min(evaluations, stage.share * total.evaluations - used.evaluations),
         )
 
-    def _scoring_seconds(self) -> float:
-        loading = 0 if "sympy" in sys.modules else _SYMPY_SECONDS
-        needed = _SCORING_SECONDS + loading + _ROW_SECONDS * len(self._run.table.y)
-        return min(needed, 0.3 * self._scheduler.terms.budget.seconds)
+    def _closing_seconds(self) -> float:
+        return min(self._run.analysis.closing_seconds(), 0.3 * self._scheduler.terms.budget.seconds)

@@ -2,16 +2,21 @@
 
 import math
 import os
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+from udsr_cli.data.settings import TableSettings
 from udsr_cli.engine.settings import ClusterSettings
 from udsr_cli.errors import UsageError, require_one_of
+from udsr_cli.expression.definitions import DefineSettings, read_definitions
 from udsr_cli.expression.limits import Limits, LimitSettings
+from udsr_cli.expression.parsing import as_parsed
+from udsr_cli.expression.shape_settings import ShapeSettings
+from udsr_cli.likelihoods.registry import AUTO, LIKELIHOODS, kind_of, parse_loss
+from udsr_cli.models.specification import Bounds
 from udsr_cli.proposers.settings import ProposerSettings
-from udsr_cli.runs.posing import ModelSettings
 from udsr_cli.runs.schema import build, flatten, keys_of
 
 # A wheel holds conf/ inside the package, and a clone beside it.
@@ -21,7 +26,7 @@ CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / 
 
 @dataclass
 class BudgetSettings:
-    """For all stages together, over every sitting of a run. None lifts a limit."""
+    """For all stages together, over every invocation of a run. None lifts a limit."""
 
     # Wall time, from the end of reading the table to the written result. `null` lifts the limit.
     seconds: float | None = 60.0
@@ -32,6 +37,46 @@ class BudgetSettings:
         for name, limit in vars(self).items():
             if limit is not None and not 0 < limit < math.inf:
                 raise UsageError(f"budget.{name} must be above 0, or null for no limit.")
+
+
+@dataclass
+class ModelSettings(DefineSettings, TableSettings):
+    """What `solve` and `fit` both may be told of the model."""
+
+    # `auto`, `absolute`, `relative`, `log`, `mixed`, `shot`, `student`, `robust`, `binomial`,
+    # `poisson`, or a row's negative log-likelihood as a formula in y and f.
+    loss: str = "auto"
+    # The named constants that vary by group. By default the score decides.
+    group_constants: list[str] | None = None
+    # For named constants: `{k: [0, 5]}`.
+    bounds: dict[str, list[float]] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        TableSettings.__post_init__(self)
+        parse_loss(self.loss, read_definitions(self.define))
+        for kind in LIKELIHOODS:
+            if (
+                (key := kind.divisor_key)
+                and getattr(self, key)
+                and kind_of(self.loss).divisor_key != key
+            ):
+                raise UsageError(f"{key} is for loss={kind.name}. Add that, or leave {key} out.")
+        if self.errors is not None and not kind_of(self.loss).has_scale:
+            raise UsageError(f"loss={self.loss} says how the rows scatter, so it takes no errors.")
+        for name, ends in self.bounds.items():
+            if len(ends) != 2 or not ends[0] < ends[1] or math.inf in (ends[0], -ends[1]):
+                raise UsageError(
+                    f"The bounds of {name!r} must be a lower and a higher number, as in "
+                    f"{{{name}: [0, 5]}} or [0, inf]."
+                )
+
+    @property
+    def is_binary(self) -> bool:
+        return self.loss == "binomial" and self.trials is None
+
+    @property
+    def named_bounds(self) -> Bounds:
+        return {as_parsed(name): (low, high) for name, (low, high) in self.bounds.items()}
 
 
 @dataclass
@@ -66,6 +111,35 @@ class Settings(ProposerSettings, LimitSettings, ModelSettings):
             raise UsageError("seed must be 0 or more.")
         if self.threads is not None and self.threads < 1:
             raise UsageError("threads must be 1 or more.")
+
+
+@dataclass
+class FitSettings(ShapeSettings, ModelSettings):
+    # Fixes the random starts.
+    seed: int = Settings.seed
+    # Starting values by name: `{w: 6.3}`. The others are searched for.
+    start: dict[str, float] = field(default_factory=dict)
+
+    @property
+    def stored(self) -> Settings:
+        """As a run folder keeps them."""
+        return Settings(**{key: value for key, value in asdict(self).items() if key != "start"})
+
+    @property
+    def fitted_loss(self) -> str:
+        """`fit` compares no likelihoods, so that its values are those of any other tool."""
+        return kind_of(self.loss).name if self.loss == AUTO else self.loss
+
+    def checked_start(self, names: Sequence[str]) -> dict[str, float]:
+        start = {as_parsed(name): value for name, value in self.start.items()}
+        for name in start.keys() - names:
+            raise UsageError(f"start names {name!r}, but the parameters are {', '.join(names)}.")
+        for name, (low, high) in self.named_bounds.items():
+            if name in start and not low <= start[name] <= high:
+                raise UsageError(
+                    f"The start of {name!r}, {start[name]:g}, lies outside its bounds."
+                )
+        return start
 
 
 def make_settings(values: Mapping[str, Any] | None = None, preset: str = "default") -> Settings:

@@ -6,38 +6,41 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from threading import Event
 
+from udsr_cli.data.series import Series
 from udsr_cli.data.table import Table
 from udsr_cli.engine.clock import Clock
 from udsr_cli.engine.scheduler import Scheduler
 from udsr_cli.errors import UsageError
 from udsr_cli.fitting.budget import Budget
-from udsr_cli.proposers.catalogue.entries import Entry, read_catalogue
-from udsr_cli.proposers.simplify.units import parse_units
+from udsr_cli.proposers.catalogue.entries import read_catalogue
 from udsr_cli.proposers.warm_up import prepare_kernels
-from udsr_cli.runs.folder import RUN, Occupied, RunFolder
-from udsr_cli.runs.graph import CATALOGUE, COMBINE, SIMPLIFY, STAGES, Stage, plan, with_catalogue
-from udsr_cli.runs.guesses import offer_guesses, parse_guess
+from udsr_cli.runs.conclusion import conclude
+from udsr_cli.runs.folder import RESULT, RUN, Occupied, RunFolder
+from udsr_cli.runs.graph import (
+    COMBINE,
+    EVERY_STAGE,
+    SIMPLIFY,
+    STAGES,
+    Stage,
+    plan,
+    with_catalogue,
+)
+from udsr_cli.runs.kinds import kind_of_run
 from udsr_cli.runs.pools import one_blas_thread, open_pool, terms_of
-from udsr_cli.runs.posing import check_constants
 from udsr_cli.runs.progress import Observer
-from udsr_cli.runs.remarks import loss_hint
-from udsr_cli.runs.result import Result
+from udsr_cli.runs.result import NotSaved, Result
 from udsr_cli.runs.run import Run
 from udsr_cli.runs.schedules import Schedule
-from udsr_cli.runs.scoring import conclude
 from udsr_cli.runs.settings import Settings
-from udsr_cli.selection.required import idle_inputs
 
 # A search that the user runs by itself may take this share of a time budget, or its own if more.
 _SHARE_BY_ITSELF = 0.5
-# After this share of a time budget, the guesses are fitted in a hurry.
-_SHARE_OF_GUESSES = 0.6
 # What the last fits may take, even with no time left.
 _FINISHING_SECONDS = 0.3
 
 
 def solve(
-    table: Table,
+    data: Table | Series,
     settings: Settings,
     folder: Path | None = None,
     *,
@@ -50,16 +53,17 @@ def solve(
     If `strict`, or under the variable UDSR_STRICT, a proposer's error ends the run.
     """
     stop = stop or Event()
-    with _opened(table, settings, folder, observer, stop) as (run, catalogue):
-        if earlier := run.earlier_result(settings.budget):
-            return earlier
+    with _opened(data, settings, folder, observer, stop) as run:
+        if run.folder and run.folder.has(RESULT) and run.completed == asdict(settings.budget):
+            run.say("This run is over. A larger budget would take it further.")
+            return run.folder.read_result()
         with _scheduled(run, stop, strict) as schedule:
             if settings.schedule == "staged":
                 schedule.staged(plan(settings))
             else:
                 schedule.adaptive()
             schedule.combine()
-        result = _conclude(run, catalogue, stop, with_catalogue(settings))
+        result = _conclude(run, stop, with_catalogue(settings))
         if result.status != "interrupted":
             run.completed = asdict(settings.budget)
             run.checkpoint()
@@ -68,7 +72,7 @@ def solve(
 
 def run_stage(
     name: str,
-    table: Table,
+    data: Table | Series,
     settings: Settings,
     folder: Path,
     *,
@@ -83,7 +87,7 @@ def run_stage(
     # Until a stage or a later one has run, nothing depends on its keys.
     later = list(STAGES.values())[list(STAGES).index(name) : -1]
     free = () if any(RunFolder(folder).has(other.artifact) for other in later) else stage.keys
-    with _opened(table, settings, folder, observer, stop, free) as (run, catalogue):
+    with _opened(data, settings, folder, observer, stop, free) as run:
         with _scheduled(run, stop) as schedule:
             if stage is SIMPLIFY:
                 schedule.simplify()
@@ -95,65 +99,43 @@ def run_stage(
                 schedule.staged([replace(stage, share=max(stage.share, _SHARE_BY_ITSELF))])
             else:
                 schedule.staged([stage])
-        return _conclude(run, catalogue, stop, [stage])
+        return _conclude(run, stop, [stage])
 
 
 @contextmanager
 def _opened(
-    table: Table,
+    data: Table | Series,
     settings: Settings,
     folder: Path | None,
     observer: Observer | None,
     stop: Event,
     free: tuple[str, ...] = (),
-) -> Iterator[tuple[Run, list[Entry]]]:
-    clock, observer = Clock(), observer or Observer()
+) -> Iterator[Run]:
+    clock, observer, kind = Clock(), observer or Observer(), kind_of_run(settings)
     # Mistakes in these show before any time is spent or any folder made.
-    units = parse_units(settings.units, table.headers, table.symbols, table.target)
-    for name in settings.require:
-        if units and name in table.names and not units.allows(table.names[name]):
-            raise UsageError(f"require names {name!r}, but with these units no formula holds it.")
     settings.lspt.check()
     settings.tpsr.check()
-    names = [
-        name
-        for guess in settings.guesses
-        for name in parse_guess(guess, table.symbols, settings.define).names
-    ]
-    catalogue = read_catalogue(settings.catalogue)
-    clock.excuse(prepare_kernels("fit", observer.say))
+    read_catalogue(settings.catalogue)
+    clock.excuse(prepare_kernels(kind.kernels, observer.say))
     with one_blas_thread(), ExitStack() as stack:
-        run = Run(table, settings, observer, clock, units)
-        check_constants(table, settings, [*(run.template.names if run.template else ()), *names])
-        if settings.group_constants and not run.template:
-            raise UsageError("In solve, group_constants names the constants of a template.")
+        analysis = kind.analysis(data, settings)
+        run = Run(analysis, settings, observer, clock)
         if folder is not None:
             _check_is_free(RunFolder(folder))
-            claim = RunFolder(folder).claim(table, settings, run.split, free=free)
+            claim = RunFolder(folder).claim(data, analysis.split, settings, free=free)
             run.attach(stack.enter_context(claim))
-        inputs = ", ".join(table.headers[:12]) + ", ..." * (len(table.headers) > 12)
-        run.say(f"Target: {table.target}. Inputs: {inputs}. {len(table.y):,} rows.")
-        for note in table.notes:
-            run.say(note)
-        if run.template:
-            run.say(run.template.in_words())
-        for hint in loss_hint(table) if settings.loss == "auto" else ():
-            run.warn(hint)
-        if run.limits.shapes:
-            run.warn(run.limits.shapes.in_words(table.symbols))
+        analysis.introduce(run)
         if run.ledger:
-            run.say_resumed()
-        seconds = settings.budget.seconds
-        budget = Budget(seconds and _SHARE_OF_GUESSES * seconds, stop=stop)
-        run.board.whole = replace(run.board.whole, guesses=tuple(offer_guesses(run, budget)))
-        yield run, catalogue
+            run.say(f"Resuming after {clock.seconds:.1f} s and {run.evaluations:,} evaluations.")
+        analysis.begin(run, stop)
+        yield run
 
 
 def _check_is_free(folder: RunFolder) -> None:
     """A new run must not overwrite a file that happens to have the name of a stage's artifact."""
     if folder.has(RUN):
         return
-    for stage in (CATALOGUE, *STAGES.values()):
+    for stage in EVERY_STAGE:
         if folder.has(stage.artifact):
             raise Occupied(
                 f"{folder.path} holds a {stage.artifact} that is not a run's. Give another out=."
@@ -178,47 +160,33 @@ def _for_finishing(run: Run, stop: Event) -> Budget:
     return Budget(left, stop=stop)
 
 
-def _conclude(run: Run, catalogue: list[Entry], stop: Event, stages: list[Stage]) -> Result:
+def _conclude(run: Run, stop: Event, stages: list[Stage]) -> Result:
     run.checkpoint()
-    table, settings = run.table, run.settings
-    inputs = set(range(run.problem.n_inputs))
-    splits = run.board.tree.splits
-    has_unit = any(s.test == "units" and s.template.variables & inputs for s in splits)
-    run.root.judge.budget = _for_finishing(run, stop)
-    front, chosen, rivals, exact, remarks = conclude(
-        run.root, table, run.split, settings, catalogue, has_unit
-    )
-    if run.root.exact and not exact:
-        run.warn("A formula fitted the rows searched exactly, but not the whole table.")
-    idle = idle_inputs(front[chosen].formula, run.limits.required, run.problem)
-    # Not among the run's own notes, since a resumed run may find a use for the input.
-    own_notes = [f"{table.headers[i]} is required, but adds nothing to the fit." for i in idle]
-    own_notes += remarks
+    # These notes are not among the run's own, since a resumed run may have another answer.
+    rivals, front, notes = conclude(run.analysis, _for_finishing(run, stop))
     skipped = [stage.name for stage in stages if stage.name not in {*run.ledger, COMBINE.name}]
-    if skipped and not run.root.exact and (stop.is_set() or run.cut_short):
+    if skipped and not run.board.root.exact and (stop.is_set() or run.cut_short):
         cause = "The run was stopped" if stop.is_set() else "The budget ended"
-        own_notes.append(f"{cause} before these stages had a turn: {', '.join(skipped)}.")
-    for note in own_notes:
+        notes.append(f"{cause} before these stages had a turn: {', '.join(skipped)}.")
+    for note in notes:
         run.say(note)
     unfinished = "interrupted" if stop.is_set() else "budget" if run.cut_short else "finished"
     result = Result(
-        status="exact" if exact else unfinished,
-        target=table.target,
-        variables=dict(zip(table.symbols, table.headers, strict=True)),
-        front=front,
-        chosen=chosen,
-        stages={
-            name: asdict(run.ledger[name])
-            for name in (CATALOGUE.name, *STAGES)
-            if name in run.ledger
-        },
+        status="exact" if rivals[0].exact else unfinished,
+        variables=run.analysis.variables,
         rivals=rivals,
-        held_out=len(run.problem.train) == len(run.split[0]) and len(run.split[1]) > 0,
+        front=front,
+        stages={s.name: asdict(run.ledger[s.name]) for s in EVERY_STAGE if s.name in run.ledger},
         seconds=run.clock.seconds,
-        notes=(*run.notes, *own_notes),
+        notes=(*run.notes, *notes),
         structure=tuple(run.structure),
-        group=table.group,
-        ranges=table.ranges,
+        held_out=run.analysis.held_out,
     )
-    run.end_with(result, result.expression)
+    if run.folder is not None:
+        try:
+            run.folder.write_result(result)
+        except OSError as error:
+            raise NotSaved(str(error), result) from error
+    answer = result.variables.text(result.best.model)
+    run.log(f"Ended after {result.seconds:.2f} s ({result.status}): {answer}")
     return result

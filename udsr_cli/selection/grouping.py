@@ -9,12 +9,12 @@ import numpy as np
 
 from udsr_cli.expression.formula import Floats
 from udsr_cli.fitting.blocks import BlockFitter
-from udsr_cli.fitting.problem import Rows
 from udsr_cli.fitting.starts import COMPARED_ROWS, Starts
 from udsr_cli.fitting.thresholds import placed
-from udsr_cli.likelihoods.counts import Outcome
+from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.models.curve import Curve
-from udsr_cli.selection.judge import CurveFit, Judge
+from udsr_cli.selection.curve_fit import CurveFit
+from udsr_cli.selection.judge import Judge
 from udsr_cli.tuning import SPARE_ROWS
 
 # Rows for each parameter in a typical group: with fewer than the first, a group cannot be fitted
@@ -69,7 +69,6 @@ class Grouper:
         tried = {fit.model.varying}
         while not self._judge.is_hurried:
             varying, chi2 = set(fit.model.varying), fit.heterogeneity
-            assert chi2 is not None
             ranked = sorted(free, key=chi2.__getitem__)
             drops = [{k} for k in ranked if k in varying and chi2[k] < _ALIKE]
             adds = [{k} for k in reversed(ranked) if k not in varying and chi2[k] > _UNLIKE]
@@ -90,8 +89,8 @@ class Grouper:
     def _sharing(self, fit: CurveFit, k: int) -> Curve:
         """With parameter k at its median, and each group's others making up for that."""
         model, rows, own = fit.model, self._judge.rows, list(fit.model.varying)
-        assert fit.group_covariances is not None
-        table, covariances = model.table(len(self._blocks)), fit.group_covariances[:, :, k]
+        table, roots = model.table(), fit.covariance.group_roots
+        covariances = np.einsum("gij,gj->gi", roots[:, own], roots[:, k])
         values, middle = table[:, own], np.median(table[:, k])
         moves = covariances * ((middle - table[:, k]) / covariances[:, own.index(k)])[:, None]
         starts = []
@@ -110,7 +109,7 @@ class Grouper:
     def _moved(self, model: Curve, varying: list[int]) -> Curve:
         """With these varying, and fitted roughly: under the noise that suits it as it was."""
         judge, moved = self._judge, model.with_table(model.table(len(self._blocks)), varying)
-        if isinstance(judge.problem.likelihoods[0], Outcome):
+        if not judge.problem.plainest.has_scale:
             return judge.settle(moved, 2, _ROUGHLY)
         judge.aim(model)
         return judge.full.fit(moved, _ITERATIONS, _ROUGHLY)[0]
@@ -151,11 +150,11 @@ class Grouper:
             values[g], errors[g] = new[nearest], new_errors[nearest]
         moved, is_better = table.copy(), np.isfinite(errors)
         moved[:, varying] = values
-        if isinstance(noise := self._judge.problem.likelihoods[0], Outcome):
+        if not (likelihood := self._judge.problem.plainest).has_scale:
             # Least squares may make a step of a few counts, or leave their range.
             curves = (self._judge.predict(model.with_table(t, varying)) for t in (table, moved))
-            misfits = np.array([noise.misfits(self._judge.rows, f) for f in curves])
-            before, after = self._blocks.sums(misfits).T
+            row_nll = np.array([likelihood.row_nll(self._judge.rows, f) for f in curves])
+            before, after = self._blocks.sums(row_nll).T
             is_better &= (after < before) | ~np.isfinite(before)
         return model.with_table(np.where(is_better[:, None], moved, table), varying)
 
@@ -205,8 +204,10 @@ class Grouper:
         if anew:
             found, after = search.written(own, given)
             nats = len(rows) * np.log((error + 1e-10) / (after + 1e-10))
-            if isinstance(noise := self._judge.problem.likelihoods[0], Outcome):
-                old, new = (noise.misfits(rows, m.formula.evaluate(rows.X)) for m in (own, found))
+            if not (likelihood := self._judge.problem.plainest).has_scale:
+                old, new = (
+                    likelihood.row_nll(rows, m.formula.evaluate(rows.X)) for m in (own, found)
+                )
                 nats = (old - new).sum()
             if nats > _ROUGHLY:
                 return found, float(nats)

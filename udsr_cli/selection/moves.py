@@ -18,7 +18,8 @@ from udsr_cli.expression.subtrees import Subtrees
 from udsr_cli.fitting.fitter import Fitter, Trace
 from udsr_cli.models.curve import Curve, exponents
 from udsr_cli.selection.bound import NODE_NATS
-from udsr_cli.selection.judge import CurveFit, Judge, worth_of
+from udsr_cli.selection.curve_fit import CurveFit
+from udsr_cli.selection.judge import Judge, worth_of
 from udsr_cli.selection.prior import simple_nats
 
 Moves = Iterator[tuple[float, Curve]]
@@ -83,7 +84,7 @@ def snaps(judge: Judge, fit: CurveFit) -> Moves:
     """A parameter becomes 0 or a simple number."""
     model, values = fit.model, fit.model.values.tolist()
     # Below the floor nothing is lost until the error reaches it, which takes many standard errors.
-    deviations = fit.deviations * fit.inflation
+    deviations = fit.covariance.errors * fit.inflation
     if _is_at_floor(judge, fit):
         deviations *= max(math.sqrt(len(judge.rows)) / 20, 1)
     worth, roles = worth_of(model.values, deviations), model.roles
@@ -101,9 +102,9 @@ def snaps(judge: Judge, fit: CurveFit) -> Moves:
 
 def ties(judge: Judge, fit: CurveFit) -> Moves:
     """Two parameters of the same kind and units become one."""
-    model, values, c = fit.model, fit.model.values, fit.covariance * fit.inflation**2
+    model, values, c = fit.model, fit.model.values, fit.covariance.matrix * fit.inflation**2
     is_exponent = np.take(exponents(fit.formula), model.firsts)
-    worth = worth_of(values, fit.deviations * fit.inflation)
+    worth = worth_of(values, fit.covariance.errors * fit.inflation)
     for j, k in combinations(np.argsort(worth).tolist(), 2):
         alike = fit.dimensions is None or np.abs(fit.dimensions[j] - fit.dimensions[k]).max() < 0.1
         if alike and is_exponent[j] == is_exponent[k]:

@@ -10,8 +10,9 @@ from udsr_cli.expression import algebra
 from udsr_cli.expression.formula import Formula, variable
 from udsr_cli.models.curve import Curve
 from udsr_cli.selection import moves
-from udsr_cli.selection.front import CurveFront, form_key
-from udsr_cli.selection.judge import CurveFit, Judge
+from udsr_cli.selection.curve_fit import CurveFit
+from udsr_cli.selection.curve_front import CurveFront
+from udsr_cli.selection.judge import Judge
 
 Kind = Callable[[Judge, CurveFit], moves.Moves]
 MOVES = (moves.cuts, moves.ties, moves.snaps)
@@ -34,7 +35,7 @@ def refine(
     if not front.limits.admits(tidied, 0):
         return front.offer(formula, found_by)
     loose = opened(tidied, positive, front.problem.n_inputs)
-    models = {form_key(m): m for m in (loose, Curve.of(tidied))}
+    models = {m.key: m for m in (loose, Curve.of(tidied))}
     fits: list[CurveFit] = []
     for key, start in reversed(models.items()):
         if start.count > judge.rows.most_parameters or (fits and fits[0].exact):
@@ -75,7 +76,7 @@ def _descend(front: CurveFront, fit: CurveFit, kinds: Sequence[Kind]) -> None:
         while better := _step(front, fit, kind):
             fit, failed = better, 1
             # Many formulas lead to the same form, and the way on from it is known.
-            key, nll = ("reached", form_key(fit.model)), fit.nll / len(judge.rows)
+            key, nll = ("reached", fit.model.key), fit.nll / len(judge.rows)
             if not nll < front.refined.get(key, math.inf) - 1e-3:
                 return
             front.refined[key] = nll

@@ -11,10 +11,11 @@ from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats, Formula, apply, constant, variable
 from udsr_cli.expression.interpreter import evaluate_batch, to_arrays
 from udsr_cli.expression.shapes import Shapes
-from udsr_cli.fitting.problem import Rows
 from udsr_cli.fitting.regression import unit_rows
+from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.models.curve import Curve
-from udsr_cli.selection.judge import CurveFit, Judge
+from udsr_cli.selection.curve_fit import CurveFit
+from udsr_cli.selection.judge import Judge
 
 _STEPS, _HALVINGS = 12, 6
 _REACH = 4.0  # nats behind the answer, within which a refitted form is worth having
@@ -55,8 +56,8 @@ def reshaped(judge: Judge, fit: CurveFit, nats: float = math.inf) -> CurveFit | 
     shapes, model = judge.limits.shapes, fit.model
     if shapes is None or not model.count:
         return None
-    scatter = judge.likeliest(judge.predict(model), model.fitted)[1]
-    rows = Rows(judge.rows.X, scatter.target, scatter.weights)
+    working = judge.likeliest(judge.predict(model), model.fitted)[1]
+    rows = Rows(judge.rows.X, working.target, working.weights)
     if not model.varying:
         found = _shaped(rows, shapes, model, nats)
         return judge.assess(found, fit.found_by) if found else None

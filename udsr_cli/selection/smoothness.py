@@ -8,7 +8,7 @@ from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Formula, apply
 from udsr_cli.expression.interpreter import evaluate
 from udsr_cli.expression.subtrees import Subtrees
-from udsr_cli.fitting.problem import Rows
+from udsr_cli.likelihoods.rows import Rows
 
 _PROBES = 1024
 # Between this few rows there is room for a pole so narrow that no probe feels it.

@@ -6,18 +6,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from udsr_cli.fitting.starts import COMPARED_ROWS, THOROUGH, Starts, best_fit
+from udsr_cli.fitting.starts import COMPARED_ROWS, THOROUGH, Starts
 from udsr_cli.models.curve import Curve
+from udsr_cli.selection.curve_fit import CurveFit
 from udsr_cli.selection.grouping import Grouper
-from udsr_cli.selection.judge import CurveFit, Judge
+from udsr_cli.selection.judge import Judge
 
 _SWEEPS = 4
 
 
 class SpecifiedFitter:
     def __init__(self, judge: Judge, rng: np.random.Generator) -> None:
-        assert judge.problem.frame is not None
-        self.judge, self.rng, self.frame = judge, rng, judge.problem.frame
+        assert judge.problem.specification is not None
+        self.judge, self.rng, self.frame = judge, rng, judge.problem.specification
         self.grouper = None if judge.rows.groups is None else Grouper(judge, rng)
 
     def fit(
@@ -60,7 +61,7 @@ class SpecifiedFitter:
 
     def _plain_misfit(self, fit: CurveFit) -> float:
         """With no allowance for overdispersion, which would excuse a poor fit."""
-        return fit.noise.scatter(self.judge.rows, self.judge.predict(fit.model), 0, 0.0).nll
+        return fit.likelihood.evaluate(self.judge.rows, self.judge.predict(fit.model), 0, 0.0).nll
 
     def _searched(self, fit: CurveFit, given: Mapping[int, float]) -> CurveFit:
         """Search in each group and refit the shared parameters in turn, while that gains."""
@@ -106,7 +107,16 @@ def fit_written(
     judge: Judge, model: Curve, found_by: str, rng: np.random.Generator, given: Mapping[int, float]
 ) -> CurveFit | None:
     """The best fit of a formula that the user wrote, in the problem's frame if it has one."""
-    if judge.problem.frame is None:
-        return judge.assess(best_fit(judge, model, rng, given), found_by, final=True)
+    if judge.problem.specification is None:
+        return judge.assess(_best_fit(judge, model, rng, given), found_by, final=True)
     fit = SpecifiedFitter(judge, rng).written(model, found_by, given)
     return fit and (judge.assess(judge.settle(fit.model, 50, 1e-13), found_by, final=True) or fit)
+
+
+def _best_fit(
+    judge: Judge, model: Curve, rng: np.random.Generator, given: Mapping[int, float]
+) -> Curve:
+    """Of a formula that the user wrote, on all rows and under the likeliest noise."""
+    rows = judge.problem.train.take(slice(COMPARED_ROWS))
+    model = Starts(rows, sorted(model.formula.variables), rng).written(model, given)[0]
+    return judge.settle(judge.sketch(model)[0], 50, 1e-14)

@@ -15,7 +15,7 @@ from udsr_cli.proposers.combining.combine import Combiner
 from udsr_cli.proposers.protocol import News
 from udsr_cli.proposers.shortening import rewriting as shortening
 from udsr_cli.proposers.simplify.tree import Node, Split, Tree
-from udsr_cli.selection.front import CurveFront
+from udsr_cli.selection.curve_front import CurveFront
 
 POSITIVE = (1, 3)
 

@@ -7,7 +7,7 @@ from udsr_cli.errors import UsageError
 from udsr_cli.expression.limits import Limits
 from udsr_cli.expression.parsing import parse
 from udsr_cli.proposers.simplify.units import parse_units
-from udsr_cli.selection.front import CurveFront
+from udsr_cli.selection.curve_front import CurveFront
 
 HEADERS, SYMBOLS = ["length (m)", "g", "angle"], ["length_m", "g", "angle"]
 PENDULUM = {"length (m)": "m", "g": "m/s^2", "angle": "degree", "target": "s"}

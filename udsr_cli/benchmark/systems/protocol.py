@@ -66,7 +66,7 @@ def judge(formulas: Sequence[Formula], case: SystemCase, noisy: bool) -> Verdict
 
 def _path(formulas: Sequence[Formula], start: Sequence[float] | Floats) -> Floats:
     times = np.linspace(0, END, POINTS)
-    return simulate(formulas, times, np.array(start), (), _TOLERANCE, _MOST_STEPS)
+    return simulate(formulas, times, np.array(start), (), _TOLERANCE, _MOST_STEPS).path
 
 
 def _r2(true: Floats, found: Floats) -> float | None:

@@ -24,7 +24,7 @@ class SystemsBenchmark(Benchmark):
         assert isinstance(case, SystemCase)
 
         def text(formulas: Sequence[Formula]) -> str:
-            return "; ".join(equation_lines(formulas, case.names, order=1))
+            return "; ".join(equation_lines(formulas, case.names))
 
         c = self.conditions
         series = make_series(case, c.seed, c.noise, c.dropped)

@@ -111,7 +111,7 @@ def _validation(formulas: list[Formula], series: Series) -> float:
 
     smooth, error = savgol_filter(series.values, 7, 4, axis=0), 0.0
     for rows in np.array_split(np.arange(len(series.times)), _PIECES):
-        path = simulate(formulas, series.times[rows], smooth[rows[0]], (), 1e-5, 200)
+        path = simulate(formulas, series.times[rows], smooth[rows[0]], (), 1e-5, 200).path
         error += np.sum((path - series.values[rows]) ** 2)
         if not np.isfinite(error):
             return math.inf

@@ -35,9 +35,9 @@ class UdsrOnSeries:
         UdsrOnSeries(replace(self.settings, budget=BudgetSettings(None, 30_000))).solve(series)
 
     def solve(self, series: Series) -> SystemAnswer:
-        from udsr_cli.runs.series.solve import solve_series
+        from udsr_cli.runs.solve import solve
 
-        result = solve_series(series, self.settings, strict=True)
+        result = solve(series, replace(self.settings, time=series.time), strict=True)
         return SystemAnswer(
-            result.best.formulas, result.best.found_by, result.status, result.stages
+            result.best.model.formulas, result.best.found_by, result.status, result.stages
         )

@@ -10,7 +10,7 @@ import numpy as np
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats, Formula, variable
 from udsr_cli.expression.grammar import Grammar
-from udsr_cli.fitting.problem import Rows
+from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.networks.transformer import vocabulary
 from udsr_cli.networks.transformer.reader import NumpyReader, Reader
 from udsr_cli.networks.transformer.sizes import MAX_INPUTS, Shape

@@ -10,7 +10,8 @@ from udsr_cli.expression.grammar_settings import GrammarSettings
 from udsr_cli.expression.interpreter import Flags, Ints, Tokens
 from udsr_cli.expression.limits import Limits
 from udsr_cli.expression.sampling import GrammarCheck
-from udsr_cli.fitting.problem import Problem, Rows
+from udsr_cli.fitting.problem import Problem
+from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.networks.encoder_inputs import input_order
 from udsr_cli.networks.settings import MAX_INPUTS
 from udsr_cli.pretrain.problems.drafts import full_grammar, token_mask

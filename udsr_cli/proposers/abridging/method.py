@@ -8,10 +8,11 @@ from dataclasses import replace
 import numpy as np
 
 from udsr_cli.fitting.budget import Budget
+from udsr_cli.fitting.fit import GUESS
 from udsr_cli.proposers.calls import method as calls
 from udsr_cli.proposers.dsr_gp import method as dsr_gp
 from udsr_cli.proposers.protocol import Method, Proposer, Task
-from udsr_cli.selection.front import GUESS, CurveFront
+from udsr_cli.selection.curve_front import CurveFront
 
 _SHORT, _LONG = 5, 20  # nodes
 _EVALUATIONS = 100_000

@@ -14,12 +14,12 @@ import numpy as np
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Formula, apply, constant, variable
 from udsr_cli.expression.terms import total
-from udsr_cli.fitting.problem import Rows
 from udsr_cli.fitting.starts import Starts
+from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.models.curve import Curve
 from udsr_cli.proposers.catalogue.search import by_dependence
 from udsr_cli.proposers.protocol import State, Stepper
-from udsr_cli.selection.front import CurveFront
+from udsr_cli.selection.curve_front import CurveFront
 from udsr_cli.selection.refine import refine
 
 _ROWS, _EFFORT, _MOST_INPUTS = 256, 16, 4

@@ -10,13 +10,14 @@ import numpy as np
 from udsr_cli.expression import algebra
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Formula, variable
-from udsr_cli.fitting.problem import Rows
 from udsr_cli.fitting.starts import Starts
+from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.models.curve import Curve
 from udsr_cli.proposers.catalogue.entries import INPUTS, Entry
 from udsr_cli.proposers.protocol import State, Stepper
-from udsr_cli.selection.front import CurveFront
-from udsr_cli.selection.judge import CurveFit, Judge
+from udsr_cli.selection.curve_fit import CurveFit
+from udsr_cli.selection.curve_front import CurveFront
+from udsr_cli.selection.judge import Judge
 from udsr_cli.selection.refine import REACH, hurdle, refine
 
 FOUND_BY = "catalogue"
@@ -106,7 +107,7 @@ def identify(
             if (
                 match
                 and _is_a_case(entry, match, judge.rows)
-                and np.abs(model.values / match.deviations).min() > 1e-4
+                and np.abs(model.values / match.covariance.errors).min() > 1e-4
             ):
                 if count == fit.model.count and not fit.exact and fit.model.nats is None:
                     fits = match.size <= judge.limits.max_size
@@ -117,8 +118,8 @@ def identify(
 
 def _is_a_case(entry: Entry, fit: CurveFit, rows: Rows) -> bool:
     """A model whose parameter has the wrong sign, or has run away, is another curve."""
-    known = fit.deviations < np.inf
-    known[entry.positive] = (fit.deviations < 1.5 * fit.model.values)[entry.positive]
+    known = fit.covariance.errors < np.inf
+    known[entry.positive] = (fit.covariance.errors < 1.5 * fit.model.values)[entry.positive]
     # A knee or a centre that far beyond the data was never seen: only a limit of the model was.
     sizes = np.abs(rows.X[:, sorted(fit.formula.variables)]).max(axis=0)
     for k, units in enumerate(() if fit.dimensions is None else fit.dimensions.round(2)):

@@ -7,7 +7,7 @@ import numpy as np
 
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats, Formula, apply, constant, variable
-from udsr_cli.fitting.problem import Rows
+from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.proposers.closed_forms.survey import View
 
 _MAX_ATOMS = 120

@@ -7,7 +7,7 @@ import numpy as np
 
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Formula, apply
-from udsr_cli.fitting.problem import Rows
+from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.proposers.closed_forms import atoms, regression
 from udsr_cli.proposers.closed_forms.factoring import as_factors, divided_out
 from udsr_cli.proposers.closed_forms.lattice import Lattice
@@ -17,7 +17,7 @@ from udsr_cli.proposers.closed_forms.proposals import hopeful, polish, propose
 from udsr_cli.proposers.closed_forms.target import Target
 from udsr_cli.proposers.closed_forms.terms import Relation
 from udsr_cli.proposers.dsr_gp.settings import LinearSettings
-from udsr_cli.selection.front import CurveFront
+from udsr_cli.selection.curve_front import CurveFront
 
 _WAVES = frozenset({op.SIN, op.COS})
 _EXPONENTIALS = 4

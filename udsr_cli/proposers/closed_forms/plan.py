@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from udsr_cli.expression.formula import variable
-from udsr_cli.fitting.problem import Rows
+from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.proposers.closed_forms.settings import FUNCTIONS, ClosedFormSettings
 from udsr_cli.proposers.closed_forms.survey import View, survey
 

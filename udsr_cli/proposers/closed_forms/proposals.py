@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from udsr_cli.expression import algebra
 from udsr_cli.expression.formula import Formula
 from udsr_cli.models.curve import Curve
-from udsr_cli.selection.front import CurveFront
+from udsr_cli.selection.curve_front import CurveFront
 from udsr_cli.selection.prior import token_nats
 from udsr_cli.selection.refine import hurdle, refine
 from udsr_cli.selection.required import with_inputs

@@ -9,8 +9,8 @@ from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats, Formula, apply, constant, variable
 from udsr_cli.expression.limits import Limits
 from udsr_cli.expression.terms import product, total
-from udsr_cli.fitting.problem import Rows
 from udsr_cli.fitting.regression import least_squares, unit_rows
+from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.proposers.closed_forms.terms import Basis, Relation, monomials
 from udsr_cli.proposers.dsr_gp.settings import LinearSettings
 

@@ -11,12 +11,12 @@ from itertools import islice
 import numpy as np
 
 from udsr_cli.expression.interpreter import evaluate
-from udsr_cli.fitting.problem import Rows
+from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.proposers.closed_forms.attempt import Trial
 from udsr_cli.proposers.closed_forms.plan import Method, attempts
 from udsr_cli.proposers.dsr_gp.settings import LinearSettings
 from udsr_cli.proposers.protocol import News, State, Stepper
-from udsr_cli.selection.front import CurveFront
+from udsr_cli.selection.curve_front import CurveFront
 
 _ROWS = 1000
 _INLIERS = 0.75

@@ -10,8 +10,8 @@ import numpy as np
 
 from udsr_cli.expression.formula import Floats, Formula, constant, variable
 from udsr_cli.expression.terms import product
-from udsr_cli.fitting.problem import Rows
 from udsr_cli.fitting.regression import unit_rows
+from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.proposers.closed_forms.regression import regress, t_values
 from udsr_cli.proposers.closed_forms.terms import triangle_of
 

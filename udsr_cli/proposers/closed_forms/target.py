@@ -8,7 +8,7 @@ from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Formula
 from udsr_cli.expression.limits import Limits
 from udsr_cli.expression.terms import product
-from udsr_cli.fitting.problem import Rows
+from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.proposers.closed_forms.factoring import Factors
 from udsr_cli.proposers.closed_forms.terms import Basis
 from udsr_cli.proposers.transforms import TRANSFORMS

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from udsr_cli.expression import algebra
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats, Formula
-from udsr_cli.fitting.problem import Rows
+from udsr_cli.likelihoods.rows import Rows
 
 Indices = NDArray[np.intp]
 

@@ -11,8 +11,8 @@ from udsr_cli.expression.formula import Formula
 from udsr_cli.fitting.budget import Budget
 from udsr_cli.proposers.protocol import News, Proposer, State
 from udsr_cli.proposers.simplify.tree import Division, Solved
-from udsr_cli.selection.front import CurveFront
-from udsr_cli.selection.judge import CurveFit
+from udsr_cli.selection.curve_fit import CurveFit
+from udsr_cli.selection.curve_front import CurveFront
 from udsr_cli.selection.moves import snaps
 from udsr_cli.selection.refine import MOVES, refine
 from udsr_cli.selection.required import with_inputs

@@ -8,14 +8,14 @@ from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Formula, variable
 from udsr_cli.expression.grammar import make_grammar
 from udsr_cli.expression.grammar_settings import GrammarSettings
-from udsr_cli.fitting.problem import Rows
+from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.networks.sequence_model import SequenceModel
 from udsr_cli.proposers.decoding.fitter import Fit, Fitter
 from udsr_cli.proposers.decoding.importance import importances
 from udsr_cli.proposers.decoding.remainders import draw_kept
 from udsr_cli.proposers.decoding.sequences import Context, Prefix
 from udsr_cli.proposers.decoding.settings import TpsrSettings
-from udsr_cli.selection.front import CurveFront
+from udsr_cli.selection.curve_front import CurveFront
 
 BAG_ROWS = 200
 _PLAIN_BAGS = 2  # before any reads residuals

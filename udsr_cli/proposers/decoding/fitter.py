@@ -13,7 +13,8 @@ from udsr_cli.expression.grammar import make_grammar
 from udsr_cli.expression.grammar_settings import GrammarSettings
 from udsr_cli.expression.limits import Limits
 from udsr_cli.expression.terms import total
-from udsr_cli.fitting.problem import Problem, Rows
+from udsr_cli.fitting.problem import Problem
+from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.proposers.decoding.remainders import Kept
 from udsr_cli.proposers.decoding.settings import TpsrSettings
 from udsr_cli.proposers.dsr_gp.population import Population, empty_population

@@ -3,7 +3,7 @@
 import numpy as np
 
 from udsr_cli.proposers.protocol import Method, Proposer, Task
-from udsr_cli.selection.front import CurveFront
+from udsr_cli.selection.curve_front import CurveFront
 
 
 def _start(task: Task, front: CurveFront, rng: np.random.Generator) -> Proposer:

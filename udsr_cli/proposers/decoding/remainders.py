@@ -10,8 +10,8 @@ from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Formula, apply, constant, variable
 from udsr_cli.expression.subtrees import Subtrees
 from udsr_cli.expression.terms import signed_terms, total
-from udsr_cli.fitting.problem import Rows
-from udsr_cli.selection.front import CurveFront
+from udsr_cli.likelihoods.rows import Rows
+from udsr_cli.selection.curve_front import CurveFront
 
 _LONGEST = 40  # tokens. A longer fit is a series, whose residuals hold no law.
 _WHOLE = 0.3  # the chance that none of its parts is left out

@@ -18,7 +18,7 @@ from udsr_cli.proposers.decoding.mcts import mcts
 from udsr_cli.proposers.decoding.sequences import Context, Sequences, Strategy
 from udsr_cli.proposers.decoding.settings import TpsrSettings
 from udsr_cli.proposers.protocol import State, Stepper
-from udsr_cli.selection.front import CurveFront
+from udsr_cli.selection.curve_front import CurveFront
 from udsr_cli.selection.refine import refine
 
 FOUND_BY = "tpsr"

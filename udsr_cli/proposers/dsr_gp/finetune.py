@@ -24,7 +24,7 @@ from udsr_cli.proposers.dsr_gp.screening import Screen
 from udsr_cli.proposers.dsr_gp.seeding import as_population, checked_population, stored_population
 from udsr_cli.proposers.dsr_gp.settings import SearchSettings
 from udsr_cli.proposers.protocol import News, Proposer, State
-from udsr_cli.selection.front import CurveFront
+from udsr_cli.selection.curve_front import CurveFront
 
 _OTHER_NOISE = 0.2
 _FEW_DRAFTS = 30  # with fewer, the controller's trees guide too

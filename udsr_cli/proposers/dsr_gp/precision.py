@@ -10,7 +10,7 @@ from udsr_cli.expression.operators import VARIABLE
 from udsr_cli.expression.row_loops import row_sum
 from udsr_cli.fitting import linear_algebra as la
 from udsr_cli.fitting.least_squares import Sample, Workspace
-from udsr_cli.fitting.problem import Rows
+from udsr_cli.likelihoods.rows import Rows
 
 # An input's seventh power must stay in range. The target is never raised to a power.
 _INPUT_RANGE, _TARGET_RANGE = 1e5, 1e12

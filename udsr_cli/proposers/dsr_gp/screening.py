@@ -10,7 +10,7 @@ from udsr_cli.fitting.budget import Budget
 from udsr_cli.proposers.dsr_gp.lenses import Lens
 from udsr_cli.proposers.dsr_gp.population import SIZES, Population, empty_population
 from udsr_cli.proposers.dsr_gp.scoring import Scorer
-from udsr_cli.selection.front import CurveFront
+from udsr_cli.selection.curve_front import CurveFront
 from udsr_cli.selection.refine import REACH, refine
 
 # A tree must gain this much on the smaller ones, and on the last promoted at its size.

@@ -12,7 +12,7 @@ import numpy as np
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats, Formula, apply, constant, operate, variable
 from udsr_cli.expression.limits import Limits
-from udsr_cli.fitting.problem import Rows
+from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.models.curve import Curve
 from udsr_cli.models.template import Template
 from udsr_cli.proposers.framing.views import arguments_of

@@ -14,7 +14,7 @@ from udsr_cli.fitting.fitter import Fitter
 from udsr_cli.models.curve import Curve
 from udsr_cli.models.template import Template
 from udsr_cli.proposers.framing.views import arguments_of
-from udsr_cli.selection.judge import CurveFit
+from udsr_cli.selection.curve_fit import CurveFit
 from udsr_cli.selection.specified import SpecifiedFitter
 
 _DEGREES, _MOST_TERMS, _ROWS_FOR_A_TERM = (0, 1, 2, 3, 5, 8, 12), 40, 4
@@ -79,7 +79,7 @@ def thinned(template: Template, fit: CurveFit) -> list[Curve]:
     holes = template.take_apart(fit.model)[0]
     for k, (hole, first) in enumerate(zip(holes, template.starts(holes), strict=False)):
         if hole.count > _FEW_TERMS:
-            errors = fit.deviations[first : first + hole.count]
+            errors = fit.covariance.errors[first : first + hole.count]
             is_noise = np.abs(hole.values) < math.sqrt(2 * math.log(hole.count)) * errors
             is_noise[0] = False  # the level
             holes[k] = hole.with_values(np.where(is_noise, 0.0, hole.values))

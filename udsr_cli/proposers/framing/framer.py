@@ -11,7 +11,7 @@ import numpy as np
 from udsr_cli.expression import algebra
 from udsr_cli.expression.formula import constant, variable
 from udsr_cli.fitting.budget import Budget
-from udsr_cli.likelihoods.counts import Count, Outcome
+from udsr_cli.fitting.fit import GUESS
 from udsr_cli.models.curve import Curve
 from udsr_cli.proposers.framing.enumeration import short_fillings
 from udsr_cli.proposers.framing.flexible import criterion, flexible, thinned
@@ -19,8 +19,8 @@ from udsr_cli.proposers.framing.lifting import Lifter
 from udsr_cli.proposers.framing.views import raw_view, view
 from udsr_cli.proposers.protocol import News, Proposer, State, Task
 from udsr_cli.proposers.simplify.tree import SEED, Division, Node, Solved, Split, Tree
-from udsr_cli.selection.front import GUESS, CurveFront, form_key
-from udsr_cli.selection.judge import CurveFit
+from udsr_cli.selection.curve_fit import CurveFit
+from udsr_cli.selection.curve_front import CurveFront
 from udsr_cli.selection.required import stand_ins
 from udsr_cli.selection.specified import SpecifiedFitter
 
@@ -99,7 +99,7 @@ class Framer(Proposer):
             for formula in (level, *stand_ins(required, judge.problem), *self._task.guesses):
                 found_by = GUESS if formula in self._task.guesses else "mean"
                 self._lifter.lift([Curve.of(formula)], (), False, found_by)
-            if not isinstance(judge.problem.likelihoods[0], Count):
+            if not judge.problem.plainest.is_discrete:
                 self._criteria.append(math.inf)
                 for test, group in self._groups(None):
                     self._post(Node(raw_view(judge, group), 0), test)
@@ -157,19 +157,19 @@ class Framer(Proposer):
         template, has_groups = self._frame.template, self._fitter.grouper is not None
         if len(template.calls) == 1 and not (template.names or has_groups):
             # With nothing else to fit, one solution of the template is as good as the next.
-            gain += _GAIN_ALONE * len(self._judge.rows) * (not isinstance(fits[0].noise, Outcome))
+            gain += _GAIN_ALONE * len(self._judge.rows) * fits[0].likelihood.has_scale
         if fits[0].formula.variables and criterion(fits[0]) < self._criteria[-1] - gain:
             self._pose(fits[0], is_answer=True)
 
     def _pose(self, base: CurveFit, is_answer: bool = False) -> None:
-        frame, is_count = self._frame, isinstance(base.noise, Count)
+        frame, is_count = self._frame, base.likelihood.is_discrete
         self._criteria.append(criterion(base))
         self._values = frame.template.take_apart(base.model)[1]
         linkings = frame.linkings if frame.is_blank else (base.model.linked,)
         for linked in linkings:
             about = self._recast(base, linked)
             # A rate is as often plain as exponential, and a probability seldom is.
-            is_likely = about is base or (not is_answer and base.noise.name == "poisson")
+            is_likely = about is base or (not is_answer and math.isinf(base.likelihood.support[1]))
             for hole, filling in enumerate(frame.template.take_apart(about.model)[0]):
                 seeds = (filling.formula,) * (is_answer and about is base)
                 for test, group in self._groups(base):
@@ -206,7 +206,7 @@ class Framer(Proposer):
         found.append((LARGEST, largest))
         if base is not None and len(able) > 1:
             f = self._judge.predict(base.model)
-            weights = base.noise.scatter(rows, f, 0, self._judge.problem.precision).weights
+            weights = base.likelihood.evaluate(rows, f, 0, self._judge.problem.precision).weights
             misses = blocks.sums(np.square((rows.y - f) * weights)[None])[:, 0] / blocks.sizes
             found.append(
                 (WORST, max((g for g in able.tolist() if g != largest), key=misses.__getitem__))
@@ -236,7 +236,7 @@ class Framer(Proposer):
             for holes, values in self._company(fit, split, current):
                 # A form is tried again from values that are far from those of its last try.
                 forms = [
-                    (*form_key(hole), np.round(np.log(np.abs(hole.values)) * 2).tolist())
+                    (*hole.key, np.round(np.log(np.abs(hole.values)) * 2).tolist())
                     for hole in holes
                 ]
                 key = zlib.crc32(repr((forms, split.linked)).encode())

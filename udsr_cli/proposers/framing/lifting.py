@@ -12,12 +12,14 @@ from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Formula
 from udsr_cli.expression.limits import Limits
 from udsr_cli.expression.subtrees import Subtrees
-from udsr_cli.fitting.problem import Rows
+from udsr_cli.fitting.covariance import Covariance
+from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.models.curve import Curve
 from udsr_cli.proposers.framing.views import arguments_of
 from udsr_cli.selection import moves
-from udsr_cli.selection.front import CurveFront, form_key
-from udsr_cli.selection.judge import CurveFit, dimensions_of
+from udsr_cli.selection.curve_fit import CurveFit
+from udsr_cli.selection.curve_front import CurveFront
+from udsr_cli.selection.judge import dimensions_of
 from udsr_cli.selection.prior import either, form_nats
 from udsr_cli.selection.refine import REACH, opened
 from udsr_cli.selection.specified import SpecifiedFitter
@@ -50,7 +52,7 @@ class Lifter:
         is_freer = sum(hole.count for hole in loose) > sum(hole.count for hole in holes)
         # In another spelling of the same curve, fewer constants may have to vary.
         may_gain = fit is None or (len(fit.model.varying) > 1 and self._may_lead(fit))
-        is_other = [form_key(hole)[:2] for hole in holes] != [form_key(h)[:2] for h in loose]
+        is_other = [hole.key[:2] for hole in holes] != [h.key[:2] for h in loose]
         fits = [fit]
         is_enough = fit is not None and (fit.exact or self._judge.is_hurried)
         if is_other and (is_freer or may_gain) and not is_enough:
@@ -74,7 +76,10 @@ class Lifter:
         if fit and any(hole.title for hole in holes):
             # A standard model whose parameter has run away is another curve.
             ratios = (fit.model.values / model.values)[len(values) :]
-            if np.isinf(fit.deviations[len(values) :]).any() or np.abs(ratios).max() > _RUNAWAY:
+            if (
+                np.isinf(fit.covariance.errors[len(values) :]).any()
+                or np.abs(ratios).max() > _RUNAWAY
+            ):
                 return None
         return fit
 
@@ -115,7 +120,7 @@ class Lifter:
     def _descend(self, fit: CurveFit) -> CurveFit:
         front = self._front
         while True:
-            key, nll = ("reached", form_key(fit.model)), fit.nll / len(self._judge.rows)
+            key, nll = ("reached", fit.model.key), fit.nll / len(self._judge.rows)
             if self._judge.is_hurried or not nll < front.refined.get(key, math.inf) - 1e-3:
                 return fit
             front.refined[key] = nll
@@ -141,8 +146,7 @@ class Lifter:
             part = replace(
                 fit,
                 model=hole,
-                deviations=fit.deviations[own],
-                covariance=fit.covariance[own, own],
+                covariance=Covariance.of(fit.covariance.errors[own], fit.covariance.root[own]),
                 dimensions=self._dimensions(holes, values, k),
             )
             varied = {abs(model.values[j]) for j in model.varying} & set(np.abs(hole.values))
@@ -150,7 +154,9 @@ class Lifter:
                 moved = kind(self._judge, part)
                 found += [(gain, k, m.formula) for gain, m in moved if varied <= set(m.values)]
             # The template may already have this factor or offset, as A*f(x) has.
-            found += [(math.inf, k, f) for f in _without_each(hole, np.isinf(part.deviations))]
+            found += [
+                (math.inf, k, f) for f in _without_each(hole, np.isinf(part.covariance.errors))
+            ]
         positive = self._positive(holes, values)
         for _, k, formula in sorted(found, key=lambda move: -move[0]):
             tidied = Curve.of(algebra.tidy(formula, positive[k]))

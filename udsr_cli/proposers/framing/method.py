@@ -7,7 +7,7 @@ METHOD = Method(
     "framing",
     stage="combine",
     start=Framer,
-    weight=lambda task: 0.7,
+    weight=lambda task: 0.7 if task.problem.specification else 0.0,
     evaluations=2000,
     joins=True,
     frames=True,

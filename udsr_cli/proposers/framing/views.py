@@ -11,9 +11,8 @@ import numpy as np
 
 from udsr_cli.data.settings import MIN_ROWS
 from udsr_cli.expression.formula import Floats, constant
-from udsr_cli.fitting.problem import Problem, Rows
-from udsr_cli.likelihoods.continuous import Proportional
-from udsr_cli.likelihoods.counts import Count, OwnLoss
+from udsr_cli.fitting.problem import Problem
+from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.models.curve import Curve
 from udsr_cli.models.template import Template
 from udsr_cli.proposers.framing.inversion import slopes_at, solve_rows
@@ -21,8 +20,6 @@ from udsr_cli.selection.judge import Judge
 
 _ONE = Curve.loose(constant(1))
 _SOLVED_SHARE, _FAINTEST = 0.9, 1e-5
-# The most standard deviations that a count is off by, and the least count that it is weighted as.
-_SURPRISE, _FEWEST = 6.0, 0.05
 
 
 def arguments_of(
@@ -48,30 +45,16 @@ def view(
     wide = np.hstack([rows.X, model.table(len(blocks))[blocks.index]])
     formula, calls = template.resolve(holes, hole)[0], len(template.calls_of(hole))
     f = judge.predict(model)
-    noise = judge.likeliest(f, model.fitted)[0]
-    whole = problem.views[
-        -(isinstance(noise, Proportional) and bool(model.formula.variables))
-    ].train
-    target, weights = rows.y, whole.weights
-    if isinstance(noise, Count | OwnLoss):
-        weights = noise.scatter(rows, f, model.fitted, problem.precision).weights
-    if isinstance(noise, Count):
-        # Where the base is all but certain, it may well be wrong.
-        if model.linked:
-            target = f + np.clip(rows.y - f, -_SURPRISE / weights, _SURPRISE / weights)
-        else:
-            sizes = np.square(noise.unit * rows.weights)
-            rarest = min(rows.centre, noise.highest - rows.centre) / 10
-            weights = np.minimum(weights, np.sqrt(sizes / np.minimum(_FEWEST / sizes, rarest)))
-    if isinstance(noise, OwnLoss):  # under |y - f|, a row that is met would outweigh all
-        weights = np.minimum(weights, 2 * np.median(weights))
-
+    likelihood = judge.likeliest(f, model.fitted)[0]
+    is_relative = likelihood.is_relative and bool(model.formula.variables)
+    own_weights = problem.views[-1 if is_relative else 0].train.weights
+    target, weights = likelihood.search_target(rows, f, model.linked) or (rows.y, own_weights)
     nudges: Floats
     nudges, is_solved = np.zeros((len(f), calls)), np.zeros(len(f), bool)
-    if not isinstance(noise, Count):
+    if not likelihood.is_discrete:
         nudges, is_solved = solve_rows(formula, wide, calls, target)
     is_linear = is_solved.mean() < _SOLVED_SHARE * np.isfinite(f).mean()
-    if is_linear and not isinstance(noise, Count) and not model.varying and holes[hole] != _ONE:
+    if is_linear and not likelihood.is_discrete and not model.varying and holes[hole] != _ONE:
         # A filling that has run away is too far from the solutions to find them.
         plain = template.fill([*holes[:hole], _ONE, *holes[hole + 1 :]], values)
         if (
@@ -85,7 +68,7 @@ def view(
         is_solved = np.isfinite(f)
         nudges = slopes * ((target - f) / np.square(slopes).sum(axis=1))[:, None]
     gains = np.linalg.norm(slopes, axis=1)
-    if not isinstance(noise, Count) and (gains[is_solved] > 0).any():  # so that no few rows rule
+    if not likelihood.is_discrete and (gains[is_solved] > 0).any():  # so that no few rows rule
         gains = np.minimum(gains, np.median(gains[is_solved & (gains > 0)]))
 
     X, (first, last) = _arguments(template, holes, hole, wide), template.starts(holes)[hole:][:2]

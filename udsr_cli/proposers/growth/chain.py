@@ -12,7 +12,7 @@ from udsr_cli.expression.formula import Formula
 from udsr_cli.proposers.growth.costs import Costs, Draft
 from udsr_cli.proposers.growth.edits import Editor
 from udsr_cli.proposers.growth.tangent import Tangent
-from udsr_cli.selection.front import CurveFront
+from udsr_cli.selection.curve_front import CurveFront
 from udsr_cli.selection.refine import REACH, refine
 
 _FIRST_PRICE, _COOLING = 0.03, 2.5

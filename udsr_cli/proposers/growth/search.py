@@ -18,7 +18,7 @@ from udsr_cli.proposers.growth.costs import Costs
 from udsr_cli.proposers.growth.edits import Editor
 from udsr_cli.proposers.growth.shapes import Shapes
 from udsr_cli.proposers.protocol import Proposer
-from udsr_cli.selection.front import CurveFront
+from udsr_cli.selection.curve_front import CurveFront
 
 _ROWS = 640
 _FRESH_STARTS = 0.5

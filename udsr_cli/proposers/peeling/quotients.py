@@ -5,7 +5,7 @@ from collections.abc import Generator
 import numpy as np
 
 from udsr_cli.expression import operators as op
-from udsr_cli.fitting.problem import Rows
+from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.proposers.closed_forms.lattice import Lattice
 from udsr_cli.proposers.closed_forms.terms import Basis
 from udsr_cli.proposers.peeling.fitting import Fitted

@@ -9,8 +9,8 @@ import numpy as np
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats, Formula, apply, variable
 from udsr_cli.expression.limits import Limits
-from udsr_cli.fitting.problem import Rows
 from udsr_cli.fitting.regression import Span, unit_rows
+from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.proposers.closed_forms.atoms import functions_of
 from udsr_cli.proposers.closed_forms.moves import ball
 from udsr_cli.proposers.closed_forms.terms import monomials, term_values

@@ -21,7 +21,7 @@ from udsr_cli.proposers.peeling.surfaces import singular
 from udsr_cli.proposers.peeling.waves import MOST_REACH, bounded_remainder, wave
 from udsr_cli.proposers.peeling.wrapping import relinked, wrapped
 from udsr_cli.proposers.protocol import State, Stepper, packed, unpacked
-from udsr_cli.selection.front import CurveFront
+from udsr_cli.selection.curve_front import CurveFront
 from udsr_cli.selection.noise_floor import at_noise_floor
 from udsr_cli.selection.refine import refine
 

@@ -14,7 +14,7 @@ from udsr_cli.models.curve import Curve
 from udsr_cli.proposers.protocol import Method, Proposer, State, Task, packed, unpacked
 from udsr_cli.proposers.simplify.proposal import derive
 from udsr_cli.proposers.simplify.tree import RESIDUAL, Node, Split, Tree
-from udsr_cli.selection.front import CurveFront
+from udsr_cli.selection.curve_front import CurveFront
 
 # Another sub-problem replaces the last, and all work on that is lost.
 _MOST, _MORE_ACCURATE = 4, 30.0

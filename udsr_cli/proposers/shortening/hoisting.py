@@ -9,7 +9,7 @@ from udsr_cli.expression import algebra
 from udsr_cli.expression.formula import Formula
 from udsr_cli.expression.subtrees import Subtrees
 from udsr_cli.fitting.regression import unit_rows
-from udsr_cli.selection.front import CurveFront
+from udsr_cli.selection.curve_front import CurveFront
 from udsr_cli.selection.refine import refine
 
 _NEGLIGIBLE = 1e-9

@@ -4,7 +4,7 @@ from udsr_cli.fitting.budget import Budget
 from udsr_cli.proposers.protocol import Method, Proposer
 from udsr_cli.proposers.shortening.hoisting import hoist
 from udsr_cli.proposers.shortening.rewriting import shorten
-from udsr_cli.selection.front import CurveFront
+from udsr_cli.selection.curve_front import CurveFront
 
 
 class Shortener(Proposer):

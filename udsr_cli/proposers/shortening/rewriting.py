@@ -12,7 +12,7 @@ from udsr_cli.expression import algebra
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Formula
 from udsr_cli.fitting.budget import Budget
-from udsr_cli.selection.front import CurveFront
+from udsr_cli.selection.curve_front import CurveFront
 
 _SIZES = range(8, 81)  # smaller formulas have nothing to gain, and larger ones are no laws
 _ROUNDS = 2

@@ -10,7 +10,7 @@ import numpy as np
 
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats, Formula, apply, variable
-from udsr_cli.fitting.problem import Rows
+from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.proposers.simplify.proposal import ONE
 
 _SAMPLE = 500

@@ -14,7 +14,7 @@ import numpy as np
 
 from udsr_cli.expression.formula import Floats
 from udsr_cli.fitting.budget import Budget
-from udsr_cli.fitting.problem import Rows
+from udsr_cli.likelihoods.rows import Rows
 
 
 class _Size(NamedTuple):

@@ -5,7 +5,7 @@ import numpy as np
 from udsr_cli.fitting.budget import Budget
 from udsr_cli.proposers.protocol import Method, Proposer, Task
 from udsr_cli.proposers.simplify.recursion import simplify
-from udsr_cli.selection.front import CurveFront
+from udsr_cli.selection.curve_front import CurveFront
 
 
 class Simplifier(Proposer):

@@ -8,7 +8,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from udsr_cli.expression.formula import Floats, Formula, constant, variable
-from udsr_cli.fitting.problem import Problem, Rows
+from udsr_cli.fitting.problem import Problem
+from udsr_cli.likelihoods.rows import Rows
 
 # Rows may be lost where a new input is undefined, as v/c is at c = 0, but not many.
 _LEAST_SHARE_KEPT = 0.9

@@ -12,7 +12,8 @@ from functools import partial
 import numpy as np
 
 from udsr_cli.expression.formula import Floats, Formula, variable
-from udsr_cli.fitting.problem import Problem, Rows
+from udsr_cli.fitting.problem import Problem
+from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.proposers.simplify.proposal import Part, Proposal, derive
 from udsr_cli.proposers.simplify.survey import Survey
 from udsr_cli.proposers.transforms import IDENTITY, Transform

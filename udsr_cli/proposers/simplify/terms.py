@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from udsr_cli.expression.formula import Floats, Formula, variable
-from udsr_cli.fitting.problem import Rows
+from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.proposers.simplify.groups import power_product, signs_of
 from udsr_cli.proposers.simplify.null_space import (
     is_simple,

@@ -6,7 +6,8 @@ import numpy as np
 
 from udsr_cli.expression.formula import Floats, variable
 from udsr_cli.expression.limits import Limits
-from udsr_cli.fitting.problem import Problem, Rows
+from udsr_cli.fitting.problem import Problem
+from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.proposers.simplify.proposal import Part, Proposal, derive
 from udsr_cli.proposers.transforms import TRANSFORMS, Transform
 

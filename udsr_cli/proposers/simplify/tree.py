@@ -9,10 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from udsr_cli.expression.formula import Formula, variable
-from udsr_cli.fitting.problem import Problem, Rows
+from udsr_cli.fitting.problem import Problem
+from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.proposers.simplify.wording import describe_tree
-from udsr_cli.selection.front import CurveFront
-from udsr_cli.selection.judge import CurveFit
+from udsr_cli.selection.curve_fit import CurveFit
+from udsr_cli.selection.front import Front
 
 FORMAT_VERSION = 2
 RESIDUAL, SEED = "residual", "seed"
@@ -98,7 +99,7 @@ class Tree:
         self.notes += other.notes * (node == 0)
 
     def divisions(
-        self, node: int, fronts: Sequence[CurveFront], turns: Mapping[int, float] | None = None
+        self, node: int, fronts: Sequence[Front[Any]], turns: Mapping[int, float] | None = None
     ) -> list[Division]:
         """The node's splits, the latest first, with what has been found for their parts."""
 
@@ -121,12 +122,12 @@ class Tree:
         """The splits that no later one has replaced."""
         return list({split.line or split: split for split in self.splits}.values())
 
-    def shares(self, fronts: Sequence[CurveFront]) -> list[float]:
+    def shares(self, fronts: Sequence[Front[Any]]) -> list[float]:
         """How much of the budget each node deserves, from 0 (leave it alone) to 1."""
         divided = {split.parent for split in self.splits if split.children}
         # A search of the undivided problem would find formulas whose units do not agree.
         barred = {split.parent for split in self.splits if split.test == "units"}
-        barred |= {0} if self.nodes[0].problem.frame else set()
+        barred |= set() if self.nodes[0].problem.is_plain else {0}
         replaced = {split.children[0] for split in set(self.splits) - set(self.current)}
         closed: list[bool] = []
         shares = []

@@ -59,7 +59,9 @@ def describe_tree(tree: Tree, names: Sequence[str], target: str) -> list[str]:
             for child, call, argument in zip(split.children, calls, arguments, strict=True):
                 yield from lines(child, call, argument, depth + 1)
 
-    if tree.nodes[0].problem.frame:  # whose splits are ways to search, and say nothing of the law
+    if not tree.nodes[
+        0
+    ].problem.is_plain:  # whose splits are ways to search, and say nothing of the law
         return []
     return list(lines(0, target, [variable(i) for i in range(len(names))], 0))
 

@@ -10,9 +10,10 @@ from functools import cached_property
 import numpy as np
 
 from udsr_cli.dynamics.grid import Grid
-from udsr_cli.dynamics.judge import SystemFit, SystemJudge
+from udsr_cli.dynamics.judge import SystemJudge
 from udsr_cli.dynamics.outline import Outline, Site, Use
 from udsr_cli.dynamics.shooting import Linearised
+from udsr_cli.dynamics.system_fit import SystemFit
 from udsr_cli.expression.formula import Floats, Formula
 from udsr_cli.expression.interpreter import evaluate_batch, to_arrays
 from udsr_cli.fitting.regression import Span
@@ -36,7 +37,7 @@ class WeakForm:
 
     @staticmethod
     def about(judge: SystemJudge, outline: Outline, fit: SystemFit) -> "WeakForm | None":
-        shooting, (values, path, variances) = judge.shooting(fit.system), fit.point
+        shooting, (values, path, variances) = judge.shooting(fit.model), fit.point
         grid, accuracy = judge.grid, shooting.accuracy(variances)
         at = shooting.linearise(fit.point)
         early = shooting.flow.across(values, path, *accuracy, grid.halves[0])
@@ -51,7 +52,7 @@ class WeakForm:
 
     def uses(self, site: Site) -> list[Use]:
         """On the nodes, and then on the middles."""
-        return list(self.outline.uses(self.fit.system, site, self.X))
+        return list(self.outline.uses(self.fit.model, site, self.X))
 
     def values(self, formulas: Sequence[Formula], X: Floats | None = None) -> Floats:
         """Formulas × rows."""
@@ -89,7 +90,7 @@ class WeakForm:
 
         A state that the site hardly moves is left out, since its residuals would only blur.
         """
-        system = self.fit.system
+        system = self.fit.model
         columns = self.effects(site, [self.outline.formula(system, site), *terms])
         target = self.residuals + columns[0]
         owner = np.broadcast_to(np.arange(self.grid.width), self._counts.shape)[self._counts > 0]

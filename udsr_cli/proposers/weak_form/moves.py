@@ -6,8 +6,8 @@ from itertools import combinations
 
 import numpy as np
 
-from udsr_cli.dynamics.judge import SystemFit
 from udsr_cli.dynamics.prior import Prior
+from udsr_cli.dynamics.system_fit import SystemFit
 from udsr_cli.dynamics.tuning import COINCIDENCE_NATS
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats, Formula, constant
@@ -27,7 +27,7 @@ _PROVES_PI = 1e-4
 
 def simplifications(fit: SystemFit, prior: Prior, snap: bool) -> Iterator[Move]:
     """A parameter becomes 0 or a simple number, or two become one. Named ones stay as they are."""
-    joint, values, covariance = fit.system.joint, fit.point.values, fit.covariance / fit.share
+    joint, values, covariance = fit.model.joint, fit.point.values, fit.covariance.matrix / fit.share
     if fit.at_floor:  # where nothing is lost until the error reaches the floor
         covariance = covariance * len(fit.point.path)
     deviations = np.sqrt(np.diag(covariance)) + 1e-300
@@ -59,7 +59,7 @@ def simplifications(fit: SystemFit, prior: Prior, snap: bool) -> Iterator[Move]:
     idle = [k for k in free if abs(values[k]) < deviations[k]]
     if len(idle) > 2 and fit.at_floor:  # all at once, which spares many fits at full precision
         yield float(worth.sum()), np.where(np.isin(range(joint.count), idle), 0.0, values)
-    multiplied = prior.multiplied(fit.system)
+    multiplied = prior.multiplied(fit.model)
     terms = [multiplied.get(abs(value), set()) for value in values.tolist()]
     for j, k in combinations(free if snap else (), 2):
         sign = math.copysign(1, values[j] * values[k])

@@ -66,7 +66,7 @@ class Terms:
 
     def sums(self, weak: WeakForm, site: Site, families: Sequence[str] | None = None) -> "Sums":
         """Over these families of the library, or else over every term that is known."""
-        system = weak.fit.system
+        system = weak.fit.model
         own = self.of(weak.outline.formula(system, site))
         others = (f for i, f in enumerate(system.formulas) if i != site.places[0][0])
         shared = [term for formula in others for term in self.of(formula)] if site.is_whole else []
@@ -84,7 +84,7 @@ class Terms:
         """Coupled units are often alike: the others' terms, with the states swapped or rotated."""
         grid, state, twins = weak.grid, site.states[0], []
         count, states = grid.equations, np.arange(grid.equations)
-        for other, formula in enumerate(weak.fit.system.formulas):
+        for other, formula in enumerate(weak.fit.model.formulas):
             swapped = states.copy()
             swapped[[state, other]] = other, state
             for order in (swapped, (states + state - other) % count) if other != state else ():
@@ -97,7 +97,7 @@ class Terms:
         if site.time is None:
             return {}
         grid, state = weak.grid, site.places[0][0]
-        missing, rates = weak.unexplained(state), weak.values([weak.fit.system.formulas[state]])[0]
+        missing, rates = weak.unexplained(state), weak.values([weak.fit.model.formulas[state]])[0]
         signals, inputs = np.array([missing, rates[: len(grid)]]), list(map(variable, self._inputs))
         return self.priced(library.of_time(grid.times, site.time, signals, inputs), "time")
 
@@ -177,7 +177,7 @@ class Sums:
 
 def grafts(weak: WeakForm, site: Site) -> tuple[list[Formula], int]:
     """The formula with one constant more inside it, where the score test says that one pays."""
-    formula, X = weak.outline.formula(weak.fit.system, site), weak.uses(site)[0].arguments
+    formula, X = weak.outline.formula(weak.fit.model, site), weak.uses(site)[0].arguments
     if not (variants := list(_variants(formula, X, site.time))):
         return [], 0
     columns = Span(weak.slopes).remainder(unit_rows(weak.effects(site, variants, formula))[0])

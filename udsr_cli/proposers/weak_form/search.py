@@ -1,22 +1,26 @@
 """The search among systems: one site of a good system is written anew at a time."""
 
-import math
 from collections.abc import Hashable, Iterable, Iterator
 
-from udsr_cli.dynamics.judge import SystemFit, SystemJudge
+from udsr_cli.dynamics.front import SystemFront
+from udsr_cli.dynamics.grid import Grid
 from udsr_cli.dynamics.outline import Outline, Site
+from udsr_cli.dynamics.problem import SeriesProblem
 from udsr_cli.dynamics.system import System
+from udsr_cli.dynamics.system_fit import SystemFit
 from udsr_cli.expression import algebra
 from udsr_cli.expression.formula import Formula
 from udsr_cli.expression.limits import Limits
+from udsr_cli.fitting.budget import Budget
+from udsr_cli.fitting.fit import GUESS
 from udsr_cli.proposers.weak_form import proposals
 from udsr_cli.proposers.weak_form.linearisation import WeakForm
 from udsr_cli.proposers.weak_form.moves import simplifications, without_traces
-from udsr_cli.selection.front import GUESS
+from udsr_cli.selection.settings import AnswerSettings
 
 WEAK_FORM = "weak form"
 Steps = Iterator[int]  # the evaluations of each
-_KEPT, _FAILURES = 60, 4
+_FAILURES = 4
 # Behind its parent by this many nats a candidate is given up, and within that it is simplified.
 _GIVE_UP, _REACH = 20.0, 8.0
 _PROGRESS_NATS = 1.0
@@ -24,13 +28,11 @@ _MOST_STARTS = 2  # for a form whose fit may end in several valleys
 
 
 class SystemSearch:
-    def __init__(
-        self, judge: SystemJudge, outline: Outline, limits: Limits, first: SystemFit, snap: bool
-    ) -> None:
-        self.judge, self.outline, self.limits, self._snap = judge, outline, limits, snap
-        self.best = first
-        self.closest = first  # by the plain score, which a long series of terms may win
-        self.fits: dict[Hashable, SystemFit] = {judge.prior.key(first.system): first}
+    """Improves a front that has a system to begin from. Its generators yield their evaluations."""
+
+    def __init__(self, front: SystemFront) -> None:
+        self.front, self.judge = front, front.judge
+        self.outline, self.limits = front.problem.outline, front.limits
         self.idle = 0  # expansions since the best system last improved
         self._terms: dict[Site | None, proposals.Terms] = {}
         self._tried: dict[Hashable, int] = {}
@@ -40,22 +42,17 @@ class SystemSearch:
         self._turn = 0
 
     @property
-    def ranked(self) -> list[SystemFit]:
-        return sorted(self.fits.values(), key=lambda fit: fit.behind(self.closest))
-
-    @property
-    def guesses(self) -> list[SystemFit]:
-        """The likeliest system that holds each."""
-        found = {fit.system.guess: fit for fit in reversed(self.ranked) if fit.found_by == GUESS}
-        return list(found.values())
+    def best(self) -> SystemFit:
+        return self.front.rivals[0]
 
     def lead(self, fit: SystemFit) -> float:
         """The nats by which the best is ahead of this one."""
-        return fit.behind(self.closest) - self.best.behind(self.closest)
+        closest = self.front.closest
+        return fit.behind(closest) - self.best.behind(closest)
 
     def parents(self, site: Site) -> list[SystemFit]:
-        fits = dict.fromkeys([self.best, self.closest, *self.ranked])
-        return [fit for fit in fits if self.outline.is_open(fit.system, site)]
+        fits = dict.fromkeys([self.best, self.front.closest, *self.front.rivals])
+        return [fit for fit in fits if self.outline.is_open(fit.model, site)]
 
     def weak_form(self, fit: SystemFit) -> WeakForm | None:
         return WeakForm.about(self.judge, self.outline, fit)
@@ -69,13 +66,13 @@ class SystemSearch:
                 if (weak := self.weak_form(parent)) is None:
                     return
                 for site in self.outline.sites:
-                    if self.outline.is_open(parent.system, site):
+                    if self.outline.is_open(parent.model, site):
                         sums = self._terms_at(site, weak).sums(weak, site, families)
                         options[site] = sums.plain()
                         yield sums.fitted
                 systems = []
                 for shorter in range(max(map(len, options.values()), default=0)):
-                    system = parent.system
+                    system = parent.model
                     for site, found in options.items():
                         for formula in found[: shorter + 1][-1:]:
                             system = self.outline.written(system, site, formula) or system
@@ -86,10 +83,10 @@ class SystemSearch:
         """Try new formulas at the next site, in the best system that has not had them."""
         sites, key = self.outline.sites, self.judge.prior.key
         site, self._turn, self.idle = sites[self._turn % len(sites)], self._turn + 1, self.idle + 1
-        fresh = (fit for fit in self.parents(site) if (key(fit.system), site) not in self._expanded)
+        fresh = (fit for fit in self.parents(site) if (key(fit.model), site) not in self._expanded)
         if (parent := next(fresh, None)) is None:
             return
-        self._expanded.add((key(parent.system), site))
+        self._expanded.add((key(parent.model), site))
         if (weak := self.weak_form(parent)) is None:
             return
         sums = self._terms_at(site, weak).sums(weak, site)
@@ -103,22 +100,22 @@ class SystemSearch:
 
     def complete_guesses(self) -> Steps:
         """Each with the best equations that were found for the states that it leaves out."""
-        found = next((fit for fit in self.ranked if not fit.system.guess), None)
-        for guess in self.guesses if found else ():
+        found = next((fit for fit in self.front.rivals if not fit.model.guess), None)
+        for guess in self.front.guesses if found else ():
             assert found is not None
-            pairs = zip(guess.system.equations, found.system.equations, strict=True)
+            pairs = zip(guess.model.equations, found.model.equations, strict=True)
             self.consider(System(tuple(own if own.nats else e for own, e in pairs)), found, GUESS)
             yield self.judge.spent()
 
     def substitute(
         self, parent: SystemFit, site: Site, formulas: Iterable[Formula], found_by: str
     ) -> Steps:
-        systems = (self.outline.written(parent.system, site, formula) for formula in formulas)
+        systems = (self.outline.written(parent.model, site, formula) for formula in formulas)
         return self.offer(filter(None, systems), parent, found_by)
 
     def simplify(self, fit: SystemFit) -> Steps:
         """Take the likeliest move that pays, until none does."""
-        while (key := self.judge.prior.key(fit.system)) not in self._simplified:
+        while (key := self.judge.prior.key(fit.model)) not in self._simplified:
             self._simplified.add(key)
             for system in self._simpler(fit):
                 moved = system and self.consider(system, fit, fit.found_by, again=True)
@@ -135,35 +132,20 @@ class SystemSearch:
         is_linear = len(system.joint.linear) == system.joint.count
         trial = key, near.at_floor  # from a rough path, a fit may stop short of the floor
         if self._tried.get(trial, 0) >= (_MOST_STARTS if again or not is_linear else 1):
-            return self.fits.get(key) if again else None
+            return self.front.forms.get(key) if again else None
         self._tried[trial] = self._tried.get(trial, 0) + 1
         if not self._admits(system):
             return None
         fit = self.judge.fit(system, near, found_by, near.score + _GIVE_UP / near.share)
         if fit and self.lead(fit) < 0:  # to be sure that it has settled
-            fit = self.judge.fit(fit.system, fit, found_by, effort=2)
-        return self.insert(fit)
-
-    def insert(self, fit: SystemFit | None) -> SystemFit | None:
-        """Returns the best fit of that form."""
-        if fit is None or not math.isfinite(fit.score):
+            fit = self.judge.fit(fit.model, fit, found_by, effort=2)
+        if fit is None:
             return None
-        key = self.judge.prior.key(fit.system)
-        if key in self.fits and self.fits[key].plain_score <= fit.plain_score:
-            return self.fits[key]
-        self.fits[key] = fit
-        if fit.plain_score < self.closest.plain_score or self.lead(fit) < 0:
-            before = self.best
-            self.closest = min(self.closest, fit, key=lambda each: each.plain_score)
-            self.best = self.ranked[0]
-            self.idle *= self.lead(before) < _PROGRESS_NATS
-        if len(self.fits) > 2 * _KEPT:
-            by_score = sorted(self.fits.values(), key=lambda each: each.plain_score)
-            by_size = {each.size: each for each in reversed(by_score)}
-            kept = {*by_score[: _KEPT // 4], *self.ranked[:_KEPT], *by_size.values()}
-            kept |= set(self.guesses)
-            self.fits = {key: each for key, each in self.fits.items() if each in kept}
-        return fit
+        before = self.best
+        self.front.insert(fit)
+        if self.lead(before) >= _PROGRESS_NATS:
+            self.idle = 0
+        return self.front.forms.get(self.judge.prior.key(fit.model))
 
     def offer(self, systems: Iterable[System], parent: SystemFit, found_by: str) -> Steps:
         """Fit each from the parent's path, and simplify the best that come of them."""
@@ -175,12 +157,12 @@ class SystemSearch:
             yield self.judge.spent()
         self._latest = sorted(filter(None, children), key=self.lead)[:3]
         for child in self._latest:
-            if child is self.closest or self.lead(child) < _REACH:
+            if child is self.front.closest or self.lead(child) < _REACH:
                 yield from self.simplify(child)
                 for site in self.outline.sites:
                     terms = self._terms.get(None if site.is_whole else site)
-                    if terms and self.outline.is_open(child.system, site):
-                        terms.learn(self.outline.formula(child.system, site))
+                    if terms and self.outline.is_open(child.model, site):
+                        terms.learn(self.outline.formula(child.model, site))
 
     def _bend(self, parent: SystemFit, site: Site, formulas: list[Formula]) -> Steps:
         """Try each, and graft on the best: a curve may lack an input, and look poor for that."""
@@ -193,16 +175,16 @@ class SystemSearch:
 
     def _simpler(self, fit: SystemFit) -> Iterator[System | None]:
         outline, X = self.outline, self.judge.grid.inputs(fit.point.path)
-        for site in (site for site in outline.sites if outline.is_open(fit.system, site)):
-            arguments = next(outline.uses(fit.system, site, X)).arguments
-            own = outline.formula(fit.system, site)
+        for site in (site for site in outline.sites if outline.is_open(fit.model, site)):
+            arguments = next(outline.uses(fit.model, site, X)).arguments
+            own = outline.formula(fit.model, site)
             for formula in without_traces(own, arguments, fit.is_degenerate):
-                yield outline.written(fit.system, site, formula)
+                yield outline.written(fit.model, site, formula)
         # The constants of a series that misses a pattern are simple only by chance.
-        snap = self._snap and (fit.share == 1 or not fit.drifts or fit.leaves_noise)
+        snap = self.front.settings.snap and (fit.share == 1 or not fit.drifts or fit.leaves_noise)
         moves = simplifications(fit, self.judge.prior, snap)
         for _, values in sorted(moves, key=lambda move: -move[0])[:_FAILURES]:
-            yield outline.tidied(fit.system.with_values(values.tolist()))
+            yield outline.tidied(fit.model.with_values(values.tolist()))
 
     def _terms_at(self, site: Site, weak: WeakForm) -> proposals.Terms:
         """Whole equations share one library."""
@@ -216,3 +198,18 @@ class SystemSearch:
         unnamed = sum(not name for name in system.joint.names)
         is_determined = unnamed <= (grid.count - grid.width * grid.first.sum()) / 2
         return is_determined and all(self.limits.admits(f, algebra.size(f)) for f in written)
+
+
+def take(steps: Steps, budget: Budget) -> None:
+    """Take the steps until the budget is spent."""
+    while not budget.exhausted and (spent := next(steps, None)) is not None:
+        budget.spend(spent)
+
+
+def polynomial_system(grid: Grid, budget: Budget) -> SystemFit:
+    """A quick fit with no template, whose path and rates are better than the data's own."""
+    free = Outline((None,) * grid.equations, grid.n_inputs, grid.positive)
+    front = SystemFront(SeriesProblem.of(grid, free), Limits(), AnswerSettings(snap=False))
+    front.insert(front.judge.at_rest())
+    take(SystemSearch(front).open(), budget)
+    return front.closest

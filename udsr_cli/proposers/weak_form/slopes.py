@@ -12,7 +12,8 @@ import numpy as np
 from udsr_cli.dynamics.grid import Grid
 from udsr_cli.dynamics.outline import Site
 from udsr_cli.expression.formula import Floats
-from udsr_cli.fitting.problem import Problem, make_problem
+from udsr_cli.fitting.problem import LEAST_TOLERANCE, Problem
+from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.proposers.weak_form.linearisation import WeakForm
 
 _NARROWEST, _WIDER = 7, 1.5
@@ -26,7 +27,7 @@ def pose(
 ) -> Problem | None:
     """None if too few rows remain. A hole with several calls is posed through its first."""
     grid = weak.grid
-    use, own = weak.uses(site)[0], weak.outline.formula(weak.fit.system, site)
+    use, own = weak.uses(site)[0], weak.outline.formula(weak.fit.model, site)
     nodes, missing, errors = missing_rates(weak, use.state)
     X, slopes = use.arguments[: len(grid)][nodes], use.slopes[nodes]
     y, weights = own.evaluate(X) + missing / slopes, np.abs(slopes) / errors
@@ -34,15 +35,15 @@ def pose(
     rows = rng.permutation(np.flatnonzero(np.isfinite(y + weights + X.sum(axis=1)) & (weights > 0)))
     if len(rows) < _FEWEST_ROWS:
         return None
-    split = np.arange(len(rows)), np.empty(0, dtype=int)
-    return make_problem(X[rows], y[rows], split, weights[rows])
+    weights = np.maximum(weights[rows] / weights[rows].max(), 1e-300)
+    return Problem.derived(Rows(X[rows], y[rows], weights), LEAST_TOLERANCE, may_be_relative=False)
 
 
 def missing_rates(weak: WeakForm, state: int) -> tuple[np.ndarray, Floats, Floats]:
     """Nodes, what the state's equation lacks at each, and the standard error of that."""
     grid, fit = weak.grid, weak.fit
     lacking, noise = _lacking(weak, state), fit.point.variances.noise(grid)[:, state]
-    rates = weak.values([fit.system.formulas[state]])[0, : len(grid)]
+    rates = weak.values([fit.model.formulas[state]])[0, : len(grid)]
     seen = np.flatnonzero(grid.seen[:, state] & np.r_[True, np.diff(grid.times) != 0])
     parts = np.split(seen, np.searchsorted(seen, np.flatnonzero(grid.first)[1:]))
     parts, width = [part for part in parts if len(part) > grid.order], _NARROWEST

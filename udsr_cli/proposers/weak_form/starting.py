@@ -5,9 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from udsr_cli.dynamics.judge import SystemFit, SystemJudge
+from udsr_cli.dynamics.judge import SystemJudge
 from udsr_cli.dynamics.outline import Outline
 from udsr_cli.dynamics.system import System
+from udsr_cli.dynamics.system_fit import SystemFit
 from udsr_cli.fitting.budget import Budget
 from udsr_cli.fitting.starts import Starts
 from udsr_cli.proposers.weak_form import slopes

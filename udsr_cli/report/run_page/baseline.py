@@ -3,8 +3,8 @@
 import numpy as np
 
 from udsr_cli.expression.formula import Floats
-from udsr_cli.fitting.problem import Rows
-from udsr_cli.likelihoods.counts import Count
+from udsr_cli.likelihoods.base import RowLikelihood
+from udsr_cli.likelihoods.rows import Rows
 
 _STEPS = 30
 _LARGEST_LINK = 25.0  # classes that a plane separates, or a group of zeros, would go on for ever
@@ -16,7 +16,7 @@ def means(train: Rows, rows: Rows, weights: Floats, by_group: bool) -> Floats:
 
 
 def regression(
-    train: Rows, rows: Rows, count: Count | None, intercepts: bool, slopes: bool
+    train: Rows, rows: Rows, likelihood: RowLikelihood, intercepts: bool, slopes: bool
 ) -> Floats:
     """Linear, or for counts linear inside their link. Each group may have its own of both."""
     known, new = _places(train, intercepts), _places(rows, intercepts)
@@ -24,23 +24,23 @@ def regression(
         prediction = np.empty(len(rows))
         for group in np.unique(new):
             own = train.take(known == group), rows.take(new == group)
-            prediction[new == group] = regression(*own, count, False, False)
+            prediction[new == group] = regression(*own, likelihood, False, False)
         return prediction
     centre, span = train.X.mean(axis=0), np.ptp(train.X, axis=0)
     X, later = ((r.X - centre) / np.where(span, span, 1) for r in (train, rows))
-    if count is None or count.link is None:
+    if likelihood.link is None:
         # Ordinary least squares, since the scores that it is shown with are unweighted.
         levels, slope = _solve(X, train.y, np.ones(len(train)), known)
         return np.asarray(levels[new] + later @ slope)
 
-    (outward, inward), sizes = count.link, train.weights**2
-    start = np.clip(train.centre, 1e-100, (1 - 1e-6) * count.highest)
+    (outward, inward), sizes = likelihood.link, train.weights**2
+    start = np.clip(train.centre, 1e-100, (1 - 1e-6) * likelihood.support[1])
     origin = inward.evaluate(np.array([[start]]))[0]
     ends = origin - _LARGEST_LINK, origin + _LARGEST_LINK
     linked = inward.evaluate((train.y[:, None] + start) / 2)
     for _ in range(_STEPS):  # Fisher's scoring: under these links the slope is the variance
         f = outward.evaluate(linked[:, None])
-        variance = count.terms(train, f)[2]
+        variance = likelihood.variance(train, f)
         levels, slope = _solve(X, linked + (train.y - f) / variance, sizes * variance, known)
         before, linked = linked, np.clip(levels[known] + X @ slope, *ends)
         if np.abs(linked - before).max() < 1e-7:
@@ -64,4 +64,4 @@ def _averages(values: Floats, weights: Floats, groups: np.ndarray) -> Floats:
 
 
 def _places(rows: Rows, by_group: bool) -> np.ndarray:
-    return rows.groups if by_group and rows.groups is not None else np.zeros(len(rows), np.intp)
+    return rows.group_index if by_group else np.zeros(len(rows), np.intp)

@@ -9,12 +9,11 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from udsr_cli.expression.formula import Floats
-from udsr_cli.fitting.problem import Rows
-from udsr_cli.likelihoods.counts import COUNTS
-from udsr_cli.posterior.posterior import NewRows
+from udsr_cli.likelihoods.rows import Rows
+from udsr_cli.models.model import NewRows
 from udsr_cli.report.run_page.scene import LEVEL, Points, Scene
 from udsr_cli.report.style import GREY, colour, label_axes, legend, logarithmic, short
-from udsr_cli.runs.result import Rival
+from udsr_cli.runs.reported_fit import ReportedFit
 
 MOST_COLOURS = 8  # groups
 _MOST_POINTS = 600  # of each kind
@@ -32,7 +31,7 @@ class _Sample(NamedTuple):
 
 
 def fit(axes: Axes, scene: Scene) -> str:
-    varies, index = bool(scene.answer.member.by_group), scene.only_input
+    varies, index = bool(scene.varying), scene.only_input
     if varies and len(scene.groups) > MOST_COLOURS:
         index = None  # no one curve would belong to the points
     samples = list(_samples(scene, index))
@@ -52,8 +51,9 @@ def fit(axes: Axes, scene: Scene) -> str:
         _curve(axes, scene, index, along, -1, _INK)
     if len(samples) > 1 or samples[0].label not in scene.parts:
         legend(axes, marks, [sample.label for sample in samples])
-    label_axes(axes, _name(scene, index), scene.result.predicted)
-    return f"{scene.result.predicted} against {_name(scene, index)}.{line}{_key(scene, index)}"
+    label_axes(axes, _name(scene, index), scene.result.variables.left_sides[0])
+    caption = f"{scene.result.variables.left_sides[0]} against {_name(scene, index)}."
+    return caption + line + _key(scene, index)
 
 
 def panel(axes: Axes, scene: Scene, group: int) -> str:
@@ -68,7 +68,9 @@ def panel(axes: Axes, scene: Scene, group: int) -> str:
         axes.plot(*[[along.min(), along.max()]] * 2, color=_INK, linewidth=1)
     else:
         _curve(axes, scene, index, along, group, tint)
-    label_axes(axes, short(_name(scene, index), 24), short(scene.result.predicted, 20))
+    label_axes(
+        axes, short(_name(scene, index), 24), short(scene.result.variables.left_sides[0], 20)
+    )
     return f"Each has its group's constants, and all have the same scales.{_key(scene, index)}"
 
 
@@ -82,18 +84,18 @@ def residuals(axes: Axes, scene: Scene) -> str:
         logarithmic(axes, "x")
     if not scene.has_noise:
         label_axes(axes, _name(scene, index), "observed − predicted")
-        if not scene.forecast.knows_noise:
+        if not scene.posterior.knows_noise:
             return "With as many parameters as rows, the fit says nothing of the noise."
         return "The fit is exact, so what is left is rounding."
     for end in (-2, 2):
         axes.axhline(end, color=GREY, linewidth=1, linestyle="--")
     reach = max(3.0, *np.abs(axes.get_ylim()))
     axes.set_ylim(-reach, reach)
-    is_count = scene.noise in COUNTS
+    is_count = scene.likelihood.is_discrete
     label_axes(axes, _name(scene, index), "Pearson residual" if is_count else "residual / σ")
     what = "bins" if scene.is_binned else "rows"
     unit = "the standard deviation of the count" if is_count else "the noise at each row"
-    if scene.noise == "own":
+    if not (is_count or scene.likelihood.has_scale):
         unit = "the RMSE, since your loss has no scale"
     return (
         f"The unit is {unit}. About 95% of the {what} should lie between the dashes. "
@@ -105,13 +107,13 @@ def rivals(
     axes: Axes, scene: Scene, index: int, domain: Sequence[float], marked: Sequence[float]
 ) -> str:
     """Along one input, beyond the data and over `domain`. `marked` are the points to measure."""
-    column, member, group = scene.rows.X[:, index], scene.answer.member, -1
+    column, member, group = scene.rows.X[:, index], scene.answer, -1
     caption = "The data end where the shading begins."
     if len(rival_inputs(scene)) > 1:
         caption += " The other inputs are at their medians."
-    if any(rival.member.by_group for _, rival in drawn_rivals(scene)):
+    if any(each.varies for _, rival in drawn_rivals(scene) for each in rival.parameters):
         group = int(np.argmax([len(rows) for rows in scene.groups]))
-        caption += f" This is for {scene.result.group} = {scene.result.labels[group]}."
+        caption += f" This is for {scene.table.group} = {scene.table.labels[group]}."
     is_wide = _spans_decades(column) and _spans_decades(scene.rows.y)
     low, high = _beyond(column, domain, is_wide)
     if is_wide:
@@ -125,16 +127,16 @@ def rivals(
     band, curves, names = _interval(scene, line), [], []
     lines: list[Line2D] = []
     for place, rival in drawn_rivals(scene):
-        curves.append(rival.member.predict(line.X, line.groups))
+        curves.append(rival.model.predict(line))
         other = {"color": colour(len(lines)), "linestyle": _DASHES[len(lines) % 3], "zorder": 3}
-        look = {"color": _INK} if rival.member == member else other
+        look = {"color": _INK} if rival == member else other
         lines += axes.plot(along, curves[-1], linewidth=1.4, **look)
         names.append(f"rival {place}" if place and scene.result.rivals[1:] else "this formula")
     is_inside = (column.min() <= along) & (along <= column.max())
-    known += [values[is_inside] for values in (member.predict(line.X, line.groups), *band)]
+    known += [values[is_inside] for values in (member.model.predict(line), *band)]
     # The very ends are left out, since many forms have a pole at zero.
     _limit(axes, np.concatenate(known), np.array([*curves, *band])[:, 4:-4].ravel(), 0.8)
-    _band(axes, along, band, _INK)
+    shade(axes, along, band, _INK)
     for ends in ((low, column.min()), (column.max(), high)):
         axes.axvspan(*ends, color="#f3ead7", alpha=0.6, linewidth=0, zorder=0)
     if len(marked):
@@ -143,12 +145,11 @@ def rivals(
         names.append("measure next")
     axes.set_xlim(low, high)
     legend(axes, lines, names)
-    label_axes(axes, _name(scene, index), scene.result.predicted)
+    label_axes(axes, _name(scene, index), scene.result.variables.left_sides[0])
     return caption
 
 
-def front(axes: Axes, scene: Scene) -> str:
-    members, own = scene.result.front, scene.answer.member
+def front(axes: Axes, members: Sequence[ReportedFit], own: ReportedFit) -> str:
     sizes, errors = [m.size for m in members], [max(m.error, _SMALLEST_ERROR) for m in members]
     axes.step(sizes, errors, "o-", where="post", color=colour(0), markersize=4, linewidth=1)
     error = max(own.error, _SMALLEST_ERROR)
@@ -159,18 +160,18 @@ def front(axes: Axes, scene: Scene) -> str:
     return "The error is a share of the best constant's. The ring marks this page's formula."
 
 
-def drawn_rivals(scene: Scene) -> list[tuple[int, Rival]]:
+def drawn_rivals(scene: Scene) -> list[tuple[int, ReportedFit]]:
     """The likeliest and the one shown, by their places. A formula that is no rival has 0."""
-    member, listed = scene.answer.member, list(enumerate(scene.result.rivals, 1))
+    member, listed = scene.answer, list(enumerate(scene.result.rivals, 1))
     likely = [p for p, r in listed[:_MOST_RIVALS] if p <= 2 or (r.probability or 0) > _UNLIKELY]
-    drawn = [(place, r) for place, r in listed if place in likely or r.member == member]
-    return drawn + [(0, scene.answer)] * all(rival.member != member for _, rival in drawn)
+    drawn = [(place, r) for place, r in listed if place in likely or r == member]
+    return drawn + [(0, scene.answer)] * all(rival != member for _, rival in drawn)
 
 
 def rival_inputs(scene: Scene) -> list[int]:
     """Those of the formula shown come first."""
     each = [scene.answer, *(rival for _, rival in drawn_rivals(scene))]
-    used = dict.fromkeys(i for rival in each for i in sorted(rival.member.formula.variables))
+    used = dict.fromkeys(i for rival in each for i in sorted(rival.model.inputs))
     return [i for i in used if np.ptp(scene.rows.X[:, i]) > 0]
 
 
@@ -194,7 +195,7 @@ def _samples(scene: Scene, index: int | None) -> Iterator[_Sample]:
     """The groups, if each can have a colour. Else any held-out rows, and the others."""
     parts, most = scene.parts, _MOST_POINTS
     if 0 < len(scene.groups) <= MOST_COLOURS:
-        parts = dict(zip(scene.result.labels, scene.groups, strict=True))
+        parts = dict(zip(scene.table.labels, scene.groups, strict=True))
         most = 2 * _MOST_POINTS // len(parts)
     for label, rows in parts.items():
         part = f" ({most} of {len(rows):,})" * (len(rows) > most and not scene.is_binned)
@@ -211,7 +212,7 @@ def _frame(axes: Axes, scene: Scene, index: int | None) -> Floats:
     axes.autoscale_view()
     reach = 2.5 * whole.sigma if scene.has_noise else 0
     ends = np.concatenate([whole.f - reach, whole.f + reach])
-    _limit(axes, whole.y, _in_range(scene, ends), 0.35)
+    _limit(axes, whole.y, ends.clip(*scene.likelihood.support), 0.35)
     return along
 
 
@@ -232,15 +233,15 @@ def _curve(axes: Axes, scene: Scene, index: int, over: Floats, group: int, tint:
     spacing = np.geomspace if axes.get_xscale() == "log" else np.linspace
     along = spacing(over.min(), over.max(), _LINE_POINTS)
     line = scene.line(index, along, group)
-    axes.plot(along, scene.answer.member.predict(line.X, line.groups), color=tint, linewidth=1.2)
-    _band(axes, along, _interval(scene, line), tint)
+    axes.plot(along, scene.answer.model.predict(line), color=tint, linewidth=1.2)
+    shade(axes, along, _interval(scene, line), tint)
 
 
 def _interval(scene: Scene, rows: NewRows) -> Sequence[Floats]:
-    return scene.forecast.interval(rows, LEVEL) if scene.has_noise else ()
+    return list(scene.posterior.interval(rows, LEVEL)) if scene.has_noise else ()
 
 
-def _band(axes: Axes, along: Floats, ends: Sequence[Floats], tint: str) -> None:
+def shade(axes: Axes, along: Floats, ends: Sequence[Floats], tint: str) -> None:
     """Once the scales are set. Near a pole it would be too large for a viewer to draw."""
     if ends:
         low, high = axes.get_ylim()
@@ -252,14 +253,16 @@ def _band(axes: Axes, along: Floats, ends: Sequence[Floats], tint: str) -> None:
 def _intervals(axes: Axes, scene: Scene, rows: Rows, tint: str) -> None:
     """With several inputs each row has its own, and they make no smooth band."""
     if scene.has_noise and not scene.is_binned:
-        ends = scene.forecast.interval(NewRows(rows.X, rows.groups, rows.weights), LEVEL)
+        ends = scene.posterior.interval(NewRows(rows.X, rows.groups, rows.weights), LEVEL)
         alpha = min(0.15, 15 / len(rows))  # many would add up to a solid bar
         axes.vlines(scene.predict(rows), *ends, color=tint, alpha=alpha, linewidth=2.5, zorder=1)
 
 
 def _measured(axes: Axes, scene: Scene, shown: Points, tint: str) -> Line2D:
     if _has_bars(scene) and len(shown.x) <= _MOST_BARS:
-        low, high = (_in_range(scene, shown.y + side * shown.bars) for side in (-1, 1))
+        low, high = (
+            (shown.y + side * shown.bars).clip(*scene.likelihood.support) for side in (-1, 1)
+        )
         axes.vlines(shown.x, low, high, color=tint, linewidth=0.8, alpha=0.5)
     return _dots(axes, shown.x, shown.y, tint)
 
@@ -276,15 +279,10 @@ def _has_bars(scene: Scene) -> bool:
     return bool(np.ptp(scene.rows.weights) and scene.has_noise)
 
 
-def _in_range(scene: Scene, values: Floats) -> Floats:
-    highest = 1 if scene.noise == "binomial" else np.inf
-    return values.clip(0, highest) if scene.noise in COUNTS else values
-
-
 def _key(scene: Scene, index: int | None) -> str:
     if not scene.has_noise:
         return ""
-    sources = "the constants' errors" + " and the rivals" * (len(scene.forecast.beliefs) > 1)
+    sources = "the constants' errors" + " and the rivals" * (len(scene.posterior.fits) > 1)
     bars = ""
     if _has_bars(scene):
         meaning = "the table's own errors" if scene.has_given_errors else "one standard deviation"

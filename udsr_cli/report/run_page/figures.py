@@ -10,6 +10,8 @@ from udsr_cli.report.run_page import drawing
 from udsr_cli.report.run_page.findings import Findings
 from udsr_cli.report.run_page.scene import Scene
 from udsr_cli.report.style import Plot, drawn
+from udsr_cli.runs.reported_fit import ReportedFit
+from udsr_cli.runs.result import Result
 
 _MOST_PANELS, _MOST_INPUTS = 24, 6
 
@@ -25,7 +27,9 @@ def rival_plots(
     """One along each input. `domain` is by the inputs' places."""
     inputs, plots = drawing.rival_inputs(scene), []
     for i in inputs[:_MOST_INPUTS]:
-        marked = [point.inputs[i] for point in points] if len(inputs) == 1 else []
+        marked = (
+            [point.settings[scene.table.headers[i]] for point in points] if len(inputs) == 1 else []
+        )
         draw = partial(
             drawing.rivals, scene=scene, index=i, domain=domain.get(i, ()), marked=marked
         )
@@ -35,7 +39,7 @@ def rival_plots(
 
 def group_plots(findings: Findings) -> list[Plot]:
     """If there are too many, some that span the best fit to the worst."""
-    labels, scene = findings.result.labels, findings.scene
+    labels, scene = findings.scene.table.labels, findings.scene
     scores = findings.group_scores.values()
     order = np.argsort([loss / rows if findings.count else loss for rows, loss in scores])
     ranks = np.linspace(0, len(labels) - 1, min(len(labels), _MOST_PANELS)).round().astype(int)
@@ -45,6 +49,6 @@ def group_plots(findings: Findings) -> list[Plot]:
     ]
 
 
-def front_plot(scene: Scene) -> Plot | None:
-    is_lone = len(scene.result.front) == 1
-    return None if is_lone else drawn("Error against size", partial(drawing.front, scene=scene))
+def front_plot(result: Result, answer: ReportedFit) -> Plot | None:
+    draw = partial(drawing.front, members=result.front, own=answer)
+    return drawn("Error against size", draw) if len(result.front) > 1 else None

@@ -8,10 +8,13 @@ import numpy as np
 
 from udsr_cli.data.table import Table
 from udsr_cli.expression.formula import Floats
-from udsr_cli.fitting.problem import Rows
-from udsr_cli.likelihoods.counts import COUNTS
-from udsr_cli.posterior.posterior import Forecast, NewRows
-from udsr_cli.runs.result import Result, Rival
+from udsr_cli.likelihoods.base import RowLikelihood
+from udsr_cli.likelihoods.rows import Rows
+from udsr_cli.models.model import NewRows
+from udsr_cli.models.parameter import Parameter
+from udsr_cli.posterior.posterior import Posterior
+from udsr_cli.runs.reported_fit import ReportedFit
+from udsr_cli.runs.result import Result
 
 LEVEL = 0.95
 _MOST_BINS = 25
@@ -33,36 +36,42 @@ class Points(NamedTuple):
 @dataclass(frozen=True)
 class Scene:
     result: Result
-    answer: Rival  # the one that is shown, with its errors
+    answer: ReportedFit  # the one that is shown, with its errors
     table: Table
     held: np.ndarray | None = None  # the rows that influenced nothing
 
     @property
     def is_chosen(self) -> bool:
-        return self.answer.member == self.result.best
+        return self.answer == self.result.best
 
     @property
     def has_noise(self) -> bool:
         """An exact fit leaves none to show, and nor does one with a parameter for each row."""
-        return self.forecast.knows_noise and not (self.is_chosen and self.result.status == "exact")
+        return self.posterior.knows_noise and not self.answer.exact
 
     @property
     def has_given_errors(self) -> bool:
-        return self.noise == "given" or "chi2" in (self.answer.noise or {})
+        return "chi2" in self.likelihood.statistics
 
     @property
-    def noise(self) -> str:
-        return str((self.answer.noise or {})["model"])
+    def likelihood(self) -> RowLikelihood:
+        assert isinstance(self.answer.likelihood, RowLikelihood)
+        return self.answer.likelihood
+
+    @property
+    def varying(self) -> list[Parameter]:
+        """The parameters of which each group has its own."""
+        return [each for each in self.answer.parameters if each.varies]
 
     @cached_property
-    def forecast(self) -> Forecast:
+    def posterior(self) -> Posterior:
         """As in `udsr predict`, only the chosen formula's intervals allow for the rivals."""
-        return Forecast(self.result.rivals if self.is_chosen else [self.answer])
+        return self.result.posterior(None if self.is_chosen else self.answer)
 
     @property
     def only_input(self) -> int | None:
         """What runs along the horizontal axis: the formula's one input, or else its prediction."""
-        used = self.answer.member.formula.variables or range(len(self.table.symbols))
+        used = self.answer.model.inputs or range(len(self.table.symbols))
         return min(used) if len(used) == 1 else None
 
     @cached_property
@@ -74,7 +83,10 @@ class Scene:
 
     @cached_property
     def groups(self) -> list[Rows]:
-        return by_group(self.rows)
+        """In the order of the labels."""
+        index = self.rows.group_index
+        parts = np.split(np.argsort(index, kind="stable"), np.bincount(index).cumsum()[:-1])
+        return list(map(self.rows.take, parts[: len(self.table.labels)]))
 
     @cached_property
     def parts(self) -> dict[str, Rows]:
@@ -86,14 +98,14 @@ class Scene:
     @cached_property
     def is_binned(self) -> bool:
         rows = self.rows
-        if self.noise == "binomial" and np.isin(rows.y, (0, 1)).all():
+        if self.likelihood.support == (0, 1) and np.isin(rows.y, (0, 1)).all():
             return True
         is_small = np.median(rows.y * rows.weights**2) < _SMALL_COUNT
-        return self.noise in COUNTS and len(rows) > _MANY_ROWS and bool(is_small)
+        return self.likelihood.is_discrete and len(rows) > _MANY_ROWS and bool(is_small)
 
     def predict(self, rows: Rows) -> Floats:
         """Each row by its own group's constants."""
-        return self.answer.member.predict(rows.X, rows.groups)
+        return self.answer.model.predict(NewRows(rows.X, rows.groups))
 
     def line(self, index: int, values: Floats, group: int = -1) -> NewRows:
         """Along one input, with the others at their medians, and measured as the usual row was.
@@ -111,13 +123,13 @@ class Scene:
         rows = rows if self.is_binned else rows.take(slice(most))
         y, f = rows.y, self.predict(rows)
         x = f if index is None else rows.X[:, index]
-        sigma = self.forecast.beliefs[0].scatter(f, np.empty((0, len(f))), rows.weights)
+        sigma = self.likelihood.deviation(f, np.zeros_like(f), rows.weights)
         if self.is_binned:
             bins, sizes = _bins(x), rows.weights**2
             shares = sizes / np.bincount(bins, sizes)[bins]
             x, y, f = (np.asarray(np.bincount(bins, shares * v), float) for v in (x, y, f))
             sigma = np.sqrt(np.bincount(bins, (shares * sigma) ** 2))
-        misses = f * np.log(y / f) if self.noise == "log" else y - f
+        misses = self.likelihood.residuals(y, f)
         bars = 1 / rows.weights if self.has_given_errors else sigma
         return Points(x, y, f, sigma, bars, np.where(misses == 0, 0.0, misses / sigma))
 
@@ -129,14 +141,6 @@ class Scene:
     def _medians(self) -> Floats:
         """Of the inputs, and then of the weights."""
         return np.append(np.median(self.rows.X, axis=0), np.median(self.rows.weights))
-
-
-def by_group(rows: Rows) -> list[Rows]:
-    """In the order of the labels."""
-    if rows.groups is None:
-        return []
-    order = np.argsort(rows.groups, kind="stable")
-    return list(map(rows.take, np.split(order, np.bincount(rows.groups).cumsum()[:-1])))
 
 
 def _bins(x: Floats) -> np.ndarray:

@@ -2,15 +2,20 @@
 
 import io
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import matplotlib
 from matplotlib.font_manager import FontProperties
 from matplotlib.mathtext import math_to_image
 
+from udsr_cli.export.constants import as_identifiers, symbols_with
 from udsr_cli.export.to_latex import latex_terms
-from udsr_cli.runs.forms import constants_of, forms_of
-from udsr_cli.runs.result import Rival
+from udsr_cli.expression.formula import Formula
+from udsr_cli.expression.printing import to_text
+from udsr_cli.models.parameter import Parameter
+from udsr_cli.runs.reported_fit import ReportedFit
+from udsr_cli.runs.variables import Variables
 
 _FORMULA_POINTS = 18
 
@@ -21,11 +26,26 @@ class Term(NamedTuple):
     depth: float  # below the baseline, in points
 
 
-def typeset(rival: Rival, symbols: tuple[str, ...]) -> list[Term]:
+def equations(fit: ReportedFit, variables: Variables) -> list[tuple[str, list[Term], str]]:
+    """For each output: its left side, its form as images, and the same as text."""
+    symbols = variables.symbols
+    names = as_identifiers(fit.parameters, symbols)
+    return [
+        (
+            left,
+            _typeset(form, symbols, names, fit.digits),
+            to_text(form, symbols_with(symbols, names)),
+        )
+        for left, form in zip(variables.left_sides, fit.model.forms(len(symbols)), strict=True)
+    ]
+
+
+def _typeset(
+    form: Formula, symbols: Sequence[str], names: list[Parameter], digits: int
+) -> list[Term]:
     """An image a term of the form, so that lines can break. Empty if the fonts lack a letter."""
-    form, names = forms_of(rival, len(symbols))[0], constants_of(rival, symbols)
     terms = []
-    for latex in latex_terms(form, symbols, names, rival.member.digits):
+    for latex in latex_terms(form, symbols, names, digits):
         if r"\text" in latex:  # whose commands this typesetter would print as they stand
             return []
         image = io.BytesIO()

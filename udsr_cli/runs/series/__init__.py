@@ -1,1 +1,1 @@
-"""Runs with `time`: from a series to its differential equations."""
+"""What a run with `time` does with a series."""

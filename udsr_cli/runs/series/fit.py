@@ -1,4 +1,4 @@
-"""`fit` with `time`: the constants of the user's own system."""
+"""`fit` with `time`, and the errors of a system that a result stored without them."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -16,79 +16,85 @@ from udsr_cli.dynamics.judge import SystemJudge
 from udsr_cli.dynamics.matching import matched_starts
 from udsr_cli.dynamics.multistart import FitJudge, best_fit
 from udsr_cli.dynamics.notation import split_equations
+from udsr_cli.dynamics.outline import Outline
 from udsr_cli.dynamics.system import System
-from udsr_cli.engine.clock import Clock, Spending
 from udsr_cli.engine.host import generator
 from udsr_cli.errors import UsageError
 from udsr_cli.expression.definitions import read_definitions
 from udsr_cli.fitting.budget import Budget
 from udsr_cli.models.curve import MAX_PARAMETERS
 from udsr_cli.models.template import Template
+from udsr_cli.proposers.weak_form.search import polynomial_system
 from udsr_cli.proposers.weak_form.starting import weak_form_starts
-from udsr_cli.runs.fit import FitSettings
+from udsr_cli.runs.fitted import Fitted
 from udsr_cli.runs.folder import RunFolder
-from udsr_cli.runs.progress import Observer
-from udsr_cli.runs.series import store
-from udsr_cli.runs.series.conclusion import conclude, grid_of
+from udsr_cli.runs.pools import one_blas_thread
+from udsr_cli.runs.reported_fit import ReportedFit
+from udsr_cli.runs.series.describing import describe_system, system_remarks
 from udsr_cli.runs.series.keys import check_keys
-from udsr_cli.runs.series.knowledge import outline_of
-from udsr_cli.runs.series.result import SystemResult
-from udsr_cli.runs.series.run import SeriesRun
-from udsr_cli.runs.series.solve import finish, numerics, reference
+from udsr_cli.runs.series.posing import grid_of, outline_of
+from udsr_cli.runs.series.variables import SeriesVariables
+from udsr_cli.runs.settings import FitSettings, Settings
 
 
-def fit_series(data: Path | str, text: str, settings: FitSettings, folder: Path) -> SystemResult:
-    clock = Clock()
+@np.errstate(all="ignore")
+def fit_system(data: Path | str, text: str, settings: FitSettings) -> Fitted:
     check_keys(settings)
-    series, settings = _pose(data, text, settings)
-    stored = settings.stored
-    grid = grid_of(series, "absolute" if settings.loss == "auto" else settings.loss)
-    outline = outline_of(text, stored, series, grid)
+    series, settings = _read(data, text, settings)
+    grid = grid_of(series, settings.fitted_loss)
+    outline = outline_of(text, settings.stored, series, grid)
     for template in outline.templates:
         if template and template.holes:
             raise UsageError(
                 f"{template.holes[0]!r} is not a known function. To have it found, give these "
                 "equations to `udsr solve` as template=."
             )
-    system, run = outline.first(), SeriesRun(series, Observer(), clock)
+    system = outline.first()
     names = system.joint.names
     start = settings.checked_start(names)
     if len(names) > (most := min(MAX_PARAMETERS, grid.count - grid.width * int(grid.first.sum()))):
         raise UsageError(f"The system has {len(names)} parameters, and this series allows {most}.")
-
-    with numerics():
+    with one_blas_thread():
         rng = generator(settings.seed, "fit")
         judge = FitJudge(grid, system, rng)
-        fit = best_fit(judge, _starts(run, grid, system, rng, start))
+        fit = best_fit(judge, _starts(grid, system, rng, start))
         whole = grid_of(series, grid.loss, whole=True)
         if fit is not None and not np.array_equal(whole.times, grid.times):  # that was a sample
             judge = FitJudge(whole, system, rng)
-            fit = best_fit(judge, [fit.system])
-        if fit is None:
+            fit = best_fit(judge, [fit.model])
+        if fit is None or (answer := describe_system(fit, judge, series, outline)) is None:
             raise UsageError(
                 f"The system {text!r} blows up or is undefined for all the values that "
                 "were tried. Check its signs, roots and divisions, or give values: start={k: 1.5}."
             )
-        found = conclude(series, judge, outline, [fit], refit=False)
-    run.ledger = {"fit": Spending(clock.seconds, 1)}
-    command = f"fit {text}" + f" start={start}" * bool(start)
-    with store.claim(RunFolder(folder), series, stored, command) as run.folder:
-        return finish(run, found, "finished", text)
+        notes = list(system_remarks(fit, answer, judge))
+    return Fitted(series, (), settings, SeriesVariables.of(series), answer, notes)
+
+
+@np.errstate(all="ignore")
+def assess_stored(folder: RunFolder, settings: Settings, stored: ReportedFit) -> ReportedFit | None:
+    """The stored system, fitted again on the folder's rows from its own values."""
+    series, system = folder.read_data(), stored.model
+    assert isinstance(system, System)
+    grid = grid_of(series, settings.loss, whole=True)
+    judge = FitJudge(grid, system, generator(settings.seed, "fit"))
+    fit, blank = best_fit(judge, [system]), Outline((None,) * grid.equations, grid.n_inputs)
+    return describe_system(fit, judge, series, blank) if fit else None
 
 
 def _starts(
-    run: SeriesRun, grid: Grid, system: System, rng: np.random.Generator, given: dict[str, float]
+    grid: Grid, system: System, rng: np.random.Generator, given: dict[str, float]
 ) -> Iterator[System]:
     """Gradient matching bears any scale. The weak form bears more noise, and finds frequencies."""
     matched = matched_starts(system, grid, rng, given)
     yield next(matched)
     judge = SystemJudge(grid)
-    weak = weak_form_starts(judge, system, reference(judge, run, Budget()), rng, given)
+    weak = weak_form_starts(judge, system, polynomial_system(grid, Budget()), rng, given)
     for pair in zip_longest(weak, matched):
         yield from filter(None, pair)
 
 
-def _pose(data: Path | str, text: str, settings: FitSettings) -> tuple[Series, FitSettings]:
+def _read(data: Path | str, text: str, settings: FitSettings) -> tuple[Series, FitSettings]:
     """The states are the columns with an equation, and the drives the others that it names."""
     if settings.states is not None or settings.inputs is not None:
         raise UsageError("fit takes its states and inputs from the equations, so leave those out.")

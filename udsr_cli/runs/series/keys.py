@@ -15,7 +15,6 @@ _INSTEAD = {
     "require": "Write what must appear into a template",
     "units": "Write what is known into a template",
     "shape": "Write what is known into a template",
-    "domain": "It serves only shape and suggest",
 }
 
 
@@ -26,12 +25,3 @@ def check_keys(settings: Any) -> None:
             raise UsageError(f"{key} does not go with time. {instead}.")
     if settings.loss not in LOSSES:
         raise UsageError(f"With time, loss must be one of {', '.join(LOSSES)}.")
-    if getattr(settings, "schedule", None) == "staged":
-        raise UsageError("schedule=staged does not go with time, whose search runs in rounds.")
-
-
-def refuse_stage(name: str) -> UsageError:
-    return UsageError(
-        f"With time, the stages take turns in rounds, so `udsr {name}` cannot run by itself. Use "
-        "`udsr solve`, on the table or the run folder. aif, lm, tpsr, dsr and gp can be off."
-    )

@@ -1,0 +1,151 @@
+"""One trajectory of a system through new rows: its start, its path, and how errors move that."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from udsr_cli.dynamics.drives import interpolant
+from udsr_cli.dynamics.simulation import simulate
+from udsr_cli.expression.formula import Floats, Formula
+from udsr_cli.likelihoods.base import Likelihood
+
+_LEADING_ROWS = 12  # to which what the first row lacks is fitted
+_STEP = 1e-6  # of a central difference, as a share of the state
+
+
+class Forecast:
+    """`rows` is times × variables: the states, any velocities, the drives and time, by rising time.
+
+    The path begins at the first row. What that lacks is fitted to the next rows if they tell, and
+    otherwise taken from `known_start`, which is NaN for a trajectory that the run has not seen.
+    """
+
+    def __init__(self, formulas: list[Formula], rows: Floats, known_start: Floats) -> None:
+        self._formulas, width = formulas, len(known_start)
+        self._times, self._measured = rows[:, -1], rows[:, :width]
+        self._drives = [
+            interpolant(self._times, values) if np.isfinite(values).any() else None
+            for values in rows[:, width:-1].T
+        ]
+        self._seen = np.isfinite(self._measured)
+        later = self._seen.any(axis=1) & (self._times > self._times[0])
+        self._leading = np.flatnonzero(later)[:_LEADING_ROWS]
+        self._missing = np.flatnonzero(~self._seen[0])
+        self._is_fitted = 0 < len(self._missing) <= self._seen[self._leading].sum()
+        start = np.where(self._seen[0], self._measured[0], known_start)
+        if self._is_fitted:
+            start = self._fitted(start)
+        lacking = {width + k for k, drive in enumerate(self._drives) if drive is None}
+        if np.isfinite(start).all() and not any(lacking & each.variables for each in formulas):
+            self.path, self._steps = simulate(formulas, self._times, start, self._drives)
+        else:
+            self.path, self._steps = np.full(self._measured.shape, np.nan), np.empty((0, 1 + width))
+
+    def changes(
+        self, pushes: Callable[[Floats], Floats], start_root: Floats, likelihood: Likelihood
+    ) -> Floats:
+        """Sources of uncertainty × times × states: how each moves the path, to first order.
+
+        `pushes` takes rows of the variables to the rates' changes along the directions of the
+        covariance's root, as directions × rows × equations. `start_root` is states × those
+        directions, for the known start. The errors of the measurements that set the start follow,
+        and last the process noise, as if it were one source.
+        """
+        (rows, width), count = self.path.shape, len(self._formulas)
+        by_root, by_start, variance = self._propagated(pushes, start_root.shape[1], likelihood)
+        noise = np.zeros((rows, width))
+        states = self.path[:, :count]
+        noise[:, :count] = likelihood.deviation(states, np.zeros_like(states), None)
+        # A state that starts at exactly 0 is absent, and its start has no error.
+        first = np.where(self._measured[0] == 0, 0, noise[0]) * self._seen[0]
+        if not self._is_fitted:
+            by_root += by_start[:, :, self._missing] @ start_root[self._missing]
+        sources = np.concatenate([by_root, by_start * first], axis=2)
+        later = np.zeros((rows, width, width))
+        if self._is_fitted and np.isfinite(self.path[self._leading]).all():
+            seen = self._seen[self._leading]
+            weights = np.broadcast_to(1 / self._sizes(), seen.shape)[seen]
+            slopes = by_start[:, :, self._missing]
+            gain = np.linalg.pinv(slopes[self._leading][seen] * weights[:, None]) * weights
+            sources -= slopes @ gain @ sources[self._leading][seen]
+            root = np.transpose(np.linalg.qr((gain * noise[self._leading][seen]).T, mode="r"))
+            later[:, :, self._missing] = slopes @ root
+        drift = np.sqrt(np.maximum(variance, 0))[:, :, None]
+        return np.concatenate([sources, later, drift], axis=2).transpose(2, 0, 1)[:, :, :count]
+
+    def _sizes(self) -> Floats:
+        return np.abs(np.nan_to_num(self._measured[self._leading])).max(axis=0) + 1e-300
+
+    def _fitted(self, start: Floats) -> Floats:
+        from scipy.optimize import least_squares
+
+        rows, sizes = self._leading, self._sizes()
+        firsts = self._measured[self._seen.argmax(axis=0), np.arange(len(start))]
+        start = np.where(np.isnan(start), np.nan_to_num(firsts), start)
+
+        def misses(values: Floats) -> Floats:
+            start[self._missing] = values
+            path = simulate(self._formulas, self._times[: rows[-1] + 1], start, self._drives).path
+            return np.nan_to_num(
+                ((path[rows] - self._measured[rows]) / sizes)[self._seen[rows]], nan=1e3
+            )
+
+        start[self._missing] = least_squares(
+            misses, start[self._missing], x_scale="jac", max_nfev=30
+        ).x
+        return start
+
+    def _propagated(
+        self, pushes: Callable[[Floats], Floats], directions: int, likelihood: Likelihood
+    ) -> tuple[Floats, Floats, Floats]:
+        """At each row: the states' slopes along the directions and in the start, and their variance
+        from process noise.
+
+        The variational equations are solved exactly over each of the integrator's steps, with the
+        Jacobian of its middle. That is stable however stiff the system is.
+        """
+        from scipy.linalg import expm
+
+        (rows, width), count = self.path.shape, len(self._formulas)
+        nodes = np.vstack([np.column_stack([self._times, self.path]), self._steps])
+        order = np.argsort(nodes[:, 0], kind="stable")
+        nodes = nodes[order]
+        spans, middles = np.diff(nodes[:, 0]), (nodes[1:] + nodes[:-1]) / 2
+        drives = [np.zeros(len(spans)) if u is None else u(middles[:, 0]) for u in self._drives]
+        X = np.column_stack([middles[:, 1:], *drives, middles[:, 0]])
+        size = width + directions
+        rates = np.zeros((len(spans), size, size))
+        rates[:, : width - count, count:width] = np.eye(width - count)  # of the velocities
+        rates[:, width - count : width, :width] = self._jacobians(X, width)
+        if len(X):
+            rates[:, width - count : width, width:] = pushes(X).transpose(1, 2, 0)
+        transitions = expm(np.nan_to_num(rates, posinf=0, neginf=0) * spans[:, None, None])[
+            :, :width
+        ]
+        drift = np.zeros(width)
+        drift[-count:] = likelihood.process_noise
+        slopes, variances = np.empty((len(nodes), width, size)), np.zeros((len(nodes), width))
+        slopes[0], covariance = np.eye(width, size), np.zeros((width, width))
+        for k, transition in enumerate(transitions):
+            phi = transition[:, :width]
+            slopes[k + 1] = phi @ slopes[k]
+            slopes[k + 1, :, width:] += transition[:, width:]
+            if drift.any():
+                half = np.diag(drift * spans[k] / 2)
+                covariance = phi @ (covariance + half) @ phi.T + half
+                variances[k + 1] = np.diag(covariance)
+        at_rows = np.argsort(order)[:rows]
+        return slopes[at_rows, :, width:], slopes[at_rows, :, :width], variances[at_rows]
+
+    def _jacobians(self, X: Floats, width: int) -> Floats:
+        """Rows × equations × states."""
+        found = np.empty((len(X), len(self._formulas), width))
+        for j in range(width):
+            sizes = np.abs(np.nan_to_num(X[:, j]))
+            step = _STEP * (sizes + _STEP * (sizes.max(initial=0) or 1.0))
+            nudge = np.outer(step, np.eye(X.shape[1])[j])
+            for i, formula in enumerate(self._formulas):
+                found[:, i, j] = (formula.evaluate(X + nudge) - formula.evaluate(X - nudge)) / (
+                    2 * step
+                )
+        return found

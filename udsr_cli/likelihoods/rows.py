@@ -1,0 +1,104 @@
+"""The rows of a table, as a likelihood and a fitter take them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from udsr_cli import tuning
+from udsr_cli.expression.formula import Floats
+from udsr_cli.likelihoods.discrepancy import smooth_basis
+from udsr_cli.likelihoods.neighbours import Neighbours, leading_inputs
+
+# The robust loss caps each residual at this multiple of this quantile of their sizes. For Gaussian
+# noise that is 3.8 deviations, and up to a fifth of the rows may be outliers.
+ROBUST_CAP = 3.0
+ROBUST_QUANTILE = 0.8
+
+
+class Uncached:
+    """A dataclass that leaves its cached properties behind when it goes to another process."""
+
+    def __getstate__(self: Any) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+
+@dataclass(frozen=True, eq=False)
+class Rows(Uncached):
+    """Rows in random order, so that any leading slice is a fair sample."""
+
+    X: Floats  # rows × inputs
+    y: Floats
+    weights: Floats  # each residual is multiplied by its weight
+    robust: bool = False
+    groups: np.ndarray | None = None  # each row's, counted from 0
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def take(self, index: slice | np.ndarray) -> Rows:
+        groups = None if self.groups is None else self.groups[index]
+        return Rows(self.X[index], self.y[index], self.weights[index], self.robust, groups)
+
+    @property
+    def most_parameters(self) -> int:
+        """That a search may fit to these rows."""
+        return max(1, len(self) - tuning.SPARE_ROWS)
+
+    @cached_property
+    def columns(self) -> Floats:
+        """X with each input contiguous, as the kernels read it."""
+        return np.array(self.X.T, dtype=np.float64, order="C")
+
+    @cached_property
+    def centre(self) -> float:
+        """The constant that fits best."""
+        if self.robust or self.y.min() == self.y.max():
+            return float(np.median(self.y))
+        return float(np.average(self.y, weights=(self.weights / self.weights.max()) ** 2))
+
+    @cached_property
+    def spread(self) -> float:
+        """The loss of the best constant, or the target's size if a constant fits it."""
+        return self.loss(self.y - self.centre) or self.loss(self.y) or 1.0
+
+    @cached_property
+    def group_index(self) -> np.ndarray:
+        """Each row's group. Without groups, all rows are in the first."""
+        return np.zeros(len(self), np.intp) if self.groups is None else self.groups
+
+    @cached_property
+    def neighbours(self) -> Neighbours:
+        return Neighbours(leading_inputs(self.X, self.y), self.groups)
+
+    @cached_property
+    def smooth_basis(self) -> Floats:
+        return smooth_basis(leading_inputs(self.X, self.y))
+
+    def loss(self, residuals: Floats) -> float:
+        """The root mean square of the weighted residuals; infinite if any is undefined."""
+        with np.errstate(all="ignore"):
+            return self.size(residuals * self.weights)
+
+    def size(self, values: Floats) -> float:
+        """The root mean square, of capped values under the robust loss."""
+        if not self.robust and 1e-200 < (square := float(values @ values)) < 1e200:
+            return (square / len(values)) ** 0.5
+        sizes = np.abs(values)
+        largest = sizes.max()
+        if not np.isfinite(largest):
+            return np.inf
+        if self.robust:
+            rank = int(ROBUST_QUANTILE * len(sizes))
+            largest = min(largest, ROBUST_CAP * np.partition(sizes, rank)[rank])
+            sizes = np.minimum(sizes, largest)
+        return float(largest * np.sqrt(np.mean((sizes / largest) ** 2))) if largest else 0.0
+
+
+def weighted_spread(y: Floats, weights: Floats) -> float:
+    """The length of the weighted residuals that the best constant leaves."""
+    squares = (weights / weights.max()) ** 2
+    return float(np.linalg.norm(weights * (y - y @ squares / squares.sum())))

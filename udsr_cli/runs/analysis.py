@@ -1,0 +1,82 @@
+"""What a run needs to know of its kind of data. Tables and series each have a subclass."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from threading import Event
+from typing import Any, Generic, Protocol
+
+import numpy as np
+
+from udsr_cli.data.series import Series
+from udsr_cli.data.table import Table
+from udsr_cli.engine.board import Board
+from udsr_cli.fitting.budget import Budget
+from udsr_cli.runs.reported_fit import ReportedFit
+from udsr_cli.runs.settings import Settings
+from udsr_cli.runs.variables import Variables
+from udsr_cli.selection.front import F
+from udsr_cli.selection.ranking import Finisher
+
+
+class Voice(Protocol):
+    def say(self, message: str) -> None:
+        """Tell the user."""
+
+    def warn(self, message: str) -> None:
+        """Tell the user, and keep it among the result's notes."""
+
+
+class Analysis(ABC, Generic[F]):
+    """The constructor raises UsageError for every mistake in the keys, before any time is spent."""
+
+    data: Table | Series
+    variables: Variables
+    board: Board  # whose root is a front of this kind's fits
+    split: Sequence[np.ndarray] = ()  # the training and the validation rows, if any are held out
+    held_out = False  # whether the validation rows influence nothing
+
+    @abstractmethod
+    def __init__(self, data: Any, settings: Settings) -> None: ...
+
+    @abstractmethod
+    def introduce(self, voice: Voice) -> None:
+        """Say how the data and the keys were understood."""
+
+    @abstractmethod
+    def begin(self, voice: Voice, stop: Event) -> None:
+        """Put the first fits on the root's front, such as the user's guesses."""
+
+    @abstractmethod
+    def digits(self, fit: F) -> int:
+        """The fewest that its constants may be shown with."""
+
+    @abstractmethod
+    def closing_seconds(self) -> float:
+        """About how long the last fits and the result will take."""
+
+    def load_libraries(self) -> None:
+        """Import what `describe` needs, while the clock can still allow for it."""
+
+    @abstractmethod
+    def finisher(self, budget: Budget) -> Finisher[F]:
+        """For the last fits, which hurry once the budget is spent."""
+
+    def usable(self) -> list[F]:
+        """The root's fits that may be the answer."""
+        return list(dict.fromkeys(self.board.root.rivals + self.board.root.members))
+
+    def identified(self, answer: F) -> F:
+        """The answer, as the standard model that it may be."""
+        return answer
+
+    @abstractmethod
+    def describe(self, fit: F) -> ReportedFit | None:
+        """As a result lists it. None if it fails on data that the search did not see."""
+
+    @abstractmethod
+    def remarks(self, fit: F, answer: ReportedFit) -> Iterator[str]:
+        """Notes on the fit that has become the `answer`."""
+
+    @abstractmethod
+    def failure(self) -> str:
+        """Why there is no answer."""

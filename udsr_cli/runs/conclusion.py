@@ -1,0 +1,44 @@
+"""From the root's front to the answer, its rivals and the front that a result reports."""
+
+from dataclasses import replace
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from udsr_cli.fitting.budget import Budget
+from udsr_cli.runs.analysis import Analysis
+from udsr_cli.runs.reported_fit import ReportedFit
+from udsr_cli.runs.result import NoFormula
+from udsr_cli.selection.front import F, pareto
+from udsr_cli.selection.ranking import rank
+
+
+class Conclusion(NamedTuple):
+    rivals: tuple[ReportedFit, ...]
+    front: tuple[ReportedFit, ...]
+    notes: list[str]
+
+
+@np.errstate(all="ignore")
+def conclude(analysis: Analysis[F], budget: Budget) -> Conclusion:
+    """The last fits hurry once the `budget` is spent. Raises NoFormula if there is no answer."""
+    finisher, usable, describe = (
+        analysis.finisher(budget),
+        analysis.usable(),
+        cache(analysis.describe),
+    )
+    while usable:
+        if (ranked := rank(finisher, usable)) and describe(ranked[0][0]):
+            break
+        usable.remove(finisher.contenders(usable)[0][0])
+    else:
+        raise NoFormula(analysis.failure())
+    if describe(known := analysis.identified(ranked[0][0])):
+        ranked[0] = known, ranked[0][1]
+    rivals = tuple(replace(each, probability=p) for fit, p in ranked if (each := describe(fit)))
+    members = filter(None, map(describe, analysis.board.root.members))
+    # The reported sizes can differ from the search's, so the Pareto order is drawn again.
+    listed = {rival: rival for rival in reversed(rivals)}
+    front = pareto([listed.get(member, member) for member in members], rivals[0])
+    return Conclusion(rivals, tuple(front), list(analysis.remarks(ranked[0][0], rivals[0])))

@@ -1,0 +1,150 @@
+"""A fit as a result lists it, and its form in result.json."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from udsr_cli.expression.formula import Floats, Formula
+from udsr_cli.expression.printing import to_text
+from udsr_cli.fitting.covariance import Covariance
+from udsr_cli.fitting.fit import Fit
+from udsr_cli.fitting.regression import unit_rows
+from udsr_cli.likelihoods.base import Likelihood
+from udsr_cli.models.curve import Curve
+from udsr_cli.models.model import Model
+
+_PLAIN = ("expression", "form", "name", "probability", "found_by", "size", "error", "digits")
+_SCORES = ("train_r2", "validation_r2", "r2", "rmse")
+_NATS = ("nll", "occam", "prior", "penalty")
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ReportedFit(Fit[Model]):
+    """The answer, a rival or a member of the front. Its parameters all have names."""
+
+    expression: str  # the first formula, at full precision
+    form: str  # likewise, with the parameters' names
+    name: str | None = None  # of the standard model that it is
+    probability: float | None = None  # among the rivals
+    holes: Mapping[str, str] = field(
+        default_factory=dict
+    )  # each call in a template, and its formula
+    # For each of the user's shapes, whether it was proved or only sampled.
+    shapes: Mapping[str, str] = field(default_factory=dict)
+    digits: int  # the fewest that its constants may be shown with
+    # These are unweighted, whatever the likelihood.
+    train_r2: float
+    validation_r2: float | None = None  # with constants from the training rows
+    r2: float  # on all rows, as are the next two
+    rmse: float
+    r2_by_output: tuple[float, ...]
+    # False in some results of earlier releases, whose covariance and likelihood are stand-ins.
+    has_errors: bool = True
+
+    @staticmethod
+    def of(fit: Fit[Any], **fields: Any) -> ReportedFit:
+        """With the `fields` that a `Fit` lacks, or that are to differ from its own."""
+        own = {each.name: getattr(fit, each.name) for each in dataclasses.fields(Fit)}
+        return ReportedFit(**(own | fields))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, ReportedFit) and self.model.formulas == other.model.formulas
+
+    def __hash__(self) -> int:
+        return hash(tuple(self.model.formulas))
+
+    @property
+    def definition_lines(self) -> list[str]:
+        """The user's own operators that it calls."""
+        lines = (
+            f"{own.name}({', '.join(own.arguments)}) = {to_text(own.body, own.arguments)}"
+            for formula in self.model.formulas
+            for own in formula.definitions
+        )
+        return list(dict.fromkeys(lines))
+
+    def to_json(self) -> dict[str, Any]:
+        """The fields that every kind of model has."""
+        stored = {name: getattr(self, name) for name in (*_PLAIN, *_SCORES)}
+        stored |= {
+            "parameters": {each.name: each.to_json() for each in self.parameters},
+            "meanings": {each.name: each.meaning for each in self.parameters if each.meaning},
+            "noise": self.likelihood.to_json(),
+            "score": {name: getattr(self, name) for name in _NATS},
+            "shapes": dict(self.shapes),
+        }
+        if bounded := [each for each in self.parameters if np.isfinite(each.bounds).any()]:
+            # As text, since JSON has no infinity.
+            stored["bounds"] = {each.name: list(map(repr, each.bounds)) for each in bounded}
+        if self.holes:
+            stored["holes"] = dict(self.holes)
+        if self.has_errors:
+            stored |= root_to_json(self.covariance.root, self.covariance.root)
+        return stored | self.model.formulas[0].to_json()
+
+    @staticmethod
+    def from_json(
+        stored: Mapping[str, Any],
+        model: Model,
+        likelihood: Likelihood,
+        covariance: Covariance,
+        r2s: Sequence[float],
+    ) -> ReportedFit:
+        """The inverse of `to_json`, given what each kind of model reads for itself."""
+        return ReportedFit(
+            model=model,
+            likelihood=likelihood,
+            covariance=covariance,
+            holes=dict(stored.get("holes") or {}),
+            shapes=dict(stored["shapes"]),
+            r2_by_output=tuple(r2s),
+            has_errors="covariance" in stored,
+            **{name: stored[name] for name in (*_PLAIN, *_SCORES)},
+            **{name: stored["score"][name] for name in _NATS},
+        )
+
+
+def curve_from_json(stored: Mapping[str, Any], whole: Mapping[str, Any], n_inputs: int) -> Curve:
+    """From a formula with its `slots` and `parameters`. `whole` is the fit that it belongs to."""
+    formula, names = Formula.from_json(stored), tuple(map(str, stored["parameters"]))
+    slots = tuple(map(int, stored["slots"]))
+    if len(slots) != len(formula.constants) or set(map(abs, slots)) - {0} != set(
+        range(1, len(names) + 1)
+    ):
+        raise ValueError("the parameters do not match the constants")
+    if max(formula.variables, default=0) >= n_inputs:
+        raise ValueError("a formula uses an input that the run does not have")
+    meanings = tuple(str(whole["meanings"].get(name, "")) for name in names)
+    ends = (whole.get("bounds", {}).get(name, ("-inf", "inf")) for name in names)
+    bounds = tuple((float(low), float(high)) for low, high in ends) if "bounds" in whole else ()
+    return Curve(formula, slots, names, meanings=meanings, bounds=bounds)
+
+
+def root_to_json(rows: Floats, root: Floats) -> dict[str, Any]:
+    """Some `rows` of a covariance's `root`, as the fields of result.json."""
+    with np.errstate(all="ignore"):
+        return {"covariance": finite(rows @ root.T), "correlation_root": finite(unit_rows(rows)[0])}
+
+
+def root_from_json(stored: Mapping[str, Any], names: Sequence[str]) -> tuple[Floats, Floats]:
+    """The standard errors of the parameters with these `names`, and their rows of the root."""
+    every = list(stored["parameters"])
+    errors = np.array([stored["parameters"][name]["standard_error"] for name in names], float)
+    shape = len(names), len(every)
+    covariance, correlation_root = (
+        np.array(stored.get(key, np.zeros(shape)), float).reshape(shape)
+        for key in ("covariance", "correlation_root")
+    )
+    variances = covariance[range(len(names)), list(map(every.index, names))]
+    scales = np.where(np.isnan(errors), np.sqrt(variances), errors)
+    return np.nan_to_num(errors, nan=np.inf), scales[:, None] * correlation_root
+
+
+def finite(matrix: Floats) -> list[Any]:
+    """As lists for JSON, which has no infinity."""
+    return list(np.nan_to_num(matrix, posinf=1e300, neginf=-1e300).tolist())

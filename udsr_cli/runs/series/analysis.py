@@ -1,0 +1,149 @@
+"""A search for the differential equations of a series."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from threading import Event
+from typing import cast
+
+import numpy as np
+
+from udsr_cli.data.series import Series
+from udsr_cli.data.series_reading import read_series
+from udsr_cli.dynamics.finishing import SystemFinisher
+from udsr_cli.dynamics.front import SystemFront
+from udsr_cli.dynamics.judge import SystemJudge
+from udsr_cli.dynamics.problem import SeriesProblem
+from udsr_cli.dynamics.system import System
+from udsr_cli.dynamics.system_fit import SystemFit
+from udsr_cli.engine.board import Board
+from udsr_cli.engine.host import generator
+from udsr_cli.errors import UsageError
+from udsr_cli.expression.limits import Limits
+from udsr_cli.fitting.budget import Budget
+from udsr_cli.fitting.fit import GUESS
+from udsr_cli.models.curve import Curve
+from udsr_cli.proposers.protocol import Task
+from udsr_cli.proposers.weak_form.search import Steps, SystemSearch, polynomial_system, take
+from udsr_cli.proposers.weak_form.starting import best_start
+from udsr_cli.runs.analysis import Analysis, Voice
+from udsr_cli.runs.reported_fit import ReportedFit
+from udsr_cli.runs.series.describing import describe_system, system_remarks
+from udsr_cli.runs.series.keys import check_keys
+from udsr_cli.runs.series.posing import grid_of, guesses_of, outline_of
+from udsr_cli.runs.series.variables import SeriesVariables
+from udsr_cli.runs.settings import Settings
+from udsr_cli.runs.variables import FEWEST_DIGITS
+
+# What the last fits take: once, and for each measurement.
+_CLOSING_SECONDS, _MEASUREMENT_SECONDS = 0.6, 6e-5
+_STARTING_SHARE = 0.25  # of a budget, in which the starts of a template or of guesses are sought
+
+
+def checked_series(path: Path, settings: Settings) -> Series:
+    check_keys(settings)
+    return read_series(path, settings)
+
+
+class SeriesAnalysis(Analysis[SystemFit]):
+    data: Series
+
+    def __init__(self, series: Series, settings: Settings) -> None:
+        check_keys(settings)
+        self.data, self._settings, self.variables = series, settings, SeriesVariables.of(series)
+        grid = grid_of(series, settings.loss)
+        self._outline = outline_of(settings.template, settings, series, grid)
+        self._start = self._outline.first()
+        limits = Limits.from_settings(settings, series.names)
+        self.board = Board(
+            Task(SeriesProblem.of(grid, self._outline), limits, settings, front_type=SystemFront)
+        )
+        self._front = cast(SystemFront, self.board.root)
+        self._judge = self._whole = self._front.judge
+
+    def introduce(self, voice: Voice) -> None:
+        series, count = self.data, len(self.data.stretches)
+        drives = f"Drives: {', '.join(series.inputs)}. " if series.inputs else ""
+        rows = f"{len(series.times):,} rows" + (f" in {count:,} trajectories" if count > 1 else "")
+        voice.say(f"States: {', '.join(series.states)}. Time: {series.time}. {drives}{rows}.")
+        for note in series.notes:
+            voice.say(note)
+
+    @np.errstate(all="ignore")
+    def begin(self, voice: Voice, stop: Event) -> None:
+        seconds, evaluations = self._settings.budget.seconds, self._settings.budget.evaluations
+        budget = Budget(
+            seconds and _STARTING_SHARE * seconds,
+            evaluations and int(_STARTING_SHARE * evaluations),
+            stop,
+        )
+        self._judge.is_late = stop.is_set
+        if self._front.best is None:
+            self._front.insert(self._first(budget))
+        if self._settings.guesses and not self._front.guesses:
+            search = SystemSearch(self._front)
+            take(search.open(), budget)
+            take(self._guessed(search, budget, voice), Budget())
+
+    def digits(self, fit: SystemFit) -> int:
+        return FEWEST_DIGITS
+
+    def closing_seconds(self) -> float:
+        return _CLOSING_SECONDS + _MEASUREMENT_SECONDS * self.data.values.size
+
+    def finisher(self, budget: Budget) -> SystemFinisher:
+        self._judge.is_late = lambda: budget.exhausted
+        whole = grid_of(self.data, self._judge.grid.loss, whole=True)
+        if not np.array_equal(whole.times, self._judge.grid.times):
+            self._whole = SystemJudge(whole)
+        return SystemFinisher(self._judge, self._whole)
+
+    def describe(self, fit: SystemFit) -> ReportedFit | None:
+        is_whole = len(fit.point.path) == len(self._whole.grid)
+        return describe_system(
+            fit, self._whole if is_whole else self._judge, self.data, self._outline
+        )
+
+    def remarks(self, fit: SystemFit, answer: ReportedFit) -> Iterator[str]:
+        return system_remarks(fit, answer, self._whole)
+
+    def failure(self) -> str:
+        return "No system that was found can be integrated over the series."
+
+    def _first(self, budget: Budget) -> SystemFit:
+        """The system at rest, or the template with polynomials for its free states."""
+        if not any(self._outline.templates):
+            return self._judge.at_rest()
+        near, start = polynomial_system(self._judge.grid, budget), self._start
+        for state, template in enumerate(self._outline.templates):
+            if template is None:
+                start = start.replacing(state, near.model.equations[state])
+        rng = generator(self._settings.seed, "template")
+        if (fit := best_start(self._judge, start, near, "template", rng, budget)) is None:
+            raise UsageError(
+                "The template cannot be integrated over the series, for any values that were "
+                "tried. Check its roots, logarithms and divisions."
+            )
+        return fit
+
+    def _guessed(self, search: SystemSearch, budget: Budget, voice: Voice) -> Steps:
+        """Each guess among the rivals, with the best equations so far for the other states."""
+        settings, near = self._settings, search.best
+        for text, guess in zip(settings.guesses, guesses_of(settings, self.data), strict=True):
+            system = System(tuple(guess.get(i, own) for i, own in enumerate(near.model.equations)))
+            if free := list(dict.fromkeys(n for each in guess.values() for n in each.names if n)):
+                voice.say(f"In the guess {text}, these are constants to fit: {', '.join(free)}.")
+            fit = best_start(
+                self._judge, system, near, GUESS, generator(settings.seed, GUESS), budget
+            )
+            if fit is None or self._judge.free_path(fit) is None:
+                voice.warn(f"The guess {text} blows up, is stiff or is undefined on the series.")
+                continue
+            self._front.insert(fit)
+            # Without its names, the search may prune it and add to it.
+            if not any(self._outline.templates[state] for state in guess):
+                loose = fit.model
+                for state in guess:
+                    loose = loose.replacing(state, Curve.of(loose.formulas[state]))
+                yield from search.offer(
+                    filter(None, [self._outline.tidied(loose)]), fit, "refined guess"
+                )

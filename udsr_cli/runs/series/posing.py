@@ -1,0 +1,46 @@
+"""From a series and the user's keys to the grid, the template and the guesses."""
+
+from udsr_cli.data.series import Series
+from udsr_cli.dynamics.grid import Grid, sample_rows
+from udsr_cli.dynamics.notation import right_sides
+from udsr_cli.dynamics.outline import Outline
+from udsr_cli.errors import UsageError
+from udsr_cli.expression.definitions import read_definitions
+from udsr_cli.models.curve import Curve
+from udsr_cli.models.template import Template
+from udsr_cli.runs.guesses import parse_guess
+from udsr_cli.runs.settings import Settings
+
+# A search sees a sample of this many measurements, and the last fit one of that many.
+_SEARCHED, _FITTED = 3000, 200_000
+
+
+def outline_of(text: str | None, settings: Settings, series: Series, grid: Grid) -> Outline:
+    """A state that the text gives no equation is free."""
+    sides, own = right_sides(text, series) if text else {}, read_definitions(settings.define)
+    templates = tuple(
+        Template.parse(sides[state], series.symbols, own) if state in sides else None
+        for state in range(len(series.states))
+    )
+    written: list[Template | Curve] = [
+        *filter(None, templates),
+        *(e for g in guesses_of(settings, series) for e in g.values()),
+    ]
+    for name in sorted(set(settings.named_bounds) - {n for each in written for n in each.names}):
+        raise UsageError(f"bounds names {name!r}, which is no constant of the equations given.")
+    return Outline(templates, grid.n_inputs, grid.positive, settings.named_bounds)
+
+
+def guesses_of(settings: Settings, series: Series) -> list[dict[int, Curve]]:
+    """For each guess, its equations by their states."""
+    guesses = (right_sides(text, series) for text in settings.guesses)
+    return [
+        {state: parse_guess(side, series.symbols, settings) for state, side in sides.items()}
+        for sides in guesses
+    ]
+
+
+def grid_of(series: Series, loss: str, whole: bool = False) -> Grid:
+    """The sample of the series that a search sees, or the `whole` of it as far as a fit can."""
+    most = (_FITTED if whole else _SEARCHED) // len(series.states)
+    return Grid.of(series, sample_rows(series, most), "mixed" if loss == "auto" else loss)

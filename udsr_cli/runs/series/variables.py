@@ -1,0 +1,249 @@
+"""The variables of a run with `time`: the states, any velocities, the drives, and time itself."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from udsr_cli.data.columns import Column
+from udsr_cli.data.labels import check_not_merged, labels_of, places_of
+from udsr_cli.data.reading import column_named, header_of
+from udsr_cli.data.series import Series
+from udsr_cli.data.times import SECONDS, read_times_as_before
+from udsr_cli.dynamics.system import System
+from udsr_cli.dynamics.trajectory import Trajectory
+from udsr_cli.errors import UsageError
+from udsr_cli.export.constants import as_identifiers
+from udsr_cli.export.systems import export_system
+from udsr_cli.expression.formula import Floats
+from udsr_cli.expression.printing import to_numpy_text
+from udsr_cli.fitting.covariance import Covariance
+from udsr_cli.fitting.fit import Fit
+from udsr_cli.models.model import Model, NewRows
+from udsr_cli.posterior.design import Candidates
+from udsr_cli.runs.reported_fit import ReportedFit, curve_from_json, finite, root_from_json
+from udsr_cli.runs.variables import Variables, dial_settings, filling
+
+SERIES_VERSION = 1
+_LISTS = ("states", "drives", "labels", "first_times")
+_CANDIDATE_TIMES, _OWN_TRAJECTORIES, _NEW_TRAJECTORIES = 101, 8, 16
+
+
+@dataclass(frozen=True, kw_only=True)
+class SeriesVariables(Variables):
+    time: str
+    order: int
+    states: tuple[str, ...]
+    drives: tuple[str, ...]
+    first_times: tuple[float, ...]  # of each trajectory
+    calendar: dict[str, str] | None  # `origin` and `unit`, where the times were dates
+
+    @staticmethod
+    def of(series: Series) -> SeriesVariables:
+        return SeriesVariables(
+            target=series.states[0],
+            headers=series.variables,
+            ranges=series.ranges,
+            group=series.group,
+            labels=series.labels,
+            time=series.time,
+            order=series.order,
+            states=series.states,
+            drives=series.inputs,
+            first_times=tuple(float(series.times[each.start]) for each in series.stretches),
+            calendar=series.calendar,
+        )
+
+    @property
+    def width(self) -> int:
+        """The number of states and velocities."""
+        return self.order * len(self.states)
+
+    @property
+    def left_sides(self) -> list[str]:
+        return [symbol + "'" * self.order for symbol in self.symbols[: len(self.states)]]
+
+    def column_names(self, stem: str) -> list[str]:
+        return [f"{stem}_{state}" for state in self.states]
+
+    def legend(self, used: set[int]) -> list[str]:
+        """A state is named even if no right-hand side uses it."""
+        lines = super().legend(used | set(range(len(self.states))))
+        if self.calendar:
+            lines.append(
+                f"{self.time} is in {self.calendar['unit']} from {self.calendar['origin']}"
+            )
+        return lines
+
+    def new_rows(
+        self, columns: list[Column], needed: set[int], wanted: set[int]
+    ) -> tuple[NewRows, list[str]]:
+        clock = column_named(self.time, columns)
+        headed = {header_of(each, columns): each for each in reversed(columns)}
+        labeller = headed.get(self.group) if self.group else None
+        labels = labels_of(labeller) if labeller else np.full(len(clock.numbers), "")
+        X = np.full((len(labels), len(self.headers)), np.nan)
+        X[:, -1] = times = read_times_as_before(clock, labels, self.calendar)
+        if labeller:
+            check_not_merged(labeller, np.isfinite(times))
+        for i, (symbol, header) in enumerate(list(self.headers.items())[:-1]):
+            column = headed.get(header) or headed.get(symbol)  # which may be another's header
+            if i >= self.width and i in needed:
+                column = column_named(header, columns)
+            if column and (i < self.width or i in needed | wanted):
+                X[:, i] = np.where(np.isfinite(column.values()), column.values(), np.nan)
+        groups = np.full(len(labels), -1)
+        for number, label in enumerate(dict.fromkeys(labels[np.isfinite(times)].tolist())):
+            rows = np.flatnonzero((labels == label) & np.isfinite(times))
+            place = self._place_of(label, X[rows[np.argsort(times[rows], kind="stable")]], needed)
+            groups[rows] = place if place >= 0 and place not in groups else -2 - number
+        return NewRows(X, groups, labels=labels), []
+
+    def doubts(self, rows: NewRows, model: Model, prediction: Floats) -> list[str]:
+        assert rows.labels is not None
+        times, warnings = rows.X[:, -1], []
+        if unplaced := int((~np.isfinite(times)).sum()):
+            warnings.append(
+                f"in {unplaced:,} rows the time is missing, so the prediction is empty."
+            )
+        is_lost = np.isfinite(times) & np.isnan(prediction[:, 0])
+        for label in dict.fromkeys(rows.labels[is_lost].tolist()):
+            lost = times[is_lost & (rows.labels == label)]
+            warnings.append(
+                f"the path{_of(label)} blows up or is undefined before {self.time} = "
+                f"{lost.min():g}, so {len(lost):,} predictions are empty."
+            )
+        return warnings
+
+    def candidates(self, box: Floats, fits: Sequence[Fit[Model]], is_free: set[int]) -> Candidates:
+        """Times along the run's own trajectories, unless the starts or the drives can be set.
+
+        Then they lie along new trajectories, on each of which the drives are held constant.
+        """
+        time, used = len(box) - 1, set().union(*(fit.model.inputs for fit in fits))
+        drives = used & set(range(self.width, time))
+        shares = np.linspace(0, 1, _CANDIDATE_TIMES)
+        times = dial_settings(box[time:], shares[:, None])[:, 0]
+        if drives or is_free - {time}:
+            chosen = [*range(self.width), *sorted(drives)]
+            levels = dial_settings(box, filling(_NEW_TRAJECTORIES, len(box)))
+            levels[:, time] = min(*self.first_times, box[time, 0])
+            groups = -1 - np.arange(len(levels))
+            headers = list(self.headers.values())
+            settings = {
+                f"{headers[i]} at start" if i < self.width else headers[i]: levels[:, i]
+                for i in chosen
+            }
+        else:
+            groups = np.unique(
+                np.linspace(0, len(self.first_times) - 1, _OWN_TRAJECTORIES).astype(int)
+            )
+            levels = np.full((len(groups), len(box)), np.nan)
+            levels[:, time] = np.array(self.first_times)[groups]
+            settings = {self.group: np.array(self.labels)[groups]} if self.group else {}
+        # Trajectories × rows × variables. The first row is the start, and no candidate.
+        X = np.repeat(levels[:, None], 1 + len(times), axis=1)
+        X[:, 1:, : self.width] = np.nan
+        X[:, 1:, time] = np.where(times >= levels[:, time, None], times, np.nan)
+        trajectory, row, state = np.indices((*X.shape[:2], len(self.states))).reshape(3, -1)
+        settings = {header: values[trajectory] for header, values in settings.items()}
+        settings[self.time] = X[trajectory, row, time]
+        settings["state_" if "state" in settings else "state"] = np.array(self.states)[state]
+        rows = NewRows(X.reshape(-1, len(box)), np.repeat(groups, X.shape[1]))
+        places = np.append(np.nan, shares)[row, None]
+        return Candidates(rows, settings, places, trajectory * len(self.states) + state)
+
+    def export(self, fit: ReportedFit, format: str, named: bool, group: str | None) -> str:
+        if group is not None:
+            raise UsageError("All trajectories have the same equations, so leave group= out.")
+        if not named:
+            return export_system(fit.model.formulas, self.order, format, self.headers)
+        parameters = as_identifiers(fit.parameters, self.symbols)
+        return export_system(
+            fit.model.forms(len(self.headers)), self.order, format, self.headers, parameters
+        )
+
+    def to_json(self, answer: Mapping[str, Any]) -> dict[str, Any]:
+        series = {name: getattr(self, name) for name in ("time", "order", "group", "calendar")}
+        series |= {name: list(getattr(self, name)) for name in _LISTS}
+        own = {
+            "equations": answer["equations"],
+            "series": {"format_version": SERIES_VERSION, **series},
+        }
+        return super().to_json(answer) | own
+
+    @staticmethod
+    def from_json(stored: Mapping[str, Any]) -> SeriesVariables:
+        series = stored["series"]
+        if series["format_version"] > SERIES_VERSION:
+            raise ValueError("a later release wrote it")
+        own = {name: series[name] for name in ("time", "order", "group", "calendar")}
+        own |= {name: tuple(series[name]) for name in _LISTS}
+        found = SeriesVariables(**Variables.shared_fields(stored), **own)
+        if found.order not in (1, 2) or len(found.headers) != found.width + len(found.drives) + 1:
+            raise ValueError("the states do not match the variables")
+        if found.calendar and found.calendar["unit"] not in SECONDS:
+            raise ValueError("the unit of time is unknown")
+        return found
+
+    def fit_to_json(self, fit: ReportedFit) -> dict[str, Any]:
+        system = fit.model
+        assert isinstance(system, System)
+        stored = fit.to_json()
+        stored["slots"], stored["equations"] = list(system.equations[0].slots), {}
+        for state, curve, r2 in zip(self.states, system.equations, fit.r2_by_output, strict=True):
+            stored["equations"][state] = curve.formula.to_json() | {
+                "expression": to_numpy_text(curve.formula, self.symbols),
+                "form": curve.form(self.symbols),
+                "parameters": {name: stored["parameters"][name] for name in curve.names},
+                "r2": r2,
+                "slots": list(curve.slots),
+            }
+        stored["starts"] = system.starts.tolist()
+        if fit.has_errors:
+            stored["start_roots"] = finite(fit.covariance.group_roots[:, len(fit.parameters) :])
+        return stored
+
+    def fit_from_json(self, stored: Mapping[str, Any]) -> ReportedFit:
+        equations = [stored["equations"][state] for state in self.states]
+        curves = tuple(curve_from_json(each, stored, len(self.headers)) for each in equations)
+        shape = len(self.first_times), self.width
+        system = System(curves, np.array(stored["starts"], float).reshape(shape))
+        errors, root = root_from_json(stored, system.joint.names)
+        count = len(errors)
+        roots = np.zeros((shape[0], count + self.width, count + self.width))
+        roots[:, :count, :count], roots[:, count:] = root, stored.get("start_roots", 0.0)
+        likelihood = Trajectory.from_json(stored["noise"], states=self.states)
+        covariance = Covariance(errors, root, errors[None], roots)
+        return ReportedFit.from_json(
+            stored, system, likelihood, covariance, [each["r2"] for each in equations]
+        )
+
+    def _place_of(self, label: str, rows: Floats, needed: set[int]) -> int:
+        """Which of the run's trajectories begins as these `rows` do, or -1.
+
+        Raises UsageError if nothing tells their start, or a `needed` drive.
+        """
+        headers, seen = list(self.headers.values()), np.isfinite(rows)
+        for i in sorted(needed - set(range(self.width))):
+            if not seen[:, i].any():
+                raise UsageError(f"The drive {headers[i]!r} has no value in the rows{_of(label)}.")
+        place = -1 if len(self.first_times) > 1 else 0
+        if label:
+            (place,) = places_of([label], self.labels)
+        if place >= 0 and np.isclose(rows[0, -1], self.first_times[place], 1e-12, 0):
+            return int(place)
+        missing = np.flatnonzero(~seen[0, : self.width])
+        if seen[rows[:, -1] > rows[0, -1], : self.width].sum() < len(missing):
+            raise UsageError(
+                f"The first row{_of(label)} needs a value of {headers[missing[0]]!r} to start "
+                "from, or later rows with measurements to fit it to."
+            )
+        return -1
+
+
+def _of(label: str) -> str:
+    return f" of {label!r}" if label else ""

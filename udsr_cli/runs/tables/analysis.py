@@ -1,0 +1,180 @@
+"""A search for the formula of a table."""
+
+import sys
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
+from importlib import import_module
+from threading import Event
+from typing import cast
+
+import numpy as np
+
+from udsr_cli.data.table import Table
+from udsr_cli.engine.board import Board
+from udsr_cli.engine.host import generator
+from udsr_cli.errors import UsageError
+from udsr_cli.expression.limits import Limits
+from udsr_cli.fitting.budget import Budget
+from udsr_cli.likelihoods.registry import AUTO
+from udsr_cli.posterior.estimates import reported
+from udsr_cli.proposers.catalogue.entries import read_catalogue
+from udsr_cli.proposers.catalogue.search import identify
+from udsr_cli.proposers.protocol import Task
+from udsr_cli.proposers.simplify.units import parse_units
+from udsr_cli.runs.analysis import Analysis, Voice
+from udsr_cli.runs.guesses import parse_guess
+from udsr_cli.runs.posing import Split
+from udsr_cli.runs.reported_fit import ReportedFit
+from udsr_cli.runs.settings import Settings
+from udsr_cli.runs.tables.describing import describe, display_digits
+from udsr_cli.runs.tables.guesses import offer_guesses
+from udsr_cli.runs.tables.posing import check_constants, draw_split, pose, read_template
+from udsr_cli.runs.tables.remarks import loss_hint, remarks
+from udsr_cli.runs.tables.variables import TableVariables
+from udsr_cli.selection.curve_fit import CurveFit
+from udsr_cli.selection.curve_front import CurveFront
+from udsr_cli.selection.finishing import CurveFinisher
+from udsr_cli.selection.required import idle_inputs
+
+_SHARE_OF_GUESSES = 0.6  # of a time budget, after which the guesses are fitted in a hurry
+# What ranking, scoring and writing take: once, to load SymPy, and for each row of the table.
+_CLOSING_SECONDS, _SYMPY_SECONDS, _ROW_SECONDS = 0.4, 0.4, 1.5e-6
+
+
+class TableAnalysis(Analysis[CurveFit]):
+    data: Table
+    split: Split
+
+    def __init__(self, table: Table, settings: Settings) -> None:
+        self.data, self._settings = table, settings
+        self.variables = TableVariables.of(table, settings.trials or settings.exposure)
+        units = parse_units(settings.units, table.headers, table.symbols, table.target)
+        for name in settings.require:
+            if units and name in table.names and not units.allows(table.names[name]):
+                raise UsageError(
+                    f"require names {name!r}, but with these units no formula holds it."
+                )
+        names = [
+            n for text in settings.guesses for n in parse_guess(text, table.symbols, settings).names
+        ]
+        limits = Limits.from_settings(settings, table.names, table.X)
+        if limits.shapes:
+            limits.shapes.check_data(table.X, table.y)
+        self._template = template = read_template(settings, table)
+        self.split = draw_split(table, generator(settings.seed, "split"))
+        problem = pose(table, settings, self.split, template)
+        if units and not problem.is_plain:
+            raise UsageError("units cannot be combined with group, template or this loss.")
+        check_constants(table, settings, [*(template.names if template else ()), *names])
+        if settings.group_constants and not template:
+            raise UsageError("In solve, group_constants names the constants of a template.")
+        self.held_out = len(problem.train) == len(self.split[0]) and len(self.split[1]) > 0
+        self.board = Board(Task(problem, limits, settings, units=units))
+        self._front = cast(CurveFront, self.board.root)
+        self._corrected = cache(self._correct)
+
+    def introduce(self, voice: Voice) -> None:
+        table, shapes = self.data, self._front.limits.shapes
+        inputs = ", ".join(table.headers[:12]) + (", ..." if len(table.headers) > 12 else "")
+        for line in (
+            f"Target: {table.target}. Inputs: {inputs}. {len(table.y):,} rows.",
+            *table.notes,
+        ):
+            voice.say(line)
+        if self._template:
+            voice.say(self._template.in_words())
+        for hint in loss_hint(table) if self._settings.loss == AUTO else ():
+            voice.warn(hint)
+        if shapes:
+            voice.warn(shapes.in_words(table.symbols))
+
+    def begin(self, voice: Voice, stop: Event) -> None:
+        seconds = self._settings.budget.seconds
+        budget = Budget(seconds and _SHARE_OF_GUESSES * seconds, stop=stop)
+        guesses = offer_guesses(self._front, self.data.symbols, self._settings, budget, voice)
+        self.board.whole = replace(self.board.whole, guesses=tuple(guesses))
+
+    def digits(self, fit: CurveFit) -> int:
+        return display_digits(fit.formula, self._front.problem)
+
+    def closing_seconds(self) -> float:
+        loading = 0 if "sympy" in sys.modules else _SYMPY_SECONDS
+        return _CLOSING_SECONDS + loading + _ROW_SECONDS * len(self.data.y)
+
+    def load_libraries(self) -> None:
+        import_module("sympy")
+
+    def finisher(self, budget: Budget) -> CurveFinisher:
+        self._front.judge.budget = budget
+        # With units, a refit could part the exponents within a group.
+        return CurveFinisher(self._front.judge, refit=not self._settings.units)
+
+    def usable(self) -> list[CurveFit]:
+        """If the target has a unit that the inputs must supply, a constant is a last resort."""
+        fits = [fit for fit in super().usable() if self._front.judge.keeps_shapes(fit.model)]
+        inputs, splits = set(range(len(self.data.symbols))), self.board.tree.splits
+        has_unit = any(each.test == "units" and each.template.variables & inputs for each in splits)
+        if has_unit and not self._front.exact:
+            return [fit for fit in fits if fit.formula.variables] or fits
+        return fits
+
+    def identified(self, answer: CurveFit) -> CurveFit:
+        if not self._front.problem.is_plain:
+            return answer
+        catalogue, rng = (
+            read_catalogue(self._settings.catalogue),
+            np.random.default_rng(self._settings.seed),
+        )
+        return identify(answer, catalogue, self._front.judge, rng)
+
+    def describe(self, fit: CurveFit) -> ReportedFit | None:
+        found = describe(self._corrected(fit), self._front.judge, self.data, self.split)
+        if found is None or found.size > self._front.limits.max_size:
+            return None
+        return replace(found, exact=fit.exact and self._holds_beyond_sample(found))
+
+    def remarks(self, fit: CurveFit, answer: ReportedFit) -> Iterator[str]:
+        front, table = self._front, self.data
+        if front.exact and not answer.exact:
+            yield "A formula fitted the rows searched exactly, but not the whole table."
+        for index in idle_inputs(answer.model.formulas[0], front.limits.required, front.problem):
+            yield f"{table.headers[index]} is required, but adds nothing to the fit."
+        yield from remarks(self._corrected(fit), answer, front.judge, table)
+        if answer.r2 < 0 and answer.model.inputs:
+            name = fit.likelihood.name
+            yield f"The answer is best under {name} noise, but by plain R² the mean is."
+        if (unseen := answer.validation_r2) is not None and 1 - unseen > 10 * (1 - answer.r2) + 0.1:
+            yield (
+                f"Fitted without {len(self.split[1]):,} of the rows, the answer predicts them at "
+                f"an R² of only {unseen:.3g}. It rests on a few rows."
+            )
+
+    def failure(self) -> str:
+        if self._template:
+            return (
+                "No way was found to fill the template that is defined on every row and keeps the "
+                "limits (require, max_size, shape, bounds). Check those, and its roots, "
+                "logarithms and divisions, or raise the budget."
+            )
+        return (
+            "No formula that keeps the limits (require, operators, max_size, shape) was found. "
+            "Loosen them, or raise the budget."
+        )
+
+    def _correct(self, fit: CurveFit) -> CurveFit:
+        """As it is reported, with errors that allow for any pattern in the residuals."""
+        pattern, fit = self._front.judge.pattern(fit), reported(fit, self._front.judge)
+        likelihood = replace(
+            fit.likelihood, statistics={"pattern": pattern.size} if pattern.size else {}
+        )
+        return replace(
+            fit, likelihood=likelihood, covariance=fit.covariance.widened(pattern.inflation)
+        )
+
+    def _holds_beyond_sample(self, fit: ReportedFit) -> bool:
+        """Of a long table the search sees a sample, and the other rows may break its law."""
+        problem = self._front.problem
+        if problem.train.robust:  # which forgives outliers, in the sample or not
+            return True
+        return 1 - fit.r2 <= max(100 * (1 - fit.train_r2), (100 * problem.tolerance) ** 2, 1e-15)

@@ -1,0 +1,110 @@
+"""`fit` on a table, and the errors of a formula that a result stored without them."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from udsr_cli.data.reading import read_columns, select_table
+from udsr_cli.data.symbols import symbols_for
+from udsr_cli.data.table import Table
+from udsr_cli.errors import UsageError
+from udsr_cli.expression.definitions import read_definitions
+from udsr_cli.expression.limits import NO_LIMITS
+from udsr_cli.expression.shapes import Shapes
+from udsr_cli.fitting.starts import COMPARED_ROWS
+from udsr_cli.models.curve import MAX_PARAMETERS, Curve
+from udsr_cli.models.specification import bounded
+from udsr_cli.posterior.estimates import reported
+from udsr_cli.posterior.swaps import swappable
+from udsr_cli.runs.fitted import Fitted
+from udsr_cli.runs.folder import RunFolder
+from udsr_cli.runs.remarks import undetermined
+from udsr_cli.runs.reported_fit import ReportedFit
+from udsr_cli.runs.settings import FitSettings, Settings
+from udsr_cli.runs.tables.describing import describe
+from udsr_cli.runs.tables.posing import check_constants, pose
+from udsr_cli.runs.tables.remarks import remarks
+from udsr_cli.runs.tables.variables import TableVariables
+from udsr_cli.selection.judge import Judge
+from udsr_cli.selection.shaping import fit_with_shapes
+from udsr_cli.selection.specified import fit_written
+
+
+@np.errstate(all="ignore")
+def fit_formula(data: Path | str, text: str, settings: FitSettings) -> Fitted:
+    """Every row is fitted and none held out, so the values are those of any other fitting tool."""
+    table, model = _read(data, text, settings)
+    names, start = model.names, settings.checked_start(model.names)
+    rng = np.random.default_rng(settings.seed)
+    split = rng.permutation(len(table.y)), np.empty(0, dtype=int)
+    check_constants(table, settings, names)
+    problem = pose(table, replace(settings, loss=settings.fitted_loss), split)
+    model = bounded(model, settings.named_bounds)
+    limits = replace(NO_LIMITS, shapes=Shapes.from_settings(settings, table.names, table.X))
+    judge, given = Judge(problem, limits), {names.index(name): start[name] for name in start}
+    found, notes = fit_with_shapes(
+        judge, fit_written(judge, model, "fit", rng, given), table.symbols
+    )
+    found = found and reported(found, judge)
+    answer = found and describe(found, judge, table, split)
+    if not found or not answer:
+        fault = "undefined" if problem.plainest.has_scale else "undefined, or out of range,"
+        within = " within the bounds" if model.bounds else ""
+        raise UsageError(
+            f"The formula {text!r} is {fault} on some rows for all the values that were tried"
+            f"{within}. Check its roots, logarithms and divisions, or give values: "
+            "start={name: 1.5}."
+        )
+    if is_saturated := found.model.fitted >= len(table.y):
+        answer = replace(
+            answer, covariance=answer.covariance._replace(errors=np.full(len(names), np.inf))
+        )
+    notes += remarks(found, answer, judge, table)
+    if pairs := swappable(found, problem.quick.take(slice(COMPARED_ROWS))):
+        swaps = "; ".join(f"{names[j]} and {names[k]}" for j, k in pairs)
+        notes.append(
+            f"These constants can swap, for the same curve: {swaps}. Bounds can prevent it."
+        )
+    loose = undetermined(answer.parameters)
+    if is_saturated:
+        notes.append("With as many parameters as rows, the fit says nothing of their errors.")
+    else:
+        notes += loose
+    if "chi2" in (statistics := answer.likelihood.statistics):
+        notes.append(f"χ² per degree of freedom is {statistics['chi2'] / statistics['dof']:.3g}.")
+    answer = replace(answer, exact=answer.error <= problem.tolerance and not loose)
+    variables = TableVariables.of(table, settings.trials or settings.exposure)
+    return Fitted(table, split, settings, variables, answer, notes)
+
+
+@np.errstate(all="ignore")
+def assess_stored(folder: RunFolder, settings: Settings, stored: ReportedFit) -> ReportedFit | None:
+    """The stored formula, scored as it is on the folder's rows."""
+    table, split = folder.read_data(), folder.read_split()
+    judge = Judge(pose(table, settings, split), NO_LIMITS)
+    assert isinstance(stored.model, Curve)
+    fit = judge.assess(stored.model, stored.found_by, final=True)
+    return describe(fit, judge, table, split) if fit else None
+
+
+def _read(data: Path | str, text: str, settings: FitSettings) -> tuple[Table, Curve]:
+    """The inputs are the columns that the formula names, so gaps in others cost no rows."""
+    columns, notes = read_columns(data, settings)
+    headers = [column.header for column in columns if column.header]
+    symbols = symbols_for(headers)
+    definitions = read_definitions(settings.define)
+    model = Curve.parse(text, symbols, definitions)
+    used, names = sorted(model.formula.variables), model.names
+    if not used:
+        raise UsageError(f"The formula {text!r} uses none of the columns: {', '.join(symbols)}.")
+    inputs = [headers[i] for i in used]
+    if settings.inputs is not None:
+        raise UsageError("fit takes its inputs from the formula, so leave inputs= out.")
+    table = select_table(columns, notes, replace(settings, inputs=inputs))
+    if len(names) > min(MAX_PARAMETERS, len(table.y)):
+        raise UsageError(
+            f"The formula has {len(names)} parameters. It may have one for each of the "
+            f"{len(table.y):,} rows, and {MAX_PARAMETERS} at most."
+        )
+    return table, Curve.parse(text, [symbols[i] for i in used], definitions)

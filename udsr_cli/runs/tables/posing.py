@@ -1,0 +1,99 @@
+"""From a table and the user's keys to the problem that is solved."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from udsr_cli.data.symbols import symbols_for
+from udsr_cli.data.table import Table
+from udsr_cli.errors import UsageError
+from udsr_cli.expression.definitions import read_definitions
+from udsr_cli.expression.parsing import as_parsed
+from udsr_cli.fitting.problem import Problem, make_problem, sample_groups, split_rows
+from udsr_cli.models.specification import Specification
+from udsr_cli.models.template import Template
+from udsr_cli.runs.settings import ModelSettings, Settings
+from udsr_cli.tuning import SPARE_ROWS
+from udsr_cli.wording import counted
+
+Split = tuple[np.ndarray, np.ndarray]
+
+
+def draw_split(table: Table, rng: np.random.Generator) -> Split:
+    groups = table.groups
+    return split_rows(len(table.y), rng) if groups is None else sample_groups(groups.index, rng)
+
+
+def pose(
+    table: Table, settings: ModelSettings, split: Split, template: Template | None = None
+) -> Problem:
+    """It has a specification if there is a template, groups, or a likelihood with no scale."""
+    groups, varying = table.groups, settings.group_constants
+    if template:
+        _check_free_names(template, table, settings)
+    has_errors, index = settings.errors is not None, table.group_index
+    problem = make_problem(
+        table.X,
+        table.y,
+        split,
+        table.weights,
+        settings.loss,
+        has_errors,
+        index,
+        read_definitions(settings.define),
+    )
+    if groups is None and varying is not None:
+        raise UsageError("group_constants needs group=, the column of labels.")
+    if not (template or groups) and problem.plainest.has_scale:
+        return problem
+    template = template or Template.blank(problem.n_inputs)
+    frame = Specification(
+        template,
+        problem.plainest.link,
+        None if varying is None else tuple(dict.fromkeys(map(as_parsed, varying))),
+        {name: ends for name, ends in settings.named_bounds.items() if name in template.names},
+    )
+    return replace(problem, specification=frame)
+
+
+def _check_free_names(template: Template, table: Table, settings: ModelSettings) -> None:
+    roles = {
+        key: getattr(settings, key) for key in ("group", "trials", "exposure", "errors", "weights")
+    }
+    for role, header in {"target": table.target, **roles}.items():
+        if header and (name := as_parsed(symbols_for([header])[0])) in template.names:
+            raise UsageError(
+                f"The template uses {name!r}, the column for {role}, which is no input. "
+                "For a constant, choose another name."
+            )
+
+
+def check_constants(table: Table, settings: ModelSettings, names: Sequence[str]) -> None:
+    """`names` are the constants that the user's formulas name."""
+    listed = ", ".join(dict.fromkeys(filter(None, names)))
+    known = f"Those are {listed}." if listed else "A template or a guess must name it."
+    varying = set(map(as_parsed, settings.group_constants or ()))
+    for key, used in (("bounds", settings.named_bounds), ("group_constants", sorted(varying))):
+        for name in (name for name in used if name not in names):
+            raise UsageError(f"{key} names {name!r}, which is not among the constants. {known}")
+    if (groups := table.groups) is None:
+        return
+    sizes = np.bincount(groups.index)
+    if len(sizes) == 1:
+        raise UsageError(f"{groups.header!r} has only one label, so there are no groups.")
+    if (size := sizes.min()) < len(varying):
+        raise UsageError(
+            f"The group {groups.labels[sizes.argmin()]!r} has {counted(size, 'row')}, "
+            f"too few for {len(varying)} constants of its own. Leave it out, or let fewer vary."
+        )
+    if sizes.max() == 1:
+        raise UsageError(f"Each label in {groups.header!r} has one row, so there are no groups.")
+    if sizes.sum() < len(sizes) * len(varying) + SPARE_ROWS:
+        raise UsageError("With group_constants, the groups have as many constants as rows.")
+
+
+def read_template(settings: Settings, table: Table) -> Template | None:
+    if settings.template is None:
+        return None
+    return Template.parse(settings.template, table.symbols, read_definitions(settings.define))

@@ -1,0 +1,218 @@
+"""The variables of a run on a table."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from udsr_cli.data.columns import Column
+from udsr_cli.data.labels import clean_labels, labels_of, places_of
+from udsr_cli.data.reading import column_named
+from udsr_cli.data.table import Table
+from udsr_cli.errors import UsageError
+from udsr_cli.export import export
+from udsr_cli.export.constants import as_identifiers
+from udsr_cli.export.groups import Grouped, export_groups
+from udsr_cli.expression.formula import Floats
+from udsr_cli.expression.printing import to_numpy_text, to_text
+from udsr_cli.fitting.covariance import Covariance
+from udsr_cli.fitting.fit import Fit
+from udsr_cli.likelihoods.registry import likelihood_from_json
+from udsr_cli.models.curve import Curve
+from udsr_cli.models.model import Model, NewRows
+from udsr_cli.posterior.design import Candidates
+from udsr_cli.runs.reported_fit import ReportedFit, curve_from_json, root_from_json, root_to_json
+from udsr_cli.runs.variables import Variables, dial_settings, filling
+from udsr_cli.wording import listed
+
+_CANDIDATES = 4096
+
+
+@dataclass(frozen=True, kw_only=True)
+class TableVariables(Variables):
+    @staticmethod
+    def of(table: Table, per: str | None) -> TableVariables:
+        return TableVariables(
+            target=table.target,
+            headers=dict(zip(table.symbols, table.headers, strict=True)),
+            ranges=table.ranges,
+            group=table.group,
+            labels=table.labels,
+            per=per,
+        )
+
+    @property
+    def left_sides(self) -> list[str]:
+        """The target, or a count over its trials or exposure."""
+        return [f"{self.target}/{self.per}" if self.per else self.target]
+
+    def column_names(self, stem: str) -> list[str]:
+        return [stem]
+
+    def text(self, model: Model, digits: int | None = None) -> str:
+        return to_text(model.formulas[0], self.symbols, digits)
+
+    def form_lines(self, fit: ReportedFit) -> list[str]:
+        words = filter(None, [fit.name, fit.form if fit.parameters else ""])
+        return list(filter(None, [": ".join(words)]))
+
+    def new_rows(
+        self, columns: list[Column], needed: set[int], wanted: set[int]
+    ) -> tuple[NewRows, list[str]]:
+        # A column that is not written to takes no memory.
+        X = np.zeros((len(columns[0].numbers), len(self.headers)), order="F")
+        headers, warnings = list(self.headers.values()), []
+        for index in sorted(needed):
+            column, (low, high) = column_named(headers[index], columns), self.ranges[index]
+            if column is columns[0] and column.stray and np.isfinite(column.numbers).any():
+                column.stray = None  # labels such as Total, whose rows get no prediction
+            values = column.values()
+            X[:, index] = np.where(np.isfinite(values), values, np.nan)
+            is_outside = np.isfinite(values) & ((values < low) | (values > high))
+            what = f"{headers[index]!r} is outside the training range, {low:g} to {high:g}"
+            warnings += _in_rows(is_outside, what)
+        for index in sorted(wanted - needed):
+            try:
+                X[:, index] = column_named(headers[index], columns).numbers
+            except UsageError:
+                X[:, index] = np.nan
+                warnings.append(f"the intervals leave out the rivals that use {headers[index]!r}.")
+        labels = None
+        with suppress(UsageError):  # the table may do without the column
+            labels = labels_of(column_named(self.group, columns)) if self.group else None
+        return self.labelled(X, labels), warnings
+
+    def labelled(self, X: Floats, labels: np.ndarray | None) -> NewRows:
+        """Rows of the inputs, with any labels that they have."""
+        if labels is None:
+            return NewRows(X)
+        return NewRows(X, places_of(labels, self.labels), labels=labels)
+
+    def gaps(self, rows: NewRows, model: Model, prediction: Floats) -> list[str]:
+        is_whole = np.asarray(np.isfinite(rows.X[:, sorted(model.inputs)]).all(axis=1))
+        is_undefined = is_whole & ~np.isfinite(prediction)
+        return [
+            *_in_rows(~is_whole, "an input is missing, so the prediction is empty"),
+            *_in_rows(is_undefined, "the formula is undefined, so the prediction is empty"),
+        ]
+
+    def doubts(self, rows: NewRows, model: Model, prediction: Floats) -> list[str]:
+        """A warning, if some rows get the typical formula in the place of a group's."""
+        if not any(each.varies for each in model.parameters):
+            return []
+        if rows.groups is None or rows.labels is None:
+            return [f"there is no column {self.group!r}, so all rows get the typical formula."]
+        others = dict.fromkeys(rows.labels[rows.groups < 0].tolist())
+        causes = ["missing"] if "" in others else []
+        if unseen := list(filter(None, others)):
+            causes.append(f"new ({listed(unseen)})")
+        what = (
+            f"the label in {self.group!r} is {' or '.join(causes)}, so they get the typical formula"
+        )
+        return _in_rows(rows.groups < 0, what)
+
+    def candidates(self, box: Floats, fits: Sequence[Fit[Model]], is_free: set[int]) -> Candidates:
+        shares, used = filling(_CANDIDATES, len(box)), set().union(*(f.model.inputs for f in fits))
+        X, groups, settings = dial_settings(box, shares), None, {}
+        if any(each.varies for each in fits[0].parameters):
+            groups = np.random.default_rng(0).integers(len(self.labels), size=len(X))
+            settings[str(self.group)] = np.array(self.labels)[groups]
+        settings |= zip(self.headers.values(), X.T, strict=True)
+        series = np.zeros(len(X)) if groups is None else groups
+        return Candidates(
+            NewRows(X, groups), settings, shares[:, sorted(used) or slice(None)], series
+        )
+
+    def export(self, fit: ReportedFit, format: str, named: bool, group: str | None) -> str:
+        curve, first = _curve(fit), len(self.symbols)
+        parameters = as_identifiers(fit.parameters, self.symbols)
+        # Programs name the column that was fitted. A reader is told what the formula gives.
+        target = self.left_sides[0] if format in ("latex", "spreadsheet") else self.target
+        if group is not None:
+            place = self._place_of(group)
+            parameters = [replace(each.in_group(place), name=each.name) for each in parameters]
+        elif self.group is not None:
+            grouped = Grouped.of(curve, parameters, self.labels, self.group, first, named)
+            return export_groups(grouped, format, self.headers, target)
+        if named:
+            return export(curve.symbolic(first), format, self.headers, target, parameters)
+        formula = curve.with_values(each.value for each in parameters).formula
+        return export(formula, format, self.headers, target)
+
+    def to_json(self, answer: Mapping[str, Any]) -> dict[str, Any]:
+        stored = super().to_json(answer)
+        if self.group is not None:
+            stored |= {"group": self.group, "labels": list(self.labels)}
+            stored |= {"varying": answer["varying"], "groups": answer["groups"]}
+        return stored
+
+    @staticmethod
+    def from_json(stored: Mapping[str, Any]) -> TableVariables:
+        return TableVariables(
+            **Variables.shared_fields(stored),
+            group=stored.get("group"),
+            labels=tuple(map(str, stored.get("labels", ()))),
+            per=stored["rivals"][0]["noise"].get("per"),
+        )
+
+    def fit_to_json(self, fit: ReportedFit) -> dict[str, Any]:
+        curve = _curve(fit)
+        stored: dict[str, Any] = fit.to_json() | {"slots": list(curve.slots)}
+        if self.per:
+            stored["noise"]["per"] = self.per
+        if self.group is None:
+            return stored
+        stored["varying"] = [each.name for each in fit.parameters if each.varies]
+        stored["groups"] = {
+            label: {
+                "expression": fit.expression,
+                "parameters": {p.name: p.in_group(g).to_json() for p in fit.parameters},
+            }
+            for g, label in enumerate(self.labels)
+        }
+        if curve.varying:
+            stored["constants_by_group"] = [list(each.constants) for each in curve.curves[1:]]
+            parts = stored["groups"].values(), curve.curves[1:], fit.covariance.group_roots
+            for own, formula, root in zip(*parts, strict=True):
+                own["expression"] = to_numpy_text(formula, self.symbols)
+                own |= root_to_json(root[list(curve.varying)], root) if fit.has_errors else {}
+        return stored
+
+    def fit_from_json(self, stored: Mapping[str, Any]) -> ReportedFit:
+        curve = curve_from_json(stored, stored, len(self.headers))
+        covariance = Covariance.of(*root_from_json(stored, curve.names))
+        if names := stored.get("varying"):
+            varying, groups = list(map(curve.names.index, names)), len(self.labels)
+            table, errors = curve.table(groups), np.tile(covariance.errors, (groups, 1))
+            roots = np.tile(covariance.root, (groups, 1, 1))
+            for g, label in enumerate(self.labels):
+                own = stored["groups"][label]
+                table[g, varying] = [own["parameters"][name]["value"] for name in names]
+                errors[g, varying], roots[g, varying] = root_from_json(own, names)
+            curve = replace(curve, varying=tuple(varying), by_group=table[:, varying])
+            covariance = covariance._replace(group_errors=errors, group_roots=roots)
+        likelihood = likelihood_from_json(stored["noise"])
+        return ReportedFit.from_json(stored, curve, likelihood, covariance, [stored["r2"]])
+
+    def _place_of(self, label: str) -> int:
+        if self.group is None:
+            raise UsageError("This run has no groups, so leave group= out.")
+        (place,) = places_of(clean_labels([label]), self.labels)
+        if place < 0:
+            raise UsageError(
+                f"{self.group!r} has no label {label!r}. It has {listed(self.labels)}."
+            )
+        return int(place)
+
+
+def _curve(fit: ReportedFit) -> Curve:
+    assert isinstance(fit.model, Curve)
+    return fit.model
+
+
+def _in_rows(rows: np.ndarray, what: str) -> list[str]:
+    return [f"in {int(rows.sum()):,} of {len(rows):,} rows, {what}."] if rows.any() else []

@@ -1,0 +1,162 @@
+"""How a result's fits meet the user's columns. Tables and series each have a subclass."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from udsr_cli.data.columns import Column
+from udsr_cli.data.symbols import columns_by_name
+from udsr_cli.errors import UsageError
+from udsr_cli.expression.domain import check_ends
+from udsr_cli.expression.formula import Floats
+from udsr_cli.expression.printing import to_text
+from udsr_cli.fitting.fit import Fit
+from udsr_cli.models.model import Model, NewRows
+from udsr_cli.posterior.design import Candidates
+from udsr_cli.runs.reported_fit import ReportedFit
+
+FEWEST_DIGITS = 5  # of a constant that is shown
+
+
+@dataclass(frozen=True, kw_only=True)
+class Variables(ABC):
+    target: str  # the header of the first output
+    headers: dict[str, str]  # of each symbol, in the order of the formulas' variables
+    ranges: tuple[tuple[float, float], ...]  # of each in the data
+    group: str | None = None  # the header of the labels
+    labels: tuple[str, ...] = ()
+    per: str | None = None  # the header of the trials or exposure, by which the target is divided
+    time: str | None = None  # the key of that name
+
+    @property
+    def symbols(self) -> tuple[str, ...]:
+        return tuple(self.headers)
+
+    @property
+    def names(self) -> dict[str, int]:
+        """Each variable's place, by its symbol and by its header."""
+        return columns_by_name(self.symbols, self.headers.values())
+
+    @property
+    @abstractmethod
+    def left_sides(self) -> list[str]:
+        """What each of a model's formulas gives."""
+
+    @abstractmethod
+    def column_names(self, stem: str) -> list[str]:
+        """A header for each output, such as that of its `prediction`."""
+
+    @abstractmethod
+    def new_rows(
+        self, columns: list[Column], needed: set[int], wanted: set[int]
+    ) -> tuple[NewRows, list[str]]:
+        """A table's rows, and warnings. Of the variables, only the `needed` must be there."""
+
+    @abstractmethod
+    def doubts(self, rows: NewRows, model: Model, prediction: Floats) -> list[str]:
+        """Warnings of rows that the model does not predict as the user may expect."""
+
+    def gaps(self, rows: NewRows, model: Model, prediction: Floats) -> list[str]:
+        """Further warnings for a file, in which a value that is not finite is left empty."""
+        return []
+
+    @abstractmethod
+    def candidates(self, box: Floats, fits: Sequence[Fit[Model]], is_free: set[int]) -> Candidates:
+        """What could be measured within the `box`, of which the user has set the ends `is_free`."""
+
+    @abstractmethod
+    def export(self, fit: ReportedFit, format: str, named: bool, group: str | None) -> str:
+        """As source text, with the parameters by name if `named`, for one `group` or for all."""
+
+    @abstractmethod
+    def fit_to_json(self, fit: ReportedFit) -> dict[str, Any]: ...
+
+    @abstractmethod
+    def fit_from_json(self, stored: Mapping[str, Any]) -> ReportedFit: ...
+
+    def lines(self, model: Model, digits: int | None = None) -> list[str]:
+        """Each formula as an equation."""
+        sides = zip(self.left_sides, model.formulas, strict=True)
+        return [f"{left} = {to_text(formula, self.symbols, digits)}" for left, formula in sides]
+
+    def text(self, model: Model, digits: int | None = None) -> str:
+        """The model in one line."""
+        return "; ".join(self.lines(model, digits))
+
+    def form_lines(self, fit: ReportedFit) -> list[str]:
+        """The formulas that have parameters, with those by name."""
+        names = [*self.symbols, *(each.name for each in fit.parameters)]
+        forms = zip(self.left_sides, fit.model.forms(len(self.symbols)), strict=True)
+        return [
+            f"{left} = {to_text(form, names)}"
+            for left, form in forms
+            if max(form.variables, default=0) >= len(self.symbols)
+        ]
+
+    def legend(self, used: set[int]) -> list[str]:
+        """What the `used` symbols stand for, unless that is plain."""
+        pairs = enumerate(self.headers.items())
+        return [
+            f"{symbol} is {header}"
+            for i, (symbol, header) in pairs
+            if i in used and symbol != header
+        ]
+
+    def box(self, domain: Mapping[str, Sequence[float]]) -> Floats:
+        """Variables × their two ends: those in `domain`, by header or symbol, or else the ranges."""
+        check_ends(domain)
+        box, names = np.array(self.ranges, dtype=np.float64), self.names
+        for name, ends in domain.items():
+            if name not in names:
+                raise UsageError(f"domain names {name!r}, which is not among the inputs.")
+            box[names[name]] = ends
+        for name in domain:  # only now, since a later name may have replaced the run's own ends
+            if not np.isfinite(box[names[name]]).all():
+                raise UsageError(
+                    f"To suggest points, the domain of {name!r} needs two finite ends."
+                )
+        return box
+
+    def to_json(self, answer: Mapping[str, Any]) -> dict[str, Any]:
+        """Its fields of result.json. Some are copied from the `answer`, as it is stored."""
+        return {
+            "target": self.target,
+            "variables": self.headers,
+            "inputs": list(self.headers),  # JSON objects have no order, and the tokens need one
+            "ranges": [list(ends) for ends in self.ranges],
+        }
+
+    @staticmethod
+    def shared_fields(stored: Mapping[str, Any]) -> dict[str, Any]:
+        """The inverse of `to_json`."""
+        return {
+            "target": str(stored["target"]),
+            "headers": {symbol: stored["variables"][symbol] for symbol in stored["inputs"]},
+            "ranges": tuple((float(low), float(high)) for low, high in stored["ranges"]),
+        }
+
+
+def dial_settings(box: Floats, shares: Floats) -> Floats:
+    """The points that lie these `shares` of the way through the box, with a dial's few digits."""
+    low, high = box.T
+    # An input that spans decades is seldom measured in even steps.
+    is_wide = (low > 0) & (high > 100 * low)
+    with np.errstate(all="ignore"):
+        X = np.where(is_wide, low * (high / low) ** shares, low + (high - low) * shares)
+    step = 10 ** np.floor(np.log10(np.where(is_wide, X, high - low) / 200 + 1e-300))
+    X = np.array([[float(f"{x:.12g}") for x in row] for row in np.round(X / step) * step])
+    return np.asarray(np.where(high > low, X, low).clip(low, high))
+
+
+def filling(count: int, dimensions: int) -> Floats:
+    """Points that fill the unit cube evenly, and its faces too."""
+    from scipy.stats import qmc
+
+    shares = qmc.Halton(dimensions, seed=0).random(count)
+    shares[::2] = (1.5 * shares[::2] - 0.25).clip(0, 1)
+    return np.asarray(shares)

@@ -1,0 +1,63 @@
+"""A curve's fit, with what the search needs beyond any `Fit`."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from udsr_cli.expression.formula import Floats, Formula
+from udsr_cli.fitting.fit import GUESS, Fit
+from udsr_cli.likelihoods.base import RowLikelihood
+from udsr_cli.models.curve import Curve
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class CurveFit(Fit[Curve]):
+    """Only `Judge.assess` makes one."""
+
+    likelihood: RowLikelihood
+    quick_nll: float  # for each of the quick rows
+    # The factor on the standard errors for a pattern or overdispersion. `occam` allows for it,
+    # and `covariance` does not.
+    inflation: float
+    # For each parameter, its powers of the inputs' reciprocal units and of the target's unit. None
+    # if the form holds only in these units, as x + sin(x) does.
+    dimensions: Floats | None
+    heterogeneity: Floats  # see `Hierarchy`. Empty without groups
+    separated: np.ndarray | None = None  # groups × parameters: see `separation.corrected`
+
+    @property
+    def formula(self) -> Formula:
+        return self.model.formula
+
+    @property
+    def is_degenerate(self) -> bool:
+        """See `degeneracy`."""
+        return self.penalty > 0
+
+    @property
+    def is_guess(self) -> bool:
+        """A form that was refined from a guess is none."""
+        return self.found_by == GUESS and self.model.nats is not None and not self.model.holes
+
+    @property
+    def is_relative(self) -> bool:
+        """Whether its noise grows with the prediction. A constant cannot tell."""
+        return self.likelihood.is_relative and self.size > 1
+
+    @cached_property
+    def rank(self) -> tuple[bool, float]:
+        """The lower the better. Exact fits are all one curve, so the shortest spelling leads."""
+        if not self.exact:
+            return True, self.score
+        return False, self.size + 2 * (
+            self.model.count + len(self.model.varying)
+        ) + self.prior / 1e3
+
+    def behind(self, leader: Self) -> float:
+        """Nothing rivals an exact fit."""
+        return math.inf if leader.exact and self is not leader else super().behind(leader)

@@ -1,0 +1,128 @@
+"""The front of a table, or of one of its sub-problems."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Hashable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from udsr_cli.expression import algebra
+from udsr_cli.expression.formula import Formula, constant
+from udsr_cli.expression.limits import NO_LIMITS, Limits
+from udsr_cli.fitting.problem import Problem
+from udsr_cli.models.aliases import lowest_frequencies
+from udsr_cli.models.curve import Curve
+from udsr_cli.selection.curve_fit import CurveFit
+from udsr_cli.selection.denoising import denoised
+from udsr_cli.selection.front import Front, pareto
+from udsr_cli.selection.judge import Judge
+from udsr_cli.selection.noise_floor import at_noise_floor
+from udsr_cli.selection.settings import AnswerSettings
+from udsr_cli.selection.shaping import Gate, last_resorts
+
+_RIVALS = 40
+_STALE = 0.01  # nats for each row
+
+
+class CurveFront(Front[CurveFit]):
+    """Every stage offers its formulas here. The answer, `best`, never gets worse."""
+
+    def __init__(
+        self, problem: Problem, limits: Limits, settings: AnswerSettings | None = None
+    ) -> None:
+        if not problem.is_plain:  # operators and nesting are limited only in the holes
+            limits = replace(
+                limits,
+                operators=NO_LIMITS.operators,
+                max_nesting=NO_LIMITS.max_nesting,
+                not_inside=frozenset(),
+            )
+        super().__init__(problem, limits, settings)
+        self.judge = Judge(problem, limits)
+        # The least misfit for each row from which each form has been refined.
+        self.refined: dict[Hashable, float] = {}
+        self._denoised: tuple[float, Problem | None] = math.inf, None
+        self._gate = Gate(self.judge, limits.shapes) if limits.shapes else None
+        if not problem.is_plain:  # which admits only what has been fitted in it
+            return
+        self.offer(constant(problem.train.centre), "mean")
+        if limits.shapes and not self.rivals:
+            for formula in last_resorts(limits.shapes, limits.required, problem.train):
+                self.offer(formula, "mean")
+
+    @property
+    def is_relative(self) -> bool:
+        """Whether the answer's noise is."""
+        return bool(self.best and self.best.is_relative)
+
+    @property
+    def denoised(self) -> Problem | None:
+        """By the answer, and anew only when that has improved by much."""
+        if (best := self.best) and best.score < self._denoised[0] - _STALE * len(
+            self.problem.train
+        ):
+            self._denoised = best.score, denoised(best.formula, self.problem)
+        return self._denoised[1]
+
+    def nll_at(self, size: int) -> float:
+        """The misfit for each quick row that a formula of this size has to beat."""
+        misfits = (fit.quick_nll for fit in self.members + self.rivals if fit.size <= size)
+        return min(misfits, default=math.inf)
+
+    @np.errstate(all="ignore")
+    def offer(self, formula: Formula, found_by: str) -> bool:
+        """Tidy and score the formula as it is, and say whether it joined. See also `refine`."""
+        # Tidying may bring in an operator that the user left out: x + x becomes 2*x.
+        versions = algebra.tidy(formula, self.problem.positive), formula
+        fits = (self.judge.assess(Curve.of(version), found_by) for version in versions)
+        return self.insert(next(filter(None, fits), None))
+
+    def insert(self, fit: CurveFit | None) -> bool:
+        """Keep the fit wherever it belongs, and say whether it is now a member."""
+        fit = fit and self._without_aliases(fit)
+        if fit is None or fit.size > self.limits.max_size:
+            return False
+        if self._gate and not (fit := self._gate(fit, self.fits)):
+            return False
+        key = fit.model.key
+        same = [r for r in self.rivals if r.size == fit.size and r.model.key == key]
+        if same and same[0].rank <= (fit.rank[0], fit.rank[1] + 1e-6):
+            return False
+        rivals = sorted([r for r in self.rivals if r not in same] + [fit], key=lambda r: r.rank)
+        self.rivals = [r for place, r in enumerate(rivals) if place < _RIVALS or r.is_guess]
+        if not any(m.rank <= fit.rank for m in self.members if m.size == fit.size):
+            others = [member for member in self.members if member.size != fit.size]
+            self.members = pareto([*others, fit], rivals[0])
+        return fit in self.members
+
+    @np.errstate(all="ignore")
+    def _without_aliases(self, fit: CurveFit) -> CurveFit | None:
+        """Of frequencies that the rows cannot tell apart, the lowest. The user's own form stays."""
+        if fit.is_guess or not self.problem.is_plain:
+            return fit
+        lowest = lowest_frequencies(fit.formula, self.problem.train.X)
+        if lowest == fit.formula:
+            return fit
+        model = Curve.of(algebra.tidy(lowest, self.problem.positive))
+        return self.judge.assess(self.judge.settle(model), fit.found_by)
+
+    def leaves_only_noise(self, fit: CurveFit) -> bool:
+        return not self.judge.pattern(fit).size and at_noise_floor(*self.judge.as_plain(fit))
+
+    def to_json(self) -> list[dict[str, Any]]:
+        return [
+            {**fit.model.to_json(), "found_by": fit.found_by, "member": fit in self.members}
+            for fit in self.fits
+        ]
+
+    @np.errstate(all="ignore")
+    def restore(self, stored: list[dict[str, Any]]) -> None:
+        """Take back what `to_json` gave, scored afresh."""
+        for each in stored:
+            members = self.members
+            self.insert(self.judge.assess(Curve.from_json(each), str(each["found_by"])))
+            if not each.get("member", True) and self.best in members:
+                self.members = members
