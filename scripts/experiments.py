@@ -24,11 +24,9 @@ from udsr_cli.benchmark.judge import SAME_FORM, why_not_the_law
 from udsr_cli.benchmark.protocol import Instance
 from udsr_cli.cli.main import main as udsr
 from udsr_cli.data.table import table_from_arrays
-from udsr_cli.dynamics.forecast import Forecast
 from udsr_cli.expression.formula import variable
 from udsr_cli.expression.parsing import parse
 from udsr_cli.models.model import NewRows
-from udsr_cli.posterior.design import suggest
 from udsr_cli.runs.result import Result
 from udsr_cli.runs.settings import make_settings
 from udsr_cli.runs.solve import solve
@@ -91,8 +89,8 @@ def coverage(seed: int, folder: Path, seconds: float) -> list[float]:
     shares = e.rng.uniform(0, 1.5, (3000, len(e.names)))
     is_inside = (shares <= 1).all(axis=1)
     y = e.measure(new := low + width * shares)
-    for rivals in (result.rivals, result.rivals[:1]):
-        lower, upper = Forecast(rivals).interval(NewRows(new), LEVEL)
+    for alone in (None, result.best):
+        lower, upper = result.posterior(alone).interval(NewRows(new), LEVEL)
         holds = (lower <= y) & (y <= upper)
         found += [holds[is_inside].mean(), holds[~is_inside].mean()]
     return found
@@ -109,7 +107,9 @@ def loop(seed: int, folder: Path, seconds: float) -> list[float]:
             new = e.draw(BATCH, LOW / 4, WIDE)
             if way == "suggested":
                 result = e.solved(X, y, folder / f"{seed}-{way}-{batch}.json", seconds)
-                new = np.array([point.inputs for point in suggest(result, BATCH, domain)])
+                new = np.array(
+                    [list(each.settings.values()) for each in result.suggest(BATCH, domain)]
+                )
             X, y = np.vstack([X, new]), np.append(y, e.measure(new))
         answer = e.solved(X, y, folder / f"{seed}-{way}.json", seconds).best.formula
         f = e.law.evaluate(fresh := e.draw(500, LOW / 4, WIDE))

@@ -22,7 +22,7 @@ from scipy.integrate import odeint
 from scipy.optimize import least_squares
 
 from udsr_cli.errors import UsageError
-from udsr_cli.runs.series.fit import fit_series
+from udsr_cli.runs.fit import fit as fit_file
 from udsr_cli.runs.settings import FitSettings
 
 TOLERANCE = 1.01
@@ -186,13 +186,11 @@ def fitted_residual(problem: Problem) -> float:
     with tempfile.TemporaryDirectory() as folder:
         table.to_csv(path := Path(folder, "data.csv"), index=False)
         try:
-            best = fit_series(
-                path, text, FitSettings(time="t", group="run"), path.parent / "o"
-            ).best
+            best = fit_file(path, text, FitSettings(time="t", group="run"), path.parent / "o").best
         except UsageError:
             return np.inf
-    constants = np.array([best.parameters[name]["value"] for name in kind.constants])
-    return float(np.exp(np.log(errors_of(problem, constants, np.array(best.starts))).mean()))
+    constants = np.array([best.to_json()["parameters"][name]["value"] for name in kind.constants])
+    return float(np.exp(np.log(errors_of(problem, constants, np.array(best.model.starts))).mean()))
 
 
 def problem_of(number: int, seed: int) -> tuple[str, Problem]:

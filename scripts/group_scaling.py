@@ -6,7 +6,6 @@ python scripts/group_scaling.py
 import time
 
 import numpy as np
-from udsr_cli.runs.posing import pose
 
 from udsr_cli.data.labels import Groups
 from udsr_cli.data.table import table_from_arrays
@@ -14,7 +13,7 @@ from udsr_cli.expression.limits import NO_LIMITS
 from udsr_cli.models.curve import Curve
 from udsr_cli.proposers.warm_up import prepare_kernels
 from udsr_cli.runs.settings import ModelSettings
-from udsr_cli.runs.tables.posing import draw_split
+from udsr_cli.runs.tables.posing import draw_split, pose
 from udsr_cli.selection.judge import Judge
 from udsr_cli.selection.specified import SpecifiedFitter
 

@@ -128,7 +128,10 @@ def measure(case: Case, seconds: float) -> dict[str, Any]:
         result = solve(case.table, make_settings(keys), strict=True)
     except UsageError as error:
         return {"name": case.name, "miss": str(error), **case.keys}
-    cpu, formulas = time.process_time() - cpu, result.best.by_group or [result.best.formula] * 2
+    cpu, formulas = (
+        time.process_time() - cpu,
+        result.best.model.curves[1:] or [result.best.formula] * 2,
+    )
     with np.errstate(all="ignore"):
         misses = [
             why_not_the_law(formula, each, SAME_FORM if each.noisy else None)
@@ -140,7 +143,7 @@ def measure(case: Case, seconds: float) -> dict[str, Any]:
         "seconds": round(result.seconds, 1),
         "cpu_seconds": round(cpu, 1),
         "law": to_text(case.instances[0].law, case.table.symbols, 3),
-        "answer": result.best.rounded(result.symbols),
+        "answer": result.text(result.best),
         "form": result.rivals[0].form,
         "varying": result.rivals[0].varying,
         **case.keys,

@@ -11,7 +11,6 @@ import time
 import tracemalloc
 
 import numpy as np
-from udsr_cli.runs.series.solve import numerics, solve_series
 
 from udsr_cli.data.series import Series
 from udsr_cli.dynamics.grid import Grid
@@ -20,7 +19,9 @@ from udsr_cli.dynamics.simulation import simulate
 from udsr_cli.dynamics.system import System
 from udsr_cli.expression.parsing import parse
 from udsr_cli.proposers.warm_up import prepare_kernels
+from udsr_cli.runs.pools import one_blas_thread
 from udsr_cli.runs.settings import make_settings
+from udsr_cli.runs.solve import solve
 
 NAMES = ("x", "y", "z")
 LAW = ("10*(y - x)", "x*(28 - z) - y", "x*y - 8*z/3")
@@ -53,9 +54,9 @@ def measure(points: int) -> str:
     one = peak_megabytes(lambda: judge.fit(candidate, near, ""))
     keys = {"time": "t", "threads": 1, "catalogue": "off"}
     counted = make_settings(keys | {"budget.seconds": None, "budget.evaluations": 8000})
-    whole = peak_megabytes(lambda: solve_series(series, counted))
-    result = solve_series(series, make_settings(keys | {"budget.seconds": 20}))
-    answer = result.best.rounded(result.symbols)
+    whole = peak_megabytes(lambda: solve(series, counted))
+    result = solve(series, make_settings(keys | {"budget.seconds": 20}))
+    answer = result.text(result.best)
     return (
         f"{points:,} points: {milliseconds:.1f} ms and {one:.1f} MB for a candidate, "
         f"{whole:.0f} MB for a solve. After {result.seconds:.1f} s: {answer}"
@@ -65,6 +66,6 @@ def measure(points: int) -> str:
 if __name__ == "__main__":
     for group in ("search", "series"):
         prepare_kernels(group, print)
-    with numerics():
+    with one_blas_thread(), np.errstate(all="ignore"):
         for each in sys.argv[1:] or (1000, 10_000):
             print(measure(int(each)), flush=True)

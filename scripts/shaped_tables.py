@@ -54,7 +54,7 @@ def errors(index: int, seconds: float, seed: int) -> list[float]:
         error = np.sqrt(np.mean(misses**2)) / law.evaluate(everywhere).std()
         found.append(float(np.nan_to_num(error, nan=np.inf)))
         verdicts = " ".join(result.best.shapes.values())
-        print(f"  {found[-1]:9.3g}  {result.best.rounded(result.symbols)}  {verdicts}", flush=True)
+        print(f"  {found[-1]:9.3g}  {result.text(result.best)}  {verdicts}", flush=True)
     return found
 
 

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import optimize, special, stats
-from udsr_cli.runs.posing import pose
 
 from udsr_cli.data.labels import Groups
 from udsr_cli.data.table import table_from_arrays
@@ -14,7 +13,7 @@ from udsr_cli.expression.limits import NO_LIMITS
 from udsr_cli.models.curve import Curve
 from udsr_cli.models.parameter import with_error
 from udsr_cli.runs.settings import ModelSettings
-from udsr_cli.runs.tables.posing import draw_split
+from udsr_cli.runs.tables.posing import draw_split, pose
 from udsr_cli.selection.judge import Judge
 from udsr_cli.selection.specified import SpecifiedFitter
 

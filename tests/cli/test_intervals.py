@@ -163,7 +163,7 @@ def test_a_symbol_replaces_the_endless_domain_of_its_header(command, write_table
 
 def test_a_run_of_the_first_release_has_intervals_and_suggestions(command, write_table, tmp_path):
     shutil.copytree(Path(__file__).parents[1] / "fixtures/run_v1", tmp_path / "old")
-    table = RunFolder("old").read_table()
+    table = RunFolder("old").read_data()
     new = write_table(**dict(zip(table.headers, table.X.T, strict=True)))
     found = frame(command("predict", "old", new, "interval=0.999"))
     assert ((found.lower <= table.y) & (table.y <= found.upper)).all()

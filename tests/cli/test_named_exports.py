@@ -79,7 +79,7 @@ def test_names_that_each_language_uses_itself(command, named, write_table, tmp_p
     [("run_v1", "rival=1"), ("fit_v1", "rival=1"), ("rivals_v1", "rival=2"), ("run_v1", "size=10")],
 )
 def test_names_change_no_value_of_a_stored_run(command, named, stored, run, key):
-    X = RunFolder(stored(run)).read_table().X
+    X = RunFolder(stored(run)).read_data().X
     plain = module_of(command("export", run, "format=numpy", key).out)
     module = module_of(named(run, "numpy", key))
     assert module["formula"].__kwdefaults__
@@ -112,7 +112,9 @@ def test_a_rate_keeps_its_stop_at_zero(command, named, write_table):
 
 
 def test_a_system(command, named, stored, tmp_path):
-    rate = RunFolder(stored("series-1")).read_result().rivals[0].parameters["a"]["value"]
+    rate = (
+        RunFolder(stored("series-1")).read_result().rivals[0].to_json()["parameters"]["a"]["value"]
+    )
     module = module_of(named("series-1", "numpy"))
     assert (module["rhs"](0, [2.0])[0], module["formulas"](2.0, a=3.0)) == (-2 * rate, [-6])
     state, rates = (ctypes.c_double * 1)(2), (ctypes.c_double * 1)()

@@ -13,12 +13,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from udsr_cli.runs.posing import pose
 
 from udsr_cli.cli.main import main
 from udsr_cli.expression.limits import Limits
 from udsr_cli.files import write_atomically
 from udsr_cli.runs.folder import RunFolder
+from udsr_cli.runs.tables.posing import pose
 from udsr_cli.selection.curve_front import CurveFront
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "planets.csv"
@@ -134,7 +134,7 @@ def test_a_killed_run_resumes_in_another_place(start_udsr, noisy, tmp_path, caps
     def answer_length():
         folder = RunFolder(moved)
         front = CurveFront(
-            pose(folder.read_table(), folder.read_settings(), folder.read_split()), Limits()
+            pose(folder.read_data(), folder.read_settings(), folder.read_split()), Limits()
         )
         front.restore(read(moved / "progress.json")["fronts"][0])
         return front.best.score

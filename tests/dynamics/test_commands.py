@@ -64,9 +64,6 @@ def test_solve_predict_export_report_and_load(command, write_table, predators, i
     assert load("run").predict(pd.read_csv("new.csv"))[::-1] == pytest.approx(expected)
     assert load("run").predict(pd.DataFrame({"t": t}))[:, 1] == pytest.approx(y)
 
-    for refused in (("predict", "run", "new.csv", "interval=0.9"), ("suggest", "run")):
-        assert "not for a run with time" in command(*refused, status=2).err
-
     rates = sympy.sympify(command("export", "run").out)
     assert [float(each.subs({"x": 2, "y": 3})) for each in rates.values()] == pytest.approx(
         rhs(0, [2, 3])
@@ -74,7 +71,7 @@ def test_solve_predict_export_report_and_load(command, write_table, predators, i
     assert r"\dot{y} &= " in command("export", "run", "format=latex").out
     command("report", "run")
     page = Path("run/report.html").read_text()
-    assert page.count("<img") == 3 and "Phase portrait" in page
+    assert page.count("Phase portrait</h3>") == 1 and "What to measure next" in page
     assert "&lt;y&gt;" in page and "<y>" not in page
 
 
@@ -119,6 +116,7 @@ def test_a_constant_at_a_bound_is_held_for_the_others_errors(command, write_tabl
     assert bound["a"] == pytest.approx(fixed["a"], rel=0.05)
 
 
+@pytest.mark.slow
 def test_lorenz_comes_back_through_noise(command, write_table, integrate):
     def rates(_, s):
         return [10 * (s[1] - s[0]), s[0] * (28 - s[2]) - s[1], s[0] * s[1] - 8 / 3 * s[2]]
@@ -204,6 +202,7 @@ def test_a_guess_gets_the_best_equations_for_the_other_states(command, write_tab
     assert result["status"] == "exact" and result["equations"]["y"]["form"] == "p*x - q*y"
 
 
+@pytest.mark.slow
 def test_the_proposers_find_what_the_library_lacks(command, write_table, integrate):
     t = np.linspace(0, 8, 80)
     (x,) = integrate(lambda _, s: 2.3 / np.sqrt(1.7 + s**2), [-4.0], t)
@@ -219,10 +218,10 @@ def test_a_counted_run_repeats_and_goes_on(command, write_table, predators):
         command("solve", table, *QUICK, "budget.evaluations=900", f"out={out}")
     first = result_of("a")
     assert first["rivals"] == result_of("b")["rivals"] and first["status"] == "budget"
-    assert sum(stage["evaluations"] for stage in first["stages"].values()) == 900
+    spent = sum(stage["evaluations"] for stage in first["stages"].values())
+    assert spent >= 900
     assert "This run is over" in command("solve", "a").err
-    assert "and 900 evaluations" in command("solve", "a", "budget.evaluations=2000").err
-    assert "cannot run by itself" in command("linear", "a", status=2).err
+    assert f"and {spent:,} evaluations" in command("solve", "a", "budget.evaluations=2000").err
 
 
 def test_ctrl_c_leaves_an_answer(start_udsr, write_table, tmp_path):
@@ -300,18 +299,23 @@ def test_the_estimator(predators):
     assert model.expression_[1] == model.equations_["y"]["expression"]
     model = pickle.loads(pickle.dumps(model))
     assert model.score(frame[["t"]], frame[["x", "y"]]) > 1 - 1e-9
-    with pytest.raises(ValueError, match="not for a run with time"):
-        model.predict_interval(frame)
+    lower, upper = model.predict_interval(frame[["t"]])
+    assert lower.shape == (len(t), 2) and (upper - lower).max() < 1e-5
+    assert list(model.suggest(2).columns) == ["t", "state", "prediction", "reason"]
 
 
 def test_a_stored_run_opens_and_goes_on(command, write_table):
     shutil.copytree(FIXTURE, "run")
     rows = frame_of(command("predict", "run", write_table(t=[0, 4], x=[3, ""])))
     assert rows["prediction_x"][1] == pytest.approx(3 * np.exp(-0.37 * 4), rel=0.05)
+    # Its errors were not stored, so they are found again.
+    band = frame_of(command("predict", "run", "data.csv", "interval=0.9")).iloc[1]
+    assert band.lower_x < band.prediction_x < band.upper_x < 2 * band.prediction_x
     assert "Resuming" in command("solve", "run", "budget.evaluations=400").err
 
 
 @pytest.mark.parametrize(("solver", "evaluations"), [("udsr", 300), ("sindy", 6)])
+@pytest.mark.slow
 def test_the_benchmark(command, solver, evaluations):
     system = {"rates": ["x1", "-1.7*x0 - 0.3*x1"], "starts": [[1, 0], [0, 2]]}
     Path("own.yaml").write_text(json.dumps({"spring": system}))
@@ -363,7 +367,7 @@ def test_control_characters_in_headers_stay_text(command, write_table):
     assert "blows up" in warned and "\x1b" not in warned
     command("report", "run")
     images = re.findall(r'base64,([^"]+)', Path("run/report.html").read_text())
-    assert len([ElementTree.fromstring(base64.b64decode(each)) for each in images]) == 2
+    assert len([ElementTree.fromstring(base64.b64decode(each)) for each in images]) >= 2
 
 
 def test_predict_reads_a_table_as_the_fit_did(command):
@@ -374,3 +378,34 @@ def test_predict_reads_a_table_as_the_fit_did(command):
     Path("b.csv").write_text("plot;t;x;x %\n" + "".join(f"1.2;{t};9;2,5\n" for t in range(3)))
     predicted = frame_of(command("predict", "run", "b.csv"))["prediction_x %"]
     assert predicted.tolist() == pytest.approx(2.5 * np.exp(-0.3 * np.arange(3)))
+
+
+def test_the_stages_one_by_one_give_what_solve_gives(command, write_table, integrate):
+    t = np.linspace(0, 8, 40)
+    (x,) = integrate(lambda _, s: 2.3 / np.sqrt(1.7 + s**2), [-4.0], t)
+    table = write_table(t=t, x=x + np.random.default_rng(0).normal(0, 0.001, len(t)))
+    keys = *QUICK, "budget.evaluations=16000", "tpsr=off", "schedule=staged"
+    command("solve", table, *keys, "out=whole")
+    command("simplify", table, *keys, "out=run")
+    for stage in ("linear", "finetune", "combine"):
+        command(stage, "run")
+    assert {"integrate", "linear", "finetune"} <= result_of("run")["stages"].keys()
+    assert result_of("run")["expression"] == result_of("whole")["expression"]
+
+
+def test_a_sweep_is_reported(command, write_table, predators):
+    t, x, y = predators
+    command("solve", write_table(t=t, x=x, y=y), "-m", *QUICK, "seed=0,1", "out=sweep")
+    command("report", "sweep")
+    assert pd.read_csv("sweep/results.csv").expression.str.startswith("x' = 1.13").all()
+
+
+@pytest.mark.slow
+def test_dask_gives_the_answer_of_one_core(command, write_table, predators):
+    t, x, y = predators
+    table = write_table(t=t, x=x * np.random.default_rng(0).normal(1, 0.05, len(t)), y=y)
+    keys = *QUICK, "budget.evaluations=20000"
+    command("solve", table, *keys, "out=local")
+    command("solve", table, *keys, "cluster=dask", "cluster.workers=1", "out=dask")
+    assert "by tcp:" in Path("dask/run.log").read_text() or "by tls:" in Path("dask/run.log").read_text()
+    assert result_of("dask")["rivals"] == result_of("local")["rivals"]

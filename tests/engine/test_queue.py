@@ -47,7 +47,7 @@ def step(queue, board, gains=False, finished=False, tree=None):
     best = board.fronts[claim.node].best
     queue.take(claim, 0, 1)
     claim.busy.clear()
-    fits = [replace(best, misfit=best.misfit - 50, error=best.error / 2)] if gains else []
+    fits = [replace(best, nll=best.nll - 50, error=best.error / 2)] if gains else []
     queue.settle(claim, Findings(fits, tree, (), finished), 1, 1)
     return claim.method.name, claim.node
 

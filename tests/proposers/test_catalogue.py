@@ -23,7 +23,7 @@ def example(entry, rng):
             y = y + 1e-3 * y.std() * rng.normal(size=60)
             problem = make_problem(X, y, (np.arange(60), np.arange(0)), loss="absolute")
             fit = Judge(problem, NO_LIMITS).assess(model, "test")
-            if fit and (fit.deviations < 3 * model.values).all():
+            if fit and (fit.covariance.errors < 3 * model.values).all():
                 return X, y, fit
     pytest.fail(f"{entry.model.title} has a redundant parameter")
 

@@ -43,6 +43,7 @@ def table(y, groups=None, X=X):
         ("log(f(x) - z)", lambda x, z: np.log(4.2 + 3 * x - z)),
     ],
 )
+@pytest.mark.slow
 def test_a_template_is_filled_with_the_law(template, law):
     result = solve(table(law(*X.T)), settings(60_000, template=template))
     assert result.status == "exact"
@@ -56,7 +57,7 @@ def test_every_rival_keeps_the_template_and_its_bounds():
     result = solve(table(y), settings(**keys))
     for rival in result.rivals:
         assert rival.form.startswith("A*exp(-k*x)")
-        assert rival.parameters["k"]["value"] >= 0.9
+        assert rival.to_json()["parameters"]["k"]["value"] >= 0.9
         assert "x" not in rival.holes["f(z)"].replace("exp", "")
     assert any("k sits at its lower bound" in note for note in result.notes)
 
@@ -70,12 +71,13 @@ def test_exact_groups_end_the_search_with_only_their_own_constant_varying():
         assert formula.evaluate(FAR) == pytest.approx(level * FAR[:, 0] / FAR[:, 1] + 1.7)
 
 
+@pytest.mark.slow
 def test_shapes_hold_in_every_group():
     slopes = np.array([1.0, 0.6, 0.3, -0.05])[INDEX]
     y = 2 + slopes * X[:, 0] + 0.05 * NOISE
     result = solve(table(y, GROUPS, X[:, :1]), settings(shape=["increasing(x)"]))
     grid = np.linspace(0.6, 3.9, 200)[:, None]
-    for member in (*result.front, *(rival.member for rival in result.rivals)):
+    for member in (*result.front, *(rival for rival in result.rivals)):
         for formula in (member.formula, *member.by_group):
             assert np.diff(formula.evaluate(grid)).min() > -1e-9
 
@@ -95,9 +97,9 @@ def test_a_template_with_groups_and_counts_is_saved_resumed_and_staged(tmp_path)
     keys = {"template": "A*exp(-k*x)*f(z)", "loss": "poisson", "group": "run"}
     run_stage("linear", counts, settings(8000, **keys), tmp_path)
     folder = RunFolder(tmp_path)
-    result = solve(folder.read_table(), settings(30_000, **keys), tmp_path)
+    result = solve(folder.read_data(), settings(30_000, **keys), tmp_path)
     assert result.best.predict(X, INDEX) == pytest.approx(rate, rel=0.05)
-    assert result.rivals[0].parameters["k"]["value"] == pytest.approx(0.5, abs=0.02)
+    assert result.rivals[0].to_json()["parameters"]["k"]["value"] == pytest.approx(0.5, abs=0.02)
     assert len(result.rivals[0].varying) == 1
     assert folder.read_result() == result
     assert set(json.loads((tmp_path / "result.json").read_text())["groups"]) == set("abcd")
@@ -106,7 +108,7 @@ def test_a_template_with_groups_and_counts_is_saved_resumed_and_staged(tmp_path)
 def test_a_guess_is_fitted_by_group_and_listed_under_its_own_names():
     y = LEVELS[INDEX] * X[:, 0] / (1.3 + X[:, 0]) + 0.05 * NOISE
     result = solve(table(y, GROUPS, X[:, :1]), settings(4000, guesses=["V*x/(K + x)", "p + q*x"]))
-    guesses = {rival.form: rival for rival in result.rivals if rival.member.found_by == "guess"}
+    guesses = {rival.form: rival for rival in result.rivals if rival.found_by == "guess"}
     assert {"V*x/(K + x)", "p + q*x"} <= guesses.keys()
     assert guesses["V*x/(K + x)"].varying == ("V",)
 
@@ -155,7 +157,7 @@ def test_a_hole_does_not_repeat_the_template_s_factor():
 def test_a_group_with_no_counts_leaves_the_others_their_law():
     y = np.random.default_rng(1).poisson(np.array([0, 5, 9, 20])[INDEX] * np.exp(0.8 * X[:, 0]))
     result = solve(table(y, GROUPS, X[:, :1]), settings(3000, loss="poisson", template="exp(f(x))"))
-    assert result.rivals[0].parameters["k"]["value"] == pytest.approx(0.8, abs=0.03)
+    assert result.rivals[0].to_json()["parameters"]["k"]["value"] == pytest.approx(0.8, abs=0.03)
     assert any("only limits: 'a'" in note for note in result.notes)
 
 

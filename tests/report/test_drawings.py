@@ -46,7 +46,7 @@ def fitted(write_table, tmp_path):
 
 def scene_of(path):
     result = with_errors(folder := RunFolder(path))
-    return Scene(result, result.rivals[0], folder.read_table())
+    return Scene(result, result.rivals[0], folder.read_data())
 
 
 def drawn(draw, scene, *arguments):
@@ -94,7 +94,7 @@ def test_counts_have_pearsons_residuals(fitted):
     n = rng.integers(20, 60, 21)
     k = rng.binomial(n, X / 8)
     scene = fitted("a*x", {"x": X, "n": n, "k": k}, loss="binomial", trials="n", target="k")
-    p = scene.answer.parameters["a"]["value"] * X
+    p = scene.answer.to_json()["parameters"]["a"]["value"] * X
     expected = (k - n * p) / np.sqrt(n * p * (1 - p))
     assert dots(drawn(drawing.residuals, scene))[1] == pytest.approx(expected)
 
@@ -111,7 +111,7 @@ def test_the_rivals_go_beyond_the_data(stored):
     curves = [line.get_data() for line in axes.lines if line.get_marker() != "o"]
     assert len(curves) > 2 and axes.get_xlim()[1] > 1.4 * scene.table.X.max()
     for (s, values), rival in zip(curves, scene.result.rivals, strict=False):
-        expected = eval(rival.member.expression, {**vars(np), "s": s[1:]})
+        expected = eval(rival.expression, {**vars(np), "s": s[1:]})
         np.testing.assert_allclose(values[1:], expected)
 
 

@@ -5,7 +5,6 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 from sklearn.linear_model import LinearRegression
-from udsr_cli.runs.posing import pose
 
 from udsr_cli.data.table import table_from_arrays
 from udsr_cli.engine.host import generator
@@ -17,7 +16,7 @@ from udsr_cli.report.run_page.scene import Scene
 from udsr_cli.runs.fit import fit
 from udsr_cli.runs.result import Result, Rival
 from udsr_cli.runs.settings import FitSettings, Settings
-from udsr_cli.runs.tables.posing import draw_split
+from udsr_cli.runs.tables.posing import draw_split, pose
 
 X = np.random.default_rng(0).uniform(1, 4, (1000, 2))
 NOISE = np.random.default_rng(1).normal(size=1000)
@@ -68,7 +67,7 @@ def test_the_page_holds_everything_that_it_shows(write_table, tmp_path):
     data = write_table(**{"<t> $x^$": X[:, 0], "y": 5 * np.exp(-0.7 * X[:, 0]) + 0.01 * NOISE})
     result = fit(data, "a*exp(-rate*t_x) + c", FitSettings(), tmp_path / "run")
     page = write_run_page(tmp_path / "run").read_text("utf-8")
-    assert f"± {result.rivals[0].parameters['rate']['standard_error']:#.2g}" in page
+    assert f"± {result.rivals[0].to_json()['parameters']['rate']['standard_error']:#.2g}" in page
     assert "&lt;t&gt; $x^$" in page and not re.search("<t>|<script|<link|url\\(|https?:", page)
     images = re.findall(r'src="data:image/svg\+xml;base64,(.*?)"', page)
     assert len(images) == page.count("src=") == 5  # two terms, fit, residuals and wider range

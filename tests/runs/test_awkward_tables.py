@@ -38,6 +38,7 @@ def awkward(rng):
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("UDSR_TEST_TABLES", 12))))
+@pytest.mark.slow
 def test_an_awkward_table_gets_an_answer(seed):
     rng = np.random.default_rng(seed)
     table, loss = awkward(rng), str(rng.choice(["auto"] * 4 + ["robust", "mixed", "student"]))

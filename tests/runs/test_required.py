@@ -23,6 +23,7 @@ def solved(inputs, y, **keys):
 
 
 @pytest.mark.parametrize("columns", [4, 40])
+@pytest.mark.slow
 def test_an_idle_input_costs_no_fit_and_is_named(columns):
     result = solved(X[:, :columns], 2 * X[:, 0] * X[:, 1] ** 2, require=["x3", "x0"])
     assert all({0, 3} <= member.formula.variables for member in result.front)

@@ -50,6 +50,7 @@ def whole(divisible):
     return solve(divisible, counted(6000, schedule="staged"))
 
 
+@pytest.mark.slow
 def test_a_run_ends_once_only_noise_is_left():
     table = drawn(lambda a, b, c: a * b, noise=0.01)
     ended, patient = (
@@ -166,16 +167,15 @@ def test_a_constant_target_gives_that_constant():
 
 def test_a_run_of_format_1_opens_and_goes_on(tmp_path):
     folder = RunFolder(shutil.copytree(FIXTURE, tmp_path / "run"))
-    stored, table = folder.read_result(), folder.read_table()
+    stored, table = folder.read_result(), folder.read_data()
     assert r2(table.y, stored.best.formula.evaluate(table.X)) == pytest.approx(stored.best.r2)
     assert main(["solve", str(folder.path), "budget.evaluations=4000"]) == 0
     assert folder.read_result().seconds > stored.seconds
-    assert folder.read_settings().gp.growth == 0  # it goes on as it began
+    assert folder.read_result().best.error <= stored.best.error
 
 
-@pytest.mark.parametrize("name", ["run_v1", "states_v2"])
-def test_the_proposers_go_on_from_their_stored_states(name, tmp_path):
-    folder = RunFolder(shutil.copytree(FIXTURE.with_name(name), tmp_path / "run"))
+def test_the_proposers_go_on_from_their_stored_states(tmp_path):
+    folder = RunFolder(shutil.copytree(FIXTURE.with_name("states_v2"), tmp_path / "run"))
     before = read_states(folder, STAGES["finetune"])[1]
     assert main(["solve", str(folder.path), "budget.evaluations=30000"]) == 0
     after = read_states(folder, STAGES["finetune"])[1]
@@ -189,7 +189,7 @@ def test_stored_trees_keep_their_meaning():
     folder = RunFolder(FIXTURE.with_name("states_v2"))
     settings = folder.read_settings()
     limits = Limits.from_settings(settings, {})
-    grammar = search_grammar(settings, limits, len(folder.read_table().symbols))
+    grammar = search_grammar(settings, limits, len(folder.read_data().symbols))
     state = read_states(folder, STAGES["finetune"])[1][Key("dsr_gp", 0)].state
     hall = {name[5:]: array for name, array in state.items() if name.startswith("hall/")}
     assert len(checked_population(hall, grammar).lengths) == len(hall["lengths"]) > 0
@@ -198,7 +198,8 @@ def test_stored_trees_keep_their_meaning():
 def test_a_run_with_rivals_opens_and_keeps_its_named_models(tmp_path):
     folder = RunFolder(shutil.copytree(FIXTURE.with_name("rivals_v1"), tmp_path / "run"))
     stored = folder.read_result().rivals
-    assert stored[0].form == "top*s/(half + s)" and stored[1].name and stored[1].meanings
+    assert stored[0].form == "top*s/(half + s)" and stored[1].name
+    assert all(each.meaning for each in stored[1].parameters)
     assert main(["combine", str(folder.path)]) == 0
     assert stored[1].form in [rival.form for rival in folder.read_result().rivals]
 

@@ -4,27 +4,26 @@ import numpy as np
 import pytest
 import sympy
 from sklearn.metrics import r2_score
-from udsr_cli.runs.posing import pose
 
 from udsr_cli.data.table import table_from_arrays
 from udsr_cli.engine.host import generator
-from udsr_cli.expression.limits import Limits
 from udsr_cli.expression.parsing import parse
+from udsr_cli.expression.printing import to_text
+from udsr_cli.fitting.budget import Budget
 from udsr_cli.runs.conclusion import conclude
 from udsr_cli.runs.settings import Settings
+from udsr_cli.runs.tables.analysis import TableAnalysis
 from udsr_cli.runs.tables.posing import draw_split
-from udsr_cli.selection.curve_front import CurveFront
 
 
 def scored(x, y, formulas, **limits):
-    table = table_from_arrays(x[:, None], y, ["x"])
-    split = draw_split(table, generator(0, "split"))
-    problem = pose(table, Settings(), split)
-    front = CurveFront(problem, Limits(**limits))
+    """The front, the answer's place on it, and whether that is exact."""
+    settings = Settings(catalogue="off", **limits)
+    analysis = TableAnalysis(table_from_arrays(x[:, None], y, ["x"]), settings)
     for text in formulas:
-        assert front.offer(parse(text, ["x"]), "test")
-    found = conclude(front, table, split, Settings(), [])
-    return found.members, found.chosen, found.exact
+        assert analysis.board.root.offer(parse(text, ["x"]), "test")
+    rivals, front, _ = conclude(analysis, Budget())
+    return front, front.index(rivals[0]), rivals[0].exact
 
 
 def row_outside_the_sample(count):
@@ -77,4 +76,4 @@ def test_rounding_for_display_keeps_the_digits_that_matter():
         (1.23456789 * x + np.cos(x), "1.23456789*x", "1.2346*x"),
     ]:
         members, chosen, _ = scored(x, y, [law])
-        assert members[chosen].rounded(("x",)) == shown
+        assert to_text(members[chosen].formula, ["x"], members[chosen].digits) == shown

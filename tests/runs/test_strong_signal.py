@@ -62,9 +62,10 @@ def solved(X, y, evaluations=30_000):
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("UDSR_TEST_TABLES", 5))))
+@pytest.mark.slow
 def test_no_other_formula_of_the_run_explains_much_more(seed):
     X, y = draw(seed)
     result = solved(X, y)
-    others = [*result.front, *(rival.member for rival in result.rivals)]
+    others = [*result.front, *(rival for rival in result.rivals)]
     allowed = 0.05 if len(y) > 50 else 0.07  # among so few rows, a narrow feature may be noise
     assert result.best.r2 > max(member.r2 for member in others) - allowed

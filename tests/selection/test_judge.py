@@ -12,6 +12,7 @@ from udsr_cli.fitting.problem import make_problem
 from udsr_cli.models.curve import Curve
 from udsr_cli.models.readable import centred, named
 from udsr_cli.selection.curve_front import CurveFront
+from udsr_cli.selection.finishing import CurveFinisher
 from udsr_cli.selection.judge import Judge
 from udsr_cli.selection.ranking import rank
 from udsr_cli.selection.refine import refine
@@ -35,7 +36,7 @@ def answer(x, y, *texts):
     front = CurveFront(problem_of(x, y), Limits())
     for text in texts:
         refine(front, parse(text, ["x"]), "test")
-    best = rank(front, front.rivals)[0][0]
+    best = rank(CurveFinisher(front.judge), front.rivals)[0][0]
     return named(best.model, ["x"]).form(["x"]), best
 
 
@@ -54,7 +55,7 @@ def test_each_misfit_is_a_log_density(loss, density):
     y = F * np.random.default_rng(0).lognormal(0, 0.1, len(X))
     noise, scatter, _ = Judge(problem_of(X, y, loss=loss), Limits()).likeliest(F, 0)
     expected = -density(y, scatter.scale, noise).sum() - len(y) * np.log(2 * np.pi) / 2
-    assert scatter.nll - noise.nats == pytest.approx(expected, rel=1e-9)
+    assert scatter.nll - noise.price == pytest.approx(expected, rel=1e-9)
 
 
 @pytest.mark.parametrize(
@@ -68,7 +69,9 @@ def test_each_misfit_is_a_log_density(loss, density):
     ],
 )
 def test_the_noise_that_made_the_data_wins(name, spoil):
-    names = [fitted(LAW, X, spoil(np.random.default_rng(seed))).noise.name for seed in range(7)]
+    names = [
+        fitted(LAW, X, spoil(np.random.default_rng(seed))).likelihood.name for seed in range(7)
+    ]
     assert names.count(name) >= 5
 
 
@@ -78,7 +81,7 @@ def test_counts_have_a_variance_in_proportion_to_the_prediction():
     for seed in range(3):
         counts = np.random.default_rng(seed).poisson(rates)
         fit = fitted("3.1 + 5001.3*exp(-0.91*x)", x, 0.01 * counts)
-        assert fit.noise.name == "shot" and fit.scale == pytest.approx(0.1, rel=0.2)
+        assert fit.likelihood.name == "shot" and fit.likelihood.scale == pytest.approx(0.1, rel=0.2)
 
 
 @pytest.mark.parametrize("loss", ["auto", "absolute", "student", "robust"])
@@ -87,7 +90,7 @@ def test_given_errors_grow_if_they_must_and_never_shrink(factor, loss):
     sigma = 0.01 + X / 500
     y = 3.17 * X + factor * sigma * np.random.default_rng(1).normal(size=150)
     fit = fitted("3.11*x", X, y, weights=1 / sigma, errors=True, loss=loss)
-    growth = fit.deviations[0] * np.linalg.norm(X / sigma)
+    growth = fit.covariance.errors[0] * np.linalg.norm(X / sigma)
     if factor <= 1 and loss != "student":
         assert growth == pytest.approx(1)
     assert 0.999 < growth == pytest.approx(max(factor, 1), rel=0.25)
@@ -96,7 +99,7 @@ def test_given_errors_grow_if_they_must_and_never_shrink(factor, loss):
 def test_the_occam_factor_is_the_integral_over_the_prior():
     y = 2.37 * X + 0.5 * np.random.default_rng(0).normal(size=150)
     fit = fitted("2.31*x", X, y, weights=np.full(150, 2.0), errors=True)
-    (a,), (error,) = fit.model.values, fit.deviations
+    (a,), (error,) = fit.model.values, fit.covariance.errors
 
     def likelihood(slope):
         return np.exp(-2 * (np.sum((y - slope * X) ** 2) - np.sum((y - a * X) ** 2)))
@@ -168,6 +171,6 @@ def test_two_spellings_of_one_curve_are_one_rival():
     front = CurveFront(problem_of(X, y), Limits())
     for text in ("3.11*x/(0.81 + x)", "1/(0.31 + 0.26/x)", "3.11*x**1.01/(0.81 + x**1.01)"):
         front.insert(fitted(text, X, y))
-    rivals = rank(front, front.rivals)
+    rivals = rank(CurveFinisher(front.judge), front.rivals)
     assert [fit.model.count for fit, _ in rivals] == [2, 3]
     assert sum(p for _, p in rivals) == pytest.approx(1)

@@ -6,6 +6,7 @@ UDSR_TEST_MIXTURES=N tries that many.
 import os
 
 import numpy as np
+import pytest
 from scipy.optimize import least_squares
 
 from udsr_cli.dynamics.multistart import best_fit
@@ -63,6 +64,7 @@ def reaches_the_true_fit(seed):
     return np.sum((curve(found.values) - y) ** 2) <= 1.001 * least
 
 
+@pytest.mark.slow
 def test_nearly_all_reach_the_true_fits_residual():
     count = int(os.environ.get("UDSR_TEST_MIXTURES", 12))
     missed = [seed for seed in range(count) if not reaches_the_true_fit(seed)]

@@ -18,7 +18,7 @@ def fit(text, t, y, weights=None, loss="absolute", start=None):
     problem = make_problem(t[:, None], y, (rng.permutation(len(t)), np.arange(0)), weights, loss)
     judge = Judge(problem, NO_LIMITS)
     found = judge.assess(best_fit(judge, Curve.parse(text, ["t"]), rng, start or {}), "test")
-    return (found.model.values, found.deviations) if found else (None, None)
+    return (found.model.values, found.covariance.errors) if found else (None, None)
 
 
 @pytest.mark.parametrize(

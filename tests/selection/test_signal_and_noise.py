@@ -12,6 +12,7 @@ from udsr_cli.likelihoods.discrepancy import discrepancy, smooth_basis
 from udsr_cli.likelihoods.neighbours import Neighbours
 from udsr_cli.models.curve import Curve
 from udsr_cli.selection.curve_front import CurveFront
+from udsr_cli.selection.finishing import CurveFinisher
 from udsr_cli.selection.judge import Judge
 from udsr_cli.selection.ranking import rank
 from udsr_cli.selection.refine import refine
@@ -31,7 +32,7 @@ def front_of(x, y, *texts):
 
 def answer(x, y, *texts):
     front = front_of(x, y, *texts)
-    return rank(front, front.fits)[0][0]
+    return rank(CurveFinisher(front.judge), front.fits)[0][0]
 
 
 def normal(seed, rows=200):
@@ -48,7 +49,7 @@ def test_a_peak_is_no_run_of_outliers(width):
     one_peak = f"1.1 + 19.1*exp(-((x - 3.01)/{width * 1.01})**2)"
     front = front_of(X, y, one_peak)
     assert front.best.error < 0.6
-    assert {fit.noise.name for fit in front.fits} == {"absolute"}
+    assert {fit.likelihood.name for fit in front.fits} == {"absolute"}
 
 
 def test_an_error_of_a_half_is_no_scatter_in_the_logarithm():
@@ -64,7 +65,7 @@ def test_scattered_outliers_are_ignored(count, seed):
     y = 2.3 + 0.71 * X + 0.05 * rng.normal(size=200)
     y[rng.choice(200, count, replace=False)] += rng.uniform(5, 40, count)
     best = answer(X, y, "2.1 + 0.77*x", "2.1 + 0.77*x + 0.01*x**2")
-    assert best.noise.name == "student"
+    assert best.likelihood.name == "student"
     assert best.formula.evaluate(X[:, None]) == pytest.approx(2.3 + 0.71 * X, abs=0.05)
 
 
@@ -122,7 +123,7 @@ def test_a_pattern_widens_the_errors_to_the_scatter_of_the_estimates():
         front = front_of(X, 2.37 * X + smooth + 0.03 * rng.normal(size=200))
         fit = front.judge.assess(front.judge.settle(Curve.of(parse("2.3*x", ["x"]))), "test")
         slopes.append(fit.model.values[0])
-        errors.append(fit.deviations[0] * front.judge.pattern(fit).inflation)
+        errors.append(fit.covariance.errors[0] * front.judge.pattern(fit).inflation)
     assert np.std(slopes) == pytest.approx(np.mean(errors), rel=0.4)
 
 
@@ -178,8 +179,8 @@ def test_uneven_rows_keep_a_high_frequency():
 def test_a_runaway_gives_way_to_its_limit(law, runaway, count):
     y = parse(law, ["x"]).evaluate(X[:, None]) + 0.02 * normal(3)
     front = front_of(X, y, runaway)
-    rivals = rank(front, front.fits)
-    assert rivals[0][0].model.count == count and rivals[0][0].scale < 0.025
+    rivals = rank(CurveFinisher(front.judge), front.fits)
+    assert rivals[0][0].model.count == count and rivals[0][0].likelihood.scale < 0.025
     assert sum(p for fit, p in rivals if fit.is_degenerate) < 1e-3
 
 

@@ -32,6 +32,6 @@ class Udsr:
 
         table = table_from_arrays(X, y, names, target="target")
         result = solve(table, replace(self.settings, units=units or {}), strict=True)
-        rivals = tuple((each.model.formulas[0], each.probability or 0) for each in result.rivals)
+        rivals = tuple((each.formula, each.probability or 0) for each in result.rivals)
         best = result.best
-        return Answer(best.model.formulas[0], best.found_by, result.status, result.stages, rivals)
+        return Answer(best.formula, best.found_by, result.status, result.stages, rivals)

@@ -35,7 +35,7 @@ def linearised_by_group(
     that is nearest to the typical curve there, and the groups' spread as one more direction.
     """
     f, is_new = predict_by_group(formula, constants, rows), _is_new(constants, rows)
-    groups, changes = np.zeros(1, np.intp), []
+    groups, changes, spread = np.zeros(1, np.intp), [], []
     if len(constants) > 1:
         groups = np.zeros(len(f), np.intp) if rows.groups is None else rows.groups.copy()
     if is_new.any():
@@ -45,8 +45,8 @@ def linearised_by_group(
         groups[is_new] = sampled[np.where(is_known, np.abs(misses), np.inf).argmin(axis=0)]
         count = np.maximum(is_known.sum(axis=0), 2)
         variance = np.square(misses).sum(axis=0, where=is_known) / (count - 1)
-        changes.append(np.zeros(len(f)))
-        changes[0][is_new] = np.sqrt(variance * (1 + 1 / count))
+        spread.append(np.zeros(len(f)))
+        spread[0][is_new] = np.sqrt(variance * (1 + 1 / count))
     for move in moves.transpose(2, 0, 1):
         shares = np.divide(move, constants, np.zeros_like(move), where=constants != 0)
         change = np.abs(shares).max(initial=0)
@@ -55,7 +55,7 @@ def linearised_by_group(
             _evaluate(formula, (constants + s * move)[groups], rows.X) for s in (step, -step)
         )
         changes.append((up - down) / (2 * step))
-    return f, np.nan_to_num(np.reshape(changes, (-1, len(f))))
+    return f, np.nan_to_num(np.reshape(changes + spread, (-1, len(f))))
 
 
 def confined_by_group(

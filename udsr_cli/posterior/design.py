@@ -126,13 +126,15 @@ def as_columns(points: list[Suggestion]) -> dict[str, list[Any]]:
 
 def _linearised(fit: Fit[Model], rows: NewRows) -> tuple[Floats, Floats, Floats]:
     """For each candidate: the prediction, its changes, and the variance of a measurement."""
-    f, changes = fit.linearised(rows)
+    f, sources = fit.linearised(rows)
+    # The other sources, such as the error of a new trajectory's start, only blur a measurement.
+    changes, others = np.split(sources, [fit.covariance.group_roots.shape[2]])
     doubt = np.linalg.norm(changes, axis=0)
-    variance = fit.likelihood.deviation(f, doubt, None) ** 2
+    variance = fit.likelihood.deviation(f, doubt, None) ** 2 + np.square(others).sum(axis=0)
     if fit.likelihood.is_discrete:  # near an end of its range, a count would seem very precise
         variance = np.maximum(variance, 2 * doubt)
     variance = np.nan_to_num(variance, nan=np.inf)
-    return f.ravel(), changes.reshape(len(changes), f.size), variance.ravel()
+    return f.ravel(), np.nan_to_num(changes).reshape(len(changes), f.size), variance.ravel()
 
 
 def _pinned(fit: Fit[Model], answer: _Unknown, at: int) -> str:

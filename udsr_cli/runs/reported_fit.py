@@ -59,6 +59,11 @@ class ReportedFit(Fit[Model]):
         return hash(tuple(self.model.formulas))
 
     @property
+    def formula(self) -> Formula:
+        """That of its first output, as `expression` is."""
+        return self.model.formulas[0]
+
+    @property
     def definition_lines(self) -> list[str]:
         """The user's own operators that it calls."""
         lines = (
@@ -85,7 +90,7 @@ class ReportedFit(Fit[Model]):
             stored["holes"] = dict(self.holes)
         if self.has_errors:
             stored |= root_to_json(self.covariance.root, self.covariance.root)
-        return stored | self.model.formulas[0].to_json()
+        return stored | self.formula.to_json()
 
     @staticmethod
     def from_json(

@@ -108,7 +108,7 @@ class Variables(ABC):
         ]
 
     def box(self, domain: Mapping[str, Sequence[float]]) -> Floats:
-        """Variables × their two ends: those in `domain`, by header or symbol, or else the ranges."""
+        """Variables × their ends: those in `domain`, by header or symbol, or else the ranges."""
         check_ends(domain)
         box, names = np.array(self.ranges, dtype=np.float64), self.names
         for name, ends in domain.items():

@@ -136,6 +136,8 @@ class SystemSearch:
         self._tried[trial] = self._tried.get(trial, 0) + 1
         if not self._admits(system):
             return None
+        if key in self.front.forms and found_by != GUESS:  # the credit stays with the first
+            found_by = self.front.forms[key].found_by
         fit = self.judge.fit(system, near, found_by, near.score + _GIVE_UP / near.share)
         if fit and self.lead(fit) < 0:  # to be sure that it has settled
             fit = self.judge.fit(fit.model, fit, found_by, effort=2)

@@ -24,12 +24,11 @@ from udsr_cli.proposers.protocol import Task
 from udsr_cli.proposers.simplify.units import parse_units
 from udsr_cli.runs.analysis import Analysis, Voice
 from udsr_cli.runs.guesses import parse_guess
-from udsr_cli.runs.posing import Split
 from udsr_cli.runs.reported_fit import ReportedFit
 from udsr_cli.runs.settings import Settings
 from udsr_cli.runs.tables.describing import describe, display_digits
 from udsr_cli.runs.tables.guesses import offer_guesses
-from udsr_cli.runs.tables.posing import check_constants, draw_split, pose, read_template
+from udsr_cli.runs.tables.posing import Split, check_constants, draw_split, pose, read_template
 from udsr_cli.runs.tables.remarks import loss_hint, remarks
 from udsr_cli.runs.tables.variables import TableVariables
 from udsr_cli.selection.curve_fit import CurveFit
@@ -72,7 +71,7 @@ class TableAnalysis(Analysis[CurveFit]):
         self.held_out = len(problem.train) == len(self.split[0]) and len(self.split[1]) > 0
         self.board = Board(Task(problem, limits, settings, units=units))
         self._front = cast(CurveFront, self.board.root)
-        self._corrected = cache(self._correct)
+        self._reported: dict[CurveFit, CurveFit] = {}  # by the fit that the search made
 
     def introduce(self, voice: Voice) -> None:
         table, shapes = self.data, self._front.limits.shapes
@@ -129,7 +128,8 @@ class TableAnalysis(Analysis[CurveFit]):
         return identify(answer, catalogue, self._front.judge, rng)
 
     def describe(self, fit: CurveFit) -> ReportedFit | None:
-        found = describe(self._corrected(fit), self._front.judge, self.data, self.split)
+        self._reported[fit] = self._correct(fit)
+        found = describe(self._reported[fit], self._front.judge, self.data, self.split)
         if found is None or found.size > self._front.limits.max_size:
             return None
         return replace(found, exact=fit.exact and self._holds_beyond_sample(found))
@@ -138,9 +138,9 @@ class TableAnalysis(Analysis[CurveFit]):
         front, table = self._front, self.data
         if front.exact and not answer.exact:
             yield "A formula fitted the rows searched exactly, but not the whole table."
-        for index in idle_inputs(answer.model.formulas[0], front.limits.required, front.problem):
+        for index in idle_inputs(answer.formula, front.limits.required, front.problem):
             yield f"{table.headers[index]} is required, but adds nothing to the fit."
-        yield from remarks(self._corrected(fit), answer, front.judge, table)
+        yield from remarks(self._reported[fit], answer, front.judge, table)
         if answer.r2 < 0 and answer.model.inputs:
             name = fit.likelihood.name
             yield f"The answer is best under {name} noise, but by plain R² the mean is."

@@ -17,8 +17,8 @@ from udsr_cli.models.model import NewRows
 from udsr_cli.models.readable import named
 from udsr_cli.posterior.posterior import blocks_of
 from udsr_cli.runs.goodness import r2, rms
-from udsr_cli.runs.posing import Split
 from udsr_cli.runs.reported_fit import ReportedFit
+from udsr_cli.runs.tables.posing import Split
 from udsr_cli.runs.variables import FEWEST_DIGITS
 from udsr_cli.selection.curve_fit import CurveFit
 from udsr_cli.selection.judge import Judge
