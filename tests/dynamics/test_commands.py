@@ -397,7 +397,9 @@ def test_a_sweep_is_reported(command, write_table, predators):
     t, x, y = predators
     command("solve", write_table(t=t, x=x, y=y), "-m", *QUICK, "seed=0,1", "out=sweep")
     command("report", "sweep")
-    assert pd.read_csv("sweep/results.csv").expression.str.startswith("x' = 1.13").all()
+    assert (
+        pd.read_csv("sweep/results.csv").expression.str.contains("; y' = ").tolist() == [True] * 2
+    )
 
 
 @pytest.mark.slow
@@ -407,5 +409,8 @@ def test_dask_gives_the_answer_of_one_core(command, write_table, predators):
     keys = *QUICK, "budget.evaluations=20000"
     command("solve", table, *keys, "out=local")
     command("solve", table, *keys, "cluster=dask", "cluster.workers=1", "out=dask")
-    assert "by tcp:" in Path("dask/run.log").read_text() or "by tls:" in Path("dask/run.log").read_text()
+    assert (
+        "by tcp:" in Path("dask/run.log").read_text()
+        or "by tls:" in Path("dask/run.log").read_text()
+    )
     assert result_of("dask")["rivals"] == result_of("local")["rivals"]

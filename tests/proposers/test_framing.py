@@ -9,6 +9,7 @@ from udsr_cli.data.labels import Groups
 from udsr_cli.data.reading import read_table
 from udsr_cli.data.table import table_from_arrays
 from udsr_cli.errors import UsageError
+from udsr_cli.models.model import NewRows
 from udsr_cli.models.template import Template
 from udsr_cli.runs.folder import RunFolder
 from udsr_cli.runs.settings import make_settings
@@ -66,8 +67,8 @@ def test_exact_groups_end_the_search_with_only_their_own_constant_varying():
     y = LEVELS[INDEX] * X[:, 0] / X[:, 1] + 1.7
     result = solve(table(y, GROUPS), settings())
     assert result.status == "exact"
-    assert len(result.rivals[0].varying) == 1
-    for level, formula in zip(LEVELS, result.best.by_group, strict=True):
+    assert len(result.best.model.varying) == 1
+    for level, formula in zip(LEVELS, result.best.model.curves[1:], strict=True):
         assert formula.evaluate(FAR) == pytest.approx(level * FAR[:, 0] / FAR[:, 1] + 1.7)
 
 
@@ -78,7 +79,7 @@ def test_shapes_hold_in_every_group():
     result = solve(table(y, GROUPS, X[:, :1]), settings(shape=["increasing(x)"]))
     grid = np.linspace(0.6, 3.9, 200)[:, None]
     for member in (*result.front, *(rival for rival in result.rivals)):
-        for formula in (member.formula, *member.by_group):
+        for formula in member.model.curves:
             assert np.diff(formula.evaluate(grid)).min() > -1e-9
 
 
@@ -98,9 +99,9 @@ def test_a_template_with_groups_and_counts_is_saved_resumed_and_staged(tmp_path)
     run_stage("linear", counts, settings(8000, **keys), tmp_path)
     folder = RunFolder(tmp_path)
     result = solve(folder.read_data(), settings(30_000, **keys), tmp_path)
-    assert result.best.predict(X, INDEX) == pytest.approx(rate, rel=0.05)
+    assert result.best.model.predict(NewRows(X, INDEX)) == pytest.approx(rate, rel=0.05)
     assert result.rivals[0].to_json()["parameters"]["k"]["value"] == pytest.approx(0.5, abs=0.02)
-    assert len(result.rivals[0].varying) == 1
+    assert len(result.best.model.varying) == 1
     assert folder.read_result() == result
     assert set(json.loads((tmp_path / "result.json").read_text())["groups"]) == set("abcd")
 
@@ -110,7 +111,7 @@ def test_a_guess_is_fitted_by_group_and_listed_under_its_own_names():
     result = solve(table(y, GROUPS, X[:, :1]), settings(4000, guesses=["V*x/(K + x)", "p + q*x"]))
     guesses = {rival.form: rival for rival in result.rivals if rival.found_by == "guess"}
     assert {"V*x/(K + x)", "p + q*x"} <= guesses.keys()
-    assert guesses["V*x/(K + x)"].varying == ("V",)
+    assert [each.name for each in guesses["V*x/(K + x)"].parameters if each.varies] == ["V"]
 
 
 def test_the_same_seed_and_count_give_the_same_answer():
@@ -170,7 +171,7 @@ def test_outcomes_that_do_not_overlap_are_parted_and_remarked_on():
 def test_a_group_that_breaks_a_shape_is_refitted_alone():
     y = np.array([-0.1, 1, 2, 3])[INDEX] * X[:, 0] + 5 + 0.1 * NOISE
     keys = {"template": "a*x + b", "shape": ["increasing(x)"]}
-    groups = solve(table(y, GROUPS, X[:, :1]), settings(500, **keys)).rivals[0].groups
+    groups = solve(table(y, GROUPS, X[:, :1]), settings(500, **keys)).to_json()["groups"]
     slopes = [group["parameters"]["a"]["value"] for group in groups.values()]
     assert min(slopes) >= 0
     assert slopes == pytest.approx([0, 1, 2, 3], abs=0.05)

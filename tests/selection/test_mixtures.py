@@ -9,11 +9,11 @@ import numpy as np
 import pytest
 from scipy.optimize import least_squares
 
-from udsr_cli.dynamics.multistart import best_fit
 from udsr_cli.expression.limits import NO_LIMITS
 from udsr_cli.fitting.problem import make_problem
 from udsr_cli.models.curve import Curve
 from udsr_cli.selection.judge import Judge
+from udsr_cli.selection.specified import fit_from_no_start
 
 
 def mixture(rng):
@@ -60,7 +60,7 @@ def reaches_the_true_fit(seed):
     y = curve(start) + 0.03 * rng.normal(size=len(x))
     least = 2 * least_squares(lambda values: curve(values) - y, start, x_scale="jac").cost
     problem = make_problem(x[:, None], y, (rng.permutation(len(x)), np.arange(0)), loss="absolute")
-    found = best_fit(Judge(problem, NO_LIMITS), model, rng, {})
+    found = fit_from_no_start(Judge(problem, NO_LIMITS), model, rng, {})
     return np.sum((curve(found.values) - y) ** 2) <= 1.001 * least
 
 

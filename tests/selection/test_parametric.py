@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from scipy.optimize import curve_fit
 
-from udsr_cli.dynamics.multistart import best_fit
 from udsr_cli.expression.limits import NO_LIMITS
 from udsr_cli.fitting.problem import make_problem
 from udsr_cli.models.curve import Curve
 from udsr_cli.models.parameter import with_error
 from udsr_cli.selection.judge import Judge
+from udsr_cli.selection.specified import fit_from_no_start
 
 
 @np.errstate(all="ignore")
@@ -17,7 +17,9 @@ def fit(text, t, y, weights=None, loss="absolute", start=None):
     rng = np.random.default_rng(0)
     problem = make_problem(t[:, None], y, (rng.permutation(len(t)), np.arange(0)), weights, loss)
     judge = Judge(problem, NO_LIMITS)
-    found = judge.assess(best_fit(judge, Curve.parse(text, ["t"]), rng, start or {}), "test")
+    found = judge.assess(
+        fit_from_no_start(judge, Curve.parse(text, ["t"]), rng, start or {}), "test"
+    )
     return (found.model.values, found.covariance.errors) if found else (None, None)
 
 

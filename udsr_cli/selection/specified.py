@@ -108,12 +108,12 @@ def fit_written(
 ) -> CurveFit | None:
     """The best fit of a formula that the user wrote, in the problem's frame if it has one."""
     if judge.problem.specification is None:
-        return judge.assess(_best_fit(judge, model, rng, given), found_by, final=True)
+        return judge.assess(fit_from_no_start(judge, model, rng, given), found_by, final=True)
     fit = SpecifiedFitter(judge, rng).written(model, found_by, given)
     return fit and (judge.assess(judge.settle(fit.model, 50, 1e-13), found_by, final=True) or fit)
 
 
-def _best_fit(
+def fit_from_no_start(
     judge: Judge, model: Curve, rng: np.random.Generator, given: Mapping[int, float]
 ) -> Curve:
     """Of a formula that the user wrote, on all rows and under the likeliest noise."""
