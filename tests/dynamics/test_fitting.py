@@ -151,6 +151,7 @@ def test_equal_constants_keep_their_names_and_a_bound_is_noted(command, write_ta
 
     stored = result_of("run")
     for member in (*stored["front"], *stored["rivals"]):
+        del member["score"]
         for equation in member["equations"].values():
             del equation["slots"]
     Path("run/result.json").write_text(json.dumps(stored))
