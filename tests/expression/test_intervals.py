@@ -11,7 +11,7 @@ from udsr_cli.expression.intervals import enclose_each
 from udsr_cli.expression.parsing import parse
 from udsr_cli.expression.printing import to_text
 from udsr_cli.expression.shape_settings import ShapeSettings
-from udsr_cli.expression.shapes import Shapes
+from udsr_cli.expression.shapes import ShapeConstraints
 
 INF = math.inf
 
@@ -24,7 +24,7 @@ def enclose(formula, lows, highs):
 def shapes_over(low, high, *shapes):
     settings = ShapeSettings(list(shapes), {name: [low, high] for name in "xyz"})
     X = np.random.default_rng(0).uniform(max(low, -5), min(high, 5), (30, 3))
-    return Shapes.from_settings(settings, {"x": 0, "y": 1, "z": 2}, X)
+    return ShapeConstraints.from_settings(settings, {"x": 0, "y": 1, "z": 2}, X)
 
 
 def test_an_enclosure_holds_every_value(random_formulas):

@@ -14,11 +14,11 @@ from udsr_cli.fitting.budget import Budget
 from udsr_cli.fitting.problem import Problem
 from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.networks.conditioned import Pretrained
-from udsr_cli.networks.finetuning import ControllerTuner
+from udsr_cli.networks.finetuning import Replay
 from udsr_cli.networks.settings import LsptSettings
 from udsr_cli.networks.weights import load_weights, save_weights
 from udsr_cli.pretrain.characterisation import characterise, column_entropy
-from udsr_cli.pretrain.problems.generator import Generator
+from udsr_cli.pretrain.problems.generator import ProblemGenerator
 from udsr_cli.proposers.dsr_gp.finetune import Finetune, search_grammar
 from udsr_cli.proposers.dsr_gp.population import empty_population
 from udsr_cli.proposers.dsr_gp.settings import SearchSettings
@@ -37,9 +37,9 @@ def grammar_for(inputs, limits=None):
     return search_grammar(SearchSettings(), limits or Limits(), inputs)
 
 
-def replay(start, grammar):
+def replay(controller, grammar):
     trace = trace_trees(grammar, *sample_trees(grammar, 30, np.random.default_rng(0)))
-    return ControllerTuner(start.controller, start.state).replay(trace)
+    return Replay(controller, trace)
 
 
 @pytest.mark.parametrize("law", [lambda a, b: a / (1 + b), lambda a, b: np.round(a / b)])
@@ -48,7 +48,8 @@ def test_the_encoding_ignores_row_order_but_not_the_rows(law):
     pretrained, grammar = Pretrained(SHIPPED), grammar_for(2)
     shuffled, unrelated = rows.take(rng.permutation(128)), replace(rows, y=rng.permutation(rows.y))
     plain, same, other = (
-        np.array(pretrained.start(each, grammar).state) for each in (rows, shuffled, unrelated)
+        np.array(pretrained.controller(each, grammar).encoding)
+        for each in (rows, shuffled, unrelated)
     )
     assert np.abs(plain - same).max() < 1e-3
     assert np.abs(plain - other).max() > 0.5
@@ -60,23 +61,26 @@ def test_the_encoding_ignores_row_order_but_not_the_rows(law):
 def test_no_scale_or_shape_of_data_upsets_the_encoder(scale, count):
     rows = rows_of(lambda a, b, c: a * b, 3, count)
     X = np.column_stack([rows.X[:, 0] * scale, rows.X[:, 0], rows.X[:, 1], np.full(count, 2020.0)])
-    start = Pretrained(SHIPPED).start(Rows(X, rows.y * scale, rows.weights), grammar_for(4))
-    assert np.abs(start.state).max() < 50
+    controller = Pretrained(SHIPPED).controller(
+        Rows(X, rows.y * scale, rows.weights), grammar_for(4)
+    )
+    assert np.abs(controller.encoding).max() < 50
 
 
 @pytest.mark.parametrize("columns", [(0, 1, 2), (2, 0, 1), (1, 2, 0)])
 def test_the_shipped_weights_guess_a_simple_law_whatever_the_order_of_its_columns(columns):
     rows, grammar = rows_of(lambda a, b, c: a * b / c, 3), grammar_for(3)
-    start = Pretrained(SHIPPED).start(replace(rows, X=rows.X[:, columns]), grammar)
-    tuner = ControllerTuner(start.controller, start.state)
-    tokens, _ = tuner.sample(grammar, 200, np.random.default_rng(0))
+    controller = Pretrained(SHIPPED).controller(replace(rows, X=rows.X[:, columns]), grammar)
+    policy = controller.policy(np.zeros(200, int))
+    tokens, _ = sample_trees(grammar, 200, np.random.default_rng(0), policy)
     a, b, c = (op.VARIABLE + columns.index(i) for i in range(3))
     laws = [op.MUL, a, op.DIV, b, c], [op.MUL, b, op.DIV, a, c]
     assert sum(tree in laws for tree in tokens[:, :5].tolist()) > 30
 
 
+@pytest.mark.slow
 def test_the_shipped_weights_beat_an_untrained_controller_and_other_data():
-    drawn = Generator("laws", 128)(40, np.random.default_rng(5))
+    drawn = ProblemGenerator("laws", 128)(40, np.random.default_rng(5))
     controllers = {name: Pretrained(LsptSettings(weights=name).path) for name in ("sl", "rl")}
     measured = characterise(controllers, list(map(drawn.problem, range(40))), False, 100)
     for name, own in measured.own.items():
@@ -111,7 +115,7 @@ def test_tokens_are_matched_by_name(tmp_path, log_probabilities):
     places = np.random.default_rng(0).permutation(len(weights.tokens)).tolist()
     save_weights(tmp_path / "w", reordered(weights, places))
     original, renumbered = (
-        log_probabilities(replay(Pretrained(path).start(rows, grammar), grammar))
+        log_probabilities(replay(Pretrained(path).controller(rows, grammar), grammar))
         for path in (SHIPPED, tmp_path / "w")
     )
     np.testing.assert_allclose(renumbered, original, rtol=1e-5)
@@ -126,7 +130,7 @@ def test_half_weights_give_nearly_the_same_controller(tmp_path, log_probabilitie
     halved = {name: array.astype(np.float16) for name, array in weights.arrays.items()}
     save_weights(tmp_path / "w", replace(weights, arrays=halved))
     full, half = (
-        log_probabilities(replay(Pretrained(path).start(rows, grammar), grammar))
+        log_probabilities(replay(Pretrained(path).controller(rows, grammar), grammar))
         for path in (SHIPPED, tmp_path / "w")
     )
     np.testing.assert_allclose(half, full, rtol=1e-2)
@@ -158,10 +162,12 @@ def test_fine_tuning_moves_the_controller_and_leaves_the_encoding():
     assert (before["controller/head.weight"] != after["controller/head.weight"]).any()
 
 
-@pytest.mark.parametrize("change", [{"hidden_size": 5}, {"blocks": 3}, {"statistics_width": 7}])
+@pytest.mark.parametrize(
+    "change", [{"hidden_size": 5}, {"width": 6, "heads": 3}, {"statistics_width": 0}]
+)
 def test_a_config_that_does_not_fit_its_tensors_is_a_usage_error(tmp_path, change):
     weights = load_weights(FIXTURE, "controller")
-    Pretrained(FIXTURE).start(rows_of(np.hypot, 2), grammar_for(2))
+    Pretrained(FIXTURE).controller(rows_of(np.hypot, 2), grammar_for(2))
     save_weights(tmp_path / "w", replace(weights, config=weights.config | change))
     with pytest.raises(UsageError, match="damaged"):
         Pretrained(tmp_path / "w")

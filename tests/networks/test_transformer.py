@@ -12,28 +12,29 @@ from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.networks.modules import transformer as modules
 from udsr_cli.networks.modules.arrays import arrays_of, load_arrays
 from udsr_cli.networks.transformer import vocabulary
-from udsr_cli.networks.transformer.reader import NumpyReader
-from udsr_cli.networks.transformer.sizes import Shape
+from udsr_cli.networks.transformer.sizes import Architecture
 from udsr_cli.networks.transformer.stepping import TransformerModel
 from udsr_cli.networks.transformer.summaries import summarise
-from udsr_cli.networks.weights import SHIPPED, load_weights, save_weights
+from udsr_cli.networks.weights import SHIPPED, Weights, load_weights, save_weights
 from udsr_cli.pretrain.transformer.passes import teacher_forced
 
 PATH = SHIPPED / "transformer.safetensors"
 X0, X1 = op.VARIABLE, op.VARIABLE + 1
 
 
-def tiny(end_to_end):
+def tiny(end_to_end, path):
     torch.manual_seed(0)
-    module = modules.Transformer(Shape(end_to_end, 16, 32, 2, 1, 2, 48))
-    return module, TransformerModel(NumpyReader(module.shape, arrays_of(module)))
+    module = modules.TransformerModule(Architecture(end_to_end, 16, 32, 2, 1, 2, 48))
+    words = vocabulary.word_names(end_to_end)
+    save_weights(path, Weights("transformer", vars(module.sizes), words, {}, arrays_of(module)))
+    return module, TransformerModel(path)
 
 
 def shipped():
     weights = load_weights(PATH, "transformer")
-    module = modules.Transformer(Shape(**weights.config))
+    module = modules.TransformerModule(Architecture(**weights.config))
     load_arrays(module, weights.arrays)
-    return module, TransformerModel.load(PATH)
+    return module, TransformerModel(PATH)
 
 
 def rows_of(count, d, seed=0):
@@ -57,11 +58,11 @@ def test_a_float_is_three_tokens(value, words):
     assert vocabulary.float_value(*found) == pytest.approx(float(words.replace(" ", "")))
 
 
-@pytest.mark.parametrize("twins", [lambda: tiny(False), lambda: tiny(True), shipped])
+@pytest.mark.parametrize("kind", ["skeletons", "end to end", "shipped"])
 @pytest.mark.parametrize("copies", [1, 4])
-def test_cached_steps_in_a_mixed_batch_equal_a_whole_pass_in_torch(twins, copies):
-    (network, model), tables = twins(), (rows_of(30, 2), rows_of(45, 4, 1))
-    end_to_end = network.shape.end_to_end
+def test_cached_steps_in_a_mixed_batch_equal_a_whole_pass_in_torch(kind, copies, tmp_path):
+    end_to_end, tables = kind == "end to end", (rows_of(30, 2), rows_of(45, 4, 1))
+    network, model = shipped() if kind == "shipped" else tiny(end_to_end, tmp_path / "w")
     sequences = [op.ADD, op.MUL, X1, op.SIN, X0], [op.DIV, X0 + 3, op.EXP]
     states = [model.start(rows) for rows in tables]
     for token in sequences[0][:2]:
@@ -81,7 +82,7 @@ def test_cached_steps_in_a_mixed_batch_equal_a_whole_pass_in_torch(twins, copies
 
 
 def test_sequences_on_one_table_do_not_depend_on_their_batch():
-    model = TransformerModel.load(PATH)
+    model = TransformerModel(PATH)
     first = model.start(rows_of(30, 1))
     states, tokens = [first, *model.advance([first] * 2, [op.ADD, op.SIN])], [op.MUL, X0, op.EXP]
     for state, token, after in zip(states, tokens, model.advance(states, tokens), strict=True):
@@ -90,23 +91,31 @@ def test_sequences_on_one_table_do_not_depend_on_their_batch():
         np.testing.assert_allclose(after.logits, alone.logits, atol=1e-4)
 
 
-@pytest.mark.parametrize(
-    "change", [{"width": 64}, {"encoder_layers": 1}, {"encoder_layers": 3}, {"heads": 3}]
-)
+@pytest.mark.parametrize("change", [{"width": 64}, {"depth": 1}, {"heads": 3}])
 def test_a_config_that_does_not_fit_its_tensors_is_a_usage_error(tmp_path, change):
     weights = load_weights(PATH, "transformer")
     save_weights(tmp_path / "w", replace(weights, config=weights.config | change))
     with pytest.raises(UsageError, match="damaged"):
-        TransformerModel.load(tmp_path / "w")
+        TransformerModel(tmp_path / "w")
 
 
-def test_whitening_is_undone_exactly():
-    model, rows = tiny(True)[1], rows_of(40, 2)
+@pytest.mark.parametrize("name", ["head.weight", "decoder.1.up.weight", "embedder.places"])
+def test_a_missing_or_misshapen_array_is_a_usage_error(tmp_path, name):
+    weights = load_weights(PATH, "transformer")
+    others = {key: array for key, array in weights.arrays.items() if key != name}
+    for arrays in (others, others | {name: weights.arrays[name][:, 1:].copy()}):
+        save_weights(tmp_path / "w", replace(weights, arrays=arrays))
+        with pytest.raises(UsageError, match="damaged"):
+            TransformerModel(tmp_path / "w")
+
+
+def test_whitening_is_undone_exactly(tmp_path):
+    model, rows = tiny(True, tmp_path / "w")[1], rows_of(40, 2)
     rows = Rows(rows.X * [1e3, 1e-2] + [5e4, -3], rows.y, rows.weights)
     state = model.start(rows)
     for token in (op.ADD, op.MUL, op.CONST, X1, op.SIN):
         (state,) = model.advance([state], [token])
-    (c,) = state.constants
+    c = vocabulary.float_value(*state.words[4:7])
     z = (rows.X - rows.X.mean(axis=0)) / rows.X.std(axis=0)
     predicted = model.formula(state, X0).evaluate(rows.X)
     np.testing.assert_allclose(predicted, c * z[:, 1] + np.sin(z[:, 0]), rtol=1e-12)

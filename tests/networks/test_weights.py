@@ -8,7 +8,7 @@ import safetensors.numpy
 from udsr_cli.errors import UsageError
 from udsr_cli.networks import weights as module
 from udsr_cli.networks.weights import WEIGHTS, Weights, load_weights, save_weights
-from udsr_cli.pretrain.record import read_metrics
+from udsr_cli.pretrain.record import read_metrics, read_trained
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "pretrain_v1"
 
@@ -57,3 +57,7 @@ def test_the_first_format_still_opens():
     stored = json.loads((FIXTURE / "metrics.json").read_text())
     assert stored["format_version"] == 1
     assert read_metrics(FIXTURE).step == load_weights(FIXTURE, "controller").training["step"] == 2
+    curve = read_metrics(FIXTURE).curve()
+    assert curve[0]["cpu_seconds"] == 0 < curve[1]["cpu_seconds"]
+    assert read_trained(FIXTURE, "controller").training["curve"] == curve[1:]
+    assert read_trained(FIXTURE / "checkpoint.safetensors", "controller").training["curve"] == curve

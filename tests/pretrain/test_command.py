@@ -20,7 +20,7 @@ from udsr_cli.networks.weights import load_weights
 from udsr_cli.pretrain.batches import batches
 from udsr_cli.pretrain.record import read_metrics
 from udsr_cli.pretrain.settings import PretrainSettings
-from udsr_cli.pretrain.tasks import make_task
+from udsr_cli.pretrain.task import make_task
 
 ROOT = Path(__file__).parents[2]
 SMALL = [
@@ -34,6 +34,7 @@ SMALL = [
 ]
 
 
+@pytest.mark.slow
 def test_ctrl_c_saves_and_the_same_command_goes_on(start_udsr, tmp_path):
     command = "pretrain", *SMALL, "validate_every=2", "workers=1"
     with start_udsr(*command, "out=broken", cwd=tmp_path, start_new_session=True) as process:
@@ -54,6 +55,7 @@ def test_ctrl_c_saves_and_the_same_command_goes_on(start_udsr, tmp_path):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="finds the workers in /proc")
+@pytest.mark.slow
 def test_sigterm_to_every_process_saves(start_udsr, tmp_path):
     command = "pretrain", *SMALL, "validate_every=2", "workers=1", "out=run"
     with start_udsr(*command, cwd=tmp_path) as process:
@@ -69,6 +71,7 @@ def test_sigterm_to_every_process_saves(start_udsr, tmp_path):
     assert read_metrics(tmp_path / "run").step >= 2
 
 
+@pytest.mark.slow
 def test_two_processes_under_torchrun_average_their_gradients(tmp_path):
     with socket.socket() as spare:
         spare.bind(("127.0.0.1", 0))
@@ -112,6 +115,7 @@ def test_two_processes_under_torchrun_average_their_gradients(tmp_path):
     np.testing.assert_allclose(stored, network.controller.head.weight.detach(), atol=1e-6)
 
 
+@pytest.mark.slow
 def test_a_sweep_through_submitit_is_reported_and_its_weights_solve(
     command, write_table, tmp_path, monkeypatch
 ):

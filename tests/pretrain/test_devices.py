@@ -10,15 +10,14 @@ from udsr_cli.errors import UsageError
 from udsr_cli.expression import operators as op
 from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.networks.modules.arrays import arrays_of
-from udsr_cli.networks.modules.transformer import Transformer
-from udsr_cli.networks.transformer.sizes import SIZES, Shape
+from udsr_cli.networks.modules.transformer import TransformerModule
+from udsr_cli.networks.transformer.sizes import SIZES, Architecture
 from udsr_cli.networks.transformer.stepping import TransformerModel
 from udsr_cli.networks.weights import Weights, save_weights
 from udsr_cli.pretrain.loop import train
-from udsr_cli.pretrain.settings import PretrainSettings
-from udsr_cli.pretrain.tasks import make_task
+from udsr_cli.pretrain.settings import PretrainSettings, TransformerSettings
+from udsr_cli.pretrain.task import make_task
 from udsr_cli.pretrain.transformer.passes import PADDING, padded_pass, tight_passes
-from udsr_cli.pretrain.transformer.settings import TransformerSettings
 from udsr_cli.pretrain.transformer.task import TransformerTask
 from udsr_cli.proposers.decoding.settings import TpsrSettings
 from udsr_cli.runs.schema import build
@@ -31,8 +30,10 @@ sizes = pytest.mark.parametrize("size", ["small", "paper"])
 
 def tiny(size, batch_size=2):
     torch.manual_seed(0)
-    shape = Shape(SIZES[size].end_to_end, 16, 32, 2, 1, 2, SIZES[size].max_length)
-    return TransformerTask(TransformerSettings(size, batch_size=batch_size)), Transformer(shape)
+    shape = Architecture(SIZES[size].end_to_end, 16, 32, 2, 1, 2, SIZES[size].max_length)
+    return TransformerTask(TransformerSettings(size, batch_size=batch_size)), TransformerModule(
+        shape
+    )
 
 
 def summed_loss(passes):
@@ -76,19 +77,19 @@ def test_attention_meets_three_shapes_whatever_the_batch(device, monkeypatch):
 @sizes
 def test_decoding_in_torch_equals_that_in_numpy(size, device, tmp_path):
     task, network = tiny(size)
-    config = vars(network.shape)
+    config = vars(network.sizes)
     save_weights(
         tmp_path / "w", Weights("transformer", config, task.tokens, {}, arrays_of(network))
     )
     X, x1, found = np.random.default_rng(0).normal(size=(30, 4)), op.VARIABLE + 1, []
     for where in ("cpu", device):
-        model = TransformerModel.load(tmp_path / "w", where)
+        model = TransformerModel(tmp_path / "w", where)
         a, b = (model.start(Rows(Z, np.sin(Z[:, 1]), Z[:, 0] * 0 + 1)) for Z in (X[:20, :2], X))
         for token in (op.ADD, op.MUL):
             (a,) = model.advance([a], [token])
         for tokens in ((op.CONST, op.DIV), (x1, x1), (op.SIN, op.EXP)):
             a, b = model.advance([a, b], tokens)
-        found.append((np.concatenate([a.logits, b.logits]), a.constants))
+        found.append((np.concatenate([a.logits, b.logits]), a.words))
     np.testing.assert_allclose(found[1][0], found[0][0], atol=1e-4)
     assert found[1][1] == found[0][1]
 

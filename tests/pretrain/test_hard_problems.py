@@ -7,19 +7,19 @@ from udsr_cli.expression import operators as op
 from udsr_cli.expression.limits import FUNCTIONS
 from udsr_cli.expression.parsing import parse
 from udsr_cli.networks.transformer import vocabulary
-from udsr_cli.pretrain.problems.generator import Generator
+from udsr_cli.pretrain.problems.generator import ProblemGenerator
 from udsr_cli.pretrain.problems.labels import label
 from udsr_cli.pretrain.problems.measurement import draw_row_count, noisy, residual
-from udsr_cli.pretrain.problems.spelling import search_tree
+from udsr_cli.pretrain.problems.spelling import spelled
+from udsr_cli.pretrain.settings import TransformerSettings
 from udsr_cli.pretrain.transformer.passes import PADDING
-from udsr_cli.pretrain.transformer.settings import TransformerSettings
 from udsr_cli.pretrain.transformer.task import TransformerTask
 
 
 def trees_of(model, generator):
     rng = np.random.default_rng(0)
     if model == "controller":
-        problems = Generator(generator, 16)(200, rng)
+        problems = ProblemGenerator(generator, 16)(200, rng)
         return [row[:n].tolist() for row, n in zip(problems.tokens, problems.lengths, strict=True)]
     batch = TransformerTask(TransformerSettings(generator=generator, batch_size=200)).make_batch(
         rng
@@ -35,7 +35,7 @@ def test_most_hard_problems_hold_functions_and_some_none(model):
 
 
 def test_the_controller_sees_few_rows_repeated_as_a_search_shows_them():
-    problems, counts = Generator("hard", 128)(100, np.random.default_rng(0)), []
+    problems, counts = ProblemGenerator("hard", 128)(100, np.random.default_rng(0)), []
     for table in problems.tables:
         counts.append(len(np.unique(table[0])))
         np.testing.assert_array_equal(table, table[:, np.arange(128) % counts[-1]])
@@ -82,7 +82,7 @@ def test_a_residual_is_what_least_squares_leaves():
     ],
 )
 def test_a_formulas_label_has_the_constants_that_it_needs(text, expected):
-    tree = label(search_tree(parse(text, ("a", "b")), frozenset({0, 1})), True)
+    tree = label(spelled(parse(text, ("a", "b")), np.ones((1, 2)), signed=True), True)
     assert " ".join(map(op.token_name, tree)) == expected
 
 

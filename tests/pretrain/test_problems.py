@@ -5,11 +5,11 @@ from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Formula
 from udsr_cli.expression.grammar_settings import GrammarSettings
 from udsr_cli.expression.sampling import GrammarCheck
-from udsr_cli.pretrain.problems.drafts import MONOMIALS, Drafts, full_grammar, tabulate
-from udsr_cli.pretrain.problems.generator import Generator
+from udsr_cli.pretrain.problems.generator import ProblemGenerator
 from udsr_cli.pretrain.problems.labels import label
 from udsr_cli.pretrain.problems.laws import draw_laws
 from udsr_cli.pretrain.problems.paper import draw_paper
+from udsr_cli.pretrain.problems.trees import MONOMIALS, RandomTrees, full_grammar, tabulate
 
 
 def tokens_of(text):
@@ -48,7 +48,7 @@ def test_points_are_redrawn_and_hopeless_trees_discarded():
     low, high = (np.array([[case[i]] * 6 for case in cases], dtype=float) for i in (1, 2))
     tokens = np.array([tokens_of(case[0]) for case in cases], dtype=np.int16)
     ones, polynomials = np.ones(4, dtype=int), np.zeros((4, len(MONOMIALS)))
-    drafts = Drafts(tokens, np.zeros((4, 2)), 2 * ones, ones, polynomials, low, high, low > 99)
+    drafts = RandomTrees(tokens, np.zeros((4, 2)), 2 * ones, ones, polynomials, low, high, low > 99)
     tables, kept = tabulate(drafts, 500, 5000, 100, np.random.default_rng(0))
     assert kept.tolist() == [True, False, False, True]
     np.testing.assert_allclose(tables[0, -1], np.log(tables[0, 0]))
@@ -57,7 +57,7 @@ def test_points_are_redrawn_and_hopeless_trees_discarded():
 
 @pytest.mark.parametrize("kind", ["paper", "laws"])
 def test_trees_obey_the_grammar_and_give_their_tables(kind):
-    generate = Generator(kind, 64)
+    generate = ProblemGenerator(kind, 64)
     problems, obeys = generate(300, np.random.default_rng(0)), GrammarCheck(generate.grammar)
     assert len(problems.lengths) == 300
     assert set(problems.n_inputs) == {1, 2, 3, 4, 5, 6}

@@ -12,10 +12,9 @@ from udsr_cli.errors import UsageError
 from udsr_cli.networks.weights import load_weights
 from udsr_cli.pretrain.controller_task import advantages
 from udsr_cli.pretrain.loop import train
-from udsr_cli.pretrain.optimiser import OptimiserSettings
-from udsr_cli.pretrain.record import Record, read_metrics
-from udsr_cli.pretrain.settings import PretrainSettings
-from udsr_cli.pretrain.tasks import make_task
+from udsr_cli.pretrain.record import TrainingRecord, read_metrics
+from udsr_cli.pretrain.settings import OptimiserSettings, PretrainSettings
+from udsr_cli.pretrain.task import make_task
 from udsr_cli.runs.schema import build
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "pretrain_v1"
@@ -50,6 +49,7 @@ def arrays(folder):
 @pytest.mark.parametrize(
     ("objective", "figure", "gain"), [("sl", "label_loss", -3), ("rl", "reward", 0.1)]
 )
+@pytest.mark.slow
 def test_both_objectives_learn(tmp_path, objective, figure, gain):
     keys = {"objective": objective, "controller.validation_problems": 40}
     first, last = (row["validation"][figure] for row in run(tmp_path, 40, keys).history)
@@ -125,7 +125,7 @@ def test_a_cpu_budget_counts_the_training_behind_start_from(tmp_path):
 
 
 def test_the_pace_is_that_since_the_last_validation():
-    record = Record({}, step=1, problems=100, seconds=10, waiting_seconds=9)
+    record = TrainingRecord({}, step=1, problems=100, seconds=10, waiting_seconds=9)
     record.close_period({})
     record.step, record.problems, record.seconds, record.waiting_seconds = 2, 300, 14, 10
     assert record.pace() == (50, 0.25)

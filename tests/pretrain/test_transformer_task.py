@@ -1,6 +1,7 @@
 """The transformer's problems, and training on them."""
 
 import numpy as np
+import pytest
 import torch
 
 from udsr_cli.cli.config import load_config
@@ -8,11 +9,10 @@ from udsr_cli.expression import operators as op
 from udsr_cli.expression.limits import Limits
 from udsr_cli.expression.parsing import parse
 from udsr_cli.likelihoods.rows import Rows
+from udsr_cli.pretrain.problems.spelling import spelled
 from udsr_cli.pretrain.problems.writer import draw_law
-from udsr_cli.pretrain.settings import PretrainSettings
+from udsr_cli.pretrain.settings import PretrainSettings, TransformerSettings
 from udsr_cli.pretrain.transformer.end_to_end import draw_problem
-from udsr_cli.pretrain.transformer.settings import TransformerSettings
-from udsr_cli.pretrain.transformer.skeletons import skeleton
 from udsr_cli.pretrain.transformer.task import TransformerTask
 from udsr_cli.proposers.decoding.fitter import Fitter
 from udsr_cli.proposers.decoding.settings import TpsrSettings
@@ -37,7 +37,7 @@ def test_a_laws_values_are_its_formulas():
 
 def test_spellings_of_one_form_have_one_skeleton():
     spellings = ["3*exp(2 - b)*a/(c - 4)", "a/exp(0.5*b)/(1 + 7*c)", "(1/(2*c + 1))*(exp(b)*a) + 9"]
-    (only,) = {skeleton(parse(text, ("a", "b", "c")), frozenset()) for text in spellings}
+    (only,) = {spelled(parse(text, ("a", "b", "c")), -np.eye(3), False) for text in spellings}
     assert " ".join(map(op.token_name, only)) == "div mul x0 exp x1 add const x2"
 
 
@@ -45,12 +45,13 @@ def test_the_fitter_gets_most_laws_back_from_their_skeletons():
     rng, errors = np.random.default_rng(0), []
     for d in [1, 2, 3, 4] * 15:
         formula, X, y = draw_law(d, 100, rng)
-        tokens = skeleton(formula, frozenset(np.flatnonzero(X.min(axis=0) >= 0).tolist()))
+        tokens = spelled(formula, X, signed=False)
         fitter = Fitter(Rows(X, y, np.ones(100)), 1e-11, Limits(), TpsrSettings(), 0)
         errors.append(fitter.fit(tokens, None).error)
     assert np.mean(np.array(errors) < 1e-3) > 0.7
 
 
+@pytest.mark.slow
 def test_the_paper_size_takes_a_training_step():
     task = TransformerTask(TransformerSettings("paper", batch_size=1))
     torch.manual_seed(0)

@@ -20,9 +20,8 @@ from udsr_cli.fitting.problem import make_problem, split_rows
 from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.proposers.decoding import search
 from udsr_cli.proposers.decoding.bags import Bag, choose_inputs
-from udsr_cli.proposers.decoding.baselines import beam_search, sampling
 from udsr_cli.proposers.decoding.fitter import Fitter
-from udsr_cli.proposers.decoding.mcts import _Node, mcts
+from udsr_cli.proposers.decoding.mcts import _SearchNode, beam_search, mcts, sampling
 from udsr_cli.proposers.decoding.remainders import Kept, draw_kept
 from udsr_cli.proposers.decoding.search import Decode
 from udsr_cli.proposers.decoding.sequences import Context, Sequences
@@ -155,8 +154,8 @@ def test_after_its_opening_the_search_mends_the_best_sample_place_by_place():
 
 
 def test_uct_weighs_value_against_visits():
-    good, rare = _Node((X0,), 0.9, 9), _Node((X1,), 0.5, 1)
-    root = _Node((), 0.9, 10, [good, rare], [])
+    good, rare = _SearchNode((X0,), 0.9, 9), _SearchNode((X1,), 0.5, 1)
+    root = _SearchNode((), 0.9, 10, [good, rare], [])
     # The two are level at β = 0.4 / (√ln 10 · (1 - 1/3)) = 0.395.
     assert root.select(0.39) == [root, good]
     assert root.select(0.40) == [root, rare]
@@ -199,7 +198,11 @@ def test_each_cache_saves_model_calls(cache):
 
 
 @pytest.mark.parametrize(
-    "keys", [{"bags": 4, "opening": 5}, {"opening": 0, "rollouts": 4, "k": 2, "beam": 2}]
+    "keys",
+    [
+        {"bags": 4, "opening": 5},
+        pytest.param({"opening": 0, "rollouts": 4, "k": 2, "beam": 2}, marks=pytest.mark.slow),
+    ],
 )
 def test_caching_changes_no_answer(keys):
     outcomes = []
@@ -253,6 +256,7 @@ def test_each_term_of_a_fit_is_sometimes_kept_alone():
     assert kept == {(0,), (1,), (0, 1)}
 
 
+@pytest.mark.slow
 def test_reading_residuals_improves_a_fit_that_the_model_could_not_write():
     known, errors = parse("30*sin(a*b)/(1 + a*a) + 20*log(a + b*b)", ["a", "b"]), []
     for residuals in (0, 1):

@@ -9,8 +9,9 @@ from udsr_cli.expression.parsing import parse
 from udsr_cli.expression.sampling import trace_trees
 from udsr_cli.fitting.budget import Budget
 from udsr_cli.fitting.problem import make_problem, split_rows
+from udsr_cli.networks.finetuning import Replay
 from udsr_cli.networks.settings import LsptSettings
-from udsr_cli.proposers.dsr_gp.dsr import Dsr, rewards, risk_seeking_weights
+from udsr_cli.proposers.dsr_gp.dsr import Dsr, risk_seeking_weights
 from udsr_cli.proposers.dsr_gp.finetune import Finetune, search_grammar
 from udsr_cli.proposers.dsr_gp.population import empty_population
 from udsr_cli.proposers.dsr_gp.scoring import Scorer
@@ -46,7 +47,7 @@ def search(problem, limits=None, **settings):
         ("3.7e-9*x*exp(-1.3*y)", "native"),
         ("sin(2.3*x)/y + 5", "native"),
         ("x/(1 + x*y**2)", "native"),
-        ("x*cos(y) + 2.5*x", "deap"),
+        pytest.param("x*cos(y) + 2.5*x", "deap", marks=pytest.mark.slow),
     ],
 )
 def test_finds_the_law_and_stops(law, engine):
@@ -61,6 +62,7 @@ def test_finds_the_law_and_stops(law, engine):
 
 
 @pytest.mark.parametrize("selection", SELECTIONS)
+@pytest.mark.slow
 def test_every_deap_selection_improves_on_the_sample(selection):
     gp = GpSettings(engine="deap", selection=selection, generations=6)
     finetune = search(
@@ -164,10 +166,11 @@ def test_repeated_trees_are_replayed_once_with_all_their_weight():
     trees = dsr.sample(grammar).take(np.arange(60) % 7)
     trees.fitness[:] = np.random.default_rng(0).normal(size=60)
     dsr.learn(trees)
-    _, weights = risk_seeking_weights(rewards(trees), 1)
-    trace = plain.alphabet.trace(trace_trees(grammar, trees.tokens, trees.lengths))
-    plain.tuner.learn(trace, weights, np.full(60, 0.03 / 60), 0.7, 0.0025)
-    ours, theirs = (each.tuner.state()["head.weight.mean"] for each in (dsr, plain))
+    _, weights = risk_seeking_weights(trees.rewards, 1)
+    trace = trace_trees(grammar, trees.tokens, trees.lengths)
+    gradient = Replay(plain.controller, trace).gradient(weights, np.full(60, 0.03 / 60), 0.7)
+    plain.optimiser.ascend(gradient)
+    ours, theirs = (each.optimiser.state()["head.weight.mean"] for each in (dsr, plain))
     np.testing.assert_allclose(ours, theirs, atol=1e-7)
 
 
@@ -181,8 +184,8 @@ def test_the_sampler_follows_the_probabilities_that_training_sees(log_probabilit
     tree.lengths[0], tree.fitness[0] = 6, 0.0
     for _ in range(22):
         dsr.learn(tree)
-    trace = dsr.alphabet.trace(trace_trees(grammar, tree.tokens, tree.lengths))
-    (log_p,) = log_probabilities(dsr.tuner.replay(trace))
+    trace = trace_trees(grammar, tree.tokens, tree.lengths)
+    (log_p,) = log_probabilities(Replay(dsr.controller, trace))
     share = (dsr.sample(grammar).tokens == tree.tokens).all(axis=1).mean()
     assert 0.02 < share < 0.98
     assert share == pytest.approx(np.exp(log_p), abs=0.025)

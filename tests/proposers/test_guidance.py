@@ -11,7 +11,7 @@ from udsr_cli.fitting.problem import make_problem, split_rows
 from udsr_cli.networks.settings import LsptSettings
 from udsr_cli.proposers.dsr_gp.dsr import Dsr
 from udsr_cli.proposers.dsr_gp.finetune import Finetune, search_grammar
-from udsr_cli.proposers.dsr_gp.guidance import guide_of, within
+from udsr_cli.proposers.dsr_gp.narrowing import within
 from udsr_cli.proposers.dsr_gp.native_gp import breed, make_breeder
 from udsr_cli.proposers.dsr_gp.population import empty_population
 from udsr_cli.proposers.dsr_gp.scoring import Scorer
@@ -40,17 +40,18 @@ def sequences(population):
     return [tuple(t[:n]) for t, n in zip(population.tokens, population.lengths, strict=True)]
 
 
-def mutants(guide):
+def mutants(donors):
     parents, offspring = trees("x*y + x/y"), empty_population(2000, GRAMMAR.max_length)
     settings = GpSettings(crossover=0, mutation=1)
-    breed(parents, offspring, 0, 2000, 0, make_breeder(GRAMMAR, settings, guide))
+    breed(parents, offspring, 0, 2000, 0, make_breeder(GRAMMAR, settings, donors))
     return sequences(offspring)
 
 
 def test_mutations_draw_the_guides_tokens_and_still_try_the_others():
-    guide = guide_of(trees("log(x)", "log(y)*x"), GRAMMAR)
-    guide = guide._replace(donors=trees())
-    plain, guided = (np.bincount(np.concatenate(mutants(each))) for each in (None, guide))
+    breeders = (
+        make_breeder(GRAMMAR, GpSettings(), each) for each in (trees(), trees("log(x)", "log(y)*x"))
+    )
+    plain, guided = (np.bincount(b.operators.pool) / len(b.operators.pool) for b in breeders)
     assert guided[op.LOG] > 2 * plain[op.LOG]
     assert 0 < guided[op.SIN] < 0.7 * plain[op.SIN]
 
@@ -62,8 +63,8 @@ def test_mutations_borrow_whole_subtrees():
     def borrowers(guide):
         return sum(t[i : i + len(part)] == part for t in mutants(guide) for i in range(len(t)))
 
-    assert borrowers(None) == 0
-    assert borrowers(guide_of(donors, GRAMMAR)) > 10
+    assert borrowers(trees()) == 0
+    assert borrowers(donors) > 10
 
 
 def test_no_donor_has_a_token_that_the_round_lacks():

@@ -1,34 +1,29 @@
 """`udsr pretrain`."""
 
-from __future__ import annotations
-
 import argparse
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
-from typing import TYPE_CHECKING
 
 from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
 
 from udsr_cli.cli.display import PlainLines
 from udsr_cli.cli.job import Job
 from udsr_cli.cli.launch import add_config_arguments, launch
+from udsr_cli.pretrain.record import TrainingRecord
 from udsr_cli.pretrain.settings import PretrainSettings, TrainingBudget
 from udsr_cli.runs.folder import locked
-
-if TYPE_CHECKING:
-    from udsr_cli.pretrain.record import Record
 
 add_arguments = add_config_arguments
 
 
 def run(arguments: argparse.Namespace) -> int:
-    return launch("pretrain", PretrainSettings, arguments, _task)
+    return launch("pretrain", PretrainSettings, arguments, _pretrain)
 
 
-def _task(settings: PretrainSettings, job: Job) -> None:
+def _pretrain(settings: PretrainSettings, job: Job) -> None:
     from udsr_cli.pretrain.devices import process_rank
     from udsr_cli.pretrain.loop import train
-    from udsr_cli.pretrain.tasks import make_task
+    from udsr_cli.pretrain.task import make_task
     from udsr_cli.proposers.warm_up import prepare_kernels
 
     lines, first = PlainLines(job), process_rank() == 0
@@ -51,14 +46,14 @@ def _task(settings: PretrainSettings, job: Job) -> None:
 
 
 @contextmanager
-def _watching(job: Job, budget: TrainingBudget) -> Iterator[Callable[[Record], None]]:
+def _watching(job: Job, budget: TrainingBudget) -> Iterator[Callable[[TrainingRecord], None]]:
     """A line for each validation and, on a terminal, a bar below them."""
     lines = PlainLines(job)
     columns = BarColumn(20), TimeRemainingColumn(), TextColumn("{task.description}", markup=False)
     bar = Progress(*columns, console=job.console, transient=True)
     row = bar.add_task("starting", total=1 if any(vars(budget).values()) else None)
 
-    def show(record: Record) -> None:
+    def show(record: TrainingRecord) -> None:
         position = _position(record)
         if pace := record.pace():
             position += f" ({pace[0]:,.0f} problems/s, {pace[1]:.0%} waiting for data)"
@@ -73,7 +68,7 @@ def _watching(job: Job, budget: TrainingBudget) -> Iterator[Callable[[Record], N
         yield show
 
 
-def _position(record: Record) -> str:
+def _position(record: TrainingRecord) -> str:
     return f"{record.step:,} steps, {record.problems:,} problems, {record.seconds:.0f} s"
 
 

@@ -44,7 +44,7 @@ def read_definitions(define: Mapping[str, str]) -> Definitions:
     def resolve(name: str, callers: tuple[str, ...]) -> None:
         if name in callers:
             others = ", ".join(callers[callers.index(name) + 1 :])
-            through = f", through {others}" * bool(others)
+            through = f", through {others}" if others else ""
             raise UsageError(f"The definition of {name} calls itself{through}.")
         arguments, text = given[name]
         for called in called_names(text):

@@ -12,7 +12,7 @@ from udsr_cli.expression.formula import Floats
 
 # Towards an infinite end, points reach this many times the width of the data.
 _FARTHEST = 1e6
-_LANDMARKS = 33
+_LANDMARKS = 33  # quantiles of each input
 
 
 @dataclass(frozen=True, eq=False)

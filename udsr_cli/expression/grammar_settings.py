@@ -3,16 +3,17 @@
 from dataclasses import dataclass
 
 from udsr_cli.errors import require_between
+from udsr_cli.ranges import Checked, between
 
 
 @dataclass
-class GrammarSettings:
+class GrammarSettings(Checked, prefix="grammar."):
     # The fewest tokens, before terms get their coefficients and LINEAR is spelled out.
     min_length: int = 1
     # The most tokens, counted likewise.
-    max_length: int = 32
+    max_length: int = between(1, 256, default=32)
     # The most CONST tokens.
-    max_constants: int = 6
+    max_constants: int = between(0, 32, default=6)
     # No sin, cos or tan anywhere inside another.
     no_nested_trigonometry: bool = True
     # No operator directly on its inverse, as in exp(log(x)).
@@ -30,16 +31,12 @@ class GrammarSettings:
     # A Gaussian prior on the length of sampled trees.
     soft_length: bool = True
     # That prior's mean.
-    soft_length_mean: float = 10.0
+    soft_length_mean: float = between(0, 256, default=10.0)
     # That prior's variance.
-    soft_length_variance: float = 20.0
+    soft_length_variance: float = between(0.01, 1e6, default=20.0)
     # The chance that a round leaves out each family of tokens. Above 0, its length is limited too.
-    narrowing: float = 0.4
+    narrowing: float = between(0, 1, default=0.4)
 
     def __post_init__(self) -> None:
-        require_between("grammar.max_length", self.max_length, 1, 256)
+        super().__post_init__()
         require_between("grammar.min_length", self.min_length, 1, self.max_length)
-        require_between("grammar.max_constants", self.max_constants, 0, 32)
-        require_between("grammar.soft_length_mean", self.soft_length_mean, 0, 256)
-        require_between("grammar.soft_length_variance", self.soft_length_variance, 0.01, 1e6)
-        require_between("grammar.narrowing", self.narrowing, 0, 1)

@@ -100,7 +100,7 @@ def _meets(a: Interval, point: float, period: float) -> Any:
     return ~(np.ceil(low - 1e-15 * np.abs(low)) > high + 1e-15 * np.abs(high))
 
 
-def _wave(token: int, peak: float, a: Interval) -> Interval:
+def _sinusoid(token: int, peak: float, a: Interval) -> Interval:
     low, high, _ = _corners(op.OPERATORS[token].value, a)
     return Interval(
         np.where(_meets(a, peak + math.pi, math.tau), -1.0, low),
@@ -127,7 +127,7 @@ _RULES: dict[int, Callable[..., Interval]] = {
     op.COSH: partial(_even, op.COSH),
     op.ABS: _sizes,
     op.GAMMA: _gamma,
-    op.SIN: partial(_wave, op.SIN, math.pi / 2),
-    op.COS: partial(_wave, op.COS, 0.0),
+    op.SIN: partial(_sinusoid, op.SIN, math.pi / 2),
+    op.COS: partial(_sinusoid, op.COS, 0.0),
     op.TAN: lambda a: Interval(np.tan(a.low), np.tan(a.high), _meets(a, math.pi / 2, math.pi)),
 }

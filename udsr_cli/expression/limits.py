@@ -9,7 +9,7 @@ from udsr_cli.expression.definitions import DefineSettings, read_definitions
 from udsr_cli.expression.formula import Defined, Floats, Formula
 from udsr_cli.expression.parsing import Definitions, as_parsed
 from udsr_cli.expression.shape_settings import ShapeSettings
-from udsr_cli.expression.shapes import Shapes
+from udsr_cli.expression.shapes import ShapeConstraints
 
 # These recovered as many laws as the first 19 operators did, and more than the paper's nine, which
 # lack real powers.
@@ -53,7 +53,7 @@ class Limits:
     max_nesting: int = LimitSettings.max_nesting
     not_inside: frozenset[tuple[int, int]] = frozenset()  # (outer, inner)
     required: frozenset[int] = frozenset()
-    shapes: Shapes | None = None
+    shapes: ShapeConstraints | None = None
 
     @staticmethod
     def from_settings(
@@ -83,7 +83,7 @@ class Limits:
                 for inner in inners
             ),
             frozenset(inputs[name] for name in settings.require),
-            Shapes.from_settings(settings, inputs, X),
+            ShapeConstraints.from_settings(settings, inputs, X),
         )
 
     @property
@@ -126,7 +126,7 @@ NO_LIMITS = Limits(frozenset(range(op.CONST)), max_nesting=10**6)
 # Of a subtree: its value if it is a constant, the functions in it, and how deep they nest.
 _Summary = tuple[float | None, frozenset[int], int]
 _LEAF: _Summary = (None, frozenset(), 0)
-_BARRED = -1
+_BARRED = -1  # among those functions, marks a subtree that breaks a limit
 
 
 def _operator_named(name: str, definitions: Definitions) -> int:

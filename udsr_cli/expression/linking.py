@@ -18,7 +18,7 @@ class _Library(JITCodeLibrary):
         """Left to the one pass over the whole program."""
 
 
-class _Part(_Library):
+class _PartLibrary(_Library):
     """A kernel as unoptimised LLVM code, which never runs but as part of a program."""
 
     @property
@@ -34,16 +34,16 @@ class _Part(_Library):
         return 0
 
 
-class _Program(_Library):
+class _ProgramLibrary(_Library):
     def finalize(self) -> None:
         module, needed = self._final_module, list(dict.fromkeys(self._linking_libraries))
         exported = {each.name for each in module.functions if not each.is_declaration}
         for library in needed:  # which grows
-            if isinstance(library, _Part):
+            if isinstance(library, _PartLibrary):
                 module.link_in(library._final_module, preserve=True)
                 needed += [x for x in dict.fromkeys(library._linking_libraries) if x not in needed]
         for library in needed:  # Numba's own, of which only what is called by now is taken
-            if not isinstance(library, _Part):
+            if not isinstance(library, _PartLibrary):
                 module.link_in(library._get_module_for_linking(), preserve=True)
         for function in module.functions:
             if not function.is_declaration and function.name not in exported:
@@ -60,7 +60,7 @@ class _Program(_Library):
 
 
 class PartCompiler(Compiler):
-    library: type[_Library] = _Part
+    library: type[_Library] = _PartLibrary
 
     def compile_extra(self, function: Any) -> Any:
         self.state.library = self.library(self.state.targetctx.codegen(), function.__qualname__)
@@ -69,4 +69,4 @@ class PartCompiler(Compiler):
 
 
 class ProgramCompiler(PartCompiler):
-    library = _Program
+    library = _ProgramLibrary

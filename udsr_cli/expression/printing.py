@@ -26,7 +26,7 @@ class _Text(NamedTuple):
         above = "*".join(self.above) or "1"
         below = "*".join(self.below)
         below = f"/({below})" if len(self.below) > 1 else f"/{below}" if below else ""
-        return "-" * self.negative + above + below
+        return ("-" if self.negative else "") + above + below
 
     def within(self, binding: int) -> str:
         return str(self) if self.binding >= binding else f"({self})"
@@ -92,9 +92,10 @@ def _number(value: float, digits: int | None) -> _Text:
     if simple is None or simple.is_decimal:
         decimal = decimal if digits is None else f"{magnitude:.{digits}g}"
         return _Text((decimal,), (), value < 0, _PRODUCT if value < 0 else _ATOM)
-    pi = ("pi**2",) if abs(simple.pi_power) == 2 else ("pi",)
-    above = (str(simple.numerator),) * (simple.numerator > 1) + pi * (simple.pi_power > 0)
-    below = (str(simple.denominator),) * (simple.denominator > 1) + pi * (simple.pi_power < 0)
+    pi: tuple[str, ...] = ("pi**2",) if abs(simple.pi_power) == 2 else ("pi",)
+    top, bottom = ((str(n),) if n > 1 else () for n in (simple.numerator, simple.denominator))
+    above = top + pi if simple.pi_power > 0 else top
+    below = bottom + pi if simple.pi_power < 0 else bottom
     plain = value > 0 and not below and len(above) <= 1 and simple.pi_power < 2
     return _Text(above, below, value < 0, _ATOM if plain else _PRODUCT)
 

@@ -25,7 +25,7 @@ _OPERATOR_BYTES = 64
 _SHORT_STEP_BYTES = 128  # a sum needs several registers, to hide the latency of an addition
 
 
-class _Arguments:
+class _Operands:
     def __init__(
         self, context: Any, builder: Any, kinds: Sequence[Any], values: Sequence[Any]
     ) -> None:
@@ -89,7 +89,7 @@ def row_loop(step: Step) -> Callable[..., None]:
     """Sets its first argument to what `step` returns."""
 
     def generate(*call: Any) -> None:
-        arguments = _Arguments(*call)
+        arguments = _Operands(*call)
         for span in arguments.spans(_SHORT_STEP_BYTES // arguments.itemsize):
             arguments.each(*span, partial(arguments.store, step))
 
@@ -100,7 +100,7 @@ def row_sum(step: Callable[..., Lanes]) -> Callable[..., float]:
     """Sums what `step` returns, in the precision of that, and gives a double."""
 
     def generate(context: Any, builder: Any, kinds: Any, values: Any) -> Any:
-        arguments, sums = _Arguments(context, builder, kinds, values), []
+        arguments, sums = _Operands(context, builder, kinds, values), []
 
         def add(row: Any, *lanes: Lanes) -> None:
             term = step(*lanes)
@@ -121,7 +121,7 @@ def row_switch(count: int, steps: Mapping[int, Step]) -> Callable[..., None]:
     """Takes a case and `count` arguments, and is that case's `row_loop`, on whole vectors only."""
 
     def generate(context: Any, builder: Any, kinds: Any, values: Any) -> None:
-        arguments = _Arguments(context, builder, kinds[1:], values[1:])
+        arguments = _Operands(context, builder, kinds[1:], values[1:])
         span = arguments.spans(_OPERATOR_BYTES // arguments.itemsize)[0]
         end = builder.append_basic_block()
         switch = builder.switch(values[0], end)

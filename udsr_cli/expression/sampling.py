@@ -22,7 +22,7 @@ class Policy(Protocol):
         """Logits (trees × tokens) for the next slot of the unfinished trees of these numbers."""
 
 
-class Trace(NamedTuple):
+class Traversals(NamedTuple):
     """Trees as the sampler saw them, step by step. Steps beyond a tree's length are padding."""
 
     tokens: Tokens
@@ -92,7 +92,7 @@ def sample_trees(
 
 
 @entry_point
-def _replay(grammar: Grammar, states: Ints, trace: Trace) -> None:
+def _replay(grammar: Grammar, states: Ints, trace: Traversals) -> None:
     for tree, state in enumerate(states):
         for step in range(trace.lengths[tree]):
             trace.parents[tree, step], trace.siblings[tree, step] = rules.observe(state)
@@ -100,10 +100,10 @@ def _replay(grammar: Grammar, states: Ints, trace: Trace) -> None:
             rules.advance(grammar, state, int64(trace.tokens[tree, step]))
 
 
-def trace_trees(grammar: Grammar, tokens: Tokens, lengths: Ints) -> Trace:
+def trace_trees(grammar: Grammar, tokens: Tokens, lengths: Ints) -> Traversals:
     """For trees that obey the grammar."""
     shape = len(lengths), int(lengths.max())
-    trace = Trace(
+    trace = Traversals(
         np.ascontiguousarray(tokens[:, : shape[1]]),
         lengths,
         np.full(shape, EMPTY),
@@ -114,18 +114,12 @@ def trace_trees(grammar: Grammar, tokens: Tokens, lengths: Ints) -> Trace:
     return trace
 
 
-def trace_prefix(grammar: Grammar, prefix: tuple[int, ...]) -> Trace:
-    """For one unfinished tree. The last step is that of its next token."""
-    tokens = np.array([[*prefix, VARIABLE]], dtype=np.int16)
-    return trace_trees(grammar, tokens, np.array([len(prefix) + 1]))
-
-
-def next_priors(grammar: Grammar, prefixes: Sequence[tuple[int, ...]]) -> Floats:
-    """The priors of each unfinished tree's next token."""
-    ends = np.array([len(prefix) for prefix in prefixes])
-    width = int(ends.max()) + 1
+def trace_prefixes(grammar: Grammar, prefixes: Sequence[tuple[int, ...]]) -> Traversals:
+    """For unfinished trees. The last step of each is that of its next token."""
+    lengths = np.array([len(prefix) + 1 for prefix in prefixes])
+    width = int(lengths.max())
     tokens = np.array([p + (VARIABLE,) * (width - len(p)) for p in prefixes], dtype=np.int16)
-    return trace_trees(grammar, tokens, ends + 1).priors[np.arange(len(ends)), ends]
+    return trace_trees(grammar, tokens, lengths)
 
 
 @entry_point

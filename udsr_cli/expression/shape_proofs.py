@@ -20,7 +20,7 @@ from udsr_cli.expression.subtrees import Subtrees
 # True if proved, False if refuted, and None if neither.
 Finding = bool | None
 
-_ROUNDS, _BOXES = 8, 512
+_ROUNDS, _BOXES = 8, 512  # the most rounds of splitting, and the most open boxes
 _BOXES_FOR_A_CURVE = 4  # where that comes to more
 _LONGEST = 1500  # tokens of a derivative
 # Not a half, so that a pole at a round number lies inside a box and not between two.
@@ -55,10 +55,8 @@ def prove_shape(family: Family, shape: Shape, domain: Domain, is_defined: bool) 
     formula = family.formula.written_out()
     lowest = np.concatenate([domain.lows, family.constants.min(axis=0)])
     positive = frozenset(np.flatnonzero(lowest >= 0).tolist())
-    derived, kinks = (
-        formula,
-        [k for k in _kinks(formula, shape.order) if shape.column in k.variables],
-    )
+    kinks = [kink for kink in _kinks(formula, shape.order) if shape.column in kink.variables]
+    derived = formula
     for _ in range(shape.order):
         if len(derived.tokens) > _LONGEST:
             return None
@@ -78,11 +76,9 @@ def prove_shape(family: Family, shape: Shape, domain: Domain, is_defined: bool) 
             least = np.max([enclose_each(each, lows, highs).low for each in spellings], axis=0)
             for low, high, _ in (enclose_each(kink, lows, highs) for kink in kinks):
                 least[(low <= 0) & (high >= 0)] = -np.inf
-            return (
-                least
-                if is_defined
-                else np.where(enclose_each(formula, lows, highs).broken, -np.inf, least)
-            )
+            if not is_defined:
+                least[enclose_each(formula, lows, highs).broken] = -np.inf
+            return least
 
         def refutes(lows: Floats, middles: Floats, highs: Floats) -> np.ndarray:
             at_middle = np.all([each.evaluate(middles) < -slack for each in spellings], axis=0)

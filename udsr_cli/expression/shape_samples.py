@@ -11,7 +11,7 @@ from udsr_cli.expression.shape_settings import Shape
 
 # A violation below this share of the values is their rounding.
 _ROUNDING = 1e-13
-_FAINT = 1e-9
+_FAINT = 1e-9  # below this share, rounding shows in a difference
 _BLOCK = 16_384  # values at a time, which then stay in the cache
 
 

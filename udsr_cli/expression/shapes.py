@@ -22,27 +22,29 @@ PROVED, SAMPLED = "proved", "sampled"
 # Sample points: for a first look, for each of many curves, and for a curve by itself.
 _FEW, _SOME, _MANY = 256, 2048, 65_536
 _ONE_BY_ONE = 16  # curves. More are examined at once, as a family.
-_REMEMBERED = 4096
+_REMEMBERED = 4096  # verdicts
 # Noise puts rows beyond a bound too, but not by this many standard errors.
 _PLAINLY = 4.0
 
 
-class Shapes:
+class ShapeConstraints:
     def __init__(self, shapes: Sequence[Shape], domain: Domain) -> None:
         self.shapes, self.domain = shapes, domain
         # Each proposer's front asks about the same formulas.
         self._known: dict[Hashable, dict[str, str] | None] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Shapes, (self.shapes, self.domain)
+        return ShapeConstraints, (self.shapes, self.domain)
 
     @staticmethod
     def from_settings(
         settings: ShapeSettings, inputs: Mapping[str, int], X: Floats | None
-    ) -> Shapes | None:
+    ) -> ShapeConstraints | None:
         """None if no shape is asked for. Without the rows, it only checks the settings."""
         shapes, ends = read_shapes(settings, None if X is None else inputs)
-        return Shapes(shapes, Domain.around(X, ends)) if shapes and X is not None else None
+        return (
+            ShapeConstraints(shapes, Domain.around(X, ends)) if shapes and X is not None else None
+        )
 
     @cached_property
     def few(self) -> ShapeSample:

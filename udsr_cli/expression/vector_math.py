@@ -89,12 +89,16 @@ def exp(x: Lanes) -> Lanes:
     return (1.0 + rest) * _power_of_two(half, form) * _power_of_two(k - half, form)
 
 
-def tanh(x: Lanes) -> Lanes:
-    size = abs(x)
-    k, rest = _reduce_exponent(2.0 * (size > 20.0).where(20.0, size))
+def _expm1(x: Lanes, largest: float) -> Lanes:
+    """e^x - 1, for x from 0 and capped at `largest`."""
+    k, rest = _reduce_exponent((x > largest).where(largest, x))
     scale = _power_of_two(k, _format(x))
-    expm1 = _fma(scale, rest, scale - 1.0)
-    return (expm1 / (expm1 + 2.0)).call("copysign", x)
+    return _fma(scale, rest, scale - 1.0)
+
+
+def tanh(x: Lanes) -> Lanes:
+    less = _expm1(2.0 * abs(x), 40.0)
+    return (less / (less + 2.0)).call("copysign", x)
 
 
 def log(x: Lanes) -> Lanes:
@@ -130,7 +134,7 @@ def _cos(x: Lanes) -> Lanes:
     return _sine_of_rest(x, (shifted - _format(x).shift) - 0.5, shifted.bits())
 
 
-def _wave(name: str, function: Callable[[Lanes], Lanes], x: Lanes) -> Lanes:
+def _periodic(name: str, function: Callable[[Lanes], Lanes], x: Lanes) -> Lanes:
     huge = abs(x) > _format(x).largest_angle
     if x.is_single:  # whose rounding leaves nothing of such an angle's phase
         return huge.where(math.nan, function(x))
@@ -149,12 +153,7 @@ def power(a: Lanes, b: Lanes) -> Lanes:
 
 def _half_expm1(x: Lanes) -> Lanes:
     """e^(|x|/2) - 1. The square of that overflows no sooner than sinh and cosh do."""
-    form, half = _format(x), 0.5 * abs(x)
-    k, rest = _reduce_exponent(
-        (half > 0.6 * form.exp_range[1]).where(0.6 * form.exp_range[1], half)
-    )
-    scale = _power_of_two(k, form)
-    return _fma(scale, rest, scale - 1.0)
+    return _expm1(0.5 * abs(x), 0.6 * _format(x).exp_range[1])
 
 
 def sinh(x: Lanes) -> Lanes:
@@ -183,9 +182,9 @@ def digamma(x: Lanes) -> Lanes:
 FUNCTIONS = {
     "exp": exp,
     "log": log,
-    "sin": partial(_wave, "sin", _sin),
-    "cos": partial(_wave, "cos", _cos),
-    "tan": partial(_wave, "tan", lambda x: _sin(x) / _cos(x)),
+    "sin": partial(_periodic, "sin", _sin),
+    "cos": partial(_periodic, "cos", _cos),
+    "tan": partial(_periodic, "tan", lambda x: _sin(x) / _cos(x)),
     "tanh": tanh,
     "power": power,
     "sqrt": lambda x: x.call("sqrt"),

@@ -10,9 +10,10 @@ import numpy as np
 from udsr_cli.expression.formula import Floats
 from udsr_cli.expression.interpreter import Ints
 from udsr_cli.expression.sampling import Policy
+from udsr_cli.networks.alphabet import Alphabet
 from udsr_cli.networks.layers import Singles
 
-State = tuple[Singles, Singles]  # hidden and cell, each trees × hidden size
+LstmState = tuple[Singles, Singles]  # hidden and cell, each trees × hidden size
 
 # The names that torch gives the parameters, which weights files and run folders hold.
 INPUT_WEIGHT, HIDDEN_WEIGHT = "lstm.weight_ih_l0", "lstm.weight_hh_l0"
@@ -42,22 +43,30 @@ def input_places(parents: Ints, siblings: Ints, n_tokens: int) -> tuple[Ints, In
 
 
 class Controller:
-    """Its parameters are one vector, so that an optimiser's step is a few operations."""
+    """Its parameters are one vector, so that an optimiser's step is a few operations.
 
-    def __init__(self, arrays: Mapping[str, np.ndarray]) -> None:
+    `encoding` is the encoder's output, with a row for each problem. Without one it starts at zero.
+    """
+
+    def __init__(
+        self,
+        arrays: Mapping[str, np.ndarray],
+        alphabet: Alphabet,
+        encoding: LstmState | None = None,
+    ) -> None:
         self.n_tokens, self.hidden_size = arrays[HEAD_WEIGHT].shape
         self._shapes = parameter_shapes(self.n_tokens, self.hidden_size)
-        self.vector = self.joined(arrays)
+        self.vector, self.alphabet, self.encoding = self.joined(arrays), alphabet, encoding
+        blank = np.zeros((1, self.hidden_size), dtype=np.float32)
+        self.start = encoding or (blank, blank)
 
     @staticmethod
-    def untrained(n_tokens: int, hidden_size: int, rng: np.random.Generator) -> Controller:
+    def untrained(alphabet: Alphabet, hidden_size: int, rng: np.random.Generator) -> Controller:
         """Its head is zero, so that it starts out as the prior."""
-        return Controller(
-            {
-                name: rng.uniform(-1, 1, shape) * hidden_size**-0.5 * name.startswith("lstm.")
-                for name, shape in parameter_shapes(n_tokens, hidden_size).items()
-            }
-        )
+        shapes = parameter_shapes(len(alphabet.tokens), hidden_size)
+        arrays = {n: rng.uniform(-1, 1, shape) * hidden_size**-0.5 for n, shape in shapes.items()}
+        arrays[HEAD_WEIGHT][:] = arrays[HEAD_BIAS][:] = 0
+        return Controller(arrays, alphabet)
 
     def joined(self, arrays: Mapping[str, np.ndarray]) -> Singles:
         return np.concatenate([arrays[name].ravel() for name in self._shapes], dtype=np.float32)
@@ -70,33 +79,31 @@ class Controller:
             arrays[name] = vector[start:end].reshape(shape)
         return arrays
 
-    def blank_state(self) -> State:
-        hidden, cell = np.zeros((2, 1, self.hidden_size), dtype=np.float32)
-        return hidden, cell
+    def policy(self, problems: Ints) -> Policy:
+        """For `sample_trees`, given the row of `start` that each tree begins in.
 
-    def policy(self, starts: State, owners: Ints) -> Policy:
-        """For `sample_trees`. Each tree begins in the row of `starts` that `owners` gives it.
-
-        Trees that have seen the same so far share one state, and so one step.
+        Trees that have seen the same so far share one state, and so one step. The grammar must bar
+        the tokens that are not in the alphabet.
         """
-        lstm, (hidden, cell), rows = Lstm(self), starts, owners.copy()
-        values = self.n_tokens + 1
+        lstm, (hidden, cell), rows = Lstm(self), self.start, problems.copy()
+        places, values = self.alphabet.places, self.n_tokens + 1
 
         def step(trees: Ints, parents: Ints, siblings: Ints) -> Floats:
             nonlocal hidden, cell
-            before = rows[trees]
+            before, parents, siblings = rows[trees], places[parents], places[siblings]
             histories = (before * values + parents) * values + siblings
             _, first, after = np.unique(histories, return_index=True, return_inverse=True)
             rows[trees], before = after, before[first]
             state = hidden.take(before, axis=0), cell.take(before, axis=0)
             hidden, cell = lstm.step(lstm.inputs(parents[first], siblings[first]), state)
-            return lstm.logits(hidden).astype(np.float64).take(after, axis=0)
+            logits = lstm.logits(hidden).astype(np.float64).take(places[:-1], axis=1)
+            return logits.take(after, axis=0)
 
         return step
 
 
 class Lstm:
-    """A controller's present parameters, arranged for stepping."""
+    """A controller's present parameters, arranged for stepping. It goes by places, not tokens."""
 
     def __init__(self, controller: Controller) -> None:
         arrays, size = controller.named(controller.vector), controller.hidden_size
@@ -118,7 +125,7 @@ class Lstm:
         gates += self._table.take(second, axis=1)
         return gates
 
-    def step(self, gates: Singles, state: State) -> State:
+    def step(self, gates: Singles, state: LstmState) -> LstmState:
         """From `inputs`, which it overwrites with the gates' values."""
         gates += state[0] @ self._recurrent
         with np.errstate(over="ignore"):  # a gate that is shut

@@ -46,7 +46,7 @@ def encoder_inputs(tables: Floats, settings: NetworkSettings) -> EncoderInputs:
 
     # Attention costs the most, so it gets rows that are evenly spaced in the target's rank.
     ranks = (np.arange(settings.attended_rows) + 0.5) * tables.shape[2] / settings.attended_rows
-    order = np.lexsort(tables.transpose(1, 0, 2)) if _has_ties(tables) else tables[:, -1].argsort()
+    order = np.lexsort(tables.transpose(1, 0, 2))  # the inputs break ties
     chosen = np.arange(len(tables))[:, None], slice(None), order[:, ranks.astype(int)]
     rows = np.concatenate([np.arcsinh(values[chosen]), logs[chosen], scaled[chosen]], axis=2)
     if not settings.statistics_width:
@@ -75,10 +75,6 @@ def encoder_inputs(tables: Floats, settings: NetworkSettings) -> EncoderInputs:
         parts.append(np.arcsinh(exponents).clip(-3, 3))
     statistics = np.concatenate([part.reshape(len(tables), -1) for part in parts], axis=1)
     return EncoderInputs(rows.astype(np.float32), statistics.astype(np.float32))
-
-
-def _has_ties(tables: Floats) -> bool:
-    return not np.diff(np.sort(tables[:, -1])).all()
 
 
 def _rescaled(tables: Floats) -> tuple[Floats, Floats]:

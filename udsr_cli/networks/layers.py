@@ -1,74 +1,49 @@
 """The layers that the networks share, in float32, with the names and layouts that torch gives."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 Singles = NDArray[np.float32]
+Module = dict[str, Any]  # one of torch's modules: its arrays and its sub-modules, by name
 
 # For so few rows, BLAS takes longer to rearrange a matrix than to multiply each row by it.
 _FEW_ROWS = 5
 
 
-class Parameters:
-    """Hands out a weights file's arrays, and raises ValueError unless they suit the network."""
-
-    def __init__(self, arrays: Mapping[str, np.ndarray]) -> None:
-        self._left = dict(arrays)
-
-    def take(self, name: str, *shape: int) -> Singles:
-        if name not in self._left:
-            raise ValueError(f"it lacks {name}")
-        array = self._left.pop(name)
-        if array.shape != shape:
-            raise ValueError(f"its {name} has the shape {array.shape}, not {shape}")
-        return array.astype(np.float32, copy=False)
-
-    def linear(self, name: str, inputs: int, outputs: int, bias: bool = True) -> Linear:
-        weight = self.take(f"{name}.weight", outputs, inputs)
-        return Linear(weight, self.take(f"{name}.bias", outputs) if bias else None)
-
-    def perceptron(self, name: str, inputs: int, hidden: int, outputs: int) -> Perceptron:
-        first = self.linear(f"{name}.0", inputs, hidden)
-        return Perceptron(first, self.linear(f"{name}.2", hidden, outputs))
-
-    def norm(self, name: str, width: int) -> Norm:
-        return Norm(self.take(f"{name}.weight", width), self.take(f"{name}.bias", width))
-
-    def require_all_taken(self) -> None:
-        if self._left:
-            raise ValueError(f"its {min(self._left)} is no part of the network")
+def nested(arrays: Mapping[str, np.ndarray]) -> Module:
+    """From the dotted names of a weights file."""
+    root: Module = {}
+    for path, array in arrays.items():
+        module, (*parents, name) = root, path.split(".")
+        for parent in parents:
+            module = module.setdefault(parent, {})
+        module[name] = array.astype(np.float32, copy=False)
+    return root
 
 
-class Linear:
-    def __init__(self, weight: Singles, bias: Singles | None) -> None:
-        self._matrix, self._bias = weight.T, bias
-
-    def __call__(self, x: Singles) -> Singles:
-        """`x` is rows × inputs."""
-        y = (x[:, None] @ self._matrix)[:, 0] if 1 < len(x) <= _FEW_ROWS else x @ self._matrix
-        if self._bias is not None:
-            y += self._bias
-        return y
+def members(sequential: Module) -> list[Module]:
+    """Those that have parameters, in their order."""
+    return [sequential[number] for number in sorted(sequential, key=int)]
 
 
-class Perceptron:
-    def __init__(self, first: Linear, second: Linear) -> None:
-        self._first, self._second = first, second
+def linear(module: Module, x: Singles) -> Singles:
+    """`x` is rows × inputs."""
+    matrix = module["weight"].T
+    y = (x[:, None] @ matrix)[:, 0] if 1 < len(x) <= _FEW_ROWS else x @ matrix
+    if "bias" in module:
+        y += module["bias"]
+    return y
 
-    def __call__(self, x: Singles) -> Singles:
-        return self._second(np.maximum(self._first(x), 0))
+
+def perceptron(module: Module, x: Singles) -> Singles:
+    return linear(module["2"], np.maximum(linear(module["0"], x), 0))
 
 
-class Norm:
-    def __init__(self, weight: Singles, bias: Singles) -> None:
-        self._weight, self._bias = weight, bias
-
-    def __call__(self, x: Singles) -> Singles:
-        return normed(x) * self._weight + self._bias
+def norm(module: Module, x: Singles) -> Singles:
+    return normed(x) * module["weight"] + module["bias"]
 
 
 def normed(x: Singles) -> Singles:

@@ -8,7 +8,7 @@ from udsr_cli.expression.grammar import Grammar
 from udsr_cli.likelihoods.rows import Rows
 
 
-class State(Protocol):
+class ModelState(Protocol):
     """The model after some prefix. It is advanced many times, so it must never change."""
 
     @property
@@ -20,10 +20,10 @@ class SequenceModel(Protocol):
     max_inputs: int
     max_length: int  # in tokens
 
-    def start(self, rows: Rows, grammar: Grammar) -> State:
+    def start(self, rows: Rows, grammar: Grammar) -> ModelState:
         """Read a bag of rows. The state is that before the first token."""
 
-    def advance(self, states: Sequence[Any], tokens: Sequence[int]) -> Sequence[State]:
+    def advance(self, states: Sequence[Any], tokens: Sequence[int]) -> Sequence[ModelState]:
         """Each state after its token. They may differ in their bags and their lengths."""
 
     def formula(self, state: Any, last: int) -> Formula | None:

@@ -66,9 +66,8 @@ def fit_network(
         optimiser.param_groups[0]["lr"] = float(rate)
         for batch in torch.from_numpy(rng.permutation(len(rows))).split(_BATCH):
             optimiser.zero_grad()
-            (
-                (network.forward(X[batch]) - y[batch]) * weights[batch]
-            ).square().mean().sqrt().backward()
+            residuals = (network.forward(X[batch]) - y[batch]) * weights[batch]
+            residuals.square().mean().sqrt().backward()
             optimiser.step()
     return network
 

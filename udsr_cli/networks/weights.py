@@ -87,7 +87,7 @@ def reading(path: Path) -> Iterator[None]:
         yield
     except UsageError:
         raise
-    except (SafetensorError, OSError, KeyError, TypeError, ValueError, RuntimeError) as error:
+    except (SafetensorError, OSError, LookupError, TypeError, ValueError, RuntimeError) as error:
         cause = " ".join(str(error).split())[:200]
         raise UsageError(f"{path} is damaged, or is not a weights file: {cause}.") from None
 

@@ -12,12 +12,12 @@ from typing import Any
 import numpy as np
 from torch.utils.data import DataLoader, Dataset
 
-from udsr_cli.pretrain.task import Task
+from udsr_cli.pretrain.task import TrainingTask
 
 
 @dataclass
 class _Batches(Dataset):
-    task: Task
+    task: TrainingTask
     seed: int
     rank: int
 
@@ -28,7 +28,7 @@ class _Batches(Dataset):
 
 
 def batches(
-    task: Task, seed: int, rank: int, first_step: int, workers: int
+    task: TrainingTask, seed: int, rank: int, first_step: int, workers: int
 ) -> Generator[tuple[Any, np.random.Generator, float], None, None]:
     """Without end: a batch, the generator for the rest of its step, and the CPU seconds it took."""
     with warnings.catch_warnings():

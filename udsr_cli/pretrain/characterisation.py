@@ -8,10 +8,11 @@ import numpy as np
 from udsr_cli.expression.formula import Floats
 from udsr_cli.expression.limits import Limits
 from udsr_cli.fitting.problem import Problem
+from udsr_cli.networks.alphabet import Alphabet
 from udsr_cli.networks.conditioned import Pretrained
-from udsr_cli.networks.finetuning import ControllerTuner
+from udsr_cli.networks.controller import Controller
 from udsr_cli.proposers.dsr_gp.finetune import search_grammar
-from udsr_cli.proposers.dsr_gp.population import Population, empty_population
+from udsr_cli.proposers.dsr_gp.population import Population, sample_population
 from udsr_cli.proposers.dsr_gp.scoring import Scorer
 from udsr_cli.proposers.dsr_gp.settings import LinearSettings, SearchSettings
 
@@ -41,13 +42,11 @@ def characterise(
             continue
         grammar = search_grammar(settings, Limits(), problem.n_inputs)
         scorer = Scorer(problem, settings.dsr.rows, grammar, settings)
-        tuners = [ControllerTuner.untrained(len(grammar.logits), 1, 0)]
+        sources = [Controller.untrained(Alphabet(grammar), 1, np.random.default_rng(0))]
         for shown in (problem, problems[rng.choice(peers)]):
-            starts = (each.start(shown.train, grammar) for each in controllers.values())
-            tuners += [ControllerTuner(start.controller, start.state) for start in starts]
-        for tuner in tuners:
-            trees = empty_population(samples, grammar.max_length)
-            trees.tokens[:], trees.lengths[:] = tuner.sample(grammar, samples, rng)
+            sources += [each.controller(shown.train, grammar) for each in controllers.values()]
+        for source in sources:
+            trees = sample_population(grammar, samples, rng, source.policy(np.zeros(samples, int)))
             scorer.score(trees, 0, samples, int(rng.integers(2**62)))
             measured.append(_measure(trees))
         kept.append(index)
@@ -65,18 +64,13 @@ def characterise(
 def _measure(trees: Population) -> list[float]:
     reward = 1 / (1 + trees.errors)
     top = np.argsort(-reward, kind="stable")[: round(0.05 * len(reward))]
-    return [
-        reward.mean(),
-        reward[top].mean(),
-        column_entropy(trees),
-        column_entropy(trees.take(top)),
-    ]
+    return [reward.mean(), reward[top].mean(), *map(column_entropy, (trees, trees.take(top)))]
 
 
 def column_entropy(trees: Population) -> float:
     """The empirical entropy of the token at each place, averaged. An ended tree has a blank."""
     places = np.arange(max(trees.lengths.max(), 1))
-    tokens = np.where(places < trees.lengths[:, None], trees.tokens[:, places], -1)
+    tokens = np.where(trees.filled, trees.tokens, -1)[:, places]
     _, counts = np.unique(tokens * len(places) + places, return_counts=True)
     shares = counts / len(tokens)
     return float(-(shares @ np.log(shares)) / len(places))

@@ -11,25 +11,24 @@ from torch import Tensor
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats
 from udsr_cli.expression.interpreter import Ints, Tokens
-from udsr_cli.expression.sampling import Trace, sample_trees, trace_trees
+from udsr_cli.expression.sampling import Traversals, trace_trees
 from udsr_cli.networks.alphabet import Alphabet
 from udsr_cli.networks.controller import Controller
 from udsr_cli.networks.encoder_inputs import EncoderInputs, encoder_inputs
 from udsr_cli.networks.modules.arrays import arrays_of
 from udsr_cli.networks.modules.controller import ConditionedController, hierarchical_entropy
-from udsr_cli.networks.modules.encoder import State
-from udsr_cli.pretrain.controller_settings import ControllerSettings
-from udsr_cli.pretrain.problems.drafts import N_TOKENS, uniform_arity
-from udsr_cli.pretrain.problems.generator import Generator, Problems
-from udsr_cli.pretrain.task import Figures
-from udsr_cli.proposers.dsr_gp.dsr import rewards
-from udsr_cli.proposers.dsr_gp.population import Population, empty_population
+from udsr_cli.networks.modules.encoder import TorchState
+from udsr_cli.pretrain.problems.generator import ProblemGenerator, Problems
+from udsr_cli.pretrain.problems.trees import uniform_arity
+from udsr_cli.pretrain.record import Figures
+from udsr_cli.pretrain.settings import ControllerSettings
+from udsr_cli.proposers.dsr_gp.population import Population, sample_population
 from udsr_cli.proposers.dsr_gp.scoring import Scorer
 from udsr_cli.proposers.dsr_gp.settings import LinearSettings, SearchSettings
 
 # Training draws from streams with a spawn key, so no seed reaches these problems.
 _VALIDATION_SEED = 1
-_VALIDATION_SAMPLES = 40
+_VALIDATION_SAMPLES = 40  # trees for each problem
 
 
 class Batch(NamedTuple):
@@ -55,17 +54,17 @@ def _reward_figures(reward: Floats) -> Figures:
 class ControllerTask:
     def __init__(self, settings: ControllerSettings, objective: str) -> None:
         self._settings, self._supervised = settings, objective == "sl"
-        self._generate = Generator(settings.generator, settings.network.rows)
+        self._generate = ProblemGenerator(settings.generator, settings.network.rows)
         self._grammar = self._generate.grammar
         self.optimiser = settings.optimiser
         self.batch_size = settings.batch_size if self._supervised else settings.rl.batch_size
         self.config = asdict(settings.network)
-        self._alphabet = Alphabet(N_TOKENS)
+        self._alphabet = Alphabet(self._grammar)
         self.tokens = [op.token_name(token) for token in self._alphabet.tokens]
 
     def build(self) -> ConditionedController:
         network = ConditionedController(self._settings.network, len(self.tokens))
-        prior = uniform_arity(np.where(self._alphabet.places[:-1] < 0, -np.inf, 0.0))
+        prior = uniform_arity(self._grammar.logits)
         network.controller.head.bias.data[:] = torch.from_numpy(prior[self._alphabet.tokens])
         return network
 
@@ -78,18 +77,20 @@ class ControllerTask:
     ) -> tuple[Tensor, Figures]:
         state = network.encoder(batch.inputs)
         if self._supervised:
-            return self._surprise(network, batch.problems, state), {}
+            return self._label_loss(network, batch.problems, state), {}
 
         rl = self._settings.rl
         trees = self._sample_and_score(network, batch.problems, state, rl.samples, rng)
-        reward = rewards(trees).reshape(-1, rl.samples)
+        reward = trees.rewards.reshape(-1, rl.samples)
         # The entropy bonus is on the best samples too, so that one pass serves both terms.
         best = np.argsort(-reward, kind="stable")[:, : int(np.ceil(rl.risk * rl.samples))]
-        owners = np.repeat(np.arange(len(best)), best.shape[1])
-        weights = advantages(reward, rl.risk)[owners, best.ravel()]
-        top = trees.take(owners * rl.samples + best.ravel())
-        trace = self._trace(top.tokens, top.lengths, batch.problems.mask[owners])
-        log_p, entropy = network.controller(trace, _rows_of(state, owners))
+        of_problem = np.repeat(np.arange(len(best)), best.shape[1])
+        weights = advantages(reward, rl.risk)[of_problem, best.ravel()]
+        top = trees.take(of_problem * rl.samples + best.ravel())
+        trace = self._trace(top.tokens, top.lengths, batch.problems.mask[of_problem])
+        index = torch.from_numpy(of_problem).to(state[0].device)
+        hidden, cell = (part.index_select(0, index) for part in state)
+        log_p, entropy = network.controller(trace, (hidden, cell))
         gain = (log_p * torch.from_numpy(weights).to(log_p)).sum()
         gain += rl.entropy_weight * hierarchical_entropy(entropy, rl.entropy_decay).mean()
         return -gain, _reward_figures(reward)
@@ -98,8 +99,8 @@ class ControllerTask:
         problems, state = self._validation.problems, network.encoder(self._validation.inputs)
         rng = np.random.default_rng(_VALIDATION_SEED)
         trees = self._sample_and_score(network, problems, state, _VALIDATION_SAMPLES, rng)
-        reward = rewards(trees).reshape(-1, _VALIDATION_SAMPLES)
-        label_loss = self._surprise(network, problems, state).item()
+        reward = trees.rewards.reshape(-1, _VALIDATION_SAMPLES)
+        label_loss = self._label_loss(network, problems, state).item()
         return {"label_loss": label_loss, **_reward_figures(reward)}
 
     @cached_property
@@ -107,32 +108,33 @@ class ControllerTask:
         rng = np.random.default_rng(_VALIDATION_SEED)
         return self.make_batch(rng, self._settings.validation_problems)
 
-    def _surprise(self, network: ConditionedController, problems: Problems, state: State) -> Tensor:
+    def _label_loss(
+        self, network: ConditionedController, problems: Problems, state: TorchState
+    ) -> Tensor:
         """The mean negative log-probability of the trees that made the problems."""
         trace = self._trace(problems.tokens, problems.lengths, problems.mask)
         return -network.controller(trace, state)[0].mean()
 
-    def _trace(self, tokens: Tokens, lengths: Ints, mask: Floats) -> Trace:
+    def _trace(self, tokens: Tokens, lengths: Ints, mask: Floats) -> Traversals:
         trace = trace_trees(self._grammar, tokens, lengths)
         trace.priors[:] += mask[:, None]
-        return self._alphabet.trace(trace)
+        return self._alphabet.translated(trace)
 
     def _sample_and_score(
         self,
         network: ConditionedController,
         problems: Problems,
-        state: State,
+        state: TorchState,
         samples: int,
         rng: np.random.Generator,
     ) -> Population:
         """So many trees for each problem, scored as the search scores them."""
-        owners = np.repeat(np.arange(len(problems.lengths)), samples)
-        trees, mask = empty_population(len(owners), self._grammar.max_length), problems.mask[owners]
+        of_problem = np.repeat(np.arange(len(problems.lengths)), samples)
         hidden, cell = (part.detach().cpu().numpy() for part in state)
-        policy = Controller(arrays_of(network.controller)).policy((hidden, cell), owners)
-        policy = self._alphabet.policy(policy)
-        trees.tokens[:], trees.lengths[:] = sample_trees(
-            self._grammar, len(owners), rng, lambda k, *seen: policy(k, *seen) + mask[k]
+        controller = Controller(arrays_of(network.controller), self._alphabet, (hidden, cell))
+        policy, mask = controller.policy(of_problem), problems.mask[of_problem]
+        trees = sample_population(
+            self._grammar, len(of_problem), rng, lambda k, *seen: policy(k, *seen) + mask[k]
         )
         # Factoring LINEAR's basis is most of what a scorer costs.
         full, cheap = SearchSettings(), SearchSettings(lm=LinearSettings(degree=1))
@@ -141,8 +143,3 @@ class ControllerTask:
             scorer = Scorer(problems.problem(k), settings.dsr.rows, self._grammar, settings)
             scorer.score(trees, k * samples, (k + 1) * samples, int(rng.integers(2**62)))
         return trees
-
-
-def _rows_of(state: State, owners: Ints) -> State:
-    index = torch.from_numpy(owners).to(state[0].device)
-    return state[0].index_select(0, index), state[1].index_select(0, index)

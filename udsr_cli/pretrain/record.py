@@ -1,24 +1,26 @@
 """The record of a training run, which its metrics file holds. It does not load torch."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from udsr_cli.errors import UsageError
 from udsr_cli.files import write_atomically
+from udsr_cli.networks.weights import Weights, load_weights, reading
 from udsr_cli.pretrain.settings import TrainingBudget
-from udsr_cli.pretrain.task import Figures
 
 FORMAT_VERSION = 2
 METRICS = "metrics.json"
 _POSITION = "step", "problems", "seconds", "cpu_seconds", "waiting_seconds"
 
+Figures = dict[str, float]
+
 
 @dataclass
-class Record:
+class TrainingRecord:
     settings: dict[str, Any]
-    hardware: dict[str, Any] = field(default_factory=dict)  # of the last sitting
+    hardware: dict[str, Any] = field(default_factory=dict)  # of the last invocation
     step: int = 0
     problems: int = 0
     seconds: float = 0.0
@@ -36,10 +38,6 @@ class Record:
     # The training figures since the last validation.
     sums: Figures = field(default_factory=dict)
 
-    def __post_init__(self) -> None:
-        # The first format has only these parts of it.
-        self.cpu_seconds = self.cpu_seconds or self.generator_seconds + self.training_seconds
-
     @property
     def total_cpu_seconds(self) -> float:
         return self.cpu_seconds + (self.inherited[-1]["cpu_seconds"] if self.inherited else 0.0)
@@ -53,10 +51,6 @@ class Record:
         for name, value in figures.items():
             self.sums[name] = self.sums.get(name, 0.0) + value
 
-    def means(self) -> Figures:
-        steps = self.step - (self.history[-1]["step"] if self.history else 0)
-        return {name: total / steps for name, total in self.sums.items()}
-
     def pace(self) -> tuple[float, float] | None:
         """Problems a second, and the share of the time spent waiting for them.
 
@@ -65,14 +59,14 @@ class Record:
         start = next((row for row in reversed(self.history) if row["step"] < self.step), None)
         if start is None or (seconds := self.seconds - start["seconds"]) <= 0:
             return None
-        share = self.waiting_seconds / self.seconds  # the first format's rows have no waiting
-        if "waiting_seconds" in start:
-            share = (self.waiting_seconds - start["waiting_seconds"]) / seconds
+        share = (self.waiting_seconds - start["waiting_seconds"]) / seconds
         return (self.problems - start["problems"]) / seconds, share
 
     def close_period(self, validation: Figures) -> None:
         position = {name: getattr(self, name) for name in _POSITION}
-        self.history.append({**position, "train": self.means(), "validation": validation})
+        steps = self.step - (self.history[-1]["step"] if self.history else 0)
+        means = {name: total / steps for name, total in self.sums.items()}
+        self.history.append({**position, "train": means, "validation": validation})
         self.sums = {}
 
     def summary(self) -> dict[str, Any]:
@@ -90,43 +84,56 @@ class Record:
         rows = self.history
         if not rows or rows[-1]["step"] < self.step:
             rows = [*rows, {**vars(self), "validation": {}}]
-        generator = self.settings[self.settings["model"]].get("generator", "laws")
-        each_step = self.cpu_seconds / max(self.step, 1)  # the first format's rows have no CPU time
         return self.inherited + [
             {
                 "problems": start["problems"] + row["problems"],
-                "cpu_seconds": start["cpu_seconds"]
-                + row.get("cpu_seconds", row["step"] * each_step),
-                "generator": generator,
+                "cpu_seconds": start["cpu_seconds"] + row["cpu_seconds"],
+                "generator": self.settings[self.settings["model"]]["generator"],
                 "validation": row["validation"],
             }
             for row in rows
         ]
 
 
-def curve_of(training: dict[str, Any]) -> list[dict[str, Any]]:
-    """From the training record of a weights file or a checkpoint, of any release."""
-    if "curve" in training:
-        return training["curve"]
-    if "record" in training:
-        return Record(**training["record"]).curve()
-    if "last_validation" not in training:
-        return []
-    kept = {name: value for name, value in training.items() if name != "last_validation"}
-    return Record(**kept, history=[training["last_validation"]]).curve()
-
-
-def write_metrics(folder: Path, record: Record) -> None:
+def write_metrics(folder: Path, record: TrainingRecord) -> None:
     stored = {"format_version": FORMAT_VERSION, **asdict(record)}
     write_atomically(folder / METRICS, json.dumps(stored, indent=1))
 
 
-def read_metrics(folder: Path) -> Record:
+def read_metrics(folder: Path) -> TrainingRecord:
     path = folder / METRICS
     try:
         stored = json.loads(path.read_bytes())
         if stored.pop("format_version") <= FORMAT_VERSION:
-            return Record(**stored)
+            return _upgraded(stored)
     except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise UsageError(f"Cannot read {path}: {error}.") from None
     raise UsageError(f"{path} comes from a later release of udsr. Upgrade to read it.")
+
+
+def read_trained(path: Path, model: str) -> Weights:
+    """A weights file or a checkpoint, whose `training` has the learning "curve".
+
+    That of a checkpoint has the "record" too.
+    """
+    weights = load_weights(path, model)
+    with reading(path):
+        training = dict(weights.training)
+        if "record" in training:
+            record = _upgraded(training["record"])
+            training |= {"record": asdict(record), "curve": record.curve()}
+        elif "curve" not in training:  # the first format
+            history = [training.pop("last_validation")]
+            training = _upgraded(training | {"history": history}).summary()
+    return replace(weights, training=training)
+
+
+def _upgraded(stored: dict[str, Any]) -> TrainingRecord:
+    """With what the first format lacks. Its times are taken as even over the steps."""
+    record = TrainingRecord(**stored)
+    record.settings[record.settings["model"]].setdefault("generator", "laws")
+    record.cpu_seconds = record.cpu_seconds or record.generator_seconds + record.training_seconds
+    for row in record.history:
+        for name in ("cpu_seconds", "waiting_seconds"):
+            row.setdefault(name, row["step"] * (getattr(record, name) / max(record.step, 1)))
+    return record

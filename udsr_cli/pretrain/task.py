@@ -1,20 +1,17 @@
 """What the training loop asks of a model."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
 
 import numpy as np
+from torch import Tensor
 
-from udsr_cli.pretrain.optimiser import OptimiserSettings
-
-if TYPE_CHECKING:
-    from torch import Tensor
-
-Figures = dict[str, float]
+from udsr_cli.pretrain.controller_task import ControllerTask
+from udsr_cli.pretrain.record import Figures
+from udsr_cli.pretrain.settings import OptimiserSettings, PretrainSettings
+from udsr_cli.pretrain.transformer.task import TransformerTask
 
 
-class Task(Protocol):
+class TrainingTask(Protocol):
     """It is copied to the worker processes, and keeps no state from one step to the next."""
 
     optimiser: OptimiserSettings
@@ -34,3 +31,9 @@ class Task(Protocol):
 
     def validate(self, network: Any) -> Figures:
         """Figures on problems that are the same at every call. No gradients are kept."""
+
+
+def make_task(settings: PretrainSettings) -> TrainingTask:
+    if settings.model == "transformer":
+        return TransformerTask(settings.transformer)
+    return ControllerTask(settings.controller, settings.objective)

@@ -9,6 +9,7 @@ from udsr_cli.fitting.fit import Fit
 from udsr_cli.proposers.protocol import Method
 from udsr_cli.proposers.simplify.tree import FORMAT_VERSION as TREE_VERSION
 from udsr_cli.proposers.simplify.tree import Tree
+from udsr_cli.proposers.simplify.wording import describe_tree
 from udsr_cli.runs.analysis import Analysis
 from udsr_cli.runs.artifacts import read_states, write_states
 from udsr_cli.runs.folder import PROGRESS, RunFolder
@@ -50,7 +51,7 @@ class Run:
     @property
     def structure(self) -> list[str]:
         variables = self.analysis.variables
-        return self.board.tree.describe(variables.symbols, variables.target)
+        return describe_tree(self.board.tree, variables.symbols, variables.target)
 
     def say(self, message: str) -> None:
         self.observer.say(message)
@@ -97,9 +98,11 @@ class Run:
         """Keep checkpoints in `folder`, and go on from the one that it holds."""
         self.folder = folder
         if folder.has(SIMPLIFY.artifact):
-            stored_tree = folder.read_arrays(SIMPLIFY.artifact, TREE_VERSION)
+            header, arrays = folder.read_arrays(SIMPLIFY.artifact, TREE_VERSION)
             with folder.reading(SIMPLIFY.artifact):
-                self.board.graft(0, Tree.from_state(self.board.root.problem, *stored_tree))
+                # After an earlier version, the run goes on from the root's front alone.
+                if header["format_version"] == TREE_VERSION:
+                    self.board.graft(0, Tree.from_state(self.board.root.problem, header, arrays))
                 self._told = self.structure
         if (stored := folder.read_progress()) is None:
             return

@@ -10,7 +10,7 @@ from udsr_cli.errors import UsageError
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats, Formula, apply, constant, variable
 from udsr_cli.expression.interpreter import evaluate_batch, to_arrays
-from udsr_cli.expression.shapes import Shapes
+from udsr_cli.expression.shapes import ShapeConstraints
 from udsr_cli.fitting.regression import unit_rows
 from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.models.curve import Curve
@@ -31,7 +31,7 @@ class Gate:
     on a few points, and are proved when the run concludes.
     """
 
-    def __init__(self, judge: Judge, shapes: Shapes) -> None:
+    def __init__(self, judge: Judge, shapes: ShapeConstraints) -> None:
         self._judge, self._shapes = judge, shapes
         self._refitted: set[tuple[int, float]] = set()
 
@@ -72,7 +72,12 @@ def reshaped(judge: Judge, fit: CurveFit, nats: float = math.inf) -> CurveFit | 
 
 
 def _by_group(
-    judge: Judge, rows: Rows, shapes: Shapes, model: Curve, varying: Sequence[int], nats: float
+    judge: Judge,
+    rows: Rows,
+    shapes: ShapeConstraints,
+    model: Curve,
+    varying: Sequence[int],
+    nats: float,
 ) -> Curve | None:
     """With the shared parameters held. None if some group has no such fit.
 
@@ -92,7 +97,7 @@ def _by_group(
     return model.with_table(table, varying)
 
 
-def _shaped(rows: Rows, shapes: Shapes, model: Curve, nats: float) -> Curve | None:
+def _shaped(rows: Rows, shapes: ShapeConstraints, model: Curve, nats: float) -> Curve | None:
     for margin in _MARGINS:
         found = _constrained(rows, shapes, model, margin, nats)
         if found is None or shapes.verdicts(found.formula) is not None:
@@ -111,7 +116,7 @@ def fit_with_shapes(
     if judge.keeps_shapes(fit.model):
         return fit, notes
     curves = fit.model.curves
-    alone = (Shapes([shape], shapes.domain) for shape in shapes.shapes)
+    alone = (ShapeConstraints([shape], shapes.domain) for shape in shapes.shapes)
     broken = ", ".join(s.shapes[0].text for s in alone if s.weakest(curves) is None)
     if (fit := reshaped(judge, fit)) is None:
         raise UsageError(
@@ -123,7 +128,7 @@ def fit_with_shapes(
 
 
 def _constrained(
-    rows: Rows, shapes: Shapes, model: Curve, margin: float, nats: float
+    rows: Rows, shapes: ShapeConstraints, model: Curve, margin: float, nats: float
 ) -> Curve | None:
     """Gauss-Newton under linearised constraints, with a penalty to judge the length of a step."""
     sample = shapes.few
@@ -185,7 +190,9 @@ def _shortest(normals: Floats, needs: Floats) -> Floats | None:
     return -scale * misses[:-1] / misses[-1] if misses[-1] < -1e-12 else None
 
 
-def last_resorts(shapes: Shapes, required: frozenset[int], rows: Rows) -> Iterator[Formula]:
+def last_resorts(
+    shapes: ShapeConstraints, required: frozenset[int], rows: Rows
+) -> Iterator[Formula]:
     """A constant within the bounds, with a faint term for each required input, in a few ways."""
     (low, high), domain = shapes.bounds, shapes.domain
     gap = 1e-3 * min(high - low, rows.spread)

@@ -15,6 +15,7 @@ from udsr_cli.proposers.combining.combine import Combiner
 from udsr_cli.proposers.protocol import News
 from udsr_cli.proposers.shortening import rewriting as shortening
 from udsr_cli.proposers.simplify.tree import Node, Split, Tree
+from udsr_cli.proposers.simplify.wording import describe_tree
 from udsr_cli.selection.curve_front import CurveFront
 
 POSITIVE = (1, 3)
@@ -50,7 +51,7 @@ def test_steps_aside_with_a_reason(tree_of, rows, inputs, target, reason):
     rng = np.random.default_rng(0)
     X = rng.uniform(1, 3, (rows, inputs))
     tree = tree_of(make_problem(X, target(X, rng), split_rows(rows, rng)))
-    (line,) = tree.describe([f"x{i}" for i in range(inputs)], "y")
+    (line,) = describe_tree(tree, [f"x{i}" for i in range(inputs)], "y")
     assert reason in line
     assert len(tree.nodes) == 1
 

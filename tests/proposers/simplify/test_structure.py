@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from udsr_cli.expression.parsing import parse
+from udsr_cli.proposers.simplify.wording import describe_tree
 
 POSITIVE, SIGNED = (1, 3), (-1.5, 1.5)
 SWITCHES = [
@@ -137,7 +138,7 @@ def test_correlated_inputs(problem_of, tree_of):
 
 def test_a_difference_then_scaling_in_words(problem_of, tree_of):
     problem = problem_of("a*log(1 + (b - c)/d)", POSITIVE, (4, 6), POSITIVE, POSITIVE, POSITIVE)
-    assert tree_of(problem, alternatives=False).describe(["k", "u", "v", "w", "g"], "y") == [
+    assert describe_tree(tree_of(problem, alternatives=False), ["k", "u", "v", "w", "g"], "y") == [
         "y = h(k, u, v, w)   [no dependence on g]",
         "  h(k, u, v, w) = f(k, u - v, w)   [translation symmetry]",
         "    f(k, u - v, w) = k·p((u - v)/w)   [scaling symmetry]",

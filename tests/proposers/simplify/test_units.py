@@ -7,6 +7,7 @@ from udsr_cli.errors import UsageError
 from udsr_cli.expression.limits import Limits
 from udsr_cli.expression.parsing import parse
 from udsr_cli.proposers.simplify.units import parse_units
+from udsr_cli.proposers.simplify.wording import describe_tree
 from udsr_cli.selection.curve_front import CurveFront
 
 HEADERS, SYMBOLS = ["length (m)", "g", "angle"], ["length_m", "g", "angle"]
@@ -16,7 +17,7 @@ PENDULUM = {"length (m)": "m", "g": "m/s^2", "angle": "degree", "target": "s"}
 def test_units_reduce_with_too_few_rows_for_any_test(problem_of, tree_of):
     problem = problem_of("sqrt(a/b)*(6 + c**2)", *[(1, 3)] * 3, rows=12)
     tree = tree_of(problem, parse_units(PENDULUM, HEADERS, SYMBOLS, "T"), enabled=False)
-    assert tree.describe("Lga", "T") == ["T = h(a)·sqrt(L/g)   [dimensional analysis]"]
+    assert describe_tree(tree, "Lga", "T") == ["T = h(a)·sqrt(L/g)   [dimensional analysis]"]
     rows = tree.nodes[1].problem.train
     np.testing.assert_allclose(rows.y, 6 + rows.X[:, 0] ** 2)
     assert tree.shares([CurveFront(node.problem, Limits()) for node in tree.nodes]) == [0, 1]
@@ -25,7 +26,7 @@ def test_units_reduce_with_too_few_rows_for_any_test(problem_of, tree_of):
 def test_pure_numbers_alone(problem_of, tree_of):
     units = parse_units({"a": 1, "b": "rad", "y": "1"}, "ab", "ab", "y")
     tree = tree_of(problem_of("a + sin(b)", (1, 3), (1, 3), rows=12), units)
-    assert tree.describe("ab", "y") == ["y = g(a, b)   [dimensional analysis]"]
+    assert describe_tree(tree, "ab", "y") == ["y = g(a, b)   [dimensional analysis]"]
 
 
 @pytest.mark.parametrize(

@@ -4,34 +4,32 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from udsr_cli.expression.sampling import Trace
+from udsr_cli.expression.sampling import Traversals
 from udsr_cli.networks.controller import input_places
-from udsr_cli.networks.modules.encoder import SetEncoder, State
+from udsr_cli.networks.modules.encoder import EncoderModule, TorchState
 from udsr_cli.networks.settings import NetworkSettings
 
 
-class Controller(nn.Module):
+class ControllerModule(nn.Module):
     def __init__(self, n_tokens: int, hidden_size: int) -> None:
         super().__init__()
-        self.n_tokens, self.hidden_size = n_tokens, hidden_size
+        self.n_tokens = n_tokens
         self.lstm = nn.LSTM(2 * (n_tokens + 1), hidden_size, batch_first=True)
         self.head = nn.Linear(hidden_size, n_tokens)
-        for parameter in self.lstm.parameters():
-            nn.init.uniform_(parameter, -(hidden_size**-0.5), hidden_size**-0.5)
         for parameter in self.head.parameters():  # so that it starts out as the prior
             nn.init.zeros_(parameter)
 
-    def forward(self, trace: Trace, state: State | None = None) -> tuple[Tensor, Tensor]:
+    def forward(self, trace: Traversals, state: TorchState) -> tuple[Tensor, Tensor]:
         """Each tree's log-probability, priors included, and the entropy of each of its steps."""
         device = self.head.weight.device
         pairs = np.stack(input_places(trace.parents, trace.siblings, self.n_tokens), axis=-1)
         places = torch.from_numpy(pairs).to(device)
         observations = torch.zeros(*places.shape[:2], self.lstm.input_size, device=device)
-        start = None if state is None else tuple(part[None].contiguous() for part in state)
+        start = tuple(part[None].contiguous() for part in state)
         with torch.autocast(device.type, enabled=False):  # not every CPU has a 16-bit LSTM
             outputs, _ = self.lstm(observations.scatter_(2, places, 1.0), start)
         priors = torch.from_numpy(trace.priors).float().to(device)
-        logits = self.head(outputs).float()[..., : priors.shape[-1]]
+        logits = self.head(outputs).float()
         log_p = torch.log_softmax(logits + priors, dim=-1)
         real = torch.from_numpy(np.arange(priors.shape[1]) < trace.lengths[:, None]).to(device)
         tokens = torch.from_numpy(trace.tokens).long().to(device) * real
@@ -45,8 +43,8 @@ class ConditionedController(nn.Module):
 
     def __init__(self, settings: NetworkSettings, n_tokens: int) -> None:
         super().__init__()
-        self.encoder = SetEncoder(settings)
-        self.controller = Controller(n_tokens, settings.hidden_size)
+        self.encoder = EncoderModule(settings)
+        self.controller = ControllerModule(n_tokens, settings.hidden_size)
 
 
 def hierarchical_entropy(entropy: Tensor, decay: float) -> Tensor:

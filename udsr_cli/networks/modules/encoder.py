@@ -6,7 +6,7 @@ from torch import Tensor, nn
 from udsr_cli.networks.encoder_inputs import ROW_FEATURES, STATISTICS, EncoderInputs
 from udsr_cli.networks.settings import NetworkSettings
 
-State = tuple[Tensor, Tensor]  # hidden and cell, each problems × hidden size
+TorchState = tuple[Tensor, Tensor]  # hidden and cell, each problems × hidden size
 
 
 class _Attention(nn.Module):
@@ -50,7 +50,7 @@ class _InducedAttention(nn.Module):
         return self.attention(x, self.pooling(x))
 
 
-class SetEncoder(nn.Module):
+class EncoderModule(nn.Module):
     def __init__(self, settings: NetworkSettings) -> None:
         super().__init__()
         width, heads, wide = settings.width, settings.heads, settings.statistics_width
@@ -72,7 +72,7 @@ class SetEncoder(nn.Module):
                 nn.Linear(wide, state),
             )
 
-    def forward(self, inputs: EncoderInputs) -> State:
+    def forward(self, inputs: EncoderInputs) -> TorchState:
         device = self.among_seeds.query.weight.device
         rows, statistics = (torch.from_numpy(array).to(device) for array in inputs)
         seeds = self.rows(rows)

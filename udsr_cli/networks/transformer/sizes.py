@@ -10,7 +10,7 @@ POINT_WIDTH = 3 * (MAX_INPUTS + 1) * WORD_WIDTH
 
 
 @dataclass(frozen=True)
-class Shape:
+class Architecture:
     # True reads each point as float tokens and writes constants too. False reads summaries of
     # the table and writes skeletons.
     end_to_end: bool
@@ -23,7 +23,7 @@ class Shape:
 
 
 SIZES = {
-    "paper": Shape(True, 512, 2048, 16, 4, 16, 200),
-    "medium": Shape(False, 256, 1024, 8, 4, 4, 48),
-    "small": Shape(False, 128, 256, 4, 2, 3, 48),
+    "paper": Architecture(True, 512, 2048, 16, 4, 16, 200),
+    "medium": Architecture(False, 256, 1024, 8, 4, 4, 48),
+    "small": Architecture(False, 128, 256, 4, 2, 3, 48),
 }

@@ -1,9 +1,8 @@
 """The transformer as a `SequenceModel`: one token at a time."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,94 +11,85 @@ from udsr_cli.expression.formula import Floats, Formula, variable
 from udsr_cli.expression.grammar import Grammar
 from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.networks.transformer import vocabulary
-from udsr_cli.networks.transformer.reader import NumpyReader, Reader
-from udsr_cli.networks.transformer.sizes import MAX_INPUTS, Shape
+from udsr_cli.networks.transformer.network import Transformer
+from udsr_cli.networks.transformer.sizes import MAX_INPUTS, Architecture
 from udsr_cli.networks.weights import load_weights, reading
 
 
-@dataclass(frozen=True, eq=False)
-class _Table:
-    encoding: Any  # the reader's
-    n_inputs: int
-    whitened: Sequence[Formula]  # each input as the network saw it
-
-
-@dataclass(frozen=True, eq=False)
-class _State:
-    table: _Table
-    # What the reader keeps of each word. States share that of their common prefix.
-    cache: tuple[Any, ...]
-    word_logits: np.ndarray
-    # What has been written, where the model predicts constants.
-    tokens: tuple[int, ...] = ()
-    constants: tuple[float, ...] = ()
+class _DecoderState(NamedTuple):
+    encoding: Any
+    inputs: Sequence[Formula]  # as the network saw them
+    words: tuple[int, ...] = ()  # from START on
+    cache: tuple[Any, ...] = ()  # an entry for each word, shared with the states of its prefixes
+    word_logits: np.ndarray = np.empty(0)
 
     @property
     def logits(self) -> Floats:
         logits = np.full(op.VARIABLE + MAX_INPUTS, -np.inf)
         logits[vocabulary.TOKENS] = self.word_logits[: vocabulary.START]
-        return logits[: op.VARIABLE + self.table.n_inputs]
+        return logits[: op.VARIABLE + len(self.inputs)]
 
 
 class TransformerModel:
     max_inputs = MAX_INPUTS
 
-    def __init__(self, reader: Reader) -> None:
-        self._reader, self._shape = reader, reader.shape
-        words = self._shape.max_length
-        # Up to half the tokens are constants, which then take four words each.
-        self.max_length = 2 * (words - 3) // 5 if self._shape.end_to_end else words
-
-    @staticmethod
-    def load(path: Path, device: str = "cpu") -> "TransformerModel":
+    def __init__(self, path: Path, device: str = "cpu") -> None:
+        """From a weights file. It runs in NumPy on "cpu", and in torch on any other device."""
         weights = load_weights(path, "transformer")
         with reading(path):
-            shape = Shape(**weights.config)
-            if weights.tokens != vocabulary.word_names(shape.end_to_end):
+            architecture = Architecture(**weights.config)
+            self._end_to_end, words = architecture.end_to_end, architecture.max_length
+            if weights.tokens != vocabulary.word_names(self._end_to_end):
                 raise ValueError("its tokens are not the transformer's")
-            # This checks the arrays, so that a full GPU is not taken for a damaged file.
-            reader: Reader = NumpyReader(shape, weights.arrays)
+            self._network: Any = Transformer(architecture, weights.arrays)
+            # Arrays that do not fit together fail here, so a full GPU is not taken for damage.
+            self.start(Rows(np.eye(2), np.arange(2.0), np.ones(2)))
         if device != "cpu":
-            from udsr_cli.networks.modules.reader import TorchReader
+            from udsr_cli.networks.modules.on_device import DeviceTransformer
 
-            reader = TorchReader(shape, weights.arrays, device)
-        return TransformerModel(reader)
+            self._network = DeviceTransformer(architecture, weights.arrays, device)
+        # Up to half the tokens are constants, which then take four words each.
+        self.max_length = 2 * (words - 3) // 5 if self._end_to_end else words
 
-    def start(self, rows: Rows, grammar: Grammar | None = None) -> _State:
-        X, d = rows.X, rows.X.shape[1]
-        whitened = []
-        if self._shape.end_to_end:
+    def start(self, rows: Rows, grammar: Grammar | None = None) -> _DecoderState:
+        X, inputs = rows.X, [variable(i) for i in range(rows.X.shape[1])]
+        if self._end_to_end:
             means, deviations = X.mean(axis=0), np.where(np.ptp(X, axis=0) > 0, X.std(axis=0), 1.0)
             X = (X - means) / deviations
-            whitened = [(variable(i) - means[i]) / deviations[i] for i in range(d)]
-        table = _Table(self._reader.encode(X, rows.y), d, whitened)
-        return self._read([_State(table, (), np.empty(0))], [vocabulary.START])[0]
+            inputs = [(x - means[i]) / deviations[i] for i, x in enumerate(inputs)]
+        state = _DecoderState(self._network.encode(X, rows.y), inputs)
+        return self._read([state], [vocabulary.START])[0]
 
-    def advance(self, states: Sequence[_State], tokens: Sequence[int]) -> list[_State]:
+    def advance(
+        self, states: Sequence[_DecoderState], tokens: Sequence[int]
+    ) -> list[_DecoderState]:
         after = self._read(states, [vocabulary.WORDS[token] for token in tokens])
-        if not self._shape.end_to_end:
-            return after
-        after = [replace(s, tokens=(*s.tokens, t)) for s, t in zip(after, tokens, strict=True)]
-        # The search plans the tree. A constant, which is refitted anyway, is read off greedily.
-        numbers = [i for i, token in enumerate(tokens) if token == op.CONST]
-        pending, words = [after[i] for i in numbers], []
-        for kind in (vocabulary.SIGNS, vocabulary.MANTISSAS, vocabulary.EXPONENTS) * bool(numbers):
-            words.append([kind.start + int(state.word_logits[kind].argmax()) for state in pending])
-            pending = self._read(pending, words[-1])
-        for i, state, *parts in zip(numbers, pending, *words, strict=True):
-            after[i] = replace(state, constants=(*state.constants, vocabulary.float_value(*parts)))
+        if self._end_to_end and op.CONST in tokens:
+            # The search plans the tree. A constant, which is refitted anyway, is read off greedily.
+            places = [i for i, token in enumerate(tokens) if token == op.CONST]
+            for kind in (vocabulary.SIGNS, vocabulary.MANTISSAS, vocabulary.EXPONENTS):
+                pending = [after[i] for i in places]
+                words = [kind.start + int(state.word_logits[kind].argmax()) for state in pending]
+                for i, state in zip(places, self._read(pending, words), strict=True):
+                    after[i] = state
         return after
 
-    def formula(self, state: _State, last: int) -> Formula | None:
-        if not self._shape.end_to_end:
+    def formula(self, state: _DecoderState, last: int) -> Formula | None:
+        if not self._end_to_end:
             return None
         (state,) = self.advance([state], [last])
-        return Formula(state.tokens, state.constants).substitute(state.table.whitened)
+        return vocabulary.words_formula(state.words[1:]).substitute(state.inputs)
 
-    def _read(self, states: Sequence[_State], words: Sequence[int]) -> list[_State]:
-        tables, caches = [s.table.encoding for s in states], [s.cache for s in states]
-        added, logits = self._reader.read(tables, caches, words)
+    def _read(self, states: Sequence[_DecoderState], words: Sequence[int]) -> list[_DecoderState]:
+        prefixes = [(*state.words, word) for state, word in zip(states, words, strict=True)]
+        longest = max(map(len, prefixes))
+        added, logits = self._network.step(
+            [state.encoding for state in states],
+            np.array([len(state.inputs) for state in states]),
+            np.array([each + (vocabulary.START,) * (longest - len(each)) for each in prefixes]),
+            [state.cache for state in states],
+        )
         return [
-            _State(s.table, (*s.cache, added[i]), logits[i], s.tokens, s.constants)
+            _DecoderState(s.encoding, s.inputs, prefixes[i], (*s.cache, added[i]), logits[i])
             for i, s in enumerate(states)
         ]

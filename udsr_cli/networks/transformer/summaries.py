@@ -11,8 +11,8 @@ import numpy as np
 
 from udsr_cli.expression.formula import Floats
 
-_DEGREE = 7
-_FITS = 8
+_DEGREE = 7  # of each input's polynomial, at most
+_FITS = 8  # four targets, in the inputs and in their logarithms
 _RIDGE = 3e-5
 _TINY = 1e-300
 

@@ -1,5 +1,7 @@
 """The transformer's tokens. Weights files depend on their order, so it is spelled out here."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from udsr_cli.expression import operators as op
@@ -65,3 +67,10 @@ def formula_words(formula: Formula) -> list[int]:
     for token in formula.tokens:
         words += [WORDS[token], *(next(values) if token == op.CONST else ())]
     return words
+
+
+def words_formula(words: Sequence[int]) -> Formula:
+    """The inverse of `formula_words`."""
+    starts = [i + 1 for i, word in enumerate(words) if word == WORDS[op.CONST]]
+    tokens = tuple(int(TOKENS[word]) for word in words if word < START)
+    return Formula(tokens, tuple(float_value(*words[i : i + 3]) for i in starts))

@@ -14,18 +14,18 @@ from udsr_cli.fitting.problem import Problem
 from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.networks.encoder_inputs import input_order
 from udsr_cli.networks.settings import MAX_INPUTS
-from udsr_cli.pretrain.problems.drafts import full_grammar, token_mask
-from udsr_cli.pretrain.problems.hard import INPUT_ODDS, draw_hard
 from udsr_cli.pretrain.problems.labels import label
 from udsr_cli.pretrain.problems.laws import LENGTHS, draw_laws
-from udsr_cli.pretrain.problems.measurement import draw_row_count
+from udsr_cli.pretrain.problems.measurement import INPUT_ODDS, draw_hard, draw_row_count
 from udsr_cli.pretrain.problems.paper import draw_paper
-from udsr_cli.pretrain.problems.spelling import search_tree
+from udsr_cli.pretrain.problems.spelling import spelled
+from udsr_cli.pretrain.problems.trees import full_grammar, token_mask
 
-_DRAFTS_A_PROBLEM = 2
-_MOST_DRAFTS = 2048  # the stacked inputs of so many still have 16-bit tokens
+_TREES_A_PROBLEM = 2  # are drawn, since many are rejected
+_MOST_TREES = 2048  # the stacked inputs of so many still have 16-bit tokens
 _TOLERANCE = 1e-11
-_ANY_UNITS, _NOISY = 0.35, 0.25  # shares of the laws
+_ANY_UNITS = 0.35  # the share of the laws that are rescaled
+_NOISY = 0.25  # and that get noise
 # Under generator=hard, this share is written, less what the grammar refuses. The laws that fill
 # the batch are the easy ones, and hold LINEAR and the rare operators.
 _WRITTEN = 0.85
@@ -47,7 +47,9 @@ class Problems(NamedTuple):
         return Problem(rows, _TOLERANCE)
 
 
-class Generator:
+class ProblemGenerator:
+    """`kind` is the key `controller.generator`. Each table has so many `rows`."""
+
     def __init__(self, kind: str, rows: int) -> None:
         self.grammar, self._kind, self._rows = full_grammar(GrammarSettings()), kind, rows
         self._source = self.grammar if kind == "paper" else full_grammar(LENGTHS)
@@ -58,24 +60,24 @@ class Generator:
             parts.append(self._written(int(_WRITTEN * count), rng))
             missing -= len(parts[-1].lengths)
         while missing > 0:
-            parts.append(self._attempt(missing, rng))
+            parts.append(self._sampled(missing, rng))
             missing -= len(parts[-1].lengths)
         return Problems(*map(np.concatenate, zip(*parts, strict=True))).take(slice(count))
 
-    def _attempt(self, wanted: int, rng: np.random.Generator) -> Problems:
-        count = min(int(_DRAFTS_A_PROBLEM * wanted) + 8, _MOST_DRAFTS)
+    def _sampled(self, wanted: int, rng: np.random.Generator) -> Problems:
+        """About so many problems, from trees that are sampled from a grammar."""
+        count = min(int(_TREES_A_PROBLEM * wanted) + 8, _MOST_TREES)
         operators, linear = _operator_sets(count, rng), rng.random(count) < 0.5
         draw = draw_paper if self._kind == "paper" else draw_laws
-        drafts, tables, kept = draw(self._source, operators, linear, self._rows, rng)
-        kept &= drafts.lengths > 0
+        trees, tables, kept = draw(self._source, operators, linear, self._rows, rng)
+        kept &= trees.lengths > 0
         y = tables[kept, -1]
         # A constant target has no reward, since that divides by its deviation.
         kept[kept] = np.ptp(y, axis=1) > 1e-6 * np.abs(y).max(axis=1) + 1e-30
-        mask = token_mask(operators, linear, drafts.n_inputs)
-        tokens = np.pad(
-            drafts.tokens, ((0, 0), (0, self.grammar.max_length - self._source.max_length))
-        )
-        problems = Problems(tables, drafts.n_inputs, tokens, drafts.lengths, mask).take(kept)
+        mask = token_mask(operators, linear, trees.n_inputs)
+        padding = self.grammar.max_length - self._source.max_length
+        tokens = np.pad(trees.tokens, ((0, 0), (0, padding)))
+        problems = Problems(tables, trees.n_inputs, tokens, trees.lengths, mask).take(kept)
         if self._kind == "paper":
             _order_inputs(problems)
             return problems
@@ -97,7 +99,7 @@ class Generator:
             tree, points = None, draw_row_count(d, self._rows, rng)
             while tree is None or len(tree) > tokens.shape[1]:
                 formula, X, y = draw_hard(d, points, rng)
-                tree = search_tree(formula, frozenset(np.flatnonzero(X.min(axis=0) >= 0).tolist()))
+                tree = spelled(formula, X, signed=True)
             repeated = np.arange(self._rows) % points
             tables[k, :d], tables[k, -1], tokens[k, : len(tree)] = X[repeated].T, y[repeated], tree
             operators[k, [token for token in tree if token < op.CONST]] = True
@@ -110,10 +112,8 @@ class Generator:
     def _relabel(self, problems: Problems, any_units: Flags, wanted: int) -> list[int]:
         """Respell the trees in place. Returns the first few whose labels obey the grammar."""
         obeys, kept = GrammarCheck(self.grammar), []
-        for k, (tokens, rescaled) in enumerate(
-            zip(problems.tokens.tolist(), any_units, strict=True)
-        ):
-            tree = label(tokens, rescaled)
+        for k, tokens in enumerate(problems.tokens.tolist()):
+            tree = label(tokens, any_units[k])
             if tree is not None and obeys(tree):
                 problems.lengths[k], problems.tokens[k] = len(tree), 0
                 problems.tokens[k, : len(tree)] = tree

@@ -8,22 +8,21 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from udsr_cli.expression.operators import ADD, CONST, DIV, EXP, MUL, ONE, POW, SUB, arity
-
-Tree = tuple[int, ...]
+from udsr_cli.pretrain.problems.spelling import Spelling, chain
 
 
 class _Term(NamedTuple):
     negative: bool
     has_coefficient: bool
-    above: tuple[Tree, ...] = ()
-    below: tuple[Tree, ...] = ()
+    above: tuple[Spelling, ...] = ()
+    below: tuple[Spelling, ...] = ()
 
 
 class _Redundant(Exception):
     """The tree holds the like of x/x or x - x."""
 
 
-def label(tokens: Sequence[int], any_units: bool) -> Tree | None:
+def label(tokens: Sequence[int], any_units: bool) -> Spelling | None:
     """The tree without what the search fits for free: an intercept, and the terms' coefficients.
 
     With `any_units`, it gets the constants that it needs if its inputs are rescaled.
@@ -64,7 +63,7 @@ def _terms(tokens: Iterator[int], any_units: bool) -> list[_Term]:
     return [_Term(False, False, (tree + _sum(second, False) if token == POW else tree,))]
 
 
-def _sum(terms: list[_Term], any_units: bool, needs_scale: bool = False) -> Tree:
+def _sum(terms: list[_Term], any_units: bool, needs_scale: bool = False) -> Spelling:
     if len({(frozenset(term.above), frozenset(term.below)) for term in terms}) < len(terms):
         raise _Redundant
     if any_units:  # one term sets the scale, unless a function needs its own
@@ -75,18 +74,18 @@ def _sum(terms: list[_Term], any_units: bool, needs_scale: bool = False) -> Tree
     return _chain(ADD, SUB, *([tree for n, tree in signed if n == side] for side in (False, True)))
 
 
-def _product(term: _Term) -> Tree:
+def _product(term: _Term) -> Spelling:
     if not set(term.above).isdisjoint(term.below):
         raise _Redundant
     above = [(CONST,), *term.above] if term.has_coefficient else term.above or [(ONE,)]
     return _chain(MUL, DIV, above, term.below)
 
 
-def _chain(join: int, inverse: int, members: Sequence[Tree], inverted: Sequence[Tree]) -> Tree:
+def _chain(
+    join: int, inverse: int, members: Sequence[Spelling], inverted: Sequence[Spelling]
+) -> Spelling:
     """a·(b·(c/(d·e))), and likewise for sums."""
-    *leading, tree = sorted(members, key=lambda member: (len(member), member))
+    ordered = sorted(members, key=lambda member: (len(member), member))
     if inverted:
-        tree = (inverse, *tree, *_chain(join, inverse, inverted, []))
-    for member in reversed(leading):
-        tree = (join, *member, *tree)
-    return tree
+        ordered[-1] = (inverse, *ordered[-1], *_chain(join, inverse, inverted, []))
+    return chain(join, ordered)

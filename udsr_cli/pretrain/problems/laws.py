@@ -12,13 +12,12 @@ from udsr_cli.expression.grammar import Grammar
 from udsr_cli.expression.grammar_settings import GrammarSettings
 from udsr_cli.expression.interpreter import Flags, Ints, Tokens
 from udsr_cli.expression.sampling import sample_trees
-from udsr_cli.networks.alphabet import Alphabet
 from udsr_cli.networks.settings import MAX_INPUTS
-from udsr_cli.pretrain.problems.drafts import (
+from udsr_cli.pretrain.problems.trees import (
     ARITIES,
     MONOMIALS,
     N_TOKENS,
-    Drafts,
+    RandomTrees,
     tabulate,
     token_mask,
 )
@@ -50,11 +49,11 @@ def _logits_under_each_parent() -> Floats:
 
 def draw_laws(
     grammar: Grammar, operators: Flags, linear: Flags, rows: int, rng: np.random.Generator
-) -> tuple[Drafts, Floats, Flags]:
-    """The drafts, their tables, and which of them are fit to keep."""
+) -> tuple[RandomTrees, Floats, Flags]:
+    """The trees, their tables, and which of them are fit to keep."""
     count, table = len(linear), _logits_under_each_parent()
     own = token_mask(operators, linear, np.ones(count, dtype=int))
-    known = Alphabet(N_TOKENS).tokens
+    known = grammar.library
     own[:, known] += rng.normal(0, 0.6, (count, len(known))) * (known < op.VARIABLE)
     tokens, lengths = sample_trees(
         grammar, count, rng, lambda k, parents, _: own[k] + table[parents]
@@ -70,13 +69,13 @@ def draw_laws(
     chosen = possible & (rng.random(possible.shape) < 3 / possible.sum(axis=1, keepdims=True))
     polynomials = chosen * rng.uniform(-1.5, 3, possible.shape)
 
-    drafts = Drafts(tokens, values, lengths, n_inputs, polynomials, *_domains(count, rng))
-    tables, whole = tabulate(drafts, rows, rows, _LARGEST_TARGET, rng)
+    trees = RandomTrees(tokens, values, lengths, n_inputs, polynomials, *_domains(count, rng))
+    tables, whole = tabulate(trees, rows, rows, _LARGEST_TARGET, rng)
     y = tables[:, -1]
     with np.errstate(all="ignore"):
         typical = np.partition(np.abs(y), rows // 2)[:, rows // 2]
         has_pole = np.minimum(y.max(axis=1), -y.min(axis=1)) > 20 * typical
-    return drafts, tables, whole & ~has_pole
+    return trees, tables, whole & ~has_pole
 
 
 def _deal_inputs(tokens: Tokens, rng: np.random.Generator) -> Ints:

@@ -1,14 +1,28 @@
-"""What stands between a law and its table: few rows, noise, and a fit that has been taken off."""
+"""Laws as they are measured: on few rows, with noise, or less a fit. Both networks learn these."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from udsr_cli.expression.formula import Floats
+from udsr_cli.expression.formula import Floats, Formula
+from udsr_cli.pretrain.problems.writer import Habits, draw_law
 
-FEW_ROWS = 12, 60
-RESIDUAL_SHARE = 0.15
+# The odds of 1 to 10 inputs. With few, they are used several times.
+INPUT_ODDS = np.array([20, 26, 22, 14, 8, 4, 2.5, 1.5, 1, 1])
+
+_NESTED = Habits(
+    intricacy={2: 38, 3: 38, 4: 19, 5: 5},
+    top_sum=0.45,
+    function=0.66,
+    plain_factor=0.6,
+    sharing=0.1,
+)
+# What a good fit lacks is short, and often in a few of the inputs only.
+_MISSING = Habits(intricacy={0: 12, 1: 53, 2: 30, 3: 5}, top_sum=0.05, function=0.7, spare=0.4)
+_RESIDUAL_SHARE = 0.15
+# The shares of the tables that have few rows, and that have the most. The rest lie between.
 _FEW_SHARE, _FULL_SHARE = 0.45, 0.4
+_FEW_ROWS = 12, 60
 
 
 class NoiseOdds(NamedTuple):
@@ -17,19 +31,28 @@ class NoiseOdds(NamedTuple):
     decades: tuple[float, float]  # of its size, relative to the target's
 
 
-_MEASURED = NoiseOdds(0.55, 0.5, (-2.7, -1.0))
+MEASURED = NoiseOdds(0.55, 0.5, (-2.7, -1.0))
+
+
+def draw_hard(d: int, points: int, rng: np.random.Generator) -> tuple[Formula, Floats, Floats]:
+    """A formula that the closed forms miss, inputs, and its values or what a fit leaves of them."""
+    if rng.random() < _RESIDUAL_SHARE:
+        formula, X, y = draw_law(d, points, rng, _MISSING)
+        return formula, X, noisy(residual(X, y, rng), rng)
+    formula, X, y = draw_law(d, points, rng, _NESTED)
+    return formula, X, noisy(y, rng)
 
 
 def draw_row_count(n_inputs: int, most: int, rng: np.random.Generator) -> int:
     """At least four rows an input, or nothing could be told from them."""
-    low, high = min(max(FEW_ROWS[0], 4 * n_inputs), most), min(FEW_ROWS[1], most)
+    low, high = min(max(_FEW_ROWS[0], 4 * n_inputs), most), min(_FEW_ROWS[1], most)
     kind = rng.random()
     if kind < _FEW_SHARE:
         return int(rng.integers(low, high + 1))
     return most if kind < _FEW_SHARE + _FULL_SHARE else int(rng.integers(high, most + 1))
 
 
-def noisy(y: Floats, rng: np.random.Generator, odds: NoiseOdds = _MEASURED) -> Floats:
+def noisy(y: Floats, rng: np.random.Generator, odds: NoiseOdds = MEASURED) -> Floats:
     """Or now and then `y` itself."""
     if rng.random() >= odds.noisy:
         return y

@@ -8,7 +8,13 @@ from udsr_cli.expression.grammar import Grammar
 from udsr_cli.expression.interpreter import Flags
 from udsr_cli.expression.sampling import sample_trees
 from udsr_cli.networks.settings import MAX_INPUTS
-from udsr_cli.pretrain.problems.drafts import MONOMIALS, Drafts, tabulate, token_mask, uniform_arity
+from udsr_cli.pretrain.problems.trees import (
+    MONOMIALS,
+    RandomTrees,
+    tabulate,
+    token_mask,
+    uniform_arity,
+)
 
 _LARGEST_TARGET = 100.0
 _ATTEMPTS_A_ROW = 10
@@ -16,19 +22,19 @@ _ATTEMPTS_A_ROW = 10
 
 def draw_paper(
     grammar: Grammar, operators: Flags, linear: Flags, rows: int, rng: np.random.Generator
-) -> tuple[Drafts, Floats, Flags]:
-    """The drafts, their tables, and which of them pass D.3's rejection rule."""
+) -> tuple[RandomTrees, Floats, Flags]:
+    """The trees, their tables, and which of them pass D.3's rejection rule."""
     count = len(linear)
     available = rng.integers(1, MAX_INPUTS + 1, count)
     logits = uniform_arity(token_mask(operators, linear, available))
-    tokens, lengths = sample_trees(grammar, count, rng, lambda trees, *_: logits[trees])
+    tokens, lengths = sample_trees(grammar, count, rng, lambda k, *_: logits[k])
     highest = np.maximum(tokens.max(axis=1).astype(int) - op.VARIABLE + 1, 1)
     n_inputs = np.where((tokens == op.LINEAR).any(axis=1), available, highest)
 
     shape = count, len(MONOMIALS)
     slab = (rng.random(shape) < 0.5) & (MONOMIALS.max(axis=1) <= n_inputs[:, None])
     low, high = np.sort(rng.uniform(-10, 10, (2, count, MAX_INPUTS)), axis=0)
-    drafts = Drafts(
+    trees = RandomTrees(
         tokens,
         rng.uniform(-5, 5, tokens.shape),
         lengths,
@@ -38,4 +44,4 @@ def draw_paper(
         high,
         np.zeros(low.shape, dtype=bool),
     )
-    return drafts, *tabulate(drafts, rows, _ATTEMPTS_A_ROW * rows, _LARGEST_TARGET, rng)
+    return trees, *tabulate(trees, rows, _ATTEMPTS_A_ROW * rows, _LARGEST_TARGET, rng)

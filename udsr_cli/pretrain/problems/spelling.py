@@ -1,53 +1,78 @@
-"""A formula as a tree of the controller's search, which `label` then gives its constants.
+"""A formula as the one tree that a network should write for it, so that it need not guess one.
 
-Unlike the transformer's skeletons it keeps signs, since the search fits no inner coefficients.
+The controller's trees are `signed`, since its search fits no inner coefficients. The transformer's
+skeletons have no signs: its fitter gives each summand and each function's argument a factor.
 """
+
+import numpy as np
 
 from udsr_cli.expression import normal_form as nf
 from udsr_cli.expression import operators as op
-from udsr_cli.expression.formula import Formula
-from udsr_cli.pretrain.problems.labels import Tree
+from udsr_cli.expression.formula import Floats, Formula
+
+Spelling = tuple[int, ...]  # tokens in prefix order
 
 
-def search_tree(formula: Formula, positive: frozenset[int]) -> Tree | None:
-    """With its signs, and with ONE for each offset. None if a constant part is undefined."""
+def spelled(formula: Formula, X: Floats, signed: bool) -> Spelling | None:
+    """Without coefficients. None if a constant part is undefined, or a skeleton is a number.
+
+    `X` shows which inputs are positive. Offsets are ONE in a signed tree, and CONST in a skeleton.
+    """
+    positive = frozenset(np.flatnonzero(X.min(axis=0) >= 0).tolist())
     try:
-        return _sum(nf.Normaliser(positive)(formula))
+        terms = nf.Normaliser(positive)(formula)
+        return _signed_sum(terms) if signed else _sum(_without_offset(terms))
     except (ArithmeticError, ValueError):
         return None
 
 
-def _chain(token: int, parts: list[Tree]) -> Tree:
-    return (*[token] * (len(parts) - 1), *(entry for part in parts for entry in part))
+def chain(token: int, parts: list[Spelling]) -> Spelling:
+    """a·(b·c), or likewise for another token."""
+    *others, last = parts
+    return (*(entry for part in others for entry in (token, *part)), *last)
 
 
-def _sum(a: nf.Sum) -> Tree:
-    added, taken = ([_product(p) for p, c in a if (c < 0) == side] for side in (False, True))
+def _first_input(part: Spelling) -> int:
+    return min((token for token in part if token >= op.VARIABLE), default=0)
+
+
+def _without_offset(a: nf.Sum) -> nf.Sum:
+    return tuple((product, factor) for product, factor in a if product)
+
+
+def _sum(a: nf.Sum) -> Spelling:
+    if not _without_offset(a):
+        raise ValueError("a number")
+    terms = {_product(product, signed=False) for product, _ in a}
+    return chain(op.ADD, sorted(terms, key=lambda term: (_first_input(term), len(term), term)))
+
+
+def _signed_sum(a: nf.Sum) -> Spelling:
+    added = [_product(product, signed=True) for product, factor in a if factor >= 0]
+    taken = [_product(product, signed=True) for product, factor in a if factor < 0]
     if not added:
-        return _chain(op.ADD, [(op.MUL, op.CONST, *term) for term in taken] or [(op.ONE,)])
-    return (
-        (op.SUB, *_chain(op.ADD, added), *_chain(op.ADD, taken)) if taken else _chain(op.ADD, added)
-    )
+        return chain(op.ADD, [(op.MUL, op.CONST, *term) for term in taken] or [(op.ONE,)])
+    return (op.SUB, *chain(op.ADD, added), *chain(op.ADD, taken)) if taken else chain(op.ADD, added)
 
 
-def _product(product: nf.Product) -> Tree:
-    above: list[Tree] = []
-    below: list[Tree] = []
-    for atom, power in product:
-        base = _atom(atom)
-        spelled = {1: base, 2: (op.SQUARE, *base), 0.5: (op.SQRT, *base)}
-        if abs(power) in spelled:
-            (above if power > 0 else below).append(spelled[abs(power)])
-        else:
-            above.append((op.POW, *base, op.CONST))
-    numerator = _chain(op.MUL, above or [(op.ONE,)])
-    return (op.DIV, *numerator, *_chain(op.MUL, below)) if below else numerator
+def _product(product: nf.Product, signed: bool) -> Spelling:
+    """Inputs and their powers come first, in the order of the columns."""
+    factors = [(atom[0] < op.VARIABLE, _atom(atom, signed), power) for atom, power in product]
+    above: list[Spelling] = []
+    below: list[Spelling] = []
+    for _, base, power in sorted(factors, key=lambda f: (f[0], _first_input(f[1]), f[1])):
+        simple = {1: base, 2: (op.SQUARE, *base), 0.5: (op.SQRT, *base)}.get(abs(power))
+        is_above = power > 0 or (signed and not simple)  # whose exponent has the sign
+        (above if is_above else below).append(simple or (op.POW, *base, op.CONST))
+    numerator = chain(op.MUL, above or [(op.ONE if signed else op.CONST,)])
+    return (op.DIV, *numerator, *chain(op.MUL, below)) if below else numerator
 
 
-def _atom(atom: nf.Atom) -> Tree:
+def _atom(atom: nf.Atom, signed: bool) -> Spelling:
     token, arguments = atom
     if token >= op.VARIABLE:
         return (token,)
     # An offset in an exponent is only a factor.
-    inside = _sum(tuple(term for term in arguments[0] if term[0] or token != op.EXP))
+    terms = _without_offset(arguments[0]) if token == op.EXP else arguments[0]
+    inside = _signed_sum(terms) if signed else _sum(terms)
     return inside if token == op.ADD else (token, *inside)

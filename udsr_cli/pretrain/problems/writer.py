@@ -6,6 +6,7 @@ of like size, the arguments of functions are moderate, and roots and quotients s
 
 import math
 from collections.abc import Mapping
+from functools import partial, reduce
 from random import Random
 from typing import NamedTuple, TypeVar
 
@@ -15,6 +16,7 @@ from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats, Formula, apply, variable
 
 _ANY_POWER = 1.7  # stands for a real exponent, drawn afresh
+# These give the odds of each choice.
 _POWERS = {1: 55, -1: 25, 2: 10, -2: 4, 0.5: 1.5, -0.5: 1, 3: 1.5, -3: 1, 4: 0.4, _ANY_POWER: 0.6}
 _BRACKET_POWERS = {1: 32, -1: 30, 2: 11, 0.5: 10, -0.5: 8, -2: 4, 1.5: 1, -1.5: 2, 3: 1}
 _FUNCTIONS = {op.EXP: 30, op.SIN: 25, op.COS: 25, op.LOG: 14, op.TANH: 3, op.ATAN: 1, op.ASIN: 1}
@@ -39,7 +41,7 @@ class Habits(NamedTuple):
 TEXTBOOK = Habits({0: 10, 1: 31, 2: 31, 3: 18, 4: 7, 5: 3})
 
 
-class _Part(NamedTuple):
+class _Piece(NamedTuple):
     formula: Formula
     values: Floats
 
@@ -48,10 +50,10 @@ class _Part(NamedTuple):
         return math.sqrt(self.values @ self.values / len(self.values)) + 1e-300
 
 
-def _applied(token: int, a: _Part, b: _Part | float = 0.0) -> _Part:
-    formula, values = b if isinstance(b, _Part) else (b, b)
+def _applied(token: int, a: _Piece, b: _Piece | float = 0.0) -> _Piece:
+    formula, values = b if isinstance(b, _Piece) else (b, b)
     arguments = (a.formula, formula)[: op.arity(token)]
-    return _Part(apply(token, *arguments), op.OPERATORS[token].value(a.values, values))
+    return _Piece(apply(token, *arguments), op.OPERATORS[token].value(a.values, values))
 
 
 @np.errstate(all="ignore")
@@ -91,7 +93,7 @@ class _Writer:
     def between(self, low: float, high: float) -> float:
         return low * (high / low) ** self.random.random()
 
-    def law(self) -> _Part:
+    def law(self) -> _Piece:
         d = len(self.columns)
         inputs = self.random.sample(range(d), d - (d > 1 and self.chance(self.habits.spare)))
         intricacy = self.pick(self.habits.intricacy)
@@ -107,10 +109,8 @@ class _Writer:
         for index in inputs[hands:]:
             self.random.choice(dealt).append(index)
         for own in dealt:
-            if (
-                self.chance(sharing + self.habits.sharing)
-                and (index := self.random.choice(inputs)) not in own
-            ):
+            is_shared = self.chance(sharing + self.habits.sharing)
+            if is_shared and (index := self.random.choice(inputs)) not in own:
                 own.append(index)
         return dealt
 
@@ -118,21 +118,19 @@ class _Writer:
         drawn = self.random.choices(range(parts), k=total)
         return [drawn.count(part) for part in range(parts)]
 
-    def monomial(self, inputs: list[int]) -> _Part:
-        product = None
+    def monomial(self, inputs: list[int]) -> _Piece:
+        factors = []
         for index in inputs:
-            factor, power = _Part(variable(index), self.columns[index]), self.pick(_POWERS)
+            factor, power = _Piece(variable(index), self.columns[index]), self.pick(_POWERS)
             if (power < 0 or power % 1) and factor.values.min() < 0.001:
                 power = 1
             if power != 1:
-                factor = _applied(
-                    op.POW, factor, self.between(0.2, 3) if power == _ANY_POWER else power
-                )
-            product = factor if product is None else _applied(op.MUL, product, factor)
-        assert product is not None
-        return product
+                power = self.between(0.2, 3) if power == _ANY_POWER else power
+                factor = _applied(op.POW, factor, power)
+            factors.append(factor)
+        return reduce(partial(_applied, op.MUL), factors)
 
-    def product(self, inputs: list[int], intricacy: int) -> _Part:
+    def product(self, inputs: list[int], intricacy: int) -> _Piece:
         if not intricacy:
             return self.monomial(inputs)
         count = 1 + (intricacy > 1 and self.chance(0.4))
@@ -142,12 +140,9 @@ class _Writer:
         for own, share in zip(hands, self.shares(intricacy - count, count), strict=True):
             write = self.function if self.chance(self.habits.function) else self.bracket
             factors.append(write(own, share))
-        product = factors.pop()
-        for factor in factors:
-            product = _applied(op.MUL, product, factor)
-        return product
+        return reduce(partial(_applied, op.MUL), factors[:-1], factors[-1])
 
-    def sum(self, inputs: list[int], intricacy: int, positive: bool) -> _Part:
+    def sum(self, inputs: list[int], intricacy: int, positive: bool) -> _Piece:
         offset = self.chance(0.4 if len(inputs) > 1 else 0.7)
         count = (1 if offset else 2) + self.chance(0.18) + (len(inputs) > 3 and self.chance(0.15))
         hands, shares = self.deal(inputs, count, 0.25), self.shares(intricacy, count)
@@ -169,7 +164,7 @@ class _Writer:
         top = high * self.between(1.03, 3) if positive else total.size * self.between(0.5, 3)
         return _applied(op.ADD, _applied(op.NEG, total), top)
 
-    def bracket(self, inputs: list[int], intricacy: int) -> _Part:
+    def bracket(self, inputs: list[int], intricacy: int) -> _Piece:
         power = self.pick(_BRACKET_POWERS)
         positive = power < 0 or power % 1 != 0
         total = self.sum(inputs, intricacy, positive)
@@ -177,7 +172,7 @@ class _Writer:
             return total
         return _applied(op.POW, total, power)
 
-    def function(self, inputs: list[int], intricacy: int) -> _Part:
+    def function(self, inputs: list[int], intricacy: int) -> _Piece:
         token = self.pick(_FUNCTIONS)
         if token in (op.SIN, op.COS) and len(inputs) > 1 and not intricacy and self.chance(0.5):
             # An angle is more often an input of its own than a product.
@@ -187,7 +182,7 @@ class _Writer:
             return self.function_of(token, self.sum(inputs, intricacy - 1, token == op.LOG))
         return self.function_of(token, self.product(inputs, intricacy))
 
-    def function_of(self, token: int, argument: _Part) -> _Part:
+    def function_of(self, token: int, argument: _Piece) -> _Piece:
         if token == op.ASIN:
             scale = self.between(0.6, 1) / np.abs(argument.values).max()
         elif token == op.EXP:

@@ -8,11 +8,11 @@ import numpy as np
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats, Formula, apply, variable
 
-_EXTRA_BINARY = 5
+_EXTRA_BINARY = 5  # the most binary operators beyond the number of inputs
 _MAX_UNARY = 5
 _MAX_ARGUMENT_NODES = 5
 _MAX_CLUSTERS = 9
-_CUBE = -1
+_CUBE = -1  # in the place of a token
 _UNARY_WEIGHTS = {
     op.SQRT: 5.0,
     **dict.fromkeys((op.SQUARE, op.RECIPROCAL), 3.0),

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from udsr_cli.networks.modules.transformer import Encoding, Transformer
+from udsr_cli.networks.modules.transformer import EncodedTables, TransformerModule
 from udsr_cli.networks.transformer import vocabulary
 
 PADDING = -1
@@ -21,8 +21,10 @@ class Group(NamedTuple):
     n_inputs: int
 
 
-def tight_passes(network: Transformer, batch: Sequence[Group]) -> Iterator[tuple[Tensor, Tensor]]:
-    """Logits, and the words that they should give. The CPU's time goes on the arithmetic."""
+def tight_passes(
+    network: TransformerModule, batch: Sequence[Group]
+) -> Iterator[tuple[Tensor, Tensor]]:
+    """Logits, and the words that they should give. On the CPU, padding would triple the time."""
     for group in batch:
         keys_values, inputs, _ = network.encode(*map(torch.from_numpy, group.prepared))
         sizes = _split_by_length((group.words != PADDING).sum(axis=1))
@@ -32,14 +34,16 @@ def tight_passes(network: Transformer, batch: Sequence[Group]) -> Iterator[tuple
         for *encoding, rows in zip(*parts, strict=True):
             wanted = rows[:, : rounded_up(int((rows[-1] != PADDING).sum()))]
             n_inputs = torch.full((len(rows),), group.n_inputs)
-            yield teacher_forced(network, Encoding(*encoding), wanted, n_inputs), wanted
+            yield teacher_forced(network, EncodedTables(*encoding), wanted, n_inputs), wanted
 
 
-def padded_pass(network: Transformer, batch: Sequence[Group]) -> Iterator[tuple[Tensor, Tensor]]:
+def padded_pass(
+    network: TransformerModule, batch: Sequence[Group]
+) -> Iterator[tuple[Tensor, Tensor]]:
     """The same in one pass of one shape, for a GPU pays for each launch and plans each shape."""
     device = network.head.weight.device
     counts = [len(group.words) for group in batch]
-    words = np.full((sum(counts), network.shape.max_length), PADDING)
+    words = np.full((sum(counts), network.sizes.max_length), PADDING)
     for rows, group in zip(np.split(words, np.cumsum(counts)[:-1]), batch, strict=True):
         rows[:, : group.words.shape[1]] = group.words
     wanted = torch.from_numpy(words).to(device)
@@ -51,7 +55,7 @@ def padded_pass(network: Transformer, batch: Sequence[Group]) -> Iterator[tuple[
 
 
 def teacher_forced(
-    network: Transformer, encoding: Encoding, wanted: Tensor, n_inputs: Tensor
+    network: TransformerModule, encoding: EncodedTables, wanted: Tensor, n_inputs: Tensor
 ) -> Tensor:
     words = torch.nn.functional.pad(wanted[:, :-1].clamp(min=0), (1, 0), value=vocabulary.START)
     return network.decode(encoding, words, n_inputs)
@@ -63,7 +67,7 @@ def rounded_up(length: int) -> int:
 
 
 def _split_by_length(lengths: np.ndarray) -> list[int]:
-    """Decoding the short sequences apart from the few long ones saves most of the padding."""
+    """Decoding the short sequences apart from the few long ones saves a fifth of a step."""
     cuts = range(8, len(lengths), 8)
     cut = max(cuts, key=lambda n: n * (lengths[-1] - rounded_up(lengths[n - 1])), default=0)
     return [size for size in (cut, len(lengths) - cut) if size]

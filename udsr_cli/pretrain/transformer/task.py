@@ -9,10 +9,11 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy
 
 from udsr_cli.networks.modules.embedders import PointEmbedder, SummaryEmbedder
-from udsr_cli.networks.modules.transformer import Transformer
+from udsr_cli.networks.modules.transformer import TransformerModule
 from udsr_cli.networks.transformer import vocabulary
 from udsr_cli.networks.transformer.sizes import SIZES
-from udsr_cli.pretrain.task import Figures
+from udsr_cli.pretrain.record import Figures
+from udsr_cli.pretrain.settings import TransformerSettings
 from udsr_cli.pretrain.transformer.examples import Examples
 from udsr_cli.pretrain.transformer.passes import (
     PADDING,
@@ -21,7 +22,6 @@ from udsr_cli.pretrain.transformer.passes import (
     rounded_up,
     tight_passes,
 )
-from udsr_cli.pretrain.transformer.settings import TransformerSettings
 
 _CHUNK = 16  # formulas with one number of rows
 _GROUP = 64  # with one number of inputs, about
@@ -30,14 +30,14 @@ _VALIDATION_SEED = 0x7E57
 
 class TransformerTask:
     def __init__(self, settings: TransformerSettings) -> None:
-        self.shape = SIZES[settings.size]
-        self._examples = Examples(self.shape, settings.generator)
+        self.sizes = SIZES[settings.size]
+        self._examples = Examples(self.sizes, settings.generator)
         self._tables = settings.tables
         self.optimiser, self.batch_size = settings.optimiser, settings.batch_size
-        self.config, self.tokens = asdict(self.shape), vocabulary.word_names(self.shape.end_to_end)
+        self.config, self.tokens = asdict(self.sizes), vocabulary.word_names(self.sizes.end_to_end)
 
-    def build(self) -> Transformer:
-        return Transformer(self.shape)
+    def build(self) -> TransformerModule:
+        return TransformerModule(self.sizes)
 
     def make_batch(self, rng: np.random.Generator) -> list[Group]:
         weights = self._examples.input_odds
@@ -54,7 +54,7 @@ class TransformerTask:
         ]
 
     def loss(
-        self, network: Transformer, batch: list[Group], rng: object = None
+        self, network: TransformerModule, batch: list[Group], rng: object = None
     ) -> tuple[Tensor, Figures]:
         passes = tight_passes if network.head.weight.is_cpu else padded_pass
         losses, counts = [], []
@@ -72,7 +72,7 @@ class TransformerTask:
         figures = {"token_accuracy": right / words, "exact_share": whole / problems}
         return torch.stack(losses).sum() / words, figures
 
-    def validate(self, network: Transformer) -> Figures:
+    def validate(self, network: TransformerModule) -> Figures:
         loss, figures = self.loss(network, self._held_out)
         return {"loss": loss.item(), **figures}
 
@@ -84,8 +84,8 @@ class TransformerTask:
 
     def _group(self, d: int, count: int, tables: int, rng: np.random.Generator) -> Group:
         # Summaries have one shape for any number of rows, so a group can mix those.
-        chunk = count if self.shape.end_to_end else _CHUNK * tables
-        prepare = PointEmbedder.prepare if self.shape.end_to_end else SummaryEmbedder.prepare
+        chunk = count if self.sizes.end_to_end else _CHUNK * tables
+        prepare = PointEmbedder.prepare if self.sizes.end_to_end else SummaryEmbedder.prepare
         sequences, parts = [], []
         for start in range(0, count, chunk):
             points = self._examples.row_count(d, rng)

@@ -1,7 +1,7 @@
 """How much the target depends on each input, by extremely randomised trees (Geurts et al., 2006).
 
 They see interactions too, which a correlation of any kind would miss. scikit-learn has them, but
-takes longer to import than a short search may last.
+takes 1.5 s to import, which is longer than a short search may last.
 """
 
 import numpy as np

@@ -2,7 +2,8 @@
 
 The paper's search takes the best of three greedy rollouts at each token, so it stays near the
 likeliest sequence, which for a small model is seldom the right one. With `opening` it starts from
-the best of a sample, and tries each place of that in turn.
+the best of a sample, and tries each place of that in turn. The paper's baselines, beam search and
+sampling, get no feedback from the fit.
 """
 
 from __future__ import annotations
@@ -14,18 +15,17 @@ from itertools import compress
 
 import numpy as np
 
-from udsr_cli.proposers.decoding.baselines import sampled
 from udsr_cli.proposers.decoding.sequences import Context, Prefix, Sequences, Strategy, is_whole
 from udsr_cli.proposers.decoding.settings import TpsrSettings
 from udsr_cli.proposers.decoding.splicing import splice
 
 
 @dataclass(eq=False)
-class _Node:
+class _SearchNode:
     prefix: Prefix
     value: float = -math.inf  # Q: the highest reward of any sequence through it
     visits: int = 0
-    children: list[_Node] = field(default_factory=list)
+    children: list[_SearchNode] = field(default_factory=list)
     untried: list[int] | None = None  # the rest of its top k tokens, once they are known
     best: Prefix = ()  # the sequence that has its value
 
@@ -33,7 +33,7 @@ class _Node:
         if value > self.value:
             self.value, self.best = value, sequence
 
-    def select(self, beta: float) -> list[_Node]:
+    def select(self, beta: float) -> list[_SearchNode]:
         """The path by UCT to a node that is not fully expanded, or that ends a sequence."""
         path = [node := self]
         while node.children and not node.untried:
@@ -44,10 +44,10 @@ class _Node:
 
 
 def mcts(sequences: Sequences, contexts: Sequence[Context], settings: TpsrSettings) -> Strategy:
-    roots = {context: _Node(()) for context in contexts}
+    roots = {context: _SearchNode(()) for context in contexts}
     opening = settings.opening if settings.k > 1 else 0
     rng = np.random.default_rng([context.seed for context in contexts])
-    for context, whole in (yield from sampled(sequences, contexts, opening, rng)):
+    for context, whole in (yield from sequences.sample(contexts, opening, rng)):
         roots[context].note((yield context, whole), whole)
     left = dict.fromkeys(contexts, settings.rollouts)
     while roots:
@@ -94,14 +94,29 @@ def mcts(sequences: Sequences, contexts: Sequence[Context], settings: TpsrSettin
                 roots[context], left[context] = best, settings.rollouts
 
 
-def _expanded(path: list[_Node], rollouts: int) -> list[list[_Node]]:
+def _expanded(path: list[_SearchNode], rollouts: int) -> list[list[_SearchNode]]:
     """The path to each new child, or the path itself where it can go no further."""
     node = path[-1]
     if not node.untried:
         return [path]
     # No reward can turn selection away from the root's untried tokens, so they go in one batch.
     count = rollouts if len(path) == 1 else 1
-    children = [_Node((*node.prefix, token)) for token in node.untried[:count]]
+    children = [_SearchNode((*node.prefix, token)) for token in node.untried[:count]]
     node.children += children
     del node.untried[:count]
     return [[*path, child] for child in children]
+
+
+def beam_search(sequences: Sequences, contexts: Sequence[Context], count: int) -> Strategy:
+    beams = yield from sequences.complete([(context, ()) for context in contexts], count)
+    for rank in range(count):  # so that a budget cuts off the least likely
+        for context, beam in zip(contexts, beams, strict=True):
+            if rank < len(beam):
+                yield context, beam[rank]
+
+
+def sampling(
+    sequences: Sequences, contexts: Sequence[Context], count: int, rng: np.random.Generator
+) -> Strategy:
+    for request in (yield from sequences.sample(contexts, count, rng)):  # noqa: UP028
+        yield request  # since a list cannot be sent rewards

@@ -8,20 +8,20 @@ import numpy as np
 from udsr_cli.errors import UsageError
 from udsr_cli.expression.interpreter import evaluate
 from udsr_cli.fitting.budget import Budget
+from udsr_cli.networks.controller_stepping import ControllerModel
 from udsr_cli.networks.sequence_model import SequenceModel
 from udsr_cli.networks.settings import LsptSettings
+from udsr_cli.networks.transformer.stepping import TransformerModel
 from udsr_cli.networks.weights import SHIPPED, shared
 from udsr_cli.proposers.decoding.bags import Bag, choose_inputs
-from udsr_cli.proposers.decoding.baselines import beam_search, sampling
 from udsr_cli.proposers.decoding.fitter import Fit
-from udsr_cli.proposers.decoding.mcts import mcts
+from udsr_cli.proposers.decoding.mcts import beam_search, mcts, sampling
 from udsr_cli.proposers.decoding.sequences import Context, Sequences, Strategy
 from udsr_cli.proposers.decoding.settings import TpsrSettings
 from udsr_cli.proposers.protocol import State, Stepper
 from udsr_cli.selection.curve_front import CurveFront
 from udsr_cli.selection.refine import refine
 
-FOUND_BY = "tpsr"
 _MOST_BAGS_AT_ONCE = 4
 # A candidate this close may well be the law, so it does not wait for its bag to end.
 _NEARLY_EXACT = 1e-5
@@ -35,13 +35,9 @@ def load_model(settings: TpsrSettings) -> SequenceModel:
             raise UsageError(f"The model of tpsr._target_ lacks {', '.join(missing)}.")
         return cast(SequenceModel, model)
     if settings.model == "controller":
-        from udsr_cli.networks.controller_stepping import ControllerModel
-
         return ControllerModel(settings.path or LsptSettings().path)
-    from udsr_cli.networks.transformer.stepping import TransformerModel
-
     path = settings.path or SHIPPED / "transformer.safetensors"
-    return shared(TransformerModel.load, path, settings.device)
+    return shared(TransformerModel, path, settings.device)
 
 
 class Decode(Stepper):
@@ -52,11 +48,11 @@ class Decode(Stepper):
         front: CurveFront,
         settings: TpsrSettings,
         rng: np.random.Generator,
-        is_drafting: bool = False,
+        seeds_gp: bool = False,
     ) -> None:
-        """With `is_drafting`, every candidate that beats the mean is handed on to be bred."""
+        """With `seeds_gp`, every candidate that beats the mean is handed on to be bred."""
         super().__init__(front)
-        self._is_drafting = is_drafting
+        self._seeds_gp = seeds_gp
         self._settings, self._seed = settings, int(rng.integers(2**62))
         self._bags: list[Bag] = []
         self._bags_done = 0
@@ -89,9 +85,8 @@ class Decode(Stepper):
         while not self._is_done:
             # Most problems end with the first bag. The others go on with ever more bags at once.
             done = self._bags_done
-            for number in range(
-                done, min(done + min(done or 1, _MOST_BAGS_AT_ONCE), settings.bags)
-            ):
+            count = min(done or 1, _MOST_BAGS_AT_ONCE, settings.bags - done)
+            for number in range(done, done + count):
                 yield 0
                 self._bags.append(Bag(front, model, columns, settings, number, self._seed))
             yield from self._decode(model)
@@ -116,7 +111,7 @@ class Decode(Stepper):
             fit = known if known and self._settings.sequence_cache else bag.fit(tokens)
             if not known and fit.error < max(_NEARLY_EXACT, self.front.problem.tolerance):
                 self._offer(bag, fit)
-            if self._is_drafting and not known and fit.error < 1:
+            if self._seeds_gp and not known and fit.error < 1:
                 self.drafts.append(bag.formula(fit))
             reward = fit.reward
             yield int(not known)
@@ -138,6 +133,6 @@ class Decode(Stepper):
 
     def _offer(self, bag: Bag, fit: Fit) -> None:
         formula, problem = bag.formula(fit), self.front.problem
-        refine(self.front, formula, FOUND_BY)
+        refine(self.front, formula, "tpsr")
         error = problem.error(evaluate(formula, problem.train.columns), problem.train)
         self._fits_well |= error < (1 - self._settings.stop_r2) ** 0.5

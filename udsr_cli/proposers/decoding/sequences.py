@@ -10,12 +10,12 @@ import numpy as np
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats
 from udsr_cli.expression.grammar import Grammar
-from udsr_cli.expression.sampling import GrammarCheck, next_priors
-from udsr_cli.networks.sequence_model import SequenceModel, State
+from udsr_cli.expression.sampling import GrammarCheck, trace_prefixes
+from udsr_cli.networks.sequence_model import ModelState, SequenceModel
 from udsr_cli.proposers.decoding.settings import TpsrSettings
 
 Prefix = tuple[int, ...]
-_NOISE_ROWS = 509
+_NOISE_ROWS = 509  # of the table in which a prefix's hash picks its noise
 
 
 class Choices(NamedTuple):
@@ -30,7 +30,7 @@ class Context:
     """The model's work on one bag."""
 
     grammar: Grammar
-    states: dict[Prefix, State]  # they hold the model's key-value cache
+    states: dict[Prefix, ModelState]  # they hold the model's key-value cache
     # Gumbel noise of this scale reorders the tokens. It is fixed for each prefix, as caching needs.
     temperature: float = 0.0
     seed: int = 0
@@ -57,6 +57,8 @@ def is_whole(prefix: Prefix) -> bool:
 
 
 class Sequences:
+    """Its generators yield None after each call of the model, and return what was asked for."""
+
     def __init__(self, model: SequenceModel, settings: TpsrSettings) -> None:
         self._model, self._settings = model, settings
 
@@ -111,10 +113,29 @@ class Sequences:
                 context.greedy.update((whole[:n], whole) for n in range(len(prefix), len(whole)))
         return [[whole for _, whole in beam] for beam in beams]
 
+    def sample(
+        self, contexts: Sequence[Context], count: int, rng: np.random.Generator
+    ) -> Generator[None, float, list[Request]]:
+        """So many whole sequences for each context, less those that the grammar cuts off."""
+        starts: list[Request] = [(context, ()) for _ in range(count) for context in contexts]
+        drawn = dict(enumerate(starts))
+        while places := [place for place, (_, prefix) in drawn.items() if not is_whole(prefix)]:
+            ranked = self.choices([drawn[place] for place in places])
+            for place, (tokens, log_p) in zip(places, ranked, strict=True):
+                context, prefix = drawn[place]
+                if tokens:
+                    token = tokens[int(np.argmax(log_p + rng.gumbel(size=len(tokens))))]
+                    drawn[place] = context, (*prefix, token)
+                else:
+                    del drawn[place]
+            yield None
+        return list(drawn.values())
+
 
 def _ranked(context: Context, prefixes: Sequence[Prefix]) -> list[Choices]:
     logits = np.array([context.states[prefix].logits for prefix in prefixes], dtype=float)
-    logits[~np.isfinite(logits + next_priors(context.grammar, prefixes))] = -np.inf
+    trace = trace_prefixes(context.grammar, prefixes)
+    logits[~np.isfinite(logits + trace.priors[range(len(prefixes)), trace.lengths - 1])] = -np.inf
     scores = logits
     if context.temperature:
         scores = logits + context.noise[[hash(prefix) % _NOISE_ROWS for prefix in prefixes]]

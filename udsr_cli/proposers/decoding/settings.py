@@ -6,74 +6,63 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from udsr_cli.errors import UsageError, require_between, require_one_of
+from udsr_cli.errors import UsageError
+from udsr_cli.ranges import Checked, between, one_of
 
 
 @dataclass
-class TpsrSettings:
+class TpsrSettings(Checked, prefix="tpsr."):
     # Whether the `decode` stage runs.
     enabled: bool = True
     # Search by decoding alone and with the whole budget, as the paper does.
     alone: bool = False
     # mcts, or one of the paper's baselines: beam or sampling.
-    strategy: str = "mcts"
+    strategy: str = one_of("mcts", "beam", "sampling")
     # λ, the weight of shortness in the reward.
-    lam: float = 0.1
+    lam: float = between(0, 1000, default=0.1)
     # How the fit counts in the reward: log_error, or nmse as in the paper's equation 1.
-    reward: str = "log_error"
+    reward: str = one_of("log_error", "nmse")
     # MCTS starts each bag from the best of this many samples. The paper has 0.
-    opening: int = 30
+    opening: int = between(0, 1000, default=30)
     # Rollouts before each token is committed.
-    rollouts: int = 3
+    rollouts: int = between(1, 1000, default=3)
     # The most children of a node. 1 is greedy decoding, with no opening.
-    k: int = 3
+    k: int = between(1, 1000, default=3)
     # The width of the beam search that completes a child. At 1, after an opening, the child is
     # spliced into the best sequence instead.
-    beam: int = 1
+    beam: int = between(1, 1000, default=1)
     # A token less likely than this gets no child, unless it is the likeliest. The paper has 0.
-    min_probability: float = 0.02
+    min_probability: float = between(0, 1, default=0.02)
     # After the first bag, MCTS ranks tokens with noise, as sampling at this temperature would.
     # The paper has 0.
-    temperature: float = 1.0
+    temperature: float = between(0, 100, default=1.0)
     # β, the weight of exploration in UCT. It matters most where `rollouts` exceeds `k`.
-    beta: float = 1.0
+    beta: float = between(0, 1000, default=1.0)
     # The baselines' candidates for each bag.
-    candidates: int = 10
+    candidates: int = between(1, 1000, default=10)
     # The most bags of 200 rows.
-    bags: int = 10
+    bags: int = between(1, 1000, default=10)
     # The share of the later bags that read what a good fit leaves. The paper has 0.
-    residuals: float = 0.5
+    residuals: float = between(0, 1, default=0.5)
     # The training R² after which no more bags are begun. The paper has 0.99.
-    stop_r2: float = 1.0
+    stop_r2: float = between(0, 1, default=1.0)
     # Remember each prefix's ranked tokens. No cache changes an answer.
     top_k_cache: bool = True
     # Remember each prefix's greedy completion, and each sequence's fit.
     sequence_cache: bool = True
     # `transformer`, or `controller`: the pre-trained LSTM.
-    model: str = "transformer"
+    model: str = one_of("transformer", "controller")
     # One's own weights for it: a file, or the run folder of a `udsr pretrain`.
     checkpoint: str | None = None
     # cpu, in NumPy, or cuda, in torch, for a transformer's large weights.
-    device: str = "cpu"
+    device: str = one_of("cpu", "cuda")
     # One's own model instead: the dotted name of a class or function that takes `checkpoint`.
     _target_: str | None = None
 
     def __post_init__(self) -> None:
-        require_one_of("tpsr.strategy", self.strategy, ("mcts", "beam", "sampling"))
-        require_one_of("tpsr.reward", self.reward, ("log_error", "nmse"))
-        require_one_of("tpsr.model", self.model, ("transformer", "controller"))
-        require_one_of("tpsr.device", self.device, ("cpu", "cuda"))
+        super().__post_init__()
         if self.device == "cuda" and (self.model != "transformer" or self._target_ is not None):
             raise UsageError("tpsr.device=cuda is for tpsr.model=transformer, without _target_.")
-        require_between("tpsr.lam", self.lam, 0, 1000)
-        require_between("tpsr.beta", self.beta, 0, 1000)
-        require_between("tpsr.stop_r2", self.stop_r2, 0, 1)
-        require_between("tpsr.min_probability", self.min_probability, 0, 1)
-        require_between("tpsr.temperature", self.temperature, 0, 100)
-        require_between("tpsr.residuals", self.residuals, 0, 1)
-        require_between("tpsr.opening", self.opening, 0, 1000)
-        for key in ("rollouts", "k", "beam", "candidates", "bags"):
-            require_between(f"tpsr.{key}", getattr(self, key), 1, 1000)
         if self.alone and not self.enabled:
             raise UsageError("tpsr.alone=true needs tpsr=on.")
 

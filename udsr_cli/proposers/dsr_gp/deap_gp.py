@@ -14,12 +14,11 @@ from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats
 from udsr_cli.expression.grammar import Grammar
 from udsr_cli.expression.sampling import GrammarCheck
-from udsr_cli.proposers.dsr_gp.dsr import rewards
 from udsr_cli.proposers.dsr_gp.population import Population
 from udsr_cli.proposers.dsr_gp.settings import GpSettings
 
 
-class _Tree(gp.PrimitiveTree):
+class _Individual(gp.PrimitiveTree):
     fitness: Any
 
 
@@ -34,7 +33,7 @@ def _seeded(seed: int) -> Iterator[None]:
         random.setstate(state)
 
 
-def _selection(settings: GpSettings) -> Callable[[list[_Tree], int], list[_Tree]]:
+def _selection(settings: GpSettings) -> Callable[[list[_Individual], int], list[_Individual]]:
     size = settings.tournament_size
     return {
         "tournament": partial(tools.selTournament, tournsize=size),
@@ -52,7 +51,9 @@ def _selection(settings: GpSettings) -> Callable[[list[_Tree], int], list[_Tree]
     }[settings.selection]
 
 
-def _truncation(select: Callable[..., list[_Tree]], trees: list[_Tree], count: int) -> list[_Tree]:
+def _truncation(
+    select: Callable[..., list[_Individual]], trees: list[_Individual], count: int
+) -> list[_Individual]:
     """These operators pick without replacement, so asked for all they would select nothing."""
     return random.choices(select(trees, max(1, count // 2)), k=count)
 
@@ -73,11 +74,9 @@ class DeapBreeder:
                 self._primitives.addPrimitive(None, op.arity(token), name=op.token_name(token))
             else:
                 self._primitives.addTerminal(math.nan, name=op.token_name(token))
-        depth = settings.mutation_depth
+        grow = partial(gp.genFull, min_=0, max_=settings.mutation_depth)
         self._mutations = (
-            partial(
-                gp.mutUniform, expr=partial(gp.genFull, min_=0, max_=depth), pset=self._primitives
-            ),
+            partial(gp.mutUniform, expr=grow, pset=self._primitives),
             partial(gp.mutNodeReplacement, pset=self._primitives),
             partial(gp.mutInsert, pset=self._primitives),
             gp.mutShrink,
@@ -98,25 +97,23 @@ class DeapBreeder:
                 offspring.tokens[k, : len(tree)] = _tokens(tree)
                 offspring.values[k, : len(tree)] = [getattr(n, "fitted", math.nan) for n in tree]
 
-    def _vary(self, operator: Callable[..., tuple[_Tree, ...]], *trees: _Tree) -> list[_Tree]:
+    def _vary(
+        self, operator: Callable[..., tuple[_Individual, ...]], *trees: _Individual
+    ) -> list[_Individual]:
         """An operator whose result breaks the grammar is undone."""
-        children = operator(*map(_Tree, trees))
+        children = operator(*map(_Individual, trees))
         pairs = zip(children, trees, strict=True)
         return [child if self._check(_tokens(child)) else tree for child, tree in pairs]
 
-    def _trees(self, population: Population) -> list[_Tree]:
+    def _trees(self, population: Population) -> list[_Individual]:
         members = np.flatnonzero(population.lengths).tolist()
-        reward = rewards(population).tolist()
+        reward = population.rewards.tolist()
         objectives = [self._objectives(population, k, reward[k]) for k in members]
         fitness = type("Fitness", (base.Fitness,), {"weights": (1.0,) * len(objectives[0])})
         trees = []
         for k, values in zip(members, objectives, strict=True):
-            nodes = zip(
-                population.tokens[k, : population.lengths[k]].tolist(),
-                population.values[k],
-                strict=False,
-            )
-            trees.append(_Tree(self._node(token, value) for token, value in nodes))
+            tokens = population.tokens[k, : population.lengths[k]].tolist()
+            trees.append(_Individual(map(self._node, tokens, population.values[k])))
             trees[-1].fitness = fitness(values)
         return trees
 
@@ -128,11 +125,9 @@ class DeapBreeder:
         return (reward, -float(population.lengths[k])) if two else (reward,)
 
     def _node(self, token: int, value: float) -> Any:
-        return (
-            _Constant(value)
-            if token == op.CONST
-            else self._primitives.mapping[op.token_name(token)]
-        )
+        if token == op.CONST:
+            return _Constant(value)
+        return self._primitives.mapping[op.token_name(token)]
 
 
 class _Constant(gp.Terminal):
@@ -143,5 +138,5 @@ class _Constant(gp.Terminal):
         self.fitted = fitted
 
 
-def _tokens(tree: _Tree) -> list[int]:
+def _tokens(tree: _Individual) -> list[int]:
     return [op.token_named(node.name) for node in tree]

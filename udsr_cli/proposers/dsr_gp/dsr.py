@@ -1,27 +1,30 @@
 """Deep symbolic regression: sampling from the controller, and its two training objectives."""
 
+import copy
+
 import numpy as np
 
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats
 from udsr_cli.expression.grammar import Grammar
-from udsr_cli.expression.sampling import sample_trees, trace_trees
+from udsr_cli.expression.sampling import trace_trees
 from udsr_cli.fitting.problem import Problem
 from udsr_cli.networks.alphabet import Alphabet
 from udsr_cli.networks.conditioned import Pretrained
-from udsr_cli.networks.finetuning import ControllerTuner
+from udsr_cli.networks.controller import Controller
+from udsr_cli.networks.finetuning import Adam, Replay
 from udsr_cli.networks.settings import MAX_INPUTS, LsptSettings
 from udsr_cli.networks.weights import shared
-from udsr_cli.proposers.dsr_gp.population import Population, empty_population, join
+from udsr_cli.proposers.dsr_gp.population import (
+    Population,
+    empty_population,
+    join,
+    sample_population,
+)
 from udsr_cli.proposers.dsr_gp.scoring import Scorer
 from udsr_cli.proposers.dsr_gp.settings import DsrSettings
 
-_QUEUE_WEIGHT = 200.0
-
-
-def rewards(population: Population) -> Floats:
-    """1/(1 + NRMSE), with the error raised by the cost of size. An undefined tree gets 0."""
-    return 1 / (1 + np.exp(np.minimum(population.fitness, 700)))
+_QUEUE_WEIGHT = 200.0  # of the log-probability of a tree from the queue
 
 
 def risk_seeking_weights(reward: Floats, risk: float) -> tuple[np.ndarray, Floats]:
@@ -32,6 +35,8 @@ def risk_seeking_weights(reward: Floats, risk: float) -> tuple[np.ndarray, Float
 
 
 class Dsr:
+    """One search's controller, and the priority queue of its best trees."""
+
     def __init__(
         self,
         grammar: Grammar,
@@ -45,40 +50,35 @@ class Dsr:
         self.queue = empty_population(0, grammar.max_length)
         self.notes: list[str] = []
         self._scorer: Scorer | None = None  # that the queue's fitness is by
-        self._anchor: ControllerTuner | None = None  # which never learns
-        alphabet = self.alphabet = Alphabet(len(grammar.logits), grammar.library)
+        self.pretrained: Controller | None = None  # as it was before any learning
         if lspt.enabled and problem.n_inputs <= MAX_INPUTS:
-            start = shared(Pretrained, lspt.path).start(problem.train, grammar)
-            self.tuner = ControllerTuner(alphabet.narrowed(start.controller), start.state)
-            self._anchor = ControllerTuner(alphabet.narrowed(start.controller), start.state)
-            # No controller is trained on the other operators, so that is no news.
-            if unknown := [n for n in start.unknown if n not in op.TOKEN_NAMES[op.STEP : op.CONST]]:
+            weights = shared(Pretrained, lspt.path)
+            self.pretrained = weights.controller(problem.train, grammar)
+            # No controller is trained on the rarer operators, so that is no news.
+            names = (op.token_name(t) for t in grammar.library if not op.STEP <= t < op.CONST)
+            if unknown := [name for name in names if name not in weights.places]:
                 self.notes.append(
                     f"The pre-trained controller has not seen {', '.join(unknown)}. "
                     "Each started as the mean of the tokens of its arity."
                 )
-            return
-        self.tuner = ControllerTuner.untrained(len(alphabet.tokens), settings.hidden_size, seed)
-        if lspt.enabled:
+        elif lspt.enabled:
             self.notes.append(
                 f"The pre-trained controller takes up to {MAX_INPUTS} inputs, so the search on "
                 f"{problem.n_inputs} started from an untrained one."
             )
-
-    @property
-    def is_pretrained(self) -> bool:
-        return self._anchor is not None
+        self.controller = copy.deepcopy(self.pretrained) or Controller.untrained(
+            Alphabet(grammar), settings.hidden_size, np.random.default_rng(seed)
+        )
+        self.optimiser = Adam(self.controller, settings.learning_rate)
 
     def sample(self, grammar: Grammar) -> Population:
-        """Learning settles on the best fits, which may be long series far from the law."""
-        count, anchor, tuner = self._settings.batch_size, self._settings.anchor, self.tuner
-        if self._anchor and anchor and self._rng.random() < anchor:
-            tuner = self._anchor
-        batch = empty_population(count, self._grammar.max_length)
-        policy = self.alphabet.policy(tuner.policy(count))
-        tokens, batch.lengths[:] = sample_trees(grammar, count, self._rng, policy)
-        batch.tokens[:, : grammar.max_length] = tokens
-        return batch
+        """A batch under the search's grammar, or a narrower one."""
+        count, anchor, source = self._settings.batch_size, self._settings.anchor, self.controller
+        # Learning settles on the best fits, which may be long series far from the law.
+        if self.pretrained and anchor and self._rng.random() < anchor:
+            source = self.pretrained
+        policy = source.policy(np.zeros(count, dtype=np.int64))
+        return sample_population(grammar, count, self._rng, policy, self._grammar.max_length)
 
     def rescore(self, scorer: Scorer) -> None:
         """Fitness on other rows or under other weights cannot be compared with this scorer's."""
@@ -94,7 +94,7 @@ class Dsr:
         settings, trees = self._settings, trees.take(trees.lengths > 0)
         if not settings.enabled or not np.isfinite(trees.fitness).any():
             return
-        top, weights = risk_seeking_weights(rewards(trees), settings.risk)
+        top, weights = risk_seeking_weights(trees.rewards, settings.risk)
         entropy_weights = np.full(len(top), settings.entropy_weight / len(top))
         examples = trees.take(top)
         if settings.objective == "priority_queue":
@@ -106,17 +106,15 @@ class Dsr:
         # A controller that has settled draws its best tree hundreds of times, and all are on top.
         first, kinds = _distinct(examples)
         trace = trace_trees(self._grammar, examples.tokens[first], examples.lengths[first])
-        trace = self.alphabet.trace(trace)
         of_log_p, of_entropy = (
             np.bincount(kinds, w).astype(float) for w in (weights, entropy_weights)
         )
-        self.tuner.learn(
-            trace, of_log_p, of_entropy, settings.entropy_decay, settings.learning_rate
-        )
+        replay = Replay(self.controller, trace)
+        self.optimiser.ascend(replay.gradient(of_log_p, of_entropy, settings.entropy_decay))
 
 
 def _distinct(trees: Population) -> tuple[np.ndarray, np.ndarray]:
     """The first tree with each sequence of tokens, and for every tree, which of those it has."""
-    tokens = np.where(np.arange(trees.tokens.shape[1]) < trees.lengths[:, None], trees.tokens, -1)
+    tokens = np.where(trees.filled, trees.tokens, -1)
     sequences = tokens.view(f"V{tokens[0].nbytes}")[:, 0]
     return np.unique(sequences, return_index=True, return_inverse=True)[1:]

@@ -1,7 +1,5 @@
 """uDSR's search (appendix Algorithm 2, lines 15-33): the controller seeds GP, and GP trains it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from functools import cached_property
 
@@ -14,24 +12,25 @@ from udsr_cli.expression.limits import Limits
 from udsr_cli.fitting.budget import Budget
 from udsr_cli.fitting.problem import Problem
 from udsr_cli.proposers.dsr_gp.dsr import Dsr
-from udsr_cli.proposers.dsr_gp.guidance import guide_of, within
 from udsr_cli.proposers.dsr_gp.lenses import Lens, lenses
-from udsr_cli.proposers.dsr_gp.narrowing import narrowed
+from udsr_cli.proposers.dsr_gp.narrowing import narrowed, within
 from udsr_cli.proposers.dsr_gp.population import Population, empty_population, join
 from udsr_cli.proposers.dsr_gp.rounds import Round
-from udsr_cli.proposers.dsr_gp.scoring import Scorer, scales_terms
+from udsr_cli.proposers.dsr_gp.scoring import scales_terms
 from udsr_cli.proposers.dsr_gp.screening import Screen
 from udsr_cli.proposers.dsr_gp.seeding import as_population, checked_population, stored_population
 from udsr_cli.proposers.dsr_gp.settings import SearchSettings
 from udsr_cli.proposers.protocol import News, Proposer, State
 from udsr_cli.selection.curve_front import CurveFront
 
-_OTHER_NOISE = 0.2
-_FEW_DRAFTS = 30  # with fewer, the controller's trees guide too
-_NOISY, _FEW_ROWS = 1e-3, 100
+_OTHER_NOISE = 0.2  # the odds of a lens with another weighting than the answer's noise calls for
+_FEW_DONORS = 30  # with fewer of the transformer's candidates, the controller's trees guide too
+_NOISY = 1e-3  # a table with a larger error is searched without its units,
+_FEW_ROWS = 100  # if it has no more rows than these
 
 
 def search_grammar(settings: SearchSettings, limits: Limits, n_inputs: int) -> Grammar:
+    """With those of CONST, ONE and LINEAR that the settings allow."""
     in_use = {
         op.CONST: settings.constants.enabled,
         op.ONE: settings.constants.one,
@@ -50,16 +49,14 @@ class Finetune(Proposer):
         super().__init__(front)
         self._settings, self._rng = settings, rng
         self.grammar = search_grammar(settings, front.limits, front.problem.n_inputs)
-        self._seeds = empty_population(0, self.grammar.max_length)
+        self._scaled = scales_terms(settings, self.grammar)
+        self._seeds = empty_population(0, self.grammar.max_length)  # for the next round
         self._unread: list[Formula] = []  # the transformer's candidates,
-        self._drafts = self._seeds  # and those that a round has begun with
+        self._donors = self._seeds  # and those that a round has begun with
         self._has_news = self._has_begun = False
-        self._view = 0  # which of the screens the round feeds
         self._seeded = 0  # how many of the round's first trees are other proposers' formulas
-        self._screens: list[Screen]
-        self._round: Round | None
-        self._seen: tuple[Problem, bool]
-        self._look()
+        self._round: Round | None = None
+        self._make_screens(settings.dsr.rows)
 
     def hear(self, news: News) -> None:
         self._has_news |= not set(news.fits).isdisjoint(self.front.members)
@@ -72,13 +69,13 @@ class Finetune(Proposer):
     def run(self, budget: Budget) -> None:
         if self._outlook() != self._seen:
             self._seeds = join(self._seeds, *(screen.best_trees() for screen in self._screens))
-            self._look()
+            self._make_screens(self._settings.dsr.rows)
         while not budget.exhausted and not self.front.exact:
             self._round = self._round or self._new_round()
             budget.spend(self._round.advance(budget.evaluations_left))
             self._take_results(self._round, budget)
         if self._round and not self.front.exact:
-            self._screens[self._view].promote(self._scorers[self._view], budget)
+            self._screen.promote(budget)
 
     def state(self) -> dict[str, np.ndarray]:
         """What the search has learnt. A restored search begins a new round."""
@@ -86,7 +83,7 @@ class Finetune(Proposer):
         parts = {"hall": stored_population(hall, self.grammar)}
         if "_dsr" in vars(self):
             parts["queue"] = stored_population(self._dsr.queue, self.grammar)
-            parts["controller"] = self._dsr.tuner.state()
+            parts["controller"] = self._dsr.optimiser.state()
         return {
             "rows": np.array(max(screen.rows for screen in self._screens)),
             **{f"{part}/{name}": a for part, arrays in parts.items() for name, a in arrays.items()},
@@ -96,10 +93,10 @@ class Finetune(Proposer):
         def part(prefix: str) -> dict[str, np.ndarray]:
             return {n.removeprefix(prefix): a for n, a in state.items() if n.startswith(prefix)}
 
-        self._screens = [self._screen(screen.lens, int(state["rows"])) for screen in self._screens]
+        self._make_screens(int(state["rows"]))
         self._seeds = join(self._seeds, checked_population(part("hall/"), self.grammar))
         if part("controller/"):
-            self._dsr.tuner.restore(part("controller/"))
+            self._dsr.optimiser.restore(part("controller/"))
             self._dsr.queue = checked_population(part("queue/"), self.grammar)
 
     @cached_property
@@ -109,7 +106,7 @@ class Finetune(Proposer):
 
     def _as_trees(self, formulas: Iterable[Formula]) -> Population:
         seen = map(self._screens[0].lens.seen, formulas)
-        return as_population(seen, self.grammar, scales_terms(self._settings, self.grammar))
+        return as_population(seen, self.grammar, self._scaled)
 
     def _outlook(self) -> tuple[Problem, bool]:
         """The rows to search, and whether they are too few and noisy to vouch for their units."""
@@ -117,33 +114,22 @@ class Finetune(Proposer):
         is_noisy = front.best is not None and front.best.error > _NOISY
         return front.denoised or front.problem, is_noisy and len(front.problem.train) <= _FEW_ROWS
 
-    def _look(self) -> None:
+    def _make_screens(self, rows: int) -> None:
         problem, unitless = self._seen = self._outlook()
-        found = lenses(
-            problem, self.front.limits, scales_terms(self._settings, self.grammar), unitless
-        )
-        self._screens = [self._screen(lens, self._settings.dsr.rows) for lens in found]
-        self._scorers: dict[int, Scorer] = {}  # for each screen
+        found = lenses(problem, self.front.limits, self._scaled, unitless)
+        self._screens = [self._new_screen(lens, rows) for lens in found]
+        self._screen = self._screens[0]  # which the round feeds
         self._round = None
 
-    def _screen(self, lens: Lens, rows: int) -> Screen:
-        return Screen(self.front, lens, rows, self.grammar.max_length)
+    def _new_screen(self, lens: Lens, rows: int) -> Screen:
+        return Screen(self.front, lens, rows, self.grammar, self._settings)
 
     def _new_round(self) -> Round:
         """It begins with a batch from the controller."""
-        settings, rng = self._settings, self._rng
-        # Mostly with the weighting that the answer's noise calls for.
-        is_relative = self.front.is_relative
-        odds = np.array(
-            [s.lens.odds * _OTHER_NOISE ** (s.lens.relative != is_relative) for s in self._screens]
-        )
-        view = self._view = int(rng.choice(len(odds), p=odds / odds.sum()))
-        screen = self._screens[view]
-        if view not in self._scorers:
-            lens, operators = screen.lens, self.front.limits.operators
-            self._scorers[view] = Scorer(
-                lens.view, screen.rows, self.grammar, settings, lens.factors, operators
-            )
+        settings, rng, is_relative = self._settings, self._rng, self.front.is_relative
+        odds = np.array([screen.lens.odds for screen in self._screens])
+        odds[[screen.lens.relative != is_relative for screen in self._screens]] *= _OTHER_NOISE
+        screen = self._screen = self._screens[rng.choice(len(odds), p=odds / odds.sum())]
         # A round that starts from good trees stays near them, so most must start from none.
         carries_over = rng.random() < settings.gp.carry_over
         if self._has_news and (carries_over or not self._has_begun or not settings.gp.carry_over):
@@ -157,39 +143,35 @@ class Finetune(Proposer):
         is_guided = guidance and (self._unread or rng.random() < guidance)
         if is_guided and self._unread:
             fresh, self._unread = self._as_trees(self._unread), []
-            extra, self._drafts = join(extra, fresh), join(self._drafts, fresh)
-        grammar = narrowed(
-            self.grammar, 0 if len(extra.lengths) else settings.grammar.narrowing, rng
-        )
-        sampled, size, guide = self._dsr.sample(grammar), settings.dsr.batch_size, None
+            extra, self._donors = join(extra, fresh), join(self._donors, fresh)
+        narrowing = 0 if len(extra.lengths) else settings.grammar.narrowing
+        grammar = narrowed(self.grammar, narrowing, rng)
+        sampled, size, donors = self._dsr.sample(grammar), settings.dsr.batch_size, None
         if is_guided:
-            written = within(self._drafts, grammar)
-            extra = join(extra, written.take(rng.permutation(len(written.lengths))[: size // 2]))
-            if len(written.lengths) < _FEW_DRAFTS and self._dsr.is_pretrained:
-                written = join(written, within(sampled, grammar))
-            guide = guide_of(written, grammar) if len(written.lengths) else None
+            donors = within(self._donors, grammar)
+            extra = join(extra, donors.take(rng.permutation(len(donors.lengths))[: size // 2]))
+            if len(donors.lengths) < _FEW_DONORS and self._dsr.pretrained:
+                donors = join(donors, within(sampled, grammar))
         first, seed = join(sampled, extra), int(rng.integers(2**62))
         self.notes = self._dsr.notes
-        return Round(first, size, grammar, self._scorers[view], settings.gp, seed, guide)
+        return Round(first, size, grammar, screen.scorer, settings.gp, seed, donors)
 
     def _take_results(self, done: Round, budget: Budget) -> None:
-        screen, scorer = self._screens[self._view], self._scorers[self._view]
+        screen = self._screen
         screen.admit(done.best_sampled, "dsr")
         screen.admit(done.best_bred, "gp")
         if done.is_over or screen.has_breakthrough():
-            screen.promote(scorer, budget)
+            screen.promote(budget)
         if not done.is_over or self.front.exact:
             return
         if screen.rows == len(screen.lens.view.train) or self.front.denoised:
-            screen.promote_rivals(
-                join(done.elites, done.best_bred, done.best_sampled), scorer, budget
-            )
+            screen.promote_rivals(join(done.elites, done.best_bred, done.best_sampled), budget)
         self._round, sampled = None, self._settings.dsr.batch_size
         if not screen.lens.factors:  # whose trees are not the formulas
-            self._dsr.rescore(scorer)
+            self._dsr.rescore(screen.scorer)
             self._dsr.enqueue(done.first.take(slice(sampled, sampled + self._seeded)))
             self._dsr.learn(join(done.first.take(slice(sampled)), done.elites))
-        if screen.needs_more_rows(scorer):
+        if screen.needs_more_rows():
             self._seeds = join(self._seeds, screen.best_trees())
-            self._screens[self._view] = self._screen(screen.lens, 2 * screen.rows)
-            del self._scorers[self._view]
+            larger = self._new_screen(screen.lens, 2 * screen.rows)
+            self._screens[self._screens.index(screen)] = larger

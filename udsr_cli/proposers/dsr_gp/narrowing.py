@@ -8,6 +8,7 @@ import numpy as np
 
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.grammar import EMPTY, Grammar
+from udsr_cli.proposers.dsr_gp.population import Population
 
 _FAMILIES = (
     (op.SIN, op.COS, op.TAN),
@@ -18,10 +19,11 @@ _FAMILIES = (
     (op.POW,),
     (op.LINEAR,),
 )
-_SHORTEST_LIMIT = 9
+_SHORTEST_LIMIT = 9  # tokens, and one more for each input
 
 
 def narrowed(grammar: Grammar, chance: float, rng: np.random.Generator) -> Grammar:
+    """Without each family of tokens by that chance, and with a random limit on length."""
     if not chance:
         return grammar
     left_out = [token for family in _FAMILIES if rng.random() < chance for token in family]
@@ -40,3 +42,10 @@ def narrowed(grammar: Grammar, chance: float, rng: np.random.Generator) -> Gramm
         barred_child=barred_child,
         max_length=int(rng.integers(min(needed, grammar.max_length), grammar.max_length + 1)),
     )
+
+
+def within(trees: Population, grammar: Grammar) -> Population:
+    """Those that are short enough for a narrowed grammar, and have none but its tokens."""
+    foreign = trees.filled & np.isneginf(grammar.logits)[trees.tokens]
+    fits = (trees.lengths > 0) & (trees.lengths <= grammar.max_length)
+    return trees.take(fits & ~foreign.any(axis=1))

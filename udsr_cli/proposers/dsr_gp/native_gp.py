@@ -1,6 +1,7 @@
 """Genetic programming in compiled kernels: tournament selection, crossover and four mutations.
 
-An operator whose result would break the grammar is undone.
+An operator whose result would break the grammar is undone. Mutations can be guided by the networks'
+trees, whose parts are often right where no whole is: these lend subtrees, and set the tokens' odds.
 """
 
 import math
@@ -15,13 +16,13 @@ from udsr_cli.expression.formula import Floats
 from udsr_cli.expression.grammar import Grammar, new_states, obeys
 from udsr_cli.expression.interpreter import Ints, Tokens, arity
 from udsr_cli.expression.operators import CONST, POW
-from udsr_cli.proposers.dsr_gp.guidance import Guide
-from udsr_cli.proposers.dsr_gp.population import Population, copy_member, empty_population
+from udsr_cli.proposers.dsr_gp.population import Population, copy_member
 from udsr_cli.proposers.dsr_gp.settings import GpSettings
 from udsr_cli.proposers.dsr_gp.streams import Stream, below, new_stream, open_stream, uniform
 
-_POOL = 256
-_BORROWING = 0.6
+_POOL = 256  # about so many entries hold the guided odds of the tokens
+_UNIFORM = 0.2  # the share of those odds that is even, since a network may be wrong
+_BORROWING = 0.6  # the chance that a new subtree is a donor's
 
 
 class _Operators(NamedTuple):
@@ -35,10 +36,9 @@ class _Operators(NamedTuple):
     mutation: float
     max_depth: int
     donors: Population
-    borrowing: float  # the chance that a new subtree is a donor's
 
 
-class _Scratch(NamedTuple):
+class _Grafting(NamedTuple):
     tokens: Tokens  # row 0 is a graft, and row 1 the tree that receives it
     values: Floats
     depths: Ints
@@ -49,7 +49,7 @@ class _Scratch(NamedTuple):
 class Breeder(NamedTuple):
     grammar: Grammar
     operators: _Operators
-    scratch: _Scratch
+    scratch: _Grafting
 
 
 @inlined
@@ -77,7 +77,7 @@ def _tournament(parents: Population, size: int, stream: Stream) -> int:
 
 @inlined
 def _append(
-    scratch: _Scratch, row: int, at: int, tokens: Tokens, values: Floats, start: int, stop: int
+    scratch: _Grafting, row: int, at: int, tokens: Tokens, values: Floats, start: int, stop: int
 ) -> int:
     for i in range(start, stop):
         scratch.tokens[row, at], scratch.values[row, at] = tokens[i], values[i]
@@ -93,7 +93,7 @@ def _graft(
     stop: int,
     grafted: int,
     grammar: Grammar,
-    scratch: _Scratch,
+    scratch: _Grafting,
 ) -> None:
     """Put the scratch's graft in the place of tokens `start` to `stop`, if the grammar allows."""
     tokens, values, length = offspring.tokens[k], offspring.values[k], offspring.lengths[k]
@@ -109,7 +109,7 @@ def _graft(
 
 
 @kernel
-def _grow(at: int, depth: int, grammar: Grammar, operators: _Operators, scratch: _Scratch) -> int:
+def _grow(at: int, depth: int, grammar: Grammar, operators: _Operators, scratch: _Grafting) -> int:
     """Append a full random tree of that depth to the graft, and return the graft's length."""
     depths, dangling = scratch.depths, 1
     depths[0] = depth if operators.terminal else 0
@@ -132,9 +132,11 @@ def _grow(at: int, depth: int, grammar: Grammar, operators: _Operators, scratch:
 
 
 @kernel
-def _branch(at: int, depth: int, grammar: Grammar, operators: _Operators, scratch: _Scratch) -> int:
+def _branch(
+    at: int, depth: int, grammar: Grammar, operators: _Operators, scratch: _Grafting
+) -> int:
     """As `_grow`, or else a donor's subtree of any depth, with its constants."""
-    if not (operators.borrowing and uniform(scratch.stream) < operators.borrowing):
+    if not (len(operators.donors.lengths) and uniform(scratch.stream) < _BORROWING):
         return _grow(at, depth, grammar, operators, scratch)
     donor = below(scratch.stream, len(operators.donors.lengths))
     tokens, values = operators.donors.tokens[donor], operators.donors.values[donor]
@@ -146,7 +148,7 @@ def _branch(at: int, depth: int, grammar: Grammar, operators: _Operators, scratc
 
 @kernel
 def _mutate(
-    offspring: Population, k: int, grammar: Grammar, operators: _Operators, scratch: _Scratch
+    offspring: Population, k: int, grammar: Grammar, operators: _Operators, scratch: _Grafting
 ) -> None:
     tokens, values, stream = offspring.tokens[k], offspring.values[k], scratch.stream
     kind, node = below(stream, 4), below(stream, offspring.lengths[k])
@@ -158,9 +160,8 @@ def _mutate(
         grafted = _branch(zero, below(stream, operators.max_depth + 1), grammar, operators, scratch)
     elif kind == 1:  # another token of the same arity
         bounds = len(operators.pool), operators.terminal, operators.unary, zero
-        token = _draw(
-            operators, bounds[arity(tokens[node]) + 1], bounds[arity(tokens[node])], stream
-        )
+        arguments = arity(tokens[node])
+        token = _draw(operators, bounds[arguments + 1], bounds[arguments], stream)
         scratch.tokens[0, 0], scratch.values[0, 0] = token, math.nan
         stop, grafted = node + 1, 1
     elif kind == 2 and operators.terminal:  # an operator above the subtree
@@ -193,18 +194,14 @@ def breed(
         a = _tournament(parents, operators.tournament_size, stream)
         b = _tournament(parents, operators.tournament_size, stream)
         crossing = uniform(stream) < operators.crossover
-        cut_a, cut_b = (
-            1 + below(stream, parents.lengths[a] - 1),
-            1 + below(stream, parents.lengths[b] - 1),
-        )
+        cut_a = 1 + below(stream, parents.lengths[a] - 1)
+        cut_b = 1 + below(stream, parents.lengths[b] - 1)
         if k % 2:
             a, b, cut_a, cut_b = b, a, cut_b, cut_a
         copy_member(parents, a, offspring, k)
         if crossing and parents.lengths[a] > 1 and parents.lengths[b] > 1:
-            donor = parents.tokens[b]
-            grafted = _append(
-                scratch, 0, 0, donor, parents.values[b], cut_b, _subtree_end(donor, cut_b)
-            )
+            end = _subtree_end(parents.tokens[b], cut_b)
+            grafted = _append(scratch, 0, 0, parents.tokens[b], parents.values[b], cut_b, end)
             end = _subtree_end(parents.tokens[a], cut_a)
             _graft(offspring, k, cut_a, end, grafted, grammar, scratch)
         open_stream(stream, seed + 1, k)
@@ -212,12 +209,13 @@ def breed(
             _mutate(offspring, k, grammar, operators, scratch)
 
 
-def make_breeder(grammar: Grammar, settings: GpSettings, guide: Guide | None = None) -> Breeder:
-    """For parents and donors no longer than the grammar's `max_length`."""
-    pool, donors = grammar.library, empty_population(0, grammar.max_length)
-    if guide is not None:
-        pool = pool.repeat(np.ceil(_POOL * guide.odds[pool]).astype(int))
-        donors = guide.donors
+def make_breeder(grammar: Grammar, settings: GpSettings, donors: Population) -> Breeder:
+    """For parents no longer than the grammar allows. Any `donors` must be `within` it."""
+    pool = grammar.library
+    if len(donors.lengths):
+        counts = np.bincount(donors.tokens[donors.filled], minlength=len(grammar.logits))[pool]
+        odds = (1 - _UNIFORM) * counts / counts.sum() + _UNIFORM / len(pool)
+        pool = pool.repeat(np.ceil(_POOL * odds).astype(int))
     binary, unary, terminals = (
         [token for token in pool.tolist() if op.arity(token) == count] for count in (2, 1, 0)
     )
@@ -230,10 +228,9 @@ def make_breeder(grammar: Grammar, settings: GpSettings, guide: Guide | None = N
         float(settings.mutation),
         settings.mutation_depth,
         donors,
-        _BORROWING * bool(len(donors.lengths)),
     )
     width = 2 * grammar.max_length + 2 ** (settings.mutation_depth + 1)
-    scratch = _Scratch(
+    scratch = _Grafting(
         np.zeros((2, width), dtype=np.int16),
         np.zeros((2, width)),
         np.zeros(width, dtype=np.int64),

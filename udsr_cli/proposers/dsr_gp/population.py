@@ -7,7 +7,9 @@ from numpy.typing import NDArray
 
 from udsr_cli.expression.compilation import inlined
 from udsr_cli.expression.formula import Floats
-from udsr_cli.expression.interpreter import Ints, Tokens
+from udsr_cli.expression.grammar import Grammar
+from udsr_cli.expression.interpreter import Flags, Ints, Tokens
+from udsr_cli.expression.sampling import Policy, sample_trees
 
 SIZES = 200  # the places in a hall of fame, which keeps the best tree of each size
 
@@ -21,6 +23,16 @@ class Population(NamedTuple):
     sizes: Ints  # the price of the formula which the tree stands for, in nodes
     fitness: Floats  # the lower the better
     keys: NDArray[np.uint64]  # a hash of the tokens
+
+    @property
+    def filled(self) -> Flags:
+        """Which places of `tokens` belong to their tree."""
+        return np.arange(self.tokens.shape[1]) < self.lengths[:, None]
+
+    @property
+    def rewards(self) -> Floats:
+        """1/(1 + NRMSE), with the error raised by the cost of size. An undefined tree gets 0."""
+        return 1 / (1 + np.exp(np.minimum(self.fitness, 700)))
 
     def take(self, index: np.ndarray | slice) -> "Population":
         return Population._make(array[index] for array in self._asdict().values())
@@ -43,6 +55,16 @@ def empty_population(count: int, max_length: int) -> Population:
         np.full(count, np.inf),
         np.zeros(count, dtype=np.uint64),
     )
+
+
+def sample_population(
+    grammar: Grammar, count: int, rng: np.random.Generator, policy: Policy, width: int = 0
+) -> Population:
+    """Unscored trees, with room for `width` tokens if that is more than the grammar allows."""
+    trees = empty_population(count, max(width, grammar.max_length))
+    tokens, trees.lengths[:] = sample_trees(grammar, count, rng, policy)
+    trees.tokens[:, : grammar.max_length] = tokens
+    return trees
 
 
 def join(*populations: Population) -> Population:

@@ -1,7 +1,6 @@
 """One round of the search: a batch is scored, and GP runs its generations from it."""
 
 from udsr_cli.expression.grammar import Grammar
-from udsr_cli.proposers.dsr_gp.guidance import Guide
 from udsr_cli.proposers.dsr_gp.native_gp import breed, make_breeder
 from udsr_cli.proposers.dsr_gp.population import SIZES, Population, empty_population
 from udsr_cli.proposers.dsr_gp.scoring import Scorer
@@ -12,7 +11,7 @@ _STEP_WORK = 1 << 20  # trees × rows: some milliseconds
 
 
 class Round:
-    """`first` is generation 0, and later ones have `size` members."""
+    """`first` is generation 0, and later ones have `size` members. `donors` guide mutations."""
 
     def __init__(
         self,
@@ -22,7 +21,7 @@ class Round:
         scorer: Scorer,
         gp: GpSettings,
         seed: int,
-        guide: Guide | None = None,
+        donors: Population | None = None,
     ) -> None:
         width = first.tokens.shape[1]
         self.first, self.elites = first, empty_population(gp.elites, width)
@@ -31,7 +30,8 @@ class Round:
         self.best_sampled = empty_population(SIZES, width)
         self.best_bred = empty_population(SIZES, width)
         self._scorer, self._seed, self._size = scorer, seed, size
-        self._breeder, self._deap = make_breeder(grammar, gp, guide), None
+        self._breeder = make_breeder(grammar, gp, donors or first.take(slice(0)))
+        self._deap = None
         if gp.engine == "deap":
             from udsr_cli.proposers.dsr_gp.deap_gp import DeapBreeder
 

@@ -22,7 +22,7 @@ from udsr_cli.selection.bound import NODE_NATS
 from udsr_cli.selection.prior import token_prices
 
 _MEMORY_PLACES = 1 << 16
-_MOST_POWERS = 9
+_MOST_POWERS = 9  # inputs, beyond which their exponents are not solved for
 
 
 def _empty_memory(places: int, max_constants: int) -> kernels.Memory:
@@ -58,7 +58,7 @@ class Scorer:
         self._operators = {int(token): token for token in operators}
         inputs = np.flatnonzero(problem.train.X.min(axis=0) > 0)
         inputs = inputs if factors and len(inputs) <= _MOST_POWERS else inputs[:0]
-        room = (1 + factors) * grammar.max_length + 3 * len(inputs)
+        room = (2 if factors else 1) * grammar.max_length + 3 * len(inputs)
         self._rows = problem.train.take(slice(rows))
         self.sample = ls.make_sample(self._rows)
         with np.errstate(invalid="ignore"):  # a monomial that overflows is left out

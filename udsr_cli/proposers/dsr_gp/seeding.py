@@ -6,7 +6,7 @@ import numpy as np
 
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Formula, apply, by_exp, constant, variable
-from udsr_cli.expression.grammar import Grammar
+from udsr_cli.expression.grammar import EMPTY, Grammar
 from udsr_cli.expression.sampling import GrammarCheck
 from udsr_cli.expression.subtrees import Subtrees
 from udsr_cli.expression.terms import signed_terms, total
@@ -67,15 +67,15 @@ def _is_product(formula: Formula) -> bool:
 
 def stored_population(trees: Population, grammar: Grammar) -> dict[str, np.ndarray]:
     """With places in the alphabet for tokens, since those stay the same from release to release."""
-    places = Alphabet(len(grammar.logits), grammar.library).places
+    places = Alphabet(grammar).places
     return trees._replace(tokens=places[trees.tokens].astype(np.int16))._asdict()
 
 
 def checked_population(arrays: Mapping[str, np.ndarray], grammar: Grammar) -> Population:
     """The stored trees that obey the grammar. Kernels check no bounds, so nothing else may pass."""
-    tokens = Alphabet(len(grammar.logits), grammar.library).tokens_at(arrays["tokens"].astype(int))
-    arrays = {**arrays, "tokens": tokens}
-    obeys, stored = GrammarCheck(grammar), Population(**arrays)
+    known, places = Alphabet(grammar).tokens, arrays["tokens"].astype(int)
+    tokens = np.where((places >= 0) & (places < len(known)), known.take(places, mode="clip"), EMPTY)
+    obeys, stored = GrammarCheck(grammar), Population(**arrays)._replace(tokens=tokens)
     valid = [
         k
         for k, length in enumerate(stored.lengths.tolist())
@@ -83,5 +83,5 @@ def checked_population(arrays: Mapping[str, np.ndarray], grammar: Grammar) -> Po
     ]
     population = empty_population(len(valid), grammar.max_length)
     for name, array in population._asdict().items():
-        array[:] = arrays[name][valid]
+        array[:] = getattr(stored, name)[valid]
     return population

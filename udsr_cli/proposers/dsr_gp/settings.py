@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass, field
 
-from udsr_cli.errors import UsageError, require_between, require_one_of
+from udsr_cli.errors import UsageError
 from udsr_cli.expression.grammar_settings import GrammarSettings
 from udsr_cli.networks.settings import LsptSettings
 from udsr_cli.proposers.closed_forms.settings import ClosedFormSettings
+from udsr_cli.ranges import Checked, between, one_of
 
 SELECTIONS = (
     "tournament",
@@ -22,136 +23,104 @@ SELECTIONS = (
 
 
 @dataclass
-class ConstantSettings:
+class ConstantSettings(Checked, prefix="constants."):
     # Whether the search has the CONST token.
     enabled: bool = True
     # Whether it has the token 1.0.
     one: bool = True
     # Levenberg-Marquardt steps for each candidate. A fit that converges fast gets more. The paper
     # uses L-BFGS-B.
-    iterations: int = 4
+    iterations: int = between(0, 1000, default=4)
     # Give each top-level term a fitted coefficient, and the sum an intercept, at no cost in tokens.
     scale_terms: bool = True
     # Start new constants at random, on the scale of what they act on, and keep them in offspring.
     # Otherwise every fit starts from ones.
     scaled_starts: bool = True
     # How often a tree that was seen before is fitted again, from another start.
-    restart_probability: float = 0.1
-
-    def __post_init__(self) -> None:
-        require_between("constants.iterations", self.iterations, 0, 1000)
-        require_between("constants.restart_probability", self.restart_probability, 0, 1)
+    restart_probability: float = between(0, 1, default=0.1)
 
 
 @dataclass
-class LinearSettings:
+class LinearSettings(Checked, prefix="lm."):
     # The LINEAR token, the closed forms and peeling.
     enabled: bool = True
     # The highest degree of LINEAR's monomials.
-    degree: int = 3
+    degree: int = between(1, 12, default=3)
     # The most terms that LINEAR keeps, and that the lattice search looks for.
-    max_terms: int = 10
+    max_terms: int = between(1, 50, default=10)
     # Drop terms by their significance. Otherwise a coefficient under 1e-6 counts as zero.
     scale_free: bool = True
     # Also solve for long formulas that hold functions of sums.
     peeling: bool = True
     forms: ClosedFormSettings = field(default_factory=ClosedFormSettings)
 
-    def __post_init__(self) -> None:
-        require_between("lm.degree", self.degree, 1, 12)
-        require_between("lm.max_terms", self.max_terms, 1, 50)
-
 
 @dataclass
-class DsrSettings:
+class DsrSettings(Checked, prefix="dsr."):
     # Off, the controller samples but does not learn.
     enabled: bool = True
     # `priority_queue`, or `risk_seeking`: the policy gradient on the best of a batch.
-    objective: str = "priority_queue"
+    objective: str = one_of("priority_queue", "risk_seeking")
     # Trees sampled in a round, and so GP's population.
-    batch_size: int = 500
+    batch_size: int = between(2, 100_000, default=500)
     # The LSTM cells of an untrained controller. Pre-trained weights bring their own size.
-    hidden_size: int = 32
+    hidden_size: int = between(1, 4096, default=32)
     # Adam's step size.
-    learning_rate: float = 0.0025
+    learning_rate: float = between(0, 1, default=0.0025)
     # The share of a batch that `risk_seeking` learns from.
-    risk: float = 0.02
+    risk: float = between(0, 1, default=0.02)
     # The best trees so far, which `priority_queue` learns from.
-    queue_size: int = 10
+    queue_size: int = between(1, 1000, default=10)
     # The weight of the hierarchical entropy bonus.
-    entropy_weight: float = 0.03
+    entropy_weight: float = between(0, 100, default=0.03)
     # Its decay along a tree.
-    entropy_decay: float = 0.7
+    entropy_decay: float = between(0, 1, default=0.7)
     # The share of the rounds that sample from the pre-trained weights as they were before learning.
-    anchor: float = 0.5
+    anchor: float = between(0, 1, default=0.5)
     # The rows on which candidates are screened at first. More are added if they are overfitted.
-    rows: int = 64
-
-    def __post_init__(self) -> None:
-        require_one_of("dsr.objective", self.objective, ("priority_queue", "risk_seeking"))
-        require_between("dsr.batch_size", self.batch_size, 2, 100_000)
-        require_between("dsr.hidden_size", self.hidden_size, 1, 4096)
-        require_between("dsr.learning_rate", self.learning_rate, 0, 1)
-        require_between("dsr.risk", self.risk, 0, 1)
-        require_between("dsr.queue_size", self.queue_size, 1, 1000)
-        require_between("dsr.entropy_weight", self.entropy_weight, 0, 100)
-        require_between("dsr.entropy_decay", self.entropy_decay, 0, 1)
-        require_between("dsr.anchor", self.anchor, 0, 1)
-        require_between("dsr.rows", self.rows, 2, 10_000)
+    rows: int = between(2, 10_000, default=64)
 
 
 @dataclass
-class GpSettings:
+class GpSettings(Checked, prefix="gp."):
     # Genetic programming, and growth. Off leaves sampling alone.
     enabled: bool = True
     # `native` (compiled), or `deap`: the same algorithm on DEAP, as a far slower reference.
-    engine: str = "native"
+    engine: str = one_of("native", "deap")
     # With DEAP also `double_tournament`, `roulette`, `stochastic_universal`, `random`, `best`,
     # `nsga2`, `spea2`, `lexicase` or `epsilon_lexicase`.
-    selection: str = "tournament"
+    selection: str = one_of(*SELECTIONS)
     # Generations in a round. Every offspring counts as an evaluation, even one seen before.
-    generations: int = 30
+    generations: int = between(1, 100_000, default=30)
     # Under an evaluation budget, the steps under way at once, and so the most workers that are
     # busy. Under a time budget each worker has an island, unless this is 1.
-    islands: int = 4
+    islands: int = between(1, 1024, default=4)
     # The trees that compete for each place.
-    tournament_size: int = 4
+    tournament_size: int = between(1, 1000, default=4)
     # The chance of a crossover.
-    crossover: float = 0.5
+    crossover: float = between(0, 1, default=0.5)
     # The chance of a mutation: a new subtree, a new node, an insertion or a shrink.
-    mutation: float = 0.5
+    mutation: float = between(0, 1, default=0.5)
     # The greatest depth of a new subtree.
-    mutation_depth: int = 3
+    mutation_depth: int = between(0, 8, default=3)
     # The best trees of a round, which train the controller.
-    elites: int = 50
+    elites: int = between(1, 10_000, default=50)
     # The least that an average node costs in selection and reward, in units of the error's
     # logarithm. 0 makes tokens free.
-    parsimony: float = 0.02
+    parsimony: float = between(0, 10, default=0.02)
     # The chance that a round starts with the best trees so far among the controller's.
-    carry_over: float = 0.3
+    carry_over: float = between(0, 1, default=0.3)
     # The share of the rounds that the networks guide: the transformer's candidates start them, and
     # native mutations take their odds and subtrees from the networks' trees. Above 0, a round that
     # has new candidates is always guided.
-    guidance: float = 0.6
+    guidance: float = between(0, 1, default=0.6)
     # The share of this search that goes to growth, a local search on one formula at a time.
-    growth: float = 0.4
+    growth: float = between(0, 1, default=0.4)
 
     def __post_init__(self) -> None:
-        require_one_of("gp.engine", self.engine, ("native", "deap"))
-        require_one_of("gp.selection", self.selection, SELECTIONS)
+        super().__post_init__()
         if self.engine == "native" and self.selection != "tournament":
             raise UsageError(f"gp.selection={self.selection} needs gp.engine=deap.")
-        require_between("gp.islands", self.islands, 1, 1024)
-        require_between("gp.generations", self.generations, 1, 100_000)
-        require_between("gp.tournament_size", self.tournament_size, 1, 1000)
-        require_between("gp.crossover", self.crossover, 0, 1)
-        require_between("gp.mutation", self.mutation, 0, 1)
-        require_between("gp.mutation_depth", self.mutation_depth, 0, 8)
-        require_between("gp.elites", self.elites, 1, 10_000)
-        require_between("gp.parsimony", self.parsimony, 0, 10)
-        require_between("gp.carry_over", self.carry_over, 0, 1)
-        require_between("gp.guidance", self.guidance, 0, 1)
-        require_between("gp.growth", self.growth, 0, 1)
 
 
 @dataclass

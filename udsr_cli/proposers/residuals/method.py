@@ -55,7 +55,7 @@ class Residuals(Proposer):
                 return
         if not missed < _MOST_UNEXPLAINED * np.median(np.abs(rest - np.median(rest))):
             return
-        if child := derive(problem, inputs, lambda _: (rest, np.ones(len(rest)))):
+        if child := derive(problem, inputs, rest):
             self._errors, self._kept, self._part = [*self._errors, best.error], kept, part
             split = Split(0, (1,), part + variable(problem.n_inputs), RESIDUAL)
             self.tree = Tree([Node(problem), Node(child, 0, inputs, approximate=True)], [split])

@@ -1,9 +1,8 @@
 """Which tests run on a problem, in what order, and which of their proposals are believed."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
-from typing import NamedTuple
 
 import numpy as np
 
@@ -12,11 +11,10 @@ from udsr_cli.fitting.budget import Budget
 from udsr_cli.fitting.problem import Problem
 from udsr_cli.proposers.simplify import modularity, symmetry
 from udsr_cli.proposers.simplify.proposal import Proposal
-from udsr_cli.proposers.simplify.separability import best_separation
+from udsr_cli.proposers.simplify.separability import best_separation, usable_transforms
 from udsr_cli.proposers.simplify.settings import SimplifySettings
 from udsr_cli.proposers.simplify.survey import Survey, survey_problem
 from udsr_cli.proposers.simplify.terms import separate_terms
-from udsr_cli.proposers.simplify.transforms import usable_transforms
 
 # How many times the surrogate's error a structure may have. An error below _SHARP is a surrogate's
 # own, and varies from fit to fit. A larger one may be the table's noise, which does not.
@@ -26,14 +24,9 @@ _SHARP_SLACK, _TEST_SLACK, _REFIT_SLACK = 5.0, 2.5, 1.25
 _NEGLIGIBLE = 3e-5
 # A reduction that cuts the error this far leaves no doubt, so its rivals are not tried.
 _CONVINCING = 0.2
-_MAX_RIVALS = 3
+_MAX_RIVALS = 3  # reductions of one test that get a surrogate
 # Over a narrow range a product looks like a sum, unless the surrogate's error is below this.
 _TELLS_SUMS = 5e-3
-
-
-class Step(NamedTuple):
-    proposal: Proposal
-    survey: Survey | None = None  # of its one part, if that was fitted to verify it
 
 
 @dataclass
@@ -46,34 +39,34 @@ class Examiner:
     def survey(self, problem: Problem) -> Survey:
         return survey_problem(problem, self.settings, self.rng, self.budget)
 
-    def steps(self, survey: Survey) -> Iterator[Step]:
+    def proposals(self, survey: Survey) -> Iterator[Proposal]:
         """The ways to divide a problem: none, one, or an inexact reduction and a separation."""
         return self._verified(survey) if self.settings.thresholds else self._least_error(survey)
 
-    def _least_error(self, survey: Survey) -> Iterator[Step]:
+    def _least_error(self, survey: Survey) -> Iterator[Proposal]:
         """AI Feynman 2.0's rule: the test with the least error wins, however large that is."""
         for proposals in self._gradient_tests(survey):
             if proposal := next(filter(None, proposals), None):
-                yield Step(proposal)
+                yield proposal
                 return
         rivals = [*self._merges(survey), *self._separations(survey)]
         if rivals:
-            yield Step(min(rivals, key=lambda proposal: proposal.error))
+            yield min(rivals, key=lambda proposal: proposal.error)
 
-    def _verified(self, survey: Survey) -> Iterator[Step]:
+    def _verified(self, survey: Survey) -> Iterator[Proposal]:
         """What holds to within the surrogate's error. Reductions go first: they keep the real y."""
         for proposals in self._gradient_tests(survey):
-            if step := self._verify(survey, proposals):
-                yield step
+            if reduction := self._verify(survey, proposals):
+                yield reduction
                 return
         merges = [p for p in self._merges(survey) if _holds(survey, p.error, _TEST_SLACK)]
         merges.sort(key=lambda p: (p.parts[0].approximate, p.parts[0].problem.n_inputs, p.error))
-        if step := self._verify(survey, merges):
-            yield step
-            if not step.proposal.parts[0].approximate:
+        if reduction := self._verify(survey, merges):
+            yield reduction
+            if not reduction.parts[0].approximate:
                 return
         slack = _REFIT_SLACK if self.settings.backfitting else _TEST_SLACK
-        yield from (Step(p) for p in self._separations(survey) if _holds(survey, p.error, slack))
+        yield from (p for p in self._separations(survey) if _holds(survey, p.error, slack))
 
     def _gradient_tests(self, survey: Survey) -> Iterator[Iterable[Proposal | None]]:
         """Each yields rival reductions, the boldest first, and works only when it is asked to."""
@@ -109,30 +102,27 @@ class Examiner:
         best = best_separation(survey, transforms if settings.transformed_separability else [])
         if settings.thresholds and not _holds(survey, best.error, _TEST_SLACK):
             return
-        if (
-            proposal := best.by_backfitting(self.survey)
-            if settings.backfitting
-            else best.by_slices()
-        ):
-            yield proposal
+        found = best.by_backfitting(self.survey) if settings.backfitting else best.by_slices()
+        if found:
+            yield found
 
-    def _verify(self, survey: Survey, proposals: Iterable[Proposal | None]) -> Step | None:
+    def _verify(self, survey: Survey, proposals: Iterable[Proposal | None]) -> Proposal | None:
         """The first of rival reductions that, with a surrogate of its own, does as well as any."""
-        trials: list[tuple[float, Step]] = []
+        trials: list[tuple[float, Proposal]] = []
         for proposal in islice(filter(None, proposals), _MAX_RIVALS):
             if self.budget.exhausted:
                 break
             refit = self.survey(proposal.parts[0].problem) if proposal.parts else None
             error = survey.error_of(_prediction(survey, proposal, refit))
             if _holds(survey, error, _CONVINCING):
-                return Step(proposal, refit)
-            trials.append((error, Step(proposal, refit)))
+                return replace(proposal, survey=refit)
+            trials.append((error, replace(proposal, survey=refit)))
         least = min([survey.error, *(error for error, _ in trials)])
-        for error, step in trials:
+        for error, reduction in trials:
             # Where the first surrogate already bears a reduction out, a poorer refit is bad luck.
-            borne_out = step.proposal.error <= _REFIT_SLACK * least
+            borne_out = reduction.error <= _REFIT_SLACK * least
             if error <= (_TEST_SLACK if borne_out else _REFIT_SLACK) * least:
-                return step
+                return reduction
         return None
 
 

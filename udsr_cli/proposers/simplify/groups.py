@@ -13,7 +13,7 @@ from udsr_cli.expression.formula import Floats, Formula, apply, variable
 from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.proposers.simplify.proposal import ONE
 
-_SAMPLE = 500
+_SAMPLE = 500  # rows
 _MAX_PIVOT_CHOICES = 1000
 _MAX_DENOMINATOR = 12
 
@@ -126,7 +126,7 @@ def _oriented(basis: list[Floats], index: int, signs: np.ndarray, X: Floats, g: 
     if row.min() >= 0 or row.max() <= 0 or len(g) < 20:
         return np.abs(row) if row.min() * row.max() >= 0 else row
 
-    def misfit(sign: int) -> float:
+    def polynomial_error(sign: int) -> float:
         z = values ** np.where(np.arange(len(basis)) == index, sign, 1)
         z = np.c_[np.ones(len(z)), z / np.abs(z).max(axis=0)]
         terms = itertools.combinations_with_replacement(z.T, 2)
@@ -137,4 +137,4 @@ def _oriented(basis: list[Floats], index: int, signs: np.ndarray, X: Floats, g: 
 
     # Where a polynomial fits neither, as with oscillation, the larger part goes above the line.
     lean = 1.2 ** np.sign(row.sum())
-    return row if misfit(1) <= lean * misfit(-1) else -row + 0.0
+    return row if polynomial_error(1) <= lean * polynomial_error(-1) else -row + 0.0

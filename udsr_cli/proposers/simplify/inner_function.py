@@ -19,15 +19,14 @@ from udsr_cli.proposers.simplify.groups import power_product
 from udsr_cli.proposers.simplify.null_space import is_simple, round_factors, simplest
 
 _FUNCTIONS = (op.SIN, op.COS, op.EXP, op.LOG, op.SQRT)
-# A term's gradient must count for this many times less misfit to be worth one more term.
+# A term's gradient must count for this many times less error to be worth one more term.
 _GAIN_PER_TERM = 8.0
 _GAIN_PER_TOKEN = 1.05
-_STEP = 1e-6
+_STEP = 1e-6  # of central differences, as a share of an input's reach
 
 
 class Inner(NamedTuple):
     formula: Formula
-    misfit: float  # about the sine of the angle between its gradient and the target's
     simple: bool  # whether every coefficient was rounded
 
 
@@ -76,16 +75,16 @@ def find_inner(
         return None
     slopes = slopes[usable] / sizes[usable, None, None]
     across = slopes - (slopes * directions).sum(axis=2, keepdims=True) * directions
-    whole, misfit = (m.reshape(len(m), -1) @ m.reshape(len(m), -1).T for m in (slopes, across))
+    whole, crossing = (m.reshape(len(m), -1) @ m.reshape(len(m), -1).T for m in (slopes, across))
     tokens = np.array([len(terms[index].tokens) for index in usable])
 
     found = []
     for count in range(1, min(most, len(usable)) + 1):
-        choices = _choices(misfit, count)
+        choices = _choices(crossing, count)
         grid = choices[:, :, None], choices[:, None, :]
         # The least share of the sum's gradient that lies across: a generalised eigenproblem.
         whiten = np.linalg.inv(np.linalg.cholesky(whole[grid] + 1e-10 * np.eye(count)))
-        ridged = misfit[grid] + 1e-10 * np.eye(count) * (count > 1)
+        ridged = crossing[grid] + (1e-10 * np.eye(count) if count > 1 else 0)
         shares, vectors = np.linalg.eigh(whiten @ ridged @ whiten.transpose(0, 2, 1))
         errors = np.sqrt(np.abs(shares[:, 0]))
         scores = (errors + 1e-5) * _GAIN_PER_TOKEN ** tokens[choices].sum(axis=1)
@@ -107,7 +106,7 @@ def find_inner(
     formula = total(summands)
     if formula.variables != set(inputs):
         return None
-    return Inner(formula, float(error), is_simple(costs))
+    return Inner(formula, is_simple(costs))
 
 
 def slopes_of(formula: Formula, X: Floats, inputs: tuple[int, ...], reach: Floats) -> Floats:
@@ -122,12 +121,12 @@ def _functions(inputs: tuple[int, ...], limits: Limits) -> list[Formula]:
     return [apply(f, variable(i)) for i in inputs for f in _FUNCTIONS if limits.allows(f)]
 
 
-def _choices(misfit: Floats, count: int) -> np.ndarray:
+def _choices(crossing: Floats, count: int) -> np.ndarray:
     """Sets of `count` terms: of the many pairs, only those that come nearest to cancelling."""
     if count != 2:
-        return np.array(list(itertools.combinations(range(len(misfit)), count)))
-    first, second = np.triu_indices(len(misfit), 1)
-    sizes = np.diag(misfit) + 1e-300
-    alignment = misfit[first, second] ** 2 / (sizes[first] * sizes[second])
+        return np.array(list(itertools.combinations(range(len(crossing)), count)))
+    first, second = np.triu_indices(len(crossing), 1)
+    sizes = np.diag(crossing) + 1e-300
+    alignment = crossing[first, second] ** 2 / (sizes[first] * sizes[second])
     nearest = np.argsort(-alignment, kind="stable")[:500]
     return np.c_[first[nearest], second[nearest]]

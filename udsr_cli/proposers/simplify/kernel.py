@@ -17,20 +17,22 @@ from udsr_cli.fitting.budget import Budget
 from udsr_cli.likelihoods.rows import Rows
 
 
-class _Size(NamedTuple):
+class _Effort(NamedTuple):
     centres: int
     rows: int
     rounds: int
     varies_width: bool = True
 
 
-_TRIAL, _USUAL = _Size(180, 1000, 3), _Size(300, 1500, 8)
-_LARGE, _LONG = _Size(550, 4000, 3, False), _Size(180, 6000, 2, False)
+_TRIAL = _Effort(180, 1000, 3)
+_USUAL = _Effort(300, 1500, 8)
+_LARGE = _Effort(550, 4000, 3, varies_width=False)
+_LONG = _Effort(180, 6000, 2, varies_width=False)
 # A round helps if it cuts the error to this share.
 _GAIN = 0.8
 # The relative error at which the tests have nothing more to gain.
 _ENOUGH, _ENOUGH_FOR_LARGE = 5e-6, 3e-4
-_POOR = 0.05
+_POOR = 0.05  # a relative error above which it is given more rounds
 # Where sinh turns from linear to exponential, as a multiple of the target's typical size.
 _LOGARITHM, _BETWEEN, _IDENTITY = 1e-6, 1.0, 100.0
 # No direction is stretched less than this, so that a weak dependence can still come back.
@@ -99,11 +101,11 @@ def fit_kernel(rows: Rows, held: Rows, budget: Budget) -> KernelSurrogate:
     definite = keeps_sign(X)
     logs, plain = Coordinates.of(X, definite), Coordinates.of(X, np.zeros_like(definite))
     one_sign = bool(keeps_sign(rows.y))
-    choices = [(logs, _LOGARITHM)] * one_sign + [(logs, _BETWEEN)]
-    choices += [(plain, _LOGARITHM if one_sign else _IDENTITY)]
+    choices = [(logs, _LOGARITHM)] if one_sign else []
+    choices += [(logs, _BETWEEN), (plain, _LOGARITHM if one_sign else _IDENTITY)]
     learners = []
     for space, knee in choices:
-        learners.append(_Learner(rows, held, logs, space, knee))
+        learners.append(_MetricLearner(rows, held, logs, space, knee))
         if learners[-1].learn(_TRIAL, budget) < _ENOUGH or budget.exhausted:
             break
     learner = min(learners, key=lambda learner: learner.error)
@@ -129,7 +131,7 @@ def typical(values: Floats) -> float:
     return float(np.exp(np.mean(np.log(np.maximum(sizes, floor)))))
 
 
-class _Learner:
+class _MetricLearner:
     def __init__(
         self, rows: Rows, held: Rows, logs: Coordinates, space: Coordinates, knee: float
     ) -> None:
@@ -148,7 +150,7 @@ class _Learner:
         powers = np.linalg.lstsq(design, np.log(np.abs(nonzero.y)), rcond=1e-6)[0][:-1]
         self._set_powers(powers * logs.logged)
 
-    def learn(self, size: _Size, budget: Budget) -> float:
+    def learn(self, size: _Effort, budget: Budget) -> float:
         """Run rounds of this size while they help, and return the least held-out error so far."""
         rows, idle = self.rows.take(slice(size.rows)), 0
         for _ in range(size.rounds):
@@ -201,11 +203,8 @@ class _Learner:
             loss = float(np.mean(np.sqrt(np.abs(held_t - held_design @ coefficients))))
             trials.append((loss, ridge, coefficients))
         loss, ridge, coefficients = min(trials, key=lambda trial: trial[0])
-        return (
-            loss,
-            replace(model, metric=metric, centres=centres, coefficients=coefficients),
-            ridge,
-        )
+        model = replace(model, metric=metric, centres=centres, coefficients=coefficients)
+        return loss, model, ridge
 
     def _adapt(self, rows: Rows) -> None:
         """Learn the rows' weights, P's powers and the metric from the latest model."""
@@ -218,15 +217,14 @@ class _Learner:
         gain = np.clip(gain - np.median(gain), -8, 3)
         trend = np.cov(gain, np.log(np.abs(residuals) + 1e-17))
         precision = np.exp(gain * np.clip(-trend[0, 1] / (trend[0, 0] + 1e-12), 0, 1))
-        misfit = np.abs(residuals * precision)
-        trust = 1 / np.hypot(1, misfit / (3 * np.median(misfit) + 1e-15))
+        deviations = np.abs(residuals * precision)
+        trust = 1 / np.hypot(1, deviations / (3 * np.median(deviations) + 1e-15))
         self.weights[: len(rows)] = precision * np.sqrt(np.maximum(trust, 0.05))
         self.weights[len(rows) :] = np.median(self.weights[: len(rows)])
 
         lengths = np.linalg.norm(slopes, axis=1)
-        trust *= np.minimum(precision, 1) / np.maximum(
-            1, lengths / (np.quantile(lengths, 0.8) + 1e-15)
-        )
+        steepness = lengths / (np.quantile(lengths, 0.8) + 1e-15)
+        trust *= np.minimum(precision, 1) / np.maximum(1, steepness)
         slopes *= trust[:, None]
         # The slope in t that one more unit of each of P's powers would take over.
         ratio = model.logs.slopes(rows.X) / model.space.slopes(rows.X)

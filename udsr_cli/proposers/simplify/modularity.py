@@ -22,8 +22,8 @@ from udsr_cli.proposers.simplify.survey import Survey
 
 _MAX_INNER_INPUTS = 4
 _MAX_SUBSETS = 170
-_SUBSETS_SEARCHED = 4
-_ANCHORS, _DRAWS = 12, 5
+_SUBSETS_SEARCHED = 4  # for an inner function
+_ANCHORS, _DRAWS = 12, 5  # values of the inner inputs, and of the others for each
 _SEARCH_ROWS = 120
 # The most that a gradient's direction may vary (as a squared sine) and still be searched for.
 _MAX_WANDER = 1e-2

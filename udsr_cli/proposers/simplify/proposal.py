@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from udsr_cli.expression.formula import Floats, Formula, constant, variable
 from udsr_cli.fitting.problem import Problem
-from udsr_cli.likelihoods.rows import Rows
+from udsr_cli.proposers.simplify.survey import Survey
 
 # Rows may be lost where a new input is undefined, as v/c is at c = 0, but not many.
 _LEAST_SHARE_KEPT = 0.9
@@ -33,8 +33,10 @@ class Proposal:
     error: float = np.inf
     # The same structure written another way, which a search may find easier.
     alternative: Proposal | None = None
+    survey: Survey | None = None  # of its one part, if that was fitted to verify it
 
 
+@np.errstate(all="ignore")
 def reduction(
     problem: Problem,
     test: str,
@@ -46,12 +48,8 @@ def reduction(
     """y = prefactor·g(inputs), where g keeps the real rows. None if undefined on too many."""
     if not inputs:
         return Proposal(test, prefactor, (), error)
-
-    def divided(rows: Rows) -> tuple[Floats, Floats]:
-        factor = prefactor.evaluate(rows.X)
-        return rows.y / factor, np.abs(factor)
-
-    child = derive(problem, inputs, divided)
+    factor = prefactor.evaluate(problem.train.X)
+    child = derive(problem, inputs, problem.train.y / factor, np.abs(factor))
     if child is None:
         return None
     g = variable(problem.n_inputs)
@@ -66,14 +64,14 @@ def first_of(equivalents: Iterable[Proposal | None]) -> Proposal | None:
 
 
 def derive(
-    problem: Problem, inputs: Sequence[Formula], target: Callable[[Rows], tuple[Floats, Floats]]
+    problem: Problem, inputs: Sequence[Formula], y: Floats, gain: Floats | None = None
 ) -> Problem | None:
-    """The problem with new inputs and a new target t. `target` gives t and |dy/dt| for rows."""
+    """The problem with new inputs and target, or None if those are undefined on too many rows.
 
-    rows = problem.train
+    `gain` is the size of the old target's derivative by the new one, where that is not 1.
+    """
+    rows, gain = problem.train, np.ones(len(y)) if gain is None else gain
     X = np.column_stack([formula.evaluate(rows.X) for formula in inputs])
-    with np.errstate(all="ignore"):
-        y, gain = target(rows)
     defined = np.isfinite(np.c_[X, y, gain]).all(axis=1) & (gain > 0)
     train, gain = replace(rows, X=X, y=y).take(defined), gain[defined]
     if len(train) < _LEAST_SHARE_KEPT * len(problem.train):

@@ -1,26 +1,27 @@
 """Recursive simplification: test each problem, and go on with the sub-problems that hold up."""
 
 from collections import deque
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
+from udsr_cli.expression.formula import variable
 from udsr_cli.expression.limits import Limits
 from udsr_cli.fitting.budget import Budget
 from udsr_cli.fitting.problem import Problem
-from udsr_cli.proposers.simplify.examiner import Examiner, Step
-from udsr_cli.proposers.simplify.proposal import Proposal
+from udsr_cli.proposers.simplify.examiner import Examiner
+from udsr_cli.proposers.simplify.proposal import Part, Proposal, derive
+from udsr_cli.proposers.simplify.separability import usable_transforms
 from udsr_cli.proposers.simplify.settings import SimplifySettings
 from udsr_cli.proposers.simplify.survey import Survey
-from udsr_cli.proposers.simplify.transforms import output_transforms
 from udsr_cli.proposers.simplify.tree import Node, Split, Tree
 from udsr_cli.proposers.simplify.units import Units, dimensional_analysis
 
 MAX_INPUTS = 30
 LEAST_ROWS, LEAST_ROWS_PER_INPUT = 40, 15
-MAX_UNEXPLAINED = 0.6
-
-_MAX_TOLERANCE = 1e-3
+MAX_UNEXPLAINED = 0.6  # see `Survey.unexplained`
+_MAX_TOLERANCE = 1e-3  # of a sub-problem whose rows hold estimated constants
 # The tests square the values and their slopes, which must stay within float64's range.
 _LARGEST = 1e75
 
@@ -39,7 +40,7 @@ def simplify(
     with np.errstate(all="ignore"):
         starts = [0]
         if units is not None:
-            starts = recursion.attach(0, Step(dimensional_analysis(problem, units)))
+            starts = recursion.attach(0, dimensional_analysis(problem, units))
         if settings.enabled and starts:
             try:
                 recursion.grow(starts[0])
@@ -64,9 +65,9 @@ class _Recursion:
                 if index == 0:
                     tree.notes.append(f"No structure was looked for: {obstacle}.")
                 continue
-            for step in self.examiner.steps(self.surveys[index]):
-                if self._has_room(len(step.proposal.parts)):
-                    waiting += self.attach(index, step)
+            for proposal in self.examiner.proposals(self.surveys[index]):
+                if self._has_room(len(proposal.parts)):
+                    waiting += self.attach(index, proposal)
         if not tree.notes and self.budget.exhausted:
             tree.notes.append("The budget ended before every test had run.")
         elif not tree.notes and not tree.splits:
@@ -74,26 +75,26 @@ class _Recursion:
 
         extras = self.alternatives[::-1] if self.settings.alternatives else []
         if self.settings.output_transforms:
-            proposals = output_transforms(tree.nodes[start].problem, self.examiner.limits)
+            proposals = _output_transforms(tree.nodes[start].problem, self.examiner.limits)
             extras += [(start, proposal) for proposal in proposals]
         for parent, proposal in extras:
             if self._has_room(1):
-                self.attach(parent, Step(proposal))
+                self.attach(parent, proposal)
 
-    def attach(self, parent: int, step: Step) -> list[int]:
+    def attach(self, parent: int, proposal: Proposal) -> list[int]:
         """Add a proposal to the tree, and return its new nodes."""
-        nodes, proposal = self.tree.nodes, step.proposal
+        nodes = self.tree.nodes
         children = list(range(len(nodes), len(nodes) + len(proposal.parts)))
         for part in proposal.parts:
             problem = part.problem
-            if part.approximate and step.survey is not None:
+            if part.approximate and proposal.survey is not None:
                 # Its rows hold estimated constants, whose error shows in its surrogate's.
-                tolerance = min(3 * step.survey.unexplained, _MAX_TOLERANCE)
+                tolerance = min(3 * proposal.survey.unexplained, _MAX_TOLERANCE)
                 problem = replace(problem, tolerance=max(tolerance, problem.tolerance))
             approximate = part.approximate or nodes[parent].approximate
             nodes.append(Node(problem, parent, part.inputs, approximate))
-        if step.survey is not None:
-            self.surveys[children[0]] = replace(step.survey, problem=nodes[-1].problem)
+        if proposal.survey is not None:
+            self.surveys[children[0]] = replace(proposal.survey, problem=nodes[-1].problem)
         if proposal.alternative and children and not proposal.parts[0].approximate:
             self.alternatives.append((parent, proposal.alternative))
         self.tree.splits.append(Split(parent, tuple(children), proposal.template, proposal.test))
@@ -124,3 +125,12 @@ class _Recursion:
         if self.settings.thresholds and not self.surveys[index].unexplained < MAX_UNEXPLAINED:
             return "the surrogate predicts held-out rows little better than a constant does"
         return None
+
+
+def _output_transforms(problem: Problem, limits: Limits) -> Iterator[Proposal]:
+    """A sub-problem for each usable transform of the target, with the same inputs."""
+    inputs = tuple(map(variable, range(problem.n_inputs)))
+    for transform in usable_transforms(problem.train.y, limits):
+        if child := derive(problem, inputs, transform.forward(problem.train.y)):
+            template = transform.inverse.substitute([variable(problem.n_inputs)])
+            yield Proposal("output_transform", template, (Part(child, inputs),))

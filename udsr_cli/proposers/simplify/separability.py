@@ -12,11 +12,12 @@ from functools import partial
 import numpy as np
 
 from udsr_cli.expression.formula import Floats, Formula, variable
+from udsr_cli.expression.limits import Limits
 from udsr_cli.fitting.problem import Problem
 from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.proposers.simplify.proposal import Part, Proposal, derive
 from udsr_cli.proposers.simplify.survey import Survey
-from udsr_cli.proposers.transforms import IDENTITY, Transform
+from udsr_cli.proposers.transforms import IDENTITY, TRANSFORMS, Transform
 
 _TEST_ROWS = slice(150)
 _MAX_PARTITIONS = 130
@@ -26,6 +27,7 @@ _SHARE_KEPT = 0.85
 # Over a narrow range a transform imitates the plain target, so it must do this much better.
 _TRANSFORM_HANDICAP = 3.0
 _BACKFITTING_ROUNDS = 2
+_TRIED = ("square", "sqrt", "reciprocal", "exp", "log", "sin", "cos", "tan", "asin", "acos", "atan")
 
 Predictor = Callable[[Floats], Floats]
 
@@ -44,11 +46,10 @@ class Separation:
         X = self.survey.problem.train.X[:_PART_ROWS]
         slices = [self.slice_of(side, X) for side in (0, 1)]
         whole = self.transform.forward(self.survey.surrogate.predict(X))
-        parts = [
-            self._part(side, Rows(X[:, self._mask(side)], own, np.ones(len(X))), rest)
-            for side, own in enumerate(slices)
-            for rest in [self._without(whole, slices[1 - side])]
-        ]
+        parts = []
+        for side in (0, 1):
+            rows = Rows(X[:, self._mask(side)], slices[side], np.ones(len(X)))
+            parts.append(self._part(side, rows, self._without(whole, slices[1 - side])))
         return self._proposal(parts, self.error)
 
     def by_backfitting(self, fit: Callable[[Problem], Survey]) -> Proposal | None:
@@ -97,22 +98,22 @@ class Separation:
         return tuple(map(variable, np.flatnonzero(self._mask(side)).tolist()))
 
     def _rest(self, problem: Problem, side: int, other: Predictor) -> Problem | None:
-        def target(rows: Rows) -> tuple[Floats, Floats]:
-            values = other(rows.X)
-            gain = np.ones(len(rows)) if self.additive else np.abs(values)
-            return self._without(self.transform.forward(rows.y), values), gain
-
-        return derive(problem, self._inputs(side), target)
+        """That side's problem: the real target without the other side's prediction."""
+        values = other(problem.train.X)
+        y = self._without(self.transform.forward(problem.train.y), values)
+        return derive(problem, self._inputs(side), y, None if self.additive else np.abs(values))
 
     def _part(self, side: int, rows: Rows, estimate: Floats) -> Part | None:
         """How far a second `estimate` of the target lies from it gives the part's tolerance."""
-        misfit = rows.y - estimate
-        order = np.argsort(np.abs(misfit * rows.weights), kind="stable")
+        residuals = rows.y - estimate
+        order = np.argsort(np.abs(residuals * rows.weights), kind="stable")
         kept = np.sort(order[: int(_SHARE_KEPT * len(rows))])
-        if not np.isfinite(misfit[kept]).all():
+        if not np.isfinite(residuals[kept]).all():
             return None
         rows = rows.take(kept)
-        tolerance = max(1.5 * rows.loss(misfit[kept]) / rows.spread, self.survey.problem.tolerance)
+        tolerance = max(
+            1.5 * rows.loss(residuals[kept]) / rows.spread, self.survey.problem.tolerance
+        )
         return Part(Problem(rows, tolerance), self._inputs(side), approximate=True)
 
     def _proposal(self, parts: list[Part | None], error: float) -> Proposal | None:
@@ -122,6 +123,17 @@ class Separation:
         template = self.transform.inverse.substitute([g + h if self.additive else g * h])
         test = "additive" if self.additive else "multiplicative"
         return Proposal(test, template, tuple(filter(None, parts)), error)
+
+
+def usable_transforms(y: Floats, limits: Limits) -> list[Transform]:
+    """Those that lose nothing of this target, and whose inverse the user's operators can write."""
+    return [
+        each
+        for each in map(TRANSFORMS.__getitem__, _TRIED)
+        if np.abs(each.forward(y)).max() < 1e100
+        and each.holds(y).all()
+        and limits.admits(each.inverse, 2)
+    ]
 
 
 def best_separation(survey: Survey, transforms: Sequence[Transform]) -> Separation:

@@ -2,23 +2,22 @@
 
 from dataclasses import dataclass, field
 
-from udsr_cli.errors import UsageError, require_between, require_one_of
-
-SURROGATES = ("kernel", "network")
+from udsr_cli.errors import UsageError
+from udsr_cli.ranges import Checked, between, one_of
 
 
 @dataclass
-class SimplifySettings:
+class SimplifySettings(Checked, prefix="aif."):
     # Recursive simplification. With `units`, dimensional analysis runs even without it.
     enabled: bool = True
     # `kernel` is kernel regression with a learned metric; `network` is AI Feynman's tanh network.
-    surrogate: str = "kernel"
+    surrogate: str = one_of("kernel", "network")
     # That network's widths.
     network_layers: list[int] = field(default_factory=lambda: [128, 128, 64, 64])
     # Its epochs at each of four learning rates.
-    network_epochs: int = 500
+    network_epochs: int = between(1, 100_000, default=500)
     # The most sub-problems, since each takes a share of the budget.
-    max_subproblems: int = 6
+    max_subproblems: int = between(1, 1000, default=6)
 
     # AI Feynman's test for y = g(a ∘ b, …), where ∘ is one of + − × /.
     pair_symmetry: bool = True
@@ -53,8 +52,6 @@ class SimplifySettings:
     thresholds: bool = True
 
     def __post_init__(self) -> None:
-        require_one_of("aif.surrogate", self.surrogate, SURROGATES)
+        super().__post_init__()
         if min(self.network_layers, default=0) < 1:
             raise UsageError("aif.network_layers must list one or more widths, each 1 or more.")
-        require_between("aif.network_epochs", self.network_epochs, 1, 100_000)
-        require_between("aif.max_subproblems", self.max_subproblems, 1, 1000)

@@ -88,8 +88,8 @@ class Survey:
         """Values, gradients, and weights that even out their sizes and mute the rows fitted ill."""
         values, gradients = self.surrogate.predict(self.X), self.surrogate.gradient(self.X)
         sizes = np.hypot(values, np.linalg.norm(gradients * self.reach(self.X), axis=1))
-        misfit = np.abs(self.problem.train.y[: len(values)] - values) / sizes
-        weights = 1 / (sizes * np.hypot(1, misfit / (2 * np.nanmedian(misfit) + 1e-15)))
+        misses = np.abs(self.problem.train.y[: len(values)] - values) / sizes
+        weights = 1 / (sizes * np.hypot(1, misses / (2 * np.nanmedian(misses) + 1e-15)))
         values, gradients, weights = (
             np.nan_to_num(array, posinf=0, neginf=0) for array in (values, gradients, weights)
         )

@@ -18,9 +18,9 @@ from udsr_cli.proposers.simplify.survey import Survey
 
 # Every choice of pivots is tried, which takes too long beyond this.
 MAX_NULL_SPACE_INPUTS = 12
-_IDLE_SLACK = 30.0
-_IDLE_GAP = 4.0
-_PAIR_SCALE = 1.2
+_IDLE_SLACK = 30.0  # an irrelevant input's effect is below so many times the surrogate's error,
+_IDLE_GAP = 4.0  # and so many times weaker than any relevant one
+_PAIR_SCALE = 1.2  # by which a ratio or a product is tested
 
 
 def irrelevant_inputs(survey: Survey) -> Iterator[Proposal | None]:

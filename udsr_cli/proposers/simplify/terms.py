@@ -7,8 +7,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from udsr_cli.expression.formula import Floats, Formula, variable
-from udsr_cli.likelihoods.rows import Rows
+from udsr_cli.expression.formula import Floats, variable
 from udsr_cli.proposers.simplify.groups import power_product, signs_of
 from udsr_cli.proposers.simplify.null_space import (
     is_simple,
@@ -46,11 +45,8 @@ def separate_terms(survey: Survey) -> Iterator[Proposal]:
 
     for _, index, term, simple in sorted(found, key=lambda trial: trial[0]):
         inputs = tuple(variable(i) for i in range(X.shape[1]) if i != index)
-
-        def target(rows: Rows, term: Formula = term) -> tuple[Floats, Floats]:
-            return rows.y - term.evaluate(rows.X), np.ones(len(rows))
-
-        if rest := derive(survey.problem, inputs, target):
+        y = survey.problem.train.y - term.evaluate(survey.problem.train.X)
+        if rest := derive(survey.problem, inputs, y):
             template = term + variable(X.shape[1])
             yield Proposal("separate_term", template, (Part(rest, inputs, not simple),))
 

@@ -11,7 +11,6 @@ import numpy as np
 from udsr_cli.expression.formula import Formula, variable
 from udsr_cli.fitting.problem import Problem
 from udsr_cli.likelihoods.rows import Rows
-from udsr_cli.proposers.simplify.wording import describe_tree
 from udsr_cli.selection.curve_fit import CurveFit
 from udsr_cli.selection.front import Front
 
@@ -96,7 +95,8 @@ class Tree:
             for s in other.splits
         )
         self.examined.update(places[i] for i in other.examined)
-        self.notes += other.notes * (node == 0)
+        if node == 0:
+            self.notes += other.notes
 
     def divisions(
         self, node: int, fronts: Sequence[Front[Any]], turns: Mapping[int, float] | None = None
@@ -104,14 +104,9 @@ class Tree:
         """The node's splits, the latest first, with what has been found for their parts."""
 
         def solved(child: int) -> Solved:
-            part, front = self.nodes[child], fronts[child]
+            part, front, spent = self.nodes[child], fronts[child], (turns or {}).get(child, 0.0)
             return Solved(
-                part.inputs,
-                part.approximate,
-                front.members,
-                front.best,
-                front.rivals,
-                (turns or {}).get(child, 0.0),
+                part.inputs, part.approximate, front.members, front.best, front.rivals, spent
             )
 
         splits = (split for split in reversed(self.splits) if split.parent == node)
@@ -143,10 +138,6 @@ class Tree:
                 shares.append(node.share * (_DIVIDED_SHARE if index in divided else 1.0))
         return shares
 
-    def describe(self, names: Sequence[str], target: str) -> list[str]:
-        """The tree as lines of plain text. `names` are the symbols of the root's inputs."""
-        return describe_tree(self, names, target) + self.notes
-
     def to_state(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         """JSON and arrays that hold everything but the root's problem."""
         arrays = {
@@ -166,47 +157,28 @@ class Tree:
             }
             for node in self.nodes[1:]
         ]
-        splits = [
-            {
-                "parent": split.parent,
-                "children": list(split.children),
-                "template": split.template.to_json(),
-                "test": split.test,
-                "hole": split.hole,
-                "linked": split.linked,
-            }
-            for split in self.splits
-        ]
+        splits = [vars(split) | {"template": split.template.to_json()} for split in self.splits]
         stored: dict[str, Any] = {"subproblems": nodes, "splits": splits, "notes": self.notes}
         stored["examined"] = sorted(self.examined)
         return {"format_version": FORMAT_VERSION, **stored}, arrays
 
     @staticmethod
     def from_state(root: Problem, stored: dict[str, Any], arrays: Mapping[str, np.ndarray]) -> Tree:
-        def rows(key: str) -> Rows:
-            X, y, weights = (arrays[f"{key}.{name}"] for name in ("X", "y", "weights"))
-            return Rows(X, y, weights, root.train.robust)
-
+        """The inverse of `to_state`. Raises ValueError unless the parts make a tree."""
         nodes = [Node(root)]
         for index, node in enumerate(stored["subproblems"], 1):
-            train = rows(f"{index}.train")
+            X, y, weights = (arrays[f"{index}.train.{name}"] for name in ("X", "y", "weights"))
+            train = Rows(X, y, weights, root.train.robust)
             problem = Problem.derived(train, node["tolerance"], node["noise_may_be_relative"])
             inputs = tuple(map(Formula.from_json, node["inputs"]))
             share, is_coarse = float(node.get("share", 1)), bool(node.get("is_coarse"))
             nodes.append(
                 Node(problem, node["parent"], inputs, node["approximate"], (), share, is_coarse)
             )
-        splits = [
-            Split(
-                s["parent"],
-                tuple(s["children"]),
-                Formula.from_json(s["template"]),
-                s["test"],
-                s.get("hole"),
-                bool(s.get("linked")),
-            )
-            for s in stored["splits"]
-        ]
+        splits = []
+        for split in stored["splits"]:
+            children, template = tuple(split["children"]), Formula.from_json(split["template"])
+            splits.append(Split(**split | {"children": children, "template": template}))
         for split in splits:
             if any(nodes[i].parent != split.parent or i <= split.parent for i in split.children):
                 raise ValueError("a sub-problem does not follow its parent")
@@ -214,5 +186,4 @@ class Tree:
                 raise ValueError("a residual has no sub-problem")
         if sorted(i for split in splits for i in split.children) != list(range(1, len(nodes))):
             raise ValueError("the splits do not match the sub-problems")
-        examined = set(stored.get("examined", range(len(nodes))))  # version 1 had no others
-        return Tree(nodes, splits, list(stored["notes"]), examined)
+        return Tree(nodes, splits, list(stored["notes"]), set(stored["examined"]))

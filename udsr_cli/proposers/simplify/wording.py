@@ -1,17 +1,12 @@
 """The tree of sub-problems in words: "y = m·g(v/c)", and what that says about the law."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
 from udsr_cli.expression import algebra
 from udsr_cli.expression.formula import Formula, variable
 from udsr_cli.expression.printing import to_text
-
-if TYPE_CHECKING:
-    from udsr_cli.proposers.simplify.tree import Tree
+from udsr_cli.proposers.simplify.tree import Tree
 
 _MEANINGS = {
     "units": "dimensional analysis",
@@ -30,7 +25,7 @@ _MEANINGS = {
 
 
 def describe_tree(tree: Tree, names: Sequence[str], target: str) -> list[str]:
-    """A line for each split, indented by depth. All of them are in terms of the root's inputs."""
+    """A line for each split, indented by depth, and then the notes. `names` are for the inputs."""
     letters = _unused_letters("ghfpqw", {*names, target})
     factor = next(_unused_letters("CKA", {*names, target}))
 
@@ -59,11 +54,10 @@ def describe_tree(tree: Tree, names: Sequence[str], target: str) -> list[str]:
             for child, call, argument in zip(split.children, calls, arguments, strict=True):
                 yield from lines(child, call, argument, depth + 1)
 
-    if not tree.nodes[
-        0
-    ].problem.is_plain:  # whose splits are ways to search, and say nothing of the law
-        return []
-    return list(lines(0, target, [variable(i) for i in range(len(names))], 0))
+    # The splits of any other problem are ways to search, and say nothing of the law.
+    if not tree.nodes[0].problem.is_plain:
+        return list(tree.notes)
+    return [*lines(0, target, [variable(i) for i in range(len(names))], 0), *tree.notes]
 
 
 def _unused_letters(letters: str, taken: set[str]) -> Iterator[str]:

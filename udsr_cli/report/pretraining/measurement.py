@@ -11,8 +11,8 @@ from udsr_cli.fitting.problem import Problem, make_problem, split_rows
 from udsr_cli.networks.conditioned import Pretrained
 from udsr_cli.networks.settings import MAX_INPUTS
 from udsr_cli.pretrain.characterisation import Characterisation, characterise
-from udsr_cli.pretrain.problems.generator import Generator
-from udsr_cli.pretrain.record import Record
+from udsr_cli.pretrain.problems.generator import ProblemGenerator
+from udsr_cli.pretrain.record import TrainingRecord
 from udsr_cli.report.tables import Cell, Row, Table
 
 # Neither training nor validation draws from it.
@@ -22,7 +22,7 @@ _HELD_OUT_SEED = 2
 Measurements = dict[str, dict[bool, Characterisation]]
 
 
-def measure(runs: Mapping[Path, Record]) -> Measurements:
+def measure(runs: Mapping[Path, TrainingRecord]) -> Measurements:
     """The first controller's config gives the generator and the numbers of problems and samples."""
     own = {path: run for path, run in runs.items() if run.settings["model"] == "controller"}
     if not own:
@@ -30,7 +30,7 @@ def measure(runs: Mapping[Path, Record]) -> Measurements:
     controllers = {path.name: Pretrained(path) for path in own}
     config = next(iter(own.values())).settings["controller"]
     rng = np.random.default_rng(_HELD_OUT_SEED)
-    generate = Generator(config["generator"], config["network"]["rows"])
+    generate = ProblemGenerator(config["generator"], config["network"]["rows"])
     drawn = generate(config["validation_problems"], rng)
     sets = {
         "held-out generated problems": list(map(drawn.problem, range(len(drawn.lengths)))),
@@ -77,7 +77,7 @@ def _against(figures: np.ndarray, baseline: np.ndarray) -> Iterator[Cell]:
         yield Cell(f"{ours.mean():.3f}", f"{gains.mean():+.3f} ± {radius:.3f}")
 
 
-def training_table(runs: Mapping[Path, Record]) -> Table:
+def training_table(runs: Mapping[Path, TrainingRecord]) -> Table:
     rows = []
     for index, (path, run) in enumerate(runs.items()):
         name = Cell(path.name, f"{run.settings['model']}, {run.settings['objective']}")

@@ -8,12 +8,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from udsr_cli.pretrain.characterisation import MEASURES, Characterisation
-from udsr_cli.pretrain.record import Record
+from udsr_cli.pretrain.record import TrainingRecord
 from udsr_cli.report.pretraining.measurement import Measurements
 from udsr_cli.report.style import GREY, Plot, colour, plotting, to_svg
 
 
-def curves(runs: Mapping[Path, Record]) -> Iterator[Plot]:
+def curves(runs: Mapping[Path, TrainingRecord]) -> Iterator[Plot]:
     rows = [row for run in runs.values() for row in run.history]
     for part, caption in (
         ("validation", "On problems that are the same at every validation."),

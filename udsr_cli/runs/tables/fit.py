@@ -11,7 +11,7 @@ from udsr_cli.data.table import Table
 from udsr_cli.errors import UsageError
 from udsr_cli.expression.definitions import read_definitions
 from udsr_cli.expression.limits import NO_LIMITS
-from udsr_cli.expression.shapes import Shapes
+from udsr_cli.expression.shapes import ShapeConstraints
 from udsr_cli.fitting.starts import COMPARED_ROWS
 from udsr_cli.models.curve import MAX_PARAMETERS, Curve
 from udsr_cli.models.specification import bounded
@@ -41,7 +41,9 @@ def fit_formula(data: Path | str, text: str, settings: FitSettings) -> Fitted:
     check_constants(table, settings, names)
     problem = pose(table, replace(settings, loss=settings.fitted_loss), split)
     model = bounded(model, settings.named_bounds)
-    limits = replace(NO_LIMITS, shapes=Shapes.from_settings(settings, table.names, table.X))
+    limits = replace(
+        NO_LIMITS, shapes=ShapeConstraints.from_settings(settings, table.names, table.X)
+    )
     judge, given = Judge(problem, limits), {names.index(name): start[name] for name in start}
     found, notes = fit_with_shapes(
         judge, fit_written(judge, model, "fit", rng, given), table.symbols

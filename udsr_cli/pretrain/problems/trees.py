@@ -20,7 +20,7 @@ ARITIES = np.array([op.arity(token) for token in range(N_TOKENS)])
 MONOMIALS = np.array(list(combinations_with_replacement(range(MAX_INPUTS + 1), 3)))
 
 
-class Drafts(NamedTuple):
+class RandomTrees(NamedTuple):
     tokens: Tokens
     values: Floats  # the constant at each node
     lengths: Ints
@@ -30,8 +30,8 @@ class Drafts(NamedTuple):
     high: Floats
     log_spaced: Flags
 
-    def take(self, index: np.ndarray) -> "Drafts":
-        return Drafts(*(array[index] for array in self))
+    def take(self, index: np.ndarray) -> "RandomTrees":
+        return RandomTrees(*(array[index] for array in self))
 
 
 def full_grammar(settings: GrammarSettings) -> Grammar:
@@ -54,42 +54,42 @@ def uniform_arity(mask: Floats) -> Floats:
 
 
 def tabulate(
-    drafts: Drafts, rows: int, attempts: int, largest: float, rng: np.random.Generator
+    trees: RandomTrees, rows: int, attempts: int, largest: float, rng: np.random.Generator
 ) -> tuple[Floats, Flags]:
-    """Each draft's table, and whether `attempts` points held `rows` with |y| up to `largest`."""
-    tables = _draw(drafts, rows, rng)
+    """Each tree's table, and whether `attempts` points held `rows` with |y| up to `largest`."""
+    tables = _draw(trees, rows, rng)
     valid = np.abs(tables[:, -1]) <= largest
     whole = valid.sum(axis=1) == rows
-    # A draft with no valid point yet is all but sure to fall short.
+    # A tree with no valid point yet is all but sure to fall short.
     again = np.flatnonzero(~whole & valid.any(axis=1))
     if attempts > rows and len(again):
-        more = np.dstack([tables[again], _draw(drafts.take(again), attempts - rows, rng)])
+        more = np.dstack([tables[again], _draw(trees.take(again), attempts - rows, rng)])
         valid = np.abs(more[:, -1]) <= largest
         first = np.argsort(~valid, axis=1, kind="stable")[:, None, :rows]
         tables[again], whole[again] = np.take_along_axis(more, first, 2), valid.sum(axis=1) >= rows
     return tables, whole
 
 
-def _draw(drafts: Drafts, rows: int, rng: np.random.Generator) -> Floats:
+def _draw(trees: RandomTrees, rows: int, rng: np.random.Generator) -> Floats:
     """Problems × (inputs, then the target) × rows."""
-    count = len(drafts.lengths)
+    count = len(trees.lengths)
     tables = np.zeros((count, MAX_INPUTS + 1, rows))
-    used = np.nonzero(np.arange(MAX_INPUTS) < drafts.n_inputs[:, None])
-    low, high = drafts.low[used][:, None], drafts.high[used][:, None]
-    shares, spaced = rng.random((len(low), rows)), drafts.log_spaced[used]
+    used = np.nonzero(np.arange(MAX_INPUTS) < trees.n_inputs[:, None])
+    low, high = trees.low[used][:, None], trees.high[used][:, None]
+    shares, spaced = rng.random((len(low), rows)), trees.log_spaced[used]
     points = low + (high - low) * shares
     points[spaced] = low[spaced] * np.exp(np.log(high[spaced] / low[spaced]) * shares[spaced])
     tables[used] = points
 
     # LINEAR becomes one more input, which borrows the target's place.
-    linear = np.flatnonzero((drafts.tokens == op.LINEAR).any(axis=1))
+    linear = np.flatnonzero((trees.tokens == op.LINEAR).any(axis=1))
     for k in linear:
-        terms = np.flatnonzero(drafts.polynomials[k])
+        terms = np.flatnonzero(trees.polynomials[k])
         factors = np.vstack([np.ones(rows), tables[k, :-1]])[MONOMIALS[terms]]
-        tables[k, -1] = drafts.polynomials[k, terms] @ factors.prod(axis=1)
+        tables[k, -1] = trees.polynomials[k, terms] @ factors.prod(axis=1)
     # The tables are stacked into one, so that a single call evaluates each tree on its own inputs.
-    tokens = np.where(drafts.tokens == op.LINEAR, N_TOKENS, drafts.tokens)
+    tokens = np.where(trees.tokens == op.LINEAR, N_TOKENS, trees.tokens)
     offsets = (MAX_INPUTS + 1) * np.arange(count)[:, None]
     tokens = (tokens + offsets * (tokens >= op.VARIABLE)).astype(np.int16)
-    tables[:, -1] = evaluate_batch(tokens, drafts.values, drafts.lengths, tables.reshape(-1, rows))
+    tables[:, -1] = evaluate_batch(tokens, trees.values, trees.lengths, tables.reshape(-1, rows))
     return tables

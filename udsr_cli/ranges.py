@@ -1,0 +1,35 @@
+"""Settings that declare their valid values beside their defaults."""
+
+from dataclasses import field, fields
+from typing import Any, TypeVar
+
+from udsr_cli.errors import require_between, require_one_of
+
+T = TypeVar("T")
+
+
+def between(lowest: float, highest: float, *, default: T) -> T:
+    """A field for a number in that range, ends included, or for None."""
+    return field(default=default, metadata={"range": (lowest, highest)})
+
+
+def one_of(*choices: str) -> str:
+    """A field for one of these words. The first is the default."""
+    return field(default=choices[0], metadata={"choices": choices})
+
+
+class Checked:
+    """Of a dataclass: raises UsageError for other values. `prefix` begins its keys' names."""
+
+    _prefix = ""
+
+    def __init_subclass__(cls, prefix: str = "") -> None:
+        cls._prefix = prefix
+
+    def __post_init__(self: Any) -> None:
+        for each in fields(self):
+            key, value = self._prefix + each.name, getattr(self, each.name)
+            if "choices" in each.metadata:
+                require_one_of(key, value, each.metadata["choices"])
+            elif "range" in each.metadata and value is not None:
+                require_between(key, value, *each.metadata["range"])
