@@ -14,13 +14,13 @@ demo: install
 
 ## Set up, lint, type-check and test.
 test: $(VENV)/.developing
-	@# Side by side: mypy takes the core that is idle while the first tests compile the kernels.
+	@# Side by side: mypy takes the core that is idle while pytest compiles the kernels.
 	$(MAKE) --no-print-directory -j2 lint pytest
 
 pytest: $(VENV)/.developing
 	$(BIN)/pytest -n auto --dist worksteal --durations=10 -m 'not slow'
 
-## The tests that compile from a cold cache, install, start Dask or search for laws.
+## The tests that compile from a cold cache, install, start Dask or many processes, or search long.
 test-slow: $(VENV)/.developing
 	$(BIN)/pytest -n auto --dist worksteal --durations=10 -m slow
 

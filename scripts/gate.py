@@ -13,7 +13,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from udsr_cli.benchmark.store import Record, read_manifest, read_records
+from udsr_cli.benchmark.store import ProblemRecord, read_manifest, read_records
 from udsr_cli.errors import UsageError
 
 BUDGET = ("budget.seconds=null", "budget.evaluations=400000")
@@ -40,7 +40,7 @@ PARTS = {
 CLEAR = 1.5
 
 
-def results(folder: Path) -> dict[tuple[str, str], Record]:
+def results(folder: Path) -> dict[tuple[str, str], ProblemRecord]:
     return {
         (part, record.problem): record
         for part in PARTS
@@ -48,7 +48,9 @@ def results(folder: Path) -> dict[tuple[str, str], Record]:
     }
 
 
-def compare(before: dict[tuple[str, str], Record], after: dict[tuple[str, str], Record]) -> int:
+def compare(
+    before: dict[tuple[str, str], ProblemRecord], after: dict[tuple[str, str], ProblemRecord]
+) -> int:
     shared = [key for key in after if key in before and before[key].digest == after[key].digest]
     changed = [key for key in shared if before[key].solved != after[key].solved]
     for key in changed:

@@ -1,17 +1,20 @@
 """What every test runs under, and fixtures for tests that go through the real command."""
 
+import base64
 import compileall
 import csv
+import ctypes
 import gc
-import json
+import html
 import os
+import re
 import shutil
 import subprocess
 import sys
 from pathlib import Path
+from typing import NamedTuple
 
 import pytest
-from filelock import FileLock
 
 from udsr_cli.cli.main import main
 
@@ -41,10 +44,23 @@ runpy.run_module("udsr_cli", run_name="__main__")
 
 
 def pytest_configure(config):
-    # Under PYTHONDONTWRITEBYTECODE, every process that a test starts would compile the package.
-    if not hasattr(config, "workerinput"):
-        compileall.compile_dir(ROOT / "udsr_cli", quiet=2)
     gc.set_threshold(20_000)
+    if hasattr(config, "workerinput"):
+        return
+    # Under PYTHONDONTWRITEBYTECODE, every process that a test starts would compile the package.
+    compileall.compile_dir(ROOT / "udsr_cli", quiet=2)
+    if config.getoption("numprocesses", None):  # or each of xdist's workers would compile them
+        from udsr_cli.proposers.warm_up import prepare_kernels
+
+        for group in ("search", "series"):
+            prepare_kernels(group, print)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "first_solves" in item.fixturenames:
+            item.add_marker("slow")
 
 
 def pytest_collection_finish():
@@ -52,24 +68,11 @@ def pytest_collection_finish():
 
 
 @pytest.fixture(scope="session")
-def first_solves(tmp_path_factory, pytestconfig):
-    """The status, stdout and stderr of an easy and two hard solves, from an empty kernel cache.
-
-    They run once for all of xdist's workers.
-    """
-    base = tmp_path_factory.getbasetemp()
-    folder = (base.parent if hasattr(pytestconfig, "workerinput") else base) / "first_solves"
-    folder.mkdir(exist_ok=True)
-    with FileLock(folder / "lock"):
-        if not (record := folder / "record.json").exists():
-            record.write_text(json.dumps(_solve_from_cold(folder)))
-            _keep_kernels(folder)
-    return json.loads(record.read_text())
-
-
-def _solve_from_cold(folder):
+def first_solves(tmp_path_factory):
+    """The status, stdout and stderr of an easy and two hard solves, from an empty kernel cache."""
     import numpy as np  # not before the threads are set
 
+    folder = tmp_path_factory.mktemp("first_solves")
     a, b, noise = np.random.default_rng(0).uniform(1, 2, (3, 200))
     for name, y in [("easy.csv", a / b), ("hard.csv", noise)]:
         np.savetxt(folder / name, np.c_[a, b, y], delimiter=",", header="a,b,y", comments="")
@@ -85,30 +88,6 @@ def _solve_from_cold(folder):
         for arguments in (["easy.csv"], hard, [*hard, "seed=1", "loss=robust"])
     ]
     return [(done.returncode, done.stdout, done.stderr) for done in runs]
-
-
-def _empty_cache():
-    """The folder of this machine's kernels, if it has none yet."""
-    from udsr_cli.expression.compilation import cache_folder
-
-    return None if any(cache_folder().glob("*.json")) else cache_folder()
-
-
-def _keep_kernels(folder):
-    if cache := _empty_cache():
-        cache.mkdir(parents=True, exist_ok=True)
-        with FileLock(cache / "lock"):
-            for pattern in ("*.nbc", "*.nbi", "*.json"):  # the receipts last
-                for path in (folder / "kernels" / cache.name).glob(pattern):
-                    shutil.copy(path, cache)
-
-
-@pytest.fixture(scope="session", autouse=True)
-def _one_compile(request):
-    """Where a test will compile from cold anyway, it does so first, and the others use its work."""
-    wanted = any("first_solves" in item.fixturenames for item in request.session.items)
-    if wanted and _empty_cache():
-        request.getfixturevalue("first_solves")
 
 
 @pytest.fixture(scope="session")
@@ -170,6 +149,69 @@ def write_table(tmp_path):
         return path
 
     return write
+
+
+@pytest.fixture
+def stored(tmp_path):
+    """Copy a folder of tests/fixtures, which a release wrote, into the test's folder."""
+    return lambda name: shutil.copytree(ROOT / "tests/fixtures" / name, tmp_path / name)
+
+
+class Page(NamedTuple):
+    text: str
+    cells: dict[str, list[str]]  # of each row of its tables, by the row's heading
+    axes: dict  # of each plot, by its title
+
+
+@pytest.fixture
+def page_of(command, monkeypatch):
+    """Run `udsr report`. Its plots are kept as matplotlib's axes, since SVG is slow to draw."""
+
+    def page_of(folder, *keys):
+        figures = []
+
+        def keep(figure, image, **_):
+            image.write(b"%d" % len(figures))
+            figures.append(figure)
+
+        with monkeypatch.context() as patch:
+            patch.setattr("matplotlib.figure.Figure.savefig", keep)
+            shown = command("report", folder, *keys).out
+        text = Path(re.search("^Page: (.*)", shown, re.MULTILINE)[1]).read_text("utf-8")
+        rows = re.findall(r'<th scope="row"[^>]*>([^<]*)</th>(.*)</tr>', text)
+        plots = re.findall(r'<img alt="([^"]*?)\. [^"]*" src="[^,]*,([^"]*)"', text)
+        return Page(
+            text,
+            {html.unescape(name): re.findall("<td>(.*?)</td>", rest) for name, rest in rows},
+            {html.unescape(t): figures[int(base64.b64decode(i))].axes[0] for t, i in plots},
+        )
+
+    return page_of
+
+
+@pytest.fixture(scope="session")
+def python_module():
+    """Run an exported module, and return its names."""
+
+    def run(text):
+        exec(text, module := {})
+        return module
+
+    return run
+
+
+@pytest.fixture
+def c_library(tmp_path_factory):
+    """Compile exported C, with every warning an error, and load it."""
+
+    def load(text):
+        folder = tmp_path_factory.mktemp("c")  # a path is loaded only once
+        (folder / "f.c").write_text(text, "utf-8")
+        flags = "-std=c99 -pedantic -Wall -Wextra -Werror -shared -fPIC f.c -o f.so -lm"
+        subprocess.run(["cc", *flags.split()], cwd=folder, check=True)
+        return ctypes.CDLL(str(folder / "f.so"))
+
+    return load
 
 
 @pytest.fixture(scope="session")

@@ -129,12 +129,14 @@ def test_a_time_series(follow):
     assert list(map(float, constants)) == pytest.approx([0.9, 0.045, 0.012, 0.6], rel=0.03)
 
 
+@pytest.mark.slow
 def test_an_ablation(follow, result):
     _, reported = follow("docs/ablations.md")
     assert {result(f"ablation/lm={each}")["form"] for each in ("on", "off")} == {"a_AU**(3/2)"}
     assert re.search(r"lm \(1 pair\) +[+-]0\.0 ", reported)
 
 
+@pytest.mark.slow
 def test_a_solve_on_dask(follow, result, tmp_path):
     """The page's own scheduler would need a fixed port, so this starts another."""
     from distributed import LocalCluster
@@ -146,6 +148,7 @@ def test_a_solve_on_dask(follow, result, tmp_path):
     assert re.search(r"Steps: .*by tcp:", (tmp_path / "outputs/dask/run.log").read_text("utf-8"))
 
 
+@pytest.mark.slow
 def test_pretraining(follow, result, tmp_path):
     follow("docs/pretraining.md")
     assert read_metrics(tmp_path / "outputs/sl").step == 2
@@ -191,6 +194,7 @@ def test_the_python_example(tmp_path, monkeypatch):
     assert (example["lower"] <= example["upper"]).all()
 
 
+@pytest.mark.slow
 def test_the_architecture_pages_proposer_needs_one_folder_and_one_line(tmp_path, write_table):
     for folder in ("udsr_cli", "conf"):
         shutil.copytree(ROOT / folder, tmp_path / folder)

@@ -5,7 +5,18 @@ from collections.abc import Iterable, Sequence
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * int(number != 1)}"
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def listed(names: Sequence[str], most: int = 8) -> str:
+    """The first few, each in quotes."""
+    return ", ".join(repr(shortened(name, 40)) for name in names[:most]) + (
+        ", ..." if len(names) > most else ""
+    )
+
+
+def shortened(text: str, most: int) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"
 
 
 def did_you_mean(name: str, known: Iterable[str], cutoff: float = 0.6) -> str:
@@ -21,7 +32,3 @@ def chance(probability: float) -> str:
 def printable(text: str) -> str:
     """A header could hold an escape sequence, which a terminal would obey."""
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
-
-
-def listed(labels: Sequence[str]) -> str:
-    return ", ".join(repr(label[:40]) for label in labels[:8]) + ", ..." * (len(labels) > 8)

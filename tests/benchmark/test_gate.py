@@ -3,14 +3,16 @@ from pathlib import Path
 
 import pytest
 
-from udsr_cli.benchmark.store import Record
+from udsr_cli.benchmark.store import ProblemRecord
 from udsr_cli.benchmark.suites import load_suite
 
 GATE = runpy.run_path(str(Path(__file__).parents[2] / "scripts/gate.py"))
 
 
 def results(solved, digest=""):
-    return {("lab", f"law{i}"): Record("", "", digest, same_form=i in solved) for i in range(12)}
+    return {
+        ("lab", f"law{i}"): ProblemRecord("", "", digest, same_form=i in solved) for i in range(12)
+    }
 
 
 def test_each_pattern_names_one_law_that_needs_no_download():

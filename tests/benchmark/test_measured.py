@@ -55,7 +55,7 @@ def test_another_spelling_with_other_constants_is_accepted(verdict, answer, law,
         ("0.011*sqrt(log(x + 1))", None),  # a root is no function
         ("0.2", "1.53 times the law's variance"),
         ("0.011/(x + 1.7)", "constants 4, over 3"),
-        ("0.011*sin(x/3)", "a wave"),
+        ("0.011*sin(x/3)", "a sinusoid"),
         ("0.011*log(1 + exp(-x))", "nesting 2, over 1"),
         ("0.011*log(1 + 2**-x)", "nesting 2, over 1"),
         ("(x/17.3)**300/(1 + (x/17.3)**300)/(-2)", "turning points"),

@@ -1,5 +1,4 @@
 import json
-import shutil
 import signal
 import threading
 from pathlib import Path
@@ -8,11 +7,11 @@ import numpy as np
 import pytest
 
 from udsr_cli.benchmark.laws import Case, Input
-from udsr_cli.benchmark.operon import OPERATORS, to_formula
+from udsr_cli.benchmark.operon import OPERATORS, Operon, to_formula
 from udsr_cli.benchmark.planning import plan
 from udsr_cli.benchmark.runner import Benchmark
 from udsr_cli.benchmark.settings import BenchmarkSettings
-from udsr_cli.benchmark.store import Conditions, read_manifest, read_records
+from udsr_cli.benchmark.store import read_manifest, read_records
 from udsr_cli.errors import UsageError
 from udsr_cli.runs.schema import build
 
@@ -28,14 +27,14 @@ def records(folder):
     return {record.problem: record for record in read_records(folder, read_manifest(folder))}
 
 
+@pytest.mark.slow
 def test_a_crash_or_a_hang_is_a_miss_and_takes_nothing_else_down(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(Path(__file__).parent)
     from faulty_solver import FaultySolver
 
     fates = ["dies", "hangs", "refuses", "raises", "unjudged", "works"]
     cases = [Case(fate, "", f"2*{fate}", (Input(fate, 1, 2),), rows=10) for fate in fates]
-    conditions = Conditions("fates", "faulty", 0, 0.0, 0, 0, False, 1.0, None)
-    benchmark = Benchmark(conditions, FaultySolver(), {}, cases, tmp_path, kill_after=2)
+    benchmark = Benchmark(BenchmarkSettings(kill_after=2), FaultySolver(), cases)
     assert benchmark.open(tmp_path) == {}
     assert len(list(benchmark.run(cases, tmp_path, 2, threading.Event()))) == len(fates)
     stored = benchmark.open(tmp_path)
@@ -57,8 +56,7 @@ def test_rivals_are_stored_and_a_failure_in_the_lab_is_a_miss(tmp_path, monkeypa
 
     fates = ["doubts", "works", "refuses"]
     cases = [Case(fate, "", f"3*{fate}", (Input(fate, 1, 2),)) for fate in fates]
-    conditions = Conditions("fates", "faulty", 0, 0.0, 0, 0, False, 1.0, None, lab="unscaled")
-    benchmark = Benchmark(conditions, FaultySolver(), {}, cases, tmp_path)
+    benchmark = Benchmark(BenchmarkSettings(lab="unscaled"), FaultySolver(), cases)
     benchmark.open(tmp_path)
     list(benchmark.run(cases, tmp_path, 1, threading.Event()))
     stored = benchmark.open(tmp_path).values()
@@ -70,8 +68,8 @@ def test_rivals_are_stored_and_a_failure_in_the_lab_is_a_miss(tmp_path, monkeypa
     assert next(iter(stored)).rivals[1] == {"expression": "2*doubts", "probability": 0.05}
 
 
-def test_a_released_folder_resumes(tmp_path):
-    shutil.copytree(Path(__file__).parents[1] / "fixtures/benchmark_v1", tmp_path / "out")
+def test_a_released_folder_resumes(stored, tmp_path):
+    stored("benchmark_v1").rename(tmp_path / "out")
     keys = {"suite": "classics", "problems": ["Korns-11", "Nguyen-8"], "budget.seconds": 2}
     assert len(plan(build(BenchmarkSettings, keys)).open(tmp_path / "out")) == 2
     with pytest.raises(UsageError, match="lab=off, not on"):
@@ -93,7 +91,8 @@ def test_keys_that_do_not_go_together(keys, message):
         plan(build(BenchmarkSettings, keys | {"pmlb.url": None}))
 
 
-def test_a_benchmark_is_interrupted_resumed_and_reported(command, start_udsr, tmp_path):
+@pytest.mark.slow
+def test_a_benchmark_is_interrupted_and_resumed(command, start_udsr, tmp_path):
     (tmp_path / "laws.yaml").write_text(LAWS)
     endless = ("suite=laws.yaml", "budget.seconds=500", "jobs=1", "out=out")
     with start_udsr("benchmark", *endless, cwd=tmp_path) as process:
@@ -107,17 +106,23 @@ def test_a_benchmark_is_interrupted_resumed_and_reported(command, start_udsr, tm
     assert product.recovered and product.symbolic and product.found_by in product.stages
     assert "0 of 1 problems to run" in command("benchmark", *endless, "problems=prod*").err
 
-    # Another budget starts afresh, and keeps the first one's results.
+
+def test_a_benchmark_is_summed_up_and_runs_only_once(command, tmp_path):
+    (tmp_path / "laws.yaml").write_text(LAWS)
     summary = command("benchmark", *QUICK).out
     assert "Missed: 1 of 2" in summary and "sin(9871*a**3)" in summary and "50.0%" in summary
-    assert (tmp_path / "out/problems/500s/product.json").exists()
     assert "0 of 2 problems to run" in command("benchmark", *QUICK).err
     assert "noise=0.0, not 0.1" in command("benchmark", *QUICK, "noise=0.1", status=2).err
     assert "gp.enabled=True" in command("benchmark", *QUICK, "gp=off", status=2).err
 
+    # Another budget starts afresh, and keeps the first one's results.
+    keys = {"suite": "laws.yaml", "budget.seconds": 9}
+    assert plan(build(BenchmarkSettings, keys)).open(tmp_path / "out") == {}
+    assert (tmp_path / "out/problems/1500evaluations/product.json").exists()
 
+
+@pytest.mark.slow
 def test_operon_runs_in_a_sweep_and_an_edited_law_runs_again(command, tmp_path):
-    pytest.importorskip("pyoperon")
     (tmp_path / "laws.yaml").write_text(LAWS)
     sweep = ("benchmark", "-m", *QUICK, "solver=operon", "seed=0,1")
     command(*sweep)
@@ -132,8 +137,17 @@ def test_operon_runs_in_a_sweep_and_an_edited_law_runs_again(command, tmp_path):
     assert json.loads((tmp_path / "out/seed=1/job.json").read_text())["status"] == "done"
 
 
+def test_operon_fits_a_product_within_its_budget():
+    X = np.random.default_rng(0).uniform(1, 2, (50, 2))
+    answer = Operon(0, None, 1500).solve(X, y := 3 * X[:, 0] * X[:, 1], ("a", "b"), None)
+    assert answer.formula.evaluate(X) == pytest.approx(y, rel=0.05)
+    assert answer.stages["operon"]["evaluations"] == 1500
+
+
 def test_operons_trees_mean_the_same_to_us():
-    regressor = pytest.importorskip("pyoperon.sklearn").SymbolicRegressor(
+    from pyoperon.sklearn import SymbolicRegressor
+
+    regressor = SymbolicRegressor(
         allowed_symbols=",".join([*OPERATORS, "constant", "variable"]),
         population_size=200,
         generations=1,

@@ -42,6 +42,19 @@ def test_the_paper_preset_is_the_same_with_and_without_hydra():
     assert not composed.gp.enabled and composed.dsr.enabled
 
 
+def test_a_preset_of_ones_own_is_typed_and_overridden(tmp_path):
+    def own(text, *keys):
+        (tmp_path / "preset").mkdir(exist_ok=True)
+        (tmp_path / "preset/own.yaml").write_text(f"# @package _global_\n{text}")
+        return load("preset=own", f"hydra.searchpath=[file://{tmp_path}]", *keys)
+
+    found = own("seed: 3\nmax_size: ${seed}\ngp: {islands: 2}", "seed=9", "gp=off")
+    assert (found.seed, found.max_size, found.gp.islands, found.gp.enabled) == (9, 9, 2, False)
+    for text, message in [("sed: 3", "Did you mean 'seed'"), ("seed: x", "a whole number")]:
+        with pytest.raises(ValueError, match=message):
+            own(text)
+
+
 def test_text_needs_only_the_shells_quoting():
     settings = load(
         "target=Young's modulus, E (GPa) ${x}",

@@ -3,7 +3,6 @@
 import csv
 import io
 import json
-import shutil
 from decimal import Decimal
 
 import numpy as np
@@ -23,9 +22,9 @@ def root_run(command, write_table):
     return "run"
 
 
-def test_fit_agrees_with_curve_fit(udsr, write_table, tmp_path):
+def test_fit_agrees_with_curve_fit(write_table, tmp_path, command):
     data = write_table(**{"t (s)": T, "spare": [""] + ["<1"] * 39, "y": Y, "σ": 0.02 + T / 100})
-    shown = udsr("fit", data, "-a*exp(-b*t_s)", "errors=σ", "out=run")
+    shown = command("fit", data, "-a*exp(-b*t_s)", "errors=σ", "out=run")
     result = json.loads((tmp_path / "run/result.json").read_text())
     values, covariance = curve_fit(
         lambda t, a, b: -a * np.exp(-b * t), T, Y, sigma=0.02 + T / 100, absolute_sigma=True
@@ -34,8 +33,8 @@ def test_fit_agrees_with_curve_fit(udsr, write_table, tmp_path):
         assert result["parameters"][name] == pytest.approx(
             {"value": value, "standard_error": variance**0.5}, rel=1e-4
         )
-    assert f"b = {values[1]:.4f} ± {covariance[1, 1] ** 0.5:.4f}" in shown.stdout
-    assert "χ² per degree of freedom" in shown.stderr
+    assert f"b = {values[1]:.4f} ± {covariance[1, 1] ** 0.5:.4f}" in shown.out
+    assert "χ² per degree of freedom" in shown.err
 
 
 def test_a_formula_with_no_free_names_is_scored(command, write_table):
@@ -130,13 +129,12 @@ def test_predict_takes_one_row_in_silence(command, root_run, write_table):
     assert (float(shown.out.split(",")[-1]), shown.err) == (pytest.approx(5), "")
 
 
-def test_a_fit_from_the_first_release_opens(command, request, tmp_path):
-    shutil.copytree(request.config.rootpath / "tests/fixtures/fit_v1", tmp_path / "old")
+def test_a_fit_from_the_first_release_opens(command, stored, tmp_path, page_of):
+    stored("fit_v1").rename("old")
     (tmp_path / "new.csv").write_text("t\n0,5\n")
     shown = command("predict", "old", "new.csv", "decimal=comma")
     assert float(shown.out.split(",")[-1]) == pytest.approx(5 * np.exp(-0.35), rel=0.02)
-    command("report", "old")
-    assert '<th scope="row">rate</th><td>0.7' in (tmp_path / "old/report.html").read_text("utf-8")
+    assert page_of("old").cells["rate"][0].startswith("0.7")
 
 
 def test_mistakes_in_predict_and_export(command, root_run, write_table):

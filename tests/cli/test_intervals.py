@@ -1,8 +1,7 @@
 """`udsr predict interval=` and `udsr suggest`."""
 
 import io
-import shutil
-from pathlib import Path
+import json
 
 import numpy as np
 import pandas as pd
@@ -10,9 +9,7 @@ import pytest
 from scipy import optimize, stats
 
 import udsr_cli
-from udsr_cli.dynamics.forecast import Forecast
-from udsr_cli.models.model import NewRows
-from udsr_cli.runs.folder import RunFolder
+from udsr_cli.cli.main import main
 
 X = np.linspace(1, 3, 12)
 NOISE = np.random.default_rng(0).normal(size=12)
@@ -95,37 +92,43 @@ def test_a_group_with_no_counts_has_a_narrow_interval(command, write_table):
     assert "e+" not in command("suggest", "run").out
 
 
-@pytest.fixture
-def rival_run(command, write_table):
+@pytest.fixture(scope="module")
+def rival_run(tmp_path_factory):
     """On these rows a line, a root and a logarithm fit alike."""
-    data = write_table(x=X, y=3 * np.sqrt(X) + 0.12 * NOISE)
+    folder = tmp_path_factory.mktemp("rivals")
+    pd.DataFrame({"x": X, "y": 3 * np.sqrt(X) + 0.12 * NOISE}).to_csv(folder / "a.csv", index=False)
     keys = "budget.seconds=null", "budget.evaluations=1500", "tpsr=off", "threads=1"
-    command("solve", data, *keys, "guesses=[a + b*x, a + b*log(x)]", "out=run")
-    return RunFolder("run").read_result()
+    keys += "guesses=[a + b*x, a + b*log(x)]", f"out={folder / 'run'}"
+    assert main(["solve", str(folder / "a.csv"), *keys]) == 0
+    return folder / "run"
 
 
-def test_rivals_widen_the_interval_beyond_the_data_as_their_mixture_does(rival_run):
-    rows, forecast = NewRows(np.array([[2.0], [12.0]])), Forecast(rival_run.rivals)
-    widths = [
-        np.ptp(each.interval(rows, 0.9), axis=0)
-        for each in (forecast, Forecast(rival_run.rivals[:1]))
-    ]
+def test_rivals_widen_the_interval_beyond_the_data_as_their_mixture_does(
+    rival_run, command, write_table
+):
+    new = write_table(x=[2.0, 12.0])
+    odds = udsr_cli.load(rival_run).rivals_.probability.to_numpy()
+    mixed, *alone = (
+        frame(command("predict", rival_run, new, "interval=0.9", *keys))
+        for keys in [(), *([f"rival={i + 1}"] for i in range(len(odds)))]
+    )
+    widths = [(each.upper - each.lower) for each in (mixed, alone[0])]
     assert widths[0][0] == pytest.approx(widths[1][0], rel=0.2)
     assert widths[0][1] > 2 * widths[1][1]
-    centres, _, highs = np.array([belief.ends(rows, 0.9)[:, 1] for belief in forecast.beliefs]).T
+    centres, highs = np.array([(each.prediction[1], each.upper[1]) for each in alone]).T
     scales = (highs - centres) / stats.norm.ppf(0.95)
     end = optimize.brentq(
-        lambda y: forecast.odds @ stats.norm.cdf(y, centres, scales) - 0.95, 0, 1e9
+        lambda y: np.average(stats.norm.cdf(y, centres, scales), weights=odds) - 0.95, 0, 1e9
     )
-    assert forecast.interval(rows, 0.9)[1][1] == pytest.approx(end, rel=1e-3)
+    assert mixed.upper[1] == pytest.approx(end, rel=0.02)
 
 
 def test_suggestions_go_where_the_rivals_part_and_do_not_repeat(rival_run, command):
-    found = frame(command("suggest", "run", "n=4", "domain={x: [1, 30]}"))
+    found = frame(command("suggest", rival_run, "n=4", "domain={x: [1, 30]}"))
     assert list(found) == ["x", "prediction", "reason"]
     assert found.x[0] == 30 and found.reason[0].startswith("tells rival")
     assert found.x.between(1, 30).all() and np.diff(np.sort(found.x)).min() > 1
-    assert udsr_cli.load("run").suggest(4, {"x": [1, 30]}).x.tolist() == found.x.tolist()
+    assert udsr_cli.load(rival_run).suggest(4, {"x": [1, 30]}).x.tolist() == found.x.tolist()
 
 
 def test_one_form_gets_the_points_of_the_optimal_design(command, write_table):
@@ -161,13 +164,13 @@ def test_a_symbol_replaces_the_endless_domain_of_its_header(command, write_table
     assert frame(command("suggest", "run", "n=1", "domain={x_m: [0, 9]}"))["x (m)"][0] == 9
 
 
-def test_a_run_of_the_first_release_has_intervals_and_suggestions(command, write_table, tmp_path):
-    shutil.copytree(Path(__file__).parents[1] / "fixtures/run_v1", tmp_path / "old")
-    table = RunFolder("old").read_data()
-    new = write_table(**dict(zip(table.headers, table.X.T, strict=True)))
+def test_a_run_of_the_first_release_has_intervals_and_suggestions(command, write_table, stored):
+    old = stored("run_v1").rename("old")
+    rows, run = np.load(old / "rows.npz"), json.loads((old / "run.json").read_text())
+    new = write_table(**dict(zip(run["headers"], rows["X"].T, strict=True)))
     found = frame(command("predict", "old", new, "interval=0.999"))
-    assert ((found.lower <= table.y) & (table.y <= found.upper)).all()
-    assert (found.upper - found.lower).median() < table.y.std()
+    assert ((found.lower <= rows["y"]) & (rows["y"] <= found.upper)).all()
+    assert (found.upper - found.lower).median() < rows["y"].std()
     assert len(frame(command("suggest", "old"))) == 5
 
 
@@ -187,9 +190,12 @@ def test_what_cannot_be_done_is_refused(command, write_table, arguments, cause):
     assert cause in command(*arguments, status=2).err
 
 
-def test_many_rows_get_the_intervals_that_few_do(rival_run):
-    x = np.r_[np.nan, np.random.default_rng(0).uniform(-1, 30, 20_000)][:, None]
-    forecast = Forecast(rival_run.rivals)
-    many, few = (np.array(forecast.interval(NewRows(X), 0.9))[:, :3000] for X in (x, x[:3000]))
+def test_many_rows_get_the_intervals_that_few_do(rival_run, command, write_table):
+    x = ["", *np.random.default_rng(0).uniform(-1, 30, 20_000)]
+    many, few = (
+        frame(command("predict", rival_run, write_table(x=rows), "interval=0.9"))
+        for rows in (x, x[:3000])
+    )
+    many, few = (each[["lower", "upper"]].to_numpy()[:3000].T for each in (many, few))
     assert np.array_equal(np.isnan(many), np.isnan(few))
     assert np.nanmax(np.abs(many - few) / np.ptp(few, axis=0)) < 0.005

@@ -3,23 +3,15 @@
 import csv
 import ctypes
 import io
+import json
 import re
-import shutil
-import subprocess
 
 import numpy as np
 import pytest
 import sympy
 from scipy.optimize import curve_fit
 
-from udsr_cli.runs.folder import RunFolder
-
 T = np.linspace(0.2, 4, 25)
-
-
-@pytest.fixture
-def stored(request, tmp_path):
-    return lambda name: shutil.copytree(request.config.rootpath / "tests/fixtures" / name, name)
 
 
 @pytest.fixture
@@ -29,19 +21,9 @@ def named(command):
     )
 
 
-def module_of(text):
-    exec(text, module := {})
-    return module
-
-
-def compiled(text, folder):
-    (folder / "f.c").write_text(text, "utf-8")
-    flags = "-std=c99 -pedantic -Wall -Wextra -Werror -shared -fPIC f.c -o f.so -lm"
-    subprocess.run(["cc", *flags.split()], cwd=folder, check=True)
-    return ctypes.CDLL(str(folder / "f.so"))
-
-
-def test_names_that_each_language_uses_itself(command, named, write_table, tmp_path):
+def test_names_that_each_language_uses_itself(
+    command, named, write_table, python_module, c_library
+):
     def law(t, X, double, gamma):
         return X * np.exp(-double * t) + np.exp(gamma) * 1e-5 * np.log1p(np.exp(t))
 
@@ -53,10 +35,10 @@ def test_names_that_each_language_uses_itself(command, named, write_table, tmp_p
     expected = pytest.approx(law(T, *values), 1e-4)
 
     for library in ("numpy", "torch"):
-        assert np.asarray(module_of(named("run", library))["predict"](T[:, None])) == expected
-    changed = module_of(named("run", "numpy"))["formula"](T, X=1.0, gamma=2.0)
+        assert np.asarray(python_module(named("run", library))["predict"](T[:, None])) == expected
+    changed = python_module(named("run", "numpy"))["formula"](T, X=1.0, gamma=2.0)
     assert changed == pytest.approx(law(T, 1.0, values[1], 2.0), 1e-4)
-    predict = compiled(named("run", "c"), tmp_path).predict
+    predict = c_library(named("run", "c")).predict
     predict.restype = ctypes.c_double
     assert [predict((ctypes.c_double * 1)(t)) for t in T] == expected
     symbolic, constants = sympy.sympify(named("run", "sympy"))
@@ -78,22 +60,22 @@ def test_names_that_each_language_uses_itself(command, named, write_table, tmp_p
     ("run", "key"),
     [("run_v1", "rival=1"), ("fit_v1", "rival=1"), ("rivals_v1", "rival=2"), ("run_v1", "size=10")],
 )
-def test_names_change_no_value_of_a_stored_run(command, named, stored, run, key):
-    X = RunFolder(stored(run)).read_data().X
-    plain = module_of(command("export", run, "format=numpy", key).out)
-    module = module_of(named(run, "numpy", key))
+def test_names_change_no_value_of_a_stored_run(command, named, stored, python_module, run, key):
+    X = np.load(stored(run) / "rows.npz")["X"]
+    plain = python_module(command("export", run, "format=numpy", key).out)
+    module = python_module(named(run, "numpy", key))
     assert module["formula"].__kwdefaults__
     np.testing.assert_allclose(module["predict"](X), plain["predict"](X), rtol=1e-13)
 
 
-def test_groups(named, stored, tmp_path):
-    rival = RunFolder(stored("groups_v1")).read_result().rivals[1]
-    labels = list(rival.groups)
-    expected = [eval(own["expression"], {"t": 2.0}) for own in rival.groups.values()]
-    module = module_of(named("groups_v1", "numpy", "rival=2"))
+def test_groups(named, stored, python_module, c_library):
+    groups = json.loads((stored("groups_v1") / "result.json").read_text())["rivals"][1]["groups"]
+    labels = list(groups)
+    expected = [eval(own["expression"], {"t": 2.0}) for own in groups.values()]
+    module = python_module(named("groups_v1", "numpy", "rival=2"))
     assert (module["CONSTANTS"], list(module["formula"].__kwdefaults__)) == (["B"], ["c"])
     assert module["predict"]([[2.0]] * 3, labels) == pytest.approx(expected)
-    predict = compiled(named("groups_v1", "c", "rival=2"), tmp_path).predict_group
+    predict = c_library(named("groups_v1", "c", "rival=2")).predict_group
     predict.restype = ctypes.c_double
     assert [predict((ctypes.c_double * 1)(2), k.encode()) for k in labels] == pytest.approx(
         expected
@@ -104,21 +86,19 @@ def test_groups(named, stored, tmp_path):
     assert r"\text{count/hours} = " in latex and r"\text{=A1} & $19.68 \pm 0.43$" in latex
 
 
-def test_a_rate_keeps_its_stop_at_zero(command, named, write_table):
+def test_a_rate_keeps_its_stop_at_zero(command, named, write_table, python_module):
     counts = np.random.default_rng(0).poisson(200 - 45 * T)
     command("fit", write_table(t=T, n=counts), "a - b*t", "loss=poisson", "out=run")
-    formula = module_of(named("run", "numpy"))["formula"]
+    formula = python_module(named("run", "numpy"))["formula"]
     assert formula(np.array([1.0, 9.0]), a=5.0, b=2.0).tolist() == [3, 0]
 
 
-def test_a_system(command, named, stored, tmp_path):
-    rate = (
-        RunFolder(stored("series-1")).read_result().rivals[0].to_json()["parameters"]["a"]["value"]
-    )
-    module = module_of(named("series-1", "numpy"))
+def test_a_system(command, named, stored, python_module, c_library):
+    rate = json.loads((stored("series-1") / "result.json").read_text())["parameters"]["a"]["value"]
+    module = python_module(named("series-1", "numpy"))
     assert (module["rhs"](0, [2.0])[0], module["formulas"](2.0, a=3.0)) == (-2 * rate, [-6])
     state, rates = (ctypes.c_double * 1)(2), (ctypes.c_double * 1)()
-    compiled(named("series-1", "c"), tmp_path).rhs(ctypes.c_double(0), state, None, rates)
+    c_library(named("series-1", "c")).rhs(ctypes.c_double(0), state, None, rates)
     assert rates[0] == -2 * rate
     assert r"\dot{x} &= - a\, x" in named("series-1", "latex")
     assert "cannot integrate" in command("export", "series-1", "format=spreadsheet", status=2).err

@@ -46,6 +46,7 @@ def test_a_defined_operator_is_found_named_and_written_out(command, write_table)
     assert "knee(x, z)" in command("combine", "run").out
 
 
+@pytest.mark.slow
 def test_gp_breeds_with_a_defined_operator(command, write_table):
     table = write_table(x=X, z=Z, y=np.logaddexp(0, X * Z - 3 * X))
     keys = "operators=[add, sub, mul, soft]", "aif=off", "gp.growth=0"
@@ -70,6 +71,7 @@ def test_fit_places_a_jump_among_many_rows(command, write_table):
     assert 1234 <= read()["parameters"]["c"]["value"] < 1235
 
 
+@pytest.mark.slow
 def test_a_law_with_two_calls_of_gamma_is_found(command, write_table):
     y = 2.7 * special.gamma(X + 2) / special.gamma(X + 0.5)
     command("solve", write_table(x=X, y=y), "operators=[add, sub, mul, div, gamma]", *QUICK)

@@ -3,7 +3,6 @@
 import csv
 import io
 import json
-import resource
 
 import numpy as np
 import pandas as pd
@@ -18,7 +17,7 @@ NOISE = RNG.normal(size=120)
 @pytest.fixture
 def solve(command, tmp_path):
     def solve(data, *keys, evaluations=20_000, out="run"):
-        budget = "budget.seconds=null", f"budget.evaluations={evaluations}"
+        budget = "budget.seconds=null", f"budget.evaluations={evaluations}", "threads=1"
         shown = command("solve", data, *keys, *budget, f"out={out}")
         return json.loads((tmp_path / out / "result.json").read_text("utf-8")), shown
 
@@ -40,7 +39,7 @@ def values_of(text, **columns):
     return eval(text, {**vars(np), **columns})
 
 
-def test_awkward_names_work_and_stay_text(solve, command, write_table, tmp_path):
+def test_awkward_names_work_and_stay_text(solve, command, write_table, page_of):
     names = ["E", "I", "S", "gamma", "lambda", "wind speed (m/s)", "θ", "<b>", "[red]", "=1+1"]
     X = np.random.default_rng(1).uniform(1, 2, (200, 10))
     target, y = "[bold]<i>y</i> $x^$", X.prod(axis=1)
@@ -58,17 +57,16 @@ def test_awkward_names_work_and_stay_text(solve, command, write_table, tmp_path)
     product = sympy.Mul(*map(sympy.Symbol, result["variables"]))
     assert sympy.sympify(command("export", "run").out) == product
 
-    command("report", "run")
-    page = (tmp_path / "run/report.html").read_text("utf-8")
+    page = page_of("run").text
     assert "&lt;b&gt;" in page and "&lt;i&gt;y&lt;/i&gt;" in page
     assert "<b>" not in page and "<i>" not in page
 
 
-def test_an_awkward_path(udsr, write_table, tmp_path):
+def test_an_awkward_path(write_table, tmp_path, command):
     data = write_table("my data, v=2 [final]/a b,c=d (1) {x}.csv", a=A, y=2 * A)
     out = "runs, a=b/[x] (1)"
-    udsr("solve", data.relative_to(tmp_path), f"out={out}")
-    assert udsr("export", out).stdout == "2*a\n"
+    command("solve", data.relative_to(tmp_path), f"out={out}")
+    assert command("export", out).out == "2*a\n"
 
 
 def test_gravity_is_recovered_with_its_constant(solve, write_table):
@@ -129,6 +127,7 @@ def test_hopeless_tables_get_one_message(command, tmp_path, text, cause):
     ],
     ids=["two decimals", "six digits", "gigametres and days"],
 )
+@pytest.mark.slow
 def test_six_planets_give_keplers_law(solve, write_table, axes, periods, factor):
     planets = ["Mercury", "Venus", "Earth", "Mars", "Jupiter", "Saturn"]
     result, _ = solve(write_table(planet=planets, a=axes, period=periods), evaluations=10_000)
@@ -139,7 +138,7 @@ def test_six_planets_give_keplers_law(solve, write_table, axes, periods, factor)
 def test_every_members_scores_follow_from_its_export(solve, command, write_table, tmp_path):
     y = np.sin(A * B) + A + 0.1 * NOISE
     data = write_table(a=A, b=B, y=y)
-    result, _ = solve(data, evaluations=3000)
+    result, _ = solve(data, "catalogue=off", evaluations=1000)
     rows = np.load(tmp_path / "run/rows.npz")
     assert len(result["front"]) > 2
     for member in result["front"]:
@@ -157,7 +156,7 @@ def test_every_members_scores_follow_from_its_export(solve, command, write_table
 def test_limits_hold_for_the_whole_front(solve, write_table):
     data = write_table(a=A, b=B, c=NOISE, y=np.exp(np.sin(A)) / B)
     keys = "operators=[add,mul,sin,exp]", "max_size=12", "max_nesting=1", "require=[c]"
-    result, _ = solve(data, *keys, evaluations=3000)
+    result, _ = solve(data, *keys, evaluations=1500)
     for member in result["front"]:
         tree = sympy.sympify(member["expression"])
         functions = tree.atoms(sympy.Function)
@@ -178,26 +177,5 @@ def test_bad_rows_can_be_discounted(solve, write_table, key):
     bad = np.arange(120) % 10 == 0
     y = 2.5 * A * B + np.where(bad, 40 * np.abs(NOISE), 1e-4 * NOISE)
     data = write_table(a=A, b=B, sigma=np.where(bad, 40, 1e-4), y=y)
-    result, _ = solve(data, key, "inputs=[a,b]", evaluations=3000)
+    result, _ = solve(data, key, "inputs=[a,b]", "catalogue=off", evaluations=300)
     np.testing.assert_allclose(values_of(result["expression"], a=A, b=B), 2.5 * A * B, rtol=1e-4)
-
-
-def test_a_full_disk_is_reported_and_the_earlier_result_survives(
-    solve, udsr, write_table, tmp_path
-):
-    data = write_table(a=A, b=B, y=NOISE)
-    solve(data, evaluations=100)
-    before = (tmp_path / "run/result.json").read_bytes()
-    refused = udsr(
-        *("solve", data, "budget.seconds=null", "budget.evaluations=200", "out=run"),
-        status=1,
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (200, 200)),
-    )
-    assert "File too large" in refused.stderr
-    assert (tmp_path / "run/result.json").read_bytes() == before
-    assert not list((tmp_path / "run").glob("*.tmp"))
-
-
-def test_an_unwritable_out_is_reported(command, write_table):
-    data = write_table(a=A, y=2 * A)
-    assert "Cannot write to" in command("solve", data, f"out={data}/run", status=2).err

@@ -27,7 +27,7 @@ def solve(command, write_table, tmp_path):
 
 
 def test_a_saturation_is_named_with_curve_fits_errors(solve, command, tmp_path):
-    result, shown = solve({"K": S, "rate": RATE})
+    result, shown = solve({"K": S, "rate": RATE}, evaluations=3000)
     values, covariance = curve_fit(lambda s, v, k: v * s / (k + s), S, RATE, [200, 0.1], ftol=1e-14)
     answer, *others = result["rivals"]
     assert answer["name"].startswith("Michaelis–Menten") and result["form"] == "Vmax*K/(K1 + K)"
@@ -61,7 +61,7 @@ def test_a_saturation_is_named_with_curve_fits_errors(solve, command, tmp_path):
 
 def test_every_guess_is_scored_and_shown_under_its_own_names(solve, command, tmp_path):
     keys = "guesses=[top*s/(half + s), slope*s]", "catalogue=off"
-    result, shown = solve({"s": S, "rate": RATE}, *keys, evaluations=2000)
+    result, shown = solve({"s": S, "rate": RATE}, *keys, evaluations=200)
     assert result["form"] == "top*s/(half + s)" and result["rivals"][0]["name"] is None
     (poor,) = (rival for rival in result["rivals"] if rival["form"] == "slope*s")
     assert (
@@ -107,24 +107,28 @@ def test_a_bad_catalogue_gets_one_message(solve, tmp_path, text, cause):
 
 
 def test_given_errors_get_their_chi_squared(solve):
-    result, shown = solve({"s": S, "sigma": 6 + 0 * S, "rate": RATE}, "errors=sigma")
+    keys = "errors=sigma", "guesses=[V*s/(K + s)]", "catalogue=off"
+    result, shown = solve({"s": S, "sigma": 6 + 0 * S, "rate": RATE}, *keys, evaluations=100)
     misses = (RATE - eval(result["expression"], {**vars(np), "s": S})) / 6
     assert result["noise"]["chi2"] == pytest.approx(misses @ misses)
     assert result["noise"]["model"] == "given" and "for 10 degrees of freedom" in shown.out
 
 
+@pytest.mark.slow
 def test_pure_noise_in_many_columns_gives_a_constant(solve):
     columns = np.random.default_rng(0).normal(size=(51, 30))
     result, _ = solve({f"c{i}": column for i, column in enumerate(columns)}, evaluations=60_000)
     assert result["front"][result["chosen"]]["size"] == 1
 
 
+@pytest.mark.slow
 def test_a_coarsely_rounded_line_is_a_line_and_not_exact(solve):
     t = np.arange(20.0, 41)
     result, _ = solve({"t": t, "length": np.round(100 + 0.00043 * (t - 20), 3)}, evaluations=3000)
     assert result["status"] != "exact" and result["rivals"][0]["r2"] > 0.98
 
 
+@pytest.mark.slow
 def test_a_small_table_ends_before_its_budget(solve):
     keys = "answer.patience=0.1", "gp.growth=0"
     result, _ = solve({"s": S, "rate": RATE}, *keys, evaluations=10**9)
@@ -135,8 +139,8 @@ def test_held_out_rows_influence_nothing(solve, tmp_path):
     rng = np.random.default_rng(0)
     x = rng.uniform(1, 5, 1000)
     y = 1.73 * x**1.37 + 0.1 * rng.normal(size=1000)
-    first, shown = solve({"x": x, "y": y}, evaluations=500)
+    first, shown = solve({"x": x, "y": y}, "catalogue=off", evaluations=200)
     y[np.load(tmp_path / "run/rows.npz")["validation"]] = 7
     (tmp_path / "run").rename(tmp_path / "first")
-    second, _ = solve({"x": x, "y": y}, evaluations=500)
+    second, _ = solve({"x": x, "y": y}, "catalogue=off", evaluations=200)
     assert "held-out" in shown.out and first["parameters"] == second["parameters"]

@@ -20,6 +20,7 @@ def values(expression, **inputs):
     return eval(expression, {**vars(np), **inputs}) + 0 * sum(inputs.values())
 
 
+@pytest.mark.slow
 def test_every_formula_keeps_the_shapes_beyond_the_data(command, write_table):
     rng = np.random.default_rng(0)
     x, z = rng.uniform(0.2, 4, (2, 25))
@@ -39,13 +40,10 @@ def test_every_formula_keeps_the_shapes_beyond_the_data(command, write_table):
         assert list(member["shapes"]) == shapes
     assert result["front"][result["chosen"]]["r2"] > 0.9
     assert "guess" in [rival["found_by"] for rival in result["rivals"]]
-    command("report", "run")
-    assert result["shapes"]["increasing(x)"] == "proved"
-    for text in (shown, Path("run/report.html").read_text("utf-8")):
-        assert "increasing(x): proved" in text
+    assert result["shapes"]["increasing(x)"] == "proved" and "increasing(x): proved" in shown
 
 
-def test_fit_finds_the_best_values_that_keep_a_shape(command, write_table):
+def test_fit_finds_the_best_values_that_keep_a_shape(command, write_table, page_of):
     x = np.linspace(0, 4, 15)
     y = 2 * x - 0.15 * x**2 + 0.05 * np.random.default_rng(1).normal(size=15)
     keys = "shape=increasing(x)", "domain={x: [0, 10]}", "out=run"
@@ -55,6 +53,7 @@ def test_fit_finds_the_best_values_that_keep_a_shape(command, write_table):
     found = [each["value"] for each in read()["parameters"].values()]
     np.testing.assert_allclose(found, [start, (end - start) / 20], rtol=2e-3)
     assert "increasing(x): proved" in shown.out and "best fit breaks increasing(x)" in shown.err
+    assert "increasing(x): proved" in page_of("run").text
 
 
 def test_there_is_an_answer_where_the_data_go_the_other_way():

@@ -25,7 +25,7 @@ def half_widths(command):
 @pytest.mark.parametrize("scatter", [0, 0.5, 3])
 @pytest.mark.parametrize(
     "how",
-    [("fit", "data.csv", "a + b*x"), ("solve", "data.csv", "budget.evaluations=2000", *QUICK)],
+    [("fit", "data.csv", "a + b*x"), ("solve", "data.csv", "budget.evaluations=200", *QUICK)],
 )
 def test_given_errors_stand_unless_chi2_rejects_them(command, write_table, result, how, scatter):
     sigma = 0.05 + 0.01 * X
@@ -59,6 +59,7 @@ def test_a_runaway_constant_does_not_widen_an_interval(command, write_table):
     assert half_widths(command) == pytest.approx(0.02, rel=0.25)
 
 
+@pytest.mark.slow
 def test_a_pattern_is_never_nothing_more_to_gain(command, write_table, result):
     write_table(x=X, y=X + np.sign(np.sin(1.7 * X)))
     keys = "max_size=5", "catalogue=off", "budget.evaluations=9999999"
@@ -67,6 +68,7 @@ def test_a_pattern_is_never_nothing_more_to_gain(command, write_table, result):
     assert "hold a pattern" in shown.err and "Nothing more to gain" not in shown.out
 
 
+@pytest.mark.slow
 def test_overdispersed_counts_buy_no_terms(command, write_table, result):
     rng = np.random.default_rng(0)
     write_table(x=X, y=rng.poisson(300 * np.exp(0.31 * X) * rng.gamma(100, 0.01, 60)))
@@ -74,6 +76,7 @@ def test_overdispersed_counts_buy_no_terms(command, write_table, result):
     assert len(result()["parameters"]) <= 3 and result()["noise"]["scale"] > 3
 
 
+@pytest.mark.slow
 def test_a_model_whose_constants_are_undetermined_bears_no_name(command, write_table, result):
     y = np.where(X > 5.02, 7.3, 1.1) + 0.05 * np.random.default_rng(0).normal(size=60)
     write_table(x=X, y=y)

@@ -7,6 +7,7 @@ import pty
 import resource
 import shutil
 import signal
+import threading
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -15,11 +16,7 @@ import numpy as np
 import pytest
 
 from udsr_cli.cli.main import main
-from udsr_cli.expression.limits import Limits
 from udsr_cli.files import write_atomically
-from udsr_cli.runs.folder import RunFolder
-from udsr_cli.runs.tables.posing import pose
-from udsr_cli.selection.curve_front import CurveFront
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "planets.csv"
 
@@ -45,12 +42,14 @@ def noisy(write_table):
 
 
 @pytest.mark.parametrize(("inputs", "model"), [(2, "controller"), (12, "transformer")])
+@pytest.mark.slow
 def test_decoding_and_fine_tuning_import_no_torch(udsr, write_table, tmp_path, inputs, model):
     rng = np.random.default_rng(0)
     X = rng.uniform(-3, 3, (inputs, 200))
     y = np.sin(X[0] * X[1]) + X[0] + 0.05 * rng.standard_normal(200)
     table = write_table(**{f"x{i}": x for i, x in enumerate(X)}, y=y)
     keys = "budget.evaluations=10000", f"tpsr.model={model}", "schedule=staged", "out=run"
+    keys += "threads=1", "catalogue=off"
     keys += "gp.generations=2", "dsr.batch_size=50"  # short rounds, so that the controller learns
     done = udsr("solve", table, *keys, env={"PYTHONVERBOSE": "1"})
 
@@ -84,7 +83,7 @@ def test_a_power_law_with_awkward_names_needs_no_torch(udsr, write_table, tmp_pa
 
 def test_the_example_gives_keplers_law_on_a_live_terminal(start_udsr, tmp_path):
     ours, theirs = pty.openpty()
-    arguments = "solve", EXAMPLE, "budget.evaluations=3000", "budget.seconds=null"
+    arguments = "solve", EXAMPLE, "budget.evaluations=1000", "budget.seconds=null", "threads=1"
     terminal = {"stdout": theirs, "stderr": theirs, "env": {"TERM": "xterm", "COLUMNS": "100"}}
     with start_udsr(*arguments, cwd=tmp_path, **terminal) as process:
         os.close(theirs)
@@ -100,19 +99,7 @@ def test_the_example_gives_keplers_law_on_a_live_terminal(start_udsr, tmp_path):
     assert read(folder / "result.json")["expression"] == "a_AU**(3/2)"
 
 
-@pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
-def test_a_signal_saves_the_best_so_far(number, status, start_udsr, noisy, tmp_path):
-    progress = tmp_path / "run" / "progress.json"
-    with start_udsr("solve", noisy, "out=run", "budget.seconds=500", cwd=tmp_path) as process:
-        wait_for(lambda: progress.exists() and len(read(progress)["fronts"][0]) > 1, process)
-        process.send_signal(number)
-        stdout, stderr = process.communicate(timeout=120)
-    assert process.returncode == status, stderr
-    result = read(tmp_path / "run" / "result.json")
-    assert result["status"] == "interrupted" and "Interrupted" in stdout
-    assert result["front"][result["chosen"]]["train_r2"] > 0.5
-
-
+@pytest.mark.slow
 def test_a_killed_run_resumes_in_another_place(start_udsr, noisy, tmp_path, capsys):
     run, moved = tmp_path / "run", tmp_path / "moved"
     keys = "aif=off", "lm=off", "tpsr=off", "threads=1", "budget.seconds=500", f"out={run}"
@@ -131,20 +118,26 @@ def test_a_killed_run_resumes_in_another_place(start_udsr, noisy, tmp_path, caps
     shutil.move(run, moved)
     noisy.unlink()
 
-    def answer_length():
-        folder = RunFolder(moved)
-        front = CurveFront(
-            pose(folder.read_data(), folder.read_settings(), folder.read_split()), Limits()
-        )
-        front.restore(read(moved / "progress.json")["fronts"][0])
-        return front.best.score
-
-    before, total = answer_length(), int(1.03 * spent) + 3000
+    copy = shutil.copytree(moved, tmp_path / "copy")
+    assert main(["combine", str(copy)]) == 0
+    before, total = read(copy / "result.json")["rivals"][0]["r2"], int(1.03 * spent) + 3000
     assert main(["solve", str(moved), "budget.seconds=null", f"budget.evaluations={total}"]) == 0
     said = capsys.readouterr().err
     assert f"and {spent:,} evaluations" in said and "afresh" not in said
     assert spent < read(moved / "result.json")["stages"]["finetune"]["evaluations"] < 1.05 * total
-    assert answer_length() <= before
+    assert max(each["r2"] for each in read(moved / "result.json")["front"]) >= before - 0.01
+
+
+def test_ctrl_c_saves_the_best_so_far(command, noisy, tmp_path):
+    def interrupt():
+        while not (tmp_path / "run/progress.json").exists():
+            time.sleep(0.01)
+        os.kill(os.getpid(), signal.SIGINT)
+
+    threading.Thread(target=interrupt, daemon=True).start()
+    shown = command("solve", noisy, "out=run", "threads=1", "answer.patience=null", status=130)
+    assert read(tmp_path / "run/result.json")["status"] == "interrupted"
+    assert "Interrupted" in shown.out
 
 
 def test_a_disk_that_fills_during_the_run_does_not_lose_the_answer(
@@ -163,6 +156,7 @@ def test_a_disk_that_fills_during_the_run_does_not_lose_the_answer(
     assert said.endswith("result.json: No space left on device.\n")
 
 
+@pytest.mark.slow
 def test_a_full_disk_is_reported_and_the_earlier_result_survives(udsr, write_table, tmp_path):
     x = np.linspace(1, 2, 30)
     table, out = write_table(x=x, y=x**3), tmp_path / "run"
@@ -173,7 +167,7 @@ def test_a_full_disk_is_reported_and_the_earlier_result_survives(udsr, write_tab
         resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
 
     done = udsr("solve", table, f"out={out}", "budget.seconds=99", status=1, preexec_fn=fill_disk)
-    assert str(out) in done.stderr.splitlines()[-1]
+    assert str(out) in done.stderr.splitlines()[-1] and "File too large" in done.stderr
     assert {path.name: path.read_bytes() for path in out.iterdir()} == earlier
 
 

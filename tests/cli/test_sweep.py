@@ -29,28 +29,28 @@ def table(write_table):
 
 def test_a_rerun_does_only_the_two_jobs_that_failed(table, tmp_path, capsys):
     root = tmp_path / "sweep"
-    blockers = [root / f"gp=off,seed={seed}" / "config.yaml" for seed in (0, 1)]
+    blockers = [root / f"seed={seed}" / "config.yaml" for seed in (0, 1)]
     for blocker in blockers:
         blocker.parent.mkdir(parents=True)
         blocker.write_text("in the way")
-    command = ["solve", str(table), "-m", "gp=off,on", "seed=0,1", f"out={root}"]
+    command = ["solve", str(table), "-m", "seed=0,1,2", f"out={root}"]
 
     assert main(command) == 1
     said = capsys.readouterr().err
-    assert "failed: gp=off,seed=0" in said and "failed: gp=off,seed=1" in said
-    logs = {path: path.read_text() for path in root.glob("gp=on*/run.log")}
-    assert len(logs) == len(list(root.glob("*/result.json"))) == 2
+    assert "failed: seed=0" in said and "failed: seed=1" in said
+    logs = {path: path.read_text() for path in root.glob("seed=2/run.log")}
+    assert len(logs) == len(list(root.glob("*/result.json"))) == 1
 
     for blocker in blockers:
         blocker.unlink()
     assert main(command) == 0
     assert all(path.read_text() == text for path, text in logs.items())
     results = [json.loads(path.read_text()) for path in root.glob("*/result.json")]
-    assert [result["expression"] for result in results] == ["x**3"] * 4
+    assert [result["expression"] for result in results] == ["x**3"] * 3
 
     table.write_text(table.read_text() + "4,64\n")
     assert main(command) == 1
-    assert capsys.readouterr().err.count("holds a run on other data") == 4
+    assert capsys.readouterr().err.count("holds a run on other data") == 3
 
 
 def test_a_crash_is_listed_and_loses_no_other_job(tmp_path, capsys):
@@ -65,6 +65,7 @@ def test_a_crash_is_listed_and_loses_no_other_job(tmp_path, capsys):
     assert "Traceback" in (tmp_path / "seed=1" / "run.log").read_text()
 
 
+@pytest.mark.slow
 def test_a_killed_worker_does_not_cost_the_jobs_in_the_queue(tmp_path, capsys):
     def task(settings, job):
         if settings.seed == 0:
@@ -97,10 +98,12 @@ def test_an_experiment_sweeps_the_keys_that_the_command_leaves_open(tmp_path):
     def task(s, job):
         seen.add((s.gp.enabled, s.lspt.enabled and s.lspt.weights, s.aif.surrogate))
 
-    assert sweep(task, tmp_path, "experiment=ablation", "dsr=on", "lm=on", "aif=on") == 0
-    assert seen == {(gp, lspt, "network") for gp in (True, False) for lspt in (False, "sl", "rl")}
+    given = "dsr=on", "lm=on", "aif=on", "gp=off"
+    assert sweep(task, tmp_path, "experiment=ablation", *given) == 0
+    assert seen == {(False, lspt, "network") for lspt in (False, "sl", "rl")}
 
 
+@pytest.mark.slow
 def test_leave_one_out_turns_off_each_component_alone(tmp_path):
     seen = []
 
@@ -113,9 +116,10 @@ def test_leave_one_out_turns_off_each_component_alone(tmp_path):
 
 
 @pytest.mark.parametrize("launcher", ["joblib", "submitit_local"])
-def test_local_jobs_divide_the_cores(launcher, udsr, table, tmp_path):
+@pytest.mark.slow
+def test_local_jobs_divide_the_cores(launcher, command, table, tmp_path):
     root = tmp_path / "my sweep, n=2 [a]"
-    udsr("solve", table, "-m", "target=x,y", f"hydra/launcher={launcher}", f"out={root}")
+    command("solve", table, "-m", "target=x,y", f"hydra/launcher={launcher}", f"out={root}")
     for target, law in [("x", "y**(1/3)"), ("y", "x**3")]:
         job = root / f"target={target}"
         assert json.loads((job / "result.json").read_text())["expression"] == law

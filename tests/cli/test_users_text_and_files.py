@@ -96,17 +96,18 @@ def test_sympy_reads_a_rate(command, write_table):
     assert rate.subs("t", 9) == 0 and float(rate.subs("t", 1)) == pytest.approx(155, rel=0.1)
 
 
-def test_report_keeps_a_page_that_it_did_not_write(command, write_table):
+def test_report_keeps_a_page_that_it_did_not_write(command, write_table, page_of):
     command("fit", write_table(t=T, y=np.sqrt(T)), "a*t", "out=run")
     Path("run/report.html").write_text("<p>My notes on the udsr report</p>")
     for _ in range(2):
-        assert "report-2.html" in command("report", "run").out
+        assert "udsr report" in page_of("run").text
+    assert Path("run/report-2.html").exists()
     assert Path("run/report.html").read_text() == "<p>My notes on the udsr report</p>"
     assert len(list(Path("run").glob("*.html"))) == 2
 
 
-def test_report_keeps_results_that_it_did_not_write(command):
-    shutil.copytree(Path(__file__).parents[1] / "fixtures" / "benchmark_v1", "study")
+def test_report_keeps_results_that_it_did_not_write(command, stored):
+    stored("benchmark_v1").rename("study")
     Path("study/results.csv").write_text("x,y\n1,2\n")
     for _ in range(2):
         shown = command("report", "study").out
@@ -120,6 +121,7 @@ def test_solve_keeps_a_file_with_the_name_of_an_artifact(command, write_table):
     assert "linear.npz" in shown.err and "mine" in np.load("linear.npz")
 
 
+@pytest.mark.slow
 def test_output_is_utf8_whatever_the_locale(command, udsr, write_table):
     command("fit", table := write_table(**{"θ": T, "y": np.sqrt(T)}), "a*θ", "out=run")
     assert udsr("predict", "run", table, env={"PYTHONIOENCODING": "ascii"}).stdout.startswith("θ,")

@@ -249,6 +249,6 @@ def test_steps_copies_and_luck_are_no_summaries(read, body):
 def test_an_oversized_table_is_refused_before_it_is_read(
     read, columns, rows, end, limit, monkeypatch
 ):
-    monkeypatch.setattr("udsr_cli.data.text.gather", None)
+    monkeypatch.setattr("udsr_cli.data.columns.Column", None)
     with pytest.raises(UsageError, match=limit):
         read(("1," * (columns - 1) + "1" + end) * rows)

@@ -335,8 +335,8 @@ def test_the_benchmark(command, solver, evaluations):
 
 
 def test_the_benchmarks_judge_tells_a_path_from_a_law():
+    from udsr_cli.benchmark.laws import system_case
     from udsr_cli.benchmark.suites import load_suite
-    from udsr_cli.benchmark.systems.cases import system_case
     from udsr_cli.benchmark.systems.protocol import judge
     from udsr_cli.expression.parsing import parse
 

@@ -38,6 +38,7 @@ def cluster(tmp_path, until):
         yield address, scheduler, workers
 
 
+@pytest.mark.slow
 def test_a_cluster_gives_the_local_answer_and_a_run_survives_its_loss(
     cluster, solved, on_one_worker, start_udsr, write_table, columns, until, tmp_path
 ):
@@ -74,6 +75,7 @@ def test_a_cluster_gives_the_local_answer_and_a_run_survives_its_loss(
     assert sum("was lost" in note for note in result["notes"]) == 2
 
 
+@pytest.mark.slow
 def test_an_unreachable_cluster_gets_one_message(command, write_table, columns, monkeypatch):
     monkeypatch.setattr("udsr_cli.engine.dask_pool._CONNECT_SECONDS", 0.5)
     with socket.socket() as unused:  # bound, so that nothing else is there

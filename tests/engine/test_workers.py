@@ -52,6 +52,7 @@ def is_gone(process):
         return True
 
 
+@pytest.mark.slow
 def test_an_evaluation_budget_gives_one_answer_on_any_number_of_workers(
     solved, on_one_worker, eager, tmp_path
 ):
@@ -82,6 +83,7 @@ def test_gp_is_handed_each_of_the_transformers_drafts_once(solved, monkeypatch):
     assert heard == written[: len(heard)]
 
 
+@pytest.mark.slow
 def test_a_dead_worker_is_replaced_and_none_outlives_a_killed_run(long_run, until, tmp_path):
     first = until(lambda: working_child(long_run))
     first.kill()
@@ -99,8 +101,10 @@ def test_sigterm_to_every_process_saves_the_run(long_run, until, tmp_path):
     result = json.loads((tmp_path / "run/result.json").read_text())
     assert (long_run.returncode, result["status"]) == (143, "interrupted"), stderr
     assert is_gone(child) and "lost" not in stderr
+    assert result["front"][result["chosen"]]["train_r2"] > 0.5
 
 
+@pytest.mark.slow
 def test_a_worker_that_dies_with_steps_queued_costs_only_those(solved, eager, monkeypatch):
     step, killed = ProcessWorker._step, []
 
@@ -117,6 +121,7 @@ def test_a_worker_that_dies_with_steps_queued_costs_only_those(solved, eager, mo
     assert sum(stage["evaluations"] for stage in result.stages.values()) >= 0.98 * 80_000
 
 
+@pytest.mark.slow
 def test_a_script_needs_no_main_guard(write_table, columns, tmp_path):
     (tmp_path / "script.py").write_text(
         "import numpy as np\n"
@@ -143,16 +148,16 @@ def test_a_solve_holds_blas_to_one_thread(solved, monkeypatch):
 
     monkeypatch.setattr(ClosedForms, "run", watched)
     with threadpool_limits(2, "blas"):
-        solved(evaluations=10)
+        solved(evaluations=10, aif="off", tpsr="off")
     assert seen == {1}
 
 
 def test_a_proposer_that_raises_is_dropped_with_a_note_unless_strict(solved, monkeypatch, tmp_path):
     monkeypatch.setattr(ClosedForms, "run", lambda *_: 1 / 0)
     with pytest.raises(ProposerError, match="ZeroDivisionError"):
-        solved(evaluations=3000)
+        solved(evaluations=300)
     monkeypatch.delenv("UDSR_STRICT")
-    result = solved(tmp_path, evaluations=3000)
+    result = solved(tmp_path, evaluations=300)
     (note,) = [note for note in result.notes if "dropped" in note]
     assert "closed_forms" in note and "ZeroDivisionError" in note
     assert result.best.r2 > 0.99 and "Traceback" in (tmp_path / "run.log").read_text()

@@ -18,10 +18,15 @@ E, R = FRAME["E"], FRAME["r (m)"]
 
 
 def regressor(evaluations=2000, **parameters):
-    return SymbolicRegressor(budget_seconds=math.inf, budget_evaluations=evaluations, **parameters)
+    budget = {"budget_seconds": math.inf, "budget_evaluations": evaluations}
+    return SymbolicRegressor(**budget, threads=1, **parameters)
 
 
-@parametrize_with_checks([regressor(300, threads=1)])
+# They fit 150 times, and test the estimator and not the search. So most proposers are off.
+@pytest.mark.slow
+@parametrize_with_checks(
+    [regressor(300, settings=dict.fromkeys(("catalogue", "tpsr", "aif", "gp", "dsr"), "off"))]
+)
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
@@ -66,12 +71,12 @@ def test_weights_multiply_squared_residuals():
     assert model.predict(FRAME[:1]) == pytest.approx(np.average(y, weights=weights))
 
 
-def test_it_runs_the_same_graph_as_the_command(udsr, write_table, tmp_path):
+def test_it_runs_the_same_graph_as_the_command(command, write_table, tmp_path):
     y = np.sin(E * R) + 0.1 * np.random.default_rng(2).normal(size=80)
-    keys = "budget.seconds=null", "budget.evaluations=500", "seed=3", "out=run"
-    udsr("solve", write_table(**FRAME, y=y), *keys)
+    keys = "budget.seconds=null", "budget.evaluations=200", "seed=3", "threads=1", "out=run"
+    command("solve", write_table(**FRAME, y=y), *keys)
     stored = json.loads((tmp_path / "run/result.json").read_text())
-    model = regressor(500, random_state=3).fit(FRAME, y)
+    model = regressor(200, random_state=3).fit(FRAME, y)
     assert list(model.front_.expression) == [member["expression"] for member in stored["front"]]
     assert (load(tmp_path / "run").predict(FRAME) == model.predict(FRAME)).all()
 

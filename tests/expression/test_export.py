@@ -2,8 +2,10 @@
 
 import ctypes
 import math
+import os
 import re
 import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
@@ -55,10 +57,8 @@ def run_sympy(text, X):
 
 
 @pytest.mark.parametrize("name", FORMULAS)
-@pytest.mark.parametrize("format", ["sympy", "numpy", "torch", "jax"])
+@pytest.mark.parametrize("format", ["sympy", "numpy", "torch"])
 def test_python_exports(format, name):
-    if format == "jax":
-        pytest.importorskip("jax")
     values = (run_sympy if format == "sympy" else run_python)(
         export(FORMULAS[name], format, VARIABLES, TARGET), X
     )
@@ -92,11 +92,31 @@ def test_torch_is_differentiable():
     np.testing.assert_allclose(inputs.grad[:, 1], X[:, 0] * np.cos(X[:, 1]))
 
 
-def test_jax_compiles_and_differentiates():
-    jax = pytest.importorskip("jax")
-    module = {}
-    exec(export(formula("E*sin(gamma)"), "jax", VARIABLES, TARGET), module)
-    slopes = jax.jit(jax.grad(lambda rows: module["predict"](rows).sum()))(X)
+USE_JAX = """
+import pathlib, runpy, jax, numpy
+
+X = numpy.load("X.npy")
+for path in pathlib.Path().glob("*.py"):
+    predict = runpy.run_path(path)["predict"]
+    values, slopes = jax.jit(predict)(X), jax.jit(jax.grad(lambda rows: predict(rows).sum()))(X)
+    numpy.savez(path.stem, values=values, slopes=slopes)
+"""
+
+
+@pytest.mark.parametrize("others", [{}, pytest.param(FORMULAS, marks=pytest.mark.slow)])
+def test_jax_compiles_and_differentiates(tmp_path, others):
+    """In a process of its own, since JAX starts threads, and later tests fork."""
+    cases = others | {"product": formula("E*sin(gamma)")}
+    for name, case in cases.items():
+        (tmp_path / f"{name}.py").write_text(export(case, "jax", VARIABLES, TARGET), "utf-8")
+    np.save(tmp_path / "X.npy", X)
+    env = os.environ | {"JAX_PLATFORMS": "cpu"}
+    subprocess.run([sys.executable, "-P", "-c", USE_JAX], cwd=tmp_path, env=env, check=True)
+    found = {name: dict(np.load(tmp_path / f"{name}.npz")) for name in cases}
+    for name, case in cases.items():
+        np.testing.assert_allclose(found[name]["values"], case.evaluate(X), 1e-12, strict=True)
+        assert np.isfinite(found[name]["slopes"]).all()
+    slopes = found["product"]["slopes"]
     np.testing.assert_allclose(slopes[:, 1], X[:, 0] * np.cos(X[:, 1]), rtol=1e-12)
 
 

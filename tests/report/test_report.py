@@ -2,40 +2,36 @@ import csv
 import io
 import json
 import re
-import shutil
 from dataclasses import replace
 from itertools import product
-from pathlib import Path
 
 import numpy as np
 import pytest
 from scipy.stats import binomtest
 
-from udsr_cli.benchmark.store import Conditions, Manifest, Record, write_manifest, write_record
+from udsr_cli.benchmark.settings import BenchmarkSettings
+from udsr_cli.benchmark.store import MANIFEST, Manifest, ProblemRecord, write
 from udsr_cli.errors import UsageError
 from udsr_cli.report import statistics as stats
 from udsr_cli.report import tables
-from udsr_cli.report.page import to_html
 from udsr_cli.report.study import read_study
 from udsr_cli.report.tidy import to_csv
 
-FIXTURES = Path(__file__).parents[1] / "fixtures"
-
 
 def store(folder, records, seed=0, suite="srbench", noise=0.0, planned=(), lab="off", **settings):
-    conditions = Conditions(suite, "udsr", seed, noise, 0, 0, False, 10.0, None, lab=lab)
+    conditions = BenchmarkSettings(suite=suite, seed=seed, noise=noise, lab=lab).conditions
     keys = {f"{key}.enabled": value for key, value in settings.items()}
-    write_manifest(
-        folder, Manifest(conditions, keys, [*(r.problem for r in records), *planned], {})
-    )
+    problems = [*(record.problem for record in records), *planned]
+    manifest = Manifest(conditions | {"seconds": 10.0}, keys, problems, {})
+    write(folder / MANIFEST, manifest)
     for record in records:
-        write_record(folder, conditions, record)
+        write(manifest.record_path(folder, record.problem), record)
 
 
 def laws(solved, total=10):
     common = {"law": "x", "expression": "x", "size": 5, "seconds": 1.0, "r2": 0.9}
     return [
-        Record(f"law{i}", "", "", recovered=i < solved, symbolic=i < solved, **common)
+        ProblemRecord(f"law{i}", "", "", recovered=i < solved, symbolic=i < solved, **common)
         for i in range(total)
     ]
 
@@ -77,19 +73,21 @@ def test_the_learned_parts_have_a_gain_together_on_clean_and_noisy_laws(tmp_path
     assert (gain.component, gain.mean.value) == ("dsr+lspt+tpsr", pytest.approx(0.15))
 
 
-def test_failures_count_against_the_median_r2(tmp_path):
-    fits = [Record(f"t{r2}", "", "", r2=r2, linear_r2=0.85, size=9) for r2 in (0.7, 0.8, 0.9)]
-    failed = [Record(f"failed{i}", "", "", failure="the solver crashed") for i in range(2)]
+def test_failures_count_against_the_median_r2(tmp_path, page_of):
+    fits = [
+        ProblemRecord(f"t{r2}", "", "", r2=r2, linear_r2=0.85, size=9) for r2 in (0.7, 0.8, 0.9)
+    ]
+    failed = [ProblemRecord(f"failed{i}", "", "", failure="the solver crashed") for i in range(2)]
     store(tmp_path, fits + failed, suite="blackbox")
     summary = tables.summary(only(tmp_path))
     cells = dict(zip(summary.header, summary.rows[0].cells, strict=True))
     assert (cells["R²"].text, cells["0.1 below linear"].text) == ("0.700", "3")
-    assert "TPSR" in to_html(read_study(tmp_path))
+    assert "TPSR" in page_of(tmp_path).text
 
 
 def test_marks_are_those_of_the_noise_level_and_a_subset_is_flagged(tmp_path):
     store(tmp_path, laws(6), noise=0.01, planned=["later"])
-    (marks,) = tables.marks(only(tmp_path))
+    (marks,) = (table for table in tables.marks(only(tmp_path)) if table.rows)
     ours, *others = (row.cells for row in marks.rows)
     assert "only 10 of the 130" in ours[0].detail and ours[1].text == "60.0%"
     assert ("uDSR", "≈28%") in [(cells[0].text, cells[1].text) for cells in others]
@@ -101,11 +99,11 @@ def figures(folder):
     return [dict(zip(summary.header, row.cells, strict=True)) for row in summary.rows]
 
 
-def test_measured_tables_show_their_own_verdicts_and_the_rivals(tmp_path):
+def test_measured_tables_show_their_own_verdicts_and_the_rivals(tmp_path, page_of):
     rows = [(True, True, 1, 0.99), (False, True, 3, 0.95), (False, False, None, 0.5)]
     names = ("accepted", "sound", "law_rank", "probability")
     records = [
-        Record(
+        ProblemRecord(
             f"t{i}",
             "",
             "",
@@ -121,28 +119,29 @@ def test_measured_tables_show_their_own_verdicts_and_the_rivals(tmp_path):
     (cells,) = figures(tmp_path)
     shown = [cells[name].text for name in ("Sound", "Accepted", "In first five", "P > 0.9")]
     assert shown == ["50.0%", "25.0%", "50.0%", "50.0%"] and cells["P > 0.9"].detail == "1 of 2"
-    assert "Recovered" not in cells and "the law is rival 3" in to_html(read_study(tmp_path))
+    assert "Recovered" not in cells and "the law is rival 3" in page_of(tmp_path).text
     row = list(csv.DictReader(io.StringIO(to_csv(read_study(tmp_path)))))[1]
     assert [row[name] for name in (*names, "recovered")] == ["False", "True", "3", "0.95", ""]
 
 
-def test_the_same_form_is_shown_only_where_it_was_judged(tmp_path):
+def test_the_same_form_is_shown_only_where_it_was_judged(tmp_path, page_of):
     store(tmp_path / "lab", [replace(r, same_form=True) for r in laws(5)], lab="on")
-    assert list(figures(tmp_path)[0])[1] == "Same form" and not list(tables.marks(only(tmp_path)))
+    assert list(figures(tmp_path)[0])[1] == "Same form"
+    assert not any(table.rows for table in tables.marks(only(tmp_path)))
     assert "lab=on" in tables.conditions(only(tmp_path))
     store(tmp_path / "released", laws(4), noise=0.01)
     assert [cells["Same form"].text for cells in figures(tmp_path)] == ["100.0%", "–"]
-    assert "Same form" in to_html(read_study(tmp_path))
+    assert "Same form" in page_of(tmp_path).text
 
 
-def test_users_text_stays_text_and_the_page_stands_alone(tmp_path):
+def test_users_text_stays_text_and_the_page_stands_alone(tmp_path, page_of):
     markup = "<script>$\\frac$</script>"
-    record = Record("p", "=SUM(A1)", "", law=markup, expression="-x*y", failure=markup)
+    record = ProblemRecord("p", "=SUM(A1)", "", law=markup, expression="-x*y", failure=markup)
     store(tmp_path, [record], suite="@<b>.yaml")
     study = read_study(tmp_path)
     (row,) = csv.DictReader(io.StringIO(to_csv(study)))
     assert (row["group"], row["suite"], row["expression"]) == ("'=SUM(A1)", "'@<b>.yaml", "(-x*y)")
-    page = to_html(study)
+    page = page_of(tmp_path).text
     assert "<script" not in page and "&lt;script" in page and "@<b>" not in page
     assert set(re.findall(r'(?:src|href)="(\w+)', page)) == {"data"}
 
@@ -158,23 +157,23 @@ def test_a_damaged_job_is_listed_and_the_rest_is_reported(tmp_path):
         read_study(tmp_path / "bad")
 
 
-def test_a_stored_benchmark_opens(udsr, tmp_path):
-    shutil.copytree(FIXTURES / "benchmark_v1", tmp_path / "stored")
-    assert "50.0%" in udsr("report", "stored").stdout
+def test_a_stored_benchmark_opens(command, stored, tmp_path):
+    stored("benchmark_v1").rename("stored")
+    assert "50.0%" in command("report", "stored").out
     with (tmp_path / "stored/results.csv").open(encoding="utf-8") as file:
         rows = {row["problem"]: row["recovered"] for row in csv.DictReader(file)}
     assert rows == {"Korns-11": "False", "Nguyen-8": "True"}
     assert (tmp_path / "stored/report.html").read_text(encoding="utf-8").count("<figure>") == 2
     (tmp_path / "empty").mkdir()
-    assert "holds no finished run" in udsr("report", "empty", status=2).stderr
+    assert "holds no finished run" in command("report", "empty", status=2).err
 
 
-def test_a_sweep_of_solve_is_reported_with_its_failed_job(udsr, write_table, tmp_path):
+def test_a_sweep_of_solve_is_reported_with_its_failed_job(command, write_table, tmp_path):
     x = np.linspace(1, 3, 60)
     table = write_table(x=x, y=2 * x**2)
     keys = ("seed=0,1", "target=y,absent", "budget.evaluations=500", "budget.seconds=null")
-    udsr("solve", table, "-m", *keys, "out=sweep", status=1)
-    shown = udsr("report", "sweep").stdout
+    command("solve", table, "-m", *keys, "out=sweep", status=1)
+    shown = command("report", "sweep").out
     assert "2 seeds" in shown and "100.0%" in shown and shown.count("Did not finish") == 2
     with (tmp_path / "sweep/results.csv").open(encoding="utf-8") as file:
         rows = list(csv.DictReader(file))
@@ -186,5 +185,5 @@ def test_a_sweep_of_solve_is_reported_with_its_failed_job(udsr, write_table, tmp
 
 @pytest.mark.parametrize(("cpu", "flagged"), [(4.0, True), (9.9, False)])
 def test_a_solver_that_shared_its_core_is_flagged(tmp_path, cpu, flagged):
-    store(tmp_path, [Record("p", "", "", law="x", seconds=10.0, cpu_seconds=cpu)])
+    store(tmp_path, [ProblemRecord("p", "", "", law="x", seconds=10.0, cpu_seconds=cpu)])
     assert ("% of a core" in tables.summary(only(tmp_path)).rows[0].cells[0].detail) == flagged

@@ -1,4 +1,7 @@
+"""What a run's page says: its baseline and its warnings."""
+
 import base64
+import html
 import re
 from xml.etree import ElementTree
 
@@ -6,41 +9,33 @@ import numpy as np
 import pytest
 from sklearn.linear_model import LinearRegression
 
-from udsr_cli.data.table import table_from_arrays
-from udsr_cli.engine.host import generator
-from udsr_cli.expression.parsing import parse
-from udsr_cli.proposers.dsr_gp.scoring_kernels import score
-from udsr_cli.report.run_page.findings import Findings
-from udsr_cli.report.run_page.page import write_run_page
-from udsr_cli.report.run_page.scene import Scene
-from udsr_cli.runs.fit import fit
-from udsr_cli.runs.result import Result, Rival
-from udsr_cli.runs.settings import FitSettings, Settings
-from udsr_cli.runs.tables.posing import draw_split, pose
+from udsr_cli import load
 
-X = np.random.default_rng(0).uniform(1, 4, (1000, 2))
+A, B = np.random.default_rng(0).uniform(1, 4, (2, 1000))
 NOISE = np.random.default_rng(1).normal(size=1000)
 
 
-def findings(text, y=None, rows=1000):
-    formula = parse(text, ["a", "b"])
-    y = formula.evaluate(X) if y is None else y
-    table = table_from_arrays(X[:rows], y[:rows], ["a", "b"])
-    split = draw_split(table, generator(0, "split"))
-    problem = pose(table, Settings(loss="absolute"), split)
-    member = score(formula, "test", table, split, problem)
-    stored = {"rivals": (Rival(member, text, {}),), "held_out": rows >= 1000}
-    result = Result("budget", "y", {"a": "a", "b": "b"}, (member,), 0, {}, 0.0, **stored)
-    held = split[1] if result.held_out else None
-    return Findings(Scene(result, result.rivals[0], table, held), problem)
+@pytest.fixture
+def warnings(command, write_table, page_of):
+    """Those on the page of `formula`, which has nothing to fit."""
+
+    def warnings(formula, y=None, rows=200):
+        y = eval(formula, {"a": A, "b": B, "tan": np.tan}) if y is None else y
+        command("fit", write_table(a=A[:rows], b=B[:rows], y=y[:rows]), formula, "out=run")
+        box = re.search("Before you trust it.*?</ul>", page_of("run").text, re.DOTALL)
+        return list(map(html.unescape, re.findall("<li>(.*?)</li>", box[0]))) if box else []
+
+    return warnings
 
 
-def test_the_baseline_is_a_linear_regression_on_held_out_rows():
-    found = findings("a*b**2")
-    train, held = found.problem.train, found.scored_rows
-    assert not set(train.y) & set(held.y)
-    expected = LinearRegression().fit(train.X, train.y).score(held.X, held.y)
-    assert found.scores["Linear regression"][0] == pytest.approx(expected)
+def test_the_baseline_is_a_linear_regression_on_held_out_rows(command, write_table, page_of):
+    X, y = np.c_[A, B], A * B**2
+    command("solve", write_table(a=A, b=B, y=y), "threads=1", "out=run")
+    train, held = (np.load("run/rows.npz")[part] for part in ("train", "validation"))
+    misses = y[held] - LinearRegression().fit(X[train], y[train]).predict(X[held])
+    r2, rmse = map(float, page_of("run").cells["Linear regression"])
+    assert r2 == pytest.approx(1 - np.mean(misses**2) / y[held].var(), abs=1e-3)
+    assert rmse == pytest.approx(np.mean(misses**2) ** 0.5, rel=1e-3)
 
 
 @pytest.mark.parametrize(
@@ -51,23 +46,24 @@ def test_the_baseline_is_a_linear_regression_on_held_out_rows():
         ("tan(a)", {}, "divides by cos(a)"),
         ("a*b", {"rows": 8}, "Few rows: 8"),
         ("0.01*a", {"y": NOISE}, "no better than the mean"),
-        ("a + 2.5", {"y": X.sum(axis=1)}, "A linear regression predicts better"),
+        ("a + b/2 + 1.25", {"y": A + B}, "A linear regression predicts better"),
     ],
 )
-def test_warnings(text, options, warning):
-    (only,) = findings(text, **options).warnings
+def test_warnings(warnings, text, options, warning):
+    (only,) = warnings(text, **options)
     assert warning in only
 
 
-def test_a_sound_formula_gets_no_warning():
-    assert findings("(a - 2)/(b - 0.5)").warnings == []
+def test_a_sound_formula_gets_no_warning(warnings):
+    assert warnings("(a - 2)/(b - 0.5)") == []
 
 
-def test_the_page_holds_everything_that_it_shows(write_table, tmp_path):
-    data = write_table(**{"<t> $x^$": X[:, 0], "y": 5 * np.exp(-0.7 * X[:, 0]) + 0.01 * NOISE})
-    result = fit(data, "a*exp(-rate*t_x) + c", FitSettings(), tmp_path / "run")
-    page = write_run_page(tmp_path / "run").read_text("utf-8")
-    assert f"± {result.rivals[0].to_json()['parameters']['rate']['standard_error']:#.2g}" in page
+def test_the_page_holds_everything_that_it_shows(command, write_table, tmp_path):
+    data = write_table(**{"<t> $x^$": A, "y": 5 * np.exp(-0.7 * A) + 0.01 * NOISE})
+    command("fit", data, "a*exp(-rate*t_x) + c", "out=run")
+    command("report", "run")
+    page = (tmp_path / "run/report.html").read_text("utf-8")
+    assert f"± {load('run').parameters_['rate']['standard_error']:#.2g}" in page
     assert "&lt;t&gt; $x^$" in page and not re.search("<t>|<script|<link|url\\(|https?:", page)
     images = re.findall(r'src="data:image/svg\+xml;base64,(.*?)"', page)
     assert len(images) == page.count("src=") == 5  # two terms, fit, residuals and wider range

@@ -4,8 +4,7 @@ Its R² and its regression are its own, so that it shares no mistake with the so
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import replace
 from itertools import chain
 
 import numpy as np
@@ -13,6 +12,7 @@ import numpy as np
 from udsr_cli.benchmark.protocol import Instance
 from udsr_cli.benchmark.refit import refits
 from udsr_cli.benchmark.soundness import why_not_sound
+from udsr_cli.benchmark.store import Verdict
 from udsr_cli.benchmark.symbolic_solution import is_symbolic_solution
 from udsr_cli.expression.formula import Floats, Formula
 from udsr_cli.expression.symbolic import sympy_size
@@ -26,24 +26,6 @@ REFIT_SHARE = 0.2  # of the fresh rows
 RANKED_RIVALS = 5
 
 
-@dataclass(frozen=True)
-class Verdict:
-    """A figure is None if the answer is undefined on a test row, or if it needs a missing law."""
-
-    size: int
-    r2: float | None
-    tolerance: float | None  # the smallest ω at which Acc_ω holds
-    linear_r2: float | None  # of linear regression on the same rows
-    law_size: int | None = None
-    recovered: bool = False
-    symbolic: bool = False  # SRBench's symbolic solution
-    miss: str | None = None  # why it fails the most lenient verdict that it fails
-    same_form: bool | None = None  # after noisy training
-    accepted: bool | None = None  # on a measured table
-    sound: bool | None = None
-    law_rank: int | None = None  # of the first rival that is the law, counted from 1
-
-
 @np.errstate(all="ignore")
 def judge(
     model: Formula,
@@ -51,31 +33,36 @@ def judge(
     symbolic_seconds: float = 10.0,
     others: Sequence[Formula] = (),
 ) -> Verdict:
-    """`others` are the rivals that follow the answer.
+    """The verdict on the answer `model`. `others` are the rivals that follow it.
 
     `symbolic_seconds` limits SymPy's CPU time, after which SRBench's rule counts as failed.
     """
     prediction = instance.y_offset + instance.y_scale * model.evaluate(instance.X_test)
-    r2, law = _r2(instance.y_test, prediction), instance.law
-    figures = sympy_size(model), r2, _tolerance(instance.y_test, prediction), _linear_r2(instance)
-    if law is None:
-        return Verdict(*figures)
-    verdict = partial(Verdict, *figures, sympy_size(instance.sized_law or law))
+    figures = Verdict(
+        size=sympy_size(model),
+        r2=r2_score(instance.y_test, prediction),
+        tolerance=_tolerance(instance.y_test, prediction),
+        linear_r2=_linear_r2(instance),
+    )
+    if (law := instance.law) is None:
+        return figures
     loosely = SAME_FORM if instance.noisy else None
     miss = why_not_the_law(model, instance, loosely)
     later = (why_not_the_law(each, instance, loosely) for each in others[: RANKED_RIVALS - 1])
     rank = next((i for i, why in enumerate(chain([miss], later), 1) if not why), None)
+    verdict = replace(figures, law_size=sympy_size(instance.sized_law or law), law_rank=rank)
     if instance.scale:
         fault = miss and why_not_sound(model, instance)
-        return verdict(miss=fault or miss, accepted=not miss, sound=not fault, law_rank=rank)
-    same_form = None
+        return replace(verdict, miss=fault or miss, accepted=not miss, sound=not fault)
     if instance.noisy:
         strictly = why_not_the_law(model, instance, RECOVERED)
-        same_form, miss = not (miss and strictly), strictly and (miss or strictly)
-    symbolic = (r2 or 0) > 0.5 and is_symbolic_solution(
+        same_form = not (miss and strictly)
+        verdict = replace(verdict, same_form=same_form, law_rank=1 if same_form else rank)
+        miss = (miss or strictly) if strictly else None
+    symbolic = (figures.r2 or 0) > 0.5 and is_symbolic_solution(
         model, law, instance.X_fresh, symbolic_seconds
     )
-    return verdict(not miss, symbolic, miss, same_form, law_rank=1 if same_form else rank)
+    return replace(verdict, recovered=not miss, symbolic=symbolic, miss=miss)
 
 
 def why_not_the_law(
@@ -109,8 +96,9 @@ def _undefined_as_infinite(errors: Floats) -> Floats:
     return np.where(np.isnan(errors), np.inf, errors)
 
 
-def _r2(y: Floats, prediction: Floats) -> float | None:
-    value = 1 - np.sum((y - prediction) ** 2) / np.sum((y - y.mean()) ** 2)
+def r2_score(y: Floats, prediction: Floats) -> float | None:
+    """None if it is undefined. Several columns are each weighted by their variance."""
+    value = 1 - np.sum((y - prediction) ** 2) / np.sum((y - y.mean(axis=0)) ** 2)
     return float(value) if np.isfinite(value) else None
 
 
@@ -129,4 +117,4 @@ def _linear_r2(instance: Instance) -> float | None:
 
     slopes = np.linalg.lstsq(design(instance.X), instance.y)[0]
     prediction = instance.y_offset + instance.y_scale * (design(instance.X_test) @ slopes)
-    return _r2(instance.y_test, prediction)
+    return r2_score(instance.y_test, prediction)

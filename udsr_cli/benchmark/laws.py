@@ -11,19 +11,16 @@ from typing import Any
 import numpy as np
 import yaml
 
+from udsr_cli.data.series_reading import MAX_STATES
 from udsr_cli.data.text_yaml import load_as_text
 from udsr_cli.errors import UsageError
-from udsr_cli.expression.formula import Floats
+from udsr_cli.expression.formula import Floats, Formula
 from udsr_cli.expression.operators import CONST, RESERVED_NAMES, TOKEN_NAMES
 from udsr_cli.expression.parsing import parse, parse_with_parameters
-from udsr_cli.wording import did_you_mean
+from udsr_cli.wording import counted, did_you_mean
 
 FORMAT_VERSION = 1
-DEFAULT_ROWS = 1000
 MAX_ROWS = 1_000_000
-
-# Names become file names and parts of addresses.
-_NAME = re.compile(r"[A-Za-z0-9][\w.+-]{0,99}", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -44,7 +41,8 @@ class Input:
 class Case:
     """One problem of a suite: a law with ranges, a law with a PMLB table, or a table alone.
 
-    With none of these it is synthetic: a law that is generated from its name.
+    With none of these it is synthetic: a law that is generated from its name. Stored records
+    know their case by a hash of its repr, so these classes keep their names and fields.
     """
 
     name: str
@@ -52,7 +50,7 @@ class Case:
     formula: str | None = None
     inputs: tuple[Input, ...] = ()
     unit: str | None = None
-    rows: int = DEFAULT_ROWS  # to train on, where they are drawn
+    rows: int = 1000  # to train on, where they are drawn
     table: str | None = None
 
 
@@ -67,9 +65,25 @@ class Measured(Case):
 
     fitted: tuple[tuple[str, float], ...] = ()  # the law's constants
     scale: str = "linear"  # or "log", on which residuals are taken
-    # A case's repr is its identity, which goes by what the file holds and not by where it lies.
+    # A table is known by what its file holds, and not by where it lies.
     path: Path | None = field(default=None, repr=False)
     checksum: str = ""
+
+
+@dataclass(frozen=True)
+class SystemCase(Case):
+    """A system of differential equations with known rates."""
+
+    rates: tuple[str, ...] = ()  # of x0, x1, ...
+    starts: tuple[tuple[float, ...], ...] = ()  # to train on, and to test on
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return *(f"x{i}" for i in range(len(self.rates))), "t"
+
+    @property
+    def laws(self) -> list[Formula]:
+        return [parse(rate, self.names) for rate in self.rates]
 
 
 def read_laws(path: Path) -> list[Case]:
@@ -86,7 +100,16 @@ def read_laws(path: Path) -> list[Case]:
     drawn = "laws" in stored
     for label, entry in enumerate(stored["laws"], 1) if drawn else stored.items():
         try:
-            case = _case(entry, path.stem) if drawn else _named(str(label), entry, path)
+            if drawn:
+                case = _case(entry, path.stem)
+            elif isinstance(entry, dict) and "rates" in entry:
+                case = system_case(str(label), entry)
+            else:
+                case = _measured(str(label), entry, path)
+            for name in (case.name,) if case.table is None else (case.name, case.table):
+                # Names become file names and parts of addresses.
+                if not re.fullmatch(r"[A-Za-z0-9][\w.+-]{0,99}", name, re.ASCII):
+                    raise UsageError(f"the name {name!r} may hold only letters, digits and _ . + -")
         except (ValueError, TypeError, OSError) as error:
             raise UsageError(f"{path}, law {label}: {error}") from error
         if case.name.lower() in cases:
@@ -98,8 +121,7 @@ def read_laws(path: Path) -> list[Case]:
 
 
 def _case(entry: Any, group: str) -> Case:
-    check_keys(entry, ("name", "formula"), ("inputs", "unit", "rows", "table", "lab"))
-    _check_values(entry, "inputs", entry["name"], entry.get("table"))
+    _check_keys(entry, ("name", "formula"), ("inputs", "unit", "rows", "table", "lab"))
     if bool(entry.get("inputs")) == ("table" in entry):
         raise UsageError("give either `inputs` with their ranges, or a PMLB `table`.")
     inputs = tuple(_input(*item) for item in entry.get("inputs", {}).items())
@@ -107,7 +129,7 @@ def _case(entry: Any, group: str) -> Case:
         parse(entry["formula"], [each.name for each in inputs])
     else:
         parse_with_parameters(entry["formula"], [])
-    rows = entry.get("rows", str(DEFAULT_ROWS))
+    rows = entry.get("rows", str(Case.rows))
     if not rows.isdecimal() or not 2 <= int(rows) <= MAX_ROWS:
         raise UsageError(f"`rows` must be a whole number from 2 to {MAX_ROWS:,}, not {rows}.")
     unit, table = entry.get("unit"), entry.get("table")
@@ -117,17 +139,21 @@ def _case(entry: Any, group: str) -> Case:
     return kind(entry["name"], group, entry["formula"], inputs, unit, int(rows), table)
 
 
-def _named(name: str, entry: Any, listed_in: Path) -> Case:
-    if isinstance(entry, dict) and "rates" in entry:
-        from udsr_cli.benchmark.systems.cases import system_case
-
-        return system_case(name, entry)
-    return _measured(name, entry, listed_in)
+def system_case(name: str, entry: Any) -> SystemCase:
+    _check_keys(entry, ("rates", "starts"), ())
+    rates = entry["rates"]
+    if not 1 <= len(rates) <= MAX_STATES or not all(isinstance(rate, str) for rate in rates):
+        raise UsageError(f"`rates` must be a list of 1 to {MAX_STATES} formulas.")
+    starts = tuple(tuple(map(float, each)) for each in entry["starts"] if isinstance(each, list))
+    if list(map(len, starts)) != [len(rates)] * 2 or not np.isfinite(starts).all():
+        raise UsageError("`starts` must be two lists, each with a number for every rate.")
+    case = SystemCase(name, counted(len(rates), "state"), rates=tuple(rates), starts=starts)
+    case.laws  # noqa: B018  (which parses them)
+    return case
 
 
 def _measured(name: str, entry: Any, listed_in: Path) -> Measured:
-    check_keys(entry, ("law",), ("table", "pmlb", "fitted", "scale", "source"))
-    _check_values(entry, "fitted", name, entry.get("pmlb"))
+    _check_keys(entry, ("law",), ("table", "pmlb", "fitted", "scale", "source"))
     if ("table" in entry) == ("pmlb" in entry):
         raise UsageError("give either the path of a `table`, or its name in `pmlb`.")
     if (scale := entry.get("scale", "linear")) not in ("linear", "log"):
@@ -139,19 +165,6 @@ def _measured(name: str, entry: Any, listed_in: Path) -> Measured:
     return Measured(name, listed_in.stem, entry["law"], table=entry.get("pmlb"), **own)
 
 
-def _check_values(entry: dict[str, Any], mapping: str, *names: str | None) -> None:
-    for key, value in entry.items():
-        if not isinstance(value, dict if key == mapping else str):
-            raise UsageError(f"`{key}` must be {'a mapping' if key == mapping else 'one value'}.")
-    for name in (name for name in names if name is not None):
-        check_name(name)
-
-
-def check_name(name: str) -> None:
-    if not _NAME.fullmatch(name):
-        raise UsageError(f"the name {name!r} may hold only letters, digits and _ . + -")
-
-
 def _input(name: str, entry: Any) -> Input:
     if (
         not name.isidentifier()
@@ -160,8 +173,8 @@ def _input(name: str, entry: Any) -> Input:
     ):
         raise UsageError(f"{name!r} cannot name an input.")
     entry = entry if isinstance(entry, dict) else {"range": entry}
-    check_keys(entry, ("range",), ("spacing", "unit"))
-    if not isinstance(entry["range"], list) or len(entry["range"]) != 2:
+    _check_keys(entry, ("range",), ("spacing", "unit"))
+    if len(entry["range"]) != 2:
         raise UsageError(f"the range of {name} must be [low, high].")
     low, high = map(float, entry["range"])
     if not (low < high and math.isfinite(high - low)):
@@ -174,12 +187,16 @@ def _input(name: str, entry: Any) -> Input:
     return Input(name, low, high, spacing == "log", entry.get("unit"))
 
 
-def check_keys(entry: Any, required: tuple[str, ...], optional: tuple[str, ...]) -> None:
+def _check_keys(entry: Any, required: tuple[str, ...], optional: tuple[str, ...]) -> None:
     if not isinstance(entry, dict):
         raise UsageError(f"expected a mapping with {' and '.join(required)}.")
-    for key in entry:
+    kinds = {"inputs": dict, "fitted": dict, "range": list, "rates": list, "starts": list}
+    for key, value in entry.items():
         if key not in required + optional:
             raise UsageError(f"unknown key {key!r}. {did_you_mean(key, required + optional, 0)}")
+        if not isinstance(value, kind := kinds.get(key, str)):
+            wanted = {dict: "a mapping", list: "a list", str: "one value"}[kind]
+            raise UsageError(f"`{key}` must be {wanted}.")
     for key in required:
         if key not in entry:
             raise UsageError(f"`{key}` is missing.")

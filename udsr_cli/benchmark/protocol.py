@@ -10,6 +10,7 @@ import numpy as np
 
 from udsr_cli.benchmark.laws import Case, Input, LabCase, Measured
 from udsr_cli.benchmark.pmlb_cache import read_table, table_path
+from udsr_cli.benchmark.synthetic import draw_synthetic
 from udsr_cli.benchmark.twins import twin
 from udsr_cli.data.reading import read_columns, select_table
 from udsr_cli.data.settings import TableSettings
@@ -22,7 +23,9 @@ TEST_SHARE = 0.25
 MAX_TABLE_ROWS = 10_000  # to train on
 DRAWN_TEST_ROWS = 2500
 FRESH_ROWS = 2000
-LAB_ROWS, LAB_NOISE, LAB_DECADES = 50, 0.02, 2
+LAB_ROWS = 50
+LAB_NOISE = 0.02  # in proportion to each value
+LAB_DECADES = 2  # by which a unit may differ from the law's own
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,10 +71,11 @@ def make_instance(
     if case.table:
         instance = _from_table(case, seed, cache, streams[0])
     elif case.formula:
-        rows = case.rows if lab == "off" else LAB_ROWS
-        instance = _drawn(replace(case, rows=rows), streams[0], streams[5] if twins else None)
+        case = case if lab == "off" else replace(case, rows=LAB_ROWS)
+        instance = _drawn(case, streams[0], streams[5] if twins else None)
     else:
-        instance = _generated(case, test_scale, streams[0])
+        law, *rows = draw_synthetic(case, test_scale, streams[0])
+        instance = _of_law(law, _numbered(rows[0]), *rows)
     if lab != "off":
         instance = _in_the_lab(instance, lab == "on", streams[4])
     if noise:
@@ -91,33 +95,28 @@ def _drawn(case: Case, rng: np.random.Generator, twin_rng: np.random.Generator |
     names = tuple(each.name for each in case.inputs)
     law = parse(case.formula, names)
     if twin_rng:
-        law = twin(law, _rows_where_defined(case, law, case.inputs, 10_000, twin_rng), twin_rng)
-    X, X_test, X_fresh = (
-        _rows_where_defined(case, law, case.inputs, rows, rng)
-        for rows in (case.rows, DRAWN_TEST_ROWS, FRESH_ROWS)
-    )
+        law = twin(law, _rows_where_defined(case, law, 10_000, twin_rng), twin_rng)
+    counts = case.rows, DRAWN_TEST_ROWS, FRESH_ROWS
+    instance = _of_law(law, names, *(_rows_where_defined(case, law, n, rng) for n in counts))
     given = {each.name: each.unit for each in case.inputs} | {"target": case.unit}
     units = {name: unit for name, unit in given.items() if unit}
-    return Instance(
-        *(names, X, law.evaluate(X), X_test, law.evaluate(X_test), X_fresh, law),
-        units=units if len(units) == len(given) else None,
-    )
+    return replace(instance, units=units if len(units) == len(given) else None)
 
 
-def _generated(case: Case, test_scale: float, rng: np.random.Generator) -> Instance:
-    from udsr_cli.benchmark.synthetic import draw_synthetic
-
-    law, X, X_test, X_fresh = draw_synthetic(case, test_scale, rng)
-    names = tuple(f"x{i + 1}" for i in range(X.shape[1]))
+def _of_law(
+    law: Formula, names: tuple[str, ...], X: Floats, X_test: Floats, X_fresh: Floats
+) -> Instance:
     return Instance(names, X, law.evaluate(X), X_test, law.evaluate(X_test), X_fresh, law)
 
 
-def _rows_where_defined(
-    case: Case, law: Formula, inputs: tuple[Input, ...], rows: int, rng: np.random.Generator
-) -> Floats:
-    X = np.empty((0, len(inputs)))
+def _numbered(X: Floats) -> tuple[str, ...]:
+    return tuple(f"x{i + 1}" for i in range(X.shape[1]))
+
+
+def _rows_where_defined(case: Case, law: Formula, rows: int, rng: np.random.Generator) -> Floats:
+    X = np.empty((0, len(case.inputs)))
     for _ in range(20):
-        drawn = np.column_stack([each.draw(rows, rng) for each in inputs])
+        drawn = np.column_stack([each.draw(rows, rng) for each in case.inputs])
         X = np.vstack([X, drawn[np.isfinite(law.evaluate(drawn))]])
         if len(X) >= rows:
             return X[:rows]
@@ -135,17 +134,13 @@ def _from_table(case: Case, seed: int, cache: Path, rng: np.random.Generator) ->
         law = parse(case.formula, headers)
         # The rows lie on a few trajectories, where a wrong formula could agree with the law.
         box = tuple(map(Input, headers, X.min(axis=0), X.max(axis=0)))
-        fresh = _rows_where_defined(case, law, box, FRESH_ROWS, rng)
+        fresh = _rows_where_defined(replace(case, inputs=box), law, FRESH_ROWS, rng)
         return Instance(tuple(headers), X[train], y[train], X[test], y[test], fresh, law)
     deviations = X[train].std(axis=0)
     X = (X - X[train].mean(axis=0)) / np.where(deviations > 0, deviations, 1)
     offset, scale = float(y[train].mean()), float(y[train].std()) or 1.0
-    names = tuple(f"x{i + 1}" for i in range(len(headers)))
-    return Instance(
-        *(names, X[train], (y[train] - offset) / scale, X[test], y[test], X[:0]),
-        y_offset=offset,
-        y_scale=scale,
-    )
+    rows = X[train], (y[train] - offset) / scale, X[test], y[test], X[:0]
+    return Instance(_numbered(X), *rows, y_offset=offset, y_scale=scale)
 
 
 def _measured(case: Measured, cache: Path, rng: np.random.Generator) -> Instance:

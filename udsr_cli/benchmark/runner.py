@@ -5,119 +5,114 @@ import math
 import platform
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
-from udsr_cli.benchmark.laws import Case
+from udsr_cli.benchmark import store
+from udsr_cli.benchmark.judge import judge
+from udsr_cli.benchmark.laws import Case, SystemCase
 from udsr_cli.benchmark.protocol import make_instance
+from udsr_cli.benchmark.settings import BenchmarkSettings
 from udsr_cli.benchmark.solvers import Answer, Solver
-from udsr_cli.benchmark.store import (
-    MANIFEST,
-    Conditions,
-    Manifest,
-    Record,
-    read_manifest,
-    read_records,
-    write_manifest,
-    write_record,
-)
-from udsr_cli.benchmark.systems.solvers import SystemAnswer
+from udsr_cli.benchmark.store import MANIFEST, Manifest, ProblemRecord, Verdict
+from udsr_cli.benchmark.systems.protocol import PosedSystem
+from udsr_cli.benchmark.systems.solvers import SeriesSolver
 from udsr_cli.benchmark.workers import run_isolated
 from udsr_cli.errors import UsageError
 from udsr_cli.expression.printing import to_text
 from udsr_cli.runs.folder import versions
 
 JUDGE_SECONDS = 120.0  # of wall time, for all of the judge; SymPy has a limit of its own within it
-A = TypeVar("A", Answer, SystemAnswer)
 
 
 @dataclass(frozen=True)
 class Benchmark:
-    conditions: Conditions
-    solver: Solver
-    settings: dict[str, Any]  # the solver's, for the record
+    settings: BenchmarkSettings
+    solver: Solver | SeriesSolver
     cases: list[Case]
-    cache: Path
-    kill_after: float = math.inf
 
-    def open(self, folder: Path) -> dict[str, Record]:
-        """Claim `folder`, which the caller has locked, and return what has finished there."""
+    @property
+    def manifest(self) -> Manifest:
         names = [case.name for case in self.cases]
         environment = {"machine": platform.platform(), **versions("pyoperon", "pysindy")}
-        manifest = Manifest(self.conditions, self.settings, names, environment)
+        return Manifest(self.settings.conditions, self.settings.solver_keys, names, environment)
+
+    def open(self, folder: Path) -> dict[str, ProblemRecord]:
+        """Claim `folder`, which the caller has locked, and return what has finished there."""
+        manifest = self.manifest
         if (folder / MANIFEST).exists():
-            _check_same(folder, read_manifest(folder), manifest)
-        write_manifest(folder, manifest)
-        current = {(case.name, digest(case)) for case in self.cases}
-        records = read_records(folder, manifest)
+            _check_same(folder, store.read_manifest(folder), manifest)
+        store.write(folder / MANIFEST, manifest)
+        current = {(case.name, _digest(case)) for case in self.cases}
+        records = store.read_records(folder, manifest)
         return {r.problem: r for r in records if (r.problem, r.digest) in current}
 
     def run(
         self, cases: list[Case], folder: Path, jobs: int, stop: threading.Event
-    ) -> Iterator[Record]:
-        alone = replace(self, cases=[])  # each task is pickled
-        tasks = [partial(alone.attempt, case) for case in cases]
-        for record, failure in run_isolated(tasks, jobs, alone.warm_up, stop):
+    ) -> Iterator[ProblemRecord]:
+        """Solve and judge `cases`, `jobs` at a time. Yields each record once it is stored."""
+        manifest = self.manifest
+        tasks = [partial(_attempt, case, self.solver, self.settings) for case in cases]
+        for record, failure in run_isolated(tasks, jobs, self.solver.warm_up, stop):
             if failure:
                 culprit = "judge" if record.expression else "solver"
                 record = replace(record, failure=f"the {culprit} {failure}")
-            write_record(folder, self.conditions, record)
+            store.write(manifest.record_path(folder, record.problem), record)
             yield record
 
-    def warm_up(self) -> None:
-        import udsr_cli.benchmark.judge  # noqa: F401
 
-        self.solver.warm_up()
+class PosedTable:
+    """A problem with its rows drawn: what the solver is given, and how its answer is judged."""
 
-    def attempt(self, case: Case) -> Iterator[tuple[Record, float]]:
-        """In a worker: the record so far, and the time allowed for the next step."""
-        from udsr_cli.benchmark.judge import judge
-
-        c = self.conditions
-        instance = make_instance(
-            case, c.seed, c.noise, c.irrelevant, c.rescale, self.cache, c.test_scale, c.lab, c.twins
+    def __init__(self, case: Case, s: BenchmarkSettings) -> None:
+        self.instance = instance = make_instance(
+            case, s.seed, s.noise, s.irrelevant, s.rescale, s.tables, s.test_scale, s.lab, s.twins
         )
-        law = to_text(instance.law, instance.names) if instance.law else None
-        record = Record(case.name, case.group, digest(case), law)
-        if instance.scale:  # so that a failure counts as a miss
-            record = replace(record, accepted=False, sound=False)
-        elif instance.noisy and law:
-            record = replace(record, same_form=False)
-        yield record, self.kill_after
+        self.units = instance.units if s.use_units else None
+        self.law = to_text(instance.law, instance.names) if instance.law else None
+        self.failed = Verdict(same_form=False if instance.noisy and instance.law else None)
+        if instance.scale:
+            self.failed = Verdict(accepted=False, sound=False)
 
-        units = instance.units if c.use_units else None
-        record, answer = timed(
-            record,
-            lambda: self.solver.solve(instance.X.copy(), instance.y.copy(), instance.names, units),
-        )
-        if answer is None:
-            yield record, math.inf
-            return
-        record = replace(
-            record,
-            expression=to_text(answer.formula, instance.names),
-            formula=answer.formula.to_json(),
-            rivals=[
-                {"expression": to_text(formula, instance.names), "probability": float(probability)}
+    def give_to(self, solver: Solver) -> Answer:
+        instance = self.instance
+        return solver.solve(instance.X.copy(), instance.y.copy(), instance.names, self.units)
+
+    def written(self, answer: Answer) -> dict[str, Any]:
+        """The answer, as fields of a record."""
+        names = self.instance.names
+        return {
+            "expression": to_text(answer.formula, names),
+            "formula": answer.formula.to_json(),
+            "rivals": [
+                {"expression": to_text(formula, names), "probability": float(probability)}
                 for formula, probability in answer.rivals
             ],
-            probability=float(answer.rivals[0][1]) if answer.rivals else None,
-        )
-        yield record, JUDGE_SECONDS
-        verdict = judge(answer.formula, instance, others=[each for each, _ in answer.rivals[1:]])
-        yield replace(record, **asdict(verdict)), math.inf
+            "probability": float(answer.rivals[0][1]) if answer.rivals else None,
+        }
+
+    def judge(self, answer: Answer) -> Verdict:
+        return judge(answer.formula, self.instance, others=[each for each, _ in answer.rivals[1:]])
 
 
-def timed(record: Record, solve: Callable[[], A]) -> tuple[Record, A | None]:
-    """The record with what the solver spent, and its answer. None if it refused the problem."""
+def _attempt(
+    case: Case, solver: Solver | SeriesSolver, settings: BenchmarkSettings
+) -> Iterator[tuple[ProblemRecord, float]]:
+    """In a worker: the record so far, and the time allowed for the next step."""
+    pose: Any = PosedSystem if isinstance(case, SystemCase) else PosedTable
+    posed = pose(case, settings)
+    record = ProblemRecord(case.name, case.group, _digest(case), posed.law, **asdict(posed.failed))
+    yield record, settings.kill_after or 2 * (settings.budget.seconds or math.inf) + 30
+
     wall, cpu = time.perf_counter(), time.process_time()
     try:
-        answer = solve()
+        answer = posed.give_to(solver)
     except UsageError as error:  # one problem's, such as units that do not fit
-        return replace(record, failure=f"the solver refused: {error}"), None
+        yield replace(record, failure=f"the solver refused: {error}"), math.inf
+        return
     record = replace(
         record,
         seconds=time.perf_counter() - wall,
@@ -125,23 +120,22 @@ def timed(record: Record, solve: Callable[[], A]) -> tuple[Record, A | None]:
         found_by=answer.found_by,
         status=answer.status,
         stages=answer.stages,
+        **posed.written(answer),
     )
-    return record, answer
+    yield record, JUDGE_SECONDS
+    yield replace(record, **asdict(posed.judge(answer))), math.inf
 
 
-def digest(case: Case) -> str:
+def _digest(case: Case) -> str:
     return hashlib.sha256(repr(case).encode()).hexdigest()[:16]
 
 
 def _check_same(folder: Path, stored: Manifest, wanted: Manifest) -> None:
-    """When to stop and the problems may change, and a later release may have more keys."""
-    before, now = (asdict(each.conditions) | each.settings for each in (stored, wanted))
-    for key, value in now.items():
-        if (
-            key not in ("seconds", "evaluations", "tpsr.stop_r2")
-            and before.get(key, value) != value
-        ):
+    """When to stop and the problems may change. Only the keys that both have are compared."""
+    before, now = (each.conditions | each.settings for each in (stored, wanted))
+    for key, value in before.items():
+        if key not in ("seconds", "evaluations", "tpsr.stop_r2") and now.get(key, value) != value:
             raise UsageError(
-                f"{folder} holds a benchmark with {key}={before[key]}, not {value}. "
+                f"{folder} holds a benchmark with {key}={value}, not {now[key]}. "
                 "Choose another folder with out=."
             )

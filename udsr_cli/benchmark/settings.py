@@ -1,16 +1,22 @@
 """The keys of `udsr benchmark`: the solver's, and the benchmark's own."""
 
 import math
-from dataclasses import dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields, replace
+from pathlib import Path
+from typing import Any
 
+from udsr_cli.benchmark.synthetic import MAX_TEST_SCALE
 from udsr_cli.data.settings import TableSettings
+from udsr_cli.engine.settings import ClusterSettings
 from udsr_cli.errors import UsageError, require_between, require_one_of
+from udsr_cli.files import cache_root
+from udsr_cli.runs.schema import flatten, keys_of
 from udsr_cli.runs.settings import Settings
 
-SOLVERS = ("udsr", "operon", "sindy")
 MAX_IRRELEVANT = 500
 MAX_RESCALE = 30
-
+# The keys that change what a solver is given. Each is off by default.
+VARIATIONS = ("noise", "irrelevant", "rescale", "use_units", "lab", "twins", "dropped")
 # Keys of `udsr solve` that speak of one table's columns.
 TABLE_KEYS = (*(each.name for each in fields(TableSettings)), "units", "guesses", "require")
 
@@ -61,8 +67,7 @@ class BenchmarkSettings(Settings):
             if getattr(self, key) and getattr(self, key) != getattr(Settings, key, None):
                 raise UsageError(f"{key} speaks of one table, so a benchmark cannot take it.")
         super().__post_init__()
-        if self.solver not in SOLVERS:
-            raise UsageError(f"Unknown solver {self.solver!r}. Choose from {', '.join(SOLVERS)}.")
+        require_one_of("solver", self.solver, ("udsr", "operon", "sindy"))
         if not 0 <= self.noise < math.inf:
             raise UsageError("noise must be 0 or more.")
         # YAML reads a bare `on` or `off` as a boolean.
@@ -73,11 +78,8 @@ class BenchmarkSettings(Settings):
         require_between("dropped", self.dropped, 0, 0.9)
         require_between("irrelevant", self.irrelevant, 0, MAX_IRRELEVANT)
         require_between("rescale", self.rescale, 0, MAX_RESCALE)
-        if self.test_scale != 1:
-            from udsr_cli.benchmark.synthetic import MAX_TEST_SCALE
-
-            if self.suite != "synthetic" or not 1 <= self.test_scale <= MAX_TEST_SCALE:
-                raise UsageError(f"test_scale is for suite=synthetic, from 1 to {MAX_TEST_SCALE}.")
+        if not 1 <= self.test_scale <= (MAX_TEST_SCALE if self.suite == "synthetic" else 1):
+            raise UsageError(f"test_scale is for suite=synthetic, from 1 to {MAX_TEST_SCALE}.")
         for key in ("jobs", "kill_after"):
             if getattr(self, key) is not None and not getattr(self, key) > 0:
                 raise UsageError(f"{key} must be above 0.")
@@ -89,3 +91,28 @@ class BenchmarkSettings(Settings):
             raise UsageError("Operon takes whole seconds only: round budget.seconds.")
         if self.solver == "operon" and self.use_units:
             raise UsageError("Operon cannot use units.")
+
+    @property
+    def tables(self) -> Path:
+        """The folder of PMLB's tables."""
+        return Path(self.pmlb.cache or cache_root() / "pmlb").expanduser().absolute()
+
+    @property
+    def conditions(self) -> dict[str, Any]:
+        """What the benchmark measures, apart from the solver's own settings."""
+        keys = "suite", "solver", "seed", *VARIATIONS, "test_scale"
+        return {key: getattr(self, key) for key in keys} | asdict(self.budget)
+
+    @property
+    def solver_settings(self) -> Settings:
+        """Those of udsr, which gets one core."""
+        own = Settings(**{each.name: getattr(self, each.name) for each in fields(Settings)})
+        return replace(own, threads=1, cluster=ClusterSettings())
+
+    @property
+    def solver_keys(self) -> dict[str, Any]:
+        """By dotted key, those of udsr's settings that are no conditions. A peer has none."""
+        flat = flatten(asdict(self), keys_of(Settings))
+        others = *TABLE_KEYS, "seed", "threads", "cluster", "budget"
+        keys = keys_of(Settings) if self.solver == "udsr" else ()
+        return {key: flat[key] for key in keys if key.partition(".")[0] not in others}

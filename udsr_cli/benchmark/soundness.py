@@ -38,7 +38,7 @@ def why_not_sound(model: Formula, instance: Instance) -> str | None:
         f"{variance(model) / variance(law):.3g} times the law's variance": (
             variance(model) > VARIANCE_RATIO * variance(law)
         ),
-        "a wave": _has_wave(model) and not _has_wave(law),
+        "a sinusoid": _has_sinusoid(model) and not _has_sinusoid(law),
         "not finite between the rows": not _is_finite(model, starts, ends),
     } | {f"{what} {count}, over {most}": count > most for what, count, most in counts}
     return "; ".join(fault for fault, found in faults.items() if found) or None
@@ -49,7 +49,7 @@ def _constants(formula: Formula) -> int:
     return len(set(map(abs, formula.constants)) - PLAIN_NUMBERS)
 
 
-def _has_wave(formula: Formula) -> bool:
+def _has_sinusoid(formula: Formula) -> bool:
     return any(op.OPERATORS[token].periodic for token in formula.tokens if token < op.DEFINED)
 
 

@@ -5,84 +5,50 @@ the earlier results nor overwrites them.
 """
 
 import json
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
+from udsr_cli.benchmark.settings import BenchmarkSettings
 from udsr_cli.errors import UsageError
 from udsr_cli.files import write_atomically
 
 FORMAT_VERSION = 1
 MANIFEST = "benchmark.json"
+T = TypeVar("T")
 
 
-@dataclass(frozen=True)
-class Conditions:
-    """What a benchmark measures, apart from the solver's own settings."""
-
-    suite: str
-    solver: str
-    seed: int
-    noise: float
-    irrelevant: int
-    rescale: int
-    use_units: bool
-    seconds: float | None
-    evaluations: int | None
-    test_scale: float = 1.0
-    lab: str = "off"
-    twins: bool = False
-    dropped: float = 0.0
-
-    @property
-    def budget(self) -> str:
-        seconds = [f"{self.seconds:g}s"] if self.seconds is not None else []
-        evaluations = [f"{self.evaluations}evaluations"] if self.evaluations is not None else []
-        return "-".join(seconds + evaluations)
-
-
-@dataclass(frozen=True)
+@dataclass
 class Manifest:
-    conditions: Conditions
+    conditions: dict[str, Any]  # see `BenchmarkSettings.conditions`
     settings: dict[str, Any]  # udsr's, by dotted key; empty for a peer
     problems: list[str]
     environment: dict[str, str]  # versions and hardware
 
+    def record_path(self, folder: Path, problem: str) -> Path:
+        seconds, evaluations = self.conditions["seconds"], self.conditions["evaluations"]
+        limits = seconds and f"{seconds:g}s", evaluations and f"{evaluations}evaluations"
+        return folder / "problems" / "-".join(filter(None, limits)) / f"{problem}.json"
 
-@dataclass(frozen=True)
-class Record:
-    """One problem's result. What a failure left unmeasured is None, and counts as a miss."""
 
-    problem: str
-    group: str
-    digest: str  # of the problem's definition, so that an edited law is run again
-    law: str | None = None
-    failure: str | None = None  # a crash or a time-out, in words
-    # The solver's answer.
-    expression: str | None = None
-    formula: dict[str, Any] | None = None
-    found_by: str | None = None
-    status: str | None = None
-    stages: dict[str, dict[str, float]] = field(default_factory=dict)
-    seconds: float | None = None
-    cpu_seconds: float | None = None
-    rivals: list[dict[str, Any]] = field(default_factory=list)  # `expression` and `probability`
-    probability: float | None = None
-    # The judge's Verdict.
+@dataclass(frozen=True, kw_only=True)
+class Verdict:
+    """What the judge says of an answer. None is undefined, or does not apply to the problem."""
+
     size: int | None = None
-    r2: float | None = None
-    tolerance: float | None = None
-    linear_r2: float | None = None
+    r2: float | None = None  # on the test rows, or of a system's path from its first start
+    tolerance: float | None = None  # the smallest ω at which Acc_ω holds
+    linear_r2: float | None = None  # of linear regression on the same rows
     law_size: int | None = None
     recovered: bool = False
-    symbolic: bool = False
-    miss: str | None = None
-    same_form: bool | None = None  # these three are None where they do not apply
-    accepted: bool | None = None
+    symbolic: bool = False  # SRBench's symbolic solution
+    miss: str | None = None  # why it fails the most lenient verdict that it fails
+    same_form: bool | None = None  # after noisy training, and for systems
+    accepted: bool | None = None  # this and the next are for measured tables
     sound: bool | None = None
-    law_rank: int | None = None
-    # Of a system: `r2` is of its path from the first start, and this of that from the second.
-    second_r2: float | None = None
+    law_rank: int | None = None  # of the first rival that is the law, counted from 1
+    second_r2: float | None = None  # of a system's path from its second start
     reconstructs: bool | None = None
     generalises: bool | None = None
 
@@ -96,54 +62,56 @@ class Record:
     def solved(self) -> bool:
         return self.verdict != "missed"
 
+
+@dataclass(frozen=True)
+class ProblemRecord(Verdict):
+    """A problem, the solver's answer and its verdict. What a failure left unmeasured is None."""
+
+    problem: str
+    group: str
+    digest: str  # of the problem's definition, so that an edited law is run again
+    law: str | None = None
+    failure: str | None = None  # a crash or a time-out, in words
+    expression: str | None = None
+    formula: dict[str, Any] | None = None
+    found_by: str | None = None
+    status: str | None = None
+    stages: dict[str, dict[str, float]] = field(default_factory=dict)
+    seconds: float | None = None
+    cpu_seconds: float | None = None
+    rivals: list[dict[str, Any]] = field(default_factory=list)  # `expression` and `probability`
+    probability: float | None = None
+
     @property
     def evaluations(self) -> float:
         return sum(stage["evaluations"] for stage in self.stages.values())
 
 
-def write_manifest(folder: Path, manifest: Manifest) -> None:
-    _write(folder / MANIFEST, manifest)
-
-
 def read_manifest(folder: Path) -> Manifest:
-    stored = _read(folder / MANIFEST)
-    try:
-        return Manifest(Conditions(**stored.pop("conditions")), **stored)
-    except (KeyError, TypeError) as error:
-        raise UsageError(f"{folder / MANIFEST} is damaged: {error}") from error
+    def upgraded(conditions: dict[str, Any], **rest: Any) -> Manifest:
+        """A release that lacked a condition ran as its default does."""
+        return Manifest(BenchmarkSettings().conditions | conditions, **rest)
+
+    return _read(folder / MANIFEST, upgraded)
 
 
-def write_record(folder: Path, conditions: Conditions, record: Record) -> None:
-    _write(_record_path(folder, conditions, record.problem), record)
-
-
-def read_records(folder: Path, manifest: Manifest) -> list[Record]:
+def read_records(folder: Path, manifest: Manifest) -> list[ProblemRecord]:
     """The records of the manifest's problems that have finished, in its order."""
-    records = []
-    for problem in manifest.problems:
-        path = _record_path(folder, manifest.conditions, problem)
-        try:
-            records += [Record(**_read(path))] if path.exists() else []
-        except TypeError as error:
-            raise UsageError(f"{path} is damaged: {error}") from error
-    return records
+    paths = (manifest.record_path(folder, problem) for problem in manifest.problems)
+    return [_read(path, ProblemRecord) for path in paths if path.exists()]
 
 
-def _record_path(folder: Path, conditions: Conditions, problem: str) -> Path:
-    return folder / "problems" / conditions.budget / f"{problem}.json"
-
-
-def _write(path: Path, content: Manifest | Record) -> None:
+def write(path: Path, content: Manifest | ProblemRecord) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     stored = {"format_version": FORMAT_VERSION, **asdict(content)}
     write_atomically(path, json.dumps(stored, indent=1, ensure_ascii=False) + "\n")
 
 
-def _read(path: Path) -> dict[str, Any]:
+def _read(path: Path, from_fields: Callable[..., T]) -> T:
     try:
         stored = json.loads(path.read_bytes())
-    except ValueError as error:
+        if isinstance(stored, dict) and stored.pop("format_version", None) == FORMAT_VERSION:
+            return from_fields(**stored)
+    except (ValueError, TypeError) as error:
         raise UsageError(f"{path} is damaged: {error}") from error
-    if not isinstance(stored, dict) or stored.pop("format_version", None) != FORMAT_VERSION:
-        raise UsageError(f"{path} has a format_version that this release does not know.")
-    return stored
+    raise UsageError(f"{path} has a format_version that this release does not know.")

@@ -10,6 +10,7 @@ from pathlib import Path
 import yaml
 
 from udsr_cli.benchmark.laws import Case, read_laws
+from udsr_cli.benchmark.synthetic import synthetic_cases
 from udsr_cli.errors import UsageError
 
 CATALOGUE = Path(__file__).parent / "catalogue"
@@ -23,47 +24,38 @@ SUITES = (
 def load_suite(suite: str, patterns: Sequence[str] = ()) -> list[Case]:
     """The problems of a named suite or a YAML file; with `patterns`, those that match one."""
     cases = _cases(suite)
-
-    def matches(case: Case, pattern: str) -> bool:
-        return fnmatchcase(case.name.lower(), pattern.lower())
-
-    for pattern in patterns:
-        if not any(matches(case, pattern) for case in cases):
+    chosen = set()
+    for pattern in patterns or ["*"]:
+        matches = {case.name for case in cases if fnmatchcase(case.name.lower(), pattern.lower())}
+        if not matches:
             raise UsageError(
                 f"No problem of {suite} matches {pattern!r}. Its names are like {cases[0].name}."
             )
-    return [c for c in cases if not patterns or any(matches(c, p) for p in patterns)]
+        chosen |= matches
+    return [case for case in cases if case.name in chosen]
 
 
 def _cases(suite: str) -> list[Case]:
     match suite:
         case "srbench":
             return _cases("feynman") + _cases("strogatz")
-        case "feynman" | "strogatz" | "livermore2" | "first_principles" | "odebench" | "systems":
-            return read_laws(CATALOGUE / f"{suite}.yaml")
-        case "classics":
-            laws = read_laws(CATALOGUE / "classics.yaml")
-            return [replace(law, group=law.name.rstrip("-0123456789")) for law in laws]
-        case "composed":
-            laws = read_laws(CATALOGUE / "composed.yaml")
-            return [replace(law, group=law.name.partition("_")[0]) for law in laws]
-        case "science":
-            return _halved(read_laws(CATALOGUE / "science.yaml"))
         case "science-tuning" | "science-untouched":
             return [law for law in _cases("science") if suite.endswith(law.group)]
         case "synthetic":
-            from udsr_cli.benchmark.synthetic import synthetic_cases
-
             return synthetic_cases()
         case "blackbox" | "wide":
             groups = yaml.safe_load((CATALOGUE / "tables.yaml").read_bytes())[suite]
             return [Case(name, group, table=name) for group in groups for name in groups[group]]
-    if not Path(suite).is_file():
+    path = CATALOGUE / f"{suite}.yaml" if suite in SUITES else Path(suite)
+    if not path.is_file():
         raise UsageError(
             f"{suite!r} is neither a suite nor a file. Choose from {', '.join(SUITES)}, "
             "or give the path of a YAML list of laws."
         )
-    return read_laws(Path(suite))
+    laws = read_laws(path)
+    if suite in ("classics", "composed"):  # in groups by their names, less the numbers
+        return [replace(law, group=law.name.rstrip("-_0123456789")) for law in laws]
+    return _halved(laws) if suite == "science" else laws
 
 
 def _halved(laws: list[Case]) -> list[Case]:

@@ -5,10 +5,12 @@ about as much, which keeps out new poles and flat curves.
 """
 
 import numpy as np
+import sympy
 
 from udsr_cli.benchmark.refit import free_constants
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats, Formula
+from udsr_cli.expression.symbolic import to_sympy
 
 ATTEMPTS = 200
 TOLERANCE = 5  # the factor by which a twin's traits may differ from its law's
@@ -54,8 +56,4 @@ def _traits(law: Formula, X: Floats) -> Floats:
 
 def _leaves(law: Formula, X: Floats) -> int:
     """How often the inputs occur, once SymPy has cancelled what it can."""
-    import sympy
-
-    from udsr_cli.expression.symbolic import to_sympy
-
     return int(to_sympy(law, sympy.symbols(f"x:{X.shape[1]}")).count(sympy.Symbol))

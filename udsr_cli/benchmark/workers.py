@@ -11,47 +11,43 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from math import inf
 from multiprocessing.connection import Connection, wait
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any
 
 from udsr_cli.engine.child import Child
 from udsr_cli.errors import UsageError
 
-T = TypeVar("T")
-Task = Callable[[], Iterator[tuple[T, float]]]
+Steps = Callable[[], Iterator[tuple[Any, float]]]
 
 
-class Outcome(NamedTuple):
-    last: Any  # what the task yielded last
-    failure: str | None  # how it ended, unless it ran to its end
-
-
-class _Worker(Generic[T]):
+class _Worker:
     def __init__(self, prepare: Callable[[], None]) -> None:
         self.child = Child(_serve)
         self.connection = self.child.connection
         self.connection.send(prepare)
 
-    def start(self, task: Task[T]) -> None:
-        self.last: T | None = None
+    def start(self, task: Steps) -> None:
+        self.result: Any = None  # what the task yielded last
+        self.failure: str | None = None  # how it ended, unless it ran to its end
         self.allowed = self.deadline = inf
         self.connection.send(task)
 
-    def poll(self) -> Outcome | None:
-        """The task's outcome, once it has one."""
+    def has_ended(self) -> bool:
+        """Reads what the task has sent since the last call."""
         try:
             while self.connection.poll():
                 kind, content = self.connection.recv()
                 if kind == "refused":
                     raise UsageError(content)
                 if kind == "ended":
-                    return Outcome(self.last, content)
-                self.last, self.allowed = content
+                    self.failure = content
+                    return True
+                self.result, self.allowed = content
                 self.deadline = time.monotonic() + self.allowed
+            if time.monotonic() > self.deadline:
+                self.failure = f"was stopped after {self.allowed:g} s"
         except (EOFError, ConnectionError):
-            return Outcome(self.last, f"crashed ({self.child.ending()})")
-        if time.monotonic() > self.deadline:
-            return Outcome(self.last, f"was stopped after {self.allowed:g} s")
-        return None
+            self.failure = f"crashed ({self.child.ending()})"
+        return self.failure is not None
 
     def kill(self) -> None:
         self.child.kill()
@@ -59,28 +55,29 @@ class _Worker(Generic[T]):
 
 
 def run_isolated(
-    tasks: Sequence[Task[T]], jobs: int, prepare: Callable[[], None], stop: threading.Event
-) -> Iterator[Outcome]:
-    """Outcomes as they come. Each worker calls `prepare` once. `stop` abandons running tasks."""
+    tasks: Sequence[Steps], jobs: int, prepare: Callable[[], None], stop: threading.Event
+) -> Iterator[tuple[Any, str | None]]:
+    """Yields each task's last result as it ends, and its failure in words, if any.
+
+    Each worker calls `prepare` once. `stop` abandons the tasks that are running.
+    """
     waiting = deque(tasks)
-    workers: list[_Worker[T]] = []
+    workers: list[_Worker] = []
     try:
         while (waiting or workers) and not stop.is_set():
             while waiting and len(workers) < jobs:
                 workers.append(_Worker(prepare))
                 workers[-1].start(waiting.popleft())
             wait([worker.connection for worker in workers], timeout=0.2)
-            for worker in list(workers):
-                if (outcome := worker.poll()) is None:
-                    continue
-                if outcome.last is None:
-                    raise ChildProcessError(f"A worker process {outcome.failure} as it started.")
-                if waiting and outcome.failure is None:
+            for worker in filter(_Worker.has_ended, list(workers)):
+                if worker.result is None:
+                    raise ChildProcessError(f"A worker process {worker.failure} as it started.")
+                yield worker.result, worker.failure
+                if waiting and worker.failure is None:
                     worker.start(waiting.popleft())
                 else:
                     workers.remove(worker)
                     worker.kill()
-                yield outcome
     finally:
         for worker in workers:
             worker.kill()

@@ -6,11 +6,11 @@ from pathlib import Path
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
+from udsr_cli.benchmark.laws import SystemCase
 from udsr_cli.benchmark.planning import plan
 from udsr_cli.benchmark.settings import BenchmarkSettings
-from udsr_cli.benchmark.store import Record
+from udsr_cli.benchmark.store import ProblemRecord
 from udsr_cli.benchmark.suites import SUITES
-from udsr_cli.benchmark.systems.runner import SystemsBenchmark
 from udsr_cli.cli.compiling import compile_kernels
 from udsr_cli.cli.job import Job, plain_console
 from udsr_cli.cli.launch import add_config_arguments, launch
@@ -20,8 +20,7 @@ from udsr_cli.report import tables
 from udsr_cli.report.statistics import criteria
 from udsr_cli.report.study import read_study
 from udsr_cli.runs.folder import RUN, locked
-
-_MAX_SHOWN = 200  # characters of an answer
+from udsr_cli.wording import shortened
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -57,7 +56,7 @@ def _task(settings: BenchmarkSettings, job: Job) -> None:
         if waiting and settings.solver == "udsr":
             # Here and not in the workers, which have no way to say why they are slow to start.
             compile_kernels(job, "search")
-            if isinstance(benchmark, SystemsBenchmark):
+            if isinstance(waiting[0], SystemCase):
                 compile_kernels(job, "series")
         with _progress_bar(console, shown=job.may_redraw) as bar:
             task = bar.add_task("", total=total, completed=len(done))
@@ -80,7 +79,7 @@ def _progress_bar(console: Console, shown: bool) -> Progress:
     return Progress(*columns, text, console=console, transient=True, disable=not shown)
 
 
-def _outcome(record: Record) -> str:
+def _outcome(record: ProblemRecord) -> str:
     if record.failure or record.seconds is None:
         return f"failed: {record.failure}"
     verdict = record.verdict if record.law else None
@@ -90,19 +89,18 @@ def _outcome(record: Record) -> str:
 
 def _summarise(folder: Path, console: Console) -> None:
     (comparison,) = read_study(folder).comparisons
-    records = [trial.record for trial in comparison.configurations[0].trials]
+    records = comparison.records
     solved = criteria(comparison)[0].holds
     misses = [r for r in records if (not solved(r) if r.law else tables.is_below_linear(r))]
     if misses:
         heading = "Missed" if comparison.has_laws else "Failed, or well below linear regression"
         console.print(f"\n{heading}: {len(misses)} of {len(records)}", style="bold")
     for record in misses:
-        remarks = tables.remarks(record) + ["passes SRBench's rule"] * record.symbolic
+        remarks = tables.remarks(record) + (["passes SRBench's rule"] if record.symbolic else [])
         console.print("; ".join([f"{record.problem}  {_outcome(record)}", *remarks]))
         for label, text in (("law   ", record.law), ("answer", record.expression)):
             if text:
-                text = tables.rounded(text)
-                console.print(f"    {label} {text[:_MAX_SHOWN]}{'…' * (len(text) > _MAX_SHOWN)}")
-    for table in (tables.summary(comparison), *tables.by_group(comparison)):
+                console.print(f"    {label} {shortened(tables.rounded(text), 200)}")
+    for table in (tables.summary(comparison), tables.by_group(comparison)):
         show_table(console, table)
     console.print(f"\n`udsr report {folder}` writes the page and the CSV.")

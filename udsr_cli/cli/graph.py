@@ -31,7 +31,7 @@ def run(arguments: argparse.Namespace) -> int:
     tree = [SIMPLIFY.artifact] if SIMPLIFY in stages else []
     for stage in with_catalogue(settings):
         reads = [ROWS] if stage in (CATALOGUE, SIMPLIFY) else [ROWS, *tree, PROGRESS]
-        writes = [stage.artifact, PROGRESS, *[RESULT] * (stage is COMBINE)]
+        writes = [stage.artifact, PROGRESS] + ([RESULT] if stage is COMBINE else [])
         budget = f"up to {stage.share:.0%}" if stage.share < 1 else "the rest"
         print(f"\n{stage.name}: {stage.about}")
         for key in stage.keys:

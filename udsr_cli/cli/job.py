@@ -39,7 +39,7 @@ class Job:
 
 
 # A task gets the command's typed config and its job. It fails by raising.
-Task = Callable[[Any, Job], None]
+JobFunction = Callable[[Any, Job], None]
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from udsr_cli.cli.config import compose, composing, read_arguments, take_out, to_settings
-from udsr_cli.cli.job import INTERRUPTS, Job, Task, catching
+from udsr_cli.cli.job import INTERRUPTS, Job, JobFunction, catching
 from udsr_cli.errors import UsageError
 from udsr_cli.runs.settings import available_cores
 
@@ -28,7 +28,7 @@ def launch(
     config_name: str,
     schema: type,
     arguments: argparse.Namespace,
-    task: Task,
+    task: JobFunction,
     files: Sequence[Path] = (),
     defaults: Any = None,
 ) -> int:

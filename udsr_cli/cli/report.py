@@ -76,17 +76,19 @@ def run(arguments: argparse.Namespace) -> int:
         console.print(f"Page: {page}")
         return 0
 
-    from udsr_cli.report.page import to_html
+    from udsr_cli.report.plots import plots
+    from udsr_cli.report.style import colour, render
 
     study = read_study(folder)
     study = replace(study, comparisons=list(map(ranked, study.comparisons)))
     rows = save_report(folder / CSV, to_csv(study))
-    page = save_report(folder / PAGE, to_html(study))
+    html = render("page.html.jinja", study=study, tables=tables, plots=plots, colour=colour)
+    page = save_report(folder / PAGE, html)
     for comparison in study.comparisons:
         heading = f"{printable(comparison.title)}  {tables.conditions(comparison)}"
         console.print(f"\n{heading}", style="bold")
         show_table(console, tables.summary(comparison))
-        for table in (*tables.gains(comparison), *tables.marks(comparison)):
+        for table in (tables.gains(comparison), *tables.marks(comparison)):
             show_table(console, table)
     for name, reason in study.failures:
         console.print(printable(f"Did not finish: {name}  {reason}"))
@@ -94,7 +96,9 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def show_table(console: Console, table: tables.Table) -> None:
+def show_table(console: Console, table: tables.TextTable) -> None:
+    if not table.rows:
+        return
     grid = rich.table.Table(box=rich.box.SIMPLE_HEAD, show_edge=False, padding=(0, 1, 0, 0))
     for index, name in enumerate(table.header):
         grid.add_column(Text(name), justify="right" if index else "left", overflow="fold")

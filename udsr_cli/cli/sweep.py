@@ -19,7 +19,7 @@ from hydra.types import HydraContext
 from omegaconf import DictConfig
 
 from udsr_cli.cli.config import compose, to_settings
-from udsr_cli.cli.job import INTERRUPTS, Task, catching, plain_console
+from udsr_cli.cli.job import INTERRUPTS, JobFunction, catching, plain_console
 from udsr_cli.cli.overrides import Variant, is_hydras, quoted
 from udsr_cli.cli.sweep_job import STOP, JobRunner, SweepJob
 from udsr_cli.errors import UsageError
@@ -27,13 +27,11 @@ from udsr_cli.runs.folder import RUN, locked
 from udsr_cli.runs.schema import literal
 from udsr_cli.runs.settings import available_cores
 
-_JOBLIB, _SUBMITIT_LOCAL, _SLURM = "JoblibLauncher", "LocalLauncher", "SlurmLauncher"
-
 
 def sweep(
     config_name: str,
     schema: type,
-    task: Task,
+    task: JobFunction,
     variants: Sequence[Variant],
     root: Path,
     files: Sequence[Path],
@@ -45,7 +43,7 @@ def sweep(
         raise UsageError("A sweep has one launcher: hydra's own keys take one value each.")
     where = f"hydra.sweep.dir={quoted(literal(str(root)))}"
     config = compose(config_name, schema, [*variants[0].overrides, where])
-    on_cluster = _launcher(config) == _SLURM
+    on_cluster = _launcher(config) == "slurm"
     if on_cluster and not all(map(shutil.which, ("sbatch", "srun"))):
         raise UsageError("This launcher needs Slurm's sbatch and srun on the path.")
 
@@ -53,8 +51,9 @@ def sweep(
     digests = [_digest(path) for path in files]
     jobs, threads = {}, 1
     for variant in variants:
-        composed = compose(config_name, schema, variant.overrides)
-        settings: Any = to_settings(composed, schema, variant)
+        settings: Any = to_settings(
+            compose(config_name, schema, variant.overrides), schema, variant
+        )
         threads = max(threads, settings.threads or 1)
         inputs = json.dumps(
             [{**asdict(settings), "threads": None, "cluster": None}, digests], sort_keys=True
@@ -98,7 +97,7 @@ def _launch_all(config: DictConfig, runner: JobRunner, stop: Path) -> None:
             raise
         except Exception as error:  # a job's process died, or the launcher could not start it
             console.print(f"The launcher failed: {str(error).strip() or repr(error)}")
-        if _launcher(config) != _JOBLIB:
+        if _launcher(config) != "joblib":
             console.print("Jobs that it had started or queued may still finish.")
             return
         # When one of joblib's workers dies, it kills the others and drops its queue.
@@ -125,16 +124,17 @@ def _launch(config: DictConfig, runner: JobRunner, jobs: dict[str, SweepJob]) ->
 
 
 def _launcher(config: DictConfig) -> str:
-    return str(config.hydra.launcher._target_).rpartition(".")[2]
+    """`basic`, `joblib`, or submitit's `local` or `slurm`, from the name of its class."""
+    return str(config.hydra.launcher._target_).rpartition(".")[2].removesuffix("Launcher").lower()
 
 
 def _divide_cores(config: DictConfig, jobs: int, threads: int) -> int:
     """The cores of each job that names no `threads`. Sets how many joblib runs at once."""
     cores, options, launcher = available_cores(), config.hydra.launcher, _launcher(config)
-    if launcher == _SLURM:
+    if launcher == "slurm":
         return int(options.cpus_per_task or 1)
-    together = jobs if launcher == _SUBMITIT_LOCAL else 1
-    if launcher == _JOBLIB:
+    together = jobs if launcher == "local" else 1
+    if launcher == "joblib":
         # As in joblib, -1 stands for all that fit, and -2 for one fewer.
         wanted = options.n_jobs if options.n_jobs > 0 else cores // threads + 1 + options.n_jobs
         together = options.n_jobs = max(1, min(wanted, jobs))

@@ -14,7 +14,7 @@ from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig
 
 from udsr_cli.cli.config import to_settings
-from udsr_cli.cli.job import INTERRUPTS, Job, Task, catching
+from udsr_cli.cli.job import INTERRUPTS, Job, JobFunction, catching
 from udsr_cli.cli.overrides import Variant
 from udsr_cli.errors import UsageError
 from udsr_cli.runs.folder import JOB, RunFolder
@@ -50,7 +50,7 @@ class JobRunner:
     """What the launcher calls for each job."""
 
     schema: type
-    task: Task
+    task: JobFunction
     jobs: dict[str, SweepJob]
     cores: int
     on_cluster: bool

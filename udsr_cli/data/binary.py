@@ -6,6 +6,7 @@ from udsr_cli.data.cells import is_gap
 from udsr_cli.data.columns import Column
 from udsr_cli.data.labels import labels_of
 from udsr_cli.errors import UsageError
+from udsr_cli.wording import listed
 
 
 def _words(column: Column) -> dict[str, str]:
@@ -28,14 +29,25 @@ def check_default_outcome(target: Column, columns: list[Column]) -> None:
             )
 
 
-def as_binary(column: Column, notes: list[str]) -> Column:
-    """The later word in the alphabet is 1, as in R and scikit-learn: yes, true, dead, success."""
+def as_numbers(column: Column, is_binary: bool, notes: list[str]) -> Column:
+    """The target, with its words coded if it `is_binary`.
+
+    The later word in the alphabet is 1, as in R and scikit-learn: yes, true, dead, success.
+    """
+    if column.numeric or not column.stray:
+        return column
+    if not is_binary:
+        if column.repeats and not column.quantities:
+            raise UsageError(
+                f"The target {column.header!r} holds words, such as {column.stray[1][:40]!r} on "
+                f"line {column.stray[0]}. For two outcomes, use loss=binomial without trials."
+            )
+        return column
     words = _words(column)
     if len(words) != 2:
-        listed = ", ".join(repr(word[:40]) for word in list(words.values())[:5])
         raise UsageError(
             f"loss=binomial needs two outcomes, but {column.header!r} has {len(words):,}: "
-            f"{listed}{', ...' * (len(words) > 5)}."
+            f"{listed([word[:40] for word in words.values()], 5)}."
         )
     notes.append(which_is_one(column.header, *words.values()))
     codes = {word: float(code) for code, word in enumerate(words)}

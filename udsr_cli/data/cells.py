@@ -74,4 +74,5 @@ def is_nearly_number(cell: str) -> bool:
 def harmless(cell: str) -> str:
     """The cell, but neither a formula for a spreadsheet to run nor a command to a terminal."""
     runs = cell.lstrip().startswith(("=", "+", "-", "@")) and not (is_number(cell) or is_gap(cell))
-    return "'" * runs + _CONTROL.sub(lambda match: f"\\x{ord(match[0]):02x}", cell)
+    escaped = _CONTROL.sub(lambda match: f"\\x{ord(match[0]):02x}", cell)
+    return f"'{escaped}" if runs else escaped

@@ -1,6 +1,5 @@
 """Rows of text to columns of numbers, a block at a time so that memory stays small."""
 
-import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -10,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from udsr_cli.data.cells import harmless, is_gap, is_nearly_number, plain_number
-from udsr_cli.data.layout import Row
-from udsr_cli.data.settings import check_size
+from udsr_cli.data.layout import Row, find_table
+from udsr_cli.data.settings import TableSettings, check_size
 from udsr_cli.data.symbols import symbols_for
 from udsr_cli.errors import UsageError
 
@@ -52,6 +51,11 @@ class Column:
         self.blocks = np.split(whole, np.cumsum([len(block) for block in self.blocks])[:-1])
         return whole
 
+    @property
+    def cells(self) -> NDArray:
+        """As they were written, if the text was kept."""
+        return np.concatenate(self.texts)
+
     def harmless_texts(self) -> Iterator[Iterable[str]]:
         """The blocks of text, fit to be written out again."""
         for values, texts in zip(self.blocks, self.texts, strict=True):
@@ -79,34 +83,39 @@ class Column:
                 meant = is_nearly_number(cell)
                 self.quantities += meant
                 self.words += not meant
-        return self.add_numbers(
-            np.array([math.nan if number is None else float(number) for number in plain]),
-            cells,
-        )
+        return self.add_numbers(np.array([float(number or "nan") for number in plain]), cells)
 
 
-def gather(
-    names: list[str],
-    rows: Iterator[Row],
-    decimal: str | None,
-    delimiter: str,
+def header_of(column: Column, columns: Sequence[Column]) -> str:
+    return column.header or f"column {columns.index(column) + 1}"
+
+
+def columns_of(
+    rows: Iterable[Row],
+    settings: TableSettings,
+    notes: list[str],
     keep_text: bool,
-    labeller: str | None = None,
+    delimiter: str = ",",
+    lines: int = 0,
 ) -> list[Column]:
-    """One decimal mark holds for the whole table. If it is not given, the numbers show it."""
-    columns = [Column(name, keep_text) for name in names]
-    count = 0
+    """The columns of the table among a file's `rows`. See `find_table` for the arguments.
+
+    One decimal mark holds for the whole table. If it is not given, the numbers show it.
+    """
+    names, body = find_table(rows, settings, notes, keep_text, delimiter, lines)
+    columns = [Column(name, keep_text or settings.needs_text) for name in names]
     headers = [column.header for column in columns]
     by_name = zip(headers, symbols_for(headers), strict=True)
-    # Plot 1.2 says nothing of the decimal mark.
-    labels = next((place for place, both in enumerate(by_name) if labeller in both), None)
-    while block := list(islice(rows, _BLOCK_CELLS // len(names))):
+    # The label of plot 1.2 says nothing of the decimal mark.
+    labels = next((place for place, both in enumerate(by_name) if settings.group in both), None)
+    count, decimal = 0, settings.decimal
+    while block := list(islice(body, _BLOCK_CELLS // len(names))):
         count += len(block)
         check_size(count, len(names))
         decimal = decimal or decimal_mark(block, delimiter, labels)
-        lines, cells = zip(*block, strict=True)
+        numbers, cells = zip(*block, strict=True)
         for column, down in zip(columns, zip(*cells, strict=True), strict=True):
-            column.add_cells(lines, down, decimal or "point")
+            column.add_cells(numbers, down, decimal or "point")
     return columns
 
 

@@ -5,6 +5,7 @@ from datetime import datetime
 import numpy as np
 
 from udsr_cli.data.clocks import DAY
+from udsr_cli.data.dates import parsed
 from udsr_cli.errors import UsageError
 from udsr_cli.expression.formula import Floats
 
@@ -69,14 +70,7 @@ def _steps(stamps: list[datetime]) -> Floats:
 
 
 def _read_all(numbers: Floats, form: str, width: int) -> list[datetime] | None:
-    stamps = []
-    for number in numbers:
-        digits = f"{number:0{width}.0f}"
-        try:
-            stamp = datetime.strptime(digits, form)
-        except ValueError:
-            return None
-        if stamp.year not in _YEARS or stamp.strftime(form) != digits:
-            return None
-        stamps.append(stamp)
-    return stamps
+    """None unless each number, padded with zeros, is exactly a date or a time in this form."""
+    stamps = list(parsed((f"{number:0{width}.0f}" for number in numbers), form))
+    written = [int(stamp.strftime(form)) for stamp in stamps if stamp.year in _YEARS]
+    return stamps if np.array_equal(written, numbers) else None

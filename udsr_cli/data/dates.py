@@ -4,7 +4,8 @@ Nothing is taken from today's date. A year of two digits lies from 1969 to 2068,
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from datetime import datetime
 from itertools import pairwise
 from typing import NamedTuple
@@ -37,8 +38,7 @@ _FORMS = {
     "%d %m": "day",
     "%m %d": "month",
 }
-_WEEKDAY = re.compile(r"mon|tue|wed|thu|fri|sat|sun")
-_FILLERS = frozenset({"st", "nd", "rd", "th", "of", "at"})
+_FILLER = re.compile(r"st|nd|rd|th|of|at|(mon|tue|wed|thu|fri|sat|sun).*")
 
 
 class Dates(NamedTuple):
@@ -47,7 +47,7 @@ class Dates(NamedTuple):
 
     @property
     def has_year(self) -> bool:
-        return _has_year(self.form)
+        return "%y" in self.form.lower()
 
     @property
     def first(self) -> str | None:
@@ -56,9 +56,10 @@ class Dates(NamedTuple):
 
 
 def read_dates(cells: Sequence[str], header: str, first: str | None = None) -> Dates:
-    """`cells` are distinct, and all in one form. `first` decides between forms that all fit."""
-    words = {cell: _words(cell) for cell in cells}
-    tried = [Dates(_read_leading(words, form), form) for form in _FORMS]
+    """`cells` must all be in one form. `first` decides between forms that all fit."""
+    cells = list(dict.fromkeys(cells))
+    words = list(map(_words, cells))
+    tried = [Dates(dict(zip(cells, parsed(words, form), strict=False)), form) for form in _FORMS]
     whole = [dates for dates in tried if len(dates.days) == len(cells)]
     if not whole:
         raise not_a_time(header, cells[max(len(dates.days) for dates in tried)])
@@ -67,9 +68,10 @@ def read_dates(cells: Sequence[str], header: str, first: str | None = None) -> D
     for other in readings[1:]:
         if other.days != readings[0].days:
             cell = next(cell for cell in cells if other.days[cell] != readings[0].days[cell])
-            raise UsageError(
-                f"In {header!r}, {cell[:40]!r} may {_doubt(readings[0], other)}. {ADVICE}"
-            )
+            doubt = f"have the {readings[0].first} or the {other.first} first"
+            if readings[0].has_year != other.has_year:
+                doubt = "end in the day or the year"
+            raise UsageError(f"In {header!r}, {cell[:40]!r} may {doubt}. {ADVICE}")
     return readings[0]
 
 
@@ -83,26 +85,17 @@ def not_a_time(header: str, cell: str) -> UsageError:
 def _words(cell: str) -> str:
     """`Friday, March 1st 2024` as `mar 1 2024`."""
     words = re.findall(r"\d+|[^\W\d_]+", cell.lower())
-    short = (word if word.isdigit() else word[:3] for word in words if word not in _FILLERS)
-    return " ".join(word for word in short if not _WEEKDAY.fullmatch(word))
+    return " ".join(w if w.isdigit() else w[:3] for w in words if not _FILLER.fullmatch(w))
 
 
-def _has_year(form: str) -> bool:
-    return "%y" in form.lower()
-
-
-def _read_leading(words: dict[str, str], form: str) -> dict[str, datetime]:
-    """The cells' dates, up to the first that is not in this form."""
-    days = {}
-    for cell, text in words.items():
-        try:
-            if _has_year(form):
-                days[cell] = datetime.strptime(text, form)
+def parsed(texts: Iterable[str], form: str) -> Iterator[datetime]:
+    """By `strptime`, up to the first text that is not in this form."""
+    with suppress(ValueError):
+        for text in texts:
+            if "%y" in form.lower():
+                yield datetime.strptime(text, form)
             else:
-                days[cell] = datetime.strptime(f"{text} {LEAP_YEAR}", f"{form} %Y")
-        except ValueError:
-            break
-    return days
+                yield datetime.strptime(f"{text} {LEAP_YEAR}", f"{form} %Y")
 
 
 def _is_plausible(dates: Dates, readings: list[Dates]) -> bool:
@@ -118,9 +111,3 @@ def _is_plausible(dates: Dates, readings: list[Dates]) -> bool:
 
 def _span(dates: Dates) -> int:
     return (max(dates.days.values()) - min(dates.days.values())).days
-
-
-def _doubt(one: Dates, other: Dates) -> str:
-    if one.has_year != other.has_year:
-        return "end in the day or the year"
-    return f"have the {one.first} or the {other.first} first"

@@ -44,12 +44,12 @@ class Groups:
 
 def labels_of(column: Column) -> NDArray:
     """Each row's label, or an empty text. The column must have been read with its text."""
-    return clean_labels([cell for block in column.texts for cell in block])
+    return clean_labels(column.cells.tolist())
 
 
 def check_not_merged(column: Column, rows: np.ndarray) -> None:
     """Refuse labels that stand once for several of these `rows`, as merged cells leave them."""
-    cells = np.strings.strip(np.concatenate(column.texts))[rows]
+    cells = np.strings.strip(column.cells)[rows]
     labelled = cells != ""
     alone = labelled[:-1] & ~labelled[1:]
     if alone.sum() > labelled.sum() / 2:

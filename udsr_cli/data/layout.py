@@ -7,7 +7,7 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from udsr_cli.data.cells import MISSING, is_gap, is_nearly_number, is_number
-from udsr_cli.data.settings import check_size
+from udsr_cli.data.settings import TableSettings, check_size
 from udsr_cli.errors import UsageError
 from udsr_cli.wording import counted
 
@@ -28,7 +28,7 @@ class NoTable(UsageError):
     """There are no rows of numbers."""
 
 
-class _Shape(NamedTuple):
+class _RowShape(NamedTuple):
     width: int
     unnamed: int | None  # the column that the header may leave out
     spaced: bool  # cells are set apart by spaces
@@ -36,20 +36,18 @@ class _Shape(NamedTuple):
 
 def find_table(
     rows: Iterable[Row],
-    header: int | None,
+    settings: TableSettings,
     notes: list[str],
     every_row: bool,
-    delimiter: str | None = None,
-    lines: int = 0,
-    grouped: bool = False,
+    delimiter: str,
+    lines: int,
 ) -> tuple[list[str], Iterator[Row]]:
     """The names (empty where a column has none), and the rows below, each with a cell a name.
 
     What is skipped is added to `notes` as the rows are read. With `every_row`, no label is a
-    reason to skip a row. `lines` is the file's length, if known. If `grouped`, a label that
-    several of the last rows share names a group, even if it is Total.
+    reason to skip a row. `lines` is the file's length, or 0 if that is not known.
     """
-    rows, sample = iter(rows), []
+    rows, sample, header = iter(rows), [], settings.header
     for row in islice(rows, SAMPLE_LINES + (header or 0)):
         check_size(0, len(row[1]))
         sample.append(row)
@@ -84,7 +82,7 @@ def find_table(
         return comments and _is_comment(cells)
 
     body = chain((row for row in sample if row[0] >= start), rows)
-    kept = _without_footer(body, width, every_row, grouped, notes)
+    kept = _without_footer(body, width, every_row, settings.group is not None, notes)
     return names, _rectangular(kept, width, is_comment, notes)
 
 
@@ -94,7 +92,7 @@ def usual_width(rows: Iterable[list[str]]) -> int:
 
 
 def _given_header(
-    sample: list[Row], data: list[Row], line: int, shape: _Shape
+    sample: list[Row], data: list[Row], line: int, shape: _RowShape
 ) -> tuple[list[str] | None, int]:
     lines, width = dict(sample), shape.width
     names = _names(lines.get(line, []), shape)
@@ -114,7 +112,9 @@ def _with_units(names: list[str], units: list[str]) -> list[str]:
     return [a if is_gap(b) else f"{a.strip()} ({b})" for a, b in zip(names, bare, strict=True)]
 
 
-def _find_header(sample: list[Row], data: list[Row], shape: _Shape) -> tuple[list[str] | None, int]:
+def _find_header(
+    sample: list[Row], data: list[Row], shape: _RowShape
+) -> tuple[list[str] | None, int]:
     """The names, if a line has them, and the line where the data start."""
     width = shape.width
     full = [row for row in data if len(row[1]) == width]
@@ -205,7 +205,7 @@ def _header_or_data(line: int) -> UsageError:
     )
 
 
-def _shape(data: list[Row], delimiter: str | None) -> _Shape:
+def _shape(data: list[Row], delimiter: str) -> _RowShape:
     width = usual_width(cells for _, cells in data)
     late = [cells for _, cells in data if len(cells) == width][-20:]
     labels = [cells[0] for cells in late]
@@ -215,10 +215,10 @@ def _shape(data: list[Row], delimiter: str | None) -> _Shape:
         unnamed = width - 1  # each row ends in a delimiter
     elif delimiter in (" ", "\t") and (numbered or not any(map(is_number, labels))):
         unnamed = 0  # row names, as R and pandas print them
-    return _Shape(width, unnamed, delimiter == " ")
+    return _RowShape(width, unnamed, delimiter == " ")
 
 
-def _names(cells: list[str], shape: _Shape) -> list[str] | None:
+def _names(cells: list[str], shape: _RowShape) -> list[str] | None:
     """The names in a line, if it can be the header. NumPy and gnuplot write that as a comment."""
     names = list(cells)
     if _is_comment(names) and shape.spaced and _COMMENT.fullmatch(names[0]):
@@ -234,6 +234,7 @@ def _names(cells: list[str], shape: _Shape) -> list[str] | None:
 def _without_footer(
     rows: Iterable[Row], width: int, every_row: bool, grouped: bool, notes: list[str]
 ) -> Iterator[Row]:
+    """If `grouped`, a label that several of the last rows share is a group's, even Total."""
     tail: deque[Row] = deque()
     for row in rows:
         tail.append(row)

@@ -6,12 +6,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from udsr_cli.data.columns import Column, decimal_mark
-from udsr_cli.data.settings import FileSettings, check_size
+from udsr_cli.data.settings import TableSettings, check_size
 from udsr_cli.errors import UsageError
 
 
 def read_parquet(
-    path: Path, settings: FileSettings, notes: list[str], keep_text: bool
+    path: Path, settings: TableSettings, notes: list[str], keep_text: bool
 ) -> list[Column]:
     try:
         with path.open("rb") as raw:
@@ -32,7 +32,7 @@ def read_parquet(
         else:
             cells = ["" if value is None else str(value) for value in array.to_pylist()]
             rows = [(line, [cell]) for line, cell in enumerate(cells, 1)]
-            labels = 0 if column.header == settings.labeller else None
+            labels = 0 if column.header == settings.group else None
             decimal = settings.decimal or decimal_mark(rows, ",", labels) or "point"
             column.add_cells(range(1, len(cells) + 1), cells, decimal)
         columns.append(column)

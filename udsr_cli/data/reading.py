@@ -4,22 +4,22 @@ import csv
 import re
 import unicodedata
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 
-from udsr_cli.data.binary import as_binary, check_default_outcome
-from udsr_cli.data.columns import Column
+from udsr_cli.data.binary import as_numbers, check_default_outcome
+from udsr_cli.data.columns import Column, header_of
 from udsr_cli.data.counts import check_counts
 from udsr_cli.data.labels import Groups, check_not_merged, hints, labels_of, lookalikes
-from udsr_cli.data.settings import FileSettings, TableSettings
+from udsr_cli.data.settings import TableSettings
 from udsr_cli.data.summaries import summary_rows
 from udsr_cli.data.symbols import symbols_for
 from udsr_cli.data.table import Table, check_distinct, table_from_arrays
 from udsr_cli.data.wide import wide_layout
 from udsr_cli.errors import UsageError
-from udsr_cli.wording import counted, did_you_mean
+from udsr_cli.wording import counted, did_you_mean, listed
 
 _UNNAMED = re.compile(r"|Unnamed: \d+(\.\d+)?|__index_level_\d+__")
 _WITH_UNIT = re.compile(r"[+-]?\d[\d.,]*[^\W\d]\D*")
@@ -35,100 +35,114 @@ def read_table(path: Path | str, settings: TableSettings) -> Table:
 
 
 def select_table(columns: list[Column], notes: list[str], settings: TableSettings) -> Table:
-    weighing = settings.weights or settings.errors
-    weigher = None if weighing is None else column_named(weighing, columns)
-    named = [column_named(name, columns) for name in settings.inputs or ()]
-    per = settings.trials or settings.exposure
-    divisor = None if per is None else column_named(per, columns)
-    labeller = None if settings.group is None else column_named(settings.group, columns)
-    free = [column for column in columns if column not in (weigher, divisor, labeller, *named)]
-    usable = [column for column in free if column.numeric and not is_index(column, columns)]
+    """The columns that `settings` choose, in the rows where all of them have a value.
 
-    if settings.target is not None:
-        target = column_named(settings.target, columns)
-    elif not (choice := [column for column in free if column.header == "target"] or usable):
-        reason = "The table has no column of numbers left to be the target"
-        raise UsageError(f"{reason}: each is an input. {_BOTH_SIDES}" if named else f"{reason}.")
-    else:
-        target = choice[-1]
-        if target.header != "target":
-            _check_is_last(target, free)
-            _check_is_not_wide(columns, usable, named, weigher)
-            if settings.is_binary:
-                check_default_outcome(target, free)
+    `notes` are those of `read_columns`, and what is left out here is added to them.
+    """
+    weigher = optional_column(settings.weights or settings.errors, columns)
+    divisor = optional_column(settings.trials or settings.exposure, columns)
+    labeller = optional_column(settings.group, columns)
+    named = [column_named(name, columns) for name in settings.inputs or ()]
+    free = [column for column in columns if column not in (weigher, divisor, labeller, *named)]
+    target = optional_column(settings.target, columns)
+    target = target or _default_target(columns, free, named, weigher, settings.is_binary)
+    name = header_of(target, columns)
     if target in named:
-        raise UsageError(
-            f"The target {header_of(target, columns)!r} is also an input. {_BOTH_SIDES}"
-        )
-    inputs = named or [column for column in usable if column is not target]
+        raise UsageError(f"The target {name!r} is also an input. {_BOTH_SIDES}")
+    inputs = named or [column for column in measurements(free, columns) if column is not target]
     used = [*inputs, target, *filter(None, [weigher, divisor])]
-    for column in used:
-        if used.count(column) > 1 or column is labeller:
-            raise UsageError(
-                f"The column {header_of(column, columns)!r} is chosen twice. It can be only one of "
-                "the target, an input, the weights, the trials or exposure, and the group."
-            )
+    roles = "the target, an input, the weights, the trials or exposure, and the group"
+    check_chosen_once([*used, labeller], columns, roles)
     if not named:
-        notes += [left_out(column, columns) for column in free if column not in used]
+        notes += left_out([column for column in free if column not in used], columns)
     if not labeller:
         notes += hints([column for column in free if column is not target])
     if not inputs:
-        reason = (
-            f"The table has no column of numbers beside the target, {header_of(target, columns)!r}."
-        )
-        raise UsageError(" ".join([reason, *filter(None, notes)]))
+        reason = f"The table has no column of numbers beside the target, {name!r}."
+        raise UsageError(" ".join([reason, *notes]))
 
     headers = [header_of(column, columns) for column in used]
-    if (stray := target.stray) and not target.numeric:
-        if settings.is_binary:
-            target = used[len(inputs)] = as_binary(target, notes)
-        elif target.repeats and not target.quantities:
-            raise UsageError(
-                f"The target {target.header!r} holds words, such as {stray[1][:40]!r} on "
-                f"line {stray[0]}. For two outcomes, use loss=binomial without trials."
-            )
-    whole = _whole_rows(used, headers, notes)
+    used[len(inputs)] = target = as_numbers(target, settings.is_binary, notes)
+    kept = _whole_rows(used, headers, notes)
+
+    def drop(rows: np.ndarray, why: str) -> None:
+        if count := int((rows & kept).sum()):
+            notes.append(f"Dropped {counted(count, 'row')} {why}.")
+        kept[rows] = False
+
     # Three columns are proof enough, and keep a large table's check quick.
     last = np.column_stack([column.values() for column in [*inputs, target][-3:]])
     for row in summary_rows(last, labelled=any(column.stray for column in columns)):
-        whole[row] = False
+        kept[row] = False
         notes.append(f"Skipped row {row + 1} ({last[row, -1]:g}), the sum or mean of other rows.")
-    weights = None
-    if weigher is not None:
+    y, weights, groups = target.values(), None, None
+    if weigher:
         weights = _multipliers(weigher, errors=settings.errors is not None)
-        if zero := int((weights[whole] == 0).sum()):
-            notes.append(f"Dropped {counted(zero, 'row')} with a weight of 0.")
-        whole &= weights != 0
-    y, groups = target.values(), None
-    if divisor is not None:
-        sizes = divisor.values()
-        check_counts(y, sizes, headers[len(inputs)], headers[-1], settings.trials is not None)
-        if zero := int((sizes[whole] == 0).sum()):
-            notes.append(f"Dropped {counted(zero, 'row')} in which {headers[-1]!r} is 0.")
-        whole &= sizes != 0
-        sizes = np.where(whole, sizes, 1.0)
+        drop(weights == 0, "with a weight of 0")
+    if divisor:
+        check_counts(y, divisor.values(), name, headers[-1], settings.trials is not None)
+        drop(divisor.values() == 0, f"in which {headers[-1]!r} is 0")
+        sizes = np.where(kept, divisor.values(), 1.0)
         y, weights = y / sizes, np.sqrt(sizes) * (1 if weights is None else weights)
-    if labeller is not None:
+    if labeller:
         labels = labels_of(labeller)
-        check_not_merged(labeller, whole)
-        if unlabelled := int((labels[whole] == "").sum()):
-            where = f"in {labeller.header!r}, where NA and the like count as none"
-            notes.append(f"Dropped {counted(unlabelled, 'row')} with no label {where}.")
-        whole &= labels != ""
-        groups = Groups.of(header_of(labeller, columns), labels[whole])
+        check_not_merged(labeller, kept)
+        why = f"with no label in {labeller.header!r}, where NA and the like count as none"
+        drop(labels == "", why)
+        groups = Groups.of(header_of(labeller, columns), labels[kept])
         notes += lookalikes(groups)
-    X = np.empty((int(whole.sum()), len(inputs)))
+    X = np.empty((int(kept.sum()), len(inputs)))
     for i, column in enumerate(inputs):
-        X[:, i] = column.values()[whole]
-    *names, name = headers[: len(inputs) + 1]
-    weights = None if weights is None else weights[whole]
-    return table_from_arrays(X, y[whole], names, name, weights, [*filter(None, notes)], groups)
+        X[:, i] = column.values()[kept]
+    weights = None if weights is None else weights[kept]
+    return table_from_arrays(X, y[kept], headers[: len(inputs)], name, weights, notes, groups)
+
+
+def _default_target(
+    columns: list[Column],
+    free: list[Column],
+    inputs: list[Column],
+    weigher: Column | None,
+    is_binary: bool,
+) -> Column:
+    """Of the `free` columns, the one named `target`, else the last if it can well be the target."""
+    for column in free:
+        if column.header == "target":
+            return column
+    if not (usable := measurements(free, columns)):
+        reason = "The table has no column of numbers left to be the target"
+        raise UsageError(f"{reason}: each is an input. {_BOTH_SIDES}" if inputs else f"{reason}.")
+    target = usable[-1]
+    # Labels and dates may follow the default target. Spoilt measurements may be the target.
+    for column in free[free.index(target) + 1 :]:
+        if column.stray and (column.quantities or _WITH_UNIT.fullmatch(column.stray[1])):
+            raise UsageError(
+                f"Line {column.stray[0]} has {column.stray[1][:40]!r} in the column "
+                f"{column.header!r}. If that is the target, correct or empty such cells. "
+                "If not, name the target with target=."
+            )
+    numbers = [column for column in columns if column in usable or column is weigher]
+    if wide := wide_layout(columns, numbers, inputs, weigher):
+        value, others = wide.columns[0], [c for c in usable if c not in wide.columns]
+        keys = f"target={symbols_of([value], columns)}"
+        if not inputs:
+            keys += f' "inputs=[{symbols_of(others, columns)}]"'
+        raise UsageError(
+            f"{wide.cause} For {header_of(value, columns)!r} alone, add {keys}. If the last column "
+            f"is the target, add target={symbols_of([target], columns)}."
+        )
+    if is_binary:
+        check_default_outcome(target, free)
+    return target
 
 
 def read_columns(
-    path: Path | str, settings: FileSettings, keep_text: bool = False
+    path: Path | str, settings: TableSettings, keep_text: bool = False
 ) -> tuple[list[Column], list[str]]:
-    """Every column of the file, and what was skipped in it, in sentences."""
+    """Every column of the file, and what was skipped in it, in sentences.
+
+    With `keep_text` the table can be written out again: each cell is kept, and each labelled row.
+    """
     path = Path(path).expanduser()
     suffix = path.suffix.lower()
     if suffix in (".xlsx", ".xlsm"):
@@ -160,65 +174,53 @@ def column_named(name: str, columns: Sequence[Column]) -> Column:
     for names in (canonical, symbols_for(headers)):
         if wanted in names:
             return columns[names.index(wanted)]
-    listed = ", ".join(map(repr, headers[:30])) + ", ..." * (len(headers) > 30)
-    hint = did_you_mean(name, headers) or f"It has {listed}."
+    hint = did_you_mean(name, headers) or f"It has {listed(headers, 30)}."
     raise UsageError(f"The table has no column {name!r}. {hint}")
 
 
-def header_of(column: Column, columns: Sequence[Column]) -> str:
-    return column.header or f"column {columns.index(column) + 1}"
+def optional_column(name: str | None, columns: Sequence[Column]) -> Column | None:
+    return None if name is None else column_named(name, columns)
 
 
-def is_index(column: Column, columns: Sequence[Column]) -> bool:
-    """Row numbers. A column with another name, such as `t` or `n`, may well be an input."""
+def symbols_of(chosen: Sequence[Column], columns: Sequence[Column]) -> str:
+    """As the value of a key."""
+    symbols = symbols_for([header_of(column, columns) for column in columns])
+    return ",".join(symbols[columns.index(column)] for column in chosen)
+
+
+def check_chosen_once(used: list[Column | None], columns: Sequence[Column], roles: str) -> None:
+    for column in filter(None, used):
+        if used.count(column) > 1:
+            name = header_of(column, columns)
+            raise UsageError(f"The column {name!r} is chosen twice. It can be only one of {roles}.")
+
+
+def measurements(free: Sequence[Column], columns: Sequence[Column]) -> list[Column]:
+    """Those of the `free` columns that hold numbers, other than the rows' own."""
+    return [c for c in free if c.numeric and not _is_index(c, is_first=c is columns[0])]
+
+
+def _is_index(column: Column, is_first: bool) -> bool:
+    """A column that counts under another name, such as `t` or `n`, may well be an input."""
     unnamed = _UNNAMED.fullmatch(column.header)
-    if not column.numeric or column.stray or not (unnamed or column.header.lower() in _COUNTERS):
+    if column.stray or not (unnamed or column.header.lower() in _COUNTERS):
         return False
-    values = column.values()
-    values = values[np.isfinite(values)]
-    if column.header.startswith("__index") or (unnamed and column is columns[0]):
+    values = column.numbers[np.isfinite(column.numbers)]
+    if column.header.startswith("__index") or (unnamed and is_first):
         return bool((values % 1 == 0).all())
     return bool(values[0] in (0, 1) and (np.diff(values) == 1).all())
 
 
-def _check_is_last(target: Column, columns: list[Column]) -> None:
-    """Labels and dates may follow the default target. Spoilt measurements may be the target."""
-    for column in columns[columns.index(target) + 1 :]:
-        if column.stray and (column.quantities or _WITH_UNIT.fullmatch(column.stray[1])):
-            raise UsageError(
-                f"Line {column.stray[0]} has {column.stray[1][:40]!r} in the column "
-                f"{column.header!r}. If that is the target, correct or empty such cells. "
-                "If not, name the target with target=."
-            )
-
-
-def _check_is_not_wide(
-    columns: list[Column], usable: list[Column], named: list[Column], weigher: Column | None
-) -> None:
-    """The default target, the last `usable` column, must not be a replicate, an SD or an N."""
-    free = [column for column in columns if column in usable or column is weigher]
-    wide = wide_layout(free, named, weigher)
-    if wide is None:
-        return
-    headers = {column: header_of(column, columns) for column in columns}
-    symbols = dict(zip(columns, symbols_for(list(headers.values())), strict=True))
-    keys = f"target={symbols[wide.value]}"
-    if not named:
-        inputs = [symbols[column] for column in usable if column not in wide.columns]
-        keys += f' "inputs=[{",".join(inputs)}]"'
-    raise UsageError(
-        f"{wide.cause(headers)} For {headers[wide.value]!r} alone, add {keys}. If the last column "
-        f"is the target, add target={symbols[usable[-1]]}."
-    )
-
-
-def left_out(column: Column, columns: Sequence[Column]) -> str:
-    name = header_of(column, columns)
-    if column.stray is not None:
-        return f"Left out {name!r}, which holds text or dates such as {column.stray[1][:40]!r}."
-    if column.numeric:
-        return f"Left out {name!r}, which numbers the rows."
-    return f"Left out {name!r}, which has no values." if column.header else ""
+def left_out(unused: Sequence[Column], columns: Sequence[Column]) -> Iterator[str]:
+    """A note for each of these columns that has a name or a value."""
+    for column in unused:
+        name = header_of(column, columns)
+        if column.stray is not None:
+            yield f"Left out {name!r}, which holds text or dates such as {column.stray[1][:40]!r}."
+        elif column.numeric:
+            yield f"Left out {name!r}, which numbers the rows."
+        elif column.header:
+            yield f"Left out {name!r}, which has no values."
 
 
 def _whole_rows(used: Sequence[Column], headers: Sequence[str], notes: list[str]) -> np.ndarray:

@@ -4,22 +4,28 @@ from pathlib import Path
 
 import numpy as np
 
-from udsr_cli.data.columns import Column
+from udsr_cli.data.columns import Column, header_of
 from udsr_cli.data.labels import Groups, check_not_merged, labels_of
-from udsr_cli.data.reading import column_named, header_of, is_index, left_out, read_columns
+from udsr_cli.data.reading import (
+    check_chosen_once,
+    column_named,
+    left_out,
+    measurements,
+    optional_column,
+    read_columns,
+    symbols_of,
+)
 from udsr_cli.data.series import Series
 from udsr_cli.data.settings import TableSettings
-from udsr_cli.data.symbols import symbols_for
 from udsr_cli.data.times import read_times
 from udsr_cli.data.wide import wide_layout
 from udsr_cli.errors import UsageError
 from udsr_cli.expression.formula import Floats
 from udsr_cli.wording import counted
 
-MAX_STATES, MAX_DRIVES = 6, 6
+MAX_STATES = 6  # and as many drives
 MIN_POINTS = 6  # times at which each state is measured, for each order
-# The judge works with variances and their ratios.
-_LARGEST, _SMALLEST = 1e50, 1e-50
+_LARGEST = 1e50  # and its reciprocal, since the judge works with variances and their ratios
 
 
 def read_series(path: Path | str, settings: TableSettings) -> Series:
@@ -27,79 +33,62 @@ def read_series(path: Path | str, settings: TableSettings) -> Series:
 
 
 def select_series(columns: list[Column], notes: list[str], settings: TableSettings) -> Series:
+    """The columns that `settings` choose, by trajectory and time. `notes` are added to."""
     clock = column_named(str(settings.time), columns)
-    labeller = None if settings.group is None else column_named(settings.group, columns)
+    labeller = optional_column(settings.group, columns)
     drives = [column_named(name, columns) for name in settings.inputs or ()]
     states = [column_named(name, columns) for name in settings.states or ()]
     if not states:
         free = [column for column in columns if column not in (clock, labeller, *drives)]
-        states = [column for column in free if column.numeric and not is_index(column, columns)]
-        _check_is_not_wide(columns, states, [clock, *drives])
-        notes += [left_out(column, columns) for column in free if column not in states]
-    used = [*states, *drives, clock, *filter(None, [labeller])]
-    headers = {column: header_of(column, columns) for column in used}
-    for column in (column for column in used if used.count(column) > 1):
+        states = measurements(free, columns)
+        if wide := wide_layout(columns, states, [clock, *drives]):
+            own = symbols_of([c for c in states if c not in wide.columns[1:]], columns)
+            advice = f'To choose the states, name them, as in "states=[{own}]".'
+            raise UsageError(f"{wide.cause} {advice}")
+        notes += left_out([column for column in free if column not in states], columns)
+    roles = "the time, a state, an input and the group"
+    check_chosen_once([*states, *drives, clock, labeller], columns, roles)
+    if not 1 <= len(states) <= MAX_STATES or len(drives) > MAX_STATES:
         raise UsageError(
-            f"The column {headers[column]!r} is chosen twice. It can be only one of the time, "
-            "a state, an input and the group."
-        )
-    if not 1 <= len(states) <= MAX_STATES or len(drives) > MAX_DRIVES:
-        raise UsageError(
-            f"A system has 1 to {MAX_STATES} states and up to {MAX_DRIVES} inputs, and this table "
+            f"A system has 1 to {MAX_STATES} states and up to {MAX_STATES} inputs, and this table "
             f"gives {len(states)} and {len(drives)}. Choose them with states= and inputs=."
         )
 
     numbers = np.column_stack([column.values() for column in (*states, *drives)])
     numbers[~np.isfinite(numbers)] = np.nan
+    measured = np.isfinite(numbers).sum(axis=1) > 0
     labels = labels_of(labeller) if labeller else np.full(len(numbers), "-")
     if labeller:
-        check_not_merged(labeller, np.isfinite(numbers).sum(axis=1) > 0)
+        check_not_merged(labeller, measured)
     times, calendar = read_times(clock, labels, notes)
     if calendar:
-        notes.append(
-            f"{headers[clock]} is counted in {calendar['unit']} from {calendar['origin']}."
-        )
+        counting = f"{calendar['unit']} from {calendar['origin']}"
+        notes.append(f"{header_of(clock, columns)} is counted in {counting}.")
     placed = np.isfinite(times) & (labels != "")
-    if unplaced := int((~placed & np.isfinite(numbers).any(axis=1)).sum()):
+    if unplaced := int((measured & ~placed).sum()):
         lacking = "time or label" if labeller else "time"
         notes.append(f"Dropped {counted(unplaced, 'row')} with no {lacking}.")
-    kept = placed & np.isfinite(numbers).any(axis=1)
-    kept = _without_short_trajectories(kept, labels, times, numbers[:, : len(states)], notes)
-    groups, times, numbers = (
-        Groups.of(str(settings.group), labels[kept]),
-        times[kept],
-        numbers[kept],
-    )
-    order = _in_order(times, groups.index, notes, hint=labeller is None)
+    values = numbers[:, : len(states)]
+    kept = _without_short_trajectories(measured & placed, labels, times, values, notes)
+    groups = Groups.of(str(settings.group), labels[kept])
+    order = _in_order(times[kept], groups.index, notes, hint=labeller is None)
+    rows = np.flatnonzero(kept)[order]
     series = Series(
-        times[order],
-        numbers[order, : len(states)],
-        numbers[order, len(states) :],
+        times[rows],
+        values[rows],
+        numbers[rows, len(states) :],
         trajectory=groups.index[order].astype(np.int64),
-        states=tuple(headers[column] for column in states),
-        inputs=tuple(headers[column] for column in drives),
-        time=headers[clock],
+        states=tuple(header_of(column, columns) for column in states),
+        inputs=tuple(header_of(column, columns) for column in drives),
+        time=header_of(clock, columns),
         order=settings.order,
         labels=groups.labels if labeller else (),
-        group=headers[labeller] if labeller else None,
+        group=header_of(labeller, columns) if labeller else None,
         calendar=calendar,
-        notes=tuple(filter(None, notes)),
+        notes=tuple(notes),
     )
     _check(series)
     return series
-
-
-def _check_is_not_wide(columns: list[Column], states: list[Column], given: list[Column]) -> None:
-    """The default `states` must not be replicates of one state, or its SD and N."""
-    wide = wide_layout(states, given)
-    if wide is None:
-        return
-    headers = {column: header_of(column, columns) for column in columns}
-    symbols = dict(zip(columns, symbols_for(list(headers.values())), strict=True))
-    kept = ",".join(symbols[column] for column in states if column not in wide.columns[1:])
-    raise UsageError(
-        f'{wide.cause(headers)} To choose the states, name them, as in "states=[{kept}]".'
-    )
 
 
 def _without_short_trajectories(
@@ -125,12 +114,10 @@ def _in_order(times: Floats, trajectory: np.ndarray, notes: list[str], hint: boo
     if not is_sorted:
         notes.append("Sorted the rows by time.")
     if repeats:
-        notes.append(
-            f"Took {counted(repeats, 'row')} at a repeated time for further measurements of the "
-            "same state."
-            + " If they are other runs, name their labels with group=."
-            * (hint and not is_sorted)
-        )
+        rows = counted(repeats, "row")
+        notes.append(f"Took {rows} at a repeated time for further measurements of the same state.")
+        if hint and not is_sorted:
+            notes[-1] += " If they are other runs, name their labels with group=."
     return order
 
 
@@ -149,8 +136,8 @@ def _check(series: Series) -> None:
             raise UsageError(f"The input {name!r} needs a value in every trajectory.")
     columns = series.times, *series.values.T, *series.drives.T
     for name, values in zip((series.time, *series.states, *series.inputs), columns, strict=True):
-        if (size := np.nanmax(np.abs(values))) and not _SMALLEST < size < _LARGEST:
+        if (size := np.nanmax(np.abs(values))) and not 1 / _LARGEST < size < _LARGEST:
             raise UsageError(
                 f"The column {name!r} has a size of {size:g}. With time, that must be from "
-                f"{_SMALLEST:g} to {_LARGEST:g}: change its unit."
+                f"{1 / _LARGEST:g} to {_LARGEST:g}: change its unit."
             )

@@ -26,16 +26,6 @@ class FileSettings:
         if self.decimal not in (None, "point", "comma"):
             raise UsageError(f"decimal must be point or comma, not {self.decimal!r}.")
 
-    @property
-    def needs_text(self) -> bool:
-        """Whether some column is wanted as it was written."""
-        return False
-
-    @property
-    def labeller(self) -> str | None:
-        """The column of labels, whose cells are not to be taken for totals or for numbers."""
-        return None
-
 
 @dataclass
 class TableSettings(FileSettings):
@@ -65,18 +55,13 @@ class TableSettings(FileSettings):
         FileSettings.__post_init__(self)
         if self.weights is not None and self.errors is not None:
             raise UsageError("Give weights or errors, not both.")
-        if self.inputs is not None and not self.inputs:
-            raise UsageError("inputs is empty: name at least one column.")
+        for key in ("inputs", "states"):
+            if getattr(self, key) == []:
+                raise UsageError(f"{key} is empty: name at least one column.")
         if self.order not in (1, 2):
             raise UsageError(f"order must be 1 or 2, not {self.order}.")
         if self.time is None and (self.states is not None or self.order != 1):
             raise UsageError("states and order are for differential equations: give time= too.")
-        if self.states is not None and not self.states:
-            raise UsageError("states is empty: name at least one column.")
-
-    @property
-    def labeller(self) -> str | None:
-        return self.group
 
     @property
     def is_binary(self) -> bool:
@@ -85,6 +70,7 @@ class TableSettings(FileSettings):
 
     @property
     def needs_text(self) -> bool:
+        """Whether some column is wanted as it was written."""
         return self.is_binary or self.group is not None or self.time is not None
 
 

@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from udsr_cli.data.clocks import Clock, split_clock
+from udsr_cli.data.clocks import TimeOfDay, leading_unit, split_clock
 from udsr_cli.data.dates import LEAP_YEAR, not_a_time, read_dates
 from udsr_cli.errors import UsageError
 
+# The kinds of column, as messages name them.
 DATES, YEARLESS, CLOCKS = "dates", "dates with no year", "times with no date"
 
 _ISO_START = re.compile(r"\d{4}")
@@ -26,12 +27,12 @@ class Stamps:
     # A pandas Series. Timestamps for DATES, else the time since New Year or since midnight.
     values: Any
     is_utc: bool = False
-    first: str | None = None  # see `Dates.first`
-    is_short: bool = False  # see `Clock.is_short`: they are read as hours and minutes
+    first: str | None = None  # what comes first in a date, or `minutes` in 1:30, if in doubt
+    is_short: bool = False  # whether all are like 1:30
 
 
 def read_stamps(cells: Sequence[str], header: str, first: str | None = None) -> Stamps:
-    """`cells` hold no gaps. `first` is what comes first in dates that leave it open."""
+    """`cells` hold no gaps. `first` settles what they and the header leave open."""
     import pandas as pd
 
     if all(map(_ISO_START.match, cells)):
@@ -43,16 +44,19 @@ def read_stamps(cells: Sequence[str], header: str, first: str | None = None) -> 
     parts = [split_clock(cell) for cell in cells]
     if not all(date for date, _ in parts):
         parts = [split_clock(_OVERFLOW.sub(r"\1 days ", cell)) for cell in cells]
-    clocks = [clock or Clock() for _, clock in parts]
+    clocks = [clock or TimeOfDay() for _, clock in parts]
     is_utc = _is_utc([clock.zone for clock in clocks], cells, header)
     spans = np.round([1e6 * clock.seconds for clock in clocks]).astype("timedelta64[us]")
     dated = [bool(date) for date, _ in parts]
     if not any(dated):
-        return Stamps(CLOCKS, pd.Series(spans), is_utc, None, all(c.is_short for c in clocks))
+        is_short = all(clock.is_short for clock in clocks)
+        if is_short and (leading_unit(header) or first) == "minutes":
+            return Stamps(CLOCKS, pd.Series(spans) / 60, is_utc, "minutes", is_short)
+        return Stamps(CLOCKS, pd.Series(spans), is_utc, None, is_short)
     if not all(dated):
         raise not_a_time(header, cells[dated.index(not dated[0])])
 
-    dates = read_dates(list(dict.fromkeys(date for date, _ in parts)), header, first)
+    dates = read_dates([date for date, _ in parts], header, first)
     values = np.array([dates.days[date] for date, _ in parts], "datetime64[us]") + spans
     if dates.has_year:
         return Stamps(DATES, pd.Series(values), is_utc, dates.first)

@@ -5,7 +5,8 @@ import numpy as np
 from udsr_cli.errors import UsageError
 from udsr_cli.expression.formula import Floats
 
-_MOST, _LONGEST = 30, 100_000  # summaries, and rows: the search takes a pass for each summary
+_MOST = 30  # summaries, since the search takes a pass over the rows for each
+_LONGEST = 100_000  # rows
 _CHANCE = 0.01  # that a row with so few digits matches by luck
 
 
@@ -40,6 +41,5 @@ def _sums_up(values: Floats, unit: Floats) -> np.ndarray:
     # The 3 of 1, 2, 3 is no sum, and a third copy of a row is no mean.
     steps = np.diff(values, axis=0, prepend=np.nan)
     even = np.abs(np.diff(steps, axis=0, prepend=np.nan)) < unit / 1000
-    return (match & (count > 1)).all(axis=1) & ~(
-        even.all(axis=1) | (even & (steps != 0)).any(axis=1)
-    )
+    goes_on = even.all(axis=1) | (even & (steps != 0)).any(axis=1)
+    return (match & (count > 1)).all(axis=1) & ~goes_on

@@ -8,9 +8,9 @@ from itertools import chain, islice
 from pathlib import Path
 
 from udsr_cli.data.cells import is_number
-from udsr_cli.data.columns import Column, gather
-from udsr_cli.data.layout import SAMPLE_LINES, Row, find_table, usual_width
-from udsr_cli.data.settings import MAX_BYTES, FileSettings, check_size
+from udsr_cli.data.columns import Column, columns_of
+from udsr_cli.data.layout import SAMPLE_LINES, Row, usual_width
+from udsr_cli.data.settings import MAX_BYTES, TableSettings, check_size
 from udsr_cli.errors import UsageError
 
 _DELIMITERS = ("\t", ";", ",", "|", " ")
@@ -20,7 +20,7 @@ _WORD = re.compile(r'"([^"]*)"|(\S+)')
 
 
 def read_text(
-    path: Path, settings: FileSettings, notes: list[str], keep_text: bool
+    path: Path, settings: TableSettings, notes: list[str], keep_text: bool
 ) -> list[Column]:
     opener = gzip.open if path.suffix.lower() == ".gz" else open
     lines = 0
@@ -36,17 +36,7 @@ def read_text(
             # Spaces belong to a cell, unless they would hide its opening quote.
             padded = any(re.search(f'(^|[{delimiter}]) +"', line) for line in head if ' "' in line)
             rows = _split(chain(head, file), delimiter, padded)
-            names, body = find_table(
-                rows,
-                settings.header,
-                notes,
-                keep_text,
-                delimiter,
-                lines,
-                settings.labeller is not None,
-            )
-            keep_text |= settings.needs_text
-            return gather(names, body, settings.decimal, delimiter, keep_text, settings.labeller)
+            return columns_of(rows, settings, notes, keep_text, delimiter, lines)
     except UnicodeDecodeError:
         raise UsageError("It is not UTF-8 text. Save it as CSV UTF-8, xlsx or Parquet.") from None
 

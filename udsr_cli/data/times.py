@@ -8,7 +8,7 @@ A run keeps its *calendar*, so that a later table is counted alike. It has these
 """
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -48,19 +48,26 @@ def read_times(
         check_is_plain(column.values()[rows], header)
         return column.values(), None
     stamps = read_stamps(cells, header)
+    values = _in_sequence(stamps, labels[rows], cells, header)
+    wraps = (values != stamps.values).any()
     if stamps.is_short:
-        if leading_unit(header) is None:
-            _check_is_time_of_day(stamps, labels[rows], cells, header)
-        stamps = _with_unit(stamps, leading_unit(header))
+        # Times of day are hours and minutes. A stopwatch starts near 0, or runs beyond 24.
+        written = _seconds(stamps.values)
+        may_be_stopwatch = written.max() > DAY or (written.min() < SECONDS["hours"] and not wraps)
+        if may_be_stopwatch and leading_unit(header) is None:
+            raise UsageError(
+                f"In {header!r}, {cells[np.argmax(written > 0)]!r} may be hours and minutes, or "
+                "minutes and seconds. Add (h:mm) or (mm:ss) to the header, or write the times with "
+                "all three parts."
+            )
         parts = "minutes and seconds" if stamps.first == "minutes" else "hours and minutes"
         notes.append(f"In {header}, {cells[-1]} is read as {parts}.")
-    values = _in_sequence(stamps, labels[rows], cells, header)
     seconds = _seconds(values - values.min())
     unit = _unit(seconds)
     calendar = {"origin": stamp_text(values.min(), stamps), "unit": unit}
     if stamps.first:
         calendar["first"] = stamps.first
-    if (values != stamps.values).any():
+    if wraps:
         calendar["last"] = repr(float(seconds.max() / SECONDS[unit]))
     return _on_rows(seconds / SECONDS[unit], rows), calendar
 
@@ -70,12 +77,10 @@ def read_times_as_before(
 ) -> Floats:
     """Each row's time by a run's `calendar`, or NaN for a gap. Plain numbers stay as they are."""
     header = column.header
-    if calendar is None:
-        if not _holds_numbers(column):
-            raise UsageError(f"The run's {header!r} held numbers, and this table's holds dates.")
-        return column.values()
+    if calendar is None and not _holds_numbers(column):
+        raise UsageError(f"The run's {header!r} held numbers, and this table's holds dates.")
     rows, cells = _cells(column)
-    if cells is None:
+    if calendar is None or cells is None:
         return column.values()
     origin = read_stamps([calendar["origin"]], header)
     stamps = read_stamps(cells, header, calendar.get("first"))
@@ -88,8 +93,6 @@ def read_times_as_before(
             f"The run's {header!r} had a time zone, and {cells[0][:40]!r} has none. Add its offset "
             "from UTC, as in 2024-03-01 14:30+01:00."
         )
-    if stamps.is_short:
-        stamps = _with_unit(stamps, leading_unit(header) or calendar.get("first"))
     seconds = _seconds(_in_sequence(stamps, labels[rows], cells, header) - origin.values[0])
     unit = SECONDS[calendar["unit"]]
     if "last" in calendar and (period := _PERIODS.get(stamps.kind)):
@@ -110,29 +113,9 @@ def _cells(column: Column) -> tuple[np.ndarray, list[str] | None]:
     if _holds_numbers(column):
         rows = np.isfinite(column.values())
         return rows, spelled_out(column.values()[rows])
-    cells = [" ".join(str(cell).split()) for block in column.texts for cell in block]
+    cells = [" ".join(cell.split()) for cell in column.cells.tolist()]
     rows = np.array([not is_gap(cell) for cell in cells])
-    return rows, [cell for cell, has_time in zip(cells, rows, strict=True) if has_time]
-
-
-def _check_is_time_of_day(
-    stamps: Stamps, labels: np.ndarray, cells: list[str], header: str
-) -> None:
-    """Times of day are hours and minutes. A stopwatch starts near 0, or runs beyond 24."""
-    seconds = _seconds(stamps.values)
-    passes_midnight = (_in_sequence(stamps, labels, cells, header) != stamps.values).any()
-    if seconds.max() > DAY or (seconds.min() < SECONDS["hours"] and not passes_midnight):
-        example = cells[int(np.argmax(seconds > 0))]
-        raise UsageError(
-            f"In {header!r}, {example!r} may be hours and minutes, or minutes and seconds. Add "
-            "(h:mm) or (mm:ss) to the header, or write the times with all three parts."
-        )
-
-
-def _with_unit(stamps: Stamps, leading: str | None) -> Stamps:
-    if leading != "minutes":
-        return stamps
-    return replace(stamps, values=stamps.values / 60, first="minutes")
+    return rows, list(compress(cells, rows))
 
 
 def _in_sequence(stamps: Stamps, labels: np.ndarray, cells: list[str], header: str) -> Any:
@@ -144,10 +127,15 @@ def _in_sequence(stamps: Stamps, labels: np.ndarray, cells: list[str], header: s
         return stamps.values
     turns = np.zeros(len(seconds), dtype=np.int64)
     for rows in _trajectories(labels):
-        passed = _turns(seconds[rows], period)
-        if passed is None:
+        if (passed := _turns(seconds[rows], period)) is None:
             back = int(np.argmax(np.diff(seconds[rows]) < 0))
-            raise _goes_back(stamps.kind, cells[rows[back]], cells[rows[back + 1]], header)
+            cycle, missing = ("day", "dates") if stamps.kind == CLOCKS else ("year", "years")
+            raise UsageError(
+                f"In {header!r}, {cells[rows[back + 1]][:40]!r} follows {cells[rows[back]][:40]!r}"
+                f", so it may be in the same {cycle} or the next. Write the times in full with "
+                f"their {missing}, as in 2024-03-01 14:30, or sort the rows. If they are other "
+                "runs, name their labels with group=."
+            )
         turns[rows] = passed
         if stamps.kind == YEARLESS:
             _check_february(seconds[rows] + period * passed, header)
@@ -161,15 +149,6 @@ def _turns(seconds: Floats, period: int) -> np.ndarray | None:
         if (steps >= 0).all() or (steps <= 0).all():
             return np.round((times - seconds) / period - times.min() // period).astype(np.int64)
     return None
-
-
-def _goes_back(kind: str, earlier: str, later: str, header: str) -> UsageError:
-    cycle, missing = ("day", "dates") if kind == CLOCKS else ("year", "years")
-    return UsageError(
-        f"In {header!r}, {later[:40]!r} follows {earlier[:40]!r}, so it may be in the same {cycle} "
-        f"or the next. Write the times in full with their {missing}, as in 2024-03-01 14:30, or "
-        "sort the rows. If they are other runs, name their labels with group=."
-    )
 
 
 def _check_february(seconds: Floats, header: str) -> None:

@@ -1,14 +1,15 @@
 """Tables whose last column is no target: replicates side by side, or a mean with its SD and N."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import combinations, takewhile
 from typing import NamedTuple
 
 import numpy as np
 
-from udsr_cli.data.columns import Column
+from udsr_cli.data.columns import Column, header_of
 from udsr_cli.expression.formula import Floats
+from udsr_cli.wording import listed
 
 
 def _word(pattern: str) -> re.Pattern[str]:
@@ -27,63 +28,50 @@ _REPLICATE = _word(r"rep|repl|replicate|repeat|trial")
 _NAMELESS = re.compile(r"|Unnamed: \d+")
 _NUMBERING = re.compile(r"\d+|(?<=[ _.-])(?:[A-Za-z]|I+)$")
 # The share of their variance that replicates have in common: the intraclass correlation.
-_ALIKE, _NEARLY_EQUAL = 0.5, 0.9
+_ALIKE = 0.5
+_NEARLY_EQUAL = 0.9
 _SIGNIFICANCE = 1e-3
 _ROWS = 2000  # that are compared
 
 
 class Wide(NamedTuple):
     columns: list[Column]  # a measurement, and those that repeat or describe it
-    are_replicates: bool
-
-    @property
-    def value(self) -> Column:
-        return self.columns[0]
-
-    def cause(self, headers: Mapping[Column, str]) -> str:
-        """In a sentence or two. `headers` has each column's name for a message."""
-        others = [repr(headers[column]) for column in self.columns[1:]]
-        listed = ", ".join(others if len(others) <= 5 else [*others[:5], "..."])
-        if not self.are_replicates:
-            return (
-                f"The columns after {headers[self.value]!r} seem to give the scatter or the number "
-                f"of its measurements: {listed}."
-            )
-        return (
-            f"The columns after {headers[self.value]!r} look like replicates of it: {listed}. "
-            "To use them all, put them below one another in one column, and repeat the rest of "
-            "each row."
-        )
+    cause: str  # in a sentence or two
 
 
 def wide_layout(
-    free: Sequence[Column], given: Sequence[Column], errors: Column | None = None
+    columns: Sequence[Column], free: list[Column], given: list[Column], errors: Column | None = None
 ) -> Wide | None:
     """What the last of the `free` columns belongs to, if it is plainly no quantity of its own.
 
     Those are columns of numbers, in the table's order. The `given` ones are known to be inputs.
     `errors` is a column among the free ones that is known to hold errors or weights.
     """
-    candidates = list(free if given else free[1:])  # one column must be an input
+    candidates = free if given else free[1:]  # one column must be an input
     measured = [column for column in candidates if column is not errors]
     if len(measured) < 2:
         return None
-    if (summary := _summary(candidates)) and summary.value is not measured[-1]:
-        return summary
-    if replicates := _replicates(measured, [c for c in (*given, *free) if c is not errors]):
-        return Wide(replicates, are_replicates=True)
-    return None
+    if (found := _summary(candidates)) and found[0] is not measured[-1]:
+        cause = "seem to give the scatter or the number of its measurements: {}."
+    elif found := _replicates(measured, [c for c in (*given, *free) if c is not errors]):
+        cause = (
+            "look like replicates of it: {}. To use them all, put them below one another in one "
+            "column, and repeat the rest of each row."
+        )
+    else:
+        return None
+    value, *others = (header_of(column, columns) for column in found)
+    return Wide(found, f"The columns after {value!r} {cause.format(listed(others, 5))}")
 
 
-def _summary(columns: list[Column]) -> Wide | None:
-    """A value that is followed by nothing but statistics of it."""
+def _summary(columns: list[Column]) -> list[Column]:
+    """The last columns, if they are a value and then nothing but statistics of it."""
 
     def describes(column: Column, value: Column) -> bool:
-        header = column.header
-        is_its_error = _ERROR.search(header) and _stem(_ERROR.sub("", header)) == _stem(
-            value.header
-        )
-        return bool(is_its_error or _SPREAD.search(header)) and not (column.numbers < 0).any()
+        subject, is_error = _ERROR.subn("", column.header)
+        is_its_error = is_error and _stem(subject) == _stem(value.header)
+        is_spread = is_its_error or _SPREAD.search(column.header)
+        return bool(is_spread) and not (column.numbers < 0).any()
 
     for place in reversed(range(len(columns) - 1)):
         value, rest = columns[place], columns[place + 1 :]
@@ -93,8 +81,8 @@ def _summary(columns: list[Column]) -> Wide | None:
         if is_summary and all(
             describes(each, value) or _BESIDE_A_MEAN.fullmatch(_stem(each.header)) for each in rest
         ):
-            return Wide(columns[place:], are_replicates=False)
-    return None
+            return columns[place:]
+    return []
 
 
 def _replicates(columns: list[Column], every: list[Column]) -> list[Column]:

@@ -3,6 +3,7 @@
 import warnings
 import zipfile
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -10,14 +11,14 @@ from typing import Any
 import openpyxl
 
 from udsr_cli.data.cells import Stored
-from udsr_cli.data.columns import Column, gather
-from udsr_cli.data.layout import SAMPLE_LINES, NoTable, Row, find_table
-from udsr_cli.data.settings import MAX_BYTES, FileSettings, check_size
+from udsr_cli.data.columns import Column, columns_of
+from udsr_cli.data.layout import SAMPLE_LINES, NoTable, Row
+from udsr_cli.data.settings import MAX_BYTES, TableSettings, check_size
 from udsr_cli.errors import UsageError
 
 
 def read_xlsx(
-    path: Path, settings: FileSettings, notes: list[str], keep_text: bool
+    path: Path, settings: TableSettings, notes: list[str], keep_text: bool
 ) -> list[Column]:
     with path.open("rb") as file, warnings.catch_warnings():
         warnings.simplefilter("ignore")  # about styles and extensions, which we do not read
@@ -25,37 +26,29 @@ def read_xlsx(
             if sum(part.file_size for part in zipfile.ZipFile(file).infolist()) > MAX_BYTES:
                 raise UsageError(f"A workbook may unpack to at most {MAX_BYTES:,} bytes.")
             book = openpyxl.load_workbook(file, read_only=True, data_only=True)
-            return _read_book(book, settings, notes, keep_text)
+            for sheet in _candidates(book, settings.sheet):
+                with suppress(NoTable):
+                    columns = columns_of(_rows(sheet), settings, notes, keep_text)
+                    if settings.sheet is None and len(book.worksheets) > 1:
+                        read = f"Read the sheet {sheet.title!r} of {_titles(book)}."
+                        notes.insert(0, f"{read} sheet=NAME chooses another.")
+                    return columns
         except (zipfile.BadZipFile, KeyError, SyntaxError) as error:
             raise UsageError(f"It is not an xlsx workbook, or it is damaged: {error}.") from None
-
-
-def _read_book(
-    book: Any, settings: FileSettings, notes: list[str], keep_text: bool
-) -> list[Column]:
-    titles = ", ".join(repr(sheet.title) for sheet in book.worksheets)
-    if settings.sheet is None:
-        sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-    elif not (sheets := [sheet for sheet in book.worksheets if sheet.title == settings.sheet]):
-        raise UsageError(f"It has no sheet {settings.sheet!r}. Its sheets are {titles}.")
-    # A cover sheet may hold a number or two, so it is the last resort.
-    for sheet in sorted(sheets, key=_is_cover):
-        try:
-            names, body = find_table(
-                _rows(sheet),
-                settings.header,
-                notes,
-                keep_text,
-                grouped=settings.labeller is not None,
-            )
-        except NoTable:
-            continue
-        if settings.sheet is None and len(book.worksheets) > 1:
-            notes.append(f"Read the sheet {sheet.title!r} of {titles}. sheet=NAME chooses another.")
-        return gather(
-            names, body, settings.decimal, ",", keep_text or settings.needs_text, settings.labeller
-        )
     raise NoTable("It has no rows of numbers.")
+
+
+def _candidates(book: Any, title: str | None) -> list[Any]:
+    """The sheets to try. A cover sheet may hold a number or two, so it is the last resort."""
+    if title is None:
+        return sorted((s for s in book.worksheets if s.sheet_state == "visible"), key=_is_cover)
+    if sheets := [sheet for sheet in book.worksheets if sheet.title == title]:
+        return sheets
+    raise UsageError(f"It has no sheet {title!r}. Its sheets are {_titles(book)}.")
+
+
+def _titles(book: Any) -> str:
+    return ", ".join(repr(sheet.title) for sheet in book.worksheets)
 
 
 def _top(sheet: Any) -> Iterator[tuple[Any, ...]]:

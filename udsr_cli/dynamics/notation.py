@@ -1,13 +1,10 @@
 """The user's equations as text: "x' = a*x - b*x*y; y' = c*x*y - d*y"."""
 
 import re
-from collections.abc import Sequence
 
 from udsr_cli.data.series import Series
 from udsr_cli.errors import UsageError
-from udsr_cli.expression.formula import Formula
 from udsr_cli.expression.parsing import as_parsed
-from udsr_cli.expression.printing import to_text
 
 _PRIMES = str.maketrans({"′": "'", "’": "'", "″": "''"})
 _EQUATION = re.compile(r"\s*([^\W\d]\w*)\s*('+)\s*=(.*)", re.DOTALL)
@@ -51,10 +48,3 @@ def right_sides(text: str, series: Series) -> dict[int, str]:
         return symbols[count + place(as_parsed(match[1]))]
 
     return {place(name): _VELOCITY.sub(velocity, side) for name, side in sides.items()}
-
-
-def equation_lines(formulas: Sequence[Formula], symbols: Sequence[str]) -> list[str]:
-    """Of a system of first order."""
-    return [
-        f"{state}' = {to_text(f, symbols)}" for state, f in zip(symbols, formulas, strict=False)
-    ]

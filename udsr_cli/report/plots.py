@@ -1,43 +1,37 @@
-"""A comparison's plots, as SVG."""
+"""A comparison's plots, as SVG. Each function draws one, and returns its caption."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter, PercentFormatter
 
 from udsr_cli.report import statistics as stats
 from udsr_cli.report.published import ACCURACY_MARKS
 from udsr_cli.report.study import Comparison
-from udsr_cli.report.style import GREY, Plot, colour, plotting, to_svg
+from udsr_cli.report.style import GREY, Plot, colour, drawn
 
 _SMALLEST_ERROR = 1e-16
 _MAX_DETAILED = 4  # with more configurations, a mark for each trial would hide the rest
 
 
 def plots(comparison: Comparison) -> Iterator[Plot]:
-    for title, draw in (
-        ("Share solved against time", _solved_against_time),
-        ("Accuracy against size", _accuracy_against_size),
-        ("Marginal gains", _gains),
-    ):
-        with plotting():
-            figure = Figure(figsize=(5.4, 3.5), layout="constrained")
-            if caption := draw(figure.subplots(), comparison):
-                yield Plot(title, caption, to_svg(figure))
+    criteria = stats.criteria(comparison)
+    if any(each.holds(record) for each in criteria[:2] for record in comparison.records):
+        yield drawn("Share solved against time", partial(_solved_against_time, comparison))
+    yield drawn("Accuracy against size", partial(_accuracy_against_size, comparison))
+    if gains := stats.marginal_gains(comparison.configurations, criteria[0].holds):
+        yield drawn("Marginal gains", partial(_gains, gains, criteria[0]))
 
 
-def _solved_against_time(axes: Axes, comparison: Comparison) -> str | None:
+def _solved_against_time(comparison: Comparison, axes: Axes) -> str:
     configurations = comparison.configurations
-    times = [t.record.seconds for each in configurations for t in each.trials if t.record.seconds]
-    main = stats.criteria(comparison)[:2]
-    if not any(c.holds(t.record) for c in main for each in configurations for t in each.trials):
-        return None
+    times = [record.seconds for record in comparison.records if record.seconds]
     start, end = min(min(times), max(times) / 10) / 1.5, max(times) * 1.5
     both = comparison.has_laws and len(configurations) <= _MAX_DETAILED
-    criteria = stats.criteria(comparison)[: 1 + both]
+    criteria = stats.criteria(comparison)[: 2 if both else 1]
     for index, each in reversed(list(enumerate(configurations))):
         for criterion, line in zip(criteria, ("-", "--"), strict=False):
             solved = sorted(t.record.seconds or 0 for t in each.trials if criterion.holds(t.record))
@@ -51,7 +45,7 @@ def _solved_against_time(axes: Axes, comparison: Comparison) -> str | None:
     return f"Solid: {names[0]}. Dashed: {names[1]}." if both else f"Solved means: {names[0]}."
 
 
-def _accuracy_against_size(axes: Axes, comparison: Comparison) -> str:
+def _accuracy_against_size(comparison: Comparison, axes: Axes) -> str:
     configurations = comparison.configurations
     medians = [stats.median(each.trials, stats.r2_of) for each in configurations]
     # Near-perfect fits differ only on a logarithmic scale of their error.
@@ -92,17 +86,11 @@ def _accuracy_against_size(axes: Axes, comparison: Comparison) -> str:
         axes.yaxis.set_major_formatter(FuncFormatter(lambda y, _: f"{y:.0e}" if y < 1 else "1"))
     else:
         axes.set(ylim=(0, 1.03), ylabel="R² (negative shown as 0)")
-    remarks = ", small ones single trials" * detailed + ", diamonds published medians" * bool(
-        published
-    )
-    return f"Large dots are medians{remarks}."
+    caption = "Large dots are medians" + (", small ones single trials" if detailed else "")
+    return caption + (", diamonds published medians." if published else ".")
 
 
-def _gains(axes: Axes, comparison: Comparison) -> str | None:
-    criterion = stats.criteria(comparison)[0]
-    gains = stats.marginal_gains(comparison.configurations, criterion.holds)
-    if not gains:
-        return None
+def _gains(gains: list[stats.Gain], criterion: stats.Criterion, axes: Axes) -> str:
     axes.axvline(0, color="#374151", linewidth=0.8)
     for row, gain in enumerate(gains):
         value, low, high = 100 * np.array(gain.mean)

@@ -8,11 +8,13 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from itertools import product
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
 
-from udsr_cli.benchmark.store import Record
+from udsr_cli.benchmark.store import ProblemRecord
 from udsr_cli.report.study import Comparison, Configuration, Trial
 
 COMPONENTS = ("gp", "lm", "aif", "dsr", "lspt", "tpsr", "dsr+lspt+tpsr")
@@ -26,9 +28,12 @@ class Estimate(NamedTuple):
     high: float
 
 
+Measure = Callable[[ProblemRecord], float | None]  # None leaves the record out
+
+
 class Criterion(NamedTuple):
     name: str
-    holds: Callable[[Record], bool | None]  # None leaves the record out
+    holds: Measure
 
 
 def r2_above(threshold: float) -> Criterion:
@@ -41,29 +46,30 @@ def accurate_to(omega: float) -> Criterion:
 
 RECOVERED = Criterion("Recovered", lambda record: record.recovered)
 SYMBOLIC = Criterion("SRBench's rule", lambda record: record.symbolic)
-SAME_FORM = Criterion("Same form", lambda record: record.same_form)
-SOLVED = Criterion("Recovered, or same form if noisy", lambda record: record.solved)
-SOUND = Criterion("Sound", lambda record: record.sound)
-ACCEPTED = Criterion("Accepted", lambda record: record.accepted)
-GENERALISES = Criterion("Generalises", lambda record: record.generalises)
-RECONSTRUCTS = Criterion("Reconstructs", lambda record: record.reconstructs)
 FIRST_FIVE = Criterion("In first five", lambda record: record.law_rank is not None)
-EXACT = Criterion("Exact fit", lambda record: record.status == "exact")
 
 
 def criteria(comparison: Comparison) -> list[Criterion]:
     """The main ones for this kind of problem. The first is what `solved` means."""
+    same_form = _verdict("same_form")
     if comparison.has("generalises"):
-        return [GENERALISES, RECONSTRUCTS, SAME_FORM]
+        return [_verdict("generalises"), _verdict("reconstructs"), same_form]
     if comparison.has("sound"):
-        return [SOUND, ACCEPTED, FIRST_FIVE]
-    if all(each.keys.get("lab", "off") != "off" for each in comparison.configurations):
-        return [SAME_FORM, RECOVERED, FIRST_FIVE]
+        return [_verdict("sound"), _verdict("accepted"), FIRST_FIVE]
+    if all(each.sets("lab") for each in comparison.configurations):
+        return [same_form, RECOVERED, FIRST_FIVE]
     if any(_is_partly_noisy(each) for each in comparison.configurations):
-        return [SOLVED, RECOVERED, SAME_FORM]
+        solved = Criterion("Recovered, or same form if noisy", lambda record: record.solved)
+        return [solved, RECOVERED, same_form]
     if comparison.has_laws:
-        return [RECOVERED, SYMBOLIC, *[SAME_FORM] * comparison.has("same_form"), r2_above(0.999)]
-    return [r2_above(0.99), r2_above(0.999)] if comparison.suite else [EXACT, r2_above(0.999)]
+        if_noisy = [same_form] if comparison.has("same_form") else []
+        return [RECOVERED, SYMBOLIC, *if_noisy, r2_above(0.999)]
+    exact = Criterion("Exact fit", lambda record: record.status == "exact")
+    return [r2_above(0.99) if comparison.suite else exact, r2_above(0.999)]
+
+
+def _verdict(field: str) -> Criterion:
+    return Criterion(field.replace("_", " ").capitalize(), lambda record: getattr(record, field))
 
 
 def _is_partly_noisy(configuration: Configuration) -> bool:
@@ -71,7 +77,7 @@ def _is_partly_noisy(configuration: Configuration) -> bool:
     return len({r.same_form is None for r in records if r.law and not r.failure}) == 2
 
 
-def r2_of(record: Record) -> float:
+def r2_of(record: ProblemRecord) -> float:
     """A failure or an undefined prediction ranks below every fit."""
     return -math.inf if record.r2 is None else record.r2
 
@@ -88,7 +94,7 @@ def rate(trials: Iterable[Trial], criterion: Criterion) -> Estimate | None:
     return Estimate(p, max(low, 0.0), min(high, 1.0))
 
 
-def median(trials: Iterable[Trial], figure: Callable[[Record], float | None]) -> Estimate | None:
+def median(trials: Iterable[Trial], figure: Measure) -> Estimate | None:
     """The median over problems of each problem's median, as SRBench takes it."""
     medians = [np.median(values) for values in _by_problem(trials, figure).values()]
     return _bootstrap(medians, np.median) if medians else None
@@ -113,48 +119,44 @@ class Gain(NamedTuple):
     mean: Estimate
 
 
-def marginal_gains(
-    configurations: Sequence[Configuration], figure: Callable[[Record], float | None]
-) -> list[Gain]:
+def marginal_gains(configurations: Sequence[Configuration], figure: Measure) -> list[Gain]:
     """What turning each component on adds (the uDSR appendix, G), on the trials that both ran."""
+    pairs: dict[str, list[dict[str, float]]] = defaultdict(list)
+    for component, off, on in product(COMPONENTS, configurations, configurations):
+        if _turns_on(component, off, on) and (changes := _changes(off, on, figure)):
+            state = on.swept.get(component, "on")  # a component may have several that are on
+            pairs[component if state == "on" else f"{component}={state}"].append(changes)
     gains = []
-    for component in COMPONENTS:
-        switches = [f"{part}.enabled" for part in component.split("+")]
-        pairs: dict[str, list[float]] = defaultdict(list)
-        by_problem: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
-        for off in (c for c in configurations if all(c.keys.get(s) is False for s in switches)):
-            before = {(t.record.problem, t.seed): figure(t.record) for t in off.trials}
-            for on in configurations:
-                is_on = all(on.keys.get(switch) for switch in switches)
-                if not is_on or _others(on, component) != _others(off, component):
-                    continue
-                changes = defaultdict(list)
-                for _, seed, record in on.trials:
-                    old, new = before.get((record.problem, seed)), figure(record)
-                    if old is not None and new is not None:
-                        changes[record.problem].append(float(new) - old)
-                # A component may have several states that are on.
-                state = on.swept.get(component, "on")
-                name = component if state == "on" else f"{component}={state}"
-                means = {problem: float(np.mean(each)) for problem, each in changes.items()}
-                for problem, mean in means.items():
-                    by_problem[name][problem].append(mean)
-                if means:
-                    pairs[name].append(float(np.mean(list(means.values()))))
-        for name, problems in by_problem.items():
-            overall = _bootstrap([np.mean(each) for each in problems.values()], np.mean)
-            gains.append(Gain(name, pairs[name], overall))
+    for name, found in pairs.items():
+        problems = dict.fromkeys(problem for changes in found for problem in changes)
+        by_problem = [fmean(each[p] for each in found if p in each) for p in problems]
+        by_pair = [fmean(changes.values()) for changes in found]
+        gains.append(Gain(name, by_pair, _bootstrap(by_problem, np.mean)))
     return gains
 
 
-def _others(configuration: Configuration, component: str) -> dict[str, object]:
+def _turns_on(component: str, off: Configuration, on: Configuration) -> bool:
+    """Whether the two differ in that alone."""
     parts = component.split("+")
-    return {k: v for k, v in configuration.keys.items() if k.partition(".")[0] not in parts}
+    switches = [f"{part}.enabled" for part in parts]
+    if not all(off.keys.get(switch) is False and on.keys.get(switch) for switch in switches):
+        return False
+    others = (key for key in off.keys | on.keys if key.partition(".")[0] not in parts)
+    return all(off.keys.get(key) == on.keys.get(key) for key in others)
 
 
-def _by_problem(
-    trials: Iterable[Trial], figure: Callable[[Record], float | None]
-) -> dict[str, list[float]]:
+def _changes(off: Configuration, on: Configuration, figure: Measure) -> dict[str, float]:
+    """For each problem, the mean change in the figure over the seeds that both ran."""
+    before = {(record.problem, seed): figure(record) for _, seed, record in off.trials}
+    changes = defaultdict(list)
+    for _, seed, record in on.trials:
+        old, new = before.get((record.problem, seed)), figure(record)
+        if old is not None and new is not None:
+            changes[record.problem].append(new - old)
+    return {problem: fmean(each) for problem, each in changes.items()}
+
+
+def _by_problem(trials: Iterable[Trial], figure: Measure) -> dict[str, list[float]]:
     values = defaultdict(list)
     for trial in trials:
         if (value := figure(trial.record)) is not None:

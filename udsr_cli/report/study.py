@@ -7,7 +7,8 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from udsr_cli.benchmark.store import MANIFEST, Record, read_manifest, read_records
+from udsr_cli.benchmark.settings import VARIATIONS
+from udsr_cli.benchmark.store import MANIFEST, ProblemRecord, read_manifest, read_records
 from udsr_cli.errors import UsageError
 from udsr_cli.runs.folder import JOB, RUN, RunFolder
 from udsr_cli.runs.schema import flatten, keys_of
@@ -21,7 +22,7 @@ class Trial(NamedTuple):
 
     folder: str
     seed: int
-    record: Record
+    record: ProblemRecord
 
 
 @dataclass
@@ -34,6 +35,10 @@ class Configuration:
     unfinished: int = 0
     label: str = ""
 
+    def sets(self, key: str) -> bool:
+        """Whether it has this key, and other than off, zero or null."""
+        return self.keys.get(key) not in (None, 0, "off")
+
 
 @dataclass
 class Comparison:
@@ -43,10 +48,13 @@ class Comparison:
     suite: str | None  # None for runs of `udsr solve`
     configurations: list[Configuration]
 
+    @property
+    def records(self) -> list[ProblemRecord]:
+        return [trial.record for each in self.configurations for trial in each.trials]
+
     def has(self, figure: str) -> bool:
         """Whether any record holds this field."""
-        trials = (trial for each in self.configurations for trial in each.trials)
-        return any(getattr(trial.record, figure) is not None for trial in trials)
+        return any(getattr(record, figure) is not None for record in self.records)
 
     @property
     def has_laws(self) -> bool:
@@ -65,7 +73,7 @@ class _Job(NamedTuple):
     subject: tuple[str, str | None]  # a comparison's title and suite
     keys: dict[str, Any]
     seed: int
-    records: list[Record]
+    records: list[ProblemRecord]
     unfinished: int = 0
     environment: dict[str, str] | None = None
 
@@ -118,7 +126,7 @@ def _job_folders(root: Path) -> Iterator[Path]:
 def _benchmark(path: Path) -> _Job:
     manifest = read_manifest(path)
     records = read_records(path, manifest)
-    keys = asdict(manifest.conditions) | manifest.settings
+    keys = manifest.conditions | manifest.settings
     keys |= {f"budget.{limit}": keys.pop(limit) for limit in ("seconds", "evaluations")}
     suite, seed = keys.pop("suite"), keys.pop("seed")
     unfinished = len(manifest.problems) - len(records)
@@ -131,7 +139,7 @@ def _run(folder: RunFolder) -> _Job:
     seed, _ = keys.pop("seed"), keys.pop("threads")
     best = result.best
     # With one table, each seed stands in for a problem: it is what the intervals resample.
-    record = Record(
+    record = ProblemRecord(
         problem=f"seed {seed}",
         group="",
         digest="",
@@ -158,17 +166,9 @@ def _label(configurations: list[Configuration]) -> None:
             name = key.removesuffix(".enabled")
             if name not in parts and any(other.keys.get(key, value) != value for other in alike):
                 parts[name] = shown(value)
-        for key in (
-            "irrelevant",
-            "rescale",
-            "use_units",
-            "twins",
-            "dropped",
-        ):  # absent unless named
-            if not each.keys.get(key):
-                parts.pop(key, None)
-        parts.pop("solver", None)
-        words = [f"{key}={value}" for key, value in parts.items()]
+        # The solver heads the label. Variations that are off go unsaid, but for noise and lab.
+        unsaid = {"solver", *(key for key in VARIATIONS if not each.sets(key))} - {"noise", "lab"}
+        words = [f"{key}={value}" for key, value in parts.items() if key not in unsaid]
         if len(words) > (limit := max(_MAX_LABEL_KEYS, len(each.swept)) + 1):
             words[limit - 1 :] = [f"and {len(words) - limit + 1} more"]
         each.label = " ".join([each.keys.get("solver", "udsr"), *words])

@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import LogFormatter
 
-from udsr_cli.wording import chance
+from udsr_cli.wording import chance, shortened
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart. Later configurations are grey.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#332288", "#882255")
@@ -87,8 +87,8 @@ def logarithmic(axes: Axes, which: str) -> None:
 
 
 def short(name: str, most: int = 45) -> str:
-    name = "".join(filter(str.isprintable, name))  # SVG has no place for control characters
-    return name if len(name) <= most else name[: most - 1] + "…"
+    """SVG has no place for control characters."""
+    return shortened("".join(filter(str.isprintable, name)), most)
 
 
 def to_svg(figure: Figure) -> bytes:

@@ -2,13 +2,13 @@
 
 import math
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from itertools import islice
 from statistics import fmean
 from typing import NamedTuple
 
-from udsr_cli.benchmark.store import Record
+from udsr_cli.benchmark.settings import VARIATIONS
+from udsr_cli.benchmark.store import ProblemRecord
 from udsr_cli.benchmark.suites import load_suite
 from udsr_cli.report import statistics as stats
 from udsr_cli.report.published import ACCURACY_MARKS, NOISE_LEVELS, SOLUTION_MARKS
@@ -32,78 +32,83 @@ class Row(NamedTuple):
     configuration: int | None = None  # its index, for the colour that it has in the plots
 
 
-class Table(NamedTuple):
+class TextTable(NamedTuple):
+    """One with no rows is not shown."""
+
     title: str
     note: str
     header: list[str]
     rows: list[Row]
 
 
-def summary(comparison: Comparison) -> Table:
-    header, cells = _columns(comparison)
+Trials = Sequence[Trial]
+# By its heading, how each column gets its cell from the trials of a row.
+Columns = dict[str, Callable[[Trials], Cell]]
+
+
+def _table(
+    title: str, note: str, columns: Columns, parts: Iterable[tuple[int, Cell, Trials]]
+) -> TextTable:
+    """Each of the `parts` is a row: its configuration's index, its first cell and its trials."""
     rows = [
-        Row([Cell(each.label, _extent(comparison, each)), *cells(each.trials)], index)
-        for index, each in enumerate(comparison.configurations)
+        Row([name, *(cell(trials) for cell in columns.values())], index)
+        for index, name, trials in parts
     ]
+    return TextTable(title, note, ["", *columns], rows)
+
+
+def _each(comparison: Comparison) -> list[tuple[int, Cell, Trials]]:
+    return [(i, Cell(each.label), each.trials) for i, each in enumerate(comparison.configurations)]
+
+
+def summary(comparison: Comparison) -> TextTable:
     unit = "problems" if comparison.suite else "seeds"
     note = f"With 95% intervals over {unit}. R², size and time are medians."
     if not comparison.suite:
         note += " R² is on the validation rows, or on the training rows of a short table."
     if comparison.has_laws and comparison.has("probability"):
         note += f" P > {CONFIDENT} is the share of answers that probable which are the law."
-    return Table("Results", note, ["", *header], rows)
+    parts = (
+        (index, Cell(each.label, _extent(comparison, each)), each.trials)
+        for index, each in enumerate(comparison.configurations)
+    )
+    return _table("Results", note, _main_columns(comparison), parts)
 
 
-def by_group(comparison: Comparison) -> Iterator[Table]:
-    configurations = comparison.configurations
-    groups = dict.fromkeys(t.record.group for each in configurations for t in each.trials)
-    header, cells = _columns(comparison)
-    rows = []
-    for group in groups:
+def by_group(comparison: Comparison) -> TextTable:
+    configurations, parts = comparison.configurations, []
+    groups = dict.fromkeys(record.group for record in comparison.records)
+    for group in groups if len(groups) > 1 else ():
         for index, each in enumerate(configurations):
             if trials := [t for t in each.trials if t.record.group == group]:
                 name = f"{group}: {each.label}" if len(configurations) > 1 else group
-                rows.append(Row([Cell(name, _problems(trials)), *cells(trials)], index))
-    if len(groups) > 1:
-        yield Table("By group", "", ["", *header], rows)
+                parts.append((index, Cell(name, counted(_problems(trials), "problem")), trials))
+    return _table("By group", "", _main_columns(comparison), parts)
 
 
-def accuracy(comparison: Comparison) -> Iterator[Table]:
-    if not comparison.suite or comparison.has("generalises"):
-        return
-    criteria = [stats.r2_above(0.99), *map(stats.accurate_to, (0.1, 0.01, 0.001))]
-    rows = [
-        Row([Cell(each.label), *(_rate(each.trials, criterion) for criterion in criteria)], index)
-        for index, each in enumerate(comparison.configurations)
-    ]
+def accuracy(comparison: Comparison) -> TextTable:
+    columns = _rates([stats.r2_above(0.99), *map(stats.accurate_to, (0.1, 0.01, 0.001))])
     note = "Acc ω holds where 95% of the test rows are within a relative error of ω."
-    yield Table("Accuracy", note, ["", *(criterion.name for criterion in criteria)], rows)
+    has_test_rows = comparison.suite and not comparison.has("generalises")
+    return _table("Accuracy", note, columns, _each(comparison) if has_test_rows else ())
 
 
-def cost(comparison: Comparison) -> Iterator[Table]:
-    def mean(values: list[float]) -> Cell:
-        return Cell(f"{fmean(values):,.1f}" if values else "–")
-
-    rows = []
-    for index, each in enumerate(comparison.configurations):
-        records = [t.record for t in each.trials]
-        times = [r.seconds for r in records if r.seconds is not None]
-        share = _core_share(each)
-        cells = [
-            mean([r.size for r in records if r.size]),
-            mean([r.evaluations for r in records if r.stages]),
-            Cell(duration(fmean(times) if times else math.nan)),
-            Cell(duration(max(times, default=math.nan))),
-            Cell(f"{share:.0%}" if share else "–"),
-            Cell(str(sum(r.failure is not None for r in records))),
-        ]
-        rows.append(Row([Cell(each.label), *cells], index))
-    header = ["", "Mean size", "Mean evaluations", "Mean time", "Slowest", "CPU", "Failed"]
-    yield Table("Cost", "CPU well under 100% means that the solver shared its core.", header, rows)
+def cost(comparison: Comparison) -> TextTable:
+    decimal = "{:,.1f}".format
+    columns: Columns = {
+        "Mean size": _figure(fmean, "size", decimal),
+        "Mean evaluations": _figure(fmean, "evaluations", decimal),
+        "Mean time": _figure(fmean, "seconds", duration),
+        "Slowest": _figure(max, "seconds", duration),
+        "CPU": lambda trials: Cell(f"{share:.0%}" if (share := _core_share(trials)) else "–"),
+        "Failed": lambda trials: Cell(str(sum(t.record.failure is not None for t in trials))),
+    }
+    note = "CPU well under 100% means that the solver shared its core."
+    return _table("Cost", note, columns, _each(comparison))
 
 
-def gains(comparison: Comparison) -> Iterator[Table]:
-    figures: dict[str, Callable[[Record], float | None]] = dict(stats.criteria(comparison))
+def gains(comparison: Comparison) -> TextTable:
+    figures: dict[str, stats.Measure] = dict(stats.criteria(comparison))
     if not comparison.has_laws:
         figures = {"R², floored at 0": lambda record: max(stats.r2_of(record), 0), **figures}
     columns = [stats.marginal_gains(comparison.configurations, f) for f in figures.values()]
@@ -118,58 +123,50 @@ def gains(comparison: Comparison) -> Iterator[Table]:
         "On minus off, in percentage points: the mean over all pairs of configurations that "
         "differ in that component alone."
     )
-    if rows:
-        yield Table("Marginal gain of each component", note, ["", *figures], rows)
+    return TextTable("Marginal gain of each component", note, ["", *figures], rows)
 
 
-def marks(comparison: Comparison) -> Iterator[Table]:
+def marks(comparison: Comparison) -> Iterator[TextTable]:
     """Published results beside our first few configurations that follow the same protocol."""
     suite = comparison.suite or ""
-    if suite not in SOLUTION_MARKS and suite not in ACCURACY_MARKS:
-        return
-    whole = len(load_suite(suite))
+    note = "The others ran on their own hardware and draws of the data. ≈ is read off a figure."
 
-    def ours(noise: float) -> Iterator[tuple[int, list[Trial], Cell]]:
-        for index, each in enumerate(comparison.configurations):
-            altered = any(each.keys[key] for key in ("irrelevant", "rescale", "twins"))
-            if each.keys["noise"] == noise and each.keys["lab"] == "off" and not altered:
-                count = len({t.record.problem for t in each.trials})
-                remarks = ["this report", *["given units"] * each.keys["use_units"]]
-                remarks += [f"only {count} of the {whole} problems"] * (count < whole)
-                yield index, each.trials, Cell(each.label, ", ".join(remarks))
+    def beside(title: str, noise: float, columns: Columns, theirs: list[Row]) -> TextTable:
+        ours = list(_comparable(comparison, noise))[:_MAX_BESIDE_MARKS]
+        table = _table(title, note, columns | {"Time": _time}, ours)
+        table.rows.extend(theirs if ours else ())
+        table.rows.sort(key=lambda row: -row.cells[1].bar.value if row.cells[1].bar else 0)
+        return table
 
     for level, noise in enumerate(NOISE_LEVELS if suite in SOLUTION_MARKS else ()):
-        rows = [
-            Row([name, _rate(trials, stats.SYMBOLIC), _time(trials)], index)
-            for index, trials, name in islice(ours(noise), _MAX_BESIDE_MARKS)
-        ]
-        for mark in SOLUTION_MARKS[suite] if rows else ():
+        rows = []
+        for mark in SOLUTION_MARKS[suite]:
             if (rate := mark.rates[level]) is not None:
                 text = f"≈{rate:g}%" if mark.approximate else f"{rate:.1f}%"
                 cell = Cell(text, bar=stats.Estimate(*[rate / 100] * 3))
                 rows.append(Row([Cell(mark.method, mark.note), cell, Cell(mark.time)]))
-        yield from _marks_table(f" at noise {noise:g}", [stats.SYMBOLIC.name], rows)
+        yield beside(f"Published marks at noise {noise:g}", noise, _rates([stats.SYMBOLIC]), rows)
     if suite in ACCURACY_MARKS:
-        rows = [
-            Row([name, _r2(trials), _size(trials), _time(trials)], index)
-            for index, trials, name in islice(ours(0), _MAX_BESIDE_MARKS)
-        ]
-        for method, r2, size, seconds in ACCURACY_MARKS[suite] if rows else ():
+        rows = []
+        for method, r2, size, seconds in ACCURACY_MARKS[suite]:
             cell = Cell(f"{r2:.3f}", bar=stats.Estimate(r2, r2, r2))
             rows.append(Row([Cell(method), cell, Cell(f"{size:g}"), Cell(duration(seconds))]))
-        yield from _marks_table("", ["R²", "Size"], rows)
+        yield beside("Published marks", 0, {"R²": _r2, "Size": _size}, rows)
 
 
-def _marks_table(where: str, header: list[str], rows: list[Row]) -> Iterator[Table]:
-    rows.sort(key=lambda row: -row.cells[1].bar.value if row.cells[1].bar else 0)
-    note = "The others ran on their own hardware and draws of the data. ≈ is read off a figure."
-    if rows:
-        yield Table(f"Published marks{where}", note, ["", *header, "Time"], rows)
+def _comparable(comparison: Comparison, noise: float) -> Iterator[tuple[int, Cell, Trials]]:
+    """The configurations that ran the suite as it is published, at this level of noise."""
+    whole = len(load_suite(str(comparison.suite)))
+    for index, each in enumerate(comparison.configurations):
+        changes = set(filter(each.sets, VARIATIONS))
+        if each.keys["noise"] == noise and changes <= {"noise", "use_units"}:
+            remarks = "this report, given units" if each.sets("use_units") else "this report"
+            if (count := _problems(each.trials)) < whole:
+                remarks += f", only {count} of the {whole} problems"
+            yield index, Cell(each.label, remarks), each.trials
 
 
 def duration(seconds: float) -> str:
-    if math.isnan(seconds):
-        return "–"
     for unit, length in (("h", 3600), ("min", 60)):
         if seconds >= 2 * length:
             return f"{seconds / length:.0f} {unit}"
@@ -185,92 +182,104 @@ def r2_text(r2: float | None) -> str:
     return f"{r2:.3f}" if r2 > -10 else f"{r2:.2g}"
 
 
-def remarks(record: Record) -> list[str]:
+def remarks(record: ProblemRecord) -> list[str]:
     probability = record.probability is not None and f"probability {record.probability:.2f}"
     rank = (record.law_rank or 0) > 1 and f"the law is rival {record.law_rank}"
     return [each for each in (record.miss, probability, rank) if each]
 
 
-def is_below_linear(record: Record) -> bool:
+def is_below_linear(record: ProblemRecord) -> bool:
     if record.linear_r2 is None:
         return record.r2 is None
     return stats.r2_of(record) < record.linear_r2 - BELOW_LINEAR
 
 
-def _columns(comparison: Comparison) -> tuple[list[str], Callable[[Sequence[Trial]], list[Cell]]]:
-    columns: dict[str, Callable[[Sequence[Trial]], Cell]] = {}
+def _main_columns(comparison: Comparison) -> Columns:
+    columns = _rates(stats.criteria(comparison))
     if not comparison.has_laws:
-        columns["R²"] = _r2
-    for criterion in stats.criteria(comparison):
-        columns[criterion.name] = partial(_rate, criterion=criterion)
-    if comparison.suite and not comparison.has_laws:
-        columns[f"{BELOW_LINEAR} below linear"] = _below_linear
-    if comparison.has_laws and comparison.has("probability"):
-        columns[stats.FIRST_FIVE.name] = partial(_rate, criterion=stats.FIRST_FIVE)
-        columns[f"P > {CONFIDENT}"] = _confident
-    columns |= {"Size": _size, "Time": _time}
-    return list(columns), lambda trials: [cell(trials) for cell in columns.values()]
+        columns = {"R²": _r2, **columns}
+        if comparison.suite:
+            columns[f"{BELOW_LINEAR} below linear"] = _below_linear
+    elif comparison.has("probability"):
+        columns |= _rates([stats.FIRST_FIVE]) | {f"P > {CONFIDENT}": _confident}
+    return columns | {"Size": _size, "Time": _time}
 
 
-def _rate(trials: Sequence[Trial], criterion: stats.Criterion) -> Cell:
-    if (rate := stats.rate(trials, criterion)) is None:
-        return Cell("–")
-    return Cell(f"{rate.value:.1%}", f"{100 * rate.low:.0f}–{100 * rate.high:.0f}", rate)
+def _rates(criteria: Sequence[stats.Criterion]) -> Columns:
+    def cell(criterion: stats.Criterion, trials: Trials) -> Cell:
+        if (rate := stats.rate(trials, criterion)) is None:
+            return Cell("–")
+        return Cell(f"{rate.value:.1%}", f"{100 * rate.low:.0f}–{100 * rate.high:.0f}", rate)
+
+    return {criterion.name: partial(cell, criterion) for criterion in criteria}
 
 
-def _confident(trials: Sequence[Trial]) -> Cell:
+def _figure(
+    statistic: Callable[[list[float]], float], name: str, text: Callable[[float], str]
+) -> Callable[[Trials], Cell]:
+    """A column with a statistic of this field of the records, where it was measured."""
+
+    def cell(trials: Trials) -> Cell:
+        values = [value for trial in trials if (value := getattr(trial.record, name))]
+        return Cell(text(statistic(values)) if values else "–")
+
+    return cell
+
+
+def _confident(trials: Trials) -> Cell:
     right = [r.law_rank == 1 for *_, r in trials if (r.probability or 0) > CONFIDENT]
     return Cell(f"{fmean(right):.1%}" if right else "–", f"{sum(right)} of {len(right)}")
 
 
-def _r2(trials: Sequence[Trial]) -> Cell:
+def _r2(trials: Trials) -> Cell:
     r2 = stats.median(trials, stats.r2_of)
     assert r2 is not None
     bar = stats.Estimate(*(max(each, 0) for each in r2))
     return Cell(r2_text(r2.value), f"{r2_text(r2.low)} to {r2_text(r2.high)}", bar)
 
 
-def _below_linear(trials: Sequence[Trial]) -> Cell:
+def _below_linear(trials: Trials) -> Cell:
     return Cell(str(sum(is_below_linear(t.record) for t in trials)), f"of {len(trials)}")
 
 
-def _size(trials: Sequence[Trial]) -> Cell:
+def _size(trials: Trials) -> Cell:
     size = stats.median(trials, lambda record: record.size)
     return Cell(f"{size.value:g}" if size else "–")
 
 
-def _time(trials: Sequence[Trial]) -> Cell:
+def _time(trials: Trials) -> Cell:
     seconds = stats.median(trials, lambda record: record.seconds)
-    return Cell(duration(seconds.value if seconds else math.nan))
+    return Cell(duration(seconds.value) if seconds else "–")
 
 
-def _problems(trials: Sequence[Trial]) -> str:
-    return counted(len({t.record.problem for t in trials}), "problem")
+def _problems(trials: Trials) -> int:
+    return len({t.record.problem for t in trials})
 
 
 def _extent(comparison: Comparison, each: Configuration) -> str:
-    parts = [_problems(each.trials)] if comparison.suite else []
-    parts += [counted(len({t.seed for t in each.trials}), "seed")]
-    parts += [f"{each.unfinished} more not run yet"] * bool(each.unfinished)
-    if each.keys.get("budget.seconds") and 0 < (share := _core_share(each)) < _STARVED:
+    parts = [counted(_problems(each.trials), "problem")] if comparison.suite else []
+    parts.append(counted(len({t.seed for t in each.trials}), "seed"))
+    if each.unfinished:
+        parts.append(f"{each.unfinished} more not run yet")
+    if each.sets("budget.seconds") and 0 < (share := _core_share(each.trials)) < _STARVED:
         parts.append(f"on only {share:.0%} of a core")
     return ", ".join(parts)
 
 
-def _core_share(each: Configuration) -> float:
+def _core_share(trials: Trials) -> float:
     """CPU time over wall time; 0 where that was not measured."""
-    cpu = sum(t.record.cpu_seconds or 0 for t in each.trials)
-    return cpu and cpu / sum(t.record.seconds or 0 for t in each.trials)
+    cpu = sum(t.record.cpu_seconds or 0 for t in trials)
+    return cpu and cpu / sum(t.record.seconds or 0 for t in trials)
 
 
 def conditions(comparison: Comparison) -> str:
     """The protocol's settings that all configurations share, as a command would give them."""
-    first, *others = (each.keys for each in comparison.configurations)
-    keys = ["budget.seconds", "budget.evaluations", "noise", "irrelevant", "rescale", "use_units"]
-    keys += ["lab", "twins", "dropped"]
-    given = [key for key in keys if first.get(key) and first[key] != "off"]
-    shared = [key for key in given if all(other.get(key) == first[key] for other in others)]
-    return " ".join(f"{key}={shown(first[key])}" for key in shared)
+    first = comparison.configurations[0]
+    return " ".join(
+        f"{key}={shown(first.keys[key])}"
+        for key in filter(first.sets, ("budget.seconds", "budget.evaluations", *VARIATIONS))
+        if all(each.keys.get(key) == first.keys[key] for each in comparison.configurations)
+    )
 
 
 def rounded(expression: str) -> str:

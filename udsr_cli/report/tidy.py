@@ -2,15 +2,12 @@
 
 import csv
 import io
-from dataclasses import fields
 from typing import Any
 
-from udsr_cli.benchmark.store import Conditions
+from udsr_cli.benchmark.settings import BenchmarkSettings
 from udsr_cli.data.cells import harmless
 from udsr_cli.report.study import Study, shown
 
-# These have a column even if no configuration differs in them.
-_CONDITIONS = {*(each.name for each in fields(Conditions)), "budget.seconds", "budget.evaluations"}
 _FIGURES = (
     *("recovered", "symbolic", "r2", "linear_r2", "tolerance", "size", "law_size"),
     *("seconds", "cpu_seconds", "evaluations", "status", "found_by", "miss", "failure"),
@@ -21,6 +18,8 @@ _FIGURES = (
 
 def to_csv(study: Study) -> str:
     rows = []
+    # These have a column even if no configuration differs in them.
+    conditions = {*BenchmarkSettings().conditions, "budget.seconds", "budget.evaluations"}
     for comparison in study.comparisons:
         every = [each.keys for each in comparison.configurations]
         varied = {
@@ -30,11 +29,9 @@ def to_csv(study: Study) -> str:
             settings = {
                 key.removesuffix(".enabled"): shown(value) if key.endswith(".enabled") else value
                 for key, value in each.keys.items()
-                if key in varied or key in _CONDITIONS
+                if key in varied or key in conditions
             }
-            swept = {
-                key: value for key, value in each.swept.items() if key not in ("seed", "suite")
-            }
+            swept = {k: value for k, value in each.swept.items() if k not in ("seed", "suite")}
             for folder, seed, record in each.trials:
                 row: dict[str, Any] = {"suite": comparison.title, "configuration": each.label}
                 row |= swept | settings | {"folder": folder, "seed": seed}

@@ -2,57 +2,65 @@
 
 import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from udsr_cli.benchmark.judge import RECOVERED, SAME_FORM, why_not_the_law
+from udsr_cli.benchmark.judge import RECOVERED, SAME_FORM, r2_score, why_not_the_law
+from udsr_cli.benchmark.laws import SystemCase
 from udsr_cli.benchmark.protocol import FRESH_ROWS, Instance
-from udsr_cli.benchmark.systems.cases import SystemCase
+from udsr_cli.benchmark.settings import BenchmarkSettings
+from udsr_cli.benchmark.store import Verdict
+from udsr_cli.benchmark.systems.solvers import SeriesSolver, SystemAnswer
 from udsr_cli.data.series import Series
 from udsr_cli.dynamics.simulation import simulate
 from udsr_cli.errors import UsageError
+from udsr_cli.expression import algebra
 from udsr_cli.expression.formula import Floats, Formula
+from udsr_cli.expression.printing import to_text
 
-END, POINTS, ENOUGH = 10.0, 150, 0.9
-_TOLERANCE, _MOST_STEPS = 1e-13, 20_000
-
-
-@dataclass(frozen=True)
-class Verdict:
-    """An R² is None if the path blows up."""
-
-    r2: float | None
-    second_r2: float | None
-    reconstructs: bool
-    generalises: bool
-    same_form: bool
-    miss: str | None
+TIMES = np.linspace(0, 10, 150)
+ENOUGH_R2 = 0.9
 
 
-def true_paths(case: SystemCase) -> list[Floats]:
-    paths = [_path(case.laws, start) for start in case.starts]
-    if not np.isfinite(paths).all():
-        raise UsageError(f"The system {case.name} cannot be integrated from 0 to {END:g}.")
-    return paths
+class PosedSystem:
+    """A system's first path, with noise in proportion to each value, less a share of its rows."""
 
+    failed = Verdict(reconstructs=False, generalises=False, same_form=False)
 
-def make_series(case: SystemCase, seed: int, noise: float, dropped: float) -> Series:
-    """The first path, with noise in proportion to each value, less a share of its rows."""
-    streams = np.random.default_rng([seed, zlib.crc32(case.name.encode())]).spawn(2)
-    path = true_paths(case)[0]
-    values = path * (1 + noise * streams[0].normal(size=path.shape))
-    rows = np.sort(streams[1].permutation(POINTS)[round(dropped * POINTS) :])
-    times, trajectory = np.linspace(0, END, POINTS)[rows], np.zeros(len(rows), dtype=np.int64)
-    return Series(times, values[rows], np.empty((len(rows), 0)), trajectory, case.names[:-1])
+    def __init__(self, case: SystemCase, s: BenchmarkSettings) -> None:
+        self.case, self.noisy = case, s.noise > 0
+        self.law = self._text(case.laws)
+        streams = np.random.default_rng([s.seed, zlib.crc32(case.name.encode())]).spawn(2)
+        path = _true_paths(case)[0]
+        values = path * (1 + s.noise * streams[0].normal(size=path.shape))
+        rows = np.sort(streams[1].permutation(len(TIMES))[round(s.dropped * len(TIMES)) :])
+        drives, trajectory = np.empty((len(rows), 0)), np.zeros(len(rows), dtype=np.int64)
+        self.series = Series(TIMES[rows], values[rows], drives, trajectory, case.names[:-1])
+
+    def give_to(self, solver: SeriesSolver) -> SystemAnswer:
+        return solver.solve(self.series)
+
+    def written(self, answer: SystemAnswer) -> dict[str, Any]:
+        return {"expression": self._text(answer.formulas)}
+
+    def judge(self, answer: SystemAnswer) -> Verdict:
+        return judge(answer.formulas, self.case, self.noisy)
+
+    def _text(self, formulas: Sequence[Formula]) -> str:
+        names = self.case.names
+        return "; ".join(
+            f"{x}' = {to_text(f, names)}" for x, f in zip(names, formulas, strict=False)
+        )
 
 
 @np.errstate(all="ignore")
 def judge(formulas: Sequence[Formula], case: SystemCase, noisy: bool) -> Verdict:
-    paths = true_paths(case)
-    first, second = (_r2(true, _path(formulas, true[0])) for true in paths)
+    """`formulas` are the rates that were found. An R² is None if their path blows up."""
+    paths = _true_paths(case)
+    first, second = (r2_score(true, _path(formulas, true[0])) for true in paths)
     # On a path, a conserved quantity could let a wrong equation agree with the law.
-    rows = np.vstack([np.column_stack([path, np.linspace(0, END, POINTS)]) for path in paths])
+    rows = np.vstack([np.column_stack([path, TIMES]) for path in paths])
     X = np.random.default_rng(0).uniform(rows.min(0), rows.max(0), (FRESH_ROWS, rows.shape[1]))
     miss = None
     for name, formula, law in zip(case.names, formulas, case.laws, strict=False):
@@ -61,15 +69,23 @@ def judge(formulas: Sequence[Formula], case: SystemCase, noisy: bool) -> Verdict
         if why := why_not_the_law(formula, instance, SAME_FORM if noisy else RECOVERED):
             miss = f"{name}': {why}"
             break
-    return Verdict(first, second, (first or 0) >= ENOUGH, (second or 0) >= ENOUGH, not miss, miss)
+    return Verdict(
+        size=sum(map(algebra.size, formulas)),
+        r2=first,
+        second_r2=second,
+        reconstructs=(first or 0) >= ENOUGH_R2,
+        generalises=(second or 0) >= ENOUGH_R2,
+        same_form=not miss,
+        miss=miss,
+    )
+
+
+def _true_paths(case: SystemCase) -> list[Floats]:
+    paths = [_path(case.laws, start) for start in case.starts]
+    if not np.isfinite(paths).all():
+        raise UsageError(f"The system {case.name} cannot be integrated from 0 to {TIMES[-1]:g}.")
+    return paths
 
 
 def _path(formulas: Sequence[Formula], start: Sequence[float] | Floats) -> Floats:
-    times = np.linspace(0, END, POINTS)
-    return simulate(formulas, times, np.array(start), (), _TOLERANCE, _MOST_STEPS).path
-
-
-def _r2(true: Floats, found: Floats) -> float | None:
-    """Each state's, weighted by its variance."""
-    value = 1 - np.sum((true - found) ** 2) / np.sum((true - true.mean(axis=0)) ** 2)
-    return float(value) if np.isfinite(value) else None
+    return simulate(formulas, TIMES, np.array(start), (), tolerance=1e-13, most_steps=20_000).path

@@ -22,10 +22,11 @@ from udsr_cli.expression.formula import Floats, Formula
 from udsr_cli.expression.parsing import parse
 from udsr_cli.expression.terms import total
 
-_LIBRARIES = ((1, False), (2, False), (3, False), (1, True), (2, True))  # the degree, and waves
+_LIBRARIES = ((1, False), (2, False), (3, False), (1, True), (2, True))  # degree, and sinusoids
 _WIDTHS = (0.05, 0.015, None)  # half of a test function, as a share of the series
 _THRESHOLDS = np.geomspace(1e-3, 0.5, 10)
-_TRAINING, _PIECES, _TEST_FUNCTIONS = 0.8, 5, 200
+_TRAINING = 0.8  # the share of the series that each set-up is fitted to
+_TEST_FUNCTIONS = 200
 
 
 class _Regression(NamedTuple):
@@ -73,9 +74,9 @@ class Sindy:
     ) -> _Regression:
         import pysindy as ps
 
-        t, x, (degree, waves) = series.times[:rows], series.values[:rows], library
+        t, x, (degree, sinusoids) = series.times[:rows], series.values[:rows], library
         functions = ps.PolynomialLibrary(degree)
-        functions = functions + ps.FourierLibrary() if waves else functions
+        functions = functions + ps.FourierLibrary() if sinusoids else functions
         names = functions.fit(x).get_feature_names(list(series.states))
         terms = [parse(name.replace(" ", "*"), series.states) for name in names]
         if width is None:
@@ -110,7 +111,7 @@ def _validation(formulas: list[Formula], series: Series) -> float:
     from scipy.signal import savgol_filter
 
     smooth, error = savgol_filter(series.values, 7, 4, axis=0), 0.0
-    for rows in np.array_split(np.arange(len(series.times)), _PIECES):
+    for rows in np.array_split(np.arange(len(series.times)), round(1 / (1 - _TRAINING))):
         path = simulate(formulas, series.times[rows], smooth[rows[0]], (), 1e-5, 200).path
         error += np.sum((path - series.values[rows]) ** 2)
         if not np.isfinite(error):

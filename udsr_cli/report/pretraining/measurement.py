@@ -13,7 +13,7 @@ from udsr_cli.networks.settings import MAX_INPUTS
 from udsr_cli.pretrain.characterisation import Characterisation, characterise
 from udsr_cli.pretrain.problems.generator import ProblemGenerator
 from udsr_cli.pretrain.record import TrainingRecord
-from udsr_cli.report.tables import Cell, Row, Table
+from udsr_cli.report.tables import Cell, Row, TextTable
 
 # Neither training nor validation draws from it.
 _HELD_OUT_SEED = 2
@@ -50,7 +50,7 @@ def _feynman(rng: np.random.Generator) -> Iterator[Problem]:
             yield make_problem(instance.X, instance.y, split_rows(len(instance.y), rng))
 
 
-def reward_tables(measurements: Measurements) -> Iterator[Table]:
+def reward_tables(measurements: Measurements) -> Iterator[TextTable]:
     for name, both in measurements.items():
         count, rows = len(both[True].n_inputs), []
         if not count:
@@ -68,7 +68,7 @@ def reward_tables(measurements: Measurements) -> Iterator[Table]:
             "untrained controller's, with a 95% interval. Beside that on another problem's data is "
             "its difference from the figure on the right data."
         )
-        yield Table(f"Reward on {name}", note, ["", "All samples", "Top 5%"], rows)
+        yield TextTable(f"Reward on {name}", note, ["", "All samples", "Top 5%"], rows)
 
 
 def _against(figures: np.ndarray, baseline: np.ndarray) -> Iterator[Cell]:
@@ -77,10 +77,10 @@ def _against(figures: np.ndarray, baseline: np.ndarray) -> Iterator[Cell]:
         yield Cell(f"{ours.mean():.3f}", f"{gains.mean():+.3f} ± {radius:.3f}")
 
 
-def training_table(runs: Mapping[Path, TrainingRecord]) -> Table:
+def training_table(runs: Mapping[Path, TrainingRecord]) -> TextTable:
     rows = []
     for index, (path, run) in enumerate(runs.items()):
         name = Cell(path.name, f"{run.settings['model']}, {run.settings['objective']}")
         counts = (Cell(f"{count:,.0f}") for count in (run.step, run.problems, run.seconds))
         rows.append(Row([name, *counts, Cell(run.hardware["device"])], index))
-    return Table("Training", "", ["", "Steps", "Problems", "Seconds", "Device"], rows)
+    return TextTable("Training", "", ["", "Steps", "Problems", "Seconds", "Device"], rows)

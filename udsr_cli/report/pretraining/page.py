@@ -8,10 +8,10 @@ from udsr_cli.report.pretraining.measurement import measure, reward_tables, trai
 from udsr_cli.report.pretraining.plots import by_dimension, curves
 from udsr_cli.report.saving import save_report
 from udsr_cli.report.style import colour, render
-from udsr_cli.report.tables import Table
+from udsr_cli.report.tables import TextTable
 
 
-def write_pretraining_page(page: Path, folders: Sequence[Path]) -> tuple[Path, list[Table]]:
+def write_pretraining_page(page: Path, folders: Sequence[Path]) -> tuple[Path, list[TextTable]]:
     """Returns where the page was written, and its tables."""
     runs = {folder.resolve(): read_metrics(folder) for folder in folders}
     measurements = measure(runs)

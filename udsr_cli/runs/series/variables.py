@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from udsr_cli.data.columns import Column
+from udsr_cli.data.columns import Column, header_of
 from udsr_cli.data.labels import check_not_merged, labels_of, places_of
-from udsr_cli.data.reading import column_named, header_of
+from udsr_cli.data.reading import column_named
 from udsr_cli.data.series import Series
 from udsr_cli.data.times import SECONDS, read_times_as_before
 from udsr_cli.dynamics.system import System
