@@ -13,6 +13,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from udsr_cli.cli.main import main
@@ -120,7 +121,12 @@ def test_what_you_already_know(follow, result):
 
 
 def test_a_time_series(follow):
-    solved, predicted, exported, _, fitted = follow("docs/time-series.md")
+    solved, predicted, bands, points, exported, _, fitted = follow("docs/time-series.md")
+    assert (
+        np.mean([float(r["lower_hares"]) < float(r["hares"]) for r in rows(bands) if r["hares"]])
+        > 0.8
+    )
+    assert len(rows(points)) == 5
     assert blocks("docs/time-series.md", "text") in solved
     last = rows(predicted)[-1]
     assert float(last["prediction_hares"]) == pytest.approx(float(last["hares"]), rel=0.2)
@@ -201,6 +207,7 @@ def test_the_architecture_pages_proposer_needs_one_folder_and_one_line(tmp_path,
     proposers = tmp_path / "udsr_cli/proposers"
     (proposers / "reciprocals").mkdir()
     source = blocks("docs/architecture.md", "python")
+    source = source[source.index("from udsr_cli") :]  # after the likelihood
     (proposers / "reciprocals/method.py").write_text(source)
     listing = (proposers / "methods.py").read_text()
     (proposers / "methods.py").write_text(listing.replace("S = (", 'S = (\n"reciprocals",'))

@@ -103,7 +103,7 @@ def test_a_sweep_splits_only_at_outer_commas():
         ("preset=papr", "Did you mean 'paper'?"),
         ("budget.seconds=-1", "budget.seconds must be above 0"),
         ("threads=0", "threads must be 1 or more"),
-        ("loss=huber", "one of auto, absolute, relative, log, mixed, shot, student, robust"),
+        ("loss=huber", "one of auto, absolute, student, mixed, relative, log, shot, robust"),
         ("operators=[add,sine]", "Did you mean 'sin'?"),
         ("units=kg", "units must be a mapping"),
         ("hydra/launcher=joblib", "Add -m"),

@@ -10,6 +10,7 @@ from scipy import optimize, special, stats
 from udsr_cli.data.labels import Groups
 from udsr_cli.data.table import table_from_arrays
 from udsr_cli.expression.limits import NO_LIMITS
+from udsr_cli.fitting.hierarchy import hierarchy
 from udsr_cli.models.curve import Curve
 from udsr_cli.models.parameter import with_error
 from udsr_cli.runs.settings import ModelSettings
@@ -174,17 +175,23 @@ def test_groups_that_differ_in_one_constant_share_another_that_is_tied_to_it(fit
     assert len(result["varying"]) == 1 and rmse(result) < 0.11
 
 
-def test_the_price_of_lines_by_group_does_not_depend_on_the_origin():
+def test_the_price_of_lines_by_group_does_not_depend_on_the_origin(monkeypatch):
     run, t = np.repeat(np.arange(8), 20), np.tile(YEARS - 2015, 8)
     y = 30 * NOISE[run] + 2 * NOISE[8 + run] * t + 0.2 * NOISE[200:360]
-    prices = []
+    prices, seen = [], {}
+
+    def spy(model, *arguments):
+        seen[model.varying] = found = hierarchy(model, *arguments)
+        return found
+
+    monkeypatch.setattr("udsr_cli.selection.judge.hierarchy", spy)
     for x in (t, t + 2015):
         table = table_from_arrays(x[:, None], y, groups=Groups.of("run", run.astype(str)))
         rng = np.random.default_rng(0)
         judge = Judge(pose(table, ModelSettings(), draw_split(table, rng)), NO_LIMITS)
         with np.errstate(all="ignore"):
             found = SpecifiedFitter(judge, rng).fit(Curve.parse("a + b*x", ["x"]), "")
-        prices.append(found.group_nats)
+        prices.append(seen[found.model.varying].nats)
     assert prices[1] == pytest.approx(prices[0], abs=1)
 
 

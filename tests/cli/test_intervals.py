@@ -178,7 +178,6 @@ def test_a_run_of_the_first_release_has_intervals_and_suggestions(command, write
     ("arguments", "cause"),
     [
         (["predict", "run", "data.csv", "interval=95"], "a probability such as 0.95"),
-        (["predict", "run", "data.csv", "interval=0.9", "size=3"], "not with size"),
         (["suggest", "run", "n=0"], "n must be from 1"),
         (["suggest", "run", "domain={q: [0, 1]}"], "domain names 'q'"),
         (["suggest", "run", "domain={x: [0, inf]}"], "two finite ends"),

@@ -87,11 +87,11 @@ def test_bad_input(model, y, extras, cause):
         model.fit(T[:, None], y, **extras)
 
 
-@pytest.mark.filterwarnings("ignore:Trying to unpickle")
-def test_a_pickle_of_the_first_release(request):
-    model = pickle.loads(
-        (request.config.rootpath / "tests/fixtures/estimator_v1.pickle").read_bytes()
-    )
-    rows = pd.DataFrame({"m (kg)": [2.0], "t": [1.5]})
-    written = eval(model.expression_, {"m_kg": 2.0, "t": 1.5})
-    assert model.predict(rows) == pytest.approx([written])
+def test_an_earlier_releases_folder_and_pickle_give_its_intervals(request, stored):
+    pickled = (request.config.rootpath / "tests/fixtures/estimator_v2.pickle").read_bytes()
+    rows = pd.DataFrame({"x": [5.168301161107344, 2.990802534330748], "g": ["a", "b"]})
+    for model in (pickle.loads(pickled), load(stored("groups_v2"))):
+        assert model.predict(rows) == pytest.approx([1.589325739865416, 2.163491465044503])
+        lower, upper = model.predict_interval(rows, 0.9)
+        assert lower == pytest.approx([1.5152394537984526, 2.0894728876480446])
+        assert upper == pytest.approx([1.6634120259323792, 2.2375100424409613])
