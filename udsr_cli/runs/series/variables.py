@@ -147,7 +147,7 @@ class SeriesVariables(Variables):
         # Trajectories × rows × variables. The first row is the start, and no candidate.
         X = np.repeat(levels[:, None], 1 + len(times), axis=1)
         X[:, 1:, : self.width] = np.nan
-        X[:, 1:, time] = np.where(times >= levels[:, time, None], times, np.nan)
+        X[:, 1:, time] = np.where(times > levels[:, time, None], times, np.nan)
         trajectory, row, state = np.indices((*X.shape[:2], len(self.states))).reshape(3, -1)
         settings = {header: values[trajectory] for header, values in settings.items()}
         settings[self.time] = X[trajectory, row, time]
