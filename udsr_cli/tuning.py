@@ -17,8 +17,8 @@ PRIOR_WEIGHT = 1.3
 # A form that needs that pays this, once, so such a constant is snapped only if its digits prove it.
 UNITS_NATS = 4.0
 
-# A wave has a frequency for every wiggle, and a piece of one mimics any bend. It pays this more.
-WAVE_NATS = 3.0
+# A sinusoid has a frequency for every wiggle, and a piece of one mimics any bend. It pays this.
+SINUSOID_NATS = 3.0
 
 # A jump may stand in any gap between the rows, which no slope tells the Occam factor. It pays this.
 JUMP_NATS = 4.0
@@ -53,12 +53,19 @@ DISCREPANCY_FLOOR = 1e-3
 # The pattern has an amplitude and a number of features, which cost this.
 DISCREPANCY_NATS = 4.0
 
-# Heavy tails and a variance that follows the prediction describe noise. A formula may claim them
-# only while the pattern that it leaves is less than this share of the target's variance.
+# Heavy tails and a variance that follows the prediction describe noise. A formula is scored under
+# them only while the pattern that it leaves is less than this share of the target's variance.
 MOST_PATTERN = 0.02
 # On a short table the likelihood alone would let a formula miss a whole peak to save its terms. So
 # it pays this times the share that it leaves beyond that limit and the most that noise can be.
 MISSED_SIGNAL_NATS = 2000.0
+
+# How the searches read a difference in score. An answer that gains this much has made progress.
+PROGRESS_NATS = 2.0
+# A form that trails the answer by less is a rival, and is worth refining and keeping.
+RIVAL_NATS = 6.0
+# A fit that trails by more is given up.
+HOPELESS_NATS = 25.0
 
 # A curve can pass through as many rows as it has parameters, so a form must leave this many over.
 SPARE_ROWS = 2

@@ -103,7 +103,9 @@ def test_a_long_chaotic_series_keeps_the_smoother_stable():
     judge = SystemJudge(Grid.of(series))
     system = system_of(series, "9.71*(y - x)", "27.31*x - y - x*z", "x*y - 2.61*z")
     fit = judge.fit(system, judge.at_rest(), "test")
-    assert not fit.drifts and fit.point.values == pytest.approx([10, 28, 8 / 3], rel=2e-3)
+    assert not fit.has_process_noise and fit.point.values == pytest.approx(
+        [10, 28, 8 / 3], rel=2e-3
+    )
 
 
 def test_a_long_series_is_thinned_only_where_it_turns_slowly():

@@ -13,7 +13,7 @@ from udsr_cli.expression.limits import Limits
 from udsr_cli.expression.parsing import parse
 from udsr_cli.fitting.problem import make_problem, split_rows
 from udsr_cli.models.curve import Curve
-from udsr_cli.proposers.protocol import Findings, Method, Task
+from udsr_cli.proposers.protocol import Method, StepOutput, Task
 from udsr_cli.proposers.settings import ProposerSettings
 from udsr_cli.proposers.simplify.tree import Node, Split, Tree
 
@@ -43,21 +43,21 @@ def method(name, weight=1.0, **traits):
 
 
 def step(queue, board, gains=False, finished=False, tree=None):
-    claim = queue.waiting()[0]
-    best = board.fronts[claim.node].best
-    queue.take(claim, 0, 1)
-    claim.busy.clear()
+    entry = queue.waiting()[0]
+    best = board.fronts[entry.node].best
+    queue.take(entry, 0, 1)
+    entry.busy.clear()
     fits = [replace(best, nll=best.nll - 50, error=best.error / 2)] if gains else []
-    queue.settle(claim, Findings(fits, tree, (), finished), 1, 1)
-    return claim.method.name, claim.node
+    queue.settle(entry, StepOutput(fits, tree, (), finished), 1, 1)
+    return entry.method.name, entry.node
 
 
 def turns(board, methods, gaining=(), count=300):
     queue = Queue(board, methods)
 
     def gains():
-        claim = queue.waiting()[0]
-        return claim.method.name in gaining or claim.node in gaining
+        entry = queue.waiting()[0]
+        return entry.method.name in gaining or entry.node in gaining
 
     return [step(queue, board, gains()) for _ in range(count)]
 
@@ -71,15 +71,17 @@ def test_time_follows_the_weights_while_none_gains():
     assert taken["a", 0] / taken["b", 0] == pytest.approx(3, rel=0.15)
 
 
-def test_drafts_bring_their_breeder_as_much_time_as_they_took():
+def test_seeds_bring_their_breeder_as_much_time_as_they_took():
     queue = Queue(board_of(), [method("writer", 2), method("breeder", breeds=True), method("c")])
     taken = Counter()
     for _ in range(1500):
-        claim = queue.waiting()[0]
-        name = claim.method.name
-        queue.take(claim, 0, 1)
-        claim.busy.clear()
-        queue.settle(claim, Findings([], None, (), False, [variable(0)] * (name == "writer")), 1, 1)
+        entry = queue.waiting()[0]
+        name = entry.method.name
+        queue.take(entry, 0, 1)
+        entry.busy.clear()
+        queue.settle(
+            entry, StepOutput([], None, (), False, [variable(0)] * (name == "writer")), 1, 1
+        )
         taken[name] += 1
     assert taken["breeder"] == pytest.approx(taken["c"] + taken["writer"], rel=0.15)
 

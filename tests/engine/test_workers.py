@@ -63,16 +63,16 @@ def test_an_evaluation_budget_gives_one_answer_on_any_number_of_workers(
     )
 
 
-def test_gp_is_handed_each_of_the_transformers_drafts_once(solved, monkeypatch):
+def test_gp_is_handed_each_of_the_transformers_seeds_once(solved, monkeypatch):
     written, heard, step, hear = [], [], Decode.step, Finetune.hear
 
     def writing(self, news, quota):
-        findings = step(self, news, quota)
-        written.extend(findings.drafts)
-        return findings
+        output = step(self, news, quota)
+        written.extend(output.seeds)
+        return output
 
     def hearing(self, news):
-        heard.extend(news.drafts)
+        heard.extend(news.seeds)
         hear(self, news)
 
     monkeypatch.setattr(Decode, "step", writing)

@@ -5,7 +5,7 @@ import pytest
 
 from udsr_cli.expression.limits import NO_LIMITS
 from udsr_cli.fitting.problem import make_problem
-from udsr_cli.fitting.starts import Starts
+from udsr_cli.fitting.starts import Multistart
 from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.proposers.catalogue.entries import read_catalogue
 from udsr_cli.selection.judge import Judge
@@ -41,6 +41,8 @@ def test_each_holds_in_any_units_and_nearly_all_are_fitted_from_no_start():
         X, y, fit = example(entry, rng)
         assert fit.dimensions is not None, entry.model.title
         rows = Rows(X * 10 ** rng.uniform(-3, 3), y * 10 ** rng.uniform(-3, 3), np.ones(60))
-        _, error = Starts(rows, range(X.shape[1]), rng).best(entry.model, 16, None, entry.positive)
+        _, error = Multistart(rows, range(X.shape[1]), rng).best(
+            entry.model, 16, None, entry.positive
+        )
         missed += [entry.model.title] * (not error < 1.5 * fit.error)
     assert len(missed) < 0.1 * len(ENTRIES), missed

@@ -77,9 +77,9 @@ def test_drafts_that_each_hold_a_part_of_the_law_are_bred_into_it(guidance, is_f
     first, second = "sin(x*y)/(x + y*y)", "log(y + exp(x/y))"
     front = CurveFront(problem_of(f"{first}*{second}"), Limits())
     settings = SearchSettings(lspt=LsptSettings(enabled=False), gp=GpSettings(guidance=guidance))
-    drafts = [parse(text, NAMES) for text in (f"{first}*x", f"y*{second}")]
+    seeds = [parse(text, NAMES) for text in (f"{first}*x", f"y*{second}")]
     Finetune(front, settings, np.random.default_rng(0)).step(
-        News(drafts=drafts), Budget(None, 50_000)
+        News(seeds=seeds), Budget(None, 50_000)
     )
     assert front.exact == is_found
 

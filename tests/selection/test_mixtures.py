@@ -1,4 +1,4 @@
-"""`fit` with no starts, on mixtures of peaks, exponentials and waves, wherever x's origin lies.
+"""`fit` with no starts, on mixtures of peaks, exponentials and sinusoids, wherever x's origin lies.
 
 UDSR_TEST_MIXTURES=N tries that many.
 """
@@ -28,8 +28,8 @@ def mixture(rng):
     elif background == 2:
         terms.append(f"b*exp(-k*(x - {low}))")
         values |= {"b": rng.uniform(1, 5), "k": rng.uniform(2, 6) / span}
-    centre, waves = low + span * rng.uniform(0.15, 0.45), rng.random() < 0.3
-    for i in range(rng.integers(1, 4) - waves):
+    centre, sinusoids = low + span * rng.uniform(0.15, 0.45), rng.random() < 0.3
+    for i in range(rng.integers(1, 4) - sinusoids):
         width = span * rng.uniform(0.02, 0.07)
         shape = rng.choice(
             [f"a{i}*exp(-(x - m{i})**2/(2*s{i}**2))", f"a{i}/(1 + ((x - m{i})/s{i})**2)"]
@@ -37,7 +37,7 @@ def mixture(rng):
         terms.append(shape)
         values |= {f"a{i}": rng.uniform(1, 4), f"m{i}": centre, f"s{i}": width}
         centre += width * rng.uniform(1.8, 3.5)
-    if waves:
+    if sinusoids:
         terms.append("h*sin(w*x + p)")
         values |= {
             "h": rng.uniform(0.3, 2),

@@ -225,7 +225,8 @@ def test_the_limit_on_the_noise_holds(rows, draw):
     rng = np.random.default_rng(rows)
     for _ in range(50):
         noise, weights = getattr(rng, draw)(size=rows), np.ones(rows)
-        assert Neighbours(rng.random((rows, 1))).most_noise(noise, weights) > 0.9 * noise.var()
+        neighbours = Neighbours(rng.random((rows, 1)), np.zeros(rows, int))
+        assert neighbours.most_noise(noise, weights) > 0.9 * noise.var()
 
 
 def test_a_formula_gains_nothing_by_hiding_a_pattern_in_noise_of_its_own():

@@ -17,13 +17,13 @@ _HOURS = re.compile(r"(?<![a-z])(hh?|hrs?|hours?|clock)(?![a-z])", re.IGNORECASE
 _MINUTES = re.compile(r"(?<![a-z])(mm?:ss?|mins?|minutes?)(?![a-z])", re.IGNORECASE)
 
 
-class Clock(NamedTuple):
+class TimeOfDay(NamedTuple):
     seconds: float = 0.0  # since midnight, in UTC if the cell gives its offset
     is_short: bool = False  # two bare numbers, which may also be minutes and seconds
     zone: str = ""  # "UTC" if the offset is known, else the zone's name if there is one
 
 
-def split_clock(cell: str) -> tuple[str, Clock | None]:
+def split_clock(cell: str) -> tuple[str, TimeOfDay | None]:
     """The rest of the cell, which may be a date, and the time that stood in it."""
     match = _CLOCK.search(cell)
     if match is None:
@@ -47,7 +47,7 @@ def split_clock(cell: str) -> tuple[str, Clock | None]:
     if match["sign"] or zone in ("Z", "GMT"):
         zone = "UTC"
     is_short = not (zone or any(match.group("days", "third", "fraction", "half")))
-    return rest, Clock(seconds, is_short, zone)
+    return rest, TimeOfDay(seconds, is_short, zone)
 
 
 def leading_unit(header: str) -> str | None:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from udsr_cli.data.clocks import Clock, split_clock
+from udsr_cli.data.clocks import TimeOfDay, split_clock
 from udsr_cli.data.dates import LEAP_YEAR, not_a_time, read_dates
 from udsr_cli.errors import UsageError
 
@@ -27,7 +27,7 @@ class Stamps:
     values: Any
     is_utc: bool = False
     first: str | None = None  # see `Dates.first`
-    is_short: bool = False  # see `Clock.is_short`: they are read as hours and minutes
+    is_short: bool = False  # see `TimeOfDay.is_short`: they are read as hours and minutes
 
 
 def read_stamps(cells: Sequence[str], header: str, first: str | None = None) -> Stamps:
@@ -43,7 +43,7 @@ def read_stamps(cells: Sequence[str], header: str, first: str | None = None) -> 
     parts = [split_clock(cell) for cell in cells]
     if not all(date for date, _ in parts):
         parts = [split_clock(_OVERFLOW.sub(r"\1 days ", cell)) for cell in cells]
-    clocks = [clock or Clock() for _, clock in parts]
+    clocks = [clock or TimeOfDay() for _, clock in parts]
     is_utc = _is_utc([clock.zone for clock in clocks], cells, header)
     spans = np.round([1e6 * clock.seconds for clock in clocks]).astype("timedelta64[us]")
     dated = [bool(date) for date, _ in parts]

@@ -51,7 +51,7 @@ class SystemFinisher(Finisher[SystemFit]):
         fewest = _FEWEST if self._whole is self._judge else 1
         for fit in fits:
             kept = [each for each in done if each]
-            is_late = bool(kept) and self._judge.is_late()
+            is_late = bool(kept) and self._judge.budget.exhausted
             if is_late and len(kept) >= fewest and not fit.is_guess:
                 done.append(None)
                 continue
@@ -90,4 +90,4 @@ class SystemFinisher(Finisher[SystemFit]):
         if earlier:
             return self._whole.fit(fit.model, earlier[0], fit.found_by)
         rough = replace(fit, point=fit.point._replace(path=self._whole.grid.rough))
-        return self._whole.fit(fit.model, rough, fit.found_by, drifts=True)
+        return self._whole.fit(fit.model, rough, fit.found_by, process_noise=True)

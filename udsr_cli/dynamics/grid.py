@@ -17,13 +17,13 @@ from udsr_cli.fitting.exactness import rounding_steps
 
 # Integrating more finely than this share of a state's size costs much and tells no forms apart.
 PRECISION = 1e-9
-# A sample keeps at least this many rows to a turn of the states, and takes this many stretches.
-_ROWS_TO_A_TURN, _STRETCHES = 40, 4
+_ROWS_TO_A_TURN = 40  # of the states, that a sample keeps at least
+_STRETCHES = 4  # that it takes, if thinning is not enough
 
 
 @dataclass(frozen=True, eq=False)
 class Grid:
-    """Of second order, the velocities follow the states, and are never observed."""
+    """The nodes of a series. Of second order, unobserved velocities follow the states."""
 
     times: Floats
     first: np.ndarray  # whether a trajectory starts at the node
@@ -35,7 +35,7 @@ class Grid:
     states: tuple[str, ...]  # the headers of those that have an equation
     order: int
     loss: str = "mixed"  # or one part of that noise alone: absolute or relative
-    # Whether the noise is held near the data's roughness, so that no form can call a misfit noise.
+    # Whether the noise is held near the data's roughness, so that no form can call its error noise.
     caps_noise: bool = True
     absent: np.ndarray | None = None  # nodes × states: known to be 0, and so not observed
 
@@ -61,6 +61,7 @@ class Grid:
 
     @property
     def width(self) -> int:
+        """The number of states, with any velocities."""
         return self.observed.shape[1]
 
     @property
@@ -150,7 +151,8 @@ class Grid:
     @cached_property
     def halves(self) -> tuple[Grid, Grid]:
         """The first and the second half of each interval, to integrate over."""
-        h, (a, b, c, d) = self.spans / 2, self.forcing.transpose(1, 0, 2)
+        h = self.spans / 2
+        a, b, c, d = self.forcing.transpose(1, 0, 2)
         later = [a + h * (b + h * (c + h * d)), b + h * (2 * c + 3 * h * d), c + 3 * h * d, d]
         halves = replace(self), replace(self, forcing=np.stack(later, axis=1))
         for half in halves:
@@ -197,6 +199,7 @@ def _turn(series: Series) -> int:
 
 
 def _part(series: Series, whole: slice, rows: np.ndarray, longest: float) -> tuple[np.ndarray, ...]:
+    """For these rows of one trajectory: its times, `first`, `observed`, `forcing` and `rough`."""
     t = series.times[rows]
     pieces = np.maximum(np.ceil(np.diff(t) / longest), 1).astype(int)
     nodes = np.r_[0, np.cumsum(pieces)]
@@ -223,6 +226,5 @@ def _cubics(curve: Any, times: Floats) -> Floats:
     values, slopes, ends, last = curve(times), curve(times, 1), curve(before), curve(before, 1)
     h = np.where(h > 0, h, 1)
     secant = (ends - values) / h
-    return np.column_stack(
-        [values, slopes, (3 * secant - 2 * slopes - last) / h, (slopes + last - 2 * secant) / h**2]
-    )
+    higher = (3 * secant - 2 * slopes - last) / h, (slopes + last - 2 * secant) / h**2
+    return np.column_stack([values, slopes, *higher])

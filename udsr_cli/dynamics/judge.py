@@ -1,16 +1,15 @@
-"""The score of a system, as of any form: its misfit, an Occam factor and its prior."""
+"""The score of a system, as of any form: its negative log-likelihood, Occam factor and prior."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
 
 import numpy as np
 
 from udsr_cli.dynamics import tuning
 from udsr_cli.dynamics.flow import Flow
 from udsr_cli.dynamics.grid import Grid
-from udsr_cli.dynamics.prior import Prior
+from udsr_cli.dynamics.prior import SystemPrior
 from udsr_cli.dynamics.shooting import STEPS, Linearised, Point, Shooting
 from udsr_cli.dynamics.system import System
 from udsr_cli.dynamics.system_fit import SystemFit, is_short
@@ -18,12 +17,14 @@ from udsr_cli.dynamics.trajectory import Trajectory
 from udsr_cli.dynamics.variances import first_guess
 from udsr_cli.expression import algebra
 from udsr_cli.expression.formula import Floats, constant
+from udsr_cli.fitting.budget import Budget
 from udsr_cli.fitting.covariance import Covariance
 from udsr_cli.fitting.regression import Span
 from udsr_cli.selection.judge import occam_factor
 from udsr_cli.tuning import DISCREPANCY_FLOOR, EXACT_ERROR
 
-_ITERATIONS, _NATS = 14, 0.1
+_ITERATIONS = 14
+_NATS = 0.1  # that a fit may leave to gain
 # Noise within this factor of the least that there can be is only rounding.
 _NEAR_FLOOR = 3.0
 _FEATURES = 16  # of a smooth pattern
@@ -33,9 +34,10 @@ class SystemJudge:
     """Fits and scores systems on one grid. `steps` bounds what an interval may cost."""
 
     def __init__(self, grid: Grid, steps: int = STEPS) -> None:
-        self.grid, self.steps, self._integrations = grid, steps, 0
-        self.is_late: Callable[[], bool] = lambda: False  # then a fit ends as soon as it can
-        self.prior = Prior(grid.positive, grid.n_inputs - 1, grid.n_inputs - 1)
+        self.grid, self.steps = grid, steps
+        self.budget = Budget()  # once it is spent, a fit ends as soon as it can
+        self._integrations = 0
+        self.prior = SystemPrior(grid.positive, grid.n_inputs - 1, grid.n_inputs - 1)
 
     def spent(self) -> int:
         """How many times a system was integrated since this was last asked."""
@@ -43,10 +45,10 @@ class SystemJudge:
         return spent
 
     def shooting(self, system: System) -> Shooting:
-        return Shooting(system, Flow(system, self.grid), self.steps, self.is_late)
+        return Shooting(system, Flow(system, self.grid), self.steps, self.budget)
 
     def at_rest(self) -> SystemFit:
-        """No equation at all: every change is drift, and the path is the data, smoothed."""
+        """No equation at all: every change is process noise, and the path is the smoothed data."""
         system = System.of([constant(0)] * self.grid.equations)
         shooting = self.shooting(system)
         start = Point(np.empty(0), self.grid.rough, first_guess(self.grid))
@@ -67,26 +69,26 @@ class SystemJudge:
         found_by: str,
         bar: float = math.inf,
         effort: int = 1,
-        drifts: bool | None = None,
+        process_noise: bool | None = None,
     ) -> SystemFit | None:
-        """From the path and noise of another fit. None if it cannot be integrated.
+        """The system's fit, from the path and noise of `near`. None if it cannot be integrated.
 
-        It gives up once a score below `bar` is out of reach. If `near` drifts, or `drifts` says
-        so, it is fitted with drift, and then without if that may pay.
+        It gives up once a score below `bar` is out of reach. With `process_noise`, which by default
+        is as in `near`, it is fitted with that and then without, if that may pay.
         """
         shooting, variances = self.shooting(system), near.point.variances
-        if drifts is not None and drifts != variances.drifts:
-            drift = variances.uncertainty(self.grid).mean(axis=0) / self.grid.step / 10
-            variances = variances._replace(drift=drift).bounded(self.grid, drifts)
+        if process_noise is not None and process_noise != variances.has_process_noise:
+            guess = variances.uncertainty(self.grid).mean(axis=0) / self.grid.step / 10
+            variances = variances._replace(process_noise=guess).bounded(self.grid, process_noise)
         start = Point(system.joint.values, near.point.path, variances)
         bar -= self.prior.nats(system) + system.joint.count
         terms = effort * _ITERATIONS, _NATS / effort**3
         at = shooting.fit(start, *terms, bar)
-        if at and variances.drifts:
-            bar = min(bar, at.nll + tuning.DRIFT_NATS)
-            point = self._without_drift(shooting, at, bar)
+        if at and variances.has_process_noise:
+            bar = min(bar, at.nll + tuning.PROCESS_NOISE_NATS)
+            point = self._without_process_noise(shooting, at, bar)
             strict = shooting.fit(point, *terms, bar) if point else None
-            at = strict if strict and strict.nll < at.nll + tuning.DRIFT_NATS else at
+            at = strict if strict and strict.nll < at.nll + tuning.PROCESS_NOISE_NATS else at
         self._integrations += shooting.integrations
         return at and self._assess(system.with_values(at.point.values.tolist()), at, found_by)
 
@@ -94,21 +96,24 @@ class SystemJudge:
         """Integrated from each trajectory's fitted start alone. None if it blows up."""
         return self.shooting(fit.model).free_path(fit.point)
 
-    def _without_drift(self, shooting: Shooting, at: Linearised, bar: float) -> Point | None:
-        """Where to start, unless the misfit would be hopeless even with the noise refitted."""
-        variances = at.point.variances.bounded(self.grid, drifts=False)
+    def _without_process_noise(
+        self, shooting: Shooting, at: Linearised, bar: float
+    ) -> Point | None:
+        """Where to start, unless the fit would be hopeless even with the noise refitted."""
+        variances = at.point.variances.bounded(self.grid, process_noise=False)
         for _ in range(3):
             strict = shooting.linearise(at.point._replace(variances=variances), at.ends)
             if strict is None:
                 return None
             point, expected = shooting.step(strict, 0.0)
-            if expected < bar + tuning.DRIFT_NATS:
+            if expected < bar + tuning.PROCESS_NOISE_NATS:
                 return strict.point
             variances = point.variances
         return None
 
     def _assess(self, system: System, at: Linearised, found_by: str) -> SystemFit:
-        grid, variances, count = self.grid, at.point.variances, self.grid.equations
+        grid, variances = self.grid, at.point.variances
+        count = grid.equations
         span, seen = Span(at.jacobian), grid.seen.ravel()
         spread = np.sqrt(variances.uncertainty(grid).mean(axis=0))[:count]
         # The noise is bounded, so the residuals may be larger than it says.
@@ -119,11 +124,11 @@ class SystemJudge:
         reach = float(np.linalg.norm((grid.scales / at.filter.deviations).ravel()[seen]))
         shares = _independent_shares(at.residuals, grid)
         floored = (spread <= floors) & (errors < EXACT_ERROR)
-        is_inexact = ((shares < 1) | variances.drifts) & ~floored
-        # A pattern or drift below the floor is worth a few features, however many nodes trace it.
+        is_inexact = ((shares < 1) | variances.has_process_noise) & ~floored
+        # A pattern or process noise below the floor is worth a few features, on any grid.
         surplus = np.maximum(grid.seen.sum(axis=0)[:count] - _FEATURES, 0)
         faint = surplus * np.log(np.maximum(DISCREPANCY_FLOOR / errors, 1))
-        absolute, relative, drift = np.sqrt(variances)
+        absolute, relative, process_noise = np.sqrt(variances)
         likelihood = Trajectory(
             scale=math.sqrt(variances.noise(grid)[:, 0].mean()),
             degrees=max(grid.count - len(at.point.values) - grid.width * int(grid.first.sum()), 0),
@@ -131,7 +136,7 @@ class SystemJudge:
             states=grid.states,
             absolute=absolute[:count],
             relative=relative[:count],
-            drift=drift[-count:],
+            drift=process_noise[-count:],
         )
         return SystemFit(
             model=system,
@@ -141,8 +146,8 @@ class SystemJudge:
             size=sum(map(algebra.size, system.formulas)),
             error=math.sqrt(np.mean(errors**2)),
             exact=bool((floored & is_short(system, errors)).all()),
-            nll=at.nll + tuning.DRIFT_NATS * variances.drifts,
-            occam=occam_factor(span.root, at.point.values, reach * tuning.REACH),
+            nll=at.nll + (tuning.PROCESS_NOISE_NATS if variances.has_process_noise else 0.0),
+            occam=occam_factor(span.root, at.point.values, reach * tuning.LARGE_EFFECT),
             prior=self.prior.nats(system),
             penalty=float(faint[is_inexact].sum()),
             point=at.point,

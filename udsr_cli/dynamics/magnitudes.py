@@ -14,12 +14,12 @@ from udsr_cli.dynamics.system import System
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats
 
-# The standard deviation of the logarithm of an exponent, and of the ratio of two balanced sizes.
-_EXPONENT_SPREAD, _IMBALANCE = 0.6, 1.5
+_EXPONENT_SPREAD = 0.6  # the standard deviation of the logarithm of an exponent
+_IMBALANCE = 1.5  # and of that of the ratio of two balanced sizes
 _POWERS = {op.NEG: 1.0, op.ABS: 1.0, op.SQUARE: 2.0, op.SQRT: 0.5, op.RECIPROCAL: -1.0}
 
 
-class _Size(NamedTuple):
+class _Magnitude(NamedTuple):
     """Of a subtree."""
 
     log: Floats  # its logarithm: a coefficient for that of each constant, and then an offset
@@ -38,32 +38,32 @@ def draw_magnitudes(
     axes = np.eye(joint.count + 1)
     zeros: list[Floats] = []  # the logarithms that should vanish
 
-    def number(value: float) -> _Size:
-        return _Size(axes[-1] * math.log(abs(value) or 1.0), value)
+    def number(value: float) -> _Magnitude:
+        return _Magnitude(axes[-1] * math.log(abs(value) or 1.0), value)
 
-    def leaf(index: int) -> _Size:
+    def leaf(index: int) -> _Magnitude:
         if index < len(inputs):
             return number(inputs[index])
-        return _Size(axes[index - len(inputs)], near_one[index - len(inputs)])
+        return _Magnitude(axes[index - len(inputs)], near_one[index - len(inputs)])
 
-    def balance(a: _Size, b: _Size) -> None:
+    def balance(a: _Magnitude, b: _Magnitude) -> None:
         zeros.append(a.log - b.log + axes[-1] * rng.normal(0, _IMBALANCE))
 
-    def operation(token: int, a: _Size, b: _Size | None = None) -> _Size:
+    def operation(token: int, a: _Magnitude, b: _Magnitude | None = None) -> _Magnitude:
         value = op.OPERATORS[token].value(np.float64(a.value), b.value if b else None)
         if b is None:
             if token not in (*_POWERS, op.LOG, op.STEP, op.SIGN):
                 balance(a, number(1.0))
-            return _Size(a.log * _POWERS.get(token, 0.0), value)
+            return _Magnitude(a.log * _POWERS.get(token, 0.0), value)
         if token == op.MUL:
-            return _Size(a.log + b.log, value)
+            return _Magnitude(a.log + b.log, value)
         if token == op.DIV:
-            return _Size(a.log - b.log, value)
+            return _Magnitude(a.log - b.log, value)
         if token == op.POW:
             zeros.append(b.log - number(b.value).log)
-            return _Size(a.log * b.value, value)
+            return _Magnitude(a.log * b.value, value)
         balance(a, b)
-        return _Size((a.log + b.log) / 2, value)
+        return _Magnitude((a.log + b.log) / 2, value)
 
     for formula, rate in zip(system.forms(len(inputs)), rates, strict=True):
         balance(formula.written_out().fold(leaf, number, operation), number(rate))

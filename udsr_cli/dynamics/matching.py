@@ -22,7 +22,8 @@ _LINEAR_BELOW = 0.01
 # The standard deviation of a weak prior on that, which keeps an undetermined constant finite.
 _PRIOR_SPREAD = 5.0
 _EVALUATIONS = 40
-_DRAWS, _OPTIMA = 48, 8
+_DRAWS = 48
+_OPTIMA = 8
 _SAME = 0.1  # optima whose constants all differ by less than this share are one
 _UNDEFINED = 1e8  # the residual where the equations have no value
 
@@ -58,7 +59,7 @@ class GradientMatching:
         self._seeded = self._flow.seeded(self._middles)
         self._intervals = grid.spans > 0
         self._slopes = (following - grid.rough)[self._intervals] / grid.spans[self._intervals, None]
-        noise = first_guess(grid)._replace(drift=np.zeros(grid.width)).uncertainty(grid)
+        noise = first_guess(grid)._replace(process_noise=np.zeros(grid.width)).uncertainty(grid)
         self._noise = (noise + np.roll(noise, -1, axis=0))[self._intervals]
         self._slope_noise = self._noise / grid.spans[self._intervals, None] ** 2
 

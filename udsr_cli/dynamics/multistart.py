@@ -16,14 +16,14 @@ from udsr_cli.dynamics.system import System
 from udsr_cli.dynamics.system_fit import SystemFit
 
 _EFFORT = 4
-_PROGRESS_NATS, _SETTLED_NATS = 1.0, 0.2
+_SAME_NATS = 1.0  # within which two fits are taken for one optimum
+_SETTLED_NATS = 0.2  # that one more step may still promise
 # The system may take this many times a candidate's steps, before it counts as stiff.
 _PATIENCE = 12
 # A start is given up when even with process noise it stays this far behind the best.
 _HOPELESS_NATS = 30.0
-# The search ends after this many starts that do no better, or that many once a fit is convincing.
-# It ends too once two starts have reached one optimum, which leaves only noise.
-_IDLE_STARTS, _IDLE_IF_CONVINCING = 6, 2
+_IDLE_STARTS = 6  # that do no better, after which the search ends
+_IDLE_IF_CONVINCING = 2
 # Process noise may cost the integrated path at most this factor in its squared error.
 _WORSE_PATH = 2.0
 
@@ -38,7 +38,7 @@ class FitJudge(SystemJudge):
 
     def shooting(self, system: System) -> Shooting:
         sizes = self._sizes if system.joint.count else None
-        return Shooting(system, StiffFlow(system, self.grid), self.steps, self.is_late, sizes)
+        return Shooting(system, StiffFlow(system, self.grid), self.steps, self.budget, sizes)
 
 
 def best_fit(judge: FitJudge, starts: Iterable[System]) -> SystemFit | None:
@@ -49,68 +49,68 @@ def best_fit(judge: FitJudge, starts: Iterable[System]) -> SystemFit | None:
     rest = judge.at_rest()
     rough = replace(rest, point=rest.point._replace(path=judge.grid.rough))
     fits: list[SystemFit] = []
-    reached: list[float] = []  # the misfit from each start, without drift
+    reached: list[float] = []  # the `nll` from each start, without process noise
     idle = 0
     for start in starts:
-        before = _likeliest(fits, drifts=False)
+        before = _likeliest(fits, process_noise=False)
         found = _fits_from(judge, start, rough, _bar(fits))
         new = [fit for fit in found if judge.free_path(fit) is not None]
-        reached.append(min((fit.nll for fit in new if not fit.drifts), default=math.inf))
+        reached.append(min((fit.nll for fit in new if not fit.has_process_noise), default=math.inf))
         fits += new
-        best = _likeliest(fits, drifts=False)
+        best = _likeliest(fits, process_noise=False)
         if best is None:
             continue
-        is_progress = before is None or best.nll < before.nll - _PROGRESS_NATS
+        is_progress = before is None or best.nll < before.nll - _SAME_NATS
         idle = 0 if is_progress else idle + 1
-        is_confirmed = sum(nll < best.nll + _PROGRESS_NATS for nll in reached) > 1
-        if best.at_floor or idle >= _IDLE_STARTS:
+        is_confirmed = sum(nll < best.nll + _SAME_NATS for nll in reached) > 1
+        if best.at_floor or idle >= _IDLE_STARTS or (is_confirmed and best.leaves_noise):
             break
-        if is_confirmed and best.leaves_noise:
+        if idle >= _IDLE_IF_CONVINCING and _is_convincing(
+            best, _likeliest(fits, process_noise=True)
+        ):
             break
-        if idle >= _IDLE_IF_CONVINCING and _is_convincing(best, _likeliest(fits, drifts=True)):
-            break
-    strict, drifting = _likeliest(fits, drifts=False), _likeliest(fits, drifts=True)
-    if strict and drifting and _needs_drift(judge, strict, drifting):
-        return drifting
-    return strict or drifting
+    strict, loose = _likeliest(fits, process_noise=False), _likeliest(fits, process_noise=True)
+    if strict and loose and _needs_process_noise(judge, strict, loose):
+        return loose
+    return strict or loose
 
 
 def _fits_from(
     judge: SystemJudge, start: System, rough: SystemFit, bar: float
 ) -> Iterator[SystemFit]:
     """With process noise, and then without: from there, and from the start itself."""
-    loose = judge.fit(start, rough, "fit", bar, effort=2, drifts=True)
+    loose = judge.fit(start, rough, "fit", bar, effort=2, process_noise=True)
     if loose is not None and loose.score > bar:
         return
     if loose is not None:
-        if loose.drifts:
+        if loose.has_process_noise:
             yield loose
-        strict = _without_drift(judge, loose.model, loose, bar)
+        strict = _without_process_noise(judge, loose.model, loose, bar)
         if strict is not None:
             yield strict
             if _is_convincing(strict, loose):
                 return
-    strict = _without_drift(judge, start, rough, bar)
+    strict = _without_process_noise(judge, start, rough, bar)
     if strict is not None:
         yield strict
 
 
-def _without_drift(
+def _without_process_noise(
     judge: SystemJudge, system: System, near: SystemFit, bar: float
 ) -> SystemFit | None:
     """By multiple shooting, and by single shooting where that stops short of an optimum."""
     fits, point = [], near.point._replace(values=system.joint.values)
-    multiple = judge.fit(system, near, "fit", bar, effort=_EFFORT, drifts=False)
+    multiple = judge.fit(system, near, "fit", bar, effort=_EFFORT, process_noise=False)
     if multiple is not None:
         gaps, gain = _unfinished(judge, multiple)
-        if gaps < _PROGRESS_NATS:  # or else its misfit is of no solution
+        if gaps < _SAME_NATS:  # or else its path is no solution
             if gain < _SETTLED_NATS:
                 return multiple
             fits, point = [multiple], multiple.point
     found = single_shooting(judge.shooting(system), point)
     if found and (single := judge.at(system.with_values(found.values.tolist()), found, "fit")):
         fits.append(single)
-    return _likeliest(fits, drifts=False)
+    return _likeliest(fits, process_noise=False)
 
 
 def _unfinished(judge: SystemJudge, fit: SystemFit) -> tuple[float, float]:
@@ -125,25 +125,25 @@ def _unfinished(judge: SystemJudge, fit: SystemFit) -> tuple[float, float]:
 
 def _is_convincing(strict: SystemFit, loose: SystemFit | None) -> bool:
     """A poor optimum leaves a pattern, or gains from process noise."""
-    return strict.leaves_noise and (loose is None or strict.nll < loose.nll + _PROGRESS_NATS)
+    return strict.leaves_noise and (loose is None or strict.nll < loose.nll + _SAME_NATS)
 
 
 def _bar(fits: list[SystemFit]) -> float:
     """The score beyond which a fit is given up."""
-    best = _likeliest(fits, drifts=False)
+    best = _likeliest(fits, process_noise=False)
     return best.score + _HOPELESS_NATS if best else math.inf
 
 
-def _likeliest(fits: list[SystemFit], drifts: bool) -> SystemFit | None:
-    own = (fit for fit in fits if fit.drifts == drifts)
+def _likeliest(fits: list[SystemFit], process_noise: bool) -> SystemFit | None:
+    own = (fit for fit in fits if fit.has_process_noise == process_noise)
     return min(own, key=lambda fit: fit.nll, default=None)
 
 
-def _needs_drift(judge: SystemJudge, strict: SystemFit, drifting: SystemFit) -> bool:
+def _needs_process_noise(judge: SystemJudge, strict: SystemFit, loose: SystemFit) -> bool:
     """Process noise has to explain a pattern, and not to excuse constants that miss the data."""
-    if strict.leaves_noise or strict.nll < drifting.nll:
+    if strict.leaves_noise or strict.nll < loose.nll:
         return False
-    return _path_error(judge, drifting) < _WORSE_PATH * _path_error(judge, strict)
+    return _path_error(judge, loose) < _WORSE_PATH * _path_error(judge, strict)
 
 
 def _path_error(judge: SystemJudge, fit: SystemFit) -> float:

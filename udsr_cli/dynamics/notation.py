@@ -54,7 +54,5 @@ def right_sides(text: str, series: Series) -> dict[int, str]:
 
 
 def equation_lines(formulas: Sequence[Formula], symbols: Sequence[str]) -> list[str]:
-    """Of a system of first order."""
-    return [
-        f"{state}' = {to_text(f, symbols)}" for state, f in zip(symbols, formulas, strict=False)
-    ]
+    """A system of first order as text, with a line x' = ... for each state."""
+    return [f"{symbols[k]}' = {to_text(formula, symbols)}" for k, formula in enumerate(formulas)]

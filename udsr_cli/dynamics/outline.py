@@ -21,7 +21,7 @@ _FIRST_FILLING = 0.987654321
 _NUDGE = 1e-6
 
 
-class Site(NamedTuple):
+class EquationSite(NamedTuple):
     """A whole equation, or a hole: one function, in whichever equations call it."""
 
     places: tuple[tuple[int, int | None], ...]  # states, each with the hole's number there
@@ -53,16 +53,16 @@ class Outline:
     bounds: Bounds = field(default_factory=dict)
 
     @cached_property
-    def sites(self) -> list[Site]:
+    def sites(self) -> list[EquationSite]:
         time, sites = variable(self.n_inputs - 1), []
-        holes: dict[str, Site] = {}
+        holes: dict[str, EquationSite] = {}
         for state, template in enumerate(self.templates):
             if template is None:
-                sites.append(Site(((state, None),), self.n_inputs, self.n_inputs - 1))
+                sites.append(EquationSite(((state, None),), self.n_inputs, self.n_inputs - 1))
                 continue
             for hole, name in enumerate(template.holes):
                 given = template.calls_of(hole)[0].arguments
-                new = Site((), len(given), given.index(time) if time in given else None)
+                new = EquationSite((), len(given), given.index(time) if time in given else None)
                 if (site := holes.get(name, new)).arity != new.arity:
                     raise UsageError(f"In the template, the calls of {name!r} differ in length.")
                 holes[name] = site._replace(places=(*site.places, (state, hole)))
@@ -77,26 +77,25 @@ class Outline:
                 values = (_FIRST_FILLING + 1e-4 * names.index(name) for name in template.holes)
                 holes = [Curve.of(constant(value)) for value in values]
                 # A hole of a constant would leave a name in its argument nothing to do.
-                filled = self._filled(template, holes, ()) or self._filled(
-                    template, [_sum_of(template.arity(k)) for k in range(len(holes))], ()
-                )
+                sums = [_sum_of(template.arity(k)) for k in range(len(holes))]
+                filled = self._filled(template, holes, ()) or self._filled(template, sums, ())
                 assert filled is not None
                 equations[state] = filled
         return System(tuple(equations))
 
-    def is_open(self, system: System, site: Site) -> bool:
-        """A guess stays as the user wrote it."""
+    def is_open(self, system: System, site: EquationSite) -> bool:
+        """Whether a search may write there. A guess stays as the user wrote it."""
         return all(not system.equations[state].nats for state, _ in site.places)
 
-    def formula(self, system: System, site: Site) -> Formula:
+    def formula(self, system: System, site: EquationSite) -> Formula:
         """What stands there, in the site's own arguments."""
         state, hole = site.places[0]
         if hole is None or (template := self.templates[state]) is None:
             return system.equations[state].formula
         return template.take_apart(system.equations[state])[0][hole].formula
 
-    def written(self, system: System, site: Site, formula: Formula) -> System | None:
-        """None if a named constant would drop out."""
+    def written(self, system: System, site: EquationSite, formula: Formula) -> System | None:
+        """The system with the formula at that site. None if a named constant would drop out."""
         model = Curve.of(algebra.tidy(formula, self.positive if site.is_whole else frozenset()))
         for state, hole in site.places:
             equation: Curve | None = model
@@ -117,16 +116,14 @@ class Outline:
                 result = self.written(result, site, self.formula(system, site))
         return result
 
-    def uses(self, system: System, site: Site, X: Floats) -> Iterator[Use]:
+    def uses(self, system: System, site: EquationSite, X: Floats) -> Iterator[Use]:
         for state, hole in site.places:
             if hole is None or (template := self.templates[state]) is None:
                 yield Use(state, X, np.ones(len(X)))
                 continue
             model = system.equations[state]
             whole, arguments = template.resolve(template.take_apart(model)[0], hole)
-            own = [
-                a for a, call in zip(arguments, template.calls, strict=True) if call.hole == hole
-            ]
+            own = [arguments[k] for k, call in enumerate(template.calls) if call.hole == hole]
             rows = np.hstack([X, np.tile([*model.values, *[0.0] * len(own)], (len(X), 1))])
             for k, given in enumerate(own):
                 values = np.column_stack([argument.evaluate(rows) for argument in given])

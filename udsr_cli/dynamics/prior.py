@@ -4,8 +4,6 @@ import math
 from collections.abc import Hashable, Iterator
 from functools import lru_cache
 
-import numpy as np
-
 from udsr_cli.dynamics import tuning
 from udsr_cli.dynamics.system import System
 from udsr_cli.expression import algebra
@@ -13,7 +11,7 @@ from udsr_cli.expression import normal_form as nf
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Formula
 from udsr_cli.models.curve import is_fitted
-from udsr_cli.selection.prior import form_nats, simple_nats
+from udsr_cli.selection.prior import either, form_nats, simple_nats
 from udsr_cli.tuning import UNITS_NATS
 
 _REMEMBERED = 1024
@@ -61,11 +59,12 @@ def _variables(product: nf.Product) -> set[int]:
     return own.union(*(_variables(p) for (_, sums), _ in product for a in sums for p, _ in a))
 
 
-class Prior:
+class SystemPrior:
     """For formulas in `count` inputs, and in `time` if that is a variable too."""
 
     def __init__(self, positive: frozenset[int], count: int, time: int | None) -> None:
-        self._positive, self._count, self._time = positive, max(count, 1), time
+        self._positive, self._time = positive, time
+        self._count = max(count, 1)
         self._normal = nf.Normaliser(positive)
         self._prices: dict[Hashable, float] = {}
         self.terms = lru_cache(_REMEMBERED)(self._terms)
@@ -94,8 +93,9 @@ class Prior:
         )
 
     def nats(self, system: System) -> float:
-        """Of a template only the holes count, each once. A guess has a price of its own."""
-        total, held, has_angle, written = 0.0, 0, False, set[Formula]()
+        """The system's price. Of a template only the holes count, and a guess brings its own."""
+        total, held, has_angle = 0.0, 0, False
+        written: set[Formula] = set()  # the holes that have been paid for
         known: set[Hashable] = set()
         for state, equation in enumerate(system.equations):
             is_template = equation.nats == 0
@@ -104,20 +104,23 @@ class Prior:
             for formula in sorted(holes, key=repr) if is_template else [equation.formula]:
                 terms = self.terms(formula)
                 whole = self._whole(formula, shape(terms))
-                nats = -float(np.logaddexp(-whole, -sum(self._by_term(terms, known))))
-                nats += tuning.TIME_NATS * (self._time in formula.variables and not is_template)
+                nats = either(whole, sum(self._by_term(terms, known)))
+                if self._time in formula.variables and not is_template:
+                    nats += tuning.TIME_NATS
                 if equation.nats is None:
-                    nats += tuning.OVERDRAFT_NATS * self._overdraws(state, terms)
+                    nats += tuning.OVERDRAFT_NATS if self._overdraws(state, terms) else 0.0
                     has_angle |= any(_is_angle(x) for product, _ in terms for x, _ in product)
                 known |= {_product_shape(product) for product, _ in terms}
                 held += 0 if equation.nats else sum(not is_fitted(c) for _, c in terms)
-                total += -float(np.logaddexp(-nats, -equation.nats)) if equation.nats else nats
+                total += either(nats, equation.nats or None)
         # Each tie had to choose its partner.
         joint = system.joint
         places = [abs(slot) for slot in joint.slots if slot and not joint.names[abs(slot) - 1]]
         ties = 0 if written else len(places) - len(set(places))
-        total += UNITS_NATS * (held > 0) + tuning.HELD_NATS * held
-        total += tuning.RADIAN_NATS * has_angle
+        if held:
+            total += UNITS_NATS + tuning.HELD_NATS * held
+        if has_angle:
+            total += tuning.RADIAN_NATS
         coincidences = sum(len(each) - 1 for each in self.multiplied(system).values())
         return total + ties * math.log(1 + joint.count) + tuning.COINCIDENCE_NATS * coincidences
 
@@ -133,7 +136,7 @@ class Prior:
     def term_nats(self, term: Formula) -> float:
         """Of one term with a coefficient of its own."""
         nats = sum(self._by_term(self.terms(_ANY * term), set()))
-        return nats + tuning.TIME_NATS * (self._time in term.variables)
+        return nats + tuning.TIME_NATS if self._time in term.variables else nats
 
     def _by_term(self, terms: nf.Sum, known: set[Hashable]) -> Iterator[float]:
         for product, c in terms:
@@ -143,13 +146,15 @@ class Prior:
             if others:
                 whole = self._whole(algebra.spell(((product, _ANY),)), key)
                 if len(others) == 1 and (inside := _saturating(*others[0])):
-                    nats += tuning.SATURATION_NATS + tuning.STEEPNESS_NATS * (inside[1] != 1)
-                    nats += math.log(self._count) * (inside not in product)
+                    nats += tuning.SATURATION_NATS + (
+                        0 if inside[1] == 1 else tuning.STEEPNESS_NATS
+                    )
+                    nats += 0 if inside in product else math.log(self._count)
                     whole = min(whole, nats)
                 nats = whole
             if key in known:
-                nats = -float(np.logaddexp(-nats, -math.log(2 * len(known))))
-            yield tuning.TERM_NATS + nats + simple_nats(c) * (not is_fitted(c) and abs(c) != 1)
+                nats = either(nats, math.log(2 * len(known)))
+            yield tuning.TERM_NATS + nats + (0 if is_fitted(c) or abs(c) == 1 else simple_nats(c))
 
     def _plain(self, product: nf.Product) -> float:
         degree = int(sum(power for _, power in product))

@@ -20,6 +20,7 @@ class Roughness(NamedTuple):
 
 
 def roughness(times: Floats, values: Floats, squares: Floats, trajectory: np.ndarray) -> Roughness:
+    """Of one column, with NaN in its gaps. `squares` are as `Grid.squares`."""
     rows = np.flatnonzero(np.isfinite(values))
     rows = rows[np.diff(times[rows], prepend=np.nan) != 0]
     spread = float(values[rows].var()) if len(rows) else 0.0

@@ -1,13 +1,12 @@
 """Fitting a system by multiple shooting, with the state at every node among the unknowns.
 
 Each Gauss-Newton step integrates all intervals from the last path, and a Kalman filter ties them
-together. With drift the ends need not meet, which keeps chaos and half-right forms in reach.
+together. With process noise the ends need not meet, which keeps chaos and rough forms in reach.
 """
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +16,7 @@ from udsr_cli.dynamics.kalman import Filter
 from udsr_cli.dynamics.system import System
 from udsr_cli.dynamics.variances import Variances
 from udsr_cli.expression.formula import Floats
+from udsr_cli.fitting.budget import Budget
 
 # The integrator's error: at most this share of the noise, and that of a state's spread.
 _OF_NOISE, _OF_SPREAD = 0.05, 1e-4
@@ -65,10 +65,10 @@ class Shooting:
         system: System,
         flow: Flow,
         steps: int,
-        is_late: Callable[[], bool],
+        budget: Budget,
         sizes: Floats | None = None,
     ) -> None:
-        self._is_late = is_late
+        self._budget = budget
         self._sizes = sizes
         self.grid, self.flow, self._steps = flow.grid, flow, steps
         self.integrations, self._box = 0, system.joint.box if system.joint.bounds else None
@@ -126,7 +126,7 @@ class Shooting:
         smoothed = at.filter.smooth(at.pushes @ mix, self.grid.observed - point.path)
         variances = point.variances.updated(self.grid, smoothed, len(change))
         if not noise:
-            variances = point.variances._replace(drift=variances.drift)
+            variances = point.variances._replace(process_noise=variances.process_noise)
         gain = float(residuals @ residuals - np.square(left).sum()) / 2
         values = point.values + change
         if self._box is not None:  # a step to a bound ends on it, whatever the rounding
@@ -142,7 +142,7 @@ class Shooting:
         settled, slack = None, self.slack
         nats *= slack
         for iteration in range(iterations):
-            if at is None or failures > _RETRIES or (settled and self._is_late()):
+            if at is None or failures > _RETRIES or (settled and self._budget.exhausted):
                 break
             point, expected = self.step(at, damping, noise)
             new = self.linearise(point)

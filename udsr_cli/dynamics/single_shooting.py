@@ -22,7 +22,7 @@ def single_shooting(shooting: Shooting, start: Point) -> Point | None:
         noise = weighed_as.variances.noise(grid)
         return float(((point.path - grid.observed) ** 2 / noise)[grid.seen].sum())
 
-    point = solution(start._replace(variances=start.variances.bounded(grid, drifts=False)))
+    point = solution(start._replace(variances=start.variances.bounded(grid, process_noise=False)))
     at, damping = point and shooting.linearise(point), _FIRST_DAMPING
     for _ in range(_ITERATIONS):
         if point is None or at is None or damping > _MOST_DAMPING:

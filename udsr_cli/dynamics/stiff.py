@@ -44,9 +44,8 @@ class StiffFlow(Flow):
         for nodes in np.split(np.arange(len(grid)), np.flatnonzero(grid.first)[1:]):
             times = grid.times[nodes]
             drives = [PPoly(cubics[::-1, nodes[:-1]], times) for cubics in grid.forcing[:-1]]
-            parts.append(
-                simulate(formulas, times, path[nodes[0]], drives, precision, _MOST_STEPS).path
-            )
+            start = path[nodes[0]]
+            parts.append(simulate(formulas, times, start, drives, precision, _MOST_STEPS).path)
         free = np.vstack(parts)
         return free if np.isfinite(free).all() else None
 

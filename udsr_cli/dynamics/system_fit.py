@@ -54,11 +54,13 @@ class SystemFit(Fit[System]):
     def leaves_noise(self) -> bool:
         """Whether no pattern is left that a law could explain."""
         is_simulated = self.errors.max() < _SIMULATED and is_short(self.model, self.errors).all()
-        return bool(self.at_floor or is_simulated or (self.share == 1 and not self.drifts))
+        return bool(
+            self.at_floor or is_simulated or (self.share == 1 and not self.has_process_noise)
+        )
 
     @property
-    def drifts(self) -> bool:
-        return self.point.variances.drifts
+    def has_process_noise(self) -> bool:
+        return self.point.variances.has_process_noise
 
     @property
     def is_degenerate(self) -> bool:

@@ -1,26 +1,28 @@
-"""What a system pays beyond the prices of `inference/tuning.py`, in nats."""
+"""What a system pays beyond the prices of `udsr_cli/tuning.py`, in nats."""
 
-# A system that needs the states to drift between measurements, unexplained, pays this.
-DRIFT_NATS = 12.0
+# A system that needs process noise between its measurements pays this.
+PROCESS_NOISE_NATS = 12.0
 
 # On one trajectory a function of time can stand in for any term. It pays this, in each equation.
 TIME_NATS = 10.0
 
 # A rate is mostly a sum of products of one or two states, as mass action gives. A product pays this
-# by its degree, that for each degree beyond, and the choice among the products of its degree.
-DEGREE_NATS, HIGHER_NATS = (2.3, 0.7, 1.2, 3.0), 2.0
+# by its degree, beside the choice among the products of its degree.
+DEGREE_NATS = (2.3, 0.7, 1.2, 3.0)
+HIGHER_NATS = 2.0  # for each degree beyond
 
-# Each term of such a sum pays this, and that more if its coefficient is held at a simple number.
-TERM_NATS, HELD_NATS = 0.7, 1.5
+TERM_NATS = 0.7  # for each term of such a sum
+HELD_NATS = 1.5  # more, if its coefficient is held at a simple number
 
 # A state may be an angle. Such a factor pays this more, for each state under its sine or cosine.
 ANGLE_NATS = 3.0
 
-# Most states are no angles, and a piece of a wave mimics any bend. A system with one pays this.
+# Most states are no angles, and a piece of a sine mimics any bend. A system with one pays this.
 RADIAN_NATS = 4.0
 
-# A product that saturates in one state, as x*y/(K + x) does, pays this more, and that for a power.
-SATURATION_NATS, STEEPNESS_NATS = 4.0, 1.5
+# A product that saturates in one state, as x*y/(K + x) does, pays this more.
+SATURATION_NATS = 4.0
+STEEPNESS_NATS = 1.5  # more, if the state has a power there
 
 # One coefficient on one term in two equations is a flow between states. On different terms it is
 # mostly chance, and each further term pays this.
@@ -35,4 +37,4 @@ CURVE_NATS = 3.0
 
 # A term acts through the whole path, so one that explains this share of the states' spread is
 # already large. It sets the least range of a constant, as the target's spread does in a table.
-REACH = 0.1
+LARGE_EFFECT = 0.1

@@ -14,27 +14,27 @@ from udsr_cli.expression.formula import Floats
 _RANGE = 1e10
 # A part of the noise keeps this share of the rest, so that it can grow again.
 _SEED = 1e-3
-# Noise is rough. More than this many times the data's roughness would hide a misfit.
+# Noise is rough. More than this many times the data's roughness would hide a poor fit.
 _MOST_NOISE = 4.0
 
 
 class Variances(NamedTuple):
-    """For each state. A measurement's is absolute + relative·state². Drift's is for each time."""
+    """For each state. That of a measurement is absolute + relative·state²."""
 
     absolute: Floats
     relative: Floats
-    drift: Floats  # all 0 where the equations are taken to hold exactly
+    process_noise: Floats  # in a unit of time. All 0 where the equations hold exactly
 
     @property
-    def drifts(self) -> bool:
-        return bool(self.drift.any())
+    def has_process_noise(self) -> bool:
+        return bool(self.process_noise.any())
 
     def noise(self, grid: Grid) -> Floats:
         return self.absolute + self.relative * grid.squares
 
     def uncertainty(self, grid: Grid) -> Floats:
         """Nodes × states: the variance that a node adds. A velocity's follows from its state's."""
-        total = self.noise(grid) + self.drift * grid.step
+        total = self.noise(grid) + self.process_noise * grid.step
         if grid.order == 2:
             states, velocities = np.split(total, 2, axis=1)
             states = states + velocities * grid.step**2
@@ -44,12 +44,11 @@ class Variances(NamedTuple):
     def filter(self, grid: Grid, transitions: Floats) -> tuple[Filter, float]:
         """With the nats by which its starts have to be narrower than the states' spread."""
         opening = np.minimum(grid.scales**2, _RANGE / 100 * self.uncertainty(grid))
-        drift = self.drift + (grid.floors / 10) ** 2 / grid.step
+        process = self.process_noise + (grid.floors / 10) ** 2 / grid.step
         if grid.absent is not None:
             transitions = transitions * ~grid.absent[:, None, :]
-        made = Filter(
-            transitions, grid.first, grid.seen, grid.spans, self.noise(grid), drift, opening
-        )
+        noise = self.noise(grid)
+        made = Filter(transitions, grid.first, grid.seen, grid.spans, noise, process, opening)
         return made, float(np.log(grid.scales**2 / opening[grid.first]).sum()) / 2
 
     def updated(self, grid: Grid, smoothed: Smoothed, fitted: int) -> Variances:
@@ -62,26 +61,28 @@ class Variances(NamedTuple):
         noise = smoothed.noise_pulls, smoothed.noise_weights
         absolute = self.absolute * ratio(*noise, 1.0)
         relative = self.relative * ratio(*noise, grid.squares)
-        drift = self.drift * ratio(
-            smoothed.drift_pulls, smoothed.drift_weights, grid.spans[:, None]
-        )
-        return Variances(absolute, relative, drift).bounded(grid, self.drifts)
+        growth = ratio(smoothed.drift_pulls, smoothed.drift_weights, grid.spans[:, None])
+        process = self.process_noise * growth
+        return Variances(absolute, relative, process).bounded(grid, self.has_process_noise)
 
-    def bounded(self, grid: Grid, drifts: bool) -> Variances:
-        absolute, relative, drift = self
+    def bounded(self, grid: Grid, process_noise: bool) -> Variances:
+        """The nearest variances that the filter can work with, with process noise or none."""
+        absolute, relative, process = self
         if grid.caps_noise:
             absolute = np.minimum(absolute, _MOST_NOISE * grid.roughness[0])
             relative = np.minimum(relative, _MOST_NOISE * grid.roughness[2])
         size, unit, count = grid.mean_squares, grid.scales**2, grid.equations
         total = absolute + relative * size
-        least = unit * float(((total + drift * grid.step) / unit).max()) / _RANGE
-        # What the highest derivative's drift adds to a measurement, for a variance of 1.
+        least = unit * float(((total + process * grid.step) / unit).max()) / _RANGE
+        # What the highest derivative's process noise adds to a measurement, for a variance of 1.
         reach = grid.step ** (2 * grid.order - 1)
-        drift = np.zeros_like(drift)
-        if drifts:
+        process = np.zeros_like(process)
+        if process_noise:
             faint = _SEED * total[:count] / len(grid) ** (2 * grid.order)
-            drift[-count:] = np.maximum(self.drift[-count:], (faint + least[:count]) / reach)
-            least[:count] += _SEED * drift[-count:] * reach
+            process[-count:] = np.maximum(
+                self.process_noise[-count:], (faint + least[:count]) / reach
+            )
+            least[:count] += _SEED * process[-count:] * reach
         absolute = np.maximum(absolute, np.maximum(least, grid.floors**2) + _SEED**2 * total)
         relative = np.maximum(relative, _SEED * total / size)
         if grid.loss == "absolute":
@@ -89,12 +90,12 @@ class Variances(NamedTuple):
         elif grid.loss == "relative":
             absolute = np.maximum(least, grid.floors**2) + _SEED**2 * relative * size
         absolute[count:] = relative[count:] = 0
-        return Variances(absolute, relative, drift)
+        return Variances(absolute, relative, process)
 
 
 def first_guess(grid: Grid) -> Variances:
-    """Noise of both kinds, and all other change as drift."""
+    """Noise of both kinds, and all other change as process noise."""
     _, absolute, relative = grid.roughness
     changes = np.diff(grid.rough, axis=0)[~grid.first[1:]]
-    drift = np.mean(changes**2, axis=0) / grid.step
-    return Variances(absolute / 2, relative / 2, drift).bounded(grid, True)
+    process = np.mean(changes**2, axis=0) / grid.step
+    return Variances(absolute / 2, relative / 2, process).bounded(grid, True)

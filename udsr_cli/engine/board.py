@@ -6,7 +6,6 @@ from typing import Any
 
 from udsr_cli.proposers.protocol import Task
 from udsr_cli.proposers.simplify.tree import SEED, Division, Node, Tree
-from udsr_cli.selection.curve_front import CurveFront
 from udsr_cli.selection.front import Front
 
 
@@ -23,13 +22,12 @@ class Board:
 
     def task(self, node: int) -> Task:
         is_coarse = self.tree.nodes[node].is_coarse
-        task = replace(
-            self.whole,
+        return replace(
+            self._part(node) if node else self.whole,
             is_examined=is_coarse or node in self.tree.examined,
             is_coarse=is_coarse,
             answer=self.fronts[node].best,
         )
-        return task if node == 0 else self._part(task, node)
 
     def divisions(self, node: int) -> list[Division]:
         return self.tree.divisions(node, self.fronts, self.turns)
@@ -38,22 +36,14 @@ class Board:
         """Add the sub-problems of a tree whose root is this node."""
         self.tree.graft(node, tree)
         for i in range(len(self.fronts), len(self.tree.nodes)):
-            front = self._part(self.whole, i).front()
+            front = self._part(i).front()
             for seed in self.tree.nodes[i].seeds:
                 front.offer(seed, SEED)
             self.fronts.append(front)
 
-    def _part(self, task: Task, node: int) -> Task:
+    def _part(self, node: int) -> Task:
         # Neither the answer's inputs nor its shapes need be those of each part of it.
-        limits = replace(task.limits, required=frozenset(), shapes=None)
-        problem, parent = self.tree.nodes[node].problem, self.tree.nodes[node].parent
-        is_whole = parent == 0 and not self.whole.problem.is_plain
-        return replace(
-            task,
-            problem=problem,
-            limits=limits,
-            is_whole=is_whole,
-            units=None,
-            guesses=(),
-            front_type=CurveFront,
-        )
+        limits = replace(self.whole.limits, required=frozenset(), shapes=None)
+        part = self.tree.nodes[node]
+        is_whole = part.parent == 0 and not self.whole.problem.is_plain
+        return Task(part.problem, limits, self.whole.settings, is_whole)

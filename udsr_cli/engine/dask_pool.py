@@ -13,14 +13,15 @@ from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
-from udsr_cli.engine.host import Host, Order, Report
+from udsr_cli.engine.host import Host, Order, StepReport
 from udsr_cli.engine.settings import ClusterSettings
 from udsr_cli.engine.slurm import slurm_cluster
-from udsr_cli.engine.workers import Pool, Worker, WorkerLost, answer
+from udsr_cli.engine.workers import Worker, WorkerLost, WorkerPool, answer
 from udsr_cli.errors import UsageError
 from udsr_cli.proposers.warm_up import prepare_kernels
 
-_CONNECT_SECONDS, _POLL_SECONDS = 5, 0.5
+_CONNECT_SECONDS = 5
+_POLL_SECONDS = 0.5
 _PACKAGE = Path(__file__).parents[1]
 
 
@@ -63,10 +64,10 @@ class DaskWorker(Worker):
     def _start(self) -> None:
         self._host = self._call(_DaskHost, self._release)
 
-    def _step(self, order: Order) -> Report | Exception:
+    def _step(self, order: Order) -> StepReport | Exception:
         done = self._call(_DaskHost.step, self._host, pickle.dumps(order), fetch=True)
-        outcome: Report | Exception = pickle.loads(done)
-        return outcome
+        reply: StepReport | Exception = pickle.loads(done)
+        return reply
 
     def _call(self, function: Callable[..., Any], *arguments: Any, fetch: bool = False) -> Any:
         """A task that is tied to a dead worker waits for ever, so the pool says when it is gone."""
@@ -92,7 +93,7 @@ class DaskWorker(Worker):
         self.gone.set()
 
 
-class DaskPool(Pool):
+class DaskPool(WorkerPool):
     """The scheduler's own worker, and each of the cluster's, as they come and go."""
 
     def __init__(self, client: Any) -> None:
@@ -140,10 +141,10 @@ def dask_pool(
     seconds: float | None,
     say: Callable[[str], None],
     stop: threading.Event,
-) -> Iterator[Pool]:
+) -> Iterator[WorkerPool]:
     """`seconds` is the run's time budget."""
-    needed = ("distributed", *("dask_jobqueue", "cryptography") * (settings.kind == "slurm"))
-    if not all(map(find_spec, needed)):
+    for_slurm = ["dask_jobqueue", "cryptography"] if settings.kind == "slurm" else []
+    if not all(map(find_spec, ["distributed", *for_slurm])):
         raise UsageError(f'cluster={settings.kind} needs Dask: pip install ".[dask]" in the clone.')
     from distributed import Client
 

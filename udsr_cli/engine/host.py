@@ -11,7 +11,7 @@ import numpy as np
 from udsr_cli.errors import UsageError
 from udsr_cli.fitting.budget import Budget
 from udsr_cli.proposers.methods import METHODS
-from udsr_cli.proposers.protocol import Findings, News, Proposer, State, Task
+from udsr_cli.proposers.protocol import News, Proposer, State, StepOutput, Task
 from udsr_cli.proposers.warm_up import prepare_kernels
 
 
@@ -44,12 +44,12 @@ class Order(NamedTuple):
     phase: int  # the proposers of earlier phases are dropped
     start: Start | None  # None if the proposer is on this worker already
     news: News
-    seconds: float | None
+    seconds: float
     evaluations: int | None
 
 
-class Report(NamedTuple):
-    findings: Findings
+class StepReport(NamedTuple):
+    output: StepOutput
     saved: Saved
     seconds: float
     evaluations: int
@@ -73,7 +73,7 @@ class Host:
         self._tasks: dict[int, Task] = {}  # one copy of each node's rows
         self._proposers: dict[Key, tuple[Proposer, np.random.Generator]] = {}
 
-    def step(self, order: Order) -> Report:
+    def step(self, order: Order) -> StepReport:
         if order.phase != self._phase:
             self.clear()
             self._phase = order.phase
@@ -86,7 +86,7 @@ class Host:
         try:
             restored = order.start is None or self._start(order.key, order.start)
             proposer, rng = self._proposers[order.key]
-            findings = proposer.step(order.news, quota)
+            output = proposer.step(order.news, quota)
             saved = Saved(dict(rng.bit_generator.state), proposer.state())
         except UsageError:
             raise
@@ -95,7 +95,7 @@ class Host:
             cause = f"{type(error).__name__}: {' '.join(str(error).split())[:200]}"
             raise ProposerError(cause, traceback.format_exc()) from None
         seconds, cpu = time.monotonic() - started, time.thread_time() - cpu
-        return Report(findings, saved, seconds, int(quota.spent), cpu, restored)
+        return StepReport(output, saved, seconds, int(quota.spent), cpu, restored)
 
     def clear(self) -> None:
         # A paused proposer and its generator refer to each other. Python's collector counts

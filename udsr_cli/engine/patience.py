@@ -5,14 +5,14 @@ from typing import Any
 from udsr_cli.fitting.fit import Fit
 from udsr_cli.proposers.protocol import Method
 from udsr_cli.selection.front import Front
+from udsr_cli.tuning import PROGRESS_NATS
 
 # Once only noise is left, a better answer is a shorter one. The longer the answer, the likelier
 # that is and the more there are to try: the wait doubles with this many nodes.
 _DOUBLING_NODES = 5.0
-_PROGRESS_NATS = 2.0
-# On a short table the tests for a pattern miss much, so the wait is at least this many turns.
-_SHORT_TABLE, _FEWEST_TURNS = 200, 12
-# On a long one, a formula that explains less may have missed a fast wave, which passes for noise.
+_SHORT_TABLE = 200  # rows, on which the tests for a pattern miss much
+_FEWEST_TURNS = 12  # of waiting, on such a table
+# On a long one, a formula with a larger error may have taken a fast sinusoid for noise.
 _LARGEST_ERROR = 0.5
 
 
@@ -28,15 +28,19 @@ class Patience:
     def note(self, method: str, turns: float) -> None:
         best, last = self._front.best, self._answer
         self._idle_turns[method] = self._idle_turns.get(method, 0) + turns
-        if best and (not last or best.score < last.score - _PROGRESS_NATS):
-            self._answer, self._idle_turns, self._at_floor = best, {}, None
+        if best and (not last or best.score < last.score - PROGRESS_NATS):
+            self._answer = best
+            self._idle_turns.clear()
+            self._at_floor = None
 
     def is_spent(self, method: Method, beside_gp: bool) -> bool:
+        """Whether the method has waited long enough, on an answer that leaves only noise."""
         front, answer = self._front, self._answer
         if front.settings.patience is None or answer is None:
             return False
         is_short = len(front.problem.train) < _SHORT_TABLE
-        wait, idle = 2 ** (answer.size / _DOUBLING_NODES), self._idle_turns.get(method.name, 0)
+        wait = 2 ** (answer.size / _DOUBLING_NODES)
+        idle = self._idle_turns.get(method.name, 0)
         if method.aims_long and beside_gp:  # so after a short answer it need not even begin
             idle += method.delay
         elif not idle:

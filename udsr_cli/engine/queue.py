@@ -1,116 +1,150 @@
-"""The claims of one phase of a run, and how each step's findings change them and the board."""
+"""Whose turn it is: weighted fair queueing, with weights that fade while a method gains nothing."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
 from udsr_cli.engine.board import Board
-from udsr_cli.engine.claims import Claim, gain
 from udsr_cli.engine.patience import Patience
 from udsr_cli.engine.shares import Shares
-from udsr_cli.proposers.protocol import Findings, Method
+from udsr_cli.fitting.fit import Fit
+from udsr_cli.proposers.protocol import Method, StepOutput
+from udsr_cli.tuning import PROGRESS_NATS
 
+_HALVING_SECONDS = 0.8  # of work without a gain, in which a weight halves
+_LEAST_PROMISE = 0.15  # the share of a weight that never fades
+_GAIN_PER_ROW = 0.03  # nats that a whole gain needs beyond PROGRESS_NATS
 # A step that reports no work still costs this much, so that none can hold the queue for ever.
 _LEAST_TURNS = 0.01
 
 
+@dataclass(eq=False)
+class QueueEntry:
+    """A method's place in the queue for one sub-problem."""
+
+    method: Method
+    node: int
+    weight: float
+    wait: float  # on the queue's own clock, until its next turn begins
+    urgent: bool  # it goes before all that are not
+    idle_turns: float = 0.0
+    has_begun: bool = False
+    finished: bool = False
+    failed: bool = False
+    has_news: bool = False  # since its last step was ordered
+    answer: Fit[Any] | None = None  # the node's, when its last step was ordered
+    busy: set[int] = field(default_factory=set)  # the islands with a step under way
+
+
 class Queue:
+    """The entries of one phase of a run. It merges each step's output into the board."""
+
     def __init__(self, board: Board, methods: Sequence[Method]) -> None:
         self._board, self._methods = board, methods
         self._patience = Patience(board.root)
-        self._now = 0.0  # the `wait` of the claim that went last
-        self._claims: dict[tuple[str, int], Claim] = {}
         self._shares = Shares(board)
-        self._add_claims()
+        self._now = 0.0  # the `wait` of the entry that went last
+        self.entries: list[QueueEntry] = []
+        self._add_entries()
 
-    @property
-    def claims(self) -> list[Claim]:
-        return list(self._claims.values())
-
-    def waiting(self) -> list[Claim]:
-        """Those with something to try, in the order of their turns."""
+    def waiting(self) -> list[QueueEntry]:
+        """The entries with something to try, in the order of their turns."""
         fronts = self._board.fronts
-        beside_gp = any(claim.method.breeds for claim in self._claims.values())
+        beside_gp = any(entry.method.breeds for entry in self.entries)
 
-        def is_open(claim: Claim) -> bool:
-            if claim.finished or claim.failed or fronts[claim.node].exact or fronts[0].exact:
+        def is_open(entry: QueueEntry) -> bool:
+            if entry.finished or entry.failed or fronts[entry.node].exact or fronts[0].exact:
                 return False
-            method = claim.method
-            if method.joins or not self._shares[claim.node]:
+            method = entry.method
+            if method.joins or not self._shares[entry.node]:
                 return method.joins
             return method.gives_up or not self._patience.is_spent(method, beside_gp)
 
-        def place(claim: Claim) -> tuple[bool, float, int, int]:
+        def place(entry: QueueEntry) -> tuple[bool, float, int, int]:
             """By when its turn would end. Of equals, the smallest sub-problem goes first."""
-            turns = 1 + claim.method.delay * (not claim.has_begun)
-            end = claim.wait + turns * claim.stride(self._share(claim))
-            return not claim.urgent, end, fronts[claim.node].problem.n_inputs, -claim.node
+            turns = 1 if entry.has_begun else 1 + entry.method.delay
+            end = entry.wait + turns * self._stride(entry)
+            return not entry.urgent, end, fronts[entry.node].problem.n_inputs, -entry.node
 
-        return sorted(filter(is_open, self.claims), key=place)
+        return sorted(filter(is_open, self.entries), key=place)
 
-    def take(self, claim: Claim, island: int, turns: float) -> None:
-        """Charge a step as it is ordered, so that the next worker goes to another claim."""
-        if not claim.urgent:
-            self._now = max(self._now, claim.wait)
-        claim.busy.add(island)
-        claim.has_begun = True
-        claim.urgent = claim.has_news = False
-        claim.answer = self._board.fronts[claim.node].best
-        claim.wait += turns * claim.stride(self._share(claim))
+    def take(self, entry: QueueEntry, island: int, turns: float) -> None:
+        """Charge a step as it is ordered, so that the next worker goes to another entry."""
+        if not entry.urgent:
+            self._now = max(self._now, entry.wait)
+        entry.busy.add(island)
+        entry.has_begun = True
+        entry.urgent = entry.has_news = False
+        entry.answer = self._board.fronts[entry.node].best
+        entry.wait += turns * self._stride(entry)
 
-    def settle(self, claim: Claim, findings: Findings, charged: float, turns: float) -> None:
-        board, turns = self._board, max(turns, _LEAST_TURNS)
-        front = board.fronts[claim.node]
+    def settle(self, entry: QueueEntry, output: StepOutput, charged: float, turns: float) -> None:
+        """Merge a step that was `charged` some turns and took `turns`, and wake its readers."""
+        board, front = self._board, self._board.fronts[entry.node]
         best, members = front.best, front.members
-        claim.wait += (turns - charged) * claim.stride(self._share(claim))
-        for fit in findings.fits:
+        turns = max(turns, _LEAST_TURNS)
+        entry.wait += (turns - charged) * self._stride(entry)
+        for fit in output.fits:
             front.insert(fit)
-        claim.credit(turns, gain(best, front.best, len(front.problem.train)))
-        claim.finished = findings.finished and not claim.has_news
-        self._patience.note(claim.method.name, turns)
-        if findings.tree is not None:
-            board.graft(claim.node, findings.tree)
-            self._add_claims()
-        self._shares.update(claim.node, turns * (not claim.method.joins))
-        parent = board.tree.nodes[claim.node].parent
-        for other in self.claims:
-            if findings.drafts and other.method.breeds and other.node == claim.node:
-                # Drafts pay once they are bred, so they bring as much time as they took to write.
-                extra = turns * claim.method.seconds / other.method.seconds
-                other.wait -= extra * other.stride(self._share(other))
-            elif other.method.joins:
-                is_divided = findings.tree is not None and other.node == claim.node
-                is_part = other.node == parent
-                if is_divided or (is_part and (other.method.frames or front.members != members)):
-                    self._wake(other)
-                    # A lift is dear, so a view's new answer waits its turn unless it is exact.
-                    is_pressing = front.exact if other.method.frames else front.best is not best
-                    other.urgent |= is_divided or is_pressing
-            elif other.method.returns and other.finished and other.node == claim.node:
-                is_new = gain(other.answer, front.best, len(front.problem.train)) == 1
-                if is_new and other is not claim:
-                    self._wake(other)
+        entry.idle_turns = (entry.idle_turns + turns) * (1 - self._gain(entry.node, best))
+        entry.finished = output.finished and not entry.has_news
+        self._patience.note(entry.method.name, turns)
+        if output.tree is not None:
+            board.graft(entry.node, output.tree)
+            self._add_entries()
+        self._shares.update(entry.node, 0 if entry.method.joins else turns)
+        for other in self.entries:
+            method, is_here = other.method, other.node == entry.node
+            if method.joins and other.node == board.tree.nodes[entry.node].parent:
+                if method.poses or front.members != members:
+                    # A refit is dear, so a working problem's answer waits its turn unless exact.
+                    self._wake(other, front.exact if method.poses else front.best is not best)
+            elif is_here and method.joins and output.tree is not None:
+                self._wake(other, urgent=True)
+            elif is_here and method.breeds and output.seeds:
+                # Seeds pay once they are bred, so they bring as much time as they took to write.
+                other.wait -= turns * entry.method.seconds / method.seconds * self._stride(other)
+            elif is_here and method.returns and other.finished:
+                is_new = self._gain(other.node, other.answer) == 1
+                if is_new and other is not entry:
+                    self._wake(other, urgent=False)
 
-    def _wake(self, claim: Claim) -> None:
-        claim.has_news = True
-        if claim.finished:  # it has saved up no time while it slept
-            claim.finished, claim.wait = False, max(claim.wait, self._now)
+    def _wake(self, entry: QueueEntry, urgent: bool) -> None:
+        entry.has_news = True
+        entry.urgent |= urgent
+        if entry.finished:  # it has saved up no time while it slept
+            entry.finished = False
+            entry.wait = max(entry.wait, self._now)
 
-    def _share(self, claim: Claim) -> float:
-        """Its node's share, for each unit of weight that competes there."""
-        if claim.method.joins:
-            return 1.0
-        rivals = (c for c in self._claims.values() if c.node == claim.node and c is not claim)
-        weight = claim.weight + sum(c.weight for c in rivals if not (c.finished or c.method.joins))
-        return (self._shares[claim.node] or 1.0) / weight
+    def _gain(self, node: int, before: Fit[Any] | None) -> float:
+        """From 0 to 1: how much the node's answer has improved on an earlier one."""
+        front = self._board.fronts[node]
+        if before is None or front.best is None:
+            return float(front.best is not before)
+        whole = PROGRESS_NATS + _GAIN_PER_ROW * len(front.problem.train)
+        return min(max(before.score - front.best.score, 0) / whole, 1.0)
 
-    def _add_claims(self) -> None:
+    def _stride(self, entry: QueueEntry) -> float:
+        """What a turn adds to its `wait`."""
+        share = 1.0  # its node's, for each unit of weight that competes there
+        if not entry.method.joins:
+            rivals = (e for e in self.entries if e.node == entry.node and e is not entry)
+            others = sum(e.weight for e in rivals if not (e.finished or e.method.joins))
+            share = (self._shares[entry.node] or 1.0) / (entry.weight + others)
+        seconds = entry.method.seconds
+        promise = max(1 / (1 + entry.idle_turns * seconds / _HALVING_SECONDS), _LEAST_PROMISE)
+        return seconds / (entry.weight * share * promise)
+
+    def _add_entries(self) -> None:
         board = self._board
         divided = {split.parent for split in board.tree.splits}
+        known = {(entry.method.name, entry.node) for entry in self.entries}
         for node in range(len(board.fronts)):
             task = board.task(node)
             for method in self._methods:
-                is_new = (method.name, node) not in self._claims
-                is_ready = node in divided or method.frames or not method.joins
-                suits = method.frames != task.problem.is_plain
-                if is_new and is_ready and suits and (w := method.weight(task)):
-                    claim = Claim(method, node, w, self._now, urgent=method.joins)
-                    self._claims[method.name, node] = claim
+                if task.problem.is_plain:
+                    suits = not method.poses and (node in divided or not method.joins)
+                else:
+                    suits = method.poses
+                if suits and (method.name, node) not in known and (weight := method.weight(task)):
+                    self.entries.append(QueueEntry(method, node, weight, self._now, method.joins))

@@ -8,8 +8,8 @@ from udsr_cli.engine.board import Board
 from udsr_cli.proposers.simplify.tree import Division, Split
 from udsr_cli.selection.curve_fit import CurveFit
 
-# The undivided problem has a claim on this share of the time, since any split may be wrong.
-ROOT_SHARE = 0.25
+# The undivided problem gets at least this share of the time, since any split may be wrong.
+_ROOT_SHARE = 0.25
 _TRIAL_TURNS = 3  # of each part, before its split is judged
 _LEAST_TRUST = 0.05
 # Below this error, series differ by how long they are, and parts by how good their surrogate was.
@@ -36,11 +36,13 @@ class Shares:
                 for child in division.split.children:
                     trust[child] = max(trust[parent] * self._trust(division), _LEAST_TRUST)
         root, *parts = (a * b for a, b in zip(tree.shares(fronts), trust, strict=True))
-        self._shares = [root and max(root, sum(parts) * ROOT_SHARE / (1 - ROOT_SHARE)), *parts]
+        if root:
+            root = max(root, sum(parts) * _ROOT_SHARE / (1 - _ROOT_SHARE))
+        self._shares = [root, *parts]
 
     def _trust(self, division: Division) -> float:
         split, fronts = division.split, self._board.fronts
-        if split.hole is not None:  # its rows are only a view of the parent's
+        if split.hole is not None:  # a working problem, which is no part of the parent
             return 1.0
         if any(self._board.turns[i] < _TRIAL_TURNS and not fronts[i].exact for i in split.children):
             return 1.0

@@ -7,7 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from multiprocessing.connection import Connection
 
 from udsr_cli.engine.child import Child
-from udsr_cli.engine.host import Host, Order, ProposerError, Report
+from udsr_cli.engine.host import Host, Order, ProposerError, StepReport
 from udsr_cli.errors import UsageError
 
 
@@ -15,7 +15,7 @@ class WorkerLost(Exception):
     """Says why, in a few words."""
 
 
-def answer(host: Host, order: Order) -> Report | Exception:
+def answer(host: Host, order: Order) -> StepReport | Exception:
     """A step, with the errors that are not the worker's fault as values that can be sent."""
     try:
         return host.step(order)
@@ -35,14 +35,14 @@ class Worker(ABC):
     def is_ready(self) -> bool:
         return self.started.done() and self.started.exception() is None
 
-    def submit(self, order: Order) -> Future[Report]:
+    def submit(self, order: Order) -> Future[StepReport]:
         """Its result is a report, or UsageError, ProposerError or WorkerLost."""
 
-        def step() -> Report:
+        def step() -> StepReport:
             self.started.result()
-            if isinstance(outcome := self._step(order), Exception):
-                raise outcome
-            return outcome
+            if isinstance(reply := self._step(order), Exception):
+                raise reply
+            return reply
 
         return self._executor.submit(step)
 
@@ -56,7 +56,7 @@ class Worker(ABC):
     def _start(self) -> None: ...
 
     @abstractmethod
-    def _step(self, order: Order) -> Report | Exception: ...
+    def _step(self, order: Order) -> StepReport | Exception: ...
 
     @abstractmethod
     def _abandon(self) -> None:
@@ -74,7 +74,7 @@ class OwnWorker(Worker):
     def _start(self) -> None:
         pass
 
-    def _step(self, order: Order) -> Report:
+    def _step(self, order: Order) -> StepReport:
         return self.host.step(order)
 
     def _abandon(self) -> None:
@@ -93,16 +93,16 @@ class ProcessWorker(Worker):
     def _start(self) -> None:
         self._exchange(None)
 
-    def _step(self, order: Order) -> Report | Exception:
+    def _step(self, order: Order) -> StepReport | Exception:
         return self._exchange(order)
 
-    def _exchange(self, order: Order | None) -> Report | Exception:
+    def _exchange(self, order: Order | None) -> StepReport | Exception:
         try:
             self._child.connection.send(order)
-            outcome: Report | Exception = self._child.connection.recv()
+            reply: StepReport | Exception = self._child.connection.recv()
         except (EOFError, OSError):
             raise WorkerLost(self._child.ending()) from None
-        return outcome
+        return reply
 
     def _abandon(self) -> None:
         self._child.kill()
@@ -120,7 +120,7 @@ def _serve(connection: Connection) -> None:
         connection.send(order and answer(host, order))
 
 
-class Pool:
+class WorkerPool:
     """The scheduler's own worker, and processes on the other cores once `grow` is called."""
 
     def __init__(self, cores: int) -> None:
@@ -138,7 +138,8 @@ class Pool:
 
     def drop(self, worker: Worker) -> None:
         """One that has worked is replaced. One that could not start would fail again."""
-        self._cores -= not worker.is_ready
+        if not worker.is_ready:
+            self._cores -= 1
         self.workers.remove(worker)
         worker.close()
 

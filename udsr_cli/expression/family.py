@@ -10,12 +10,12 @@ import numpy as np
 from udsr_cli.expression.formula import Floats, Formula, apply, constant, operate, variable
 
 
-class Family(NamedTuple):
+class CurveFamily(NamedTuple):
     formula: Formula  # the constants that differ are its variables after the inputs
     constants: Floats  # curves × those variables
 
     @staticmethod
-    def of(curves: Sequence[Formula], n_inputs: int) -> Family:
+    def of(curves: Sequence[Formula], n_inputs: int) -> CurveFamily:
         """The `curves` have the same tokens. Constants that are always equal are one variable."""
         table = np.array([curve.constants for curve in curves]).reshape(len(curves), -1)
         places: dict[tuple[float, ...], int] = {}
@@ -26,10 +26,10 @@ class Family(NamedTuple):
             else:
                 leaves.append(variable(n_inputs + places.setdefault(column, len(places))))
         if not places:
-            return Family(curves[0], np.empty((1, 0)))
+            return CurveFamily(curves[0], np.empty((1, 0)))
         # A fold meets the constants from the last to the first.
         formula = curves[0].fold(variable, lambda _: leaves.pop(), apply)
-        return Family(formula, np.array(list(places)).T)
+        return CurveFamily(formula, np.array(list(places)).T)
 
     @np.errstate(all="ignore")
     def evaluate(self, points: Floats, curves: slice = slice(None)) -> Floats:

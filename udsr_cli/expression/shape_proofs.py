@@ -11,7 +11,7 @@ from udsr_cli.expression import algebra
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.derivatives import derivative
 from udsr_cli.expression.domain import Domain
-from udsr_cli.expression.family import Family
+from udsr_cli.expression.family import CurveFamily
 from udsr_cli.expression.formula import Floats, Formula
 from udsr_cli.expression.intervals import enclose_each
 from udsr_cli.expression.shape_settings import Shape
@@ -30,7 +30,7 @@ _ROUNDING = 1e-9
 _FAR = 1e30  # stands for an infinite end, where a value is needed
 
 
-def prove_defined(family: Family, domain: Domain) -> Finding:
+def prove_defined(family: CurveFamily, domain: Domain) -> Finding:
     """Whether each curve has a value all over the domain, and no pole."""
     formula = family.formula
 
@@ -48,7 +48,7 @@ def prove_defined(family: Family, domain: Domain) -> Finding:
     return _subdivide(domain, family, room, refutes)
 
 
-def prove_shape(family: Family, shape: Shape, domain: Domain, is_defined: bool) -> Finding:
+def prove_shape(family: CurveFamily, shape: Shape, domain: Domain, is_defined: bool) -> Finding:
     """Unless `is_defined` is proved, this can only refute, and it looks for poles too."""
     if shape.order and shape.column not in family.formula.variables:
         return True
@@ -112,7 +112,7 @@ def _kinks(formula: Formula, order: int) -> Iterator[Formula]:
 @np.errstate(all="ignore")
 def _subdivide(
     domain: Domain,
-    family: Family,
+    family: CurveFamily,
     room: Callable[[Floats, Floats], Floats],
     refutes: Callable[[Floats, Floats, Floats], np.ndarray],
 ) -> Finding:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from udsr_cli.expression.domain import Domain
-from udsr_cli.expression.family import Family
+from udsr_cli.expression.family import CurveFamily
 from udsr_cli.expression.formula import Floats, Formula
 from udsr_cli.expression.shape_settings import Shape
 
@@ -47,7 +47,7 @@ class ShapeSample:
     def passes(self, formula: Formula) -> bool:
         return bool(self._pass(formula.evaluate(self.points)[None])[0])
 
-    def each_passes(self, family: Family) -> Iterator[bool]:
+    def each_passes(self, family: CurveFamily) -> Iterator[bool]:
         """For each curve in turn."""
         count = max(_BLOCK // len(self.points), 1)
         for first in range(0, len(family.constants), count):

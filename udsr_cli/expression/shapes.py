@@ -12,7 +12,7 @@ import numpy as np
 
 from udsr_cli.errors import UsageError
 from udsr_cli.expression.domain import Domain
-from udsr_cli.expression.family import Family
+from udsr_cli.expression.family import CurveFamily
 from udsr_cli.expression.formula import Floats, Formula
 from udsr_cli.expression.shape_proofs import prove_defined, prove_shape
 from udsr_cli.expression.shape_samples import ShapeSample
@@ -67,7 +67,7 @@ class ShapeConstraints:
 
     def verdicts(self, formula: Formula) -> dict[str, str] | None:
         """For each shape, PROVED or SAMPLED. None if the formula breaks one, or is undefined."""
-        return self._recalled(Family(formula, np.empty((1, 0))))
+        return self._recalled(CurveFamily(formula, np.empty((1, 0))))
 
     def weakest(self, curves: Sequence[Formula]) -> dict[str, str] | None:
         """The verdicts on curves of one form: a shape is proved only if it is for each."""
@@ -110,10 +110,10 @@ class ShapeConstraints:
                     f"{y.min():g} to {y.max():g}, and {beyond.sum()} of {len(y)} rows break it."
                 )
 
-    def _family(self, curves: Sequence[Formula]) -> Family:
-        return Family.of(curves, len(self.domain.lows))
+    def _family(self, curves: Sequence[Formula]) -> CurveFamily:
+        return CurveFamily.of(curves, len(self.domain.lows))
 
-    def _recalled(self, family: Family) -> dict[str, str] | None:
+    def _recalled(self, family: CurveFamily) -> dict[str, str] | None:
         key = family.formula, hashlib.sha256(family.constants.tobytes()).digest()
         verdicts = self._known[key] if key in self._known else self._examine(family)
         if len(self._known) >= _REMEMBERED:
@@ -122,7 +122,7 @@ class ShapeConstraints:
         return verdicts
 
     @np.errstate(all="ignore")
-    def _examine(self, family: Family) -> dict[str, str] | None:
+    def _examine(self, family: CurveFamily) -> dict[str, str] | None:
         if not all(self.few.each_passes(family)):
             return None
         if (is_defined := prove_defined(family, self.domain)) is False:

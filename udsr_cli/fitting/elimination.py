@@ -29,7 +29,8 @@ class Elimination:
     """A Jacobian in units of σ, with each group's own columns taken out of the shared ones."""
 
     def __init__(self, model: Curve, jacobian: Floats, blocks: Blocks) -> None:
-        self._own, self._shared = own, shared = list(model.varying), model.shared
+        own = self._own = list(model.varying)
+        shared = self._shared = model.shared
         self.values = model.table(len(blocks))[:, own]
         common, self.shared_lengths = unit_rows(jacobian[shared])
         self.shared_gram = common @ common.T

@@ -1,26 +1,21 @@
 """When a fit is exact, so that the search may end."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from udsr_cli.expression.formula import Floats
 from udsr_cli.models.curve import Curve
 from udsr_cli.tuning import EXACT_ERROR, SPARE_ROWS
 
-if TYPE_CHECKING:
-    from udsr_cli.fitting.problem import Problem
-
 # A series gains digits with every term. To count as exact a formula must explain more than that.
-_DIGITS_PER_CONSTANT, _DIGITS_PER_NODE, _ALL_DIGITS = 1.5, 0.5, 5e-14
+_DIGITS_PER_CONSTANT = 1.5
+_DIGITS_PER_NODE = 0.5
+_ALL_DIGITS = 5e-14  # an error this small is enough for any formula
 # With more, a rational function can match a smooth law to the last digit.
 _MOST_UNROUNDED_CONSTANTS = 6
 
 
-def is_exact(model: Curve, size: int, error: float, f: Floats, problem: Problem) -> bool:
-    y, tolerance = problem.train.y, problem.tolerance
+def is_exact(model: Curve, size: int, error: float, y: Floats, f: Floats, tolerance: float) -> bool:
+    """Whether a model of `size` nodes, whose predictions `f` have that error, is the law."""
     digits = _DIGITS_PER_CONSTANT * model.count + _DIGITS_PER_NODE * size
     if tolerance > EXACT_ERROR or error > min(tolerance, max(10**-digits, _ALL_DIGITS)):
         return False

@@ -25,20 +25,22 @@ class Trace(NamedTuple):
 
 
 class Fitter:
+    """Least squares on fixed rows. Errors are shares of the weighted target's spread."""
+
     def __init__(self, rows: Rows) -> None:
         self.rows, self.sample = rows, ls.make_sample(rows)
         self._work = ls.make_workspace(16, self.sample)
         self._defined: dict[int | None, Definition] = {}  # by slot, those that it serves
 
     def aim(self, y: Floats, weights: Floats) -> None:
-        """Fit this target from now on. Errors are then shares of the weighted target's spread."""
+        """Fit this target with these weights from now on. Surplus rows are ignored."""
         count = len(self.rows)
         aimed = Rows(self.rows.X, y[:count], weights[:count], self.rows.robust)
         self.sample.y[:count] = aimed.y
         self.sample.weights[:count] = aimed.weights / (aimed.spread * np.sqrt(count))
 
     def fit(self, model: Curve, iterations: int = 30, nats: float = 1e-3) -> tuple[Curve, float]:
-        """From the model's own values. The error is infinite if it is undefined on a row."""
+        """The fit from the model's own values, and its error: infinite if a row is undefined."""
         values, errors = self.fit_each(model, model.values[None], iterations, nats)
         return self._placed(model.with_values(values[0].tolist()), float(errors[0]), iterations)
 
@@ -55,23 +57,18 @@ class Fitter:
         A fit ends once a step promises less than `nats` of likelihood.
         """
         tokens, values, leaders = self._load(model, len(starts))
-        work, linear, errors = self._work, leaders[model.linear], np.empty(len(starts))
+        work, linear = self._work, leaders[model.linear]
         values[:, leaders] = starts * work.signs[leaders]
-        work.terms[: len(linear)], work.leaders[linear] = linear, ls.SOLVED
-        ls.fit_each(
-            tokens,
-            values,
-            len(linear),
-            iterations,
-            2 * nats / len(self.rows),
-            self.sample,
-            work,
-            errors,
-        )
+        work.terms[: len(linear)] = linear
+        work.leaders[linear] = ls.SOLVED
+        errors = np.empty(len(starts))
+        least_gain = 2 * nats / len(self.rows)
+        ls.fit_each(tokens, values, len(linear), iterations, least_gain, self.sample, work, errors)
         found = values[:, leaders] * work.signs[leaders]
         return found, np.where(np.isfinite(found).all(axis=1), errors, np.inf)
 
     def trace(self, model: Curve) -> Trace:
+        """The model to first order, at its present values."""
         tokens, values, leaders = self._load(model, 1)
         work, rows, inputs = self._work, len(self.rows), tokens >= VARIABLE
         work.moving[:] = True
@@ -90,14 +87,15 @@ class Fitter:
         new = {d.slot: d for d in model.formula.definitions if self._defined.get(d.slot) != d}
         if new or len(tokens) > len(self._work.ends):
             self._defined |= new
-            room, own = max(2 * len(tokens), len(self._work.ends)), self._defined.values()
-            self._work = ls.make_workspace(room, self.sample, map(Defined, own))
+            room = max(2 * len(tokens), len(self._work.ends))
+            self._work = ls.make_workspace(room, self.sample, map(Defined, self._defined.values()))
         work, values = self._work, np.zeros((copies, len(tokens)))
         values[:, nodes] = model.formula.constants
         work.moving[:], work.leaders[:] = False, 0
         for place, slot in enumerate(model.slots):
             if slot:
                 first, node = model.firsts[abs(slot) - 1], nodes[place]
-                work.moving[node], work.leaders[node] = True, nodes[first] * (first != place)
+                work.moving[node] = True
+                work.leaders[node] = 0 if first == place else nodes[first]
                 work.signs[node] = slot / (abs(slot) if first == place else model.slots[first])
         return tokens, values, np.array([nodes[first] for first in model.firsts], dtype=np.intp)

@@ -6,17 +6,23 @@ log-normal distribution whose width is estimated, so that groups which nearly ag
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from udsr_cli.expression.formula import Floats
-from udsr_cli.fitting.blocks import Blocks
+from udsr_cli.fitting.blocks import BlockFitter
 from udsr_cli.fitting.covariance import Covariance
 from udsr_cli.fitting.elimination import Elimination
+from udsr_cli.fitting.regression import Span
+from udsr_cli.likelihoods.choice import Choice
+from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.models.curve import Curve
+from udsr_cli.tuning import VARYING_NATS
 
-_RIDGE, _EM_STEPS = 1e-13, 4
+_RIDGE = 1e-13
+_EM_STEPS = 4
 # A parameter whose effect differs between the groups by this factor may be one of scale.
 _DECADES = 100.0
 # A column that keeps less than this share of its length beside the others is tied to them.
@@ -24,29 +30,53 @@ _CORRELATED = 0.1
 
 
 class Hierarchy(NamedTuple):
-    nats: float  # of the groups' values, given their means
+    nats: float  # the price of the groups' values, given their means
     root: Floats  # of the information on the shared parameters and those means
     covariance: Covariance
     # For each parameter, the χ² for each group of its being the same in all.
     heterogeneity: Floats
 
 
-def hierarchy(
-    model: Curve,
-    columns: Floats,
-    blocks: Blocks,
-    row_nats: Callable[[Floats], Floats],
-    is_drawn: np.ndarray,
-) -> Hierarchy:
-    """`columns` are the Jacobian and below it the residuals, in units of σ.
+def whitened(
+    fitter: BlockFitter, model: Curve, target: Floats, weights: Floats
+) -> tuple[Floats, Floats]:
+    """The Jacobian with the residuals below it, in units of σ, and the weights that they hold.
 
-    `row_nats` gives each row's misfit for other values in `model.by_group`. The groups that
-    `is_drawn` leaves out, such as those with no counts, are a class of their own, as in a
-    zero-inflated model.
+    `weights` are 1/σ. The robust loss leaves some rows out.
     """
+    fitter.aim(target, weights)
+    _, columns, used = fitter.linearise(model, model.table(len(fitter.blocks)))
+    kept = np.where(used, weights, 0)
+    return columns * np.where(used, kept / used, 0), kept
+
+
+def hierarchy(
+    fitter: BlockFitter, rows: Rows, model: Curve, choice: Choice, weights: Floats, pooled: Span
+) -> Hierarchy:
+    """What the rows say of the model's parameters. It may raise LinAlgError.
+
+    `weights` are the roots of the rows' Fisher information. `pooled` is the span of the Jacobian
+    with all rows as one group, which is all there is to know if they are.
+    """
+    blocks = fitter.blocks
+    likelihood, working, _ = choice
+    if len(blocks) == 1 or not model.count:
+        covariance = Covariance.of(pooled.deviations, pooled.covariance_root)
+        return Hierarchy(0.0, pooled.root, covariance, np.empty(0))
+    columns, kept = whitened(fitter, model, working.target, weights)
+
+    def row_nll(by_group: Floats) -> Floats:
+        f = replace(model, by_group=by_group).on_rows(rows)
+        if likelihood.has_scale:
+            return np.square((working.target - f) * kept) / 2
+        return likelihood.row_nll(rows, f)  # since its weights hold only close by
+
+    # Groups with no counts are a class of their own, as in a zero-inflated model.
+    is_drawn = ~likelihood.groups_at_end(rows, model.on_rows(rows))
+    if not (model.varying and is_drawn.any()):
+        is_drawn[:] = True
     own, shared = list(model.varying), model.shared
-    if not is_drawn.all():
-        columns = columns * is_drawn[blocks.index]
+    columns = columns * is_drawn[blocks.index]
     parts = Elimination(model, columns[:-1], blocks)
     values, lengths = parts.values[is_drawn], parts.own_lengths[is_drawn]
 
@@ -68,13 +98,13 @@ def hierarchy(
     mixing = _mixing(coordinates, triangles)
     unmixing = np.linalg.inv(mixing)
     coordinates, triangles = coordinates @ mixing.T, triangles @ unmixing
-    least = row_nats(parts.values)
+    least = row_nll(parts.values)
 
     def loss(other: Floats) -> Floats:
         other = other @ unmixing.T / units
         table = parts.values.copy()
         table[is_drawn] = np.where(is_scale, np.sign(values) * np.exp(other), other)
-        more = row_nats(table) - least
+        more = row_nll(table) - least
         return blocks.sums(np.where(np.isnan(more), np.inf, more)[None])[is_drawn, 0]
 
     transposed = triangles.transpose(0, 2, 1)
@@ -90,6 +120,7 @@ def hierarchy(
     root = (np.sqrt(np.abs(sizes)) * axes).T
     root[:, : len(own)] = root[:, : len(own)] @ mixing
     root = (root * scales)[:, np.argsort([*own, *shared])]
+    nats += VARYING_NATS * len(own)
     return Hierarchy(nats, root, parts.covariance(), chi2 / len(blocks))
 
 
@@ -127,9 +158,9 @@ def _marginal(
 ) -> tuple[float, Floats]:
     """With each group's values integrated out: the nats, and the information that is left."""
     identity, mean = np.eye(values.shape[1]), np.median(values, axis=0)
-    noise = np.median(np.einsum("gii->gi", gram), axis=0) + 1e-12
-    widths = np.sqrt(np.median((values - mean) ** 2, axis=0) * 2 + 1 / noise)
     diagonal = np.einsum("gii->gi", gram)
+    noise = np.median(diagonal, axis=0) + 1e-12
+    widths = np.sqrt(np.median((values - mean) ** 2, axis=0) * 2 + 1 / noise)
     ridge = _RIDGE * (diagonal + 1e-4 * diagonal.mean(axis=0)) + 1e-200
     gram = gram + ridge[:, :, None] * identity
     for step in range(_EM_STEPS):
@@ -138,9 +169,8 @@ def _marginal(
         drawn = offsets - np.einsum("gij,gj->gi", posterior, offsets)
         if step < _EM_STEPS - 1:
             mean = mean + widths * drawn.mean(axis=0)
-            widths = widths * np.sqrt(
-                drawn.var(axis=0) + np.einsum("gii->i", posterior) / len(gram)
-            )
+            variances = drawn.var(axis=0) + np.einsum("gii->i", posterior) / len(gram)
+            widths = widths * np.sqrt(variances)
     # A group whose values have run away lies on a plateau, where the parabola promises too much.
     costs = (offsets * drawn).sum(axis=1) / 2
 

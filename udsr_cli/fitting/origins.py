@@ -63,9 +63,8 @@ def _shifted(
         node = parent
     if not _has_input_and_parameter(tree[node], first, k):
         return None
-    others = tree[node].substitute(
-        [*at_middle[: first + k], constant(0), *at_middle[first + k + 1 :]]
-    )
+    without = [*at_middle[: first + k], constant(0), *at_middle[first + k + 1 :]]
+    others = tree[node].substitute(without)
     return tree.replaced(node, tree[node] - others), variable(first + k) - sign * others
 
 

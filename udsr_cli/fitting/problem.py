@@ -19,14 +19,12 @@ from udsr_cli.tuning import EXACT_ERROR
 
 # More rows than these cost time and change no formula.
 MAX_TRAIN_ROWS = 10_000
-MAX_VALIDATION_ROWS = 2_500
+VALIDATION_SHARE = 0.2
 MIN_ROWS_TO_VALIDATE = 50
 # A shorter table cannot spare its validation rows: the answer is chosen and fitted on those too.
 MIN_ROWS_TO_HOLD_OUT = 1000
-VALIDATION_SHARE = 0.2
 _QUICK_ROWS = 512
 _GROUP_ROWS = 25  # that each group keeps, however many groups there are
-
 
 # What rounding in float64 can leave of an exact fit, relative to the target's size.
 _ARITHMETIC_NOISE = 1e-12
@@ -38,11 +36,13 @@ _WIDE_RANGE = 5.0
 
 @dataclass(frozen=True, eq=False)
 class Problem(Uncached):
+    """The rows that a formula is to fit, and how it is judged on them. It is immutable."""
+
     train: Rows  # weighted for least squares, which is what the searches can do
     tolerance: float  # the error below which a fit counts as exact
-    likelihoods: tuple[RowLikelihood, ...] = (Gaussian(),)
+    likelihoods: tuple[RowLikelihood, ...] = (Gaussian(),)  # to choose from, the plainest first
     own_weights: Floats | None = None  # the user's, where those of `train` hold 1/|y| as well
-    specification: Specification | None = None
+    specification: Specification | None = None  # with a template, groups or a family
 
     @property
     def is_plain(self) -> bool:
@@ -51,6 +51,7 @@ class Problem(Uncached):
 
     @property
     def plainest(self) -> RowLikelihood:
+        """The likelihood that the others must beat."""
         return self.likelihoods[0]
 
     @property
@@ -74,17 +75,18 @@ class Problem(Uncached):
         return self.tolerance * self.train.spread / (self.train.loss(self.train.y) or 1.0)
 
     def tolerance_for(self, rows: Rows) -> float:
-        """For a sub-problem. It is set by the largest rows, so it goes as a share of them."""
+        """The tolerance of a sub-problem with these rows: the same share of its target's size."""
         return max(self.precision * rows.loss(rows.y) / rows.spread, LEAST_TOLERANCE)
 
     @property
     def noise_may_be_relative(self) -> bool:
+        """Whether some likelihood has relative noise that the weights of `train` lack."""
         return self.own_weights is None and any(each.is_relative for each in self.likelihoods)
 
     @cached_property
     def quick(self) -> Rows:
         """Enough training rows to see whether a formula is worth fitting on all of them."""
-        return self.train.take(slice(_QUICK_ROWS if self.train.groups is None else None))
+        return self.train.fair_sample(_QUICK_ROWS)
 
     @cached_property
     def quick_measured(self) -> Rows:
@@ -93,16 +95,22 @@ class Problem(Uncached):
         return self.measured if is_all else self.measured.take(slice(len(self.quick)))
 
     @property
-    def views(self) -> tuple[Problem, ...]:
-        """For least squares: the problem, and the same with relative residuals if they may fit."""
+    def weightings(self) -> tuple[Problem, ...]:
+        """For least squares: the problem, then the same with relative residuals if they may fit."""
         return self, *self._relative
+
+    def weighting(self, is_relative: bool) -> Problem:
+        """The one of `weightings` that suits relative noise, or absolute."""
+        return self.weightings[-1] if is_relative else self
 
     @cached_property
     def _relative(self) -> list[Problem]:
         rows, sizes = self.train, np.abs(self.train.y)
         # Near a zero of the target, noise cannot stay relative.
-        lowest = 0.5 if rows.y.min() < 0 < rows.y.max() else 0.0 if sizes.all() else 0.25
-        floor = np.quantile(sizes, lowest)
+        if rows.y.min() < 0 < rows.y.max():
+            floor = np.quantile(sizes, 0.5)
+        else:
+            floor = sizes.min() or np.quantile(sizes, 0.25)
         if not self.noise_may_be_relative or not 0 < _WIDE_RANGE * floor < sizes.max():
             return []
         weights = np.maximum(floor / np.maximum(sizes, floor), 1e-100)
@@ -110,12 +118,12 @@ class Problem(Uncached):
 
     @staticmethod
     def derived(train: Rows, tolerance: float, may_be_relative: bool) -> Problem:
-        """A sub-problem. Its target is another, so only the plainest noises carry over."""
+        """A sub-problem with these rows. Only Gaussian noise, plain or relative, carries over."""
         likelihoods = (Gaussian(), Relative()) if may_be_relative else (Gaussian(),)
         return Problem(train, tolerance, likelihoods)
 
     def error(self, prediction: Floats, rows: Rows) -> float:
-        """The loss as a share of the best constant's: NRMSE, for plain least squares."""
+        """The loss of a prediction on `rows`, as a share of the best constant's: the NRMSE."""
         return rows.loss(rows.y - prediction) / self.train.spread
 
 
@@ -123,7 +131,7 @@ def split_rows(count: int, rng: np.random.Generator) -> tuple[np.ndarray, np.nda
     """The indices of the training rows and of the validation rows, in random order."""
     order = rng.permutation(count)
     held = int(VALIDATION_SHARE * count) if count >= MIN_ROWS_TO_VALIDATE else 0
-    held = min(held, MAX_VALIDATION_ROWS)
+    held = min(held, round(MAX_TRAIN_ROWS * VALIDATION_SHARE / (1 - VALIDATION_SHARE)))
     return order[held : held + MAX_TRAIN_ROWS], order[:held]
 
 
@@ -146,7 +154,11 @@ def make_problem(
     groups: np.ndarray | None = None,
     definitions: Definitions = NO_DEFINITIONS,
 ) -> Problem:
-    """`split` is from `split_rows`. `weights` multiply the residuals: with `errors`, as 1/σ."""
+    """The problem of predicting `y` from `X` under the key `loss`.
+
+    `split` is from `split_rows`. `weights` multiply the residuals: with `errors`, they are 1/σ.
+    `groups` numbers each row's group, and `definitions` are the operators that `loss` may use.
+    """
     if errors and kind_of(loss).is_relative:  # the errors say how the noise varies
         loss = Gaussian.name
     kind = kind_of(loss)
@@ -157,9 +169,11 @@ def make_problem(
     weights = np.ones(len(y)) if weights is None else weights
     unit = float(weights.max())
     train = Rows(X, y, np.maximum(weights / unit, 1e-300), kind.is_robust, groups).take(index)
-    likelihoods, own = likelihoods_for(loss, train, unit, errors, definitions), None
+    likelihoods = likelihoods_for(loss, train, unit, errors, definitions)
+    own = None
     if (reweighted := kind.search_weights(train)) is not None:
-        own, train = train.weights, replace(train, weights=reweighted)
+        own = train.weights
+        train = replace(train, weights=reweighted)
     rounding = train.loss(rounding_steps(train.y)) / train.spread
     # The inputs were rounded too, and a formula amplifies that. Coarse rounding is only a floor.
     rounding *= 3 if 3 * rounding < EXACT_ERROR else 12**-0.5

@@ -18,14 +18,17 @@ from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.models.aliases import lower_aliases
 from udsr_cli.models.curve import Curve
 
-_ITERATIONS, _PARENTS, _STOCK = 6, 6, 2048
-COMPARED_ROWS, THOROUGH = 256, 128
-_PHASES = 8  # starts for each phase of a wave whose frequency is known
+COMPARED_ROWS = 256  # which are enough to tell starts apart
+THOROUGH = 128  # the effort for a formula that the user wrote
+_ITERATIONS = 6  # from each start
+_PARENTS = 6  # the best fits, from which the next round's starts are made
+_STOCK = 2048  # values to draw from, for each role
+_PHASES = 8  # starts for each phase of a sinusoid whose frequency is known
 _EQUAL = 1e-4  # the share by which the errors of one curve may differ
 
 
-class Starts:
-    """For models in some inputs of some rows."""
+class Multistart:
+    """Fits models in these `inputs` of the rows by least squares, from many random starts."""
 
     def __init__(self, rows: Rows, inputs: Sequence[int], rng: np.random.Generator) -> None:
         self._fitter, self._rng = BlockFitter(rows), rng
@@ -41,8 +44,10 @@ class Starts:
         """The fit and its error. `effort` is the starts of a round, for each nonlinear parameter.
 
         Parameters in `given` begin there, so the fit ends in the valley that the user means.
+        Those in `positive` must end above zero.
         """
-        rng, given, linear, roles = self._rng, given or {}, model.linear, model.roles
+        rng, given = self._rng, given or {}
+        linear, roles = model.linear, model.roles
         free = [k for k in range(model.count) if k not in linear and k not in given]
         count = effort * len(free) or 1
         breaks = [k for k in jumps(model) if k in free] if effort >= THOROUGH else []
@@ -66,7 +71,8 @@ class Starts:
             values, errors = self._fitter.fit_each(model, starts, iterations)
             return values, np.where((values[:, positive] > 0).all(axis=1), errors, np.inf)
 
-        starts, values, errors = draw(), np.empty((0, model.count)), np.empty(0)
+        starts = draw()
+        values, errors = np.empty((0, model.count)), np.empty(0)
         least, idle = math.inf, 0
         while idle <= len(free) * (1 + effort // THOROUGH) // 2:
             new, new_errors = fitted(starts, _ITERATIONS)
@@ -77,15 +83,15 @@ class Starts:
                 moved, errors[k] = self._fitter.fit(model.with_values(values[k]))
                 values[k] = moved.values
             gained = errors.min() + 1e-12 < 0.99 * least
-            least, idle = min(least, errors.min() + 1e-12), 0 if gained and free else idle + 1
+            least = min(least, errors.min() + 1e-12)
+            idle = 0 if gained and free else idle + 1
             parents = values[rng.integers(len(values), size=count)]
             parents[::2, breaks] = rng.permuted(parents[::2, breaks], axis=1)
             anew = (rng.random(starts.shape) < 2 / (len(free) + 1)) | ~np.isfinite(parents)
             starts = np.where(anew, draw(), parents)
         values, errors = fitted(values, 200)
-        return _plainest(model, values[_valleys(values, errors, free)[0]], self._fitter), float(
-            errors.min()
-        )
+        best = values[_valleys(values, errors, free)[0]]
+        return _plainest(model, best, self._fitter), float(errors.min())
 
     def written(self, model: Curve, given: Mapping[int, float]) -> tuple[Curve, float]:
         """As `best`, for a formula that the user wrote, which is worth a thorough search."""
@@ -101,8 +107,9 @@ class Starts:
         self, model: Curve, error: float, given: Mapping[int, float]
     ) -> tuple[Curve, float]:
         """The fit with the lowest frequencies that have this error. Those in `given` stay."""
-        waves = [k for k, role in enumerate(model.roles) if role == "frequency"]
-        for k in (k for k in waves if k not in given and math.isfinite(error)):
+        for k, role in enumerate(model.roles):
+            if role != "frequency" or k in given or not math.isfinite(error):
+                continue
             held = {j: v for j, v in enumerate(model.values) if model.roles[j] != "phase"}
             for value in lower_aliases(model, k, self._fitter.rows.X):
                 found, after = self.best(model, _PHASES, held | {k: value})
@@ -153,12 +160,10 @@ def _stock(X: Floats, y: Floats, rng: np.random.Generator) -> dict[str, Floats]:
     period = some(np.ptp(X, 0)) / (min(len(X) / 2, 100) * rng.random(_STOCK) * rng.random(_STOCK))
     rare = mixed(x**2, x**-2, x / scale(X), y, 1 / y, y / x, x / y, y**2 / x, negative=0)
     wild = 10 ** rng.uniform(-30, 30, _STOCK)
-    return {
-        **dict.fromkeys(("exponent", "phase"), mixed(plain)),
+    stock = {
+        "exponent": mixed(plain),
         "place": mixed(some(X), some(X), some(X), mixed(x, x, 10 * x, negative=0.4), negative=0.1),
         "frequency": mixed(math.tau / period, 1 / period, period, period / math.tau, negative=0),
-        **dict.fromkeys(
-            ("rate", "any"),
-            mixed(*[x, 1 / x] * 3, plain, plain, some(X), rare, rare, mixed(wild, 30 * x)),
-        ),
+        "any": mixed(*[x, 1 / x] * 3, plain, plain, some(X), rare, rare, mixed(wild, 30 * x)),
     }
+    return stock | {"phase": stock["exponent"], "rate": stock["any"]}

@@ -10,7 +10,8 @@ from udsr_cli.expression.subtrees import Subtrees
 from udsr_cli.models.curve import Curve
 
 JUMPS = frozenset({op.STEP, op.SIGN})
-_TRIED, _ROUNDS = 16, 4
+_TRIED = 16  # gaps in each round
+_ROUNDS = 4
 _WEIGHED = 200  # gaps on each side of a jump
 _RULED_OUT = 5.0  # nats
 
@@ -20,10 +21,10 @@ def jumps(model: Curve) -> dict[int, int]:
     tokens, found = model.formula.tokens, dict[int, int]()
     if JUMPS.isdisjoint(tokens):
         return found
-    ends = Subtrees(model.formula).ends
+    ends, shared = Subtrees(model.formula).ends, model.shared
     for node in (node for node, token in enumerate(tokens) if token in JUMPS):
         for at, slot in zip(model.nodes, model.slots, strict=True):
-            if slot and node < at < ends[node] and abs(slot) - 1 not in model.varying:
+            if node < at < ends[node] and abs(slot) - 1 in shared:
                 found.setdefault(abs(slot) - 1, node + 1)
     return found
 
@@ -60,14 +61,13 @@ def error_of_jump(model: Curve, k: int, X: Floats, nll: Callable[[Curve], float]
 
     `nll` is minus the log likelihood. Infinite if no gap nearby is ruled out, on either side.
     """
-    edges, value, least = crossings(model, jumps(model)[k], k, X), model.values[k], nll(model)
+    edges = crossings(model, jumps(model)[k], k, X)
+    value, least = model.values[k], nll(model)
     gaps, widths = (edges[1:] + edges[:-1]) / 2, np.diff(edges)
     own, masses = int(np.searchsorted(edges, value)), np.zeros(len(gaps))
     for side in (np.arange(len(gaps))[:own][::-1], np.arange(len(gaps))[own:]):
         for gap in side[:_WEIGHED]:
-            values = model.values
-            values[k] = gaps[gap]
-            if not (nats := nll(model.with_values(values)) - least) < _RULED_OUT:
+            if not (nats := nll(model.with_value(k, gaps[gap])) - least) < _RULED_OUT:
                 break
             masses[gap] = widths[gap] * np.exp(-nats)
         else:
@@ -80,7 +80,7 @@ def error_of_jump(model: Curve, k: int, X: Floats, nll: Callable[[Curve], float]
 def crossings(model: Curve, node: int, k: int, X: Floats) -> Floats:
     """The sorted values of parameter k at which, to first order, `node` is zero on some row."""
     shift = 1e-6 * (abs(model.values[k]) or 1.0)
-    moved = model.with_values(model.values + shift * (np.arange(model.count) == k))
+    moved = model.with_value(k, model.values[k] + shift)
     before, after = (Subtrees(each.formula)[node].evaluate(X) for each in (model, moved))
     found = model.values[k] - before * shift / (after - before)
     found = np.unique(found[np.isfinite(found)])

@@ -15,7 +15,7 @@ import numpy as np
 from udsr_cli import tuning
 from udsr_cli.expression.formula import Floats
 from udsr_cli.likelihoods.base import RowLikelihood, Working
-from udsr_cli.likelihoods.discrepancy import NONE, discrepancy, inflation, least_nats
+from udsr_cli.likelihoods.discrepancy import discrepancy, inflation, least_nats
 from udsr_cli.likelihoods.neighbours import is_significant, signed_ranks
 from udsr_cli.likelihoods.rows import Rows, weighted_spread
 
@@ -25,7 +25,7 @@ _ROBUST_CAP = 4.0  # deviations, as in `Rows.size`
 
 class Choice(NamedTuple):
     likelihood: RowLikelihood
-    working: Working  # whose misfit allows for any discrepancy or overdispersion
+    working: Working  # whose `nll` allows for any discrepancy or overdispersion
     inflation: float = 1.0  # of the standard errors, by that
 
 
@@ -37,52 +37,49 @@ class Pattern(NamedTuple):
 
 
 class LikelihoodChooser:
-    """Among the models of some rows' noise, the plainest of which comes first."""
+    """Chooses the likelihood for predictions on some rows. The plainest is listed first."""
 
     def __init__(self, rows: Rows, likelihoods: Sequence[RowLikelihood], precision: float) -> None:
         """Residuals under `precision`, as a share of the target's size, count as that."""
         self.rows, self.likelihoods, self.precision = rows, likelihoods, precision
 
     def white(self, f: Floats, fitted: int, among: Sequence[RowLikelihood] = ()) -> list[Choice]:
-        """The noises that the predictions `f` may claim, the likeliest first, with no discrepancy.
+        """The likelihoods that suit the predictions `f`, the best first, with no discrepancy.
 
         `fitted` counts the parameters. `among` restricts the choice.
         """
         fits = [self._under(likelihood, f, fitted) for likelihood in among or self.likelihoods]
         fits.sort(key=lambda fit: fit.working.nll)
-        if fits[0].likelihood is not self.likelihoods[0] and self._hides_signal(
-            fits[0].likelihood, f
-        ):
-            return [self._under(self.likelihoods[0], f, fitted)]
+        best, plainest = fits[0].likelihood, self.likelihoods[0]
+        if best is not plainest and self._hides_signal(best, f):
+            return [self._under(plainest, f, fitted)]
         return fits
 
     def best(self, f: Floats, fitted: int, among: Sequence[RowLikelihood] = ()) -> Choice:
         """As the first of `white`, but the formula may leave a small, smooth pattern."""
-        likeliest = self.white(f, fitted, among)[0]
-        if not math.isfinite(likeliest.working.nll):
+        likelihood, working, _ = likeliest = self.white(f, fitted, among)[0]
+        if not math.isfinite(working.nll):
             return likeliest
-        if not likeliest.likelihood.has_scale:
-            nll, widening = likeliest.likelihood.overdispersed(
-                self.rows, f, fitted, likeliest.working.nll
-            )
-            return Choice(likeliest.likelihood, likeliest.working._replace(nll=nll), widening)
+        if not likelihood.has_scale:
+            nll, widening = likelihood.overdispersed(self.rows, f, fitted, working.nll)
+            return Choice(likelihood, working._replace(nll=nll), widening)
         if self.rows.loss(self.rows.y - f) <= self.precision * self.rows.loss(self.rows.y):
             return likeliest
         # The pattern itself may have made the tails, or the changes of variance.
         fits = [likeliest]
-        if likeliest.likelihood is not self.likelihoods[0]:
+        if likelihood is not self.likelihoods[0]:
             fits.append(self._under(self.likelihoods[0], f, fitted))
         fits = [self._with_discrepancy(fit, f, fitted) for fit in fits]
         best = min(fits, key=lambda fit: fit.working.nll)
-        is_faint = best.working.nll < self._least_misfit
+        is_faint = best.working.nll < self._least_nll
         if is_faint and self._correlation(signed_ranks((self.rows.y - f) * self.rows.weights)):
-            return best._replace(working=best.working._replace(nll=self._least_misfit))
+            return best._replace(working=best.working._replace(nll=self._least_nll))
         return best
 
     def pattern(self, likelihood: RowLikelihood, f: Floats, fitted: int) -> Pattern:
-        """That of the residuals about `f`, however large it is."""
+        """The pattern in the residuals about `f`, however large it is."""
         rows, working = self.rows, likelihood.evaluate(self.rows, f, fitted, self.precision)
-        standardised, size = self._standardised(working, f, fitted), 0.0
+        size = 0.0
         # With outliers discounted, which may hide a pattern, and without, since they may be one.
         for weights in (working.weights, likelihood.weights(rows, f)):
             residuals = weights * (working.target - f)
@@ -90,6 +87,7 @@ class LikelihoodChooser:
             size = max(size, length / (weighted_spread(rows.y, weights) or math.inf))
         if not size:
             return Pattern()
+        standardised = self._standardised(working, f, fitted)
         return Pattern(size, inflation(rows.smooth_basis, standardised, fitted))
 
     def missed_signal(self, f: Floats) -> float:
@@ -132,14 +130,13 @@ class LikelihoodChooser:
             math.exp(min((self._white_floor - working.nll) / len(rows), 100)),
             fit.likelihood.least_scale / working.scale,
         )
-        found = NONE
-        if least_noise < 1:
-            spread = weighted_spread(rows.y, working.weights) / math.sqrt(len(rows))
-            residuals = self._standardised(working, f, fitted)
-            ceiling = min(tuning.DISCREPANCY_CEILING * spread, 1e6)
-            found = discrepancy(rows.smooth_basis, residuals, fitted, ceiling, least_noise)
-        nll = working.nll + found.nats
-        return Choice(fit.likelihood, working._replace(nll=nll), found.inflation)
+        if not least_noise < 1:
+            return fit
+        spread = weighted_spread(rows.y, working.weights) / math.sqrt(len(rows))
+        residuals = self._standardised(working, f, fitted)
+        ceiling = min(tuning.DISCREPANCY_CEILING * spread, 1e6)
+        nats, widening = discrepancy(rows.smooth_basis, residuals, fitted, ceiling, least_noise)
+        return Choice(fit.likelihood, working._replace(nll=working.nll + nats), widening)
 
     def _standardised(self, working: Working, f: Floats, fitted: int) -> Floats:
         """The residuals, with as large a sum of squares as they have degrees of freedom."""
@@ -150,14 +147,14 @@ class LikelihoodChooser:
 
     @cached_property
     def _most_noise(self) -> float:
-        """As a share of the target's variance."""
+        """An upper limit on the noise, as a share of the target's variance."""
         rows = self.rows
         found = rows.neighbours.most_noise(rows.y / rows.spread, rows.weights)
         return found if math.isfinite(found) else math.inf
 
     @cached_property
     def _white_floor(self) -> float:
-        """The misfit of white noise as large as the faintest discrepancy."""
+        """The negative log-likelihood of white noise as large as the faintest discrepancy."""
         rows = self.rows
         log_size = math.log(rows.spread)
         if rows.y.min() > 0 or rows.y.max() < 0:  # over many decades, the small values count too
@@ -166,6 +163,6 @@ class LikelihoodChooser:
         return len(rows) * each - float(np.log(rows.weights).sum())
 
     @cached_property
-    def _least_misfit(self) -> float:
-        """Of any formula whose residuals hold a pattern."""
+    def _least_nll(self) -> float:
+        """The least that a formula is given if its residuals hold a pattern."""
         return self._white_floor + least_nats(len(self.rows))

@@ -18,7 +18,8 @@ import numpy as np
 from udsr_cli import tuning
 from udsr_cli.expression.formula import Floats
 
-_FEWEST_FEATURES, _MOST_FEATURES = 12, 64
+_FEWEST_FEATURES = 12
+_MOST_FEATURES = 64
 
 
 class Discrepancy(NamedTuple):
@@ -84,9 +85,8 @@ def inflation(basis: Floats, residuals: Floats, fitted: int) -> float:
     A parameter's effect is smooth too, so its error is the residuals' size in the first features.
     """
     first = basis[: max(_FEWEST_FEATURES, 2 * fitted)]
-    return max(
-        float(np.linalg.norm(first @ residuals)) / math.sqrt(max(len(first) - fitted, 1)), 1.0
-    )
+    degrees = max(len(first) - fitted, 1)
+    return max(float(np.linalg.norm(first @ residuals)) / math.sqrt(degrees), 1.0)
 
 
 def least_nats(rows: int) -> float:

@@ -22,15 +22,12 @@ class Correlation(NamedTuple):
 class Neighbours:
     """Orders of the rows in which each is near the next: along each input, and along all."""
 
-    def __init__(self, X: Floats, groups: np.ndarray | None = None) -> None:
-        """`X` is rows × inputs. With `groups`, one further order keeps each group together."""
-        orders = [np.argsort(x, kind="stable") for x in X.T]
+    def __init__(self, X: Floats, groups: np.ndarray) -> None:
+        """`X` is rows × inputs. One further order keeps each of the `groups` together."""
         curve = _z_order(X)
-        if X.shape[1] > 1:
-            orders.append(np.argsort(curve, kind="stable"))
-        if groups is not None:
-            orders.append(np.lexsort((curve, groups)))
-        self._orders = np.array(orders)
+        orders = [np.argsort(x, kind="stable") for x in (*X.T, curve)]
+        orders.append(np.lexsort((curve, groups)))
+        self._orders = np.array(list({order.tobytes(): order for order in orders}.values()))
 
     def correlation(self, residuals: Floats) -> Correlation:
         """The likest pair is left out, since two outliers may be neighbours by chance."""
@@ -43,9 +40,8 @@ class Neighbours:
         products[np.arange(len(products)), products.argmax(axis=1)] = 0
         best = products[products.sum(axis=1).argmax()]
         total = float(best.sum())
-        return Correlation(
-            total, total * math.sqrt(len(centred)), total / (math.sqrt(best @ best) or 1.0)
-        )
+        robust_z = total / (math.sqrt(best @ best) or 1.0)
+        return Correlation(total, total * math.sqrt(len(centred)), robust_z)
 
     def most_noise(self, y: Floats, weights: Floats) -> float:
         """An upper confidence limit on the variance of the weighted noise in `y`, with no model.

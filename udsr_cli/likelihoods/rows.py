@@ -43,9 +43,13 @@ class Rows(Uncached):
         groups = None if self.groups is None else self.groups[index]
         return Rows(self.X[index], self.y[index], self.weights[index], self.robust, groups)
 
+    def fair_sample(self, count: int) -> Rows:
+        """The first `count` rows, or all if there are groups, each of which needs its own."""
+        return self.take(slice(count if self.groups is None else None))
+
     @property
     def most_parameters(self) -> int:
-        """That a search may fit to these rows."""
+        """The most that a search may fit to these rows."""
         return max(1, len(self) - tuning.SPARE_ROWS)
 
     @cached_property
@@ -72,7 +76,7 @@ class Rows(Uncached):
 
     @cached_property
     def neighbours(self) -> Neighbours:
-        return Neighbours(leading_inputs(self.X, self.y), self.groups)
+        return Neighbours(leading_inputs(self.X, self.y), self.group_index)
 
     @cached_property
     def smooth_basis(self) -> Floats:

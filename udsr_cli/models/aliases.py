@@ -6,12 +6,10 @@ import numpy as np
 
 from udsr_cli.expression import algebra
 from udsr_cli.expression import normal_form as nf
-from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats, Formula, apply, constant, variable
 from udsr_cli.expression.subtrees import Subtrees
-from udsr_cli.models.curve import Curve
+from udsr_cli.models.curve import PERIODIC, Curve
 
-_WAVES = frozenset({op.SIN, op.COS, op.TAN})
 _JITTER = 0.02  # of a step, as where months are written as decimal years
 _MOST_STEPS = 1e6
 
@@ -23,9 +21,9 @@ def lowest_frequencies(formula: Formula, X: Floats) -> Formula:
     """
 
     def visit(token: int, *parts: Formula) -> Formula:
-        return apply(token, _folded(parts[0], X)) if token in _WAVES else apply(token, *parts)
+        return apply(token, _folded(parts[0], X)) if token in PERIODIC else apply(token, *parts)
 
-    if _WAVES.isdisjoint(formula.tokens):
+    if PERIODIC.isdisjoint(formula.tokens):
         return formula
     try:
         return formula.fold(variable, constant, visit)
@@ -39,15 +37,13 @@ def lower_aliases(model: Curve, k: int, X: Floats) -> list[float]:
     The slowest comes first. They do if the rows are evenly spaced and the phases are refitted.
     """
     tree, tokens = Subtrees(model.formula), model.formula.tokens
-    wave = model.nodes[model.firsts[k]]
-    while tokens[wave] not in _WAVES:
-        wave = tree.parents[wave]
+    sinusoid = model.nodes[model.firsts[k]]
+    while tokens[sinusoid] not in PERIODIC:
+        sinusoid = tree.parents[sinusoid]
 
     def least_step(value: float) -> float:
-        """Of the wave's angle, between neighbouring rows."""
-        values = model.values
-        values[k] = value
-        angles = np.sort(Subtrees(model.with_values(values).formula)[wave + 1].evaluate(X))
+        """The least change of the angle between rows, with parameter k at that value."""
+        angles = np.sort(Subtrees(model.with_value(k, value).formula)[sinusoid + 1].evaluate(X))
         steps = np.diff(angles)
         return float(steps[steps > 1e-9 * np.ptp(angles)].min(initial=math.inf))
 
@@ -55,13 +51,13 @@ def lower_aliases(model: Curve, k: int, X: Floats) -> list[float]:
     if not math.pi / 2 < (step := least_step(value)) < math.inf:
         return []
     power = 1 if least_step(2 * value) > step else -1
-    # A squared wave and a tangent repeat after half a turn.
+    # A squared sine and a tangent repeat after half a turn.
     slower = sorted({abs(math.remainder(step, turn)) for turn in (math.pi, math.tau)} - {0, step})
     return [sign * abs(value) * (each / step) ** power for each in slower for sign in (1, -1)]
 
 
 def _folded(phase: Formula, X: Floats) -> Formula:
-    """Less the whole turns that each of its terms adds from one row to the next."""
+    """The phase, less the whole turns that each of its terms adds from one row to the next."""
     turns: list[nf.Sum] = []
     terms = nf.Normaliser(frozenset())(phase)
     for product, frequency in terms:

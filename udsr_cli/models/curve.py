@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -12,75 +13,78 @@ import numpy as np
 
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats, Formula, apply, constant, variable
+from udsr_cli.expression.interpreter import evaluate
 from udsr_cli.expression.intervals import enclose_each
 from udsr_cli.expression.numbers import as_simple_number
 from udsr_cli.expression.parsing import NO_DEFINITIONS, Definitions, parse_with_parameters
 from udsr_cli.expression.printing import to_text
 from udsr_cli.expression.subtrees import Subtrees
 from udsr_cli.likelihoods.base import Likelihood
+from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.models.by_group import confined_by_group, linearised_by_group, predict_by_group
 from udsr_cli.models.model import Model, NewRows
 from udsr_cli.models.parameter import Parameter
 
 MAX_PARAMETERS = 50  # that a user's formula may name
+PERIODIC = frozenset({op.SIN, op.COS, op.TAN})
 
 
 @dataclass(frozen=True)
 class Curve(Model):
-    """A formula, and for each of its constants a slot: ±k for ±parameter k (from 1), or 0 if held.
+    """One formula, some of whose constants are parameters. It is immutable.
 
-    One parameter may stand in several places.
+    `slots` has an entry for each constant, in order: 0 if it is held, and ±(k + 1) if it is
+    ±parameter k. So one parameter may stand in several places.
     """
 
     formula: Formula
     slots: tuple[int, ...]
-    # A user or the catalogue names the parameters, and sets a price in the place of the prior's.
-    names: tuple[str, ...] = ()
-    nats: float | None = None
-    title: str | None = None
-    meanings: tuple[str, ...] = ()
+    names: tuple[str, ...] = ()  # of the parameters, if a user or the catalogue gave them
+    nats: float | None = None  # minus the log of a prior probability that it brings with it
+    title: str | None = None  # of a standard model
+    meanings: tuple[str, ...] = ()  # of the parameters, in words
     bounds: tuple[tuple[float, float], ...] = ()  # for every parameter, if any has one
     # The parameters that differ between groups, and groups × their values. The formula has their
     # medians, until `typical` has chosen for a result.
     varying: tuple[int, ...] = ()
     by_group: Floats | None = field(default=None, compare=False)
-    # In a frame: what fills the template's holes, and whether the template stands inside the link.
+    # Under a `Specification`: what fills the template's holes, and whether a link surrounds it.
     holes: tuple[Curve, ...] = ()
     linked: bool = False
 
     @staticmethod
     def of(formula: Formula) -> Curve:
-        """As the formula reads: simple numbers are held, and equal constants are one parameter."""
+        """The curve in which simple numbers are held, and constants of equal size are tied."""
         known: dict[float, int] = {}
-        slots = [
-            known.setdefault(abs(value), len(known) + 1) * (1 if value > 0 else -1)
-            if is_fitted(value, exponent)
-            else 0
-            for value, exponent in zip(formula.constants, exponents(formula), strict=True)
-        ]
+        slots = []
+        for value, exponent in zip(formula.constants, exponents(formula), strict=True):
+            slot = known.setdefault(abs(value), len(known) + 1) if is_fitted(value, exponent) else 0
+            slots.append(slot if value > 0 else -slot)
         return Curve(formula, tuple(slots))
 
     @staticmethod
     def loose(formula: Formula, ones: bool = True) -> Curve:
-        """With each constant on its own, but for exponents such as 2 and 3/2, and ±1 if asked."""
-        slots, count = [], 0
+        """The curve in which each constant is a parameter of its own.
+
+        Exponents such as 2 and 3/2 are held, and so is ±1 unless `ones`.
+        """
+        slots, numbers = [], itertools.count(1)
         for value, exponent in zip(formula.constants, exponents(formula), strict=True):
-            free = not (12 * value).is_integer() if exponent else ones or abs(value) != 1
-            count += free
-            slots.append(count * free)
+            is_held = (12 * value).is_integer() if exponent else abs(value) == 1 and not ones
+            slots.append(0 if is_held else next(numbers))
         return Curve(formula, tuple(slots))
 
     @staticmethod
     def parse(
         text: str, symbols: Sequence[str], definitions: Definitions = NO_DEFINITIONS
     ) -> Curve:
-        """Names that are no symbols are the parameters, which start at 1. Numbers are held."""
+        """From text, whose names other than `symbols` are parameters at 1. Numbers are held."""
         formula, names = parse_with_parameters(text, symbols, definitions)
         return replace(Curve.bind(formula, len(symbols), [1.0] * len(names)), names=tuple(names))
 
     @staticmethod
     def bind(formula: Formula, n_inputs: int, values: Sequence[float]) -> Curve:
-        """The variables after the inputs become parameters: the inverse of `symbolic`."""
+        """The inverse of `symbolic`: variables after the inputs become parameters with `values`."""
         first, numbers = op.VARIABLE + n_inputs, iter(formula.constants)
         leaves = [token for token in formula.tokens if token == op.CONST or token >= first]
         constants = tuple(next(numbers) if t == op.CONST else values[t - first] for t in leaves)
@@ -89,17 +93,20 @@ class Curve(Model):
         return Curve(Formula(tokens, constants), slots)
 
     def symbolic(self, n_inputs: int) -> Formula:
-        """With each parameter as a variable after the inputs."""
+        """The formula in which parameter k is the variable `n_inputs + k`."""
         slots = list(self.slots)
 
         def named(value: float) -> Formula:
-            parameter = variable(n_inputs + abs(slot := slots.pop()) - 1)
-            return constant(value) if not slot else parameter if slot > 0 else -parameter
+            if not (slot := slots.pop()):
+                return constant(value)
+            parameter = variable(n_inputs + abs(slot) - 1)
+            return parameter if slot > 0 else -parameter
 
         return self.formula.fold(variable, named, apply)
 
     @property
     def count(self) -> int:
+        """The number of parameters."""
         return max(map(abs, self.slots), default=0)
 
     @property
@@ -109,15 +116,17 @@ class Curve(Model):
 
     @property
     def shared(self) -> list[int]:
+        """The parameters that are the same in all groups."""
         return [k for k in range(self.count) if k not in self.varying]
 
     @property
     def box(self) -> Floats:
-        """The lower bounds, and the upper."""
+        """The bounds as 2 × parameters: the lower, and the upper."""
         return np.array(self.bounds or [(-np.inf, np.inf)] * self.count).reshape(-1, 2).T
 
     @property
     def is_within_bounds(self) -> bool:
+        """Whether every group's values are."""
         if not self.bounds:
             return True
         table = self.table()
@@ -126,8 +135,7 @@ class Curve(Model):
     @property
     def at_bounds(self) -> np.ndarray:
         """Which values sit at a bound: groups × parameters, or one row if none varies."""
-        table = self.table()
-        return np.asarray((table[:, None] == self.box).any(axis=1))
+        return np.asarray((self.table()[:, None] == self.box).any(axis=1))
 
     @cached_property
     def nodes(self) -> list[int]:
@@ -142,6 +150,7 @@ class Curve(Model):
 
     @property
     def values(self) -> Floats:
+        """The parameters' values, as a new array."""
         constants = self.formula.constants
         return np.array([constants[i] if self.slots[i] > 0 else -constants[i] for i in self.firsts])
 
@@ -153,7 +162,9 @@ class Curve(Model):
         def affine(token: int, a: list[int], b: Sequence[int] = ()) -> list[int]:
             if token == op.MUL:
                 return a if len(a) >= len(b) else [*b]
-            return [*a, *b] if token in (op.ADD, op.SUB, op.NEG) else a * (token == op.DIV)
+            if token == op.DIV:
+                return a
+            return [*a, *b] if token in (op.ADD, op.SUB, op.NEG) else []
 
         def leaf(_: float) -> list[int]:
             return [place] if self.slots[place := next(places)] else []
@@ -164,27 +175,32 @@ class Curve(Model):
 
     @property
     def roles(self) -> list[str]:
-        """What each parameter does where it first stands, which suggests its start and its name."""
-        tokens, tree, roles = self.formula.tokens, Subtrees(self.formula), []
-        for node in (self.nodes[first] for first in self.firsts):
+        """What each parameter does where it first stands, which suggests its start and its name.
+
+        That is one of "place", "phase", "exponent", "frequency", "rate" and "any".
+        """
+        tokens, tree = self.formula.tokens, Subtrees(self.formula)
+
+        def role(node: int) -> str:
             while node and tree.parents[node] not in tree.varying:  # as in 2*pi*f or -1/n
                 node = tree.parents[node]
-            parent = above = tree.parents[node]
-            while above > 0 and tokens[above] < op.EXP:
-                above = tree.parents[above]
-            in_wave = tokens[above] in (op.SIN, op.COS, op.TAN)
+            parent = function = tree.parents[node]
+            while function > 0 and tokens[function] < op.EXP:
+                function = tree.parents[function]
             if node and tokens[parent] in (op.ADD, op.SUB):
-                beside = tokens[tree.ends[node] if node == parent + 1 else parent + 1]
-                roles.append("place" if beside >= op.VARIABLE else "phase" if in_wave else "any")
-            elif tokens[parent] == op.POW and node > parent + 1:
-                roles.append("exponent")
-            else:
-                roles.append(
-                    "frequency" if in_wave else "rate" if tokens[above] == op.EXP else "any"
-                )
-        return roles
+                if tokens[tree.ends[node] if node == parent + 1 else parent + 1] >= op.VARIABLE:
+                    return "place"
+                return "phase" if tokens[function] in PERIODIC else "any"
+            if tokens[parent] == op.POW and node > parent + 1:
+                return "exponent"
+            if tokens[function] in PERIODIC:
+                return "frequency"
+            return "rate" if tokens[function] == op.EXP else "any"
+
+        return [role(self.nodes[first]) for first in self.firsts]
 
     def with_values(self, values: Iterable[float]) -> Curve:
+        """The curve with these values of its parameters. `by_group` stays as it is."""
         values = [0.0, *values]
         constants = (
             old if not slot else values[slot] if slot > 0 else -values[-slot]
@@ -192,8 +208,14 @@ class Curve(Model):
         )
         return replace(self, formula=self.formula.with_constants(constants))
 
+    def with_value(self, k: int, value: float) -> Curve:
+        """The curve with parameter k at that value."""
+        values = self.values
+        values[k] = value
+        return self.with_values(values)
+
     def table(self, groups: int = 1) -> Floats:
-        """Groups × parameters. If none varies, the values are repeated for that many `groups`."""
+        """The values as groups × parameters. If none varies, one row is repeated `groups` times."""
         if self.by_group is None:
             return np.tile(self.values, (groups, 1))
         table = np.tile(self.values, (len(self.by_group), 1))
@@ -201,7 +223,9 @@ class Curve(Model):
         return table
 
     def with_table(self, table: Floats, varying: Iterable[int]) -> Curve:
-        varying, typical = tuple(sorted(varying)), self.with_values(np.median(table, axis=0))
+        """The curve with the values of `table`. The parameters `varying` differ by group."""
+        varying = tuple(sorted(varying))
+        typical = self.with_values(np.median(table, axis=0))
         return replace(typical, varying=varying, by_group=table[:, varying] if varying else None)
 
     @property
@@ -213,17 +237,10 @@ class Curve(Model):
 
     @property
     def parameters(self) -> list[Parameter]:
-        blanks = [""] * self.count
-        parts = (
-            self.names or blanks,
-            self.values.tolist(),
-            self.box.T.tolist(),
-            self.meanings or blanks,
-        )
-        shared = [
-            Parameter(name, value, None, (low, high), meaning)
-            for name, value, (low, high), meaning in zip(*parts, strict=True)
-        ]
+        names, meanings = (each or [""] * self.count for each in (self.names, self.meanings))
+        bounds = map(tuple, self.box.T.tolist())
+        errors = itertools.repeat(None)
+        shared = list(map(Parameter, names, self.values.tolist(), errors, bounds, meanings))
         for k in self.varying:
             own = (replace(shared[k], value=value) for value in self.table()[:, k].tolist())
             shared[k] = replace(shared[k], by_group=tuple(own))
@@ -231,20 +248,21 @@ class Curve(Model):
 
     @property
     def key(self) -> tuple[Hashable, ...]:
-        """What stays of it when its parameters change."""
+        """What identifies its form: all that stays when its parameters change."""
         held = (
             abs(slot) or (c,) for c, slot in zip(self.formula.constants, self.slots, strict=True)
         )
         return self.formula.tokens, tuple(held), self.names, self.title
 
     def predict(self, rows: NewRows) -> Floats:
-        """Each row by its group's parameters, or by the typical ones."""
+        """A value for each row, by its group's parameters or else by the typical ones."""
         return predict_by_group(self.formula, self._constants, rows)
 
     def linearised(
         self, rows: NewRows, roots: Floats, likelihood: Likelihood | None = None
     ) -> tuple[Floats, Floats]:
-        slots, roots = np.array(self.slots, int), roots[: len(self._constants)]
+        slots = np.array(self.slots, int)
+        roots = roots[: len(self._constants)]
         held = np.zeros((len(roots), 1, roots.shape[2]))
         moves = np.concatenate([held, roots], axis=1)[:, np.abs(slots)] * np.sign(slots)[:, None]
         return linearised_by_group(self.formula, self._constants, moves, rows)
@@ -253,7 +271,7 @@ class Curve(Model):
         return confined_by_group(self.formula, self._constants, ends, reach, rows)
 
     def clipped(self, low: float, high: float, n_inputs: int) -> Curve:
-        """With a stop at each of these ends that it could pass, far from the rows."""
+        """The curve inside `max(…, low)` and `min(…, high)`, if it could pass those ends."""
         if low == -math.inf and high == math.inf:
             return self
         everywhere, formula = np.full((1, n_inputs), np.inf), self.formula
@@ -276,8 +294,22 @@ class Curve(Model):
         table = [] if self.by_group is None else self.table().tolist()
         return [self.formula, *(self.with_values(values).formula for values in table)]
 
+    def on_rows(self, rows: Rows) -> Floats:
+        """The predictions on rows that it is fitted to, by the compiled interpreter."""
+        if self.by_group is None:
+            return evaluate(self.formula, rows.columns)
+        formula, X = self.widened(rows.X, rows.groups)
+        return evaluate(formula, X.T)
+
+    def of_middle_group(self) -> Curve:
+        """With one real group's values, since the medians' curve may lie far from all the rows."""
+        if self.by_group is None:
+            return self
+        middle = np.argsort(self.by_group[:, 0])[len(self.by_group) // 2]
+        return self.with_values(self.table()[middle])
+
     def widened(self, X: Floats, groups: np.ndarray | None) -> tuple[Formula, Floats]:
-        """As a plain formula, of rows that have a further column for each varying parameter."""
+        """A formula, and X with a further column for each varying parameter that it takes."""
         if self.by_group is None:
             return self.formula, X
         first, values = X.shape[1], map(constant, self.values)
@@ -287,22 +319,20 @@ class Curve(Model):
         return self.symbolic(first).substitute(meanings), np.hstack([X, self.by_group[groups]])
 
     def holding(self, parameters: Iterable[int]) -> Curve:
-        """Without these parameters, whose values stay."""
-        kept = [0, *sorted(set(range(1, self.count + 1)) - {k + 1 for k in parameters})]
-        slots = (
-            kept.index(abs(s)) * (s // abs(s or 1)) if abs(s) in kept else 0 for s in self.slots
-        )
-        return Curve(self.formula, tuple(slots))
+        """The bare curve in which these parameters are held at their values. The rest move up."""
+        kept = sorted(set(range(self.count)) - set(parameters))
+        new = {sign * (k + 1): sign * slot for slot, k in enumerate(kept, 1) for sign in (1, -1)}
+        return Curve(self.formula, tuple(new.get(slot, 0) for slot in self.slots))
 
     def form(self, symbols: Sequence[str]) -> str:
-        """As text, with the parameters' names."""
+        """The formula as text, with `symbols` for the inputs and the parameters' names."""
         return to_text(self.symbolic(len(symbols)), [*symbols, *self.names])
 
     def to_json(self, whole: bool = False) -> dict[str, Any]:
-        """A model with no price of its own is as its formula reads, unless `whole`."""
+        """For result.json. With no `nats` and not `whole`, the slots are left to `Curve.of`."""
         stored = self.formula.to_json()
         if whole or self.nats is not None:
-            stored |= {key: getattr(self, key) for key in _STORED}
+            stored |= {k: getattr(self, k) for k in ("slots", "names", "nats", "title", "meanings")}
         if self.bounds:
             stored["bounds"] = [list(map(repr, pair)) for pair in self.bounds]  # JSON has no inf
         if self.by_group is not None:
@@ -313,6 +343,7 @@ class Curve(Model):
 
     @staticmethod
     def from_json(stored: dict[str, Any]) -> Curve:
+        """The inverse of `to_json`. ValueError if the parts do not fit together."""
         formula = Formula.from_json(stored)
         if "slots" not in stored:
             return Curve.of(formula)
@@ -336,21 +367,21 @@ class Curve(Model):
         return model
 
 
-_STORED = ("slots", "names", "nats", "title", "meanings")
-
-
 def is_fitted(value: float, exponent: bool = False) -> bool:
-    """A short decimal such as 9.8 is a rounded measurement, although it is a simple fraction."""
+    """Whether a constant counts as fitted, which 0 and simple numbers do not.
+
+    A short decimal such as 9.8 does, since it is a rounded measurement, unless it is an `exponent`.
+    """
     simple = as_simple_number(value)
     return bool(value) and (simple is None or (simple.is_decimal and not exponent))
 
 
 def exponents(formula: Formula) -> list[bool]:
     """For each constant, whether it is the whole exponent of a power."""
-    places, found = [False], []
+    pending, found = [False], []  # the same for each argument that is still to come, the next last
     for token in formula.tokens:
-        exponent = places.pop()
+        is_exponent = pending.pop()
         if token == op.CONST:
-            found.append(exponent)
-        places += [token == op.POW, False][2 - op.arity(token) :]
+            found.append(is_exponent)
+        pending += [True, False] if token == op.POW else [False] * op.arity(token)
     return found

@@ -59,15 +59,18 @@ def centred(formula: Formula, X: Floats) -> Formula:
 
 
 def named(model: Curve, symbols: Sequence[str]) -> Curve:
-    """With the names that it was given, or else names by role. None is also an input's."""
+    """The model with a name for each parameter: its own, or one for its role, but no symbol."""
 
     def choices(stem: str) -> Iterator[str]:
-        yield from [stem] * (stems.count(stem) == 1) if stem else "abcdfgh"
+        if not stem:
+            yield from "abcdfgh"
+        elif stems.count(stem) == 1:
+            yield stem
         yield from (f"{stem or 'c'}{number}" for number in count(1))
 
     given = model.names or [""] * model.count
     stems = [name or _STEMS.get(role, "") for name, role in zip(given, model.roles, strict=True)]
-    names = [name * (name not in symbols) for name in given]
+    names = ["" if name in symbols else name for name in given]
     for k in (k for k in range(model.count) if not names[k]):
         names[k] = next(name for name in choices(stems[k]) if name not in (*symbols, *names))
     return replace(model, names=tuple(names))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from udsr_cli.errors import UsageError
@@ -14,10 +15,10 @@ from udsr_cli.expression.formula import Formula, variable
 from udsr_cli.expression.parsing import NO_DEFINITIONS, Definitions
 from udsr_cli.expression.printing import to_text
 from udsr_cli.expression.subtrees import Subtrees
-from udsr_cli.models.curve import MAX_PARAMETERS, Curve
+from udsr_cli.models.curve import MAX_PARAMETERS, PERIODIC, Curve
 
 MAX_CALLS = 12
-_MANY_VALUED = (op.SIN, op.COS, op.TAN, op.SQUARE, op.POW, op.ABS, op.COSH)
+_MANY_VALUED = (*PERIODIC, op.SQUARE, op.POW, op.ABS, op.COSH)
 
 
 class Call(NamedTuple):
@@ -54,7 +55,8 @@ class Template:
             known.extend(new)
             return formula
 
-        formula, holes = read(body), list(dict.fromkeys(hole for hole, _ in found.values()))
+        formula = read(body)
+        holes = list(dict.fromkeys(hole for hole, _ in found.values()))
         calls = [Call(holes.index(h), tuple(map(read, parts))) for h, parts in found.values()]
         names = tuple(known[len(symbols) + len(calls) :])
         template = Template(formula, len(symbols), names, tuple(holes), tuple(calls))
@@ -70,9 +72,14 @@ class Template:
         return template
 
     def in_words(self) -> str:
-        """So that a misspelt column or function shows at once."""
+        """A line that lists the holes and constants, so that a misspelt column shows at once."""
         holes, names = (", ".join(each) or "none" for each in (self.holes, self.names))
         return f"The template's holes: {holes}. Its constants: {names}."
+
+    @property
+    def is_blank(self) -> bool:
+        """Whether it was made by `blank`: the user gave none."""
+        return self.holes == ("",)
 
     def calls_of(self, hole: int) -> list[Call]:
         return [call for call in self.calls if call.hole == hole]
@@ -82,7 +89,7 @@ class Template:
 
     @property
     def is_many_valued(self) -> bool:
-        """Whether some hole stands under a wave or an even function, which has no one inverse."""
+        """Whether some hole stands under a periodic or even function, which has many inverses."""
         calls = range(op.VARIABLE + self.n_inputs, op.VARIABLE + self.n_inputs + len(self.calls))
         body = self.body.written_out()
         return any(
@@ -91,7 +98,7 @@ class Template:
         )
 
     def inside(self, outer: Formula) -> Template:
-        """As the one input of `outer`."""
+        """The template as the one input of `outer`."""
         return replace(self, body=outer.substitute([self.body]))
 
     def resolve(
@@ -117,21 +124,20 @@ class Template:
 
     def starts(self, holes: Sequence[Curve]) -> list[int]:
         """Where each hole's parameters begin among the model's, and where the last one's end."""
-        starts = [len(self.names)]
-        for hole in holes:
-            starts.append(starts[-1] + hole.count)
-        return starts
+        return list(accumulate((hole.count for hole in holes), initial=len(self.names)))
 
     def fill(self, holes: Sequence[Curve] = (), values: Sequence[float] = ()) -> Curve | None:
-        """Holes are models in their arguments, and `values` those of the names, by default 1.
+        """The whole model, given a curve in its arguments for each hole.
 
-        None if a hole ignores the only argument in which some parameter stands.
+        `values` are those of the named constants, by default 1. None if a hole ignores the only
+        argument in which some constant stands.
         """
         values = [*(values if len(values) else [1.0] * len(self.names))]
-        names, meanings = [*self.names], [""] * len(self.names)
+        names = list(self.names)
+        meanings = [""] * len(names)
         for hole in holes:
             values += hole.values.tolist()
-            names += [name * (name not in names) for name in hole.names or [""] * hole.count]
+            names += ["" if name in names else name for name in hole.names or [""] * hole.count]
             meanings += hole.meanings or [""] * hole.count
         formula = self.resolve(holes)[0]
         if not formula.variables >= set(range(self.n_inputs, self.n_inputs + len(values))):
@@ -151,10 +157,10 @@ class Template:
         return found
 
     def take_apart(self, model: Curve) -> tuple[list[Curve], list[float]]:
-        """What `fill` takes, with the values that the model has now."""
+        """The inverse of `fill`: the holes and the named constants, at their present values."""
         values, starts = model.values.tolist(), self.starts(model.holes)
-        spans = zip(model.holes, starts, starts[1:], strict=False)
-        return [hole.with_values(values[a:b]) for hole, a, b in spans], values[: starts[0]]
+        spans = zip(model.holes, pairwise(starts), strict=True)
+        return [hole.with_values(values[a:b]) for hole, (a, b) in spans], values[: starts[0]]
 
 
 def _take_out_calls(
@@ -167,18 +173,17 @@ def _take_out_calls(
     class Replacer(ast.NodeTransformer):
         def visit_Call(self, node: ast.Call) -> ast.expr:
             self.generic_visit(node)
-            if not isinstance(node.func, ast.Name) or parsing.is_function(
-                node.func.id, definitions
-            ):
+            hole = node.func.id if isinstance(node.func, ast.Name) else None
+            if hole is None or parsing.is_function(hole, definitions):
                 return node
-            hole = node.func.id
             if node.keywords or not node.args:
                 raise UsageError(f"The hole {hole!r} needs plain arguments, as in {hole}(x, z).")
             name = f"{hole}_{len(found) + 1}"
             while name in text:
                 name += "_"
             inner = (depths.get(n.id, 0) for n in ast.walk(node) if isinstance(n, ast.Name))
-            found[name], depths[name] = (hole, list(map(ast.unparse, node.args))), 1 + max(inner)
+            found[name] = hole, list(map(ast.unparse, node.args))
+            depths[name] = 1 + max(inner)
             if depths[name] > 2:
                 raise UsageError("A hole may stand inside another, but not inside two.")
             return ast.Name(name)

@@ -12,7 +12,6 @@ import numpy as np
 
 from udsr_cli.fitting.fitter import Fitter
 from udsr_cli.fitting.regression import Span
-from udsr_cli.likelihoods.base import RowLikelihood
 from udsr_cli.models.curve import Curve
 from udsr_cli.posterior.typical import typical
 from udsr_cli.selection.curve_fit import CurveFit
@@ -20,7 +19,8 @@ from udsr_cli.selection.judge import Judge
 
 _ADDED = 0.5  # counts
 _PRESSED = 100.0  # a row's leverage over its count's variance
-_SHRINKINGS, _FALL = 60, 4
+_SHRINKINGS = 60
+_FALL = 4  # the factor by which the added counts fall from stage to stage
 
 
 def stopping_rows(fit: CurveFit, judge: Judge) -> np.ndarray:
@@ -46,9 +46,9 @@ def corrected(fit: CurveFit, judge: Judge) -> tuple[Curve, np.ndarray] | None:
 
     The other parameters keep their values. None if all have one, or if the correction fails.
     """
-    model, rows, blocks = fit.model, judge.rows, judge.full.blocks
+    model, likelihood = fit.model, fit.likelihood
+    rows, blocks = judge.rows, judge.full.blocks
     f = judge.predict(model)
-    likelihood = fit.likelihood
     sizes = likelihood.sizes(rows)
     is_certain = likelihood.at_end(rows, f) & ~likelihood.impossible(rows, f)
     is_certain |= likelihood.groups_at_end(rows, f)[blocks.index]
@@ -60,7 +60,7 @@ def corrected(fit: CurveFit, judge: Judge) -> tuple[Curve, np.ndarray] | None:
     if not is_certain.any():
         return None
 
-    start = _within_range(model, is_open, is_certain, likelihood, judge)
+    start = _flatter(fit, is_open, is_certain, judge)
     doubt = np.maximum(np.abs(judge.predict(start) - rows.y), 1e-12)  # of one trial
     missing = is_certain * np.where(rows.y == 0, doubt, -doubt)
     totals = blocks.sums(np.abs(missing * sizes)[None])[:, 0]
@@ -83,15 +83,9 @@ def corrected(fit: CurveFit, judge: Judge) -> tuple[Curve, np.ndarray] | None:
     return (found, is_open) if is_open.any() and is_close and judge.keeps_shapes(found) else None
 
 
-def _within_range(
-    model: Curve,
-    is_open: np.ndarray,
-    is_certain: np.ndarray,
-    likelihood: RowLikelihood,
-    judge: Judge,
-) -> Curve:
+def _flatter(fit: CurveFit, is_open: np.ndarray, is_certain: np.ndarray, judge: Judge) -> Curve:
     """A start at which the certain rows are in some doubt: a typical group, or a flatter curve."""
-    blocks = judge.full.blocks
+    model, blocks = fit.model, judge.full.blocks
     table = model.table(len(blocks))
     is_sound = np.asarray(~is_open[:, model.varying].any(axis=1))
     to_shrink = is_open.copy()
@@ -103,7 +97,7 @@ def _within_range(
         moved = table
         for _ in range(_SHRINKINGS):
             f = judge.predict(found := model.with_table(moved, model.varying))
-            doubt = np.abs(f - judge.rows.y) * likelihood.sizes(judge.rows) * is_certain
+            doubt = np.abs(f - judge.rows.y) * fit.likelihood.sizes(judge.rows) * is_certain
             shrinks = movable & (blocks.sums(doubt[None]) < _ADDED / 10)
             shrinks[:, model.shared] = shrinks[:, model.shared].any(axis=0)
             if not shrinks.any():

@@ -14,17 +14,16 @@ _SAME_CURVE = 1e-7
 
 def swappable(fit: CurveFit, rows: Rows) -> list[tuple[int, int]]:
     """The pairs whose exchange gives the same curve, once the other parameters are refitted."""
-    model, (low, high), pairs = fit.model, fit.model.box, []
+    model, pairs = fit.model, []
     fitter = Fitter(Rows(rows.X, fit.formula.evaluate(rows.X), rows.weights))
-    for j, k in combinations(np.flatnonzero(fit.covariance.errors < np.inf).tolist(), 2):
+    is_known = fit.covariance.errors < np.inf
+    for j, k in sorted([*combinations(model.shared, 2), *combinations(model.varying, 2)]):
         values = model.values
         values[[j, k]] = values[[k, j]]
-        if (j in model.varying) != (k in model.varying) or np.isclose(
-            values[j], values[k], 1e-3, 0
-        ):
+        if not is_known[[j, k]].all() or np.isclose(values[j], values[k], 1e-3, 0):
             continue
         swapped, error = fitter.fit(model.with_values(values).holding([j, k]), 20)
         values = replace(model, formula=swapped.formula).values
-        if error < _SAME_CURVE and ((low <= values) & (values <= high)).all():
+        if error < _SAME_CURVE and (values.clip(*model.box) == values).all():
             pairs.append((j, k))
     return pairs

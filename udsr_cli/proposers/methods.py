@@ -5,7 +5,7 @@ from importlib import import_module
 
 from udsr_cli.proposers.protocol import Method
 
-# Of those with equal claims, the earlier goes first.
+# Of those whose turns would end together, the earlier goes first.
 _FOLDERS = (
     "closed_forms",
     "catalogue",

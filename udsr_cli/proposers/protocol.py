@@ -27,15 +27,15 @@ State = Mapping[str, np.ndarray]
 
 @dataclass(frozen=True)
 class Task:
-    """The table, or one of its sub-problems."""
+    """What a method is asked to solve: the table or a sub-problem, with limits and settings."""
 
     problem: Problem
     limits: Limits
     settings: ProposerSettings
-    is_whole: bool = True  # the table, or a view of a framed one
-    is_examined: bool = False  # for symmetries and separability
+    is_whole: bool = True  # the table, or a working problem that stands for it
+    is_examined: bool = False  # whether symmetries and separability have been looked for
     is_coarse: bool = False  # see `Node`
-    answer: CurveFit | None = None  # when the task was made
+    answer: CurveFit | None = None  # the problem's best fit, when the task was made
     # Only the whole table has these.
     units: Units | None = None
     guesses: tuple[Formula, ...] = ()
@@ -49,44 +49,45 @@ class Task:
         return is_on and self.limits.allows(op.ADD, op.MUL)
 
     def front(self) -> Any:
-        """A new one, of the `front_type`."""
+        """A new front for the problem."""
         return self.front_type(self.problem, self.limits, self.settings.answer)
 
 
 class News(NamedTuple):
     fits: Sequence[CurveFit] = ()  # what others have found since the proposer's last step
     divisions: Sequence[Division] = ()  # for a method that `joins`
-    drafts: Sequence[Formula] = ()  # for one that `breeds`
+    seeds: Sequence[Formula] = ()  # for one that `breeds`
 
 
-class Findings(NamedTuple):
+class StepOutput(NamedTuple):
     fits: list[CurveFit]
     tree: Tree | None  # new sub-problems, under a root that is the task's problem
     notes: Sequence[str]  # for the user
     finished: bool
-    drafts: Sequence[Formula] = ()  # candidates that are worth breeding from, whatever their fit
+    seeds: Sequence[Formula] = ()  # candidates that are worth breeding from, whatever their fit
 
 
 class Proposer(ABC):
     """One method at work on one task. Its front is its own, so it changes nothing of others'."""
 
-    notes: Sequence[str] = ()
-    tree: Tree | None = None  # until the step ends
+    notes: Sequence[str] = ()  # for the user
+    tree: Tree | None = None  # new sub-problems, until the step ends
 
     def __init__(self, front: CurveFront) -> None:
         self.front = front
-        self.drafts: list[Formula] = []  # until the step ends
+        self.seeds: list[Formula] = []  # for the methods that breed, until the step ends
 
-    def step(self, news: News, quota: Budget) -> Findings:
+    def step(self, news: News, quota: Budget) -> StepOutput:
+        """Take in the news, run until the quota is spent, and return what is new since then."""
         for fit in news.fits:
             self.front.insert(fit)
         known = set(self.front.fits)
         self.hear(news)
         self.run(quota)
         fits = [fit for fit in self.front.fits if fit not in known]
-        tree, self.tree = self.tree, None
-        drafts, self.drafts = self.drafts, []
-        return Findings(fits, tree, self.notes, self.finished, drafts)
+        output = StepOutput(fits, self.tree, self.notes, self.finished, self.seeds)
+        self.tree, self.seeds = None, []
+        return output
 
     @abstractmethod
     def run(self, budget: Budget) -> None:
@@ -105,7 +106,7 @@ class Proposer(ABC):
         return {}
 
     def restore(self, state: State) -> None:  # noqa: B027
-        """The state may come from a user's file. ValueError or KeyError rejects it."""
+        """Take back a `state`. It may come from a file: ValueError or KeyError rejects it."""
 
 
 class Stepper(Proposer):
@@ -137,10 +138,12 @@ def unpacked(array: np.ndarray) -> Any:
 
 @dataclass(frozen=True)
 class Method:
-    name: str
+    """How to start one kind of proposer, and how the scheduler is to treat it."""
+
+    name: str  # its folder's
     stage: str  # whose command runs it, whose ledger is charged and whose artifact holds its state
-    start: Callable[[Task, CurveFront, np.random.Generator], Proposer]
-    # Its claim on the time while it gains, where DSR with GP and growth share 1. 0 leaves it out.
+    start: Callable[[Task, CurveFront, np.random.Generator], Proposer]  # given a new front
+    # Its share of the time while it gains, where DSR with GP and growth share 1. 0 leaves it out.
     weight: Callable[[Task], float]
     # The length of a turn by the clock, and by count. The two should take about as long.
     seconds: float = 0.1
@@ -153,8 +156,8 @@ class Method:
     gives_up: bool = False  # it tells for itself when only noise is left
     aims_long: bool = False  # beside GP, it only adds formulas that are too long for that
     joins: bool = False  # it works from the sub-problems' formulas, as soon as those change
-    breeds: bool = False  # it is handed the others' drafts
-    frames: bool = False  # it works on framed problems, and no other method does
+    breeds: bool = False  # it is handed the others' seeds
+    poses: bool = False  # it works only on problems that are not plain, and `joins` those it poses
     stays: Callable[[Task], bool] = lambda _: False  # whether it needs the caller's process
     is_vital: Callable[[Task], bool] = lambda _: False  # whether its failure ends the run
     kernels: str = "fit"  # the group that must be compiled first: see `warm_up`

@@ -9,25 +9,33 @@ from threading import Event
 from threadpoolctl import threadpool_limits
 
 from udsr_cli.engine.clock import Allowance, Clock
-from udsr_cli.engine.scheduler import Terms
-from udsr_cli.engine.workers import Pool
+from udsr_cli.engine.scheduler import SchedulerSettings
+from udsr_cli.engine.workers import WorkerPool
 from udsr_cli.runs.settings import Settings, available_cores
 
 
-def terms_of(settings: Settings, strict: bool) -> Terms:
+def scheduler_settings(settings: Settings, strict: bool) -> SchedulerSettings:
     budget = settings.budget
     total = Allowance(budget.seconds or math.inf, budget.evaluations or math.inf)
-    return Terms(total, settings.seed, settings.gp.islands, strict or "UDSR_STRICT" in os.environ)
+    return SchedulerSettings(
+        total, settings.seed, settings.gp.islands, strict or "UDSR_STRICT" in os.environ
+    )
 
 
 @contextmanager
 def open_pool(
-    settings: Settings, terms: Terms, clock: Clock, say: Callable[[str], None], stop: Event
-) -> Iterator[Pool]:
+    settings: Settings,
+    scheduling: SchedulerSettings,
+    clock: Clock,
+    say: Callable[[str], None],
+    stop: Event,
+) -> Iterator[WorkerPool]:
     """The clock stands while a cluster starts and ends."""
     if settings.cluster.kind == "local":
         cores = settings.threads or available_cores()
-        with closing(Pool(min(cores, terms.window) if terms.is_counted else cores)) as pool:
+        with closing(
+            WorkerPool(min(cores, scheduling.window) if scheduling.is_counted else cores)
+        ) as pool:
             yield pool
         return
     from udsr_cli.engine.dask_pool import dask_pool

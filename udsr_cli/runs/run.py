@@ -4,7 +4,7 @@ from dataclasses import asdict
 from typing import Any
 
 from udsr_cli.engine.clock import Clock, Spending
-from udsr_cli.engine.host import Key, Report, Saved
+from udsr_cli.engine.host import Key, Saved, StepReport
 from udsr_cli.fitting.fit import Fit
 from udsr_cli.proposers.protocol import Method
 from udsr_cli.proposers.simplify.tree import FORMAT_VERSION as TREE_VERSION
@@ -69,21 +69,21 @@ class Run:
     def began(self, method: Method) -> None:
         self._show(method.stage)
 
-    def merged(self, method: Method, report: Report) -> None:
+    def merged(self, method: Method, report: StepReport) -> None:
         self.ledger.setdefault(method.stage, Spending()).add(report.seconds, report.evaluations)
         if not report.restored:
             self.say(f"{method.stage} cannot use its checkpoint, and starts afresh.")
-        for note in report.findings.notes:
+        for note in report.output.notes:
             self.warn(note)
         if method.stage != SIMPLIFY.name:
             self._unsaved.add(method.stage)
-        if report.findings.tree is not None:
+        if report.output.tree is not None:
             self._unsaved.add(SIMPLIFY.name)
             told, self._told = self._told, self.structure
             for line in (line for line in self._told if line not in told):
                 self.say(line)
         is_new = self._show(method.stage)
-        if self.clock.seconds >= self._next_checkpoint or report.findings.tree is not None:
+        if self.clock.seconds >= self._next_checkpoint or report.output.tree is not None:
             self.checkpoint()
         elif is_new:
             self.checkpoint(fronts_only=True)  # an answer that has been shown survives a kill

@@ -68,14 +68,14 @@ class Schedule:
     def _pose(self) -> None:
         """Unless the problem is plain, the stages have nothing to do until it is posed for them."""
         for method in _JOINING:
-            if method.frames and not self._run.board.tree.splits:
+            if method.poses and not self._run.board.tree.splits:
                 self._scheduler.once(method, 0, self._left())
 
     def combine(self) -> None:
         self._run.analysis.load_libraries()
-        run, total = self._run, self._scheduler.terms.budget
+        run, total = self._run, self._scheduler.settings.budget
         end = total.seconds - self._closing_seconds()
-        if not self._scheduler.terms.is_counted:
+        if not self._scheduler.settings.is_counted:
             end = min(end, run.clock.seconds + _LAST_COMBINE_SECONDS)
         for method in (m for m in METHODS.values() if m.joins or m in COMBINE.methods):
             for node in reversed(range(len(run.board.fronts) if method.joins else 1)):
@@ -94,7 +94,7 @@ class Schedule:
 
     def _left(self, stage: Stage | None = None) -> Allowance:
         """What is left of the stage's share or of all, short of what the end of the run needs."""
-        run, total = self._run, self._scheduler.terms.budget
+        run, total = self._run, self._scheduler.settings.budget
         kept = self._closing_seconds() + min(COMBINE.share * total.seconds, _LAST_COMBINE_SECONDS)
         seconds = total.seconds - run.clock.seconds - kept
         evaluations = (1 - COMBINE.share) * total.evaluations - run.evaluations
@@ -107,4 +107,6 @@ class Schedule:
         )
 
     def _closing_seconds(self) -> float:
-        return min(self._run.analysis.closing_seconds(), 0.3 * self._scheduler.terms.budget.seconds)
+        return min(
+            self._run.analysis.closing_seconds(), 0.3 * self._scheduler.settings.budget.seconds
+        )

@@ -26,7 +26,7 @@ from udsr_cli.runs.graph import (
     with_catalogue,
 )
 from udsr_cli.runs.kinds import kind_of_run
-from udsr_cli.runs.pools import one_blas_thread, open_pool, terms_of
+from udsr_cli.runs.pools import one_blas_thread, open_pool, scheduler_settings
 from udsr_cli.runs.progress import Observer
 from udsr_cli.runs.result import NotSaved, Result
 from udsr_cli.runs.run import Run
@@ -144,9 +144,9 @@ def _check_is_free(folder: RunFolder) -> None:
 
 @contextmanager
 def _scheduled(run: Run, stop: Event, strict: bool = False) -> Iterator[Schedule]:
-    terms, run.completed = terms_of(run.settings, strict), None
-    with open_pool(run.settings, terms, run.clock, run.say, stop) as pool:
-        scheduler = Scheduler(run.board, pool, terms, run.clock, stop, run)
+    scheduling, run.completed = scheduler_settings(run.settings, strict), None
+    with open_pool(run.settings, scheduling, run.clock, run.say, stop) as pool:
+        scheduler = Scheduler(run.board, pool, scheduling, run.clock, stop, run)
         yield Schedule(run, scheduler)
         run.log(scheduler.load.summary())
 

@@ -1,1 +1,1 @@
-"""The judge: likelihoods, models, fitting, the prior, the score, refinement and the ranking."""
+"""Choosing among forms: the prior, the score, refinement, the front and the ranking."""

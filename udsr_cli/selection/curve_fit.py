@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -20,7 +21,7 @@ class CurveFit(Fit[Curve]):
     """Only `Judge.assess` makes one."""
 
     likelihood: RowLikelihood
-    quick_nll: float  # for each of the quick rows
+    quick_nll: float  # the mean over the quick rows, under white noise
     # The factor on the standard errors for a pattern or overdispersion. `occam` allows for it,
     # and `covariance` does not.
     inflation: float
@@ -54,10 +55,14 @@ class CurveFit(Fit[Curve]):
         """The lower the better. Exact fits are all one curve, so the shortest spelling leads."""
         if not self.exact:
             return True, self.score
-        return False, self.size + 2 * (
-            self.model.count + len(self.model.varying)
-        ) + self.prior / 1e3
+        numbers = self.model.count + len(self.model.varying)
+        return False, self.size + 2 * numbers + self.prior / 1e3
 
     def behind(self, leader: Self) -> float:
         """Nothing rivals an exact fit."""
         return math.inf if leader.exact and self is not leader else super().behind(leader)
+
+
+def best_of(fits: Iterable[CurveFit | None]) -> CurveFit | None:
+    """The first by rank, or None if there is no fit among them."""
+    return min(filter(None, fits), key=lambda fit: fit.rank, default=None)

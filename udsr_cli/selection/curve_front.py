@@ -23,30 +23,28 @@ from udsr_cli.selection.noise_floor import at_noise_floor
 from udsr_cli.selection.settings import AnswerSettings
 from udsr_cli.selection.shaping import Gate, last_resorts
 
-_RIVALS = 40
-_STALE = 0.01  # nats for each row
+_MOST_RIVALS = 40
+_STALE = 0.01  # nats for each row, that the answer gains before the rows are denoised anew
 
 
 class CurveFront(Front[CurveFit]):
-    """Every stage offers its formulas here. The answer, `best`, never gets worse."""
+    """The best curves for a problem within the limits, with the `judge` that scores them.
+
+    Every proposer offers its formulas to one. A plain problem's begins with the mean.
+    """
 
     def __init__(
         self, problem: Problem, limits: Limits, settings: AnswerSettings | None = None
     ) -> None:
         if not problem.is_plain:  # operators and nesting are limited only in the holes
-            limits = replace(
-                limits,
-                operators=NO_LIMITS.operators,
-                max_nesting=NO_LIMITS.max_nesting,
-                not_inside=frozenset(),
-            )
+            waived = ("operators", "max_nesting", "not_inside")
+            limits = replace(limits, **{key: getattr(NO_LIMITS, key) for key in waived})
         super().__init__(problem, limits, settings)
         self.judge = Judge(problem, limits)
-        # The least misfit for each row from which each form has been refined.
-        self.refined: dict[Hashable, float] = {}
+        self._refined: dict[Hashable, float] = {}  # see `is_new_start`
         self._denoised: tuple[float, Problem | None] = math.inf, None
         self._gate = Gate(self.judge, limits.shapes) if limits.shapes else None
-        if not problem.is_plain:  # which admits only what has been fitted in it
+        if not problem.is_plain:  # which admits only what has been fitted under its specification
             return
         self.offer(constant(problem.train.centre), "mean")
         if limits.shapes and not self.rivals:
@@ -55,33 +53,40 @@ class CurveFront(Front[CurveFit]):
 
     @property
     def is_relative(self) -> bool:
-        """Whether the answer's noise is."""
+        """Whether the answer's noise grows with its prediction."""
         return bool(self.best and self.best.is_relative)
 
     @property
     def denoised(self) -> Problem | None:
-        """By the answer, and anew only when that has improved by much."""
-        if (best := self.best) and best.score < self._denoised[0] - _STALE * len(
-            self.problem.train
-        ):
+        """A short problem whose target the answer has smoothed, or None: see `denoising`."""
+        best = self.best
+        if best and best.score < self._denoised[0] - _STALE * len(self.problem.train):
             self._denoised = best.score, denoised(best.formula, self.problem)
         return self._denoised[1]
 
     def nll_at(self, size: int) -> float:
-        """The misfit for each quick row that a formula of this size has to beat."""
-        misfits = (fit.quick_nll for fit in self.members + self.rivals if fit.size <= size)
-        return min(misfits, default=math.inf)
+        """The `quick_nll` that a formula of this size has to beat."""
+        return min((fit.quick_nll for fit in self.fits if fit.size <= size), default=math.inf)
+
+    def is_new_start(self, key: Hashable, nll: float) -> bool:
+        """Whether the form `key` has not been refined from so low a mean `nll`. Now it has."""
+        if is_new := nll < self._refined.get(key, math.inf) - 1e-3:
+            self._refined[key] = nll
+        return is_new
 
     @np.errstate(all="ignore")
     def offer(self, formula: Formula, found_by: str) -> bool:
-        """Tidy and score the formula as it is, and say whether it joined. See also `refine`."""
+        """Tidy and score the formula, with no fitting, and say whether it is now a member."""
         # Tidying may bring in an operator that the user left out: x + x becomes 2*x.
         versions = algebra.tidy(formula, self.problem.positive), formula
         fits = (self.judge.assess(Curve.of(version), found_by) for version in versions)
         return self.insert(next(filter(None, fits), None))
 
     def insert(self, fit: CurveFit | None) -> bool:
-        """Keep the fit wherever it belongs, and say whether it is now a member."""
+        """Keep the fit wherever it belongs, and say whether it is now a member.
+
+        It is first refitted if it has an alias of lower frequency, or breaks the user's shapes.
+        """
         fit = fit and self._without_aliases(fit)
         if fit is None or fit.size > self.limits.max_size:
             return False
@@ -92,7 +97,7 @@ class CurveFront(Front[CurveFit]):
         if same and same[0].rank <= (fit.rank[0], fit.rank[1] + 1e-6):
             return False
         rivals = sorted([r for r in self.rivals if r not in same] + [fit], key=lambda r: r.rank)
-        self.rivals = [r for place, r in enumerate(rivals) if place < _RIVALS or r.is_guess]
+        self.rivals = [r for place, r in enumerate(rivals) if place < _MOST_RIVALS or r.is_guess]
         if not any(m.rank <= fit.rank for m in self.members if m.size == fit.size):
             others = [member for member in self.members if member.size != fit.size]
             self.members = pareto([*others, fit], rivals[0])

@@ -26,14 +26,12 @@ def is_degenerate(
     errors, with a row for each group, of which the median counts. `distance` says how many
     standard errors another model's predictions are from these.
     """
-    table, counts = model.table(len(deviations)), np.ones(model.count, bool)
+    table = model.table()
+    counts = np.ones(model.count, bool)
     counts[list(jumps(replace(model, varying=())))] = False  # the place of a jump has no slope
     if (np.isinf(deviations).mean(axis=0) > 0.5)[counts].any():
         return True
-    if not model.varying:
-        table = table[:1]
-    ratios = np.abs(table) / deviations
-    ratios = np.median(ratios, axis=0) if model.varying else ratios[0]
+    ratios = np.median(np.abs(table) / deviations, axis=0)
     weak = np.flatnonzero(counts & (ratios < _WELL_KNOWN))
     is_vague = ratios[weak] < 1
     if not is_vague.any() or set(weak) <= set(model.linear):  # which alone cannot run away

@@ -14,7 +14,9 @@ from udsr_cli.expression.interpreter import evaluate
 from udsr_cli.fitting.problem import Problem
 from udsr_cli.likelihoods.neighbours import quantiles, signed_ranks
 
-_ROWS, _LONG_TABLE, _CELLS = 256, 1000, 100
+_ROWS = 256
+_LONG_TABLE = 1000
+_CELLS = 100  # a row's neighbours are one part in this many of the table
 _MOST_CORRELATION = 0.4  # between neighbours' residuals
 # What a series leaves of a clean law can look like noise, and only real rows can be met exactly.
 _LEAST_NOISE = 3e-4
@@ -29,9 +31,7 @@ def denoised(formula: Formula, problem: Problem) -> Problem | None:
         return None
     f = evaluate(formula, rows.columns)
     found = rows.neighbours.correlation(signed_ranks((rows.y - f) * rows.weights))
-    if found.coefficient > _MOST_CORRELATION:
-        return None
-    if problem.error(f, rows) < _LEAST_NOISE:
+    if found.coefficient > _MOST_CORRELATION or problem.error(f, rows) < _LEAST_NOISE:
         return None
     points = np.array([quantiles(rows.columns[i]) for i in sorted(formula.variables)]).T
     nearest = KDTree(points).query(points[:_ROWS], len(rows) // _CELLS, eps=0.5)[1]

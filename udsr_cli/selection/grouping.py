@@ -1,7 +1,7 @@
 """Which parameters vary by group, and their values in each. The score decides, a step at a time."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -9,75 +9,127 @@ import numpy as np
 
 from udsr_cli.expression.formula import Floats
 from udsr_cli.fitting.blocks import BlockFitter
-from udsr_cli.fitting.starts import COMPARED_ROWS, Starts
+from udsr_cli.fitting.starts import COMPARED_ROWS, Multistart
 from udsr_cli.fitting.thresholds import placed
 from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.models.curve import Curve
-from udsr_cli.selection.curve_fit import CurveFit
+from udsr_cli.selection.curve_fit import CurveFit, best_of
 from udsr_cli.selection.judge import Judge
 from udsr_cli.tuning import SPARE_ROWS
 
-# Rows for each parameter in a typical group: with fewer than the first, a group cannot be fitted
-# alone, and with more than the second, the fit of all groups as one is no better a start.
-_FEW_ROWS, _MANY_ROWS = 2, 3
-# The χ² for each group above which a shared parameter may vary, and below which the reverse.
-_UNLIKE, _ALIKE = 1.2, 12.0
+_FEW_ROWS = 2  # for each parameter. With fewer, a group cannot be fitted alone
+_MANY_ROWS = 3  # with more, the fit of all groups as one is no better a start
+_UNLIKE = 1.2  # the χ² for each group above which a shared parameter may vary
+_ALIKE = 12.0  # and that below which a varying one may be shared
 _TRIALS = 2  # of each kind, at each step
-_STARTS, _WAVE_STARTS, _ITERATIONS = 4, 24, 8
+_STARTS = 4  # for each nonlinear parameter, and six times as many with a frequency to find
+_ITERATIONS = 8
+_SWEEPS = 4  # over all groups
 _ROUGHLY = 0.1  # nats
 _STUCK = 10.0  # nats: a group that gains more was in another valley, and not just noisy
 _PATIENCE = 8  # groups in a row that may turn out not to be stuck
 
 
-class Grouper:
+class GroupFitter:
+    """Fits curves under a problem's specification, whether or not its rows are in groups."""
+
     def __init__(self, judge: Judge, rng: np.random.Generator) -> None:
-        self._judge, self._rng, self._blocks = judge, rng, judge.full.blocks
+        assert judge.problem.specification is not None
+        self.judge, self.rng = judge, rng
+        self.specification = judge.problem.specification
+        self._blocks = judge.full.blocks
 
     @cached_property
     def _own(self) -> list[Rows]:
-        rows = replace(self._judge.problem.train, groups=None)
+        rows = replace(self.judge.problem.train, groups=None)
         return [rows.take(self._blocks.rows_of(g)) for g in range(len(self._blocks))]
 
     @cached_property
     def _fitters(self) -> list[BlockFitter]:
         return list(map(BlockFitter, self._own))
 
-    def best(
-        self, model: Curve, found_by: str, free: list[int], forced: list[int], bar: float = math.inf
+    def fit(
+        self, model: Curve, found_by: str, bar: float = math.inf, fixed: Sequence[int] = ()
     ) -> CurveFit | None:
-        """The parameters in `forced` vary, and those in `free` may.
+        """The best fit from values near it, in which the parameters `fixed` are shared.
 
-        None if even with all of them varying the misfit stays above `bar`.
+        None if the negative log-likelihood stays above `bar` even with all the others varying.
         """
-        judge, rows, every = self._judge, np.median(self._blocks.sizes), sorted({*free, *forced})
+        judge = self.judge
+        if judge.rows.groups is None:
+            model = judge.settle(model)
+            return judge.assess(model, found_by) if judge.nll(model) < bar else None
+        free, forced = self._choices(model)
+        free = [k for k in free if k not in fixed]
+        every, rows = sorted(free + forced), np.median(self._blocks.sizes)
         fits: list[CurveFit | None] = []
         if every and (rows >= _FEW_ROWS * len(every) or not free):
-            apart = self._moved(self.separately(model, every), every)
+            apart = self._moved(self._separately(model, every), every)
             if not judge.nll(apart) < bar:
                 return None
             fits.append(judge.assess(apart, found_by))
         if not every or (free and (rows < _MANY_ROWS * len(every) or not any(fits))):
-            fits.append(self.refitted(judge.settle(model, 1), forced, found_by))
-        best = min(
-            (self.stepwise(fit, free) for fit in fits if fit), key=lambda f: f.rank, default=None
-        )
+            fits.append(self._refitted(judge.settle(model, 1), forced, found_by))
+        best = best_of(self._stepwise(fit, free) for fit in fits if fit)
         if best and best.nll < bar and not judge.is_hurried:
             best = judge.assess(judge.settle(best.model, 2), found_by) or best
         return best
 
-    def stepwise(self, fit: CurveFit, free: list[int]) -> CurveFit:
+    def fit_after_move(self, model: Curve, before: CurveFit) -> CurveFit | None:
+        """As `fit`, but a parameter that is as it was `before` keeps its value in each group."""
+        old = before.model
+        if old.by_group is None:
+            return self.fit(model, before.found_by)
+        table, varying = model.table(len(old.by_group)), []
+        for column, value in zip(old.by_group.T, old.values[list(old.varying)], strict=True):
+            same = np.flatnonzero(np.isclose(np.abs(model.values), abs(value), 1e-12, 0))
+            if len(same) != 1 or not value:
+                return self.fit(model, before.found_by)
+            table[:, same[0]] = column * model.values[same[0]] / value
+            varying.append(int(same[0]))
+        fit = self._refitted(model.with_table(table, varying), varying, before.found_by)
+        return fit and self._stepwise(fit, self._choices(model)[0])
+
+    def search_groups(self, fit: CurveFit, given: Mapping[int, float]) -> CurveFit:
+        """The fit after searches in each group and refits of the shared parameters, in turn."""
+        free, forced = self._choices(fit.model)
+        for _ in range(_SWEEPS):
+            if self.judge.rows.groups is None or self.judge.is_hurried:
+                break
+            model = self._swept(fit.model, sorted(free + forced), given)
+            better = model and self.fit(model, fit.found_by)
+            if not (better and better.rank < fit.rank):
+                break
+            fit = better
+        return fit
+
+    def samples(self, model: Curve) -> list[Rows]:
+        """Rows on which to look for its starts: all groups as one, and the largest alone."""
+        samples = [replace(self.judge.problem.train, groups=None)]
+        if self.judge.rows.groups is not None and self._blocks.sizes.max() >= model.count:
+            samples.append(self._own[self._blocks.sizes.argmax()])
+        return [rows.take(slice(COMPARED_ROWS)) for rows in samples]
+
+    def _choices(self, model: Curve) -> tuple[list[int], list[int]]:
+        """The parameters that may vary by group, and those that must."""
+        if (names := self.specification.varying) is None:
+            return list(range(model.count)), []
+        return [], [k for k, name in enumerate(model.names) if name in names]
+
+    def _stepwise(self, fit: CurveFit, free: list[int]) -> CurveFit:
+        """The fit after letting parameters in `free` vary or be shared, while that pays."""
         tried = {fit.model.varying}
-        while not self._judge.is_hurried:
+        while not self.judge.is_hurried:
             varying, chi2 = set(fit.model.varying), fit.heterogeneity
             ranked = sorted(free, key=chi2.__getitem__)
             drops = [{k} for k in ranked if k in varying and chi2[k] < _ALIKE]
             adds = [{k} for k in reversed(ranked) if k not in varying and chi2[k] > _UNLIKE]
             best = fit
-            for change in [*drops[:_TRIALS], *adds[:_TRIALS] * (not fit.exact)]:
+            for change in drops[:_TRIALS] + ([] if fit.exact else adds[:_TRIALS]):
                 if (chosen := tuple(sorted(varying ^ change))) not in tried:
                     tried.add(chosen)
                     start = self._sharing(fit, *change) if change <= varying else fit.model
-                    other = self.refitted(start, list(chosen), fit.found_by)
+                    other = self._refitted(start, list(chosen), fit.found_by)
                     best = other if other and other.rank < best.rank else best
                 if best is not fit and change <= varying:
                     break
@@ -88,7 +140,7 @@ class Grouper:
 
     def _sharing(self, fit: CurveFit, k: int) -> Curve:
         """With parameter k at its median, and each group's others making up for that."""
-        model, rows, own = fit.model, self._judge.rows, list(fit.model.varying)
+        model, rows, own = fit.model, self.judge.rows, list(fit.model.varying)
         table, roots = model.table(), fit.covariance.group_roots
         covariances = np.einsum("gij,gj->gi", roots[:, own], roots[:, k])
         values, middle = table[:, own], np.median(table[:, k])
@@ -98,51 +150,50 @@ class Grouper:
             table[:, own] = np.where(np.isfinite(moved), moved, values)
             table[:, k] = middle
             starts.append(model.with_table(table, own))
-        return min(starts, key=lambda start: rows.loss(rows.y - self._judge.predict(start)))
+        return min(starts, key=lambda start: rows.loss(rows.y - self.judge.predict(start)))
 
-    def refitted(self, model: Curve, varying: list[int], found_by: str) -> CurveFit | None:
+    def _refitted(self, model: Curve, varying: list[int], found_by: str) -> CurveFit | None:
         fitted = model.count + (len(self._blocks) - 1) * len(varying)
-        if fitted + SPARE_ROWS * bool(varying) > len(self._judge.rows):
+        if fitted + (SPARE_ROWS if varying else 0) > len(self.judge.rows):
             return None
-        return self._judge.assess(self._moved(model, varying), found_by)
+        return self.judge.assess(self._moved(model, varying), found_by)
 
     def _moved(self, model: Curve, varying: list[int]) -> Curve:
         """With these varying, and fitted roughly: under the noise that suits it as it was."""
-        judge, moved = self._judge, model.with_table(model.table(len(self._blocks)), varying)
+        judge, moved = self.judge, model.with_table(model.table(len(self._blocks)), varying)
         if not judge.problem.plainest.has_scale:
             return judge.settle(moved, 2, _ROUGHLY)
         judge.aim(model)
         return judge.full.fit(moved, _ITERATIONS, _ROUGHLY)[0]
 
-    def separately(self, model: Curve, varying: list[int]) -> Curve:
+    def _fit_alone(self, own: Curve, starts: Floats, iterations: int) -> tuple[Floats, Floats]:
+        """Each group's values and error, when it is fitted from its row of `starts`."""
+        pairs = zip(self._fitters, starts, strict=True)
+        found = [fitter.fit_each(own, start[None], iterations) for fitter, start in pairs]
+        return np.vstack([v for v, _ in found]), np.concatenate([e for _, e in found])
+
+    def _separately(self, model: Curve, varying: list[int]) -> Curve:
         """Each group fitted on its own rows, from the model's values and from others near them."""
-        if self._judge.is_hurried:
+        if self.judge.is_hurried:
             return model
         own = _with_only(model, varying)
         near, roles, linear = own.values, own.roles, own.linear
         table = model.table(len(self._blocks))
-        found = [
-            f.fit_each(own, v[None], 2 * _ITERATIONS)
-            for f, v in zip(self._fitters, table[:, varying], strict=True)
-        ]
-        values, errors = np.vstack([v for v, _ in found]), np.concatenate([e for _, e in found])
+        values, errors = self._fit_alone(own, table[:, varying], 2 * _ITERATIONS)
         hard = [k for k in range(own.count) if k not in linear]
-        is_wave = not {"frequency", "phase"}.isdisjoint(roles[k] for k in hard)
-        count = len(hard) * (_WAVE_STARTS if "frequency" in roles else _STARTS)
+        is_periodic = not {"frequency", "phase"}.isdisjoint(roles[k] for k in hard)
+        count = len(hard) * (6 * _STARTS if "frequency" in roles else _STARTS)
         losses = errors * [rows.spread for rows in self._own]
         is_worse = (errors > 1.5 * errors.min()) & (losses > 1.5 * losses.min())
-        for g in np.flatnonzero(is_worse | is_wave | ~np.isfinite(errors)) if hard else ():
-            if self._judge.is_hurried:
+        for g in np.flatnonzero(is_worse | is_periodic | ~np.isfinite(errors)) if hard else ():
+            if self.judge.is_hurried:
                 break
-            starts = self._around(
-                values[self._rng.permutation(np.argsort(errors)[:4])[0]], roles, count
-            )
+            good = self.rng.permutation(np.argsort(errors)[:4])[0]
+            starts = self._around(values[good], roles, count)
             new, new_errors = self._fitters[g].fit_each(own, starts, _ITERATIONS)
-            best = np.argsort(new_errors)[:6]
-            new, new_errors = self._fitters[g].fit_each(
-                own, np.vstack([values[g], new[best]]), 2 * _ITERATIONS
-            )
-            # Of equal fits, such as a wave turned over and shifted, the one most like the model.
+            starts = np.vstack([values[g], new[np.argsort(new_errors)[:6]]])
+            new, new_errors = self._fitters[g].fit_each(own, starts, 2 * _ITERATIONS)
+            # Of equal fits, such as a sine turned over and shifted, the one most like the model.
             is_equal = new_errors <= new_errors.min() * (1 + 1e-3) + 1e-12
             scales = np.where(np.array(roles) == "phase", 1e3, np.abs(near) + 1e-300)
             distances = (np.abs(new - near) / scales).sum(axis=1)
@@ -150,17 +201,15 @@ class Grouper:
             values[g], errors[g] = new[nearest], new_errors[nearest]
         moved, is_better = table.copy(), np.isfinite(errors)
         moved[:, varying] = values
-        if not (likelihood := self._judge.problem.plainest).has_scale:
+        if not (likelihood := self.judge.problem.plainest).has_scale:
             # Least squares may make a step of a few counts, or leave their range.
-            curves = (self._judge.predict(model.with_table(t, varying)) for t in (table, moved))
-            row_nll = np.array([likelihood.row_nll(self._judge.rows, f) for f in curves])
+            curves = (self.judge.predict(model.with_table(t, varying)) for t in (table, moved))
+            row_nll = np.array([likelihood.row_nll(self.judge.rows, f) for f in curves])
             before, after = self._blocks.sums(row_nll).T
             is_better &= (after < before) | ~np.isfinite(before)
         return model.with_table(np.where(is_better[:, None], moved, table), varying)
 
-    def searched(
-        self, model: Curve, varying: list[int], given: Mapping[int, float]
-    ) -> Curve | None:
+    def _swept(self, model: Curve, varying: list[int], given: Mapping[int, float]) -> Curve | None:
         """With each group's values searched for from no start, and the shared jumps placed anew.
 
         The worst groups go first, until the search stops gaining. None if it gains nothing.
@@ -169,11 +218,10 @@ class Grouper:
         starts = {place: given[k] for place, k in enumerate(varying) if k in given}
         has_gained, failures = False, 0
         if len(own.linear) < own.count:
-            fitters = zip(self._fitters, table[:, varying], strict=True)
-            errors = np.hstack([f.fit_each(own, values[None], 30)[1] for f, values in fitters])
+            errors = self._fit_alone(own, table[:, varying], 30)[1]
             for g in np.argsort(-(errors**2) * [rows.spread for rows in self._own]):
                 is_done = failures >= _PATIENCE and "frequency" not in own.roles
-                if is_done or self._judge.is_hurried:
+                if is_done or self.judge.is_hurried:
                     break
                 start = own.with_values(table[g, varying])
                 found, nats = self._better(g, start, starts, failures < _PATIENCE)
@@ -181,8 +229,8 @@ class Grouper:
                 if found:
                     table[g, varying], has_gained = found.values, True
         moved = model.with_table(table, varying) if has_gained else model
-        fitter = self._judge.full
-        self._judge.aim(moved)
+        fitter = self.judge.full
+        self.judge.aim(moved)
 
         def fit_each(start: Curve, values: Floats) -> tuple[Floats, Floats]:
             return values, np.array([fitter.fit(start.with_values(v), 3)[1] for v in values])
@@ -194,21 +242,19 @@ class Grouper:
     def _better(
         self, group: int, own: Curve, given: Mapping[int, float], anew: bool
     ) -> tuple[Curve | None, float]:
-        """A better fit to one group, or an equal one with slower waves, and the nats it gains.
+        """A better fit to one group, or an equal one with lower frequencies, and its gain in nats.
 
-        Only slower waves are looked for, unless `anew`.
+        Only lower frequencies are looked for, unless `anew`.
         """
         rows = self._own[group].take(slice(COMPARED_ROWS))
-        search = Starts(rows, sorted(own.formula.variables), self._rng)
+        search = Multistart(rows, sorted(own.formula.variables), self.rng)
         (values,), (error,) = BlockFitter(rows).fit_each(own, own.values[None], 30)
         if anew:
             found, after = search.written(own, given)
             nats = len(rows) * np.log((error + 1e-10) / (after + 1e-10))
-            if not (likelihood := self._judge.problem.plainest).has_scale:
-                old, new = (
-                    likelihood.row_nll(rows, m.formula.evaluate(rows.X)) for m in (own, found)
-                )
-                nats = (old - new).sum()
+            if not (likelihood := self.judge.problem.plainest).has_scale:
+                old, new = own.formula.evaluate(rows.X), found.formula.evaluate(rows.X)
+                nats = (likelihood.row_nll(rows, old) - likelihood.row_nll(rows, new)).sum()
             if nats > _ROUGHLY:
                 return found, float(nats)
         nearest = own.with_values(values)
@@ -217,11 +263,10 @@ class Grouper:
 
     def _around(self, values: Floats, roles: list[str], count: int) -> Floats:
         """Starts in which each value stays or is drawn anew, as is plausible for its role."""
-        rng, shape = self._rng, (count, len(values))
+        rng, shape = self.rng, (count, len(values))
         drawn = values * np.exp(rng.normal(0, 0.8, shape))
-        drawn = np.where(
-            np.array(roles) == "phase", values + rng.uniform(-np.pi, np.pi, shape), drawn
-        )
+        turned = values + rng.uniform(-np.pi, np.pi, shape)
+        drawn = np.where(np.array(roles) == "phase", turned, drawn)
         return np.where(rng.random(shape) < 0.7, drawn, values)
 
 

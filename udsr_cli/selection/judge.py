@@ -1,6 +1,6 @@
 """The one score: minus the log of a form's posterior, by Laplace's approximation.
 
-It is the misfit under the likeliest noise, plus an Occam factor for the parameters, plus the prior.
+It is the sum of the negative log-likelihood (`nll`), an Occam factor and the prior's nats.
 """
 
 from __future__ import annotations
@@ -22,7 +22,7 @@ from udsr_cli.fitting.covariance import Covariance
 from udsr_cli.fitting.elimination import Elimination
 from udsr_cli.fitting.exactness import is_exact
 from udsr_cli.fitting.fitter import Fitter
-from udsr_cli.fitting.hierarchy import Hierarchy, hierarchy
+from udsr_cli.fitting.hierarchy import hierarchy, whitened
 from udsr_cli.fitting.problem import Problem
 from udsr_cli.fitting.regression import Span, unit_rows
 from udsr_cli.likelihoods.base import RowLikelihood, Working
@@ -40,31 +40,32 @@ _SETBACK_NATS = 10.0  # more than reweighting loses by ignoring how the weights 
 
 
 class Judge:
-    """Fits and scores models on one problem. One thread at a time may use it."""
-
-    budget: Budget | None = None  # see `is_hurried`
+    """Fits and scores curves on one problem, within the limits. One thread at a time may use it."""
 
     def __init__(self, problem: Problem, limits: Limits) -> None:
         self.problem, self.limits, self.rows = problem, limits, problem.measured
+        self.budget = Budget()  # see `is_hurried`
+        # Fitters for a sample of the rows, and for all.
         self.quick = BlockFitter(problem.quick)
         self.full = self.quick if len(problem.quick) == len(self.rows) else BlockFitter(self.rows)
-        self._tracer, self._probes = Fitter(problem.quick), Probes(self.rows)
+        self._tracer = Fitter(problem.quick)
+        self._probes = Probes(self.rows)
         self.chooser = LikelihoodChooser(self.rows, problem.likelihoods, problem.precision)
         self._quick_chooser = LikelihoodChooser(
             problem.quick_measured, problem.likelihoods, problem.precision
         )
 
     def likeliest(self, f: Floats, fitted: int) -> Choice:
-        """The best model of the noise about the predictions `f`, from `fitted` parameters."""
+        """The best likelihood for predictions `f` on all rows, made with `fitted` parameters."""
         among: list[RowLikelihood] = []
         if (quick := len(self._quick_chooser.rows)) < len(f):  # which rules out most of them
             among = [fit.likelihood for fit in self._quick_chooser.white(f[:quick], fitted)[:2]]
         return self.chooser.best(f, fitted, among)
 
     def sketch(self, model: Curve, iterations: int = 30) -> tuple[Curve, float]:
-        """A first fit, on the quick rows, and its misfit for each row."""
+        """A first fit from the model's values, on the quick rows, and its `quick_nll`."""
         found = []
-        for rows in dict.fromkeys([self.rows, *(view.train for view in self.problem.views)]):
+        for rows in dict.fromkeys([self.rows, *(each.train for each in self.problem.weightings)]):
             self.quick.aim(rows.y, rows.weights)
             fitted = self.quick.fit(model, iterations)[0]
             found.append((self.quick_nll(fitted.formula, model.count), fitted))
@@ -72,34 +73,33 @@ class Judge:
         return best, nll
 
     def quick_nll(self, formula: Formula, fitted: int = 0) -> float:
-        """For each quick row, under white noise: what the searches steer by."""
+        """The mean negative log-likelihood of the quick rows, under white noise."""
         f = evaluate(formula, self.quick.rows.columns)
         return self._quick_chooser.white(f, fitted)[0].working.nll / len(f)
 
     def predict(self, model: Curve, rows: Rows | None = None) -> Floats:
-        rows = rows or self.rows
-        if not model.varying:
-            return evaluate(model.formula, rows.columns)
-        formula, X = model.widened(rows.X, rows.groups)
-        return evaluate(formula, X.T)
+        """The model's value on each of the `rows`, which by default are all of the problem's."""
+        return model.on_rows(rows or self.rows)
 
     def nll(self, model: Curve) -> float:
+        """The negative log-likelihood of all rows, as the score counts it."""
         return self.likeliest(self.predict(model), model.fitted).working.nll
 
     @np.errstate(all="ignore")
     def pattern(self, fit: CurveFit) -> Pattern:
-        """What the fit's residuals hold beside noise."""
+        """The size of any pattern in the fit's residuals, and its factor on standard errors."""
         if fit.error <= self.problem.tolerance:
             return Pattern()
         return self.chooser.pattern(fit.likelihood, self.predict(fit.model), fit.model.fitted)
 
     def keeps_shapes(self, model: Curve) -> bool:
+        """Whether every group's curve has the shapes that the user asked for."""
         return self.limits.shapes is None or self.limits.shapes.weakest(model.curves) is not None
 
     @property
     def is_hurried(self) -> bool:
         """Whether the budget is spent. Work that goes group by group must then make do."""
-        return self.budget is not None and self.budget.exhausted
+        return self.budget.exhausted
 
     def as_plain(self, fit: CurveFit) -> tuple[Formula, Problem]:
         """For the tests of a pattern, which know neither groups nor counts."""
@@ -111,14 +111,17 @@ class Judge:
         return formula, Problem(Rows(X, y, rows.weights, rows.robust), self.problem.tolerance)
 
     def aim(self, model: Curve) -> Working:
-        """Weight both fitters by the noise that is likeliest about this model."""
+        """Weight both fitters by the best likelihood for this model, and return its terms."""
         working = self.likeliest(self.predict(model), model.fitted).working
         for fitter in {self.quick, self.full}:
             fitter.aim(working.target, working.weights)
         return working
 
     def settle(self, model: Curve, rounds: int = 4, nats: float = 1e-2) -> Curve:
-        """Reweight and refit, from a fit that is near the best, until less than `nats` are left."""
+        """The model at its greatest likelihood, by iteratively reweighted least squares.
+
+        It must be near that already. The `rounds` end once less than `nats` are left to gain.
+        """
         if not self.problem.is_plain:
             return self._descend(model, 2 * rounds, nats)
         before, best, least = None, model, math.inf
@@ -138,7 +141,7 @@ class Judge:
         return best
 
     def _descend(self, model: Curve, rounds: int, nats: float) -> Curve:
-        """An outcome's weights change so fast that a step may overshoot, or leave its range."""
+        """A family's weights change so fast that a step may overshoot, or leave its range."""
         groups, working = len(self.full.blocks), self.aim(model)
         if not math.isfinite(working.nll) and not self.problem.plainest.has_scale:
             return model
@@ -158,60 +161,42 @@ class Judge:
 
     def _step(self, model: Curve, working: Working, nats: float) -> Curve:
         """Under a link the weights hold only close by, so the step is taken inside it."""
-        likelihood, frame = self.problem.plainest, self.problem.specification
-        if not (model.linked and frame):
+        specification = self.problem.specification
+        if not (model.linked and specification):
             return self.full.fit(model, 12, nats)[0]
-        inner, f = frame.inner(model), self.predict(model)
-        variance = likelihood.variance(self.rows, f)  # which is also the slope of its link
+        inner, f = specification.inner(model), self.predict(model)
+        variance = self.problem.plainest.variance(self.rows, f)  # also the inverse link's slope
         target = self.predict(inner) + (self.rows.y - f) / variance
         self.full.aim(np.nan_to_num(target), working.weights * variance)
         inner = self.full.fit(inner, 6, nats / 10)[0]
         return model.with_table(inner.table(len(self.full.blocks)), model.varying)
 
     def assess(self, model: Curve, found_by: str, final: bool = False) -> CurveFit | None:
-        """Score a model as it is. None if undefined on a row, or beyond a limit other than size.
+        """The model's fit and score, at the values that it has. `found_by` names its proposer.
 
-        The covariance is estimated from the quick rows, unless it is `final`.
+        None if it is undefined on a row, or breaks a bound or a limit other than size. The
+        covariance is estimated from the quick rows, unless it is `final`.
         """
-        problem, formula, rows = self.problem, model.formula, len(self.rows)
-        size = algebra.size(formula)
-        if not all(map(math.isfinite, formula.constants)) or not self.limits.admits(formula, 0):
-            return None
-        if not model.is_within_bounds:
+        problem, formula = self.problem, model.formula
+        is_admitted = all(map(math.isfinite, formula.constants)) and self.limits.admits(formula, 0)
+        if not (is_admitted and model.is_within_bounds):
             return None
         f = self.predict(model)
         error = problem.error(f, problem.train)
-        likelihood, working, inflation = self.likeliest(f, model.fitted)
+        likelihood, working, inflation = choice = self.likeliest(f, model.fitted)
         if not math.isfinite(error + working.nll):
             return None
-        tracer = Fitter(self.rows) if final else self._tracer
         weights = likelihood.information(self.rows, f, working)
+        tracer = Fitter(self.rows) if final else self._tracer
         span, dimensions, rounding = _linearise(tracer, model, weights)
         # A search finds 1e18*exp(x/1e18) - 1e18, which fits by the steps of its rounding.
         if rounding > 0.1 and error > 1e-7 and not final:
             return None
-        prior = model.nats or 0.0  # which in a frame is the whole price
-        if problem.is_plain:
-            prior = form_nats(formula, problem.positive, problem.n_inputs)
-            prior += tuning.UNITS_NATS * (dimensions is None or formula.constants == (0,))
-            prior = either(prior, model.nats)
-        prior += tuning.UNEXPLAINED_NATS * min(error, 1) ** 2
-        prior += tuning.MISSED_SIGNAL_NATS * self.chooser.missed_signal(f)
-        if self._probes.runs_wild(formula):
-            prior += tuning.POLE_NATS * (1 + rows / 100)
-        # A term such as 1e-17*x must not end the search for a law that does hold x.
-        required = self.limits.required
-        exact = is_exact(model, size, error, f, problem)
-        exact = exact and not (required and idle_inputs(formula, required, problem))
-        few = problem.quick_measured
-        quick = likelihood.evaluate(few, f[: len(few)], model.fitted, problem.precision)
-        covariance = Covariance.of(span.deviations, span.covariance_root)
-        root, occam, heterogeneity = span.root, 0.0, np.empty(0)
-        if len(self.full.blocks) > 1 and model.count:
-            if (found := self._hierarchy(model, likelihood, working, weights)) is None:
-                return None
-            root, covariance, heterogeneity = found.root, found.covariance, found.heterogeneity
-            occam = found.nats + tuning.VARYING_NATS * len(model.varying)
+        try:
+            found = hierarchy(self.full, self.rows, model, choice, weights, span)
+        except np.linalg.LinAlgError:
+            return None
+        occam, root, covariance, heterogeneity = found
         spread = weighted_spread(self.rows.y, weights)
         occam += occam_factor(root / inflation, model.values, spread / inflation)
         if not math.isfinite(occam):
@@ -221,6 +206,12 @@ class Judge:
             return float(np.linalg.norm((self.predict(other) - f) * weights))
 
         has_run_away = is_degenerate(model, root, covariance.group_errors, distance)
+        size = algebra.size(formula)
+        exact = is_exact(model, size, error, problem.train.y, f, problem.tolerance)
+        if exact and self.limits.required:  # a term such as 1e-17*x must not end the search
+            exact = not idle_inputs(formula, self.limits.required, problem)
+        few = problem.quick_measured
+        quick = likelihood.evaluate(few, f[: len(few)], model.fitted, problem.precision)
         return CurveFit(
             model=model,
             likelihood=replace(likelihood, scale=working.scale),
@@ -231,7 +222,7 @@ class Judge:
             exact=exact,
             nll=working.nll,
             occam=occam,
-            prior=prior,
+            prior=self._prior(model, f, error, needs_units=dimensions is None),
             penalty=tuning.DEGENERATE_NATS if has_run_away else 0.0,
             quick_nll=quick.nll / len(few),
             inflation=inflation,
@@ -239,60 +230,47 @@ class Judge:
             heterogeneity=heterogeneity,
         )
 
+    def _prior(self, model: Curve, f: Floats, error: float, needs_units: bool) -> float:
+        """In nats: the price of the form, of what its predictions `f` miss, and of any pole."""
+        problem, formula = self.problem, model.formula
+        nats = model.nats or 0.0  # which under a specification is the form's whole price
+        if problem.is_plain:
+            nats = form_nats(formula, problem.positive, problem.n_inputs)
+            if needs_units or formula.constants == (0,):
+                nats += tuning.UNITS_NATS
+            nats = either(nats, model.nats)
+        nats += tuning.UNEXPLAINED_NATS * min(error, 1) ** 2
+        nats += tuning.MISSED_SIGNAL_NATS * self.chooser.missed_signal(f)
+        if self._probes.runs_wild(formula):
+            nats += tuning.POLE_NATS * (1 + len(self.rows) / 100)
+        return nats
+
     def covariance(
         self, model: Curve, held: np.ndarray | None = None, without: np.ndarray | None = None
     ) -> Covariance:
-        """With the parameters that `held` marks in each group fixed, and `without` marked rows."""
+        """The covariance of the model's parameters, from all rows but those marked in `without`.
+
+        `held` marks, as groups × parameters, the values that count as known.
+        """
         f, blocks = self.predict(model), self.full.blocks
         likelihood, working, _ = self.likeliest(f, model.fitted)
-        jacobian = self._whitened(model, working, likelihood.information(self.rows, f, working))[0][
-            :-1
-        ]
+        weights = likelihood.information(self.rows, f, working)
+        jacobian = whitened(self.full, model, working.target, weights)[0][:-1]
         if held is not None:
             jacobian[held[blocks.index].T] = 0
         if without is not None:
             jacobian[:, without] = 0
         return Elimination(model, jacobian, blocks).covariance()
 
-    def _whitened(self, model: Curve, working: Working, weights: Floats) -> tuple[Floats, Floats]:
-        """The Jacobian with the residuals below it, in units of σ, and the weights that they hold.
-
-        The robust loss leaves some rows out.
-        """
-        self.full.aim(working.target, weights)
-        _, columns, used = self.full.linearise(model, model.table(len(self.full.blocks)))
-        kept = np.where(used, weights, 0)
-        return columns * np.where(used, kept / used, 0), kept
-
-    def _hierarchy(
-        self, model: Curve, likelihood: RowLikelihood, working: Working, weights: Floats
-    ) -> Hierarchy | None:
-        columns, kept = self._whitened(model, working, weights)
-
-        def row_nll(by_group: Floats) -> Floats:
-            f = self.predict(replace(model, by_group=by_group))
-            if likelihood.has_scale:
-                return np.square((working.target - f) * kept) / 2
-            return likelihood.row_nll(self.rows, f)  # since its weights hold only close by
-
-        is_drawn = ~likelihood.groups_at_end(self.rows, self.predict(model))
-        is_drawn |= not (model.varying and is_drawn.any())
-        try:
-            return hierarchy(model, columns, self.full.blocks, row_nll, is_drawn)
-        except np.linalg.LinAlgError:
-            return None
-
 
 def dimensions_of(model: Curve, rows: Rows) -> Floats | None:
-    """See `CurveFit.dimensions`. Only the rows' inputs matter."""
+    """The units of the model's parameters, as `CurveFit.dimensions`. Only the inputs matter."""
     return _linearise(Fitter(rows), model, rows.weights)[1]
 
 
 def _linearise(tracer: Fitter, model: Curve, weights: Floats) -> tuple[Span, Floats | None, float]:
     """The span of the Jacobian, `CurveFit.dimensions`, and float64's rounding in units of σ."""
-    if model.by_group is not None:  # the medians' curve may lie far from all the rows
-        middle = np.argsort(model.by_group[:, 0])[len(model.by_group) // 2]
-        model = model.with_values(model.table(len(model.by_group))[middle])
+    model = model.of_middle_group()
     at, tokens = tracer.trace(model), np.array(model.formula.tokens)
     count = len(at.weights)
     reweighting = weights[:count] * math.sqrt(len(weights) / count) / at.weights
@@ -310,7 +288,8 @@ def _linearise(tracer: Fitter, model: Curve, weights: Floats) -> tuple[Span, Flo
 def occam_factor(root: Floats, values: Floats, spread: float) -> float:
     """The log of how far the data narrow the parameters. No unit changes it.
 
-    The identity keeps a parameter that they leave open from counting as a gain.
+    `root` is a square root of their information matrix, and `spread` the target's, in units of σ.
+    The identity keeps a parameter that the data leave open from counting as a gain.
     """
     if not len(values):
         return 0.0

@@ -34,7 +34,9 @@ def cuts(judge: Judge, fit: CurveFit) -> Moves:
     """Pruning: a part that matters little becomes zero or constant, or a curve becomes straight."""
     tokens, tree = fit.formula.tokens, Subtrees(fit.formula)
     at, error = judge.quick.trace(fit.model), judge.quick.fit(fit.model, 0)[1]
-    floor = error * judge.problem.tolerance / max(fit.error, 1e-300) * _is_at_floor(judge, fit)
+    floor = 1e-300
+    if _is_at_floor(judge, fit):
+        floor = max(error * judge.problem.tolerance / max(fit.error, floor), floor)
     # Flattening the one varying argument of an operator is flattening the operator.
     forks = [tree.parents[node] for node in tree.varying]
     nodes = [node for node in tree.varying if node and forks.count(tree.parents[node]) == 2]
@@ -42,8 +44,9 @@ def cuts(judge: Judge, fit: CurveFit) -> Moves:
     effects = np.abs(at.slopes * (at.values - at.values.mean(axis=1)[:, None])).sum(axis=1)
     variants = []
     for node in sorted(nodes, key=effects.__getitem__)[:_WEAKEST]:
-        is_term = tokens[tree.parents[node]] in _SUMS and tokens[node] not in _SUMS
-        variants += [flattened(at, tree, node), *[tree.replaced(node, constant(0))] * is_term]
+        variants.append(flattened(at, tree, node))
+        if tokens[tree.parents[node]] in _SUMS and tokens[node] not in _SUMS:
+            variants.append(tree.replaced(node, constant(0)))
     variants += [
         refitted(at, tree, node, tree[node + 1], at.values[node + 1])
         for node in tree.varying
@@ -52,10 +55,10 @@ def cuts(judge: Judge, fit: CurveFit) -> Moves:
     variants += [algebra.tidy(limit, judge.problem.positive) for limit in _limits(at, tree, fit)]
     for variant in variants:
         model, after = judge.quick.fit(Curve.of(variant), 12 if fit.is_degenerate else 4)
-        loss = len(judge.quick.rows) * np.log(max(after, floor, 1e-300) / max(error, floor, 1e-300))
+        loss = len(judge.quick.rows) * np.log(max(after, floor) / max(error, floor))
         saved = len(tokens) - len(variant.tokens) + 2
         freed = (fit.model.count - model.count + 1) / max(fit.model.count, 1)
-        gain = NODE_NATS * saved + freed * fit.occam + tuning.DEGENERATE_NATS * fit.is_degenerate
+        gain = NODE_NATS * saved + freed * fit.occam + fit.penalty
         yield gain - loss / fit.inflation**2, model
 
 
@@ -90,7 +93,7 @@ def snaps(judge: Judge, fit: CurveFit) -> Moves:
     worth, roles = worth_of(model.values, deviations), model.roles
     for k, (value, deviation) in enumerate(zip(values, deviations.tolist(), strict=True)):
         has_unit = fit.dimensions is not None and np.abs(fit.dimensions[k]).max() > 1e-3
-        price = tuning.UNITS_NATS * (has_unit and deviation < math.inf)
+        price = tuning.UNITS_NATS if has_unit and deviation < math.inf else 0.0
         targets = {0.0: -2 * NODE_NATS, math.copysign(1, value): price}
         for number in _near(value, deviation, exponents(fit.formula)[model.firsts[k]]):
             targets.setdefault(number, price + simple_nats(number))
@@ -102,7 +105,8 @@ def snaps(judge: Judge, fit: CurveFit) -> Moves:
 
 def ties(judge: Judge, fit: CurveFit) -> Moves:
     """Two parameters of the same kind and units become one."""
-    model, values, c = fit.model, fit.model.values, fit.covariance.matrix * fit.inflation**2
+    model, values = fit.model, fit.model.values
+    c = fit.covariance.matrix * fit.inflation**2
     is_exponent = np.take(exponents(fit.formula), model.firsts)
     worth = worth_of(values, fit.covariance.errors * fit.inflation)
     for j, k in combinations(np.argsort(worth).tolist(), 2):
@@ -117,11 +121,10 @@ def rounded(fitter: Fitter, model: Curve) -> Curve:
     """In an exact fit, 6.674e-11 rather than 6.673999999999998e-11."""
     error = fitter.fit(model, 0)[1]
     for k in reversed(range(model.count)):
-        values = model.values
-        for digits in (3, 5, 8):
-            values[k] = float(f"{(old := model.values[k]):.{digits}g}")
-            if abs(values[k] - old) <= 1e4 * max(error, 1e-14) * abs(old):
-                trial, after = fitter.fit(model.with_values(values).holding([k]), 3)
+        old = model.values[k]
+        for new in (float(f"{old:.{digits}g}") for digits in (3, 5, 8)):
+            if abs(new - old) <= 1e4 * max(error, 1e-14) * abs(old):
+                trial, after = fitter.fit(model.with_value(k, new).holding([k]), 3)
                 if after <= max(1.2 * error, 2e-15):
                     model = trial
                     break
@@ -141,7 +144,7 @@ def refitted(at: Trace, tree: Subtrees, node: int, part: Formula, values: np.nda
 
 
 def _setting(model: Curve, k: int, value: float) -> Curve:
-    return Curve.of(model.with_values([*model.values[:k], value, *model.values[k + 1 :]]).formula)
+    return Curve.of(model.with_value(k, value).formula)
 
 
 def _mean(at: Trace, node: int) -> float:

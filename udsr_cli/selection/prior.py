@@ -17,16 +17,17 @@ from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats, Formula, apply
 from udsr_cli.expression.numbers import as_simple_number
 from udsr_cli.models.curve import is_fitted
-from udsr_cli.tuning import CONSTANT_RANGE, JUMP_NATS, PRIOR_WEIGHT, UNITS_NATS, WAVE_NATS
+from udsr_cli.tuning import CONSTANT_RANGE, JUMP_NATS, PRIOR_WEIGHT, SINUSOID_NATS, UNITS_NATS
 
 COUNTS = Path(__file__).with_name("prior.json")
 # What is being chosen, its parent, its elder sibling, and the choice.
 Event = tuple[str, str, str, str]
 
 # A function that is not here is one that the user asked for, and is as cheap as exp.
-_KINDS = {op.ADD: "bracket", op.POW: "pow", op.LOG: "log", op.SIN: "wave", op.COS: "wave"}
+_KINDS = {op.ADD: "bracket", op.POW: "pow", op.LOG: "log", op.SIN: "sinusoid", op.COS: "sinusoid"}
 # Unlike that of exp, their arguments may have units. So like a divisor they may need no factor.
 _UNSCALED = frozenset({op.STEP, op.SIGN, op.GAMMA, *range(op.MIN, op.CONST)})
+_SURCHARGES = {op.SIN: SINUSOID_NATS, op.COS: SINUSOID_NATS, op.STEP: JUMP_NATS, op.SIGN: JUMP_NATS}
 _PLAIN_POWERS = (1, -1, 2, -2, 0.5, -0.5, 3, -3, 1.5, -1.5, 4)
 
 
@@ -34,45 +35,46 @@ class Reading:
     """A form as a sequence of events, and the nats of what those leave open."""
 
     def __init__(self, formula: Formula, positive: frozenset[int]) -> None:
-        self.nats, self.inputs = 0.0, 0  # how often an input stands in it
+        self.nats = 0.0
+        self.inputs = 0  # how often an input stands in it
         self._fitted: set[float] = set()
         self.events = list(self._sum(nf.Normaliser(positive)(formula), "root"))
 
     def _sum(self, a: nf.Sum, parent: str, is_scaled: bool = True) -> Iterator[Event]:
         kinds = [_term_kind(product) for product, _ in a]
-        self._in_any_order(kinds)
+        self._tally(kinds)
         sibling = ""
         for place, (kind, (product, c)) in enumerate(sorted(zip(kinds, a, strict=True))):
             yield "term", parent, sibling, kind
             number = self._number(c, False)
             yield "coefficient", parent if is_scaled else "/()", kind + "+" * min(place, 1), number
-            self.inputs += kind == "input"
             if kind == "product":
                 yield from self._product(product, parent)
             sibling = kind + "+" * min(place, 2)
         yield "term", parent, sibling, "end"
 
     def _product(self, product: nf.Product, parent: str) -> Iterator[Event]:
-        sibling, alike = "", []
-        for kind, power, (token, arguments) in sorted((_kind(x[0]), -p, x) for x, p in product):
+        factors = sorted((_kind(x[0]), -p, x) for x, p in product)
+        sibling = ""
+        for kind, power, (token, arguments) in factors:
             number = self._number(-power, True)
             yield "factor", parent, sibling, kind
             yield "power", kind, parent, number
-            inner = (
-                kind if kind != "bracket" else "/" * (power > 0) + "()" + "^" * (abs(power) != 1)
-            )
+            inner = kind
+            if kind == "bracket":  # the powers were negated for sorting
+                inner = ("/()" if power > 0 else "()") + ("" if abs(power) == 1 else "^")
             for argument in arguments:
                 yield from self._sum(argument, inner, token not in _UNSCALED)
-            self.inputs += kind == "input"
-            self.nats += WAVE_NATS * (kind == "wave") + JUMP_NATS * (token in (op.STEP, op.SIGN))
+            self.nats += _SURCHARGES.get(token, 0.0)
             sibling = kind
-            alike.append(kind)
-        self._in_any_order(alike)
+        self._tally([kind for kind, _, _ in factors])
         yield "factor", parent, sibling, "end"
 
     def _number(self, value: float, exponent: bool) -> str:
-        if value in _PLAIN_POWERS if exponent else abs(value) == 1:
-            return f"{value:g}" if exponent else "1"
+        if exponent and value in _PLAIN_POWERS:
+            return f"{value:g}"
+        if abs(value) == 1:
+            return "1"
         if not is_fitted(value, exponent):
             self.nats += simple_nats(value)
             return "simple"
@@ -80,7 +82,9 @@ class Reading:
         self._fitted.add(abs(value))
         return "tied" if tied else "fitted"
 
-    def _in_any_order(self, kinds: list[str]) -> None:
+    def _tally(self, kinds: list[str]) -> None:
+        """Count the inputs among terms or factors, and allow for any order of those alike."""
+        self.inputs += kinds.count("input")
         if len(kinds) > 1:
             self.nats -= sum(math.lgamma(count + 1) for count in Counter(kinds).values())
 
@@ -117,9 +121,8 @@ def _plain_nats(formula: Formula, positive: frozenset[int], n_inputs: int) -> fl
     if not reading.inputs:  # a coefficient has underflowed, and taken the form with it
         return token_nats(formula)
     used = len(formula.variables)
-    choice = math.log(math.perm(n_inputs, used)) + max(reading.inputs - used, 0) * math.log(
-        used or 1
-    )
+    repeats = max(reading.inputs - used, 0)
+    choice = math.log(math.perm(n_inputs, used)) + repeats * math.log(used or 1)
     return PRIOR_WEIGHT * sum(map(_event_nats, reading.events)) + reading.nats + choice
 
 
@@ -132,7 +135,8 @@ def token_prices() -> Floats:
     """For the fast bound: about what each token adds to the score, with any input as VARIABLE."""
     prices = np.full(op.VARIABLE + 1, _stored()["nats_per_token"])
     for token in (op.POW, op.SQRT, *range(op.EXP, op.CONST)):
-        prices[token] += _event_nats(("factor", "root", "", _kind(token))) / (1 + (token < op.EXP))
+        nats = _event_nats(("factor", "root", "", _kind(token)))
+        prices[token] += nats / 2 if token < op.EXP else nats
     prices *= PRIOR_WEIGHT
     prices[op.CONST] += math.log(CONSTANT_RANGE)
     return prices

@@ -13,24 +13,22 @@ from udsr_cli.selection import moves
 from udsr_cli.selection.curve_fit import CurveFit
 from udsr_cli.selection.curve_front import CurveFront
 from udsr_cli.selection.judge import Judge
+from udsr_cli.tuning import RIVAL_NATS
 
-Kind = Callable[[Judge, CurveFit], moves.Moves]
+MoveKind = Callable[[Judge, CurveFit], moves.Moves]
 MOVES = (moves.cuts, moves.ties, moves.snaps)
-# How far behind the answer, in nats, a form may end and still be worth having as its rival;
-REACH = 6.0
-# how much of a formula's price refining may take off;
-_SAVING = 0.5
-# and how much better it may fit all rows than the quick ones, in nats for each row.
-_LUCK = 0.02
-_FAILURES = 3
+_SAVING = 0.5  # the share of a formula's price that refining may take off
+_LUCK = 0.02  # nats for each row, by which it may fit all rows better than the quick ones
+_TRIALS = 3  # of moves from one fit
 
 
 @np.errstate(all="ignore")
 def refine(
-    front: CurveFront, formula: Formula, found_by: str, kinds: Sequence[Kind] = MOVES
+    front: CurveFront, formula: Formula, found_by: str, kinds: Sequence[MoveKind] = MOVES
 ) -> bool:
     """Offer the front the best versions of the formula, and say whether any became a member."""
-    judge, positive, before = front.judge, front.problem.positive, front.members
+    judge, positive = front.judge, front.problem.positive
+    before = front.members
     tidied = algebra.tidy(formula, positive)
     if not front.limits.admits(tidied, 0):
         return front.offer(formula, found_by)
@@ -41,15 +39,16 @@ def refine(
         if start.count > judge.rows.most_parameters or (fits and fits[0].exact):
             continue
         model, nll = judge.sketch(start)
-        if nll < min(front.refined.get(key, math.inf) - 1e-3, hurdle(front, tidied)):
-            front.refined[key] = nll
+        if nll < hurdle(front, tidied) and front.is_new_start(key, nll):
             model = Curve.of(algebra.tidy(judge.settle(model).formula, positive))
             fits += filter(None, [judge.assess(model, found_by)])
     if not fits:
         return False
     fit, best = min(fits, key=lambda each: each.rank), front.best
     hope = fit.nll + (1 - _SAVING) * (fit.occam + fit.prior)
-    may_lead = best is None or hope < best.score + REACH or fit.error <= front.problem.tolerance
+    may_lead = (
+        best is None or hope < best.score + RIVAL_NATS or fit.error <= front.problem.tolerance
+    )
     joins = [front.insert(each) for each in fits]
     if may_lead or (any(joins) and best and fit.size < best.size):
         _descend(front, fit, kinds if front.settings.snap else ())
@@ -63,46 +62,44 @@ def opened(formula: Formula, positive: frozenset[int], n_inputs: int) -> Curve:
 
 
 def hurdle(front: CurveFront, formula: Formula) -> float:
-    """The misfit for each row above which a formula, even if pruned, is of no use."""
-    slack = max(REACH / len(front.problem.train), _LUCK)
+    """The `quick_nll` above which a formula, even if pruned, is of no use."""
+    slack = max(RIVAL_NATS / len(front.problem.train), _LUCK)
     return front.nll_at(algebra.size(formula) * 3 // 4) + slack
 
 
-def _descend(front: CurveFront, fit: CurveFit, kinds: Sequence[Kind]) -> None:
-    judge, positive, failed = front.judge, front.problem.positive, 0
+def _descend(front: CurveFront, fit: CurveFit, kinds: Sequence[MoveKind]) -> None:
+    judge, failed = front.judge, 0
     judge.aim(fit.model)
     for kind in cycle(kinds):
         failed += 1
         while better := _step(front, fit, kind):
             fit, failed = better, 1
             # Many formulas lead to the same form, and the way on from it is known.
-            key, nll = ("reached", fit.model.key), fit.nll / len(judge.rows)
-            if not nll < front.refined.get(key, math.inf) - 1e-3:
+            if not front.is_new_start(("reached", fit.model.key), fit.nll / len(judge.rows)):
                 return
-            front.refined[key] = nll
         if failed == len(kinds):
             break
     is_at_floor = fit.error <= front.problem.tolerance
-    if is_at_floor or not front.best or fit.score < front.best.score + 3 * REACH:
+    if is_at_floor or not front.best or fit.score < front.best.score + 3 * RIVAL_NATS:
         model = judge.settle(fit.model)
         if is_at_floor and kinds:
             model = moves.rounded(judge.quick, model)
-        for spelling in algebra.spellings(model.formula, positive):
+        for spelling in algebra.spellings(model.formula, front.problem.positive):
             front.insert(judge.assess(Curve.of(spelling), fit.found_by))
     front.insert(fit)
 
 
-def _step(front: CurveFront, fit: CurveFit, kind: Kind) -> CurveFit | None:
+def _step(front: CurveFront, fit: CurveFit, kind: MoveKind) -> CurveFit | None:
     """The likeliest move that pays. Those that do not are rivals, and the front is told of them."""
     judge = front.judge
     hopeful = sorted((move for move in kind(judge, fit) if move[0] > -1), key=lambda m: -m[0])
-    for _, model in hopeful[:_FAILURES]:
+    for _, model in hopeful[:_TRIALS]:
         tidied = Curve.of(algebra.tidy(model.formula, front.problem.positive))
         moved = judge.assess(judge.full.fit(tidied, 12, 1e-2)[0], fit.found_by)
         if moved and moved.score < fit.score - 1e-3 and moved.exact >= fit.exact:
-            if fit.score < moved.score + REACH:
+            if fit.score < moved.score + RIVAL_NATS:
                 front.insert(fit)
             return moved
-        if moved and moved.score < fit.score + REACH:
+        if moved and moved.score < fit.score + RIVAL_NATS:
             front.insert(moved)
     return None

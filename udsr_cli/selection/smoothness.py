@@ -24,9 +24,8 @@ class Probes:
         first = k % len(rows)
         second = (first + 1 + k // len(rows)) % len(rows)
         along = (k * _STEP % 1)[:, None]
-        self._columns = np.array(
-            (rows.X[first] * (1 - along) + rows.X[second] * along).T, order="C"
-        )
+        points = rows.X[first] * (1 - along) + rows.X[second] * along
+        self._columns = np.array(points.T, order="C")
         self._is_short = len(rows) <= _SHORT_TABLE
         margin = np.ptp(rows.y) + 1e-9 * np.abs(rows.y).max()
         self._lowest, self._highest = rows.y.min() - margin, rows.y.max() + margin

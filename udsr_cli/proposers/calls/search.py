@@ -14,7 +14,7 @@ import numpy as np
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Formula, apply, constant, variable
 from udsr_cli.expression.terms import total
-from udsr_cli.fitting.starts import Starts
+from udsr_cli.fitting.starts import Multistart
 from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.models.curve import Curve
 from udsr_cli.proposers.catalogue.search import by_dependence
@@ -68,7 +68,7 @@ class Calls(Stepper):
         model = Curve.loose(total([constant(1.0), *(1.0 * term for term in terms)]))
         if model.count > rows.most_parameters:
             return None
-        starts = Starts(rows, sorted(model.formula.variables), self._rng)
+        starts = Multistart(rows, sorted(model.formula.variables), self._rng)
         model, error = starts.best(model, _EFFORT)
         return model if error < math.inf else None
 

@@ -16,15 +16,16 @@ from udsr_cli.tuning import STAPLE_ODDS
 SHIPPED = Path(__file__).with_name("models.yaml")
 INPUTS = ("x", "z", "w")
 _KEYS = ("name", "formula", "parameters", "signed", "staple")
-_MOST_BYTES, _MOST_PARAMETERS = 1_000_000, 12
+_MOST_BYTES = 1_000_000
+_MOST_PARAMETERS = 12
 
 
-class Entry(NamedTuple):
+class CatalogueEntry(NamedTuple):
     model: Curve  # in the first of INPUTS, with its price
-    positive: list[int]  # the parameters that must be
+    positive: list[int]  # the parameters that must be above zero
 
 
-def read_catalogue(choice: str) -> list[Entry]:
+def read_catalogue(choice: str) -> list[CatalogueEntry]:
     """The entries for the key `catalogue`, the likeliest first."""
     if choice == "off":
         return []
@@ -38,7 +39,7 @@ def read_catalogue(choice: str) -> list[Entry]:
     return sorted(entries, key=lambda entry: entry.model.nats or 0)
 
 
-def _read(path: Path, staples: bool) -> list[tuple[Entry, bool]]:
+def _read(path: Path, staples: bool) -> list[tuple[CatalogueEntry, bool]]:
     try:
         if path.stat().st_size > _MOST_BYTES:
             raise UsageError(f"A catalogue may have at most {_MOST_BYTES:,} bytes.")
@@ -47,8 +48,8 @@ def _read(path: Path, staples: bool) -> list[tuple[Entry, bool]]:
         raise UsageError(f"catalogue must be on, off or a YAML file of models: {error}") from None
 
 
-@lru_cache(4)  # a run asks to check it and for each of its views, and a benchmark for each run
-def _parse(content: bytes, path: Path, staples: bool) -> list[tuple[Entry, bool]]:
+@lru_cache(4)  # it is asked for with every working problem, and every run of a benchmark
+def _parse(content: bytes, path: Path, staples: bool) -> list[tuple[CatalogueEntry, bool]]:
     stored = load_as_text(content)
     if not isinstance(stored, dict) or not isinstance(stored.get("models"), list):
         raise UsageError(f"{path} must hold a list under the key `models`.")
@@ -63,26 +64,23 @@ def _parse(content: bytes, path: Path, staples: bool) -> list[tuple[Entry, bool]
     return found
 
 
-def _entry(given: Any) -> Entry:
+def _entry(given: Any) -> CatalogueEntry:
     if not isinstance(given, dict) or not all(isinstance(given.get(k), str) for k in _KEYS[:2]):
         raise UsageError("it needs a `name` and a `formula`.")
     for key in given.keys() - _KEYS:
         raise UsageError(f"unknown key {key!r}. The keys are {', '.join(_KEYS)}.")
     model = Curve.parse(given["formula"], INPUTS)
-    meanings, signed, used = (
-        given.get("parameters", {}),
-        given.get("signed", []),
-        model.formula.variables,
-    )
+    used = model.formula.variables
     if not used or used != set(range(len(used))) or model.count > _MOST_PARAMETERS:
         raise UsageError(
             "its inputs must be x, or x and z, or x, z and w, "
             f"with at most {_MOST_PARAMETERS} parameters."
         )
+    meanings, signed = given.get("parameters", {}), given.get("signed", [])
     if not isinstance(meanings, dict) or not isinstance(signed, list):
         raise UsageError("`parameters` is a mapping to their meanings, and `signed` a list.")
     for name in (name for name in (*meanings, *signed) if name not in model.names):
         raise UsageError(f"{name!r} is not a parameter of its formula.")
     texts = tuple(str(meanings.get(name, "")) for name in model.names)
     positive = [k for k, name in enumerate(model.names) if name not in signed]
-    return Entry(replace(model, title=given["name"], meanings=texts), positive)
+    return CatalogueEntry(replace(model, title=given["name"], meanings=texts), positive)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import combinations, permutations
 
 import numpy as np
@@ -10,29 +11,33 @@ import numpy as np
 from udsr_cli.expression import algebra
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Formula, variable
-from udsr_cli.fitting.starts import Starts
+from udsr_cli.fitting.starts import Multistart
 from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.models.curve import Curve
-from udsr_cli.proposers.catalogue.entries import INPUTS, Entry
-from udsr_cli.proposers.protocol import State, Stepper
+from udsr_cli.proposers.catalogue.entries import INPUTS, CatalogueEntry, read_catalogue
+from udsr_cli.proposers.protocol import State, Stepper, Task
 from udsr_cli.selection.curve_fit import CurveFit
 from udsr_cli.selection.curve_front import CurveFront
 from udsr_cli.selection.judge import Judge
-from udsr_cli.selection.refine import REACH, hurdle, refine
+from udsr_cli.selection.refine import hurdle, refine
+from udsr_cli.tuning import RIVAL_NATS
 
 FOUND_BY = "catalogue"
-_ROWS, _EFFORT, _MOST_INPUTS = 96, 16, 4
+_ROWS = 96  # on which starts are tried
+_EFFORT = 16
+_MOST_INPUTS = 4
 # Where the staples' error is this many times the answer's, the inputs that they lack matter.
-_HOPELESS = 3.0
-_FAR = 10.0
+_WORSE = 3.0
+_FAR = 10.0  # times the largest input, beyond which a knee or a centre was never seen
 
 
-class Consultation(Stepper):
+class CatalogueSearch(Stepper):
     """Offers the front each model in each of the likeliest inputs, the staples first."""
 
-    def __init__(self, front: CurveFront, entries: list[Entry], rng: np.random.Generator) -> None:
+    def __init__(self, task: Task, front: CurveFront, rng: np.random.Generator) -> None:
         super().__init__(front)
-        self._entries, self._rng = entries, rng
+        self._entries = read_catalogue(task.settings.catalogue)
+        self._rng = rng
         self._done = 0  # entries
 
     @property
@@ -48,15 +53,16 @@ class Consultation(Stepper):
     def _work(self) -> Iterator[int]:
         front, problem, judge = self.front, self.front.problem, self.front.judge
         # Between the two weightings, so that a start is good for either.
-        weights = np.sqrt(problem.train.weights * problem.views[-1].train.weights)
+        weights = np.sqrt(problem.train.weights * problem.weightings[-1].train.weights)
         rows = replace(problem.train, weights=weights).take(slice(_ROWS))
-        likeliest, starts = by_dependence(problem.quick)[:_MOST_INPUTS], {}
-        least: dict[tuple[int, ...], float] = {}
+        likeliest = by_dependence(problem.quick)[:_MOST_INPUTS]
+        starts = cache(lambda inputs: Multistart(rows, inputs, self._rng))
+        least: dict[tuple[int, ...], float] = {}  # the best `quick_nll` in each set of inputs
         for entry in self._entries[self._done :]:
             width = len(entry.model.formula.variables)
             is_late = entry.model.nats != self._entries[0].model.nats and width < problem.n_inputs
             for inputs in combinations(likeliest, width):
-                bar = front.nll_at(front.limits.max_size) + math.log(_HOPELESS)
+                bar = front.nll_at(front.limits.max_size) + math.log(_WORSE)
                 if is_late and least.get(inputs, -math.inf) > bar:
                     continue
                 for model in _placed(entry, inputs, problem.n_inputs):
@@ -64,10 +70,8 @@ class Consultation(Stepper):
                     if not is_admitted or model.count > rows.most_parameters:
                         continue
                     cost = 1 + _EFFORT * (model.count - len(model.linear)) // 2
-                    if inputs not in starts:
-                        starts[inputs] = Starts(rows, inputs, self._rng)
-                    model, error = starts[inputs].best(model, _EFFORT, positive=entry.positive)
-                    model, error = starts[inputs].slowest(model, error, {})
+                    model, error = starts(inputs).best(model, _EFFORT, positive=entry.positive)
+                    model, error = starts(inputs).slowest(model, error, {})
                     model, nll = judge.sketch(model) if error < math.inf else (model, math.inf)
                     least[inputs] = min(nll, least.get(inputs, math.inf))
                     if nll < hurdle(front, model.formula) + 0.3:
@@ -76,39 +80,44 @@ class Consultation(Stepper):
             self._done += 1
 
 
-def _offer(front: CurveFront, entry: Entry, model: Curve) -> None:
+def _offer(front: CurveFront, entry: CatalogueEntry, model: Curve) -> None:
     fit = front.judge.assess(model, FOUND_BY)
     if fit and _is_a_case(entry, fit, front.judge.rows) and not fit.exact:
         front.insert(fit)
     # With a parameter snapped or pruned it is another form, and may be a better one.
-    if fit and (fit.error < 1e-6 or not front.best or fit.score < front.best.score + 2 * REACH):
+    if fit and (
+        fit.error < 1e-6 or not front.best or fit.score < front.best.score + 2 * RIVAL_NATS
+    ):
         refine(front, model.formula, FOUND_BY)
 
 
 @np.errstate(all="ignore")
 def identify(
-    fit: CurveFit, entries: list[Entry], judge: Judge, rng: np.random.Generator
+    fit: CurveFit, entries: list[CatalogueEntry], judge: Judge, rng: np.random.Generator
 ) -> CurveFit:
-    """Under the name of the simplest model that has the same curve, and if it can in its form."""
+    """The fit, with the title of the simplest entry that has the same curve, if there is one.
+
+    Where the entry has as many parameters and keeps the limits, its form replaces the fit's.
+    """
     rows, inputs = judge.rows.take(slice(_ROWS)), sorted(fit.formula.variables)
     if fit.model.title or fit.is_degenerate or not 0 < len(inputs) <= len(INPUTS):
         return fit
     curve = Rows(rows.X, fit.formula.evaluate(rows.X), rows.weights)
-    starts = Starts(curve, inputs, rng)
+    starts = Multistart(curve, inputs, rng)
     most = min(len(fit.formula.constants) + 2, rows.most_parameters)
     for entry in sorted(entries, key=lambda entry: entry.model.count):
         formula, count = entry.model.formula, entry.model.count
-        alike = len(formula.variables) == len(inputs) and _curves(formula) == _curves(fit.formula)
+        alike = len(formula.variables) == len(inputs) and _functions(formula) == _functions(
+            fit.formula
+        )
         for model in _placed(entry, inputs, len(rows.columns)) if alike else ():
             if not fit.model.count <= count <= most:
                 break
             model, error = starts.best(model, _EFFORT // 2, positive=entry.positive)
             match = judge.assess(model, fit.found_by, final=True) if error < 1e-11 else None
-            if (
-                match
-                and _is_a_case(entry, match, judge.rows)
-                and np.abs(model.values / match.covariance.errors).min() > 1e-4
-            ):
+            if not (match and _is_a_case(entry, match, judge.rows)):
+                continue
+            if np.abs(model.values / match.covariance.errors).min() > 1e-4:
                 if count == fit.model.count and not fit.exact and fit.model.nats is None:
                     fits = match.size <= judge.limits.max_size
                     return match if fits and judge.limits.keeps_shapes(match.formula) else fit
@@ -116,11 +125,10 @@ def identify(
     return fit
 
 
-def _is_a_case(entry: Entry, fit: CurveFit, rows: Rows) -> bool:
+def _is_a_case(entry: CatalogueEntry, fit: CurveFit, rows: Rows) -> bool:
     """A model whose parameter has the wrong sign, or has run away, is another curve."""
     known = fit.covariance.errors < np.inf
     known[entry.positive] = (fit.covariance.errors < 1.5 * fit.model.values)[entry.positive]
-    # A knee or a centre that far beyond the data was never seen: only a limit of the model was.
     sizes = np.abs(rows.X[:, sorted(fit.formula.variables)]).max(axis=0)
     for k, units in enumerate(() if fit.dimensions is None else fit.dimensions.round(2)):
         if -units[:-1].min() == 1 == np.abs(units).sum() and fit.model.roles[k] != "rate":
@@ -128,7 +136,7 @@ def _is_a_case(entry: Entry, fit: CurveFit, rows: Rows) -> bool:
     return bool(known.all()) and not fit.is_degenerate
 
 
-def _placed(entry: Entry, inputs: Sequence[int], of: int) -> Iterator[Curve]:
+def _placed(entry: CatalogueEntry, inputs: Sequence[int], of: int) -> Iterator[Curve]:
     """The model in each order of the inputs that makes it another, priced for that choice."""
     model = entry.model
     orders: dict[Formula | None, Formula] = {}
@@ -142,7 +150,7 @@ def _placed(entry: Entry, inputs: Sequence[int], of: int) -> Iterator[Curve]:
     return (replace(model, formula=formula, nats=nats) for formula in orders.values())
 
 
-def _curves(formula: Formula) -> set[int]:
+def _functions(formula: Formula) -> set[int]:
     return {op.SIN if t == op.COS else t for t in formula.tokens if op.EXP <= t < op.CONST}
 
 

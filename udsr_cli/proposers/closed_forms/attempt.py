@@ -56,7 +56,7 @@ class Trial:
                 propose(self.front, polish(self.front, exact, iterations=25))
                 yield 1
             case Method.POWER_PRODUCT:
-                others = (view.quick for view in self.front.problem.views[1:])
+                others = (view.quick for view in self.front.problem.weightings[1:])
                 formulas = [
                     f
                     for rows in (target.rows, *others)

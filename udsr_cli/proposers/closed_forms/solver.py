@@ -83,7 +83,7 @@ class ClosedForms(Stepper):
     def _sample(self) -> Rows:
         """Weighted as the answer's noise calls for, and denoised if that can be."""
         denoised = self.front.denoised
-        rows = (denoised or self.front.problem).views[-self.front.is_relative].train
+        rows = (denoised or self.front.problem).weighting(self.front.is_relative).train
         return rows if denoised else rows.take(self._rows)
 
     def _draw_rows(self) -> np.ndarray:

@@ -52,7 +52,7 @@ class Bag:
         seed: int,
     ) -> None:
         rng = np.random.default_rng([seed, number])
-        rows = _rows(front.problem.views[-1 if front.is_relative else 0].train, number, rng)
+        rows = _rows(front.problem.weighting(front.is_relative).train, number, rng)
         # The model writes the inputs in their order, so another order gives another search.
         self._columns = (rng.permutation(columns) if number else columns).tolist()
         is_residual = number >= _PLAIN_BAGS and rng.random() < settings.residuals

@@ -112,7 +112,7 @@ class Decode(Stepper):
             if not known and fit.error < max(_NEARLY_EXACT, self.front.problem.tolerance):
                 self._offer(bag, fit)
             if self._seeds_gp and not known and fit.error < 1:
-                self.drafts.append(bag.formula(fit))
+                self.seeds.append(bag.formula(fit))
             reward = fit.reward
             yield int(not known)
 

@@ -60,7 +60,7 @@ class Finetune(Proposer):
 
     def hear(self, news: News) -> None:
         self._has_news |= not set(news.fits).isdisjoint(self.front.members)
-        self._unread += news.drafts
+        self._unread += news.seeds
 
     def seed(self, formulas: Iterable[Formula]) -> None:
         """Add these to the next round, and offer them to the priority queue."""

@@ -54,7 +54,7 @@ def lenses(problem: Problem, limits: Limits, scaled: bool, unitless: bool) -> li
             *units, size = sizes.tolist()
             found = lenses(plain, limits, scaled, False)
             return [each._replace(undo=size * each.undo, units=tuple(units)) for each in found]
-    found = [Lens(view, view is not problem) for view in problem.views]
+    found = [Lens(view, view is not problem) for view in problem.weightings]
     sign = np.sign(np.median(problem.train.y))
     usable = sign * problem.train.y > 0
     if scaled and limits.allows(op.POW) and usable.mean() > _SAME_SIGN:

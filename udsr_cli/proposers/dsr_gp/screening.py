@@ -14,7 +14,8 @@ from udsr_cli.proposers.dsr_gp.population import SIZES, Population, empty_popula
 from udsr_cli.proposers.dsr_gp.scoring import Scorer
 from udsr_cli.proposers.dsr_gp.settings import SearchSettings
 from udsr_cli.selection.curve_front import CurveFront
-from udsr_cli.selection.refine import REACH, refine
+from udsr_cli.selection.refine import refine
+from udsr_cli.tuning import RIVAL_NATS
 
 # A tree must gain this much on the smaller ones, and on the last promoted at its size.
 _GAIN = 0.97
@@ -60,7 +61,9 @@ class Screen:
         hall, sizes = self._hall_of_fame, self._undominated()
         sizes = sizes[hall.errors[sizes] < _GAIN * self._promoted[sizes]]
         # One far behind the fittest cannot win. A plain lens fills the front with short ones.
-        behind = hall.fitness[sizes] - hall.fitness.min() > 3 * REACH * self.scorer.rules.per_nat
+        behind = (
+            hall.fitness[sizes] - hall.fitness.min() > 3 * RIVAL_NATS * self.scorer.rules.per_nat
+        )
         if not self.lens.factors and not self._front.denoised:
             behind &= sizes >= hall.fitness.argmin()
         sizes = sizes[~behind]
@@ -73,7 +76,7 @@ class Screen:
 
     def promote_rivals(self, trees: Population, budget: Budget) -> None:
         """Where the screen has all the evidence, trees close to the fittest may be the law."""
-        bar = self._hall_of_fame.fitness.min() + REACH * self.scorer.rules.per_nat
+        bar = self._hall_of_fame.fitness.min() + RIVAL_NATS * self.scorer.rules.per_nat
         trees, left = trees.ranked(), _RIVALS
         trees = trees.take(np.flatnonzero(trees.fitness < bar))
         for k, error in enumerate(self.scorer.errors_in_double(trees).tolist()):

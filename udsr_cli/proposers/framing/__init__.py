@@ -1,1 +1,1 @@
-"""Groups, outcomes and templates: plain problems out, and their formulas back into the frame."""
+"""The search under a template, groups or a link. Runs store its name as `framing`."""

@@ -1,11 +1,12 @@
 """Short fillings with no constants, tried in the template itself.
 
-Under a wave or a square, each row has several solutions, and a view that takes the wrong ones shows
-no law at all. So the plainest formulas are tried one by one.
+Under a sine or a square each row has several solutions, and a working problem with the wrong ones
+shows no law. So the plainest formulas are tried one by one.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,31 +16,44 @@ from udsr_cli.expression.limits import Limits
 from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.models.curve import Curve
 from udsr_cli.models.template import Template
-from udsr_cli.proposers.framing.views import arguments_of
+from udsr_cli.proposers.framing.working import arguments_of
 
-_ROWS, _MOST_LEAVES, _MOST_TRIED, _BEST = 12, 5, 400_000, 3
+_ROWS = 12
+_MOST_LEAVES = 5
+_MOST_TRIED = 400_000  # of one length
+_BEST = 3  # of each length and sign, that are refitted
 
 
-class _Level:
-    """The distinct formulas with some number of leaves: their values, and how each was made."""
+class _Formulas(NamedTuple):
+    """Formulas that are made in one way."""
 
-    def __init__(self, parts: list[tuple[Floats, int, "_Level | None", "_Level | None"]]) -> None:
-        self._parts, self._starts = parts, np.cumsum([0, *(len(part[0]) for part in parts)])
-        values = np.vstack([part[0] for part in parts])
-        keys = np.arcsinh(values).sum(axis=1).round(9)
-        self._places = np.sort(np.unique(keys, return_index=True)[1])
-        self._places = self._places[np.isfinite(keys[self._places])]
-        self.values = values[self._places]
+    values: Floats  # formulas × rows
+    formula: Callable[[int], Formula]  # writes the one in that place
 
-    def formula(self, index: int) -> Formula:
-        part = int(np.searchsorted(self._starts, self._places[index], "right")) - 1
-        (_, token, left, right), index = self._parts[part], self._places[index] - self._starts[part]
-        if left is None:
-            return variable(index)
-        if right is None:
-            return left.formula(index) if token < 0 else apply(token, left.formula(index))
-        first, second = divmod(index, len(right.values))
-        return apply(token, left.formula(first), right.formula(second))
+
+def _distinct(parts: list[_Formulas]) -> _Formulas:
+    """The parts as one, with only the first of any formulas that have the same values."""
+    starts = np.cumsum([0, *(len(part.values) for part in parts)])
+    values = np.vstack([part.values for part in parts])
+    keys = np.arcsinh(values).sum(axis=1).round(9)
+    places = np.sort(np.unique(keys, return_index=True)[1])
+    places = places[np.isfinite(keys[places])]
+
+    def formula(index: int) -> Formula:
+        k = int(np.searchsorted(starts, places[index], "right")) - 1
+        return parts[k].formula(places[index] - starts[k])
+
+    return _Formulas(values[places], formula)
+
+
+def _joined(token: int, a: _Formulas, b: _Formulas) -> _Formulas:
+    values = operate(token, a.values[:, None], b.values).reshape(-1, a.values.shape[1])
+    count = len(b.values)
+    return _Formulas(values, lambda k: apply(token, a.formula(k // count), b.formula(k % count)))
+
+
+def _squared(a: _Formulas) -> _Formulas:
+    return _Formulas(a.values**2, lambda k: apply(op.SQUARE, a.formula(k)))
 
 
 def short_fillings(
@@ -49,7 +63,7 @@ def short_fillings(
     rows, zero = rows.take(slice(_ROWS)), [Curve.of(constant(0))]
     whole = template.resolve(zero, 0)[0]
     known = [*rows.columns, *values]
-    for level in _levels(arguments_of(template, zero, values, 0, rows.X).T, limits):
+    for level in _levels(arguments_of(template, zero, values, rows.X)[0].T, limits):
         for sign in (1, -1):
             f = whole.fold([*known, sign * level.values].__getitem__, np.float64, operate)
             misses = np.nan_to_num(np.abs(f - rows.y) * rows.weights, nan=np.inf)
@@ -57,23 +71,21 @@ def short_fillings(
                 yield level.formula(index) if sign > 0 else -level.formula(index)
 
 
-def _levels(columns: Floats, limits: Limits) -> Iterator[_Level]:
+def _levels(columns: Floats, limits: Limits) -> Iterator[_Formulas]:
+    """The distinct formulas in these inputs with one leaf, then with two, and so on."""
     tokens = [token for token in (op.ADD, op.SUB, op.MUL, op.DIV) if limits.allows(token)]
-    levels: list[_Level] = []
-    plain = _Level([(columns, -1, None, None)])
-    for leaves in range(1, _MOST_LEAVES + 1):
+    levels = [_distinct([_Formulas(columns, variable)])]
+    yield levels[0]
+    for leaves in range(2, _MOST_LEAVES + 1):
         pairs = list(zip(levels, reversed(levels), strict=True))
-        if sum(len(a.values) * len(b.values) for a, b in pairs) * 3 > _MOST_TRIED:
+        if not tokens or sum(len(a.values) * len(b.values) for a, b in pairs) * 3 > _MOST_TRIED:
             return
-        parts: list[tuple[Floats, int, _Level | None, _Level | None]] = [
-            (operate(token, a.values[:, None], b.values).reshape(-1, columns.shape[1]), token, a, b)
+        parts = [
+            _joined(token, a, b)
             for token, (a, b) in product(tokens, pairs)
             if token in (op.SUB, op.DIV) or len(a.values) <= len(b.values)
         ]
-        if leaves > 1 and not parts:
-            return
-        plain = _Level(parts) if parts else plain
+        level = _distinct(parts)
         # Squares of single inputs come as products. Those of a pair or a triple save leaves.
-        squares = [(plain.values**2, op.SQUARE, plain, None)] * (leaves in (2, 3))
-        levels.append(_Level([(plain.values, -1, plain, None), *squares]))
+        levels.append(_distinct([level, _squared(level)]) if leaves <= 3 else level)
         yield levels[-1]

@@ -1,4 +1,4 @@
-"""A first fit of a frame, with a polynomial in each hole. It is no answer, but it is near one."""
+"""A first fit of a template, with a polynomial in each hole. It is no answer, but is near one."""
 
 import math
 from collections.abc import Iterator
@@ -13,39 +13,40 @@ from udsr_cli.expression.terms import total
 from udsr_cli.fitting.fitter import Fitter
 from udsr_cli.models.curve import Curve
 from udsr_cli.models.template import Template
-from udsr_cli.proposers.framing.views import arguments_of
+from udsr_cli.proposers.framing.working import arguments_of
 from udsr_cli.selection.curve_fit import CurveFit
 from udsr_cli.selection.specified import SpecifiedFitter
 
-_DEGREES, _MOST_TERMS, _ROWS_FOR_A_TERM = (0, 1, 2, 3, 5, 8, 12), 40, 4
+_DEGREES = (0, 1, 2, 3, 5, 8, 12)
+_MOST_TERMS = 40
+_ROWS_FOR_A_TERM = 4
 _FEW_TERMS = 12
 _EFFORT = 16
-_RESTART_ROWS, _RESTART_WORK = 192, 4000
+_RESTART_ROWS = 192
+_RESTART_WORK = 4000  # starts times parameters squared
 _WIDE_RANGE = 8.0
 
 
 def criterion(fit: CurveFit) -> float:
-    """Akaike's, since a base is for prediction."""
+    """Half of Akaike's, since the base of a working problem has only to predict well."""
     return fit.nll + fit.model.fitted
 
 
 def flexible(fitter: SpecifiedFitter, linked: bool) -> Iterator[CurveFit]:
     """Fits of rising degree, each from the one before it."""
-    template, rows = fitter.frame.outer(linked), fitter.judge.rows
+    template, rows = fitter.specification.outer(linked), fitter.judge.rows
     holes = [Curve.loose(constant(0.5 + 0.1 * k)) for k in range(len(template.holes))]
     values = [1.0] * len(template.names)
     axes: list[list[Formula]] = [[] for _ in holes]
     best: CurveFit | None = None
     for degree in _DEGREES:
         if degree == 1:
-            axes = [
-                _axes(arguments_of(template, holes, values, k, rows.X)) for k in range(len(holes))
-            ]
+            axes = list(map(_axes, arguments_of(template, holes, values, rows.X)))
         holes = [_polynomial(each, degree, hole) for each, hole in zip(axes, holes, strict=True)]
         terms = [hole.count for hole in holes]
         if degree > 1 and (max(terms) > _MOST_TERMS or _ROWS_FOR_A_TERM * sum(terms) > len(rows)):
             return
-        if (model := fitter.frame.fill(holes, values, linked)) is None:
+        if (model := fitter.specification.fill(holes, values, linked)) is None:
             continue
         starts, tries = template.starts(holes), [model]
         if best is None or (degree <= 3 and template.names):
@@ -97,9 +98,8 @@ def _restarted(fitter: SpecifiedFitter, model: Curve, first: int) -> Curve:
     values, errors = (kernel := Fitter(rows)).fit_each(model, starts, 15)
     # Under an even function, the mirror image of the best fit is nearly as good.
     mirror = np.where(np.arange(model.count) < first, 1, -1)
-    values, errors = kernel.fit_each(
-        model, values[errors.argmin()] * np.array([mirror**2, mirror]), 30
-    )
+    best = values[errors.argmin()]
+    values, errors = kernel.fit_each(model, np.array([best, mirror * best]), 30)
     return model.with_values(values[errors.argmin()])
 
 

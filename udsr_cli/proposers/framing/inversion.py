@@ -5,7 +5,8 @@ import numpy as np
 from udsr_cli.expression.derivatives import derivative
 from udsr_cli.expression.formula import Floats, Formula
 
-_STEPS, _MET = 60, 1e-9
+_STEPS = 60
+_MET = 1e-9  # the relative miss below which a row is solved
 _GRID = np.outer(np.logspace(-3, 9, 37), [1, -1]).ravel()
 
 

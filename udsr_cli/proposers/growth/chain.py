@@ -13,7 +13,8 @@ from udsr_cli.proposers.growth.costs import Costs, Draft
 from udsr_cli.proposers.growth.edits import Editor
 from udsr_cli.proposers.growth.tangent import Tangent
 from udsr_cli.selection.curve_front import CurveFront
-from udsr_cli.selection.refine import REACH, refine
+from udsr_cli.selection.refine import refine
+from udsr_cli.tuning import RIVAL_NATS
 
 _FIRST_PRICE, _COOLING = 0.03, 2.5
 # The last price as a share of the front's own, since a formula is often too long before it is cut.
@@ -123,5 +124,5 @@ class Chains:
         self._least = min(self._least, score)
         if is_best := draft.error < bar * (1 - 0.5 / rows):
             self._offered.append(draft)
-        if is_best or score < self._least + REACH:
+        if is_best or score < self._least + RIVAL_NATS:
             refine(self._front, draft.formula, "growth")

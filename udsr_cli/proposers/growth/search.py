@@ -58,11 +58,11 @@ class Growth(Proposer):
             start, best, denoised = constant(front.problem.train.centre), front.best, front.denoised
             if best and denoised and best is not examined:
                 # What the answer still lacks is too faint to show on fewer than all rows.
-                examined, view = best, front.problem.views[-best.is_relative]
+                examined, view = best, front.problem.weighting(best.is_relative)
                 yield from chains(view, len(view.train)).descend(best.formula)
             if best and rng.random() > _FRESH_STARTS:
                 member = front.members[rng.integers(len(front.members))]
                 start = (best if rng.random() < 0.5 else member).formula
-            views = (denoised if denoised and rng.random() < 0.5 else front.problem).views
+            views = (denoised if denoised and rng.random() < 0.5 else front.problem).weightings
             is_usual = best is None or rng.random() < _USUAL_NOISE
             yield from chains(views[-(bool(best and best.is_relative) == is_usual)]).run(start)

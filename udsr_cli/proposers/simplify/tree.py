@@ -42,7 +42,7 @@ class Split:
     children: tuple[int, ...]  # none where the test leaves only a constant factor to find
     template: Formula  # its variables are the parent's inputs, and then the children's targets
     test: str
-    # Of a framed problem: the hole that the child is a formula for, and whether under the link.
+    # For a working problem: the hole that the child is a formula for, and whether under the link.
     hole: int | None = None
     linked: bool = False
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from udsr_cli.dynamics.outline import Site
+from udsr_cli.dynamics.outline import EquationSite
 from udsr_cli.expression.formula import Floats, Formula
 from udsr_cli.expression.terms import total
 from udsr_cli.fitting.regression import rooted_least_squares
@@ -34,7 +34,7 @@ class _Trial:
 
 
 def bent_sums(
-    weak: WeakForm, site: Site, plain: list[Formula], curves: Iterable[Formula]
+    weak: WeakForm, site: EquationSite, plain: list[Formula], curves: Iterable[Formula]
 ) -> tuple[list[Formula], int]:
     """The likeliest first, and how many were fitted to find them."""
     terms, groups = list(plain), defaultdict[int, list[range]](list)

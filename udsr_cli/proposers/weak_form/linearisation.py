@@ -11,7 +11,7 @@ import numpy as np
 
 from udsr_cli.dynamics.grid import Grid
 from udsr_cli.dynamics.judge import SystemJudge
-from udsr_cli.dynamics.outline import Outline, Site, Use
+from udsr_cli.dynamics.outline import EquationSite, Outline, Use
 from udsr_cli.dynamics.shooting import Linearised
 from udsr_cli.dynamics.system_fit import SystemFit
 from udsr_cli.expression.formula import Floats, Formula
@@ -50,7 +50,7 @@ class WeakForm:
         late[:, :, 0] = middles
         return WeakForm(grid, outline, fit, at, late)
 
-    def uses(self, site: Site) -> list[Use]:
+    def uses(self, site: EquationSite) -> list[Use]:
         """On the nodes, and then on the middles."""
         return list(self.outline.uses(self.fit.model, site, self.X))
 
@@ -60,7 +60,7 @@ class WeakForm:
         return evaluate_batch(*to_arrays(formulas), columns)
 
     def effects(
-        self, site: Site, formulas: Sequence[Formula], less: Formula | None = None
+        self, site: EquationSite, formulas: Sequence[Formula], less: Formula | None = None
     ) -> Floats:
         """What adding each at the site would take off the residuals. 0 where one is undefined."""
         total, usable = np.zeros((len(formulas), len(self.residuals))), np.ones(len(formulas), bool)
@@ -85,7 +85,7 @@ class WeakForm:
             parts.append(-self._merged(self._at.filter.whiten(pushes)))
         return np.vstack(parts)
 
-    def regression(self, site: Site, terms: Sequence[Formula]) -> tuple[Floats, Floats]:
+    def regression(self, site: EquationSite, terms: Sequence[Formula]) -> tuple[Floats, Floats]:
         """The columns and target for a new sum, with all other parameters free to follow.
 
         A state that the site hardly moves is left out, since its residuals would only blur.
@@ -112,7 +112,7 @@ class WeakForm:
     def slopes(self) -> Floats:
         return self._own[1:]
 
-    def floor(self, site: Site) -> float:
+    def floor(self, site: EquationSite) -> float:
         """The least that a squared residual can be."""
         state = site.places[0][0]
         deviation = self.fit.errors[state] * self.grid.scales[state]
@@ -130,7 +130,7 @@ class WeakForm:
     def unexplained(self, state: int) -> Floats:
         """A signal with the frequencies of what the state's equation lacks."""
         grid = self.grid
-        if not self.fit.drifts:
+        if not self.fit.has_process_noise:
             return np.nan_to_num(grid.observed - self.fit.point.path)[:, state]
         return self.drift[:, grid.width - grid.equations + state] / (grid.spans + 1e-300)
 

@@ -22,7 +22,7 @@ METHOD = Method(
     weight=lambda task: 0.7 if isinstance(task.problem, SeriesProblem) else 0.0,
     evaluations=2000,
     joins=True,
-    frames=True,
+    poses=True,
     is_vital=lambda task: True,
     kernels=SERIES,
 )

@@ -6,7 +6,7 @@ from itertools import combinations
 
 import numpy as np
 
-from udsr_cli.dynamics.prior import Prior
+from udsr_cli.dynamics.prior import SystemPrior
 from udsr_cli.dynamics.system_fit import SystemFit
 from udsr_cli.dynamics.tuning import COINCIDENCE_NATS
 from udsr_cli.expression import operators as op
@@ -20,14 +20,16 @@ from udsr_cli.selection.prior import simple_nats
 
 Move = tuple[float, Floats]  # with the new values
 _DEVIATIONS = 4.0
-_TRACE, _DEGENERATE_TRACE = 1e-4, 0.05  # as shares of the rate's range
+_TRACE = 1e-4  # the share of the rate's range below which a part changes nothing
+_DEGENERATE_TRACE = 0.05
 # A rate carries a unit of time, so it is a multiple of π only if it is known this well.
 _PROVES_PI = 1e-4
 
 
-def simplifications(fit: SystemFit, prior: Prior, snap: bool) -> Iterator[Move]:
+def simplifications(fit: SystemFit, prior: SystemPrior, snap: bool) -> Iterator[Move]:
     """A parameter becomes 0 or a simple number, or two become one. Named ones stay as they are."""
-    joint, values, covariance = fit.model.joint, fit.point.values, fit.covariance.matrix / fit.share
+    joint, values = fit.model.joint, fit.point.values
+    covariance = fit.covariance.matrix / fit.share
     if fit.at_floor:  # where nothing is lost until the error reaches the floor
         covariance = covariance * len(fit.point.path)
     deviations = np.sqrt(np.diag(covariance)) + 1e-300
@@ -48,7 +50,8 @@ def simplifications(fit: SystemFit, prior: Prior, snap: bool) -> Iterator[Move]:
             near = simple_numbers_near(values[k], reach) if reach < 0.01 * abs(values[k]) else []
             near = [n for n in near if not n.pi_power or reach < _PROVES_PI * abs(values[k])]
             plain = [n.value for n in sorted(near, key=lambda n: n.nats)[:2] if not n.is_decimal]
-            plain += [round(2 * values[k]) / 2, round(values[k])] * bool(is_exponent[k])
+            if is_exponent[k]:
+                plain += [round(2 * values[k]) / 2, round(values[k])]
             targets |= {t: simple_nats(t) for t in plain if t} | {math.copysign(1, values[k]): 0}
         for target, price in targets.items():
             gain = worth[k] - price - ((values[k] - target) / deviations[k]) ** 2 / 2
@@ -66,7 +69,8 @@ def simplifications(fit: SystemFit, prior: Prior, snap: bool) -> Iterator[Move]:
         direction, apart = axes[j] - sign * axes[k], values[j] - sign * values[k]
         loss = apart**2 / (direction @ covariance @ direction + 1e-300) / 2
         gain = min(worth[j], worth[k]) - NODE_NATS - loss
-        gain -= COINCIDENCE_NATS * bool(terms[j] and terms[k] and terms[j].isdisjoint(terms[k]))
+        if terms[j] and terms[k] and terms[j].isdisjoint(terms[k]):
+            gain -= COINCIDENCE_NATS
         if gain > -1 and is_exponent[j] == is_exponent[k]:
             new = moved(direction, apart)
             new[j] = sign * new[k]

@@ -5,8 +5,8 @@ from itertools import islice
 
 import numpy as np
 
-from udsr_cli.dynamics.outline import Site
-from udsr_cli.dynamics.prior import Prior, shape
+from udsr_cli.dynamics.outline import EquationSite
+from udsr_cli.dynamics.prior import SystemPrior, shape
 from udsr_cli.expression import algebra
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats, Formula, apply, variable
@@ -30,14 +30,14 @@ _MOST_FOUND = 150  # terms that came from elsewhere
 _SMALL = 1.2345e-6
 
 
-class Terms:
+class TermLibrary:
     """The library of one site, with each term's family and price."""
 
-    def __init__(self, weak: WeakForm, site: Site, limits: Limits) -> None:
+    def __init__(self, weak: WeakForm, site: EquationSite, limits: Limits) -> None:
         X = np.vstack([use.arguments for use in weak.uses(site)])
         self._inputs = [i for i in range(site.arity) if i != site.time and np.ptp(X[:, i]) > 0]
         positive = weak.grid.positive if site.is_whole else frozenset()
-        self._prior, self._limits = Prior(positive, len(self._inputs), site.time), limits
+        self._prior, self._limits = SystemPrior(positive, len(self._inputs), site.time), limits
         self._known: Entries = {}
         self._found: dict[Hashable, tuple[Formula, tuple[str, float]]] = {}
         for family, terms in library.families({variable(i): X[:, i] for i in self._inputs}).items():
@@ -64,7 +64,9 @@ class Terms:
     def bare(self, term: Formula) -> Formula:
         return self.of(term)[0]
 
-    def sums(self, weak: WeakForm, site: Site, families: Sequence[str] | None = None) -> "Sums":
+    def sums(
+        self, weak: WeakForm, site: EquationSite, families: Sequence[str] | None = None
+    ) -> "Sums":
         """Over these families of the library, or else over every term that is known."""
         system = weak.fit.model
         own = self.of(weak.outline.formula(system, site))
@@ -80,7 +82,7 @@ class Terms:
             entries[term] = entries[term][0], min(entries[term][1], _SHARED_NATS)
         return Sums(weak, site, entries, own)
 
-    def _twins(self, weak: WeakForm, site: Site) -> list[Formula]:
+    def _twins(self, weak: WeakForm, site: EquationSite) -> list[Formula]:
         """Coupled units are often alike: the others' terms, with the states swapped or rotated."""
         grid, state, twins = weak.grid, site.states[0], []
         count, states = grid.equations, np.arange(grid.equations)
@@ -93,7 +95,7 @@ class Terms:
                 twins += self.of(formula.substitute(list(map(variable, inputs))))
         return twins
 
-    def _of_time(self, weak: WeakForm, site: Site) -> Entries:
+    def _of_time(self, weak: WeakForm, site: EquationSite) -> Entries:
         if site.time is None:
             return {}
         grid, state = weak.grid, site.places[0][0]
@@ -105,7 +107,9 @@ class Terms:
 class Sums:
     """The regression of one site on some terms, among which are its `own`."""
 
-    def __init__(self, weak: WeakForm, site: Site, entries: Entries, own: list[Formula]) -> None:
+    def __init__(
+        self, weak: WeakForm, site: EquationSite, entries: Entries, own: list[Formula]
+    ) -> None:
         self._terms = list(entries)
         self._families = np.array([family for family, _ in entries.values()], dtype=str)
         self._present = [k for k, term in enumerate(self._terms) if term in own]
@@ -158,7 +162,7 @@ class Sums:
         subsets = dict.fromkeys([*near, *filter(is_worth, [*by_length.values(), *chosen])])
         return list(map(self._formula, sorted(subsets, key=search.found.__getitem__)))
 
-    def bent(self, weak: WeakForm, site: Site) -> tuple[list[Formula], int]:
+    def bent(self, weak: WeakForm, site: EquationSite) -> tuple[list[Formula], int]:
         plain = [t for t, f in zip(self._terms, self._families, strict=True) if f == PLAIN[0]]
         return bent_sums(weak, site, plain, self._terms)
 
@@ -175,7 +179,7 @@ class Sums:
         return total([c * self._terms[k] for k, c in pairs])
 
 
-def grafts(weak: WeakForm, site: Site) -> tuple[list[Formula], int]:
+def grafts(weak: WeakForm, site: EquationSite) -> tuple[list[Formula], int]:
     """The formula with one constant more inside it, where the score test says that one pays."""
     formula, X = weak.outline.formula(weak.fit.model, site), weak.uses(site)[0].arguments
     if not (variants := list(_variants(formula, X, site.time))):

@@ -12,7 +12,7 @@ from udsr_cli.fitting.budget import Budget
 from udsr_cli.proposers.protocol import News, Proposer, State
 from udsr_cli.proposers.simplify.tree import SEED, Division, Node, Split, Tree
 from udsr_cli.proposers.weak_form import slopes
-from udsr_cli.proposers.weak_form.search import Steps, SystemSearch
+from udsr_cli.proposers.weak_form.search import SystemSearch, Work
 
 _RATES = "rates"  # the test of its splits
 # The turns for which the first tables are searched, and by what factor each round's are more.
@@ -43,7 +43,7 @@ class Rounds(Proposer):
 
     @np.errstate(all="ignore")
     def run(self, budget: Budget) -> None:
-        self.front.judge.is_late = budget.stop.is_set
+        self.front.judge.budget = Budget(stop=budget.stop)
         # An exact system ends the run, so the search for a shorter one must not pause.
         while not budget.stop.is_set() and (self.front.exact or not budget.exhausted):
             if (spent := next(self._steps)) is None:
@@ -80,7 +80,7 @@ class Rounds(Proposer):
                 self._pose()
             yield None
 
-    def _expand(self) -> Steps:
+    def _expand(self) -> Work:
         search = self._search
         search.idle = 0
         for _ in range(4 * len(self._sites)):
@@ -111,7 +111,7 @@ class Rounds(Proposer):
         if tree.splits and not self.front.exact:
             self.tree, self._round = tree, self._round + 1
 
-    def _integrate_finds(self, every: bool) -> Steps:
+    def _integrate_finds(self, every: bool) -> Work:
         """Each table's answer in its site, or `every` good formula of it, unless it was tried."""
         for split, (part,) in self._divisions:
             site = self._sites[split.hole or 0]

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterable, Iterator
 
 from udsr_cli.dynamics.front import SystemFront
 from udsr_cli.dynamics.grid import Grid
-from udsr_cli.dynamics.outline import Outline, Site
+from udsr_cli.dynamics.outline import EquationSite, Outline
 from udsr_cli.dynamics.problem import SeriesProblem
 from udsr_cli.dynamics.system import System
 from udsr_cli.dynamics.system_fit import SystemFit
@@ -19,10 +19,10 @@ from udsr_cli.proposers.weak_form.moves import simplifications, without_traces
 from udsr_cli.selection.settings import AnswerSettings
 
 WEAK_FORM = "weak form"
-Steps = Iterator[int]  # the evaluations of each
-_FAILURES = 4
-# Behind its parent by this many nats a candidate is given up, and within that it is simplified.
-_GIVE_UP, _REACH = 20.0, 8.0
+Work = Iterator[int]  # a search that can pause: it yields the evaluations of each step
+_TRIALS = 4  # of moves from one fit
+_GIVE_UP = 20.0
+_REACH = 8.0
 _PROGRESS_NATS = 1.0
 _MOST_STARTS = 2  # for a form whose fit may end in several valleys
 
@@ -34,9 +34,9 @@ class SystemSearch:
         self.front, self.judge = front, front.judge
         self.outline, self.limits = front.problem.outline, front.limits
         self.idle = 0  # expansions since the best system last improved
-        self._terms: dict[Site | None, proposals.Terms] = {}
+        self._terms: dict[EquationSite | None, proposals.TermLibrary] = {}
         self._tried: dict[Hashable, int] = {}
-        self._expanded: set[tuple[Hashable, Site]] = set()
+        self._expanded: set[tuple[Hashable, EquationSite]] = set()
         self._simplified: set[Hashable] = set()
         self._latest: list[SystemFit] = []  # the best of the last offer
         self._turn = 0
@@ -50,14 +50,14 @@ class SystemSearch:
         closest = self.front.closest
         return fit.behind(closest) - self.best.behind(closest)
 
-    def parents(self, site: Site) -> list[SystemFit]:
+    def parents(self, site: EquationSite) -> list[SystemFit]:
         fits = dict.fromkeys([self.best, self.front.closest, *self.front.rivals])
         return [fit for fit in fits if self.outline.is_open(fit.model, site)]
 
     def weak_form(self, fit: SystemFit) -> WeakForm | None:
         return WeakForm.about(self.judge, self.outline, fit)
 
-    def open(self) -> Steps:
+    def open(self) -> Work:
         """Polynomials at all sites at once, again and again about the best system so far."""
         for families in (proposals.PLAIN[:1], proposals.PLAIN):
             parent = None
@@ -79,10 +79,12 @@ class SystemSearch:
                     systems.append(system)
                 yield from self.offer(systems, parent, WEAK_FORM)
 
-    def expand(self, effort: int = 1) -> Steps:
+    def expand(self, effort: int = 1) -> Work:
         """Try new formulas at the next site, in the best system that has not had them."""
         sites, key = self.outline.sites, self.judge.prior.key
-        site, self._turn, self.idle = sites[self._turn % len(sites)], self._turn + 1, self.idle + 1
+        site = sites[self._turn % len(sites)]
+        self._turn += 1
+        self.idle += 1
         fresh = (fit for fit in self.parents(site) if (key(fit.model), site) not in self._expanded)
         if (parent := next(fresh, None)) is None:
             return
@@ -90,7 +92,8 @@ class SystemSearch:
         if (weak := self.weak_form(parent)) is None:
             return
         sums = self._terms_at(site, weak).sums(weak, site)
-        formulas, (grafts, screened) = sums.thorough(effort), proposals.grafts(weak, site)
+        formulas = sums.thorough(effort)
+        grafts, screened = proposals.grafts(weak, site)
         yield sums.fitted + screened
         yield from self.substitute(parent, site, [*formulas, *grafts], WEAK_FORM)
         if parent.share < 1 and not self.best.is_done(site.states):
@@ -98,22 +101,23 @@ class SystemSearch:
             yield fitted
             yield from self._bend(parent, site, formulas)
 
-    def complete_guesses(self) -> Steps:
+    def complete_guesses(self) -> Work:
         """Each with the best equations that were found for the states that it leaves out."""
         found = next((fit for fit in self.front.rivals if not fit.model.guess), None)
-        for guess in self.front.guesses if found else ():
-            assert found is not None
+        if found is None:
+            return
+        for guess in self.front.guesses:
             pairs = zip(guess.model.equations, found.model.equations, strict=True)
             self.consider(System(tuple(own if own.nats else e for own, e in pairs)), found, GUESS)
             yield self.judge.spent()
 
     def substitute(
-        self, parent: SystemFit, site: Site, formulas: Iterable[Formula], found_by: str
-    ) -> Steps:
+        self, parent: SystemFit, site: EquationSite, formulas: Iterable[Formula], found_by: str
+    ) -> Work:
         systems = (self.outline.written(parent.model, site, formula) for formula in formulas)
         return self.offer(filter(None, systems), parent, found_by)
 
-    def simplify(self, fit: SystemFit) -> Steps:
+    def simplify(self, fit: SystemFit) -> Work:
         """Take the likeliest move that pays, until none does."""
         while (key := self.judge.prior.key(fit.model)) not in self._simplified:
             self._simplified.add(key)
@@ -149,7 +153,7 @@ class SystemSearch:
             self.idle = 0
         return self.front.forms.get(self.judge.prior.key(fit.model))
 
-    def offer(self, systems: Iterable[System], parent: SystemFit, found_by: str) -> Steps:
+    def offer(self, systems: Iterable[System], parent: SystemFit, found_by: str) -> Work:
         """Fit each from the parent's path, and simplify the best that come of them."""
         children = []
         for system in systems:
@@ -166,13 +170,14 @@ class SystemSearch:
                     if terms and self.outline.is_open(child.model, site):
                         terms.learn(self.outline.formula(child.model, site))
 
-    def _bend(self, parent: SystemFit, site: Site, formulas: list[Formula]) -> Steps:
+    def _bend(self, parent: SystemFit, site: EquationSite, formulas: list[Formula]) -> Work:
         """Try each, and graft on the best: a curve may lack an input, and look poor for that."""
         for _ in range(2):
             yield from self.substitute(parent, site, formulas, WEAK_FORM)
             if not self._latest or (weak := self.weak_form(self._latest[0])) is None:
                 return
-            parent, (formulas, screened) = self._latest[0], proposals.grafts(weak, site)
+            parent = self._latest[0]
+            formulas, screened = proposals.grafts(weak, site)
             yield screened
 
     def _simpler(self, fit: SystemFit) -> Iterator[System | None]:
@@ -183,15 +188,17 @@ class SystemSearch:
             for formula in without_traces(own, arguments, fit.is_degenerate):
                 yield outline.written(fit.model, site, formula)
         # The constants of a series that misses a pattern are simple only by chance.
-        snap = self.front.settings.snap and (fit.share == 1 or not fit.drifts or fit.leaves_noise)
+        snap = self.front.settings.snap and (
+            fit.share == 1 or not fit.has_process_noise or fit.leaves_noise
+        )
         moves = simplifications(fit, self.judge.prior, snap)
-        for _, values in sorted(moves, key=lambda move: -move[0])[:_FAILURES]:
+        for _, values in sorted(moves, key=lambda move: -move[0])[:_TRIALS]:
             yield outline.tidied(fit.model.with_values(values.tolist()))
 
-    def _terms_at(self, site: Site, weak: WeakForm) -> proposals.Terms:
+    def _terms_at(self, site: EquationSite, weak: WeakForm) -> proposals.TermLibrary:
         """Whole equations share one library."""
         if (key := None if site.is_whole else site) not in self._terms:
-            self._terms[key] = proposals.Terms(weak, site, self.limits)
+            self._terms[key] = proposals.TermLibrary(weak, site, self.limits)
         return self._terms[key]
 
     def _admits(self, system: System) -> bool:
@@ -202,7 +209,7 @@ class SystemSearch:
         return is_determined and all(self.limits.admits(f, algebra.size(f)) for f in written)
 
 
-def take(steps: Steps, budget: Budget) -> None:
+def take(steps: Work, budget: Budget) -> None:
     """Take the steps until the budget is spent."""
     while not budget.exhausted and (spent := next(steps, None)) is not None:
         budget.spend(spent)

@@ -10,22 +10,27 @@ import math
 import numpy as np
 
 from udsr_cli.dynamics.grid import Grid
-from udsr_cli.dynamics.outline import Site
+from udsr_cli.dynamics.outline import EquationSite
 from udsr_cli.expression.formula import Floats
 from udsr_cli.fitting.problem import LEAST_TOLERANCE, Problem
 from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.proposers.weak_form.linearisation import WeakForm
 
-_NARROWEST, _WIDER = 7, 1.5
+_NARROWEST = 7  # nodes under a test function
+_WIDER = 1.5
 # Test functions widen until noise is at most this share of the rate's spread.
 _NOISE = 0.15
-_MOST_ROWS, _FEWEST_ROWS = 1000, 5
+_MOST_ROWS = 1000
+_FEWEST_ROWS = 5
 
 
 def pose(
-    weak: WeakForm, site: Site, rng: np.random.Generator, inputs: list[int] | None = None
+    weak: WeakForm, site: EquationSite, rng: np.random.Generator, inputs: list[int] | None = None
 ) -> Problem | None:
-    """None if too few rows remain. A hole with several calls is posed through its first."""
+    """The table whose target is the site's formula, in those `inputs` of the site, or in all.
+
+    None if too few rows remain. A hole with several calls is posed through its first.
+    """
     grid = weak.grid
     use, own = weak.uses(site)[0], weak.outline.formula(weak.fit.model, site)
     nodes, missing, errors = missing_rates(weak, use.state)
@@ -46,7 +51,8 @@ def missing_rates(weak: WeakForm, state: int) -> tuple[np.ndarray, Floats, Float
     rates = weak.values([fit.model.formulas[state]])[0, : len(grid)]
     seen = np.flatnonzero(grid.seen[:, state] & np.r_[True, np.diff(grid.times) != 0])
     parts = np.split(seen, np.searchsorted(seen, np.flatnonzero(grid.first)[1:]))
-    parts, width = [part for part in parts if len(part) > grid.order], _NARROWEST
+    parts = [part for part in parts if len(part) > grid.order]
+    width = _NARROWEST
     while True:
         degree = 6 if width == _NARROWEST else grid.order + 2
         stride = max(width // 5, -(-len(seen) // _MOST_ROWS))
@@ -81,9 +87,8 @@ def _local(
     """Centres, the derivative at each, its noise, and what a lower degree would change of it."""
     width, order = min(width, len(nodes)), grid.order
     degree, centres = min(degree, width - 1), np.arange(0, len(nodes), stride)
-    windows = nodes[
-        np.clip(centres - width // 2, 0, len(nodes) - width)[:, None] + np.arange(width)
-    ]
+    firsts = np.clip(centres - width // 2, 0, len(nodes) - width)
+    windows = nodes[firsts[:, None] + np.arange(width)]
     offsets = grid.times[windows] - grid.times[nodes[centres], None]
     reach = np.abs(offsets).max(axis=1, keepdims=True)
     powers = (offsets / reach)[:, :, None] ** np.arange(degree + 1)

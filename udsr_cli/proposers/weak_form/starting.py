@@ -10,11 +10,12 @@ from udsr_cli.dynamics.outline import Outline
 from udsr_cli.dynamics.system import System
 from udsr_cli.dynamics.system_fit import SystemFit
 from udsr_cli.fitting.budget import Budget
-from udsr_cli.fitting.starts import Starts
+from udsr_cli.fitting.starts import COMPARED_ROWS, Multistart
 from udsr_cli.proposers.weak_form import slopes
 from udsr_cli.proposers.weak_form.linearisation import WeakForm
 
-_EFFORT, _ROWS, _SCATTERED = 32, 256, 6
+_EFFORT = 32
+_SCATTERED = 6  # random starts about the best
 
 
 def best_start(
@@ -32,7 +33,7 @@ def best_start(
     """
     best = None
     for start in weak_form_starts(judge, system, near, rng, given or {}):
-        fit = judge.fit(start, near, found_by, effort=2, drifts=True)
+        fit = judge.fit(start, near, found_by, effort=2, process_noise=True)
         best = fit if fit and (not best or fit.score < best.score - 0.1) else best
         if best and (best.at_floor or budget.exhausted or best.nll < near.nll + near.occam):
             break
@@ -53,10 +54,11 @@ def weak_form_starts(
     values = np.array([given.get(n, v) for n, v in zip(joint.names, joint.values, strict=True)])
     is_given = np.array([name in given for name in joint.names], dtype=bool)
     found = []
-    for turn in (states, states[::-1])[: len(states)] if weak else ():
+    orders = dict.fromkeys([tuple(states), tuple(reversed(states))])
+    for order in orders if weak and states else ():
         assert weak is not None
         trial, known = values.copy(), is_given.copy()
-        for state in turn:
+        for state in order:
             model, places = system.equations[state], np.array(system.places[state], dtype=int)
             problem = slopes.pose(weak, blank.sites[state], rng)
             if problem and model.count:
@@ -65,14 +67,13 @@ def weak_form_starts(
                 model = replace(model.with_values(trial[own] * signs), bounds=()).holding(held)
                 free = ~known[own]
                 if model.count:
-                    starts = Starts(
-                        problem.train.take(slice(_ROWS)), sorted(model.formula.variables), rng
-                    )
+                    rows = problem.train.take(slice(COMPARED_ROWS))
+                    starts = Multistart(rows, sorted(model.formula.variables), rng)
                     trial[own[free]] = starts.best(model, _EFFORT)[0].values * signs[free]
                 known[own] = True
         found.append(np.where(np.isfinite(trial), trial, values))
     found.append(values)
-    for centre in found[:1] * _SCATTERED:
-        found.append(np.where(is_given, values, centre * np.exp(rng.normal(size=len(values)))))
+    for _ in range(_SCATTERED):
+        found.append(np.where(is_given, values, found[0] * np.exp(rng.normal(size=len(values)))))
     for each in found:
         yield system.with_values(np.clip(each, *joint.box).tolist())

@@ -23,7 +23,7 @@ from udsr_cli.fitting.budget import Budget
 from udsr_cli.fitting.fit import GUESS
 from udsr_cli.models.curve import Curve
 from udsr_cli.proposers.protocol import Task
-from udsr_cli.proposers.weak_form.search import Steps, SystemSearch, polynomial_system, take
+from udsr_cli.proposers.weak_form.search import SystemSearch, Work, polynomial_system, take
 from udsr_cli.proposers.weak_form.starting import best_start
 from udsr_cli.runs.analysis import Analysis, Voice
 from udsr_cli.runs.reported_fit import ReportedFit
@@ -76,7 +76,7 @@ class SeriesAnalysis(Analysis[SystemFit]):
             evaluations and int(_STARTING_SHARE * evaluations),
             stop,
         )
-        self._judge.is_late = stop.is_set
+        self._judge.budget = Budget(stop=stop)
         if self._front.best is None:
             self._front.insert(self._first(budget))
         if self._settings.guesses and not self._front.guesses:
@@ -91,7 +91,7 @@ class SeriesAnalysis(Analysis[SystemFit]):
         return _CLOSING_SECONDS + _MEASUREMENT_SECONDS * self.data.values.size
 
     def finisher(self, budget: Budget) -> SystemFinisher:
-        self._judge.is_late = lambda: budget.exhausted
+        self._judge.budget = budget
         whole = grid_of(self.data, self._judge.grid.loss, whole=True)
         if not np.array_equal(whole.times, self._judge.grid.times):
             self._whole = SystemJudge(whole)
@@ -125,7 +125,7 @@ class SeriesAnalysis(Analysis[SystemFit]):
             )
         return fit
 
-    def _guessed(self, search: SystemSearch, budget: Budget, voice: Voice) -> Steps:
+    def _guessed(self, search: SystemSearch, budget: Budget, voice: Voice) -> Work:
         """Each guess among the rivals, with the best equations so far for the other states."""
         settings, near = self._settings, search.best
         for text, guess in zip(settings.guesses, guesses_of(settings, self.data), strict=True):

@@ -30,7 +30,7 @@ def describe_system(
     if (free := judge.free_path(fit)) is None or (whole := with_starts(fit, judge)) is None:
         return None
     # Without drift the fitted path is a solution, and holds under chaos.
-    path = free if fit.drifts else fit.point.path
+    path = free if fit.has_process_noise else fit.point.path
     observed = grid.observed if grid.absent is None else np.where(grid.absent, 0, grid.observed)
     pairs = [
         (observed[seen, i], path[seen, i]) if seen.any() else (grid.rough[:, i], path[:, i])
@@ -66,7 +66,7 @@ def system_remarks(fit: SystemFit, answer: ReportedFit, judge: SystemJudge) -> I
     """Notes on a fit that `answer` describes."""
     yield from at_bounds(answer.parameters)
     free = judge.free_path(fit)
-    if fit.drifts and not fit.leaves_noise:
+    if fit.has_process_noise and not fit.leaves_noise:
         cause = "something else acts on them, or a term is missing"
         if fit.model.joint.at_bounds.any():
             cause = "the bounds may hold the fit back"

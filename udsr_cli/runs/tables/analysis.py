@@ -27,7 +27,7 @@ from udsr_cli.runs.reported_fit import ReportedFit
 from udsr_cli.runs.settings import Settings
 from udsr_cli.runs.tables.describing import describe, display_digits
 from udsr_cli.runs.tables.guesses import offer_guesses
-from udsr_cli.runs.tables.posing import Split, check_constants, draw_split, pose, read_template
+from udsr_cli.runs.tables.posing import RowSplit, check_constants, draw_split, pose, read_template
 from udsr_cli.runs.tables.remarks import loss_hint, remarks
 from udsr_cli.runs.tables.variables import TableVariables
 from udsr_cli.selection.curve_fit import CurveFit
@@ -42,7 +42,7 @@ _CLOSING_SECONDS, _SYMPY_SECONDS, _ROW_SECONDS = 0.4, 0.4, 1.5e-6
 
 class TableAnalysis(Analysis[CurveFit]):
     data: Table
-    split: Split
+    split: RowSplit
 
     def __init__(self, table: Table, settings: Settings) -> None:
         self.data, self._settings = table, settings

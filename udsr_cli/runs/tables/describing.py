@@ -18,7 +18,7 @@ from udsr_cli.models.readable import named
 from udsr_cli.posterior.posterior import blocks_of
 from udsr_cli.runs.goodness import r2, rms
 from udsr_cli.runs.reported_fit import ReportedFit
-from udsr_cli.runs.tables.posing import Split
+from udsr_cli.runs.tables.posing import RowSplit
 from udsr_cli.runs.variables import FEWEST_DIGITS
 from udsr_cli.selection.curve_fit import CurveFit
 from udsr_cli.selection.judge import Judge
@@ -29,7 +29,7 @@ _ROUNDING_FACTOR, _ROUNDING_AMOUNT = 1.02, 1e-6
 
 
 @np.errstate(all="ignore")
-def describe(fit: CurveFit, judge: Judge, table: Table, split: Split) -> ReportedFit | None:
+def describe(fit: CurveFit, judge: Judge, table: Table, split: RowSplit) -> ReportedFit | None:
     """For a fit from `reported`. None if it is undefined on a row, or breaks a shape.
 
     NumPy scores it on every row, as a user's own code would.
@@ -76,7 +76,7 @@ def _validation_r2(
     likelihood: RowLikelihood,
     f: Floats,
     table: Table,
-    split: Split,
+    split: RowSplit,
     problem: Problem,
 ) -> float | None:
     """If the formula was fitted to the validation rows too, it is fitted again without them."""

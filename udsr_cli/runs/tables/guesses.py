@@ -53,5 +53,5 @@ def offer_guesses(
         for formula in stand_ins(limits.required, problem):
             if front.offer(judge.sketch(Curve.loose(formula))[0].formula, "linear"):
                 break
-    judge.budget = None
+    judge.budget = Budget()
     return fitted

@@ -17,16 +17,16 @@ from udsr_cli.runs.settings import ModelSettings, Settings
 from udsr_cli.tuning import SPARE_ROWS
 from udsr_cli.wording import counted
 
-Split = tuple[np.ndarray, np.ndarray]
+RowSplit = tuple[np.ndarray, np.ndarray]
 
 
-def draw_split(table: Table, rng: np.random.Generator) -> Split:
+def draw_split(table: Table, rng: np.random.Generator) -> RowSplit:
     groups = table.groups
     return split_rows(len(table.y), rng) if groups is None else sample_groups(groups.index, rng)
 
 
 def pose(
-    table: Table, settings: ModelSettings, split: Split, template: Template | None = None
+    table: Table, settings: ModelSettings, split: RowSplit, template: Template | None = None
 ) -> Problem:
     """It has a specification if there is a template, groups, or a likelihood with no scale."""
     groups, varying = table.groups, settings.group_constants

@@ -1,7 +1,8 @@
-"""Plain least-squares problems whose formulas would fill a hole.
+"""Working problems: plain least squares, whose formulas would fill a hole.
 
 On each row the hole's value is moved until the prediction meets the target. Where the template
-cannot be solved so, or the target is a count, the move is one step of Gauss-Newton.
+cannot be solved so, or the target is a count, the move is one step of Gauss-Newton, as for the
+working response of a generalised linear model.
 """
 
 from collections.abc import Sequence
@@ -16,18 +17,25 @@ from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.models.curve import Curve
 from udsr_cli.models.template import Template
 from udsr_cli.proposers.framing.inversion import slopes_at, solve_rows
+from udsr_cli.selection.curve_fit import CurveFit
 from udsr_cli.selection.judge import Judge
 
+POOLED, LARGEST, WORST = "all_rows", "largest_group", "worst_group"  # as `Split.test`
 _ONE = Curve.loose(constant(1))
-_SOLVED_SHARE, _FAINTEST = 0.9, 1e-5
+_SOLVED_SHARE = 0.9  # of the rows. With fewer, the template is linearised instead
+_FAINTEST = 1e-5  # the least effect of a hole on a row, as a share of the target
+_FEWEST_ROWS = 8  # of a group that is searched alone
 
 
 def arguments_of(
-    template: Template, holes: Sequence[Curve], values: Sequence[float], hole: int, X: Floats
-) -> Floats:
-    """Rows × arguments, with the rows of each call below those of the one before."""
+    template: Template, holes: Sequence[Curve], values: Sequence[float], X: Floats
+) -> list[Floats]:
+    """For each hole, rows × arguments, with the rows of each call below those of the one before."""
+    if template.is_blank:
+        return [X]
     every = np.concatenate([values, *(each.values for each in holes)])
-    return _arguments(template, holes, hole, np.hstack([X, np.tile(every, (len(X), 1))]))
+    wide = np.hstack([X, np.tile(every, (len(X), 1))])
+    return [_arguments(template, holes, hole, wide) for hole in range(len(holes))]
 
 
 def _arguments(template: Template, holes: Sequence[Curve], hole: int, wide: Floats) -> Floats:
@@ -36,18 +44,22 @@ def _arguments(template: Template, holes: Sequence[Curve], hole: int, wide: Floa
     return np.vstack([np.column_stack([a.evaluate(wide) for a in each]) for each in own])
 
 
-def view(
+def working_problem(
     judge: Judge, template: Template, model: Curve, hole: int, group: int | None = None
 ) -> Problem | None:
-    """About a model that fills the template. Of one group, or of all as if they were typical."""
+    """The problem of one hole, with all else as in `model`. None if too few rows can be solved.
+
+    It has the rows of one `group`, or else those of all, as if each were the typical group.
+    """
     problem, rows = judge.problem, judge.rows
-    blocks, (holes, values) = judge.full.blocks, template.take_apart(model)
+    blocks = judge.full.blocks
+    holes, values = template.take_apart(model)
     wide = np.hstack([rows.X, model.table(len(blocks))[blocks.index]])
     formula, calls = template.resolve(holes, hole)[0], len(template.calls_of(hole))
     f = judge.predict(model)
     likelihood = judge.likeliest(f, model.fitted)[0]
     is_relative = likelihood.is_relative and bool(model.formula.variables)
-    own_weights = problem.views[-1 if is_relative else 0].train.weights
+    own_weights = problem.weighting(is_relative).train.weights
     target, weights = likelihood.search_target(rows, f, model.linked) or (rows.y, own_weights)
     nudges: Floats
     nudges, is_solved = np.zeros((len(f), calls)), np.zeros(len(f), bool)
@@ -57,13 +69,10 @@ def view(
     if is_linear and not likelihood.is_discrete and not model.varying and holes[hole] != _ONE:
         # A filling that has run away is too far from the solutions to find them.
         plain = template.fill([*holes[:hole], _ONE, *holes[hole + 1 :]], values)
-        if (
-            plain
-            and (other := view(judge, template, plain, hole, group))
-            and other.noise_may_be_relative
-        ):
+        other = plain and working_problem(judge, template, plain, hole, group)
+        if other and other.noise_may_be_relative:
             return other
-    slopes = slopes_at(formula, wide, nudges * (not is_linear))
+    slopes = slopes_at(formula, wide, np.zeros_like(nudges) if is_linear else nudges)
     if is_linear:
         is_solved = np.isfinite(f)
         nudges = slopes * ((target - f) / np.square(slopes).sum(axis=1))[:, None]
@@ -71,7 +80,8 @@ def view(
     if not likelihood.is_discrete and (gains[is_solved] > 0).any():  # so that no few rows rule
         gains = np.minimum(gains, np.median(gains[is_solved & (gains > 0)]))
 
-    X, (first, last) = _arguments(template, holes, hole, wide), template.starts(holes)[hole:][:2]
+    X = _arguments(template, holes, hole, wide)
+    first, last = template.starts(holes)[hole : hole + 2]
     own = np.tile(wide[:, template.n_inputs :][:, first:last], (calls, 1))
     level = holes[hole].symbolic(X.shape[1]).evaluate(np.hstack([X, own]))
     nudges, weights = nudges.T.ravel(), np.tile(weights * gains, calls)
@@ -97,11 +107,33 @@ def view(
     return _posed(problem, train, may_be_relative=not is_linear)
 
 
-def raw_view(judge: Judge, group: int | None = None) -> Problem:
-    """The rows as they are, for a frame whose one hole is the prediction itself."""
+def raw_problem(judge: Judge, group: int | None = None) -> Problem:
+    """The rows as they are, where the one hole is the prediction itself."""
     problem = judge.problem
     train = problem.train if group is None else problem.train.take(judge.full.blocks.rows_of(group))
     return _posed(problem, replace(train, groups=None), problem.noise_may_be_relative)
+
+
+def subsets(judge: Judge, base: CurveFit | None) -> dict[str, int | None]:
+    """The rows that get a working problem: all, the largest group, and that which fits worst."""
+    rows, blocks = judge.rows, judge.full.blocks
+    able = np.flatnonzero(blocks.sizes >= max(_FEWEST_ROWS, 0.7 * blocks.sizes.max())).tolist()
+    if len(blocks) == 1 or not able:
+        return {POOLED: None}
+    # Of about equal groups, that whose target varies most shows the form best.
+    largest = max(able, key=lambda g: rows.y[blocks.rows_of(g)].std())
+    able.remove(largest)
+    if base is None or not able:
+        return {POOLED: None, LARGEST: largest}
+    f = judge.predict(base.model)
+    weights = base.likelihood.evaluate(rows, f, 0, judge.problem.precision).weights
+    misses = blocks.sums(np.square((rows.y - f) * weights)[None])[:, 0] / blocks.sizes
+    return {POOLED: None, LARGEST: largest, WORST: max(able, key=misses.__getitem__)}
+
+
+def depends_on_base(template: Template, rows: Rows) -> bool:
+    """Whether anything but the one call of a hole is fitted, on which its values would depend."""
+    return len(template.calls) != 1 or bool(template.names) or rows.groups is not None
 
 
 def _posed(whole: Problem, train: Rows, may_be_relative: bool) -> Problem:

@@ -1,4 +1,9 @@
-"""Poses views of a framed problem, lifts what is found for them, and poses them anew."""
+"""The search under a template, groups or a link.
+
+The other proposers get working problems of plain least squares, made about a *base*: the best fit
+so far. Their best forms are refitted under the true likelihood. Once that gives a much better base,
+the working problems are made anew.
+"""
 
 import math
 import zlib
@@ -15,39 +20,50 @@ from udsr_cli.fitting.fit import GUESS
 from udsr_cli.models.curve import Curve
 from udsr_cli.proposers.framing.enumeration import short_fillings
 from udsr_cli.proposers.framing.flexible import criterion, flexible, thinned
-from udsr_cli.proposers.framing.lifting import Lifter
-from udsr_cli.proposers.framing.views import raw_view, view
+from udsr_cli.proposers.framing.refitting import Refitter
+from udsr_cli.proposers.framing.working import (
+    LARGEST,
+    POOLED,
+    depends_on_base,
+    raw_problem,
+    subsets,
+    working_problem,
+)
 from udsr_cli.proposers.protocol import News, Proposer, State, Task
 from udsr_cli.proposers.simplify.tree import SEED, Division, Node, Solved, Split, Tree
 from udsr_cli.selection.curve_fit import CurveFit
 from udsr_cli.selection.curve_front import CurveFront
 from udsr_cli.selection.required import stand_ins
 from udsr_cli.selection.specified import SpecifiedFitter
+from udsr_cli.tuning import PROGRESS_NATS
 
-POOLED, LARGEST, WORST = "all_rows", "largest_group", "worst_group"
-_FEWEST_ROWS = 8  # of a group that is searched alone
-# All work on a view is lost with it, so each renewal needs a larger gain: in nats for each row.
-_MOST_RENEWALS, _GAIN, _GAIN_ALONE = 6, 0.04, 1.0
-_UNLIKELY = 0.3  # the share of a view on the other side of the link
-_TURNS = 8  # that the first views are searched for at least
-_RIVALS, _LONGEST = 16, 40
-_EVALUATIONS = 300  # that take about as long as a lift
+_MOST_RENEWALS = 6
+# All work on a working problem is lost with it, so each renewal needs this much more, for each row.
+_GAIN = 0.04
+_UNLIKELY = 0.3  # the share of the time for a working problem on the other side of the link
+_TURNS = 8  # that the first working problems are searched for at least
+_RIVALS = 16  # of each working problem, that are refitted beside its best of each size
+_LONGEST = 40  # nodes. Of longer formulas, only a working problem's answer is refitted
+_EVALUATIONS = 300  # that take about as long as a refit
 
 
-class Framer(Proposer):
+class SpecifiedSearch(Proposer):
     def __init__(self, task: Task, front: CurveFront, rng: np.random.Generator) -> None:
         super().__init__(front)
-        self._task, self._judge, self._fitter = task, front.judge, SpecifiedFitter(front.judge, rng)
-        self._frame, self._lifter = self._fitter.frame, Lifter(front, self._fitter, task.limits)
-        self._divisions: Sequence[Division] = ()
+        self._task, self._judge = task, front.judge
+        self._fitter = SpecifiedFitter(front.judge, rng)
+        self._refitter = Refitter(front, self._fitter, task.limits)
+        self._specification = self._fitter.specification
+        self._template = self._specification.template
+        self._divisions: Sequence[Division] = ()  # the latest working problem of each kind
         self._tried: set[int] = set()
-        self._criteria: list[float] = []  # of the base, each time that views were posed
-        self._values = [1.0] * len(self._frame.template.names)  # of the latest base
-        self._is_done, self._beginning = False, self._begin()
-        self._is_beginning = False
+        self._criteria: list[float] = []  # of the base, each time that problems were posed
+        self._values = [1.0] * len(self._template.names)  # of the latest base
+        self._beginning = self._begin()
+        self._is_beginning = self._is_done = False
 
     def hear(self, news: News) -> None:
-        self._divisions = news.divisions
+        self._divisions = list({d.split.line: d for d in reversed(news.divisions)}.values())
 
     @np.errstate(all="ignore")
     def run(self, budget: Budget) -> None:
@@ -63,11 +79,11 @@ class Framer(Proposer):
             self._is_beginning = any(budget.exhausted and self.front.best for _ in self._beginning)
             self._is_done = not (self._is_beginning or judge.is_hurried)
             return
-        for count, (key, lift) in enumerate(self._candidates()):
+        for count, (key, arguments) in enumerate(self._candidates()):
             if self.front.exact or (count and budget.exhausted):
                 self._is_done = False
                 break
-            self._lifter.lift(*lift)
+            self._refitter.refit(*arguments)
             budget.spend(_EVALUATIONS)
             if not judge.is_hurried:  # or else a resumed run does it in full
                 self._tried.add(key)
@@ -90,150 +106,131 @@ class Framer(Proposer):
         self._values = state["values"].reshape(len(self._values)).tolist()
 
     def _begin(self) -> Iterator[None]:
-        frame, judge = self._frame, self._judge
-        if not frame.template.holes and (model := frame.fill((), (), False)):
+        """Find a first answer and pose the first working problems. It may pause at each yield."""
+        specification, judge = self._specification, self._judge
+        if not self._template.holes and (model := specification.fill((), (), False)):
             self.front.insert(self._fitter.written(model, "template", {}))
             return
-        if frame.is_blank:
+        if specification.is_blank:
             level, required = constant(judge.problem.train.centre), self._task.limits.required
             for formula in (level, *stand_ins(required, judge.problem), *self._task.guesses):
                 found_by = GUESS if formula in self._task.guesses else "mean"
-                self._lifter.lift([Curve.of(formula)], (), False, found_by)
+                self._refitter.refit([Curve.of(formula)], (), False, found_by)
             if not judge.problem.plainest.is_discrete:
                 self._criteria.append(math.inf)
-                for test, group in self._groups(None):
-                    self._post(Node(raw_view(judge, group), 0), test)
+                for test, group in subsets(judge, None).items():
+                    self._post(Node(raw_problem(judge, group), 0), test)
                 return
-        linkings = (True,) if frame.is_blank else frame.linkings
+        linkings = (True,) if specification.is_blank else specification.linkings
         fits = []
         for fit in (fit for linked in linkings for fit in flexible(self._fitter, linked)):
             fits.append(fit)
             self._stand_in(fit)
-            if len(judge.full.blocks) > 1 or judge.is_hurried:
-                yield
-        base = min(fits, key=lambda f: criterion(f) + frame.link_nats(f.model.linked), default=None)
-        if base:
+            yield
+        price = specification.link_nats
+        if base := min(fits, key=lambda f: criterion(f) + price(f.model.linked), default=None):
             self._pose(base)
         else:  # no polynomial keeps the template defined, but each row may still be solved
             self._criteria.append(math.inf)
-            holes = [Curve.loose(constant(1.0))] * len(frame.template.holes)
-            model = frame.template.fill(holes)
+            holes = [Curve.loose(constant(1.0))] * len(self._template.holes)
+            model = self._template.fill(holes)
             for hole in range(len(holes)):
-                if model and (problem := view(judge, frame.template, model, hole)):
+                if model and (problem := working_problem(judge, self._template, model, hole)):
                     self._post(Node(problem, 0), POOLED, hole)
-        if frame.template.is_many_valued and len(frame.template.calls) == 1:
+        if self._template.is_many_valued and len(self._template.calls) == 1:
             linked = bool(base and base.model.linked)
-            short = short_fillings(frame.outer(linked), self._values, judge.rows, self._task.limits)
+            outer = specification.outer(linked)
+            short = short_fillings(outer, self._values, judge.rows, self._task.limits)
             for formula in takewhile(lambda _: not self.front.exact, short):
-                self._lifter.lift(
-                    [Curve.of(algebra.tidy(formula))], self._values, linked, "template"
-                )
+                holes = [Curve.of(algebra.tidy(formula))]
+                self._refitter.refit(holes, self._values, linked, "template")
 
     def _stand_in(self, fit: CurveFit) -> None:
         """Offer a polynomial of the first degree at most, so that there is an answer."""
-        template, judge = self._frame.template, self._judge
+        template, judge = self._template, self._judge
         holes, values = template.take_apart(fit.model)
         if any(hole.count > 1 + template.arity(k) for k, hole in enumerate(holes)):
             return
-        found_by = "linear" if self._frame.is_blank else "template"
+        found_by = "linear" if self._specification.is_blank else "template"
         holes = [Curve.of(algebra.tidy(hole.formula)) for hole in thinned(template, fit)]
         was_hurried = judge.is_hurried
         if not was_hurried:
-            self._lifter.lift(holes, values, fit.model.linked, found_by)
-        if judge.is_hurried:  # a lift that is cut short may fit worse than its start
-            self._lifter.adopt(fit, found_by)
+            self._refitter.refit(holes, values, fit.model.linked, found_by)
+        if judge.is_hurried:  # a refit that is cut short may fit worse than its start
+            self._refitter.adopt(fit, found_by)
         if was_hurried and self.front.best is None:
-            self._lifter.lift(holes, values, fit.model.linked, found_by)
+            self._refitter.refit(holes, values, fit.model.linked, found_by)
 
     def _renew(self) -> None:
+        """Pose the problems anew, if they have had their turns and the answer has gained."""
         fits = [fit for fit in self.front.rivals if fit.model.holes]
         if not fits or not 0 < len(self._criteria) <= _MOST_RENEWALS or self.front.exact:
             return
-        parts = [division.parts[0] for division in self._current()]
+        parts = [division.parts[0] for division in self._divisions]
         turns = [part.turns for part in parts if not (part.best and part.best.exact)]
         if turns and np.mean(turns) < _TURNS * len(self._criteria):
             return
-        gain = 2 + _GAIN * len(self._judge.rows) * (len(self._criteria) - 1)
-        template, has_groups = self._frame.template, self._fitter.grouper is not None
-        if len(template.calls) == 1 and not (template.names or has_groups):
-            # With nothing else to fit, one solution of the template is as good as the next.
-            gain += _GAIN_ALONE * len(self._judge.rows) * fits[0].likelihood.has_scale
+        rows = self._judge.rows
+        gain = PROGRESS_NATS + _GAIN * len(rows) * (len(self._criteria) - 1)
+        if fits[0].likelihood.has_scale and not depends_on_base(self._template, rows):
+            gain += len(rows)  # a new base helps only if it picks other solutions of the template
         if fits[0].formula.variables and criterion(fits[0]) < self._criteria[-1] - gain:
             self._pose(fits[0], is_answer=True)
 
     def _pose(self, base: CurveFit, is_answer: bool = False) -> None:
-        frame, is_count = self._frame, base.likelihood.is_discrete
+        """Post a working problem about the base for each hole, subset and side of the link."""
+        specification, is_count = self._specification, base.likelihood.is_discrete
         self._criteria.append(criterion(base))
-        self._values = frame.template.take_apart(base.model)[1]
-        linkings = frame.linkings if frame.is_blank else (base.model.linked,)
+        self._values = self._template.take_apart(base.model)[1]
+        linkings = specification.linkings if specification.is_blank else (base.model.linked,)
         for linked in linkings:
-            about = self._recast(base, linked)
+            about, outer = self._recast(base, linked), specification.outer(linked)
             # A rate is as often plain as exponential, and a probability seldom is.
             is_likely = about is base or (not is_answer and math.isinf(base.likelihood.support[1]))
-            for hole, filling in enumerate(frame.template.take_apart(about.model)[0]):
-                seeds = (filling.formula,) * (is_answer and about is base)
-                for test, group in self._groups(base):
-                    if test == LARGEST and is_answer and frame.is_blank and not frame.link:
+            for hole, filling in enumerate(self._template.take_apart(about.model)[0]):
+                seeds = (filling.formula,) if is_answer and about is base else ()
+                for test, group in subsets(self._judge, base).items():
+                    if (
+                        test == LARGEST
+                        and is_answer
+                        and specification.is_blank
+                        and not specification.link
+                    ):
                         continue  # it is the same about any base
-                    if problem := view(self._judge, frame.outer(linked), about.model, hole, group):
+                    if problem := working_problem(self._judge, outer, about.model, hole, group):
                         share = 1.0 if is_likely else _UNLIKELY
                         node = Node(problem, 0, seeds=seeds, share=share, is_coarse=is_count)
                         self._post(node, test, hole, linked)
 
     def _recast(self, base: CurveFit, linked: bool) -> CurveFit:
         """The same curve with the link put round the hole, or taken into it."""
-        model, frame = base.model, self._frame
-        if model.linked == linked or frame.link is None:
+        model, specification = base.model, self._specification
+        if model.linked == linked or specification.link is None:
             return base
-        hole, first = frame.template.take_apart(model)[0][0], frame.template.n_inputs
-        inside = frame.link[linked].substitute([hole.symbolic(first)])
-        other = frame.outer(linked).fill([Curve.bind(inside, first, hole.values.tolist())])
+        hole, first = self._template.take_apart(model)[0][0], self._template.n_inputs
+        inverse, link = specification.link
+        inside = (link if linked else inverse).substitute([hole.symbolic(first)])
+        other = specification.outer(linked).fill([Curve.bind(inside, first, hole.values.tolist())])
         assert other is not None
-        return replace(
-            base,
-            model=replace(other, linked=linked, varying=model.varying, by_group=model.by_group),
-        )
-
-    def _groups(self, base: CurveFit | None) -> list[tuple[str, int | None]]:
-        """Which rows are looked at: all, the largest group, and the one that is fitted worst."""
-        rows, blocks = self._judge.rows, self._judge.full.blocks
-        found: list[tuple[str, int | None]] = [(POOLED, None)]
-        able = np.flatnonzero(blocks.sizes >= max(_FEWEST_ROWS, 0.7 * blocks.sizes.max()))
-        if len(blocks) == 1 or not len(able):
-            return found
-        # Of about equal groups, that whose target varies most shows the form best.
-        largest = max(able.tolist(), key=lambda g: rows.y[blocks.rows_of(g)].std())
-        found.append((LARGEST, largest))
-        if base is not None and len(able) > 1:
-            f = self._judge.predict(base.model)
-            weights = base.likelihood.evaluate(rows, f, 0, self._judge.problem.precision).weights
-            misses = blocks.sums(np.square((rows.y - f) * weights)[None])[:, 0] / blocks.sizes
-            found.append(
-                (WORST, max((g for g in able.tolist() if g != largest), key=misses.__getitem__))
-            )
-        return found
+        other = replace(other, linked=linked, varying=model.varying, by_group=model.by_group)
+        return replace(base, model=other)
 
     def _post(self, node: Node, test: str, hole: int = 0, linked: bool = False) -> None:
         root = self.front.problem
         tree = self.tree = self.tree or Tree([Node(root)])
-        tree.splits.append(
-            Split(0, (len(tree.nodes),), variable(root.n_inputs), test, hole, linked)
-        )
+        split = Split(0, (len(tree.nodes),), variable(root.n_inputs), test, hole, linked)
+        tree.splits.append(split)
         tree.nodes.append(node)
 
-    def _current(self) -> list[Division]:
-        return list({each.split.line: each for each in reversed(self._divisions)}.values())
-
     def _candidates(self) -> Iterator[tuple[int, tuple[list[Curve], list[float], bool, str]]]:
-        """The untried fits of the views: each one's answer first, and then by turns."""
-        current = self._current()
+        """A key and the arguments of each refit to come: every working problem's answer first."""
         queues = [
             (place, fit, division.split)
-            for division in current
+            for division in self._divisions
             for place, fit in enumerate(_ranked(division.parts[0]))
         ]
         for _, fit, split in sorted(queues, key=lambda each: each[0]):
-            for holes, values in self._company(fit, split, current):
+            for holes, values in self._company(fit, split):
                 # A form is tried again from values that are far from those of its last try.
                 forms = [
                     (*hole.key, np.round(np.log(np.abs(hole.values)) * 2).tolist())
@@ -245,25 +242,18 @@ class Framer(Proposer):
                     found_by = answer.found_by if answer and fit.found_by == SEED else fit.found_by
                     yield key, (holes, values, split.linked, found_by)
 
-    def _company(
-        self, fit: CurveFit, split: Split, divisions: list[Division]
-    ) -> Iterator[tuple[list[Curve], list[float]]]:
-        """The fit in its hole, with the others as their views have them, or as the answer has."""
-        template, hole = self._frame.template, split.hole or 0
+    def _company(self, fit: CurveFit, split: Split) -> Iterator[tuple[list[Curve], list[float]]]:
+        """The fit in its hole, with the others as their own problems or the answer have them."""
+        template, hole = self._template, split.hole or 0
         others = {
             other.hole: parts[0].best.model
-            for other, parts in divisions
+            for other, parts in self._divisions
             if other.linked == split.linked and other.test in (POOLED, split.test) and parts[0].best
         } | {hole: fit.model}
         if len(others) == len(template.holes):
             yield [others[k] for k in range(len(others))], self._values
         best = self.front.best
-        if (
-            len(template.holes) > 1
-            and best
-            and best.model.holes
-            and best.model.linked == split.linked
-        ):
+        if best and len(best.model.holes) > 1 and best.model.linked == split.linked:
             holes, values = template.take_apart(best.model)
             yield [*holes[:hole], fit.model, *holes[hole + 1 :]], values
 
