@@ -145,7 +145,7 @@ def measure(case: Case, seconds: float) -> dict[str, Any]:
         "law": to_text(case.instances[0].law, case.table.symbols, 3),
         "answer": result.text(result.best),
         "form": result.rivals[0].form,
-        "varying": result.rivals[0].varying,
+        "varying": [each.name for each in result.best.parameters if each.varies],
         **case.keys,
     }
 
