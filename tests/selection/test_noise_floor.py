@@ -32,7 +32,7 @@ def test_a_missed_term_shows(missed):
     assert not verdict(f"{LAW} + {missed}", LAW, NOISES["gaussian"])
 
 
-def test_a_wave_too_fast_to_follow_is_no_noise():
+def test_a_sinusoid_too_fast_to_follow_is_no_noise():
     assert not verdict(f"{LAW} + sin(900*x*y*z)", LAW, lambda y, rng: y)
 
 

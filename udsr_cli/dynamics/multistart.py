@@ -14,14 +14,13 @@ from udsr_cli.dynamics.single_shooting import single_shooting
 from udsr_cli.dynamics.stiff import StiffFlow
 from udsr_cli.dynamics.system import System
 from udsr_cli.dynamics.system_fit import SystemFit
+from udsr_cli.tuning import HOPELESS_NATS
 
 _EFFORT = 4
 _SAME_NATS = 1.0  # within which two fits are taken for one optimum
 _SETTLED_NATS = 0.2  # that one more step may still promise
 # The system may take this many times a candidate's steps, before it counts as stiff.
 _PATIENCE = 12
-# A start is given up when even with process noise it stays this far behind the best.
-_HOPELESS_NATS = 30.0
 _IDLE_STARTS = 6  # that do no better, after which the search ends
 _IDLE_IF_CONVINCING = 2
 # Process noise may cost the integrated path at most this factor in its squared error.
@@ -131,7 +130,7 @@ def _is_convincing(strict: SystemFit, loose: SystemFit | None) -> bool:
 def _bar(fits: list[SystemFit]) -> float:
     """The score beyond which a fit is given up."""
     best = _likeliest(fits, process_noise=False)
-    return best.score + _HOPELESS_NATS if best else math.inf
+    return best.score + HOPELESS_NATS if best else math.inf
 
 
 def _likeliest(fits: list[SystemFit], process_noise: bool) -> SystemFit | None:

@@ -72,7 +72,7 @@ class Shooting:
         self._sizes = sizes
         self.grid, self.flow, self._steps = flow.grid, flow, steps
         self.integrations, self._box = 0, system.joint.box if system.joint.bounds else None
-        # A misfit jitters with the path and the integrator's steps, in step with its measurements.
+        # The `nll` jitters with the path and the integrator's steps, in step with the measurements.
         self.slack = max(self.grid.count / _MEASUREMENTS_TO_A_NAT, 1.0)
 
     def accuracy(self, variances: Variances) -> tuple[Floats, int]:
@@ -109,7 +109,7 @@ class Shooting:
         return Linearised(point, ends, made, pushes, whitened, nats)
 
     def step(self, at: Linearised, damping: float, noise: bool = True) -> tuple[Point, float]:
-        """The next point, and the misfit that it should have. Without `noise` only drift adapts."""
+        """The next point and its expected `nll`. Without `noise`, only process noise adapts."""
         jacobian, residuals, point = at.jacobian, at.residuals.ravel(), at.point
         gram = jacobian @ jacobian.T
         lengths = np.sqrt(np.diag(gram)) + 1e-150
@@ -146,13 +146,13 @@ class Shooting:
                 break
             point, expected = self.step(at, damping, noise)
             new = self.linearise(point)
-            # The first misfit is of another form's path, and so may be far too low.
+            # The first `nll` is of another form's path, and so may be far too low.
             if new is None or (new.nll > at.nll + slack and (settled or not failures)):
                 damping, failures = max(30 * damping, 1e-4), failures + 1
                 continue
             gained, damping = at.nll - new.nll, damping / 30 * (damping > 1e-9)
             failures = max(failures - 1, 0) if settled else failures
-            # A misfit counts once a step has led to one no higher than that step's own start.
+            # An `nll` counts once a step has led to one no higher than that step's own start.
             settled = new if gained > -slack else None
             if settled and abs(gained) < nats and at.nll - expected < nats:
                 break

@@ -9,9 +9,9 @@ from typing import ClassVar, Generic
 import numpy as np
 
 from udsr_cli.selection.front import F
+from udsr_cli.tuning import HOPELESS_NATS
 
 _LISTED = 10
-_HOPELESS = 25.0  # nats behind the leader
 
 
 class Finisher(ABC, Generic[F]):
@@ -51,7 +51,8 @@ def rank(finisher: Finisher[F], fits: list[F]) -> list[tuple[F, float]]:
     shortlist = [
         (fit, gain)
         for place, (fit, gain) in enumerate(contenders)
-        if fit.is_guess or (place < finisher.considered and fit.behind(first) - gain < _HOPELESS)
+        if fit.is_guess
+        or (place < finisher.considered and fit.behind(first) - gain < HOPELESS_NATS)
     ]
     finished = finisher.finished([fit for fit, _ in shortlist])
     gains = {fit: gain for fit, (_, gain) in zip(finished, shortlist, strict=True) if fit}

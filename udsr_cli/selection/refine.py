@@ -1,8 +1,9 @@
 """From a promising formula to its best version under the score: fit, prune, tie and snap."""
 
 import math
-from collections.abc import Callable, Sequence
-from itertools import cycle
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import cycle, islice
 
 import numpy as np
 
@@ -16,10 +17,11 @@ from udsr_cli.selection.judge import Judge
 from udsr_cli.tuning import RIVAL_NATS
 
 MoveKind = Callable[[Judge, CurveFit], moves.Moves]
+Trials = Callable[[CurveFit], Iterator[CurveFit | None]]  # the moves, refitted, the likeliest first
 MOVES = (moves.cuts, moves.ties, moves.snaps)
 _SAVING = 0.5  # the share of a formula's price that refining may take off
 _LUCK = 0.02  # nats for each row, by which it may fit all rows better than the quick ones
-_TRIALS = 3  # of moves from one fit
+_MOST_TRIALS = 3  # of one kind, from one fit
 
 
 @np.errstate(all="ignore")
@@ -51,7 +53,7 @@ def refine(
     )
     joins = [front.insert(each) for each in fits]
     if may_lead or (any(joins) and best and fit.size < best.size):
-        _descend(front, fit, kinds if front.settings.snap else ())
+        _polish(front, fit, kinds if front.settings.snap else ())
     return front.members != before
 
 
@@ -67,35 +69,51 @@ def hurdle(front: CurveFront, formula: Formula) -> float:
     return front.nll_at(algebra.size(formula) * 3 // 4) + slack
 
 
-def _descend(front: CurveFront, fit: CurveFit, kinds: Sequence[MoveKind]) -> None:
-    judge, failed = front.judge, 0
-    judge.aim(fit.model)
-    for kind in cycle(kinds):
+def descend(front: CurveFront, fit: CurveFit, kinds: Sequence[Trials]) -> tuple[CurveFit, bool]:
+    """Take moves of each kind in turn until none pays. The front is told of the rivals on the way.
+
+    Returns the last fit, and whether the way on from that is known already: many formulas lead to
+    the same form.
+    """
+    failed = 0
+    for trials in cycle(kinds):
         failed += 1
-        while better := _step(front, fit, kind):
+        while better := _step(front, fit, trials):
             fit, failed = better, 1
-            # Many formulas lead to the same form, and the way on from it is known.
-            if not front.is_new_start(("reached", fit.model.key), fit.nll / len(judge.rows)):
-                return
+            if not front.is_new_start(("reached", fit.model.key), fit.nll / len(front.judge.rows)):
+                return fit, True
         if failed == len(kinds):
             break
+    return fit, False
+
+
+def _polish(front: CurveFront, fit: CurveFit, kinds: Sequence[MoveKind]) -> None:
+    """Simplify the fit, and offer the front each spelling of the result."""
+    judge, positive = front.judge, front.problem.positive
+
+    def trials(kind: MoveKind, fit: CurveFit) -> Iterator[CurveFit | None]:
+        hopeful = [move for move in kind(judge, fit) if move[0] > -1]
+        for _, model in sorted(hopeful, key=lambda move: -move[0]):
+            tidied = Curve.of(algebra.tidy(model.formula, positive))
+            yield judge.assess(judge.full.fit(tidied, 12, 1e-2)[0], fit.found_by)
+
+    judge.aim(fit.model)
+    fit, is_known = descend(front, fit, [partial(trials, kind) for kind in kinds])
+    if is_known:
+        return
     is_at_floor = fit.error <= front.problem.tolerance
     if is_at_floor or not front.best or fit.score < front.best.score + 3 * RIVAL_NATS:
         model = judge.settle(fit.model)
         if is_at_floor and kinds:
             model = moves.rounded(judge.quick, model)
-        for spelling in algebra.spellings(model.formula, front.problem.positive):
+        for spelling in algebra.spellings(model.formula, positive):
             front.insert(judge.assess(Curve.of(spelling), fit.found_by))
     front.insert(fit)
 
 
-def _step(front: CurveFront, fit: CurveFit, kind: MoveKind) -> CurveFit | None:
+def _step(front: CurveFront, fit: CurveFit, trials: Trials) -> CurveFit | None:
     """The likeliest move that pays. Those that do not are rivals, and the front is told of them."""
-    judge = front.judge
-    hopeful = sorted((move for move in kind(judge, fit) if move[0] > -1), key=lambda m: -m[0])
-    for _, model in hopeful[:_TRIALS]:
-        tidied = Curve.of(algebra.tidy(model.formula, front.problem.positive))
-        moved = judge.assess(judge.full.fit(tidied, 12, 1e-2)[0], fit.found_by)
+    for moved in islice(trials(fit), _MOST_TRIALS):
         if moved and moved.score < fit.score - 1e-3 and moved.exact >= fit.exact:
             if fit.score < moved.score + RIVAL_NATS:
                 front.insert(fit)

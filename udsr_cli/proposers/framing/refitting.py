@@ -21,10 +21,9 @@ from udsr_cli.selection.curve_fit import CurveFit
 from udsr_cli.selection.curve_front import CurveFront
 from udsr_cli.selection.judge import dimensions_of
 from udsr_cli.selection.prior import either, form_nats
-from udsr_cli.selection.refine import opened
+from udsr_cli.selection.refine import descend, opened
 from udsr_cli.selection.specified import SpecifiedFitter
 
-_TRIALS = 3  # of moves from one fit
 _SAVING = 0.8  # of a form's prior: what snaps and ties may take off its score
 _RUNAWAY = 100.0  # the factor by which a standard model's parameter may grow in the refit
 _PROBE_ROWS = 64
@@ -59,7 +58,10 @@ class Refitter:
         if is_other and (is_freer or may_gain) and not is_enough:
             fits.append(self._fitted(loose, values, linked, found_by))
         for fit in sorted(filter(None, fits), key=lambda fit: fit.rank):
-            self._front.insert(self._descend(fit) if self._may_lead(fit) else fit)
+            key, nll = ("reached", fit.model.key), fit.nll / len(self._judge.rows)
+            if self._may_lead(fit) and self._front.is_new_start(key, nll):
+                fit = descend(self._front, fit, [self._trials])[0]
+            self._front.insert(fit)
 
     def adopt(self, fit: CurveFit, found_by: str) -> None:
         """Offer a fit as it is, with its price. There is no time to refine it."""
@@ -113,26 +115,8 @@ class Refitter:
         others = (fit.nll for fit in self._front.fits if fit.size <= size)
         return min(others, default=math.inf) + max(tuning.RIVAL_NATS, 0.02 * rows)
 
-    def _descend(self, fit: CurveFit) -> CurveFit:
-        front = self._front
-        while True:
-            key, nll = ("reached", fit.model.key), fit.nll / len(self._judge.rows)
-            if self._judge.is_hurried or not front.is_new_start(key, nll):
-                return fit
-            for _, model in zip(range(_TRIALS), self._moves(fit), strict=False):
-                moved = self._fitter.fit_after_move(model, fit)
-                if moved and moved.rank < (fit.rank[0], fit.rank[1] - 1e-3):
-                    front.insert(fit)
-                    fit = moved
-                    break
-                front.insert(moved)
-                if self._judge.is_hurried:
-                    return fit
-            else:
-                return fit
-
-    def _moves(self, fit: CurveFit) -> Iterator[Curve]:
-        """Snaps and ties within each hole, the likeliest first."""
+    def _trials(self, fit: CurveFit) -> Iterator[CurveFit | None]:
+        """The fits after each snap or tie within a hole, the likeliest first."""
         model, template = fit.model, self._specification.template
         holes, values = template.take_apart(model)
         starts, arguments = template.starts(holes), self._arguments(holes, values)
@@ -153,9 +137,11 @@ class Refitter:
             is_open = np.isinf(part.covariance.errors)
             found += [(math.inf, k, formula) for formula in _without_each(hole, is_open)]
         for _, k, formula in sorted(found, key=lambda move: -move[0]):
+            if self._judge.is_hurried:
+                return
             tidied = Curve.of(algebra.tidy(formula, _positive(arguments[k])))
             if other := self._fill([*holes[:k], tidied, *holes[k + 1 :]], values, model.linked):
-                yield other
+                yield self._fitter.fit_after_move(other, fit)
 
     def _arguments(self, holes: Sequence[Curve], values: Sequence[float]) -> list[np.ndarray]:
         return arguments_of(self._specification.template, holes, values, self._judge.rows.X)

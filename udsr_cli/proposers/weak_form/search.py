@@ -17,13 +17,11 @@ from udsr_cli.proposers.weak_form import proposals
 from udsr_cli.proposers.weak_form.linearisation import WeakForm
 from udsr_cli.proposers.weak_form.moves import simplifications, without_traces
 from udsr_cli.selection.settings import AnswerSettings
+from udsr_cli.tuning import HOPELESS_NATS, PROGRESS_NATS, RIVAL_NATS
 
 WEAK_FORM = "weak form"
 Work = Iterator[int]  # a search that can pause: it yields the evaluations of each step
 _TRIALS = 4  # of moves from one fit
-_GIVE_UP = 20.0
-_REACH = 8.0
-_PROGRESS_NATS = 1.0
 _MOST_STARTS = 2  # for a form whose fit may end in several valleys
 
 
@@ -61,7 +59,7 @@ class SystemSearch:
         """Polynomials at all sites at once, again and again about the best system so far."""
         for families in (proposals.PLAIN[:1], proposals.PLAIN):
             parent = None
-            while not self.best.at_floor and (not parent or self.lead(parent) > _GIVE_UP):
+            while not self.best.at_floor and (not parent or self.lead(parent) > HOPELESS_NATS):
                 parent, options = self.best, {}
                 if (weak := self.weak_form(parent)) is None:
                     return
@@ -142,14 +140,14 @@ class SystemSearch:
             return None
         if key in self.front.forms and found_by != GUESS:  # the credit stays with the first
             found_by = self.front.forms[key].found_by
-        fit = self.judge.fit(system, near, found_by, near.score + _GIVE_UP / near.share)
+        fit = self.judge.fit(system, near, found_by, near.score + HOPELESS_NATS / near.share)
         if fit and self.lead(fit) < 0:  # to be sure that it has settled
             fit = self.judge.fit(fit.model, fit, found_by, effort=2)
         if fit is None:
             return None
         before = self.best
         self.front.insert(fit)
-        if self.lead(before) >= _PROGRESS_NATS:
+        if self.lead(before) >= PROGRESS_NATS:
             self.idle = 0
         return self.front.forms.get(self.judge.prior.key(fit.model))
 
@@ -163,7 +161,7 @@ class SystemSearch:
             yield self.judge.spent()
         self._latest = sorted(filter(None, children), key=self.lead)[:3]
         for child in self._latest:
-            if child is self.front.closest or self.lead(child) < _REACH:
+            if child is self.front.closest or self.lead(child) < RIVAL_NATS:
                 yield from self.simplify(child)
                 for site in self.outline.sites:
                     terms = self._terms.get(None if site.is_whole else site)
