@@ -120,44 +120,29 @@ class Judge:
     def settle(self, model: Curve, rounds: int = 4, nats: float = 1e-2) -> Curve:
         """The model at its greatest likelihood, by iteratively reweighted least squares.
 
-        It must be near that already. The `rounds` end once less than `nats` are left to gain.
+        It must be near that already. Each round has two steps, and they end once one moves
+        the likelihood by less than `nats`.
         """
-        if not self.problem.is_plain:
-            return self._descend(model, 2 * rounds, nats)
-        before, best, least = None, model, math.inf
-        for left in reversed(range(rounds + 1 if model.count else 0)):
-            working = self.aim(model)
-            # A refit under one noise may leave a pattern for which it loses that noise.
-            if working.nll < least + _SETBACK_NATS:
-                best, least = model, min(least, working.nll)
-            weights = working.weights / working.weights.max()
-            change = math.inf if before is None else np.square(weights / before - 1).sum()
-            if not left or not change > 100 * nats:
-                break
-            before = weights
-            fitted, error = self.full.fit(model, 3 * rounds, nats)
-            if math.isfinite(error):
-                model = fitted
-        return best
-
-    def _descend(self, model: Curve, rounds: int, nats: float) -> Curve:
-        """A family's weights change so fast that a step may overshoot, or leave its range."""
-        groups, working = len(self.full.blocks), self.aim(model)
-        if not math.isfinite(working.nll) and not self.problem.plainest.has_scale:
+        has_scale, groups = self.problem.plainest.has_scale, len(self.full.blocks)
+        working = self.aim(model)
+        if not model.count or not (has_scale or math.isfinite(working.nll)):
             return model
-        for _ in range(rounds if model.count else 0):
-            moved, least = self._step(model, working, nats), working.nll
+        for _ in range(2 * rounds):
+            moved, before = self._step(model, working, nats), working.nll
+            # A step may overshoot, leave a family's range, or lose the noise that it aimed for.
             for _ in range(_HALVINGS):
-                if (working := self.aim(moved)).nll <= least + nats:
+                working = self.aim(moved)
+                if working.nll <= before + (_SETBACK_NATS if has_scale else nats):
                     break
                 halfway = (moved.table(groups) + model.table(groups)) / 2
                 moved = moved.with_table(halfway, moved.varying)
             else:
                 break
             model = moved
-            if not least - working.nll > nats or self.is_hurried:
+            if not abs(before - working.nll) > nats or self.is_hurried:
                 break
         return model
+
 
     def _step(self, model: Curve, working: Working, nats: float) -> Curve:
         """Under a link the weights hold only close by, so the step is taken inside it."""
