@@ -180,8 +180,8 @@ def test_the_price_of_lines_by_group_does_not_depend_on_the_origin(monkeypatch):
     y = 30 * NOISE[run] + 2 * NOISE[8 + run] * t + 0.2 * NOISE[200:360]
     prices, seen = [], {}
 
-    def spy(model, *arguments):
-        seen[model.varying] = found = hierarchy(model, *arguments)
+    def spy(fitter, rows, model, *arguments):
+        seen[model.varying] = found = hierarchy(fitter, rows, model, *arguments)
         return found
 
     monkeypatch.setattr("udsr_cli.selection.judge.hierarchy", spy)

@@ -11,7 +11,7 @@ import numpy as np
 
 from udsr_cli.data.series import Series
 from udsr_cli.dynamics.drives import interpolant, means_by_time
-from udsr_cli.dynamics.roughness import roughness
+from udsr_cli.dynamics.roughness import Roughness, roughness
 from udsr_cli.expression.formula import Floats, Formula
 from udsr_cli.fitting.exactness import rounding_steps
 
@@ -121,10 +121,10 @@ class Grid:
         return floors
 
     @cached_property
-    def roughness(self) -> Floats:
-        """The fields of `Roughness` × states."""
+    def roughness(self) -> Roughness:
         columns = zip(self.observed.T, self.squares.T, strict=True)
-        return np.array([roughness(self.times, *c, np.cumsum(self.first)) for c in columns]).T
+        found = [roughness(self.times, *column, np.cumsum(self.first)) for column in columns]
+        return Roughness(*np.transpose(found))
 
     @cached_property
     def positive(self) -> frozenset[int]:

@@ -12,15 +12,15 @@ _MEDIAN_SQUARE = 0.455  # of a standard normal
 
 
 class Roughness(NamedTuple):
-    """Variances, each of the order of differences that leaves least."""
+    """Variances for each state, each from the order of differences that leaves least."""
 
-    mean: float
-    typical: float
-    relative: float  # typical, as a share of the squared value
+    mean: Floats
+    typical: Floats
+    relative: Floats  # typical, as a share of the squared value
 
 
-def roughness(times: Floats, values: Floats, squares: Floats, trajectory: np.ndarray) -> Roughness:
-    """Of one column, with NaN in its gaps. `squares` are as `Grid.squares`."""
+def roughness(times: Floats, values: Floats, squares: Floats, trajectory: np.ndarray) -> Floats:
+    """The `Roughness` of one column, with NaN in its gaps. `squares` are as `Grid.squares`."""
     rows = np.flatnonzero(np.isfinite(values))
     rows = rows[np.diff(times[rows], prepend=np.nan) != 0]
     spread = float(values[rows].var()) if len(rows) else 0.0
@@ -35,4 +35,4 @@ def roughness(times: Floats, values: Floats, squares: Floats, trajectory: np.nda
             left = (weights * values[windows]).sum(axis=1) ** 2
             shares = left / ((weights**2 * squares[windows]).sum(axis=1) + 1e-300)
             found.append((left.mean(), *np.median([left, shares], axis=1) / _MEDIAN_SQUARE))
-    return Roughness(*np.min(found, axis=0).tolist())
+    return np.min(found, axis=0)

@@ -69,8 +69,8 @@ class Variances(NamedTuple):
         """The nearest variances that the filter can work with, with process noise or none."""
         absolute, relative, process = self
         if grid.caps_noise:
-            absolute = np.minimum(absolute, _MOST_NOISE * grid.roughness[0])
-            relative = np.minimum(relative, _MOST_NOISE * grid.roughness[2])
+            absolute = np.minimum(absolute, _MOST_NOISE * grid.roughness.mean)
+            relative = np.minimum(relative, _MOST_NOISE * grid.roughness.relative)
         size, unit, count = grid.mean_squares, grid.scales**2, grid.equations
         total = absolute + relative * size
         least = unit * float(((total + process * grid.step) / unit).max()) / _RANGE
@@ -79,9 +79,8 @@ class Variances(NamedTuple):
         process = np.zeros_like(process)
         if process_noise:
             faint = _SEED * total[:count] / len(grid) ** (2 * grid.order)
-            process[-count:] = np.maximum(
-                self.process_noise[-count:], (faint + least[:count]) / reach
-            )
+            lowest = (faint + least[:count]) / reach
+            process[-count:] = np.maximum(self.process_noise[-count:], lowest)
             least[:count] += _SEED * process[-count:] * reach
         absolute = np.maximum(absolute, np.maximum(least, grid.floors**2) + _SEED**2 * total)
         relative = np.maximum(relative, _SEED * total / size)

@@ -56,6 +56,7 @@ class Problem(Uncached):
 
     @property
     def n_inputs(self) -> int:
+        """The number of columns that a formula may use."""
         return self.train.X.shape[1]
 
     @cached_property

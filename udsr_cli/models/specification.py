@@ -30,11 +30,6 @@ class Specification:
         """Whether the user gave no template, so that one hole is the whole formula."""
         return self.template.is_blank
 
-    @property
-    def linkings(self) -> tuple[bool, ...]:
-        """A formula may be the prediction itself, or stand inside the link."""
-        return (False, True) if self.link else (False,)
-
     def outer(self, linked: bool) -> Template:
         """The template, inside the inverse link if `linked`."""
         return self.template.inside(self.link[0]) if linked and self.link else self.template

@@ -54,13 +54,17 @@ class Task:
 
 
 class News(NamedTuple):
+    """What a step is handed."""
+
     fits: Sequence[CurveFit] = ()  # what others have found since the proposer's last step
     divisions: Sequence[Division] = ()  # for a method that `joins`
     seeds: Sequence[Formula] = ()  # for one that `breeds`
 
 
 class StepOutput(NamedTuple):
-    fits: list[CurveFit]
+    """What a step gives back."""
+
+    fits: list[CurveFit]  # that are new on its front
     tree: Tree | None  # new sub-problems, under a root that is the task's problem
     notes: Sequence[str]  # for the user
     finished: bool

@@ -75,21 +75,6 @@ class GroupFitter:
             best = judge.assess(judge.settle(best.model, 2), found_by) or best
         return best
 
-    def fit_after_move(self, model: Curve, before: CurveFit) -> CurveFit | None:
-        """As `fit`, but a parameter that is as it was `before` keeps its value in each group."""
-        old = before.model
-        if old.by_group is None:
-            return self.fit(model, before.found_by)
-        table, varying = model.table(len(old.by_group)), []
-        for column, value in zip(old.by_group.T, old.values[list(old.varying)], strict=True):
-            same = np.flatnonzero(np.isclose(np.abs(model.values), abs(value), 1e-12, 0))
-            if len(same) != 1 or not value:
-                return self.fit(model, before.found_by)
-            table[:, same[0]] = column * model.values[same[0]] / value
-            varying.append(int(same[0]))
-        fit = self._refitted(model.with_table(table, varying), varying, before.found_by)
-        return fit and self._stepwise(fit, self._choices(model)[0])
-
     def search_groups(self, fit: CurveFit, given: Mapping[int, float]) -> CurveFit:
         """The fit after searches in each group and refits of the shared parameters, in turn."""
         free, forced = self._choices(fit.model)

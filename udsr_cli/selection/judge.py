@@ -102,7 +102,7 @@ class Judge:
         return self.budget.exhausted
 
     def as_plain(self, fit: CurveFit) -> tuple[Formula, Problem]:
-        """For the tests of a pattern, which know neither groups nor counts."""
+        """The fit's formula on an ungrouped problem with Gaussian noise, for `at_noise_floor`."""
         rows = self.problem.train
         if self.problem.is_plain:
             return fit.formula, self.problem
@@ -142,7 +142,6 @@ class Judge:
             if not abs(before - working.nll) > nats or self.is_hurried:
                 break
         return model
-
 
     def _step(self, model: Curve, working: Working, nats: float) -> Curve:
         """Under a link the weights hold only close by, so the step is taken inside it."""

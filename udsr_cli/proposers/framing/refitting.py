@@ -21,7 +21,7 @@ from udsr_cli.selection.curve_fit import CurveFit
 from udsr_cli.selection.curve_front import CurveFront
 from udsr_cli.selection.judge import dimensions_of
 from udsr_cli.selection.prior import either, form_nats
-from udsr_cli.selection.refine import descend, opened
+from udsr_cli.selection.refine import descend, hurdle, opened
 from udsr_cli.selection.specified import SpecifiedFitter
 
 _SAVING = 0.8  # of a form's prior: what snaps and ties may take off its score
@@ -36,6 +36,7 @@ class Refitter:
         self._front, self._fitter, self._judge = front, fitter, front.judge
         self._limits = replace(limits, required=frozenset())
         self._specification = fitter.specification
+        self._template = fitter.specification.template
 
     def refit(
         self, holes: Sequence[Curve], values: Sequence[float], linked: bool, found_by: str
@@ -65,7 +66,7 @@ class Refitter:
 
     def adopt(self, fit: CurveFit, found_by: str) -> None:
         """Offer a fit as it is, with its price. There is no time to refine it."""
-        holes, values = self._specification.template.take_apart(fit.model)
+        holes, values = self._template.take_apart(fit.model)
         if priced := self._fill(holes, values, fit.model.linked):
             model = replace(fit.model, nats=priced.nats)
             self._front.insert(self._judge.assess(model, found_by))
@@ -75,7 +76,8 @@ class Refitter:
     ) -> CurveFit | None:
         if (model := self._fill(holes, values, linked)) is None:
             return None
-        fit = self._fitter.fit(model, found_by, self._bar(model))
+        bar = hurdle(self._front, model.formula) * len(self._judge.rows)
+        fit = self._fitter.fit(model, found_by, bar)
         if fit and any(hole.title for hole in holes):
             # A standard model whose parameter has run away is another curve.
             errors = fit.covariance.errors[len(values) :]
@@ -100,7 +102,7 @@ class Refitter:
         for hole, X in zip(holes, self._arguments(holes, values), strict=True):
             own = form_nats(hole.formula, _positive(X), X.shape[1])
             if _dimensions_on(hole, X) is None:
-                if specification.template.names and _dimensions_on(model, rows.X) is not None:
+                if self._template.names and _dimensions_on(model, rows.X) is not None:
                     # The template has the factor that carries the units, as A*f(x) has.
                     own = min(own, form_nats(math.e**2 * hole.formula, _positive(X), X.shape[1]))
                 else:
@@ -109,15 +111,9 @@ class Refitter:
         title = holes[0].title if specification.is_blank and not linked else None
         return replace(model, nats=nats, title=title)
 
-    def _bar(self, model: Curve) -> float:
-        """The negative log-likelihood above which a form is of no use, even if pruned."""
-        rows, size = len(self._judge.rows), algebra.size(model.formula) * 3 // 4
-        others = (fit.nll for fit in self._front.fits if fit.size <= size)
-        return min(others, default=math.inf) + max(tuning.RIVAL_NATS, 0.02 * rows)
-
     def _trials(self, fit: CurveFit) -> Iterator[CurveFit | None]:
         """The fits after each snap or tie within a hole, the likeliest first."""
-        model, template = fit.model, self._specification.template
+        model, template = fit.model, self._template
         holes, values = template.take_apart(model)
         starts, arguments = template.starts(holes), self._arguments(holes, values)
         found: list[tuple[float, int, Formula]] = []
@@ -141,10 +137,10 @@ class Refitter:
                 return
             tidied = Curve.of(algebra.tidy(formula, _positive(arguments[k])))
             if other := self._fill([*holes[:k], tidied, *holes[k + 1 :]], values, model.linked):
-                yield self._fitter.fit_after_move(other, fit)
+                yield self._fitter.fit(other, fit.found_by)
 
     def _arguments(self, holes: Sequence[Curve], values: Sequence[float]) -> list[np.ndarray]:
-        return arguments_of(self._specification.template, holes, values, self._judge.rows.X)
+        return arguments_of(self._template, holes, values, self._judge.rows.X)
 
 
 def _without_each(hole: Curve, is_open: np.ndarray) -> Iterator[Formula]:

@@ -121,7 +121,10 @@ class SpecifiedSearch(Proposer):
                 for test, group in subsets(judge, None).items():
                     self._post(Node(raw_problem(judge, group), 0), test)
                 return
-        linkings = (True,) if specification.is_blank else specification.linkings
+        # A template of the user's may be the prediction itself, or stand inside the link.
+        linkings = [False, True] if specification.link else [False]
+        if specification.is_blank:
+            linkings = [True]
         fits = []
         for fit in (fit for linked in linkings for fit in flexible(self._fitter, linked)):
             fits.append(fit)
@@ -182,21 +185,17 @@ class SpecifiedSearch(Proposer):
         specification, is_count = self._specification, base.likelihood.is_discrete
         self._criteria.append(criterion(base))
         self._values = self._template.take_apart(base.model)[1]
-        linkings = specification.linkings if specification.is_blank else (base.model.linked,)
-        for linked in linkings:
+        has_both_sides = specification.is_blank and specification.link
+        chosen = subsets(self._judge, base)
+        if is_answer and specification.is_blank and not specification.link:
+            chosen.pop(LARGEST, None)  # which is the same about any base
+        for linked in [False, True] if has_both_sides else [base.model.linked]:
             about, outer = self._recast(base, linked), specification.outer(linked)
             # A rate is as often plain as exponential, and a probability seldom is.
             is_likely = about is base or (not is_answer and math.isinf(base.likelihood.support[1]))
             for hole, filling in enumerate(self._template.take_apart(about.model)[0]):
                 seeds = (filling.formula,) if is_answer and about is base else ()
-                for test, group in subsets(self._judge, base).items():
-                    if (
-                        test == LARGEST
-                        and is_answer
-                        and specification.is_blank
-                        and not specification.link
-                    ):
-                        continue  # it is the same about any base
+                for test, group in chosen.items():
                     if problem := working_problem(self._judge, outer, about.model, hole, group):
                         share = 1.0 if is_likely else _UNLIKELY
                         node = Node(problem, 0, seeds=seeds, share=share, is_coarse=is_count)

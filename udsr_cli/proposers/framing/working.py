@@ -20,7 +20,10 @@ from udsr_cli.proposers.framing.inversion import slopes_at, solve_rows
 from udsr_cli.selection.curve_fit import CurveFit
 from udsr_cli.selection.judge import Judge
 
-POOLED, LARGEST, WORST = "all_rows", "largest_group", "worst_group"  # as `Split.test`
+# The subsets of the rows, as `Split.test` stores them.
+POOLED = "all_rows"
+LARGEST = "largest_group"
+WORST = "worst_group"
 _ONE = Curve.loose(constant(1))
 _SOLVED_SHARE = 0.9  # of the rows. With fewer, the template is linearised instead
 _FAINTEST = 1e-5  # the least effect of a hole on a row, as a share of the target
