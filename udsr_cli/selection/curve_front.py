@@ -115,7 +115,7 @@ class CurveFront(Front[CurveFit]):
         return self.judge.assess(self.judge.settle(model), fit.found_by)
 
     def leaves_only_noise(self, fit: CurveFit) -> bool:
-        """Whether neither the score's test nor `at_noise_floor` finds a pattern in its residuals."""
+        """Whether neither the judge nor `at_noise_floor` finds a pattern in its residuals."""
         return not self.judge.pattern(fit).size and at_noise_floor(*self.judge.as_plain(fit))
 
     def to_json(self) -> list[dict[str, Any]]:

@@ -17,7 +17,9 @@ from udsr_cli.selection.judge import Judge
 from udsr_cli.tuning import RIVAL_NATS
 
 MoveKind = Callable[[Judge, CurveFit], moves.Moves]
-Trials = Callable[[CurveFit], Iterator[CurveFit | None]]  # the moves, refitted, the likeliest first
+MovedFits = Callable[
+    [CurveFit], Iterator[CurveFit | None]
+]  # the moves, refitted, the likeliest first
 MOVES = (moves.cuts, moves.ties, moves.snaps)
 _SAVING = 0.5  # the share of a formula's price that refining may take off
 _LUCK = 0.02  # nats for each row, by which it may fit all rows better than the quick ones
@@ -69,7 +71,7 @@ def hurdle(front: CurveFront, formula: Formula) -> float:
     return front.nll_at(algebra.size(formula) * 3 // 4) + slack
 
 
-def descend(front: CurveFront, fit: CurveFit, kinds: Sequence[Trials]) -> tuple[CurveFit, bool]:
+def descend(front: CurveFront, fit: CurveFit, kinds: Sequence[MovedFits]) -> tuple[CurveFit, bool]:
     """Take moves of each kind in turn until none pays. The front is told of the rivals on the way.
 
     Returns the last fit, and whether the way on from that is known already: many formulas lead to
@@ -111,7 +113,7 @@ def _polish(front: CurveFront, fit: CurveFit, kinds: Sequence[MoveKind]) -> None
     front.insert(fit)
 
 
-def _step(front: CurveFront, fit: CurveFit, trials: Trials) -> CurveFit | None:
+def _step(front: CurveFront, fit: CurveFit, trials: MovedFits) -> CurveFit | None:
     """The likeliest move that pays. Those that do not are rivals, and the front is told of them."""
     for moved in islice(trials(fit), _MOST_TRIALS):
         if moved and moved.score < fit.score - 1e-3 and moved.exact >= fit.exact:
