@@ -10,7 +10,7 @@ def counted(number: int, noun: str) -> str:
 
 def listed(names: Sequence[str], most: int = 8) -> str:
     """The first few, each in quotes."""
-    return ", ".join(repr(shortened(name, 40)) for name in names[:most]) + (
+    return ", ".join(repr(shortened(str(name), 40)) for name in names[:most]) + (
         ", ..." if len(names) > most else ""
     )
 

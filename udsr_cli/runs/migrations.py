@@ -61,16 +61,22 @@ def _whole_fit(fit: dict[str, Any], result: Mapping[str, Any]) -> dict[str, Any]
 
 
 def _slots_by_value(stored: Mapping[str, Any]) -> list[int]:
-    """A parameter's value gives it away, unless two are equal."""
+    """A parameter's value gives it away. Those of equal size are taken in their order."""
     formula = Formula.from_json(stored)
-    values = {each["value"]: k for k, each in enumerate(stored.get("parameters", {}).values(), 1)}
+    values = [each["value"] for each in stored.get("parameters", {}).values()]
     pairs = list(zip(formula.constants, exponents(formula), strict=True))
     # In an exact fit of a*x**2, a may be 2 as well.
     held = {c for c, is_exponent in pairs if not is_exponent and (2 * c).is_integer()}
-    return [
-        0 if is_exponent and c in held else values.get(c) or -values.get(-c, 0)
-        for c, is_exponent in pairs
-    ]
+    slots: list[int] = []
+    for constant, is_exponent in pairs:
+        matches = [k for k, value in enumerate(values, 1) if value == constant]
+        matches += [-k for k, value in enumerate(values, 1) if value == -constant]
+        unused = [k for k in matches if k not in slots and -k not in slots]
+        if not matches or (is_exponent and constant in held):
+            slots.append(0)
+        else:
+            slots.append((unused or matches)[0])
+    return slots
 
 
 def _as_it_reads(
