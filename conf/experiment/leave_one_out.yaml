@@ -4,4 +4,4 @@
 hydra:
   sweeper:
     params:
-      without: nothing,gp,growth,lm,aif,dsr,lspt,tpsr
+      without: nothing,gp,lm,aif,dsr,lspt,tpsr

@@ -49,7 +49,6 @@ gp:
   parsimony: 0
   carry_over: 0
   guidance: 0
-  growth: 0
 
 constants:
   enabled: true
@@ -86,7 +85,6 @@ aif:
   transformed_separability: false
   thresholds: false
   separate_terms: false
-  residuals: false
   alternatives: false
   backfitting: false
 

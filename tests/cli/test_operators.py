@@ -49,7 +49,7 @@ def test_a_defined_operator_is_found_named_and_written_out(command, write_table)
 @pytest.mark.slow
 def test_gp_breeds_with_a_defined_operator(command, write_table):
     table = write_table(x=X, z=Z, y=np.logaddexp(0, X * Z - 3 * X))
-    keys = "operators=[add, sub, mul, soft]", "aif=off", "gp.growth=0"
+    keys = "operators=[add, sub, mul, soft]", "aif=off"
     command("solve", table, DEFINE, *keys, *QUICK)
     assert read()["status"] == "exact" and read()["form"].count("soft(") == 1
 

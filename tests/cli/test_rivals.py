@@ -130,8 +130,7 @@ def test_a_coarsely_rounded_line_is_a_line_and_not_exact(solve):
 
 @pytest.mark.slow
 def test_a_small_table_ends_before_its_budget(solve):
-    keys = "answer.patience=0.1", "gp.growth=0"
-    result, _ = solve({"s": S, "rate": RATE}, *keys, evaluations=10**9)
+    result, _ = solve({"s": S, "rate": RATE}, "answer.patience=0.1", evaluations=10**9)
     assert result["status"] == "finished"
 
 

@@ -109,10 +109,10 @@ def test_leave_one_out_turns_off_each_component_alone(tmp_path):
 
     def task(s, job):
         parts = (s.gp, s.lm, s.aif, s.dsr, s.lspt, s.tpsr)
-        seen.append((*(not part.enabled for part in parts), s.gp.growth == 0))
+        seen.append(tuple(not part.enabled for part in parts))
 
     assert sweep(task, tmp_path, "experiment=leave_one_out") == 0
-    assert len(set(seen)) == 8 and sorted(map(sum, seen)) == [0] + [1] * 7
+    assert len(set(seen)) == 7 and sorted(map(sum, seen)) == [0] + [1] * 6
 
 
 @pytest.mark.parametrize("launcher", ["joblib", "submitit_local"])

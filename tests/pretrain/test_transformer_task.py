@@ -14,7 +14,7 @@ from udsr_cli.pretrain.problems.writer import draw_law
 from udsr_cli.pretrain.settings import PretrainSettings, TransformerSettings
 from udsr_cli.pretrain.transformer.end_to_end import draw_problem
 from udsr_cli.pretrain.transformer.task import TransformerTask
-from udsr_cli.proposers.decoding.fitter import Fitter
+from udsr_cli.proposers.decoding.fitter import BagFitter
 from udsr_cli.proposers.decoding.settings import TpsrSettings
 
 
@@ -46,7 +46,7 @@ def test_the_fitter_gets_most_laws_back_from_their_skeletons():
     for d in [1, 2, 3, 4] * 15:
         formula, X, y = draw_law(d, 100, rng)
         tokens = spelled(formula, X, signed=False)
-        fitter = Fitter(Rows(X, y, np.ones(100)), 1e-11, Limits(), TpsrSettings(), 0)
+        fitter = BagFitter(Rows(X, y, np.ones(100)), 1e-11, Limits(), TpsrSettings(), 0)
         errors.append(fitter.fit(tokens, None).error)
     assert np.mean(np.array(errors) < 1e-3) > 0.7
 

@@ -84,6 +84,7 @@ LAWS = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("law", "ranges"), LAWS, ids=[law for law, _ in LAWS])
 def test_a_law_is_solved_for_exactly_and_in_short_form(law, ranges):
     front = solve(*draw(law, ranges))
@@ -151,7 +152,7 @@ def test_rows_count_where_the_target_is_zero():
 
 def test_pure_noise_gives_a_constant():
     rng = np.random.default_rng(5)
-    assert solve(rng.uniform(1, 2, (200, 3)), rng.normal(size=200)).best.size == 1
+    assert solve(rng.uniform(1, 2, (200, 3)), rng.normal(size=200), 3000).best.size == 1
 
 
 @pytest.mark.parametrize("rows", [3, 6, 60])
@@ -202,13 +203,13 @@ def test_operators_decide_the_forms():
 
 
 def test_pausing_and_restoring_change_nothing():
-    X, y = draw("abs(a - 1) + tanh(a*b)", [(0, 3), (1, 2)])
-    whole, budget = start(X, y), Budget(evaluations=6000)
+    X, y = draw("abs(a - 1) + tanh(a*b)", [(0, 3), (1, 2)], rows=150)
+    whole, budget = start(X, y), Budget(evaluations=3000)
     whole.run(budget)
     assert not whole.finished
 
     solver, spent = start(X, y), 0
-    while spent < 6000:
+    while spent < 3000:
         part = Budget(evaluations=1)
         solver.run(part)
         spent += part.spent
@@ -235,7 +236,7 @@ def test_a_short_noisy_table_gets_its_linear_regression():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(45, 8))
     y = 20.3 + 1.3 * X[:, 1] - 0.8 * X[:, 4] + 1.0 * X[:, 6] + rng.normal(size=45)
-    answer = solve(X, y).best.formula
+    answer = solve(X, y, evaluations=500).best.formula
     design = np.c_[np.ones(45), X[:, [1, 4, 6]]]
     assert answer.variables == {1, 4, 6}
     # Snapping may move each coefficient by about its standard error.

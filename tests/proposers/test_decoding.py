@@ -20,7 +20,7 @@ from udsr_cli.fitting.problem import make_problem, split_rows
 from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.proposers.decoding import search
 from udsr_cli.proposers.decoding.bags import Bag, choose_inputs
-from udsr_cli.proposers.decoding.fitter import Fitter
+from udsr_cli.proposers.decoding.fitter import BagFitter
 from udsr_cli.proposers.decoding.mcts import _SearchNode, beam_search, mcts, sampling
 from udsr_cli.proposers.decoding.remainders import Kept, draw_kept
 from udsr_cli.proposers.decoding.search import Decode
@@ -219,7 +219,7 @@ def test_the_reward_is_equation_1_after_fitting():
     rng = np.random.default_rng(0)
     X = rng.uniform(1, 2, (100, 1))
     y = 5 + X[:, 0] ** 4
-    fit = Fitter(Rows(X, y, np.ones(100)), 1e-11, Limits(), replace(PAPER, lam=0.5), 0).fit(
+    fit = BagFitter(Rows(X, y, np.ones(100)), 1e-11, Limits(), replace(PAPER, lam=0.5), 0).fit(
         (X0,), None
     )
     line = np.polyval(np.polyfit(X[:, 0], y, 1), X[:, 0])
@@ -231,7 +231,7 @@ def test_the_default_reward_tells_a_law_from_a_shorter_approximation():
     X = np.random.default_rng(0).uniform(1, 2, (100, 1))
     rows, law = Rows(X, 50 + X[:, 0] * np.exp(X[:, 0]), np.ones(100)), (op.MUL, X0, op.EXP, X0)
     for settings, prefers_law in ((TpsrSettings(), True), (PAPER, False)):
-        fitter = Fitter(rows, 1e-11, Limits(), settings, 0)
+        fitter = BagFitter(rows, 1e-11, Limits(), settings, 0)
         assert (fitter.fit(law, None).reward > fitter.fit((X0,), None).reward) == prefers_law
 
 
@@ -242,7 +242,7 @@ def test_the_model_completes_a_kept_part_whose_constants_are_refitted(join, comb
     left = Kept(parse("exp(-1.3*a)", ["a", "b"]), join).remainder(rows)
     np.testing.assert_allclose(left.y, np.sin(X[:, 1]))
     rough = Kept(parse("exp(-1.2*a)", ["a", "b"]), join)
-    fitter = Fitter(rows, 1e-11, Limits(), TpsrSettings(), 0, rough)
+    fitter = BagFitter(rows, 1e-11, Limits(), TpsrSettings(), 0, rough)
     fit = fitter.fit((op.SIN, X1), None)
     np.testing.assert_allclose(fitter.formula(fit).evaluate(X), rows.y, rtol=1e-6)
 
@@ -271,7 +271,7 @@ def test_a_skeleton_gets_its_signs_and_scales_from_the_fitter():
     rng = np.random.default_rng(0)
     X = rng.uniform(1, 2, (100, 2)) * [1e3, 1e-4]
     y = 7 * np.exp(-X[:, 0] / 800) * (1 - 3e3 * X[:, 1])
-    fitter = Fitter(Rows(X, y, np.ones(100)), 1e-11, Limits(), TpsrSettings(), 0)
+    fitter = BagFitter(Rows(X, y, np.ones(100)), 1e-11, Limits(), TpsrSettings(), 0)
     fit = fitter.fit((op.MUL, op.EXP, X0, op.ADD, op.CONST, X1), None)
     np.testing.assert_allclose(fitter.formula(fit).evaluate(X), y, rtol=1e-6)
 

@@ -8,8 +8,13 @@ from udsr_cli.expression.limits import Limits
 from udsr_cli.expression.parsing import parse
 from udsr_cli.fitting.budget import Budget
 from udsr_cli.fitting.problem import make_problem, split_rows
+from udsr_cli.likelihoods.rows import Rows
+from udsr_cli.proposers.peeling import stepwise
+from udsr_cli.proposers.peeling.fitting import NestFit
+from udsr_cli.proposers.peeling.library import Library
 from udsr_cli.proposers.peeling.nest import nest_of
 from udsr_cli.proposers.peeling.solver import Peeling
+from udsr_cli.proposers.protocol import packed, unpacked
 from udsr_cli.selection.curve_front import CurveFront
 
 NAMES = ("a", "b", "c", "d")
@@ -29,6 +34,7 @@ def peeling(X, y, limits=None):
     return Peeling(CurveFront(problem, limits or Limits()), np.random.default_rng(0))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "law",
     [
@@ -38,6 +44,8 @@ def peeling(X, y, limits=None):
         "0.4*b*d - 2.2*a + 0.3*exp(1.3*c - 0.45*a*b)",
         "2.6*a + 1.5*d*sin(b*c - a**2 + c + 0.7)",
         "1.2*a*c + 0.7*cos(2.37*b*d + 0.4)",
+        "0.5*b + 2*cos(2.4*c*d - 3.1*b)",
+        "a*b + 0.8*cos(a*d + b**2 - c*d + a*c)",
     ],
 )
 def test_a_function_of_a_sum_beside_other_terms_is_found(law):
@@ -90,6 +98,25 @@ def test_it_finishes_on_noise_and_wakes_for_a_new_formula():
     assert not search.finished
     search.run(Budget(evaluations=1_000_000))
     assert search.finished
+
+
+def test_a_state_that_holds_an_agenda_goes_on_from_its_round():
+    place = {"seed": 5, "round": 2, "rounds_left": 6, "idle_cycles": 1, "merit": 0.3, "taken": 9.0}
+    search = peeling(*table(ROOT))
+    search.restore({"search": packed([place, [[0.3], [], [], 4, 1], [[], [], [], 0, 0]])})
+    assert unpacked(search.state()["search"])[0].items() <= place.items()
+
+
+@np.errstate(all="ignore")
+def test_a_nest_may_lose_its_last_function_while_it_is_grown(monkeypatch):
+    """The sum that is left fits no better, so the try that holds the newest sum is due."""
+    X, y = table("2*a - b", noise=0.1)
+    library = Library(Rows(X, y, np.ones(len(y))), [0, 1, 2, 3], Limits(), 1e-13)
+    nests = (nest_of(parse(f, NAMES), library.atoms, frozenset()) for f in ("cos(a*b)", "2*a - b"))
+    first, plain = (NestFit(nest, library) for nest in nests)
+    first.score, fits = plain.score + 1e-3, iter([first])
+    monkeypatch.setattr(stepwise, "_pruned", lambda _: next(fits, plain))
+    assert list(stepwise.grown(first, bar=np.inf)) == [500, 500]
 
 
 def test_only_the_allowed_operators_reach_the_front():

@@ -13,6 +13,7 @@ def cache(tmp_path):
     return shutil.copytree(cache_folder(), tmp_path / "kernels" / cache_folder().name)
 
 
+@pytest.mark.slow
 def test_a_solve_compiles_what_it_reaches_and_says_so(first_solves):
     def steps(status, stdout, stderr):
         assert status == 0, stdout + stderr
@@ -30,6 +31,7 @@ def test_a_ready_group_costs_nothing():
     assert [prepare_kernels(group, pytest.fail) for group in ("fit", "grammar")] == [0.0, 0.0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("pattern", ["interpreter.*.nbi", "interpreter.*.nbc", "evaluate.json"])
 def test_jobs_that_start_together_mend_a_file_that_was_cut_short(
     pattern, cache, start_udsr, write_table, tmp_path, monkeypatch

@@ -89,11 +89,10 @@ def test_an_evaluation_budget_ignores_the_clock(divisible, whole, schedule, monk
 @pytest.mark.parametrize(
     ("keys", "methods"),
     [
-        ({}, {"growth", "dsr_gp"}),
-        ({"gp.growth": 0}, {"dsr_gp"}),
-        ({"gp.growth": 1}, {"growth"}),
-        ({"gp": "off"}, {"dsr_gp"}),
-        ({"constants.enabled": False}, {"dsr_gp"}),
+        ({}, {"dsr_gp"}),
+        ({"operators": ["add", "mul", "erf"]}, {"calls", "dsr_gp"}),
+        ({"operators": ["add", "mul", "erf"], "gp": "off"}, {"dsr_gp"}),
+        ({"operators": ["add", "mul", "erf"], "constants.enabled": False}, {"dsr_gp"}),
     ],
 )
 def test_the_switches_leave_proposers_out(divisible, keys, methods, tmp_path):
@@ -176,7 +175,9 @@ def test_a_run_of_format_1_opens_and_goes_on(tmp_path):
 
 def test_the_proposers_go_on_from_their_stored_states(tmp_path):
     folder = RunFolder(shutil.copytree(FIXTURE.with_name("states_v2"), tmp_path / "run"))
-    before = read_states(folder, STAGES["finetune"])[1]
+    stored = read_states(folder, STAGES["finetune"])[1]
+    # The states of a method that no longer exists are passed over.
+    before = {key: saved for key, saved in stored.items() if key.method != "growth"}
     assert main(["solve", str(folder.path), "budget.evaluations=30000"]) == 0
     after = read_states(folder, STAGES["finetune"])[1]
     assert before and before.keys() <= after.keys()

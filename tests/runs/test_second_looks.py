@@ -1,4 +1,4 @@
-"""What a run does with an answer that is partly right, or exact but long."""
+"""What a run does with an answer that is exact but long."""
 
 import numpy as np
 
@@ -23,24 +23,6 @@ def step(name, law, known):
     assert METHODS[name].weight(task)
     proposer = METHODS[name].start(task, task.front(), rng)
     return proposer, proposer.step(News(front.fits), Budget())
-
-
-def test_the_sure_terms_come_off_once_and_leave_a_sub_problem():
-    proposer, findings = step(
-        "residuals", "3*a - 2*b*b + sin(c)", "3*a - 2*b*b + 0.9734 - 0.4211*(c - 1.5731)**2"
-    )
-    rest = findings.tree.nodes[1].problem.train
-    np.testing.assert_allclose(rest.y, np.sin(rest.X[:, 0]), atol=1e-12)
-    assert rest.X.shape[1] == 1
-    table = findings.tree.nodes[0].problem.train
-    whole = findings.tree.splits[0].template.evaluate(np.column_stack([table.X, rest.y]))
-    np.testing.assert_allclose(whole, table.y, atol=1e-12)
-    assert proposer.step(News(), Budget()).tree is None
-
-
-def test_terms_that_free_no_input_stay_on():
-    _, findings = step("residuals", "3*a + sin(a*c/4)", "3*a + 0.3171*(a*c)**0.713")
-    assert findings.tree is None
 
 
 def test_a_long_exact_answer_gives_way_to_a_short_one():

@@ -70,8 +70,8 @@ class Forecast:
             sources -= slopes @ gain @ sources[self._leading][seen]
             root = np.transpose(np.linalg.qr((gain * noise[self._leading][seen]).T, mode="r"))
             later[:, :, self._missing] = slopes @ root
-        drift = np.sqrt(np.maximum(variance, 0))[:, :, None]
-        return np.concatenate([sources, later, drift], axis=2).transpose(2, 0, 1)[:, :, :count]
+        process = np.sqrt(np.maximum(variance, 0))[:, :, None]
+        return np.concatenate([sources, later, process], axis=2).transpose(2, 0, 1)[:, :, :count]
 
     def _sizes(self) -> Floats:
         return np.abs(np.nan_to_num(self._measured[self._leading])).max(axis=0) + 1e-300
@@ -122,16 +122,16 @@ class Forecast:
         transitions = expm(np.nan_to_num(rates, posinf=0, neginf=0) * spans[:, None, None])[
             :, :width
         ]
-        drift = np.zeros(width)
-        drift[-count:] = likelihood.process_noise
+        process = np.zeros(width)
+        process[-count:] = likelihood.process_noise
         slopes, variances = np.empty((len(nodes), width, size)), np.zeros((len(nodes), width))
         slopes[0], covariance = np.eye(width, size), np.zeros((width, width))
         for k, transition in enumerate(transitions):
             phi = transition[:, :width]
             slopes[k + 1] = phi @ slopes[k]
             slopes[k + 1, :, width:] += transition[:, width:]
-            if drift.any():
-                half = np.diag(drift * spans[k] / 2)
+            if process.any():
+                half = np.diag(process * spans[k] / 2)
                 covariance = phi @ (covariance + half) @ phi.T + half
                 variances[k + 1] = np.diag(covariance)
         at_rows = np.argsort(order)[:rows]

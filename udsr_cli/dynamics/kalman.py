@@ -1,7 +1,7 @@
 """Multiple shooting's linear algebra, in time proportional to the nodes: Kalman's recursions.
 
-About a path, a change δ of it obeys δ' = Φ·δ + push + drift from one node to the next, and is
-measured with noise. One measurement is taken in at a time (Durbin and Koopman, section 6.4).
+About a path, a change δ of it obeys δ' = Φ·δ + push + process noise from one node to the next,
+and is measured with noise. One measurement is taken in at a time (Durbin and Koopman, section 6.4).
 """
 
 from typing import NamedTuple
@@ -45,8 +45,8 @@ def _sandwich(outer: Floats, inner: Floats, half: Floats, transposed: bool) -> N
 
 
 @entry_point
-def _gains(c: Chain, noise: Floats, drift: Floats, spans: Floats, opening: Floats) -> None:
-    n, p = len(drift), c.scratch[0]
+def _gains(c: Chain, noise: Floats, process: Floats, spans: Floats, opening: Floats) -> None:
+    n, p = len(process), c.scratch[0]
     for k in range(len(spans)):
         for i in range(n):
             for j in range(n):
@@ -68,9 +68,9 @@ def _gains(c: Chain, noise: Floats, drift: Floats, spans: Floats, opening: Float
                 p[i, j] = p[j, i] = c.gains[k, i, j] * noise[k, i]
         phi = c.transitions[k]
         _sandwich(phi, p, c.scratch[1], False)
-        for m in range(n):  # drift enters halfway
+        for m in range(n):  # process noise enters halfway
             for i in range(n):
-                part = (phi[i, m] + (i == m)) * drift[m] * spans[k] / 4
+                part = (phi[i, m] + (i == m)) * process[m] * spans[k] / 4
                 for j in range(n):
                     p[i, j] += part * (phi[j, m] + (j == m))
 
@@ -158,12 +158,12 @@ class Smoothed(NamedTuple):
     change: Floats  # δ
     noise_pulls: Floats
     noise_weights: Floats
-    drift_pulls: Floats
-    drift_weights: Floats
+    process_pulls: Floats
+    process_weights: Floats
 
 
 class Filter:
-    """Its variances: `noise`, `drift` in a unit of time, and `opening` at a trajectory's start."""
+    """Its variances: `noise`, `process` in a unit of time, and `opening` at each start."""
 
     def __init__(
         self,
@@ -172,7 +172,7 @@ class Filter:
         seen: Flags,
         spans: Floats,
         noise: Floats,
-        drift: Floats,
+        process: Floats,
         opening: Floats,
     ) -> None:
         shape, n = transitions.shape, transitions.shape[1]
@@ -180,7 +180,7 @@ class Filter:
             *(np.ascontiguousarray(transitions), first, seen),
             *(np.empty(shape), np.empty(shape), np.empty(shape[:2]), np.zeros((4, n, n))),
         )
-        _gains(self._chain, noise, drift, spans, opening)
+        _gains(self._chain, noise, process, spans, opening)
         self.deviations = np.sqrt(self._chain.variances)
         self._opening = opening
 

@@ -17,12 +17,14 @@ from udsr_cli.dynamics.system import System
 from udsr_cli.dynamics.variances import Variances
 from udsr_cli.expression.formula import Floats
 from udsr_cli.fitting.budget import Budget
+from udsr_cli.fitting.marquardt import LEAST_DAMPING, Damping, minimise
 
 # The integrator's error: at most this share of the noise, and that of a state's spread.
 _OF_NOISE, _OF_SPREAD = 0.05, 1e-4
 # An interval may take this many steps at the coarsest tolerance. More means stiff or exploding.
 STEPS = 24
-_RETRIES = 4
+# A step costs an integration, so a retry begins well damped, and few are made.
+_DAMPING = Damping(first=0.0, rise=30.0, retry=1e-4, most=5.0)
 _REACH = 3.0
 _MEASUREMENTS_TO_A_NAT = 3000
 
@@ -51,6 +53,13 @@ class Linearised(NamedTuple):
     def jacobian(self) -> Floats:
         """Parameters × measurements."""
         return self.whitened.reshape(-1, self.whitened.shape[2]).T[1:]
+
+
+class _Iterate(NamedTuple):
+    at: Linearised
+    expected: float = math.inf  # the misfit that the step to it promised
+    is_settled: bool = False  # a misfit counts once a step has led to one that is no higher
+    is_damped: bool = False
 
 
 class Shooting:
@@ -138,28 +147,32 @@ class Shooting:
         self, start: Point, iterations: int, nats: float, bar: float = math.inf, noise: bool = True
     ) -> Linearised | None:
         """Until a step gains under `nats`, or `bar` is out of reach. None if it never settles."""
-        at, damping, failures = self.linearise(start), 0.0, 0
-        settled, slack = None, self.slack
-        nats *= slack
-        for iteration in range(iterations):
-            if at is None or failures > _RETRIES or (settled and self._budget.exhausted):
-                break
-            point, expected = self.step(at, damping, noise)
-            new = self.linearise(point)
+        if (first := self.linearise(start)) is None:
+            return None
+        nats *= self.slack
+
+        def step(last: _Iterate, damping: float) -> _Iterate | None:
+            if last.is_settled and self._budget.exhausted:
+                return last
+            point, expected = self.step(last.at, damping, noise)
+            if (at := self.linearise(point)) is None:
+                return None
+            is_settled = at.nll < last.at.nll + self.slack
+            return _Iterate(at, expected, is_settled, damping > LEAST_DAMPING)
+
+        def gain(last: _Iterate, new: _Iterate) -> float:
             # The first `nll` is of another form's path, and so may be far too low.
-            if new is None or (new.nll > at.nll + slack and (settled or not failures)):
-                damping, failures = max(30 * damping, 1e-4), failures + 1
-                continue
-            gained, damping = at.nll - new.nll, damping / 30 * (damping > 1e-9)
-            failures = max(failures - 1, 0) if settled else failures
-            # An `nll` counts once a step has led to one no higher than that step's own start.
-            settled = new if gained > -slack else None
-            if settled and abs(gained) < nats and at.nll - expected < nats:
-                break
-            if iteration and new.nll - (iterations - iteration) * abs(gained) / 2 > bar:
-                break
-            at = new
-        return settled
+            if new.is_damped and not last.is_settled:
+                return math.inf
+            return last.at.nll - new.at.nll + self.slack
+
+        def is_over(last: _Iterate, new: _Iterate, left: int) -> bool:
+            change, promised = abs(last.at.nll - new.at.nll), last.at.nll - new.expected
+            is_hopeless = left + 1 < iterations and new.at.nll - (left + 1) * change / 2 > bar
+            return is_hopeless or (new.is_settled and change < nats and promised < nats)
+
+        best = minimise(_Iterate(first), step, gain, iterations, _DAMPING, until=is_over)
+        return best.at if best.is_settled else None
 
 
 def _within(gram: Floats, downhill: Floats, box: Floats) -> Floats:

@@ -4,10 +4,12 @@ Its basin is narrower than multiple shooting's, and chaos defeats it. But each s
 sum of squares, so it gets on where the intervals of multiple shooting never come to meet.
 """
 
-from udsr_cli.dynamics.shooting import Point, Shooting
+from udsr_cli.dynamics.shooting import Linearised, Point, Shooting
+from udsr_cli.fitting.marquardt import Damping, minimise
 
-_ITERATIONS, _NATS = 60, 0.01
-_FIRST_DAMPING, _MOST_DAMPING = 1e-4, 1e3
+_ITERATIONS = 60
+_DAMPING = Damping(first=1e-4, most=1e3)
+_NATS = 0.01  # the least gain that is worth another step
 
 
 def single_shooting(shooting: Shooting, start: Point) -> Point | None:
@@ -18,23 +20,20 @@ def single_shooting(shooting: Shooting, start: Point) -> Point | None:
         path = shooting.free_path(point)
         return None if path is None else point._replace(path=path)
 
-    def squares(point: Point, weighed_as: Point) -> float:
-        noise = weighed_as.variances.noise(grid)
-        return float(((point.path - grid.observed) ** 2 / noise)[grid.seen].sum())
+    def step(at: Linearised, damping: float) -> Linearised | None:
+        aim, path = shooting.step(at, damping)[0], at.point.path
+        # The step damps the constants alone, so the starts are held back here.
+        trial = solution(aim._replace(path=path + (aim.path - path) / (1 + damping)))
+        return trial and shooting.linearise(trial)
+
+    def gain(at: Linearised, trial: Linearised) -> float:
+        before, after = ((each.point.path - grid.observed) ** 2 for each in (at, trial))
+        return float(((before - after) / at.point.variances.noise(grid))[grid.seen].sum()) / 2
+
+    def is_over(at: Linearised, trial: Linearised, _: int) -> bool:
+        return gain(at, trial) < _NATS and abs(trial.nll - at.nll) < 10 * _NATS
 
     point = solution(start._replace(variances=start.variances.bounded(grid, process_noise=False)))
-    at, damping = point and shooting.linearise(point), _FIRST_DAMPING
-    for _ in range(_ITERATIONS):
-        if point is None or at is None or damping > _MOST_DAMPING:
-            break
-        aim, _ = shooting.step(at, damping)
-        # The step damps the constants alone, so the starts are held back here.
-        trial = solution(aim._replace(path=point.path + (aim.path - point.path) / (1 + damping)))
-        if trial is None or not (gain := squares(point, point) - squares(trial, point)) > 0:
-            damping *= 10
-            continue
-        point, before = trial, at.nll
-        at, damping = shooting.linearise(point), damping / 10
-        if at and gain / 2 < _NATS and abs(at.nll - before) < 10 * _NATS:
-            break
-    return point
+    if point is None or (first := shooting.linearise(point)) is None:
+        return point
+    return minimise(first, step, gain, _ITERATIONS, _DAMPING, until=is_over).point

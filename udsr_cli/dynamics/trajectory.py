@@ -27,7 +27,7 @@ class Trajectory(Likelihood):
     states: tuple[str, ...]  # their headers
     absolute: Floats
     relative: Floats  # as a share of the state's value
-    drift: Floats  # the process noise in a unit of time. All 0 if the equations hold exactly
+    drift: Floats  # the process noise in a unit of time, by its name in result.json. It may be 0
 
     @property
     def process_noise(self) -> Floats:

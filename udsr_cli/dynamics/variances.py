@@ -61,7 +61,7 @@ class Variances(NamedTuple):
         noise = smoothed.noise_pulls, smoothed.noise_weights
         absolute = self.absolute * ratio(*noise, 1.0)
         relative = self.relative * ratio(*noise, grid.squares)
-        growth = ratio(smoothed.drift_pulls, smoothed.drift_weights, grid.spans[:, None])
+        growth = ratio(smoothed.process_pulls, smoothed.process_weights, grid.spans[:, None])
         process = self.process_noise * growth
         return Variances(absolute, relative, process).bounded(grid, self.has_process_noise)
 

@@ -70,15 +70,15 @@ def as_product(formula: Formula, positive: frozenset[int]) -> Formula:
 
 def size(formula: Formula) -> int:
     """The nodes that SymPy's tree of a tidy formula has, with every constant counted as one."""
-    return formula.fold(lambda _: _Shape(1.0, ((1, 1.0),)), _Shape, _shape).nodes
+    return formula.fold(lambda _: _Skeleton(1.0, ((1, 1.0),)), _Skeleton, _skeleton).nodes
 
 
-class _Shape(NamedTuple):
+class _Skeleton(NamedTuple):
     """A product, as its coefficient and each factor's nodes and exponent; or a sum of products."""
 
     coefficient: float
     factors: tuple[tuple[int, float], ...] = ()
-    terms: tuple["_Shape", ...] = ()
+    terms: tuple["_Skeleton", ...] = ()
 
     @property
     def is_number(self) -> bool:
@@ -89,41 +89,42 @@ class _Shape(NamedTuple):
         if self.terms:
             return 1 + sum(term.nodes for term in self.terms)
         parts = [nodes + 2 * (power != 1) for nodes, power in self.factors]
-        parts += [1] * (self.coefficient != 1 or not parts)
+        if self.coefficient != 1 or not parts:
+            parts.append(1)
         return sum(parts) + (len(parts) > 1)
 
-    def times(self, other: "_Shape") -> "_Shape":
+    def times(self, other: "_Skeleton") -> "_Skeleton":
         for a, b in ((self, other), (other, self)):
             if a.terms and b.is_number:  # SymPy multiplies a number into a bracket
-                return _Shape(1.0, terms=tuple(term.times(b) for term in a.terms))
+                return _Skeleton(1.0, terms=tuple(term.times(b) for term in a.terms))
         a, b = (x.to_the(1.0) if x.terms else x for x in (self, other))
         plain = abs(a.coefficient) == abs(b.coefficient) == 1
-        return _Shape(a.coefficient * b.coefficient if plain else 2.0, a.factors + b.factors)
+        return _Skeleton(a.coefficient * b.coefficient if plain else 2.0, a.factors + b.factors)
 
-    def to_the(self, power: float) -> "_Shape":
+    def to_the(self, power: float) -> "_Skeleton":
         if self.terms or not power.is_integer():
-            return _Shape(1.0, ((self.nodes, power),))
+            return _Skeleton(1.0, ((self.nodes, power),))
         # All that matters of a coefficient is whether it is 1 or -1.
         coefficient = self.coefficient**power if abs(self.coefficient) == 1 else 2.0
-        return _Shape(coefficient, tuple((nodes, p * power) for nodes, p in self.factors))
+        return _Skeleton(coefficient, tuple((nodes, p * power) for nodes, p in self.factors))
 
 
-def _shape(token: int, a: _Shape, b: _Shape = _Shape(0.0)) -> _Shape:  # noqa: B008
+def _skeleton(token: int, a: _Skeleton, b: _Skeleton = _Skeleton(0.0)) -> _Skeleton:  # noqa: B008
     match token:
         case op.ADD | op.SUB:
-            b = b if token == op.ADD else b.times(_Shape(-1.0))
-            return _Shape(1.0, terms=(a.terms or (a,)) + (b.terms or (b,)))
+            b = b if token == op.ADD else b.times(_Skeleton(-1.0))
+            return _Skeleton(1.0, terms=(a.terms or (a,)) + (b.terms or (b,)))
         case op.MUL:
             return a.times(b)
         case op.DIV:
             return a.times(b.to_the(-1.0))
         case op.NEG:
-            return a.times(_Shape(-1.0))
+            return a.times(_Skeleton(-1.0))
         case op.SQUARE | op.SQRT | op.RECIPROCAL:
             return a.to_the({op.SQUARE: 2.0, op.SQRT: 0.5, op.RECIPROCAL: -1.0}[token])
         case op.POW if b.is_number:
             return a.to_the(b.coefficient)
-    return _Shape(1.0, ((1 + a.nodes + (b.nodes if op.arity(token) == 2 else 0), 1.0),))
+    return _Skeleton(1.0, ((1 + a.nodes + (b.nodes if op.arity(token) == 2 else 0), 1.0),))
 
 
 def spell(a: nf.Sum) -> Formula:

@@ -25,6 +25,11 @@ class Subtrees:
         constants = formula.constants[self._constants[node] : self._constants[end]]
         return Formula(formula.tokens[node:end], constants)
 
+    def arguments(self, node: int) -> list[int]:
+        """The roots of the node's arguments."""
+        arity = op.arity(self._formula.tokens[node])
+        return [node + 1, self.ends[node + 1]][:arity] if arity else []
+
     def replaced(self, node: int, graft: Formula) -> Formula:
         """The whole formula, with `graft` in the place of that subtree."""
         end, tokens, constants = self.ends[node], self._formula.tokens, self._formula.constants

@@ -1,4 +1,4 @@
-"""A formula's top-level terms, and formulas made of terms or of factors."""
+"""Splitting a formula into its terms or its factors, and making one from them."""
 
 from collections.abc import Iterable
 from functools import reduce
@@ -9,15 +9,24 @@ from udsr_cli.expression.subtrees import Subtrees
 
 
 def signed_terms(formula: Formula) -> list[tuple[int, Formula]]:
-    """The summands as they are written, from left to right, each with 1 or -1."""
+    """The summands as they are written, from left to right, each with its sign: 1 or -1."""
+    return _operands(formula, {op.ADD: (1, 1), op.SUB: (1, -1), op.NEG: (-1,)})
+
+
+def signed_factors(formula: Formula) -> list[tuple[int, Formula]]:
+    """The factors as they are written, from left to right, each with its exponent: 1 or -1."""
+    return _operands(formula, {op.MUL: (1, 1), op.DIV: (1, -1)})
+
+
+def _operands(formula: Formula, signs: dict[int, tuple[int, ...]]) -> list[tuple[int, Formula]]:
+    """`signs` has the operators to look through, and the sign that they give each argument."""
     tree = Subtrees(formula)
 
     def under(node: int, sign: int) -> list[tuple[int, Formula]]:
-        token = formula.tokens[node]
-        if token in (op.ADD, op.SUB):
-            second = sign if token == op.ADD else -sign
-            return under(node + 1, sign) + under(tree.ends[node + 1], second)
-        return under(node + 1, -sign) if token == op.NEG else [(sign, tree[node])]
+        if (token := formula.tokens[node]) not in signs:
+            return [(sign, tree[node])]
+        pairs = zip(tree.arguments(node), signs[token], strict=True)
+        return [operand for child, own in pairs for operand in under(child, sign * own)]
 
     return under(0, 1)
 

@@ -1,4 +1,4 @@
-"""Levenberg-Marquardt for what the kernel cannot do: parameters that vary by group, and bounds.
+"""The Levenberg-Marquardt step for what the kernel cannot fit: parameters by group, and bounds.
 
 No group's parameters touch another's rows, so each block is eliminated on its own (Schur's
 complement), and the cost grows in step with the groups.
@@ -7,17 +7,18 @@ complement), and the cost grows in step with the groups.
 import math
 from dataclasses import replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from udsr_cli.expression.formula import Floats
 from udsr_cli.expression.operators import VARIABLE
 from udsr_cli.fitting.fitter import Fitter
+from udsr_cli.fitting.marquardt import LEAST_DAMPING, Damping, minimise
 from udsr_cli.fitting.regression import unit_rows
 from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.models.curve import Curve
 
-_FIRST_DAMPING, _LEAST_DAMPING = 1e-5, 1e-14
 _RESCUED = 6  # of the starts that end out of bounds
 
 
@@ -63,6 +64,12 @@ def usual_lengths(lengths: Floats, values: Floats) -> Floats:
     return np.fmin(lengths.mean(axis=0), (lengths * sizes).mean(axis=0) / sizes)
 
 
+class _BlockIterate(NamedTuple):
+    table: Floats  # groups × parameters
+    error: float
+    columns: Floats  # see `BlockFitter.linearise`
+
+
 class BlockFitter(Fitter):
     """A `Fitter` for any model."""
 
@@ -78,31 +85,29 @@ class BlockFitter(Fitter):
         low, high = model.box
         table = np.clip(model.table(len(self.blocks)), low, high)
         is_linear = np.isin(np.arange(model.count), model.linear)
-        error, columns, _ = self.linearise(model, table)
-        if iterations and error > 1 and is_linear.any():  # worse than a constant
-            solved = self._with_linear_solved(model, table, is_linear)
-            if (trial := self.linearise(model, solved))[0] < error:
-                table, (error, columns, _) = solved, trial
-        damping, left = _FIRST_DAMPING, iterations
-        while left > 0 and 1e-16 < error < math.inf:
-            left -= 1
-            step, promise = self._step(model, table, columns, damping, is_linear)
-            if not promise > 2 * nats / len(self.rows) * error * error:
-                break
-            moved = np.clip(table + step, low, high)
-            trial = self.linearise(model, moved)
+
+        def at(table: Floats) -> _BlockIterate:
+            return _BlockIterate(table, *self.linearise(model, table)[:2])
+
+        def step(last: _BlockIterate, damping: float) -> _BlockIterate:
+            if not 1e-16 < last.error < math.inf:
+                return last
+            change, promise = self._step(model, last.table, last.columns, damping, is_linear)
+            if not promise > 2 * nats / len(self.rows) * last.error * last.error:
+                return last
+            trial = at(np.clip(last.table + change, low, high))
             # The valley of a*exp(b*x) bends sharply where x is far from 0, and a step leaves it.
-            if not trial[0] < error and is_linear.any() and _is_curved(step, table, is_linear):
-                moved = self._with_linear_solved(model, moved, is_linear)
-                trial = self.linearise(model, moved)
-            if trial[0] < error:
-                left += trial[0] < error / 2
-                table, (error, columns, _) = moved, trial
-                damping = max(damping / 30, _LEAST_DAMPING)
-            else:
-                damping = max(10 * damping, math.sqrt(damping) / 10)
-        model = model.with_table(table, model.varying)
-        return (model, error) if model.varying else self._placed(model, error, iterations)
+            if not trial.error < last.error and _is_curved(change, last.table, is_linear):
+                return at(self._with_linear_solved(model, trial.table, is_linear))
+            return trial
+
+        start = at(table)
+        if iterations and start.error > 1 and is_linear.any():  # worse than a constant
+            solved = at(self._with_linear_solved(model, table, is_linear))
+            start = solved if solved.error < start.error else start
+        best = minimise(start, step, _share_gained, iterations, Damping(), fast_gain=0.5)
+        model = model.with_table(best.table, model.varying)
+        return (model, best.error) if model.varying else self._placed(model, best.error, iterations)
 
     def _with_linear_solved(self, model: Curve, table: Floats, is_linear: np.ndarray) -> Floats:
         """The table with the best linear parameters, given the others."""
@@ -161,7 +166,7 @@ class BlockFitter(Fitter):
         diagonal = np.einsum("gii->gi", gram)
         # Linear parameters cannot overshoot. A group that says next to nothing of a parameter is
         # damped like the others.
-        dampings = np.where(is_linear, _LEAST_DAMPING, max(damping, _LEAST_DAMPING))
+        dampings = np.where(is_linear, LEAST_DAMPING, max(damping, LEAST_DAMPING))
         usual = usual_lengths(scales * np.sqrt(diagonal), table[:, own]) / scales
         floor = 1e-4 * damping * np.square(np.fmin(usual, 1e100))
         diagonal += np.where(diagonal > 0, dampings[own] * diagonal + floor, 1.0)
@@ -179,7 +184,11 @@ class BlockFitter(Fitter):
         return step * lengths[-1], float(promise * lengths[-1] ** 2)
 
 
+def _share_gained(last: _BlockIterate, trial: _BlockIterate) -> float:
+    return 1 - trial.error / last.error
+
+
 def _is_curved(step: Floats, table: Floats, is_linear: np.ndarray) -> bool:
     """Whether a linear parameter had to change far more, for its size, than any other did."""
     changes = np.nan_to_num(np.abs(step / table)).max(axis=0)
-    return bool(changes[is_linear].max() > 3 * changes[~is_linear].max(initial=0))
+    return bool(changes[is_linear].max(initial=0) > 3 * changes[~is_linear].max(initial=0))

@@ -21,23 +21,23 @@ def solve_each(columns: Floats, targets: Floats, ridge: Floats | float = 0.0) ->
         return (np.linalg.pinv(gram, hermitian=True) @ moments)[:, :, 0]
 
 
-def least_squares(columns: Floats, target: Floats) -> tuple[Floats, Floats, float]:
-    """By QR, to the last digit: the coefficients, their covariance for a noise of 1, and the RSS.
-
-    Unlike `Span` it keeps every direction, however faint: an exact law may lie in one.
-    """
-    coefficients, root, squares = rooted_least_squares(columns, target)
-    return coefficients, root @ root.T, squares
-
-
 def rooted_least_squares(columns: Floats, target: Floats) -> tuple[Floats, Floats, float]:
-    """Likewise with a square root of the covariance, which loses half as many digits."""
+    """By QR, to the last digit: the coefficients, a root R of their covariance, and the RSS.
+
+    R·Rᵀ is the covariance for a noise of 1. Unlike `Span` this keeps every direction, however
+    faint: an exact law may lie in one.
+    """
     columns, lengths = unit_rows(columns)
     # The ridge only keeps columns that repeat each other from making the triangle singular.
     ridge = 1e-15 * np.eye(len(columns) + 1)
     triangle = np.asarray(np.linalg.qr(np.vstack([np.vstack([columns, target]).T, ridge]), "r"))
     inverse = np.linalg.inv(triangle[:-1, :-1]) / lengths[:, None]
     return inverse @ triangle[:-1, -1], inverse, float(triangle[-1, -1] ** 2)
+
+
+def novelty(columns: Floats) -> Floats:
+    """The length of what each column adds to those before it: the diagonal of an unpivoted QR."""
+    return np.abs(np.diag(np.asarray(np.linalg.qr(columns.T, mode="r"))))
 
 
 class Span:

@@ -15,10 +15,8 @@ _FOLDERS = (
     "weak_form",
     "peeling",
     "calls",
-    "growth",
     "dsr_gp",
     "decoding",
-    "residuals",
     "shortening",
     "abridging",
 )

@@ -147,7 +147,7 @@ class Method:
     name: str  # its folder's
     stage: str  # whose command runs it, whose ledger is charged and whose artifact holds its state
     start: Callable[[Task, CurveFront, np.random.Generator], Proposer]  # given a new front
-    # Its share of the time while it gains, where DSR with GP and growth share 1. 0 leaves it out.
+    # Its share of the time while it gains, where DSR with GP has 1. 0 leaves it out.
     weight: Callable[[Task], float]
     # The length of a turn by the clock, and by count. The two should take about as long.
     seconds: float = 0.1

@@ -1,5 +1,7 @@
 """Compiling the kernels ahead of the work that needs them, so that no budget pays for it."""
 
+from __future__ import annotations
+
 import gc
 import json
 import pickletools
@@ -14,14 +16,20 @@ import numpy as np
 
 from udsr_cli.errors import UsageError
 from udsr_cli.expression.compilation import cache_folder
+from udsr_cli.expression.formula import variable
+from udsr_cli.expression.interpreter import evaluate
+from udsr_cli.expression.limits import Limits
+from udsr_cli.expression.operators import VARIABLE
+from udsr_cli.fitting.fitter import Fitter
+from udsr_cli.fitting.problem import make_problem, split_rows
+from udsr_cli.models.curve import Curve
 
 if TYPE_CHECKING:
     from udsr_cli.expression.grammar import Grammar
-    from udsr_cli.fitting.problem import Problem
     from udsr_cli.proposers.dsr_gp.population import Population
     from udsr_cli.proposers.dsr_gp.scoring import Scorer
 
-# Each needs those before it. `fit` serves inference, the closed forms, the catalogue, growth and
+# Each needs those before it. `fit` serves inference, the closed forms, the catalogue and
 # simplification; `grammar` serves decoding; and `search` serves DSR with GP.
 GROUPS = ("fit", "grammar", "search")
 SERIES = "series"  # for differential equations. It needs only `fit`, and no other group needs it
@@ -29,26 +37,24 @@ COMPILING = "Compiling the engine. This happens once, and is not charged to the 
 
 
 class _Example:
-    """A tiny problem, on which each entry point is called with the types that a run gives it."""
+    """A tiny problem, on which each entry point is called with the types that a run gives it.
 
-    @cached_property
-    def problem(self) -> "Problem":
-        from udsr_cli.fitting.problem import make_problem, split_rows
+    The later groups' modules are slow to import, and many commands never need them.
+    """
 
+    def __init__(self) -> None:
         rng = np.random.default_rng(0)
-        return make_problem(1 + rng.random((20, 2)), rng.random(20), split_rows(20, rng))
+        self.problem = make_problem(1 + rng.random((20, 2)), rng.random(20), split_rows(20, rng))
 
     @cached_property
-    def grammar(self) -> "Grammar":
+    def grammar(self) -> Grammar:
         from udsr_cli.expression.grammar import make_grammar
         from udsr_cli.expression.grammar_settings import GrammarSettings
-        from udsr_cli.expression.limits import Limits
 
         return make_grammar(GrammarSettings(), Limits(), 2, ())
 
     @cached_property
-    def trees(self) -> "Population":
-        from udsr_cli.expression.operators import VARIABLE
+    def trees(self) -> Population:
         from udsr_cli.proposers.dsr_gp.population import empty_population
 
         trees = empty_population(4, self.grammar.max_length)
@@ -56,27 +62,19 @@ class _Example:
         return trees
 
     @cached_property
-    def scorer(self) -> "Scorer":
+    def scorer(self) -> Scorer:
         from udsr_cli.proposers.dsr_gp.scoring import Scorer
         from udsr_cli.proposers.dsr_gp.settings import SearchSettings
 
         return Scorer(self.problem, 20, self.grammar, SearchSettings())
 
     def evaluate(self) -> None:
-        from udsr_cli.expression.formula import variable
-        from udsr_cli.expression.interpreter import evaluate
-
         evaluate(variable(0), self.problem.train.columns)
 
     def fit(self) -> None:
-        from udsr_cli.expression.formula import variable
-        from udsr_cli.fitting.fitter import Fitter
-        from udsr_cli.models.curve import Curve
-
         Fitter(self.problem.train).fit(Curve.of(2.345 * variable(0)))
 
     def sample(self) -> None:
-        from udsr_cli.expression.formula import variable
         from udsr_cli.expression.sampling import GrammarCheck, sample_trees, trace_trees
 
         trace_trees(self.grammar, *sample_trees(self.grammar, 4, np.random.default_rng(0)))
@@ -109,20 +107,20 @@ class _Example:
         flow.rates(rest.point.values, flow.seeded(rest.point.path), 0.0, judge.grid)
 
 
-class _Step(NamedTuple):
+class _Compilation(NamedTuple):
     group: str
     about: str
     call: Callable[[_Example], None]
 
 
 _STEPS = (
-    _Step("fit", "evaluating formulas", _Example.evaluate),
-    _Step("fit", "fitting constants", _Example.fit),
-    _Step("grammar", "the grammar", _Example.sample),
-    _Step("grammar", "scoring candidates", _Example.score),
-    _Step("search", "screening candidates", _Example.screen),
-    _Step("search", "genetic programming", _Example.breed),
-    _Step(SERIES, "integrating equations", _Example.integrate),
+    _Compilation("fit", "evaluating formulas", _Example.evaluate),
+    _Compilation("fit", "fitting constants", _Example.fit),
+    _Compilation("grammar", "the grammar", _Example.sample),
+    _Compilation("grammar", "scoring candidates", _Example.score),
+    _Compilation("search", "screening candidates", _Example.screen),
+    _Compilation("search", "genetic programming", _Example.breed),
+    _Compilation(SERIES, "integrating equations", _Example.integrate),
 )
 
 
@@ -152,28 +150,28 @@ def prepare_kernels(group: str, announce: Callable[[str], None]) -> float:
     return time.monotonic() - started
 
 
-def _receipt(step: _Step, folder: Path) -> Path:
-    """Written after the step. It lists the cache's files with their sizes."""
+def _manifest(step: _Compilation, folder: Path) -> Path:
+    """Written after the step, it lists the cache's files with their sizes."""
     return folder / f"{step.call.__name__}.json"
 
 
-def _is_done(step: _Step, folder: Path) -> bool:
+def _is_done(step: _Compilation, folder: Path) -> bool:
     try:
-        sizes = json.loads(_receipt(step, folder).read_bytes())
+        sizes = json.loads(_manifest(step, folder).read_bytes())
         # An index grows when its kernel is compiled for other types.
         return all((folder / name).stat().st_size >= size for name, size in sizes.items())
     except (OSError, ValueError):
         return False
 
 
-def _compile(step: _Step, example: _Example, folder: Path) -> None:
+def _compile(step: _Compilation, example: _Example, folder: Path) -> None:
     for damaged in list(filter(_is_cut_short, folder.glob("*.nb[ic]"))):
         # A kernel's index and its code go together, so that neither can meet a stale other.
         for path in folder.glob(f"{damaged.name.partition('-')[0]}-*"):
             path.unlink()
     step.call(example)
     sizes = {path.name: path.stat().st_size for path in folder.glob("*.nb[ic]")}
-    _receipt(step, folder).write_text(json.dumps(sizes))
+    _manifest(step, folder).write_text(json.dumps(sizes))
 
 
 def _is_cut_short(path: Path) -> bool:

@@ -77,7 +77,7 @@ STAGES: Mapping[str, Stage] = {
         ),
         Stage(
             "finetune",
-            "searches each sub-problem by DSR with GP, and by growth",
+            "searches each sub-problem by DSR with GP",
             keys=("grammar", "dsr", "gp", "constants", "lspt"),
             enabled=lambda _: True,  # with dsr and gp both off it still samples
             share=1.0,

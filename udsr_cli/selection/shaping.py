@@ -130,7 +130,10 @@ def fit_with_shapes(
 def _constrained(
     rows: Rows, shapes: ShapeConstraints, model: Curve, margin: float, nats: float
 ) -> Curve | None:
-    """Gauss-Newton under linearised constraints, with a penalty to judge the length of a step."""
+    """Sequential quadratic programming, with a penalty to judge the length of a step.
+
+    `marquardt` does not suit it: a step that repairs a shape must be taken although it fits worse.
+    """
     sample = shapes.few
     columns = np.hstack([rows.columns, sample.points.T])
 

@@ -88,7 +88,7 @@ def test_a_tree_repeats_and_survives_storage(problem_of, tree_of):
     for ours, theirs in zip(copy.nodes, again.nodes, strict=True):
         assert (ours.inputs, ours.problem.tolerance) == (theirs.inputs, theirs.problem.tolerance)
         np.testing.assert_array_equal(ours.problem.train.y, theirs.problem.train.y)
-        assert ours.problem.likelihoods == theirs.problem.likelihoods
+        assert repr(ours.problem.likelihoods) == repr(theirs.problem.likelihoods)
     assert copy.examined == set(range(len(copy.nodes)))
 
 

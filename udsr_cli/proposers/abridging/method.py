@@ -14,7 +14,8 @@ from udsr_cli.proposers.dsr_gp import method as dsr_gp
 from udsr_cli.proposers.protocol import Method, Proposer, Task
 from udsr_cli.selection.curve_front import CurveFront
 
-_SHORT, _LONG = 5, 20  # nodes
+_LONG = 20  # nodes
+_SHORT = 5  # too few to have spelled out an operator
 _EVALUATIONS = 100_000
 
 

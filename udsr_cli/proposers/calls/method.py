@@ -7,5 +7,5 @@ METHOD = Method(
     "calls",
     stage="finetune",
     start=lambda task, front, rng: Calls(front, rng),
-    weight=lambda task: 0.5 * bool(task.grows_formulas and task.limits.added_operators),
+    weight=lambda task: 0.5 if task.grows_formulas and task.limits.added_operators else 0.0,
 )

@@ -22,7 +22,9 @@ from udsr_cli.proposers.protocol import State, Stepper
 from udsr_cli.selection.curve_front import CurveFront
 from udsr_cli.selection.refine import refine
 
-_ROWS, _EFFORT, _MOST_INPUTS = 256, 16, 4
+_ROWS = 256
+_EFFORT = 16  # see `Starts.best`
+_MOST_INPUTS = 4
 
 
 class Calls(Stepper):
@@ -50,10 +52,10 @@ class Calls(Stepper):
         for calls in islice(_choices(front.limits.added_operators, inputs), self._done, None):
             # One call is tried beside the inputs too, of which refining keeps what is needed.
             is_alone = len(calls) == 1
-            for terms in [calls, (*calls, *plane)][: 1 + is_alone]:
+            for terms in [calls, (*calls, *plane)] if is_alone else [calls]:
                 if model := self._fitted(terms, rows):
                     refine(front, model.formula, "calls")
-            factors = [apply(op.LOG, factor) for factor in (*calls, *powers * is_alone)]
+            factors = [apply(op.LOG, factor) for factor in (*calls, *(powers if is_alone else ()))]
             if logs and (model := self._fitted(factors, logs)):
                 # With whole exponents too, which need no `pow`.
                 values = model.values
@@ -81,7 +83,8 @@ def _choices(tokens: Sequence[int], inputs: Sequence[int]) -> Iterator[tuple[For
         if op.arity(token) == 1:
             return [apply(token, u) for x in columns for u in (x + 1, 1 - x, 1.0 * x + 1)]
         pairs = [(x, constant(1)) for x in columns]
-        pairs += [(b, a) for a, b in pairs] * (token not in (op.MIN, op.MAX))
+        if token not in (op.MIN, op.MAX):
+            pairs += [(b, a) for a, b in pairs]
         return [
             apply(token, *pair)
             for pair in (*pairs, *((x, 1.0 * z) for x, z in permutations(columns, 2)))

@@ -6,7 +6,8 @@ from itertools import combinations
 import numpy as np
 
 from udsr_cli.expression import operators as op
-from udsr_cli.expression.formula import Floats, Formula, apply, constant, variable
+from udsr_cli.expression.formula import Floats, Formula, apply, constant
+from udsr_cli.expression.subtrees import Subtrees
 from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.proposers.closed_forms.survey import View
 
@@ -79,7 +80,7 @@ def exponential(argument: Formula, X: Floats) -> Formula:
     return apply(op.EXP, min(_RATE / _spread(values), 20 / np.abs(values).max()) * argument)
 
 
-def waves(arguments: Iterable[Formula], tokens: Sequence[int], rows: Rows) -> list[Formula]:
+def sinusoids(arguments: Iterable[Formula], tokens: Sequence[int], rows: Rows) -> list[Formula]:
     """Sines and cosines of c·z, for a grid of c. The fit then finds c itself."""
     atoms = []
     for argument in arguments:
@@ -89,17 +90,10 @@ def waves(arguments: Iterable[Formula], tokens: Sequence[int], rows: Rows) -> li
     return atoms[:_MAX_ATOMS]
 
 
-def calls_in(formula: Formula, tokens: Sequence[int]) -> list[tuple[int, Formula]]:
-    """The token and the argument of each call of these functions in the formula."""
-    calls = []
-
-    def visit(token: int, *arguments: Formula) -> Formula:
-        if token in tokens:
-            calls.append((token, arguments[0]))
-        return apply(token, *arguments)
-
-    formula.fold(variable, constant, visit)
-    return calls
+def arguments_in(formula: Formula, tokens: Sequence[int]) -> list[Formula]:
+    """The argument of each call of these functions in the formula, from right to left."""
+    tree = Subtrees(formula)
+    return [tree[node + 1] for node, token in enumerate(formula.tokens) if token in tokens][::-1]
 
 
 def _spread(values: Floats) -> float:

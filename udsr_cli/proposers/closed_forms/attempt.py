@@ -12,19 +12,19 @@ from udsr_cli.proposers.closed_forms import atoms, regression
 from udsr_cli.proposers.closed_forms.factoring import as_factors, divided_out
 from udsr_cli.proposers.closed_forms.lattice import Lattice
 from udsr_cli.proposers.closed_forms.null_vector import lowest_null_vector
-from udsr_cli.proposers.closed_forms.plan import Arguments, Attempt, Method
+from udsr_cli.proposers.closed_forms.plan import Arguments, Attempt, Technique
 from udsr_cli.proposers.closed_forms.proposals import hopeful, polish, propose
 from udsr_cli.proposers.closed_forms.target import Target
 from udsr_cli.proposers.closed_forms.terms import Relation
 from udsr_cli.proposers.dsr_gp.settings import LinearSettings
 from udsr_cli.selection.curve_front import CurveFront
 
-_WAVES = frozenset({op.SIN, op.COS})
+_SINUSOIDS = frozenset({op.SIN, op.COS})
 _EXPONENTIALS = 4
 _NEARLY_EXACT = 1e-4
 
 
-class Trial:
+class AttemptRunner:
     """An attempt on some rows. `steps` does the work, and yields the evaluations of each step."""
 
     def __init__(
@@ -47,15 +47,15 @@ class Trial:
             inputs = atoms.centred(inputs, target.rows.X)
             if inputs == list(attempt.view.inputs):
                 return
-        match attempt.method:
-            case Method.EXACT_POWER_PRODUCT:
+        match attempt.technique:
+            case Technique.EXACT_POWER_PRODUCT:
                 problem, rows = self.front.problem, target.rows
                 formulas = regression.power_products(rows, self.front.limits)
                 errors = {f: problem.error(f.evaluate(rows.X), rows) for f in formulas}
                 exact = [f for f in formulas if errors[f] < _NEARLY_EXACT]
                 propose(self.front, polish(self.front, exact, iterations=25))
                 yield 1
-            case Method.POWER_PRODUCT:
+            case Technique.POWER_PRODUCT:
                 others = (view.quick for view in self.front.problem.weightings[1:])
                 formulas = [
                     f
@@ -64,19 +64,19 @@ class Trial:
                 ]
                 propose(self.front, polish(self.front, formulas, iterations=25))
                 yield len(formulas)
-            case Method.LINEAR_MODELS:
+            case Technique.LINEAR_MODELS:
                 formulas = regression.linear_models(target.rows)
                 propose(self.front, formulas)
                 yield len(formulas)
-            case Method.POLYNOMIAL:
+            case Technique.POLYNOMIAL:
                 relation = regression.polynomial(target.basis(inputs), self.settings)
                 yield self._offer(target, [relation] if relation else [])
-            case Method.NULL_VECTOR:
+            case Technique.NULL_VECTOR:
                 most = 230 if attempt.transform in ("identity", "square") else 60
                 yield self._null_vector(target, inputs, most)
-            case Method.LATTICE if attempt.functions:
+            case Technique.LATTICE if attempt.functions:
                 yield from self._with_functions(inputs)
-            case Method.LATTICE:
+            case Technique.LATTICE:
                 if attempt.transform == "log":  # log(x) in log(y) is a power of x in y
                     inputs += atoms.functions_of(inputs, [op.LOG], target.rows.X)
                 yield from self._lattice(target, inputs, attempt.rational, attempt.rounds)
@@ -90,7 +90,7 @@ class Trial:
         self, target: Target, basis: list[Formula], rational: bool, rounds: int
     ) -> Generator[int, None, list[Relation]]:
         lattice = Lattice(target.basis(basis), rational, self.settings.max_terms, self.floor)
-        yield from lattice.run(rounds, waves=any(atom.tokens[0] in _WAVES for atom in basis))
+        yield from lattice.run(rounds, periodic=any(a.tokens[0] in _SINUSOIDS for a in basis))
         yield self._offer(target, lattice.relations)
         return lattice.relations
 
@@ -105,7 +105,9 @@ class Trial:
                 yield from self._lattice(target, basis, attempt.rational, attempt.rounds)
             return
         if rates:
-            functions = atoms.waves(atoms.rate_arguments(attempt.view, sample.X), tokens, sample)
+            functions = atoms.sinusoids(
+                atoms.rate_arguments(attempt.view, sample.X), tokens, sample
+            )
         else:
             compound = attempt.arguments is Arguments.COMPOUNDS
             arguments = atoms.compounds(attempt.view, sample.X) if compound else inputs
@@ -118,7 +120,7 @@ class Trial:
         found = yield from self._lattice(
             target, inputs + functions, attempt.rational, attempt.rounds
         )
-        if not set(tokens) <= _WAVES:
+        if not set(tokens) <= _SINUSOIDS:
             return
         formulas = [target.formula(as_factors(r)) for r in found if len(r.powers) <= 4]
         if rates:  # the grid of frequencies only gave starts
@@ -135,12 +137,12 @@ class Trial:
     def _focus(
         self, inputs: list[Formula], angles: list[Formula], tokens: list[int]
     ) -> Iterator[int]:
-        """Search again with the waves that were of most use, and without the rest to mislead."""
+        """Search again with the most useful sinusoids, and without the rest to mislead."""
         forms, targets = self.settings.forms, [self.target]
         if "square" in forms.transforms:
             targets.append(Target(self.rows, self.target.factor, "square"))
         for angle in angles[: 4 if self.attempt.arguments is Arguments.INPUTS else 2]:
-            # An input in an angle seldom stands outside it too, where its powers mimic the wave.
+            # An input in an angle seldom stands outside it too, where its powers mimic the sine.
             basis = [atom for atom in inputs if not atom.variables <= angle.variables]
             basis += [apply(token, angle) for token in tokens]
             for target in targets:
@@ -164,7 +166,8 @@ class Trial:
                 continue
             if self.settings.forms.factoring and not (2 * relation.powers % 1).any():
                 for form in as_factors(relation, tolerance), divided_out(relation, tolerance):
-                    formulas += [target.formula(form)] if form else []
+                    if form:
+                        formulas.append(target.formula(form))
         formulas = [formula for formula in dict.fromkeys(formulas) if hopeful(self.front, formula)]
         propose(self.front, polish(self.front, formulas))
         return len(relations)
@@ -174,7 +177,7 @@ def _commonest_arguments(formulas: list[Formula], tokens: list[int]) -> list[For
     """The arguments of these functions, by their share in the formulas that have any."""
     shares: dict[Formula, float] = defaultdict(float)
     for formula in formulas:
-        calls = atoms.calls_in(formula, tokens)
-        for _, argument in calls:
-            shares[argument] += 1 / len(calls)
+        arguments = atoms.arguments_in(formula, tokens)
+        for argument in arguments:
+            shares[argument] += 1 / len(arguments)
     return sorted(shares, key=shares.__getitem__, reverse=True)

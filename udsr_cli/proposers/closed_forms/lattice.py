@@ -42,15 +42,15 @@ class Lattice:
         self.relations: list[Relation] = []  # the result: the best of each length
         self._relaxed: dict[tuple[int, str], Relation] = {}
 
-    def run(self, rounds: int, waves: bool) -> Iterator[int]:
-        """Search, and yield the fits of each round. Among `waves`, exponents stay whole."""
+    def run(self, rounds: int, periodic: bool) -> Iterator[int]:
+        """Search, and yield the fits of each round. With `periodic` atoms, exponents stay whole."""
         most = min(rounds + 3, self._most)
         guesses: list[Floats] = []
         for turn in range(rounds):
             dictionary = self._widen(self.basis, self._seeds(guesses), self._moves, guesses)
             self._sweep(dictionary, most if turn == rounds - 1 else min(most, 3 + turn))
             guesses = []
-            if not self.exact and not waves and (turn % 2 or self.basis.exponential.any()):
+            if not self.exact and not periodic and (turn % 2 or self.basis.exponential.any()):
                 guesses += self._relax(dictionary)
             if not self.exact and self._rational and turn in (0, rounds - 1):
                 guesses += self._with_denominators()
@@ -68,9 +68,8 @@ class Lattice:
             self._sweep(dictionary, most)
             yield self._fits
         for _, beam in sorted(self._beams.items()):
-            for subset, weights, error in zip(
-                beam[: 1 + waves], *dictionary.fit(beam), strict=False
-            ):
+            kept = beam[: 2 if periodic else 1]
+            for subset, weights, error in zip(kept, *dictionary.fit(kept), strict=True):
                 self.relations.append(Relation(self.basis, self._terms[subset], weights, error))
         self.relations += self._relaxed.values()
         self.relations = [r for r in self.relations if len(r.powers) <= self._most]

@@ -4,11 +4,11 @@ from math import comb
 
 import numpy as np
 
-from udsr_cli.expression.formula import Floats
-from udsr_cli.fitting.regression import least_squares, unit_rows
-from udsr_cli.proposers.closed_forms.terms import Basis, Relation, monomials, triangle_of
+from udsr_cli.fitting.regression import novelty, rooted_least_squares, unit_rows
+from udsr_cli.fitting.sparse import Backward
+from udsr_cli.proposers.closed_forms.terms import Basis, Relation
 
-MAX_DEGREE = 10
+_MAX_DEGREE = 10
 _MAX_TERMS = 40
 # An approximation gains a digit or two with each term. The law's last term gains far more.
 _GAP = 1e-3
@@ -16,7 +16,7 @@ _GAP = 1e-3
 
 def lowest_null_vector(basis: Basis, most: int, rational: bool, floor: float) -> Relation | None:
     """Try each degree that has at most `most` monomials, and fewer than there are rows."""
-    for degree in range(1, MAX_DEGREE + 1):
+    for degree in range(1, _MAX_DEGREE + 1):
         if not 1 < comb(basis.width - 1 + degree, degree) <= min(most, basis.n_rows - 3):
             break
         if relation := _null_vector(basis, degree, rational, floor):
@@ -30,14 +30,14 @@ def _null_vector(basis: Basis, degree: int, rational: bool, floor: float) -> Rel
     With the monomials in order of degree, followed by t times each, the first column that depends
     on those before it is the leading term of t·Q. An unpivoted QR shows it on the diagonal.
     """
-    above = np.insert(monomials(basis.width - 1, degree), 0, 0, axis=1)
+    above = basis.monomials(degree)
     below = above[: min(len(above), basis.n_rows - len(above) - 2) if rational else 1].copy()
     below[:, 0] = 1
     powers = np.concatenate([above, below])
     values = basis.head(len(powers) + 30).evaluate(powers)
     # Equal lengths for rows as well as for columns keep large targets from drowning the rest.
     columns, lengths = unit_rows(unit_rows(values.T)[0].T)
-    left = np.abs(np.diag(triangle_of(columns.T)))
+    left = novelty(columns)
     # An identity between atoms, such as sin² + cos² = 1, holds times t too, and says nothing of t.
     repeats = left[: len(below)] < floor
     dependent = np.flatnonzero((left[len(above) :] < floor) & ~repeats)
@@ -47,23 +47,13 @@ def _null_vector(basis: Basis, degree: int, rational: bool, floor: float) -> Rel
     if left[lead] > _GAP * left[len(above) : lead][~repeats[: dependent[0]]].min(initial=1):
         return None
     terms = np.flatnonzero(left[:lead] > 1e-13)
-    kept, coefficients = _prune(columns[terms], columns[lead], max(30 * left[lead], 1e-13))
-    terms = terms[kept]
+    fit, slack = Backward(columns[terms], columns[lead]), max(30 * left[lead], 1e-13)
+    while (losses := fit.losses()).min(initial=np.inf) < slack**2:
+        fit.drop(losses.argmin())
+    terms = terms[fit.kept]
     if not 0 < len(terms) <= _MAX_TERMS or powers[terms[0], 0]:
         return None
     divisor = powers[lead] * (np.arange(basis.width) > 0)
+    coefficients = rooted_least_squares(columns[terms], columns[lead])[0]
     coefficients *= lengths[lead] / lengths[terms]
     return Relation(basis, powers[terms] - divisor, coefficients, left[lead])
-
-
-def _prune(columns: Floats, target: Floats, slack: float) -> tuple[np.ndarray, Floats]:
-    """Drop the columns whose loss costs less than `slack`. Return the others, and their weights."""
-    kept = np.arange(len(columns))
-    while True:
-        coefficients, covariance, _ = least_squares(columns[kept], target)
-        losses = np.abs(coefficients) / np.sqrt(np.diag(covariance))
-        spare = np.argsort(losses)[: np.sum(losses < slack)]
-        if not len(spare):
-            return kept, coefficients
-        # Of collinear columns each looks spare, so only half of them go at a time.
-        kept = np.delete(kept, spare[: (len(spare) + 1) // 2])

@@ -9,20 +9,22 @@ from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats, Formula, apply, constant, variable
 from udsr_cli.expression.limits import Limits
 from udsr_cli.expression.terms import product, total
-from udsr_cli.fitting.regression import least_squares, unit_rows
+from udsr_cli.fitting.regression import Span, rooted_least_squares, unit_rows
+from udsr_cli.fitting.sparse import Selector
 from udsr_cli.likelihoods.rows import Rows
-from udsr_cli.proposers.closed_forms.terms import Basis, Relation, monomials
+from udsr_cli.proposers.closed_forms.terms import Basis, Relation
 from udsr_cli.proposers.dsr_gp.settings import LinearSettings
 
-MAX_MONOMIALS = 500
+_MAX_MONOMIALS = 500
+_MOST_INPUTS = 20  # of a linear model
 _PAPER_ZERO = 1e-6
 _SIGNIFICANT = 3.0
 
 
 def regress(columns: Floats, target: Floats) -> tuple[Floats, Floats]:
     """The coefficient of each column (a row of `columns`), and the coefficients' covariance."""
-    coefficients, covariance, squares = least_squares(columns, target)
-    return coefficients, squares / max(len(target) - len(columns), 1) * covariance
+    coefficients, root, squares = rooted_least_squares(columns, target)
+    return coefficients, squares / max(len(target) - len(columns), 1) * (root @ root.T)
 
 
 def t_values(coefficients: Floats, covariance: Floats) -> Floats:
@@ -34,9 +36,10 @@ def polynomial(basis: Basis, settings: LinearSettings) -> Relation | None:
 
     GP's `linear_token` is its kernel for a target inside a tree, and is compiled only for a search.
     """
-    if comb(basis.width - 1 + settings.degree, settings.degree) > min(basis.n_rows, MAX_MONOMIALS):
+    count = comb(basis.width - 1 + settings.degree, settings.degree)
+    if count > min(basis.n_rows, _MAX_MONOMIALS):
         return None
-    powers = np.insert(monomials(basis.width - 1, settings.degree), 0, 0, axis=1)
+    powers = basis.monomials(settings.degree)
     columns, target = basis.evaluate(powers) * basis.weights, basis.values[0] * basis.weights
     units = basis.scales[0] / np.prod(basis.scales**powers, axis=1)
     kept = np.arange(len(powers))
@@ -62,7 +65,7 @@ def power_products(rows: Rows, limits: Limits) -> list[Formula]:
     weights = rows.weights * np.abs(rows.y)
     weights /= weights.max()
     columns = np.vstack([np.ones(len(rows)), logs]) * weights
-    kept = _stepwise(columns, target * weights)
+    kept = np.array(_Stepwise(columns, target * weights).significant())
     fitted = regress(columns[kept], target * weights)[0][1:]
     chosen = inputs[kept[1:] - 1]
     signed = rows.X[:, chosen].min(axis=0) < 0
@@ -88,10 +91,9 @@ def linear_models(rows: Rows) -> list[Formula]:
     """The steps of a forward selection of the inputs, each with an intercept if it needs one."""
     terms = [constant(1), *map(variable, range(len(rows.columns)))]
     columns = np.vstack([np.ones(len(rows)), rows.columns]) * rows.weights
-    target = rows.y * rows.weights
-    order, formulas = _forward(columns, target), []
-    for count in range(2, len(order) + 1):
-        kept = order[:count]
+    target, formulas = rows.y * rows.weights, []
+    for subset in _Stepwise(columns, target).forward():
+        kept = [0, *subset]
         if t_values(*regress(columns[kept], target))[0] < 1:
             kept = kept[1:]
         coefficients = regress(columns[kept], target)[0].tolist()
@@ -100,28 +102,34 @@ def linear_models(rows: Rows) -> list[Formula]:
     return formulas
 
 
-def _forward(columns: Floats, target: Floats) -> list[int]:
-    """Column 0, then one by one those that explain the most of what is left."""
-    n_rows = len(target)
-    left, residual = unit_rows(columns)[0], target
-    kept = [0]
-    while len(kept) < min(len(columns), n_rows - 2):
-        axis = left[kept[-1]] / np.linalg.norm(left[kept[-1]])
-        left, residual = left - np.outer(left @ axis, axis), residual - (residual @ axis) * axis
-        squares = np.einsum("ij,ij->i", left, left)
-        gains = np.where(squares > 1e-20, (left @ residual) ** 2 / squares, 0)
-        if gains.max() <= 1e-26 * (target @ target) or len(kept) > 20:
-            break
-        kept.append(int(gains.argmax()))
-    return kept
+class _Stepwise(Selector):
+    """Beside the intercept in column 0, a column pays if its t statistic is significant."""
 
+    def __init__(self, columns: Floats, target: Floats) -> None:
+        # Centred, an input that is far from zero does not look collinear with the intercept.
+        intercept, self._rows = Span(columns[:1]), len(target)
+        centred = intercept.remainder(unit_rows(columns)[0])
+        centred[np.linalg.norm(centred, axis=1) < 1e-10] = 0
+        rest, self._floor = intercept.remainder(target), 1e-26 * (target @ target) + 1e-300
+        super().__init__(centred, rest, np.zeros(len(columns)), min(self._rows - 3, _MOST_INPUTS))
+        self.found[()] = float(self.nats(rest @ rest, 0))
 
-def _stepwise(columns: Floats, target: Floats) -> np.ndarray:
-    """Column 0, and the others that matter. Forward first: there may be more of them than rows."""
-    kept = _forward(columns, target)
-    while len(kept) > 1:
-        t = t_values(*regress(columns[kept], target))[1:]
-        if t.min() > _SIGNIFICANT:
-            break
-        del kept[1 + t.argmin()]
-    return np.array(kept)
+    def nats(self, squares: Floats | float, count: int) -> Floats:
+        freedom = self._rows - 2 - np.arange(count)
+        price = np.log1p(_SIGNIFICANT**2 / freedom).sum()
+        return np.asarray(self._rows / 2 * (np.log(np.maximum(squares, self._floor)) + price))
+
+    def forward(self) -> list[tuple[int, ...]]:
+        """The subset after each step of a greedy selection, until one fits exactly."""
+        subsets = []
+        for subset in self.grow(np.arange(len(self._columns)), self._most, width=1):
+            subsets.append(subset)
+            if self.found[subset] <= self.nats(0.0, len(subset)):
+                break
+        return subsets
+
+    def significant(self) -> list[int]:
+        """The intercept and the columns that matter. There may be more columns than rows."""
+        for longest in self.forward()[-1:]:
+            self.prune(longest)
+        return [0, *self.best()[0].columns]

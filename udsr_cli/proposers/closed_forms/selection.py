@@ -4,12 +4,9 @@ import numpy as np
 
 from udsr_cli.expression.formula import Floats
 from udsr_cli.fitting.regression import solve_each, unit_rows
+from udsr_cli.fitting.sparse import ColumnPool, Forward, orthonormal
 from udsr_cli.proposers.closed_forms.terms import Basis, Indices
 from udsr_cli.selection.bound import NODE_NATS
-
-# A term is in the span of the others if less than this share of its square is left outside.
-_DEPENDENT = 1e-13
-_RIDGE = 1e-15
 
 
 class Dictionary:
@@ -30,10 +27,10 @@ class Dictionary:
         self.target = basis.values[0] * weights
         columns = values * weights
         columns[self.n_above :] *= basis.values[0]
-        self.columns, lengths = unit_rows(columns)
-        self.lengths = lengths
+        self.columns, self.lengths = unit_rows(columns)
+        self._candidates = ColumnPool.of(self.columns)
         # What each term adds to Q, for each unit of its coefficient.
-        self.below = values / -lengths[:, None]
+        self.below = values / -self.lengths[:, None]
         self.below[: self.n_above] = 0
         self._below_squares = np.einsum("ij,ij->i", self.below, self.below)
 
@@ -50,25 +47,19 @@ class Dictionary:
         """‖t·Q - P‖² / ‖Q‖² of each subset (rows) after adding each term (columns)."""
         count, size = subsets.shape
         n_terms, n_rows = self.columns.shape
-        axes, triangle = np.linalg.qr(self.columns[subsets].transpose(0, 2, 1))
-        axes = axes.transpose(0, 2, 1)
-        along = (axes @ self.target)[:, None]
-        residuals = self.target - (along @ axes)[:, 0]
-        inside = (axes.reshape(-1, n_rows) @ self.columns.T).reshape(count, size, n_terms)
-        outside = 1 - np.einsum("bkn,bkn->bn", inside, inside)
-        outside[outside < _DEPENDENT] = np.inf
-        outside[np.arange(count)[:, None], subsets] = np.inf
-        gains = residuals @ self.columns.T
-        steps = gains / outside
-        before = np.einsum("ij,ij->i", residuals, residuals)[:, None]
-        squares = np.maximum(before - steps * gains, 1e-12 * before)
+        chosen = self.columns[subsets]
+        axes = orthonormal(chosen)
+        fits = Forward(self._candidates, self.target, axes)
+        before = fits.squares[:, None]
+        squares = np.maximum(before - fits.gains(), 1e-12 * before)
         if self.n_above == n_terms:
             return squares
 
         # Q moves with the fit: along `shadows` as the residual does along `axes`.
-        triangle = triangle.transpose(0, 2, 1) + _RIDGE * np.eye(size)
+        triangle = np.tril(chosen @ axes.transpose(0, 2, 1)) + 1e-15 * np.eye(size)
         shadows = np.linalg.inv(triangle) @ self.below[subsets]
-        q = 1 + (along @ shadows)[:, 0]
+        steps, inside = fits.coefficients(), fits.overlaps
+        q = 1 + ((axes @ self.target)[:, None] @ shadows)[:, 0]
         below = self.below[self.n_above :].T
         slope = -(q[:, None] @ shadows.transpose(0, 2, 1) @ inside)[:, 0]
         slope[:, self.n_above :] += q @ below

@@ -12,8 +12,8 @@ import numpy as np
 
 from udsr_cli.expression.interpreter import evaluate
 from udsr_cli.likelihoods.rows import Rows
-from udsr_cli.proposers.closed_forms.attempt import Trial
-from udsr_cli.proposers.closed_forms.plan import Method, attempts
+from udsr_cli.proposers.closed_forms.attempt import AttemptRunner
+from udsr_cli.proposers.closed_forms.plan import Technique, attempts
 from udsr_cli.proposers.dsr_gp.settings import LinearSettings
 from udsr_cli.proposers.protocol import News, State, Stepper
 from udsr_cli.selection.curve_front import CurveFront
@@ -65,12 +65,12 @@ class ClosedForms(Stepper):
         for attempt in islice(attempts(train, self.settings.forms), self._attempt, None):
             if not self._step:
                 self._rows = self._draw_rows()
-            if attempt.method is Method.LATTICE and not is_begun:
+            if attempt.technique is Technique.LATTICE and not is_begun:
                 self._first_view, is_begun = self._view(), True
-            trial = Trial(attempt, self._sample(), self.front, self.settings)
+            runner = AttemptRunner(attempt, self._sample(), self.front, self.settings)
             # An attempt that was paused in another process repeats its first steps, unpaid.
             with suppress(np.linalg.LinAlgError):  # degenerate terms cost only their attempt
-                for evaluations in islice(trial.steps(), self._step, None):
+                for evaluations in islice(runner.steps(), self._step, None):
                     self._step += 1
                     yield evaluations
             self._attempt, self._step = self._attempt + 1, 0

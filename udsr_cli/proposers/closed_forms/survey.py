@@ -9,13 +9,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from udsr_cli.expression.formula import Floats, Formula, constant, variable
-from udsr_cli.expression.terms import product
-from udsr_cli.fitting.regression import unit_rows
+from udsr_cli.expression.polynomial import monomial
+from udsr_cli.fitting.regression import novelty, unit_rows
 from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.proposers.closed_forms.regression import regress, t_values
-from udsr_cli.proposers.closed_forms.terms import triangle_of
 
-MAX_INPUTS = 12
+_MAX_INPUTS = 12
 _ROWS = 2500
 _SIGNIFICANT = 4.5
 
@@ -81,7 +80,7 @@ def survey(rows: Rows, divide: bool) -> list[View]:
 
 
 def _monomial(inputs: np.ndarray, powers: Floats) -> Formula:
-    return product(zip(map(variable, inputs), powers, strict=True))
+    return monomial(map(variable, inputs), powers)
 
 
 def strongest(rows: Rows) -> np.ndarray:
@@ -91,16 +90,15 @@ def strongest(rows: Rows) -> np.ndarray:
         # A column that is a sum of multiples of earlier ones would make them look needless.
         sample = rows.X[: 4 * len(inputs) + 200, inputs]
         centred = unit_rows((sample - sample.mean(axis=0)).T)[0]
-        left = np.abs(np.diag(triangle_of(centred.T)))
-        inputs = inputs[(left > 1e-10) | (np.ptp(sample, axis=0) == 0)]
-    if len(inputs) <= MAX_INPUTS:
+        inputs = inputs[(novelty(centred) > 1e-10) | (np.ptp(sample, axis=0) == 0)]
+    if len(inputs) <= _MAX_INPUTS:
         return inputs
     places = np.column_stack([rows.X[:, inputs], rows.y]).argsort(0).argsort(0)
     ranks = (2 * places + 1) / len(rows) - 1
     cubics = np.polynomial.legendre.legvander(ranks[:, :-1].T, 3)[:, :, 1:]
     axes, residual = np.linalg.qr(cubics)[0], ranks[:, -1]
     chosen: list[int] = []
-    for _ in range(MAX_INPUTS):
+    for _ in range(_MAX_INPUTS):
         along = residual @ axes
         gains = (along**2).sum(axis=1)
         gains[chosen] = -1

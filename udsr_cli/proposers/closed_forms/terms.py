@@ -17,12 +17,13 @@ from numpy.typing import NDArray
 from udsr_cli.expression import algebra
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats, Formula
+from udsr_cli.expression.polynomial import AtomValues, Polynomial, monomials
 from udsr_cli.likelihoods.rows import Rows
 
 Indices = NDArray[np.intp]
 
 
-class Basis:
+class Basis(AtomValues):
     """The atoms' values on a sample of rows, each scaled to be about 1 so that no unit matters."""
 
     def __init__(self, atoms: Sequence[Formula], rows: Rows, tempering: Floats) -> None:
@@ -43,8 +44,7 @@ class Basis:
         self.signed = (self.values < 0).any(axis=1)
         self.vanishes = (self.values == 0).any(axis=1)
         self.crosses = self.signed & (self.values > 0).any(axis=1)
-        self.logs = np.log(np.maximum(np.abs(self.values), 1e-60))
-        self._negative = 1.0 * (self.values < 0) if self.signed.any() else None
+        super().__init__(self.values, least=1e-60)
 
     def head(self, n_rows: int) -> Basis:
         """The first rows, reweighted so that no large target drowns the others.
@@ -65,9 +65,9 @@ class Basis:
     def n_rows(self) -> int:
         return len(self.weights)
 
-    def evaluate(self, powers: Floats) -> Floats:
-        """The values (terms × rows) of the terms with these powers (terms × atoms)."""
-        return term_values(powers, self.logs, self._negative)
+    def monomials(self, degree: int) -> Floats:
+        """The powers of all monomials up to this degree that lack t."""
+        return np.insert(monomials(self.width - 1, degree), 0, 0, axis=1)
 
     def defines(self, powers: Floats) -> NDArray[np.bool_]:
         """Which terms neither divide by zero nor take the root of a negative number."""
@@ -92,26 +92,9 @@ class Relation:
     coefficients: Floats
     error: float = 0.0  # of P/Q on the basis's rows, as a share of t
 
-
-def term_values(powers: Floats, logs: Floats, negative: Floats | None) -> Floats:
-    """From the logarithms of the atoms' sizes, and from ones where they are negative, if any is."""
-    sizes = np.exp(powers @ logs)
-    if negative is None:
-        return sizes
-    return sizes * (1 - 2 * ((powers @ negative).astype(np.int64) & 1))
-
-
-def monomials(n_atoms: int, degree: int) -> Floats:
-    """The powers of all monomials up to this degree, the lowest degree first."""
-    levels = [np.zeros((1, n_atoms))]
-    for _ in range(degree):
-        last = levels[-1]
-        # Raising atom i only where no later atom occurs makes each monomial once.
-        grown = [last[~last[:, i + 1 :].any(axis=1)] + np.eye(n_atoms)[i] for i in range(n_atoms)]
-        levels.append(np.concatenate(grown))
-    return np.concatenate(levels)
-
-
-def triangle_of(matrix: Floats) -> Floats:
-    """The R of an unpivoted QR. Its diagonal is what each column adds to those before it."""
-    return np.asarray(np.linalg.qr(matrix, mode="r"))
+    def quotient(self) -> tuple[Polynomial, Polynomial]:
+        """P and Q, in the scaled atoms without t. P may have no terms."""
+        terms = list(zip(self.powers, self.coefficients, strict=True))
+        above = [(powers[1:], c) for powers, c in terms if not powers[0]]
+        below = [(powers[1:], -c) for powers, c in terms if powers[0]]
+        return Polynomial.of(above), Polynomial.of([(np.zeros(self.basis.width - 1), 1.0), *below])

@@ -10,7 +10,7 @@ from udsr_cli.expression.grammar import make_grammar
 from udsr_cli.expression.grammar_settings import GrammarSettings
 from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.networks.sequence_model import SequenceModel
-from udsr_cli.proposers.decoding.fitter import Fit, Fitter
+from udsr_cli.proposers.decoding.fitter import BagFit, BagFitter
 from udsr_cli.proposers.decoding.importance import importances
 from udsr_cli.proposers.decoding.remainders import draw_kept
 from udsr_cli.proposers.decoding.sequences import Context, Prefix
@@ -77,15 +77,15 @@ class Bag:
         grammar = make_grammar(rules, limits, len(columns), (op.CONST,))
         self._model = model
         plans, own_seed = settings.strategy == "mcts", int(rng.integers(2**32))
-        self._fitter = Fitter(rows, front.problem.tolerance, limits, settings, own_seed, kept)
+        self._fitter = BagFitter(rows, front.problem.tolerance, limits, settings, own_seed, kept)
         # Bags of one table look alike, so without noise later ones would repeat the first search.
         temperature = settings.temperature if plans and number else 0.0
         self.context = Context(grammar, {(): model.start(seen, grammar)}, temperature, own_seed)
-        self.fits: dict[Prefix, Fit] = {}
-        self.leader: Fit | None = None  # the highest reward, until it is offered to the front
+        self.fits: dict[Prefix, BagFit] = {}
+        self.leader: BagFit | None = None  # the highest reward, until it is offered to the front
         self._highest = 0.0
 
-    def fit(self, tokens: Prefix) -> Fit:
+    def fit(self, tokens: Prefix) -> BagFit:
         state = self.context.states.get(tokens[:-1])  # the model has not read a spliced ending
         predicted = None if state is None else self._model.formula(state, tokens[-1])
         fit = self.fits[tokens] = self._fitter.fit(tokens, predicted)
@@ -93,6 +93,6 @@ class Bag:
             self.leader, self._highest = fit, fit.reward
         return fit
 
-    def formula(self, fit: Fit) -> Formula:
+    def formula(self, fit: BagFit) -> Formula:
         """In the problem's own columns."""
         return self._fitter.formula(fit).substitute([variable(i) for i in self._columns])

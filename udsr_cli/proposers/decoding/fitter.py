@@ -31,7 +31,7 @@ _MAX_NODES = 256
 _ARITHMETIC = (op.ADD, op.SUB, op.MUL, op.DIV, op.POW, op.NEG, op.SQUARE, op.SQRT, op.RECIPROCAL)
 
 
-class Fit(NamedTuple):
+class BagFit(NamedTuple):
     reward: float
     error: float  # see `Problem.error`
     tree: Population
@@ -62,7 +62,7 @@ def _has_factor(term: Formula) -> bool:
     return term.tokens[:2] in ((op.CONST,), (op.MUL, op.CONST), (op.DIV, op.CONST))
 
 
-class Fitter:
+class BagFitter:
     """A fit depends on the bag and the tokens alone, so that no cache can change it."""
 
     def __init__(
@@ -87,7 +87,7 @@ class Fitter:
         # NMSE is relative to the target's mean square, and the scorer's error to its variance.
         self._relative = rows.spread / (rows.loss(rows.y) or 1.0)
 
-    def fit(self, tokens: tuple[int, ...], predicted: Formula | None) -> Fit:
+    def fit(self, tokens: tuple[int, ...], predicted: Formula | None) -> BagFit:
         formula = Formula(tokens, (math.nan,) * tokens.count(op.CONST))
         scaled = self._scorer.rules.scale_terms
         if predicted is not None:
@@ -110,14 +110,14 @@ class Fitter:
         best = trees.take(np.argmin(trees.errors, keepdims=True))
         error = float(best.errors[0])
         if not math.isfinite(error) or self._is_too_large(best):
-            return Fit(0.0, math.inf, best)
+            return BagFit(0.0, math.inf, best)
         if self._settings.reward == "nmse":
             accuracy = 1 / (1 + min(error * self._relative, 1e100) ** 2)
         else:
             accuracy = 1 - _PER_E_FOLD * math.log(min(max(error, self._tolerance, 1e-300), 1))
-        return Fit(accuracy + self._settings.lam * math.exp(-len(tokens) / HORIZON), error, best)
+        return BagFit(accuracy + self._settings.lam * math.exp(-len(tokens) / HORIZON), error, best)
 
-    def formula(self, fit: Fit) -> Formula:
+    def formula(self, fit: BagFit) -> Formula:
         return self._scorer.formula(fit.tree, 0)
 
     def _is_too_large(self, tree: Population) -> bool:

@@ -8,8 +8,7 @@ import numpy as np
 
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Formula, apply, constant, variable
-from udsr_cli.expression.subtrees import Subtrees
-from udsr_cli.expression.terms import signed_terms, total
+from udsr_cli.expression.terms import signed_factors, signed_terms, total
 from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.selection.curve_front import CurveFront
 
@@ -54,20 +53,12 @@ def draw_kept(front: CurveFront, rng: np.random.Generator) -> Kept | None:
     if rng.random() < (0.75 if len(terms) > 1 else 0.25):
         return Kept(total(_some(terms, rng)), op.ADD)
     kept = constant(1)
-    for token, factor in _some(_factors(terms[0] if len(terms) == 1 else formula), rng):
-        kept = kept * factor if token == op.MUL else apply(op.DIV, kept, factor)
+    factors = signed_factors(terms[0] if len(terms) == 1 else formula)
+    for power, factor in _some([pair for pair in factors if pair[1].variables], rng):
+        kept = kept * factor if power > 0 else kept / factor
     return Kept(kept, op.MUL)
 
 
 def _some(parts: list[Any], rng: np.random.Generator) -> list[Any]:
     count = len(parts) if rng.random() < _WHOLE else rng.integers(1, max(len(parts), 2))
     return [parts[i] for i in np.sort(rng.permutation(len(parts))[:count])]
-
-
-def _factors(formula: Formula, token: int = op.MUL) -> list[tuple[int, Formula]]:
-    """Those that hold an input, each with MUL or DIV."""
-    if formula.tokens[0] not in (op.MUL, op.DIV):
-        return [(token, formula)] if formula.variables else []
-    tree = Subtrees(formula)
-    second = token if formula.tokens[0] == op.MUL else op.MUL + op.DIV - token
-    return _factors(tree[1], token) + _factors(tree[tree.ends[1]], second)

@@ -14,7 +14,7 @@ from udsr_cli.networks.settings import LsptSettings
 from udsr_cli.networks.transformer.stepping import TransformerModel
 from udsr_cli.networks.weights import SHIPPED, shared
 from udsr_cli.proposers.decoding.bags import Bag, choose_inputs
-from udsr_cli.proposers.decoding.fitter import Fit
+from udsr_cli.proposers.decoding.fitter import BagFit
 from udsr_cli.proposers.decoding.mcts import beam_search, mcts, sampling
 from udsr_cli.proposers.decoding.sequences import Context, Sequences, Strategy
 from udsr_cli.proposers.decoding.settings import TpsrSettings
@@ -131,7 +131,7 @@ class Decode(Stepper):
                 self._offer(bag, bag.leader)
             bag.leader = None
 
-    def _offer(self, bag: Bag, fit: Fit) -> None:
+    def _offer(self, bag: Bag, fit: BagFit) -> None:
         formula, problem = bag.formula(fit), self.front.problem
         refine(self.front, formula, "tpsr")
         error = problem.error(evaluate(formula, problem.train.columns), problem.train)

@@ -7,7 +7,6 @@ squaring Φ's condition number.
 
 import math
 from functools import reduce
-from itertools import chain, combinations_with_replacement, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +15,7 @@ from udsr_cli.expression.compilation import kernel
 from udsr_cli.expression.formula import Floats, Formula, constant, variable
 from udsr_cli.expression.interpreter import Ints, Tokens, aligned, node_values, second_argument
 from udsr_cli.expression.operators import LINEAR
+from udsr_cli.expression.polynomial import monomials
 from udsr_cli.expression.row_kernels import assign, invert
 from udsr_cli.expression.terms import total
 from udsr_cli.fitting import linear_algebra as la
@@ -27,7 +27,7 @@ _PAPERS_ZERO = 1e-6
 _RELATIVE_ZERO = 1e-10
 
 
-class Basis(NamedTuple):
+class LinearBasis(NamedTuple):
     """Independent monomials, the constant first, each scaled to unit length on the sample."""
 
     powers: Ints  # monomials × inputs
@@ -51,36 +51,36 @@ class LinearWorkspace(NamedTuple):
     row: Floats  # the target and then the polynomial, in double whatever the tape is in
 
 
-def make_basis(sample: Sample, settings: LinearSettings) -> Basis:
+def make_basis(sample: Sample, settings: LinearSettings) -> LinearBasis:
     """On short or wide data it keeps the lowest degrees, in the most correlated inputs."""
     columns, y = sample.columns[:, : sample.rows], sample.y[: sample.rows]
     with np.errstate(all="ignore"):
         centred = columns - columns.mean(axis=1, keepdims=True)
         correlation = np.abs(centred @ (y - y.mean())) / np.linalg.norm(centred, axis=1)
     inputs = np.argsort(-np.nan_to_num(correlation), kind="stable").tolist()
-    graded = (combinations_with_replacement(inputs, d) for d in range(settings.degree + 1))
     room = max(1, min(_MAX_MONOMIALS, sample.rows * 3 // 4))
     powers: list[Ints] = []
     lengths = []
-    monomials, q = aligned(room, len(sample.y)), aligned(room, len(sample.y))
-    for factors in islice(chain.from_iterable(graded), room):
+    phi, q = aligned(room, len(sample.y)), aligned(room, len(sample.y))
+    for row in monomials(len(inputs), settings.degree, room).astype(int):
+        factors = np.repeat(inputs, row).astype(int)
         with np.errstate(all="ignore"):
-            values = sample.columns[list(factors)].prod(axis=0)
+            values = sample.columns[factors].prod(axis=0)
             length = np.linalg.norm(values[: sample.rows])
             rest = values / length * (np.arange(len(values)) < sample.rows)
         for _ in range(2):  # once more restores the orthogonality that rounding loses
             rest -= (q @ rest) @ q
         if np.linalg.norm(rest) > la.COLLINEAR:
-            monomials[len(powers)], q[len(powers)] = values / length, rest / np.linalg.norm(rest)
-            powers.append(np.bincount(np.array(factors, dtype=int), minlength=len(columns)))
+            phi[len(powers)], q[len(powers)] = values / length, rest / np.linalg.norm(rest)
+            powers.append(np.bincount(factors, minlength=len(columns)))
             lengths.append(length)
-    monomials, q, exponents = monomials[: len(powers)], q[: len(powers)], np.array(powers)
-    r = np.tril(monomials @ q.T)
-    return Basis(
+    phi, q, exponents = phi[: len(powers)], q[: len(powers)], np.array(powers)
+    r = np.tril(phi @ q.T)
+    return LinearBasis(
         exponents,
         np.array(lengths),
         2 + np.minimum(exponents, 2).sum(axis=1),
-        monomials,
+        phi,
         q,
         r,
         np.linalg.norm(np.linalg.inv(r), axis=0),
@@ -89,7 +89,7 @@ def make_basis(sample: Sample, settings: LinearSettings) -> Basis:
     )
 
 
-def make_linear_workspace(basis: Basis) -> LinearWorkspace:
+def make_linear_workspace(basis: LinearBasis) -> LinearWorkspace:
     k, most = len(basis.lengths), basis.max_terms
     return LinearWorkspace(
         np.zeros(k),
@@ -102,7 +102,7 @@ def make_linear_workspace(basis: Basis) -> LinearWorkspace:
     )
 
 
-def polynomial(basis: Basis, beta: Floats) -> Formula:
+def polynomial(basis: LinearBasis, beta: Floats) -> Formula:
     terms = [
         reduce(
             Formula.__mul__,
@@ -115,14 +115,14 @@ def polynomial(basis: Basis, beta: Floats) -> Formula:
 
 
 @kernel
-def _is_zero(basis: Basis, k: int, beta: float, target_length: float) -> bool:
+def _is_zero(basis: LinearBasis, k: int, beta: float, target_length: float) -> bool:
     if basis.scale_free:
         return abs(beta) <= _RELATIVE_ZERO * target_length * basis.deviations[k]
     return abs(beta) <= _PAPERS_ZERO * basis.lengths[k]
 
 
 @kernel
-def _sparse_fit(basis: Basis, target: Floats, work: LinearWorkspace) -> None:
+def _sparse_fit(basis: LinearBasis, target: Floats, work: LinearWorkspace) -> None:
     k, beta, significance = len(basis.lengths), work.beta, work.significance
     length = math.sqrt(la.dot(target, target))
     if not length < math.inf:  # appendix M.1: LINEAR is then 1
@@ -158,7 +158,7 @@ def _sparse_fit(basis: Basis, target: Floats, work: LinearWorkspace) -> None:
 
 @kernel
 def solve_linear(
-    tokens: Tokens, sample: Sample, basis: Basis, work: Workspace, linear: LinearWorkspace
+    tokens: Tokens, sample: Sample, basis: LinearBasis, work: Workspace, linear: LinearWorkspace
 ) -> int:
     """Fill LINEAR's row of the tape, and return the nodes of its polynomial.
 

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from udsr_cli.proposers.growth.method import share
 from udsr_cli.proposers.protocol import Method, Proposer, Task
 from udsr_cli.selection.curve_front import CurveFront
 
@@ -19,7 +18,7 @@ METHOD = Method(
     "dsr_gp",
     stage="finetune",
     start=_start,
-    weight=lambda task: 1 - share(task),  # with dsr and gp both off it still samples
+    weight=lambda task: 1.0,  # with dsr and gp both off it still samples
     seconds=0.15,
     evaluations=16_000,  # about a round
     endless=True,

@@ -21,7 +21,7 @@ from udsr_cli.expression.operators import ADD, CONST, DIV, LINEAR, LOG, MUL, ONE
 from udsr_cli.expression.row_kernels import assign
 from udsr_cli.fitting import least_squares as ls
 from udsr_cli.fitting import linear_algebra as la
-from udsr_cli.proposers.dsr_gp.linear_token import Basis, LinearWorkspace, solve_linear
+from udsr_cli.proposers.dsr_gp.linear_token import LinearBasis, LinearWorkspace, solve_linear
 from udsr_cli.proposers.dsr_gp.population import Population, copy_member
 from udsr_cli.proposers.dsr_gp.precision import is_doubtful
 from udsr_cli.proposers.dsr_gp.streams import Stream, mix, open_stream, uniform
@@ -146,7 +146,12 @@ def _spell(tree: Tokens, values: Floats, rules: Rules, scratch: Scratch) -> int:
 
 @kernel
 def _fit_tree(
-    tree: Tokens, found: Floats, rules: Rules, sample: ls.Sample, basis: Basis, scratch: Scratch
+    tree: Tokens,
+    found: Floats,
+    rules: Rules,
+    sample: ls.Sample,
+    basis: LinearBasis,
+    scratch: Scratch,
 ) -> tuple[float, float, int, int]:
     """The error, the fitness, the price in nodes, and how many terms were given coefficients.
 
@@ -193,7 +198,7 @@ def score(
     doubtful_only: bool,
     rules: Rules,
     sample: ls.Sample,
-    basis: Basis,
+    basis: LinearBasis,
     memory: Memory,
     scratch: Scratch,
 ) -> int:

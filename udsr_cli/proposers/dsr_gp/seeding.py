@@ -1,6 +1,7 @@
 """Trees that come from outside the search: other stages' formulas, and checkpoints."""
 
 from collections.abc import Iterable, Mapping
+from functools import reduce
 
 import numpy as np
 
@@ -8,8 +9,7 @@ from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Formula, apply, by_exp, constant, variable
 from udsr_cli.expression.grammar import EMPTY, Grammar
 from udsr_cli.expression.sampling import GrammarCheck
-from udsr_cli.expression.subtrees import Subtrees
-from udsr_cli.expression.terms import signed_terms, total
+from udsr_cli.expression.terms import signed_factors, signed_terms, total
 from udsr_cli.networks.alphabet import Alphabet
 from udsr_cli.proposers.dsr_gp.population import Population, empty_population
 
@@ -52,17 +52,12 @@ def _bare_terms(formula: Formula) -> list[Formula]:
 
 def _bare(term: Formula) -> list[Formula]:
     """A multiple of a sum gives that sum's terms."""
-    token, tree = term.tokens[0], Subtrees(term)
-    if token not in (op.MUL, op.DIV):
+    factors = [pair for pair in signed_factors(term) if pair[1].variables]
+    above, below = ([f for power, f in factors if power == side] for side in (1, -1))
+    if not above or above == [term]:
         return [term]
-    parts = tree[1], tree[tree.ends[1]]
-    if all(part.variables for part in parts):  # within a bracket the coefficients matter
-        return [apply(token, *(_bare_terms(p)[0] if _is_product(p) else p for p in parts))]
-    return _bare_terms(parts[0]) + _bare_terms(parts[1]) if token == op.MUL else [term]
-
-
-def _is_product(formula: Formula) -> bool:
-    return not {op.ADD, op.SUB} & set(formula.tokens)
+    bare = reduce(Formula.__truediv__, below, reduce(Formula.__mul__, above))
+    return _bare_terms(bare) if len(factors) == 1 else [bare]
 
 
 def stored_population(trees: Population, grammar: Grammar) -> dict[str, np.ndarray]:

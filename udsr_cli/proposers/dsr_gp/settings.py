@@ -83,7 +83,7 @@ class DsrSettings(Checked, prefix="dsr."):
 
 @dataclass
 class GpSettings(Checked, prefix="gp."):
-    # Genetic programming, and growth. Off leaves sampling alone.
+    # Genetic programming. Off leaves sampling alone.
     enabled: bool = True
     # `native` (compiled), or `deap`: the same algorithm on DEAP, as a far slower reference.
     engine: str = one_of("native", "deap")
@@ -114,8 +114,6 @@ class GpSettings(Checked, prefix="gp."):
     # native mutations take their odds and subtrees from the networks' trees. Above 0, a round that
     # has new candidates is always guided.
     guidance: float = between(0, 1, default=0.6)
-    # The share of this search that goes to growth, a local search on one formula at a time.
-    growth: float = between(0, 1, default=0.4)
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -2,14 +2,13 @@
 
 import math
 from collections.abc import Iterator
-from functools import reduce
-from itertools import combinations_with_replacement, groupby
 
 import numpy as np
 
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats, Formula, apply, constant, variable
-from udsr_cli.expression.terms import total
+from udsr_cli.expression.polynomial import monomials
+from udsr_cli.expression.terms import product, total
 from udsr_cli.fitting.fitter import Fitter
 from udsr_cli.models.curve import Curve
 from udsr_cli.models.template import Template
@@ -117,14 +116,12 @@ def _axes(arguments: Floats) -> list[Formula]:
 
 def _polynomial(axes: list[Formula], degree: int, before: Curve) -> Curve:
     """With the values of the one before it, whose terms it begins with."""
-    terms = [variable(len(axes))]
-    for order in range(1, degree + 1):
-        for factors in combinations_with_replacement(range(len(axes)), order):
-            if len(terms) > _MOST_TERMS and order > 1:
-                break
-            powers = ((axes[k], len(list(run))) for k, run in groupby(factors))
-            parts = (axis if power == 1 else axis**power for axis, power in powers)
-            terms.append(reduce(Formula.__mul__, parts, variable(len(axes) + len(terms))))
+    # One term more than `flexible` allows tells it to stop. All of degree 1 are kept.
+    powers = monomials(len(axes), degree, max(_MOST_TERMS, len(axes)) + 1)
+    terms = [
+        product([(variable(len(axes) + k), 1), *zip(axes, each, strict=True)])
+        for k, each in enumerate(powers)
+    ]
     old = before.values.tolist()
     # Not zero, or what stands in an argument would have no effect.
     values = [*old, *[1e-3 * (abs(old[0]) or 1)] * (len(terms) - len(old))]

@@ -1,10 +1,9 @@
 """Fitting a nest to rows that it only partly explains.
 
-What a nest lacks may have poles, or span decades. So the misfit is the mean logarithm of the
-residuals, softened below their envelope: it rewards each row that is fitted closely, and no row can
-rule it. Steps are Gauss-Newton's, on a Cauchy likelihood whose scale is that envelope.
-The kernel's Levenberg-Marquardt cannot take them: it has fixed weights, tangents where these steps
-need secants, and no links that go on beyond their domains.
+What a nest lacks may have poles, or span decades. So it is fitted by a Cauchy likelihood whose
+scale is the envelope of the residuals: that rewards each row that is fitted closely, and no row can
+rule it. `nll` is its negative logarithm, for one row. The kernel cannot take these steps: it has
+fixed weights, tangents where they need secants, and no links that go on beyond their domains.
 """
 
 from __future__ import annotations
@@ -16,38 +15,40 @@ import numpy as np
 
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats
+from udsr_cli.fitting.marquardt import Damping, minimise
 from udsr_cli.fitting.regression import unit_rows
+from udsr_cli.proposers.closed_forms.terms import Indices
+from udsr_cli.proposers.peeling.library import NODE_PRICE, Library
 from udsr_cli.proposers.peeling.links import HOMOGENEOUS, LINKS
 from udsr_cli.proposers.peeling.nest import Nest
-from udsr_cli.proposers.peeling.sample import NODE_PRICE, Sample
 
 # Between nests, a node costs this much more: a short one is likelier to be a part of the law.
 SURCHARGE = 0.04
 
 
-class Fitted:
-    """A nest with its values on a sample, and what each sum would have to be to fit the target."""
+class NestFit:
+    """A nest with its values on the rows, and what each sum would have to be to fit the target."""
 
-    def __init__(self, nest: Nest, sample: Sample, like: Fitted | None = None) -> None:
+    def __init__(self, nest: Nest, library: Library, like: NestFit | None = None) -> None:
         """`like` is a fit of the same form, whose terms need no evaluating."""
-        self.nest, self.sample = nest, sample
-        self.terms: Floats = like.terms if like else sample.evaluate(nest.powers)
-        self.cost: float = like.cost if like else sample.cost(nest.powers, nest.calls).sum()
+        self.nest, self.library = nest, library
+        self.terms: Floats = like.terms if like else library.evaluate(nest.powers)
+        self.cost: float = like.cost if like else library.cost(nest.powers, nest.calls).sum()
         count, c = len(nest.links), nest.coefficients
-        self.sums, self.calls = np.ones((2, count, len(sample.y)))
+        self.sums, self.calls = np.ones((2, count, len(library.y)))
         for j in reversed(range(count)):
             inside = nest.members[j]
             self.sums[j] = c[inside] @ (self.terms[inside] * self.calls[nest.calls[inside]])
             if j:
                 self.calls[j] = LINKS[nest.links[j]].value(self.sums[j])
-        self.residuals = sample.y - self.sums[0]
+        self.residuals = library.y - self.sums[0]
         self._invert()
 
         steepness = np.log(np.abs(self.slopes[-1]) + 1e-300) if count > 1 else None
-        self.weights = sample.weights(self.residuals, sample.floor, steepness)
-        misfit = -np.log(self.weights).sum() / len(self.weights)
-        self.misfit = float(misfit) if math.isfinite(misfit) else math.inf
-        self.score = self.misfit + NODE_PRICE * self.cost
+        self.weights = library.weights(self.residuals, library.floor, steepness)
+        nll = -np.log(self.weights).sum() / len(self.weights)
+        self.nll = float(nll) if math.isfinite(nll) else math.inf
+        self.score = self.nll + NODE_PRICE * self.cost
         self.merit = self.score + SURCHARGE * self.cost
 
     def _invert(self) -> None:
@@ -58,7 +59,7 @@ class Fitted:
         """
         nest = self.nest
         self.targets, self.slopes = np.ones((2, *self.sums.shape))
-        self.targets[0], path = self.sample.y, [len(nest.links) - 1]
+        self.targets[0], path = self.library.y, [len(nest.links) - 1]
         while path[-1]:
             path.append(nest.parent(path[-1]))
         for j in range(1, len(nest.links)):
@@ -74,19 +75,23 @@ class Fitted:
             slope = self.slopes[above] * factor * slope
             self.slopes[j] = np.where(np.isfinite(slope), slope, 0)
 
-    def beats(self, other: Fitted) -> bool:
+    def beats(self, other: NestFit) -> bool:
         """Whether it is clearly shorter or better."""
         return self.cost < 0.9 * other.cost or self.score < other.score - 0.05
 
     @property
     def exact(self) -> bool:
-        return bool(np.mean(np.abs(self.residuals) < 100 * self.sample.floor) > 0.8)
+        return bool(np.mean(np.abs(self.residuals) < 100 * self.library.floor) > 0.8)
 
     @cached_property
     def columns(self) -> Floats:
         """The weighted Jacobian."""
         nest = self.nest
         return self.terms * self.calls[nest.calls] * (self.slopes * self.weights)[nest.homes]
+
+    def columns_of(self, homes: Indices | int, calls: Indices | int, powers: Floats) -> Floats:
+        """What further terms would add to it."""
+        return self.weights * self.slopes[homes] * self.calls[calls] * self.library.evaluate(powers)
 
     @cached_property
     def free(self) -> np.ndarray:
@@ -109,7 +114,7 @@ class Fitted:
 
     @cached_property
     def losses(self) -> Floats:
-        """About what dropping each term would add to the misfit."""
+        """About what dropping each term would add to `nll`."""
         nest, losses = self.nest, np.full(len(self.terms), np.inf)
         squares = nest.coefficients[self.free] ** 2 / np.diag(self.covariance(self.free))
         losses[self.free] = np.log1p(np.abs(squares) * 3 / len(self.weights)) / 2
@@ -120,23 +125,31 @@ class Fitted:
         step[free] = self.covariance(free) @ (self.columns[free] @ (self.weights * self.residuals))
         return step
 
-    def moved(self, step: Floats) -> Fitted:
-        return Fitted(self.nest.with_coefficients(self.nest.coefficients + step), self.sample, self)
+    def moved(self, step: Floats) -> NestFit:
+        return NestFit(
+            self.nest.with_coefficients(self.nest.coefficients + step), self.library, self
+        )
 
-    def improved(self, steps: int, free: np.ndarray | None = None) -> Fitted:
+    def improved(self, steps: int, free: np.ndarray | None = None) -> NestFit:
         """With better values of the `free` coefficients. It goes on longer while it gains fast."""
-        fit, free = self, self.free if free is None else free
-        inner = free & (self.nest.homes == max(len(self.nest.links) - 1, 1))
-        while steps > 0 and fit.misfit < math.inf:
-            step = fit.step(free)
+        chosen = self.free if free is None else free
+        inner = chosen & (self.nest.homes == max(len(self.nest.links) - 1, 1))
+
+        def trial(fit: NestFit, _: float) -> NestFit:
+            """The step comes from secants, so it is shortened where others are damped."""
+            step = fit.step(chosen)
             after = fit.moved(step)
-            if not after.misfit < fit.misfit and after.misfit < math.inf and inner.any():
+            if fit.nll <= after.nll < math.inf and inner.any():
                 # The newest sum can follow the others round a bend, as it enters linearly.
                 after = after.moved(after.step(inner))
-            if not after.misfit < fit.misfit:
-                after = fit.moved(0.3 * step)
-            if not after.misfit < fit.misfit:
-                break
-            gain, fit = fit.misfit - after.misfit, after
-            steps -= 0 if gain > 0.1 else 1 if gain > 0.003 else steps
-        return fit
+            return after if after.nll < fit.nll else fit.moved(0.3 * step)
+
+        return minimise(
+            self,
+            trial,
+            lambda fit, after: fit.nll - after.nll,
+            steps if self.nll < math.inf else 0,
+            Damping(retry=math.inf, most=1.0),  # so that a failure ends it
+            until=lambda fit, after, _: fit.nll - after.nll <= 0.003,
+            fast_gain=0.1,
+        )

@@ -7,11 +7,9 @@ from udsr_cli.proposers.protocol import Method, Task
 def _weight(task: Task) -> float:
     """It gains most where GP gains least: in many inputs, with no symmetry to remove them."""
     lm = task.settings.lm
-    return (
-        (lm.enabled and lm.peeling and not task.is_coarse)
-        * min(task.problem.n_inputs, 4)
-        * (1.5 if task.is_whole else 0.4)
-    )
+    if not lm.enabled or not lm.peeling or task.is_coarse:
+        return 0.0
+    return min(task.problem.n_inputs, 4) * (1.5 if task.is_whole else 0.4)
 
 
 METHOD = Method(

@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from udsr_cli.expression import normal_form as nf
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats, Formula, apply
-from udsr_cli.expression.terms import product, total
+from udsr_cli.expression.polynomial import Polynomial
 from udsr_cli.proposers.closed_forms.terms import Indices
 from udsr_cli.proposers.peeling.links import HOMOGENEOUS, IDENTITY, LINKS
 
@@ -47,13 +46,6 @@ class Nest:
             np.append(self.coefficients, coefficient),
         )
 
-    def shifted(self, home: int, powers: Floats, coefficient: float) -> Nest:
-        """Like `plus`, for a term that the sum may hold already."""
-        if not len(same := self.find(home, powers)):
-            return self.plus(home, powers, coefficient)
-        change = coefficient * (np.arange(len(self.homes)) == same[0])
-        return self.with_coefficients(self.coefficients + change)
-
     def calling(self, link: int, home: int, powers: Floats, coefficient: float) -> Nest:
         """With one more sum, as yet empty, and a term that calls it."""
         longer = replace(self, links=(*self.links, link))
@@ -71,7 +63,8 @@ class Nest:
             kept[self.calls == j] &= kept[self.homes == j].any()
         live = [0]
         for j in range(1, len(self.links)):
-            live += [j] * bool(kept[self.calls == j].any())
+            if kept[self.calls == j].any():
+                live.append(j)
             kept[self.homes == j] &= j in live
         homes, calls = np.searchsorted(live, [self.homes[kept], self.calls[kept]])
         links = tuple(self.links[j] for j in live)
@@ -94,11 +87,10 @@ class Nest:
         return np.flatnonzero(same & (self.homes == home) & (self.calls == 0))
 
     @cached_property
-    def key(self) -> int:
-        """The same for nests of one form, in any process."""
-        terms = zip(self.homes.tolist(), self.calls.tolist(), self.powers.tolist(), strict=True)
-        # Shifted, since -1 and -2 have one hash.
-        return hash((self.links, *sorted((h, c, *(p + 99 for p in ps)) for h, c, ps in terms)))
+    def key(self) -> Hashable:
+        """The same for nests of one form."""
+        terms = np.column_stack([self.homes, self.calls, self.powers]).tolist()
+        return self.links, *sorted(map(tuple, terms))
 
     def formula(self, atoms: Sequence[Formula]) -> Formula:
         """Each sum gives its scale away where it can, so that a law's ones come out as ones."""
@@ -122,7 +114,7 @@ class Nest:
                         c[self.find(self.parent(j), self.powers[term])] -= ratio * c[term]
 
         def spell(terms: Indices) -> Formula:
-            return total(c[i] * product(zip(atoms, self.powers[i], strict=True)) for i in terms)
+            return Polynomial(self.powers[terms], c[terms]).formula(atoms)
 
         def whole(j: int) -> Formula:
             inside = self.members[j]
@@ -132,14 +124,6 @@ class Nest:
             return inner if self.links[j] == IDENTITY else apply(self.links[j], inner)
 
         return whole(0)
-
-    def to_json(self) -> list[Any]:
-        arrays = self.homes, self.calls, self.powers, self.coefficients
-        return [[op.token_name(link) for link in self.links], *(a.tolist() for a in arrays)]
-
-    @staticmethod
-    def from_json(stored: list[Any]) -> Nest:
-        return Nest(tuple(map(op.token_named, stored[0])), *map(np.array, stored[1:]))
 
 
 def nest_of(formula: Formula, atoms: Sequence[Formula], positive: frozenset[int]) -> Nest:

@@ -1,16 +1,16 @@
 """Guesses that a sum is its surest terms, plus a term times a function of a sum yet unknown."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats
-from udsr_cli.proposers.peeling.fitting import Fitted
+from udsr_cli.proposers.peeling.fitting import NestFit
+from udsr_cli.proposers.peeling.library import Library
 from udsr_cli.proposers.peeling.links import LINKS
 from udsr_cli.proposers.peeling.nest import Nest
-from udsr_cli.proposers.peeling.sample import Sample
 
 _MOST_KEPT = 6
 _ONE_SIGN = 0.9
@@ -27,17 +27,16 @@ class Remainder(NamedTuple):
     had: float  # the coefficient that the factor had as a term
     quotient: Floats
     slopes: Floats  # of the whole formula in the quotient
-    misfit: float  # of the whole formula, with a constant for the quotient
+    nll: float  # of the whole formula, with a constant for the quotient
     dropped: np.ndarray  # the terms that were not kept
-    inputs: np.ndarray  # whether each is in one of those
 
     @property
     def home(self) -> int:
         return int(self.kept.homes[-1])
 
     @property
-    def key(self) -> int:
-        return hash((self.without().key, self.home, *(self.factor + 99).tolist()))
+    def key(self) -> Hashable:
+        return self.without().key, self.home, *self.factor.tolist()
 
     def without(self, offset: float = 0.0) -> Nest:
         """What is kept, plus this multiple of the factor."""
@@ -68,19 +67,19 @@ class Opening(NamedTuple):
         return nest
 
 
-def remainders(fit: Fitted, home: int) -> Iterator[Remainder]:
+def remainders(fit: NestFit, home: int) -> Iterator[Remainder]:
     """Ways to keep some terms of a sum, and to divide the rest of its target by a term."""
-    nest, sample = fit.nest, fit.sample
+    nest, library = fit.nest, fit.library
     parts = nest.coefficients[:, None] * fit.terms * fit.calls[nest.calls]
     seen = set()
-    losses, inputs = fit.losses.copy(), (nest.powers != 0) @ sample.inputs
+    losses, inputs = fit.losses.copy(), (nest.powers != 0) @ library.inputs
     for j in reversed(range(1, len(nest.links))):
         losses[nest.callers[j]] = np.minimum(losses[nest.callers[j]], losses[nest.members[j]].max())
         inputs[nest.callers[j]] |= inputs[nest.members[j]].any(axis=0)
     terms = nest.members[home][np.argsort(-losses[nest.members[home]], kind="stable")]
     for dropped in _doubtful(terms, inputs):
         rest = fit.targets[home] - fit.sums[home] + parts[dropped].sum(axis=0)
-        factors = [np.zeros(sample.width), sample.nearest_term(rest)]
+        factors = [np.zeros(library.width), library.nearest_term(rest)]
         if len(dropped):  # the terms of a function's series share its factor
             first = nest.powers[dropped[:3]]
             factors += [first[0], np.median([first.min(0), 0 * first[0], first.max(0)], axis=0)]
@@ -91,16 +90,15 @@ def remainders(fit: Fitted, home: int) -> Iterator[Remainder]:
                 continue
             seen.add(key)
             quotient = rest + parts[np.setdiff1d(same, dropped)].sum(axis=0)
-            quotient /= sample.evaluate(factor)
+            quotient /= library.evaluate(factor)
             if np.isfinite(quotient).all():
                 # A stand-in keeps the sum alive, though all of its terms may go.
                 left = nest.plus(home, factor, 0.0).only(~np.isin(np.arange(len(parts) + 1), gone))
                 had = nest.coefficients[same].sum()
-                slopes = fit.slopes[home] * sample.evaluate(factor)
+                slopes = fit.slopes[home] * library.evaluate(factor)
                 errors = slopes * (quotient - np.median(quotient))
-                misfit = np.log(np.abs(errors) + sample.floor).mean()
-                used = inputs[dropped].any(axis=0)
-                yield Remainder(left, factor, had, quotient, slopes, misfit, gone, used)
+                nll = np.log(np.abs(errors) + library.floor).mean()
+                yield Remainder(left, factor, had, quotient, slopes, nll, gone)
 
 
 def _doubtful(terms: np.ndarray, inputs: np.ndarray) -> Iterator[np.ndarray]:
@@ -115,12 +113,12 @@ def _doubtful(terms: np.ndarray, inputs: np.ndarray) -> Iterator[np.ndarray]:
     yield from (terms[count:] for count in range(min(len(terms), _MOST_KEPT) + 1))
 
 
-def openings(rest: Remainder, sample: Sample) -> Iterator[Opening]:
+def openings(rest: Remainder, library: Library) -> Iterator[Opening]:
     for link, offset, scale in _placements(rest.quotient, rest.had):
-        if not sample.allows(link):
+        if not library.allows(link):
             continue
         values = (rest.quotient - offset) / scale
-        nearest = sample.nearest_term(LINKS[link].inverse(values, np.full_like(values, 0.1)))
+        nearest = library.nearest_term(LINKS[link].inverse(values, np.full_like(values, 0.1)))
         # A denominator may belong inside, where its terms are then plain ones.
         inside = np.minimum(rest.factor, 0) * (link == op.RECIPROCAL)
         for seed in dict.fromkeys([tuple(inside), tuple(nearest)]):

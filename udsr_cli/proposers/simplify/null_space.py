@@ -11,8 +11,9 @@ import numpy as np
 from udsr_cli.expression.formula import Floats
 from udsr_cli.expression.numbers import SimpleNumber
 
-# A rank is worth trying where the singular values fall by this factor, and more so by the second.
-_LEAST_GAP, _SURE_GAP = 2.5, 30.0
+# A rank is worth trying where the singular values fall by this factor.
+_LEAST_GAP = 2.5
+_SURE_GAP = 30.0  # after which a larger remainder may still be null
 # What counts as null: a gradient's error may be this many times the surrogate's.
 _GRADIENT_SLACK = 15.0
 _MAX_RANKS = 3
@@ -32,13 +33,9 @@ class Dependence(NamedTuple):
 Rounding = Callable[[Floats], tuple[Floats, Floats]]
 
 
-def fraction_cost(value: Fraction) -> float:
-    return SimpleNumber(value.numerator, value.denominator, 0).nats
-
-
 _FRACTIONS = sorted({Fraction(p, q) for q in (1, 2, 3, 4) for p in range(-8, 9)})
 _FRACTION_VALUES = np.array(_FRACTIONS, dtype=float)
-_FRACTION_COSTS = np.array([fraction_cost(fraction) for fraction in _FRACTIONS])
+_FRACTION_COSTS = np.array([SimpleNumber(f.numerator, f.denominator, 0).nats for f in _FRACTIONS])
 
 
 def small_fractions(values: Floats) -> tuple[Floats, Floats]:

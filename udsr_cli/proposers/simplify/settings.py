@@ -40,8 +40,6 @@ class SimplifySettings(Checked, prefix="aif."):
     irrelevant_inputs: bool = True
     # Take off a term that is a power product, and an input with it.
     separate_terms: bool = True
-    # Make a sub-problem of what the sure terms of an inexact answer leave.
-    residuals: bool = True
     # Add a scaling symmetry's second simplest form as a sub-problem, if there is room.
     alternatives: bool = True
     # Fit a separation's parts to the real target. Off, they are slices of the one surrogate.

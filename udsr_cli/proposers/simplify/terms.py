@@ -18,8 +18,9 @@ from udsr_cli.proposers.simplify.null_space import (
 from udsr_cli.proposers.simplify.proposal import Part, Proposal, derive
 from udsr_cli.proposers.simplify.survey import Survey
 
-# How far the derivative may stray from a power product: in the surrogate's errors, and at most.
-_SLACK, _MAX_MISFIT = 30.0, 0.01
+# How far the derivative may stray from a power product, in the surrogate's errors.
+_SLACK = 30.0
+_MAX_GAP = 0.01  # and at most, as a share of itself
 
 
 def separate_terms(survey: Survey) -> Iterator[Proposal]:
@@ -37,11 +38,11 @@ def separate_terms(survey: Survey) -> Iterator[Proposal]:
         product = power_product(exponents, signs)
         factors = slopes / (exponents[index] * product.evaluate(X))
         factor = np.median(factors)
-        misfit = np.median(np.abs(factors / factor - 1))
-        if misfit < min(_SLACK * survey.error, _MAX_MISFIT):
-            deviation = np.abs(factor) * max(misfit, 1e-6)
+        gap = np.median(np.abs(factors / factor - 1))
+        if gap < min(_SLACK * survey.error, _MAX_GAP):
+            deviation = np.abs(factor) * max(gap, 1e-6)
             rounded, cost = simplest(np.array([factor]), np.array([deviation]), round_factors)
-            found.append((misfit, index, float(rounded[0]) * product, is_simple(cost)))
+            found.append((gap, index, float(rounded[0]) * product, is_simple(cost)))
 
     for _, index, term, simple in sorted(found, key=lambda trial: trial[0]):
         inputs = tuple(variable(i) for i in range(X.shape[1]) if i != index)

@@ -15,7 +15,7 @@ from udsr_cli.selection.curve_fit import CurveFit
 from udsr_cli.selection.front import Front
 
 FORMAT_VERSION = 2
-RESIDUAL, SEED = "residual", "seed"
+SEED = "seed"
 
 # Shares of the budget, relative to that of a sub-problem that could not be divided further.
 _DIVIDED_SHARE = 0.4
@@ -49,8 +49,7 @@ class Split:
     @property
     def line(self) -> tuple[int, str, int | None, bool] | None:
         """Of the splits that have the same, the latest replaces the earlier ones."""
-        is_renewed = self.test == RESIDUAL or self.hole is not None
-        return (self.parent, self.test, self.hole, self.linked) if is_renewed else None
+        return None if self.hole is None else (self.parent, self.test, self.hole, self.linked)
 
 
 class Solved(NamedTuple):
@@ -183,7 +182,7 @@ class Tree:
             if any(nodes[i].parent != split.parent or i <= split.parent for i in split.children):
                 raise ValueError("a sub-problem does not follow its parent")
             if split.line and not split.children:
-                raise ValueError("a residual has no sub-problem")
+                raise ValueError("a hole has no sub-problem")
         if sorted(i for split in splits for i in split.children) != list(range(1, len(nodes))):
             raise ValueError("the splits do not match the sub-problems")
         return Tree(nodes, splits, list(stored["notes"]), set(stored["examined"]))

@@ -4,13 +4,13 @@ Their inner constants are only starts, from the states' own scales. A fit sets t
 """
 
 from collections.abc import Iterator
-from functools import reduce
 from itertools import combinations, combinations_with_replacement, product
 
 import numpy as np
 
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats, Formula, apply, constant, variable
+from udsr_cli.expression.polynomial import monomial, monomials
 
 ONE = constant(1)
 _NUDGE = 1 + 1e-7  # so that no start is a simple number, which would be held
@@ -18,26 +18,21 @@ _STEEP = 3 * _NUDGE  # a Hill exponent, to be fitted
 _PEAKS = 3
 
 
-def monomials(inputs: list[Formula], lowest: int, highest: int) -> list[Formula]:
-    degrees = range(lowest, highest + 1)
-    factors = (c for d in degrees for c in combinations_with_replacement(inputs, d))
-    return [reduce(Formula.__mul__, each) if each else ONE for each in factors]
-
-
 def families(columns: dict[Formula, Floats]) -> dict[str, list[Formula]]:
     """By name, the plainest first. `columns` has the values of each input."""
     inputs = list(columns)
+    powers = monomials(len(inputs), max(3, 6 - len(inputs)))
     return {
-        "quadratic": monomials(inputs, 0, 2),
-        "polynomial": monomials(inputs, 3, max(3, 6 - len(inputs))),
-        "waves": list(_waves(inputs)),
+        "quadratic": [monomial(inputs, each) for each in powers if each.sum() <= 2],
+        "polynomial": [monomial(inputs, each) for each in powers if each.sum() > 2],
+        "sinusoids": list(_sinusoids(inputs)),
         "saturation": list(_saturations(columns)),
         "curves": list(_curves(columns)),
     }
 
 
 def of_time(times: Floats, index: int, signals: Floats, inputs: list[Formula]) -> list[Formula]:
-    """Trends, decays, and waves at the strongest frequencies of each signal."""
+    """Trends, decays, and sinusoids at the strongest frequencies of each signal."""
     t, span, order = variable(index), float(np.ptp(times)), np.argsort(times)
     terms = [t, *(t * x for x in inputs)]
     terms += (apply(op.EXP, -k * _NUDGE / span * t) for k in (2, 8))
@@ -50,18 +45,18 @@ def of_time(times: Floats, index: int, signals: Floats, inputs: list[Formula]) -
         peaks = 1 + np.flatnonzero((power[1:-1] > power[:-2]) & (power[1:-1] >= power[2:]))
         for peak in peaks[np.argsort(-power[peaks])][:_PEAKS]:
             phase = float(np.pi * peak / (8 * len(even) * (even[1] - even[0]))) * _NUDGE * t
-            waves = apply(op.SIN, phase), apply(op.COS, phase)
-            terms += [*waves, *(wave * x for wave in waves for x in inputs)]
+            sinusoids = apply(op.SIN, phase), apply(op.COS, phase)
+            terms += [*sinusoids, *(each * x for each in sinusoids for x in inputs)]
     return terms
 
 
-def _waves(inputs: list[Formula]) -> Iterator[Formula]:
-    """A state under a wave is taken for an angle in radians."""
-    waves = [apply(token, x) for x in inputs for token in (op.SIN, op.COS)]
-    yield from waves
+def _sinusoids(inputs: list[Formula]) -> Iterator[Formula]:
+    """A state under a sine is taken for an angle in radians."""
+    sinusoids = [apply(token, x) for x in inputs for token in (op.SIN, op.COS)]
+    yield from sinusoids
     yield from (apply(t, x - y) for x, y in combinations(inputs, 2) for t in (op.SIN, op.COS))
-    yield from (wave * x for wave, x in product(waves, inputs))
-    yield from (a * b for a, b in combinations_with_replacement(waves, 2))
+    yield from (each * x for each, x in product(sinusoids, inputs))
+    yield from (a * b for a, b in combinations_with_replacement(sinusoids, 2))
 
 
 def _saturations(columns: dict[Formula, Floats]) -> Iterator[Formula]:

@@ -119,7 +119,7 @@ class WeakForm:
         return min(max(float(self.grid.floors[state] / deviation) ** 2, 1e-14), 1.0)
 
     @cached_property
-    def drift(self) -> Floats:
+    def innovations(self) -> Floats:
         """Nodes × states: what enters halfway through each interval, unexplained."""
         n = self.grid.width
         gaps = -self._at.pushes[:, :, :1] * (self.grid.spans > 0)[:, None, None]
@@ -132,7 +132,7 @@ class WeakForm:
         grid = self.grid
         if not self.fit.has_process_noise:
             return np.nan_to_num(grid.observed - self.fit.point.path)[:, state]
-        return self.drift[:, grid.width - grid.equations + state] / (grid.spans + 1e-300)
+        return self.innovations[:, grid.width - grid.equations + state] / (grid.spans + 1e-300)
 
     @cached_property
     def _own(self) -> Floats:

@@ -22,8 +22,10 @@ from udsr_cli.proposers.weak_form.subsets import Subsets
 PLAIN = ("quadratic", "polynomial")
 Entries = dict[Formula, tuple[str, float]]  # each term's family and price
 _SHARED_NATS = 2.5
-_DEPTH, _WIDTH = 7, 24
-_LEADERS, _GRAFTS = 12, 5
+_DEPTH = 7  # terms that a beam adds
+_WIDTH = 24  # of the beam
+_LEADERS = 12  # the best sums, which are integrated if they are close
+_GRAFTS = 5
 # Behind the best sum by this many nats, one is not worth integrating.
 _HOPELESS = 30.0
 _MOST_FOUND = 150  # terms that came from elsewhere
@@ -136,7 +138,7 @@ class Sums:
         search, present, families = self._search, self._present, self._families
         # Each family on its own too, since its terms would be crowded out by the others' mimicry.
         pools = [PLAIN[:1], PLAIN, (*PLAIN, "found"), tuple(set(families) - {"time"})]
-        pools += ((PLAIN[0], name) for name in ("waves", "saturation", "curves", "time"))
+        pools += ((PLAIN[0], name) for name in ("sinusoids", "saturation", "curves", "time"))
         chosen: list[tuple[int, ...]] = []
         for names in pools:
             allowed = np.flatnonzero(np.isin(families, names))
@@ -168,10 +170,10 @@ class Sums:
 
     def _explore(self, allowed: np.ndarray, effort: int, from_all: bool) -> list[tuple[int, ...]]:
         grown = list(self._search.grow(allowed, _DEPTH + effort - 1, _WIDTH * effort))
-        for longest in (
-            grown[-1:] + [tuple(allowed[: min(self._rows // 3, 60)].tolist())] * from_all
-        ):
-            self._search.prune(longest)
+        if grown:
+            self._search.prune(grown[-1])
+        if from_all:
+            self._search.prune(allowed[: min(self._rows // 3, 60)])
         return grown
 
     def _formula(self, subset: tuple[int, ...]) -> Formula:

@@ -67,7 +67,7 @@ def missing_rates(weak: WeakForm, state: int) -> tuple[np.ndarray, Floats, Float
 
 def _lacking(weak: WeakForm, state: int) -> Floats:
     """The data, less the integral of the fit's rates along its path."""
-    grid, gaps = weak.grid, weak.drift
+    grid, gaps = weak.grid, weak.innovations
     steps = gaps[:, state]
     if grid.order == 2:
         pushes = gaps[:, grid.equations + state]

@@ -29,7 +29,7 @@ def describe_system(
     grid, symbols = judge.grid, series.symbols
     if (free := judge.free_path(fit)) is None or (whole := with_starts(fit, judge)) is None:
         return None
-    # Without drift the fitted path is a solution, and holds under chaos.
+    # Without process noise the fitted path is a solution, and holds under chaos.
     path = free if fit.has_process_noise else fit.point.path
     observed = grid.observed if grid.absent is None else np.where(grid.absent, 0, grid.observed)
     pairs = [

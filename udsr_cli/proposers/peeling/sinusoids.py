@@ -1,7 +1,7 @@
-"""The phase of a wave in the residuals, as a sparse sum.
+"""The phase of a sinusoid in the residuals, as a sparse sum.
 
-A tone is exp(i·frequency·term). A wave correlates with the product of its phase's tones, and hardly
-with fewer of them. One matrix product tries every tone of one list with every tone of another.
+A tone is exp(i·frequency·term). A sinusoid correlates with the product of its phase's tones, and
+hardly with fewer. One matrix product tries every tone of one list with every tone of another.
 """
 
 from collections.abc import Generator
@@ -11,16 +11,20 @@ import numpy as np
 
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats
-from udsr_cli.proposers.peeling.fitting import Fitted
+from udsr_cli.proposers.peeling.fitting import NestFit
+from udsr_cli.proposers.peeling.library import Library
 from udsr_cli.proposers.peeling.openings import Opening, Remainder, reach, remainders
-from udsr_cli.proposers.peeling.sample import Sample
 
-# For each depth of search. The `reach` of a lone wave is 1.4, and that of Gaussian noise 2.9.
+# For each depth of search. The `reach` of a lone sinusoid is 1.4, and that of Gaussian noise 2.9.
 MOST_REACH = (4.0, 2.5, 2.5, 1.8)
 _SIGNIFICANT = 18  # about the logarithm of how many phases are tried
-_STEP, _HARMONICS = 0.6, 24  # a grid of frequencies, in units of the reciprocal of a term's spread
-_SIMPLE, _GRIDDED = 48, 40  # how many of the plainest terms are paired, and get the grid
-_ROWS, _BLOCK, _BEAM = 160, 500, 6
+_STEP = 0.9  # of a grid of frequencies, over a term's interquartile range
+_HARMONICS = 24  # the length of that grid
+_SIMPLE = 48  # how many of the plainest terms are paired
+_GRIDDED = 40  # and how many get the grid
+_ROWS = 160  # that choose a tone's partner
+_BLOCK = 500  # tones in one matrix product
+_BEAM = 6
 
 
 class Tones(NamedTuple):
@@ -38,37 +42,37 @@ class Tones(NamedTuple):
         return Tones(terms, frequencies, self.values * other.values)
 
 
-def bounded_remainder(fit: Fitted, home: int, depth: int) -> Remainder | None:
-    """The remainder of that sum that looks most like a wave, if it is worth a search this deep."""
-    sample, rests = fit.sample, list(remainders(fit, home))
-    if depth:  # a wave that the nest's terms can follow is too slow to need more
+def bounded_remainder(fit: NestFit, home: int, depth: int) -> Remainder | None:
+    """That sum's remainder that looks most like a sinusoid, if it is worth a search this deep."""
+    library, rests = fit.library, list(remainders(fit, home))
+    if depth:  # a sinusoid that the nest's terms can follow is too slow to need more
         left = np.median(np.abs(fit.targets[home] - fit.sums[home]))
-        swings = ((r.quotient - np.median(r.quotient)) * sample.evaluate(r.factor) for r in rests)
+        swings = ((r.quotient - np.median(r.quotient)) * library.evaluate(r.factor) for r in rests)
         rests = [r for r, s in zip(rests, swings, strict=True) if left > 0.6 * np.median(np.abs(s))]
     rest = min(rests, key=lambda r: reach(r.quotient) + 0.02 * len(r.kept.homes), default=None)
-    is_due = rest and reach(rest.quotient) < MOST_REACH[depth] and sample.allows(op.COS)
+    is_due = rest and reach(rest.quotient) < MOST_REACH[depth] and library.allows(op.COS)
     return rest if is_due else None
 
 
-def wave(rest: Remainder, sample: Sample, depth: int) -> Generator[int, None, Fitted | None]:
+def sinusoid(rest: Remainder, library: Library, depth: int) -> Generator[int, None, NestFit | None]:
     centre = float(np.median(rest.quotient))
     signal = np.tanh((rest.quotient - centre) / (2 * np.median(np.abs(rest.quotient - centre))))
     signal = np.nan_to_num(signal - signal.mean())
-    phase = yield from Periodogram(sample).phases(signal, depth)
+    phase = yield from Periodogram(library).phases(signal, depth)
     peak = (phase.values @ signal)[0]
     if not abs(peak) ** 2 > _SIGNIFICANT * signal @ signal:
         return None
-    powers = np.vstack([0 * rest.factor, sample.terms.powers[phase.terms[0]]])
+    powers = np.vstack([0 * rest.factor, library.terms.powers[phase.terms[0]]])
     c = np.r_[-np.angle(peak), phase.frequencies[0]]
     nest = Opening(rest, op.COS, centre, 0.0, rest.factor).nest(powers, c)
-    return Fitted(nest, sample).improved(2, nest.homes != len(rest.kept.links))
+    return NestFit(nest, library).improved(2, nest.homes != len(rest.kept.links))
 
 
 class Periodogram:
-    def __init__(self, sample: Sample) -> None:
-        self._values = sample.terms.values
+    def __init__(self, library: Library) -> None:
+        self._values = library.terms.values
         lower, upper = np.quantile(self._values, [0.25, 0.75], axis=1)
-        self._steps = _STEP * 1.5 / (upper - lower)
+        self._steps = _STEP / (upper - lower)
         self._all = np.flatnonzero(upper > lower)
         self._simple = self._all[:_SIMPLE]
         grid = np.arange(1.0, _HARMONICS + 1)
@@ -81,10 +85,10 @@ class Periodogram:
         whole = self._signed(self._whole(self._all, (1, 2)))
         if depth == 0:
             tone = self._tones(self._all, self._steps[self._all])
-            strengths, wave = [], tone.values * z
+            strengths, product = [], tone.values * z
             for _ in range(_HARMONICS):
-                strengths.append(np.abs(wave.sum(axis=1)))
-                wave *= tone.values
+                strengths.append(np.abs(product.sum(axis=1)))
+                product *= tone.values
             term = np.argsort(-np.max(strengths, axis=0))[:_BEAM]
             harmonic = 1 + np.argmax(strengths, axis=0)[term]
             gridded = self._tones(self._all[term], harmonic * tone.frequencies[term, 0])
@@ -94,7 +98,7 @@ class Periodogram:
             starts = [(yield from _meet(self._grid, self._signed(self._grid), z))]
         else:
             starts = []
-            for multiple in (1, 2):  # the square of a wave has twice its frequencies
+            for multiple in (1, 2):  # the square of a sinusoid has twice its frequencies
                 simple = self._whole(self._simple, (multiple,))
                 first, second = np.triu_indices(len(simple.terms), 1)
                 signed = self._signed(simple)

@@ -1,1 +1,0 @@
-"""Sub-problems from a partly right answer."""
