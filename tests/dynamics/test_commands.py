@@ -22,7 +22,7 @@ from scipy.optimize import least_squares
 
 from udsr_cli import SymbolicRegressor, load
 
-FIXTURE = Path(__file__).parents[1] / "fixtures/series-1"
+FIXTURES = Path(__file__).parents[1] / "fixtures"
 QUICK = "time=t", "threads=1", "catalogue=off", "budget.seconds=null"
 LOTKA = "x' = a*x - b*x*y; y' = c*x*y - d*y"
 
@@ -304,14 +304,15 @@ def test_the_estimator(predators):
     assert list(model.suggest(2).columns) == ["t", "state", "prediction", "reason"]
 
 
-def test_a_stored_run_opens_and_goes_on(command, write_table):
-    shutil.copytree(FIXTURE, "run")
+@pytest.mark.parametrize("name", ["series-1", "series-2"])
+def test_a_stored_run_opens_and_goes_on(command, write_table, name):
+    shutil.copytree(FIXTURES / name, "run")
     rows = frame_of(command("predict", "run", write_table(t=[0, 4], x=[3, ""])))
     assert rows["prediction_x"][1] == pytest.approx(3 * np.exp(-0.37 * 4), rel=0.05)
-    # Its errors were not stored, so they are found again.
+    # The errors of the first were not stored, so they are found again.
     band = frame_of(command("predict", "run", "data.csv", "interval=0.9")).iloc[1]
     assert band.lower_x < band.prediction_x < band.upper_x < 2 * band.prediction_x
-    assert "Resuming" in command("solve", "run", "budget.evaluations=400").err
+    assert "Resuming" in command("solve", "run", "budget.evaluations=1200").err
 
 
 @pytest.mark.parametrize(("solver", "evaluations"), [("udsr", 300), ("sindy", 6)])

@@ -22,6 +22,7 @@ from udsr_cli.runs.folder import RunFolder
 from udsr_cli.runs.graph import STAGES, plan
 from udsr_cli.runs.settings import make_settings
 from udsr_cli.runs.solve import solve
+from udsr_cli.runs.tables.fit import assess_stored
 from udsr_cli.selection.curve_front import CurveFront
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "run_v1"
@@ -170,7 +171,8 @@ def test_a_run_of_format_1_opens_and_goes_on(tmp_path):
     assert r2(table.y, stored.best.formula.evaluate(table.X)) == pytest.approx(stored.best.r2)
     assert main(["solve", str(folder.path), "budget.evaluations=4000"]) == 0
     assert folder.read_result().seconds > stored.seconds
-    assert folder.read_result().best.error <= stored.best.error
+    before = assess_stored(folder, folder.read_settings(), stored.best)
+    assert folder.read_result().best.score <= before.score
 
 
 def test_the_proposers_go_on_from_their_stored_states(tmp_path):
