@@ -1,6 +1,6 @@
 """Write a list of laws that simplification and the closed forms miss, half of them in the lab.
 
-    python scripts/compose_laws.py udsr_cli/benchmark/catalogue/composed.yaml --laws 200 --seed 0
+    python scripts/compose_laws.py udsr_cli/benchmark/lists/composed.yaml --laws 200 --seed 0
     python scripts/compose_laws.py outputs/tuning.yaml --laws 100 --seed 1
 
 A law has one or two curves of the sciences. This shares no code with the generators that the

@@ -12,6 +12,7 @@ import numpy as np
 import pyoperon
 
 from udsr_cli.benchmark.operon import Operon
+from udsr_cli.benchmark.solvers import Question
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Formula
 from udsr_cli.expression.grammar import make_grammar
@@ -129,7 +130,7 @@ def compare_search(rng, seconds, rows=1000):
     X = rng.uniform(0.5, 3, (rows, INPUTS))
     y = X[:, 0] * np.sin(1.7 * X[:, 1]) + np.exp(-X[:, 2] * X[:, 3]) + rng.normal(0, 0.05, rows)
     started = time.process_time()
-    stage = Operon(0, seconds, None).solve(X, y, (), None).stages["operon"]
+    stage = Operon(0, seconds, None).solve(Question(X, y)).stages["operon"]
     theirs = stage["evaluations"] / (time.process_time() - started)
     default, unscreened = SearchSettings(), SearchSettings(dsr=DsrSettings(rows=rows))
     search_rate(X, y, default, 1000)  # loads the kernels

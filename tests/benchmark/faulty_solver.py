@@ -13,7 +13,8 @@ class FaultySolver:
     def warm_up(self):
         pass
 
-    def solve(self, X, y, names, units):
+    def solve(self, question):
+        names = question.names
         match names[0]:
             case "dies":
                 os.kill(os.getpid(), signal.SIGKILL)

@@ -11,6 +11,7 @@ from udsr_cli.benchmark.operon import OPERATORS, Operon, to_formula
 from udsr_cli.benchmark.planning import plan
 from udsr_cli.benchmark.runner import Benchmark
 from udsr_cli.benchmark.settings import BenchmarkSettings
+from udsr_cli.benchmark.solvers import Question
 from udsr_cli.benchmark.store import read_manifest, read_records
 from udsr_cli.errors import UsageError
 from udsr_cli.runs.schema import build
@@ -139,7 +140,7 @@ def test_operon_runs_in_a_sweep_and_an_edited_law_runs_again(command, tmp_path):
 
 def test_operon_fits_a_product_within_its_budget():
     X = np.random.default_rng(0).uniform(1, 2, (50, 2))
-    answer = Operon(0, None, 1500).solve(X, y := 3 * X[:, 0] * X[:, 1], ("a", "b"), None)
+    answer = Operon(0, None, 1500).solve(Question(X, y := 3 * X[:, 0] * X[:, 1]))
     assert answer.formula.evaluate(X) == pytest.approx(y, rel=0.05)
     assert answer.stages["operon"]["evaluations"] == 1500
 

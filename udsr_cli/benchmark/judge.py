@@ -11,6 +11,7 @@ import numpy as np
 
 from udsr_cli.benchmark.protocol import Instance
 from udsr_cli.benchmark.refit import refits
+from udsr_cli.benchmark.solvers import Answer
 from udsr_cli.benchmark.soundness import why_not_sound
 from udsr_cli.benchmark.store import Verdict
 from udsr_cli.benchmark.symbolic_solution import is_symbolic_solution
@@ -24,6 +25,7 @@ RECOVERED = (0.75, 1.25)
 SAME_FORM = (0.1, 10.0)
 REFIT_SHARE = 0.2  # of the fresh rows
 RANKED_RIVALS = 5
+LEVEL = 0.9  # of the intervals
 
 
 @np.errstate(all="ignore")
@@ -63,6 +65,20 @@ def judge(
         model, law, instance.X_fresh, symbolic_seconds
     )
     return replace(verdict, recovered=not miss, symbolic=symbolic, miss=miss)
+
+
+@np.errstate(all="ignore")
+def judge_beyond(answer: Answer, instance: Instance) -> Verdict:
+    """How the answer and its intervals do on test rows that lie beyond the training rows."""
+    X, y = instance.X_test, instance.y_test
+    misses = _undefined_as_infinite(np.abs(answer.formula.evaluate(X) - y))
+    error = float(np.median(misses) / np.append(instance.y, y).std())
+    lower, upper = answer.interval(X, LEVEL) if answer.interval else (np.nan, np.nan)
+    return Verdict(
+        size=sympy_size(answer.formula),
+        covered=float(np.mean((lower <= y) & (y <= upper))),
+        error_beyond=min(error, 1e300),
+    )
 
 
 def why_not_the_law(

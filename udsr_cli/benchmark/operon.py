@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from udsr_cli.benchmark.solvers import Answer
+from udsr_cli.benchmark.solvers import Answer, Question
 from udsr_cli.expression import operators as op
-from udsr_cli.expression.formula import Floats, Formula, apply, constant, variable
+from udsr_cli.expression.formula import Formula, apply, constant, variable
 
 MAX_ROWS = 1000
 POPULATION = 500
@@ -25,12 +25,10 @@ class Operon:
     def warm_up(self) -> None:
         import pyoperon.sklearn  # noqa: F401
 
-    def solve(
-        self, X: Floats, y: Floats, names: tuple[str, ...], units: dict[str, str] | None
-    ) -> Answer:
+    def solve(self, question: Question) -> Answer:
         from pyoperon.sklearn import SymbolicRegressor
 
-        X, y = X[:MAX_ROWS], y[:MAX_ROWS]  # the rows come in random order
+        X, y = question.X[:MAX_ROWS], question.y[:MAX_ROWS]  # the rows come in random order
         regressor = SymbolicRegressor(
             allowed_symbols=",".join([*OPERATORS, "constant", "variable"]),
             objectives=["r2", "length"],

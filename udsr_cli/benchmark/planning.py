@@ -32,7 +32,8 @@ def plan(s: BenchmarkSettings) -> Benchmark:
 def _check_systems(cases: list[Case], s: BenchmarkSettings) -> None:
     if not all(isinstance(case, SystemCase) for case in cases):
         raise UsageError(f"{s.suite} mixes systems with tables. List them apart.")
-    if any([s.irrelevant, s.rescale, s.twins, s.use_units, s.lab != "off", s.solver == "operon"]):
+    of_tables = s.irrelevant, s.rescale, s.twins, s.use_units, s.beyond
+    if any(of_tables) or s.lab != "off" or s.solver == "operon":
         raise UsageError("Systems take noise and dropped, and solver=udsr or sindy, but no more.")
     check_keys(s)
 
@@ -43,6 +44,8 @@ def _check_tables(cases: list[Case], s: BenchmarkSettings) -> None:
     if s.use_units and not any(case.unit for case in cases):
         raise UsageError(f"use_units is set, but these problems of {s.suite} have no units.")
     measured = [case for case in cases if isinstance(case, Measured)]
+    if s.beyond and (len(measured) < len(cases) or s.solver != "udsr"):
+        raise UsageError("beyond is for measured tables, and for solver=udsr, which has intervals.")
     if measured and (s.noise or s.irrelevant or s.rescale or s.lab != "off"):
         raise UsageError("Measured tables stay as they are: no noise, irrelevant, rescale or lab.")
     if s.lab != "off" and any(case.table and not case.formula for case in cases):

@@ -30,7 +30,7 @@ LAB_DECADES = 2  # by which a unit may differ from the law's own
 
 @dataclass(frozen=True, eq=False)
 class Instance:
-    """A solver may see `names`, `X`, `y` and `units`. The rest is the judge's."""
+    """A solver may see `names`, `X`, `y`, `units` and `target`. The rest is the judge's."""
 
     names: tuple[str, ...]
     X: Floats
@@ -45,6 +45,7 @@ class Instance:
     y_scale: float = 1.0
     sized_law: Formula | None = None  # in the place of the law, sets how long an answer may be
     scale: str | None = None  # of a measured table's residuals; None for any other problem
+    target: str | None = None  # likewise its last header
 
 
 def make_instance(
@@ -162,7 +163,22 @@ def _measured(case: Measured, cache: Path, rng: np.random.Generator) -> Instance
     each = rng.integers(len(starts), size=FRESH_ROWS)
     fresh = starts[each] + rng.random((FRESH_ROWS, 1)) * (ends - starts)[each]
     fresh = fresh[np.isfinite(law.evaluate(fresh))]
-    return Instance(table.symbols, X, y, X, y, fresh, law, noisy=True, scale=case.scale)
+    instance = Instance(table.symbols, X, y, X, y, fresh, law, noisy=True, scale=case.scale)
+    return replace(instance, target=table.target)
+
+
+def without_far_end(instance: Instance, share: float) -> Instance:
+    """A measured table whose test rows are the last `share` of its leading input's range.
+
+    That is the input with the greatest rank correlation with the target.
+    """
+    from scipy.stats import rankdata
+
+    X, y = instance.X, instance.y
+    varied = [column for column in X.T if np.ptp(column)]
+    x = max(varied, key=lambda column: abs(np.corrcoef(rankdata(column), rankdata(y))[0, 1]))
+    is_far = x > x.max() - share * np.ptp(x)
+    return replace(instance, X=X[~is_far], y=y[~is_far], X_test=X[is_far], y_test=y[is_far])
 
 
 def between_neighbours(X: Floats) -> tuple[Floats, Floats]:

@@ -12,11 +12,11 @@ from pathlib import Path
 from typing import Any
 
 from udsr_cli.benchmark import store
-from udsr_cli.benchmark.judge import judge
+from udsr_cli.benchmark.judge import judge, judge_beyond
 from udsr_cli.benchmark.laws import Case, SystemCase
-from udsr_cli.benchmark.protocol import make_instance
+from udsr_cli.benchmark.protocol import make_instance, without_far_end
 from udsr_cli.benchmark.settings import BenchmarkSettings
-from udsr_cli.benchmark.solvers import Answer, Solver
+from udsr_cli.benchmark.solvers import Answer, Question, Solver
 from udsr_cli.benchmark.store import MANIFEST, Manifest, ProblemRecord, Verdict
 from udsr_cli.benchmark.systems.protocol import PosedSystem
 from udsr_cli.benchmark.systems.solvers import SeriesSolver
@@ -68,18 +68,23 @@ class PosedTable:
     """A problem with its rows drawn: what the solver is given, and how its answer is judged."""
 
     def __init__(self, case: Case, s: BenchmarkSettings) -> None:
-        self.instance = instance = make_instance(
+        instance = make_instance(
             case, s.seed, s.noise, s.irrelevant, s.rescale, s.tables, s.test_scale, s.lab, s.twins
         )
+        self.instance = without_far_end(instance, s.beyond) if s.beyond else instance
+        self._is_beyond = bool(s.beyond)
         self.units = instance.units if s.use_units else None
         self.law = to_text(instance.law, instance.names) if instance.law else None
         self.failed = Verdict(same_form=False if instance.noisy and instance.law else None)
         if instance.scale:
             self.failed = Verdict(accepted=False, sound=False)
+        if s.beyond:
+            self.failed = Verdict(covered=0.0)
 
     def give_to(self, solver: Solver) -> Answer:
         instance = self.instance
-        return solver.solve(instance.X.copy(), instance.y.copy(), instance.names, self.units)
+        X, y = instance.X.copy(), instance.y.copy()
+        return solver.solve(Question(X, y, instance.names, self.units, instance.target))
 
     def written(self, answer: Answer) -> dict[str, Any]:
         """The answer, as fields of a record."""
@@ -95,6 +100,8 @@ class PosedTable:
         }
 
     def judge(self, answer: Answer) -> Verdict:
+        if self._is_beyond:
+            return judge_beyond(answer, self.instance)
         return judge(answer.formula, self.instance, others=[each for each, _ in answer.rivals[1:]])
 
 

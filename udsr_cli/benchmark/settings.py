@@ -16,7 +16,7 @@ from udsr_cli.runs.settings import Settings
 MAX_IRRELEVANT = 500
 MAX_RESCALE = 30
 # The keys that change what a solver is given. Each is off by default.
-VARIATIONS = ("noise", "irrelevant", "rescale", "use_units", "lab", "twins", "dropped")
+VARIATIONS = ("noise", "irrelevant", "rescale", "use_units", "lab", "twins", "dropped", "beyond")
 # Keys of `udsr solve` that speak of one table's columns.
 TABLE_KEYS = (*(each.name for each in fields(TableSettings)), "units", "guesses", "require")
 
@@ -50,6 +50,8 @@ class BenchmarkSettings(Settings):
     lab: str = "off"
     # For a suite of systems: the share of the rows that are dropped at random.
     dropped: float = 0.0
+    # For measured tables: hold out this share of the range, at its upper end, and predict it.
+    beyond: float = 0.0
     # Change each law's signs and constants. A solver that is tuned to a suite does worse on these.
     twins: bool = False
     # For suite=synthetic: what the test inputs are multiplied by, to measure extrapolation.
@@ -76,6 +78,7 @@ class BenchmarkSettings(Settings):
         if self.lab != "off" and (self.noise or self.rescale):
             raise UsageError("lab sets the noise and the scales, so leave out noise and rescale.")
         require_between("dropped", self.dropped, 0, 0.9)
+        require_between("beyond", self.beyond, 0, 0.9)
         require_between("irrelevant", self.irrelevant, 0, MAX_IRRELEVANT)
         require_between("rescale", self.rescale, 0, MAX_RESCALE)
         if not 1 <= self.test_scale <= (MAX_TEST_SCALE if self.suite == "synthetic" else 1):

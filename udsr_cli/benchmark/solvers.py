@@ -1,8 +1,20 @@
 """What a benchmark asks of a solver."""
 
+from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
 from udsr_cli.expression.formula import Floats, Formula
+
+
+class Question(NamedTuple):
+    """The training rows. A solver never gets the problem's name or its law."""
+
+    X: Floats
+    y: Floats
+    names: tuple[str, ...] = ()
+    units: dict[str, str] | None = None
+    # The header of a measured table's target. A drawn law has none, and its names say nothing.
+    target: str | None = None
 
 
 class Answer(NamedTuple):
@@ -12,14 +24,14 @@ class Answer(NamedTuple):
     stages: dict[str, dict[str, float]]
     # Distinct forms with their probabilities, the answer first. Empty if the solver has none.
     rivals: tuple[tuple[Formula, float], ...] = ()
+    # From rows and a level to the lower and the upper ends, if the solver has intervals.
+    interval: Callable[[Floats, float], Floats] | None = None
 
 
 class Solver(Protocol):
-    """Sent to each worker. It gets the training rows, and never the problem's name or law."""
+    """Sent to each worker."""
 
     def warm_up(self) -> None:
         """Do the importing and compiling that a process does only once."""
 
-    def solve(
-        self, X: Floats, y: Floats, names: tuple[str, ...], units: dict[str, str] | None
-    ) -> Answer: ...
+    def solve(self, question: Question) -> Answer: ...

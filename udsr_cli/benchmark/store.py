@@ -48,6 +48,10 @@ class Verdict:
     accepted: bool | None = None  # this and the next are for measured tables
     sound: bool | None = None
     law_rank: int | None = None  # of the first rival that is the law, counted from 1
+    # Under the key `beyond`: the share of the test rows inside the 90% intervals, and their median
+    # error in units of the target's deviation.
+    covered: float | None = None
+    error_beyond: float | None = None
     second_r2: float | None = None  # of a system's path from its second start
     reconstructs: bool | None = None
     generalises: bool | None = None
@@ -55,6 +59,8 @@ class Verdict:
     @property
     def verdict(self) -> str:
         """The strictest that the answer earns."""
+        if self.error_beyond is not None:
+            return "predicted"
         names = ("recovered", "same_form", "accepted", "sound", "generalises")
         return next((name.replace("_", " ") for name in names if getattr(self, name)), "missed")
 

@@ -13,7 +13,7 @@ from udsr_cli.benchmark.laws import Case, read_laws
 from udsr_cli.benchmark.synthetic import synthetic_cases
 from udsr_cli.errors import UsageError
 
-CATALOGUE = Path(__file__).parent / "catalogue"
+LISTS = Path(__file__).parent / "lists"
 SUITES = (
     *("srbench", "feynman", "strogatz", "classics", "livermore2", "composed"),
     *("science", "science-tuning", "science-untouched"),
@@ -44,9 +44,9 @@ def _cases(suite: str) -> list[Case]:
         case "synthetic":
             return synthetic_cases()
         case "blackbox" | "wide":
-            groups = yaml.safe_load((CATALOGUE / "tables.yaml").read_bytes())[suite]
+            groups = yaml.safe_load((LISTS / "tables.yaml").read_bytes())[suite]
             return [Case(name, group, table=name) for group in groups for name in groups[group]]
-    path = CATALOGUE / f"{suite}.yaml" if suite in SUITES else Path(suite)
+    path = LISTS / f"{suite}.yaml" if suite in SUITES else Path(suite)
     if not path.is_file():
         raise UsageError(
             f"{suite!r} is neither a suite nor a file. Choose from {', '.join(SUITES)}, "

@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from udsr_cli.benchmark.solvers import Answer
+from udsr_cli.benchmark.solvers import Answer, Question
 from udsr_cli.data.table import table_from_arrays
 from udsr_cli.errors import UsageError
 from udsr_cli.expression.formula import Floats
+from udsr_cli.models.model import NewRows
 from udsr_cli.runs.settings import BudgetSettings, Settings
 
 
@@ -22,16 +23,20 @@ class Udsr:
         X, noise = rng.uniform(1, 2, (200, 2)), rng.uniform(1, 2, 200)
         brief = Udsr(replace(self.settings, budget=BudgetSettings(None, 2000)))
         with suppress(UsageError):  # the user's limits may admit no formula here
-            brief.solve(X, noise, ("a", "b"), None)
-            brief.solve(X, X[:, 0] + X[:, 1], ("a", "b"), dict.fromkeys(("a", "b", "target"), "m"))
+            brief.solve(Question(X, noise, ("a", "b")))
+            units = dict.fromkeys(("a", "b", "target"), "m")
+            brief.solve(Question(X, X[:, 0] + X[:, 1], ("a", "b"), units))
 
-    def solve(
-        self, X: Floats, y: Floats, names: tuple[str, ...], units: dict[str, str] | None
-    ) -> Answer:
+    def solve(self, question: Question) -> Answer:
         from udsr_cli.runs.solve import solve
 
-        table = table_from_arrays(X, y, names, target="target")
+        X, y, names, units, target = question
+        table = table_from_arrays(X, y, names, target or "target")
         result = solve(table, replace(self.settings, units=units or {}), strict=True)
+
+        def interval(X: Floats, level: float) -> Floats:
+            return result.posterior().interval(NewRows(X), level)
+
         rivals = tuple((each.formula, each.probability or 0) for each in result.rivals)
         best = result.best
-        return Answer(best.formula, best.found_by, result.status, result.stages, rivals)
+        return Answer(best.formula, best.found_by, result.status, result.stages, rivals, interval)

@@ -54,6 +54,8 @@ def criteria(comparison: Comparison) -> list[Criterion]:
     same_form = _verdict("same_form")
     if comparison.has("generalises"):
         return [_verdict("generalises"), _verdict("reconstructs"), same_form]
+    if comparison.has("covered"):
+        return [Criterion("Inside the 90% intervals", lambda record: record.covered)]
     if comparison.has("sound"):
         return [_verdict("sound"), _verdict("accepted"), FIRST_FIVE]
     if all(each.sets("lab") for each in comparison.configurations):

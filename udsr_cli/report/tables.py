@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from statistics import fmean
+from statistics import fmean, median
 from typing import NamedTuple
 
 from udsr_cli.benchmark.settings import VARIATIONS
@@ -66,8 +66,13 @@ def summary(comparison: Comparison) -> TextTable:
     note = f"With 95% intervals over {unit}. R², size and time are medians."
     if not comparison.suite:
         note += " R² is on the validation rows, or on the training rows of a short table."
-    if comparison.has_laws and comparison.has("probability"):
-        note += f" P > {CONFIDENT} is the share of answers that probable which are the law."
+    if comparison.has("covered"):
+        note += " The error is in units of the target's standard deviation."
+    elif comparison.has_laws and comparison.has("probability"):
+        note += (
+            f" P is the answer's probability, and P > {CONFIDENT} the share of answers that "
+            "probable which are the law."
+        )
     parts = (
         (index, Cell(each.label, _extent(comparison, each)), each.trials)
         for index, each in enumerate(comparison.configurations)
@@ -89,7 +94,7 @@ def by_group(comparison: Comparison) -> TextTable:
 def accuracy(comparison: Comparison) -> TextTable:
     columns = _rates([stats.r2_above(0.99), *map(stats.accurate_to, (0.1, 0.01, 0.001))])
     note = "Acc ω holds where 95% of the test rows are within a relative error of ω."
-    has_test_rows = comparison.suite and not comparison.has("generalises")
+    has_test_rows = comparison.suite and not any(map(comparison.has, ("generalises", "covered")))
     return _table("Accuracy", note, columns, _each(comparison) if has_test_rows else ())
 
 
@@ -196,12 +201,14 @@ def is_below_linear(record: ProblemRecord) -> bool:
 
 def _main_columns(comparison: Comparison) -> Columns:
     columns = _rates(stats.criteria(comparison))
-    if not comparison.has_laws:
+    if comparison.has("covered"):
+        columns["Median error"] = _figure(median, "error_beyond", "{:.3f}".format)
+    elif not comparison.has_laws:
         columns = {"R²": _r2, **columns}
         if comparison.suite:
             columns[f"{BELOW_LINEAR} below linear"] = _below_linear
     elif comparison.has("probability"):
-        columns |= _rates([stats.FIRST_FIVE]) | {f"P > {CONFIDENT}": _confident}
+        columns |= _rates([stats.FIRST_FIVE]) | {"Mean P": _claimed, f"P > {CONFIDENT}": _confident}
     return columns | {"Size": _size, "Time": _time}
 
 
@@ -224,6 +231,12 @@ def _figure(
         return Cell(text(statistic(values)) if values else "–")
 
     return cell
+
+
+def _claimed(trials: Trials) -> Cell:
+    records = [trial.record for trial in trials]
+    right = fmean(record.law_rank == 1 for record in records)
+    return Cell(f"{fmean(r.probability or 0 for r in records):.1%}", f"{right:.1%} are the law")
 
 
 def _confident(trials: Trials) -> Cell:

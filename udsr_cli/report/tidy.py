@@ -12,7 +12,7 @@ _FIGURES = (
     *("recovered", "symbolic", "r2", "linear_r2", "tolerance", "size", "law_size"),
     *("seconds", "cpu_seconds", "evaluations", "status", "found_by", "miss", "failure"),
     *("same_form", "accepted", "sound", "law_rank", "probability"),
-    *("reconstructs", "generalises", "second_r2"),
+    *("reconstructs", "generalises", "second_r2", "covered", "error_beyond"),
 )
 
 
@@ -37,7 +37,8 @@ def to_csv(study: Study) -> str:
                 row |= swept | settings | {"folder": folder, "seed": seed}
                 row |= {"problem": record.problem, "group": record.group}
                 row |= {name: getattr(record, name) for name in _FIGURES}
-                if record.law is None or record.sound is not None or record.generalises is not None:
+                others = record.sound, record.generalises, record.covered
+                if record.law is None or any(each is not None for each in others):
                     row |= {"recovered": None, "symbolic": None}
                 row |= {"expression": _enclosed(record.expression), "law": _enclosed(record.law)}
                 for name, stage in record.stages.items():
