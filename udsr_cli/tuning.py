@@ -45,6 +45,19 @@ LINK_NATS = 8.0
 
 # A model that most fields try first is this many times as likely as another of the catalogue.
 STAPLE_ODDS = 16.0
+# With nothing known of the columns, a model of one field has these odds against a general shape.
+FOREIGN_ODDS = 0.5
+# Where the headers suggest some models, those get this share of the catalogue's probability. Each
+# column that is what a model takes multiplies its odds among them by the second.
+CONTEXT_SHARE = 0.85
+CONTEXT_ODDS = 8.0
+
+# A sum of the catalogue's parts pays the first, and each kind of part its odds among the parts. A
+# part of a kind that it has already pays only the second, and so does a tie between such parts.
+COMPOSITE_NATS = 5.0
+REPEAT_NATS = 0.5
+# A quotient of polynomials can follow any smooth curve, and is seldom a law. It pays this.
+QUOTIENT_NATS = 12.0
 
 # A formula may leave a smooth pattern, as a share of the target's spread, of up to the ceiling. One
 # below the floor is scored as if it were that large, and the noise beside it too.
@@ -66,6 +79,10 @@ PROGRESS_NATS = 2.0
 RIVAL_NATS = 6.0
 # A fit that trails by more is given up.
 HOPELESS_NATS = 25.0
+
+# A whole range beyond the data, a law that is not among the rivals differs from the answer by about
+# this many times the answer's own uncertainty of a measurement. The difference grows in proportion.
+DEPARTURE = 20.0
 
 # A curve can pass through as many rows as it has parameters, so a form must leave this many over.
 SPARE_ROWS = 2

@@ -11,6 +11,7 @@ catalogue: "off"
 answer:
   patience: null
   abridge: false
+  variants: false
 operators: [add, sub, mul, div, sin, cos, exp, log, sqrt]
 # The paper limits the sampled tokens (grammar.max_length), not the formula that they expand to.
 max_size: 1000

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from udsr_cli.benchmark.solvers import Answer, Question
+from udsr_cli.catalogue.context import NO_CONTEXT
 from udsr_cli.data.table import table_from_arrays
 from udsr_cli.errors import UsageError
 from udsr_cli.expression.formula import Floats
@@ -32,7 +33,8 @@ class Udsr:
 
         X, y, names, units, target = question
         table = table_from_arrays(X, y, names, target or "target")
-        result = solve(table, replace(self.settings, units=units or {}), strict=True)
+        about = self.settings.about if target else NO_CONTEXT
+        result = solve(table, replace(self.settings, units=units or {}, about=about), strict=True)
 
         def interval(X: Floats, level: float) -> Floats:
             return result.posterior().interval(NewRows(X), level)

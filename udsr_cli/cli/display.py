@@ -83,7 +83,7 @@ def watching(job: Job, budget: BudgetSettings) -> Iterator[Observer]:
 
 def show_result(result: Result, folder: Path | None) -> None:
     """Print the answer and its serious rivals on standard output."""
-    console, answer = plain_console(stderr=False), result.rivals[0]
+    console = plain_console(stderr=False)
     console.print("", *answer_lines(result), sep="\n", style="bold")
     for line in _about(result):
         console.print(printable(f"  {line}"))
@@ -96,9 +96,10 @@ def show_result(result: Result, folder: Path | None) -> None:
         header_style="dim",
         pad_edge=False,
     )
+    listed = 1 - (result.unlisted or 0)
     for place, rival in enumerate(result.rivals, 1):
         p = rival.probability or 0
-        if place == 1 or (p >= _SERIOUS and place <= _MOST_SHOWN) or rival.is_guess:
+        if place == 1 or (p >= _SERIOUS * listed and place <= _MOST_SHOWN) or rival.is_guess:
             text = result.text(rival) + (f"  ({rival.name})" if rival.name else "")
             cells = str(place), chance(p), _r2(rival.r2), rival.found_by, printable(text)
             table.add_row(*map(Text, cells))
@@ -108,14 +109,30 @@ def show_result(result: Result, folder: Path | None) -> None:
             console.width = console.width if console.is_terminal else 10_000
             console.print(table, soft_wrap=False)
         print("", *map(str.rstrip, captured.get().splitlines()), sep="\n")
-    if (answer.probability or 1) < _CLEAR:
-        console.print("\nThe data cannot tell the answer from its rivals.")
+    if lines := list(_standing(result)):
+        console.print("", *map(printable, lines), sep="\n")
     console.print(f"\n{ending(result)}.")
     if folder is not None:
         with suppress(ValueError):
             folder = folder.relative_to(Path.cwd())
         console.print(f"Saved in {folder}")
         console.print("`udsr report`, `predict` and `export` take that folder.", style="dim")
+
+
+def _standing(result: Result) -> Iterator[str]:
+    """How far to trust the answer, and on what that rests."""
+    probability, unlisted = result.best.probability or 0, result.unlisted or 0
+    if unlisted:
+        yield (
+            f"The answer's probability is {chance(probability)}, and that of a law that was not "
+            f"found is {chance(unlisted)}."
+        )
+    if probability < _CLEAR * (1 - unlisted):
+        yield "The data cannot tell the answer from its rivals."
+    if result.best.is_empirical:
+        yield "The answer is empirical: it describes the data, and may not hold beyond them."
+    if result.assumptions:
+        yield f"Assumed: {result.assumptions}. The key about corrects that."
 
 
 def _about(result: Result) -> Iterator[str]:

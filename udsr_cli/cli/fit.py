@@ -7,6 +7,7 @@ import sys
 from udsr_cli.cli.config import take_out
 from udsr_cli.cli.display import answer_lines, parameter_lines
 from udsr_cli.cli.keys import read_keys
+from udsr_cli.errors import UsageError
 from udsr_cli.proposers.warm_up import prepare_kernels
 from udsr_cli.runs.fit import fit
 from udsr_cli.runs.kinds import kind_of_run
@@ -19,7 +20,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "formula",
         metavar="FORMULA",
-        help='such as "a*exp(-b*t)": names that are no columns are fitted',
+        help='such as "a*exp(-b*t)": names that are no columns are fitted. Or model=ID, from '
+        "`udsr models`",
     )
     parser.add_argument(
         "keys",
@@ -35,13 +37,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    folder, keys = take_out(arguments.keys, "fit")
+    text, keys = arguments.formula, arguments.keys
+    if any(each.startswith("model=") for each in (text, *keys)):
+        if not re.match(r"[\w.]+=", text):
+            raise UsageError("Give a formula or model=, not both.")
+        keys = [text, *keys]
+    folder, keys = take_out(keys, "fit")
     settings = read_keys(FitSettings, keys)
+    if text in keys and len(settings.model) != 1:
+        raise UsageError("fit takes one model. `udsr solve` compares a list of them.")
+    text = settings.model[0] if settings.model else text
     prepare_kernels(kind_of_run(settings).kernels, lambda line: print(line, file=sys.stderr))
-    result = fit(arguments.data, arguments.formula, settings, folder)
+    result = fit(arguments.data, text, settings, folder)
     for note in result.notes:
         print(printable(note), file=sys.stderr)
-    print(*answer_lines(result), *(f"  {line}" for line in parameter_lines(result)), sep="\n")
+    lines = result.variables.form_lines(result.best) if settings.model else []
+    lines += parameter_lines(result)
+    print(*answer_lines(result), *(f"  {printable(line)}" for line in lines), sep="\n")
     print(f"R² {result.best.r2:.6g}, RMSE {result.best.rmse:.4g}")
     if "deviance" in (statistics := result.best.likelihood.statistics):
         print(f"Deviance {statistics['deviance']:.6g} for {statistics['dof']} degrees of freedom")

@@ -21,6 +21,7 @@ COMMANDS = {
     "suggest": ("suggest", "say which points to measure next"),
     "export": ("export", "write a run's formula as LaTeX, as code or for a spreadsheet"),
     "fit": ("fit", "fit the constants of your own formula"),
+    "models": ("models", "list or search the catalogue of standard models"),
     "report": ("report", "tables and plots for a run, a benchmark or a sweep"),
     "benchmark": ("benchmark", "measure the solver on a suite of problems"),
     "pretrain": ("pretrain", "train the controller's or the transformer's weights"),

@@ -4,6 +4,7 @@ from collections import defaultdict
 from dataclasses import replace
 from typing import Any
 
+from udsr_cli.catalogue.context import Context
 from udsr_cli.proposers.protocol import Task
 from udsr_cli.proposers.simplify.tree import SEED, Division, Node, Tree
 from udsr_cli.selection.front import Front
@@ -46,4 +47,7 @@ class Board:
         limits = replace(self.whole.limits, required=frozenset(), shapes=None)
         part = self.tree.nodes[node]
         is_whole = part.parent == 0 and not self.whole.problem.is_plain
-        return Task(part.problem, limits, self.whole.settings, is_whole)
+        # Standard models fill a template's holes, or a system's rates, unless they fit the whole.
+        has_models = is_whole and not self.whole.context and self.whole.settings.catalogue != "off"
+        context = Context() if has_models else None
+        return Task(part.problem, limits, self.whole.settings, is_whole, context=context)

@@ -10,6 +10,7 @@ from udsr_cli.tuning import PROGRESS_NATS
 # Once only noise is left, a better answer is a shorter one. The longer the answer, the likelier
 # that is and the more there are to try: the wait doubles with this many nodes.
 _DOUBLING_NODES = 5.0
+_STANDARD_TURNS = 2
 _SHORT_TABLE = 200  # rows, on which the tests for a pattern miss much
 _FEWEST_TURNS = 12  # of waiting, on such a table
 # On a long one, a formula with a larger error may have taken a fast sinusoid for noise.
@@ -39,13 +40,15 @@ class Patience:
         if front.settings.patience is None or answer is None:
             return False
         is_short = len(front.problem.train) < _SHORT_TABLE
-        wait = 2 ** (answer.size / _DOUBLING_NODES)
+        # No search can find a form much cheaper than a standard model, however long that is.
+        is_standard = answer.is_standard
+        wait = _STANDARD_TURNS if is_standard else 2 ** (answer.size / _DOUBLING_NODES)
         idle = self._idle_turns.get(method.name, 0)
         if method.aims_long and beside_gp:  # so after a short answer it need not even begin
             idle += method.delay
         elif not idle:
             return False
-        elif is_short:
+        elif is_short and not is_standard:
             wait = max(wait, _FEWEST_TURNS)
         if idle < front.settings.patience * wait:
             return False

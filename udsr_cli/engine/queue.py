@@ -57,7 +57,7 @@ class Queue:
                 return False
             method = entry.method
             if method.joins or not self._shares[entry.node]:
-                return method.joins
+                return method.joins or not fronts[entry.node].problem.is_plain
             return method.gives_up or not self._patience.is_spent(method, beside_gp)
 
         def place(entry: QueueEntry) -> tuple[bool, float, int, int]:
@@ -145,6 +145,6 @@ class Queue:
                 if task.problem.is_plain:
                     suits = not method.poses and (node in divided or not method.joins)
                 else:
-                    suits = method.poses
+                    suits = method.poses or method.refits
                 if suits and (method.name, node) not in known and (weight := method.weight(task)):
                     self.entries.append(QueueEntry(method, node, weight, self._now, method.joins))

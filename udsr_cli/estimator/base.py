@@ -113,6 +113,12 @@ class SymbolicEstimator(BaseEstimator):
         return self._of_answer("groups")
 
     @property
+    def unlisted_(self) -> Any:
+        check_is_fitted(self)
+        values = [run.unlisted for run in self._results]
+        return values[0] if self._flat or self._is_series else values
+
+    @property
     def rivals_(self) -> Any:
         import pandas as pd
 

@@ -62,6 +62,8 @@ class SymbolicRegressor(MultiOutputMixin, RegressorMixin, SymbolicEstimator):
         With the key `time`: each state's equation, as in result.json.
     rivals_ : DataFrame
         A row for each distinct form, by falling probability.
+    unlisted_ : float or None, or a list of them
+        The probability that the law is none of the rivals.
     front_ : DataFrame
         A row for each formula on the front of size against error.
     out_ : Path or None

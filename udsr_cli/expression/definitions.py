@@ -26,8 +26,11 @@ class DefineSettings:
     define: dict[str, str] = field(default_factory=dict)
 
 
-def read_definitions(define: Mapping[str, str]) -> Definitions:
-    """By name. They may use each other, in whatever order they are given."""
+def read_definitions(define: Mapping[str, str], last_slots: bool = False) -> Definitions:
+    """By name. They may use each other, in whatever order they are given.
+
+    A catalogue's take the `last_slots`, since the search may use the user's from the first.
+    """
     if len(define) > _MOST_DEFINITIONS:
         raise UsageError(f"define takes at most {_MOST_DEFINITIONS} definitions.")
     given: dict[str, tuple[tuple[str, ...], str]] = {}
@@ -37,7 +40,8 @@ def read_definitions(define: Mapping[str, str]) -> Definitions:
             raise UsageError(f"define gives {name!r} twice.")
         given[name] = arguments, text
     # By name, so that a resumed run numbers them alike whatever their order.
-    free = {count: iter(op.SLOTS.get(count, ())) for count in {len(a) for a, _ in given.values()}}
+    order = reversed if last_slots else iter
+    free = {count: order(op.SLOTS.get(count, ())) for count in {len(a) for a, _ in given.values()}}
     slots = {name: next(free[len(given[name][0])], None) for name in sorted(given)}
     found: dict[str, Definition] = {}
 

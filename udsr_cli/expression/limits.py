@@ -1,7 +1,9 @@
 """The user's limits on formulas, which hold for every member of a front."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
 
 from udsr_cli.errors import UsageError
 from udsr_cli.expression import operators as op
@@ -27,6 +29,7 @@ DEFAULT_OPERATORS = (
     "cos",
 )
 LARGEST_MAX_SIZE = 1000
+_WAIVED = {"operators": frozenset(range(op.DEFINED)), "max_size": LARGEST_MAX_SIZE}
 
 # What counts as a function for nesting. Arithmetic and whole powers do not.
 FUNCTIONS = frozenset({op.SQRT, *range(op.EXP, op.CONST)})
@@ -54,6 +57,8 @@ class Limits:
     not_inside: frozenset[tuple[int, int]] = frozenset()  # (outer, inner)
     required: frozenset[int] = frozenset()
     shapes: ShapeConstraints | None = None
+    # The keys that are at their defaults, and so limit the search but no standard model.
+    waived: frozenset[str] = frozenset()
 
     @staticmethod
     def from_settings(
@@ -72,7 +77,7 @@ class Limits:
         for name in settings.require:
             if name not in inputs:
                 raise UsageError(f"require names {name!r}, which is not among the inputs.")
-        own = read_definitions(settings.define)
+        own, defaults = read_definitions(settings.define), LimitSettings()
         return Limits(
             frozenset(_operator_named(name, own) for name in settings.operators),
             settings.max_size,
@@ -84,7 +89,14 @@ class Limits:
             ),
             frozenset(inputs[name] for name in settings.require),
             ShapeConstraints.from_settings(settings, inputs, X),
+            frozenset(key for key in _WAIVED if getattr(settings, key) == getattr(defaults, key)),
         )
+
+    @cached_property
+    def of_standard_models(self) -> "Limits":
+        """A dozen peaks need more nodes than a search should try, and a plateau needs `min`."""
+        lifted: dict[str, Any] = {key: _WAIVED[key] for key in self.waived}
+        return replace(self, **lifted)
 
     @property
     def added_operators(self) -> list[int]:

@@ -44,6 +44,11 @@ class Fit(Generic[M]):
         """Whether it is a form as the user wrote it."""
         return self.found_by == GUESS
 
+    @property
+    def is_standard(self) -> bool:
+        """Whether it is a model of the catalogue, or a sum of them."""
+        return False
+
     @cached_property
     def parameters(self) -> list[Parameter]:
         """The model's, with their standard errors."""

@@ -51,6 +51,7 @@ class Curve(Model):
     # Under a `Specification`: what fills the template's holes, and whether a link surrounds it.
     holes: tuple[Curve, ...] = ()
     linked: bool = False
+    id: str | None = None  # of that standard model, as the key `model` takes it
 
     @staticmethod
     def of(formula: Formula) -> Curve:
@@ -161,7 +162,7 @@ class Curve(Model):
 
         def affine(token: int, a: list[int], b: Sequence[int] = ()) -> list[int]:
             if token == op.MUL:
-                return a if len(a) >= len(b) else [*b]
+                return [*max(a, b, key=lambda side: len({abs(self.slots[i]) for i in side}))]
             if token == op.DIV:
                 return a
             return [*a, *b] if token in (op.ADD, op.SUB, op.NEG) else []
@@ -333,6 +334,8 @@ class Curve(Model):
         stored = self.formula.to_json()
         if whole or self.nats is not None:
             stored |= {k: getattr(self, k) for k in ("slots", "names", "nats", "title", "meanings")}
+        if self.id:
+            stored["id"] = self.id
         if self.bounds:
             stored["bounds"] = [list(map(repr, pair)) for pair in self.bounds]  # JSON has no inf
         if self.by_group is not None:
@@ -359,6 +362,7 @@ class Curve(Model):
             np.array(stored["by_group"], dtype=np.float64) if "varying" in stored else None,
             tuple(map(Curve.from_json, stored.get("holes", ()))),
             bool(stored.get("linked")),
+            stored.get("id"),
         )
         used = {abs(slot) for slot in model.slots} - {0}
         is_whole = len(model.slots) == len(formula.constants) and model.count == len(used)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,10 +13,20 @@ from udsr_cli.fitting.fit import Fit
 from udsr_cli.models.model import Model, NewRows
 from udsr_cli.posterior.design import Candidates, Suggestion, choose
 from udsr_cli.posterior.mixture import PRECISION, mixture_quantile
+from udsr_cli.tuning import DEPARTURE
 
 _NEGLIGIBLE = 1e-4  # a rival's probability
 _BLOCK_ROWS = 8192  # NumPy is several times faster on blocks that stay in the cache
 _CELLS = 1024  # of the grid from which a long table's intervals are interpolated
+
+
+class _Case(NamedTuple):
+    """One way that the law may be."""
+
+    fit: Fit[Model]
+    f: Floats  # its predictions
+    doubt: Floats  # their standard errors
+    odds: float
 
 
 class Posterior:
@@ -25,9 +36,20 @@ class Posterior:
     say there. Results have a value for each row, or rows × outputs.
     """
 
-    def __init__(self, fits: Sequence[Fit[Model]], probabilities: Sequence[float]) -> None:
+    def __init__(
+        self,
+        fits: Sequence[Fit[Model]],
+        probabilities: Sequence[float],
+        unlisted: float = 0.0,
+        ranges: Sequence[tuple[float, float]] = (),
+    ) -> None:
+        """With the probability `unlisted` the law is none of the fits, and parts from the first of
+        them beyond the `ranges` that the variables had in the data.
+        """
+        least = _NEGLIGIBLE * (1 - unlisted)
         # Where each fit that matters stands among those given, counted from 1.
-        self.places = [k for k, p in enumerate(probabilities, 1) if k == 1 or p > _NEGLIGIBLE]
+        self.places = [k for k, p in enumerate(probabilities, 1) if k == 1 or p > least]
+        self._unlisted, self._ranges = unlisted, np.reshape(ranges, (-1, 2))
         self.fits = [fits[k - 1] for k in self.places]
         odds = np.array([probabilities[k - 1] for k in self.places]) + 1e-300
         self.odds = odds / odds.sum()
@@ -49,12 +71,11 @@ class Posterior:
         """The root mean square by which a measurement will miss the prediction."""
         self._check_noise_is_known()
         squares, prediction = [], self.predict(rows)
-        for fit in self.fits:
-            f, changes = fit.linearised(rows)
-            doubt = np.linalg.norm(changes, axis=0)
+        cases = self._cases(rows)
+        for fit, f, doubt, _ in cases:
             noise = fit.likelihood.deviation(f, doubt, rows.weights)
             squares.append(np.ravel(doubt**2 + noise**2 + (f - prediction) ** 2))
-        odds = self.odds[:, None] * np.isfinite(squares)
+        odds = np.array([[case.odds] for case in cases]) * np.isfinite(squares)
         variance = (odds * np.nan_to_num(squares)).sum(axis=0) / odds.sum(axis=0)
         return np.sqrt(variance).reshape(prediction.shape)
 
@@ -103,15 +124,34 @@ class Posterior:
         return found
 
     def _ends(self, rows: NewRows, level: float) -> Floats:
-        own = np.array([_own_interval(fit, rows, level) for fit in self.fits])
+        cases = self._cases(rows)
+        own = np.array([_own_interval(case, rows, level) for case in cases])
         flat, found = own.reshape(len(own), 3, -1), []
-        f, odds = flat[:, 0], self.odds[:, None] * np.isfinite(flat).all(axis=1)
+        f = flat[:, 0]
+        odds = np.array([[case.odds] for case in cases]) * np.isfinite(flat).all(axis=1)
         for side, sign in ((1, -1), (2, 1)):
             end = mixture_quantile(sign * f, sign * flat[:, side], odds, (1 + level) / 2)
             # An end just above zero would leave out a count of zero, however likely that is.
             end = self.fits[0].likelihood.observable(end, rows.weights)
             found.append(sign * np.maximum(end, sign * f[0]))
         return np.reshape(found, (2, *own.shape[2:]))
+
+    def _cases(self, rows: NewRows) -> list[_Case]:
+        """One for each fit, and one for an unlisted law."""
+        cases = []
+        for fit, odds in zip(self.fits, (1 - self._unlisted) * self.odds, strict=True):
+            f, changes = fit.linearised(rows)
+            cases.append(_Case(fit, f, np.linalg.norm(changes, axis=0), odds))
+        if not self._unlisted:
+            return cases
+        # Such a law agrees with the answer within the noise wherever there are rows.
+        answer, f, doubt, _ = cases[0]
+        used = sorted(answer.model.inputs)
+        (low, high), X = self._ranges[used].T, rows.X[:, used]
+        beyond = np.linalg.norm((X - X.clip(low, high)) / (high - low + 1e-300), axis=1)
+        noise = answer.likelihood.deviation(f, np.zeros_like(f), None)
+        departure = DEPARTURE * beyond * np.hypot(doubt, noise)
+        return [*cases, _Case(answer, f, np.hypot(doubt, departure), self._unlisted)]
 
     def _check_noise_is_known(self) -> None:
         if not self.knows_noise:
@@ -122,10 +162,10 @@ def blocks_of(count: int) -> Iterator[slice]:
     return (slice(start, start + _BLOCK_ROWS) for start in range(0, count, _BLOCK_ROWS))
 
 
-def _own_interval(fit: Fit[Model], rows: NewRows, level: float) -> Floats:
-    """One fit's prediction, and the lower and the upper end of its own interval."""
-    f, changes = fit.linearised(rows)
-    doubt, likelihood = np.linalg.norm(changes, axis=0), fit.likelihood
+def _own_interval(case: _Case, rows: NewRows, level: float) -> Floats:
+    """One case's prediction, and the lower and the upper end of its own interval."""
+    fit, f, doubt, _ = case
+    likelihood = fit.likelihood
     shares = np.reshape([1 - level, 1 + level], (2, *[1] * f.ndim)) / 2
     ends = likelihood.quantile(shares, f, doubt, rows.weights)
     reach = np.abs(likelihood.noise_quantile(shares, f, rows.weights))

@@ -9,6 +9,7 @@ from udsr_cli.proposers.protocol import Method
 _FOLDERS = (
     "closed_forms",
     "catalogue",
+    "composites",
     "simplify",
     "combining",
     "framing",
@@ -17,6 +18,7 @@ _FOLDERS = (
     "calls",
     "dsr_gp",
     "decoding",
+    "variants",
     "shortening",
     "abridging",
 )

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from udsr_cli.catalogue.context import Context
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Formula
 from udsr_cli.expression.limits import Limits
@@ -36,6 +37,8 @@ class Task:
     is_examined: bool = False  # whether symmetries and separability have been looked for
     is_coarse: bool = False  # see `Node`
     answer: CurveFit | None = None  # the problem's best fit, when the task was made
+    # What its columns are. None where standard models have no place, as in a sub-problem.
+    context: Context | None = None
     # Only the whole table has these.
     units: Units | None = None
     guesses: tuple[Formula, ...] = ()
@@ -162,6 +165,7 @@ class Method:
     joins: bool = False  # it works from the sub-problems' formulas, as soon as those change
     breeds: bool = False  # it is handed the others' seeds
     poses: bool = False  # it works only on problems that are not plain, and `joins` those it poses
+    refits: bool = False  # it also works on those, since it fits under their specification
     stays: Callable[[Task], bool] = lambda _: False  # whether it needs the caller's process
     is_vital: Callable[[Task], bool] = lambda _: False  # whether its failure ends the run
     kernels: str = "fit"  # the group that must be compiled first: see `warm_up`

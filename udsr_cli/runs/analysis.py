@@ -16,6 +16,7 @@ from udsr_cli.runs.settings import Settings
 from udsr_cli.runs.variables import Variables
 from udsr_cli.selection.front import F
 from udsr_cli.selection.ranking import Finisher
+from udsr_cli.selection.unlisted import Evidence
 
 
 class Voice(Protocol):
@@ -33,6 +34,7 @@ class Analysis(ABC, Generic[F]):
     variables: Variables
     board: Board  # whose root is a front of this kind's fits
     split: Sequence[np.ndarray] = ()  # the training and the validation rows, if any are held out
+    context: dict[str, Any] | None = None  # what the columns were taken to be: see `Result`
     held_out = False  # whether the validation rows influence nothing
 
     @abstractmethod
@@ -68,6 +70,13 @@ class Analysis(ABC, Generic[F]):
     def identified(self, answer: F) -> F:
         """The answer, as the standard model that it may be."""
         return answer
+
+    def evidence(self, answer: F, share: float, was_cut_short: bool) -> Evidence | None:
+        """On whether the law is unlisted, given the answer's `share` among the rivals.
+
+        None for a kind of data on which that has not been learned.
+        """
+        return None
 
     @abstractmethod
     def describe(self, fit: F) -> ReportedFit | None:

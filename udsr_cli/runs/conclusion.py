@@ -12,16 +12,21 @@ from udsr_cli.runs.reported_fit import ReportedFit
 from udsr_cli.runs.result import NoFormula
 from udsr_cli.selection.front import F, pareto
 from udsr_cli.selection.ranking import rank
+from udsr_cli.selection.unlisted import Evidence
+
+_EMPIRICAL = 0.5  # the probability of an unlisted law above which the rivals only describe the data
 
 
 class Conclusion(NamedTuple):
     rivals: tuple[ReportedFit, ...]
     front: tuple[ReportedFit, ...]
     notes: list[str]
+    unlisted: float | None  # see `Result`
+    evidence: Evidence | None
 
 
 @np.errstate(all="ignore")
-def conclude(analysis: Analysis[F], budget: Budget) -> Conclusion:
+def conclude(analysis: Analysis[F], budget: Budget, was_cut_short: bool) -> Conclusion:
     """The last fits hurry once the `budget` is spent. Raises NoFormula if there is no answer."""
     finisher, usable, describe = (
         analysis.finisher(budget),
@@ -36,9 +41,22 @@ def conclude(analysis: Analysis[F], budget: Budget) -> Conclusion:
         raise NoFormula(analysis.failure())
     if describe(known := analysis.identified(ranked[0][0])):
         ranked[0] = known, ranked[0][1]
-    rivals = tuple(replace(each, probability=p) for fit, p in ranked if (each := describe(fit)))
+    described = [(each, share) for fit, share in ranked if (each := describe(fit))]
+    is_exact = described[0][0].exact
+    evidence = None if is_exact else analysis.evidence(*ranked[0], was_cut_short)
+    unlisted = evidence.unlisted if evidence else 0.0 if is_exact else None
+    listed_share = (1 - (unlisted or 0)) / sum(share for _, share in described)
+    rivals = tuple(
+        replace(
+            each,
+            probability=share * listed_share,
+            is_empirical=each.is_empirical or (unlisted or 0) > _EMPIRICAL,
+        )
+        for each, share in described
+    )
     members = filter(None, map(describe, analysis.board.root.members))
     # The reported sizes can differ from the search's, so the Pareto order is drawn again.
     listed = {rival: rival for rival in reversed(rivals)}
     front = pareto([listed.get(member, member) for member in members], rivals[0])
-    return Conclusion(rivals, tuple(front), list(analysis.remarks(ranked[0][0], rivals[0])))
+    notes = list(analysis.remarks(ranked[0][0], rivals[0]))
+    return Conclusion(rivals, tuple(front), notes, unlisted, evidence)

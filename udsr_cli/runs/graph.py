@@ -36,9 +36,9 @@ SIMPLIFY = Stage(
 # No command of its own: it runs ahead of whichever search comes first.
 CATALOGUE = Stage(
     "catalogue",
-    "fits the standard models",
+    "fits the standard models, and sums of them",
     keys=(),
-    enabled=lambda s: s.catalogue != "off" and not s.units and not s.tpsr.alone,
+    enabled=lambda s: s.catalogue != "off" and not (s.units or s.tpsr.alone or s.model),
     share=0.2,
 )
 # Likewise, and then beside every search, whose formulas it integrates.
@@ -89,6 +89,8 @@ EVERY_STAGE = (INTEGRATE, CATALOGUE, *STAGES.values())
 
 
 def plan(settings: Settings) -> list[Stage]:
+    if settings.model:
+        return [COMBINE]
     if settings.tpsr.alone:
         return [
             *([SIMPLIFY] if settings.units else []),

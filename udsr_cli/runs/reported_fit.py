@@ -30,7 +30,9 @@ class ReportedFit(Fit[Model]):
     expression: str  # the first formula, at full precision
     form: str  # likewise, with the parameters' names
     name: str | None = None  # of the standard model that it is
-    probability: float | None = None  # among the rivals
+    id: str | None = None  # of that model, as the key `model` takes it
+    is_empirical: bool = False  # whether it only describes the data
+    probability: float | None = None  # that it is the law
     holes: Mapping[str, str] = field(
         default_factory=dict
     )  # each call in a template, and its formula
@@ -82,6 +84,8 @@ class ReportedFit(Fit[Model]):
             "noise": self.likelihood.to_json(),
             "score": {name: getattr(self, name) for name in _NATS},
             "shapes": dict(self.shapes),
+            "id": self.id,
+            "empirical": self.is_empirical,
         }
         if bounded := [each for each in self.parameters if np.isfinite(each.bounds).any()]:
             # As text, since JSON has no infinity.
@@ -107,6 +111,8 @@ class ReportedFit(Fit[Model]):
             covariance=covariance,
             holes=dict(stored.get("holes") or {}),
             shapes=dict(stored["shapes"]),
+            id=stored.get("id"),
+            is_empirical=bool(stored.get("empirical")),
             r2_by_output=tuple(r2s),
             has_errors="covariance" in stored,
             **{name: stored[name] for name in (*_PLAIN, *_SCORES)},

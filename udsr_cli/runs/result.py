@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any
 
@@ -15,6 +15,7 @@ from udsr_cli.runs.reported_fit import ReportedFit
 from udsr_cli.runs.series.variables import SeriesVariables
 from udsr_cli.runs.tables.variables import TableVariables
 from udsr_cli.runs.variables import Variables
+from udsr_cli.selection.unlisted import Evidence
 
 _COPIED = ("expression", "form", "parameters", "noise", "shapes", "holes")  # from the answer
 
@@ -43,6 +44,11 @@ class Result:
     structure: tuple[str, ...] = ()  # the tree of sub-problems, in words
     held_out: bool = False  # whether the validation rows influenced nothing
     model: str | None = None  # for `udsr fit`, as the user wrote it
+    # The quantities that the `columns` were taken for, by header, and the `fields` that suit them.
+    context: dict[str, Any] | None = None
+    # The probability that the law is none of the rivals. None where that was not estimated.
+    unlisted: float | None = None
+    evidence: Evidence | None = field(default=None, compare=False)  # for that. It is not stored
 
     @property
     def best(self) -> ReportedFit:
@@ -51,6 +57,14 @@ class Result:
     @property
     def expression(self) -> str:
         return self.best.expression
+
+    @property
+    def assumptions(self) -> str:
+        """The context in a line. Empty if there is none."""
+        columns, fields = ((self.context or {}).get(key) for key in ("columns", "fields"))
+        taken = [f"{name} ({' or '.join(own)})" for name, own in (columns or {}).items()]
+        parts = " or ".join(fields or ()).lower(), ", ".join(taken[:6])
+        return ", with ".join(filter(None, parts))
 
     def text(self, fit: ReportedFit) -> str:
         """One of its fits in a line, with rounded constants."""
@@ -78,7 +92,8 @@ class Result:
         if not fits[0].has_errors:
             raise UsageError("The errors of this formula cannot be found. Run it again.")
         odds = [fit.probability or 0.0 if fit.has_errors else 0.0 for fit in fits]
-        return Posterior(fits, odds)
+        unlisted = self.unlisted if alone is None else None
+        return Posterior(fits, odds, unlisted or 0.0, self.variables.ranges)
 
     def suggest(self, count: int, domain: Mapping[str, Sequence[float]]) -> list[Suggestion]:
         """What to measure next. `domain` has the ends of some variables, by header or symbol."""
@@ -96,6 +111,8 @@ class Result:
             **{name: answer[name] for name in _COPIED if name in answer},
             **({} if self.model is None else {"model": self.model}),
             "rivals": [answer, *map(self.variables.fit_to_json, self.rivals[1:])],
+            "unlisted": self.unlisted,
+            "context": self.context,
             "held_out": self.held_out,
             "chosen": self.front.index(self.best),
             "front": list(map(write, self.front)),
@@ -128,4 +145,6 @@ class Result:
             structure=tuple(stored["structure"]),
             held_out=bool(stored["held_out"]),
             model=stored.get("model"),
+            context=stored.get("context"),
+            unlisted=stored.get("unlisted"),
         )

@@ -161,6 +161,8 @@ class Run:
         is_new = best is not self._shown[0]
         if is_new and best is not None:
             text = self.analysis.variables.text(best.model, self.analysis.digits(best))
+            if best.is_standard:
+                text += f"  ({best.model.title})"
             self._shown = best, Best(text, best.size, best.error)
             self.log(f"{self.clock.seconds:.2f} s, {stage}: error {best.error:.3g}: {text}")
         self.observer.show(Progress(stage, self.clock.seconds, self.evaluations, self._shown[1]))

@@ -46,6 +46,9 @@ class ModelSettings(DefineSettings, TableSettings):
     # `auto`, `absolute`, `relative`, `log`, `mixed`, `shot`, `student`, `robust`, `binomial`,
     # `poisson`, or a row's negative log-likelihood as a formula in y and f.
     loss: str = "auto"
+    # Standard models, by their ids in `udsr models`, or sums such as `3*gaussian + line`. `fit`
+    # takes one in the place of a formula. `solve` compares those listed, with no search.
+    model: list[str] = field(default_factory=list)
     # The named constants that vary by group. By default the score decides.
     group_constants: list[str] | None = None
     # For named constants: `{k: [0, 5]}`.
@@ -81,6 +84,8 @@ class ModelSettings(DefineSettings, TableSettings):
 
 @dataclass
 class Settings(ProposerSettings, LimitSettings, ModelSettings):
+    # Words for the kind of experiment, beside what the headers say. `none` ignores the headers.
+    about: str | None = None
     # A known part: unknown names are constants, and calls of unknown functions are holes.
     template: str | None = None
     # Formulas to score, show and start from. A name that is no input is a constant to fit.
@@ -107,6 +112,10 @@ class Settings(ProposerSettings, LimitSettings, ModelSettings):
         self.catalogue = {"True": "on", "False": "off"}.get(self.catalogue, self.catalogue)
         if self.catalogue not in ("on", "off"):
             self.catalogue = str(Path(self.catalogue).expanduser().absolute())
+        if self.model and (self.template is not None or self.units):
+            raise UsageError(
+                "model leaves nothing to search for, so it takes no template or units."
+            )
         if self.seed < 0:
             raise UsageError("seed must be 0 or more.")
         if self.threads is not None and self.threads < 1:
@@ -117,6 +126,8 @@ class Settings(ProposerSettings, LimitSettings, ModelSettings):
 class FitSettings(ShapeSettings, ModelSettings):
     # Fixes the random starts.
     seed: int = Settings.seed
+    # Where `model` looks for its ids: on, or the path of a YAML file that adds to them.
+    catalogue: str = Settings.catalogue
     # Starting values by name: `{w: 6.3}`. The others are searched for.
     start: dict[str, float] = field(default_factory=dict)
 

@@ -6,13 +6,13 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from threading import Event
 
+from udsr_cli.catalogue.entries import read_catalogue
 from udsr_cli.data.series import Series
 from udsr_cli.data.table import Table
 from udsr_cli.engine.clock import Clock
 from udsr_cli.engine.scheduler import Scheduler
 from udsr_cli.errors import UsageError
 from udsr_cli.fitting.budget import Budget
-from udsr_cli.proposers.catalogue.entries import read_catalogue
 from udsr_cli.proposers.warm_up import prepare_kernels
 from udsr_cli.runs.conclusion import conclude
 from udsr_cli.runs.folder import RESULT, RUN, Occupied, RunFolder
@@ -57,12 +57,13 @@ def solve(
         if run.folder and run.folder.has(RESULT) and run.completed == asdict(settings.budget):
             run.say("This run is over. A larger budget would take it further.")
             return run.folder.read_result()
-        with _scheduled(run, stop, strict) as schedule:
-            if settings.schedule == "staged":
-                schedule.staged(plan(settings))
-            else:
-                schedule.adaptive()
-            schedule.combine()
+        if not settings.model:  # which the run has fitted as it began
+            with _scheduled(run, stop, strict) as schedule:
+                if settings.schedule == "staged":
+                    schedule.staged(plan(settings))
+                else:
+                    schedule.adaptive()
+                schedule.combine()
         result = _conclude(run, stop, with_catalogue(settings))
         if result.status != "interrupted":
             run.completed = asdict(settings.budget)
@@ -83,7 +84,9 @@ def run_stage(
     stage, stop = next((s for s in plan(settings) if s.name == name), None), stop or Event()
     if stage is None:
         cause = "tpsr.alone=true" if settings.tpsr.alone else f"{STAGES[name].keys[0]}=off"
-        raise UsageError(f"{cause} leaves the stage {name} out of this run.")
+        raise UsageError(
+            f"{'model' if settings.model else cause} leaves the stage {name} out of this run."
+        )
     # Until a stage or a later one has run, nothing depends on its keys.
     later = list(STAGES.values())[list(STAGES).index(name) : -1]
     free = () if any(RunFolder(folder).has(other.artifact) for other in later) else stage.keys
@@ -163,9 +166,12 @@ def _for_finishing(run: Run, stop: Event) -> Budget:
 def _conclude(run: Run, stop: Event, stages: list[Stage]) -> Result:
     run.checkpoint()
     # These notes are not among the run's own, since a resumed run may have another answer.
-    rivals, front, notes = conclude(run.analysis, _for_finishing(run, stop))
+    was_cut_short = stop.is_set() or run.cut_short
+    rivals, front, notes, unlisted, evidence = conclude(
+        run.analysis, _for_finishing(run, stop), was_cut_short
+    )
     skipped = [stage.name for stage in stages if stage.name not in {*run.ledger, COMBINE.name}]
-    if skipped and not run.board.root.exact and (stop.is_set() or run.cut_short):
+    if skipped and not run.board.root.exact and was_cut_short:
         cause = "The run was stopped" if stop.is_set() else "The budget ended"
         notes.append(f"{cause} before these stages had a turn: {', '.join(skipped)}.")
     for note in notes:
@@ -181,6 +187,9 @@ def _conclude(run: Run, stop: Event, stages: list[Stage]) -> Result:
         notes=(*run.notes, *notes),
         structure=tuple(run.structure),
         held_out=run.analysis.held_out,
+        context=run.analysis.context,
+        unlisted=unlisted,
+        evidence=evidence,
     )
     if run.folder is not None:
         try:

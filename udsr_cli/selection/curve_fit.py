@@ -46,6 +46,10 @@ class CurveFit(Fit[Curve]):
         return self.found_by == GUESS and self.model.nats is not None and not self.model.holes
 
     @property
+    def is_standard(self) -> bool:
+        return bool(self.model.id and self.model.title)
+
+    @property
     def is_relative(self) -> bool:
         """Whether its noise grows with the prediction. A constant cannot tell."""
         return self.likelihood.is_relative and self.size > 1

@@ -88,7 +88,7 @@ class CurveFront(Front[CurveFit]):
         It is first refitted if it has an alias of lower frequency, or breaks the user's shapes.
         """
         fit = fit and self._without_aliases(fit)
-        if fit is None or fit.size > self.limits.max_size:
+        if fit is None or fit.size > self.judge.limits_of(fit.model).max_size:
             return False
         if self._gate and not (fit := self._gate(fit, self.fits)):
             return False

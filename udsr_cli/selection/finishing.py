@@ -40,10 +40,14 @@ class CurveFinisher(Finisher[CurveFit]):
         shown = min(
             first, second, key=lambda fit: (not fit.is_guess, not any(fit.model.names), fit.size)
         )
+        if first.model.title and not shown.is_guess:
+            shown = first
         if not shown.is_guess and shown.model.count != first.model.count:
             shown = first
-        title = None if shown.is_degenerate else first.model.title or second.model.title
-        return replace(shown, model=replace(shown.model, title=shown.model.title or title))
+        if shown.model.title or shown.is_degenerate:
+            return shown
+        standard = first.model if first.model.title else second.model
+        return replace(shown, model=replace(shown.model, title=standard.title, id=standard.id))
 
     def _finished(self, fit: CurveFit, refit: bool) -> CurveFit:
         """Fitted to the last digit, and spelled for reading."""
@@ -54,9 +58,9 @@ class CurveFinisher(Finisher[CurveFit]):
         done = judge.assess(model, fit.found_by, final=True)
         if done and not judge.keeps_shapes(done.model):  # the refit knows nothing of them
             return self._finished(fit, False) if refit else fit
-        if done and done.size <= judge.limits.max_size and done.nll < fit.nll + 2:
+        if done and done.size <= judge.limits_of(model).max_size and done.nll < fit.nll + 2:
             # A spelling changes nothing of a form's standing.
             fit = replace(done, occam=fit.occam, prior=fit.prior)
-        if fit.is_degenerate:
+        if fit.is_degenerate and not fit.is_guess:
             return replace(fit, model=replace(fit.model, title=None, meanings=()))
         return fit

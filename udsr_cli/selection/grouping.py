@@ -88,10 +88,10 @@ class GroupFitter:
             fit = better
         return fit
 
-    def samples(self, model: Curve) -> list[Rows]:
-        """Rows on which to look for its starts: all groups as one, and the largest alone."""
+    def samples(self, fewest: int) -> list[Rows]:
+        """Rows on which to look for starts: all groups as one, and the largest if long enough."""
         samples = [replace(self.judge.problem.train, groups=None)]
-        if self.judge.rows.groups is not None and self._blocks.sizes.max() >= model.count:
+        if self.judge.rows.groups is not None and self._blocks.sizes.max() >= fewest:
             samples.append(self._own[self._blocks.sizes.argmax()])
         return [rows.take(slice(COMPARED_ROWS)) for rows in samples]
 

@@ -92,6 +92,9 @@ class Judge:
             return Pattern()
         return self.chooser.pattern(fit.likelihood, self.predict(fit.model), fit.model.fitted)
 
+    def limits_of(self, model: Curve) -> Limits:
+        return self.limits.of_standard_models if model.title else self.limits
+
     def keeps_shapes(self, model: Curve) -> bool:
         """Whether every group's curve has the shapes that the user asked for."""
         return self.limits.shapes is None or self.limits.shapes.weakest(model.curves) is not None
@@ -162,8 +165,8 @@ class Judge:
         covariance is estimated from the quick rows, unless it is `final`.
         """
         problem, formula = self.problem, model.formula
-        is_admitted = all(map(math.isfinite, formula.constants)) and self.limits.admits(formula, 0)
-        if not (is_admitted and model.is_within_bounds):
+        is_finite = all(map(math.isfinite, formula.constants))
+        if not (is_finite and self.limits_of(model).admits(formula, 0) and model.is_within_bounds):
             return None
         f = self.predict(model)
         error = problem.error(f, problem.train)

@@ -13,6 +13,8 @@ class AnswerSettings:
     patience: float | None = 1.0
     # After a long exact answer, search a little for a shorter one.
     abridge: bool = True
+    # At the end, score the forms that are one step from the answer.
+    variants: bool = True
 
     def __post_init__(self) -> None:
         if self.patience is not None:

@@ -31,9 +31,16 @@ class SpecifiedFitter(GroupFitter):
             return fits[0]
         return best_of(fits)
 
+    def standard(self, model: Curve, found_by: str) -> CurveFit | None:
+        """The fit of a standard model, from values near it, as the whole of a blank template."""
+        filled = self.specification.fill([model], (), False)
+        assert filled is not None
+        whole = replace(filled, nats=model.nats, title=model.title, id=model.id)
+        return self.fit(self._in_range(whole), found_by)
+
     def starts(self, model: Curve, effort: int, given: Mapping[int, float]) -> Iterator[Curve]:
         """The best by least squares on each of the `samples`. See `Multistart.best`."""
-        for sample in self.samples(model):
+        for sample in self.samples(model.count):
             search = Multistart(sample, sorted(model.formula.variables), self.rng)
             if effort >= THOROUGH:
                 yield self._in_range(search.written(model, given)[0])

@@ -7,7 +7,8 @@ METHOD = Method(
     "catalogue",
     stage="catalogue",
     start=CatalogueSearch,
-    # A sub-problem's columns are not what anyone measured.
-    weight=lambda task: 4.0 if task.is_whole and task.settings.catalogue != "off" else 0.0,
+    weight=lambda task: 0.0 if task.context is None else 8.0,
     seconds=0.25,
+    gives_up=True,
+    refits=True,
 )

@@ -108,8 +108,7 @@ class Refitter:
                 else:
                     own += tuning.UNITS_NATS
             nats += either(own, hole.nats)
-        title = holes[0].title if specification.is_blank and not linked else None
-        return replace(model, nats=nats, title=title)
+        return replace(model, nats=nats)
 
     def _trials(self, fit: CurveFit) -> Iterator[CurveFit | None]:
         """The fits after each snap or tie within a hole, the likeliest first."""

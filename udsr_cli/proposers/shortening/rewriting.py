@@ -27,7 +27,9 @@ class _Overrun(BaseException):
 def shorten(front: CurveFront, budget: Budget) -> None:
     """Offer the front a shorter spelling of its answer, if one turns up. The data judge it."""
     best = front.best
-    if best is None or best.size not in _SIZES or not {op.ADD, op.SUB} & set(best.formula.tokens):
+    if best is None or best.model.title:  # a standard model is best left as its field writes it
+        return
+    if best.size not in _SIZES or not {op.ADD, op.SUB} & set(best.formula.tokens):
         return
     import sympy
 

@@ -14,6 +14,8 @@ _INSTEAD = {
     "group_constants": "All trajectories share their constants, and differ in their starts",
     "require": "Write what must appear into a template",
     "units": "Write what is known into a template",
+    "model": "Write the equations, as a template or for `udsr fit`",
+    "about": "The catalogue's fields have no differential equations",
     "shape": "Write what is known into a template",
 }
 

@@ -7,8 +7,6 @@ from importlib import import_module
 from threading import Event
 from typing import cast
 
-import numpy as np
-
 from udsr_cli.data.table import Table
 from udsr_cli.engine.board import Board
 from udsr_cli.engine.host import generator
@@ -17,8 +15,6 @@ from udsr_cli.expression.limits import Limits
 from udsr_cli.fitting.budget import Budget
 from udsr_cli.likelihoods.registry import AUTO
 from udsr_cli.posterior.estimates import reported
-from udsr_cli.proposers.catalogue.entries import read_catalogue
-from udsr_cli.proposers.catalogue.search import identify
 from udsr_cli.proposers.protocol import Task
 from udsr_cli.proposers.simplify.units import parse_units
 from udsr_cli.runs.analysis import Analysis, Voice
@@ -29,11 +25,13 @@ from udsr_cli.runs.tables.describing import describe, display_digits
 from udsr_cli.runs.tables.guesses import offer_guesses
 from udsr_cli.runs.tables.posing import RowSplit, check_constants, draw_split, pose, read_template
 from udsr_cli.runs.tables.remarks import loss_hint, remarks
+from udsr_cli.runs.tables.standard import StandardModels
 from udsr_cli.runs.tables.variables import TableVariables
 from udsr_cli.selection.curve_fit import CurveFit
 from udsr_cli.selection.curve_front import CurveFront
 from udsr_cli.selection.finishing import CurveFinisher
 from udsr_cli.selection.required import idle_inputs
+from udsr_cli.selection.unlisted import Evidence
 
 _SHARE_OF_GUESSES = 0.6  # of a time budget, after which the guesses are fitted in a hurry
 # What ranking, scoring and writing take: once, to load SymPy, and for each row of the table.
@@ -64,11 +62,16 @@ class TableAnalysis(Analysis[CurveFit]):
         problem = pose(table, settings, self.split, template)
         if units and not problem.is_plain:
             raise UsageError("units cannot be combined with group, template or this loss.")
+        self._standard = standard = StandardModels(table, settings, problem)
+        names += [name for recipe in standard.recipes for name in recipe.model.names]
         check_constants(table, settings, [*(template.names if template else ()), *names])
-        if settings.group_constants and not template:
-            raise UsageError("In solve, group_constants names the constants of a template.")
+        if settings.group_constants and not (template or settings.model):
+            raise UsageError(
+                "In solve, group_constants names the constants of a template or model."
+            )
+        self.context = standard.assumed()
         self.held_out = len(problem.train) == len(self.split[0]) and len(self.split[1]) > 0
-        self.board = Board(Task(problem, limits, settings, units=units))
+        self.board = Board(Task(problem, limits, settings, context=standard.context, units=units))
         self._front = cast(CurveFront, self.board.root)
         self._reported: dict[CurveFit, CurveFit] = {}  # by the fit that the search made
 
@@ -82,6 +85,7 @@ class TableAnalysis(Analysis[CurveFit]):
             voice.say(line)
         if self._template:
             voice.say(self._template.in_words())
+        self._standard.introduce(voice)
         for hint in loss_hint(table) if self._settings.loss == AUTO else ():
             voice.warn(hint)
         if shapes:
@@ -91,6 +95,7 @@ class TableAnalysis(Analysis[CurveFit]):
         seconds = self._settings.budget.seconds
         budget = Budget(seconds and _SHARE_OF_GUESSES * seconds, stop=stop)
         guesses = offer_guesses(self._front, self.data.symbols, self._settings, budget, voice)
+        self._standard.offer_recipes(self._front, voice)
         self.board.whole = replace(self.board.whole, guesses=tuple(guesses))
 
     def digits(self, fit: CurveFit) -> int:
@@ -111,6 +116,8 @@ class TableAnalysis(Analysis[CurveFit]):
     def usable(self) -> list[CurveFit]:
         """If the target has a unit that the inputs must supply, a constant is a last resort."""
         fits = [fit for fit in super().usable() if self._front.judge.keeps_shapes(fit.model)]
+        if self._settings.model:
+            return [fit for fit in fits if fit.is_guess]
         inputs, splits = set(range(len(self.data.symbols))), self.board.tree.splits
         has_unit = any(each.test == "units" and each.template.variables & inputs for each in splits)
         if has_unit and not self._front.exact:
@@ -118,20 +125,19 @@ class TableAnalysis(Analysis[CurveFit]):
         return fits
 
     def identified(self, answer: CurveFit) -> CurveFit:
-        if not self._front.problem.is_plain:
-            return answer
-        catalogue, rng = (
-            read_catalogue(self._settings.catalogue),
-            np.random.default_rng(self._settings.seed),
-        )
-        return identify(answer, catalogue, self._front.judge, rng)
+        return self._standard.identified(answer, self._front.judge)
+
+    def evidence(self, answer: CurveFit, share: float, was_cut_short: bool) -> Evidence:
+        return Evidence.of(answer, share, self._front, was_cut_short)
 
     def describe(self, fit: CurveFit) -> ReportedFit | None:
         self._reported[fit] = self._correct(fit)
         found = describe(self._reported[fit], self._front.judge, self.data, self.split)
-        if found is None or found.size > self._front.limits.max_size:
+        if found is None or found.size > self._front.judge.limits_of(fit.model).max_size:
             return None
-        return replace(found, exact=fit.exact and self._holds_beyond_sample(found))
+        is_exact = fit.exact and self._holds_beyond_sample(found)
+        is_empirical = self._standard.is_empirical(fit.model) and not is_exact
+        return replace(found, exact=is_exact, is_empirical=is_empirical)
 
     def remarks(self, fit: CurveFit, answer: ReportedFit) -> Iterator[str]:
         front, table = self._front, self.data
@@ -150,6 +156,8 @@ class TableAnalysis(Analysis[CurveFit]):
             )
 
     def failure(self) -> str:
+        if self._settings.model:
+            return "None of those models could be fitted to this table."
         if self._template:
             return (
                 "No way was found to fill the template that is defined on every row and keeps the "

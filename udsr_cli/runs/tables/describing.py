@@ -60,6 +60,7 @@ def describe(fit: CurveFit, judge: Judge, table: Table, split: RowSplit) -> Repo
         expression=to_numpy_text(model.formula, table.symbols),
         form=form.form(table.symbols),
         name=model.title,
+        id=model.id if model.title else None,
         holes=holes,
         shapes=verdicts,
         digits=display_digits(model.formula, problem),

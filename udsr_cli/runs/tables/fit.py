@@ -5,6 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
+from udsr_cli.catalogue.entries import read_catalogue
+from udsr_cli.catalogue.recipes import Recipe
 from udsr_cli.data.reading import read_columns, select_table
 from udsr_cli.data.symbols import symbols_for
 from udsr_cli.data.table import Table
@@ -34,7 +36,18 @@ from udsr_cli.selection.specified import fit_written
 @np.errstate(all="ignore")
 def fit_formula(data: Path | str, text: str, settings: FitSettings) -> Fitted:
     """Every row is fitted and none held out, so the values are those of any other fitting tool."""
-    table, model = _read(data, text, settings)
+    fit_model = fit_written
+    if settings.model:
+        table = select_table(*read_columns(data, settings), settings)
+        recipe = Recipe(text, read_catalogue(settings.stored.catalogue), table.headers)
+        model, fit_model = recipe.model, recipe.fit
+    else:
+        table, model = _read(data, text, settings)
+    if model.count > min(MAX_PARAMETERS, len(table.y)):
+        raise UsageError(
+            f"The formula has {model.count} parameters. It may have one for each of the "
+            f"{len(table.y):,} rows, and {MAX_PARAMETERS} at most."
+        )
     names, start = model.names, settings.checked_start(model.names)
     rng = np.random.default_rng(settings.seed)
     split = rng.permutation(len(table.y)), np.empty(0, dtype=int)
@@ -45,9 +58,7 @@ def fit_formula(data: Path | str, text: str, settings: FitSettings) -> Fitted:
         NO_LIMITS, shapes=ShapeConstraints.from_settings(settings, table.names, table.X)
     )
     judge, given = Judge(problem, limits), {names.index(name): start[name] for name in start}
-    found, notes = fit_with_shapes(
-        judge, fit_written(judge, model, "fit", rng, given), table.symbols
-    )
+    found, notes = fit_with_shapes(judge, fit_model(judge, model, "fit", rng, given), table.symbols)
     found = found and reported(found, judge)
     answer = found and describe(found, judge, table, split)
     if not found or not answer:
@@ -97,16 +108,11 @@ def _read(data: Path | str, text: str, settings: FitSettings) -> tuple[Table, Cu
     symbols = symbols_for(headers)
     definitions = read_definitions(settings.define)
     model = Curve.parse(text, symbols, definitions)
-    used, names = sorted(model.formula.variables), model.names
+    used = sorted(model.formula.variables)
     if not used:
         raise UsageError(f"The formula {text!r} uses none of the columns: {', '.join(symbols)}.")
     inputs = [headers[i] for i in used]
     if settings.inputs is not None:
         raise UsageError("fit takes its inputs from the formula, so leave inputs= out.")
     table = select_table(columns, notes, replace(settings, inputs=inputs))
-    if len(names) > min(MAX_PARAMETERS, len(table.y)):
-        raise UsageError(
-            f"The formula has {len(names)} parameters. It may have one for each of the "
-            f"{len(table.y):,} rows, and {MAX_PARAMETERS} at most."
-        )
     return table, Curve.parse(text, [symbols[i] for i in used], definitions)

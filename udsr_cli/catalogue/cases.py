@@ -1,0 +1,45 @@
+"""Whether a fit is a case of a standard model, or only has its formula."""
+
+import numpy as np
+
+from udsr_cli.catalogue.entries import CatalogueEntry
+from udsr_cli.catalogue.signatures import SIGNATURES
+from udsr_cli.expression.formula import Floats
+from udsr_cli.models.curve import Curve
+from udsr_cli.selection.curve_fit import CurveFit
+
+_FAR = 10.0  # times the largest input, beyond which a knee or a centre was never seen
+_VAGUE = 1.5  # the error of a positive parameter, over its value
+_POINTS = 1024
+
+
+def is_a_case(entry: CatalogueEntry, fit: CurveFit, X: Floats, along: int) -> bool:
+    """`along` is the column of `X` that stands for the entry's x."""
+    return is_determined(fit, entry.positive, X) and shows_signature(entry, fit.model, X, along)
+
+
+def is_determined(fit: CurveFit, positive: list[int], X: Floats) -> bool:
+    """A model whose parameter has the wrong sign, or has run away, is another curve.
+
+    Of parameters that vary by group, the median counts.
+    """
+    values, errors = fit.model.values, np.median(fit.covariance.group_errors, axis=0)
+    known = errors < np.inf
+    known[positive] = (errors < _VAGUE * values)[positive]
+    sizes = np.abs(X[:, sorted(fit.formula.variables)]).max(axis=0)
+    for k, units in enumerate(() if fit.dimensions is None else fit.dimensions.round(2)):
+        if -units[:-1].min() == 1 == np.abs(units).sum() and fit.model.roles[k] != "rate":
+            known[k] &= abs(values[k]) < _FAR * sizes[units.argmin()]
+    return bool(known.all()) and not fit.is_degenerate
+
+
+def shows_signature(entry: CatalogueEntry, model: Curve, X: Floats, along: int) -> bool:
+    """Within the range of that column, with the others at their medians, in most of the groups."""
+    if entry.shows is None:
+        return True
+    x, line = X[:, along], np.tile(np.median(X, axis=0), (_POINTS, 1))
+    line[:, along] = np.linspace(x.min(), x.max(), _POINTS)
+    if entry.shows != "cycle":  # doses and times are often spaced by ratios
+        line[:, along] = np.quantile(np.unique(x), np.linspace(0, 1, _POINTS))
+    curves = model.curves[1:] or model.curves
+    return 2 * sum(SIGNATURES[entry.shows](each.evaluate(line)) for each in curves) >= len(curves)

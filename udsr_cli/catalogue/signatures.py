@@ -1,0 +1,40 @@
+"""What a fitted curve must show within the data to be a case of a model.
+
+The rising flank of a Gaussian fits many a growth curve, but a peak that no row passes is no peak.
+Each test takes the curve's values along its first input.
+"""
+
+from collections.abc import Callable, Mapping
+
+import numpy as np
+
+from udsr_cli.expression.formula import Floats
+
+# The shares of its range by which the curve must come back on both sides of an extremum.
+_PEAK, _TURN = 0.25, 0.02
+
+
+def _prominence(values: Floats) -> float:
+    """Of its greatest peak or dip, as a share of its range."""
+    heights = []
+    for signed in (values, -values):
+        top = int(signed.argmax())
+        heights.append(signed[top] - max(signed[: top + 1].min(), signed[top:].min()))
+    return float(max(heights) / np.ptp(values))
+
+
+def _has_cycle(values: Floats) -> bool:
+    """Whether it has bent both ways and turned. A parabola mimics any less."""
+    bends = np.diff(values, 2)
+    return min(bends.max(), -bends.min()) > 0.1 * np.abs(bends).max() and _has_turn(values)
+
+
+def _has_turn(values: Floats) -> bool:
+    return _prominence(values) > _TURN
+
+
+SIGNATURES: Mapping[str, Callable[[Floats], bool]] = {
+    "peak": lambda values: _prominence(values) > _PEAK,
+    "turn": _has_turn,
+    "cycle": _has_cycle,
+}

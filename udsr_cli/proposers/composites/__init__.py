@@ -1,0 +1,1 @@
+"""Sums of the catalogue's parts, and quotients of polynomials."""

@@ -1,0 +1,1 @@
+"""The answer's near neighbours, which a probability among the forms found has to count."""

@@ -1,0 +1,96 @@
+"""The catalogue's part in a run on a table: the context, the key `model`, and the answer's name."""
+
+from typing import Any
+
+import numpy as np
+
+from udsr_cli.catalogue.context import NO_CONTEXT, Context
+from udsr_cli.catalogue.entries import INPUTS, read_catalogue
+from udsr_cli.catalogue.identification import identify
+from udsr_cli.catalogue.odds import Candidate, candidates
+from udsr_cli.catalogue.recipes import Recipe
+from udsr_cli.data.table import Table
+from udsr_cli.engine.host import generator
+from udsr_cli.fitting.fit import GUESS
+from udsr_cli.fitting.problem import Problem
+from udsr_cli.models.curve import Curve
+from udsr_cli.models.specification import bounded
+from udsr_cli.proposers.catalogue.search import likeliest_inputs
+from udsr_cli.runs.analysis import Voice
+from udsr_cli.runs.settings import Settings
+from udsr_cli.selection.curve_fit import CurveFit
+from udsr_cli.selection.curve_front import CurveFront
+from udsr_cli.selection.judge import Judge
+
+
+class StandardModels:
+    """The constructor raises UsageError for a mistake in `model` or in the user's catalogue."""
+
+    def __init__(self, table: Table, settings: Settings, problem: Problem) -> None:
+        self._table, self._settings, self._problem = table, settings, problem
+        self._catalogue = catalogue = read_catalogue(settings.catalogue)
+        self.recipes = [Recipe(text, catalogue, table.headers) for text in settings.model]
+        headers = *table.headers, table.target
+        context = Context.read(headers, settings.about, catalogue.quantities, table.group or "")
+        if problem.plainest.support == (0, 1):
+            context = context.with_target(["proportion"])
+        self._context = context
+
+    @property
+    def context(self) -> Context | None:
+        """For the table's `Task`. A template's holes are not what the headers describe."""
+        return self._context if self._catalogue.entries and not self._settings.template else None
+
+    def assumed(self) -> dict[str, Any]:
+        """The field `context` of result.json: what the columns were taken for, and the fields."""
+        if not self.context or self.recipes or self._settings.units:
+            return {"columns": {}, "fields": []}
+        headers = *self._table.headers, self._table.target
+        pairs = zip(headers, self._context.columns, strict=True)
+        fields = (each.field for each in self._candidates(likeliest_inputs(self._problem)))
+        return {
+            "columns": {header: sorted(own) for header, own in pairs if own},
+            "fields": list(dict.fromkeys(filter(None, fields))),
+        }
+
+    def introduce(self, voice: Voice) -> None:
+        about, entries = self._settings.about, self._catalogue.entries.values()
+        if about and about.strip().lower() != NO_CONTEXT and self.context:
+            words = Context.read([], about, {})
+            if not any(words.mentions(entry.about) for entry in entries):
+                voice.warn(
+                    f"about={about[:80]} names no field of the catalogue: see `udsr models`."
+                )
+
+    def offer_recipes(self, front: CurveFront, voice: Voice) -> None:
+        """Put each model of the key `model` among the rivals, as a guess is."""
+        for text, recipe in zip(self._settings.model, self.recipes, strict=True):
+            model = bounded(recipe.model, self._settings.named_bounds)
+            fit = None
+            if model.count <= front.judge.rows.most_parameters:
+                fit = recipe.fit(
+                    front.judge, model, GUESS, generator(self._settings.seed, GUESS), {}
+                )
+            front.insert(fit)
+            if not any(rival.model.id == model.id for rival in front.rivals):
+                voice.warn(
+                    f"The model {text} is left out: it needs more rows, breaks a limit or is "
+                    "undefined on some rows."
+                )
+
+    def identified(self, answer: CurveFit, judge: Judge) -> CurveFit:
+        """The answer, as the standard model that it may be."""
+        inputs = sorted(answer.formula.variables)
+        is_open = not (answer.model.title or answer.is_degenerate) and self._problem.is_plain
+        if not (is_open and 0 < len(inputs) <= len(INPUTS)):
+            return answer
+        rng = np.random.default_rng(self._settings.seed)
+        return identify(answer, self._candidates(inputs), judge, rng)
+
+    def is_empirical(self, model: Curve) -> bool:
+        """Whether it is a standard form that follows any smooth curve, and explains none."""
+        entry = self._catalogue.entries.get(model.id or "")
+        return bool(model.title) and (entry.is_empirical if entry else model.id is None)
+
+    def _candidates(self, inputs: list[int]) -> list[Candidate]:
+        return candidates(self._catalogue, self._context, inputs, self._problem.n_inputs)
