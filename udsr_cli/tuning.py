@@ -4,6 +4,10 @@
 # of that range in its logarithm. Each constant costs the log of this over its relative error.
 CONSTANT_RANGE = 8.0
 
+# A standard model's rates, widths and exponents have a known sign and a usual size, so their range
+# is only this. Its centres and thresholds lie within so many times the input's range.
+STANDARD_RANGE = 2.0
+
 # A constant that came out near zero could have been large enough to explain the target. So its
 # range is at least the change that would move the prediction by this many of the target's spreads.
 LEAST_RANGE = 3.0
@@ -46,18 +50,19 @@ LINK_NATS = 8.0
 # A model that most fields try first is this many times as likely as another of the catalogue.
 STAPLE_ODDS = 16.0
 # With nothing known of the columns, a model of one field has these odds against a general shape.
-FOREIGN_ODDS = 0.5
-# Where the headers suggest some models, those get this share of the catalogue's probability. Each
-# column that is what a model takes multiplies its odds among them by the second.
-CONTEXT_SHARE = 0.85
+FOREIGN_ODDS = 0.25
+# Each column that is what a model takes multiplies that model's odds by the first, among those that
+# the context suggests. It multiplies the probability that the law is none of those by the second.
 CONTEXT_ODDS = 8.0
+CONTEXT_DOUBT = 0.3
 
-# A sum of the catalogue's parts pays the first, and each kind of part its odds among the parts. A
-# part of a kind that it has already pays only the second, and so does a tie between such parts.
-COMPOSITE_NATS = 5.0
-REPEAT_NATS = 0.5
-# A quotient of polynomials can follow any smooth curve, and is seldom a law. It pays this.
-QUOTIENT_NATS = 12.0
+# A sum of the catalogue's parts pays the first, and each kind of part its own price. A part of a
+# kind that it has already pays only the second, as do a tie and each power in the background.
+COMPOSITE_NATS = 4.0
+REPEAT_NATS = 2.5
+# A quotient of polynomials can follow any smooth curve, and is seldom a law. It pays this for each
+# of its parameters.
+QUOTIENT_NATS = 4.0
 
 # A formula may leave a smooth pattern, as a share of the target's spread, of up to the ceiling. One
 # below the floor is scored as if it were that large, and the noise beside it too.

@@ -281,9 +281,9 @@ models:
     part: segment
   - id: linear_plateau
     name: Line, then a plateau
-    formula: c + b*min(x - m, 0)
-    parameters: {c: the plateau, b: the slope before it, m: the break}
-    signed: [c, b, m]
+    formula: a + b*min(x, m)
+    parameters: {a: the intercept, b: the slope, m: the break}
+    signed: [a, b, m]
 
   # Peaks and pulses
   - id: gaussian

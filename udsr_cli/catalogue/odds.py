@@ -62,14 +62,19 @@ def candidates(
         choices = math.comb(n_inputs, len(order)) * len(_distinct_orders(entry))
         plain[shown] += _plain_odds(entry) / choices
         if support >= _SUITS:
-            staple = math.sqrt(tuning.STAPLE_ODDS) if entry.is_staple else 1.0
+            staple = tuning.STAPLE_ODDS if entry.is_staple else 1.0
             suited[shown] += staple * tuning.CONTEXT_ODDS**support
-    share = tuning.CONTEXT_SHARE if suited else 0.0
+    share = 1 - tuning.CONTEXT_DOUBT ** max(evidence.values()) if suited else 0.0
     total_plain = sum(map(_plain_odds, catalogue.entries.values()))
     total_suited = sum(suited.values()) or 1.0
+    chances = {
+        placing: (1 - share) * odds / total_plain + share * suited[placing] / total_suited
+        for placing, odds in plain.items()
+    }
     found = []
-    for (entry, order), odds in plain.items():
-        chance = (1 - share) * odds / total_plain + share * suited[entry, order] / total_suited
+    for (entry, order), chance in chances.items():
+        if entry.same_as:  # only the likelier spelling of a curve counts, so it has both chances
+            chance += chances.get((catalogue.entries[entry.same_as], order), 0.0)
         formula = entry.model.formula.substitute(list(map(variable, order)))
         model = replace(entry.model, formula=formula, nats=-math.log(chance))
         is_named = (entry, order) in named

@@ -40,17 +40,20 @@ class PartFitter:
         formula = entry.model.formula.substitute([variable(self._along)])
         return Part(entry, replace(entry.model, formula=formula))
 
-    def fit(self, parts: Sequence[Part], iterations: int = 40) -> tuple[list[Part], float]:
+    def fit(self, parts: Sequence[Part], iterations: int = 60) -> tuple[list[Part], float]:
         """All refitted together, and their error. It is infinite if a sign has gone wrong."""
-        model, error = self._fitter.fit(bare_sum(parts), iterations, 1e-2)
+        model, error = self._fitter.fit(bare_sum(parts), iterations, 1e-3)
         plain = [self._plain(part) for part in with_values(parts, model.values)]
         is_valid = all(plain) and model.count <= self._places - 1
         return list(filter(None, plain)), error if is_valid else math.inf
 
     def with_another(
-        self, parts: Sequence[Part], entry: CatalogueEntry
+        self, parts: Sequence[Part], entry: CatalogueEntry, sign: int = 0
     ) -> tuple[list[Part], float]:
-        """As `fit`, with a part of this kind more, where it does the most good."""
+        """As `fit`, with a part of this kind more, where it does the most good.
+
+        Its amplitude has that `sign`, unless it is 0.
+        """
         new = self.blank(entry)
         if new.is_background:
             return self.fit([*parts, new])
@@ -60,6 +63,7 @@ class PartFitter:
         novel = span.remainder(shapes)
         # The others may make room for it, but not so much that it only stands in for them.
         gains = (novel @ residuals) ** 2 / (np.square(novel).sum(axis=1) + 1e-4)
+        gains[sign * (novel @ residuals) < 0] = 0
         best = draws[np.argsort(-gains)[: 4 * _STARTS : 4]]
         shapes = self._shapes(new, best) * weights
         best[:, 0] = np.nan_to_num(shapes @ residuals / np.square(shapes).sum(axis=1))
@@ -68,7 +72,7 @@ class PartFitter:
         values, errors = self._fitter.fit_each(model, starts, 8, 0.1)
         for k in np.argsort(errors)[: np.isfinite(errors).sum()]:
             found, error = self.fit(with_values([*parts, new], values[k]))
-            if error < math.inf:
+            if error < math.inf and sign * found[-1].model.values[0] >= 0:
                 return found, error
         return [*parts, new], math.inf
 

@@ -24,9 +24,14 @@ def _prominence(values: Floats) -> float:
 
 
 def _has_cycle(values: Floats) -> bool:
-    """Whether it has bent both ways and turned. A parabola mimics any less."""
-    bends = np.diff(values, 2)
-    return min(bends.max(), -bends.min()) > 0.1 * np.abs(bends).max() and _has_turn(values)
+    """Whether it has turned twice, or changed its bend twice. A pulse mimics any less."""
+
+    def changes(order: int) -> int:
+        differences = np.diff(values, order)
+        clear = differences[np.abs(differences) > _TURN * np.abs(differences).max()]
+        return int(np.count_nonzero(np.diff(clear > 0)))
+
+    return max(changes(1), changes(2)) >= 2
 
 
 def _has_turn(values: Floats) -> bool:

@@ -21,7 +21,7 @@ from udsr_cli.fitting.budget import Budget
 from udsr_cli.fitting.covariance import Covariance
 from udsr_cli.fitting.regression import Span
 from udsr_cli.selection.judge import occam_factor
-from udsr_cli.tuning import DISCREPANCY_FLOOR, EXACT_ERROR
+from udsr_cli.tuning import CONSTANT_RANGE, DISCREPANCY_FLOOR, EXACT_ERROR
 
 _ITERATIONS = 14
 _NATS = 0.1  # that a fit may leave to gain
@@ -147,7 +147,11 @@ class SystemJudge:
             error=math.sqrt(np.mean(errors**2)),
             exact=bool((floored & is_short(system, errors)).all()),
             nll=at.nll + (tuning.PROCESS_NOISE_NATS if variances.has_process_noise else 0.0),
-            occam=occam_factor(span.root, at.point.values, reach * tuning.LARGE_EFFECT),
+            occam=occam_factor(
+                span.root,
+                CONSTANT_RANGE * np.abs(at.point.values),
+                reach * tuning.LARGE_EFFECT,
+            ),
             prior=self.prior.nats(system),
             penalty=float(faint[is_inexact].sum()),
             point=at.point,

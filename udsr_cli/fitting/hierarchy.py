@@ -59,7 +59,7 @@ def hierarchy(
     with all rows as one group, which is all there is to know if they are.
     """
     blocks = fitter.blocks
-    likelihood, working, _ = choice
+    likelihood, working, inflation = choice
     if len(blocks) == 1 or not model.count:
         covariance = Covariance.of(pooled.deviations, pooled.covariance_root)
         return Hierarchy(0.0, pooled.root, covariance, np.empty(0))
@@ -104,12 +104,15 @@ def hierarchy(
         other = other @ unmixing.T / units
         table = parts.values.copy()
         table[is_drawn] = np.where(is_scale, np.sign(values) * np.exp(other), other)
-        more = row_nll(table) - least
+        more = (row_nll(table) - least) / inflation**2
         return blocks.sums(np.where(np.isnan(more), np.inf, more)[None])[is_drawn, 0]
 
     transposed = triangles.transpose(0, 2, 1)
     gram, cross = transposed @ triangles, transposed @ parts.overlaps[is_drawn]
-    nats, information = _marginal(coordinates, gram, cross, parts.shared_gram, loss)
+    # Rows that are overdispersed, or hold a pattern, narrow each group's values so much less.
+    gram, cross, common = (each / inflation**2 for each in (gram, cross, parts.shared_gram))
+    nats, information = _marginal(coordinates, gram, cross, common, loss)
+    information *= inflation**2
     classes = np.bincount(is_drawn, minlength=2)
     nats -= float(classes @ np.log(np.maximum(classes, 1) / len(blocks)))
     # A jump has no slope, and may stand in any gap between a group's rows.

@@ -185,7 +185,7 @@ class Judge:
             return None
         occam, root, covariance, heterogeneity = found
         spread = weighted_spread(self.rows.y, weights)
-        occam += occam_factor(root / inflation, model.values, spread / inflation)
+        occam += occam_factor(root / inflation, self._prior_widths(model), spread / inflation)
         if not math.isfinite(occam):
             return None
 
@@ -216,6 +216,17 @@ class Judge:
             dimensions=dimensions,
             heterogeneity=heterogeneity,
         )
+
+    def _prior_widths(self, model: Curve) -> Floats:
+        """Of the range in which each parameter may have been, before the data."""
+        sizes, linear = np.abs(model.values), model.linear if model.id else []
+        widths = tuning.CONSTANT_RANGE * sizes
+        for k, role in enumerate(model.roles if model.id else ()):
+            if role == "place":
+                sizes[k] = np.ptp(self.problem.quick.X[:, sorted(model.inputs)], axis=0).max()
+            if k not in linear and role not in ("frequency", "phase"):
+                widths[k] = tuning.STANDARD_RANGE * sizes[k]
+        return widths
 
     def _prior(self, model: Curve, f: Floats, error: float, needs_units: bool) -> float:
         """In nats: the price of the form, of what its predictions `f` miss, and of any pole."""
@@ -272,17 +283,18 @@ def _linearise(tracer: Fitter, model: Curve, weights: Floats) -> tuple[Span, Flo
     return span, dimensions, 1e-16 * float(np.median(np.abs(effects * reweighting).max(axis=0)))
 
 
-def occam_factor(root: Floats, values: Floats, spread: float) -> float:
+def occam_factor(root: Floats, widths: Floats, spread: float) -> float:
     """The log of how far the data narrow the parameters. No unit changes it.
 
-    `root` is a square root of their information matrix, and `spread` the target's, in units of σ.
+    `root` is a square root of their information matrix, `widths` are those of their priors, and
+    `spread` is the target's, in units of σ.
     The identity keeps a parameter that the data leave open from counting as a gain.
     """
-    if not len(values):
+    if not len(widths):
         return 0.0
     least = tuning.LEAST_RANGE * spread / (np.linalg.norm(root, axis=0) + 1e-150)
-    widths = np.maximum(tuning.CONSTANT_RANGE * np.abs(values), least) / math.sqrt(math.tau)
-    root = np.vstack([np.clip(root * widths, -1e100, 1e100), math.e * np.eye(len(values))])
+    widths = np.maximum(widths, least) / math.sqrt(math.tau)
+    root = np.vstack([np.clip(root * widths, -1e100, 1e100), math.e * np.eye(len(widths))])
     return float(np.log(np.abs(np.diag(np.linalg.qr(root, mode="r")))).sum())
 
 

@@ -12,14 +12,14 @@ models:
     same_as: exponential_offset
   - id: linear_plateau_response
     name: Linear-plateau response
-    formula: A + b*min(x - m, 0)
-    parameters: {A: the greatest yield, b: the gain for a unit of supply, m: the requirement}
+    formula: a + b*min(x, m)
+    parameters: {a: the yield with no supply, b: the gain for a unit of supply, m: the requirement}
     staple: true
     same_as: linear_plateau
   - id: quadratic_plateau
     name: Quadratic-plateau response
     general_name: Parabola, then a plateau
-    formula: A - b*min(x - m, 0)**2
+    formula: A - b*(m - min(x, m))**2
     parameters: {A: the greatest yield, b: the curvature, m: the requirement}
     staple: true
   - id: holliday

@@ -28,11 +28,17 @@ models:
     name: One compartment, constant infusion
     formula: Css*(1 - exp(-ke*x))
     parameters: {Css: the steady concentration, ke: the rate of elimination}
+    about: [infusion]
+    x: []
+    y: []
     same_as: exponential_rise
   - id: one_compartment_stopped_infusion
     name: One compartment, an infusion that ends
     formula: Css*(1 - exp(-ke*min(x, T)))*exp(-ke*max(x - T, 0))
     parameters: {Css: the steady concentration, ke: the rate of elimination, T: its duration}
+    about: [infusion]
+    x: []
+    y: []
     shows: turn
   - id: two_compartments_bolus
     name: Two compartments, bolus

@@ -46,5 +46,5 @@ def _quotient(above: int, below: int, along: int) -> Curve:
         model,
         formula=model.formula.substitute([variable(along)]),
         title=f"Quotient of polynomials of degrees {above} and {below}",
-        nats=QUOTIENT_NATS,
+        nats=QUOTIENT_NATS * model.count,
     )

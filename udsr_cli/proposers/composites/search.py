@@ -1,11 +1,12 @@
 """A best-first search over sums of parts: add one, take one out, or change their kind.
 
-Every sum is refitted whole, and the judge's score says which to go on from.
+Every sum is refitted whole, and the judge's score says which to go on from. Each family is first
+tried alone, since a few sinusoids would patch up any other's misfit, and hide what it lacks.
 """
 
 import math
 from collections import Counter
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Generator, Hashable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -28,8 +29,8 @@ from udsr_cli.selection.specified import SpecifiedFitter
 
 FOUND_BY = "composites"
 _MOST_PARTS = 13  # a dozen on a background
-# How many sums in a row may lead to no better one: if only noise is left, and otherwise.
-_PATIENCE, _PATIENCE_WITH_PATTERN = 2, 10
+_PATIENCE = 4  # sums in a row that may lead to no better one, once the families are mixed
+_LUCK = 10.0  # nats, by which a sum may fit better than an answer that leaves only noise
 _EVALUATIONS = 20  # that take about as long as the refit of one part
 _NEAR_HARMONIC = 0.05  # of the fundamental
 
@@ -38,11 +39,12 @@ class _Sum(NamedTuple):
     parts: list[Part]
     fit: CurveFit  # with every parameter shared by any groups
     is_sound: bool  # whether each part is determined, and shows its signature
+    # The lower the better. Unlike the score it forgives no pattern, so each true part lowers it.
+    merit: float
 
-    @property
-    def merit(self) -> float:
-        """The lower the better. A sum with a false part may still lead to a sound one."""
-        return self.fit.score + (0 if self.is_sound else tuning.RIVAL_NATS)
+
+def _merit(found: _Sum) -> float:
+    return found.merit
 
 
 class CompositeSearch(Stepper):
@@ -57,17 +59,19 @@ class CompositeSearch(Stepper):
         self._specified = None if problem.is_plain else SpecifiedFitter(front.judge, rng)
         catalogue = read_catalogue(task.settings.catalogue)
         self._backgrounds = [e for e in catalogue.entries.values() if e.part == BACKGROUND]
-        odds = {
-            each.entry: math.exp(-(each.model.nats or 0))
+        self._prices = prices = {
+            each.entry: each.model.nats or 0.0
             for each in candidates(catalogue, task.context, inputs, 1)
             if each.entry.part not in (None, BACKGROUND)
         }
-        self._prices = {entry: math.log(sum(odds.values()) / own) for entry, own in odds.items()}
         # Of each family only the simplest kind is tried anew. The others are reached by a change.
-        by_size = sorted(odds, key=lambda entry: (entry.model.count, not entry.is_staple))
+        by_size = sorted(prices, key=lambda entry: (entry.model.count, not entry.is_staple))
         self._firsts = list({entry.part: entry for entry in reversed(by_size)}.values())
-        self._firsts += [entry for entry in odds if entry.is_own and entry not in self._firsts]
+        self._firsts += [entry for entry in prices if entry.is_own and entry not in self._firsts]
+        self._decays = [entry for entry in self._firsts if entry.model.roles[1:] == ["rate"]]
         self._seen: set[Hashable] = set()
+        self._best: _Sum | None = None
+        self._offered: set[CurveFit] = set()
 
     @property
     def finished(self) -> bool:
@@ -80,28 +84,20 @@ class CompositeSearch(Stepper):
         self._is_over = bool(state["is_over"])
 
     def _work(self) -> Iterator[int]:
-        level = [self._fitter.blank(entry) for entry in self._backgrounds[:1]]
-        waiting: list[_Sum] = []
-        for parts in ([], self._fitter.fit(level)[0]):
-            for entry in self._firsts:
-                waiting += self._scored(*self._fitter.with_another(parts, entry))
-                yield _EVALUATIONS
-        best, idle = math.inf, 0
-        while waiting and (idle < _PATIENCE or self._may_go_on(idle)):
-            waiting.sort(key=lambda each: -each.merit)
-            current = waiting.pop()
-            idle = 0 if current.merit < best - tuning.PROGRESS_NATS else idle + 1
-            best = min(best, current.merit)
-            self._offer(current)
-            f = self._judge.predict(current.fit.model)
-            self._fitter.weigh(current.fit.likelihood.weights(self._judge.rows, f))
-            for parts, error in self._moves(current.parts):
-                waiting += self._scored(parts, error)
-                yield _EVALUATIONS * len(parts)
-            if min((each.merit for each in waiting), default=best) < best - tuning.PROGRESS_NATS:
-                idle = 0
-        for each in sorted(waiting, key=lambda each: each.merit)[:_PATIENCE_WITH_PATTERN]:
-            self._offer(each)
+        level = self._fitter.fit([self._fitter.blank(self._backgrounds[0])])[0]
+        starts, ends = [], list[_Sum]()
+        for entry in self._firsts:
+            # Likewise the gap between two peaks is a dip, and peaks and dips are first kept apart.
+            for sign in (1, -1) if entry.shows == "peak" else (0,):
+                tries = (self._fitter.with_another(parts, entry, sign) for parts in ([], level))
+                if own := [found for each in tries for found in self._scored(*each)]:
+                    starts.append((own, entry, sign))
+                yield 2 * _EVALUATIONS
+        for own, entry, sign in sorted(starts, key=lambda start: min(map(_merit, start[0]))):
+            ends += yield from self._descend(own, [entry], sign, 1)
+        ends += yield from self._descend(ends.copy(), self._firsts, 0, _PATIENCE)
+        for found in sorted(ends, key=lambda each: each.fit.score)[: 3 * _PATIENCE]:
+            self._offer(found)
             yield _EVALUATIONS
         for model in quotients(self.front.problem.quick, self._along):
             fit = self._settled(self._judge.sketch(model)[0])
@@ -111,33 +107,67 @@ class CompositeSearch(Stepper):
         self._is_over = True
         yield 0
 
-    def _may_go_on(self, idle: int) -> bool:
-        answer = self.front.best
-        is_plain = answer and answer.found_by != FOUND_BY and not self._judge.pattern(answer).size
-        return idle < (
-            _PATIENCE if is_plain else _PATIENCE_WITH_PATTERN / self.front.problem.n_inputs
-        )
+    def _descend(
+        self, waiting: list[_Sum], kinds: Sequence[CatalogueEntry], sign: int, patience: int
+    ) -> Generator[int, None, list[_Sum]]:
+        """Go on from the best sum, adding parts of these `kinds`, and of that `sign` if any.
 
-    def _moves(self, parts: list[Part]) -> Iterator[tuple[list[Part], float]]:
+        Returns all the sums that it has seen.
+        """
+        done: list[_Sum] = []
+        best, idle = min(map(_merit, waiting), default=math.inf), 0
+        while waiting and idle < patience:
+            waiting.sort(key=_merit, reverse=True)
+            done.append(current := waiting.pop())
+            self._offer(current)
+            f = self._judge.predict(current.fit.model)
+            self._fitter.weigh(current.fit.likelihood.weights(self._judge.rows, f))
+            for parts, error in self._moves(
+                current, kinds if self._may_grow(current) else (), sign
+            ):
+                waiting += self._scored(parts, error)
+                yield _EVALUATIONS * len(parts)
+            least = min(map(_merit, waiting), default=best)
+            best, idle = min(best, least), 0 if least < best - tuning.PROGRESS_NATS else idle + 1
+        return done + waiting
+
+    def _may_grow(self, found: _Sum) -> bool:
+        """Not if a sum that is no longer does far better, or if no better fit can pay for more."""
+        answer, fit, best = self.front.best, found.fit, self._best or found
+        is_beaten = found.merit > best.merit + tuning.HOPELESS_NATS
+        if len(found.parts) >= _MOST_PARTS or (
+            is_beaten and fit.model.count > best.fit.model.count
+        ):
+            return False
+        if answer is None or (fit.model.nats or 0) + fit.occam < answer.score - answer.nll + _LUCK:
+            return True
+        return bool(self._judge.pattern(answer).size)
+
+    def _moves(
+        self, found: _Sum, new_kinds: Sequence[CatalogueEntry], sign: int
+    ) -> Iterator[tuple[list[Part], float]]:
         """The sums that are one step from this one, each refitted, with its error."""
-        fitter, shapes = self._fitter, [part for part in parts if not part.is_background]
+        fitter, parts = self._fitter, found.parts
+        shapes = [part for part in parts if not part.is_background]
         kinds = list(dict.fromkeys(part.entry for part in shapes))
-        families = {entry.part for entry in kinds}
-        if len(parts) < _MOST_PARTS:
-            for entry in kinds + [entry for entry in self._firsts if entry.part not in families]:
-                yield fitter.with_another(parts, entry)
-        for entry in self._backgrounds:
-            if entry not in [part.entry for part in parts]:
-                yield fitter.with_another(shapes, entry)
+        for new in new_kinds:
+            for entry in [each for each in kinds if each.part == new.part] or [new]:
+                yield fitter.with_another(parts, entry, sign)
+        # A part that lacks its signature stands in for a background, and a decay may be one too.
+        true = [p for p in shapes if self._show_signatures([p]) and p.entry not in self._decays]
+        decays = self._decays if true and new_kinds else []
+        true = true or shapes
+        for entry in self._backgrounds + decays:
+            if len(true) < len(shapes) or entry not in [part.entry for part in parts]:
+                yield fitter.with_another(true, entry)
         for kind in kinds:
-            for other in self._prices:
-                if other.part == kind.part and other is not kind:
-                    yield fitter.fit(
-                        [fitter.recast(p, other) if p.entry is kind else p for p in parts]
-                    )
-        sizes = [np.ptp(part.model.on_rows(self._judge.quick.rows)) for part in parts]
-        for k in np.argsort(sizes)[:3] if len(shapes) > 1 else ():
-            yield fitter.fit([*parts[:k], *parts[k + 1 :]])
+            for other in (e for e in self._prices if e.part == kind.part and e is not kind):
+                yield fitter.fit([fitter.recast(p, other) if p.entry is kind else p for p in parts])
+        firsts = starts_of(parts)[:-1]
+        strengths = np.abs(found.fit.model.values / found.fit.covariance.errors)[firsts]
+        for k in np.argsort(strengths)[:3] if len(parts) > 1 else ():
+            if len(shapes) > 1 or parts[k].is_background:
+                yield fitter.fit([*parts[:k], *parts[k + 1 :]])
 
     def _scored(self, parts: Sequence[Part], error: float) -> list[_Sum]:
         """The sum, unless it has failed or is known already."""
@@ -145,7 +175,7 @@ class CompositeSearch(Stepper):
             return []
         parts, judge = in_order(parts), self._judge
         model = replace(summed(parts), nats=self._price(parts))
-        nll = len(judge.rows) * judge.quick_nll(model.formula)
+        nll = len(judge.rows) * judge.quick_nll(model.formula, model.count)
         if not math.isfinite(nll) or (key := (model.id, round(2 * nll))) in self._seen:
             return []
         self._seen.add(key)
@@ -154,12 +184,21 @@ class CompositeSearch(Stepper):
         pairs = zip(parts, starts_of(parts), strict=False)
         positive = [start + k for part, start in pairs for k in part.entry.positive if k]
         is_sound = is_determined(fit, positive, judge.rows.X) and self._show_signatures(parts)
-        return [_Sum(parts, fit, is_sound)]
+        # A sum with a false part may still lead to a sound one.
+        merit = nll + fit.occam + (model.nats or 0) + (0 if is_sound else tuning.RIVAL_NATS)
+        found = _Sum(parts, fit, is_sound, merit)
+        self._best = min(self._best or found, found, key=_merit)
+        return [found]
 
     def _price(self, parts: Sequence[Part]) -> float:
-        """A dip beside a peak is another kind. Parts of one kind may stand in any order."""
+        """A dip beside a peak is another kind, and a sinusoid beside it makes another composite.
+
+        Parts of one kind may stand in any order.
+        """
         kinds = Counter((p.entry, p.model.values[0] > 0) for p in parts if not p.is_background)
-        nats = tuning.COMPOSITE_NATS + math.log(self.front.problem.n_inputs)
+        families = {entry.part for entry, _ in kinds if entry not in self._decays}
+        nats = tuning.COMPOSITE_NATS * max(len(families), 1) + math.log(self.front.problem.n_inputs)
+        nats += sum((p.model.count - 1) * tuning.REPEAT_NATS for p in parts if p.is_background)
         for (entry, _), count in kinds.items():
             nats += self._prices[entry] + (count - 1) * tuning.REPEAT_NATS - math.lgamma(count + 1)
         return nats
@@ -171,7 +210,10 @@ class CompositeSearch(Stepper):
         is_far = (
             best and found.fit.score > best.score + tuning.HOPELESS_NATS and not self._specified
         )
-        if len(found.parts) < 2 or is_far or (fit := self._settled(found.fit.model)) is None:
+        if len(found.parts) < 2 or is_far or found.fit in self._offered:
+            return
+        self._offered.add(found.fit)
+        if (fit := self._settled(found.fit.model)) is None:
             return
         if found.is_sound and not fit.is_degenerate:
             self._insert(fit)

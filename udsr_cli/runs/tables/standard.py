@@ -62,6 +62,7 @@ class StandardModels:
                     f"about={about[:80]} names no field of the catalogue: see `udsr models`."
                 )
 
+    @np.errstate(all="ignore")
     def offer_recipes(self, front: CurveFront, voice: Voice) -> None:
         """Put each model of the key `model` among the rivals, as a guess is."""
         for text, recipe in zip(self._settings.model, self.recipes, strict=True):
