@@ -46,6 +46,14 @@ def sensor(rng):
     return {"t": t, "T": T, "signal": law + rng.normal(0, 0.05, len(t))}
 
 
+def spectrum(rng):
+    """Three Gaussian bands, of which two overlap, on a sloping background."""
+    x = np.arange(400, 700, 2)
+    bands = ((0.8, 460, 9), (0.5, 560, 18), (0.35, 600, 12))
+    law = 0.3 - 0.0003 * x + sum(A * np.exp(-((x - m) ** 2) / (2 * s**2)) for A, m, s in bands)
+    return {"wavelength": x, "absorbance": law + rng.normal(0, 0.01, len(x))}
+
+
 def predators(rng):
     """Lotka and Volterra's equations, with some counts of the predators missing."""
 
@@ -61,7 +69,7 @@ def predators(rng):
 
 
 def main(folder):
-    for table in (enzyme, enzyme_more, cooling, germination, sensor, predators):
+    for table in (enzyme, enzyme_more, cooling, germination, sensor, spectrum, predators):
         columns = table(np.random.default_rng(0))
         with (folder / f"{table.__name__}.csv").open("w", newline="", encoding="utf-8") as file:
             writer = csv.writer(file, lineterminator="\n")

@@ -120,6 +120,16 @@ def test_what_you_already_know(follow, result):
     assert result("sensor")["holes"] == {"f(T)": "a*T**2"}
 
 
+def test_standard_models(follow, result, tmp_path):
+    listed, *_ = follow("docs/catalogue.md")
+    assert "log_logistic_4" in listed
+    assert result("fitted")["form"] == result("compared")["form"] == "Vmax*conc/(K + conc)"
+    assert result("peaks")["rivals"][0]["name"] == "3 × Gaussian peak + Line"
+    assert values(result("peaks"))["m3"] == pytest.approx(600, abs=1)
+    (tmp_path / "own.yaml").write_text(blocks("docs/catalogue.md", "yaml"))
+    assert main(["models", "probe", "catalogue=own.yaml"]) == 0
+
+
 def test_a_time_series(follow):
     solved, predicted, bands, points, exported, _, fitted = follow("docs/time-series.md")
     assert (

@@ -9,11 +9,13 @@ import pytest
 from udsr_cli.benchmark.laws import Case, Input
 from udsr_cli.benchmark.operon import OPERATORS, Operon, to_formula
 from udsr_cli.benchmark.planning import plan
-from udsr_cli.benchmark.runner import Benchmark
+from udsr_cli.benchmark.runner import Benchmark, PosedTable
 from udsr_cli.benchmark.settings import BenchmarkSettings
-from udsr_cli.benchmark.solvers import Question
+from udsr_cli.benchmark.solvers import Answer, Question
 from udsr_cli.benchmark.store import read_manifest, read_records
+from udsr_cli.benchmark.suites import load_suite
 from udsr_cli.errors import UsageError
+from udsr_cli.expression.formula import variable
 from udsr_cli.runs.schema import build
 
 LAWS = """
@@ -136,6 +138,21 @@ def test_operon_runs_in_a_sweep_and_an_edited_law_runs_again(command, tmp_path):
     second = records(tmp_path / "out/seed=1")
     assert second["product"] == first["product"] and "9872" in second["hopeless"].law
     assert json.loads((tmp_path / "out/seed=1/job.json").read_text())["status"] == "done"
+
+
+def test_the_far_end_of_a_measured_table_is_held_out_and_predicted(write_table, tmp_path):
+    idle, x = np.random.default_rng(0).permutation(17), np.arange(17.0)
+    write_table(idle=idle, x=x, y=2 * x)
+    (tmp_path / "own.yaml").write_text("line: {table: data.csv, law: a*x, fitted: {a: 2}}")
+    (case,) = load_suite(str(tmp_path / "own.yaml"))
+    posed = PosedTable(case, BenchmarkSettings(beyond=0.25))
+    assert posed.instance.X[:, 1].max() == 12 and posed.instance.target == "y"
+
+    def interval(X, level):
+        return np.array([np.full(len(X), 27), np.full(len(X), 31)])
+
+    verdict = posed.judge(Answer(2 * variable(1) + 1, "guess", "budget", {}, (), interval))
+    assert (verdict.covered, verdict.error_beyond) == (0.5, pytest.approx(1 / np.std(2 * x)))
 
 
 def test_operon_fits_a_product_within_its_budget():

@@ -27,7 +27,7 @@ def solve(command, write_table, tmp_path):
 
 
 def test_a_saturation_is_named_with_curve_fits_errors(solve, command, tmp_path):
-    result, shown = solve({"K": S, "rate": RATE}, evaluations=3000)
+    result, shown = solve({"K": S, "rate": RATE}, "about=enzyme", evaluations=3000)
     values, covariance = curve_fit(lambda s, v, k: v * s / (k + s), S, RATE, [200, 0.1], ftol=1e-14)
     answer, *others = result["rivals"]
     assert answer["name"].startswith("Michaelis–Menten") and result["form"] == "Vmax*K/(K1 + K)"
@@ -41,8 +41,10 @@ def test_a_saturation_is_named_with_curve_fits_errors(solve, command, tmp_path):
         == result["front"][result["chosen"]]["expression"]
     )
     chances = [rival["probability"] for rival in result["rivals"]]
-    assert chances == sorted(chances, reverse=True) and 0.9 < sum(chances) <= 1 + 1e-9
-    assert ("cannot tell" in shown.out) == (chances[0] < 0.9) and "held-out" not in shown.out
+    assert chances == sorted(chances, reverse=True) and 0 < result["unlisted"] < 0.5
+    assert sum(chances) + result["unlisted"] == pytest.approx(1)
+    assert ("cannot tell" in shown.out) == (chances[0] < 0.9 * sum(chances))
+    assert "held-out" not in shown.out
 
     for rival in result["rivals"]:
         names = {name: each["value"] for name, each in rival["parameters"].items()}
@@ -97,6 +99,10 @@ def test_a_users_model_competes_in_any_input(solve, tmp_path):
         ("models: [{name: a, formula: b*t}]", "its inputs must be x"),
         ("models: [{name: a, formula: b*x, signed: [c]}]", "'c' is not a parameter"),
         ("models: [{name: a, formula: 'open(x)'}]", "Cannot read the formula"),
+        ("models: [{name: a, formula: b*x, x: [dos]}]", "Did you mean 'dose'?"),
+        ("models: [{name: a, formula: b*x, x: [[dose]]}]", "`x` must be a list of plain values"),
+        ("models: [{id: line, name: a, formula: b*x}]", "the id 'line' is taken"),
+        ("models: [{name: a, formula: exp(b*x), part: p}]", "its first parameter times a shape"),
         ("- 1", "under the key `models`"),
     ],
 )
