@@ -10,6 +10,7 @@ from scipy import optimize, stats
 
 import udsr_cli
 from udsr_cli.cli.main import main
+from udsr_cli.tuning import DEPARTURE
 
 X = np.linspace(1, 3, 12)
 NOISE = np.random.default_rng(0).normal(size=12)
@@ -107,7 +108,8 @@ def test_rivals_widen_the_interval_beyond_the_data_as_their_mixture_does(
     rival_run, command, write_table
 ):
     new = write_table(x=[2.0, 12.0])
-    odds = udsr_cli.load(rival_run).rivals_.probability.to_numpy()
+    model = udsr_cli.load(rival_run)
+    odds = model.rivals_.probability.to_numpy()
     mixed, *alone = (
         frame(command("predict", rival_run, new, "interval=0.9", *keys))
         for keys in [(), *([f"rival={i + 1}"] for i in range(len(odds)))]
@@ -117,6 +119,11 @@ def test_rivals_widen_the_interval_beyond_the_data_as_their_mixture_does(
     assert widths[0][1] > 2 * widths[1][1]
     centres, highs = np.array([(each.prediction[1], each.upper[1]) for each in alone]).T
     scales = (highs - centres) / stats.norm.ppf(0.95)
+    # An unlisted law parts from the answer in proportion to the distance beyond the data.
+    ((low, high),) = json.loads((rival_run / "result.json").read_text())["ranges"]
+    unlisted = scales[0] * np.hypot(1, DEPARTURE * (12 - high) / (high - low))
+    centres, scales = np.append(centres, centres[0]), np.append(scales, unlisted)
+    odds = np.append(odds, model.unlisted_)
     end = optimize.brentq(
         lambda y: np.average(stats.norm.cdf(y, centres, scales), weights=odds) - 0.95, 0, 1e9
     )

@@ -24,7 +24,7 @@ from udsr_cli.proposers.decoding.fitter import BagFitter
 from udsr_cli.proposers.decoding.mcts import _SearchNode, beam_search, mcts, sampling
 from udsr_cli.proposers.decoding.remainders import Kept, draw_kept
 from udsr_cli.proposers.decoding.search import Decode
-from udsr_cli.proposers.decoding.sequences import Context, Sequences
+from udsr_cli.proposers.decoding.sequences import DecodingContext, Sequences
 from udsr_cli.proposers.decoding.settings import TpsrSettings
 from udsr_cli.proposers.decoding.splicing import splice
 from udsr_cli.runs.settings import make_settings
@@ -58,7 +58,7 @@ class Toy:
 
 def toy_context(model):
     grammar = make_grammar(GrammarSettings(max_length=5), Limits(), 2, ())
-    return Context(grammar, {(): model.state})
+    return DecodingContext(grammar, {(): model.state})
 
 
 def played(strategy, reward=lambda tokens: 0.0):

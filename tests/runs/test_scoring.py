@@ -22,7 +22,7 @@ def scored(x, y, formulas, **limits):
     analysis = TableAnalysis(table_from_arrays(x[:, None], y, ["x"]), settings)
     for text in formulas:
         assert analysis.board.root.offer(parse(text, ["x"]), "test")
-    rivals, front, _ = conclude(analysis, Budget())
+    rivals, front, *_ = conclude(analysis, Budget())
     return front, front.index(rivals[0]), rivals[0].exact
 
 

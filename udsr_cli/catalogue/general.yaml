@@ -278,6 +278,7 @@ models:
     formula: b*max(x - m, 0)
     parameters: {b: the change of slope, m: the break}
     signed: [b, m]
+    shows: onset
     part: segment
   - id: linear_plateau
     name: Line, then a plateau

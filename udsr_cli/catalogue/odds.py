@@ -50,7 +50,9 @@ def candidates(
         for order in _orders(entry, tuple(inputs))
     ]
     evidence = {placing: _evidence(*placing, context) for placing in placings}
-    named = _named(evidence, context)
+    named, best = _named(evidence, context), max(evidence.values(), default=0.0)
+    # Users list what they expect, so theirs suit the table unless they say what they are for.
+    evidence |= {(e, order): best for e, order in placings if e.is_own and not any(e.inputs)}
     plain, suited = (defaultdict[_Placing, float](float) for _ in range(2))
     for (entry, order), support in evidence.items():
         shown = entry, order
@@ -64,7 +66,7 @@ def candidates(
         if support >= _SUITS:
             staple = tuning.STAPLE_ODDS if entry.is_staple else 1.0
             suited[shown] += staple * tuning.CONTEXT_ODDS**support
-    share = 1 - tuning.CONTEXT_DOUBT ** max(evidence.values()) if suited else 0.0
+    share = 1 - tuning.CONTEXT_DOUBT**best if suited else 0.0
     total_plain = sum(map(_plain_odds, catalogue.entries.values()))
     total_suited = sum(suited.values()) or 1.0
     chances = {
@@ -81,7 +83,7 @@ def candidates(
         if entry.general_name and not is_named:
             model = replace(model, title=entry.general_name, names=(), meanings=())
         found.append(Candidate(entry, order, model, entry.field if is_named else ""))
-    return sorted(found, key=lambda each: each.model.nats or 0.0)
+    return sorted(found, key=lambda each: (each.model.nats, not each.entry.is_own))
 
 
 _Placing = tuple[CatalogueEntry, tuple[int, ...]]

@@ -57,6 +57,8 @@ quantities:
             fluorescence, luminescence, emission, count, cps, flux, radiance, brightness, amplitude,
             optical density, od, rfu]
     units: [a.u., AU]
+  radiance:
+    words: [radiance, flux, brightness]
   distance:
     words: [distance, position, depth, height, altitude, elevation, radius, separation, thickness,
             displacement, lag]

@@ -42,4 +42,5 @@ SIGNATURES: Mapping[str, Callable[[Floats], bool]] = {
     "peak": lambda values: _prominence(values) > _PEAK,
     "turn": _has_turn,
     "cycle": _has_cycle,
+    "onset": lambda values: bool(np.ptp(values[: int(_TURN * len(values))]) == 0 < np.ptp(values)),
 }

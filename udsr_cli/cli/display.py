@@ -132,7 +132,7 @@ def _standing(result: Result) -> Iterator[str]:
     if result.best.is_empirical:
         yield "The answer is empirical: it describes the data, and may not hold beyond them."
     if result.assumptions:
-        yield f"Assumed: {result.assumptions}. The key about corrects that."
+        yield f"Assumed: {result.assumptions}. Correct that with about=."
 
 
 def _about(result: Result) -> Iterator[str]:

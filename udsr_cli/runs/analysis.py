@@ -71,7 +71,7 @@ class Analysis(ABC, Generic[F]):
         """The answer, as the standard model that it may be."""
         return answer
 
-    def evidence(self, answer: F, share: float, was_cut_short: bool) -> Evidence | None:
+    def evidence(self, answer: F, share: float) -> Evidence | None:
         """On whether the law is unlisted, given the answer's `share` among the rivals.
 
         None for a kind of data on which that has not been learned.

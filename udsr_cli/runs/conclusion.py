@@ -14,8 +14,6 @@ from udsr_cli.selection.front import F, pareto
 from udsr_cli.selection.ranking import rank
 from udsr_cli.selection.unlisted import Evidence
 
-_EMPIRICAL = 0.5  # the probability of an unlisted law above which the rivals only describe the data
-
 
 class Conclusion(NamedTuple):
     rivals: tuple[ReportedFit, ...]
@@ -26,7 +24,7 @@ class Conclusion(NamedTuple):
 
 
 @np.errstate(all="ignore")
-def conclude(analysis: Analysis[F], budget: Budget, was_cut_short: bool) -> Conclusion:
+def conclude(analysis: Analysis[F], budget: Budget) -> Conclusion:
     """The last fits hurry once the `budget` is spent. Raises NoFormula if there is no answer."""
     finisher, usable, describe = (
         analysis.finisher(budget),
@@ -43,14 +41,14 @@ def conclude(analysis: Analysis[F], budget: Budget, was_cut_short: bool) -> Conc
         ranked[0] = known, ranked[0][1]
     described = [(each, share) for fit, share in ranked if (each := describe(fit))]
     is_exact = described[0][0].exact
-    evidence = None if is_exact else analysis.evidence(*ranked[0], was_cut_short)
+    evidence = None if is_exact else analysis.evidence(*ranked[0])
     unlisted = evidence.unlisted if evidence else 0.0 if is_exact else None
     listed_share = (1 - (unlisted or 0)) / sum(share for _, share in described)
     rivals = tuple(
         replace(
             each,
             probability=share * listed_share,
-            is_empirical=each.is_empirical or (unlisted or 0) > _EMPIRICAL,
+            is_empirical=each.is_empirical or bool(evidence and evidence.is_empirical),
         )
         for each, share in described
     )

@@ -62,7 +62,10 @@ class Result:
     def assumptions(self) -> str:
         """The context in a line. Empty if there is none."""
         columns, fields = ((self.context or {}).get(key) for key in ("columns", "fields"))
-        taken = [f"{name} ({' or '.join(own)})" for name, own in (columns or {}).items()]
+        taken = [
+            name if name.lower() in own else f"{name} as {' or '.join(own)}"
+            for name, own in (columns or {}).items()
+        ]
         parts = " or ".join(fields or ()).lower(), ", ".join(taken[:6])
         return ", with ".join(filter(None, parts))
 

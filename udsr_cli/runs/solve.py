@@ -166,12 +166,9 @@ def _for_finishing(run: Run, stop: Event) -> Budget:
 def _conclude(run: Run, stop: Event, stages: list[Stage]) -> Result:
     run.checkpoint()
     # These notes are not among the run's own, since a resumed run may have another answer.
-    was_cut_short = stop.is_set() or run.cut_short
-    rivals, front, notes, unlisted, evidence = conclude(
-        run.analysis, _for_finishing(run, stop), was_cut_short
-    )
+    rivals, front, notes, unlisted, evidence = conclude(run.analysis, _for_finishing(run, stop))
     skipped = [stage.name for stage in stages if stage.name not in {*run.ledger, COMBINE.name}]
-    if skipped and not run.board.root.exact and was_cut_short:
+    if skipped and not run.board.root.exact and (stop.is_set() or run.cut_short):
         cause = "The run was stopped" if stop.is_set() else "The budget ended"
         notes.append(f"{cause} before these stages had a turn: {', '.join(skipped)}.")
     for note in notes:

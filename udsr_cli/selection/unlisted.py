@@ -26,12 +26,10 @@ class Evidence(NamedTuple):
     parameters: float
     inputs: float  # that it uses
     is_standard: float
-    is_degenerate: float
     log_share: float  # of its probability among the rivals
-    was_cut_short: float  # 1 if the search had more to try
 
     @staticmethod
-    def of(answer: CurveFit, share: float, front: CurveFront, was_cut_short: bool) -> "Evidence":
+    def of(answer: CurveFit, share: float, front: CurveFront) -> "Evidence":
         """Each is held within the range that the simulations cover."""
         return Evidence(
             has_pattern=float(not front.leaves_only_noise(answer)),
@@ -41,9 +39,7 @@ class Evidence(NamedTuple):
             parameters=0.0 if answer.is_standard else min(answer.model.count, 8),
             inputs=min(len(answer.formula.variables), 5),
             is_standard=float(answer.is_standard or answer.is_guess),
-            is_degenerate=float(answer.is_degenerate),
             log_share=math.log(max(share, 0.1)),
-            was_cut_short=float(was_cut_short),
         )
 
     @property
@@ -51,6 +47,11 @@ class Evidence(NamedTuple):
         weights = _coefficients()
         log_odds = weights["intercept"] + sum(weights[k] * v for k, v in self._asdict().items())
         return 1 / (1 + math.exp(-log_odds))
+
+    @property
+    def is_empirical(self) -> bool:
+        """Whether the answer only describes the data. A standard model must also show a misfit."""
+        return self.unlisted > 0.5 and bool(self.has_pattern or not self.is_standard)
 
 
 @cache

@@ -9,14 +9,14 @@ models:
     formula: A/(x**5*(exp(b/x) - 1))
     parameters: {A: the amplitude, b: the thermal wavelength}
     x: [wavelength]
-    y: [signal]
+    y: [radiance]
   - id: planck_frequency
     name: Planck radiation by frequency
     general_name: Planck curve
     formula: A*x**3/(exp(x/b) - 1)
     parameters: {A: the amplitude, b: the thermal frequency}
     x: [frequency]
-    y: [signal]
+    y: [radiance]
   - id: flat_lcdm
     name: Expansion of a flat universe with a cosmological constant
     formula: H0*sqrt(Om*(1 + x)**3 + 1 - Om)

@@ -7,7 +7,7 @@ METHOD = Method(
     "catalogue",
     stage="catalogue",
     start=CatalogueSearch,
-    weight=lambda task: 0.0 if task.context is None else 8.0,
+    weight=lambda task: 0.0 if task.context is None else 4.0,
     seconds=0.25,
     gives_up=True,
     refits=True,

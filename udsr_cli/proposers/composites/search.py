@@ -6,8 +6,8 @@ tried alone, since a few sinusoids would patch up any other's misfit, and hide w
 
 import math
 from collections import Counter
-from collections.abc import Generator, Hashable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -45,6 +45,26 @@ class _Sum(NamedTuple):
 
 def _merit(found: _Sum) -> float:
     return found.merit
+
+
+@dataclass
+class _Line:
+    """One search, which may add parts of some kinds."""
+
+    sums: list[_Sum]
+    kinds: Sequence[CatalogueEntry]
+    sign: int  # of a new part's amplitude, or 0 for either
+    patience: int
+    idle: int = 0
+    done: set[CurveFit] = field(default_factory=set)  # the fits of the sums that it went on from
+
+    @property
+    def is_open(self) -> bool:
+        return self.idle < self.patience and len(self.done) < len(self.sums)
+
+    @property
+    def next(self) -> _Sum:
+        return min((each for each in self.sums if each.fit not in self.done), key=_merit)
 
 
 class CompositeSearch(Stepper):
@@ -85,18 +105,21 @@ class CompositeSearch(Stepper):
 
     def _work(self) -> Iterator[int]:
         level = self._fitter.fit([self._fitter.blank(self._backgrounds[0])])[0]
-        starts, ends = [], list[_Sum]()
+        lines = []
         for entry in self._firsts:
             # Likewise the gap between two peaks is a dip, and peaks and dips are first kept apart.
             for sign in (1, -1) if entry.shows == "peak" else (0,):
                 tries = (self._fitter.with_another(parts, entry, sign) for parts in ([], level))
-                if own := [found for each in tries for found in self._scored(*each)]:
-                    starts.append((own, entry, sign))
+                starts = [found for each in tries for found in self._scored(*each)]
+                lines.append(_Line(starts, [entry], sign, patience=1))
                 yield 2 * _EVALUATIONS
-        for own, entry, sign in sorted(starts, key=lambda start: min(map(_merit, start[0]))):
-            ends += yield from self._descend(own, [entry], sign, 1)
-        ends += yield from self._descend(ends.copy(), self._firsts, 0, _PATIENCE)
-        for found in sorted(ends, key=lambda each: each.fit.score)[: 3 * _PATIENCE]:
+        # The shortest goes on first, so that a family that needs many parts is soon given up.
+        while going := [line for line in lines if line.is_open]:
+            yield from self._advance(min(going, key=lambda line: line.next.fit.model.count))
+        mixed = _Line([found for line in lines for found in line.sums], self._firsts, 0, _PATIENCE)
+        while mixed.is_open:
+            yield from self._advance(mixed)
+        for found in sorted(mixed.sums, key=lambda each: each.fit.score)[: 3 * _PATIENCE]:
             self._offer(found)
             yield _EVALUATIONS
         for model in quotients(self.front.problem.quick, self._along):
@@ -107,29 +130,19 @@ class CompositeSearch(Stepper):
         self._is_over = True
         yield 0
 
-    def _descend(
-        self, waiting: list[_Sum], kinds: Sequence[CatalogueEntry], sign: int, patience: int
-    ) -> Generator[int, None, list[_Sum]]:
-        """Go on from the best sum, adding parts of these `kinds`, and of that `sign` if any.
-
-        Returns all the sums that it has seen.
-        """
-        done: list[_Sum] = []
-        best, idle = min(map(_merit, waiting), default=math.inf), 0
-        while waiting and idle < patience:
-            waiting.sort(key=_merit, reverse=True)
-            done.append(current := waiting.pop())
-            self._offer(current)
-            f = self._judge.predict(current.fit.model)
-            self._fitter.weigh(current.fit.likelihood.weights(self._judge.rows, f))
-            for parts, error in self._moves(
-                current, kinds if self._may_grow(current) else (), sign
-            ):
-                waiting += self._scored(parts, error)
-                yield _EVALUATIONS * len(parts)
-            least = min(map(_merit, waiting), default=best)
-            best, idle = min(best, least), 0 if least < best - tuning.PROGRESS_NATS else idle + 1
-        return done + waiting
+    def _advance(self, line: _Line) -> Iterator[int]:
+        """Offer its next sum, and add those that are one step from that."""
+        current, best = line.next, min(map(_merit, line.sums))
+        line.done.add(current.fit)
+        self._offer(current)
+        f = self._judge.predict(current.fit.model)
+        self._fitter.weigh(current.fit.likelihood.weights(self._judge.rows, f))
+        kinds = line.kinds if self._may_grow(current) else ()
+        for parts, error in self._moves(current, kinds, line.sign):
+            line.sums += self._scored(parts, error)
+            yield _EVALUATIONS * len(parts)
+        has_gained = min(map(_merit, line.sums)) < best - tuning.PROGRESS_NATS
+        line.idle = 0 if has_gained else line.idle + 1
 
     def _may_grow(self, found: _Sum) -> bool:
         """Not if a sum that is no longer does far better, or if no better fit can pay for more."""

@@ -13,7 +13,7 @@ from udsr_cli.networks.sequence_model import SequenceModel
 from udsr_cli.proposers.decoding.fitter import BagFit, BagFitter
 from udsr_cli.proposers.decoding.importance import importances
 from udsr_cli.proposers.decoding.remainders import draw_kept
-from udsr_cli.proposers.decoding.sequences import Context, Prefix
+from udsr_cli.proposers.decoding.sequences import DecodingContext, Prefix
 from udsr_cli.proposers.decoding.settings import TpsrSettings
 from udsr_cli.selection.curve_front import CurveFront
 
@@ -80,7 +80,9 @@ class Bag:
         self._fitter = BagFitter(rows, front.problem.tolerance, limits, settings, own_seed, kept)
         # Bags of one table look alike, so without noise later ones would repeat the first search.
         temperature = settings.temperature if plans and number else 0.0
-        self.context = Context(grammar, {(): model.start(seen, grammar)}, temperature, own_seed)
+        self.context = DecodingContext(
+            grammar, {(): model.start(seen, grammar)}, temperature, own_seed
+        )
         self.fits: dict[Prefix, BagFit] = {}
         self.leader: BagFit | None = None  # the highest reward, until it is offered to the front
         self._highest = 0.0

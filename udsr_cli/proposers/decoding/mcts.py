@@ -15,7 +15,13 @@ from itertools import compress
 
 import numpy as np
 
-from udsr_cli.proposers.decoding.sequences import Context, Prefix, Sequences, Strategy, is_whole
+from udsr_cli.proposers.decoding.sequences import (
+    DecodingContext,
+    Prefix,
+    Sequences,
+    Strategy,
+    is_whole,
+)
 from udsr_cli.proposers.decoding.settings import TpsrSettings
 from udsr_cli.proposers.decoding.splicing import splice
 
@@ -43,7 +49,9 @@ class _SearchNode:
         return path
 
 
-def mcts(sequences: Sequences, contexts: Sequence[Context], settings: TpsrSettings) -> Strategy:
+def mcts(
+    sequences: Sequences, contexts: Sequence[DecodingContext], settings: TpsrSettings
+) -> Strategy:
     roots = {context: _SearchNode(()) for context in contexts}
     opening = settings.opening if settings.k > 1 else 0
     rng = np.random.default_rng([context.seed for context in contexts])
@@ -107,7 +115,7 @@ def _expanded(path: list[_SearchNode], rollouts: int) -> list[list[_SearchNode]]
     return [[*path, child] for child in children]
 
 
-def beam_search(sequences: Sequences, contexts: Sequence[Context], count: int) -> Strategy:
+def beam_search(sequences: Sequences, contexts: Sequence[DecodingContext], count: int) -> Strategy:
     beams = yield from sequences.complete([(context, ()) for context in contexts], count)
     for rank in range(count):  # so that a budget cuts off the least likely
         for context, beam in zip(contexts, beams, strict=True):
@@ -116,7 +124,7 @@ def beam_search(sequences: Sequences, contexts: Sequence[Context], count: int) -
 
 
 def sampling(
-    sequences: Sequences, contexts: Sequence[Context], count: int, rng: np.random.Generator
+    sequences: Sequences, contexts: Sequence[DecodingContext], count: int, rng: np.random.Generator
 ) -> Strategy:
     for request in (yield from sequences.sample(contexts, count, rng)):  # noqa: UP028
         yield request  # since a list cannot be sent rewards

@@ -16,7 +16,7 @@ from udsr_cli.networks.weights import SHIPPED, shared
 from udsr_cli.proposers.decoding.bags import Bag, choose_inputs
 from udsr_cli.proposers.decoding.fitter import BagFit
 from udsr_cli.proposers.decoding.mcts import beam_search, mcts, sampling
-from udsr_cli.proposers.decoding.sequences import Context, Sequences, Strategy
+from udsr_cli.proposers.decoding.sequences import DecodingContext, Sequences, Strategy
 from udsr_cli.proposers.decoding.settings import TpsrSettings
 from udsr_cli.proposers.protocol import State, Stepper
 from udsr_cli.selection.curve_front import CurveFront
@@ -116,7 +116,7 @@ class Decode(Stepper):
             reward = fit.reward
             yield int(not known)
 
-    def _strategy(self, model: SequenceModel, contexts: list[Context]) -> Strategy:
+    def _strategy(self, model: SequenceModel, contexts: list[DecodingContext]) -> Strategy:
         settings, sequences = self._settings, Sequences(model, self._settings)
         if settings.strategy == "beam":
             return beam_search(sequences, contexts, settings.candidates)

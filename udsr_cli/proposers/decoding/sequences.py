@@ -26,7 +26,7 @@ class Choices(NamedTuple):
 
 
 @dataclass(eq=False)
-class Context:
+class DecodingContext:
     """The model's work on one bag."""
 
     grammar: Grammar
@@ -47,7 +47,7 @@ class Context:
         return np.random.default_rng(self.seed).gumbel(0, self.temperature, shape)
 
 
-Request = tuple[Context, Prefix]
+Request = tuple[DecodingContext, Prefix]
 # A strategy yields each whole sequence and is sent its reward. None is only a chance to pause.
 Strategy = Generator[Request | None, float, None]
 
@@ -114,7 +114,7 @@ class Sequences:
         return [[whole for _, whole in beam] for beam in beams]
 
     def sample(
-        self, contexts: Sequence[Context], count: int, rng: np.random.Generator
+        self, contexts: Sequence[DecodingContext], count: int, rng: np.random.Generator
     ) -> Generator[None, float, list[Request]]:
         """So many whole sequences for each context, less those that the grammar cuts off."""
         starts: list[Request] = [(context, ()) for _ in range(count) for context in contexts]
@@ -132,7 +132,7 @@ class Sequences:
         return list(drawn.values())
 
 
-def _ranked(context: Context, prefixes: Sequence[Prefix]) -> list[Choices]:
+def _ranked(context: DecodingContext, prefixes: Sequence[Prefix]) -> list[Choices]:
     logits = np.array([context.states[prefix].logits for prefix in prefixes], dtype=float)
     trace = trace_prefixes(context.grammar, prefixes)
     logits[~np.isfinite(logits + trace.priors[range(len(prefixes)), trace.lengths - 1])] = -np.inf

@@ -18,7 +18,7 @@ ONE = constant(1)
 
 
 @dataclass(frozen=True)
-class Part:
+class PartProposal:
     problem: Problem
     inputs: tuple[Formula, ...]
     approximate: bool = False
@@ -28,7 +28,7 @@ class Part:
 class Proposal:
     test: str
     template: Formula  # its variables are the problem's inputs, and then the parts' targets
-    parts: tuple[Part, ...]
+    parts: tuple[PartProposal, ...]
     # How well the structure predicts the held-out rows (see `Survey.error`), if the test says.
     error: float = np.inf
     # The same structure written another way, which a search may find easier.
@@ -54,7 +54,7 @@ def reduction(
         return None
     g = variable(problem.n_inputs)
     template = g if prefactor == ONE else prefactor * g
-    return Proposal(test, template, (Part(child, tuple(inputs), approximate),), error)
+    return Proposal(test, template, (PartProposal(child, tuple(inputs), approximate),), error)
 
 
 def first_of(equivalents: Iterable[Proposal | None]) -> Proposal | None:

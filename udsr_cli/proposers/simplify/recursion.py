@@ -11,7 +11,7 @@ from udsr_cli.expression.limits import Limits
 from udsr_cli.fitting.budget import Budget
 from udsr_cli.fitting.problem import Problem
 from udsr_cli.proposers.simplify.examiner import Examiner
-from udsr_cli.proposers.simplify.proposal import Part, Proposal, derive
+from udsr_cli.proposers.simplify.proposal import PartProposal, Proposal, derive
 from udsr_cli.proposers.simplify.separability import usable_transforms
 from udsr_cli.proposers.simplify.settings import SimplifySettings
 from udsr_cli.proposers.simplify.survey import Survey
@@ -133,4 +133,4 @@ def _output_transforms(problem: Problem, limits: Limits) -> Iterator[Proposal]:
     for transform in usable_transforms(problem.train.y, limits):
         if child := derive(problem, inputs, transform.forward(problem.train.y)):
             template = transform.inverse.substitute([variable(problem.n_inputs)])
-            yield Proposal("output_transform", template, (Part(child, inputs),))
+            yield Proposal("output_transform", template, (PartProposal(child, inputs),))

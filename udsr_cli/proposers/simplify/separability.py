@@ -15,7 +15,7 @@ from udsr_cli.expression.formula import Floats, Formula, variable
 from udsr_cli.expression.limits import Limits
 from udsr_cli.fitting.problem import Problem
 from udsr_cli.likelihoods.rows import Rows
-from udsr_cli.proposers.simplify.proposal import Part, Proposal, derive
+from udsr_cli.proposers.simplify.proposal import PartProposal, Proposal, derive
 from udsr_cli.proposers.simplify.survey import Survey
 from udsr_cli.proposers.transforms import IDENTITY, TRANSFORMS, Transform
 
@@ -103,7 +103,7 @@ class Separation:
         y = self._without(self.transform.forward(problem.train.y), values)
         return derive(problem, self._inputs(side), y, None if self.additive else np.abs(values))
 
-    def _part(self, side: int, rows: Rows, estimate: Floats) -> Part | None:
+    def _part(self, side: int, rows: Rows, estimate: Floats) -> PartProposal | None:
         """How far a second `estimate` of the target lies from it gives the part's tolerance."""
         residuals = rows.y - estimate
         order = np.argsort(np.abs(residuals * rows.weights), kind="stable")
@@ -114,9 +114,9 @@ class Separation:
         tolerance = max(
             1.5 * rows.loss(residuals[kept]) / rows.spread, self.survey.problem.tolerance
         )
-        return Part(Problem(rows, tolerance), self._inputs(side), approximate=True)
+        return PartProposal(Problem(rows, tolerance), self._inputs(side), approximate=True)
 
-    def _proposal(self, parts: list[Part | None], error: float) -> Proposal | None:
+    def _proposal(self, parts: list[PartProposal | None], error: float) -> Proposal | None:
         if None in parts:
             return None
         g, h = variable(len(self.first)), variable(len(self.first) + 1)

@@ -15,7 +15,7 @@ from udsr_cli.proposers.simplify.null_space import (
     simplest,
     small_fractions,
 )
-from udsr_cli.proposers.simplify.proposal import Part, Proposal, derive
+from udsr_cli.proposers.simplify.proposal import PartProposal, Proposal, derive
 from udsr_cli.proposers.simplify.survey import Survey
 
 # How far the derivative may stray from a power product, in the surrogate's errors.
@@ -49,7 +49,7 @@ def separate_terms(survey: Survey) -> Iterator[Proposal]:
         y = survey.problem.train.y - term.evaluate(survey.problem.train.X)
         if rest := derive(survey.problem, inputs, y):
             template = term + variable(X.shape[1])
-            yield Proposal("separate_term", template, (Part(rest, inputs, not simple),))
+            yield Proposal("separate_term", template, (PartProposal(rest, inputs, not simple),))
 
 
 def _exponents(X: Floats, values: Floats) -> Floats | None:

@@ -127,8 +127,8 @@ class TableAnalysis(Analysis[CurveFit]):
     def identified(self, answer: CurveFit) -> CurveFit:
         return self._standard.identified(answer, self._front.judge)
 
-    def evidence(self, answer: CurveFit, share: float, was_cut_short: bool) -> Evidence:
-        return Evidence.of(answer, share, self._front, was_cut_short)
+    def evidence(self, answer: CurveFit, share: float) -> Evidence:
+        return Evidence.of(answer, share, self._front)
 
     def describe(self, fit: CurveFit) -> ReportedFit | None:
         self._reported[fit] = self._correct(fit)
