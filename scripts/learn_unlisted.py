@@ -91,7 +91,7 @@ def fit(path):
     records = list(map(json.loads, path.read_text().splitlines()))
     X = np.array([[record[name] for name in Evidence._fields] for record in records])
     is_unlisted = np.array([record["rank"] is None for record in records])
-    regression = LogisticRegression(max_iter=1000).fit(X, is_unlisted)
+    regression = LogisticRegression(C=3, max_iter=1000).fit(X, is_unlisted)
     weights = [*regression.intercept_, *regression.coef_[0]]
     stored = dict(zip(("intercept", *Evidence._fields), np.round(weights, 3).tolist(), strict=True))
     COEFFICIENTS.write_text(json.dumps(stored, indent=1) + "\n")

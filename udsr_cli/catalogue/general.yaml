@@ -275,9 +275,9 @@ models:
   # Joined segments
   - id: hinge
     name: Change of slope
-    formula: b*max(x - m, 0)
-    parameters: {b: the change of slope, m: the break}
-    signed: [b, m]
+    formula: d*max(x - m, 0)
+    parameters: {d: the change of slope, m: the break}
+    signed: [d, m]
     shows: onset
     part: segment
   - id: linear_plateau

@@ -15,6 +15,7 @@ _HALVING_SECONDS = 0.8  # of work without a gain, in which a weight halves
 _LEAST_PROMISE = 0.15  # the share of a weight that never fades
 _GAIN_PER_ROW = 0.03  # nats that a whole gain needs beyond PROGRESS_NATS
 # A step that reports no work still costs this much, so that none can hold the queue for ever.
+_FINITE_SHARE = 3.0  # times that of all the working problems
 _LEAST_TURNS = 0.01
 
 
@@ -130,7 +131,9 @@ class Queue:
         if not entry.method.joins:
             rivals = (e for e in self.entries if e.node == entry.node and e is not entry)
             others = sum(e.weight for e in rivals if not (e.finished or e.method.joins))
-            share = (self._shares[entry.node] or 1.0) / (entry.weight + others)
+            # The root under a specification has no share, but the few methods on it soon finish.
+            share = self._shares[entry.node] or _FINITE_SHARE * (self._shares.total or 1.0)
+            share /= entry.weight + others
         seconds = entry.method.seconds
         promise = max(1 / (1 + entry.idle_turns * seconds / _HALVING_SECONDS), _LEAST_PROMISE)
         return seconds / (entry.weight * share * promise)

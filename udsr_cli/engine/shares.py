@@ -26,6 +26,10 @@ class Shares:
     def __getitem__(self, node: int) -> float:
         return self._shares[node]
 
+    @property
+    def total(self) -> float:
+        return sum(self._shares)
+
     def update(self, node: int, turns: float) -> None:
         """After a step on this node."""
         tree, fronts = self._board.tree, self._board.fronts

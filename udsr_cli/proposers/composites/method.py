@@ -8,7 +8,7 @@ METHOD = Method(
     stage="catalogue",
     start=CompositeSearch,
     # They follow one input, which seldom explains a table of many.
-    weight=lambda task: 3 / task.problem.n_inputs if task.context and task.context.columns else 0.0,
+    weight=lambda task: 4 / task.problem.n_inputs if task.context and task.context.columns else 0.0,
     seconds=0.25,
     delay=1,
     gives_up=True,

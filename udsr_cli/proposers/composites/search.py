@@ -123,7 +123,8 @@ class CompositeSearch(Stepper):
             self._offer(found)
             yield _EVALUATIONS
         for model in quotients(self.front.problem.quick, self._along):
-            fit = self._settled(self._judge.sketch(model)[0])
+            first = self._judge.assess(self._judge.sketch(model)[0], FOUND_BY)
+            fit = None if first is None or self._is_far(first) else self._settled(first.model)
             if fit and is_determined(fit, [], self._judge.rows.X):
                 self._insert(fit)
             yield _EVALUATIONS
@@ -218,25 +219,26 @@ class CompositeSearch(Stepper):
 
     def _offer(self, found: _Sum) -> None:
         """With its parts free, and then with each tie between them that pays."""
-        best = self.front.best
-        # Letting constants vary by group may gain any amount.
-        is_far = (
-            best and found.fit.score > best.score + tuning.HOPELESS_NATS and not self._specified
-        )
-        if len(found.parts) < 2 or is_far or found.fit in self._offered:
+        if len(found.parts) < 2 or self._is_far(found.fit) or found.fit in self._offered:
+            return
+        if not self._show_signatures(found.parts):
             return
         self._offered.add(found.fit)
         if (fit := self._settled(found.fit.model)) is None:
             return
         if found.is_sound and not fit.is_degenerate:
             self._insert(fit)
-        elif not self._show_signatures(found.parts):
-            return
         for entry, k in _tieable(found.parts):
             model = self._with_tie(fit.model, found, entry, k)
             other = model and self._settled(self._judge.sketch(model)[0])
             if other and other.score < fit.score and is_determined(other, [], self._judge.rows.X):
                 self._insert(fit := other)
+
+    def _is_far(self, fit: CurveFit) -> bool:
+        """Whether a first fit, with every parameter shared, is too far behind for a second."""
+        if self._judge.rows.groups is not None:  # a fit by group may gain any amount, but is slow
+            return bool(self._best and fit.score > self._best.fit.score + tuning.RIVAL_NATS)
+        return bool(self.front.best and fit.score > self.front.best.score + tuning.HOPELESS_NATS)
 
     def _show_signatures(self, parts: Sequence[Part]) -> bool:
         X = self._judge.rows.X
@@ -267,9 +269,14 @@ class CompositeSearch(Stepper):
         return self._judge.assess(self._judge.settle(model), FOUND_BY)
 
     def _insert(self, fit: CurveFit) -> None:
-        self.front.insert(fit)
-        if fit.exact and not self._specified:  # whose constants may be simple numbers
-            refine(self.front, fit.formula, FOUND_BY)
+        """An exact sum reads as its parts, unless most of its constants are simple numbers."""
+        front = self.front
+        if fit.exact and not self._specified:
+            plain = CurveFront(front.problem, front.limits, front.settings)
+            refine(plain, fit.formula, FOUND_BY)
+            if plain.best and plain.exact and 2 * plain.best.model.count <= fit.model.count:
+                fit = plain.best
+        front.insert(fit)
 
 
 def _tieable(parts: Sequence[Part]) -> Iterator[tuple[CatalogueEntry, int]]:
