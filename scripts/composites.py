@@ -21,6 +21,7 @@ SUMS = {
     "lorentzian_offset": "lorentzian + constant",
     "exponential_offset": "exponential + constant",
     "sinusoid_offset": "sinusoid + constant",
+    "damped_sinusoid_offset": "damped_sinusoid + constant",
     "double_exponential": "2*exponential",
     "double_exponential_offset": "2*exponential + constant",
 }

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 from learn_prior import CORPUS, INPUTS
+from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_predict
 
@@ -97,7 +98,7 @@ def fit(path):
     COEFFICIENTS.write_text(json.dumps(stored, indent=1) + "\n")
 
     unlisted = cross_val_predict(regression, X, is_unlisted, cv=10, method="predict_proba")[:, 1]
-    claimed = (1 - unlisted) * np.exp([record["log_share"] for record in records])
+    claimed = (1 - unlisted) * expit([record["lead"] for record in records])
     is_right = np.array([record["rank"] == 1 for record in records])
     print(
         f"{len(records)} runs, cross-validated: the answer's probability, and how often it is right"

@@ -195,7 +195,7 @@ def test_a_users_file_has_every_feature(solve, command):
     answer, _ = solve({"hours": X, "loaf": y}, "catalogue=own.yaml")
     assert (answer["id"], answer["name"]) == ("2*proof", "2 × Proofing")
     assert stored()["context"] == {
-        "columns": {"hours": ["hour", "time"], "loaf": ["rise"]},
+        "columns": {"hours": ["time"], "loaf": ["rise"]},
         "fields": ["Baking"],
     }
 

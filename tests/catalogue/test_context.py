@@ -22,8 +22,18 @@ def models(*headers, about=None):
     [
         ("Time (h)", {"time"}),
         ("t", {"time"}),
-        ("T", {"temperature"}),
-        ("T [K]", {"temperature"}),
+        ("T [K]", {"temperature", "absolute temperature"}),
+        ("T/K", {"temperature", "absolute temperature"}),
+        ("body temperature (°C)", {"temperature"}),
+        ("1/T", set()),
+        ("time after dose", {"time"}),
+        ("day of year", {"day of the year"}),
+        ("[ATP]", {"concentration"}),
+        ("Cp (J/mol/K)", {"heat capacity"}),
+        ("Frequencies", {"frequency"}),
+        ("log(CFU/mL)", {"log population"}),
+        ("Dose (log)", {"log dose"}),
+        ("lnN", {"ln population"}),
         ("t_min", {"time"}),
         ("S (µM)", {"concentration"}),
         ("[S]", {"concentration"}),
@@ -34,7 +44,7 @@ def models(*headers, about=None):
         ("rate (per day)", {"rate"}),
         ("logDose", {"log dose"}),
         ("log10 CFU", {"log population"}),
-        ("Température", {"temperature"}),
+        ("Température_C", {"temperature"}),
         ("2θ", {"spectral position"}),
         ("x1", set()),
         ("timer", set()),
@@ -64,6 +74,21 @@ def test_a_curve_that_two_fields_claim_keeps_its_general_name_until_a_word_decid
     assert {"first_order", "one_compartment_bolus"}.isdisjoint(models("time", "conc"))
     found = models("time", "plasma conc")
     assert "one_compartment_bolus" in found and "first_order" not in found
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        ("age", "blood pressure"),
+        ("time", "leaf nitrogen"),
+        ("Concentration", "Conductivity"),
+        ("year", "CO2 (ppm)"),
+        ("substrate temperature", "deposition rate"),
+        ("Days", "Reaction"),
+    ],
+)
+def test_a_word_that_is_there_by_chance_names_no_field(headers):
+    assert not any(each.field for each in models(*headers).values())
 
 
 def test_a_context_costs_a_law_of_another_field_only_a_few_nats():

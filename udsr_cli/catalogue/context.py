@@ -5,17 +5,21 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
-from fnmatch import fnmatchcase
 from functools import lru_cache
 from typing import NamedTuple
 
 from udsr_cli.catalogue.entries import Quantity
 
 NO_CONTEXT = "none"  # as the key `about`
-_LOGARITHMS = ("log", "ln", "lg")
 # Capitals begin a word, as in DryWeight and logCFU.
 _WORD = re.compile(r"[A-Z]{2,}s?(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_]")
-_NAME_AND_UNIT = re.compile(r"(.+?)\s*[(\[](.+)[)\]]|(.+?)(?:\s*,\s*|\s+/\s*|[ _])([^ _]+)")
+# As in "T (K)", "T/K", "C, ng/mL" and "t_min".
+_NAME_AND_UNIT = re.compile(
+    r"(.+?)\s*[(\[](.+)[)\]]|(\D{1,2})/(.+)|(.+?)(?:\s*,\s*|\s+/\s*|[ _])([^ _]+)"
+)
+_LOGARITHM = re.compile(r"^(?:log(?:10|2)?|ln|lg)[ _(]*|\)$")
+_TRANSFORMED = re.compile(r"(10*\s*/|(inverse|reciprocal|sqrt)(\b|_))", re.IGNORECASE)
+_PREPOSITION = re.compile(r" (?:of|after|since|at|per|in|from|to) ")
 
 
 class Context(NamedTuple):
@@ -23,7 +27,8 @@ class Context(NamedTuple):
 
     # The quantities that each input may be, and then the target. Empty where nothing tells.
     columns: tuple[frozenset[str], ...] = ()
-    texts: tuple[str, ...] = ()  # the key `about` and the headers, each as `_words` gives it
+    about: str = ""  # the key of that name
+    headers: tuple[str, ...] = ()  # of those columns and of the groups
 
     @staticmethod
     def read(
@@ -36,53 +41,73 @@ class Context(NamedTuple):
         if about and about.strip().lower() == NO_CONTEXT:
             return Context((frozenset(),) * len(headers))
         columns = tuple(_quantities_of(header, quantities) for header in headers)
-        return Context(columns, tuple(map(_words, (about or "", group, *headers))))
+        return Context(columns, about or "", (*headers, group))
 
     def with_target(self, quantities: Iterable[str]) -> Context:
         """The context in which the target is known to be one of these."""
         return self._replace(columns=(*self.columns[:-1], frozenset(quantities)))
 
-    def mentions(self, phrases: Iterable[str], whole: bool = True) -> bool:
-        """Whether any phrase stands in its texts. Unless `whole`, its last word may go on."""
-        wanted = [_words(phrase) if whole else _words(phrase)[:-1] for phrase in phrases]
-        return any(phrase in text for phrase in wanted if phrase.strip() for text in self.texts)
+
+def mention(texts: Iterable[str], phrases: Iterable[str], whole: bool = True) -> bool:
+    """Whether any phrase stands in any text. Unless `whole`, its last word may go on there."""
+    wanted = [_words(phrase) if whole else _words(phrase)[:-1] for phrase in phrases]
+    return any(phrase in text for text in map(_words, texts) for phrase in wanted if phrase.strip())
 
 
 @lru_cache(4096)
 def _words(text: str) -> str:
     """In lower case and the singular, with no accents, and with a space on both sides of each."""
+
+    def singular(word: str) -> str:
+        word = re.sub(r"(?<=..)ies$", "y", word)
+        return re.sub(r"(?<=ss)es$|(?<=..[^s])s$", "", word)
+
     plain = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
-    words = (word.lower() for word in _WORD.findall(plain[:200]))
-    return f" {' '.join(w.removesuffix('s') if len(w) > 3 else w for w in words)} "
+    return f" {' '.join(singular(word.lower()) for word in _WORD.findall(plain[:200]))} "
 
 
 def _quantities_of(header: str, quantities: Mapping[str, Quantity]) -> frozenset[str]:
     """By its words, or else by its symbol or unit. A logarithm of a dose is a `log dose`."""
     header = unicodedata.normalize("NFKC", header.strip()[:200])
+    if _TRANSFORMED.match(header):
+        return frozenset()
     parts = _NAME_AND_UNIT.fullmatch(header)
     name, unit = filter(None, parts.groups()) if parts else (header, "")
-    found = {key for key, each in quantities.items() if header in each.symbols}
-    by_unit = {
-        key for key, each in quantities.items() if any(fnmatchcase(unit, u) for u in each.units)
-    }
-    is_bracketed = bool(parts and parts[2])
+
+    def by_symbol(text: str) -> set[str]:
+        return {key for key, each in quantities.items() if _is_among(text, each.symbols)}
+
+    by_unit = {key for key, each in quantities.items() if _is_among(unit, each.units)}
     # In "rate (per day)" and "uptake_day", the last word says less than the first.
-    found = found or _by_words(name if by_unit or is_bracketed else header, quantities)
-    found = found or by_unit or _by_words(header, quantities)
-    found = found or {key for key, each in quantities.items() if name in each.symbols}
-    if _words(header).split()[:1] in [[word] for word in _LOGARITHMS]:
-        return frozenset(f"log {key}" for key in found)
-    return frozenset(found)
+    is_unit = by_unit or (parts and parts[2])
+    found = by_symbol(_LOGARITHM.sub("", header)) or by_symbol(header)
+    found = found or _by_words(name if is_unit else header, quantities)
+    found = found or by_symbol(name) & by_unit or _by_words(header, quantities)
+    found = found & by_unit or found or by_unit or by_symbol(name)
+    words = _words(header).split()
+    prefix = "ln " if "ln" in words else "log " if {"log", "lg"} & set(words) else ""
+    return frozenset(prefix + key for key in found)
+
+
+def _is_among(text: str, patterns: Iterable[str]) -> bool:
+    """In a pattern, * stands for any text."""
+    return any(re.fullmatch(re.escape(each).replace(r"\*", ".*"), text) for each in patterns)
 
 
 def _by_words(text: str, quantities: Mapping[str, Quantity]) -> set[str]:
-    """A phrase hides the words in it, so that a shear rate is no rate."""
+    """By its last known phrase, and the longest: a body temperature, a shear rate."""
     words = _words(text)
-    matches = [
-        (key, phrase)
-        for key, each in quantities.items()
-        for phrase in map(_words, each.words)
-        if phrase in words
-    ]
-    phrases = {phrase for _, phrase in matches}
-    return {key for key, own in matches if not any(own in other for other in phrases - {own})}
+    # In "time after dose" it comes before the preposition, unless that is in a known phrase.
+    if whole := {key for key, each in quantities.items() if words in map(_words, each.words)}:
+        return whole
+    for head in (_PREPOSITION.split(words)[0] + " ", words):
+        places = {
+            (key, (head.rindex(phrase) + len(phrase), len(phrase)))
+            for key, each in quantities.items()
+            for phrase in map(_words, each.words)
+            if phrase in head
+        }
+        if places:
+            last = max(place for _, place in places)
+            return {key for key, place in places if place == last}
+    return set()

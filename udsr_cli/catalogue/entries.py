@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
@@ -38,6 +39,7 @@ _ENTRY_KEYS = {
     **dict.fromkeys(("staple", "empirical", "shows", "part"), str),
     "parameters": dict,
     "signed": list,
+    "aliases": list,
 }
 _WANTED: dict[type, str] = {str: "one value", list: "a list", dict: "a mapping"}
 
@@ -59,6 +61,7 @@ class CatalogueEntry:
     positive: list[int]  # the parameters that must be above zero
     field: str  # empty for a general shape
     about: tuple[str, ...]
+    aliases: tuple[str, ...]
     # The quantities that each input and the target may be. Empty where any will do.
     inputs: tuple[frozenset[str], ...]
     target: frozenset[str]
@@ -118,8 +121,14 @@ def _extended(known: Catalogue, content: bytes, path: str, is_own: bool) -> Cata
         raise UsageError(f"{path} has a format_version that this release does not know.")
     entries, quantities = dict(known.entries), dict(known.quantities)
     try:
-        # Any other key at the top may be the user's own note.
-        stored = {key: value for key, value in stored.items() if key in _FILE_KEYS}
+        # In a file with no `field` or `quantities`, a key of another type is the user's note.
+        is_plain = stored.keys().isdisjoint(("field", "quantities"))
+        stored = {
+            key: value
+            for key, value in stored.items()
+            if key in _FILE_KEYS
+            and (type(value) is _FILE_KEYS[key] or key == "models" or not is_plain)
+        }
         _check_keys(stored, _FILE_KEYS)
         for name, signs in stored.get("quantities", {}).items():
             _check_keys(signs, dict.fromkeys(Quantity._fields, list))
@@ -148,14 +157,16 @@ def _check_keys(given: Any, kinds: Mapping[str, type]) -> None:
         if type(value) is not kinds[key]:
             raise UsageError(f"`{key}` must be {wanted}.")
         items = given[key].values() if isinstance(value, dict) else given[key]
-        if key not in ("models", "quantities") and not all(isinstance(v, str) for v in items):
+        if key not in ("models", "quantities", "parameters") and not all(
+            isinstance(v, str) for v in items
+        ):
             raise UsageError(f"`{key}` must be {wanted} of plain values.")
 
 
 def _entry(
     given: dict[str, Any], definitions: Definitions, known: Catalogue, is_own: bool
 ) -> CatalogueEntry:
-    if not (given.get("name") and "formula" in given):
+    if not {"name", "formula"} <= given.keys():
         raise UsageError("it needs a `name` and a `formula`.")
     id, model = _id(given, known), _model(given, definitions)
     width, part = len(model.formula.variables), given.get("part")
@@ -169,7 +180,7 @@ def _entry(
         raise UsageError("`same_as` must name a model that belongs to no field.")
     columns = [frozenset(given.get(key, ())) for key in (*INPUTS[:width], "y")]
     for name in sorted(frozenset().union(*columns)):
-        if name.removeprefix("log ") not in known.quantities:
+        if name.removeprefix("log ").removeprefix("ln ") not in known.quantities:
             hint = did_you_mean(name, known.quantities) or "Add it under `quantities`."
             raise UsageError(f"{name!r} is not a known quantity. {hint}")
     return CatalogueEntry(
@@ -178,6 +189,7 @@ def _entry(
         positive=[k for k, name in enumerate(model.names) if name not in given.get("signed", ())],
         field=given.get("field", ""),
         about=tuple(given.get("about", ())),
+        aliases=tuple(given.get("aliases", ())),
         inputs=tuple(columns[:-1]),
         target=columns[-1],
         general_name=given.get("general_name"),
@@ -193,7 +205,9 @@ def _entry(
 def _id(given: dict[str, Any], known: Catalogue) -> str:
     """Its own, or else one that is made from its name."""
     if "id" not in given:
-        id = "_".join(re.findall(r"[a-z][a-z0-9]*", given["name"].lower())) or "model"
+        plain = unicodedata.normalize("NFKD", given["name"].lower()).encode("ascii", "ignore")
+        id = "_".join(re.findall(r"[a-z0-9]+", plain.decode()))
+        id = id if id[:1].isalpha() else f"model_{id}".rstrip("_")
         while id in known.entries:
             id += "_own"
         return id
@@ -216,5 +230,5 @@ def _model(given: dict[str, Any], definitions: Definitions) -> Curve:
     for name in (*meanings, *given.get("signed", ())):
         if name not in model.names:
             raise UsageError(f"{name!r} is not a parameter of its formula.")
-    texts = tuple(meanings.get(name, "") for name in model.names)
+    texts = tuple(str(meanings.get(name, "")) for name in model.names)
     return replace(model, title=given["name"], meanings=texts)

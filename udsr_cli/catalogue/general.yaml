@@ -77,8 +77,8 @@ models:
   - id: power_law_broken
     name: Smoothly broken power law
     formula: A/((x/b)**p + (x/b)**q)
-    parameters: {A: twice the value at the break, b: the break, p: the early index,
-                 q: the late index}
+    parameters: {A: twice the value at the break, b: the break, p: one index of the fall,
+                 q: the other}
     signed: [p]
   - id: square_root
     name: Square root with offset
@@ -163,6 +163,7 @@ models:
     parameters: {A: the first amplitude, k1: its rate, B: the second amplitude, k2: its rate}
     staple: true
     x: [time]
+    aliases: [biexponential]
   - id: double_exponential_offset
     name: Double exponential with baseline
     formula: c + A*exp(-k1*x) + B*exp(-k2*x)
@@ -231,6 +232,7 @@ models:
     parameters: {c: the level on the left, A: the step, m: the midpoint, s: the width}
     signed: [c, A, m]
     staple: true
+    aliases: [Boltzmann sigmoid]
   - id: gompertz
     name: Gompertz
     formula: A*exp(-exp(-k*(x - m)))
@@ -242,6 +244,11 @@ models:
     name: Gompertz with baseline
     formula: c + A*exp(-exp(-k*(x - m)))
     parameters: {c: the baseline, A: the rise, k: the rate, m: the inflection point}
+    signed: [c, A, m]
+  - id: error_function
+    name: Error-function step
+    formula: c + A*erf((x - m)/s)
+    parameters: {c: the middle level, A: half of the step, m: the midpoint, s: the width}
     signed: [c, A, m]
   - id: weibull
     name: Weibull rise
@@ -412,6 +419,14 @@ models:
     x: [time]
     shows: cycle
     part: oscillation
+  - id: damped_sinusoid_offset
+    name: Damped oscillation about a level
+    formula: c + A*sin(omega*x + phi)*exp(-k*x)
+    parameters: {c: the level at rest, A: the amplitude at zero, omega: the angular frequency,
+                 phi: the phase, k: the damping rate}
+    signed: [c, phi]
+    x: [time]
+    shows: cycle
 
   # Two inputs
   - id: plane

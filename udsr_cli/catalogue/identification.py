@@ -31,7 +31,7 @@ def identify(
         Rows(rows.X, fit.formula.evaluate(rows.X), rows.weights), sorted(inputs), rng
     )
     most = min(len(fit.formula.constants) + 2, rows.most_parameters)
-    for entry, order, model, _ in sorted(candidates, key=lambda each: each.model.count):
+    for entry, order, model, *_ in sorted(candidates, key=lambda each: each.model.count):
         is_alike = set(order) == inputs and _functions(model.formula) == _functions(fit.formula)
         if not (is_alike and fit.model.count <= model.count <= most):
             continue

@@ -15,16 +15,16 @@ from itertools import permutations
 from typing import NamedTuple
 
 from udsr_cli import tuning
-from udsr_cli.catalogue.context import Context
+from udsr_cli.catalogue.context import Context, mention
 from udsr_cli.catalogue.entries import Catalogue, CatalogueEntry
 from udsr_cli.expression import algebra
 from udsr_cli.expression.formula import variable
 from udsr_cli.models.curve import Curve
 
 # What speaks for an entry: a word of its field, a column that is what it takes, and a target that
-# may be anything. From the sum `_SUITS` it is favoured, and from `_NAMED` it has its field's name.
+# may be anything. From the sum `_SUITS` on, it is favoured.
 _WORD, _COLUMN, _ANY_TARGET = 2.0, 1.0, 0.5
-_SUITS, _NAMED = 1.0, 1.5
+_SUITS = 1.0
 
 
 class Candidate(NamedTuple):
@@ -34,6 +34,7 @@ class Candidate(NamedTuple):
     inputs: tuple[int, ...]  # that stand for x, z and w
     model: Curve  # in those, with its price and with the names that the context gives it
     field: str  # that it is named for. Empty if it goes by a general name
+    is_favoured: bool  # by the context
 
 
 def candidates(
@@ -49,8 +50,9 @@ def candidates(
         for entry in catalogue.entries.values()
         for order in _orders(entry, tuple(inputs))
     ]
-    evidence = {placing: _evidence(*placing, context) for placing in placings}
-    named, best = _named(evidence, context), max(evidence.values(), default=0.0)
+    supports = {placing: _support(*placing, context) for placing in placings}
+    evidence = {placing: own.total for placing, own in supports.items()}
+    named, best = _named(supports), max(evidence.values(), default=0.0)
     # Users list what they expect, so theirs suit the table unless they say what they are for.
     evidence |= {(e, order): best for e, order in placings if e.is_own and not any(e.inputs)}
     plain, suited = (defaultdict[_Placing, float](float) for _ in range(2))
@@ -82,11 +84,18 @@ def candidates(
         is_named = (entry, order) in named
         if entry.general_name and not is_named:
             model = replace(model, title=entry.general_name, names=(), meanings=())
-        found.append(Candidate(entry, order, model, entry.field if is_named else ""))
+        field = entry.field if is_named else ""
+        found.append(Candidate(entry, order, model, field, suited[entry, order] > 0))
     return sorted(found, key=lambda each: (each.model.nats, not each.entry.is_own))
 
 
 _Placing = tuple[CatalogueEntry, tuple[int, ...]]
+
+
+class _Support(NamedTuple):
+    total: float
+    has_word: bool = False  # whether a word names its field, and no column is against it
+    has_columns: bool = False  # whether every column is known to be what it takes
 
 
 def _plain_odds(entry: CatalogueEntry) -> float:
@@ -95,7 +104,7 @@ def _plain_odds(entry: CatalogueEntry) -> float:
     return tuning.STAPLE_ODDS if entry.is_staple else 1.0
 
 
-def _evidence(entry: CatalogueEntry, order: tuple[int, ...], context: Context) -> float:
+def _support(entry: CatalogueEntry, order: tuple[int, ...], context: Context) -> _Support:
     """How well the context suits the entry. An input of another kind rules it out."""
 
     def match(taken: frozenset[str], column: frozenset[str]) -> float:
@@ -104,36 +113,25 @@ def _evidence(entry: CatalogueEntry, order: tuple[int, ...], context: Context) -
         return -_COLUMN if taken.isdisjoint(column) else _COLUMN
 
     if not context.columns:
-        return 0.0
-    matches = [
-        match(taken, context.columns[i]) for taken, i in zip(entry.inputs, order, strict=True)
-    ]
-    if min(matches) < 0:
-        return 0.0
+        return _Support(0.0)
+    pairs = zip(entry.inputs, order, strict=True)
+    inputs = [match(taken, context.columns[i]) for taken, i in pairs]
+    if min(inputs) < 0:
+        return _Support(0.0)
     target = match(entry.target, context.columns[-1]) if entry.target else _ANY_TARGET
-    return _WORD * context.mentions(entry.about) + sum(matches) / len(matches) + target
+    takes_all = target > 0 and (min(inputs) > 0 or not any(entry.inputs))
+    # A header's word may be there by chance, as "blood" is in "blood pressure".
+    has_word = mention([context.about, *(context.headers if takes_all else ())], entry.about)
+    total = _WORD * has_word + sum(inputs) / len(inputs) + target
+    return _Support(total, has_word and target >= 0, min(*inputs, target) == _COLUMN)
 
 
-def _named(evidence: dict[_Placing, float], context: Context) -> set[_Placing]:
-    """Those whose field is mentioned, or suits the columns best with no rival for that curve."""
-    able = {p: support for p, support in evidence.items() if p[0].field and support >= _NAMED}
-    best = max(able.values(), default=0.0)
-    leading = {entry.field for (entry, _), support in able.items() if support == best}
-
-    def is_disputed(entry: CatalogueEntry, order: tuple[int, ...]) -> bool:
-        return bool(entry.same_as) and any(
-            (other.same_as, placed) == (entry.same_as, order)
-            and other.field != entry.field
-            and support >= able[entry, order]
-            for (other, placed), support in able.items()
-        )
-
-    return {
-        (entry, order)
-        for entry, order in able
-        if context.mentions(entry.about)
-        or (entry.field in leading and not is_disputed(entry, order))
-    }
+def _named(supports: dict[_Placing, _Support]) -> set[_Placing]:
+    """Those whose field a word names, or else whose field alone takes just these columns."""
+    fitting = {placing for placing, own in supports.items() if own.has_columns and placing[0].field}
+    named = {placing for placing, own in supports.items() if own.has_word and placing[0].field}
+    fields = {entry.field for entry, _ in named} or {entry.field for entry, _ in fitting}
+    return named | {p for p in fitting if p[0].field in fields and (named or len(fields) == 1)}
 
 
 def _orders(entry: CatalogueEntry, inputs: tuple[int, ...]) -> Iterator[tuple[int, ...]]:

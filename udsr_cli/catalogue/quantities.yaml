@@ -2,9 +2,9 @@
 format_version: 1
 quantities:
   time:
-    words: [time, duration, elapsed, second, sec, minute, hour, hr, day, week, month, year, yr, age,
-            date, generation, incubation, days after]
-    symbols: [t]
+    words: [time, duration, elapsed, second, sec, minute, hour, hr, hrs, mins, day, week, month, year, yr, age,
+            date, generation, incubation, days in milk]
+    symbols: [t, min, DIM]
     units: [fs, ps, ns, us, μs, ms, s, sec, min, h, hr, d, wk, yr]
   age:
     words: [age]
@@ -16,12 +16,12 @@ quantities:
     words: [hour, time of day, zeitgeber time]
   dose:
     words: [dose, dosage, agonist, antagonist, drug, herbicide, insecticide, fungicide, pesticide,
-            toxicant, exposure, irradiation, dilution]
+            toxicant, exposure, irradiation, dilution, inhibitor]
     units: [Gy, mg/kg, g/ha]
   concentration:
     words: [concentration, conc, concn, molarity, substrate, ligand, inhibitor, titre, titer,
             analyte, plasma, serum]
-    symbols: [C, Cp, Ce, "[S]", "[L]", "[I]"]
+    symbols: [C, Cp, Ce, "[*]"]
     units: [M, mM, μM, uM, nM, pM, ppm, ppb, "*/L", "*/l", "*/mL", "*/ml", "*/dL", "*/dl"]
   nutrient:
     words: [fertilizer, fertiliser, nitrogen, phosphorus, phosphate, potassium, nutrient, manure,
@@ -30,9 +30,14 @@ quantities:
   temperature:
     words: [temperature, temp, kelvin, celsius]
     symbols: [T]
-    units: [K, °C, ºC, degC, °F, degF]
+    units: [K, C, °C, oC, degC, F, °F, degF]
+  absolute temperature:
+    words: [temperature, temp, kelvin]
+    symbols: [T]
+    units: [K]
   pressure:
     words: [pressure, press]
+    symbols: [P]
     units: [Pa, hPa, kPa, mbar, bar, atm, mmHg, Torr, torr, psi]
   pH:
     words: [pH, ph]
@@ -55,7 +60,8 @@ quantities:
   signal:
     words: [intensity, signal, absorbance, absorption, transmittance, transmission, reflectance,
             fluorescence, luminescence, emission, count, cps, flux, radiance, brightness, amplitude,
-            optical density, od, rfu]
+            optical density, od, rfu, rlu, abs]
+    symbols: [A600, A280, A260]
     units: [a.u., AU]
   radiance:
     words: [radiance, flux, brightness]
@@ -71,8 +77,9 @@ quantities:
     words: [area]
     units: [m2, km2, ha]
   population:
-    words: [population, pop, abundance, density, cell, cfu, colony, count, number, individual,
-            case, cumulative, user, adopter, spawner, stock, prey]
+    words: [population, pop, abundance, density, cell, cfu, colony, count, individual, case,
+            bacteria, adopter, spawner, recruit, prey]
+    symbols: ["N"]
   species:
     words: [species, richness, taxa]
   rank:
@@ -87,7 +94,7 @@ quantities:
   proportion:
     words: [proportion, fraction, probability, percent, percentage, pct, prevalence, survival,
             surviving, viability, mortality, dead, germination, germinated, conversion, accuracy,
-            correct, released, remaining]
+            correct, released, remaining, inhibition]
     units: ["%"]
   hazard:
     words: [hazard, death rate, mortality rate, failure rate, force of mortality]
@@ -102,8 +109,10 @@ quantities:
     units: [mg/g, mmol/g, mol/kg, cm3/g]
   humidity:
     words: [humidity, rh, water activity, aw, relative pressure]
+    symbols: [P/P0, p/p0]
   moisture:
     words: [moisture, water content, moisture ratio]
+    symbols: [MR]
   suction:
     words: [suction, matric potential, matric head, water potential, pressure head]
   light:
@@ -111,16 +120,19 @@ quantities:
   photosynthesis:
     words: [photosynthesis, assimilation, gpp, nee, etr]
   shear rate:
-    words: [shear rate, strain rate]
+    words: [shear rate, strain rate, gamma dot]
   stress:
     words: [stress, shear stress, strength, hardness, load, force]
-    units: [MPa, GPa, N, kN]
+    symbols: [tau, τ, sigma, σ]
+    units: [Pa, kPa, MPa, GPa, N, kN]
   strain:
     words: [strain, elongation, extension, deformation, compliance]
   stretch:
     words: [stretch]
   modulus:
     words: [modulus, stiffness]
+    symbols: ["G'", "G''", 'G"']
+    units: [Pa, kPa, MPa, GPa]
   viscosity:
     words: [viscosity]
     units: [Pa.s, Pa s, Pa·s, mPa.s, mPa s, mPa·s, cP, cSt]
@@ -128,9 +140,11 @@ quantities:
     words: [cycle, life, lifetime]
   voltage:
     words: [voltage, volt, potential, overpotential, bias]
+    symbols: [V]
     units: [V, mV, kV]
   current:
-    words: [current, current density, conductance]
+    words: [current, current density]
+    symbols: [I]
     units: [A, mA, μA, uA, nA, pA]
   resistance:
     words: [resistance, resistivity, impedance]
@@ -143,9 +157,11 @@ quantities:
     words: [refractive index, index of refraction]
   heat capacity:
     words: [heat capacity, specific heat]
+    symbols: [Cp, Cv]
+    units: ["J/*K", "J/K*", "J/(*K)"]
   magnetic field:
     words: [magnetic field, field]
-    units: [mT, Oe, kOe]
+    units: [T, mT, Oe, kOe]
   magnetisation:
     words: [magnetisation, magnetization, moment]
   stage:
@@ -164,7 +180,7 @@ quantities:
     symbols: [H, H(z)]
     units: [km/s/Mpc]
   practice:
-    words: [trial, practice, repetition, session, epoch, step, token, sample size]
+    words: [trial, practice, repetition, session, epoch, token, sample size]
   stimulus:
     words: [stimulus, contrast, coherence, luminance]
   factor of production:
@@ -175,5 +191,15 @@ quantities:
     words: [infiltration, infiltrated]
   aftershocks:
     words: [aftershock]
+  membrane potential:
+    words: [membrane potential, membrane voltage, holding potential, test potential]
+    symbols: [Vm]
+  conductance:
+    words: [conductance, open probability]
+    units: [nS, pS]
+  survival:
+    words: [survival, surviving, reliability]
+  maturity:
+    words: [maturity, tenor]
   lactation:
     words: [milk, lactation]

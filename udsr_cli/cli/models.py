@@ -5,7 +5,7 @@ import sys
 from dataclasses import dataclass
 from itertools import groupby
 
-from udsr_cli.catalogue.context import Context
+from udsr_cli.catalogue.context import mention
 from udsr_cli.catalogue.entries import INPUTS, CatalogueEntry, read_catalogue
 from udsr_cli.cli.keys import read_keys
 from udsr_cli.errors import UsageError
@@ -46,8 +46,9 @@ def run(arguments: argparse.Namespace) -> int:
 def _matches(entry: CatalogueEntry, words: list[str]) -> bool:
     """Whether every word begins one in its description."""
     model, columns = entry.model, frozenset().union(*entry.inputs, entry.target)
-    texts = entry.id, entry.field, model.title or "", *model.meanings, *entry.about, *columns
-    return all(Context.read(texts, None, {}).mentions([word], whole=False) for word in words)
+    names = entry.id, entry.field, model.title or "", *entry.aliases
+    texts = *names, *model.meanings, *entry.about, *columns
+    return all(mention(texts, [word], whole=False) for word in words)
 
 
 def _lines(entry: CatalogueEntry) -> list[str]:

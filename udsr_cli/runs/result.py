@@ -63,7 +63,7 @@ class Result:
         """The context in a line. Empty if there is none."""
         columns, fields = ((self.context or {}).get(key) for key in ("columns", "fields"))
         taken = [
-            name if name.lower() in own else f"{name} as {' or '.join(own)}"
+            name if name.lower() in own else f"{name} as {min(own, key=len)}"
             for name, own in (columns or {}).items()
         ]
         parts = " or ".join(fields or ()).lower(), ", ".join(taken[:6])

@@ -10,6 +10,8 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from udsr_cli.selection.curve_fit import CurveFit
 from udsr_cli.selection.curve_front import CurveFront
 
@@ -21,25 +23,29 @@ class Evidence(NamedTuple):
 
     has_pattern: float  # 1 if its residuals hold more than noise
     log_error: float  # of its residuals, as a share of the target's spread
-    log_rows: float
     log_prior: float  # of the nats of its form's price
     parameters: float
     inputs: float  # that it uses
     is_standard: float
-    log_share: float  # of its probability among the rivals
+    lead: float  # its log-odds against all its rivals
+    exponents: float  # that are fitted, as those of an approximation tend to be
+    log_weakest: float  # of the least ratio of a parameter to its standard error
 
     @staticmethod
     def of(answer: CurveFit, share: float, front: CurveFront) -> "Evidence":
-        """Each is held within the range that the simulations cover."""
+        """`share` is the answer's among the rivals. Each stays within the simulations' range."""
+        model, is_standard = answer.model, answer.is_standard or answer.is_guess
+        strengths = np.abs(model.values) / answer.covariance.errors
         return Evidence(
             has_pattern=float(not front.leaves_only_noise(answer)),
-            log_error=math.log(min(max(answer.error, 1e-3), 1)),
-            log_rows=math.log(min(max(len(front.problem.train), 8), 1000)),
-            log_prior=math.log(min(max(answer.prior, 2), 200)),
-            parameters=0.0 if answer.is_standard else min(answer.model.count, 8),
+            log_error=_log_within(answer.error, 1e-3, 1),
+            log_prior=_log_within(answer.prior, 2, 200),
+            parameters=0.0 if is_standard else min(model.count, 8),
             inputs=min(len(answer.formula.variables), 5),
-            is_standard=float(answer.is_standard or answer.is_guess),
-            log_share=math.log(max(share, 0.1)),
+            is_standard=float(is_standard),
+            lead=_log_within(share / (1 - share + 1e-9), 0.1, 1000),
+            exponents=0.0 if is_standard else min(model.roles.count("exponent"), 3),
+            log_weakest=_log_within(np.nan_to_num(strengths).min(initial=100), 1, 100),
         )
 
     @property
@@ -52,6 +58,10 @@ class Evidence(NamedTuple):
     def is_empirical(self) -> bool:
         """Whether the answer only describes the data. A standard model must also show a misfit."""
         return self.unlisted > 0.5 and bool(self.has_pattern or not self.is_standard)
+
+
+def _log_within(value: float, low: float, high: float) -> float:
+    return math.log(min(max(value, low), high))
 
 
 @cache

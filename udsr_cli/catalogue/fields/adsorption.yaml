@@ -46,7 +46,7 @@ models:
     general_name: Saturation that turns up into a pole
     formula: Q*C*k*x/((1 - k*x)*(1 + (C - 1)*k*x))
     parameters: {Q: the monolayer capacity, C: the energy constant,
-                 k: the reciprocal of the saturation pressure}
+                 k: the reciprocal of the input at which it diverges}
     staple: true
     x: [humidity, pressure]
     y: [loading, moisture]
@@ -70,10 +70,21 @@ models:
     parameters: {a: the late gain per e-fold of time, k: the initial rate over that}
     x: [time]
     same_as: logarithmic_rise
+  - id: weber_morris
+    name: Intraparticle diffusion (Weber–Morris)
+    formula: C + k*sqrt(x)
+    parameters: {C: the loading of the boundary layer, k: the rate constant}
+    signed: [C]
+    x: [time]
+    same_as: square_root
+  - id: dubinin_radushkevich
+    name: Dubinin–Radushkevich isotherm
+    formula: Q*exp(-b*log(P0/x)**2)
+    parameters: {Q: the capacity, b: the squared ratio of RT to the energy, P0: the saturation}
   - id: langmuir_temperature
     name: Langmuir isotherm with temperature
     general_name: Hyperbola whose midpoint is an exponential of a reciprocal
     formula: Q*x/(K*exp(-E/z) + x)
     parameters: {Q: the capacity, K: the prefactor of the half-saturation,
                  E: the heat of adsorption as a temperature}
-    z: [temperature]
+    z: [absolute temperature]

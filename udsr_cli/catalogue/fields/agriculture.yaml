@@ -23,19 +23,27 @@ models:
     parameters: {A: the greatest yield, b: the curvature, m: the requirement}
     staple: true
   - id: holliday
-    name: Yield against density (Holliday)
+    name: Plant size against density (Holliday)
     general_name: Reciprocal of a quadratic
     formula: 1/(a + b*x + c*x**2)
     parameters: {a: the reciprocal of a lone plant's yield, b: the competition, c: its curvature}
     signed: [b]
     x: [population]
-    y: [yield, size]
+    y: [size]
+  - id: holliday_area
+    name: Yield against density (Holliday)
+    general_name: Line over a quadratic
+    formula: x/(a + b*x + c*x**2)
+    parameters: {a: the reciprocal of a lone plant's yield, b: the competition, c: its curvature}
+    signed: [b]
+    aliases: [Eilers Peeters]
+    x: [population]
   - id: bleasdale_nelder
-    name: Yield against density (Bleasdale–Nelder)
+    name: Plant size against density (Bleasdale–Nelder)
     formula: A/(1 + x/c)**p
     parameters: {A: the yield of a lone plant, c: the scale of competition, p: its exponent}
     x: [population]
-    y: [yield, size]
+    y: [size]
     same_as: power_law_shifted
   - id: wood
     name: Wood's lactation curve

@@ -7,14 +7,14 @@ models:
     name: Planck radiation by wavelength
     general_name: Planck curve in the reciprocal
     formula: A/(x**5*(exp(b/x) - 1))
-    parameters: {A: the amplitude, b: the thermal wavelength}
+    parameters: {A: the amplitude, b: hc/kT}
     x: [wavelength]
     y: [radiance]
   - id: planck_frequency
     name: Planck radiation by frequency
     general_name: Planck curve
     formula: A*x**3/(exp(x/b) - 1)
-    parameters: {A: the amplitude, b: the thermal frequency}
+    parameters: {A: the amplitude, b: kT/h}
     x: [frequency]
     y: [radiance]
   - id: flat_lcdm
@@ -36,7 +36,7 @@ models:
     name: Norris pulse
     general_name: Pulse with a sudden onset
     formula: A*exp(-tr/x - x/tf)
-    parameters: {A: the amplitude, tr: the rise time, tf: the fall time}
+    parameters: {A: the amplitude, tr: the scale of the onset, tf: the fall time}
     shows: peak
     about: [gamma ray burst, light curve]
   - id: sersic
@@ -45,6 +45,12 @@ models:
     parameters: {I0: the central brightness, r0: the scale radius, n: the Sérsic index}
     same_as: stretched_exponential
     about: [galaxy, surface brightness]
+  - id: schechter
+    name: Schechter function
+    formula: A*(x/L)**a*exp(-x/L)
+    parameters: {A: the normalisation, L: the knee, a: the faint slope}
+    signed: [a]
+    about: [luminosity function, mass function]
   - id: isothermal_halo
     name: Rotation in an isothermal halo
     formula: V*sqrt(1 - rc/x*atan(x/rc))

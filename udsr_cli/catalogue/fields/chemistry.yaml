@@ -50,18 +50,31 @@ models:
   - id: arrhenius
     name: Arrhenius
     formula: A*exp(-E/x)
-    parameters: {A: the prefactor, E: the activation energy over R}
+    parameters: {A: the prefactor, E: the activation energy over R in kelvin}
     staple: true
-    x: [temperature]
+    x: [absolute temperature]
     y: [rate]
     same_as: exponential_reciprocal
+  - id: arrhenius_celsius
+    name: Arrhenius, in degrees Celsius
+    formula: A*exp(-E/(x + 273.15))
+    parameters: {A: the prefactor, E: the activation energy over R in kelvin}
+    about: [arrhenius, chemical kinetics, reaction]
+    x: [temperature]
+    y: [rate]
+  - id: eyring
+    name: Eyring
+    formula: A*x*exp(-H/x)
+    parameters: {A: the prefactor, H: the activation enthalpy over R in kelvin}
+    x: [absolute temperature]
+    y: [rate]
   - id: modified_arrhenius
     name: Modified Arrhenius
     general_name: Power times an exponential of a reciprocal
     formula: A*x**n*exp(-E/x)
-    parameters: {A: the prefactor, n: the exponent, E: the activation energy over R}
+    parameters: {A: the prefactor, n: the exponent, E: the activation energy over R in kelvin}
     signed: [n]
-    x: [temperature]
+    x: [absolute temperature]
     y: [rate]
   - id: henderson_hasselbalch
     name: Acid–base transition
@@ -71,23 +84,24 @@ models:
     staple: true
     x: [pH]
     y: []
+    about: [pH, ph, titration]
   - id: arrhenius_order
     name: Arrhenius rate with an order
     general_name: Power of one input times an exponential of another's reciprocal
     formula: A*x**n*exp(-E/z)
-    parameters: {A: the prefactor, n: the order, E: the activation energy over R}
+    parameters: {A: the prefactor, n: the order, E: the activation energy over R in kelvin}
     signed: [n, E]
     staple: true
     x: [concentration, pressure, stress]
-    z: [temperature]
+    z: [absolute temperature]
     y: [rate, shear rate]
   - id: first_order_arrhenius
     name: First-order reaction with an Arrhenius rate
     general_name: Decay whose rate is an exponential of a reciprocal
     formula: C0*exp(-A*x*exp(-E/z))
-    parameters: {C0: the initial amount, A: the prefactor, E: the activation energy over R}
+    parameters: {C0: the initial amount, A: the prefactor, E: the activation energy over R in kelvin}
     staple: true
-    z: [temperature]
+    z: [absolute temperature]
   - id: langmuir_hinshelwood
     name: Langmuir–Hinshelwood rate
     formula: k*x*z/(1 + Ka*x + Kb*z)**2
@@ -99,9 +113,9 @@ models:
     name: Arrhenius rate with two orders
     general_name: Two powers times an exponential of a reciprocal
     formula: A*x**m*z**n*exp(-E/w)
-    parameters: {A: the prefactor, m: the first order, n: the second, E: the activation energy over R}
+    parameters: {A: the prefactor, m: the first order, n: the second, E: the activation energy over R in kelvin}
     signed: [m, n]
     x: [concentration, pressure]
     z: [concentration, pressure]
-    w: [temperature]
+    w: [absolute temperature]
     y: [rate]

@@ -1,6 +1,6 @@
 format_version: 1
 field: Dose–response
-about: [dose response, bioassay, assay, toxicity, toxicology, ecotoxicology, pharmacology,
+about: [dose, inhibitor, agonist, drug, bioassay, assay, toxicity, toxicology, ecotoxicology, pharmacology,
         pharmacodynamics, herbicide, insecticide, fungicide, pesticide, potency, ec50, ic50, ld50,
         elisa, immunoassay, standard curve]
 x: [dose, concentration]
@@ -13,6 +13,7 @@ models:
                  h: the Hill slope}
     signed: [a, d]
     staple: true
+    aliases: [4PL, LL.4, IC50]
     same_as: log_sigmoid
   - id: log_logistic_3
     name: Three-parameter log-logistic
@@ -39,12 +40,19 @@ models:
     parameters: {a: the response of the controls, d: the response at high doses, K: the scale,
                  h: the steepness, g: the asymmetry}
     signed: [a, d]
+    aliases: [5PL, LL.5]
   - id: weibull_4
     name: Four-parameter Weibull
     general_name: Stretched exponential with baseline
     formula: d + (a - d)*exp(-(x/K)**h)
     parameters: {a: the response of the controls, d: the response at high doses,
                  K: the dose for 63% of the effect, h: the steepness}
+    signed: [a, d]
+  - id: weibull_4_type_2
+    name: Four-parameter Weibull of the second type
+    formula: a + (d - a)*exp(-(K/x)**h)
+    parameters: {a: the response of the controls, d: the response at high doses,
+                 K: the dose for 37% of the effect, h: the steepness}
     signed: [a, d]
   - id: brain_cousens
     name: Brain–Cousens hormesis
@@ -59,6 +67,7 @@ models:
     formula: d + (a - d + f*x)/(1 + (x/K)**h)
     parameters: {a: the response of the controls, d: the lower limit, f: the stimulation,
                  K: the scale of inhibition, h: the steepness}
+    signed: [d]
     shows: turn
   - id: biphasic
     name: Two-site dose–response
@@ -73,7 +82,7 @@ models:
                  s: the width}
     signed: [a, d, m]
     staple: true
-    x: [log dose, log concentration]
+    x: [log dose, log concentration, ln dose, ln concentration]
     same_as: logistic_offset
 
   # Proportions
@@ -100,6 +109,11 @@ models:
     formula: 1 - exp(-k*x)
     parameters: {k: the risk for a unit of dose}
     y: [proportion]
+  - id: log_probit
+    name: Log-probit for a proportion
+    formula: (1 + erf(log(x/K)/(s*sqrt(2))))/2
+    parameters: {K: the ED50, s: the deviation of the tolerances' natural logarithms}
+    y: [proportion]
   - id: weibull_2
     name: Weibull for a proportion
     formula: 1 - exp(-(x/K)**h)
@@ -116,14 +130,14 @@ models:
     parameters: {b: the slope, m: the log ED50}
     signed: [b, m]
     staple: true
-    x: [log dose, log concentration]
+    x: [log dose, log concentration, ln dose, ln concentration]
     y: [proportion]
   - id: probit
     name: Probit in the log dose
     formula: (1 + erf((x - m)/(s*sqrt(2))))/2
     parameters: {m: the log ED50, s: the deviation of the tolerances}
     signed: [m, s]
-    x: [log dose, log concentration]
+    x: [log dose, log concentration, ln dose, ln concentration]
     y: [proportion]
   - id: linear_quadratic
     name: Linear-quadratic survival

@@ -20,6 +20,13 @@ models:
     signed: [A]
     x: [time]
     y: [infiltration]
+  - id: horton
+    name: Horton infiltration
+    formula: fc + D*exp(-k*x)
+    parameters: {fc: the final rate, D: the initial excess, k: its rate of decay}
+    x: [time]
+    y: [infiltration]
+    same_as: exponential_offset
   - id: rating_curve
     name: Rating curve
     formula: C*(x - h0)**b
@@ -43,27 +50,40 @@ models:
     staple: true
     x: [distance]
     y: [semivariance]
+  - id: exponential_variogram
+    name: Exponential variogram
+    formula: c0 + c1*(1 - exp(-x/r))
+    parameters: {c0: the nugget, c1: the partial sill, r: the correlation length}
+    staple: true
+    x: [distance]
+    y: [semivariance]
+    same_as: exponential_offset
   - id: annual_cycle_months
     name: Annual cycle, in months
+    field: Seasons and rhythms
     formula: c + A*cos(2*pi*(x - m)/12)
     parameters: {c: the mean, A: the amplitude, m: the month of the maximum}
     signed: [c, m]
     staple: true
     x: [month]
     shows: cycle
+    about: [month, seasonal, climate]
   - id: annual_cycle_days
     name: Annual cycle, in days
+    field: Seasons and rhythms
     formula: c + A*cos(2*pi*(x - m)/365.25)
     parameters: {c: the mean, A: the amplitude, m: the day of the maximum}
     signed: [c, m]
     staple: true
     x: [day of the year]
     shows: cycle
+    about: [day of year, day of the year, doy, julian day, seasonal, climate]
   - id: daily_cycle
     name: Daily cycle, in hours
+    field: Seasons and rhythms
     formula: c + A*cos(2*pi*(x - m)/24)
     parameters: {c: the mean, A: the amplitude, m: the hour of the maximum}
     signed: [c, m]
-    about: [circadian, diurnal, cosinor]
+    about: [circadian, diurnal, cosinor, time of day, zeitgeber]
     x: [hour]
     shows: cycle

@@ -25,7 +25,7 @@ models:
     staple: true
     about: [functional response, eaten, consumed]
     x: [population]
-    y: [rate, population]
+    y: [rate]
     same_as: hyperbola
   - id: holling_3
     name: Holling's type III response
@@ -34,7 +34,7 @@ models:
     parameters: {M: the greatest intake, K: the density at half of it}
     about: [functional response, eaten, consumed]
     x: [population]
-    y: [rate, population]
+    y: [rate]
   - id: ricker
     name: Ricker recruitment
     formula: a*x*exp(-b*x)
@@ -43,6 +43,14 @@ models:
     x: [population]
     y: [population]
     same_as: alpha_pulse
+  - id: beverton_holt
+    name: Beverton–Holt recruitment
+    formula: a*x/(1 + b*x)
+    parameters: {a: the recruits per spawner at low density, b: the crowding}
+    staple: true
+    x: [population]
+    y: [population]
+    same_as: hyperbola
   - id: hassell
     name: Hassell density dependence
     general_name: Line that bends into a shifted power
@@ -56,6 +64,7 @@ models:
     formula: (a*x + P - sqrt((a*x + P)**2 - 4*q*a*x*P))/(2*q)
     parameters: {a: the quantum yield, P: the rate at saturation, q: the convexity}
     x: [light]
+    y: [photosynthesis, rate, growth rate]
   - id: net_light_response
     name: Net light response (non-rectangular hyperbola)
     formula: (a*x + P - sqrt((a*x + P)**2 - 4*q*a*x*P))/(2*q) - Rd
@@ -63,6 +72,7 @@ models:
                  Rd: the respiration in the dark}
     staple: true
     x: [light]
+    y: [photosynthesis, rate, growth rate]
   - id: net_rectangular_light_response
     name: Net light response (rectangular hyperbola)
     formula: P*x/(K + x) - Rd
@@ -70,6 +80,7 @@ models:
                  Rd: the respiration in the dark}
     staple: true
     x: [light]
+    y: [photosynthesis, rate, growth rate]
     same_as: hyperbola_offset
   - id: jassby_platt
     name: Jassby–Platt light response
@@ -77,6 +88,7 @@ models:
     parameters: {P: the rate at saturation, Ik: the light at which saturation sets in}
     staple: true
     x: [light]
+    y: [photosynthesis, rate, growth rate]
     same_as: hyperbolic_tangent
   - id: platt_photoinhibition
     name: Light response with photoinhibition (Platt)
@@ -84,6 +96,7 @@ models:
     parameters: {P: the rate without inhibition, Ik: the scale of saturation,
                  Ib: the scale of inhibition}
     x: [light]
+    y: [photosynthesis, rate, growth rate]
     shows: turn
     same_as: exponential_pulse
   - id: double_logistic
@@ -92,7 +105,7 @@ models:
     formula: c + A/(1 + exp(-(x - m1)/s1)) - A/(1 + exp(-(x - m2)/s2))
     parameters: {c: the baseline, A: the height, m1: the onset, s1: its width, m2: the end,
                  s2: its width}
-    signed: [c, A, m1, m2]
+    signed: [c, m1, m2]
     about: [ndvi, evi, greenness]
     x: [day of the year]
     shows: peak

@@ -87,7 +87,7 @@ models:
     formula: R1*exp(B/x)
     parameters: {R1: the limit at high temperature, B: the beta value}
     staple: true
-    x: [temperature]
+    x: [absolute temperature]
     y: [resistance]
     same_as: exponential_reciprocal_falling
   - id: steinhart_hart
@@ -99,7 +99,7 @@ models:
     signed: [a, b, c, d]
     empirical: true
     x: [resistance]
-    y: [temperature]
+    y: [absolute temperature]
   - id: debye_relaxation
     name: Debye relaxation
     formula: e1 + D/(1 + (x/f)**2)
@@ -107,6 +107,13 @@ models:
     staple: true
     x: [frequency]
     y: [permittivity]
+  - id: debye_loss
+    name: Debye loss peak
+    formula: D*(x/f)/(1 + (x/f)**2)
+    parameters: {D: the strength, f: the relaxation frequency}
+    x: [frequency]
+    y: [permittivity]
+    shows: turn
   - id: cole_cole
     name: Cole–Cole relaxation
     formula: e1 + D*(1 + (x/f)**a*cos(pi*a/2))/(1 + 2*(x/f)**a*cos(pi*a/2) + (x/f)**(2*a))
@@ -133,6 +140,7 @@ models:
     y: [permittivity, magnetisation]
   - id: langevin
     name: Langevin magnetisation
+    general_name: Langevin function
     formula: Ms*(1/tanh(x/a) - a/x)
     parameters: {Ms: the saturation, a: the scale of the field}
     staple: true

@@ -23,6 +23,7 @@ models:
     parameters: {Vmax: the limit without inhibition, K: the Michaelis constant,
                  Ki: the inhibition constant}
     shows: turn
+    aliases: [Haldane, Andrews]
   - id: one_site_binding
     name: One-site binding
     formula: Bmax*x/(Kd + x)

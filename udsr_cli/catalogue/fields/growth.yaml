@@ -36,6 +36,7 @@ models:
     signed: [t0]
     staple: true
     same_as: exponential_offset
+    aliases: [monomolecular]
   - id: von_bertalanffy_weight
     name: Von Bertalanffy growth in weight
     formula: W*(1 - exp(-k*(x - t0)))**3
@@ -61,7 +62,7 @@ models:
     name: Bass diffusion
     formula: M*(1 - exp(-(p + q)*x))/(1 + q/p*exp(-(p + q)*x))
     parameters: {M: the final number, p: the rate of innovation, q: the rate of imitation}
-    about: [adoption, adopter, sales]
+    about: [adoption, adopter]
     x: []
     y: []
   - id: allometry

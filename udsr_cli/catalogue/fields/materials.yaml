@@ -65,14 +65,30 @@ models:
     parameters: {a: the coefficient, b: the fatigue exponent}
     signed: [b]
     staple: true
-    x: [cycles, stress, strain]
+    x: [cycles]
+    y: [stress, strain]
+    same_as: power_law
+  - id: wohler
+    name: Wöhler's fatigue life
+    formula: C*x**(-m)
+    parameters: {C: the life at a load of one, m: the fatigue exponent}
+    staple: true
+    x: [stress, strain]
     y: [cycles]
+    same_as: power_law
+  - id: paris
+    name: Paris's crack growth
+    formula: C*x**m
+    parameters: {C: the rate at an intensity of one, m: the exponent}
+    staple: true
+    about: [crack, stress intensity]
+    x: []
+    y: []
     same_as: power_law
   - id: stromeyer
     name: Fatigue with an endurance limit (Stromeyer)
-    formula: Se + a*x**b
+    formula: Se + a*x**(-b)
     parameters: {Se: the endurance limit, a: the coefficient, b: the fatigue exponent}
-    signed: [b]
     x: [cycles]
     same_as: power_law_offset
   - id: burgers
@@ -124,4 +140,4 @@ models:
     parameters: {B0: the bulk modulus, V0: the volume at no pressure, B1: the modulus's slope}
     about: [equation of state, lattice, unit cell]
     x: []
-    y: []
+    y: [pressure, stress]

@@ -25,7 +25,7 @@ models:
     parameters: {w0: the waist, z0: its position, zR: the Rayleigh range}
     signed: [z0]
     shows: turn
-    about: [beam]
+    about: [beam waist, beam radius]
     x: []
     y: []
   - id: single_slit
@@ -36,6 +36,14 @@ models:
     signed: [m]
     about: [slit]
     shows: peak
+    x: []
+    y: []
+  - id: malus
+    name: Malus's law, in degrees
+    formula: c + A*cos(pi*(x - m)/180)**2
+    parameters: {c: the leak, A: the full transmission, m: the angle of the maximum}
+    signed: [c, m]
+    about: [polariser, polarizer, analyser, analyzer]
     x: []
     y: []
   - id: beer_lambert

@@ -52,7 +52,7 @@ models:
     general_name: Exponential rise with a double exponential fall
     formula: A*exp(-alpha*x) + B*exp(-beta*x) - (A + B)*exp(-ka*x)
     parameters: {A: the amplitude of one phase, alpha: its rate, B: the amplitude of the other,
-                 beta: its rate, ka: the rate of absorption}
+                 beta: its rate, ka: the rate of absorption if it is the fastest}
     shows: turn
   - id: three_compartments_bolus
     name: Three compartments, bolus

@@ -7,10 +7,15 @@ models:
   - id: ostwald
     name: Power-law fluid
     formula: K*x**n
-    parameters: {K: the consistency, n: the exponent}
-    signed: [n]
+    parameters: {K: the consistency, n: the flow index}
     staple: true
-    y: [stress, viscosity]
+    same_as: power_law
+  - id: ostwald_viscosity
+    name: Power-law viscosity
+    formula: K*x**(n - 1)
+    parameters: {K: the consistency, n: the flow index}
+    staple: true
+    y: [viscosity]
     same_as: power_law
   - id: bingham
     name: Bingham plastic
@@ -55,9 +60,9 @@ models:
   - id: andrade
     name: Andrade viscosity
     formula: A*exp(B/x)
-    parameters: {A: the limit at high temperature, B: the activation energy over R}
+    parameters: {A: the limit at high temperature, B: the activation energy over R in kelvin}
     staple: true
-    x: [temperature]
+    x: [absolute temperature]
     y: [viscosity]
     same_as: exponential_reciprocal_falling
   - id: vogel_fulcher_tammann
@@ -75,7 +80,7 @@ models:
     general_name: Power of 3/2 that bends into a square root
     formula: A*x**(3/2)/(x + S)
     parameters: {A: the coefficient, S: the Sutherland temperature}
-    x: [temperature]
+    x: [absolute temperature]
     y: [viscosity]
   - id: maxwell_storage
     name: Maxwell storage modulus

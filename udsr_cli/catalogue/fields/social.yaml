@@ -40,20 +40,23 @@ models:
     staple: true
     x: [rank]
     same_as: power_law
+    about: [rank]
   - id: zipf_mandelbrot
     name: Zipf–Mandelbrot law
     formula: A/(1 + x/q)**s
     parameters: {A: the value at rank zero, q: the shift of rank, s: the exponent}
     x: [rank]
     same_as: power_law_shifted
+    about: [rank]
   - id: power_law_of_practice
     name: Power law of practice
-    formula: c + a*x**b
+    formula: c + a*x**(-b)
     parameters: {c: the limit, a: the distance from it at first, b: the exponent}
-    signed: [a, b]
+    signed: [a]
     staple: true
     x: [practice]
     same_as: power_law_offset
+    about: [learning, practice, trial, epoch]
   - id: cobb_douglas
     name: Cobb–Douglas production
     formula: A*x**a*z**b
@@ -71,3 +74,11 @@ models:
     x: [factor of production]
     z: [factor of production]
     y: [yield]
+  - id: nelson_siegel
+    name: Nelson–Siegel yield curve
+    formula: b0 + (b1 + b2)*(1 - exp(-x/tau))*tau/x - b2*exp(-x/tau)
+    parameters: {b0: the long rate, b1: the short rate less that, b2: the hump, tau: its scale}
+    signed: [b0, b1, b2]
+    staple: true
+    about: [yield curve, finance, maturity]
+    x: [maturity]

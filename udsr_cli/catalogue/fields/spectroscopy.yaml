@@ -31,14 +31,16 @@ models:
     shows: peak
   - id: tailed_gaussian
     name: Exponentially modified Gaussian
+    general_name: Gaussian peak with an exponential tail
     formula: A*exp((s/tau)**2/2 - (x - m)/tau)*(1 + erf(((x - m)/s - s/tau)/sqrt(2)))/(2*tau)
     parameters: {A: the area, m: the Gaussian's centre, s: its standard deviation,
                  tau: the length of the tail}
     signed: [m]
-    x: [time, spectral position]
+    x: [spectral position]
     shows: peak
   - id: fano
     name: Fano resonance
+    general_name: Asymmetric resonance
     formula: A*(q*g + x - m)**2/(g**2 + (x - m)**2)
     parameters: {A: the level far from resonance, q: the asymmetry, g: the half width, m: the centre}
     signed: [q, m]

@@ -7,7 +7,7 @@ models:
   - id: briere
     name: Brière development rate
     general_name: Skewed optimum between two limits
-    formula: a*x*(x - T0)*sqrt(Tm - x)
+    formula: a*x*(max(x, T0) - T0)*sqrt(Tm - min(x, Tm))
     parameters: {a: the coefficient, T0: the lower threshold, Tm: the upper threshold}
     signed: [T0]
     staple: true
@@ -26,6 +26,7 @@ models:
     name: Ratkowsky square root
     general_name: Line cut off by an exponential
     formula: b*(x - Tmin)*(1 - exp(c*(x - Tmax)))
+    aliases: [square root model]
     parameters: {b: the slope of the rate's root, Tmin: the lowest temperature,
                  c: the sharpness of the fall, Tmax: the highest temperature}
     signed: [Tmin]
@@ -34,7 +35,7 @@ models:
   - id: ratkowsky_squared
     name: Ratkowsky
     general_name: Parabola cut off by an exponential
-    formula: a*((x - Tmin)*(1 - exp(c*(x - Tmax))))**2
+    formula: a*((max(x, Tmin) - Tmin)*(1 - exp(c*(min(x, Tmax) - Tmax))))**2
     parameters: {a: the coefficient, Tmin: the lowest temperature, c: the sharpness of the fall,
                  Tmax: the highest temperature}
     signed: [Tmin]
@@ -46,6 +47,13 @@ models:
     parameters: {a: the coefficient, b: the rate of the envelope, Tmin: the lowest temperature,
                  Tmax: the highest}
     signed: [Tmin]
+    shows: turn
+  - id: sharpe_schoolfield
+    name: Sharpe–Schoolfield
+    formula: r*exp(E/Th - E/x)/(1 + exp(H/Th - H/x))
+    parameters: {r: the rate at Th without inactivation, E: the activation energy over R in kelvin,
+                 Th: the temperature of half inactivation, H: its energy over R}
+    x: [absolute temperature]
     shows: turn
   - id: q10
     name: Q10 response

@@ -8,7 +8,7 @@ models:
     name: Antoine vapour pressure
     general_name: Rising exponential of a shifted reciprocal
     formula: A*exp(-B/(x + C))
-    parameters: {A: the prefactor, B: the heat of vaporisation over R, C: the shift of temperature}
+    parameters: {A: the prefactor, B: the constant for natural logarithms, C: the shift of temperature}
     signed: [C]
     staple: true
   - id: clausius_clapeyron
@@ -17,6 +17,7 @@ models:
     parameters: {A: the prefactor, B: the heat of vaporisation over R}
     staple: true
     same_as: exponential_reciprocal
+    x: [absolute temperature]
   - id: einstein_heat_capacity
     name: Einstein heat capacity
     general_name: Exponential onset with a slow approach to a level
@@ -24,17 +25,21 @@ models:
     parameters: {A: the limit at high temperature, T: the Einstein temperature}
     staple: true
     y: [heat capacity]
+    x: [absolute temperature]
   - id: metal_heat_capacity
     name: Electronic and lattice heat capacity
     formula: g*x + b*x**3
     parameters: {g: the Sommerfeld coefficient, b: the lattice coefficient}
     staple: true
     y: [heat capacity]
+    x: [absolute temperature]
   - id: maier_kelley
     name: Maier–Kelley heat capacity
     formula: a + b*x - c/x**2
     parameters: {a: the level, b: the slope, c: the fall at low temperature}
+    signed: [b, c]
     y: [heat capacity]
+    x: [absolute temperature]
   - id: newton_cooling
     name: Newton's cooling
     formula: Ta + D*exp(-k*x)

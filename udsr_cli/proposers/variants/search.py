@@ -20,7 +20,6 @@ from udsr_cli.selection.curve_front import CurveFront
 from udsr_cli.selection.moves import refitted
 from udsr_cli.selection.refine import refine
 
-FOUND_BY = "variants"
 _LONGEST = 40  # nodes
 _WIDENED = 4  # the further parameters that promise most, which are fitted
 _BENT = 3  # likewise, for each part in one input
@@ -44,7 +43,7 @@ class Variants(Stepper):
                 break
             done = leader
             for formula in self._variants(leader):
-                refine(front, formula, FOUND_BY)
+                refine(front, formula, leader.found_by)
                 yield _EVALUATIONS
         self._is_over = True
         yield 0

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from udsr_cli.catalogue.context import NO_CONTEXT, Context
+from udsr_cli.catalogue.context import Context, mention
 from udsr_cli.catalogue.entries import INPUTS, read_catalogue
 from udsr_cli.catalogue.identification import identify
 from udsr_cli.catalogue.odds import Candidate, candidates
@@ -43,24 +43,23 @@ class StandardModels:
 
     def assumed(self) -> dict[str, Any]:
         """The field `context` of result.json: what the columns were taken for, and the fields."""
-        if not self.context or self.recipes or self._settings.units:
-            return {"columns": {}, "fields": []}
-        headers = *self._table.headers, self._table.target
-        pairs = zip(headers, self._context.columns, strict=True)
-        fields = (each.field for each in self._candidates(likeliest_inputs(self._problem)))
+        found = []
+        if self.context and not (self.recipes or self._settings.units):
+            found = self._candidates(likeliest_inputs(self._problem))
+        favoured = [each.entry for each in found if each.is_favoured]
+        taken = {
+            name for entry in favoured for own in (*entry.inputs, entry.target) for name in own
+        }
+        pairs = zip((*self._table.headers, self._table.target), self._context.columns, strict=True)
         return {
-            "columns": {header: sorted(own) for header, own in pairs if own},
-            "fields": list(dict.fromkeys(filter(None, fields))),
+            "columns": {header: sorted(own & taken) for header, own in pairs if own & taken},
+            "fields": list(dict.fromkeys(each.field for each in found if each.field)),
         }
 
     def introduce(self, voice: Voice) -> None:
-        about, entries = self._settings.about, self._catalogue.entries.values()
-        if about and about.strip().lower() != NO_CONTEXT and self.context:
-            words = Context.read([], about, {})
-            if not any(words.mentions(entry.about) for entry in entries):
-                voice.warn(
-                    f"about={about[:80]} names no field of the catalogue: see `udsr models`."
-                )
+        about, entries = self._context.about, self._catalogue.entries.values()
+        if about and self.context and not any(mention([about], each.about) for each in entries):
+            voice.warn(f"about={about[:80]} names no field of the catalogue: see `udsr models`.")
 
     @np.errstate(all="ignore")
     def offer_recipes(self, front: CurveFront, voice: Voice) -> None:
