@@ -36,6 +36,8 @@ class Evidence(NamedTuple):
         """`share` is the answer's among the rivals. Each stays within the simulations' range."""
         model, is_standard = answer.model, answer.is_standard or answer.is_guess
         strengths = np.abs(model.values) / answer.covariance.errors
+        if "exponent" in model.roles:  # then a coefficient's error depends on the inputs' units
+            strengths = np.delete(strengths, model.linear)
         return Evidence(
             has_pattern=float(not front.leaves_only_noise(answer)),
             log_error=_log_within(answer.error, 1e-3, 1),
