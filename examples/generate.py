@@ -19,7 +19,7 @@ def enzyme(rng, more=()):
 
 def enzyme_more(rng):
     """The same rows, and three more where `udsr suggest` asked for them."""
-    return enzyme(rng, [30, 0.1, 8.95])
+    return enzyme(rng, [30, 0.1, 7.91])
 
 
 def cooling(rng):

@@ -85,10 +85,10 @@ RIVAL_NATS = 6.0
 # A fit that trails by more is given up.
 HOPELESS_NATS = 25.0
 
-# A whole range beyond the data, a law that is not among the rivals differs from the answer by about
-# this many times the answer's own uncertainty of a measurement. The difference grows in proportion.
+# Far beyond the data, a law that is not among the rivals differs from the answer by about this many
+# times the answer's own uncertainty of a measurement, and one range beyond them by half of that.
 # It was chosen on measured tables, with the last quarter of their range held out.
-DEPARTURE = 12.0
+DEPARTURE = 17.0
 
 # A curve can pass through as many rows as it has parameters, so a form must leave this many over.
 SPARE_ROWS = 2

@@ -52,7 +52,7 @@ def test_headers_name_the_answer(solve, keys, name):
     assert answer["name"] == name
     assert values(answer)["K"] == pytest.approx(4, rel=0.1)
     assert stored()["context"]["fields"] == ([] if keys else ["Dose–response"])
-    assert ("Assumed: dose–response, with dose." in shown.out) == (not keys)
+    assert ("Assumed: dose–response; 'dose' is dose." in shown.out) == (not keys)
 
 
 def test_clear_data_overrule_the_headers_and_unknown_words_get_a_note(solve):

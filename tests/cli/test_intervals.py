@@ -119,9 +119,9 @@ def test_rivals_widen_the_interval_beyond_the_data_as_their_mixture_does(
     assert widths[0][1] > 2 * widths[1][1]
     centres, highs = np.array([(each.prediction[1], each.upper[1]) for each in alone]).T
     scales = (highs - centres) / stats.norm.ppf(0.95)
-    # An unlisted law parts from the answer in proportion to the distance beyond the data.
+    # An unlisted law parts from the answer as the distance beyond the data grows.
     ((low, high),) = json.loads((rival_run / "result.json").read_text())["ranges"]
-    unlisted = scales[0] * np.hypot(1, DEPARTURE * (12 - high) / (high - low))
+    unlisted = scales[0] * np.hypot(1, DEPARTURE * (12 - high) / (12 - low))
     centres, scales = np.append(centres, centres[0]), np.append(scales, unlisted)
     odds = np.append(odds, model.unlisted_)
     end = optimize.brentq(

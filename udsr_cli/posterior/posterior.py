@@ -150,7 +150,7 @@ class Posterior:
         (low, high), X = self._ranges[used].T, rows.X[:, used]
         beyond = np.linalg.norm((X - X.clip(low, high)) / (high - low + 1e-300), axis=1)
         noise = answer.likelihood.deviation(f, np.zeros_like(f), None)
-        departure = DEPARTURE * beyond * np.hypot(doubt, noise)
+        departure = DEPARTURE * beyond / (1 + beyond) * np.hypot(doubt, noise)
         return [*cases, _Case(answer, f, np.hypot(doubt, departure), self._unlisted)]
 
     def _check_noise_is_known(self) -> None:

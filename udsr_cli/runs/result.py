@@ -61,13 +61,10 @@ class Result:
     @property
     def assumptions(self) -> str:
         """The context in a line. Empty if there is none."""
-        columns, fields = ((self.context or {}).get(key) for key in ("columns", "fields"))
-        taken = [
-            name if name.lower() in own else f"{name} as {min(own, key=len)}"
-            for name, own in (columns or {}).items()
-        ]
-        parts = " or ".join(fields or ()).lower(), ", ".join(taken[:6])
-        return ", with ".join(filter(None, parts))
+        context = self.context or {"columns": {}, "fields": []}
+        taken = [f"{name!r} is {min(own, key=len)}" for name, own in context["columns"].items()]
+        fields = " or ".join(context["fields"]).lower()
+        return "; ".join(filter(None, [fields, ", ".join(taken[:6])]))
 
     def text(self, fit: ReportedFit) -> str:
         """One of its fits in a line, with rounded constants."""
