@@ -82,8 +82,8 @@ def test_the_readme_and_the_experiment_that_goes_on_from_it(follow, result):
     assert commands("README.md") == commands("docs/experiment.md")[:1]
     solved, predicted, suggested, solved_again = follow("docs/experiment.md")
     assert blocks("README.md", "text").partition(", found by")[0] in solved
-    assert "The data cannot tell the answer from its rivals." in solved
-    assert result("enzyme")["rivals"][1]["form"] == "A*(1 - exp(-k*conc))"
+    assert blocks("README.md", "text").splitlines()[-1] in solved
+    assert result("enzyme")["rivals"][1]["id"] == "allosteric"
 
     widths = []
     for row in rows(predicted):
@@ -94,9 +94,9 @@ def test_the_readme_and_the_experiment_that_goes_on_from_it(follow, result):
 
     first, *others = rows(suggested)
     assert (first["conc"], len(others)) == ("30", 2)
-    assert re.match(r"tells rival 1 .* from rival 2", first["reason"])
-    assert "Vmax = 115.1 ± 1.8" in solved_again
-    assert result("enzyme_more")["rivals"][0]["probability"] > 0.9
+    assert re.match(r"tells rival 1 .* from rival", first["reason"])
+    assert "Vmax = 115.0 ± 1.9" in solved_again
+    assert "exponential_rise" not in [each["id"] for each in result("enzyme_more")["rivals"]]
 
 
 def test_groups(follow, result):

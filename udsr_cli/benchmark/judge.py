@@ -76,6 +76,7 @@ def judge_beyond(answer: Answer, instance: Instance) -> Verdict:
     lower, upper = answer.interval(X, LEVEL) if answer.interval else (np.nan, np.nan)
     return Verdict(
         size=sympy_size(answer.formula),
+        r2=r2_score(y, answer.formula.evaluate(X)),
         covered=float(np.mean((lower <= y) & (y <= upper))),
         error_beyond=min(error, 1e300),
     )
