@@ -405,13 +405,15 @@ def test_a_sweep_is_reported(command, write_table, predators):
 
 @pytest.mark.slow
 def test_dask_gives_the_answer_of_one_core(command, write_table, predators):
+    from distributed import LocalCluster
+
     t, x, y = predators
     table = write_table(t=t, x=x * np.random.default_rng(0).normal(1, 0.05, len(t)), y=y)
-    keys = *QUICK, "budget.evaluations=20000"
+    keys = *QUICK, "budget.evaluations=60000", "answer.patience=null"
     command("solve", table, *keys, "out=local")
-    command("solve", table, *keys, "cluster=dask", "cluster.workers=1", "out=dask")
-    assert (
-        "by tcp:" in Path("dask/run.log").read_text()
-        or "by tls:" in Path("dask/run.log").read_text()
-    )
+    private = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(n_workers=1, threads_per_worker=1, **private) as cluster:
+        address = f"cluster.address={cluster.scheduler_address}"
+        command("solve", table, *keys, "cluster=dask", address, "out=dask")
+    assert "by tcp:" in Path("dask/run.log").read_text()
     assert result_of("dask")["rivals"] == result_of("local")["rivals"]

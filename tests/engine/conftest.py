@@ -26,7 +26,7 @@ def solved(columns):
     *inputs, y = columns.values()
     table = table_from_arrays(np.column_stack(inputs), y, list("abc"))
 
-    def run(folder=None, evaluations=64_000, **keys):
+    def run(folder=None, evaluations=100_000, **keys):
         budget = {"seconds": None, "evaluations": evaluations}
         keys = {"budget": budget, "answer.patience": None, "threads": 1, **keys}
         keys |= {

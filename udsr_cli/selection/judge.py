@@ -224,7 +224,7 @@ class Judge:
         for k, role in enumerate(model.roles if model.id else ()):
             if role == "place":
                 sizes[k] = np.ptp(self.problem.quick.X[:, sorted(model.inputs)], axis=0).max()
-            if k not in linear and role not in ("frequency", "phase"):
+            if k not in linear and role not in ("frequency", "phase", "exponent"):
                 widths[k] = tuning.STANDARD_RANGE * sizes[k]
         return widths
 
