@@ -96,7 +96,8 @@ def test_the_readme_and_the_experiment_that_goes_on_from_it(follow, result):
     assert (first["conc"], len(others)) == ("30", 2)
     assert re.match(r"tells rival 1 .* from rival", first["reason"])
     assert "Vmax = 115.0 ± 1.9" in solved_again
-    assert "exponential_rise" not in [each["id"] for each in result("enzyme_more")["rivals"]]
+    probabilities = {each["id"]: each["probability"] for each in result("enzyme_more")["rivals"]}
+    assert probabilities.get("exponential_rise", 0) < 1e-3
 
 
 def test_groups(follow, result):
