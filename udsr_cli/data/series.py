@@ -27,6 +27,7 @@ class Series:
     # Where the times were dates: `origin`, which is time 0, and `unit`.
     calendar: dict[str, str] | None = None
     notes: tuple[str, ...] = ()
+    lines: NDArray[np.intp] | None = None  # of each row in its file, if it came from one
 
     @property
     def stretches(self) -> list[slice]:

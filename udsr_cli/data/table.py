@@ -1,8 +1,8 @@
 """The numbers that a run works on, and their names."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -30,6 +30,13 @@ class Table:
     target: str
     notes: tuple[str, ...] = ()  # what was dropped or left out, in sentences
     groups: Groups | None = None
+    has_errors: bool = False  # whether the weights are 1/σ, as the user stated it
+    # For each row: -1 if the target is only known to lie below y, 1 if above it, and else 0.
+    censoring: NDArray[np.int8] | None = None
+    input_errors: NDArray[np.float64] | None = None  # rows × inputs: their σ, or 0 if exact
+    lines: NDArray[np.intp] | None = None  # of each row in its file, if it came from one
+    # For each input of dates, by header: the moment from which it counts days, in ISO 8601.
+    origins: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def group(self) -> str | None:
