@@ -4,9 +4,9 @@
 # of that range in its logarithm. Each constant costs the log of this over its relative error.
 CONSTANT_RANGE = 8.0
 
-# A standard model's rates and widths have a known sign and a usual size, so their range is only
-# this. Its centres and thresholds lie within so many times the input's range. Its exponents get no
-# such discount, or they would seldom be snapped to 3/2.
+# A standard model's rates, widths and exponents have a known sign and a usual size, so their range
+# is only this. Its centres and thresholds lie within so many times the input's range. A bare power
+# law's exponent gets no such discount, or it would seldom be snapped to 3/2.
 STANDARD_RANGE = 2.0
 
 # A constant that came out near zero could have been large enough to explain the target. So its

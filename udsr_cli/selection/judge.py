@@ -224,7 +224,8 @@ class Judge:
         for k, role in enumerate(model.roles if model.id else ()):
             if role == "place":
                 sizes[k] = np.ptp(self.problem.quick.X[:, sorted(model.inputs)], axis=0).max()
-            if k not in linear and role not in ("frequency", "phase", "exponent"):
+            is_power_law = role == "exponent" and len(linear) == model.count - 1 == 1
+            if k not in linear and role not in ("frequency", "phase") and not is_power_law:
                 widths[k] = tuning.STANDARD_RANGE * sizes[k]
         return widths
 
