@@ -4,7 +4,8 @@
     python scripts/catalogue_checks.py misleading
 
 `overlap` counts the laws of some measured tables that the catalogue and the prior's corpus hold.
-`misleading` solves 30 clear laws of the catalogue under the headers of another field.
+`misleading` solves 30 clear laws of the catalogue under the headers of another field. A law is
+clear if its parameters are well determined and it comes back with `about=none`.
 """
 
 import sys
@@ -85,8 +86,19 @@ def clear_table(entry, rng):
     return None
 
 
+def answer_to(instance, headers, about):
+    """The answer's name, or None if it is the law."""
+    settings = make_settings({"budget.seconds": 10, "threads": 1, "about": about})
+    answer = solve(
+        table_from_arrays(instance.X, instance.y, headers[:1], headers[1]), settings
+    ).best
+    return (
+        (answer.id or answer.form) if why_not_the_law(answer.formula, instance, SAME_FORM) else None
+    )
+
+
 def misleading():
-    rng, found, done = np.random.default_rng(0), {None: 0, "none": 0}, 0
+    rng, found, done, unclear = np.random.default_rng(0), 0, 0, 0
     entries = [e for e in CATALOGUE.entries.values() if e.general_name or not e.field]
     for entry in (entries[k] for k in rng.permutation(len(entries))):
         if done == LAWS or len(entry.inputs) != 1 or not (instance := clear_table(entry, rng)):
@@ -95,16 +107,15 @@ def misleading():
         wrong = [
             h for h, own in zip(HEADERS, columns, strict=True) if own[0].isdisjoint(entry.inputs[0])
         ]
-        x, y = wrong[done % len(wrong)]
-        for about in found:
-            settings = make_settings({"budget.seconds": 10, "threads": 1, "about": about})
-            answer = solve(table_from_arrays(instance.X, instance.y, [x], y), settings).best
-            if why_not_the_law(answer.formula, instance, SAME_FORM):
-                print(f"{entry.id} as {y} against {x}, about={about}: {answer.id or answer.form}")
-            else:
-                found[about] += 1
+        x, y = headers = wrong[done % len(wrong)]
+        if answer_to(instance, headers, "none"):
+            unclear += 1
+            continue
+        if other := answer_to(instance, headers, None):
+            print(f"{entry.id} as {y} against {x}: {other}")
+        found += other is None
         done += 1
-    print(f"Of {done} laws, {found[None]} come back, and {found['none']} with about=none.")
+    print(f"Of {done} clear laws, {found} come back. {unclear} others were missed with about=none.")
 
 
 if __name__ == "__main__":

@@ -17,6 +17,7 @@ import pandas as pd
 import sympy
 from scipy.optimize import least_squares
 
+from udsr_cli.data.reading import read_columns
 from udsr_cli.errors import UsageError
 from udsr_cli.proposers.warm_up import prepare_kernels
 from udsr_cli.runs.fit import fit
@@ -133,7 +134,7 @@ def attempt(problem: Problem, rng: Generator, folder: Path) -> float:
     if varying:
         settings = FitSettings(group="g", group_constants=varying if rng.random() < 0.5 else None)
     pd.DataFrame({"g": group, "x": x, "y": y}).to_csv(folder / "data.csv", index=False)
-    result = fit(folder / "data.csv", problem.formula, settings, folder / "run")
+    result, _ = fit(*read_columns(folder / "data.csv", settings), problem.formula, settings, None)
     return result.best.rmse / (noise * np.sqrt(np.mean(best.fun**2)))
 
 

@@ -21,6 +21,7 @@ import sympy
 from scipy.integrate import odeint
 from scipy.optimize import least_squares
 
+from udsr_cli.data.reading import read_columns
 from udsr_cli.errors import UsageError
 from udsr_cli.runs.fit import fit as fit_file
 from udsr_cli.runs.settings import FitSettings
@@ -183,10 +184,11 @@ def fitted_residual(problem: Problem) -> float:
         for number, rows in enumerate(problem.measured)
     )
     text = "; ".join(f"{state}' = {rate}" for state, rate in kind.rates.items())
+    settings = FitSettings(time="t", group="run")
     with tempfile.TemporaryDirectory() as folder:
         table.to_csv(path := Path(folder, "data.csv"), index=False)
         try:
-            best = fit_file(path, text, FitSettings(time="t", group="run"), path.parent / "o").best
+            best = fit_file(*read_columns(path, settings), text, settings, None)[0].best
         except UsageError:
             return np.inf
     constants = np.array([best.to_json()["parameters"][name]["value"] for name in kind.constants])

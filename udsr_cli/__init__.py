@@ -1,12 +1,12 @@
 """Symbolic regression: a table goes in, the formula behind it comes out.
 
-`SymbolicRegressor`, `SymbolicClassifier` and `load` are the whole public API. The rest is internal.
+`SymbolicRegressor`, `SymbolicClassifier`, `fit` and `load` are the whole public API.
 """
 
 import importlib
 from typing import Any
 
-__all__ = ["SymbolicClassifier", "SymbolicRegressor", "load"]
+__all__ = ["SymbolicClassifier", "SymbolicRegressor", "fit", "load"]
 
 
 def __getattr__(name: str) -> Any:

@@ -38,6 +38,7 @@ _ENTRY_KEYS = {
     **dict.fromkeys(("id", "name", "formula", "general_name", "same_as"), str),
     **dict.fromkeys(("staple", "empirical", "shows", "part"), str),
     "parameters": dict,
+    "derive": dict,
     "signed": list,
     "aliases": list,
 }
@@ -65,6 +66,7 @@ class CatalogueEntry:
     # The quantities that each input and the target may be. Empty where any will do.
     inputs: tuple[frozenset[str], ...]
     target: frozenset[str]
+    derive: Mapping[str, str]  # the quantities that its field reports, by their titles
     general_name: str | None
     same_as: str | None
     shows: str | None
@@ -192,6 +194,7 @@ def _entry(
         aliases=tuple(given.get("aliases", ())),
         inputs=tuple(columns[:-1]),
         target=columns[-1],
+        derive=given.get("derive", {}),
         general_name=given.get("general_name"),
         same_as=given.get("same_as"),
         shows=given.get("shows"),

@@ -125,6 +125,7 @@ models:
     staple: true
     x: [time]
     part: decay
+    derive: {half-life: log(2)/k}
   - id: exponential_offset
     name: Exponential approach to a level
     formula: c + A*exp(-k*x)
@@ -132,6 +133,7 @@ models:
     signed: [c, A]
     staple: true
     x: [time]
+    derive: {half-life: log(2)/k}
   - id: exponential_rise
     name: Exponential rise from zero
     formula: A*(1 - exp(-k*x))
@@ -139,6 +141,7 @@ models:
     signed: [A]
     staple: true
     x: [time]
+    derive: {half-time: log(2)/k}
   - id: exponential_rise_line
     name: Exponential rise with a linear part
     formula: A*(1 - exp(-k*x)) + v*x
@@ -152,11 +155,13 @@ models:
     staple: true
     x: [time]
     part: growth
+    derive: {doubling: log(2)/k}
   - id: exponential_growth_offset
     name: Exponential growth with offset
     formula: c + A*exp(k*x)
     parameters: {c: the offset, A: the distance from it at zero, k: the rate}
     signed: [c, A]
+    derive: {doubling: log(2)/k}
   - id: double_exponential
     name: Double exponential decay
     formula: A*exp(-k1*x) + B*exp(-k2*x)
@@ -164,6 +169,7 @@ models:
     staple: true
     x: [time]
     aliases: [biexponential]
+    derive: {first half-life: log(2)/k1, second half-life: log(2)/k2}
   - id: double_exponential_offset
     name: Double exponential with baseline
     formula: c + A*exp(-k1*x) + B*exp(-k2*x)
@@ -171,6 +177,7 @@ models:
                  k2: its rate}
     signed: [c, A, B]
     x: [time]
+    derive: {first half-life: log(2)/k1, second half-life: log(2)/k2}
   - id: stretched_exponential
     name: Stretched exponential
     formula: A*exp(-(x/tau)**b)
@@ -304,6 +311,7 @@ models:
     y: [signal]
     shows: peak
     part: peak
+    derive: {FWHM: sqrt(8*log(2))*abs(s), area: sqrt(2*pi)*A*abs(s)}
   - id: gaussian_offset
     name: Gaussian peak with baseline
     formula: c + A*exp(-(x - m)**2/(2*s**2))
@@ -313,6 +321,7 @@ models:
     x: *axes
     y: [signal]
     shows: peak
+    derive: {FWHM: sqrt(8*log(2))*abs(s), area: sqrt(2*pi)*A*abs(s)}
   - id: lorentzian
     name: Lorentzian peak
     formula: A/(1 + ((x - m)/g)**2)
@@ -322,6 +331,7 @@ models:
     y: [signal]
     shows: peak
     part: peak
+    derive: {FWHM: 2*abs(g), area: pi*A*abs(g)}
   - id: lorentzian_offset
     name: Lorentzian peak with baseline
     formula: c + A/(1 + ((x - m)/g)**2)
@@ -330,6 +340,7 @@ models:
     x: *axes
     y: [signal]
     shows: peak
+    derive: {FWHM: 2*abs(g), area: pi*A*abs(g)}
   - id: pseudo_voigt
     name: Pseudo-Voigt peak
     formula: A*(eta/(1 + ((x - m)/g)**2) + (1 - eta)*0.5**((x - m)/g)**2)
@@ -339,39 +350,46 @@ models:
     y: [signal]
     shows: peak
     part: peak
+    derive: {FWHM: 2*abs(g), area: A*abs(g)*(eta*pi + (1 - eta)*sqrt(pi/log(2)))}
   - id: log_normal
     name: Log-normal peak
     formula: A*exp(-log(x/m)**2/(2*s**2))
     parameters: {A: the height, m: the mode, s: the width in logarithms}
     shows: turn
+    derive: {peak at: peak_at, FWHM: fwhm}
   - id: logistic_peak
     name: Logistic peak
     formula: A*exp(-(x - m)/s)/(1 + exp(-(x - m)/s))**2
     parameters: {A: four times the height, m: the centre, s: the width}
     signed: [m]
     shows: peak
+    derive: {peak at: peak_at, FWHM: fwhm}
   - id: gumbel_peak
     name: Gumbel peak
     formula: A*exp(-(x - m)/s - exp(-(x - m)/s))
     parameters: {A: e times the height, m: the mode, s: the width}
     signed: [m]
     shows: peak
+    derive: {peak at: peak_at, FWHM: fwhm}
   - id: alpha_pulse
     name: Linear rise with exponential fall
     formula: a*x*exp(-b*x)
     parameters: {a: the initial slope, b: the reciprocal of the input at the peak}
     shows: turn
+    derive: {peak: peak, peak at: peak_at}
   - id: gamma_pulse
     name: Gamma pulse
     formula: A*x**p*exp(-k*x)
     parameters: {A: the amplitude, p: the exponent of the rise, k: the rate of the fall}
     x: [time]
     shows: turn
+    derive: {peak: peak, peak at: peak_at}
   - id: weibull_pulse
     name: Weibull pulse
     formula: A*(x/s)**(n - 1)*exp(-(x/s)**n)
     parameters: {A: the amplitude, s: the scale, n: the shape}
     shows: turn
+    derive: {peak: peak, peak at: peak_at}
   - id: exponential_pulse
     name: Difference of two exponentials
     formula: A*(exp(-k1*x) - exp(-k2*x))
@@ -379,6 +397,7 @@ models:
     staple: true
     x: [time]
     shows: turn
+    derive: {peak: peak, peak at: peak_at}
   - id: asymmetric_pulse
     name: Logistic rise with exponential fall
     formula: A*exp(-(x - m)/tf)/(1 + exp(-(x - m)/tr))
@@ -386,6 +405,7 @@ models:
                  tr: that of the rise}
     signed: [m]
     shows: peak
+    derive: {peak at: peak_at, FWHM: fwhm}
   - id: asymmetric_pulse_offset
     name: Logistic rise with exponential fall, on a baseline
     formula: c + A*exp(-(x - m)/tf)/(1 + exp(-(x - m)/tr))
@@ -393,6 +413,7 @@ models:
                  tf: the scale of the fall, tr: that of the rise}
     signed: [c, m]
     shows: peak
+    derive: {peak at: peak_at, FWHM: fwhm}
 
   # Oscillations
   - id: sinusoid
@@ -402,6 +423,7 @@ models:
     signed: [phi]
     shows: cycle
     part: oscillation
+    derive: {period: 2*pi/abs(omega)}
   - id: sinusoid_offset
     name: Sinusoid about a mean
     formula: c + A*sin(omega*x + phi)
@@ -410,6 +432,7 @@ models:
     staple: true
     x: [time, angle]
     shows: cycle
+    derive: {period: 2*pi/abs(omega)}
   - id: damped_sinusoid
     name: Damped oscillation
     formula: A*sin(omega*x + phi)*exp(-k*x)
@@ -419,6 +442,7 @@ models:
     x: [time]
     shows: cycle
     part: oscillation
+    derive: {period: 2*pi/abs(omega), Q: abs(omega)/(2*k)}
   - id: damped_sinusoid_offset
     name: Damped oscillation about a level
     formula: c + A*sin(omega*x + phi)*exp(-k*x)
@@ -427,6 +451,7 @@ models:
     signed: [c, phi]
     x: [time]
     shows: cycle
+    derive: {period: 2*pi/abs(omega), Q: abs(omega)/(2*k)}
 
   # Two inputs
   - id: plane

@@ -8,22 +8,18 @@ from pathlib import Path
 from rich.console import Group, RenderableType
 from rich.live import Live
 from rich.progress_bar import ProgressBar
-from rich.table import Column, Table
+from rich.table import Table
 from rich.text import Text
 
 from udsr_cli.cli.job import Job, plain_console
+from udsr_cli.report.summary import answer_lines, detail_lines
 from udsr_cli.runs.progress import Best, Observer, Progress
 from udsr_cli.runs.result import Result
 from udsr_cli.runs.settings import BudgetSettings
-from udsr_cli.wording import chance, printable
+from udsr_cli.wording import printable
 
 # Without a terminal, a better formula gets a line at most this often, and silence one this often.
 _LINE_SECONDS, _HEARTBEAT_SECONDS = 1.0, 30.0
-
-# A rival is shown from this probability, and the answer stands alone from that.
-_SERIOUS, _CLEAR, _MOST_SHOWN = 0.02, 0.9, 5
-_MOST_GROUPS = 15
-
 
 _ENDINGS = {
     "exact": "Exact fit",
@@ -85,95 +81,15 @@ def show_result(result: Result, folder: Path | None) -> None:
     """Print the answer and its serious rivals on standard output."""
     console = plain_console(stderr=False)
     console.print("", *answer_lines(result), sep="\n", style="bold")
-    for line in _about(result):
-        console.print(printable(f"  {line}"))
-
-    table = Table(
-        *(Column(name, justify="right", no_wrap=True) for name in ("rival", "probability", "R²")),
-        Column("found by", no_wrap=True),
-        Column("formula", overflow="fold"),
-        box=None,
-        header_style="dim",
-        pad_edge=False,
-    )
-    listed = 1 - (result.unlisted or 0)
-    for place, rival in enumerate(result.rivals, 1):
-        p = rival.probability or 0
-        if place == 1 or (p >= _SERIOUS * listed and place <= _MOST_SHOWN) or rival.is_guess:
-            text = result.text(rival) + (f"  ({rival.name})" if rival.name else "")
-            cells = str(place), chance(p), _r2(rival.r2), rival.found_by, printable(text)
-            table.add_row(*map(Text, cells))
-    if table.row_count > 1:
-        with console.capture() as captured:
-            # A file has no width, and a formula broken over lines cannot be copied from it.
-            console.width = console.width if console.is_terminal else 10_000
-            console.print(table, soft_wrap=False)
-        print("", *map(str.rstrip, captured.get().splitlines()), sep="\n")
-    if lines := list(_standing(result)):
-        console.print("", *map(printable, lines), sep="\n")
+    console.print(*detail_lines(result), sep="\n")
     console.print(f"\n{ending(result)}.")
     if folder is not None:
         with suppress(ValueError):
             folder = folder.relative_to(Path.cwd())
         console.print(f"Saved in {folder}")
-        console.print("`udsr report`, `predict` and `export` take that folder.", style="dim")
-
-
-def _standing(result: Result) -> Iterator[str]:
-    """How far to trust the answer, and on what that rests."""
-    probability, unlisted = result.best.probability or 0, result.unlisted or 0
-    if unlisted:
-        yield (
-            f"The answer's probability is {chance(probability)}, and that of a law that was not "
-            f"found is {chance(unlisted)}."
+        console.print(
+            "`udsr report`, `predict`, `derive` and `export` take that folder.", style="dim"
         )
-    if probability < _CLEAR * (1 - unlisted):
-        yield "The data cannot tell the answer from its rivals."
-    if result.best.is_empirical:
-        yield "The answer is empirical: it describes the data, and may not hold beyond them."
-    if result.assumptions:
-        yield f"Assumed: {result.assumptions}. Correct that with about=."
-
-
-def _about(result: Result) -> Iterator[str]:
-    answer, variables = result.best, result.variables
-    for line in (*variables.legend(answer.model.inputs), *answer.definition_lines):
-        yield f"where {line}"
-    yield from variables.form_lines(answer)
-    yield from (f"with {call} = {text}" for call, text in answer.holes.items())
-    yield from parameter_lines(result)
-    facts, statistics = [f"R² {_r2(answer.r2)}"], answer.likelihood.statistics
-    if result.held_out:
-        facts.append(f"{_r2(answer.validation_r2 or 0)} on held-out rows")
-    if not answer.exact:
-        facts.append(answer.likelihood.describe())
-    for name, key in (("χ²", "chi2"), ("deviance", "deviance")):
-        if key in statistics:
-            facts.append(f"{name} {statistics[key]:.4g} for {statistics['dof']} degrees of freedom")
-    yield ", ".join([*facts, f"found by {answer.found_by}"])
-
-
-def parameter_lines(result: Result) -> Iterator[str]:
-    """The answer's parameters, each group's own values, and the shapes that it keeps."""
-    parameters = result.best.parameters
-    width = max((len(each.name) for each in parameters), default=0)
-    for each in parameters:
-        meaning = f"{each.meaning}  (typical; varies by group)" if each.varies else each.meaning
-        yield f"{each.name:<{width}} = {each.rounded}  {meaning.strip()}".rstrip()
-    varying = [each for each in parameters if each.varies]
-    labels = result.variables.labels if varying else ()
-    width = max(map(len, labels[:_MOST_GROUPS]), default=0)
-    for group, label in enumerate(labels[:_MOST_GROUPS]):
-        values = (f"{each.name} = {each.by_group[group].rounded}" for each in varying)
-        yield printable(f"  {label + ':':<{width + 1}} {', '.join(values)}")
-    if len(labels) > _MOST_GROUPS:
-        yield f"  and {len(labels) - _MOST_GROUPS:,} more groups in result.json"
-    for shape, verdict in result.best.shapes.items():
-        yield printable(f"{shape}: {verdict if verdict == 'proved' else f'only {verdict}'}")
-
-
-def answer_lines(result: Result) -> list[str]:
-    return list(map(printable, result.variables.lines(result.best.model, result.best.digits)))
 
 
 def ending(result: Result) -> str:
@@ -189,8 +105,3 @@ def _summary(progress: Progress) -> str:
     if progress.best is not None:
         text += f", error {progress.best.error:.3g} at size {progress.best.size}"
     return text
-
-
-def _r2(value: float) -> str:
-    # Only an exact fit reads 1.
-    return f"{min(value, 0.999999):.6f}" if -10 < value < 1 - 1e-12 else f"{value:.3g}"

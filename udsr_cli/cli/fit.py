@@ -5,10 +5,11 @@ import re
 import sys
 
 from udsr_cli.cli.config import take_out
-from udsr_cli.cli.display import answer_lines, parameter_lines
 from udsr_cli.cli.keys import read_keys
+from udsr_cli.data.reading import read_columns
 from udsr_cli.errors import UsageError
 from udsr_cli.proposers.warm_up import prepare_kernels
+from udsr_cli.report.summary import answer_lines, detail_lines
 from udsr_cli.runs.fit import fit
 from udsr_cli.runs.kinds import kind_of_run
 from udsr_cli.runs.settings import FitSettings
@@ -30,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="key=value",
         help="target, weights, errors, loss, start, seed, out, sheet, header and decimal; "
         "group and group_constants; trials with loss=binomial, exposure with loss=poisson; "
-        'bounds, shape, domain and define; time, for equations such as "x\' = -k*x"',
+        'bounds, shape, domain, define and derive; time, for equations such as "x\' = -k*x"',
     )
     # Otherwise a formula such as -a*t would be taken for an option.
     parser._negative_number_matcher = re.compile(r"-(?!h$|-)")
@@ -48,14 +49,9 @@ def run(arguments: argparse.Namespace) -> int:
         raise UsageError("fit takes one model. `udsr solve` compares a list of them.")
     text = settings.model[0] if settings.model else text
     prepare_kernels(kind_of_run(settings).kernels, lambda line: print(line, file=sys.stderr))
-    result = fit(arguments.data, text, settings, folder)
+    result, _ = fit(*read_columns(arguments.data, settings), text, settings, folder)
     for note in result.notes:
         print(printable(note), file=sys.stderr)
-    lines = result.variables.form_lines(result.best) if settings.model else []
-    lines += parameter_lines(result)
-    print(*answer_lines(result), *(f"  {printable(line)}" for line in lines), sep="\n")
-    print(f"R² {result.best.r2:.6g}, RMSE {result.best.rmse:.4g}")
-    if "deviance" in (statistics := result.best.likelihood.statistics):
-        print(f"Deviance {statistics['deviance']:.6g} for {statistics['dof']} degrees of freedom")
+    print(*answer_lines(result), *detail_lines(result), "", sep="\n")
     print(f"Saved in {folder}")
     return 0

@@ -18,6 +18,7 @@ from udsr_cli.errors import UsageError
 COMMANDS = {
     "solve": ("solve", "find the formula behind a table: the whole run graph"),
     "predict": ("predict", "apply a run's formula to new rows"),
+    "derive": ("derive", "quantities such as an EC50 or a half-life, with their intervals"),
     "suggest": ("suggest", "say which points to measure next"),
     "export": ("export", "write a run's formula as LaTeX, as code or for a spreadsheet"),
     "fit": ("fit", "fit the constants of your own formula"),

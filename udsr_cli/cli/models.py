@@ -58,6 +58,7 @@ def _lines(entry: CatalogueEntry) -> list[str]:
     lines = [
         f"y = {model.form(INPUTS)}",
         "; ".join(f"{name}: {meaning}".removesuffix(": ") for name, meaning in pairs),
+        "; ".join(f"{title} = {text}" for title, text in entry.derive.items()),
         "; ".join(f"{name} is {' or '.join(sorted(own))}" for name, own in columns if own),
     ]
     return [f"  {entry.id}: {model.title}", *(f"      {line}" for line in lines if line)]

@@ -6,7 +6,7 @@ import math
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -15,12 +15,18 @@ from udsr_cli.data.cells import harmless
 from udsr_cli.data.columns import Column
 from udsr_cli.data.reading import as_multipliers, column_named, read_columns
 from udsr_cli.data.settings import FileSettings, TableSettings
-from udsr_cli.errors import UsageError
+from udsr_cli.errors import UsageError, require_one_of
 from udsr_cli.expression.formula import Floats
 from udsr_cli.likelihoods.registry import kind_of
+from udsr_cli.posterior.posterior import CURVE, MEASUREMENT, Posterior
 from udsr_cli.runs.folder import RunFolder
+from udsr_cli.runs.inverting import inverse_predictions
 from udsr_cli.runs.reassessment import with_errors
+from udsr_cli.runs.reported_fit import ReportedFit
+from udsr_cli.runs.variables import Variables
 from udsr_cli.wording import printable
+
+_STEMS = ("prediction", "lower", "upper")
 
 
 @dataclass
@@ -31,6 +37,20 @@ class PredictSettings(FileSettings):
     rival: int | None = None
     # Add the columns `lower` and `upper`, which hold a new measurement with this probability.
     interval: float | None = None
+    # What the interval holds: a new `measurement`, or the true `curve`.
+    band: str = MEASUREMENT
+    # An input, which is then predicted from the measured target, as from a standard curve.
+    invert: str | None = None
+    # With `invert`, where that input is sought: `{x: [0, 100]}`. By default first in the data.
+    domain: dict[str, list[float]] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        FileSettings.__post_init__(self)
+        require_one_of("band", self.band, (MEASUREMENT, CURVE))
+        if self.band == CURVE and self.interval is None:
+            raise UsageError("band=curve needs its probability too, as in interval=0.95.")
+        if self.domain and self.invert is None:
+            raise UsageError("domain says where invert= looks, so give that too.")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -41,16 +61,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="*",
         default=[],
         metavar="key=value",
-        help="interval=0.95 for the columns lower and upper; size=N for the front's best with at "
-        "most N nodes; rival=N; sheet, header and decimal",
+        help="interval=0.95 for the columns lower and upper; band=curve for those of the curve "
+        "itself; invert=INPUT to go from the target back to that input, within domain; size=N for "
+        "the front's best with at most N nodes; rival=N; sheet, header and decimal",
     )
 
 
 def run(arguments: argparse.Namespace) -> int:
     settings = read_keys(PredictSettings, arguments.keys)
     folder = RunFolder(arguments.run)
-    result, posterior = folder.read_result(), None
+    result = folder.read_result()
     variables, fit = result.variables, result.pick(settings.size, settings.rival)
+    posterior, weights = Posterior([fit], [1.0]), None
     if settings.interval is not None:
         result = with_errors(folder, result, fit)
         is_alone = settings.size is not None or settings.rival is not None
@@ -61,9 +83,37 @@ def run(arguments: argparse.Namespace) -> int:
         settings.sheet, settings.header, settings.decimal, group=variables.group
     )
     columns, notes = read_columns(arguments.data, reading, keep_text=True)
-    rows, warnings = variables.new_rows(
-        columns, fit.model.inputs, set(posterior.inputs if posterior else ())
-    )
+    if settings.interval is not None and settings.band == MEASUREMENT:
+        weights, more = _weights(folder, columns)
+        notes += more
+    if settings.invert is None:
+        added, warnings = _forwards(variables, fit, posterior, columns, weights, settings)
+        if variables.per:
+            notes.append(f"The prediction is of {variables.left_sides[0]!r}, not of the count.")
+    else:
+        keys = settings.interval, settings.band, settings.domain
+        found, warnings = inverse_predictions(
+            variables, posterior, columns, settings.invert, weights, *keys
+        )
+        stems = _STEMS[: 1 if settings.interval is None else None]
+        added = dict(zip(stems, np.where(np.isfinite(found), found, np.nan), strict=False))
+    for line in [*notes, *(f"Warning: {warning}" for warning in warnings)]:
+        print(printable(line), file=sys.stderr)
+    csv.writer(sys.stdout, lineterminator="\n").writerows(_output(columns, added))
+    sys.stdout.flush()
+    return 0
+
+
+def _forwards(
+    variables: Variables,
+    fit: ReportedFit,
+    posterior: Posterior,
+    columns: list[Column],
+    weights: Floats | None,
+    settings: PredictSettings,
+) -> tuple[dict[str, Floats], list[str]]:
+    """The columns to add, by their headers, and warnings."""
+    rows, warnings = variables.new_rows(columns, fit.model.inputs, set(posterior.inputs))
     prediction = fit.model.predict(rows)
     if fit.model.is_pointwise:  # a missing input could be lost in max(x, 0) or in step(x)
         prediction = np.where(
@@ -71,24 +121,15 @@ def run(arguments: argparse.Namespace) -> int:
         )
     warnings += variables.doubts(rows, fit.model, prediction)
     warnings += variables.gaps(rows, fit.model, prediction)
-    found = {"prediction": prediction}
-    if posterior and settings.interval is not None:
-        weights, more = _weights(folder, columns)
-        found["lower"], found["upper"] = posterior.interval(
-            rows._replace(weights=weights), settings.interval
-        )
-        notes += more
+    found = [prediction]
+    if settings.interval is not None:
+        rows = rows._replace(weights=weights)
+        found += list(posterior.interval(rows, settings.interval, settings.band))
     added: dict[str, Floats] = {}
-    for stem, values in found.items():
+    for stem, values in zip(_STEMS, found, strict=False):
         values = np.where(np.isfinite(values) & np.isfinite(prediction), values, np.nan)
         added |= zip(variables.column_names(stem), np.atleast_2d(values.T), strict=True)
-    if variables.per:
-        notes.append(f"The prediction is of {variables.left_sides[0]!r}, not of the count.")
-    for line in [*notes, *(f"Warning: {warning}" for warning in warnings)]:
-        print(printable(line), file=sys.stderr)
-    csv.writer(sys.stdout, lineterminator="\n").writerows(_output(columns, added))
-    sys.stdout.flush()
-    return 0
+    return added, warnings
 
 
 def _weights(folder: RunFolder, columns: list[Column]) -> tuple[Floats | None, list[str]]:

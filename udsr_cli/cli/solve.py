@@ -5,10 +5,11 @@ from functools import partial
 from pathlib import Path
 
 from udsr_cli.cli.compiling import compile_kernels
-from udsr_cli.cli.display import PlainLines, answer_lines, ending, show_result, watching
+from udsr_cli.cli.display import PlainLines, ending, show_result, watching
 from udsr_cli.cli.job import Job
 from udsr_cli.cli.launch import add_config_arguments, launch
 from udsr_cli.errors import UsageError
+from udsr_cli.report.summary import answer_lines
 from udsr_cli.runs.folder import RunFolder
 from udsr_cli.runs.result import NotSaved, Result
 from udsr_cli.runs.settings import Settings

@@ -122,7 +122,7 @@ class SystemJudge:
         errors = spread / grid.scales[:count]
         # As in a table, a parameter might have been large enough to explain the states' spread.
         reach = float(np.linalg.norm((grid.scales / at.filter.deviations).ravel()[seen]))
-        shares = _independent_shares(at.residuals, grid)
+        shares = independent_shares(at.residuals, grid)
         floored = (spread <= floors) & (errors < EXACT_ERROR)
         is_inexact = ((shares < 1) | variances.has_process_noise) & ~floored
         # A pattern or process noise below the floor is worth a few features, on any grid.
@@ -161,7 +161,7 @@ class SystemJudge:
         )
 
 
-def _independent_shares(residuals: Floats, grid: Grid) -> Floats:
+def independent_shares(residuals: Floats, grid: Grid) -> Floats:
     """For each state, by its serial correlation. That of signs, so that no few nodes decide.
 
     A run of residuals far below the noise, as where a state has decayed to nothing, is no pattern.

@@ -114,6 +114,9 @@ class System(Model):
             changes[:, index] = forecast.changes(pushes, start_root, likelihood)
         return paths, changes
 
+    def own_directions(self, count: int) -> np.ndarray:
+        return np.arange(count) >= self.joint.count
+
     def _forecasts(self, rows: NewRows) -> Iterator[tuple[np.ndarray, int, Forecast]]:
         """Each trajectory's rows in order of time, its place among the run's, and its forecast."""
         assert rows.groups is not None

@@ -39,11 +39,11 @@ class Trajectory(Likelihood):
     def describe(self) -> str:
         phrases = []
         for state, absolute, relative, drift in self._by_state():
-            parts = [f"{absolute:.2g}"] if absolute else []
+            parts = [f"±{absolute:.2g}"] if absolute else []
             if relative:
-                parts.append(f"{relative:.2g} times its value")
+                parts.append(f"±{100 * relative:.2g}%")
             drifting = f" and drifts by {drift:.2g} in a unit of time" if drift else ""
-            phrases.append(f"{state} has noise of {' and '.join(parts)}{drifting}")
+            phrases.append(f"{state} scatters by {' and '.join(parts)}{drifting}")
         return ", ".join(phrases)
 
     def to_json(self) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """The scikit-learn face of the run graph."""
 
 from udsr_cli.estimator.classifier import SymbolicClassifier
+from udsr_cli.estimator.fitting import fit
 from udsr_cli.estimator.regressor import SymbolicRegressor, load
 
-__all__ = ["SymbolicClassifier", "SymbolicRegressor", "load"]
+__all__ = ["SymbolicClassifier", "SymbolicRegressor", "fit", "load"]

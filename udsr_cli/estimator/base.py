@@ -28,9 +28,12 @@ from udsr_cli.export import export
 from udsr_cli.expression.formula import Floats, Formula
 from udsr_cli.models.model import NewRows
 from udsr_cli.posterior.design import as_columns
+from udsr_cli.report.summary import answer_lines, detail_lines
+from udsr_cli.runs.deriving import COLUMNS, DeriveSettings, derive
 from udsr_cli.runs.folder import Occupied, RunFolder
 from udsr_cli.runs.reassessment import with_errors
 from udsr_cli.runs.result import Result
+from udsr_cli.runs.schema import build
 from udsr_cli.runs.settings import Settings, make_settings
 from udsr_cli.runs.solve import solve
 from udsr_cli.runs.tables.variables import TableVariables
@@ -43,6 +46,7 @@ _RIVAL_COLUMNS = (
     "form",
     "parameters",
     "probability",
+    "aicc",
     "name",
     "found_by",
     "equations",
@@ -79,6 +83,30 @@ class SymbolicEstimator(BaseEstimator):
         frames = [pd.DataFrame(as_columns(run.suggest(n, within))) for run in self._with_errors()]
         return frames[0] if len(frames) == 1 and (self._flat or self._is_series) else frames
 
+    def derive(self, *quantities: str, **keys: Any) -> Any:
+        """A DataFrame of quantities with their intervals, as `udsr derive` gives and with its keys.
+
+        An end that the data leave open is infinite. `lacking` is the share of the rivals'
+        probability that has no such feature. A list of frames for several outputs.
+        """
+        import pandas as pd
+
+        settings, frames = build(DeriveSettings, keys), []
+        texts = [text for each in quantities for text in np.atleast_1d(each).tolist()]
+        for run, data in zip(self._with_errors(), self._rows(), strict=True):
+            frame = pd.DataFrame(derive(run, data, texts, settings))[[*COLUMNS, "lacking"]]
+            frame = frame.astype(dict.fromkeys(COLUMNS[2:], float))
+            found = frame["value"].notna()
+            frame[found] = frame[found].fillna({"lower": -math.inf, "upper": math.inf})
+            frames.append(frame)
+        return frames[0] if self._flat or self._is_series else frames
+
+    def summary(self) -> str:
+        """The answer as the command prints it: with intervals, checks and rivals."""
+        check_is_fitted(self)
+        texts = ("\n".join([*answer_lines(run), *detail_lines(run)]) for run in self._results)
+        return "\n\n".join(texts)
+
     def plot(self, ax: Any = None) -> Any:
         """Draw the data with the formula and its 95% band, and return matplotlib's Axes.
 
@@ -87,9 +115,9 @@ class SymbolicEstimator(BaseEstimator):
         from udsr_cli.estimator.plotting import plot_fits
 
         results = self._with_errors()
-        if not self._data and self.out_ is None:
+        if (data := self._rows())[0] is None:
             raise UsageError("A pickle holds no rows to plot. Fit again, or fit with out=.")
-        grid = plot_fits(results, self._data or [each.read_data() for each in self._folders], ax)
+        grid = plot_fits(results, data, ax)
         return grid[0] if len(grid) == 1 else grid
 
     @property
@@ -114,9 +142,15 @@ class SymbolicEstimator(BaseEstimator):
 
     @property
     def unlisted_(self) -> Any:
-        check_is_fitted(self)
-        values = [run.unlisted for run in self._results]
-        return values[0] if self._flat or self._is_series else values
+        return self._of_result("unlisted")
+
+    @property
+    def differences_(self) -> Any:
+        return self._of_result("differences")
+
+    @property
+    def checks_(self) -> Any:
+        return self._of_result("checks")
 
     @property
     def rivals_(self) -> Any:
@@ -152,15 +186,15 @@ class SymbolicEstimator(BaseEstimator):
     def _repr_html_(self) -> Callable[[], str]:
         """Like scikit-learn's, whose diagram follows, it is absent under `display="text"`."""
         diagram = super()._repr_html_
-        return lambda: self._summary() + diagram()
+        return lambda: self._html_summary() + diagram()
 
     def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
         bundle = dict(super()._repr_mimebundle_(**options))
         if "text/html" in bundle:
-            bundle["text/html"] = self._summary() + bundle["text/html"]
+            bundle["text/html"] = self._html_summary() + bundle["text/html"]
         return bundle
 
-    def _summary(self) -> str:
+    def _html_summary(self) -> str:
         if not self.__sklearn_is_fitted__():
             return ""
         from udsr_cli.report.notebook import summary
@@ -213,6 +247,12 @@ class SymbolicEstimator(BaseEstimator):
         )
         self._flat, self._data = flat, list(data.values())
 
+    def _rows(self) -> Sequence[Any]:
+        """Each result's table or series, or None after a pickle."""
+        if self._data or self.out_ is None:
+            return self._data or [None] * len(self._results)
+        return [folder.read_data() for folder in self._folders]
+
     def _with_errors(self) -> list[Result]:
         """Results from before the covariance was stored find it in their folder."""
         check_is_fitted(self)
@@ -256,6 +296,11 @@ class SymbolicEstimator(BaseEstimator):
             use(f, run.variables) for run in self._results for f in run.pick(size).model.formulas
         ]
         return values[0] if self._flat else values
+
+    def _of_result(self, name: str) -> Any:
+        check_is_fitted(self)
+        values = [getattr(run, name) for run in self._results]
+        return values[0] if self._flat or self._is_series else values
 
     def _of_answer(self, name: str) -> Any:
         """That field of result.json for each output, which with time is each equation."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import MultiOutputMixin, RegressorMixin
 from sklearn.metrics import r2_score
+from sklearn.utils import check_consistent_length
 from sklearn.utils.validation import validate_data
 
 from udsr_cli.data.settings import MIN_ROWS
@@ -16,11 +18,13 @@ from udsr_cli.errors import UsageError
 from udsr_cli.estimator.base import SymbolicEstimator
 from udsr_cli.estimator.extras import found_again, split_off
 from udsr_cli.estimator.rows import checked_weights, floats, table_of
-from udsr_cli.estimator.series import series_of
+from udsr_cli.estimator.series import columns_of_frame, series_of
 from udsr_cli.expression.formula import Floats
 from udsr_cli.models.model import NewRows
-from udsr_cli.posterior.posterior import Posterior
+from udsr_cli.posterior.posterior import MEASUREMENT, Posterior
 from udsr_cli.runs.folder import RunFolder
+from udsr_cli.runs.inverting import inverse_predictions
+from udsr_cli.runs.result import Result
 
 
 class SymbolicRegressor(MultiOutputMixin, RegressorMixin, SymbolicEstimator):
@@ -64,6 +68,8 @@ class SymbolicRegressor(MultiOutputMixin, RegressorMixin, SymbolicEstimator):
         A row for each distinct form, by falling probability.
     unlisted_ : float or None, or a list of them
         The probability that the law is none of the rivals.
+    differences_, checks_ : dict or None, or lists of them
+        The fields of result.json: whether the groups' constants differ, and the checks of the fit.
     front_ : DataFrame
         A row for each formula on the front of size against error.
     out_ : Path or None
@@ -160,17 +166,76 @@ class SymbolicRegressor(MultiOutputMixin, RegressorMixin, SymbolicEstimator):
         return prediction, self._joined([posterior.deviation(rows) for posterior, rows in pairs])
 
     def predict_interval(
-        self, X: Any, level: float = 0.95, *, groups: Any = None, sample_weight: Any = None
+        self,
+        X: Any,
+        level: float = 0.95,
+        *,
+        groups: Any = None,
+        sample_weight: Any = None,
+        band: str = MEASUREMENT,
     ) -> tuple[Floats, Floats]:
         """The lower and the upper ends between which a new measurement falls with this chance.
 
-        `sample_weight` is as in `fit`. For counts it is the trials or the exposure.
+        `sample_weight` is as in `fit`. For counts it is the trials or the exposure. With
+        `band="curve"` they hold the true curve.
         """
         pairs = self._posteriors(X, groups, sample_weight)
         lower, upper = zip(
-            *(posterior.interval(rows, level) for posterior, rows in pairs), strict=True
+            *(posterior.interval(rows, level, band) for posterior, rows in pairs), strict=True
         )
         return self._joined(lower), self._joined(upper)
+
+    def invert(
+        self,
+        y: Any,
+        input: str | None = None,
+        level: float = 0.95,
+        *,
+        X: Any = None,
+        groups: Any = None,
+        sample_weight: Any = None,
+        band: str = MEASUREMENT,
+        domain: dict[str, Any] | None = None,
+    ) -> Any:
+        """A DataFrame of the `input` at which the curve has each measured y, with its interval.
+
+        It is NaN where the curve takes that value never or twice, and an open end is infinite.
+        `X` is a DataFrame of any other inputs. `y` may also be one, with all the columns.
+        """
+        import pandas as pd
+
+        run, *others = self._with_errors()
+        if others:
+            raise UsageError("invert takes a model of one output.")
+        variables, frame = run.variables, y
+        if not isinstance(y, pd.DataFrame):
+            name = getattr(y, "name", None) if variables.outputs[1:] else None
+            frame = pd.DataFrame({name or variables.target: np.atleast_1d(y)})
+        index, frame = getattr(y, "index", None), frame.reset_index(drop=True)
+        if X is not None:
+            check_consistent_length(X, frame)
+            frame = frame.combine_first(pd.DataFrame(X).reset_index(drop=True))
+        if groups is not None:
+            frame[variables.group] = groups if isinstance(groups, str) else list(groups)
+        weights = None if sample_weight is None else checked_weights(sample_weight, len(frame))
+        if variables.per and variables.per in frame:
+            weights = floats(frame[variables.per])
+        elif variables.per:
+            frame[variables.per] = 1.0 if weights is None else weights
+        found, doubts = inverse_predictions(
+            variables,
+            run.posterior(),
+            columns_of_frame(frame),
+            input or variables.symbols[variables.axis(None, run.best.model.inputs)],
+            None if weights is None else np.sqrt(weights),
+            level,
+            band,
+            domain or {},
+        )
+        for doubt in doubts:
+            warnings.warn(doubt[0].upper() + doubt[1:], stacklevel=2)
+        index = index if isinstance(index, pd.Index) else None
+        return pd.DataFrame(found.T, index, ["prediction", "lower", "upper"])
 
     def _posteriors(
         self, X: Any, groups: Any, weights: Any, size: int | None = None
@@ -211,9 +276,14 @@ class SymbolicRegressor(MultiOutputMixin, RegressorMixin, SymbolicEstimator):
 
 def load(path: str | Path) -> SymbolicRegressor:
     """The fitted estimator of a run folder, which `udsr solve`, `udsr fit` or `out=` wrote."""
-    result = RunFolder(path).read_result()
+    return fitted_regressor(RunFolder(path).read_result(), Path(path))
+
+
+def fitted_regressor(result: Result, folder: Path | None, data: Any = None) -> SymbolicRegressor:
+    """Around a result, with its folder or its table or series."""
     model = SymbolicRegressor()
-    model._results, model._flat, model.out_ = [result], True, Path(path)
+    model._results, model._flat, model.out_ = [result], True, folder
+    model._data = [] if data is None else [data]
     if model._is_series:
         model._flat = False
         return model

@@ -21,7 +21,7 @@ KEYS = ("time", "states", "order", "inputs")
 def series_of(X: Any, y: Any, labels: Any, settings: Settings) -> tuple[Series, Settings]:
     """With y, its columns are the states, and those of X are the time and the drives."""
     check_consistent_length(X, y, labels)
-    columns, states = _columns(X), [] if y is None else _columns(y, "y")
+    columns, states = columns_of_frame(X), [] if y is None else columns_of_frame(y, "y")
     if states:
         drives = [column.header for column in columns if column.header != settings.time]
         names = [column.header for column in states]
@@ -38,16 +38,18 @@ def series_rows(
     if labels is not None and variables.group is None:
         raise UsageError("The model was fitted without groups, so leave that out.")
     check_consistent_length(X, labels)
-    return variables.new_rows(_labels(labels, variables.group) + _columns(X), needed, wanted)[0]
+    return variables.new_rows(
+        _labels(labels, variables.group) + columns_of_frame(X), needed, wanted
+    )[0]
 
 
 def _labels(labels: Any, header: str | None) -> list[Column]:
     import pandas as pd
 
-    return [] if labels is None else _columns(pd.DataFrame({header: list(labels)}))
+    return [] if labels is None else columns_of_frame(pd.DataFrame({header: list(labels)}))
 
 
-def _columns(data: Any, stem: str = "x") -> list[Column]:
+def columns_of_frame(data: Any, stem: str = "x") -> list[Column]:
     """The columns of an array are named by the stem and their number, and a lone y is y."""
     import pandas as pd
 

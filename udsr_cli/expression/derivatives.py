@@ -1,10 +1,13 @@
-"""A formula's derivative as another formula, from the operators' own partial derivatives."""
+"""A formula's derivatives, from the operators' own partial derivatives."""
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
+
+import numpy as np
 
 from udsr_cli.expression import operators as op
-from udsr_cli.expression.formula import Formula, apply, constant, variable
+from udsr_cli.expression.formula import Defined, Floats, Formula, apply, constant, variable
 
 _FUNCTIONS: dict[str, Callable[..., Formula]] = {
     name: partial(apply, token) for token, name in enumerate(op.TOKEN_NAMES[: op.DEFINED])
@@ -14,6 +17,8 @@ _PARTIALS = [[op.rebind(each, _FUNCTIONS) for each in o.partials] for o in op.OP
 
 # A part, and its derivative unless the part lacks the input.
 _Dual = tuple[Formula, Formula | None]
+# A part's values, and unless it lacks constants, what passes a slope in it on to them.
+_Taped = tuple[Any, Callable[[Any], None] | None]
 
 
 def derivative(formula: Formula, index: int) -> Formula:
@@ -39,3 +44,40 @@ def derivative(formula: Formula, index: int) -> Formula:
 
     formula = formula.written_out()
     return formula.fold(on_variable, lambda c: (constant(c), None), chain)[1] or constant(0)
+
+
+@np.errstate(all="ignore")
+def gradient(formula: Formula, X: Floats) -> tuple[Floats, Floats]:
+    """The values on the rows of X, and constants × rows: the slopes, or 0 where undefined.
+
+    It is reverse-mode differentiation in NumPy, which needs no compiled kernel.
+    """
+    slopes = np.zeros((len(formula.constants), len(X)))
+    rows = iter(slopes[::-1])
+
+    def on_constant(value: float) -> _Taped:
+        row = next(rows)
+
+        def collect(slope: Any) -> None:
+            np.add(row, slope, out=row, where=np.isfinite(slope))
+
+        return np.float64(value), collect
+
+    def chain(token: int, *arguments: _Taped) -> _Taped:
+        if isinstance(token, Defined):
+            body = token.definition.body
+            return body.fold(arguments.__getitem__, lambda c: (np.float64(c), None), chain)
+        a, b, operator = arguments[0][0], arguments[-1][0], op.OPERATORS[token]
+        value = operator.value(a, b)
+
+        def pass_on(slope: Any) -> None:
+            for (_, onward), by_argument in zip(arguments, operator.partials, strict=True):
+                if onward:
+                    onward(slope * by_argument(a, b, value))
+
+        return value, pass_on if any(onward for _, onward in arguments) else None
+
+    values, pass_on = formula.fold(lambda i: (X[:, i], None), on_constant, chain)
+    if pass_on:
+        pass_on(1.0)
+    return values + np.zeros(len(X)), slopes

@@ -63,6 +63,16 @@ class Fit(Generic[M]):
             found.append(known(typical, float(self.covariance.errors[k])))
         return found
 
+    @property
+    def is_certain(self) -> bool:
+        """Whether it is exact, and leaves no doubt of its parameters either."""
+        errors = (
+            (each.standard_error, 1e-4 * abs(each.value))
+            for parameter in self.parameters
+            for each in parameter.by_group or [parameter]
+        )
+        return self.exact and all(e is not None and e <= max(most, 1e-6) for e, most in errors)
+
     def linearised(self, rows: NewRows) -> tuple[Floats, Floats]:
         """The predictions, and sources × how each moves them by one standard error."""
         return self.model.linearised(rows, self.covariance.group_roots, self.likelihood)

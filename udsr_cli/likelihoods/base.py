@@ -59,7 +59,7 @@ class Likelihood(ABC):
 
     @abstractmethod
     def describe(self) -> str:
-        """The fitted noise in a few words, for the terminal."""
+        """The fitted noise in a few words that a user can read."""
 
     def quantile(
         self, share: Floats | float, f: Floats, doubt: Floats, weights: Floats | None
@@ -70,8 +70,14 @@ class Likelihood(ABC):
         t = stdtrit(self.scale_degrees, share)
         return f + np.sign(t) * np.hypot(self.noise_quantile(share, f, weights), doubt * t)
 
+    def curve_quantile(self, share: Floats | float, f: Floats, doubt: Floats) -> Floats:
+        """Likewise of the true curve."""
+        from scipy.special import stdtrit
+
+        return f + doubt * stdtrit(self.scale_degrees, share)
+
     def noise_quantile(self, share: Floats | float, f: Floats, weights: Floats | None) -> Floats:
-        """Likewise of the measurement less its prediction, if that is certain."""
+        """Likewise of a measurement less its prediction, if that is certain."""
         from scipy.special import stdtrit
 
         return self.deviation(f, np.zeros_like(f), weights) * stdtrit(self.scale_degrees, share)
@@ -106,6 +112,7 @@ class RowLikelihood(Likelihood):
     is_offered: ClassVar[bool] = True  # whether the key `loss` takes its name
     # Whether a scale is fitted. Without one, least squares is no guide and must be iterated.
     has_scale: ClassVar[bool] = True
+    noise_parameters: ClassVar[int] = 1  # that are fitted, as AIC counts them
     is_relative: ClassVar[bool] = False  # whether the noise grows with the prediction
     is_robust: ClassVar[bool] = False  # see `Rows.size`
     # Whether the plain size of a residual says how bad a miss is.
@@ -155,6 +162,21 @@ class RowLikelihood(Likelihood):
     @abstractmethod
     def calibrated(self, rows: Rows, f: Floats, fitted: int) -> Self:
         """As a result keeps it. `rows` are the whole table, with its own weights."""
+
+    @abstractmethod
+    def deviance(self, rows: Rows, f: Floats) -> float:
+        """Minus twice the log-likelihood at the likeliest scale, with all its constants."""
+
+    @abstractmethod
+    def for_profile(self, rows: Rows, f: Floats) -> tuple[RowLikelihood, Rows] | None:
+        """A likelihood and rows whose negative log-likelihood is least at the fit `f`.
+
+        Tests and profiles compare other predictions under these. None if there are none.
+        """
+
+    def standardised(self, rows: Rows, f: Floats) -> Floats:
+        """Residuals that are about standard normal if `f` is the law. It must be `calibrated`."""
+        return self.residuals(rows.y, f) / self.deviation(f, np.zeros_like(f), rows.weights)
 
     def weights(self, rows: Rows, f: Floats) -> Floats:
         """The reciprocal of each row's σ, up to the scale."""

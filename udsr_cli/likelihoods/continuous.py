@@ -79,6 +79,12 @@ class Gaussian(RowLikelihood):
         scale = self.scale * self.unit
         return replace(self, scale=scale, unit=1.0, usual_weight=usual, statistics=statistics)
 
+    def deviance(self, rows: Rows, f: Floats) -> float:
+        return 2 * (self.evaluate(rows, f, 0, 1e-16).nll - self.price) + len(f) * math.log(math.tau)
+
+    def for_profile(self, rows: Rows, f: Floats) -> tuple[RowLikelihood, Rows] | None:
+        return replace(self, least_scale=0.0), rows
+
     def sigma(self, f: Floats, weights: Floats | None) -> Floats:
         """The scale of each measurement."""
         weight = self.usual_weight if weights is None else weights
@@ -88,7 +94,7 @@ class Gaussian(RowLikelihood):
         return self.sigma(f, weights)
 
     def describe(self) -> str:
-        return f"noise of {self.scale:.3g}"
+        return f"scatter of ±{self.scale / self.usual_weight:.3g}"
 
     def to_json(self) -> dict[str, Any]:
         weight = {} if self.usual_weight == 1 else {"weight": self.usual_weight}
@@ -104,6 +110,7 @@ class Given(Gaussian):
 
     name = "given"
     is_offered = False
+    noise_parameters = 0
     # The others fit a scale, for which they are not charged. So they win only where χ² is about
     # 2.5 of its standard errors too large.
     price = -2 * tuning.NOISE_NATS
@@ -118,8 +125,11 @@ class Given(Gaussian):
         scale = self.least_scale
         return math.log(scale) + min(rows.size(residuals) / scale, 1e100) ** 2 / 2, scale, scale
 
+    def for_profile(self, rows: Rows, f: Floats) -> tuple[RowLikelihood, Rows]:
+        return replace(self, least_scale=self.scale), rows
+
     def describe(self) -> str:
-        return "noise as given"
+        return "scatter as the errors say"
 
 
 class Robust(Gaussian):
@@ -131,6 +141,9 @@ class Robust(Gaussian):
     @classmethod
     def competes(cls, rows: Rows, has_errors: bool) -> bool:
         return False
+
+    def for_profile(self, rows: Rows, f: Floats) -> None:
+        return None
 
 
 class Student(Gaussian):
@@ -163,7 +176,7 @@ class Student(Gaussian):
         return self.sigma(f, weights) * stdtrit(min(self.degrees, self.nu), share)
 
     def describe(self) -> str:
-        return f"heavy-tailed noise of scale {self.scale:.3g}"
+        return f"scatter of ±{self.scale / self.usual_weight:.3g} with some stray rows"
 
 
 class Growing(Gaussian):
@@ -179,6 +192,10 @@ class Growing(Gaussian):
         return bool(
             not has_errors and np.ptp(rows.weights) == 0 and sizes.max() > 1.5 * sizes.min()
         )
+
+    def for_profile(self, rows: Rows, f: Floats) -> tuple[RowLikelihood, Rows]:
+        """The fit is by reweighted least squares, so the weights stay as they ended."""
+        return Gaussian(degrees=self.degrees), replace(rows, weights=self.weights(rows, f))
 
 
 class Relative(Growing):
@@ -205,7 +222,7 @@ class Relative(Growing):
         return np.abs(f)
 
     def describe(self) -> str:
-        return f"noise of {self.scale:.3g} times the prediction"
+        return f"scatter of ±{_percent(self.scale / self.usual_weight)} of the value"
 
 
 class LogNormal(Relative):
@@ -232,8 +249,13 @@ class LogNormal(Relative):
     def noise_quantile(self, share: Floats | float, f: Floats, weights: Floats | None) -> Floats:
         return f * np.expm1(super().noise_quantile(share, f, weights) / f)
 
+    def for_profile(self, rows: Rows, f: Floats) -> tuple[RowLikelihood, Rows]:
+        return self, rows
+
     def describe(self) -> str:
-        return f"noise of {self.scale:.3g} in the logarithm"
+        if (sigma := self.scale / self.usual_weight) < 0.2:
+            return f"scatter of ±{_percent(sigma)} of the value (log-normal)"
+        return f"scatter by a factor of {math.exp(min(sigma, 700)):.3g} (log-normal)"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -242,6 +264,7 @@ class Mixed(Growing):
 
     name = "mixed"
     price = 2 * tuning.NOISE_NATS
+    noise_parameters = 2
     knee_power: ClassVar[int] = 1  # the knee is this power of the floor, for a scale of 1
 
     knee: float = 0.0
@@ -260,7 +283,9 @@ class Mixed(Growing):
         return self.knee * np.sqrt(1 + (f / self.knee) ** 2)
 
     def describe(self) -> str:
-        return f"noise of {self.floor:.3g} and {self.scale:.3g} times the prediction"
+        return (
+            f"scatter of ±{self.floor:.3g} near zero and ±{_percent(self.scale)} of a large value"
+        )
 
     def to_json(self) -> dict[str, Any]:
         return super().to_json() | ({"floor": self.floor} if self.knee else {})
@@ -275,6 +300,7 @@ class Shot(Mixed):
     """σ = scale·√(knee + |f|), as for counts in any unit."""
 
     name = "shot"
+    noise_parameters = 1
     knee_power = 2
 
     @classmethod
@@ -292,7 +318,11 @@ class Shot(Mixed):
         return np.sqrt(self.knee + np.abs(f))
 
     def describe(self) -> str:
-        return f"noise of {self.scale:.3g} times the root of the prediction"
+        return f"scatter of ±{self.scale:.3g} times the root of the value, as in counting"
+
+
+def _percent(share: float) -> str:
+    return f"{100 * share:.3g}%"
 
 
 def _keeps_sign(y: Floats) -> bool:

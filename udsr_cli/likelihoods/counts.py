@@ -57,6 +57,10 @@ class Count(Family):
         """The probability of at most `counts` in that many trials or units of exposure."""
 
     @abstractmethod
+    def _saturated(self, counts: Floats, sizes: Floats) -> Floats:
+        """Each count's log probability, if it is predicted exactly."""
+
+    @abstractmethod
     def _stabilised(self, f: Floats, reach: Floats, skew: Floats) -> Floats:
         """`f` moved by `reach` on the scale where a count's variance is even, less the `skew`."""
 
@@ -95,6 +99,13 @@ class Count(Family):
         # On the scale of the rows' own weights, which is what the tests for a pattern assume.
         return f + ndtri(np.clip(np.nan_to_num(chance), 1e-9, 1 - 1e-9)) / rows.weights
 
+    def standardised(self, rows: Rows, f: Floats) -> Floats:
+        return (self.gaussian_target(rows, f) - f) * rows.weights / self.scale
+
+    def deviance(self, rows: Rows, f: Floats) -> float:
+        sizes = self.sizes(rows)
+        return super().deviance(rows, f) - 2 * float(self._saturated(rows.y * sizes, sizes).sum())
+
     def search_target(self, rows: Rows, f: Floats, linked: bool) -> tuple[Floats, Floats]:
         """Where `f` is all but certain it may well be wrong, so no row may count for too much."""
         weights = self.evaluate(rows, f).weights
@@ -127,6 +138,9 @@ class Count(Family):
         reach = z * np.sqrt(variance / 4 + (doubt / self._unit_deviation(f, doubt) / 2) ** 2)
         # That scale overstates the skew by this much, by Cornish and Fisher's expansion.
         return self._stabilised(f, reach, (z**2 + 2) / 12 * variance).clip(*self.support)
+
+    def curve_quantile(self, share: Floats | float, f: Floats, doubt: Floats) -> Floats:
+        return self.quantile(share, f, doubt, np.array(np.inf))
 
     def observable(self, values: Floats, weights: Floats | None) -> Floats:
         sizes = self._sizes(weights)
@@ -178,7 +192,10 @@ class Binomial(Count):
         return np.asarray(rng.binomial(trials, f) / trials)
 
     def describe(self) -> str:
-        return "binomial noise"
+        return "binomial scatter"
+
+    def _saturated(self, counts: Floats, sizes: Floats) -> Floats:
+        return _log_mode(counts) + _log_mode(sizes - counts) - _log_mode(sizes)
 
     def _stabilised(self, f: Floats, reach: Floats, skew: Floats) -> Floats:
         return np.sin(np.clip(np.arcsin(np.sqrt(f)) + reach, 0, np.pi / 2)) ** 2 - skew * (
@@ -210,11 +227,21 @@ class Poisson(Count):
         return np.asarray(rng.poisson(f * exposure) / exposure)
 
     def describe(self) -> str:
-        return "Poisson noise"
+        return "Poisson scatter"
+
+    def _saturated(self, counts: Floats, sizes: Floats) -> Floats:
+        return _log_mode(counts)
 
     def _stabilised(self, f: Floats, reach: Floats, skew: Floats) -> Floats:
         return np.maximum(np.sqrt(f) + reach, 0) ** 2 - skew
 
 
-def _divergence(y: Floats, f: Floats) -> Floats:
+def _log_mode(counts: Floats) -> Floats:
+    """The log probability of each count under Poisson's distribution with that mean."""
+    from scipy.special import gammaln
+
+    return np.asarray(_divergence(counts, np.e) - gammaln(counts + 1))
+
+
+def _divergence(y: Floats, f: Floats | float) -> Floats:
     return y * np.log(np.where(y > 0, y, 1) / f)

@@ -18,6 +18,7 @@ class Family(RowLikelihood):
     """Its `scale` is 1, or the root of a dispersion that the rows have shown."""
 
     has_scale = False
+    noise_parameters = 0
 
     @abstractmethod
     def terms(self, rows: Rows, f: Floats) -> tuple[Floats, Floats, Floats]:
@@ -36,6 +37,12 @@ class Family(RowLikelihood):
         weights = self.unit * rows.weights / np.sqrt(variance)
         is_sound = math.isfinite(nll) and np.isfinite(weights + target).all()
         return Working(nll if is_sound else math.inf, 1.0, target, weights)
+
+    def deviance(self, rows: Rows, f: Floats) -> float:
+        return 2 * self.evaluate(rows, f).nll
+
+    def for_profile(self, rows: Rows, f: Floats) -> tuple[RowLikelihood, Rows] | None:
+        return self, rows
 
     def dispersion(self, rows: Rows, f: Floats, fitted: int) -> tuple[float, bool]:
         """Pearson's χ² for each degree of freedom, and whether it is significantly above 1."""

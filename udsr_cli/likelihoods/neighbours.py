@@ -29,6 +29,15 @@ class Neighbours:
         orders.append(np.lexsort((curve, groups)))
         self._orders = np.array(list({order.tobytes(): order for order in orders}.values()))
 
+    def __len__(self) -> int:
+        return len(self._orders)
+
+    def plain_correlation(self, residuals: Floats) -> float:
+        """Between neighbours, in the order where it is greatest."""
+        ordered = (residuals - residuals.mean())[self._orders]
+        products = (ordered[:, 1:] * ordered[:, :-1]).sum(axis=1)
+        return float(products.max() / (ordered[0] @ ordered[0] or 1.0))
+
     def correlation(self, residuals: Floats) -> Correlation:
         """The likest pair is left out, since two outliers may be neighbours by chance."""
         centred = residuals - residuals.mean()

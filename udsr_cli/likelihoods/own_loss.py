@@ -72,6 +72,9 @@ class OwnLoss(Family):
             return 1.0
         return ratio if self._is_kinked(rows.y, f) else math.sqrt(ratio)
 
+    def for_profile(self, rows: Rows, f: Floats) -> None:
+        """A stored result lacks the formula, and a loss need not be a true likelihood."""
+
     def calibrated(self, rows: Rows, f: Floats, fitted: int) -> Self:
         return replace(self, unit=1.0, rmse=rows.size(rows.y - f))
 

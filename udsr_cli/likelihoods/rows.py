@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from udsr_cli import tuning
+from udsr_cli.data.table import Table
 from udsr_cli.expression.formula import Floats
 from udsr_cli.likelihoods.discrepancy import smooth_basis
 from udsr_cli.likelihoods.neighbours import Neighbours, leading_inputs
@@ -35,6 +36,12 @@ class Rows(Uncached):
     weights: Floats  # each residual is multiplied by its weight
     robust: bool = False
     groups: np.ndarray | None = None  # each row's, counted from 0
+
+    @staticmethod
+    def of(table: Table) -> Rows:
+        """In the table's order, and with its own weights."""
+        weights = np.ones(len(table.y)) if table.weights is None else table.weights
+        return Rows(table.X, table.y, weights, groups=table.group_index)
 
     def __len__(self) -> int:
         return len(self.y)

@@ -8,13 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from udsr_cli.expression.derivatives import gradient
 from udsr_cli.expression.formula import Floats, Formula
 from udsr_cli.models.model import NewRows
 
-# Slopes are by central differences, over a step of a standard error times at most the first. A
-# runaway constant has an error many times its size, so no step moves one by more than the second
-# share of itself. No step is less than the third.
-_STEP, _MOST_CHANGE, _LEAST_STEP = 1e-4, 1e-5, 1e-11
 _MOST_GROUPS = 200  # whose curves give the spread
 
 
@@ -23,7 +20,7 @@ def predict_by_group(formula: Formula, constants: Floats, rows: NewRows) -> Floa
     if rows.groups is None or len(constants) == 1:
         return formula.evaluate(rows.X)
     table = np.vstack([constants, formula.constants])
-    return _evaluate(formula, table[np.maximum(rows.groups, -1)], rows.X)
+    return with_rows(formula, table[np.maximum(rows.groups, -1)]).evaluate(rows.X)
 
 
 def linearised_by_group(
@@ -35,7 +32,7 @@ def linearised_by_group(
     that is nearest to the typical curve there, and the groups' spread as one more direction.
     """
     f, is_new = predict_by_group(formula, constants, rows), _is_new(constants, rows)
-    groups, changes, spread = np.zeros(1, np.intp), [], []
+    groups, spread = np.zeros(1, np.intp), []
     if len(constants) > 1:
         groups = np.zeros(len(f), np.intp) if rows.groups is None else rows.groups.copy()
     if is_new.any():
@@ -47,14 +44,8 @@ def linearised_by_group(
         variance = np.square(misses).sum(axis=0, where=is_known) / (count - 1)
         spread.append(np.zeros(len(f)))
         spread[0][is_new] = np.sqrt(variance * (1 + 1 / count))
-    for move in moves.transpose(2, 0, 1):
-        shares = np.divide(move, constants, np.zeros_like(move), where=constants != 0)
-        change = np.abs(shares).max(initial=0)
-        step = max(_MOST_CHANGE / max(change, _MOST_CHANGE / _STEP), _LEAST_STEP)
-        up, down = (
-            _evaluate(formula, (constants + s * move)[groups], rows.X) for s in (step, -step)
-        )
-        changes.append((up - down) / (2 * step))
+    slopes = gradient(with_rows(formula, constants[groups]), rows.X)[1]
+    changes = [(move[groups].T * slopes).sum(axis=0) for move in moves.transpose(2, 0, 1)]
     return f, np.nan_to_num(np.reshape(changes + spread, (-1, len(f))))
 
 
@@ -86,9 +77,7 @@ def _sampled_curves(formula: Formula, constants: Floats, X: Floats) -> tuple[np.
     return sampled, np.array([formula.with_constants(constants[g]).evaluate(X) for g in sampled])
 
 
-def _evaluate(formula: Formula, constants: Floats, X: Floats) -> Floats:
-    """With a row of `constants` for each row of X, or one for all."""
-    if len(constants) == 1:
-        return formula.with_constants(constants[0]).evaluate(X)
-    columns: Any = tuple(constants.T)
-    return Formula(formula.tokens, columns).evaluate(X)
+def with_rows(formula: Formula, constants: Floats) -> Formula:
+    """With a row of `constants` for each row that it is evaluated on, or one for all."""
+    columns: Any = tuple(constants[0] if len(constants) == 1 else constants.T)
+    return Formula(formula.tokens, columns)

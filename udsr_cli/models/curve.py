@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from udsr_cli.expression import operators as op
+from udsr_cli.expression.derivatives import gradient
 from udsr_cli.expression.formula import Floats, Formula, apply, constant, variable
 from udsr_cli.expression.interpreter import evaluate
 from udsr_cli.expression.intervals import enclose_each
@@ -19,9 +20,15 @@ from udsr_cli.expression.numbers import as_simple_number
 from udsr_cli.expression.parsing import NO_DEFINITIONS, Definitions, parse_with_parameters
 from udsr_cli.expression.printing import to_text
 from udsr_cli.expression.subtrees import Subtrees
+from udsr_cli.expression.terms import signed_terms, total
 from udsr_cli.likelihoods.base import Likelihood
 from udsr_cli.likelihoods.rows import Rows
-from udsr_cli.models.by_group import confined_by_group, linearised_by_group, predict_by_group
+from udsr_cli.models.by_group import (
+    confined_by_group,
+    linearised_by_group,
+    predict_by_group,
+    with_rows,
+)
 from udsr_cli.models.model import Model, NewRows
 from udsr_cli.models.parameter import Parameter
 
@@ -262,11 +269,42 @@ class Curve(Model):
     def linearised(
         self, rows: NewRows, roots: Floats, likelihood: Likelihood | None = None
     ) -> tuple[Floats, Floats]:
-        slots = np.array(self.slots, int)
-        roots = roots[: len(self._constants)]
-        held = np.zeros((len(roots), 1, roots.shape[2]))
-        moves = np.concatenate([held, roots], axis=1)[:, np.abs(slots)] * np.sign(slots)[:, None]
+        moves = self._spelling @ np.nan_to_num(roots[: len(self._constants), : self.count])
         return linearised_by_group(self.formula, self._constants, moves, rows)
+
+    def jacobian(self, X: Floats, values: Floats) -> tuple[Floats, Floats]:
+        """The predictions, and parameters × rows: their slopes.
+
+        `values` has the parameters for each row of X, or one row for all.
+        """
+        constants = np.where(self.slots, values @ self._spelling.T, self.formula.constants)
+        f, slopes = gradient(with_rows(self.formula, constants), X)
+        return f, self._spelling.T @ slopes
+
+    @cached_property
+    def _spelling(self) -> Floats:
+        """Constants × parameters: 1 or -1 where the one stands for the other."""
+        slots = np.array(self.slots, int)[:, None]
+        return np.sign(slots) * (np.abs(slots) == 1 + np.arange(self.count)).astype(float)
+
+    def in_group(self, group: int) -> Curve:
+        """With that group's values for all rows. A negative number is the typical group."""
+        if self.by_group is None:
+            return self
+        values = self.values if group < 0 else self.table()[group]
+        return replace(self.with_values(values), varying=(), by_group=None)
+
+    def own_directions(self, count: int) -> np.ndarray:
+        return np.arange(count) < len(self.varying)
+
+    def without_background(self, rows: NewRows) -> Curve:
+        """Its terms that have a peak or a dip along the `rows`, or all if none has."""
+        first, values, peaks = rows.X.shape[1], self.values.tolist(), []
+        for sign, term in signed_terms(self.symbolic(first)):
+            sizes = np.abs(Curve.bind(term, first, values).formula.evaluate(rows.X))
+            if np.fmax.reduce(sizes) > np.fmax(sizes[0], sizes[-1]):
+                peaks.append(sign * term)
+        return Curve.bind(total(peaks), first, values) if peaks else self
 
     def confined(self, ends: Floats, reach: Floats, rows: NewRows) -> Floats:
         return confined_by_group(self.formula, self._constants, ends, reach, rows)

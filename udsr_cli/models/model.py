@@ -59,6 +59,19 @@ class Model(ABC):
         the covariance. The result's second part has a leading axis for the sources.
         """
 
+    @abstractmethod
+    def own_directions(self, count: int) -> np.ndarray:
+        """For each of a root's `count` directions, whether every group has its own."""
+
+    @property
+    def has_population(self) -> bool:
+        """Whether its groups' parameters are drawn from one."""
+        return False
+
+    def without_background(self, rows: NewRows) -> Model:
+        """What of it makes the peaks along the `rows`. Its parameters keep their places."""
+        return self
+
     def confined(self, ends: Floats, reach: Floats, rows: NewRows) -> Floats:
         """An interval's lower and upper `ends`, less what the model rules out.
 

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -14,22 +16,57 @@ class Parameter:
     bounds: tuple[float, float] = (-math.inf, math.inf)
     meaning: str = ""
     by_group: tuple[Parameter, ...] = ()  # each group's own. Empty if the groups share it
+    # The 95% interval, if it has been found. An end that the data leave open is infinite.
+    interval: tuple[float, float] | None = None
 
     @property
     def varies(self) -> bool:
         return bool(self.by_group)
 
     @property
+    def standing(self) -> str:
+        """What its value is, if the groups have their own."""
+        return "(typical; varies by group)" if self.varies else ""
+
+    @property
     def rounded(self) -> str:
         """The value ± its error, as a paper would print them."""
         return with_error(self.value, self.standard_error)
+
+    @property
+    def bracketed(self) -> str:
+        """The interval to the same digits. Empty if there is none."""
+        return bracketed(self.value, *self.interval) if self.interval else ""
 
     def in_group(self, group: int) -> Parameter:
         """As the group with that number has it."""
         return self.by_group[group] if self.by_group else self
 
     def to_json(self) -> dict[str, float | None]:
-        return {"value": self.value, "standard_error": self.standard_error}
+        stored = {"value": self.value, "standard_error": self.standard_error}
+        if self.interval:
+            lower, upper = (end if math.isfinite(end) else None for end in self.interval)
+            stored |= {"lower": lower, "upper": upper}
+        return stored
+
+
+def interval_from_json(stored: Mapping[str, Any]) -> tuple[float, float]:
+    """From the fields `lower` and `upper`."""
+    lower, upper = stored["lower"], stored["upper"]
+    return -math.inf if lower is None else float(lower), math.inf if upper is None else float(upper)
+
+
+def bracketed(value: float, lower: float, upper: float) -> str:
+    """An interval, with two digits of each end's distance from the value."""
+
+    def shown(end: float) -> str:
+        if not math.isfinite(end):
+            return "open"
+        ratio = abs(end) / (abs(end - value) or math.inf)
+        digits = min(3 + math.floor(math.log10(max(ratio, 1))), 15)
+        return f"{float(f'{end:.{digits}g}'):.{max(digits, 6)}g}"
+
+    return f"[{shown(lower)}, {shown(upper)}]"
 
 
 def with_error(value: float, standard_error: float | None) -> str:

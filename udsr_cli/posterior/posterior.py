@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from udsr_cli.errors import UsageError
+from udsr_cli.errors import UsageError, require_one_of
 from udsr_cli.expression.formula import Floats
 from udsr_cli.fitting.fit import Fit
 from udsr_cli.models.model import Model, NewRows
@@ -15,6 +15,7 @@ from udsr_cli.posterior.design import Candidates, Suggestion, choose
 from udsr_cli.posterior.mixture import PRECISION, mixture_quantile
 from udsr_cli.tuning import DEPARTURE
 
+MEASUREMENT, CURVE = "measurement", "curve"  # what a band is to hold
 _NEGLIGIBLE = 1e-4  # a rival's probability
 _BLOCK_ROWS = 8192  # NumPy is several times faster on blocks that stay in the cache
 _CELLS = 1024  # of the grid from which a long table's intervals are interpolated
@@ -80,16 +81,19 @@ class Posterior:
         return np.sqrt(variance).reshape(prediction.shape)
 
     @np.errstate(all="ignore")
-    def interval(self, rows: NewRows, level: float) -> Floats:
+    def interval(self, rows: NewRows, level: float, band: str = MEASUREMENT) -> Floats:
         """The lower and the upper ends that hold a new measurement with the probability `level`.
 
-        They are NaN where the prediction is undefined.
+        With `band="curve"` they hold the true curve. They are NaN where it is undefined.
         """
+        require_one_of("band", band, (MEASUREMENT, CURVE))
         if not 0 < level < 1:
             raise UsageError(f"interval is a probability such as 0.95, not {level:g}.")
         self._check_noise_is_known()
         if not self.fits[0].model.is_pointwise:
-            return self._ends(rows, level)
+            return self._ends(rows, level, band)
+        if band == CURVE:
+            return self._ends_by_block(rows, level, band)
         is_line = len(self.inputs) == 1 and rows.groups is None and rows.weights is None
         if not is_line or len(rows.X) <= 8 * _CELLS or self.fits[0].likelihood.is_discrete:
             return self._ends_by_block(rows, level)
@@ -117,22 +121,22 @@ class Posterior:
             found[:, block] = f + left.take(cell, 1) + (place - cell) * slopes.take(cell, 1)
         return found
 
-    def _ends_by_block(self, rows: NewRows, level: float) -> Floats:
+    def _ends_by_block(self, rows: NewRows, level: float, band: str = MEASUREMENT) -> Floats:
         found = np.empty((2, len(rows.X)))
         for block in blocks_of(len(rows.X)):
-            found[:, block] = self._ends(rows.take(block), level)
+            found[:, block] = self._ends(rows.take(block), level, band)
         return found
 
-    def _ends(self, rows: NewRows, level: float) -> Floats:
+    def _ends(self, rows: NewRows, level: float, band: str = MEASUREMENT) -> Floats:
         cases = self._cases(rows)
-        own = np.array([_own_interval(case, rows, level) for case in cases])
+        own = np.array([_own_interval(case, rows, level, band) for case in cases])
         flat, found = own.reshape(len(own), 3, -1), []
         f = flat[:, 0]
         odds = np.array([[case.odds] for case in cases]) * np.isfinite(flat).all(axis=1)
         for side, sign in ((1, -1), (2, 1)):
             end = mixture_quantile(sign * f, sign * flat[:, side], odds, (1 + level) / 2)
-            # An end just above zero would leave out a count of zero, however likely that is.
-            end = self.fits[0].likelihood.observable(end, rows.weights)
+            if band == MEASUREMENT:  # an end just above zero would leave out a likely count of 0
+                end = self.fits[0].likelihood.observable(end, rows.weights)
             found.append(sign * np.maximum(end, sign * f[0]))
         return np.reshape(found, (2, *own.shape[2:]))
 
@@ -162,11 +166,14 @@ def blocks_of(count: int) -> Iterator[slice]:
     return (slice(start, start + _BLOCK_ROWS) for start in range(0, count, _BLOCK_ROWS))
 
 
-def _own_interval(case: _Case, rows: NewRows, level: float) -> Floats:
+def _own_interval(case: _Case, rows: NewRows, level: float, band: str) -> Floats:
     """One case's prediction, and the lower and the upper end of its own interval."""
     fit, f, doubt, _ = case
     likelihood = fit.likelihood
     shares = np.reshape([1 - level, 1 + level], (2, *[1] * f.ndim)) / 2
+    if band == CURVE:
+        ends = likelihood.curve_quantile(shares, f, doubt)
+        return np.array([f, *fit.model.confined(ends, np.zeros_like(ends), rows)])
     ends = likelihood.quantile(shares, f, doubt, rows.weights)
     reach = np.abs(likelihood.noise_quantile(shares, f, rows.weights))
     return np.array([f, *fit.model.confined(ends, reach, rows)])

@@ -86,6 +86,10 @@ class Analysis(ABC, Generic[F]):
     def remarks(self, fit: F, answer: ReportedFit) -> Iterator[str]:
         """Notes on the fit that has become the `answer`."""
 
+    def differences(self, fit: F, answer: ReportedFit) -> dict[str, Any] | None:
+        """With groups: for each of the `answer`'s constants, the test of whether it differs."""
+        return None
+
     @abstractmethod
     def failure(self) -> str:
         """Why there is no answer."""

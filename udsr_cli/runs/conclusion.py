@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,6 +21,7 @@ class Conclusion(NamedTuple):
     notes: list[str]
     unlisted: float | None  # see `Result`
     evidence: Evidence | None
+    differences: dict[str, Any] | None
 
 
 @np.errstate(all="ignore")
@@ -57,4 +58,11 @@ def conclude(analysis: Analysis[F], budget: Budget) -> Conclusion:
     listed = {rival: rival for rival in reversed(rivals)}
     front = pareto([listed.get(member, member) for member in members], rivals[0])
     notes = list(analysis.remarks(ranked[0][0], rivals[0]))
-    return Conclusion(rivals, tuple(front), notes, unlisted, evidence)
+    return Conclusion(
+        rivals,
+        tuple(front),
+        notes,
+        unlisted,
+        evidence,
+        analysis.differences(ranked[0][0], rivals[0]),
+    )

@@ -1,7 +1,7 @@
 """What `udsr fit` has found, before it is saved."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,3 +19,4 @@ class Fitted(NamedTuple):
     variables: Variables
     answer: ReportedFit
     notes: list[str]
+    differences: dict[str, Any] | None = None

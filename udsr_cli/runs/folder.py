@@ -37,7 +37,7 @@ _SYSTEMS = "systems.npz"  # where an earlier release kept the progress of a run 
 _PARTS = ("train", "validation")
 _READABLE_GROUPS = 100
 # The keys that may differ between the invocations of one run.
-ALWAYS_FREE = ("budget", "threads", "cluster", "schedule", "tpsr.stop_r2")
+ALWAYS_FREE = ("budget", "threads", "cluster", "schedule", "tpsr.stop_r2", "derive")
 
 Arrays = Mapping[str, np.ndarray]
 

@@ -1,4 +1,4 @@
-"""Unweighted measures of fit, which stay finite as JSON needs."""
+"""Measures of fit, which stay finite as JSON needs."""
 
 import math
 import sys
@@ -22,3 +22,10 @@ def r2(y: Floats, prediction: Floats) -> float:
         return float(np.allclose(prediction, y, rtol=1e-12, atol=0))
     # JSON has no infinity.
     return 1 - min(rms(y - prediction) / rms(y - y.mean()), 1e150) ** 2
+
+
+def aicc(deviance: float, fitted: int, rows: int) -> float | None:
+    """Akaike's criterion for small samples. `fitted` counts the noise's parameters too."""
+    if rows <= fitted + 1 or not math.isfinite(deviance):
+        return None
+    return deviance + 2 * fitted * rows / (rows - fitted - 1)

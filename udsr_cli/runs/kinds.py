@@ -4,6 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from udsr_cli.data.columns import Column
 from udsr_cli.data.series import Series
 from udsr_cli.data.table import Table
 from udsr_cli.proposers.warm_up import SERIES
@@ -18,7 +19,7 @@ class Kind(NamedTuple):
     kernels: str  # the group that must be compiled first
     read: Callable[[Path, Settings], Table | Series]
     analysis: type[Analysis[Any]]
-    fit: Callable[[Path | str, str, FitSettings], Fitted]
+    fit: Callable[[list[Column], list[str], str, FitSettings], Fitted]
     assess_stored: Callable[[RunFolder, Settings, ReportedFit], ReportedFit | None]
 
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import dataclasses
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from udsr_cli.fitting.regression import unit_rows
 from udsr_cli.likelihoods.base import Likelihood
 from udsr_cli.models.curve import Curve
 from udsr_cli.models.model import Model
+from udsr_cli.models.parameter import Parameter, interval_from_json
 
 _PLAIN = ("expression", "form", "name", "probability", "found_by", "size", "error", "digits")
 _SCORES = ("train_r2", "validation_r2", "r2", "rmse")
@@ -47,6 +49,20 @@ class ReportedFit(Fit[Model]):
     r2_by_output: tuple[float, ...]
     # False in some results of earlier releases, whose covariance and likelihood are stand-ins.
     has_errors: bool = True
+    aicc: float | None = None  # None where the rows are too few for it
+    # See `Inference.parameter_intervals`. A result has them for its answer.
+    intervals: Floats | None = None
+
+    @cached_property
+    def parameters(self) -> list[Parameter]:
+        """With their standard errors, and any intervals."""
+        found = Fit.parameters.func(self)
+        for k, parameter in enumerate(found) if self.intervals is not None else ():
+            *own, typical = map(tuple, np.asarray(self.intervals)[:, k].tolist())
+            pairs = zip(parameter.by_group, own, strict=False)
+            groups = tuple(replace(each, interval=ends) for each, ends in pairs)
+            found[k] = replace(parameter, by_group=groups, interval=typical)
+        return found
 
     @staticmethod
     def of(fit: Fit[Any], **fields: Any) -> ReportedFit:
@@ -86,6 +102,7 @@ class ReportedFit(Fit[Model]):
             "shapes": dict(self.shapes),
             "id": self.id,
             "empirical": self.is_empirical,
+            "aicc": self.aicc,
         }
         if bounded := [each for each in self.parameters if np.isfinite(each.bounds).any()]:
             # As text, since JSON has no infinity.
@@ -103,9 +120,18 @@ class ReportedFit(Fit[Model]):
         likelihood: Likelihood,
         covariance: Covariance,
         r2s: Sequence[float],
+        labels: Sequence[str] = (),
     ) -> ReportedFit:
         """The inverse of `to_json`, given what each kind of model reads for itself."""
+        intervals, names = None, [each.name for each in model.parameters]
+        if names and "lower" in stored["parameters"][names[0]]:
+            owners = [*(stored["groups"][label] for label in labels if stored["varying"]), stored]
+            intervals = np.array(
+                [[interval_from_json(own["parameters"][name]) for name in names] for own in owners]
+            )
         return ReportedFit(
+            aicc=stored.get("aicc"),
+            intervals=intervals,
             model=model,
             likelihood=likelihood,
             covariance=covariance,

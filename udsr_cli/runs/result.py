@@ -49,6 +49,10 @@ class Result:
     # The probability that the law is none of the rivals. None where that was not estimated.
     unlisted: float | None = None
     evidence: Evidence | None = field(default=None, compare=False)  # for that. It is not stored
+    # The fields of result.json with these names.
+    derived: Sequence[Mapping[str, Any]] = ()
+    differences: Mapping[str, Mapping[str, Any]] | None = None
+    checks: Mapping[str, Any] | None = None
 
     @property
     def best(self) -> ReportedFit:
@@ -95,6 +99,11 @@ class Result:
         unlisted = self.unlisted if alone is None else None
         return Posterior(fits, odds, unlisted or 0.0, self.variables.ranges)
 
+    def with_answer(self, answer: ReportedFit) -> Result:
+        """With this in the place of the same formula as the answer."""
+        front = tuple(answer if member == answer else member for member in self.front)
+        return replace(self, rivals=(answer, *self.rivals[1:]), front=front)
+
     def suggest(self, count: int, domain: Mapping[str, Sequence[float]]) -> list[Suggestion]:
         """What to measure next. `domain` has the ends of some variables, by header or symbol."""
         posterior, box = self.posterior(), self.variables.box(domain)
@@ -113,6 +122,9 @@ class Result:
             "rivals": [answer, *map(self.variables.fit_to_json, self.rivals[1:])],
             "unlisted": self.unlisted,
             "context": self.context,
+            "derived": list(self.derived),
+            "differences": self.differences,
+            "checks": self.checks,
             "held_out": self.held_out,
             "chosen": self.front.index(self.best),
             "front": list(map(write, self.front)),
@@ -147,4 +159,7 @@ class Result:
             model=stored.get("model"),
             context=stored.get("context"),
             unlisted=stored.get("unlisted"),
+            derived=tuple(stored.get("derived", ())),
+            differences=stored.get("differences"),
+            checks=stored.get("checks"),
         )

@@ -53,6 +53,8 @@ class ModelSettings(DefineSettings, TableSettings):
     group_constants: list[str] | None = None
     # For named constants: `{k: [0, 5]}`.
     bounds: dict[str, list[float]] = field(default_factory=dict)
+    # Quantities to report with the answer, as `udsr derive` takes them: `[ec(50), log(2)/k]`.
+    derive: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         TableSettings.__post_init__(self)

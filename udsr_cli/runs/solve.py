@@ -14,6 +14,7 @@ from udsr_cli.engine.scheduler import Scheduler
 from udsr_cli.errors import UsageError
 from udsr_cli.fitting.budget import Budget
 from udsr_cli.proposers.warm_up import prepare_kernels
+from udsr_cli.runs.completion import check_quantities, completed
 from udsr_cli.runs.conclusion import conclude
 from udsr_cli.runs.folder import RESULT, RUN, Occupied, RunFolder
 from udsr_cli.runs.graph import (
@@ -56,7 +57,11 @@ def solve(
     with _opened(data, settings, folder, observer, stop) as run:
         if run.folder and run.folder.has(RESULT) and run.completed == asdict(settings.budget):
             run.say("This run is over. A larger budget would take it further.")
-            return run.folder.read_result()
+            result = run.folder.read_result()
+            if settings.derive:
+                result = completed(result, data, settings.derive, settings.catalogue)
+                run.folder.write_result(result)
+            return result
         if not settings.model:  # which the run has fitted as it began
             with _scheduled(run, stop, strict) as schedule:
                 if settings.schedule == "staged":
@@ -122,6 +127,7 @@ def _opened(
     clock.excuse(prepare_kernels(kind.kernels, observer.say))
     with one_blas_thread(), ExitStack() as stack:
         analysis = kind.analysis(data, settings)
+        check_quantities(settings.derive, analysis.variables)
         run = Run(analysis, settings, observer, clock)
         if folder is not None:
             _check_is_free(RunFolder(folder))
@@ -166,28 +172,33 @@ def _for_finishing(run: Run, stop: Event) -> Budget:
 def _conclude(run: Run, stop: Event, stages: list[Stage]) -> Result:
     run.checkpoint()
     # These notes are not among the run's own, since a resumed run may have another answer.
-    rivals, front, notes, unlisted, evidence = conclude(run.analysis, _for_finishing(run, stop))
+    conclusion = conclude(run.analysis, _for_finishing(run, stop))
+    rivals, notes = conclusion.rivals, conclusion.notes
     skipped = [stage.name for stage in stages if stage.name not in {*run.ledger, COMBINE.name}]
     if skipped and not run.board.root.exact and (stop.is_set() or run.cut_short):
         cause = "The run was stopped" if stop.is_set() else "The budget ended"
         notes.append(f"{cause} before these stages had a turn: {', '.join(skipped)}.")
-    for note in notes:
-        run.say(note)
     unfinished = "interrupted" if stop.is_set() else "budget" if run.cut_short else "finished"
     result = Result(
         status="exact" if rivals[0].exact else unfinished,
         variables=run.analysis.variables,
         rivals=rivals,
-        front=front,
+        front=conclusion.front,
         stages={s.name: asdict(run.ledger[s.name]) for s in EVERY_STAGE if s.name in run.ledger},
         seconds=run.clock.seconds,
         notes=(*run.notes, *notes),
         structure=tuple(run.structure),
         held_out=run.analysis.held_out,
         context=run.analysis.context,
-        unlisted=unlisted,
-        evidence=evidence,
+        unlisted=conclusion.unlisted,
+        evidence=conclusion.evidence,
+        differences=conclusion.differences,
     )
+    result = completed(result, run.analysis.data, run.settings.derive, run.settings.catalogue)
+    result = replace(result, seconds=run.clock.seconds)
+    for note in result.notes:
+        if note not in run.notes:
+            run.say(note)
     if run.folder is not None:
         try:
             run.folder.write_result(result)

@@ -16,8 +16,11 @@ from udsr_cli.expression.domain import check_ends
 from udsr_cli.expression.formula import Floats
 from udsr_cli.expression.printing import to_text
 from udsr_cli.fitting.fit import Fit
+from udsr_cli.fitting.profile import Surface
 from udsr_cli.models.model import Model, NewRows
+from udsr_cli.posterior.checks import Residuals
 from udsr_cli.posterior.design import Candidates
+from udsr_cli.posterior.sections import Line
 from udsr_cli.runs.reported_fit import ReportedFit
 
 FEWEST_DIGITS = 5  # of a constant that is shown
@@ -79,6 +82,44 @@ class Variables(ABC):
     @abstractmethod
     def fit_from_json(self, stored: Mapping[str, Any]) -> ReportedFit: ...
 
+    @abstractmethod
+    def surface(self, fit: ReportedFit, data: Any) -> Surface | None:
+        """The fit's likelihood on the run's `data`, unless that is too dear to profile."""
+
+    @abstractmethod
+    def residuals(self, fit: ReportedFit, data: Any) -> Residuals | None:
+        """Of the fit on the run's `data`, if they can be found."""
+
+    @abstractmethod
+    def rows_to_invert(
+        self, columns: list[Column], needed: set[int], wanted: set[int]
+    ) -> tuple[NewRows, Floats, int, list[str]]:
+        """As `new_rows`, with the measurements and the output that they are of after the rows."""
+
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        """The names by which a quantity chooses among a model's curves, if it can have several."""
+        return ()
+
+    @abstractmethod
+    def axis(self, along: str | None, used: set[int]) -> int:
+        """The variable along which a curve is followed, given those that the answer uses."""
+
+    def line(self, axis: int, point: Floats, group: int) -> Line:
+        """Through the `point`. An input that is never negative stays so."""
+        low, high = self.ranges[axis]
+        return Line(point, axis, low, high, 0.0 if low >= 0 else -np.inf, np.inf, group)
+
+    def settable(self, used: set[int]) -> set[int]:
+        """Those of the `used` variables that a row must give."""
+        return used
+
+    def place(self, name: str, key: str) -> int:
+        """Of the variable that the `key` names."""
+        if name not in self.names:
+            raise UsageError(f"{key} names {name!r}, which is not among the inputs.")
+        return self.names[name]
+
     def lines(self, model: Model, digits: int | None = None) -> list[str]:
         """Each formula as an equation."""
         sides = zip(self.left_sides, model.formulas, strict=True)
@@ -139,6 +180,11 @@ class Variables(ABC):
             "headers": {symbol: stored["variables"][symbol] for symbol in stored["inputs"]},
             "ranges": tuple((float(low), float(high)) for low, high in stored["ranges"]),
         }
+
+
+def in_rows(rows: np.ndarray, what: str) -> list[str]:
+    """A warning that counts the marked rows, if there are any."""
+    return [f"in {int(rows.sum()):,} of {len(rows):,} rows, {what}."] if rows.any() else []
 
 
 def dial_settings(box: Floats, shares: Floats) -> Floats:

@@ -57,6 +57,7 @@ models:
     staple: true
     x: [time]
     same_as: exponential_rise
+    derive: {half-time: log(2)/k1}
   - id: pseudo_second_order
     name: Pseudo-second-order uptake
     formula: qe*x/(t50 + x)
@@ -64,6 +65,7 @@ models:
     staple: true
     x: [time]
     same_as: hyperbola
+    derive: {rate constant k2: 1/(qe*t50)}
   - id: elovich
     name: Elovich uptake
     formula: a*log(1 + k*x)

@@ -55,6 +55,7 @@ models:
     y: [lactation]
     shows: turn
     same_as: gamma_pulse
+    derive: {peak yield: peak, peak at: b/c}
   - id: wilmink
     name: Wilmink's lactation curve
     formula: a - b*exp(-k*x) - c*x

@@ -32,6 +32,7 @@ models:
     shows: peak
     same_as: asymmetric_pulse
     about: [supernova, light curve, transient]
+    derive: {peak at: peak_at, FWHM: fwhm}
   - id: norris
     name: Norris pulse
     general_name: Pulse with a sudden onset
@@ -39,6 +40,7 @@ models:
     parameters: {A: the amplitude, tr: the scale of the onset, tf: the fall time}
     shows: peak
     about: [gamma ray burst, light curve]
+    derive: {peak at: peak_at, FWHM: fwhm}
   - id: sersic
     name: Sérsic profile
     formula: I0*exp(-(x/r0)**(1/n))

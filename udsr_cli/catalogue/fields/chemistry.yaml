@@ -11,12 +11,14 @@ models:
     parameters: {C0: the initial amount, k: the rate constant}
     staple: true
     same_as: exponential
+    derive: {half-life: log(2)/k}
   - id: first_order_product
     name: Product of a first-order reaction
     formula: P*(1 - exp(-k*x))
     parameters: {P: the final amount, k: the rate constant}
     staple: true
     same_as: exponential_rise
+    derive: {half-life: log(2)/k}
   - id: reversible_first_order
     name: First-order approach to equilibrium
     formula: Ceq + A*exp(-k*x)
@@ -24,6 +26,7 @@ models:
     signed: [A]
     staple: true
     same_as: exponential_offset
+    derive: {half-life: log(2)/k}
   - id: second_order
     name: Second-order reaction
     formula: C0/(1 + x/t50)
@@ -36,17 +39,20 @@ models:
     parameters: {A: the amount in one pool, k1: its rate constant, B: the amount in the other,
                  k2: its rate constant}
     same_as: double_exponential
+    derive: {first half-life: log(2)/k1, second half-life: log(2)/k2}
   - id: consecutive_reactions
     name: Intermediate of consecutive reactions
     formula: A*(exp(-k1*x) - exp(-k2*x))
     parameters: {A: the amplitude, k1: the slower rate constant, k2: the faster}
     shows: turn
     same_as: exponential_pulse
+    derive: {peak: peak, peak at: peak_at}
   - id: gustafson_holden
     name: First-order in many compartments (Gustafson–Holden)
     formula: C0/(1 + x/beta)**alpha
     parameters: {C0: the initial amount, beta: the scale, alpha: the shape}
     same_as: power_law_shifted
+    derive: {DT50: ec(50), DT90: ec(90)}
   - id: arrhenius
     name: Arrhenius
     formula: A*exp(-E/x)
@@ -55,6 +61,7 @@ models:
     x: [absolute temperature]
     y: [rate]
     same_as: exponential_reciprocal
+    derive: {activation energy in kJ/mol: 0.008314462618*E}
   - id: arrhenius_celsius
     name: Arrhenius, in degrees Celsius
     formula: A*exp(-E/(x + 273.15))
@@ -62,12 +69,14 @@ models:
     about: [arrhenius, chemical kinetics, reaction]
     x: [temperature]
     y: [rate]
+    derive: {activation energy in kJ/mol: 0.008314462618*E}
   - id: eyring
     name: Eyring
     formula: A*x*exp(-H/x)
     parameters: {A: the prefactor, H: the activation enthalpy over R in kelvin}
     x: [absolute temperature]
     y: [rate]
+    derive: {activation enthalpy in kJ/mol: 0.008314462618*H}
   - id: modified_arrhenius
     name: Modified Arrhenius
     general_name: Power times an exponential of a reciprocal
@@ -76,6 +85,7 @@ models:
     signed: [n]
     x: [absolute temperature]
     y: [rate]
+    derive: {activation energy in kJ/mol: 0.008314462618*E}
   - id: henderson_hasselbalch
     name: Acid–base transition
     formula: a + (b - a)/(1 + 10**(pKa - x))

@@ -27,6 +27,7 @@ models:
     x: [population]
     y: [rate]
     same_as: hyperbola
+    derive: {handling time: 1/(a*K)}
   - id: holling_3
     name: Holling's type III response
     general_name: Saturation in the square
@@ -43,6 +44,7 @@ models:
     x: [population]
     y: [population]
     same_as: alpha_pulse
+    derive: {greatest recruitment: peak, its stock: 1/b}
   - id: beverton_holt
     name: Beverton–Holt recruitment
     formula: a*x/(1 + b*x)
@@ -73,6 +75,7 @@ models:
     staple: true
     x: [light]
     y: [photosynthesis, rate, growth rate]
+    derive: {compensation point: x_at(0)}
   - id: net_rectangular_light_response
     name: Net light response (rectangular hyperbola)
     formula: P*x/(K + x) - Rd
@@ -82,6 +85,7 @@ models:
     x: [light]
     y: [photosynthesis, rate, growth rate]
     same_as: hyperbola_offset
+    derive: {compensation point: x_at(0)}
   - id: jassby_platt
     name: Jassby–Platt light response
     formula: P*tanh(x/Ik)

@@ -73,6 +73,7 @@ models:
     x: [frequency]
     y: *responses
     shows: peak
+    derive: {bandwidth: f0/Q}
   - id: driven_resonance
     name: Driven resonance
     general_name: Resonance
@@ -82,6 +83,7 @@ models:
     x: [frequency]
     y: *responses
     shows: turn
+    derive: {Q: f0/g}
   - id: thermistor
     name: Thermistor (beta model)
     formula: R1*exp(B/x)

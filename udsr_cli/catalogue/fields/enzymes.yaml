@@ -10,6 +10,7 @@ models:
     parameters: {Vmax: the rate at saturation, K: the Michaelis constant}
     staple: true
     same_as: hyperbola
+    derive: {Vmax/K: Vmax/K}
   - id: allosteric
     name: Allosteric sigmoid (Hill)
     formula: Vmax*x**h/(K**h + x**h)
@@ -24,6 +25,7 @@ models:
                  Ki: the inhibition constant}
     shows: turn
     aliases: [Haldane, Andrews]
+    derive: {greatest rate: peak, its concentration: peak_at}
   - id: one_site_binding
     name: One-site binding
     formula: Bmax*x/(Kd + x)
@@ -57,6 +59,7 @@ models:
     staple: true
     x: [pH]
     shows: turn
+    derive: {optimal pH: (pK1 + pK2)/2}
   - id: competitive_inhibition
     name: Competitive inhibition
     general_name: Hyperbola whose midpoint rises with another input

@@ -11,6 +11,7 @@ models:
     signed: [m]
     staple: true
     same_as: logistic
+    derive: {greatest rate: K*r/4, doubling time: log(2)/r}
   - id: gompertz_growth
     name: Gompertz growth
     formula: A*exp(-exp(-k*(x - m)))
@@ -18,6 +19,7 @@ models:
     signed: [m]
     staple: true
     same_as: gompertz
+    derive: {greatest rate: A*k/exp(1)}
   - id: richards
     name: Richards growth
     general_name: Asymmetric logistic

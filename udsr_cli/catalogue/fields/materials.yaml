@@ -114,6 +114,7 @@ models:
     same_as: weibull
     x: []
     y: []
+    derive: {half-time: ec(50)}
   - id: morse
     name: Morse potential
     general_name: Asymmetric well

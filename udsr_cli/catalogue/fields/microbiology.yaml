@@ -12,17 +12,20 @@ models:
                  lag: the lag}
     signed: [y0]
     staple: true
+    derive: {doubling time: log(2)/mu}
   - id: baranyi_no_plateau
     name: Baranyi growth before the stationary phase
     formula: y0 + log10(1 + (exp(mu*x) - 1)*exp(-mu*lag))
     parameters: {y0: the initial log10 count, mu: the specific growth rate, lag: the lag}
     signed: [y0]
     staple: true
+    derive: {doubling time: log(2)/mu}
   - id: baranyi_no_lag
     name: Baranyi growth with no lag
     formula: y0 + D - log10(1 + (10**D - 1)*exp(-mu*x))
     parameters: {y0: the initial log10 count, D: the decades gained, mu: the specific growth rate}
     signed: [y0]
+    derive: {doubling time: log(2)/mu}
   - id: zwietering
     name: Modified Gompertz growth (Zwietering)
     formula: y0 + D*exp(-exp(1 + exp(1)*mu*(lag - x)/D))

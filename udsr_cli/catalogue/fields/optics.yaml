@@ -55,3 +55,4 @@ models:
     same_as: exponential
     x: []
     y: []
+    derive: {half-value layer: log(2)/mu}

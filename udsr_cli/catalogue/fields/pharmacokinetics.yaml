@@ -10,6 +10,7 @@ models:
     parameters: {C0: the initial concentration, ke: the rate of elimination}
     staple: true
     same_as: exponential
+    derive: {half-life: log(2)/ke, AUC: C0/ke}
   - id: one_compartment_oral
     name: One compartment with absorption
     formula: A*(exp(-ke*x) - exp(-ka*x))
@@ -18,12 +19,14 @@ models:
     staple: true
     shows: turn
     same_as: exponential_pulse
+    derive: {Cmax: peak, Tmax: peak_at, AUC: "area(0, inf)", half-life: "log(2)/min(ke, ka)"}
   - id: one_compartment_lag
     name: One compartment with absorption after a lag
     formula: A*(exp(-ke*max(x - tlag, 0)) - exp(-ka*max(x - tlag, 0)))
     parameters: {A: the amplitude, ke: the rate of elimination if it is the slower,
                  ka: the rate of absorption, tlag: the lag}
     shows: turn
+    derive: {Cmax: peak, Tmax: peak_at, AUC: "area(0, inf)", half-life: "log(2)/min(ke, ka)"}
   - id: one_compartment_infusion
     name: One compartment, constant infusion
     formula: Css*(1 - exp(-ke*x))
@@ -32,6 +35,7 @@ models:
     x: []
     y: []
     same_as: exponential_rise
+    derive: {half-life: log(2)/ke}
   - id: one_compartment_stopped_infusion
     name: One compartment, an infusion that ends
     formula: Css*(1 - exp(-ke*min(x, T)))*exp(-ke*max(x - T, 0))
@@ -40,6 +44,7 @@ models:
     x: []
     y: []
     shows: turn
+    derive: {half-life: log(2)/ke}
   - id: two_compartments_bolus
     name: Two compartments, bolus
     formula: A*exp(-alpha*x) + B*exp(-beta*x)
@@ -47,6 +52,7 @@ models:
                  beta: its rate}
     staple: true
     same_as: double_exponential
+    derive: {terminal half-life: "log(2)/min(alpha, beta)", AUC: A/alpha + B/beta}
   - id: two_compartments_oral
     name: Two compartments with absorption
     general_name: Exponential rise with a double exponential fall
@@ -54,11 +60,13 @@ models:
     parameters: {A: the amplitude of one phase, alpha: its rate, B: the amplitude of the other,
                  beta: its rate, ka: the rate of absorption if it is the fastest}
     shows: turn
+    derive: {Cmax: peak, Tmax: peak_at, AUC: "area(0, inf)"}
   - id: three_compartments_bolus
     name: Three compartments, bolus
     formula: A*exp(-alpha*x) + B*exp(-beta*x) + C*exp(-delta*x)
     parameters: {A: the amplitude of one phase, alpha: its rate, B: that of a second,
                  beta: its rate, C: that of a third, delta: its rate}
+    derive: {AUC: A/alpha + B/beta + C/delta}
   - id: one_compartment_oral_dose
     name: One compartment with absorption, in proportion to the dose
     formula: A*z*(exp(-ke*x) - exp(-ka*x))

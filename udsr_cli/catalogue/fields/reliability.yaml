@@ -10,6 +10,7 @@ models:
     parameters: {S0: the initial share, eta: the characteristic life, beta: the shape}
     staple: true
     same_as: stretched_exponential
+    derive: {half-time: ec(50)}
   - id: gompertz_survival
     name: Gompertz survival
     formula: S0*exp(-a*(exp(b*x) - 1)/b)
@@ -22,3 +23,4 @@ models:
     about: [radioactive, radioactivity, isotope, geiger]
     y: []
     same_as: exponential_offset
+    derive: {decay constant: log(2)/T}

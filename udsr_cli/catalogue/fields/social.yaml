@@ -10,6 +10,7 @@ models:
     x: [age]
     y: [hazard]
     same_as: exponential_growth
+    derive: {doubling time: log(2)/b}
   - id: makeham
     name: Gompertz–Makeham mortality
     formula: c + a*exp(b*x)
@@ -17,6 +18,7 @@ models:
     x: [age]
     y: [hazard]
     same_as: exponential_growth_offset
+    derive: {doubling time: log(2)/b}
   - id: ogive
     name: Logistic for a proportion
     formula: 1/(1 + exp(-b*(x - m)))
@@ -25,6 +27,7 @@ models:
     staple: true
     x: [age, size, stimulus]
     y: [proportion]
+    derive: {75% threshold: x_at(0.75)}
   - id: psychometric_weibull
     name: Weibull psychometric function
     formula: 1 - (1 - g)*exp(-(x/a)**b)
@@ -32,6 +35,7 @@ models:
     staple: true
     x: [stimulus]
     y: [proportion]
+    derive: {75% threshold: x_at(0.75)}
   - id: zipf
     name: Zipf's law
     formula: a*x**b

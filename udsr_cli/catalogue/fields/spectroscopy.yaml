@@ -22,6 +22,7 @@ models:
     signed: [m]
     shows: peak
     part: peak
+    derive: {FWHM: fwhm}
   - id: pearson_vii
     name: Pearson VII peak
     general_name: Peak with power-law wings
@@ -29,6 +30,7 @@ models:
     parameters: {A: the height, m: the centre, g: the width, b: the fall of the wings}
     signed: [m]
     shows: peak
+    derive: {FWHM: fwhm}
   - id: tailed_gaussian
     name: Exponentially modified Gaussian
     general_name: Gaussian peak with an exponential tail
@@ -38,6 +40,7 @@ models:
     signed: [m]
     x: [spectral position]
     shows: peak
+    derive: {peak at: peak_at, FWHM: fwhm}
   - id: fano
     name: Fano resonance
     general_name: Asymmetric resonance
@@ -61,3 +64,4 @@ models:
     about: [plate height, hetp]
     x: []
     y: []
+    derive: {optimal velocity: sqrt(B/C), least plate height: A + 2*sqrt(B*C)}

@@ -12,6 +12,7 @@ models:
     signed: [T0]
     staple: true
     shows: turn
+    derive: {optimum: peak_at, greatest rate: peak}
   - id: cardinal_temperature
     name: Cardinal temperatures (Rosso)
     formula: mu*(x - Tmax)*(x - Tmin)**2/((Topt - Tmin)*((Topt - Tmin)*(x - Topt)
@@ -32,6 +33,7 @@ models:
     signed: [Tmin]
     staple: true
     shows: turn
+    derive: {optimum: peak_at, greatest rate: peak}
   - id: ratkowsky_squared
     name: Ratkowsky
     general_name: Parabola cut off by an exponential
@@ -40,6 +42,7 @@ models:
                  Tmax: the highest temperature}
     signed: [Tmin]
     shows: turn
+    derive: {optimum: peak_at, greatest rate: peak}
   - id: norberg
     name: Norberg thermal niche
     general_name: Parabola times an exponential
@@ -48,6 +51,7 @@ models:
                  Tmax: the highest}
     signed: [Tmin]
     shows: turn
+    derive: {optimum: peak_at, greatest rate: peak}
   - id: sharpe_schoolfield
     name: Sharpe–Schoolfield
     formula: r*exp(E/Th - E/x)/(1 + exp(H/Th - H/x))
@@ -55,6 +59,7 @@ models:
                  Th: the temperature of half inactivation, H: its energy over R}
     x: [absolute temperature]
     shows: turn
+    derive: {optimum: peak_at, greatest rate: peak}
   - id: q10
     name: Q10 response
     formula: R0*Q10**(x/10)

@@ -18,6 +18,7 @@ models:
     staple: true
     same_as: exponential_reciprocal
     x: [absolute temperature]
+    derive: {enthalpy in kJ/mol: 0.008314462618*B}
   - id: einstein_heat_capacity
     name: Einstein heat capacity
     general_name: Exponential onset with a slow approach to a level
@@ -50,6 +51,7 @@ models:
     x: [time]
     y: [temperature]
     same_as: exponential_offset
+    derive: {half-life: log(2)/k}
   - id: boyle
     name: Boyle's law
     formula: a/x

@@ -16,7 +16,7 @@ from udsr_cli.dynamics.system_fit import SystemFit
 from udsr_cli.expression.printing import to_numpy_text
 from udsr_cli.models.curve import Curve
 from udsr_cli.models.readable import named
-from udsr_cli.runs.goodness import r2, rms
+from udsr_cli.runs.goodness import aicc, r2, rms
 from udsr_cli.runs.remarks import at_bounds, undetermined
 from udsr_cli.runs.reported_fit import ReportedFit
 from udsr_cli.runs.variables import FEWEST_DIGITS
@@ -48,12 +48,15 @@ def describe_system(
         if template and curve.holes:
             holes |= template.fillings(curve, symbols)
     curves = tuple(_merged_by_name(curve) for curve in system.equations)
+    # The starts are integrated out of the likelihood. Each state has one noise.
+    fitted = system.joint.count + grid.equations
     return ReportedFit.of(
         whole,
         model=replace(system, equations=curves),
         expression=to_numpy_text(curves[0].formula, symbols),
         form=curves[0].form(symbols),
         holes=holes,
+        aicc=aicc(2 * fit.nll + grid.count * math.log(math.tau), fitted, grid.count),
         digits=max(FEWEST_DIGITS, min(round(-math.log10(fit.error)), 7)),
         train_r2=r2(centred, centred - misses),
         r2=r2(centred, centred - misses),

@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import zip_longest
-from pathlib import Path
 
 import numpy as np
 
-from udsr_cli.data.reading import read_columns
+from udsr_cli.data.columns import Column
 from udsr_cli.data.series import Series
 from udsr_cli.data.series_reading import select_series
 from udsr_cli.data.symbols import symbols_for
@@ -38,9 +37,9 @@ from udsr_cli.runs.settings import FitSettings, Settings
 
 
 @np.errstate(all="ignore")
-def fit_system(data: Path | str, text: str, settings: FitSettings) -> Fitted:
+def fit_system(columns: list[Column], notes: list[str], text: str, settings: FitSettings) -> Fitted:
     check_keys(settings)
-    series, settings = _read(data, text, settings)
+    series, settings = _read(columns, notes, text, settings)
     grid = grid_of(series, settings.fitted_loss)
     outline = outline_of(text, settings.stored, series, grid)
     for template in outline.templates:
@@ -94,14 +93,15 @@ def _starts(
         yield from filter(None, pair)
 
 
-def _read(data: Path | str, text: str, settings: FitSettings) -> tuple[Series, FitSettings]:
+def _read(
+    columns: list[Column], notes: list[str], text: str, settings: FitSettings
+) -> tuple[Series, FitSettings]:
     """The states are the columns with an equation, and the drives the others that it names."""
     if settings.states is not None or settings.inputs is not None:
         raise UsageError("fit takes its states and inputs from the equations, so leave those out.")
     sides, order = split_equations(text)
     if settings.order > order:
         raise UsageError("order=2 needs equations of second order, as in x'' = -k*x - c*x'.")
-    columns, notes = read_columns(data, settings)
     headers = [column.header for column in columns if column.header]
     symbols = dict(zip(symbols_for(headers), headers, strict=True))
     for name in sorted(sides.keys() - symbols.keys()):

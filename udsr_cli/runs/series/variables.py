@@ -22,12 +22,17 @@ from udsr_cli.expression.formula import Floats
 from udsr_cli.expression.printing import to_numpy_text
 from udsr_cli.fitting.covariance import Covariance
 from udsr_cli.fitting.fit import Fit
+from udsr_cli.fitting.profile import Surface
 from udsr_cli.models.model import Model, NewRows
+from udsr_cli.posterior.checks import Residuals
 from udsr_cli.posterior.design import Candidates
+from udsr_cli.posterior.sections import Line
 from udsr_cli.runs.reported_fit import ReportedFit, curve_from_json, finite, root_from_json
 from udsr_cli.runs.variables import Variables, dial_settings, filling
+from udsr_cli.wording import listed
 
 SERIES_VERSION = 1
+_FOLLOWED = 10  # times a series' length: how far beyond it a feature is sought
 _LISTS = ("states", "drives", "labels", "first_times")
 _CANDIDATE_TIMES, _OWN_TRAJECTORIES, _NEW_TRAJECTORIES = 101, 8, 16
 
@@ -155,6 +160,56 @@ class SeriesVariables(Variables):
         rows = NewRows(X.reshape(-1, len(box)), np.repeat(groups, X.shape[1]))
         places = np.append(np.nan, shares)[row, None]
         return Candidates(rows, settings, places, trajectory * len(self.states) + state)
+
+    def surface(self, fit: ReportedFit, data: Series) -> Surface | None:
+        from udsr_cli.runs.series.refitting import surface_of
+
+        surface = surface_of(fit, data)
+        return surface if surface and surface.is_quick else None
+
+    def residuals(self, fit: ReportedFit, data: Series) -> Residuals | None:
+        from udsr_cli.runs.series.refitting import residuals_of
+
+        return residuals_of(fit, data)
+
+    def rows_to_invert(
+        self, columns: list[Column], needed: set[int], wanted: set[int]
+    ) -> tuple[NewRows, Floats, int, list[str]]:
+        """Each row is a measurement on one of the run's trajectories, under constant drives."""
+        headers = [header_of(each, columns) for each in columns]
+        given = [i for i, state in enumerate(self.states) if state in headers]
+        if len(given) != 1:
+            raise UsageError(f"To find times, give just one of the states: {listed(self.states)}.")
+        y = column_named(self.states[given[0]], columns).values()
+        X, groups = np.full((len(y), len(self.headers)), np.nan), np.zeros(len(y), np.intp)
+        for i in self.settable(needed):
+            X[:, i] = column_named(list(self.headers.values())[i], columns).values()
+        if self.group and len(self.labels) > 1:
+            groups = places_of(labels_of(column_named(self.group, columns)), self.labels)
+        if (groups < 0).any():
+            raise UsageError(f"Times are found on the run's trajectories: {listed(self.labels)}.")
+        return NewRows(X, groups), y, given[0], []
+
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        return self.symbols[: len(self.states)]
+
+    def axis(self, along: str | None, used: set[int]) -> int:
+        if along is not None and self.place(along, "along") != len(self.headers) - 1:
+            raise UsageError(
+                f"A path is followed along {self.time!r}. A state is named as in "
+                f"peak[{self.symbols[0]}]."
+            )
+        return len(self.headers) - 1
+
+    def line(self, axis: int, point: Floats, group: int) -> Line:
+        """From the trajectory's fitted start."""
+        point[axis] = low = self.first_times[group]
+        high = self.ranges[axis][1]
+        return Line(point, axis, low, high, low, high + _FOLLOWED * (high - low), group)
+
+    def settable(self, used: set[int]) -> set[int]:
+        return used - set(range(self.width))
 
     def export(self, fit: ReportedFit, format: str, named: bool, group: str | None) -> str:
         if group is not None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from importlib import import_module
 from threading import Event
-from typing import cast
+from typing import Any, cast
 
 from udsr_cli.data.table import Table
 from udsr_cli.engine.board import Board
@@ -14,6 +14,7 @@ from udsr_cli.errors import UsageError
 from udsr_cli.expression.limits import Limits
 from udsr_cli.fitting.budget import Budget
 from udsr_cli.likelihoods.registry import AUTO
+from udsr_cli.posterior.differences import differences
 from udsr_cli.posterior.estimates import reported
 from udsr_cli.proposers.protocol import Task
 from udsr_cli.proposers.simplify.units import parse_units
@@ -154,6 +155,10 @@ class TableAnalysis(Analysis[CurveFit]):
                 f"Fitted without {len(self.split[1]):,} of the rows, the answer predicts them at "
                 f"an R² of only {unseen:.3g}. It rests on a few rows."
             )
+
+    def differences(self, fit: CurveFit, answer: ReportedFit) -> dict[str, Any] | None:
+        judge = self._front.judge
+        return differences(fit, answer, judge, judge.pattern(fit).inflation)
 
     def failure(self) -> str:
         if self._settings.model:

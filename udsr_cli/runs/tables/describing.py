@@ -16,7 +16,7 @@ from udsr_cli.models.curve import Curve
 from udsr_cli.models.model import NewRows
 from udsr_cli.models.readable import named
 from udsr_cli.posterior.posterior import blocks_of
-from udsr_cli.runs.goodness import r2, rms
+from udsr_cli.runs.goodness import aicc, r2, rms
 from udsr_cli.runs.reported_fit import ReportedFit
 from udsr_cli.runs.tables.posing import RowSplit
 from udsr_cli.runs.variables import FEWEST_DIGITS
@@ -45,18 +45,20 @@ def describe(fit: CurveFit, judge: Judge, table: Table, split: RowSplit) -> Repo
     verdicts = shapes.weakest(model.curves) if shapes else {}
     if verdicts is None or not np.isfinite(f).all():
         return None
-    weights = np.ones(len(f)) if table.weights is None else table.weights
     likelihood = replace(fit.likelihood, degrees=max(len(problem.train) - model.fitted, 0))
     holes = {}
     if (known := problem.specification) and model.holes and not known.is_blank:
         holes = known.template.fillings(form, table.symbols)
     train, searched = split[0], NewRows(problem.train.X, problem.train.groups)
+    fitted = model.predict(searched)
+    deviance = likelihood.deviance(problem.measured, fitted)
     return ReportedFit.of(
         fit,
         model=model,
-        likelihood=likelihood.calibrated(Rows(table.X, table.y, weights), f, model.fitted),
+        likelihood=likelihood.calibrated(Rows.of(table), f, model.fitted),
         size=sympy_size(model.formula),
-        error=problem.error(model.predict(searched), problem.train),
+        error=problem.error(fitted, problem.train),
+        aicc=aicc(deviance, model.fitted + likelihood.noise_parameters, len(fitted)),
         expression=to_numpy_text(model.formula, table.symbols),
         form=form.form(table.symbols),
         name=model.title,

@@ -1,13 +1,13 @@
 """`fit` on a table, and the errors of a formula that a result stored without them."""
 
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
 from udsr_cli.catalogue.entries import read_catalogue
 from udsr_cli.catalogue.recipes import Recipe
-from udsr_cli.data.reading import read_columns, select_table
+from udsr_cli.data.columns import Column
+from udsr_cli.data.reading import select_table
 from udsr_cli.data.symbols import symbols_for
 from udsr_cli.data.table import Table
 from udsr_cli.errors import UsageError
@@ -17,6 +17,7 @@ from udsr_cli.expression.shapes import ShapeConstraints
 from udsr_cli.fitting.starts import COMPARED_ROWS
 from udsr_cli.models.curve import MAX_PARAMETERS, Curve
 from udsr_cli.models.specification import bounded
+from udsr_cli.posterior.differences import differences
 from udsr_cli.posterior.estimates import reported
 from udsr_cli.posterior.swaps import swappable
 from udsr_cli.runs.fitted import Fitted
@@ -34,15 +35,17 @@ from udsr_cli.selection.specified import fit_written
 
 
 @np.errstate(all="ignore")
-def fit_formula(data: Path | str, text: str, settings: FitSettings) -> Fitted:
+def fit_formula(
+    columns: list[Column], notes: list[str], text: str, settings: FitSettings
+) -> Fitted:
     """Every row is fitted and none held out, so the values are those of any other fitting tool."""
     fit_model = fit_written
     if settings.model:
-        table = select_table(*read_columns(data, settings), settings)
+        table = select_table(columns, notes, settings)
         recipe = Recipe(text, read_catalogue(settings.stored.catalogue), table.headers)
         model, fit_model = recipe.model, recipe.fit
     else:
-        table, model = _read(data, text, settings)
+        table, model = _read(columns, notes, text, settings)
     if model.count > min(MAX_PARAMETERS, len(table.y)):
         raise UsageError(
             f"The formula has {model.count} parameters. It may have one for each of the "
@@ -59,9 +62,9 @@ def fit_formula(data: Path | str, text: str, settings: FitSettings) -> Fitted:
     )
     judge, given = Judge(problem, limits), {names.index(name): start[name] for name in start}
     found, notes = fit_with_shapes(judge, fit_model(judge, model, "fit", rng, given), table.symbols)
-    found = found and reported(found, judge)
+    plain, found = found, found and reported(found, judge)
     answer = found and describe(found, judge, table, split)
-    if not found or not answer:
+    if not (plain and found and answer):
         fault = "undefined" if problem.plainest.has_scale else "undefined, or out of range,"
         within = " within the bounds" if model.bounds else ""
         raise UsageError(
@@ -74,7 +77,8 @@ def fit_formula(data: Path | str, text: str, settings: FitSettings) -> Fitted:
             answer, covariance=answer.covariance._replace(errors=np.full(len(names), np.inf))
         )
     notes += remarks(found, answer, judge, table)
-    if pairs := swappable(found, problem.quick.take(slice(COMPARED_ROWS))):
+    # A standard model has its own signs and order.
+    if not settings.model and (pairs := swappable(found, problem.quick.take(slice(COMPARED_ROWS)))):
         swaps = "; ".join(f"{names[j]} and {names[k]}" for j, k in pairs)
         notes.append(
             f"These constants can swap, for the same curve: {swaps}. Bounds can prevent it."
@@ -88,7 +92,9 @@ def fit_formula(data: Path | str, text: str, settings: FitSettings) -> Fitted:
         notes.append(f"χ² per degree of freedom is {statistics['chi2'] / statistics['dof']:.3g}.")
     answer = replace(answer, exact=answer.error <= problem.tolerance and not loose)
     variables = TableVariables.of(table, settings.trials or settings.exposure)
-    return Fitted(table, split, settings, variables, answer, notes)
+    return Fitted(
+        table, split, settings, variables, answer, notes, differences(plain, answer, judge)
+    )
 
 
 @np.errstate(all="ignore")
@@ -101,9 +107,10 @@ def assess_stored(folder: RunFolder, settings: Settings, stored: ReportedFit) ->
     return describe(fit, judge, table, split) if fit else None
 
 
-def _read(data: Path | str, text: str, settings: FitSettings) -> tuple[Table, Curve]:
+def _read(
+    columns: list[Column], notes: list[str], text: str, settings: FitSettings
+) -> tuple[Table, Curve]:
     """The inputs are the columns that the formula names, so gaps in others cost no rows."""
-    columns, notes = read_columns(data, settings)
     headers = [column.header for column in columns if column.header]
     symbols = symbols_for(headers)
     definitions = read_definitions(settings.define)

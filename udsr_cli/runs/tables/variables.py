@@ -21,12 +21,17 @@ from udsr_cli.expression.formula import Floats
 from udsr_cli.expression.printing import to_numpy_text, to_text
 from udsr_cli.fitting.covariance import Covariance
 from udsr_cli.fitting.fit import Fit
+from udsr_cli.fitting.profile import Surface
+from udsr_cli.likelihoods.base import RowLikelihood
 from udsr_cli.likelihoods.registry import likelihood_from_json
+from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.models.curve import Curve
 from udsr_cli.models.model import Model, NewRows
+from udsr_cli.posterior.checks import MOST_ROWS, Residuals
+from udsr_cli.posterior.curve_surface import CurveSurface
 from udsr_cli.posterior.design import Candidates
 from udsr_cli.runs.reported_fit import ReportedFit, curve_from_json, root_from_json, root_to_json
-from udsr_cli.runs.variables import Variables, dial_settings, filling
+from udsr_cli.runs.variables import Variables, dial_settings, filling, in_rows
 from udsr_cli.wording import listed
 
 _CANDIDATES = 4096
@@ -74,7 +79,7 @@ class TableVariables(Variables):
             X[:, index] = np.where(np.isfinite(values), values, np.nan)
             is_outside = np.isfinite(values) & ((values < low) | (values > high))
             what = f"{headers[index]!r} is outside the training range, {low:g} to {high:g}"
-            warnings += _in_rows(is_outside, what)
+            warnings += in_rows(is_outside, what)
         for index in sorted(wanted - needed):
             try:
                 X[:, index] = column_named(headers[index], columns).numbers
@@ -96,8 +101,8 @@ class TableVariables(Variables):
         is_whole = np.asarray(np.isfinite(rows.X[:, sorted(model.inputs)]).all(axis=1))
         is_undefined = is_whole & ~np.isfinite(prediction)
         return [
-            *_in_rows(~is_whole, "an input is missing, so the prediction is empty"),
-            *_in_rows(is_undefined, "the formula is undefined, so the prediction is empty"),
+            *in_rows(~is_whole, "an input is missing, so the prediction is empty"),
+            *in_rows(is_undefined, "the formula is undefined, so the prediction is empty"),
         ]
 
     def doubts(self, rows: NewRows, model: Model, prediction: Floats) -> list[str]:
@@ -113,7 +118,7 @@ class TableVariables(Variables):
         what = (
             f"the label in {self.group!r} is {' or '.join(causes)}, so they get the typical formula"
         )
-        return _in_rows(rows.groups < 0, what)
+        return in_rows(rows.groups < 0, what)
 
     def candidates(self, box: Floats, fits: Sequence[Fit[Model]], is_free: set[int]) -> Candidates:
         shares, used = filling(_CANDIDATES, len(box)), set().union(*(f.model.inputs for f in fits))
@@ -126,6 +131,41 @@ class TableVariables(Variables):
         return Candidates(
             NewRows(X, groups), settings, shares[:, sorted(used) or slice(None)], series
         )
+
+    def surface(self, fit: ReportedFit, data: Table) -> Surface | None:
+        return CurveSurface.of(fit, Rows.of(data))
+
+    @np.errstate(all="ignore")
+    def residuals(self, fit: ReportedFit, data: Table) -> Residuals:
+        rows, likelihood = Rows.of(data), fit.likelihood
+        assert isinstance(likelihood, RowLikelihood)
+        new, doubt = NewRows(rows.X, rows.groups), np.zeros(len(rows))
+        f = fit.model.predict(new)
+        weights = 1 / likelihood.deviation(f, doubt, rows.weights)
+        if len(rows) <= MOST_ROWS and "pattern" not in likelihood.statistics:
+            doubt = np.linalg.norm(fit.linearised(new)[1], axis=0)
+        lines = 1 + np.arange(len(rows)) if data.lines is None else data.lines
+        z = likelihood.standardised(rows, f)
+        return Residuals(z, weights, (doubt * weights) ** 2, rows.X, rows.group_index, lines)
+
+    @np.errstate(all="ignore")
+    def rows_to_invert(
+        self, columns: list[Column], needed: set[int], wanted: set[int]
+    ) -> tuple[NewRows, Floats, int, list[str]]:
+        rows, warnings = self.new_rows(columns, needed, wanted)
+        y = column_named(self.target, columns).values()
+        return rows, y / column_named(self.per, columns).values() if self.per else y, 0, warnings
+
+    def axis(self, along: str | None, used: set[int]) -> int:
+        if along is not None:
+            return self.place(along, "along")
+        if len(used := used or set(range(len(self.headers)))) > 1:
+            names = listed([self.symbols[i] for i in sorted(used)])
+            raise UsageError(
+                f"The formula uses {names}. Name the one that is meant with along=, and hold the "
+                'others as in "at={T: 300}".'
+            )
+        return min(used)
 
     def export(self, fit: ReportedFit, format: str, named: bool, group: str | None) -> str:
         curve, first = _curve(fit), len(self.symbols)
@@ -196,7 +236,9 @@ class TableVariables(Variables):
             curve = replace(curve, varying=tuple(varying), by_group=table[:, varying])
             covariance = covariance._replace(group_errors=errors, group_roots=roots)
         likelihood = likelihood_from_json(stored["noise"])
-        return ReportedFit.from_json(stored, curve, likelihood, covariance, [stored["r2"]])
+        return ReportedFit.from_json(
+            stored, curve, likelihood, covariance, [stored["r2"]], self.labels
+        )
 
     def _place_of(self, label: str) -> int:
         if self.group is None:
@@ -212,7 +254,3 @@ class TableVariables(Variables):
 def _curve(fit: ReportedFit) -> Curve:
     assert isinstance(fit.model, Curve)
     return fit.model
-
-
-def _in_rows(rows: np.ndarray, what: str) -> list[str]:
-    return [f"in {int(rows.sum()):,} of {len(rows):,} rows, {what}."] if rows.any() else []

@@ -1,0 +1,53 @@
+"""`udsr fit` from Python."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from udsr_cli.catalogue.entries import read_catalogue
+from udsr_cli.data.reading import read_columns
+from udsr_cli.data.symbols import symbols_for
+from udsr_cli.data.table import check_distinct
+from udsr_cli.errors import UsageError
+from udsr_cli.estimator.regressor import SymbolicRegressor, fitted_regressor
+from udsr_cli.estimator.series import columns_of_frame
+from udsr_cli.proposers.warm_up import prepare_kernels
+from udsr_cli.runs import fit as fitting
+from udsr_cli.runs.kinds import kind_of_run
+from udsr_cli.runs.schema import build, keys_of
+from udsr_cli.runs.settings import FitSettings
+from udsr_cli.wording import did_you_mean
+
+
+def fit(frame: Any, formula_or_model: str | None = None, **keys: Any) -> SymbolicRegressor:
+    """Fit a formula or a standard model, as `udsr fit` does, and return a fitted regressor.
+
+    `frame` is a DataFrame, a dict of columns or the path of a table. The model is a formula such as
+    "a*exp(-k*t)", or ids of the catalogue such as "log_logistic_4" or "2*gaussian + line". The
+    `keys` are the command's, such as `target="rate"` or `group="cup"`. With `out`, a run folder
+    is written.
+    """
+    import pandas as pd
+
+    folder, model = keys.pop("out", None), keys.pop("model", None)
+    if (text := formula_or_model or model) is None or (formula_or_model and model):
+        raise UsageError("Give a formula or a model, and only one.")
+    for key in sorted(keys.keys() - set(keys_of(FitSettings))):
+        raise UsageError(f"Unknown key {key!r}. {did_you_mean(key, keys_of(FitSettings))}".strip())
+    if isinstance(keys.get("derive"), str):
+        keys["derive"] = [keys["derive"]]
+    settings = build(FitSettings, keys)
+    if isinstance(frame, str | Path):
+        columns, notes = read_columns(frame, settings)
+    else:
+        columns, notes = columns_of_frame(pd.DataFrame(frame)), []
+    headers = [column.header for column in columns]
+    check_distinct(list(filter(None, headers)))
+    names = set(re.findall(r"[^\W\d]\w*", text))
+    is_listed = names <= read_catalogue(settings.catalogue).entries.keys()
+    if model or is_listed or (text.isidentifier() and text not in symbols_for(headers)):
+        settings = build(FitSettings, keys | {"model": [text]})
+    prepare_kernels(kind_of_run(settings).kernels, lambda _: None)
+    folder = None if folder is None else Path(folder)
+    result, data = fitting.fit(columns, notes, text, settings, folder)
+    return fitted_regressor(result, folder, data)

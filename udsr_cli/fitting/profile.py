@@ -1,0 +1,179 @@
+"""Profile-likelihood intervals, of a parameter or of any function of the parameters.
+
+An end is the extreme of the quantity among all values whose deviance is within a limit. As in
+Venzon and Moolgavkar (1988), a step aims straight at the end that the Gauss-Newton model predicts.
+The other numbers are then refitted, and the step is shortened if the model promised too much.
+"""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from udsr_cli.expression.formula import Floats
+from udsr_cli.fitting.marquardt import LEAST_DAMPING, Damping, minimise
+
+_STEPS = 60
+_REFITS = 12  # iterations after each step
+_DAMPING = Damping(first=1e-6, most=1e4)
+_CLOSE = 0.05  # standard errors. The end is off by about the square of its last step
+_LONGEST = 10.0  # step, in units of the scales
+_SHORTEST = 1e-4  # share of a step that is tried
+_SURPRISE = 0.2  # the share of the limit by which a step's deviance may exceed its promise
+_FAR = 100.0  # times a quantity's size. A search that ends so far away by no rule has run away
+_FLAT_STEPS = 6  # whole ones that raise no deviance, after which the end is open
+
+# From the fitted numbers to a value and its gradient. The value is NaN where there is none.
+Function = Callable[[Floats], tuple[float, Floats]]
+
+
+class Local(NamedTuple):
+    """A likelihood near some values, as least squares in units of the noise."""
+
+    deviance: float  # above that of the fit. At an interval's end it is the square of Student's t
+    residuals: Floats
+    jacobian: Floats  # of the predictions: fitted numbers × rows
+    state: Any = None  # whatever helps to find the next
+
+
+class Surface(ABC):
+    """A fit's likelihood as a function of its fitted numbers, of which each group may have some."""
+
+    values: Floats  # at the fit
+    scales: Floats  # how far each may move in a first step: see `first_steps`
+    box: Floats  # 2 × numbers: the bounds
+    places: np.ndarray  # groups × parameters: where each stands among the numbers
+    start: Local  # at the fit
+
+    @abstractmethod
+    def at(self, values: Floats, near: Local) -> Local | None:
+        """None where the model is undefined."""
+
+
+def first_steps(values: Floats, errors: Floats, is_linear: np.ndarray | bool = False) -> Floats:
+    """The standard errors. On a plateau those are vast, and only a linear parameter goes so far."""
+    sizes = np.where(values == 0, 1.0, np.abs(values))
+    is_usable = (errors > 0) & np.isfinite(errors) & (is_linear | (errors < sizes))
+    return np.where(is_usable, errors, sizes)
+
+
+class _Point(NamedTuple):
+    values: Floats
+    local: Local
+
+
+class _Step(NamedTuple):
+    change: Floats
+    length: float  # in standard errors
+    is_pinned: bool  # whether the bounds let the quantity rise no further
+
+
+@np.errstate(all="ignore")
+def profile_end(surface: Surface, function: Function, side: int, t: float) -> float:
+    """The lower end for a `side` of -1 and the upper for 1, where the deviance is `t` squared.
+
+    It is infinite if the data leave it open, and a bound if that comes first.
+    """
+
+    def signed(values: Floats) -> tuple[float, Floats]:
+        value, gradient = function(values)
+        return side * value, side * gradient
+
+    return side * _greatest(surface, signed, t * t)
+
+
+def _greatest(surface: Surface, function: Function, limit: float) -> float:
+    point = start = _Point(surface.values, surface.start)
+    first, first_gradient = value, gradient = function(point.values)
+    share, flat_steps = 1.0, 0
+    for _ in range(_STEPS):
+        change, length, is_pinned = _step(surface, point, gradient, _DAMPING.first, limit)
+        rise = float(gradient @ change)
+        if is_pinned or (length < _CLOSE and abs(rise) < _CLOSE * (value - first)):
+            return max(value + rise, first)
+        trial = _refitted(surface, point, share * change, gradient)
+        new, new_gradient = function(trial.values) if trial else (math.nan, gradient)
+        is_defined = math.isfinite(new + new_gradient.sum())
+        deviance = trial.local.deviance / limit if trial and is_defined else math.inf
+        allowed = _promised(point.local, share * change) / limit + _SURPRISE
+        if trial is None or deviance > (allowed if share > _CLOSE else max(allowed, 1)):
+            if (share := share / 4) < _SHORTEST:
+                break
+            continue
+        is_flat = deviance < min(point.local.deviance / limit + _CLOSE**2, 1 - _CLOSE)
+        if (flat_steps := flat_steps + (share == 1) if is_flat else 0) >= _FLAT_STEPS:
+            return math.inf
+        is_still = abs(new - value) < _CLOSE**2 * (new - first)
+        point, value, gradient, share = trial, new, new_gradient, min(2 * share, 1)
+        if is_still and abs(deviance - 1) < _CLOSE / 2:  # at a kink
+            break
+
+    size = float(np.abs(first_gradient) @ surface.scales)
+    if value - first > _FAR * max(abs(first), size):  # until the digits ran out
+        return math.inf
+    if point.local.deviance > (1 - _CLOSE) * limit:
+        return max(value, first)
+    # A valley that is too narrow to follow leaves only the first order.
+    reach = float(
+        first_gradient @ _step(surface, start, first_gradient, LEAST_DAMPING, limit).change
+    )
+    is_narrow = 4 * (value - first) < reach < 1.01 * math.sqrt(limit) * size
+    return first + reach if is_narrow else math.inf
+
+
+def _refitted(surface: Surface, point: _Point, change: Floats, gradient: Floats) -> _Point | None:
+    """The best fit after the `change`, among those that are as far along the `gradient`."""
+
+    def at(values: Floats, near: _Point) -> _Point | None:
+        values = values.clip(*surface.box)
+        local = surface.at(values, near.local)
+        return local and _Point(values, local)
+
+    def step(last: _Point, damping: float) -> _Point | None:
+        change, length, _ = _step(surface, last, gradient, damping)
+        return last if length < _CLOSE else at(last.values + change, last)
+
+    def gain(last: _Point, trial: _Point) -> float:
+        return last.local.deviance - trial.local.deviance
+
+    trial = at(point.values + change, point)
+    if trial is None or trial.local.deviance > 2 * _promised(point.local, change) + 1:
+        # A factor, or a constant that must keep its sign, moves along an exponential.
+        shares = np.nan_to_num(change / point.values, posinf=0, neginf=0).clip(-50, 50)
+        is_large = np.abs(shares) > np.abs(shares).max() / 2
+        bent = at(np.where(is_large, point.values * np.exp(shares), point.values + change), point)
+        trial = min(filter(None, [trial, bent]), key=lambda each: each.local.deviance, default=None)
+    return trial and minimise(trial, step, gain, _REFITS, _DAMPING)
+
+
+def _promised(local: Local, change: Floats) -> float:
+    """The deviance after the `change`, by the Gauss-Newton model."""
+    left = local.residuals - change @ local.jacobian
+    return local.deviance + float(left @ left - local.residuals @ local.residuals)
+
+
+def _step(
+    surface: Surface, point: _Point, gradient: Floats, damping: float, limit: float | None = None
+) -> _Step:
+    """As far up the `gradient` as the `limit` allows, or with none to the best fit across it."""
+    (low, high), (values, local) = surface.box, point
+    # A number that is running away may go faster and faster.
+    scales = np.maximum(surface.scales, np.abs(values - surface.values))
+    while True:
+        axes, lengths, directions = np.linalg.svd(local.jacobian.T * scales, full_matrices=False)
+        pull, rise = lengths * (local.residuals @ axes), directions @ (gradient * scales)
+        rise, curvature = rise / np.abs(rise).max(), lengths**2 + damping
+        reach = -(rise @ (pull / curvature)) / (rise @ (rise / curvature))
+        if limit is not None:
+            room = max(limit - local.deviance + pull @ (pull / curvature), 0)
+            reach = np.sqrt(room / (rise @ (rise / curvature)))
+        step = (pull + np.nan_to_num(reach * rise)) / curvature
+        change = step @ directions
+        change *= scales / max(np.abs(change).max() / _LONGEST, 1)
+        is_stuck = ((values <= low) & (change < 0)) | ((values >= high) & (change > 0))
+        if not is_stuck.any():
+            is_pinned = not (gradient * scales).any() and local.deviance <= (limit or 0)
+            return _Step(change, float(np.linalg.norm(lengths * step)), is_pinned)
+        scales = np.where(is_stuck, 0, scales)

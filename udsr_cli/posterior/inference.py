@@ -1,0 +1,198 @@
+"""Estimates of quantities, with their intervals: under one fit, and averaged over rivals."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from functools import cache, cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from udsr_cli.expression.formula import Floats
+from udsr_cli.fitting.fit import Fit
+from udsr_cli.fitting.profile import Surface, profile_end
+from udsr_cli.models.curve import Curve
+from udsr_cli.models.model import Model
+from udsr_cli.posterior.features import FEATURES, Absent
+from udsr_cli.posterior.mixture import mixture_quantile
+from udsr_cli.posterior.quantities import DerivedQuantity, Term
+from udsr_cli.posterior.sections import Line, Section
+
+LEVEL = 0.95  # of the intervals that a result holds
+TYPICAL = -1  # the group that stands for all, or for their population
+_STEP = 1e-6  # the share of a feature's argument over which its effect is found
+
+# Gives the line for the variables that a model uses, a group and an output.
+Lines = Callable[[set[int], int, int], Line]
+
+
+class Estimate(NamedTuple):
+    value: float
+    standard_error: float  # infinite where the data cannot tell, as an open end is
+    lower: float
+    upper: float
+
+
+class Inference:
+    """What one fit says of any quantity.
+
+    Intervals are profiles of the `surface`, which is made when it is first needed. With none they
+    are of first order, and so they are for the typical group and for the features of a path.
+    """
+
+    def __init__(self, fit: Fit[Model], surface: Callable[[], Surface | None]) -> None:
+        self.fit, self._make_surface = fit, surface
+
+    def parameter_intervals(self) -> Floats:
+        """Of each group and then the typical one, × parameters × the two ends."""
+        parameters = self.fit.parameters
+        groups = max((len(each.by_group) for each in parameters), default=0)
+        ends = np.empty((groups + 1, len(parameters), 2))
+        for k, parameter in enumerate(parameters):
+            quantity = DerivedQuantity.of_parameter(k)
+            if not parameter.varies:
+                ends[:, k] = self.estimate(quantity, LEVEL)[2:]
+                continue
+            own = [*parameter.by_group, parameter]
+            values, errors = np.array([(p.value, p.standard_error) for p in own], float).T
+            degrees = np.append(np.full(groups, self._degrees), groups - 1)
+            reach = np.nan_to_num(errors * _student(degrees, LEVEL), nan=np.inf, posinf=np.inf)
+            ends[:, k] = np.column_stack([values - reach, values + reach]).clip(*parameter.bounds)
+            for group in range(groups) if self._surface else ():
+                ends[group, k] = self.estimate(quantity, LEVEL, group)[2:]
+        return ends
+
+    @np.errstate(all="ignore")
+    def estimate(
+        self,
+        quantity: DerivedQuantity,
+        level: float,
+        group: int = 0,
+        output: int = 0,
+        lines: Lines | None = None,
+    ) -> Estimate:
+        """For that `group` and `output`, where the quantity names none. Raises Absent."""
+        model, terms = self.fit.model, list(quantity.every_term)
+        groups = list(dict.fromkeys(group if t.group is None else t.group for t in terms)) or [0]
+        value, changes = self._changes(quantity, groups, group, output, lines)
+        if not math.isfinite(value):
+            raise Absent("leaves that undefined")
+        is_own = model.own_directions(changes.shape[1])
+        error = float(np.hypot.reduce([0, *changes[:, is_own].flat, *changes.sum(0)[~is_own]]))
+        error = error if math.isfinite(error) and self._degrees else math.inf
+        is_of_path = not model.is_pointwise and any(t.parameter is None for t in terms)
+        t = float(_student(self._degrees, level))
+        if TYPICAL in groups:
+            t = float(_student(len(self.fit.covariance.group_errors) - 1, level))
+        if TYPICAL in groups or is_of_path or not terms or (surface := self._surface) is None:
+            named = [self.fit.parameters[t.parameter] for t in terms if t.parameter is not None]
+            if any(p.standard_error is None and p.value not in p.bounds for p in named):
+                error = math.inf
+            reach = t * error if error < math.inf else math.inf
+            return Estimate(value, error, value - reach, value + reach)
+
+        def function(values: Floats) -> tuple[float, Floats]:
+            places = surface.places[np.minimum(groups, len(surface.places) - 1)]
+            try:
+                moved = dict(zip(groups, values[places], strict=True))
+                found, slopes = self._changes(quantity, groups, group, output, lines, moved)
+            except Absent:
+                return math.nan, values
+            return found, np.bincount(places.ravel(), slopes.ravel(), len(values))
+
+        lower, upper = (profile_end(surface, function, side, t) for side in (-1, 1))
+        is_free = lower == -math.inf and upper == math.inf
+        return Estimate(value, math.inf if is_free else error, lower, upper)
+
+    @cached_property
+    def _surface(self) -> Surface | None:
+        return None if self.fit.is_certain or not self._degrees else self._make_surface()
+
+    @property
+    def _degrees(self) -> float:
+        return self.fit.likelihood.scale_degrees
+
+    def _changes(
+        self,
+        quantity: DerivedQuantity,
+        groups: list[int],
+        group: int,
+        output: int,
+        lines: Lines | None,
+        moved: dict[int, Floats] | None = None,
+    ) -> tuple[float, Floats]:
+        """The value, and `groups` × directions: its changes along the covariance's root.
+
+        With each group's parameters `moved` to other values, the changes are its gradient.
+        """
+        fit, model = self.fit, self.fit.model
+        roots = fit.covariance.group_roots
+        size = len(fit.parameters) if moved else roots.shape[2]
+
+        def root(g: int) -> Floats:
+            if moved:
+                return np.eye(size)
+            return fit.covariance.root if g == TYPICAL else roots[min(g, len(roots) - 1)]
+
+        @cache
+        def section(g: int, which: int) -> Section:
+            assert lines is not None
+            line = lines(model.inputs, g, which)
+            if not isinstance(model, Curve):
+                return Section(model, roots, fit.likelihood, line)
+            curve = model.in_group(g).with_values(moved[g]) if moved else model.in_group(g)
+            return Section(curve, root(g)[None], fit.likelihood, line)
+
+        def term_dual(term: Term, arguments: list[Floats]) -> Floats:
+            g, k = group if term.group is None else term.group, term.parameter
+            dual = np.zeros(1 + len(groups) * size)
+            block = dual[1 + groups.index(g) * size :][:size]
+            if k is not None:
+                parameter = fit.parameters[k] if g == TYPICAL else fit.parameters[k].in_group(g)
+                dual[0], block[:] = moved[g][k] if moved else parameter.value, root(g)[k]
+                return dual
+            curve = section(g, output if term.output is None else term.output)
+            if len(curve.inside[0]) < 3:
+                raise Absent("is undefined there")
+            feature, at = FEATURES[term.name][0], np.array([each[0] for each in arguments])
+            found = feature(curve, *at)
+            dual[0], block[:] = found[0], found[1:]
+            for argument, axis in zip(arguments, np.eye(len(at)), strict=True):
+                if argument[1:].any():
+                    step = _STEP * (abs(argument[0]) or 1.0) * axis
+                    rise = feature(curve, *(at + step))[0] - feature(curve, *(at - step))[0]
+                    dual[1:] += argument[1:] * rise / (2 * step.sum())
+            return dual
+
+        dual = quantity.dual(term_dual, len(groups) * size)
+        return float(dual[0]), dual[1:].reshape(len(groups), size)
+
+
+@np.errstate(all="ignore")
+def averaged(estimates: Sequence[Estimate], odds: Floats, level: float) -> Estimate:
+    """Over rivals with these odds. The interval is that of the mixture of their distributions.
+
+    The value and its error are Buckland's (1997), among the rivals whose intervals have two ends.
+    """
+    if len(estimates) == 1:
+        return estimates[0]
+    values, errors, lower, upper = np.transpose(estimates)
+    shares = odds * np.isfinite(errors + upper - lower)
+    if not shares.sum() > odds.sum() / 2:
+        shares = np.arange(len(odds)) == odds.argmax()
+    value = float(np.average(values, weights=shares))
+    squares = np.where(shares, errors**2 + (values - value) ** 2, 0)
+    vast = 1e30 * (np.abs(values).max() or 1.0)  # stands for an open end
+    ends = []
+    for side, own in ((-1, lower), (1, upper)):
+        own = np.minimum(side * own, vast)[:, None]
+        (end,) = mixture_quantile(side * values[:, None], own, odds[:, None], (1 + level) / 2)
+        ends.append(side * (max(float(end), side * value) if end < 1e-12 * vast else math.inf))
+    return Estimate(value, math.sqrt(np.average(squares, weights=shares)), *ends)
+
+
+def _student(degrees: Floats | float, level: float) -> Floats:
+    from scipy.special import stdtrit
+
+    return np.asarray(stdtrit(degrees, (1 + level) / 2))

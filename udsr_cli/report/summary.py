@@ -1,0 +1,207 @@
+"""A result as lines of plain text, for the terminal and for Python."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from udsr_cli.models.parameter import Parameter, bracketed, interval_from_json, with_error
+from udsr_cli.posterior.checks import SIGNIFICANCE
+from udsr_cli.runs.completion import FEW_GROUPS
+from udsr_cli.runs.deriving import remarks_on
+from udsr_cli.runs.reported_fit import ReportedFit
+from udsr_cli.runs.result import Result
+from udsr_cli.wording import chance, printable
+
+# A rival is shown from this probability, and the answer stands alone from that.
+_SERIOUS, _CLEAR, _MOST_SHOWN = 0.02, 0.9, 5
+_MOST_GROUPS = 15
+_MOST_PAIRED = 3  # groups, whose differences and ratios are printed
+_MOST_LINES = 10  # of outliers
+
+
+def has_few_groups(result: Result, fit: ReportedFit) -> bool:
+    """Then a typical group would be none of them, and each is shown with its own values."""
+    varies = any(each.varies for each in fit.parameters)
+    return varies and len(result.variables.labels) <= FEW_GROUPS and not fit.model.has_population
+
+
+def formula_text(result: Result, fit: ReportedFit) -> str:
+    """With rounded constants, or with their names if the groups have their own."""
+    return fit.form if has_few_groups(result, fit) else result.text(fit)
+
+
+def answer_lines(result: Result) -> list[str]:
+    answer, variables = result.best, result.variables
+    if has_few_groups(result, answer):
+        return [printable(f"{variables.left_sides[0]} = {answer.form}")]
+    return list(map(printable, variables.lines(answer.model, answer.digits)))
+
+
+def detail_lines(result: Result) -> list[str]:
+    """All that follows `answer_lines`, in paragraphs."""
+    paragraphs = [
+        [f"  {line}" for line in _about(result)],
+        list(_findings(result)),
+        _rivals(result),
+        list(_standing(result)),
+    ]
+    return [printable(line) for lines in paragraphs if lines for line in (*lines, "")][:-1]
+
+
+def estimate_text(row: Mapping[str, Any]) -> tuple[str, str]:
+    """A row of `derived`: its value ± error, and its interval."""
+    if (value := row["value"]) is None:
+        return "none", ""
+    return with_error(value, row["standard_error"]), bracketed(value, *interval_from_json(row))
+
+
+def p_text(p: float | None) -> str:
+    return "too few rows to test" if p is None else "p < 0.0001" if p < 1e-4 else f"p = {p:.2g}"
+
+
+def check_phrases(checks: Mapping[str, Any]) -> Iterator[str]:
+    """The field `checks` in words."""
+    if lack := checks["lack_of_fit"]:
+        verdict = "lack of fit" if lack["p"] < SIGNIFICANCE else "no lack of fit"
+        yield f"{verdict} against the replicates ({p_text(lack['p'])})"
+    p = checks["pattern"]["p"]
+    yield f"{'a' if p < SIGNIFICANCE else 'no'} pattern in the residuals ({p_text(p)})"
+    lines = checks["outliers"]
+    shown = ", ".join(map(str, lines[:_MOST_LINES])) + (", ..." if lines[_MOST_LINES:] else "")
+    if len(lines) > 1:
+        yield f"outliers on lines {shown}"
+    else:
+        yield f"an outlier on line {shown}" if lines else "no outliers"
+
+
+def _about(result: Result) -> Iterator[str]:
+    answer, variables = result.best, result.variables
+    for line in (*variables.legend(answer.model.inputs), *answer.definition_lines):
+        yield f"where {line}"
+    if has_few_groups(result, answer):
+        yield from filter(None, [answer.name])
+    elif result.model is None or answer.name:  # the user knows their own formula
+        yield from variables.form_lines(answer)
+    yield from (f"with {call} = {text}" for call, text in answer.holes.items())
+    yield from _parameters(result)
+    for shape, verdict in answer.shapes.items():
+        yield f"{shape}: {verdict if verdict == 'proved' else f'only {verdict}'}"
+    facts, statistics = [f"R² {_r2(answer.r2)}"], answer.likelihood.statistics
+    if result.held_out:
+        facts.append(f"{_r2(answer.validation_r2 or 0)} on held-out rows")
+    if result.model is not None:
+        facts.append(f"RMSE {answer.rmse:.4g}")
+    if not answer.exact and answer.likelihood.scale_degrees:
+        facts.append(answer.likelihood.describe())
+    for name, key in (("χ²", "chi2"), ("deviance", "deviance")):
+        if key in statistics:
+            facts.append(f"{name} {statistics[key]:.6g} for {statistics['dof']} degrees of freedom")
+    if result.model is None:
+        facts.append(f"found by {answer.found_by}")
+    elif answer.aicc is not None and not answer.exact:
+        facts.append(f"AICc {answer.aicc:.1f}")
+    yield ", ".join(facts)
+
+
+def _parameters(result: Result) -> Iterator[str]:
+    answer, labels = result.best, result.variables.labels
+    is_few, rows = has_few_groups(result, answer), []
+
+    def cells(name: str, parameter: Parameter, words: str) -> list[str]:
+        return [
+            name,
+            f"= {parameter.rounded}",
+            "" if answer.is_certain else parameter.bracketed,
+            words,
+        ]
+
+    for each in answer.parameters:
+        if each.varies and is_few:
+            meanings = [each.meaning, *[""] * len(labels)]
+            for label, own, words in zip(labels, each.by_group, meanings, strict=False):
+                rows.append(cells(f"{each.name}[{label}]", own, words))
+        else:
+            rows.append(cells(each.name, each, f"{each.meaning}  {each.standing}".strip()))
+    yield from _aligned(rows)
+    varying = [each for each in answer.parameters if each.varies]
+    if not varying or is_few:
+        return
+    width = max(map(len, labels[:_MOST_GROUPS]))
+    for group, label in enumerate(labels[:_MOST_GROUPS]):
+        values = (f"{each.name} = {each.by_group[group].rounded}" for each in varying)
+        yield f"  {label + ':':<{width + 1}} {', '.join(values)}"
+    if len(labels) > _MOST_GROUPS:
+        yield f"  and {len(labels) - _MOST_GROUPS:,} more groups in result.json"
+
+
+def _findings(result: Result) -> Iterator[str]:
+    """The derived quantities, the groups' comparison and the checks."""
+    shown = {"", *result.variables.labels[:_MOST_GROUPS]}
+    derived, tests = [row for row in result.derived if row["group"] in shown], result.differences
+    if tests and len(result.variables.labels) <= _MOST_PAIRED:
+        derived += [row for test in tests.values() for row in test.get("pairs", ())]
+    rows = []
+    for row in derived:
+        value, interval = estimate_text(row)
+        name = f"{row['quantity']} [{row['group']}]".removesuffix(" []")
+        rows.append([name, f"= {value}", "" if result.best.is_certain else interval])
+    yield from (f"  {line}" for line in _aligned(rows))
+    yield from remarks_on([row for row in derived if row["lacking"]])
+    if result.best.intervals is not None and result.best.parameters and not result.best.is_certain:
+        yield "Values are ± a standard error, with 95% intervals in brackets."
+    for verb, differs in (("Differing", True), ("Not shown to differ", False)) if tests else ():
+        names = [
+            f"{name} ({p_text(test['p'])}{', but shared here' if differs > test['varies'] else ''})"
+            for name, test in (tests or {}).items()
+            if (test["p"] is not None and test["p"] < SIGNIFICANCE) == differs
+        ]
+        if names:
+            yield f"{verb} by {result.variables.group}: {', '.join(names)}."
+    if result.checks:
+        yield f"Checks: {'; '.join(check_phrases(result.checks))}."
+
+
+def _rivals(result: Result) -> list[str]:
+    """The serious ones and the guesses, unless the answer is alone."""
+    listed = 1 - (result.unlisted or 0)
+    rows = [["rival", "probability", "R²", "AICc", "found by", "formula"]]
+    for place, rival in enumerate(result.rivals, 1):
+        p = rival.probability or 0
+        if place == 1 or (p >= _SERIOUS * listed and place <= _MOST_SHOWN) or rival.is_guess:
+            text = formula_text(result, rival) + (f"  ({rival.name})" if rival.name else "")
+            aicc = "" if rival.aicc is None else f"{rival.aicc:.1f}"
+            rows.append([str(place), chance(p), _r2(rival.r2), aicc, rival.found_by, text])
+    return _aligned(rows, right=4) if len(rows) > 2 else []
+
+
+def _standing(result: Result) -> Iterator[str]:
+    """How far to trust the answer, and on what that rests."""
+    probability, unlisted = result.best.probability or 0, result.unlisted or 0
+    if unlisted:
+        yield (
+            f"The answer's probability is {chance(probability)}, and that of a law that was not "
+            f"found is {chance(unlisted)}."
+        )
+    if probability < _CLEAR * (1 - unlisted):
+        yield "The data cannot tell the answer from its rivals."
+    if result.best.is_empirical:
+        yield "The answer is empirical: it describes the data, and may not hold beyond them."
+    if result.assumptions:
+        yield f"Assumed: {result.assumptions}. Correct that with about=."
+
+
+def _aligned(rows: Sequence[Sequence[str]], right: int = 0) -> list[str]:
+    """In columns, of which so many are set to the `right`. An equals sign stays near its name."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = []
+    for row in rows:
+        line = ""
+        for place, (cell, width) in enumerate(zip(row, widths, strict=True)):
+            gap = "" if not (place and width) else " " if cell.startswith("= ") else "  "
+            line += gap + (cell.rjust(width) if place < right else cell.ljust(width))
+        lines.append(line.rstrip())
+    return lines
+
+
+def _r2(value: float) -> str:
+    # Only an exact fit reads 1.
+    return f"{min(value, 0.999999):.6f}" if -10 < value < 1 - 1e-12 else f"{value:.3g}"

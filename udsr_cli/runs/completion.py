@@ -1,0 +1,85 @@
+"""What a paper reports beyond the fits: intervals, derived quantities, comparisons and checks."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from udsr_cli.catalogue.entries import read_catalogue
+from udsr_cli.catalogue.usual import usual_quantities
+from udsr_cli.errors import UsageError
+from udsr_cli.posterior.checks import MOST_ROWS, checks
+from udsr_cli.posterior.quantities import QuantityReader
+from udsr_cli.runs.deriving import Deriver, DeriveSettings
+from udsr_cli.runs.result import Result
+from udsr_cli.runs.variables import Variables
+
+FEW_GROUPS = 8  # which are compared in pairs, and shown each with its own values
+_MOST_UNASKED = 24  # groups, for which a standard model's usual quantities are derived
+
+
+def check_quantities(texts: Sequence[str], variables: Variables) -> None:
+    """Raises UsageError for what no answer could have, before a search is spent on it."""
+    for text in texts:
+        names = re.findall(r"[^\W\d]\w*(?![\w(])", text)
+        QuantityReader(names, variables.labels, variables.outputs).read(text)
+
+
+def completed(result: Result, data: Any, asked: Sequence[str], catalogue: str) -> Result:
+    """With the answer's intervals and checks, and the quantities that are `asked` or usual.
+
+    A quantity that the answer cannot give gets a note.
+    """
+    answer, variables = result.best, result.variables
+    if not answer.has_errors:
+        return result
+    deriver, rows, notes = Deriver(result, data, DeriveSettings()), [], list(result.notes)
+    if answer.id and answer.name and len(variables.labels) <= _MOST_UNASKED:
+        known = read_catalogue(catalogue)
+        for title, text in usual_quantities(
+            answer.id, answer.name, answer.parameters, known
+        ).items():
+            with suppress(UsageError):
+                found = [] if text in asked else deriver.rows(text, title)
+                rows += found if any(row["value"] is not None for row in found) else []
+    for text in asked:
+        try:
+            rows += deriver.rows(text)
+        except UsageError as error:
+            notes.append(f"{error} `udsr derive` can try again.")
+    checked = None
+    if not answer.exact and (residuals := variables.residuals(answer, data)):
+        likelihood = answer.likelihood
+        # The degrees of freedom allow for starts and for pooling, but not for held-out rows.
+        fitted = len(residuals.z) - likelihood.degrees
+        if result.held_out or not 0 <= fitted < len(residuals.z) <= MOST_ROWS:
+            fitted = sum(len(each.by_group) or 1 for each in answer.parameters)
+        checked = checks(residuals, fitted, likelihood.scale_degrees == math.inf) or None
+    intervals = deriver.inference(answer).parameter_intervals()
+    return replace(
+        result.with_answer(replace(answer, intervals=intervals)),
+        derived=tuple(rows),
+        differences=result.differences and _with_pairs(result.differences, result, deriver),
+        checks=checked,
+        notes=tuple(dict.fromkeys(notes)),
+    )
+
+
+def _with_pairs(
+    tests: Mapping[str, Mapping[str, Any]], result: Result, deriver: Deriver
+) -> dict[str, Mapping[str, Any]]:
+    """With a few groups, each one's difference from the first and its ratio to it."""
+    first, *others = result.variables.labels
+    found = {}
+    for parameter in result.best.parameters:
+        name, pairs = parameter.name, []
+        is_compared = parameter.varies and len(others) < FEW_GROUPS
+        keeps_sign = len({own.value > 0 for own in parameter.by_group}) == 1
+        for label in others if is_compared else ():
+            for sign in (" - ", "/") if keeps_sign else (" - ",):
+                with suppress(UsageError):  # as for a label with a bracket in it
+                    pairs += deriver.rows(f"{name}[{label}]{sign}{name}[{first}]")
+        found[name] = {**tests[name], "pairs": pairs}
+    return found

@@ -1,0 +1,198 @@
+"""Quantities that are derived from a result: the rows of `udsr derive`."""
+
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+
+from udsr_cli.errors import UsageError
+from udsr_cli.expression.domain import check_ends
+from udsr_cli.posterior.features import Absent
+from udsr_cli.posterior.inference import LEVEL, TYPICAL, Estimate, Inference, Lines, averaged
+from udsr_cli.posterior.quantities import DerivedQuantity, QuantityReader
+from udsr_cli.posterior.sections import Line
+from udsr_cli.runs.reported_fit import ReportedFit
+from udsr_cli.runs.result import Result
+from udsr_cli.runs.variables import Variables
+from udsr_cli.wording import chance, listed
+
+COLUMNS = ("quantity", "group", "value", "standard_error", "lower", "upper")
+_LEAST_SHARE = 0.005  # of the rivals' probability, for one to count
+
+
+@dataclass
+class DeriveSettings:
+    # The probability with which the intervals hold the truth.
+    level: float = LEVEL
+    # Use this rival alone, counted from 1.
+    rival: int | None = None
+    # Where a peak or a value is sought: `{x: [0, 100]}`. By default in the data, then beyond them.
+    domain: dict[str, list[float]] = field(default_factory=dict)
+    # The input along which the curve is followed, if the formula has several.
+    along: str | None = None
+    # The values of the other inputs, or of the drives: `{T: 300}`.
+    at: dict[str, float] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if not 0 < self.level < 1:
+            raise UsageError(f"level is a probability such as 0.95, not {self.level:g}.")
+
+
+class Deriver:
+    """Derives quantities from a result. Without its `data`, the intervals are of first order."""
+
+    def __init__(self, result: Result, data: Any, settings: DeriveSettings) -> None:
+        self._variables, self._settings = result.variables, settings
+        alone = None if settings.rival is None else result.pick(rival=settings.rival)
+        posterior = result.posterior(alone)
+        pairs = enumerate(zip(posterior.fits, posterior.odds, strict=True))
+        self._rivals = [pair for place, pair in pairs if place == 0 or pair[1] > _LEAST_SHARE]
+        self._fit = alone or result.best
+        self.inference = cache(partial(self._inference, data))
+        names = [each.name for each in self._fit.parameters]
+        self._reader = QuantityReader(names, self._variables.labels, self._variables.outputs)
+
+    def rows(self, text: str, title: str = "") -> list[dict[str, Any]]:
+        """For each group and state that the quantity leaves open. Raises UsageError.
+
+        Beside the `COLUMNS` they have its `title` and `formula`, the share of the probability that
+        is `lacking` it, and the likeliest `reason` for that.
+        """
+        quantity, variables = self._reader.read(text), self._variables
+        terms = list(quantity.every_term)
+        features = [term for term in terms if term.parameter is None]
+        groups = {"": 0}
+        if variables.labels and any(term.group is None for term in terms):
+            groups = {label: group for group, label in enumerate(variables.labels)}
+            if self._fit.model.has_population:
+                groups = {"": TYPICAL} | groups
+        outputs = [""]
+        if variables.outputs[1:] and any(term.output is None for term in features):
+            outputs = [f"[{name}]" for name in variables.outputs]
+        # Parameters belong to one form.
+        rivals = self._rivals if terms and len(features) == len(terms) else self._rivals[:1]
+        lines = None
+        if features:
+            settings = self._settings
+            lines = lines_of(variables, self._fit, settings.along, settings.at, settings.domain)
+        return [
+            {
+                "quantity": (title or text) + suffix,
+                "group": label,
+                **self._averaged(quantity, rivals, group, output, lines),
+                "title": title or text,
+                "formula": text,
+            }
+            for output, suffix in enumerate(outputs)
+            for label, group in groups.items()
+        ]
+
+    def _inference(self, data: Any, fit: ReportedFit) -> Inference:
+        return Inference(fit, lambda: None if data is None else self._variables.surface(fit, data))
+
+    def _averaged(
+        self,
+        quantity: DerivedQuantity,
+        rivals: Sequence[tuple[Any, float]],
+        group: int,
+        output: int,
+        lines: Lines | None,
+    ) -> dict[str, Any]:
+        level, estimates, odds, reasons = self._settings.level, [], [], Counter[str]()
+        for fit, share in rivals:
+            try:
+                found = self.inference(fit).estimate(quantity, level, group, output, lines)
+            except Absent as absent:
+                reasons[str(absent)] += share
+                continue
+            estimates.append(found)
+            odds.append(share)
+        whole = averaged(estimates, np.array(odds), level) if odds else Estimate(*[math.nan] * 4)
+        return {
+            **{name: x if math.isfinite(x) else None for name, x in whole._asdict().items()},
+            "lacking": float(reasons.total() / (reasons.total() + sum(odds))),
+            "reason": reasons.most_common(1)[0][0] if reasons else None,
+        }
+
+
+def derive(
+    result: Result, data: Any, texts: Sequence[str], settings: DeriveSettings
+) -> list[dict[str, Any]]:
+    """The rows of these quantities, or else of those that the result has. They may go by title."""
+    known = {row["title"]: row["formula"] for row in result.derived}
+    if not (texts := texts or list(known)):
+        raise UsageError('Name a quantity, such as "ec(50)" or a formula in the parameters.')
+    deriver = Deriver(result, data, settings)
+    return [row for text in texts for row in deriver.rows(known.get(text, text), text)]
+
+
+def lines_of(
+    variables: Variables,
+    fit: ReportedFit,
+    along: str | None,
+    at: Mapping[str, float],
+    domain: Mapping[str, Sequence[float]],
+) -> Lines:
+    """By the keys of those names. Raises UsageError unless they suffice for this fit."""
+    check_ends(domain)
+    point = np.full(len(variables.headers), np.nan)
+    for name, value in at.items():
+        point[variables.place(name, "at")] = value
+    held = set(np.flatnonzero(np.isfinite(point)).tolist())
+    axis = variables.axis(along, fit.model.inputs - held)
+    ranges = {variables.place(name, "domain"): ends for name, ends in domain.items()}
+
+    def line(used: set[int], group: int, output: int) -> Line:
+        if missing := variables.settable(used) - held - {axis}:
+            name = variables.symbols[min(missing)]
+            raise Absent(f'needs a value of {name!r}, as in "at={{{name}: 1}}"')
+        found = variables.line(axis, point.copy(), group)._replace(output=output)
+        return confined(found, *ranges[axis]) if axis in ranges else found
+
+    try:
+        line(fit.model.inputs, 0, 0)
+    except Absent as absent:
+        raise UsageError(f"The formula {absent}.") from None
+    return line
+
+
+def confined(line: Line, low: float, high: float) -> Line:
+    """To that range, whose infinite ends are taken as far beyond the data."""
+    reach = 10 * (line.high - line.low)
+    low = low if math.isfinite(low) else min(line.low, high) - reach
+    high = high if math.isfinite(high) else max(line.high, low) + reach
+    floor = -math.inf if low < line.floor == 0 else line.floor
+    return line._replace(
+        low=max(low, floor),
+        high=high,
+        floor=floor,
+        ceiling=max(line.ceiling, high),
+        is_confined=True,
+    )
+
+
+def remarks_on(rows: Sequence[Mapping[str, Any]]) -> list[str]:
+    """In sentences: which quantities some rivals lack, and which ends are open."""
+    notes: dict[str, list[str]] = {}
+    for row in rows:
+        name, found = row["quantity"], []
+        if row["value"] is None:
+            found.append(f"{name} has no value: the curve {row['reason']}")
+        elif row["lacking"]:
+            found.append(
+                f"{name} leaves out {chance(row['lacking'])} of the probability, where the curve "
+                f"{row['reason']}"
+            )
+        ends = [end for end in ("lower", "upper") if row[end] is None]
+        if ends and row["value"] is not None:
+            found.append(f"The data leave {name} open at the {' and the '.join(ends)} end")
+        for note in found:
+            notes.setdefault(note, []).append(row["group"])
+    return [
+        f"{note} (for {listed(groups)})." if any(groups) else f"{note}."
+        for note, groups in notes.items()
+    ]

@@ -1,0 +1,44 @@
+"""A reported system on its series again: its likelihood, and its residuals."""
+
+from typing import Any
+
+import numpy as np
+
+from udsr_cli.data.series import Series
+from udsr_cli.dynamics.surface import SystemSurface
+from udsr_cli.dynamics.trajectory import Trajectory
+from udsr_cli.fitting.fit import Fit
+from udsr_cli.posterior.checks import Residuals
+from udsr_cli.proposers.warm_up import SERIES, prepare_kernels
+from udsr_cli.runs.series.posing import grid_of
+
+
+@np.errstate(all="ignore")
+def surface_of(fit: Fit[Any], series: Series) -> SystemSurface | None:
+    """None if the fit's path cannot be found again."""
+    prepare_kernels(SERIES, lambda _: None)
+    assert isinstance(fit.likelihood, Trajectory)
+    try:
+        return SystemSurface(fit, grid_of(series, fit.likelihood.loss, whole=True))
+    except (FloatingPointError, np.linalg.LinAlgError):
+        return None
+
+
+def residuals_of(fit: Fit[Any], series: Series) -> Residuals | None:
+    """About the fitted path. Each state of each trajectory is a curve of its own."""
+    if (surface := surface_of(fit, series)) is None:
+        return None
+    grid, point = surface.grid, surface.best.point
+    nodes, states = np.nonzero(grid.seen)
+    weights = point.variances.noise(grid)[grid.seen] ** -0.5
+    z = (grid.observed - point.path)[grid.seen] * weights
+    trajectories = np.cumsum(grid.first)[nodes] - 1
+    # A measurement is known by its time, its state and its value.
+    rows, columns = np.nonzero(np.isfinite(series.values))
+    numbers = 1 + np.arange(len(series.times)) if series.lines is None else series.lines
+    keys = zip(series.times[rows], columns, series.values[rows, columns], strict=True)
+    known = dict(zip(keys, numbers[rows], strict=True))
+    keys = zip(grid.times[nodes], states, grid.observed[grid.seen], strict=True)
+    lines = np.array([known.get(key, 0) for key in keys], np.intp)
+    curves = trajectories * grid.width + states
+    return Residuals(z, weights, np.zeros(len(z)), grid.times[nodes, None], curves, lines)
