@@ -141,6 +141,10 @@ class SymbolicEstimator(BaseEstimator):
         return self._of_answer("groups")
 
     @property
+    def population_(self) -> Any:
+        return self._of_answer("population")
+
+    @property
     def unlisted_(self) -> Any:
         return self._of_result("unlisted")
 

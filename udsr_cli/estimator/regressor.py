@@ -62,6 +62,8 @@ class SymbolicRegressor(MultiOutputMixin, RegressorMixin, SymbolicEstimator):
         The answer with named parameters, and each one's `value` and `standard_error`.
     groups_ : dict or None, or a list of them
         For each label, as text, its `expression` and `parameters`.
+    population_ : dict or None
+        With `pooling`: the standard deviations and the correlation of the groups' constants.
     equations_ : dict or None
         With the key `time`: each state's equation, as in result.json.
     rivals_ : DataFrame

@@ -7,6 +7,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Generic, Self, TypeVar
 
+import numpy as np
+
 from udsr_cli.expression.formula import Floats
 from udsr_cli.fitting.covariance import Covariance
 from udsr_cli.likelihoods.base import Likelihood
@@ -75,7 +77,10 @@ class Fit(Generic[M]):
 
     def linearised(self, rows: NewRows) -> tuple[Floats, Floats]:
         """The predictions, and sources × how each moves them by one standard error."""
-        return self.model.linearised(rows, self.covariance.group_roots, self.likelihood)
+        roots = self.covariance.group_roots
+        if self.model.has_population:
+            roots = np.concatenate([roots, self.covariance.root[None]])
+        return self.model.linearised(rows, roots, self.likelihood)
 
     def behind(self, leader: Self) -> float:
         """By how many nats it trails another fit of the same data."""

@@ -24,6 +24,7 @@ MIN_ROWS_TO_VALIDATE = 50
 # A shorter table cannot spare its validation rows: the answer is chosen and fitted on those too.
 MIN_ROWS_TO_HOLD_OUT = 1000
 _QUICK_ROWS = 512
+_OF_LIMITS = 1e-6  # the weight of a censored row in a search
 _GROUP_ROWS = 25  # that each group keeps, however many groups there are
 
 # What rounding in float64 can leave of an exact fit, relative to the target's size.
@@ -41,7 +42,7 @@ class Problem(Uncached):
     train: Rows  # weighted for least squares, which is what the searches can do
     tolerance: float  # the error below which a fit counts as exact
     likelihoods: tuple[RowLikelihood, ...] = (Gaussian(),)  # to choose from, the plainest first
-    own_weights: Floats | None = None  # the user's, where those of `train` hold 1/|y| as well
+    own_weights: Floats | None = None  # the user's, where those of `train` are others
     specification: Specification | None = None  # with a template, groups or a family
 
     @property
@@ -82,7 +83,8 @@ class Problem(Uncached):
     @property
     def noise_may_be_relative(self) -> bool:
         """Whether some likelihood has relative noise that the weights of `train` lack."""
-        return self.own_weights is None and any(each.is_relative for each in self.likelihoods)
+        is_held = self.own_weights is not None and isinstance(self.plainest, Relative)
+        return not is_held and any(each.is_relative for each in self.likelihoods)
 
     @cached_property
     def quick(self) -> Rows:
@@ -125,7 +127,7 @@ class Problem(Uncached):
 
     def error(self, prediction: Floats, rows: Rows) -> float:
         """The loss of a prediction on `rows`, as a share of the best constant's: the NRMSE."""
-        return rows.loss(rows.y - prediction) / self.train.spread
+        return rows.loss(rows.misses(prediction)) / self.train.spread
 
 
 def split_rows(count: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
@@ -154,11 +156,14 @@ def make_problem(
     errors: bool = False,
     groups: np.ndarray | None = None,
     definitions: Definitions = NO_DEFINITIONS,
+    censoring: np.ndarray | None = None,
+    input_errors: Floats | None = None,
 ) -> Problem:
     """The problem of predicting `y` from `X` under the key `loss`.
 
     `split` is from `split_rows`. `weights` multiply the residuals: with `errors`, they are 1/σ.
     `groups` numbers each row's group, and `definitions` are the operators that `loss` may use.
+    The last two are as a `Table` has them.
     """
     if errors and kind_of(loss).is_relative:  # the errors say how the noise varies
         loss = Gaussian.name
@@ -169,12 +174,16 @@ def make_problem(
     index = split[0] if can_spare else np.concatenate(split)
     weights = np.ones(len(y)) if weights is None else weights
     unit = float(weights.max())
-    train = Rows(X, y, np.maximum(weights / unit, 1e-300), kind.is_robust, groups).take(index)
+    weights = np.maximum(weights / unit, 1e-300)
+    train = Rows(X, y, weights, kind.is_robust, groups, censoring, input_errors).take(index)
     likelihoods = likelihoods_for(loss, train, unit, errors, definitions)
     own = None
     if (reweighted := kind.search_weights(train)) is not None:
         own = train.weights
         train = replace(train, weights=reweighted)
+    if train.censoring is not None:  # which least squares can only leave out
+        own = train.weights if own is None else own
+        train = replace(train, weights=train.weights * np.where(train.censoring, _OF_LIMITS, 1))
     rounding = train.loss(rounding_steps(train.y)) / train.spread
     # The inputs were rounded too, and a formula amplifies that. Coarse rounding is only a floor.
     rounding *= 3 if 3 * rounding < EXACT_ERROR else 12**-0.5

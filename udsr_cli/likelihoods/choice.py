@@ -60,10 +60,12 @@ class LikelihoodChooser:
         likelihood, working, _ = likeliest = self.white(f, fitted, among)[0]
         if not math.isfinite(working.nll):
             return likeliest
+        if self.rows.censoring is not None:  # whose limits would take a discrepancy for noise
+            return likeliest
         if not likelihood.has_scale:
             nll, widening = likelihood.overdispersed(self.rows, f, fitted, working.nll)
             return Choice(likelihood, working._replace(nll=nll), widening)
-        if self.rows.loss(self.rows.y - f) <= self.precision * self.rows.loss(self.rows.y):
+        if self.rows.loss(self.rows.misses(f)) <= self.precision * self.rows.loss(self.rows.y):
             return likeliest
         # The pattern itself may have made the tails, or the changes of variance.
         fits = [likeliest]
@@ -72,7 +74,7 @@ class LikelihoodChooser:
         fits = [self._with_discrepancy(fit, f, fitted) for fit in fits]
         best = min(fits, key=lambda fit: fit.working.nll)
         is_faint = best.working.nll < self._least_nll
-        if is_faint and self._correlation(signed_ranks((self.rows.y - f) * self.rows.weights)):
+        if is_faint and self._correlation(signed_ranks(self.rows.misses(f) * self.rows.weights)):
             return best._replace(working=best.working._replace(nll=self._least_nll))
         return best
 
@@ -82,7 +84,7 @@ class LikelihoodChooser:
         size = 0.0
         # With outliers discounted, which may hide a pattern, and without, since they may be one.
         for weights in (working.weights, likelihood.weights(rows, f)):
-            residuals = weights * (working.target - f)
+            residuals = weights * self._residuals(working, f)
             length = float(np.linalg.norm(residuals)) * math.sqrt(self._correlation(residuals))
             size = max(size, length / (weighted_spread(rows.y, weights) or math.inf))
         if not size:
@@ -103,7 +105,7 @@ class LikelihoodChooser:
         return max(excess - self._most_noise, 0.0)
 
     def _unexplained(self, f: Floats) -> float:
-        return min(self.rows.loss(self.rows.y - f) / self.rows.spread, 1e100) ** 2
+        return min(self.rows.loss(self.rows.misses(f)) / self.rows.spread, 1e100) ** 2
 
     def _correlation(self, residuals: Floats) -> float:
         """Between neighbours, or 0 if it may be chance."""
@@ -117,11 +119,11 @@ class LikelihoodChooser:
         rows, unexplained = self.rows, self._unexplained(f)
         if unexplained < tuning.MOST_PATTERN:
             return False
-        plain = rows.neighbours.correlation((rows.y - f) * rows.weights)
+        plain = rows.neighbours.correlation(rows.misses(f) * rows.weights)
         if plain.coefficient * unexplained < tuning.MOST_PATTERN:
             return False
         # Under a variance that follows the prediction, a few large rows agree by chance.
-        own = likelihood.weights(rows, f) * likelihood.residuals(rows.y, f)
+        own = likelihood.weights(rows, f) * likelihood.residuals(rows.y, f) * (rows.misses(f) != 0)
         return plain.robust_z > _ROBUST_Z or self._correlation(own) > 0
 
     def _with_discrepancy(self, fit: Choice, f: Floats, fitted: int) -> Choice:
@@ -138,12 +140,19 @@ class LikelihoodChooser:
         nats, widening = discrepancy(rows.smooth_basis, residuals, fitted, ceiling, least_noise)
         return Choice(fit.likelihood, working._replace(nll=working.nll + nats), widening)
 
+    def _residuals(self, working: Working, f: Floats) -> Floats:
+        """The working ones. A run of limits that the predictions keep is no pattern."""
+        residuals = working.target - f
+        return residuals if self.rows.censoring is None else residuals * (self.rows.misses(f) != 0)
+
     def _standardised(self, working: Working, f: Floats, fitted: int) -> Floats:
         """The residuals, with as large a sum of squares as they have degrees of freedom."""
-        residuals = (working.target - f) * working.weights
+        residuals = self._residuals(working, f) * working.weights
         if self.rows.robust:
             residuals = residuals.clip(-_ROBUST_CAP, _ROBUST_CAP)
-        return residuals * math.sqrt(max(len(f) - fitted, 1) / (residuals @ residuals + 1e-300))
+        return residuals * math.sqrt(
+            max(self.rows.measured - fitted, 1) / (residuals @ residuals + 1e-300)
+        )
 
     @cached_property
     def _most_noise(self) -> float:

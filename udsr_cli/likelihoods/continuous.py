@@ -13,6 +13,7 @@ from udsr_cli import tuning
 from udsr_cli.errors import UsageError
 from udsr_cli.expression.formula import Floats
 from udsr_cli.likelihoods.base import RowLikelihood, Working
+from udsr_cli.likelihoods.censoring import quantile_residuals, tobit
 from udsr_cli.likelihoods.rows import Rows
 
 
@@ -21,6 +22,7 @@ class Gaussian(RowLikelihood):
     """One σ for rows of equal weight. The other continuous likelihoods change a part of this."""
 
     name = "absolute"
+    nu: ClassVar[float] = math.inf  # Student's degrees of freedom, by which limits are judged
 
     usual_weight: float = 1.0  # the table's median
 
@@ -57,12 +59,43 @@ class Gaussian(RowLikelihood):
     def evaluate(self, rows: Rows, f: Floats, fitted: int, precision: float) -> Working:
         weights, residuals = self.weights(rows, f), self.residuals(rows.y, f)
         floor = precision * (rows.size(weights * rows.y) or 1.0)
-        spare = max(len(f) - fitted, 1) / len(f)
+        spare = max(rows.measured - fitted, 1) / rows.measured
+        if rows.censoring is not None:
+            return self._censored(rows, f, weights, residuals, floor, spare)
         each, scale, sigma = self.fit_scale(rows, weights * residuals, floor, spare)
         nll = len(f) * each - float(np.log(weights).sum()) + self.price
         return Working(
             nll if math.isfinite(nll) else math.inf, scale, f + residuals, weights / sigma
         )
+
+    def _censored(
+        self, rows: Rows, f: Floats, weights: Floats, residuals: Floats, floor: float, spare: float
+    ) -> Working:
+        """The values are those of maximum likelihood. The scale then allows for their number."""
+        assert rows.censoring is not None
+        most = math.inf if self.noise_parameters else self.least_scale
+        least = min(max(floor, self.least_scale), most)
+        found = tobit(weights * residuals, rows.censoring, self.nu, least, most)
+        nll = found.nll - float(np.log(weights[rows.censoring == 0]).sum()) + self.price
+        widening = spare**-0.5 if found.scale > least else 1.0
+        if self.noise_parameters:
+            nll += rows.measured * (math.log(widening) + (widening**-2 - 1) / 2)
+        return Working(
+            nll if math.isfinite(nll) else math.inf,
+            widening * found.scale,
+            f + found.residuals / weights,
+            weights / found.sigma / widening,
+        )
+
+    def standardised(self, rows: Rows, f: Floats) -> Floats:
+        z = self.residuals(rows.y, f) / self.sigma(f, rows.weights)
+        return z if rows.censoring is None else quantile_residuals(z, rows.censoring)
+
+    def gaussian_target(self, rows: Rows, f: Floats) -> Floats:
+        if rows.censoring is None:
+            return rows.y
+        drawn = f + self.standardised(rows, f) * self.sigma(f, rows.weights)
+        return np.where(rows.censoring == 0, rows.y, drawn)
 
     def row_nll(self, rows: Rows, f: Floats) -> Floats:
         return np.square(self.weights(rows, f) * self.residuals(rows.y, f)) / 2
@@ -72,15 +105,16 @@ class Gaussian(RowLikelihood):
 
     def calibrated(self, rows: Rows, f: Floats, fitted: int) -> Self:
         statistics = dict(self.statistics)
-        if self.least_scale and len(rows) > fitted:
-            chi2 = float(np.square((rows.y - f) * rows.weights).sum())
-            statistics |= {"chi2": min(chi2, 1e300), "dof": len(rows) - fitted}
+        if self.least_scale and rows.measured > fitted:
+            chi2 = float(np.square(rows.misses(f) * rows.weights).sum())
+            statistics |= {"chi2": min(chi2, 1e300), "dof": rows.measured - fitted}
         usual = float(np.median(rows.weights))
         scale = self.scale * self.unit
         return replace(self, scale=scale, unit=1.0, usual_weight=usual, statistics=statistics)
 
     def deviance(self, rows: Rows, f: Floats) -> float:
-        return 2 * (self.evaluate(rows, f, 0, 1e-16).nll - self.price) + len(f) * math.log(math.tau)
+        nll = self.evaluate(rows, f, 0, 1e-16).nll - self.price
+        return 2 * nll + rows.measured * math.log(math.tau)
 
     def for_profile(self, rows: Rows, f: Floats) -> tuple[RowLikelihood, Rows] | None:
         return replace(self, least_scale=0.0), rows
@@ -137,6 +171,7 @@ class Robust(Gaussian):
 
     name = "robust"
     is_robust = True
+    nu = 4
 
     @classmethod
     def competes(cls, rows: Rows, has_errors: bool) -> bool:
@@ -151,7 +186,7 @@ class Student(Gaussian):
 
     name = "student"
     price = 2 * tuning.NOISE_NATS
-    nu = 4  # its degrees of freedom
+    nu = 4
 
     def fit_scale(
         self, rows: Rows, residuals: Floats, floor: float, spare: float
@@ -187,11 +222,10 @@ class Growing(Gaussian):
 
     @classmethod
     def competes(cls, rows: Rows, has_errors: bool) -> bool:
-        """Weights already say how the noise varies, and over a narrow range it hardly can."""
+        """Errors and weights say how the noise varies, and over a narrow range it hardly can."""
+        is_told = has_errors or rows.input_errors is not None or np.ptp(rows.weights) > 0
         sizes = np.abs(rows.y)
-        return bool(
-            not has_errors and np.ptp(rows.weights) == 0 and sizes.max() > 1.5 * sizes.min()
-        )
+        return bool(not is_told and sizes.max() > 1.5 * sizes.min())
 
     def for_profile(self, rows: Rows, f: Floats) -> tuple[RowLikelihood, Rows]:
         """The fit is by reweighted least squares, so the weights stay as they ended."""
@@ -243,7 +277,8 @@ class LogNormal(Relative):
     def evaluate(self, rows: Rows, f: Floats, fitted: int, precision: float) -> Working:
         found = super().evaluate(rows, f, fitted, precision)
         # The density of y is that of log(y) over y, where the weights have put f.
-        change = float(np.log(rows.y / f).sum()) if found.nll < math.inf else 0.0
+        is_measured = True if rows.censoring is None else rows.censoring == 0
+        change = float(np.log(rows.y / f).sum(where=is_measured)) if found.nll < math.inf else 0.0
         return found._replace(nll=found.nll + change)
 
     def noise_quantile(self, share: Floats | float, f: Floats, weights: Floats | None) -> Floats:

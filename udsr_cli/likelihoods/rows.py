@@ -36,19 +36,34 @@ class Rows(Uncached):
     weights: Floats  # each residual is multiplied by its weight
     robust: bool = False
     groups: np.ndarray | None = None  # each row's, counted from 0
+    # As a `Table` has them.
+    censoring: np.ndarray | None = None
+    input_errors: Floats | None = None
 
     @staticmethod
     def of(table: Table) -> Rows:
         """In the table's order, and with its own weights."""
         weights = np.ones(len(table.y)) if table.weights is None else table.weights
-        return Rows(table.X, table.y, weights, groups=table.group_index)
+        further = table.group_index, table.censoring, table.input_errors
+        return Rows(table.X, table.y, weights, False, *further)
 
     def __len__(self) -> int:
         return len(self.y)
 
     def take(self, index: slice | np.ndarray) -> Rows:
-        groups = None if self.groups is None else self.groups[index]
-        return Rows(self.X[index], self.y[index], self.weights[index], self.robust, groups)
+        optional = self.groups, self.censoring, self.input_errors
+        further = (None if part is None else part[index] for part in optional)
+        return Rows(self.X[index], self.y[index], self.weights[index], self.robust, *further)
+
+    def misses(self, f: Floats) -> Floats:
+        """The target less the predictions. One that lies beyond a row's limit misses nothing."""
+        misses = self.y - f
+        return misses if self.censoring is None else misses * ~(self.censoring * misses < 0)
+
+    @cached_property
+    def measured(self) -> int:
+        """The number of rows that are not limits."""
+        return len(self) - (0 if self.censoring is None else np.count_nonzero(self.censoring))
 
     def fair_sample(self, count: int) -> Rows:
         """The first `count` rows, or all if there are groups, each of which needs its own."""
@@ -57,7 +72,7 @@ class Rows(Uncached):
     @property
     def most_parameters(self) -> int:
         """The most that a search may fit to these rows."""
-        return max(1, len(self) - tuning.SPARE_ROWS)
+        return max(1, self.measured - tuning.SPARE_ROWS)
 
     @cached_property
     def columns(self) -> Floats:

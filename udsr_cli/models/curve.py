@@ -55,6 +55,8 @@ class Curve(Model):
     # medians, until `typical` has chosen for a result.
     varying: tuple[int, ...] = ()
     by_group: Floats | None = field(default=None, compare=False)
+    # With partial pooling: a root of the covariance with which those are drawn.
+    population: Floats | None = field(default=None, compare=False)
     # Under a `Specification`: what fills the template's holes, and whether a link surrounds it.
     holes: tuple[Curve, ...] = ()
     linked: bool = False
@@ -249,9 +251,11 @@ class Curve(Model):
         bounds = map(tuple, self.box.T.tolist())
         errors = itertools.repeat(None)
         shared = list(map(Parameter, names, self.values.tolist(), errors, bounds, meanings))
-        for k in self.varying:
+        for place, k in enumerate(self.varying):
             own = (replace(shared[k], value=value) for value in self.table()[:, k].tolist())
             shared[k] = replace(shared[k], by_group=tuple(own))
+            if self.population is not None:
+                shared[k] = replace(shared[k], spread=math.hypot(*self.population[place]))
         return shared
 
     @property
@@ -269,8 +273,28 @@ class Curve(Model):
     def linearised(
         self, rows: NewRows, roots: Floats, likelihood: Likelihood | None = None
     ) -> tuple[Floats, Floats]:
-        moves = self._spelling @ np.nan_to_num(roots[: len(self._constants), : self.count])
-        return linearised_by_group(self.formula, self._constants, moves, rows)
+        constants = self._constants
+        if self.population is None:
+            roots = roots[: len(constants)]
+        else:  # a new group is one more, which is drawn about the typical one
+            roots, constants = roots.copy(), np.vstack([constants, self.formula.constants])
+            roots[-1, self.varying, : len(self.varying)] = self.population
+            groups = np.full(len(rows.X), -1) if rows.groups is None else rows.groups
+            rows = rows._replace(groups=np.where(groups < 0, len(constants) - 1, groups))
+        return linearised_by_group(
+            self.formula, constants, self._spelling @ np.nan_to_num(roots), rows
+        )
+
+    @property
+    def has_population(self) -> bool:
+        return self.population is not None
+
+    @property
+    def correlation(self) -> Floats:
+        """Of the varying parameters in their population."""
+        assert self.population is not None
+        root = self.population / (np.hypot.reduce(self.population, axis=1)[:, None] + 1e-300)
+        return np.where(np.eye(len(root)), 1.0, root @ root.T)
 
     def jacobian(self, X: Floats, values: Floats) -> tuple[Floats, Floats]:
         """The predictions, and parameters × rows: their slopes.
@@ -292,7 +316,7 @@ class Curve(Model):
         if self.by_group is None:
             return self
         values = self.values if group < 0 else self.table()[group]
-        return replace(self.with_values(values), varying=(), by_group=None)
+        return replace(self.with_values(values), varying=(), by_group=None, population=None)
 
     def own_directions(self, count: int) -> np.ndarray:
         return np.arange(count) < len(self.varying)

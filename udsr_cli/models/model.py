@@ -55,8 +55,8 @@ class Model(ABC):
     ) -> tuple[Floats, Floats]:
         """The predictions, and their change along each independent source of uncertainty.
 
-        `roots` is `Covariance.group_roots`, so the first changes are the Jacobian times a root of
-        the covariance. The result's second part has a leading axis for the sources.
+        `roots` is `Covariance.group_roots`, and then any population's root. So the first changes
+        are the Jacobian times a root of the covariance. They have a leading axis for the sources.
         """
 
     @abstractmethod

@@ -18,6 +18,7 @@ class Parameter:
     by_group: tuple[Parameter, ...] = ()  # each group's own. Empty if the groups share it
     # The 95% interval, if it has been found. An end that the data leave open is infinite.
     interval: tuple[float, float] | None = None
+    spread: float | None = None  # its standard deviation, if the groups draw it from a population
 
     @property
     def varies(self) -> bool:
@@ -26,6 +27,8 @@ class Parameter:
     @property
     def standing(self) -> str:
         """What its value is, if the groups have their own."""
+        if self.spread is not None:
+            return f"(the population's, with an SD of {self.spread:.3g} among the groups)"
         return "(typical; varies by group)" if self.varies else ""
 
     @property

@@ -10,8 +10,9 @@ import numpy as np
 
 from udsr_cli.expression.formula import Floats
 from udsr_cli.fitting.fit import Fit
+from udsr_cli.fitting.orthogonal import at_nearest_inputs, noise_of_target, seen_by
 from udsr_cli.fitting.profile import Local, Surface, first_steps
-from udsr_cli.likelihoods.base import RowLikelihood
+from udsr_cli.likelihoods.base import RowLikelihood, Working
 from udsr_cli.likelihoods.continuous import Given
 from udsr_cli.likelihoods.discrepancy import inflation
 from udsr_cli.likelihoods.rows import Rows
@@ -29,8 +30,8 @@ class CurveSurface(Surface):
     def of(fit: Fit[Any], rows: Rows) -> CurveSurface | None:
         """For a curve's reported fit and all its table's rows. None if it cannot be profiled."""
         fitted = fit.model.fitted
-        count = int(min(fit.likelihood.degrees + fitted, len(rows)))
-        if not 0 < count * fitted**2 <= _MOST_WORK or count <= fitted:
+        count = int(min(fit.likelihood.degrees + fitted, rows.measured))
+        if not 0 < count * fitted**2 <= _MOST_WORK or count <= fitted or fit.model.has_population:
             return None
         surface = CurveSurface(fit, rows, count)
         start = surface.at(surface.values, None)
@@ -57,13 +58,13 @@ class CurveSurface(Surface):
         is_linear[centres] |= errors[centres] < np.ptp(rows.X, axis=0).max()
         self.scales = first_steps(self.values, errors, is_linear)
 
-        if is_sample := count < len(rows):
+        if is_sample := count < rows.measured:
             rows = rows.take(np.random.default_rng(0).choice(len(rows), count, replace=False))
         self._model, self._columns = model, self.places[rows.group_index if groups > 1 else [0]]
         f, slopes = model.jacobian(rows.X, self.values[self._columns])
         self._unit = likelihood.scale if likelihood.is_discrete else 1.0
         if "pattern" in likelihood.statistics:
-            residuals = likelihood.standardised(rows, f)
+            residuals = likelihood.standardised(*seen_by(model, likelihood, rows))
             residuals *= math.sqrt(len(f) - model.fitted) / np.linalg.norm(residuals)
             self._unit *= inflation(rows.smooth_basis, residuals, model.fitted)
         found = likelihood.for_profile(rows, f)
@@ -71,10 +72,11 @@ class CurveSurface(Surface):
             # The fit is not the best for just these rows, or they hold only rounding. So they are
             # taken as predicted, with the noise that was fitted.
             sigma = likelihood.deviation(f, np.zeros_like(f), rows.weights)
-            found = Given(least_scale=1.0), replace(rows, y=f, weights=1 / sigma)
+            found = Given(least_scale=1.0), replace(rows, y=f, weights=1 / sigma, censoring=None)
             self._unit /= likelihood.scale if likelihood.is_discrete else 1.0
         self._found = found
-        self._best = found and found[0].evaluate(found[1], f, model.fitted, 0.0)
+        self._sigma = noise_of_target(likelihood, rows, f)
+        self._best = found and self._evaluate(self.values)[0]
         # A jump has no slope. Its standard error, which was found otherwise, is as one more row.
         is_jump = np.zeros(model.fitted, bool)
         is_jump[self.places] = ~slopes.any(axis=1)
@@ -83,9 +85,8 @@ class CurveSurface(Surface):
     def at(self, values: Floats, near: Local | None) -> Local | None:
         if self._found is None or not (best := self._best):
             return None
-        (likelihood, rows), count = self._found, self._model.fitted
-        f, slopes = self._model.jacobian(rows.X, values[self._columns])
-        working = likelihood.evaluate(rows, f, count, 0.0)
+        (likelihood, rows), count = self._found, len(values)
+        working, f, slopes = self._evaluate(values)
         weights = working.weights * working.scale / best.scale / self._unit
         residuals = (working.target - f) * weights
         deviance = extra_deviance(likelihood, rows, working.nll - best.nll, count) / self._unit**2
@@ -100,6 +101,20 @@ class CurveSurface(Surface):
             np.hstack([jacobian, self._jumps]),
         )
 
+    def _evaluate(self, values: Floats) -> tuple[Working, Floats, Floats]:
+        """The likelihood's terms, the predictions and their slopes."""
+        assert self._found is not None
+        (likelihood, rows), model, shift = self._found, self._model, 0.0
+        if rows.input_errors is not None:
+            moved = model.with_table(values[self.places], model.varying)
+            nearest = at_nearest_inputs(moved, rows, self._sigma)
+            # The fit minimises the distances alone, and not how the weights change with it.
+            is_measured = True if rows.censoring is None else rows.censoring == 0
+            shift, rows = float(np.log(nearest.weights).sum(where=is_measured)), nearest
+        f, slopes = model.jacobian(rows.X, values[self._columns])
+        working = likelihood.evaluate(rows, f, len(values), 0.0)
+        return working._replace(nll=working.nll + shift), f, slopes
+
 
 def extra_deviance(likelihood: RowLikelihood, rows: Rows, nats: float, fitted: int) -> float:
     """For a model that is `nats` less likely than one with `fitted` numbers.
@@ -108,4 +123,4 @@ def extra_deviance(likelihood: RowLikelihood, rows: Rows, nats: float, fitted: i
     """
     if not likelihood.noise_parameters:
         return 2 * nats
-    return (len(rows) - fitted) * math.expm1(min(2 * nats / len(rows), 700))
+    return (rows.measured - fitted) * math.expm1(min(2 * nats / rows.measured, 700))

@@ -49,14 +49,14 @@ def differences(
         varies = k in model.varying
         fitted = model.fitted + (0 if varies else groups - 1)
         tests.append({"varies": varies, "F": None, "df": groups - 1, "p": None})
-        if fitted >= len(rows):
+        if fitted >= rows.measured:
             continue
         other = refitted(model, set(model.varying) ^ {k})[1]
         nats = max(other - nll if varies else nll - other, 0)
         F = extra_deviance(likelihood, rows, nats, fitted) / (groups - 1) / widening**2
         if not math.isfinite(F):
             continue
-        p = fdtrc(groups - 1, len(rows) - fitted, F)
+        p = fdtrc(groups - 1, rows.measured - fitted, F)
         if widening == 1 and not likelihood.noise_parameters:
             p = chdtrc(groups - 1, F * (groups - 1))
         tests[-1] |= {"F": F, "p": float(p)}

@@ -15,8 +15,11 @@ from udsr_cli.selection.judge import Judge
 def reported(fit: CurveFit, judge: Judge) -> CurveFit:
     """The fit with its typical curve, and with errors that hold where the plain ones do not.
 
-    That is at a bound, at a jump, and with counts that are separated or overdispersed.
+    That is at a bound, at a jump, and with counts that are separated or overdispersed. A pooled
+    fit has all that it needs from its population.
     """
+    if fit.model.has_population:
+        return fit
     likelihood, f = fit.likelihood, judge.predict(fit.model)
     widening = likelihood.widening(judge.rows, f, fit.model.fitted)
     stops = np.zeros(len(judge.rows), bool)

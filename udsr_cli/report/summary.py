@@ -1,8 +1,10 @@
 """A result as lines of plain text, for the terminal and for Python."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import combinations
 from typing import Any
 
+from udsr_cli.models.curve import Curve
 from udsr_cli.models.parameter import Parameter, bracketed, interval_from_json, with_error
 from udsr_cli.posterior.checks import SIGNIFICANCE
 from udsr_cli.runs.completion import FEW_GROUPS
@@ -125,6 +127,10 @@ def _parameters(result: Result) -> Iterator[str]:
     varying = [each for each in answer.parameters if each.varies]
     if not varying or is_few:
         return
+    if isinstance(answer.model, Curve) and answer.model.has_population and varying[1:]:
+        correlation, pairs = answer.model.correlation, combinations(enumerate(varying), 2)
+        phrases = (f"{a.name} and {b.name} {correlation[j, k]:.2f}" for (j, a), (k, b) in pairs)
+        yield f"Correlations among the groups: {', '.join(phrases)}"
     width = max(map(len, labels[:_MOST_GROUPS]))
     for group, label in enumerate(labels[:_MOST_GROUPS]):
         values = (f"{each.name} = {each.by_group[group].rounded}" for each in varying)

@@ -173,10 +173,9 @@ def root_from_json(stored: Mapping[str, Any], names: Sequence[str]) -> tuple[Flo
     every = list(stored["parameters"])
     errors = np.array([stored["parameters"][name]["standard_error"] for name in names], float)
     shape = len(names), len(every)
-    covariance, correlation_root = (
-        np.array(stored.get(key, np.zeros(shape)), float).reshape(shape)
-        for key in ("covariance", "correlation_root")
-    )
+    covariance = np.array(stored.get("covariance", np.zeros(shape)), float).reshape(shape)
+    correlation_root = np.array(stored.get("correlation_root", covariance), float)
+    correlation_root = correlation_root.reshape(len(names), -1 if names else 0)
     variances = covariance[range(len(names)), list(map(every.index, names))]
     scales = np.where(np.isnan(errors), np.sqrt(variances), errors)
     return np.nan_to_num(errors, nan=np.inf), scales[:, None] * correlation_root

@@ -17,7 +17,8 @@ from udsr_cli.runs.tables.variables import TableVariables
 from udsr_cli.runs.variables import Variables
 from udsr_cli.selection.unlisted import Evidence
 
-_COPIED = ("expression", "form", "parameters", "noise", "shapes", "holes")  # from the answer
+# From the answer.
+_COPIED = ("expression", "form", "parameters", "noise", "shapes", "holes", "population")
 
 
 class NoFormula(UsageError):

@@ -51,6 +51,8 @@ class ModelSettings(DefineSettings, TableSettings):
     model: list[str] = field(default_factory=list)
     # The named constants that vary by group. By default the score decides.
     group_constants: list[str] | None = None
+    # `none`, or `partial` to draw those from a population, as a mixed-effects model does.
+    pooling: str = "none"
     # For named constants: `{k: [0, 5]}`.
     bounds: dict[str, list[float]] = field(default_factory=dict)
     # Quantities to report with the answer, as `udsr derive` takes them: `[ec(50), log(2)/k]`.
@@ -68,6 +70,11 @@ class ModelSettings(DefineSettings, TableSettings):
                 raise UsageError(f"{key} is for loss={kind.name}. Add that, or leave {key} out.")
         if self.errors is not None and not kind_of(self.loss).has_scale:
             raise UsageError(f"loss={self.loss} says how the rows scatter, so it takes no errors.")
+        require_one_of("pooling", self.pooling, ("none", "partial"))
+        if self.is_pooled and self.time is not None:
+            raise UsageError("pooling does not go with time. All trajectories share the constants.")
+        if self.is_pooled and not self.group:
+            raise UsageError("pooling=partial needs group=, the column of labels.")
         for name, ends in self.bounds.items():
             if len(ends) != 2 or not ends[0] < ends[1] or math.inf in (ends[0], -ends[1]):
                 raise UsageError(
@@ -78,6 +85,10 @@ class ModelSettings(DefineSettings, TableSettings):
     @property
     def is_binary(self) -> bool:
         return self.loss == "binomial" and self.trials is None
+
+    @property
+    def is_pooled(self) -> bool:
+        return self.pooling == "partial"
 
     @property
     def named_bounds(self) -> Bounds:

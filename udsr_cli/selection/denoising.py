@@ -27,7 +27,12 @@ def denoised(formula: Formula, problem: Problem) -> Problem | None:
     from scipy.spatial import KDTree
 
     rows = problem.train
-    if len(rows) < _LONG_TABLE or rows.robust or not formula.variables:
+    if (
+        len(rows) < _LONG_TABLE
+        or rows.robust
+        or rows.censoring is not None
+        or not formula.variables
+    ):
         return None
     f = evaluate(formula, rows.columns)
     found = rows.neighbours.correlation(signed_ranks((rows.y - f) * rows.weights))

@@ -92,6 +92,14 @@ class Judge:
             return Pattern()
         return self.chooser.pattern(fit.likelihood, self.predict(fit.model), fit.model.fitted)
 
+    def near(self, model: Curve) -> Judge:
+        """A plain judge that scores the model and its neighbours as this one does."""
+        return self
+
+    def rejudged(self, fit: CurveFit) -> CurveFit | None:
+        """A search's fit, as this judge sees it."""
+        return fit
+
     def limits_of(self, model: Curve) -> Limits:
         return self.limits.of_standard_models if model.title else self.limits
 
@@ -106,8 +114,8 @@ class Judge:
 
     def as_plain(self, fit: CurveFit) -> tuple[Formula, Problem]:
         """The fit's formula on an ungrouped problem with Gaussian noise, for `at_noise_floor`."""
-        rows = self.problem.train
-        if self.problem.is_plain:
+        rows = self.problem.train if self.rows.censoring is None else self.rows
+        if self.problem.is_plain and rows.censoring is None:
             return fit.formula, self.problem
         formula, X = fit.model.widened(rows.X, rows.groups)
         y = fit.likelihood.gaussian_target(rows, self.predict(fit.model))

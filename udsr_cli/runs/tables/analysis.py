@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache
 from importlib import import_module
 from threading import Event
 from typing import Any, cast
@@ -16,6 +17,7 @@ from udsr_cli.fitting.budget import Budget
 from udsr_cli.likelihoods.registry import AUTO
 from udsr_cli.posterior.differences import differences
 from udsr_cli.posterior.estimates import reported
+from udsr_cli.posterior.pooling import pooled
 from udsr_cli.proposers.protocol import Task
 from udsr_cli.proposers.simplify.units import parse_units
 from udsr_cli.runs.analysis import Analysis, Voice
@@ -31,6 +33,7 @@ from udsr_cli.runs.tables.variables import TableVariables
 from udsr_cli.selection.curve_fit import CurveFit
 from udsr_cli.selection.curve_front import CurveFront
 from udsr_cli.selection.finishing import CurveFinisher
+from udsr_cli.selection.orthogonal_judge import final_judge
 from udsr_cli.selection.required import idle_inputs
 from udsr_cli.selection.unlisted import Evidence
 
@@ -74,6 +77,8 @@ class TableAnalysis(Analysis[CurveFit]):
         self.held_out = len(problem.train) == len(self.split[0]) and len(self.split[1]) > 0
         self.board = Board(Task(problem, limits, settings, context=standard.context, units=units))
         self._front = cast(CurveFront, self.board.root)
+        self._judge = final_judge(self._front.judge)
+        self._rejudged = cache(self._judge.rejudged)
         self._reported: dict[CurveFit, CurveFit] = {}  # by the fit that the search made
 
     def introduce(self, voice: Voice) -> None:
@@ -110,13 +115,14 @@ class TableAnalysis(Analysis[CurveFit]):
         import_module("sympy")
 
     def finisher(self, budget: Budget) -> CurveFinisher:
-        self._front.judge.budget = budget
+        self._front.judge.budget = self._judge.budget = budget
         # With units, a refit could part the exponents within a group.
-        return CurveFinisher(self._front.judge, refit=not self._settings.units)
+        return CurveFinisher(self._judge, refit=not self._settings.units)
 
     def usable(self) -> list[CurveFit]:
         """If the target has a unit that the inputs must supply, a constant is a last resort."""
-        fits = [fit for fit in super().usable() if self._front.judge.keeps_shapes(fit.model)]
+        fits = list(filter(None, map(self._rejudged, super().usable())))
+        fits = [fit for fit in fits if self._judge.keeps_shapes(fit.model)]
         if self._settings.model:
             return [fit for fit in fits if fit.is_guess]
         inputs, splits = set(range(len(self.data.symbols))), self.board.tree.splits
@@ -126,14 +132,17 @@ class TableAnalysis(Analysis[CurveFit]):
         return fits
 
     def identified(self, answer: CurveFit) -> CurveFit:
-        return self._standard.identified(answer, self._front.judge)
+        return self._standard.identified(answer, self._judge.near(answer.model))
 
     def evidence(self, answer: CurveFit, share: float) -> Evidence:
         return Evidence.of(answer, share, self._front)
 
     def describe(self, fit: CurveFit) -> ReportedFit | None:
-        self._reported[fit] = self._correct(fit)
-        found = describe(self._reported[fit], self._front.judge, self.data, self.split)
+        final = self._rejudged(fit) if fit in self._front.members else fit
+        if final is None:
+            return None
+        self._reported[fit] = final = self._correct(final)
+        found = describe(final, self._judge.near(final.model), self.data, self.split)
         if found is None or found.size > self._front.judge.limits_of(fit.model).max_size:
             return None
         is_exact = fit.exact and self._holds_beyond_sample(found)
@@ -146,7 +155,7 @@ class TableAnalysis(Analysis[CurveFit]):
             yield "A formula fitted the rows searched exactly, but not the whole table."
         for index in idle_inputs(answer.formula, front.limits.required, front.problem):
             yield f"{table.headers[index]} is required, but adds nothing to the fit."
-        yield from remarks(self._reported[fit], answer, front.judge, table)
+        yield from remarks(self._reported[fit], answer, self._judge.near(fit.model), table)
         if answer.r2 < 0 and answer.model.inputs:
             name = fit.likelihood.name
             yield f"The answer is best under {name} noise, but by plain R² the mean is."
@@ -157,7 +166,7 @@ class TableAnalysis(Analysis[CurveFit]):
             )
 
     def differences(self, fit: CurveFit, answer: ReportedFit) -> dict[str, Any] | None:
-        judge = self._front.judge
+        judge = self._judge.near(fit.model)
         return differences(fit, answer, judge, judge.pattern(fit).inflation)
 
     def failure(self) -> str:
@@ -176,7 +185,11 @@ class TableAnalysis(Analysis[CurveFit]):
 
     def _correct(self, fit: CurveFit) -> CurveFit:
         """As it is reported, with errors that allow for any pattern in the residuals."""
-        pattern, fit = self._front.judge.pattern(fit), reported(fit, self._front.judge)
+        judge = self._judge.near(fit.model)
+        pattern = judge.pattern(fit)
+        if self._settings.is_pooled and fit.model.varying:
+            fit = pooled(fit, self._judge, fit.model.varying)
+        fit = reported(fit, judge)
         likelihood = replace(
             fit.likelihood, statistics={"pattern": pattern.size} if pattern.size else {}
         )

@@ -9,6 +9,7 @@ from udsr_cli.expression.formula import Floats, Formula
 from udsr_cli.expression.numbers import as_simple_number
 from udsr_cli.expression.printing import to_numpy_text
 from udsr_cli.fitting.fitter import Fitter
+from udsr_cli.fitting.orthogonal import seen_by
 from udsr_cli.fitting.problem import Problem
 from udsr_cli.likelihoods.base import RowLikelihood
 from udsr_cli.likelihoods.rows import Rows
@@ -45,7 +46,16 @@ def describe(fit: CurveFit, judge: Judge, table: Table, split: RowSplit) -> Repo
     verdicts = shapes.weakest(model.curves) if shapes else {}
     if verdicts is None or not np.isfinite(f).all():
         return None
-    likelihood = replace(fit.likelihood, degrees=max(len(problem.train) - model.fitted, 0))
+    rows, measured = Rows.of(table), problem.train.measured
+    likelihood = fit.likelihood
+    if not model.has_population:  # whose degrees of freedom are no whole number
+        likelihood = replace(likelihood, degrees=max(measured - model.fitted, 0))
+    count = round(measured - likelihood.degrees)
+    calibrated = likelihood.calibrated(rows, f, count)
+    if rows.input_errors is not None:
+        statistics = likelihood.calibrated(*seen_by(model, calibrated, rows), count).statistics
+        calibrated = replace(calibrated, statistics=statistics)
+    y = table.y if table.censoring is None else f + rows.misses(f)
     holes = {}
     if (known := problem.specification) and model.holes and not known.is_blank:
         holes = known.template.fillings(form, table.symbols)
@@ -55,10 +65,10 @@ def describe(fit: CurveFit, judge: Judge, table: Table, split: RowSplit) -> Repo
     return ReportedFit.of(
         fit,
         model=model,
-        likelihood=likelihood.calibrated(Rows.of(table), f, model.fitted),
+        likelihood=calibrated,
         size=sympy_size(model.formula),
         error=problem.error(fitted, problem.train),
-        aicc=aicc(deviance, model.fitted + likelihood.noise_parameters, len(fitted)),
+        aicc=aicc(deviance, count + likelihood.noise_parameters, len(fitted)),
         expression=to_numpy_text(model.formula, table.symbols),
         form=form.form(table.symbols),
         name=model.title,
@@ -66,11 +76,11 @@ def describe(fit: CurveFit, judge: Judge, table: Table, split: RowSplit) -> Repo
         holes=holes,
         shapes=verdicts,
         digits=display_digits(model.formula, problem),
-        train_r2=r2(table.y[train], f[train]),
+        train_r2=r2(y[train], f[train]),
         validation_r2=_validation_r2(model.formula, fit.likelihood, f, table, split, problem),
-        r2=r2(table.y, f),
-        rmse=rms(table.y - f),
-        r2_by_output=(r2(table.y, f),),
+        r2=r2(y, f),
+        rmse=rms(y - f),
+        r2_by_output=(r2(y, f),),
     )
 
 
@@ -99,7 +109,8 @@ def _validation_r2(
         again = refitted.formula.evaluate(table.X[held])
         if after <= before and np.isfinite(again).all():
             unseen = again
-    return r2(table.y[held], unseen)
+    rows = Rows.of(table).take(held)
+    return r2(rows.y if rows.censoring is None else unseen + rows.misses(unseen), unseen)
 
 
 def display_digits(formula: Formula, problem: Problem) -> int:

@@ -13,12 +13,15 @@ from udsr_cli.data.table import Table
 from udsr_cli.errors import UsageError
 from udsr_cli.expression.definitions import read_definitions
 from udsr_cli.expression.limits import NO_LIMITS
+from udsr_cli.expression.parsing import as_parsed
 from udsr_cli.expression.shapes import ShapeConstraints
 from udsr_cli.fitting.starts import COMPARED_ROWS
+from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.models.curve import MAX_PARAMETERS, Curve
 from udsr_cli.models.specification import bounded
 from udsr_cli.posterior.differences import differences
 from udsr_cli.posterior.estimates import reported
+from udsr_cli.posterior.pooling import pooled
 from udsr_cli.posterior.swaps import swappable
 from udsr_cli.runs.fitted import Fitted
 from udsr_cli.runs.folder import RunFolder
@@ -30,6 +33,7 @@ from udsr_cli.runs.tables.posing import check_constants, pose
 from udsr_cli.runs.tables.remarks import remarks
 from udsr_cli.runs.tables.variables import TableVariables
 from udsr_cli.selection.judge import Judge
+from udsr_cli.selection.orthogonal_judge import final_judge
 from udsr_cli.selection.shaping import fit_with_shapes
 from udsr_cli.selection.specified import fit_written
 
@@ -46,23 +50,35 @@ def fit_formula(
         model, fit_model = recipe.model, recipe.fit
     else:
         table, model = _read(columns, notes, text, settings)
-    if model.count > min(MAX_PARAMETERS, len(table.y)):
+    if model.count > min(MAX_PARAMETERS, measured := Rows.of(table).measured):
         raise UsageError(
             f"The formula has {model.count} parameters. It may have one for each of the "
-            f"{len(table.y):,} rows, and {MAX_PARAMETERS} at most."
+            f"{measured:,} measured rows, and {MAX_PARAMETERS} at most."
         )
     names, start = model.names, settings.checked_start(model.names)
     rng = np.random.default_rng(settings.seed)
     split = rng.permutation(len(table.y)), np.empty(0, dtype=int)
     check_constants(table, settings, names)
-    problem = pose(table, replace(settings, loss=settings.fitted_loss), split)
+    # With pooling, the groups may have too few rows to be fitted one by one.
+    drawn = settings.group_constants if settings.is_pooled else None
+    posed = replace(settings, group_constants=None) if drawn else settings
+    problem = pose(table, replace(posed, loss=settings.fitted_loss), split)
     model = bounded(model, settings.named_bounds)
     limits = replace(
         NO_LIMITS, shapes=ShapeConstraints.from_settings(settings, table.names, table.X)
     )
     judge, given = Judge(problem, limits), {names.index(name): start[name] for name in start}
     found, notes = fit_with_shapes(judge, fit_model(judge, model, "fit", rng, given), table.symbols)
-    plain, found = found, found and reported(found, judge)
+    judge = final_judge(judge)
+    if found and table.input_errors is not None:
+        found = judge.assess(judge.settle(found.model, 50, 1e-9), "fit", final=True)
+    plain = found
+    if found and settings.is_pooled:
+        found = pooled(
+            found, judge, None if drawn is None else [names.index(as_parsed(n)) for n in drawn]
+        )
+    judge = judge.near(found.model) if found else judge
+    found = found and reported(found, judge)
     answer = found and describe(found, judge, table, split)
     if not (plain and found and answer):
         fault = "undefined" if problem.plainest.has_scale else "undefined, or out of range,"
@@ -72,7 +88,7 @@ def fit_formula(
             f"{within}. Check its roots, logarithms and divisions, or give values: "
             "start={name: 1.5}."
         )
-    if is_saturated := found.model.fitted >= len(table.y):
+    if is_saturated := not answer.likelihood.degrees:
         answer = replace(
             answer, covariance=answer.covariance._replace(errors=np.full(len(names), np.inf))
         )

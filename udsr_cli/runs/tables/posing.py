@@ -42,7 +42,11 @@ def pose(
         has_errors,
         index,
         read_definitions(settings.define),
+        table.censoring,
+        table.input_errors,
     )
+    if table.input_errors is not None and not problem.plainest.has_scale:
+        raise UsageError(f"Errors in the inputs need a continuous noise, not loss={settings.loss}.")
     if groups is None and varying is not None:
         raise UsageError("group_constants needs group=, the column of labels.")
     if not (template or groups) and problem.plainest.has_scale:
@@ -82,6 +86,8 @@ def check_constants(table: Table, settings: ModelSettings, names: Sequence[str])
     sizes = np.bincount(groups.index)
     if len(sizes) == 1:
         raise UsageError(f"{groups.header!r} has only one label, so there are no groups.")
+    if settings.is_pooled and sizes.max() > 1:  # a group may then say as little as it has
+        return
     if (size := sizes.min()) < len(varying):
         raise UsageError(
             f"The group {groups.labels[sizes.argmin()]!r} has {counted(size, 'row')}, "

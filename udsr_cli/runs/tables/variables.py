@@ -21,6 +21,7 @@ from udsr_cli.expression.formula import Floats
 from udsr_cli.expression.printing import to_numpy_text, to_text
 from udsr_cli.fitting.covariance import Covariance
 from udsr_cli.fitting.fit import Fit
+from udsr_cli.fitting.orthogonal import seen_by
 from udsr_cli.fitting.profile import Surface
 from udsr_cli.likelihoods.base import RowLikelihood
 from udsr_cli.likelihoods.registry import likelihood_from_json
@@ -137,16 +138,16 @@ class TableVariables(Variables):
 
     @np.errstate(all="ignore")
     def residuals(self, fit: ReportedFit, data: Table) -> Residuals:
-        rows, likelihood = Rows.of(data), fit.likelihood
+        likelihood = fit.likelihood
         assert isinstance(likelihood, RowLikelihood)
+        rows, f = seen_by(_curve(fit), likelihood, Rows.of(data))
         new, doubt = NewRows(rows.X, rows.groups), np.zeros(len(rows))
-        f = fit.model.predict(new)
         weights = 1 / likelihood.deviation(f, doubt, rows.weights)
         if len(rows) <= MOST_ROWS and "pattern" not in likelihood.statistics:
             doubt = np.linalg.norm(fit.linearised(new)[1], axis=0)
         lines = 1 + np.arange(len(rows)) if data.lines is None else data.lines
         z = likelihood.standardised(rows, f)
-        return Residuals(z, weights, (doubt * weights) ** 2, rows.X, rows.group_index, lines)
+        return Residuals(z, weights, (doubt * weights) ** 2, data.X, rows.group_index, lines)
 
     @np.errstate(all="ignore")
     def rows_to_invert(
@@ -214,6 +215,13 @@ class TableVariables(Variables):
             }
             for g, label in enumerate(self.labels)
         }
+        if curve.population is not None:
+            spreads = {each.name: each.spread for each in fit.parameters if each.varies}
+            stored["population"] = {
+                "standard_deviations": spreads,
+                "correlation": curve.correlation.tolist(),
+                "root": curve.population.tolist(),
+            }
         if curve.varying:
             stored["constants_by_group"] = [list(each.constants) for each in curve.curves[1:]]
             parts = stored["groups"].values(), curve.curves[1:], fit.covariance.group_roots
@@ -234,6 +242,9 @@ class TableVariables(Variables):
                 table[g, varying] = [own["parameters"][name]["value"] for name in names]
                 errors[g, varying], roots[g, varying] = root_from_json(own, names)
             curve = replace(curve, varying=tuple(varying), by_group=table[:, varying])
+            if population := stored.get("population"):
+                root = np.array(population["root"], float).reshape(len(names), len(names))
+                curve = replace(curve, population=root)
             covariance = covariance._replace(group_errors=errors, group_roots=roots)
         likelihood = likelihood_from_json(stored["noise"])
         return ReportedFit.from_json(

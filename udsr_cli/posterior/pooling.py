@@ -1,0 +1,52 @@
+"""A fit under `pooling=partial`, and the choice of the parameters that are drawn."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+from udsr_cli.fitting.mixed_effects import MixedFit, mixed_fit
+from udsr_cli.fitting.starts import COMPARED_ROWS
+from udsr_cli.models.curve import Curve
+from udsr_cli.posterior.swaps import swappable
+from udsr_cli.selection.curve_fit import CurveFit
+from udsr_cli.selection.judge import Judge
+
+_MOST_CHOSEN = 8  # parameters, of which each is tried both ways
+
+
+def pooled(fit: CurveFit, judge: Judge, varying: Sequence[int] | None = None) -> CurveFit:
+    """With the parameters `varying` drawn from a population, or else those that AIC asks for.
+
+    The fit stays as it is if none varies, or if the mixed model cannot be fitted.
+    """
+    groups = len(judge.full.blocks)
+
+    def fitted(start: Curve, drawn: set[int]) -> MixedFit | None:
+        start = replace(start.with_table(start.table(groups), drawn), population=None)
+        return mixed_fit(start, judge.near(start).rows, fit.likelihood)
+
+    def criterion(found: MixedFit | None) -> float:
+        count = len(found.model.varying) if found else 0
+        return found.nll + count * (count + 1) / 2 if found else math.inf
+
+    drawn = set(fit.model.varying if varying is None else varying)
+    # A group's own values may have run away, and the typical curve may be far from its rows.
+    starts = [fit.model, fit.model.in_group(-1)] if fit.model.varying else [fit.model]
+    typical = replace(fit, model=starts[-1])
+    for j, k in swappable(typical, judge.rows.take(slice(COMPARED_ROWS))):
+        if (j in drawn) != (k in drawn):  # so it matters which of the two is which
+            values = typical.model.values
+            values[[j, k]] = values[[k, j]]
+            starts.append(typical.model.with_values(values))
+    best = min((fitted(start, drawn) for start in starts), key=criterion)
+    is_open = varying is None and fit.model.count <= _MOST_CHOSEN and not fit.exact
+    for k in range(fit.model.count) if is_open else ():
+        if best is not None:
+            best = min(best, fitted(best.model, set(best.model.varying) ^ {k}), key=criterion)
+    if best and judge.rows.input_errors is not None:  # whose nearest inputs have moved
+        best = fitted(best.model, set(best.model.varying)) or best
+    if best is None or not best.model.varying or not judge.keeps_shapes(best.model):
+        return fit
+    degrees = max(judge.rows.measured - best.fitted, 1)
+    likelihood = replace(fit.likelihood, scale=best.scale, degrees=degrees)
+    return replace(fit, model=best.model, covariance=best.covariance, likelihood=likelihood)
