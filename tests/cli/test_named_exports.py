@@ -52,7 +52,7 @@ def test_names_that_each_language_uses_itself(
     assert eval(cell, {"EXP": np.exp, "LN": np.log, "A2": T}) == expected
 
     latex, (value, error) = named("run", "latex"), (values[0] * 1e4, covariance[0, 0] ** 0.5 * 1e4)
-    assert r"\text{y \& 5\%} = X\, e^{- \mathrm{double}\, t}" in latex and 0.01 < error < 0.1
+    assert r"\text{y \& 5\%} = X e^{-\mathrm{double}\, t}" in latex and 0.01 < error < 0.1
     assert rf"$X$ & $({value:.3f} \pm {error:.3f}) \times 10^{{-4}}$ \\" in latex
 
 
@@ -100,5 +100,5 @@ def test_a_system(command, named, stored, python_module, c_library):
     state, rates = (ctypes.c_double * 1)(2), (ctypes.c_double * 1)()
     c_library(named("series-1", "c")).rhs(ctypes.c_double(0), state, None, rates)
     assert rates[0] == -2 * rate
-    assert r"\dot{x} &= - a\, x" in named("series-1", "latex")
+    assert r"\dot{x} &= -a x" in named("series-1", "latex")
     assert "cannot integrate" in command("export", "series-1", "format=spreadsheet", status=2).err

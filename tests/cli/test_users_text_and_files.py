@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 import sympy
 
-from udsr_cli.export.to_latex import symbol, text
+from udsr_cli.export.tex_symbols import symbol, text
 from udsr_cli.expression.parsing import parse
 from udsr_cli.expression.printing import to_numpy_text
 

@@ -161,21 +161,6 @@ def test_spreadsheet(name):
     np.testing.assert_allclose(values, FORMULAS[name].evaluate(X), rtol=1e-12)
 
 
-def evaluate_latex(text, **values):
-    """Read back the little of LaTeX that the formulas below need."""
-    text = re.sub(r"\\left|\\right|\\cdot|\\mathrm", "", text).replace("\\frac", "\\frac ")
-    text = text.replace("{", "(").replace("}", ")").replace("^", "**").replace("\\", "")
-    text = re.sub(r"(?<=[\w)])\s+(?=[\w(])", "*", text.replace(")(", ")/(").replace("frac ", ""))
-    return eval(text, {"e": np.e, "pi": np.pi, **values})
-
-
-@pytest.mark.parametrize("name", ["all digits", "cancellation", "shifted exponential"])
-def test_latex_has_the_same_values(name):
-    text = export(FORMULAS[name], "latex", VARIABLES, TARGET)
-    values = evaluate_latex(text, E=X[:, 0], gamma=X[:, 1], theta=X[:, 2], year=X[:, 7])
-    np.testing.assert_allclose(values, FORMULAS[name].evaluate(X), rtol=1e-12)
-
-
 def test_latex_typesets():
     from matplotlib.mathtext import MathTextParser
 

@@ -173,7 +173,7 @@ def parameter_lines(result: Result) -> Iterator[str]:
 
 
 def answer_lines(result: Result) -> list[str]:
-    return list(map(printable, result.variables.lines(result.best.model, result.best.digits)))
+    return list(map(printable, result.variables.lines(result.best.written, result.best.digits)))
 
 
 def ending(result: Result) -> str:

@@ -52,6 +52,8 @@ def run(arguments: argparse.Namespace) -> int:
             "LuaLaTeX print them, given a font that has them.",
             file=sys.stderr,
         )
+    if settings.format == "latex" and fit.clipping:
+        print(f"In predictions, {fit.clipping}. The LaTeX leaves that out.", file=sys.stderr)
     varies = any(each.varies for each in fit.parameters)
     if settings.format in WITHOUT_LABELS and varies and settings.group is None:
         print("This is the typical formula. group=LABEL gives a group's own.", file=sys.stderr)

@@ -52,6 +52,7 @@ def run(arguments: argparse.Namespace) -> int:
     for note in result.notes:
         print(printable(note), file=sys.stderr)
     lines = result.variables.form_lines(result.best) if settings.model else []
+    lines += [f"where {line}" for line in result.best.definition_lines]
     lines += parameter_lines(result)
     print(*answer_lines(result), *(f"  {printable(line)}" for line in lines), sep="\n")
     print(f"R² {result.best.r2:.6g}, RMSE {result.best.rmse:.4g}")

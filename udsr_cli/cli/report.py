@@ -31,6 +31,8 @@ class ReportSettings:
     size: int | None = None
     # For a run: show this rival, counted from 1.
     rival: int | None = None
+    # For a run: also write the plots of the fit as SVG files, beside the page.
+    figures: bool = False
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -45,7 +47,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="*",
         default=[],
         metavar="key=value",
-        help="for a run: rival=N, or size=N for the best of at most N nodes",
+        help="for a run: rival=N, or size=N for the best of at most N nodes; "
+        "figures=true for SVG files of the fit",
     )
 
 
@@ -63,10 +66,11 @@ def run(arguments: argparse.Namespace) -> int:
             show_result(result, None)
         else:
             console.print(printable(result.text(member)), style="bold")
-        console.print(f"Page: {write_run_page(folder, keys.size, keys.rival)}")
+        page, *figures = write_run_page(folder, keys.size, keys.rival, keys.figures)
+        console.print(f"Page: {page}", *(f"Figure: {path}" for path in figures), sep="\n")
         return 0
     if keys != ReportSettings():
-        raise UsageError(f"rival and size are for a single run, which {folder} is not.")
+        raise UsageError(f"rival, size and figures are for a single run, which {folder} is not.")
     if runs := sorted(path.parent for at in ("", "*/") for path in folder.glob(at + METRICS)):
         from udsr_cli.report.pretraining.page import write_pretraining_page
 

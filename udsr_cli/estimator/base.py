@@ -65,7 +65,9 @@ class SymbolicEstimator(BaseEstimator):
     def latex(self, size: int | None = None) -> Any:
         """The formula in LaTeX; a list of them for several outputs."""
         return self._for_each_output(
-            size, lambda formula, names: export(formula, "latex", names.headers, names.target)
+            size,
+            lambda formula, names: export(formula, "latex", names.headers, names.target),
+            written=True,
         )
 
     def suggest(self, n: int = 5, domain: dict[str, Any] | None = None) -> Any:
@@ -250,10 +252,14 @@ class SymbolicEstimator(BaseEstimator):
         columns = np.column_stack(values)
         return columns[:, 0] if self._flat else columns
 
-    def _for_each_output(self, size: int | None, use: Callable[[Formula, Variables], Any]) -> Any:
+    def _for_each_output(
+        self, size: int | None, use: Callable[[Formula, Variables], Any], written: bool = False
+    ) -> Any:
         check_is_fitted(self)
         values = [
-            use(f, run.variables) for run in self._results for f in run.pick(size).model.formulas
+            use(formula, run.variables)
+            for run in self._results
+            for formula in (run.pick(size).written if written else run.pick(size).model).formulas
         ]
         return values[0] if self._flat else values
 

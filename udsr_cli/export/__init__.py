@@ -8,7 +8,7 @@ from udsr_cli.export.constants import Named, symbols_with
 from udsr_cli.expression.formula import Formula
 from udsr_cli.expression.printing import portable
 
-FORMATS = ("sympy", "latex", "numpy", "torch", "jax", "c", "spreadsheet")
+FORMATS = ("sympy", "latex", "numpy", "torch", "jax", "c", "r", "spreadsheet")
 
 
 def export(
@@ -17,7 +17,8 @@ def export(
     """`variables` maps each input's symbol to its header, in column order."""
     check(format, symbols_with(variables, named))
     module = importlib.import_module(f"{__name__}.to_{format}")
-    return str(module.source(portable(formula), variables, target, named))
+    formula = formula if format == "latex" else portable(formula)
+    return str(module.source(formula, variables, target, named))
 
 
 def check(format: str, symbols: Iterable[str]) -> None:

@@ -6,10 +6,13 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from udsr_cli.export import check, export
+from udsr_cli.export import check, export, to_r
 from udsr_cli.export.constants import Named, symbols_with
 from udsr_cli.export.python import NAMESPACES, call_on_columns, module_head
+from udsr_cli.export.tex_maths import maths_terms
+from udsr_cli.export.tex_symbols import symbol, text
 from udsr_cli.export.to_c import c_expression
+from udsr_cli.export.to_latex import measured, tabular
 from udsr_cli.expression.formula import Formula, constant, variable
 from udsr_cli.expression.printing import portable
 from udsr_cli.models.curve import Curve
@@ -111,6 +114,10 @@ def export_groups(grouped: Grouped, format: str, variables: Mapping[str, str], t
     check(format, symbols_with([*variables, *grouped.names], grouped.shared))
     if format in NAMESPACES:
         return _python(grouped, variables, target, format)
+    if format == "r":
+        groups = grouped.typical, grouped.header, grouped.values
+        formula = portable(grouped.formula)
+        return to_r.with_groups(formula, variables, target, grouped.shared, *groups)
     if format == "latex" and grouped.names:
         return _latex(grouped, variables, target)
     if grouped.shared is None:
@@ -186,21 +193,20 @@ def _c_string(text: str) -> str:
 
 
 def _latex(grouped: Grouped, variables: Mapping[str, str], target: str) -> str:
-    from udsr_cli.export.to_latex import measured, symbol, tabular, text
-
+    names = [symbol(name, is_parameter=True) for name in grouped.names]
     if grouped.shared is not None:
         typical = (replace(c, meaning=f"{c.meaning} (typical)".strip()) for c in grouped.typical)
         form = export(grouped.formula, "latex", variables, target, [*typical, *grouped.shared])
-        header = [text(grouped.header), *(f"${symbol(name)}$" for name in grouped.names)]
+        header = [text(grouped.header), *(f"${name}$" for name in names)]
         rows = ([text(label), *map(measured, own)] for label, own in grouped.by_label.items())
         return f"{form}\n{tabular([header, *rows])}"
 
     def row(label: str, own: Iterable[Parameter]) -> str:
         return " & ".join([text(label), *(export(constant(c.value), "latex", {}, "") for c in own)])
 
-    form = export(grouped.formula, "latex", {**variables, **dict.fromkeys(grouped.names, "")}, "")
+    form = " ".join(maths_terms(grouped.formula, [*map(symbol, variables), *names]))
     lines = [
-        " & ".join([text(grouped.header), *map(symbol, grouped.names)]) + r" \\ \hline",
+        " & ".join([text(grouped.header), *names]) + r" \\ \hline",
         *(row(label, own) + r" \\" for label, own in grouped.by_label.items()),
         r"\hline " + row("typical", grouped.typical),
     ]

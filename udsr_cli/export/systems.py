@@ -4,10 +4,12 @@ import json
 from collections.abc import Mapping, Sequence
 
 from udsr_cli.errors import UsageError
-from udsr_cli.export import check, export
+from udsr_cli.export import check, export, to_r
 from udsr_cli.export.constants import Named, symbols_with
 from udsr_cli.export.python import NAMESPACES, as_python, signature
+from udsr_cli.export.tex_symbols import symbol
 from udsr_cli.export.to_c import c_expression, declarations
+from udsr_cli.export.to_latex import aligned, broken, displayed, latex_terms
 from udsr_cli.expression.formula import Formula, variable
 from udsr_cli.expression.printing import portable
 
@@ -41,16 +43,25 @@ def export_system(
         pairs = (f"{text(variable(i))}: {text(rate)}" for i, rate in enumerate(rates))
         return with_values("{" + ", ".join(pairs) + "}", named)
     if format == "latex":
-        from udsr_cli.export.to_latex import displayed, latex_terms
-
-        accent = r"\dot" if order == 1 else r"\ddot"
-        sides = (" ".join(latex_terms(each, variables, named)) for each in formulas)
-        rows = (f"{accent}{{{text(variable(i))}}} &= {side}" for i, side in enumerate(sides))
-        system = "\\begin{aligned}\n" + " \\\\\n".join(rows) + "\n\\end{aligned}"
-        return system if named is None else displayed(system, named)
+        return _latex(formulas, order, list(variables), named)
+    if format == "r":
+        return to_r.system(rates, variables, named)
     if format == "c":
         return _c(rates, list(variables.values()), named)
     return _python(rates, variables, named, format)
+
+
+def _latex(formulas: Sequence[Formula], order: int, symbols: list[str], named: Named) -> str:
+    """A letter takes a dot for each derivative. A word takes Leibniz's notation."""
+    lines, time = [], symbol(symbols[-1])
+    for state, formula in zip(map(symbol, symbols), formulas, strict=False):
+        letter, mark, subscript = state.partition("_{")
+        left = (r"\dot" if order == 1 else r"\ddot") + f"{{{letter}}}{mark}{subscript}"
+        if "{" in letter:
+            power = "" if order == 1 else "^{2}"
+            left = rf"\frac{{d{power}\, {state}}}{{d\, {time}{power}}}"
+        lines += broken(left, latex_terms(formula, symbols, named))
+    return aligned(lines) if named is None else displayed(aligned(lines), named)
 
 
 def _python(rates: list[Formula], variables: Mapping[str, str], named: Named, library: str) -> str:

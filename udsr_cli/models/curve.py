@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from udsr_cli.expression import operators as op
+from udsr_cli.expression.closed_forms import unfolded
 from udsr_cli.expression.formula import Floats, Formula, apply, constant, variable
 from udsr_cli.expression.interpreter import evaluate
 from udsr_cli.expression.intervals import enclose_each
@@ -284,6 +285,11 @@ class Curve(Model):
         stops = len(formula.constants) - len(self.slots)
         return replace(self, formula=formula, slots=self.slots + (0,) * stops)
 
+    def unclipped(self, stops: int) -> Curve:
+        """The inverse of `clipped`, which added that many `stops`."""
+        formula = Subtrees(self.formula)[stops]
+        return replace(self, formula=formula, slots=self.slots[: len(formula.constants)])
+
     @cached_property
     def _constants(self) -> Floats:
         """Groups × the formula's constants. One row if no parameter varies."""
@@ -327,7 +333,7 @@ class Curve(Model):
 
     def form(self, symbols: Sequence[str]) -> str:
         """The formula as text, with `symbols` for the inputs and the parameters' names."""
-        return to_text(self.symbolic(len(symbols)), [*symbols, *self.names])
+        return to_text(unfolded(self.symbolic(len(symbols))), [*symbols, *self.names])
 
     def to_json(self, whole: bool = False) -> dict[str, Any]:
         """For result.json. With no `nats` and not `whole`, the slots are left to `Curve.of`."""

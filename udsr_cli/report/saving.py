@@ -10,11 +10,13 @@ from udsr_cli.files import write_atomically
 _MARKS = {
     ".html": re.compile(rb"<header><small>udsr report"),
     ".csv": re.compile(rb"\Asuite,configuration,.*\bfolder,seed,problem,group,|\A\r\n\Z"),
+    # A drawing program that saves the figure again keeps our name, but writes its own start.
+    ".svg": re.compile(rb'(?s)\A<\?xml version="1.0" encoding="utf-8"[^>]*>\n<!DOC.*>udsr report<'),
 }
 _HEAD_BYTES = 65_536
 
 
-def save_report(wanted: Path, content: str) -> Path:
+def save_report(wanted: Path, content: str | bytes) -> Path:
     """Returns the path that was written: `wanted`, or report-2.html and so on if that is taken."""
     others = (wanted.with_stem(f"{wanted.stem}-{number}") for number in count(2))
     path = next(filter(_may_be_replaced, chain([wanted], others)))

@@ -2,6 +2,7 @@
 
 import base64
 import io
+import re
 import warnings
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
@@ -43,6 +44,11 @@ class Plot(NamedTuple):
     caption: str
     svg: bytes
 
+    @property
+    def stem(self) -> str:
+        """For the name of its file."""
+        return "-".join(re.findall(r"[a-z0-9]+", self.title.lower()))[:40] or "figure"
+
 
 def colour(index: int | None) -> str:
     return _COLOURS[index] if index is not None and index < len(_COLOURS) else GREY
@@ -69,12 +75,17 @@ def label_axes(axes: Axes, across: str, up: str) -> None:
     axes.set_ylabel(short(up), **_AS_WRITTEN)
 
 
-def legend(axes: Axes, marks: Sequence[Line2D], labels: Sequence[str]) -> None:
+def legend(
+    axes: Axes, marks: Sequence[Line2D], labels: Sequence[str], title: str | None = None
+) -> None:
     """The labels go in afterwards, since one that starts with an underscore would be left out."""
     look: Any = {"fontsize": 8, "framealpha": 0.7, "edgecolor": "none", "loc": "best"}
     box = axes.legend(marks, ["-"] * len(marks), ncols=1 + (len(marks) > 4), **look)
     for text, label in zip(box.get_texts(), labels, strict=True):
         text.set(text=short(label), **_AS_WRITTEN)
+    if title:
+        box.set_title(short(title, 20), {"size": 8})
+        box.get_title().set(**_AS_WRITTEN)
 
 
 def logarithmic(axes: Axes, which: str) -> None:
@@ -93,7 +104,7 @@ def short(name: str, most: int = 45) -> str:
 
 def to_svg(figure: Figure) -> bytes:
     image = io.BytesIO()
-    figure.savefig(image, format="svg", metadata={"Date": None})
+    figure.savefig(image, format="svg", metadata={"Date": None, "Creator": "udsr report"})
     return image.getvalue()
 
 

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import dataclasses
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
+from udsr_cli.expression import operators as op
+from udsr_cli.expression.closed_forms import is_voigt, unfolded
 from udsr_cli.expression.formula import Floats, Formula
 from udsr_cli.expression.printing import to_text
 from udsr_cli.fitting.covariance import Covariance
@@ -67,13 +70,36 @@ class ReportedFit(Fit[Model]):
 
     @property
     def definition_lines(self) -> list[str]:
-        """The user's own operators that it calls."""
-        lines = (
-            f"{own.name}({', '.join(own.arguments)}) = {to_text(own.body, own.arguments)}"
-            for formula in self.model.formulas
-            for own in formula.definitions
-        )
-        return list(dict.fromkeys(lines))
+        """What follows "where": the operators of `define` that it calls, and any clipping."""
+        lines = []
+        for own in (each for formula in self.model.formulas for each in formula.definitions):
+            body = to_text(unfolded(own.body), own.arguments)
+            if is_voigt(own):
+                body = "Re w({} + i*{}), and w is the Faddeeva function".format(*own.arguments)
+            lines.append(f"{own.name}({', '.join(own.arguments)}) = {body}")
+        return [*dict.fromkeys(lines), *filter(None, [self.clipping])]
+
+    @property
+    def written(self) -> Model:
+        """The model as people read it: without the clipping that keeps a count in its range."""
+        stops = len(self._stops)
+        return self.model.unclipped(stops) if isinstance(self.model, Curve) else self.model
+
+    @property
+    def clipping(self) -> str:
+        """What `written` leaves out, in words. Empty if it is the whole model."""
+        sides = {op.MAX: "below 0 counts as 0", op.MIN: "above 1 counts as 1"}
+        ends = " and one ".join(sides[token] for token in reversed(self._stops))
+        return ends and f"a value {ends}"
+
+    @property
+    def _stops(self) -> tuple[int, ...]:
+        """The calls of min and max around the formula that its `form` does not have."""
+        if not self.likelihood.is_discrete:
+            return ()
+        tokens, written = self.formula.tokens, re.findall(r"\b(?:min|max)\(", self.form)
+        added = max(tokens.count(op.MIN) + tokens.count(op.MAX) - len(written), 0)
+        return tokens[:added] if set(tokens[:added]) <= {op.MIN, op.MAX} else ()
 
     def to_json(self) -> dict[str, Any]:
         """The fields that every kind of model has."""

@@ -68,7 +68,7 @@ class Result:
 
     def text(self, fit: ReportedFit) -> str:
         """One of its fits in a line, with rounded constants."""
-        return self.variables.text(fit.model, fit.digits)
+        return self.variables.text(fit.written, fit.digits)
 
     def pick(self, size: int | None = None, rival: int | None = None) -> ReportedFit:
         """The most accurate fit with at most `size` nodes, or that rival, or else the answer."""

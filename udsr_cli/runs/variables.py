@@ -12,6 +12,7 @@ import numpy as np
 from udsr_cli.data.columns import Column
 from udsr_cli.data.symbols import columns_by_name
 from udsr_cli.errors import UsageError
+from udsr_cli.expression.closed_forms import unfolded
 from udsr_cli.expression.domain import check_ends
 from udsr_cli.expression.formula import Floats
 from udsr_cli.expression.printing import to_text
@@ -82,7 +83,7 @@ class Variables(ABC):
     def lines(self, model: Model, digits: int | None = None) -> list[str]:
         """Each formula as an equation."""
         sides = zip(self.left_sides, model.formulas, strict=True)
-        return [f"{left} = {to_text(formula, self.symbols, digits)}" for left, formula in sides]
+        return [f"{left} = {to_text(unfolded(f), self.symbols, digits)}" for left, f in sides]
 
     def text(self, model: Model, digits: int | None = None) -> str:
         """The model in one line."""
@@ -91,9 +92,9 @@ class Variables(ABC):
     def form_lines(self, fit: ReportedFit) -> list[str]:
         """The formulas that have parameters, with those by name."""
         names = [*self.symbols, *(each.name for each in fit.parameters)]
-        forms = zip(self.left_sides, fit.model.forms(len(self.symbols)), strict=True)
+        forms = zip(self.left_sides, fit.written.forms(len(self.symbols)), strict=True)
         return [
-            f"{left} = {to_text(form, names)}"
+            f"{left} = {to_text(unfolded(form), names)}"
             for left, form in forms
             if max(form.variables, default=0) >= len(self.symbols)
         ]

@@ -1,7 +1,8 @@
 """A scene on matplotlib's axes. Each drawing returns its caption."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -9,15 +10,18 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from udsr_cli.expression.formula import Floats
-from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.models.model import NewRows
+from udsr_cli.report.run_page.components import components
+from udsr_cli.report.run_page.input_axis import InputAxis, spans_decades
 from udsr_cli.report.run_page.scene import LEVEL, Points, Scene
 from udsr_cli.report.style import GREY, colour, label_axes, legend, logarithmic, short
 from udsr_cli.runs.reported_fit import ReportedFit
 
 MOST_COLOURS = 8  # groups
-_MOST_POINTS = 600  # of each kind
-_MOST_BARS, _MOST_RIVALS, _LINE_POINTS = 60, 5, 200
+_MOST_BANDS = 3  # in one plot. More would hide each other, and the panels have them
+_MOST_POINTS = 2000  # of each kind
+_MOST_BARS, _MOST_INTERVALS, _MOST_RIVALS, _MOST_CURVES = 60, 600, 5, 100
+_LINE_POINTS, _MOST_LINE_POINTS = 200, 1500
 _INK = "#1f2937"
 _DASHES = ("--", "-.", ":")
 _SMALLEST_ERROR = 1e-16
@@ -26,62 +30,71 @@ _UNLIKELY = 1e-3  # a rival's probability
 
 class _Sample(NamedTuple):
     label: str
-    rows: Rows
+    places: np.ndarray
     points: Points
 
 
 def fit(axes: Axes, scene: Scene) -> str:
-    varies, index = bool(scene.varying), scene.only_input
-    if varies and len(scene.groups) > MOST_COLOURS:
-        index = None  # no one curve would belong to the points
-    samples = list(_samples(scene, index))
-    marks = [_measured(axes, scene, s.points, colour(place)) for place, s in enumerate(samples)]
-    along = _frame(axes, scene, index)
+    index, groups = scene.only_input, len(scene.groups)
+    axis, samples = _axis(scene, index), list(_samples(scene, index))
+    marks = [_measured(axes, scene, axis, s.points, colour(k)) for k, s in enumerate(samples)]
+    labels = [sample.label for sample in samples]
+    if len(samples) == 1 and labels[0] in scene.parts:
+        marks, labels = [], []
+    _frame(axes, scene, axis, index)
     if index is None:
         for place, sample in enumerate(samples):
-            _intervals(axes, scene, sample.rows.take(slice(len(sample.points.x))), colour(place))
-        axes.plot(*[[along.min(), along.max()]] * 2, color=_INK, linewidth=1)
-        line = " Each row is predicted with its group's constants." * varies
-    elif varies:
-        line = " Each group has its own line."
-        for group, rows in enumerate(scene.groups):
-            _curve(axes, scene, index, rows.X[:, index], group, colour(group))
-    else:
+            _intervals(axes, scene, sample.places[: len(sample.points.x)], colour(place))
+        axes.plot(*[[axis.low, axis.high]] * 2, color=_INK, linewidth=1)
+        line = " Each row is predicted with its group's constants." * bool(scene.varying)
+    elif not scene.curves_differ:
         line = " The line is the formula."
-        _curve(axes, scene, index, along, -1, _INK)
-    if len(samples) > 1 or samples[0].label not in scene.parts:
-        legend(axes, marks, [sample.label for sample in samples])
+        if parts := _components(axes, scene, axis, index, -1, len(samples)):
+            line += " The dashed lines are its parts, each on top of any background."
+        if len(parts) <= MOST_COLOURS:
+            marks, labels = marks + parts, labels + [str(part.get_label()) for part in parts]
+        _curve(axes, scene, axis, index, -1, _INK)
+    else:
+        for group in range(min(groups, _MOST_CURVES)):
+            _own_curve(axes, scene, axis, index, group)
+        some = "Each group has" if groups <= _MOST_CURVES else f"{_MOST_CURVES} of the groups have"
+        line = f" {some} a line."
+    if marks:
+        legend(axes, marks, labels, scene.table.group if groups <= MOST_COLOURS else None)
     label_axes(axes, _name(scene, index), scene.result.variables.left_sides[0])
     caption = f"{scene.result.variables.left_sides[0]} against {_name(scene, index)}."
-    return caption + line + _key(scene, index)
+    has_band = index is None or groups <= _MOST_BANDS or not scene.curves_differ
+    return caption + line + _key(scene, axis, index, has_band)
 
 
 def panel(axes: Axes, scene: Scene, group: int) -> str:
     """On the scales of the whole table."""
-    rows, index = scene.groups[group], scene.only_input
+    places, index = scene.group_places[group], scene.only_input
     tint = colour(group if len(scene.groups) <= MOST_COLOURS else 0)
-    shown = scene.points(rows, index, _MOST_POINTS // 4)
-    _measured(axes, scene, shown, tint)
-    along = _frame(axes, scene, index)
+    axis, shown = _axis(scene, index), scene.points(places, index, _MOST_POINTS // 4)
+    _measured(axes, scene, axis, shown, tint)
+    _frame(axes, scene, axis, index)
     if index is None:
-        _intervals(axes, scene, rows.take(slice(len(shown.x))), tint)
-        axes.plot(*[[along.min(), along.max()]] * 2, color=_INK, linewidth=1)
+        _intervals(axes, scene, places[: len(shown.x)], tint)
+        axes.plot(*[[axis.low, axis.high]] * 2, color=_INK, linewidth=1)
     else:
-        _curve(axes, scene, index, along, group, tint)
+        _components(axes, scene, axis, index, group, MOST_COLOURS)
+        _curve(axes, scene, axis, index, group, tint)
     label_axes(
         axes, short(_name(scene, index), 24), short(scene.result.variables.left_sides[0], 20)
     )
-    return f"Each has its group's constants, and all have the same scales.{_key(scene, index)}"
+    key = _key(scene, axis, index)
+    return f"Each has its group's constants, and all have the same scales.{key}"
 
 
 def residuals(axes: Axes, scene: Scene) -> str:
     index = scene.only_input
-    samples = [sample.points for sample in _samples(scene, index)]
-    for place, shown in enumerate(samples):
-        _dots(axes, shown.x, shown.misses if scene.has_noise else shown.y - shown.f, colour(place))
+    axis = _axis(scene, index)
+    for place, (_, _, shown) in enumerate(_samples(scene, index)):
+        misses, is_known = shown.misses if scene.has_noise else shown.y - shown.f, ~shown.is_limit
+        _dots(axes, axis.places(shown.x[is_known]), misses[is_known], colour(place))
     axes.axhline(0, color=_INK, linewidth=1)
-    if _spans_decades(np.concatenate([shown.x for shown in samples])):
-        logarithmic(axes, "x")
+    axis.set_on(axes)
     if not scene.has_noise:
         label_axes(axes, _name(scene, index), "observed − predicted")
         if not scene.posterior.knows_noise:
@@ -100,29 +113,30 @@ def residuals(axes: Axes, scene: Scene) -> str:
     return (
         f"The unit is {unit}. About 95% of the {what} should lie between the dashes. "
         "A trend or a wave means that the formula misses something."
-    )
+    ) + (" Rows that are only limits are left out." if scene.has_limits else "")
 
 
 def rivals(
     axes: Axes, scene: Scene, index: int, domain: Sequence[float], marked: Sequence[float]
 ) -> str:
     """Along one input, beyond the data and over `domain`. `marked` are the points to measure."""
-    column, member, group = scene.rows.X[:, index], scene.answer, -1
+    member, group, within = scene.answer, -1, scene.axis(index)
     caption = "The data end where the shading begins."
     if len(rival_inputs(scene)) > 1:
         caption += " The other inputs are at their medians."
-    if any(each.varies for _, rival in drawn_rivals(scene) for each in rival.parameters):
+    varies = any(each.varies for _, rival in drawn_rivals(scene) for each in rival.parameters)
+    if varies or (index == scene.only_input and scene.curves_differ):
         group = int(np.argmax([len(rows) for rows in scene.groups]))
         caption += f" This is for {scene.table.group} = {scene.table.labels[group]}."
-    is_wide = _spans_decades(column) and _spans_decades(scene.rows.y)
-    low, high = _beyond(column, domain, is_wide)
-    if is_wide:
-        logarithmic(axes, "xy")
-    along = (np.geomspace if is_wide else np.linspace)(low, high, 2 * _LINE_POINTS)
-    line, known = scene.line(index, along, group), []
-    if len(rival_inputs(scene)) == 1:
-        shown = scene.points(scene.rows if group < 0 else scene.groups[group], index, _MOST_POINTS)
-        _dots(axes, shown.x, shown.y, "#5b6575")
+    axis = _beyond(within, domain)
+    if _has_logarithmic_target(scene, axis):
+        logarithmic(axes, "y")
+    values, along = axis.line(_bends(scene, axis, index, group, 2 * _LINE_POINTS))
+    line, known = scene.line(index, values, group), []
+    if index == scene.only_input or len(rival_inputs(scene)) == 1:
+        places = np.arange(len(scene.rows)) if group < 0 else scene.group_places[group]
+        shown = scene.points(places, index, _MOST_POINTS)
+        _marks(axes, axis, shown, "#5b6575")
         known.append(shown.y)
     band, curves, names = _interval(scene, line), [], []
     lines: list[Line2D] = []
@@ -132,18 +146,20 @@ def rivals(
         look = {"color": _INK} if rival == member else other
         lines += axes.plot(along, curves[-1], linewidth=1.4, **look)
         names.append(f"rival {place}" if place and scene.result.rivals[1:] else "this formula")
-    is_inside = (column.min() <= along) & (along <= column.max())
-    known += [values[is_inside] for values in (member.model.predict(line), *band)]
+    is_inside = (within.low <= values) & (values <= within.high)
+    known += [each[is_inside] for each in (member.model.predict(line), *band)]
     # The very ends are left out, since many forms have a pole at zero.
     _limit(axes, np.concatenate(known), np.array([*curves, *band])[:, 4:-4].ravel(), 0.8)
     shade(axes, along, band, _INK)
-    for ends in ((low, column.min()), (column.max(), high)):
-        axes.axvspan(*ends, color="#f3ead7", alpha=0.6, linewidth=0, zorder=0)
+    ends = axis.places(np.array([axis.low, within.low, within.high, axis.high]))
+    for span in (ends[2:],) if axis.has_zero else (ends[:2], ends[2:]):
+        axes.axvspan(*span, color="#f3ead7", alpha=0.6, linewidth=0, zorder=0)
     if len(marked):
-        foot, at = axes.get_xaxis_transform(), np.full(len(marked), 0.02)
-        lines += axes.plot(marked, at, "^", color=colour(6), transform=foot, clip_on=False)
+        foot, at = axes.get_xaxis_transform(), (axis.places(np.array(marked)), [0.02] * len(marked))
+        lines += axes.plot(*at, "^", color=colour(6), transform=foot, clip_on=False)
         names.append("measure next")
-    axes.set_xlim(low, high)
+    axis.set_on(axes)
+    axes.set_xlim(None if axis.has_zero else ends[0], ends[3])
     legend(axes, lines, names)
     label_axes(axes, _name(scene, index), scene.result.variables.left_sides[0])
     return caption
@@ -175,45 +191,58 @@ def rival_inputs(scene: Scene) -> list[int]:
     return [i for i in used if np.ptp(scene.rows.X[:, i]) > 0]
 
 
-def _beyond(column: Floats, domain: Sequence[float], is_wide: bool) -> tuple[float, float]:
+def _beyond(axis: InputAxis, domain: Sequence[float]) -> InputAxis:
     """Half a range further at each end, but not across zero, where few quantities go on."""
-    low, high = float(column.min()), float(column.max())
-    if is_wide:
+    low, high = axis.low, axis.high
+    if axis.is_log and min(domain, default=0) >= 0:
         ends = [low / (high / low) ** 0.25, high * (high / low) ** 0.25]
         ends += [end for end in domain if end > 0]
-    else:
-        below, above = low - (high - low) / 2, high + (high - low) / 2
-        ends = [
-            max(below, 0) if low >= 0 else below,
-            min(above, 0) if high <= 0 else above,
-            *domain,
-        ]
-    return min(ends), max(ends)
+        return replace(axis, low=min(ends), high=max(ends))
+    below, above = low - (high - low) / 2, high + (high - low) / 2
+    if axis.origin is None:
+        below, above = max(below, 0) if low >= 0 else below, min(above, 0) if high <= 0 else above
+    return InputAxis(min([below, *domain]), max([above, *domain]), origin=axis.origin)
 
 
 def _samples(scene: Scene, index: int | None) -> Iterator[_Sample]:
     """The groups, if each can have a colour. Else any held-out rows, and the others."""
-    parts, most = scene.parts, _MOST_POINTS
+    parts, most = scene.part_places, _MOST_POINTS
     if 0 < len(scene.groups) <= MOST_COLOURS:
-        parts = dict(zip(scene.table.labels, scene.groups, strict=True))
-        most = 2 * _MOST_POINTS // len(parts)
-    for label, rows in parts.items():
-        part = f" ({most} of {len(rows):,})" * (len(rows) > most and not scene.is_binned)
-        yield _Sample(short(label, 20) + part, rows, scene.points(rows, index, most))
+        parts = dict(zip(scene.table.labels, scene.group_places, strict=True))
+        most = _MOST_POINTS // len(parts)
+    for label, places in parts.items():
+        part = f" ({most:,} of {len(places):,})" * (len(places) > most and not scene.is_binned)
+        yield _Sample(short(label, 20) + part, places, scene.points(places, index, most))
 
 
-def _frame(axes: Axes, scene: Scene, index: int | None) -> Floats:
-    """Set the scales by the whole table, and return its places along the horizontal axis."""
-    whole = scene.points(scene.rows, index, 20 * _MOST_POINTS)
-    along = whole.x if index is None else scene.rows.X[:, index]
-    if _spans_decades(along) and _spans_decades(scene.rows.y):
-        logarithmic(axes, "xy")
-    axes.update_datalim([(along.min(), whole.y[0]), (along.max(), whole.y[0])])
+def _whole(scene: Scene, index: int | None) -> Points:
+    return scene.points(np.arange(len(scene.rows)), index, 6 * _MOST_POINTS)
+
+
+def _axis(scene: Scene, index: int | None) -> InputAxis:
+    """That of the whole table, along an input or along the predictions."""
+    if index is not None:
+        return scene.axis(index)
+    f = _whole(scene, None).x
+    return InputAxis(f.min(), f.max(), spans_decades(f) and spans_decades(scene.rows.y))
+
+
+def _has_logarithmic_target(scene: Scene, axis: InputAxis) -> bool:
+    """A response to doses that include zero is read on a plain scale."""
+    return axis.is_log and not axis.has_zero and spans_decades(scene.rows.y)
+
+
+def _frame(axes: Axes, scene: Scene, axis: InputAxis, index: int | None) -> None:
+    """Set the scales by the whole table."""
+    whole = _whole(scene, index)
+    if _has_logarithmic_target(scene, axis):
+        logarithmic(axes, "y")
+    axis.set_on(axes)
+    axes.update_datalim([(end, whole.y[0]) for end in axis.places(np.array([axis.low, axis.high]))])
     axes.autoscale_view()
     reach = 2.5 * whole.sigma if scene.has_noise else 0
     ends = np.concatenate([whole.f - reach, whole.f + reach])
     _limit(axes, whole.y, ends.clip(*scene.likelihood.support), 0.35)
-    return along
 
 
 @np.errstate(all="ignore")
@@ -229,12 +258,46 @@ def _limit(axes: Axes, known: Floats, others: Floats, slack: float) -> None:
     axes.set_ylim(*(np.exp(ends) if is_log else ends))
 
 
-def _curve(axes: Axes, scene: Scene, index: int, over: Floats, group: int, tint: str) -> None:
-    spacing = np.geomspace if axes.get_xscale() == "log" else np.linspace
-    along = spacing(over.min(), over.max(), _LINE_POINTS)
-    line = scene.line(index, along, group)
-    axes.plot(along, scene.answer.model.predict(line), color=tint, linewidth=1.2)
+def _bends(scene: Scene, axis: InputAxis, index: int, group: int, fewest: int) -> Floats:
+    """Values of the input for a line, which crowd where it is steep, as on a narrow peak."""
+    fine, y = axis.grid(25 * fewest), scene.rows.y
+    f = scene.answer.model.predict(scene.line(index, fine, group)).clip(y.min(), y.max())
+    steps = 1 / len(fine) + np.abs(np.diff(np.nan_to_num(f, nan=y.min()))) / (np.ptp(y) or 1) / 4
+    length = np.append(0, steps.cumsum())
+    count = min(int(fewest * length[-1]), _MOST_LINE_POINTS)
+    return fine[np.unique(length.searchsorted(np.linspace(0, length[-1], count)))]
+
+
+def _curve(axes: Axes, scene: Scene, axis: InputAxis, index: int, group: int, tint: str) -> None:
+    values, along = axis.line(_bends(scene, axis, index, group, _LINE_POINTS))
+    line = scene.line(index, values, group)
+    axes.plot(along, scene.answer.model.predict(line), color=tint, linewidth=1.2, zorder=2.6)
     shade(axes, along, _interval(scene, line), tint)
+
+
+def _own_curve(axes: Axes, scene: Scene, axis: InputAxis, index: int, group: int) -> None:
+    """One among the groups', as far as its own rows go."""
+    own, groups = scene.groups[group].X[:, index], len(scene.groups)
+    has_colour = groups <= MOST_COLOURS
+    bends = _bends(scene, axis, index, group, _LINE_POINTS if has_colour else _LINE_POINTS // 3)
+    values, along = axis.line(np.unique(bends.clip(own.min(), own.max())))
+    line = scene.line(index, values, group)
+    look: Any = {"color": colour(group), "lw": 1.2} if has_colour else {"color": GREY, "lw": 0.7}
+    axes.plot(along, scene.answer.model.predict(line), **look)
+    if groups <= _MOST_BANDS:
+        shade(axes, along, _interval(scene, line), colour(group))
+
+
+def _components(
+    axes: Axes, scene: Scene, axis: InputAxis, index: int, group: int, first_colour: int
+) -> list[Line2D]:
+    """A composite's parts, with their titles for labels."""
+    values, along = axis.line(_bends(scene, axis, index, group, _LINE_POINTS))
+    parts = components(scene.answer, scene.line(index, values, group).X, group)
+    return [
+        axes.plot(along, f, "--", color=colour(k), lw=1, label=title, zorder=2.55)[0]
+        for k, (title, f) in enumerate(parts, first_colour)
+    ]
 
 
 def _interval(scene: Scene, rows: NewRows) -> Sequence[Floats]:
@@ -250,25 +313,38 @@ def shade(axes: Axes, along: Floats, ends: Sequence[Floats], tint: str) -> None:
         axes.fill_between(along, lower, upper, color=tint, alpha=0.13, linewidth=0)
 
 
-def _intervals(axes: Axes, scene: Scene, rows: Rows, tint: str) -> None:
+def _intervals(axes: Axes, scene: Scene, places: np.ndarray, tint: str) -> None:
     """With several inputs each row has its own, and they make no smooth band."""
     if scene.has_noise and not scene.is_binned:
+        rows = scene.rows.take(places[:_MOST_INTERVALS])
         ends = scene.posterior.interval(NewRows(rows.X, rows.groups, rows.weights), LEVEL)
         alpha = min(0.15, 15 / len(rows))  # many would add up to a solid bar
         axes.vlines(scene.predict(rows), *ends, color=tint, alpha=alpha, linewidth=2.5, zorder=1)
 
 
-def _measured(axes: Axes, scene: Scene, shown: Points, tint: str) -> Line2D:
-    if _has_bars(scene) and len(shown.x) <= _MOST_BARS:
-        low, high = (
-            (shown.y + side * shown.bars).clip(*scene.likelihood.support) for side in (-1, 1)
-        )
-        axes.vlines(shown.x, low, high, color=tint, linewidth=0.8, alpha=0.5)
-    return _dots(axes, shown.x, shown.y, tint)
+def _measured(axes: Axes, scene: Scene, axis: InputAxis, shown: Points, tint: str) -> Line2D:
+    look: Any = {"color": tint, "linewidth": 0.8, "alpha": 0.5}
+    x = axis.places(shown.x)
+    if _has_bars(scene) and len(x) <= _MOST_BARS:
+        y, bars = shown.y[~shown.is_limit], shown.bars[~shown.is_limit]
+        low, high = ((y + side * bars).clip(*scene.likelihood.support) for side in (-1, 1))
+        axes.vlines(x[~shown.is_limit], low, high, **look)
+    if shown.x_bars.any():
+        axes.hlines(shown.y, x - shown.x_bars, x + shown.x_bars, **look)
+    return _marks(axes, axis, shown, tint)
+
+
+def _marks(axes: Axes, axis: InputAxis, shown: Points, tint: str) -> Line2D:
+    """Dots, and for each limit an arrowhead that points to the side on which the value lies."""
+    x = axis.places(shown.x)
+    for side, marker in ((-1, "v"), (1, "^")):
+        if (is_on := shown.censoring == side).any():
+            axes.plot(x[is_on], shown.y[is_on], marker, color=tint, fillstyle="none", zorder=2.5)
+    return _dots(axes, x[~shown.is_limit], shown.y[~shown.is_limit], tint)
 
 
 def _dots(axes: Axes, x: Floats, y: Floats, tint: str) -> Line2D:
-    size = 5 if len(x) < 30 else 4
+    size = 5 if len(x) < 30 else 4 if len(x) < 300 else 2.5
     return axes.plot(x, y, "o", ms=size, mew=0, alpha=0.75, color=tint, zorder=2.5)[0]
 
 
@@ -279,14 +355,21 @@ def _has_bars(scene: Scene) -> bool:
     return bool(np.ptp(scene.rows.weights) and scene.has_noise)
 
 
-def _key(scene: Scene, index: int | None) -> str:
-    if not scene.has_noise:
-        return ""
+def _key(scene: Scene, axis: InputAxis, index: int | None, has_band: bool = True) -> str:
+    key, errors = axis.caption, scene.table.input_errors
+    if scene.has_limits:
+        key += " An arrowhead is a limit, and points to where the value lies."
+    if errors is not None and index is not None and errors[:, index].any():
+        key += " Horizontal bars are the input's errors."
+    return key + (_about_noise(scene, index) if has_band and scene.has_noise else "")
+
+
+def _about_noise(scene: Scene, index: int | None) -> str:
     sources = "the constants' errors" + " and the rivals" * (len(scene.posterior.fits) > 1)
     bars = ""
     if _has_bars(scene):
         meaning = "the table's own errors" if scene.has_given_errors else "one standard deviation"
-        bars = f" Any thin bars are {meaning}."
+        bars = f" Any thin upright bars are {meaning}."
     if scene.is_binned:
         band = f" The band is the curve's {LEVEL:.0%} interval, from {sources}."
         return f" Each point is the mean of a bin of rows.{band * (index is not None)}{bars}"
@@ -300,7 +383,3 @@ def _key(scene: Scene, index: int | None) -> str:
 
 def _name(scene: Scene, index: int | None) -> str:
     return "prediction" if index is None else scene.table.headers[index]
-
-
-def _spans_decades(values: Floats) -> bool:
-    return bool(values.min() > 0 and values.max() > 20 * np.median(values))

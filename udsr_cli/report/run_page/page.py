@@ -27,8 +27,13 @@ from udsr_cli.runs.variables import Variables
 _SUGGESTIONS = 5
 
 
-def write_run_page(folder: Path, size: int | None = None, rival: int | None = None) -> Path:
-    """Another formula's page is written beside the answer's."""
+def write_run_page(
+    folder: Path, size: int | None = None, rival: int | None = None, figures: bool = False
+) -> list[Path]:
+    """Returns the page's path, and with `figures` those of its plots of the fit, as SVG files.
+
+    Another formula's files are written beside the answer's.
+    """
     run = RunFolder(folder)
     result, settings, data = run.read_result(), run.read_settings(), run.read_data()
     result = with_errors(run, result, result.pick(size, rival))
@@ -63,7 +68,17 @@ def write_run_page(folder: Path, size: int | None = None, rival: int | None = No
         **drawings,
     )
     suffix = f"-rival-{rival}" if rival else f"-size-{size}" if size else ""
-    return save_report(folder / f"report{suffix}.html", page)
+    files = {f"report{suffix}.html": page} | (_files(drawings["plots"], suffix) if figures else {})
+    return [save_report(folder / name, content) for name, content in files.items()]
+
+
+def _files(plots: Any, suffix: str) -> dict[str, Any]:
+    """By name. Plots with the same title are numbered."""
+    files = {}
+    for place, plot in enumerate(plots, 1):
+        name = f"{plot.stem}{suffix}.svg"
+        files[f"{plot.stem}_{place}{suffix}.svg" if name in files else name] = plot.svg
+    return files
 
 
 def _table_drawings(

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from udsr_cli.catalogue.context import Context
+from udsr_cli.catalogue.entries import read_catalogue
 from udsr_cli.data.table import Table
 from udsr_cli.expression.formula import Floats
 from udsr_cli.likelihoods.base import RowLikelihood
@@ -13,6 +15,7 @@ from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.models.model import NewRows
 from udsr_cli.models.parameter import Parameter
 from udsr_cli.posterior.posterior import Posterior
+from udsr_cli.report.run_page.input_axis import InputAxis
 from udsr_cli.runs.reported_fit import ReportedFit
 from udsr_cli.runs.result import Result
 
@@ -31,6 +34,12 @@ class Points(NamedTuple):
     sigma: Floats  # as the model of the noise implies it
     bars: Floats  # the user's own σ if there is one, and otherwise the same
     misses: Floats  # in units of σ, which for counts makes them Pearson's
+    x_bars: Floats  # the σ of x, or 0
+    censoring: np.ndarray  # as a table's
+
+    @property
+    def is_limit(self) -> np.ndarray:
+        return np.asarray(self.censoring != 0)
 
 
 @dataclass(frozen=True)
@@ -54,6 +63,10 @@ class Scene:
         return "chi2" in self.likelihood.statistics
 
     @property
+    def has_limits(self) -> bool:
+        return self.table.censoring is not None and bool(self.table.censoring.any())
+
+    @property
     def likelihood(self) -> RowLikelihood:
         assert isinstance(self.answer.likelihood, RowLikelihood)
         return self.answer.likelihood
@@ -68,11 +81,29 @@ class Scene:
         """As in `udsr predict`, only the chosen formula's intervals allow for the rivals."""
         return self.result.posterior(None if self.is_chosen else self.answer)
 
-    @property
+    @cached_property
     def only_input(self) -> int | None:
-        """What runs along the horizontal axis: the formula's one input, or else its prediction."""
-        used = self.answer.model.inputs or range(len(self.table.symbols))
-        return min(used) if len(used) == 1 else None
+        """What runs along the horizontal axis: the formula's one input, or else its prediction.
+
+        An input that is the same throughout each group, such as a subject's dose, does not count.
+        """
+        used = sorted(self.answer.model.inputs or range(len(self.table.symbols)))
+        if len(used) > 1:
+            groups = self.groups or [self.rows]
+            used = [i for i in used if any(np.ptp(rows.X[:, i]) for rows in groups)]
+        return used[0] if len(used) == 1 else None
+
+    @property
+    def curves_differ(self) -> bool:
+        """Whether each group has a curve of its own along `only_input`."""
+        others = self.answer.model.inputs - {self.only_input}
+        return bool(self.varying) or any(np.ptp(self.rows.X[:, i]) for i in others)
+
+    def axis(self, index: int) -> InputAxis:
+        header = self.table.headers[index]
+        return InputAxis.of(
+            self.rows.X[:, index], header in self._doses, self.table.origins.get(header)
+        )
 
     @cached_property
     def rows(self) -> Rows:
@@ -82,18 +113,27 @@ class Scene:
         return Rows(table.X, table.y, weights, groups=table.group_index).take(self._order)
 
     @cached_property
-    def groups(self) -> list[Rows]:
-        """In the order of the labels."""
+    def group_places(self) -> list[np.ndarray]:
+        """Where each group's rows are among `rows`, in the order of the labels."""
         index = self.rows.group_index
         parts = np.split(np.argsort(index, kind="stable"), np.bincount(index).cumsum()[:-1])
-        return list(map(self.rows.take, parts[: len(self.table.labels)]))
+        return parts[: len(self.table.labels)]
+
+    @cached_property
+    def groups(self) -> list[Rows]:
+        return list(map(self.rows.take, self.group_places))
+
+    @cached_property
+    def part_places(self) -> dict[str, np.ndarray]:
+        """Likewise for the rows that were held out, and the others."""
+        if self.held is None:
+            return {"measured": np.arange(len(self.rows))}
+        is_held = np.isin(self._order, self.held)
+        return {"not held out": np.flatnonzero(~is_held), "held out": np.flatnonzero(is_held)}
 
     @cached_property
     def parts(self) -> dict[str, Rows]:
-        if self.held is None:
-            return {"measured": self.rows}
-        is_held = np.isin(self._order, self.held)
-        return {"not held out": self.rows.take(~is_held), "held out": self.rows.take(is_held)}
+        return {name: self.rows.take(places) for name, places in self.part_places.items()}
 
     @cached_property
     def is_binned(self) -> bool:
@@ -108,19 +148,21 @@ class Scene:
         return self.answer.model.predict(NewRows(rows.X, rows.groups))
 
     def line(self, index: int, values: Floats, group: int = -1) -> NewRows:
-        """Along one input, with the others at their medians, and measured as the usual row was.
+        """Along one input, with the others at the group's medians, and measured as the usual row.
 
         For bins there is no usual row, so the measurement has no noise.
         """
-        X, weight = np.tile(self._medians[:-1], (len(values), 1)), self._medians[-1]
+        rows = self.rows if group < 0 else self.groups[group]
+        X, weight = np.tile(np.median(rows.X, axis=0), (len(values), 1)), self._usual_weight
         X[:, index] = values
         weights = np.full(len(X), np.inf if self.is_binned else weight)
         return NewRows(X, np.full(len(X), group), weights)
 
     @np.errstate(all="ignore")
-    def points(self, rows: Rows, index: int | None, most: int) -> Points:
-        """Bins hold all the rows. Without them, only the first `most` are shown."""
-        rows = rows if self.is_binned else rows.take(slice(most))
+    def points(self, places: np.ndarray, index: int | None, most: int) -> Points:
+        """Of these `rows`. Bins hold them all. Without bins, only the first `most` are shown."""
+        places = places if self.is_binned else places[:most]
+        rows, table, order = self.rows.take(places), self.table, self._order[places]
         y, f = rows.y, self.predict(rows)
         x = f if index is None else rows.X[:, index]
         sigma = self.likelihood.deviation(f, np.zeros_like(f), rows.weights)
@@ -131,16 +173,29 @@ class Scene:
             sigma = np.sqrt(np.bincount(bins, (shares * sigma) ** 2))
         misses = self.likelihood.residuals(y, f)
         bars = 1 / rows.weights if self.has_given_errors else sigma
-        return Points(x, y, f, sigma, bars, np.where(misses == 0, 0.0, misses / sigma))
+        x_bars, censoring = np.zeros(len(x)), np.zeros(len(x), np.int8)
+        if table.input_errors is not None and index is not None and not self.is_binned:
+            x_bars = table.input_errors[order, index]
+        if table.censoring is not None and not self.is_binned:
+            censoring = table.censoring[order]
+        misses = np.where(misses == 0, 0.0, misses / sigma)
+        return Points(x, y, f, sigma, bars, misses, x_bars, censoring)
 
     @cached_property
     def _order(self) -> np.ndarray:
         return np.random.default_rng(0).permutation(len(self.table.y))
 
     @cached_property
-    def _medians(self) -> Floats:
-        """Of the inputs, and then of the weights."""
-        return np.append(np.median(self.rows.X, axis=0), np.median(self.rows.weights))
+    def _usual_weight(self) -> float:
+        return float(np.median(self.rows.weights))
+
+    @cached_property
+    def _doses(self) -> list[str]:
+        """The headers that speak of a dose or a concentration."""
+        headers = self.table.headers
+        context = Context.read(headers, None, read_catalogue("on").quantities)
+        pairs = zip(headers, context.columns, strict=True)
+        return [header for header, own in pairs if own & {"dose", "concentration"}]
 
 
 def _bins(x: Floats) -> np.ndarray:

@@ -11,6 +11,7 @@ from matplotlib.mathtext import math_to_image
 
 from udsr_cli.export.constants import as_identifiers, symbols_with
 from udsr_cli.export.to_latex import latex_terms
+from udsr_cli.expression.closed_forms import unfolded
 from udsr_cli.expression.formula import Formula
 from udsr_cli.expression.printing import to_text
 from udsr_cli.models.parameter import Parameter
@@ -33,19 +34,17 @@ def equations(fit: ReportedFit, variables: Variables) -> list[tuple[str, list[Te
     return [
         (
             left,
-            _typeset(form, symbols, names, fit.digits),
-            to_text(form, symbols_with(symbols, names)),
+            _typeset(form, symbols, names),
+            to_text(unfolded(form), symbols_with(symbols, names)),
         )
-        for left, form in zip(variables.left_sides, fit.model.forms(len(symbols)), strict=True)
+        for left, form in zip(variables.left_sides, fit.written.forms(len(symbols)), strict=True)
     ]
 
 
-def _typeset(
-    form: Formula, symbols: Sequence[str], names: list[Parameter], digits: int
-) -> list[Term]:
+def _typeset(form: Formula, symbols: Sequence[str], names: list[Parameter]) -> list[Term]:
     """An image a term of the form, so that lines can break. Empty if the fonts lack a letter."""
     terms = []
-    for latex in latex_terms(form, symbols, names, digits):
+    for latex in latex_terms(form, symbols, names):
         if r"\text" in latex:  # whose commands this typesetter would print as they stand
             return []
         image = io.BytesIO()
@@ -60,8 +59,8 @@ def _typeset(
 
 
 def _for_mathtext(latex: str) -> str:
-    if r"\frac" not in latex:  # it would shrink a bracket to the height of an x
-        latex = re.sub(r"\\left|\\right", "", latex)
     latex = re.sub(r"^([+-]) ", r"\1\\;", latex)
-    # As in a displayed equation, the outermost fraction is full size.
-    return "$" + re.sub(r"^([+-]\\;|)\\frac", r"\1\\dfrac", latex) + "$"
+    latex = re.sub(
+        r"(?<=[\w})]) (?=\\(exp|ln|log|sin|cos|tan|min|max|operatorname))", r"\\,", latex
+    )
+    return "$" + latex.replace(r"\frac", r"\dfrac") + "$"  # as in a displayed equation

@@ -17,6 +17,7 @@ from udsr_cli.errors import UsageError
 from udsr_cli.export import export
 from udsr_cli.export.constants import as_identifiers
 from udsr_cli.export.groups import Grouped, export_groups
+from udsr_cli.expression.closed_forms import unfolded
 from udsr_cli.expression.formula import Floats
 from udsr_cli.expression.printing import to_numpy_text, to_text
 from udsr_cli.fitting.covariance import Covariance
@@ -54,7 +55,7 @@ class TableVariables(Variables):
         return [stem]
 
     def text(self, model: Model, digits: int | None = None) -> str:
-        return to_text(model.formulas[0], self.symbols, digits)
+        return to_text(unfolded(model.formulas[0]), self.symbols, digits)
 
     def form_lines(self, fit: ReportedFit) -> list[str]:
         words = filter(None, [fit.name, fit.form if fit.parameters else ""])
@@ -128,6 +129,7 @@ class TableVariables(Variables):
         )
 
     def export(self, fit: ReportedFit, format: str, named: bool, group: str | None) -> str:
+        fit = replace(fit, model=fit.written) if format == "latex" else fit
         curve, first = _curve(fit), len(self.symbols)
         parameters = as_identifiers(fit.parameters, self.symbols)
         # Programs name the column that was fitted. A reader is told what the formula gives.
