@@ -120,7 +120,8 @@ def test_limits_are_arrowheads_and_have_no_residual(drawn):
 def test_errors_in_the_input_are_horizontal_bars(drawn):
     axes, _ = drawn(drawing.fit, input_errors=1 + X[:, None] / 50)
     bars = np.array(axes.findobj(LineCollection)[0].get_segments())
-    assert np.sort(bars[:, :, 0], axis=0).T == pytest.approx(X + np.outer([-1, 1], 1 + X / 50))
+    ends = np.sort(bars[:, :, 0], axis=0).T
+    assert ends == pytest.approx(X + np.outer([-1, 1], 1 + X / 50))
     assert np.sort(bars[:, 0, 1]) == pytest.approx(np.sort(marked(axes, "o")[1]))
 
 

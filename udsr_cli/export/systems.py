@@ -59,7 +59,7 @@ def _latex(formulas: Sequence[Formula], order: int, symbols: list[str], named: N
         left = (r"\dot" if order == 1 else r"\ddot") + f"{{{letter}}}{mark}{subscript}"
         if "{" in letter:
             power = "" if order == 1 else "^{2}"
-            left = rf"\frac{{d{power}\, {state}}}{{d\, {time}{power}}}"
+            left = rf"\frac{{d{power}\, {state}}}{{d{time}{power}}}"
         lines += broken(left, latex_terms(formula, symbols, named))
     return aligned(lines) if named is None else displayed(aligned(lines), named)
 

@@ -84,8 +84,10 @@ def legend(
     for text, label in zip(box.get_texts(), labels, strict=True):
         text.set(text=short(label), **_AS_WRITTEN)
     if title:
-        box.set_title(short(title, 20), {"size": 8})
-        box.get_title().set(**_AS_WRITTEN)
+        box.set_title(
+            short(title, 20),
+        )
+        box.get_title().set(fontsize=8, **_AS_WRITTEN)
 
 
 def logarithmic(axes: Axes, which: str) -> None:

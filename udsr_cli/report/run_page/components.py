@@ -23,8 +23,8 @@ def components(fit: ReportedFit, X: Floats, group: int) -> list[tuple[str, Float
     if count == 1 or curve.formula.tokens[: count - 1] != (op.ADD,) * (count - 1):
         return []
     tree = Subtrees(curve.curves[group + 1 if curve.varying else 0])
-    background, others, seen = [], [], set[int]()
-    node, first = count - 1, 0
+    background, others = list[tuple[str, Floats]](), list[tuple[str, Floats]]()
+    node, first, seen = count - 1, 0, set[int]()
     for _ in range(count):
         part = tree[node]
         slots = curve.slots[first : first + len(part.constants)]

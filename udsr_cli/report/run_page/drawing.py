@@ -94,7 +94,7 @@ def residuals(axes: Axes, scene: Scene) -> str:
         misses, is_known = shown.misses if scene.has_noise else shown.y - shown.f, ~shown.is_limit
         _dots(axes, axis.places(shown.x[is_known]), misses[is_known], colour(place))
     axes.axhline(0, color=_INK, linewidth=1)
-    axis.set_on(axes)
+    _span(axes, axis, 0)
     if not scene.has_noise:
         label_axes(axes, _name(scene, index), "observed − predicted")
         if not scene.posterior.knows_noise:
@@ -232,14 +232,19 @@ def _has_logarithmic_target(scene: Scene, axis: InputAxis) -> bool:
     return axis.is_log and not axis.has_zero and spans_decades(scene.rows.y)
 
 
+def _span(axes: Axes, axis: InputAxis, height: float) -> None:
+    """Show the whole axis, whichever rows are drawn. `height` is any that will be in view."""
+    axis.set_on(axes)
+    axes.update_datalim([(end, height) for end in axis.places(np.array([axis.low, axis.high]))])
+    axes.autoscale_view()
+
+
 def _frame(axes: Axes, scene: Scene, axis: InputAxis, index: int | None) -> None:
     """Set the scales by the whole table."""
     whole = _whole(scene, index)
     if _has_logarithmic_target(scene, axis):
         logarithmic(axes, "y")
-    axis.set_on(axes)
-    axes.update_datalim([(end, whole.y[0]) for end in axis.places(np.array([axis.low, axis.high]))])
-    axes.autoscale_view()
+    _span(axes, axis, whole.y[0])
     reach = 2.5 * whole.sigma if scene.has_noise else 0
     ends = np.concatenate([whole.f - reach, whole.f + reach])
     _limit(axes, whole.y, ends.clip(*scene.likelihood.support), 0.35)
@@ -361,23 +366,22 @@ def _key(scene: Scene, axis: InputAxis, index: int | None, has_band: bool = True
         key += " An arrowhead is a limit, and points to where the value lies."
     if errors is not None and index is not None and errors[:, index].any():
         key += " Horizontal bars are the input's errors."
-    return key + (_about_noise(scene, index) if has_band and scene.has_noise else "")
-
-
-def _about_noise(scene: Scene, index: int | None) -> str:
-    sources = "the constants' errors" + " and the rivals" * (len(scene.posterior.fits) > 1)
-    bars = ""
-    if _has_bars(scene):
+    if scene.has_noise and _has_bars(scene):
         meaning = "the table's own errors" if scene.has_given_errors else "one standard deviation"
-        bars = f" Any thin upright bars are {meaning}."
+        key += f" Any thin upright bars are {meaning}."
+    return key + (_about_band(scene, index) if has_band and scene.has_noise else "")
+
+
+def _about_band(scene: Scene, index: int | None) -> str:
+    sources = "the constants' errors" + " and the rivals" * (len(scene.posterior.fits) > 1)
     if scene.is_binned:
         band = f" The band is the curve's {LEVEL:.0%} interval, from {sources}."
-        return f" Each point is the mean of a bin of rows.{band * (index is not None)}{bars}"
+        return f" Each point is the mean of a bin of rows.{band * (index is not None)}"
     what = "Each pale bar" if index is None else "The band"
     usual = " of median precision" * (_has_bars(scene) and index is not None)
     return (
         f" {what} should hold {LEVEL:.0%} of new measurements{usual}. "
-        f"It allows for the noise{',' if 'and' in sources.split() else ' and'} {sources}.{bars}"
+        f"It allows for the noise{',' if 'and' in sources.split() else ' and'} {sources}."
     )
 
 

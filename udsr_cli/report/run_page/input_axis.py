@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
 import numpy as np
 from matplotlib import dates
@@ -104,7 +105,7 @@ class InputAxis:
         axes.xaxis.set_major_locator(FixedLocator([0, *major]))
         axes.xaxis.set_minor_locator(FixedLocator([*minor[minor >= edge]]))
         axes.xaxis.set_major_formatter("{x:g}")
-        foot = {"transform": axes.get_xaxis_transform(), "clip_on": False, "in_layout": False}
+        foot: Any = {"transform": axes.get_xaxis_transform(), "clip_on": False, "in_layout": False}
         gap = [0.55 * edge, 0.7 * edge]
         axes.plot(gap, [0, 0], color=axes.get_facecolor(), linewidth=2, zorder=3, **foot)
         axes.plot(gap, [0, 0], marker=[(-1, -2), (1, 2)], ls="", color=GREY, zorder=4, **foot)
