@@ -356,7 +356,7 @@ def test_own_operators_are_spelled_out(command, write_table):
     table, define = write_table(t=t, x=1 / (2 - t)), 'define={"twice(u)": "u*u"}'
     command("fit", table, "x' = k*twice(x)", "time=t", define, "out=run")
     assert "where twice(u) = " in command("report", "run").out
-    assert "<code>twice(u) = " in Path("run/report.html").read_text()
+    assert "<code>where twice(u) = " in Path("run/report.html").read_text()
 
 
 def test_control_characters_in_headers_stay_text(command, write_table):
