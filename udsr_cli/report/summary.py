@@ -35,7 +35,7 @@ def answer_lines(result: Result) -> list[str]:
     answer, variables = result.best, result.variables
     if has_few_groups(result, answer):
         return [printable(f"{variables.left_sides[0]} = {answer.form}")]
-    return list(map(printable, variables.lines(answer.model, answer.digits)))
+    return list(map(printable, variables.lines(answer.written, answer.digits)))
 
 
 def detail_lines(result: Result) -> list[str]:
