@@ -36,7 +36,7 @@ class Case(NamedTuple):
 
 
 def nls(table, target, formula, start):
-    model = f"nls({target} ~ {formula}, d, list({start}), nls.control(maxiter=500))"
+    model = f"nls({target} ~ {formula}, d, list({start}))"
     return Case(table, formula, {"target": target}, f"profiled({model})")
 
 
@@ -50,10 +50,15 @@ CASES = {
         "V=200, K=0.05",
     ),
     "ryegrass, nls": nls("ryegrass", "rootl", LL4, "c=0.5, t=8, e=3, b=3"),
-    "DNase, nls": nls("subset(DNase, Run == 1, -Run)", "density", LL4, "c=2.4, t=0, e=4.5, b=1"),
+    "DNase, nls": nls(
+        "subset(DNase, Run == 1, -Run)",
+        "density",
+        "A/(1 + exp((m - log(conc))/s))",
+        "A=2.3, m=1.5, s=1",
+    ),
     "weight loss, nls": nls("wtloss", "Weight", "b0 + b1*2^(-Days/th)", "b0=90, b1=95, th=120"),
     "stormer, nls": nls("stormer", "Time", "b*Viscosity/(Wt - c)", "b=29, c=2"),
-    "trees, nls": nls("trees", "Volume", "a*Girth^b*Height^c", "a=0.0014, b=2, c=1.1"),
+    "trees, nls": nls("trees", "Volume", "exp(a)*Girth^b*Height^c", "a=-6.5, b=2, c=1.1"),
     "steam, nls": nls("steam", "Press", "exp(a + b*Temp/(c + Temp))", "a=1.6, b=19, c=290"),
     "orange trees, nls": nls(
         "Orange[-1]", "circumference", "A/(1 + exp((m - age)/s))", "A=190, m=700, s=350"
@@ -80,7 +85,8 @@ CASES = {
         """m <- drm(DryMatter ~ Dose, Herbicide, data=d, fct=LL.4(),
         pmodels=data.frame(Herbicide, 1, 1, Herbicide))
         e <- rbind(ED(m, 50, display=FALSE), EDcomp(m, c(50, 50), display=FALSE)[, 1:2])
-        names <- c("ec(50)[Bentazone]", "ec(50)[Glyphosate]", "ec(50)[Bentazone]/ec(50)[Glyphosate]")
+        names <- c("ec(50)[Bentazone]", "ec(50)[Glyphosate]")
+        names <- c(names, paste(names, collapse="/"))
         cbind(setNames(c(e), c(names, paste("SE of", names))))""",
     ),
     "orange trees, nlme": Case(
@@ -108,7 +114,8 @@ CASES = {
         'transform(cars, dist=ifelse(dist < 26, "<26", dist))',
         "a + b*speed",
         {"target": "dist"},
-        """m <- survreg(Surv(pmax(dist, 26), dist >= 26, type="left") ~ speed, cars, dist="gaussian")
+        """y <- Surv(pmax(cars$dist, 26), cars$dist >= 26, type="left")
+        m <- survreg(y ~ speed, cars, dist="gaussian")
         r <- c(coef(m), sqrt(diag(vcov(m)))[1:2], m$scale)
         cbind(setNames(r, c("a", "b", "SE of a", "SE of b", "SD of Residual")))""",
     ),

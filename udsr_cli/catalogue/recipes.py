@@ -65,6 +65,32 @@ class Recipe:
         """As `fit_written`, for its `model` with any bounds. It prefers the entries' own signs."""
         if given:
             return fit_written(judge, model, found_by, rng, given)
+        best = self._best(judge, model, found_by, rng)
+        if best is None or (best.model.table()[:, self._positive] >= 0).all():
+            return best
+        # A mirror image fits as well, as with a Hill slope below zero, but has other meanings.
+        box = model.box
+        box[0, self._positive] = np.clip(0, *box[:, self._positive])
+        signed = self._best(
+            judge, replace(model, bounds=tuple(zip(*box, strict=True))), found_by, rng
+        )
+        if signed is None or signed.nll > best.nll + _FAR_BETTER or signed.model.at_bounds.any():
+            return best
+        return replace(signed, model=replace(signed.model, bounds=model.bounds))
+
+    @property
+    def _positive(self) -> list[int]:
+        """The parameters that their entries say are above zero."""
+        return [
+            start + k
+            for part, start in zip(self._parts, starts_of(self._parts), strict=False)
+            for k, name in enumerate(part.model.names)
+            if part.entry.model.names.index(name) in part.entry.positive
+        ]
+
+    def _best(
+        self, judge: Judge, model: Curve, found_by: str, rng: np.random.Generator
+    ) -> CurveFit | None:
         fits = []
         for start in self._starts(model, judge.problem.train, rng):
             nonlinear = {k: float(start[k]) for k in range(model.count) if k not in model.linear}
@@ -88,16 +114,9 @@ class Recipe:
                 ordered = [found.pop([p.entry for p in found].index(entry)) for entry in entries]
                 starts.append(np.concatenate([part.model.values for part in ordered]))
         if not starts or model.count <= _MOST_SEARCHED:
-            pairs = zip(parts, starts_of(parts), strict=False)
-            positive = [
-                start + k
-                for part, start in pairs
-                for k, name in enumerate(part.model.names)
-                if part.entry.model.names.index(name) in part.entry.positive
-            ]
             sample = replace(rows, groups=None).take(slice(COMPARED_ROWS))
             search = Multistart(sample, sorted(model.formula.variables), rng)
-            best, error = search.best(model, THOROUGH, positive=positive)
+            best, error = search.best(model, THOROUGH, positive=self._positive)
             if error < math.inf:
                 starts.append(search.slowest(best, error, {})[0].values)
         return starts

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from udsr_cli.export import check, export, to_r
 from udsr_cli.export.constants import Named, symbols_with
@@ -12,7 +12,7 @@ from udsr_cli.export.python import NAMESPACES, call_on_columns, module_head
 from udsr_cli.export.tex_maths import maths_terms
 from udsr_cli.export.tex_symbols import symbol, text
 from udsr_cli.export.to_c import c_expression
-from udsr_cli.export.to_latex import measured, tabular
+from udsr_cli.export.to_latex import measured, tabular, with_interval
 from udsr_cli.expression.formula import Formula, constant, variable
 from udsr_cli.expression.printing import portable
 from udsr_cli.models.curve import Curve
@@ -195,10 +195,12 @@ def _c_string(text: str) -> str:
 def _latex(grouped: Grouped, variables: Mapping[str, str], target: str) -> str:
     names = [symbol(name, is_parameter=True) for name in grouped.names]
     if grouped.shared is not None:
-        typical = (replace(c, meaning=f"{c.meaning} (typical)".strip()) for c in grouped.typical)
-        form = export(grouped.formula, "latex", variables, target, [*typical, *grouped.shared])
+        form = export(
+            grouped.formula, "latex", variables, target, [*grouped.typical, *grouped.shared]
+        )
+        cell = with_interval if len(names) <= 2 else measured  # as far as a page is wide
         header = [text(grouped.header), *(f"${name}$" for name in names)]
-        rows = ([text(label), *map(measured, own)] for label, own in grouped.by_label.items())
+        rows = ([text(label), *map(cell, own)] for label, own in grouped.by_label.items())
         return f"{form}\n{tabular([header, *rows])}"
 
     def row(label: str, own: Iterable[Parameter]) -> str:

@@ -11,7 +11,7 @@ from udsr_cli.expression.formula import Formula
 from udsr_cli.models.parameter import Parameter
 
 _DIGITS = 6  # of a number that was worked out, beside parameters that have names
-_LINE_WIDTH, _SHORT_LINE, _MEANING_WIDTH = 50, 10, 34  # characters
+_LINE_WIDTH, _SHORT_LINE, _MEANING_WIDTH = 50, 10, 24  # characters
 
 
 def source(formula: Formula, variables: Mapping[str, str], target: str, named: Named) -> str:
@@ -61,17 +61,32 @@ def displayed(equation: str, named: Sequence[Parameter], meanings: Sequence[str]
     if meanings:
         lines.append(f"where {' and '.join(meanings)}.")
     if named:
-        columns = 3 if any(c.meaning for c in named) else 2
-        header = ["Parameter", r"Value $\pm$ standard error", "Meaning"]
-        rows = ([f"${symbol(c.name, True)}$", measured(c), _cell(c.meaning)] for c in named)
-        lines.append(tabular([row[:columns] for row in (header, *rows)]))
+        columns = [
+            ["Parameter", *(f"${symbol(each.name, True)}$" for each in named)],
+            [r"Value $\pm$ standard error", *map(_value, named)],
+        ]
+        if any(each.interval for each in named):
+            columns.append([r"95\% interval", *map(_interval, named)])
+        if any(each.meaning for each in named):
+            columns.append(["Meaning", *(_cell(each.meaning) for each in named)])
+        lines.append(tabular(list(zip(*columns, strict=True))))
     return "\n".join(lines)
+
+
+def _value(constant: Parameter) -> str:
+    """A typical value is none of the groups', but a population's is a result."""
+    return text("by group") if constant.varies and constant.spread is None else measured(constant)
+
+
+def _interval(constant: Parameter) -> str:
+    is_shown = constant.interval and not (constant.varies and constant.spread is None)
+    return _maths(constant.bracketed) if is_shown else ""
 
 
 def _cell(words: str) -> str:
     if len(words) <= _MEANING_WIDTH:
         return text(words)
-    return rf"\parbox[t]{{0.45\linewidth}}{{\raggedright {escaped(words)}\strut}}"
+    return rf"\parbox[t]{{0.28\linewidth}}{{\raggedright {escaped(words)}\strut}}"
 
 
 def tabular(rows: Sequence[Sequence[str]]) -> str:
@@ -82,5 +97,13 @@ def tabular(rows: Sequence[Sequence[str]]) -> str:
 
 
 def measured(constant: Parameter) -> str:
-    maths = re.sub(r"e([+-]?\d+)", lambda m: rf" \times 10^{{{int(m[1])}}}", constant.rounded)
-    return "$" + maths.replace("±", r"\pm").replace("unknown", text("unknown")) + "$"
+    return _maths(constant.rounded)
+
+
+def with_interval(constant: Parameter) -> str:
+    return f"{measured(constant)} {_interval(constant)}".strip()
+
+
+def _maths(numbers: str) -> str:
+    numbers = re.sub(r"e([+-]?\d+)", lambda m: rf" \times 10^{{{int(m[1])}}}", numbers)
+    return "$" + re.sub("unknown|open", lambda m: text(m[0]), numbers).replace("±", r"\pm") + "$"

@@ -15,15 +15,15 @@ import numpy as np
 from udsr_cli.expression.formula import Floats
 from udsr_cli.fitting.marquardt import LEAST_DAMPING, Damping, minimise
 
-_STEPS = 60
+_STEPS = 40
 _REFITS = 12  # iterations after each step
 _DAMPING = Damping(first=1e-6, most=1e4)
 _CLOSE = 0.05  # standard errors. The end is off by about the square of its last step
 _LONGEST = 10.0  # step, in units of the scales
 _SHORTEST = 1e-4  # share of a step that is tried
 _SURPRISE = 0.2  # the share of the limit by which a step's deviance may exceed its promise
-_FAR = 100.0  # times a quantity's size. A search that ends so far away by no rule has run away
-_FLAT_STEPS = 6  # whole ones that raise no deviance, after which the end is open
+_FAR = 100.0  # times a quantity's size. An end that is so far away and was never reached is open
+_FLAT_STEPS = 6  # whole ones that raise no deviance, after which the search ends
 
 # From the fitted numbers to a value and its gradient. The value is NaN where there is none.
 Function = Callable[[Floats], tuple[float, Floats]]
@@ -87,40 +87,45 @@ def profile_end(surface: Surface, function: Function, side: int, t: float) -> fl
 def _greatest(surface: Surface, function: Function, limit: float) -> float:
     point = start = _Point(surface.values, surface.start)
     first, first_gradient = value, gradient = function(point.values)
-    share, flat_steps = 1.0, 0
+    share, flat_steps, last_change = 1.0, 0, np.zeros(len(gradient))
+    is_undefined, progress = False, 0.0
     for _ in range(_STEPS):
         change, length, is_pinned = _step(surface, point, gradient, _DAMPING.first, limit)
         rise = float(gradient @ change)
         if is_pinned or (length < _CLOSE and abs(rise) < _CLOSE * (value - first)):
             return max(value + rise, first)
+        # A quantity that is curved in the parameters makes whole steps swing to and fro.
+        if (change @ point.local.jacobian) @ (last_change @ point.local.jacobian) < 0:
+            share, last_change = share / 2, 0 * change
         trial = _refitted(surface, point, share * change, gradient)
         new, new_gradient = function(trial.values) if trial else (math.nan, gradient)
-        is_defined = math.isfinite(new + new_gradient.sum())
-        deviance = trial.local.deviance / limit if trial and is_defined else math.inf
+        is_undefined = not math.isfinite(new + new_gradient.sum())
+        deviance = math.inf if trial is None or is_undefined else trial.local.deviance / limit
         allowed = _promised(point.local, share * change) / limit + _SURPRISE
         if trial is None or deviance > (allowed if share > _CLOSE else max(allowed, 1)):
             if (share := share / 4) < _SHORTEST:
                 break
             continue
         is_flat = deviance < min(point.local.deviance / limit + _CLOSE**2, 1 - _CLOSE)
-        if (flat_steps := flat_steps + (share == 1) if is_flat else 0) >= _FLAT_STEPS:
-            return math.inf
-        is_still = abs(new - value) < _CLOSE**2 * (new - first)
-        point, value, gradient, share = trial, new, new_gradient, min(2 * share, 1)
-        if is_still and abs(deviance - 1) < _CLOSE / 2:  # at a kink
+        flat_steps = flat_steps + (share == 1) if is_flat else 0
+        progress = abs(new - value) / abs(new - first + 1e-300)
+        point, value, gradient, last_change = trial, new, new_gradient, change
+        share = min(2 * share, 1)
+        if flat_steps >= _FLAT_STEPS or (progress < _CLOSE**2 and abs(deviance - 1) < _CLOSE / 2):
             break
 
-    size = float(np.abs(first_gradient) @ surface.scales)
-    if value - first > _FAR * max(abs(first), size):  # until the digits ran out
+    # No step has reached the end, so the first order has a say.
+    change = _step(surface, start, first_gradient, LEAST_DAMPING, limit).change
+    reach, size = float(first_gradient @ change), float(np.abs(first_gradient) @ surface.scales)
+    has_run_away = value - first > _FAR * max(abs(first), size) or _FAR**2 * abs(value) < abs(first)
+    began_flat = reach > 0.99 * _LONGEST * size
+    if has_run_away or (began_flat and value - first < abs(first)):
         return math.inf
-    if point.local.deviance > (1 - _CLOSE) * limit:
+    if point.local.deviance > (1 - _CLOSE) * limit:  # at a kink
         return max(value, first)
-    # A valley that is too narrow to follow leaves only the first order.
-    reach = float(
-        first_gradient @ _step(surface, start, first_gradient, LEAST_DAMPING, limit).change
-    )
-    is_narrow = 4 * (value - first) < reach < 1.01 * math.sqrt(limit) * size
-    return first + reach if is_narrow else math.inf
+    if is_undefined or (progress > _CLOSE and value > first + reach):  # it was still going on
+        return math.inf
+    return first + reach if progress > _CLOSE or 4 * (value - first) < reach else value
 
 
 def _refitted(surface: Surface, point: _Point, change: Floats, gradient: Floats) -> _Point | None:

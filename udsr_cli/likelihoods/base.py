@@ -34,6 +34,7 @@ class Likelihood(ABC):
 
     name: ClassVar[str]  # as the key `loss` and result.json have it
     is_discrete: ClassVar[bool] = False
+    is_reweighted: ClassVar[bool] = False  # whether a fit holds its weights, to be unbiased
     support: ClassVar[tuple[float, float]] = -math.inf, math.inf  # of a prediction
     # The key that names a column by which the target is divided.
     divisor_key: ClassVar[str | None] = None

@@ -171,6 +171,7 @@ class Robust(Gaussian):
 
     name = "robust"
     is_robust = True
+    is_reweighted = True
     nu = 4
 
     @classmethod
@@ -219,6 +220,7 @@ class Growing(Gaussian):
 
     is_relative = True
     is_absolute = False
+    is_reweighted = True
 
     @classmethod
     def competes(cls, rows: Rows, has_errors: bool) -> bool:
@@ -261,6 +263,7 @@ class Relative(Growing):
 
 class LogNormal(Relative):
     name = "log"
+    is_reweighted = False
 
     @classmethod
     def check(cls, y: Floats, is_weighted: bool) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from udsr_cli.report.run_page.typesetting import equations
 from udsr_cli.report.style import render
+from udsr_cli.report.summary import has_few_groups
 from udsr_cli.runs.result import Result
 
 _MOST_RIVALS = 5
@@ -12,4 +13,10 @@ _MOST_RIVALS = 5
 def summary(results: Sequence[Result], event: str | None = None) -> str:
     """A fragment of HTML. A classifier's formula is the probability of `event`."""
     outputs = [(run, equations(run.best, run.variables)) for run in results]
-    return render("notebook.html.jinja", outputs=outputs, event=event, most=_MOST_RIVALS)
+    return render(
+        "notebook.html.jinja",
+        outputs=outputs,
+        event=event,
+        most=_MOST_RIVALS,
+        has_few_groups=has_few_groups,
+    )

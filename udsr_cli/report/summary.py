@@ -49,6 +49,15 @@ def detail_lines(result: Result) -> list[str]:
     return [printable(line) for lines in paragraphs if lines for line in (*lines, "")][:-1]
 
 
+def correlation_lines(fit: ReportedFit) -> Iterator[str]:
+    """One, if several parameters are drawn from a population."""
+    varying = [each.name for each in fit.parameters if each.varies]
+    if isinstance(fit.model, Curve) and fit.model.has_population and varying[1:]:
+        correlation, pairs = fit.model.correlation, combinations(enumerate(varying), 2)
+        phrases = (f"{a} and {b} {correlation[j, k]:z.2f}" for (j, a), (k, b) in pairs)
+        yield f"Correlations among the groups: {', '.join(phrases)}"
+
+
 def estimate_text(row: Mapping[str, Any]) -> tuple[str, str]:
     """A row of `derived`: its value ± error, and its interval."""
     if (value := row["value"]) is None:
@@ -127,10 +136,7 @@ def _parameters(result: Result) -> Iterator[str]:
     varying = [each for each in answer.parameters if each.varies]
     if not varying or is_few:
         return
-    if isinstance(answer.model, Curve) and answer.model.has_population and varying[1:]:
-        correlation, pairs = answer.model.correlation, combinations(enumerate(varying), 2)
-        phrases = (f"{a.name} and {b.name} {correlation[j, k]:.2f}" for (j, a), (k, b) in pairs)
-        yield f"Correlations among the groups: {', '.join(phrases)}"
+    yield from correlation_lines(answer)
     width = max(map(len, labels[:_MOST_GROUPS]))
     for group, label in enumerate(labels[:_MOST_GROUPS]):
         values = (f"{each.name} = {each.by_group[group].rounded}" for each in varying)

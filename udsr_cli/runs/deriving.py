@@ -22,6 +22,7 @@ from udsr_cli.wording import chance, listed
 
 COLUMNS = ("quantity", "group", "value", "standard_error", "lower", "upper")
 _LEAST_SHARE = 0.005  # of the rivals' probability, for one to count
+_PROFILED_SHARE = 0.1
 
 
 @dataclass
@@ -52,6 +53,11 @@ class Deriver:
         pairs = enumerate(zip(posterior.fits, posterior.odds, strict=True))
         self._rivals = [pair for place, pair in pairs if place == 0 or pair[1] > _LEAST_SHARE]
         self._fit = alone or result.best
+        # A rival that counts for little is not worth its profiles.
+        self._profiled = {
+            self._fit,
+            *(fit for fit, share in self._rivals if share > _PROFILED_SHARE),
+        }
         self.inference = cache(partial(self._inference, data))
         names = [each.name for each in self._fit.parameters]
         self._reader = QuantityReader(names, self._variables.labels, self._variables.outputs)
@@ -92,7 +98,8 @@ class Deriver:
         ]
 
     def _inference(self, data: Any, fit: ReportedFit) -> Inference:
-        return Inference(fit, lambda: None if data is None else self._variables.surface(fit, data))
+        is_profiled = data is not None and fit in self._profiled
+        return Inference(fit, lambda: self._variables.surface(fit, data) if is_profiled else None)
 
     def _averaged(
         self,

@@ -19,7 +19,8 @@ class SpecifiedFitter(GroupFitter):
     def written(self, model: Curve, found_by: str, given: Mapping[int, float]) -> CurveFit | None:
         """The best fit of the user's formula after a thorough search: plain, or inside the link."""
         versions = [replace(model, nats=model.nats or 0.0)]
-        if self.specification.link:
+        # A standard model is one of the prediction itself, unless it is only a regression.
+        if self.specification.link and (not model.title or len(model.linear) == model.count):
             versions.append(self.specification.linked(model))
         fits = []
         for version in versions:

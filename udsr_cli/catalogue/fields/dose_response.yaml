@@ -15,28 +15,28 @@ models:
     staple: true
     aliases: [4PL, LL.4, IC50]
     same_as: log_sigmoid
-    derive: {EC10: ec(10), EC50: ec(50), EC90: ec(90)}
+    derive: {EC50: ec(50)}
   - id: log_logistic_3
     name: Three-parameter log-logistic
     formula: a/(1 + (x/K)**h)
     parameters: {a: the response of the controls, K: the EC50, h: the Hill slope}
     staple: true
     same_as: log_sigmoid_falling
-    derive: {EC10: ec(10), EC50: ec(50), EC90: ec(90)}
+    derive: {EC50: ec(50)}
   - id: hill
     name: Hill
     formula: Emax*x**h/(K**h + x**h)
     parameters: {Emax: the largest effect, K: the EC50, h: the Hill slope}
     staple: true
     same_as: log_sigmoid_rising
-    derive: {EC10: ec(10), EC50: ec(50), EC90: ec(90)}
+    derive: {EC50: ec(50)}
   - id: emax
     name: Emax
     formula: E0 + Emax*x/(K + x)
     parameters: {E0: the response of the controls, Emax: the largest effect, K: the EC50}
     signed: [E0, Emax]
     same_as: hyperbola_offset
-    derive: {EC10: ec(10), EC50: ec(50), EC90: ec(90)}
+    derive: {EC50: ec(50)}
   - id: log_logistic_5
     name: Five-parameter log-logistic
     general_name: Asymmetric log-logistic
@@ -45,7 +45,7 @@ models:
                  h: the steepness, g: the asymmetry}
     signed: [a, d]
     aliases: [5PL, LL.5]
-    derive: {EC10: ec(10), EC50: ec(50), EC90: ec(90)}
+    derive: {EC50: ec(50)}
   - id: weibull_4
     name: Four-parameter Weibull
     general_name: Stretched exponential with baseline
@@ -53,14 +53,14 @@ models:
     parameters: {a: the response of the controls, d: the response at high doses,
                  K: the dose for 63% of the effect, h: the steepness}
     signed: [a, d]
-    derive: {EC10: ec(10), EC50: ec(50), EC90: ec(90)}
+    derive: {EC50: ec(50)}
   - id: weibull_4_type_2
     name: Four-parameter Weibull of the second type
     formula: a + (d - a)*exp(-(K/x)**h)
     parameters: {a: the response of the controls, d: the response at high doses,
                  K: the dose for 37% of the effect, h: the steepness}
     signed: [a, d]
-    derive: {EC10: ec(10), EC50: ec(50), EC90: ec(90)}
+    derive: {EC50: ec(50)}
   - id: brain_cousens
     name: Brain–Cousens hormesis
     general_name: Linear rise with log-logistic fall
@@ -84,7 +84,7 @@ models:
     parameters: {a: the response of the controls, E1: the first effect, K1: its EC50,
                  E2: the second effect, K2: its EC50}
     signed: [a, E1, E2]
-    derive: {EC10: ec(10), EC50: ec(50), EC90: ec(90)}
+    derive: {EC50: ec(50)}
   - id: logistic_4
     name: Four-parameter logistic in the log dose
     formula: d + (a - d)/(1 + exp((x - m)/s))
@@ -102,45 +102,45 @@ models:
     parameters: {K: the ED50, h: the slope}
     staple: true
     y: [proportion]
-    derive: {ED10: ec(10), ED50: ec(50), ED90: ec(90)}
+    derive: {ED50: ec(50), ED90: ec(90)}
   - id: log_logistic_2_falling
     name: Log-logistic for survival
     formula: 1/(1 + (x/K)**h)
     parameters: {K: the ED50, h: the slope}
     staple: true
     y: [proportion]
-    derive: {ED10: ec(10), ED50: ec(50), ED90: ec(90)}
+    derive: {ED50: ec(50), ED90: ec(90)}
   - id: log_logistic_abbott
     name: Log-logistic with a natural response
     formula: 1 - (1 - c)/(1 + (x/K)**h)
     parameters: {c: the proportion among the controls, K: the ED50, h: the slope}
     staple: true
     y: [proportion]
-    derive: {ED10: ec(10), ED50: ec(50), ED90: ec(90)}
+    derive: {ED50: ec(50), ED90: ec(90)}
   - id: one_hit
     name: One hit
     formula: 1 - exp(-k*x)
     parameters: {k: the risk for a unit of dose}
     y: [proportion]
-    derive: {ED10: ec(10), ED50: ec(50), ED90: ec(90)}
+    derive: {ED50: ec(50), ED90: ec(90)}
   - id: log_probit
     name: Log-probit for a proportion
     formula: (1 + erf(log(x/K)/(s*sqrt(2))))/2
     parameters: {K: the ED50, s: the deviation of the tolerances' natural logarithms}
     y: [proportion]
-    derive: {ED10: ec(10), ED50: ec(50), ED90: ec(90)}
+    derive: {ED50: ec(50), ED90: ec(90)}
   - id: weibull_2
     name: Weibull for a proportion
     formula: 1 - exp(-(x/K)**h)
     parameters: {K: the dose for 63%, h: the shape}
     y: [proportion]
-    derive: {ED10: ec(10), ED50: ec(50), ED90: ec(90)}
+    derive: {ED50: ec(50), ED90: ec(90)}
   - id: beta_poisson
     name: Beta-Poisson infection
     formula: 1 - (1 + x/b)**(-a)
     parameters: {b: the scale, a: the heterogeneity}
     y: [proportion]
-    derive: {ED10: ec(10), ED50: ec(50), ED90: ec(90)}
+    derive: {ED50: ec(50), ED90: ec(90)}
   - id: logit
     name: Logit in the log dose
     formula: 1/(1 + exp(-b*(x - m)))

@@ -10,15 +10,18 @@ from typing import Any
 from udsr_cli.data.series import Series
 from udsr_cli.errors import UsageError
 from udsr_cli.posterior.design import Suggestion
+from udsr_cli.report import summary
 from udsr_cli.report.run_page.figures import fit_plots, front_plot, group_plots, rival_plots
 from udsr_cli.report.run_page.findings import Findings
+from udsr_cli.report.run_page.methods import methods
 from udsr_cli.report.run_page.paths import Paths
 from udsr_cli.report.run_page.scene import Scene
 from udsr_cli.report.run_page.typesetting import equations
 from udsr_cli.report.saving import save_report
 from udsr_cli.report.style import render
 from udsr_cli.report.tables import r2_text
-from udsr_cli.runs.folder import RunFolder
+from udsr_cli.runs.completion import completed
+from udsr_cli.runs.folder import RUN, RunFolder
 from udsr_cli.runs.reassessment import with_errors
 from udsr_cli.runs.settings import Settings
 from udsr_cli.runs.tables.posing import pose
@@ -38,6 +41,13 @@ def write_run_page(
     result, settings, data = run.read_result(), run.read_settings(), run.read_data()
     result = with_errors(run, result, result.pick(size, rival))
     answer, domain = result.pick(size, rival), _closed_domain(settings, result.variables)
+    # A formula other than the answer stands alone, and an earlier release's answer lacks these.
+    shown = result
+    if answer != result.best:
+        shown = replace(result, rivals=(answer,), unlisted=None, differences=None)
+    if answer.intervals is None:
+        shown = completed(shown, data, settings.derive, "on")
+    answer, version = shown.best, run.read_json(RUN).get("versions", {}).get("udsr")
     try:
         points, obstacle = result.suggest(_SUGGESTIONS, domain), ""
     except UsageError as error:
@@ -57,6 +67,10 @@ def write_run_page(
         name=run.path.resolve().name,
         result=result,
         answer=answer,
+        shown=shown,
+        summary=summary,
+        is_few=summary.has_few_groups(result, answer),
+        methods=methods(shown, data, settings, version),
         settings=settings,
         rows=rows,
         equations=equations(answer, result.variables),
