@@ -114,7 +114,7 @@ REFUSED = {
     "1,abc,3\n" + ROWS: "Line 1 could be the header or a row",
     "land,2019,2020\na,2,3\nb,3,4\nc,1,1\n": "Line 1 could be the header or a row",
     "t,m,y\n1,1,2kg\n3,2,4kg\n5,3,7kg\n": "'2kg' in the column 'y'. If that is the target",
-    "t,m,y\n1,1,ND\n3,2,ND\n5,3,7\n": "'ND' in the column 'y'. If that is the target",
+    "t,m,y\n1,1,ND\n3,2,ND\n5,3,7\n": "'ND' in the column 'y'.*write the limit itself",
     "t,y\n1,2\n": "1 usable row",
     "t,y\n": "no rows of numbers",
     "": "no rows of numbers",

@@ -15,6 +15,7 @@ from typing import Any
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import HydraException
 
+from udsr_cli.data.settings import Names
 from udsr_cli.errors import UsageError
 from udsr_cli.runs.schema import keys_of, unknown_key, wrong_type
 
@@ -68,7 +69,7 @@ def is_hydras(key: str) -> bool:
 
 
 def _is_text(kind: Any) -> bool:
-    return kind is str or str in typing.get_args(kind)
+    return kind in (str, Names) or str in typing.get_args(kind)
 
 
 def _choices(key: str, text: str, kind: Any, sweep: bool) -> list[str]:
@@ -97,6 +98,9 @@ def _read(key: str, text: str, kind: Any) -> Any:
     container = typing.get_origin(kind)
     if text == "null":
         return None
+    if kind is Names:  # one name in brackets stays as it is, since [S] may be a header
+        names = _read(key, text, list[str])
+        return names if text.startswith("[") and len(names) != 1 else unquoted(text)
     if container is None:
         return unquoted(text)
     text = text.strip()

@@ -13,8 +13,9 @@ import numpy as np
 from udsr_cli.cli.keys import read_keys
 from udsr_cli.data.cells import harmless
 from udsr_cli.data.columns import Column
-from udsr_cli.data.reading import as_multipliers, column_named, read_columns
+from udsr_cli.data.reading import column_named, read_columns
 from udsr_cli.data.settings import FileSettings, TableSettings
+from udsr_cli.data.table_rows import as_multipliers
 from udsr_cli.errors import UsageError
 from udsr_cli.expression.formula import Floats
 from udsr_cli.likelihoods.registry import kind_of

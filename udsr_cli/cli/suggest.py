@@ -16,8 +16,9 @@ from udsr_cli.runs.reassessment import with_errors
 class SuggestSettings:
     # How many points.
     n: int = 5
-    # Where they may lie: `{x: [0, 100]}`. Other inputs keep the run's `domain`, or their ranges.
-    domain: dict[str, list[float]] = field(default_factory=dict)
+    # Where they may lie: `{x: [0, 100]}`, or between two dates. Other inputs keep the run's
+    # `domain`, or their ranges.
+    domain: dict[str, list[str]] = field(default_factory=dict)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -34,8 +35,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     settings, folder = read_keys(SuggestSettings, arguments.keys), RunFolder(arguments.run)
     result = with_errors(folder, folder.read_result())
-    points = result.suggest(settings.n, folder.read_settings().domain | settings.domain)
-    columns = as_columns(points)
+    domain = folder.read_settings().domain | result.variables.read_domain(settings.domain)
+    columns = result.variables.as_written(as_columns(result.suggest(settings.n, domain)))
     for row in (columns, *zip(*columns.values(), strict=True)):
         cells = (harmless(cell) if isinstance(cell, str) else f"{cell:.12g}" for cell in row)
         csv.writer(sys.stdout, lineterminator="\n").writerow(cells)

@@ -35,6 +35,12 @@ _DATE = re.compile(
     r"|\d+\.? ((jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\w*\.?|[ap]m)",
     re.IGNORECASE,
 )
+_LIMIT = re.compile(r"(?:(?P<below><=?|[≤≦＜])|>=?|[≥≧＞])(?P<number>.+)")
+_PLUS_MINUS = re.compile(r"±|\+ ?/? ?[-−]")
+_NONDETECT = re.compile(
+    r"[<>≤≥]=?\s*[^\W\d].*|n\.?/?d\.?|b[dlq][dlq]|[ab]?[lu]?lo[dq]|(not? |un)detect.*|below .*",
+    re.IGNORECASE,
+)
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]|\r(?!\n)")
 
 
@@ -65,10 +71,27 @@ def is_number(cell: str) -> bool:
     return any(pattern.fullmatch(cell) for pattern in _NUMBERS.values())
 
 
+def split_value(cell: str) -> tuple[int, list[str]]:
+    """-1 for <3, 1 for >3 and else 0, and the text of the number and of any error after a ±."""
+    if limit := _LIMIT.fullmatch(cell.strip()):
+        return -1 if limit["below"] else 1, [limit["number"]]
+    return 0, _PLUS_MINUS.split(cell, maxsplit=1)
+
+
+def is_value(cell: str) -> bool:
+    """A number, a limit, or a number with its error."""
+    return all(map(is_number, split_value(cell)[1]))
+
+
+def is_nondetect(cell: str) -> bool:
+    """A limit without its number, such as <LOD, BLQ or ND."""
+    return _NONDETECT.fullmatch(cell.strip()) is not None
+
+
 def is_nearly_number(cell: str) -> bool:
     """Meant as a quantity, whether or not we can read it: 45%, $12, <0.01, 3 kg, (7)."""
     cell = cell.strip()
-    return is_number(cell) or bool(_DECORATED.fullmatch(cell) and not _DATE.fullmatch(cell))
+    return is_value(cell) or bool(_DECORATED.fullmatch(cell) and not _DATE.fullmatch(cell))
 
 
 def harmless(cell: str) -> str:

@@ -1,6 +1,7 @@
 """Rows of text to columns of numbers, a block at a time so that memory stays small."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
@@ -8,25 +9,37 @@ from itertools import islice
 import numpy as np
 from numpy.typing import NDArray
 
-from udsr_cli.data.cells import harmless, is_gap, is_nearly_number, plain_number
+from udsr_cli.data.cells import (
+    Stored,
+    harmless,
+    is_gap,
+    is_nearly_number,
+    is_nondetect,
+    is_value,
+    plain_number,
+    split_value,
+)
 from udsr_cli.data.layout import Row, find_table
 from udsr_cli.data.settings import TableSettings, check_size
 from udsr_cli.data.symbols import symbols_for
 from udsr_cli.errors import UsageError
 
 _BLOCK_CELLS = 100_000
+_UNNAMED = re.compile(r"|Unnamed: \d+(\.\d+)?|__index_level_\d+__")
+_COUNTERS = frozenset({"#", "id", "idx", "index", "no", "no.", "nr", "nr.", "row", "rownames"})
 
 
 @dataclass(eq=False)
 class Column:
     written: str  # the header as the file has it
-    keep_text: bool = False
+    keep_text: bool = False  # a column with a stray cell keeps its text anyway
     blocks: list[NDArray[np.float64]] = field(default_factory=list)  # NaN where there is no number
     texts: list[NDArray] = field(default_factory=list)  # the same blocks as text, if kept
     quantities: int = 0  # cells that are numbers, or are meant to be
     words: int = 0  # other cells that are not gaps
     stray: tuple[int, str] | None = None  # the first line, and cell, with neither number nor gap
     repeats: bool = False  # whether it holds a few labels, each several times
+    decimal: str = "point"
 
     def __post_init__(self) -> None:
         self.header = " ".join(self.written.split())
@@ -38,12 +51,29 @@ class Column:
     def values(self) -> NDArray[np.float64]:
         """Not finite where a value is missing. Any other cell that is no number is an error."""
         if self.stray is not None:
-            line, cell = self.stray
-            raise UsageError(
-                f"Line {line} has {cell[:40]!r} in the column {self.header!r}, which is not a "
-                "plain number. Correct or empty such cells, or choose other columns."
-            )
+            raise self.not_a_number(*self.stray)
         return self.numbers
+
+    def not_a_number(self, line: int, cell: str) -> UsageError:
+        why = "is not a plain number. Correct or empty such cells, or choose other columns."
+        side, parts = split_value(cell)
+        if is_nondetect(cell):
+            why = (
+                "gives no number. In the target, write the limit itself, as in <0.05. "
+                "Empty the cell if nothing was measured."
+            )
+        elif side and is_value(cell) and plain_number(parts[0], self.decimal):
+            why = "is a limit. Only a target can have limits: no input, and no state with time."
+        elif len(parts) > 1 and all(plain_number(part, self.decimal) for part in parts):
+            why = "has an error. Only a target or an input can have errors, and not with time."
+        return UsageError(
+            f"Line {line} has {cell[:40]!r} in the column {self.header!r}, which {why}"
+        )
+
+    @cached_property
+    def lines(self) -> NDArray[np.intp]:
+        """Of each row in its file. Where there are no lines, the rows count from 1."""
+        return np.arange(1, len(self.numbers) + 1)
 
     @cached_property
     def numbers(self) -> NDArray[np.float64]:
@@ -68,7 +98,7 @@ class Column:
             self.texts.append(np.array(cells, np.dtypes.StringDType()))
 
     def add_cells(self, lines: Sequence[int], cells: Sequence[str], decimal: str) -> None:
-        whole = "".join(cells)
+        whole, self.decimal = "".join(cells), decimal
         # `float` reads more than tables mean by a number: 1_000, and the digits of any script.
         if whole.isascii() and "_" not in whole and (decimal == "point" or "." not in whole):
             try:
@@ -83,11 +113,36 @@ class Column:
                 meant = is_nearly_number(cell)
                 self.quantities += meant
                 self.words += not meant
+        if self.stray and not self.keep_text:  # it may hold dates, limits or errors
+            self.texts = [block.astype(np.dtypes.StringDType()) for block in self.blocks]
+            self.keep_text = True
         return self.add_numbers(np.array([float(number or "nan") for number in plain]), cells)
 
 
 def header_of(column: Column, columns: Sequence[Column]) -> str:
     return column.header or f"column {columns.index(column) + 1}"
+
+
+def symbols_of(chosen: Sequence[Column], columns: Sequence[Column]) -> str:
+    """As the value of a key."""
+    symbols = symbols_for([header_of(column, columns) for column in columns])
+    return ",".join(symbols[columns.index(column)] for column in chosen)
+
+
+def measurements(free: Sequence[Column], columns: Sequence[Column]) -> list[Column]:
+    """Those of the `free` columns that hold numbers, other than the rows' own."""
+    return [c for c in free if c.numeric and not _is_index(c, is_first=c is columns[0])]
+
+
+def _is_index(column: Column, is_first: bool) -> bool:
+    """A column that counts under another name, such as `t` or `n`, may well be an input."""
+    unnamed = _UNNAMED.fullmatch(column.header)
+    if column.stray or not (unnamed or column.header.lower() in _COUNTERS):
+        return False
+    values = column.numbers[np.isfinite(column.numbers)]
+    if column.header.startswith("__index") or (unnamed and is_first):
+        return bool((values % 1 == 0).all())
+    return bool(values[0] in (0, 1) and (np.diff(values) == 1).all())
 
 
 def columns_of(
@@ -107,8 +162,8 @@ def columns_of(
     headers = [column.header for column in columns]
     by_name = zip(headers, symbols_for(headers), strict=True)
     # The label of plot 1.2 says nothing of the decimal mark.
-    labels = next((place for place, both in enumerate(by_name) if settings.group in both), None)
-    count, decimal = 0, settings.decimal
+    labels = [place for place, both in enumerate(by_name) if any(map(settings.labels_by, both))]
+    count, decimal, line_blocks = 0, settings.decimal, [np.empty(0, np.intp)]
     while block := list(islice(body, _BLOCK_CELLS // len(names))):
         count += len(block)
         check_size(count, len(names))
@@ -116,21 +171,27 @@ def columns_of(
         numbers, cells = zip(*block, strict=True)
         for column, down in zip(columns, zip(*cells, strict=True), strict=True):
             column.add_cells(numbers, down, decimal or "point")
+        line_blocks.append(np.array(numbers, np.intp))
+    every_line = np.concatenate(line_blocks)
+    for column in columns:
+        column.lines = every_line
     return columns
 
 
-def decimal_mark(rows: Sequence[Row], delimiter: str, labels: int | None = None) -> str | None:
+def decimal_mark(rows: Sequence[Row], delimiter: str, labels: Collection[int]) -> str | None:
     """`point` or `comma`, from the first number that shows it. None if it makes no difference."""
     doubtful: dict[tuple[int, bool], tuple[int, str, str, str]] = {}
     whole = set()
     for line, cells in rows:
         for place, cell in enumerate(cells):
-            if place == labels or cell.strip(" -").isdigit():
+            if place in labels or cell.strip(" -").isdigit():
                 whole.add(place)
-            elif (point := plain_number(cell, "point")) != (comma := plain_number(cell, "comma")):
-                if point is None or comma is None:
-                    return "point" if comma is None else "comma"
-                doubtful.setdefault((place, "," in cell), (line, cell.strip(), point, comma))
+                continue
+            for part in [cell] if isinstance(cell, Stored) else split_value(cell)[1]:
+                if (point := plain_number(part, "point")) != (comma := plain_number(part, "comma")):
+                    if point is None or comma is None:
+                        return "point" if comma is None else "comma"
+                    doubtful.setdefault((place, "," in part), (line, cell.strip(), point, comma))
     for (place, has_comma), (line, cell, point, comma) in doubtful.items():
         # Semicolons come from places that write 1.200 for 1200. A fixed format writes no bare 950.
         if has_comma or delimiter == ";" or (delimiter != "," and place in whole):

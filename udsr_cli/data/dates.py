@@ -10,6 +10,7 @@ from datetime import datetime
 from itertools import pairwise
 from typing import NamedTuple
 
+from udsr_cli.data.clocks import split_clock
 from udsr_cli.errors import UsageError
 
 LEAP_YEAR = 2000  # in which dates with no year are put, so that 29 February is one
@@ -75,9 +76,15 @@ def read_dates(cells: Sequence[str], header: str, first: str | None = None) -> D
     return readings[0]
 
 
+def is_date(cell: str) -> bool:
+    """Whether it is one, with its year, in some form. A time of day may follow."""
+    words = [_words(split_clock(cell)[0])]
+    return any(any(parsed(words, form)) for form in _FORMS if "%y" in form.lower())
+
+
 def not_a_time(header: str, cell: str) -> UsageError:
     return UsageError(
-        f"The time column {header!r} has {cell[:40]!r}, which is neither a number nor a date or "
+        f"The column {header!r} has {cell[:40]!r}, which is neither a number nor a date or "
         "time like the others. Write dates as 2024-03-01, and times as 14:30."
     )
 

@@ -12,12 +12,13 @@ from numpy.typing import NDArray
 
 from udsr_cli.data.cells import MISSING
 from udsr_cli.data.columns import Column
+from udsr_cli.data.settings import LABEL_JOINER
 from udsr_cli.errors import UsageError
 
 MAX_GROUPS = 2_000
 # With no exponent, since 1E2 and 2E1 may be wells of a plate. 1,000 is not 1.
 _NUMBER = re.compile(r"(-?)0*([0-9]+)(?:(?:\.|,(?!...$))([0-9]*?)0*)?")
-_MIDNIGHT = re.compile(r"(?<=-\d\d)[ T]00:00:00(\.0+)?$")
+_MIDNIGHT = re.compile(r"(?<=-\d\d)[ T]00:00:00(\.0+)?(?=$| \| )")
 _IDENTIFIER = re.compile(
     r"(?<![a-z])(id|subject|patient|participant|animal|plant|tree|seed|site|plot|group|batch|run"
     r"|replicate|sample|series|experiment)(?![a-z])",
@@ -45,6 +46,22 @@ class Groups:
 def labels_of(column: Column) -> NDArray:
     """Each row's label, or an empty text. The column must have been read with its text."""
     return clean_labels(column.cells.tolist())
+
+
+def joined_labels(parts: Sequence[tuple[str, NDArray]]) -> tuple[str, NDArray]:
+    """One header and its labels, from those of several columns. A row needs a label in each."""
+    if len(parts) == 1:
+        return parts[0]
+    for header, labels in parts:
+        if LABEL_JOINER in header or (np.strings.find(labels, LABEL_JOINER) >= 0).any():
+            raise UsageError(
+                f"{header!r} holds {LABEL_JOINER!r}, which is put between the labels of several "
+                "columns. Replace it."
+            )
+    headers, columns = zip(*parts, strict=True)
+    rows = zip(*(labels.tolist() for labels in columns), strict=True)
+    joined = [LABEL_JOINER.join(row) if all(row) else "" for row in rows]
+    return LABEL_JOINER.join(headers), np.array(joined, np.dtypes.StringDType())
 
 
 def check_not_merged(column: Column, rows: np.ndarray) -> None:
@@ -89,6 +106,8 @@ def lookalikes(groups: Groups) -> list[str]:
 
 def _meaning(label: str) -> str:
     """What is left of a label once a spreadsheet or pandas has read it. Exports do the same."""
+    if LABEL_JOINER in label:
+        return LABEL_JOINER.join(map(_meaning, label.split(LABEL_JOINER)))
     if len(label) < 40 and (number := _NUMBER.fullmatch(label)):
         return ".".join(number.groups(""))
     return label.lower() if label.lower() in ("true", "false") else label

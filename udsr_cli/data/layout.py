@@ -7,6 +7,7 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from udsr_cli.data.cells import MISSING, is_gap, is_nearly_number, is_number
+from udsr_cli.data.dates import is_date
 from udsr_cli.data.settings import TableSettings, check_size
 from udsr_cli.errors import UsageError
 from udsr_cli.wording import counted
@@ -22,6 +23,7 @@ _SUMMARY = re.compile(
     re.IGNORECASE,
 )
 _UNIT = re.compile(r"\s*(?:\[.*\]|\(.*\)|-?)\s*")
+_SUBCOLUMN = re.compile(r"\s*(?:mean|sd|sem|n|(?:[a-z]:)?y\d+|rep[a-z]* ?\d+|)\s*", re.IGNORECASE)
 
 
 class NoTable(UsageError):
@@ -54,12 +56,10 @@ def find_table(
     # In a column of labels such as #1 and #2, the mark starts no comment.
     marked = [_is_comment(cells) for _, cells in sample if any(map(is_number, cells[1:]))]
     comments = not (marked and all(marked))
-    data = [
-        (line, cells)
-        for line, cells in sample
-        if line > (header or 0) and not (comments and _is_comment(cells))
-        if any(map(is_nearly_number, cells))
-    ]
+    body = [r for r in sample if r[0] > (header or 0) and not (comments and _is_comment(r[1]))]
+    data = [row for row in body if any(map(is_nearly_number, row[1]))]
+    if not data and every_row:  # dates alone will do to predict from
+        data = [row for row in body if any(map(is_date, row[1]))]
     if not data:
         raise NoTable("It has no rows of numbers.")
     shape = _shape(data, delimiter)
@@ -81,8 +81,8 @@ def find_table(
             return _is_comment(cells) and not any(is_number(c) or is_gap(c) for c in cells[1:])
         return comments and _is_comment(cells)
 
-    body = chain((row for row in sample if row[0] >= start), rows)
-    kept = _without_footer(body, width, every_row, settings.group is not None, notes)
+    below = chain((row for row in sample if row[0] >= start), rows)
+    kept = _without_footer(below, width, every_row, settings.group is not None, notes)
     return names, _rectangular(kept, width, is_comment, notes)
 
 
@@ -110,6 +110,28 @@ def _with_units(names: list[str], units: list[str]) -> list[str]:
     bare = [unit.strip().removeprefix("[").removesuffix("]") for unit in units]
     bare = [unit[1:-1] if unit[:1] + unit[-1:] == "()" else unit for unit in bare]
     return [a if is_gap(b) else f"{a.strip()} ({b})" for a, b in zip(names, bare, strict=True)]
+
+
+def _with_titles(titles: list[str], names: list[str]) -> list[str] | None:
+    """One header from Prism's two lines: data sets above, and Y1, Y2 or Mean, SD, N below each.
+
+    None unless the lower line lacks a name or repeats one, so that it cannot stand alone.
+    """
+    start = max(
+        (i + 1 for i, name in enumerate(names) if not _SUBCOLUMN.fullmatch(name)), default=0
+    )
+    start = next((i for i in range(start, len(names)) if names[i].strip()), len(names))
+    if start == len(names) or len(titles) != len(names) or not titles[start].strip():
+        return None
+    left = [name.strip() or title for name, title in zip(names[:start], titles, strict=False)]
+    below = [name.strip() for name in names[start:] if name.strip()]
+    if _filled(left) == _filled(names[:start]) and len(set(below)) == len(below):
+        return None
+    merged = list(titles[start:])
+    for place in range(1, len(merged)):
+        merged[place] = merged[place].strip() or merged[place - 1]
+    pairs = zip(merged, names[start:], strict=True)
+    return left + [f"{title} {name}" if name.strip() else "" for title, name in pairs]
 
 
 def _find_header(
@@ -156,6 +178,8 @@ def _find_header(
         )
     if _mostly_numbers(names):
         raise _header_or_data(line)
+    if joined := _with_titles(dict(above).get(line - 1, []), names):
+        return joined, line + 1
     # A mark does not tell a comment from a header, so any line above a marked one may be it.
     for rival, upper in above if _is_comment(cells) else plain:
         near = rival == line - 1 or (rival < line and _is_comment(cells))

@@ -1,33 +1,23 @@
-"""A file to a `Table`: which columns serve for what, and which rows are whole."""
+"""A file to its columns, and which of them serve for what in a `Table`."""
 
 import csv
-import re
 import unicodedata
 import zlib
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import groupby
 from pathlib import Path
 
-import numpy as np
-
-from udsr_cli.data.binary import as_numbers, check_default_outcome
-from udsr_cli.data.columns import Column, header_of
-from udsr_cli.data.counts import check_counts
-from udsr_cli.data.labels import Groups, check_not_merged, hints, labels_of, lookalikes
-from udsr_cli.data.settings import TableSettings
-from udsr_cli.data.summaries import summary_rows
+from udsr_cli.data.columns import Column, header_of, measurements, symbols_of
+from udsr_cli.data.days import holds_compact_dates, holds_dates
+from udsr_cli.data.labels import hints, joined_labels, labels_of
+from udsr_cli.data.settings import BY_HEADER, LABEL_JOINER, TableSettings, as_list
 from udsr_cli.data.symbols import symbols_for
-from udsr_cli.data.table import Table, check_distinct, table_from_arrays
-from udsr_cli.data.wide import wide_layout
+from udsr_cli.data.table import Table, check_distinct
+from udsr_cli.data.table_rows import Roles, table_of_roles
+from udsr_cli.data.target import BOTH_SIDES, choose_target
 from udsr_cli.errors import UsageError
-from udsr_cli.wording import counted, did_you_mean, listed
-
-_UNNAMED = re.compile(r"|Unnamed: \d+(\.\d+)?|__index_level_\d+__")
-_WITH_UNIT = re.compile(r"[+-]?\d[\d.,]*[^\W\d]\D*")
-_COUNTERS = frozenset({"#", "id", "idx", "index", "no", "no.", "nr", "nr.", "row", "rownames"})
-_BOTH_SIDES = (
-    "The target cannot stand on both sides of the formula. Solve the equation for it, or for "
-    "another column, and name that with target=."
-)
+from udsr_cli.wording import did_you_mean, listed
 
 
 def read_table(path: Path | str, settings: TableSettings) -> Table:
@@ -41,99 +31,51 @@ def select_table(columns: list[Column], notes: list[str], settings: TableSetting
     """
     weigher = optional_column(settings.weights or settings.errors, columns)
     divisor = optional_column(settings.trials or settings.exposure, columns)
-    labeller = optional_column(settings.group, columns)
+    groups = as_list(settings.group)
+    by_header = BY_HEADER in groups and all(c.header != BY_HEADER for c in columns)
+    labellers = [column_named(n, columns) for n in groups if not (by_header and n == BY_HEADER)]
+    pairs = settings.input_errors.items()
+    errors = {column_named(x, columns): column_named(dx, columns) for x, dx in pairs}
     named = [column_named(name, columns) for name in settings.inputs or ()]
-    free = [column for column in columns if column not in (weigher, divisor, labeller, *named)]
-    target = optional_column(settings.target, columns)
-    target = target or _default_target(columns, free, named, weigher, settings.is_binary)
-    name = header_of(target, columns)
-    if target in named:
-        raise UsageError(f"The target {name!r} is also an input. {_BOTH_SIDES}")
-    inputs = named or [column for column in measurements(free, columns) if column is not target]
-    used = [*inputs, target, *filter(None, [weigher, divisor])]
-    roles = "the target, an input, the weights, the trials or exposure, and the group"
-    check_chosen_once([*used, labeller], columns, roles)
+    aside = [weigher, divisor, *labellers, *set(errors.values())]
+    free = [column for column in columns if column not in (*aside, *named)]
+    targets = [column_named(name, columns) for name in as_list(settings.target)]
+    target = choose_target(columns, free, named, targets, weigher, by_header, settings.is_binary)
+    name = target.name(columns)
+    for column in set(target.columns) & set(named):
+        raise UsageError(
+            f"The target {header_of(column, columns)!r} is also an input. {BOTH_SIDES}"
+        )
+    free = [column for column in free if column not in (*target.columns, *target.related)]
+    inputs = named or measurements(free, columns) or _only_dates(free, columns)
+    roles = "the target, an input, the weights or errors, the trials or exposure, and the group"
+    check_chosen_once([*inputs, *target.columns, *aside], columns, roles)
+    notes += target.notes(columns)
     if not named:
-        notes += left_out([column for column in free if column not in used], columns)
-    if not labeller:
-        notes += hints([column for column in free if column is not target])
+        notes += left_out([column for column in free if column not in inputs], columns)
+    if not groups:
+        notes += hints([column for column in free if not (column in inputs and column.stray)])
     if not inputs:
         reason = f"The table has no column of numbers beside the target, {name!r}."
         raise UsageError(" ".join([reason, *notes]))
-
-    headers = [header_of(column, columns) for column in used]
-    used[len(inputs)] = target = as_numbers(target, settings.is_binary, notes)
-    kept = _whole_rows(used, headers, notes)
-
-    def drop(rows: np.ndarray, why: str) -> None:
-        if count := int((rows & kept).sum()):
-            notes.append(f"Dropped {counted(count, 'row')} {why}.")
-        kept[rows] = False
-
-    # Three columns are proof enough, and keep a large table's check quick.
-    last = np.column_stack([column.values() for column in [*inputs, target][-3:]])
-    for row in summary_rows(last, labelled=any(column.stray for column in columns)):
-        kept[row] = False
-        notes.append(f"Skipped row {row + 1} ({last[row, -1]:g}), the sum or mean of other rows.")
-    y, weights, groups = target.values(), None, None
-    if weigher:
-        weights = _multipliers(weigher, errors=settings.errors is not None)
-        drop(weights == 0, "with a weight of 0")
-    if divisor:
-        check_counts(y, divisor.values(), name, headers[-1], settings.trials is not None)
-        drop(divisor.values() == 0, f"in which {headers[-1]!r} is 0")
-        sizes = np.where(kept, divisor.values(), 1.0)
-        y, weights = y / sizes, np.sqrt(sizes) * (1 if weights is None else weights)
-    if labeller:
-        labels = labels_of(labeller)
-        check_not_merged(labeller, kept)
-        why = f"with no label in {labeller.header!r}, where NA and the like count as none"
-        drop(labels == "", why)
-        groups = Groups.of(header_of(labeller, columns), labels[kept])
-        notes += lookalikes(groups)
-    X = np.empty((int(kept.sum()), len(inputs)))
-    for i, column in enumerate(inputs):
-        X[:, i] = column.values()[kept]
-    weights = None if weights is None else weights[kept]
-    return table_from_arrays(X, y[kept], headers[: len(inputs)], name, weights, notes, groups)
+    for column in errors.keys() - inputs:
+        raise UsageError(f"input_errors names {column.header!r}, which is not among the inputs.")
+    # Beside other inputs, numbers such as 20240301 stay numbers unless they are asked for.
+    is_asked = named or len(inputs) == 1
+    dates = [c for c in inputs if holds_dates(c) or (is_asked and holds_compact_dates(c))]
+    chosen = Roles(name, target.sets, inputs, dates, errors, weigher, divisor, labellers)
+    return table_of_roles(chosen, columns, notes, settings)
 
 
-def _default_target(
-    columns: list[Column],
-    free: list[Column],
-    inputs: list[Column],
-    weigher: Column | None,
-    is_binary: bool,
-) -> Column:
-    """Of the `free` columns, the one named `target`, else the last if it can well be the target."""
-    for column in free:
-        if column.header == "target":
-            return column
-    if not (usable := measurements(free, columns)):
-        reason = "The table has no column of numbers left to be the target"
-        raise UsageError(f"{reason}: each is an input. {_BOTH_SIDES}" if inputs else f"{reason}.")
-    target = usable[-1]
-    # Labels and dates may follow the default target. Spoilt measurements may be the target.
-    for column in free[free.index(target) + 1 :]:
-        if column.stray and (column.quantities or _WITH_UNIT.fullmatch(column.stray[1])):
-            raise UsageError(
-                f"Line {column.stray[0]} has {column.stray[1][:40]!r} in the column "
-                f"{column.header!r}. If that is the target, correct or empty such cells. "
-                "If not, name the target with target=."
-            )
-    numbers = [column for column in columns if column in usable or column is weigher]
-    if wide := wide_layout(columns, numbers, inputs, weigher):
-        value, others = wide.columns[0], [c for c in usable if c not in wide.columns]
-        keys = f"target={symbols_of([value], columns)}"
-        if not inputs:
-            keys += f' "inputs=[{symbols_of(others, columns)}]"'
+def _only_dates(free: list[Column], columns: list[Column]) -> list[Column]:
+    """The input of a table that has no other: its column of dates, if it has one."""
+    dates = list(filter(holds_dates, free))
+    if len(dates) > 1:
         raise UsageError(
-            f"{wide.cause} For {header_of(value, columns)!r} alone, add {keys}. If the last column "
-            f"is the target, add target={symbols_of([target], columns)}."
+            f"The table has several columns of dates, {listed([c.header for c in dates])}. "
+            f'Name the inputs, as in "inputs=[{symbols_of(dates[:1], columns)}]".'
         )
-    if is_binary:
-        check_default_outcome(target, free)
-    return target
+    return dates
 
 
 def read_columns(
@@ -156,6 +98,7 @@ def read_columns(
     notes: list[str] = []
     try:
         columns = read(path, settings, notes, keep_text)
+        _merge_repeated_headers(columns, notes)
         check_distinct([column.header for column in columns if column.header])
     except OSError as error:
         raise UsageError(f"Cannot read {path}: {error.strerror or error}.") from None
@@ -166,6 +109,18 @@ def read_columns(
     return columns, notes
 
 
+def _merge_repeated_headers(columns: list[Column], notes: list[str]) -> None:
+    """Prism may repeat a data set's title over its replicates, which are the last columns."""
+    for header, run in groupby(columns[:0:-1], lambda column: column.header):
+        *later, _ = run
+        if header and not later:
+            break
+        if header:
+            notes.append(f"Took the {len(later) + 1} headers {header!r} for one merged header.")
+        for column in later:
+            column.header = ""
+
+
 def column_named(name: str, columns: Sequence[Column]) -> Column:
     """The column with this header, or else with this symbol."""
     headers = [header_of(column, columns) for column in columns]
@@ -174,6 +129,8 @@ def column_named(name: str, columns: Sequence[Column]) -> Column:
     for names in (canonical, symbols_for(headers)):
         if wanted in names:
             return columns[names.index(wanted)]
+    if wanted[:1] + wanted[-1:] == "[]":  # a list of one
+        return column_named(wanted[1:-1].strip(" '\""), columns)
     hint = did_you_mean(name, headers) or f"It has {listed(headers, 30)}."
     raise UsageError(f"The table has no column {name!r}. {hint}")
 
@@ -182,10 +139,23 @@ def optional_column(name: str | None, columns: Sequence[Column]) -> Column | Non
     return None if name is None else column_named(name, columns)
 
 
-def symbols_of(chosen: Sequence[Column], columns: Sequence[Column]) -> str:
-    """As the value of a key."""
-    symbols = symbols_for([header_of(column, columns) for column in columns])
-    return ",".join(symbols[columns.index(column)] for column in chosen)
+def label_column(names: Sequence[str], columns: Sequence[Column]) -> Column | None:
+    """The labels in the columns of these `names`, as one column. None if there are no names."""
+    parts = [column_named(name, columns) for name in names]
+    if len(parts) < 2:
+        return parts[0] if parts else None
+    header, labels = joined_labels([(header_of(c, columns), labels_of(c)) for c in parts])
+    joined = Column(header, keep_text=True)
+    joined.add_cells(parts[0].lines.tolist(), labels.tolist(), "point")
+    return joined
+
+
+def labels_again(header: str | None, columns: Sequence[Column]) -> Column | None:
+    """A later table's labels, by the `header` that a run gave them. None if it has none."""
+    for names in ([header], header.split(LABEL_JOINER)) if header else ():
+        with suppress(UsageError):
+            return label_column(names, columns)
+    return None
 
 
 def check_chosen_once(used: list[Column | None], columns: Sequence[Column], roles: str) -> None:
@@ -195,58 +165,15 @@ def check_chosen_once(used: list[Column | None], columns: Sequence[Column], role
             raise UsageError(f"The column {name!r} is chosen twice. It can be only one of {roles}.")
 
 
-def measurements(free: Sequence[Column], columns: Sequence[Column]) -> list[Column]:
-    """Those of the `free` columns that hold numbers, other than the rows' own."""
-    return [c for c in free if c.numeric and not _is_index(c, is_first=c is columns[0])]
-
-
-def _is_index(column: Column, is_first: bool) -> bool:
-    """A column that counts under another name, such as `t` or `n`, may well be an input."""
-    unnamed = _UNNAMED.fullmatch(column.header)
-    if column.stray or not (unnamed or column.header.lower() in _COUNTERS):
-        return False
-    values = column.numbers[np.isfinite(column.numbers)]
-    if column.header.startswith("__index") or (unnamed and is_first):
-        return bool((values % 1 == 0).all())
-    return bool(values[0] in (0, 1) and (np.diff(values) == 1).all())
-
-
 def left_out(unused: Sequence[Column], columns: Sequence[Column]) -> Iterator[str]:
     """A note for each of these columns that has a name or a value."""
     for column in unused:
         name = header_of(column, columns)
-        if column.stray is not None:
+        if holds_dates(column):
+            yield f"Left out {name!r}, which holds dates. To use them, name them in inputs=."
+        elif column.stray is not None:
             yield f"Left out {name!r}, which holds text or dates such as {column.stray[1][:40]!r}."
         elif column.numeric:
             yield f"Left out {name!r}, which numbers the rows."
         elif column.header:
             yield f"Left out {name!r}, which has no values."
-
-
-def _whole_rows(used: Sequence[Column], headers: Sequence[str], notes: list[str]) -> np.ndarray:
-    present = [np.isfinite(column.values()) for column in used]
-    whole = np.logical_and.reduce(present)
-    if not whole.all():
-        gaps = [(h, int((~p).sum())) for h, p in zip(headers, present, strict=True) if not p.all()]
-        worst = sorted(gaps, key=lambda gap: -gap[1])[:5]
-        where = ", ".join(f"{count:,} in {header!r}" for header, count in worst)
-        dropped = f"{int((~whole).sum()):,} of {counted(len(whole), 'row')}"
-        notes.append(f"Dropped {dropped} for missing or infinite values: {where}.")
-    return whole
-
-
-def _multipliers(column: Column, errors: bool) -> np.ndarray:
-    values = column.values()
-    wrong = np.flatnonzero(np.isfinite(values) & (values <= 0 if errors else values < 0))
-    if len(wrong):
-        rule = "Errors must be above 0" if errors else "Weights must be 0 or more"
-        raise UsageError(
-            f"{rule}, but {column.header!r} has {values[wrong[0]]:g} in row {wrong[0] + 1}."
-        )
-    return as_multipliers(values, errors)
-
-
-@np.errstate(all="ignore")
-def as_multipliers(values: np.ndarray, errors: bool) -> np.ndarray:
-    """Of the residuals, from their standard deviations or else from weights on their squares."""
-    return 1 / values if errors else np.sqrt(values)

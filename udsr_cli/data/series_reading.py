@@ -4,19 +4,17 @@ from pathlib import Path
 
 import numpy as np
 
-from udsr_cli.data.columns import Column, header_of
+from udsr_cli.data.columns import Column, header_of, measurements, symbols_of
 from udsr_cli.data.labels import Groups, check_not_merged, labels_of
 from udsr_cli.data.reading import (
     check_chosen_once,
     column_named,
+    label_column,
     left_out,
-    measurements,
-    optional_column,
     read_columns,
-    symbols_of,
 )
 from udsr_cli.data.series import Series
-from udsr_cli.data.settings import TableSettings
+from udsr_cli.data.settings import TableSettings, as_list
 from udsr_cli.data.times import read_times
 from udsr_cli.data.wide import wide_layout
 from udsr_cli.errors import UsageError
@@ -35,19 +33,23 @@ def read_series(path: Path | str, settings: TableSettings) -> Series:
 def select_series(columns: list[Column], notes: list[str], settings: TableSettings) -> Series:
     """The columns that `settings` choose, by trajectory and time. `notes` are added to."""
     clock = column_named(str(settings.time), columns)
-    labeller = optional_column(settings.group, columns)
+    labellers = [column_named(name, columns) for name in as_list(settings.group)]
+    labeller = label_column(as_list(settings.group), columns)
     drives = [column_named(name, columns) for name in settings.inputs or ()]
     states = [column_named(name, columns) for name in settings.states or ()]
     if not states:
-        free = [column for column in columns if column not in (clock, labeller, *drives)]
+        free = [column for column in columns if column not in (clock, *labellers, *drives)]
         states = measurements(free, columns)
         if wide := wide_layout(columns, states, [clock, *drives]):
             own = symbols_of([c for c in states if c not in wide.columns[1:]], columns)
-            advice = f'To choose the states, name them, as in "states=[{own}]".'
+            advice = (
+                "With time, replicates go below one another in one column. "
+                f'To choose the states, name them, as in "states=[{own}]".'
+            )
             raise UsageError(f"{wide.cause} {advice}")
         notes += left_out([column for column in free if column not in states], columns)
     roles = "the time, a state, an input and the group"
-    check_chosen_once([*states, *drives, clock, labeller], columns, roles)
+    check_chosen_once([*states, *drives, clock, *labellers], columns, roles)
     if not 1 <= len(states) <= MAX_STATES or len(drives) > MAX_STATES:
         raise UsageError(
             f"A system has 1 to {MAX_STATES} states and up to {MAX_STATES} inputs, and this table "
@@ -70,7 +72,7 @@ def select_series(columns: list[Column], notes: list[str], settings: TableSettin
         notes.append(f"Dropped {counted(unplaced, 'row')} with no {lacking}.")
     values = numbers[:, : len(states)]
     kept = _without_short_trajectories(measured & placed, labels, times, values, notes)
-    groups = Groups.of(str(settings.group), labels[kept])
+    groups = Groups.of(labeller.header if labeller else "", labels[kept])
     order = _in_order(times[kept], groups.index, notes, hint=labeller is None)
     rows = np.flatnonzero(kept)[order]
     series = Series(
@@ -86,6 +88,7 @@ def select_series(columns: list[Column], notes: list[str], settings: TableSettin
         group=header_of(labeller, columns) if labeller else None,
         calendar=calendar,
         notes=tuple(notes),
+        lines=clock.lines[rows],
     )
     _check(series)
     return series

@@ -1,6 +1,7 @@
 """What to read from a table file, and how large it may be."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 from udsr_cli.errors import UsageError
 
@@ -9,6 +10,11 @@ MAX_COLUMNS = 1_000
 MAX_CELLS = 30_000_000
 MAX_BYTES = 1_000_000_000  # after decompression
 MIN_ROWS = 3
+BY_HEADER = "header"  # as a group: the target's columns
+LABEL_JOINER = " | "  # between the labels of several columns, and between their headers
+
+# One column's name, a list of names, or None. OmegaConf has no type for that.
+Names = Any
 
 
 @dataclass
@@ -29,16 +35,20 @@ class FileSettings:
 
 @dataclass
 class TableSettings(FileSettings):
-    # The column to explain. By default the one named `target`, else the last with numbers.
-    target: str | None = None
+    # The column to explain, or a list of columns that are its replicates. By default the one named
+    # `target`, else the last with numbers.
+    target: Names = None
     # The columns to explain it with. By default all others with numbers.
     inputs: list[str] | None = None
     # A column of weights for the squared residuals: 2 counts its row twice, and 0 drops it.
     weights: str | None = None
     # A column of the target's measurement errors, as standard deviations.
     errors: str | None = None
-    # A column of labels. The groups share one form, and each has constants of its own.
-    group: str | None = None
+    # For inputs, the columns of their errors, as standard deviations: `{x: dx}`.
+    input_errors: dict[str, str] = field(default_factory=dict)
+    # A column of labels, or a list of columns whose labels combine. The groups share one form, and
+    # each has constants of its own. With `header`, each of the target's columns is a group.
+    group: Names = None
     # A column with the n of each count, under `loss=binomial`. Rows where it is 0 are dropped.
     trials: str | None = None
     # A column with the factor on each rate, under `loss=poisson`. Rows where it is 0 are dropped.
@@ -55,7 +65,8 @@ class TableSettings(FileSettings):
         FileSettings.__post_init__(self)
         if self.weights is not None and self.errors is not None:
             raise UsageError("Give weights or errors, not both.")
-        for key in ("inputs", "states"):
+        self.target, self.group = _as_text(self.target, "target"), _as_text(self.group, "group")
+        for key in ("inputs", "states", "target", "group"):
             if getattr(self, key) == []:
                 raise UsageError(f"{key} is empty: name at least one column.")
         if self.order not in (1, 2):
@@ -68,10 +79,28 @@ class TableSettings(FileSettings):
         """Whether the target is one of two outcomes, which may be words."""
         return False
 
+    def labels_by(self, name: str) -> bool:
+        """Whether `group` has this name, alone or in a combined header."""
+        joined = LABEL_JOINER.join(as_list(self.group))
+        return name == joined or name in joined.strip("[]").split(LABEL_JOINER)
+
     @property
     def needs_text(self) -> bool:
         """Whether some column is wanted as it was written."""
         return self.is_binary or self.group is not None or self.time is not None
+
+
+def as_list(names: Names) -> list[str]:
+    return [] if names is None else [names] if isinstance(names, str) else list(names)
+
+
+def _as_text(names: Names, key: str) -> Names:
+    """YAML reads a name such as 2024 as a number."""
+    if isinstance(names, dict):
+        raise UsageError(f"{key} must be a column, or a list of them as in [a, b], not {names!r}.")
+    if isinstance(names, list | tuple):
+        return list(map(str, names))
+    return None if names is None else str(names)
 
 
 def check_size(rows: int, columns: int) -> None:

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from udsr_cli.data.labels import Groups
+from udsr_cli.data.measured import limits_note
 from udsr_cli.data.settings import MIN_ROWS, check_size
 from udsr_cli.data.symbols import columns_by_name, symbols_for
 from udsr_cli.errors import UsageError
@@ -34,9 +35,12 @@ class Table:
     # For each row: -1 if the target is only known to lie below y, 1 if above it, and else 0.
     censoring: NDArray[np.int8] | None = None
     input_errors: NDArray[np.float64] | None = None  # rows × inputs: their σ, or 0 if exact
-    lines: NDArray[np.intp] | None = None  # of each row in its file, if it came from one
+    # Of each row in its file, if it came from one. 0 if it was made up from a mean, SD and N.
+    lines: NDArray[np.intp] | None = None
     # For each input of dates, by header: the moment from which it counts days, in ISO 8601.
     origins: Mapping[str, str] = field(default_factory=dict)
+    # Likewise what came first in its dates, `day`, `month` or `year`, if their form leaves a doubt.
+    date_orders: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def group(self) -> str | None:
@@ -68,8 +72,12 @@ def table_from_arrays(
     weights: Any = None,
     notes: Sequence[str] = (),
     groups: Groups | None = None,
+    **more: Any,
 ) -> Table:
-    """`weights` multiply the residuals, as 1/σ does. Without headers the inputs are x0, x1, ..."""
+    """`weights` multiply the residuals, as 1/σ does. Without headers the inputs are x0, x1, ...
+
+    `more` are further fields of the table. Limits and inputs' errors that are all 0 are left out.
+    """
     X, y = np.ascontiguousarray(X, dtype=np.float64), np.ascontiguousarray(y, dtype=np.float64)
     if X.ndim != 2 or y.shape != X.shape[:1] or X.shape[1] == 0:
         raise UsageError("X needs at least one column, and one row for each value of y.")
@@ -93,7 +101,17 @@ def table_from_arrays(
                 f"The column {name!r} has a value of size {size:g}, and the limit is "
                 f"{LARGEST_VALUE:g}. If it stands for a missing value, empty those cells."
             )
-    return Table(X, y, weights, tuple(headers), symbols_for(headers), target, tuple(notes), groups)
+    for name in ("censoring", "input_errors"):
+        if not np.any(more.get(name)):
+            more[name] = None
+    if more["censoring"] is not None:
+        if more["censoring"].all():
+            raise UsageError(
+                f"Every value of {target!r} is a limit. A fit needs measured ones too."
+            )
+        notes = [*notes, limits_note(more["censoring"], target)]
+    names = tuple(headers), symbols_for(headers), target
+    return Table(X, y, weights, *names, tuple(notes), groups, **more)
 
 
 def check_distinct(headers: Sequence[str]) -> None:

@@ -7,8 +7,9 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
 
-from udsr_cli.data.cells import is_number
+from udsr_cli.data.cells import is_number, is_value
 from udsr_cli.data.columns import Column, columns_of
+from udsr_cli.data.dates import is_date
 from udsr_cli.data.layout import SAMPLE_LINES, Row, usual_width
 from udsr_cli.data.settings import MAX_BYTES, TableSettings, check_size
 from udsr_cli.errors import UsageError
@@ -70,6 +71,11 @@ def _split(lines: Iterable[str], delimiter: str, padded: bool = True) -> Iterato
         start = reader.line_num + 1
 
 
+def _is_plainly_date(cell: str) -> bool:
+    """Not numbers that are set apart by a delimiter, as in `1 2 2024`."""
+    return is_date(cell) and not all(map(is_value, re.split(r"[\s;,|]+", cell.strip())))
+
+
 def _delimiter(head: list[str], header: int) -> str:
     """The one that leaves most of the text as numbers, in rows of one width."""
     lines = [line for line in head[header:] if line.strip()][-20:]
@@ -79,20 +85,27 @@ def _delimiter(head: list[str], header: int) -> str:
 
     def score(delimiter: str) -> tuple[bool, int]:
         rows = [cells for line in lines for _, cells in _split([line], delimiter)]
-        rows = [cells for cells in rows if any(map(is_number, cells))]
+        rows = [cells for cells in rows if any(map(is_value, cells))]
         if not rows:
             return False, 0
         width = usual_width(rows)
-        numbers = (c for cells in rows if len(cells) == width for c in cells if is_number(c))
+        numbers = (c for cells in rows if len(cells) == width for c in cells if is_value(c))
         return width > 1, sum(map(str.isdigit, "".join(numbers)))
 
     def fits_a_header(delimiter: str) -> bool:
         rows = [cells for line in head for _, cells in _split([line], delimiter)]
-        widths = {len(cells) for cells in rows if not any(map(is_number, cells))}
-        data = [cells for cells in rows if any(map(is_number, cells))]
+        widths = {len(cells) for cells in rows if not any(map(is_value, cells))}
+        data = [cells for cells in rows if any(map(is_value, cells))]
         return bool(data) and usual_width(data) in widths - {1}
 
     best = max(_DELIMITERS, key=score)
+    names = head[max(header - 1, 0)] if lines else ""
+    if names and not re.search(r"\d", names) and not fits_a_header(best):
+        # A table to predict from may hold only dates and labels.
+        delimiter = next((each for each in "\t;,|" if each in names), "\t")
+        ((_, cells),) = _split(lines[-1:], delimiter)
+        if any(map(_is_plainly_date, cells)) and not any(map(is_value, cells)):
+            return delimiter
     if best == " " and not fits_a_header(" "):  # the spaces may stand in dates: 14 Jan 2023 20:00
         return next(filter(fits_a_header, _DELIMITERS), " ")
     # `1,5 100` is 1.5 and 100, not 1 and 5100, unless commas also stand between words.

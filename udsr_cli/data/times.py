@@ -42,7 +42,7 @@ def read_times(
     `labels` tell the trajectories apart. Times count from the earliest, in the largest unit that
     the usual step holds. How they were read is added to `notes`.
     """
-    rows, cells = _cells(column)
+    rows, cells = time_cells(column)
     header = column.header
     if cells is None:
         check_is_plain(column.values()[rows], header)
@@ -79,7 +79,7 @@ def read_times_as_before(
     header = column.header
     if calendar is None and not _holds_numbers(column):
         raise UsageError(f"The run's {header!r} held numbers, and this table's holds dates.")
-    rows, cells = _cells(column)
+    rows, cells = time_cells(column)
     if calendar is None or cells is None:
         return column.values()
     origin = read_stamps([calendar["origin"]], header)
@@ -108,7 +108,7 @@ def _holds_numbers(column: Column) -> bool:
     return column.stray is None or column.quantities > column.words
 
 
-def _cells(column: Column) -> tuple[np.ndarray, list[str] | None]:
+def time_cells(column: Column) -> tuple[np.ndarray, list[str] | None]:
     """Which rows have a time, and their cells. None in the place of plain numbers."""
     if _holds_numbers(column):
         rows = np.isfinite(column.values())

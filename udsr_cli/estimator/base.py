@@ -22,6 +22,7 @@ from udsr_cli.data.settings import TableSettings
 from udsr_cli.data.table import Table
 from udsr_cli.errors import UsageError
 from udsr_cli.estimator import series
+from udsr_cli.estimator.cells import as_fitted
 from udsr_cli.estimator.extras import ARGUMENTS, Extras, found_again
 from udsr_cli.estimator.rows import floats
 from udsr_cli.export import export
@@ -76,7 +77,10 @@ class SymbolicEstimator(BaseEstimator):
         import pandas as pd
 
         within = {**(self.settings or {}).get("domain", {}), **(domain or {})}
-        frames = [pd.DataFrame(as_columns(run.suggest(n, within))) for run in self._with_errors()]
+        frames = []
+        for run in self._with_errors():
+            points = run.suggest(n, run.variables.read_domain(within))
+            frames.append(pd.DataFrame(run.variables.as_written(as_columns(points))))
         return frames[0] if len(frames) == 1 and (self._flat or self._is_series) else frames
 
     def plot(self, ax: Any = None) -> Any:
@@ -229,7 +233,7 @@ class SymbolicEstimator(BaseEstimator):
         extras = found_again(X, {"group": variables.group} if variables.group else {}, group=groups)
         if (names := self._headers) and set(names) <= set(getattr(X, "columns", ())):
             X = X[names]
-        X = floats(validate_data(self, X, dtype="numeric", reset=False))
+        X = floats(validate_data(self, as_fitted(X, variables), dtype="numeric", reset=False))
         return variables.labelled(X, extras.labels(len(X)))
 
     def _evaluate(self, X: Any, size: int | None, groups: Any) -> Floats:
@@ -281,7 +285,8 @@ class SymbolicEstimator(BaseEstimator):
                 value = np.asarray(value).tolist()  # a grid search passes NumPy's types
                 values[key] = None if value == math.inf else value
         preset = values.pop("preset", "default")
-        allowed = {*ARGUMENTS, *(series.KEYS if values.get("time") is not None else ())}
+        allowed = {*ARGUMENTS, "input_errors"}
+        allowed |= {*series.KEYS} if values.get("time") is not None else set()
         for key in values.keys() & {field.name for field in fields(TableSettings)} - allowed:
             raise UsageError(f"{key!r} is a key for reading files. Pass the data to `fit`.")
         return make_settings(values | extras.headers, preset)

@@ -18,6 +18,7 @@ from udsr_cli.data.binary import which_is_one
 from udsr_cli.data.settings import MIN_ROWS
 from udsr_cli.errors import UsageError
 from udsr_cli.estimator.base import SymbolicEstimator
+from udsr_cli.estimator.cells import as_plain_numbers
 from udsr_cli.estimator.extras import split_off
 from udsr_cli.estimator.rows import checked_weights, floats, table_of
 from udsr_cli.expression.formula import Floats
@@ -75,6 +76,7 @@ class SymbolicClassifier(ClassifierMixin, SymbolicEstimator):
         settings, name = self._settings(extras, "binomial"), getattr(y, "name", None)
         if settings.time is not None:
             raise UsageError("time is for SymbolicRegressor: classes have no rates.")
+        X, _, details = as_plain_numbers(X, None, settings.input_errors)
         X, y = validate_data(self, X, y, dtype="numeric", ensure_min_samples=MIN_ROWS)
         check_classification_targets(y)
         weights = checked_weights(sample_weight, len(X))
@@ -87,7 +89,9 @@ class SymbolicClassifier(ClassifierMixin, SymbolicEstimator):
                 "more than two, wrap this in sklearn.multiclass.OneVsRestClassifier."
             )
         target, ones = name if isinstance(name, str) else "y", floats(y == classes[1])
-        table = table_of(floats(X), ones, weights, extras, self._headers, target, "binomial")
+        table = table_of(
+            floats(X), ones, weights, extras, self._headers, target, "binomial", details
+        )
         table = replace(table, notes=(which_is_one(target, *map(str, classes)),))
         self._solve({"": table}, settings, flat=True)
         self.classes_, self._share = classes, float(np.average(ones, weights=weights))

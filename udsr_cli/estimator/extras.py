@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from sklearn.utils import check_array
 
 from udsr_cli.data.counts import check_counts
-from udsr_cli.data.labels import clean_labels
+from udsr_cli.data.labels import clean_labels, joined_labels
+from udsr_cli.data.settings import LABEL_JOINER, as_list
 from udsr_cli.errors import UsageError
 from udsr_cli.expression.formula import Floats
 
@@ -52,13 +53,15 @@ def split_off(X: Any, settings: Mapping[str, Any], **given: Any) -> tuple[Any, E
         header, values = settings.get(key), given.get(key)
         if header is not None and values is not None:
             raise UsageError(f"Give {argument}= to `fit` or the key {key!r} in settings, not both.")
-        if header is not None:
-            if header not in columns:
+        if header not in (None, []):
+            names = as_list(header) if key == "group" else [header]
+            for name in (name for name in names if name not in columns):
                 raise UsageError(
-                    f"The key {key!r} names the column {header!r}, but X is no DataFrame with such "
+                    f"The key {key!r} names the column {name!r}, but X is no DataFrame with such "
                     f"a column. `fit` also takes the values, as {argument}=."
                 )
-            values, X = X[header], X[[column for column in X.columns if column != header]]
+            header, values = _joined(X, names)
+            X = X[[column for column in X.columns if column not in names]]
         elif values is not None:
             # A later DataFrame may bring the column by this name, so it must be no input's.
             name = getattr(values, "name", None)
@@ -76,11 +79,20 @@ def found_again(X: Any, headers: Mapping[str, str], **given: Any) -> Extras:
     for key, values in given.items():
         if values is not None and key not in headers:
             raise UsageError(f"The model was fitted without {ARGUMENTS[key]}, so leave that out.")
-        if values is None and key in headers and headers[key] in getattr(X, "columns", ()):
-            values = X[headers[key]]
+        if values is None and key in headers:
+            for names in (headers[key].split(LABEL_JOINER), [headers[key]]):
+                if set(names) <= set(getattr(X, "columns", ())):
+                    _, values = _joined(X, names)
         if values is not None:
             extras.values[key] = values
     return extras
+
+
+def _joined(X: Any, names: list[str]) -> tuple[str, Any]:
+    """The header and values of one column, or the combined labels of several."""
+    if len(names) == 1:
+        return names[0], X[names[0]]
+    return joined_labels([(name, clean_labels(list(X[name]))) for name in names])
 
 
 def check_length(values: NDArray, name: str, rows: int) -> None:

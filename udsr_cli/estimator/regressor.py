@@ -11,9 +11,11 @@ from sklearn.base import MultiOutputMixin, RegressorMixin
 from sklearn.metrics import r2_score
 from sklearn.utils.validation import validate_data
 
+from udsr_cli.data.measured import measured_values
 from udsr_cli.data.settings import MIN_ROWS
 from udsr_cli.errors import UsageError
 from udsr_cli.estimator.base import SymbolicEstimator
+from udsr_cli.estimator.cells import as_plain_numbers, column_of, has_marks
 from udsr_cli.estimator.extras import found_again, split_off
 from udsr_cli.estimator.rows import checked_weights, floats, table_of
 from udsr_cli.estimator.series import series_of
@@ -47,6 +49,7 @@ class SymbolicRegressor(MultiOutputMixin, RegressorMixin, SymbolicEstimator):
     settings : dict
         Any other keys of `udsr solve`, such as {"max_nesting": 1, "preset": "paper"}.
         `group`, `trials` and `exposure` name columns of a DataFrame X, which are then no inputs.
+        So do `group` as a list, and `input_errors`.
     out : str or Path
         A run folder to write, with a folder in it for each of several outputs. By default none.
         If it holds another run, the fit goes to `fit-2`, `fit-3`, ... inside it.
@@ -110,6 +113,7 @@ class SymbolicRegressor(MultiOutputMixin, RegressorMixin, SymbolicEstimator):
         """`sample_weight` multiplies the squared residuals: give 1/σ² for errors σ.
 
         `groups` has a label for each row. With `trials` or `exposure`, y holds the counts.
+        y may hold text such as "<0.05" or "1.2 ± 0.1", and a DataFrame X dates.
         With the key `time`, y holds the states, or else X holds them too.
         """
         X, extras = split_off(
@@ -123,6 +127,7 @@ class SymbolicRegressor(MultiOutputMixin, RegressorMixin, SymbolicEstimator):
             self._solve({"": data}, settings, flat=y is not None and np.ndim(y) == 1)
             return self
         labels = list(getattr(y, "columns", [getattr(y, "name", None)]))
+        X, y, details = as_plain_numbers(X, y, settings.input_errors)
         X, y = validate_data(
             self,
             X,
@@ -139,7 +144,7 @@ class SymbolicRegressor(MultiOutputMixin, RegressorMixin, SymbolicEstimator):
         tables = {}
         for i, (label, output) in enumerate(zip(labels, outputs, strict=True)):
             table = table_of(
-                floats(X), output, weights, extras, self._headers, label, settings.loss
+                floats(X), output, weights, extras, self._headers, label, settings.loss, details
             )
             tables["" if y.ndim == 1 else str(i)] = table
         self._solve(tables, settings, flat=y.ndim == 1)
@@ -206,6 +211,10 @@ class SymbolicRegressor(MultiOutputMixin, RegressorMixin, SymbolicEstimator):
                 raise UsageError(f"To score counts, give their {key}= too.")
             y = counts / np.where(sizes > 0, sizes, 1.0)[:, None]
             sample_weight = checked_weights(sample_weight, len(y)) * sizes
+        elif has_marks(y):  # a limit has no residual
+            y = measured_values(column_of("y", y))
+            sample_weight = checked_weights(sample_weight, len(y)) * np.isfinite(y)
+            y = np.nan_to_num(y)
         return float(r2_score(y, prediction, sample_weight=sample_weight))
 
 

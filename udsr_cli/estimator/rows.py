@@ -10,6 +10,7 @@ from udsr_cli.data.labels import Groups
 from udsr_cli.data.settings import MIN_ROWS
 from udsr_cli.data.table import Table, table_from_arrays
 from udsr_cli.errors import UsageError
+from udsr_cli.estimator.cells import Details
 from udsr_cli.estimator.extras import Extras, check_length
 from udsr_cli.expression.formula import Floats
 from udsr_cli.likelihoods.registry import kind_of
@@ -40,10 +41,13 @@ def table_of(
     headers: Sequence[str] | None,
     target: str,
     loss: str,
+    details: Details,
 ) -> Table:
-    """With labels, trials or exposure the rows stay as they are, as the command has them."""
+    """With labels, trials, exposure, limits or errors the rows stay as the command has them."""
     labels, sizes, groups = extras.labels(len(y)), extras.sizes(y, target), None
     are_counts = kind_of(loss).is_discrete
+    if details.errors is not None:
+        weights = weights / details.errors**2
     if sizes is not None:
         y, weights = y / np.where(sizes > 0, sizes, 1.0), weights * sizes
     elif are_counts:
@@ -56,11 +60,16 @@ def table_of(
                 f"Row {row + 1} has no label in groups. NA and the like count as none."
             )
         groups = Groups.of(extras.headers["group"], labels[kept])
-    elif sizes is None:
+    elif sizes is None and not details.by_row:
         X, y, weights = _merged(X, y, weights, are_counts)
     are_rates = sizes is not None or (are_counts and (y % 1).any())
-    multipliers = np.sqrt(weights) if are_rates or (weights != 1).any() else None
-    return table_from_arrays(X, y, headers, target, multipliers, groups=groups)
+    has_errors = details.errors is not None
+    multipliers = np.sqrt(weights) if are_rates or has_errors or (weights != 1).any() else None
+    more: dict[str, Any] = {name: values[kept] for name, values in details.by_row.items()}
+    more |= details.by_header
+    return table_from_arrays(
+        X, y, headers, target, multipliers, groups=groups, has_errors=has_errors, **more
+    )
 
 
 def _merged(X: Floats, y: Floats, weights: Floats, are_counts: bool) -> tuple[Floats, ...]:

@@ -11,6 +11,7 @@ from udsr_cli.data.series import Series
 from udsr_cli.data.series_reading import select_series
 from udsr_cli.data.table import check_distinct
 from udsr_cli.errors import UsageError
+from udsr_cli.estimator.cells import column_of
 from udsr_cli.models.model import NewRows
 from udsr_cli.runs.settings import Settings
 from udsr_cli.runs.variables import Variables
@@ -62,11 +63,4 @@ def _columns(data: Any, stem: str = "x") -> list[Column]:
             else [f"{stem}{i}" for i in range(len(names))]
         )
     check_distinct(names)
-    columns = []
-    for name, (_, values) in zip(names, frame.items(), strict=True):
-        if pd.api.types.is_timedelta64_dtype(values):
-            values = values.dt.total_seconds()
-        cells = ["" if pd.isna(value) else str(value) for value in values]
-        columns.append(Column(name, keep_text=True))
-        columns[-1].add_cells(range(1, len(cells) + 1), cells, "point")
-    return columns
+    return [column_of(name, values) for name, (_, values) in zip(names, frame.items(), strict=True)]

@@ -21,6 +21,8 @@ WITHOUT_LABELS = ("sympy", "spreadsheet")
 # The rule of `clean_labels` and `places_of` in data/labels.py, which a test holds it to.
 _LOOK_UP = r'''
 def _meaning(label):
+    if " | " in label:
+        return " | ".join(map(_meaning, label.split(" | ")))
     pattern = r"(-?)0*([0-9]+)(?:(?:\.|,(?!...$))([0-9]*?)0*)?"
     if len(label) < 40 and (number := re.fullmatch(pattern, label)):
         return ".".join(number.groups(""))
@@ -31,7 +33,7 @@ def _meaning(label):
 def constants(label):
     """A group's CONSTANTS, or the typical ones. 1.0 finds the label 1, and the like."""
     label = "" if label is None else unicodedata.normalize("NFC", " ".join(str(label).split()))
-    label = re.sub(r"(?<=-\d\d)[ T]00:00:00(\.0+)?$", "", label)
+    label = re.sub(r"(?<=-\d\d)[ T]00:00:00(\.0+)?(?=$| \| )", "", label)
     if label in GROUPS:
         return GROUPS[label]
     alike = [known for known in GROUPS if _meaning(known) == _meaning(label)]
@@ -52,9 +54,13 @@ def predict(X, groups=None):
     """X is a DataFrame, or an array with the columns in the order of INPUTS.
 
     `groups` is one label, or one for each row. By default it is a DataFrame's column GROUP.
+    Labels from several columns are joined by " | ", as their headers are in GROUP.
     """
     if groups is None and GROUP in getattr(X, "columns", ()):
         groups = X[GROUP]
+    elif groups is None and set(GROUP.split(" | ")) <= set(getattr(X, "columns", ())):
+        rows = X[GROUP.split(" | ")].itertuples(index=False)
+        groups = [" | ".join(map(str, row)) for row in rows]
     X = {space}.asarray(X[INPUTS] if hasattr(X, "columns") else X, dtype={space}.float64)
     C = {space}.array(_constants_by_row(groups, len(X))).reshape(len(X), len(CONSTANTS))
     return {space}.zeros(len(X)) + {call}'''

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import errno
-import hashlib
 import io
 import json
 import platform
@@ -27,7 +26,7 @@ from udsr_cli.runs.migrations import progress_of_series
 from udsr_cli.runs.result import Result
 from udsr_cli.runs.schema import build, flatten, keys_of
 from udsr_cli.runs.settings import Settings
-from udsr_cli.runs.stored_data import restored_data, stored_form
+from udsr_cli.runs.stored_data import data_digest, restored_data, stored_form
 
 FORMAT_VERSION = 1
 RUN, CONFIG, ROWS, RESULT, LOG = "run.json", "config.yaml", "rows.npz", "result.json", "run.log"
@@ -85,10 +84,7 @@ class RunFolder:
         The rows and their names tell one run's data from another's. Any `split` is only stored.
         """
         names, rows = stored_form(data)
-        digest = hashlib.sha256(json.dumps(names).encode())
-        for array in rows.values():
-            digest.update(np.ascontiguousarray(array, dtype="<f8").data)
-        identity = {"command": command, "data_sha256": digest.hexdigest()}
+        identity = {"command": command, "data_sha256": data_digest(data)}
         with locked(self.path):
             if self.has(RUN):
                 self._check_same_run(identity, settings, {*ALWAYS_FREE, *free})
@@ -106,6 +102,10 @@ class RunFolder:
     def read_data(self) -> Any:
         """The run's `Table` or `Series`."""
         run, (_, rows) = self.read_json(RUN), self.read_arrays(ROWS)
+        if "has_errors" not in run:  # as in the folders of earlier releases
+            run["has_errors"] = (
+                "weights" in rows and self._stored_config().get("errors") is not None
+            )
         with self.reading(f"{RUN} or {ROWS}"):
             return restored_data(run, rows)
 

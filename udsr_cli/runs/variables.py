@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from udsr_cli.data.columns import Column
+from udsr_cli.data.settings import LABEL_JOINER
 from udsr_cli.data.symbols import columns_by_name
 from udsr_cli.errors import UsageError
 from udsr_cli.expression.domain import check_ends
@@ -106,6 +107,30 @@ class Variables(ABC):
             for i, (symbol, header) in pairs
             if i in used and symbol != header
         ]
+
+    def read_domain(self, domain: Mapping[str, Sequence[Any]]) -> dict[str, list[float]]:
+        """With its ends as numbers. The user may have given them as text, or as dates."""
+        return {name: [self._number(name, end) for end in ends] for name, ends in domain.items()}
+
+    def _number(self, name: str, end: Any) -> float:
+        try:
+            return float(end)
+        except (TypeError, ValueError):
+            raise UsageError(f"The domain of {name!r} needs numbers, not {end!r}.") from None
+
+    def as_written(self, columns: dict[str, list[Any]]) -> dict[str, list[Any]]:
+        """Columns by header, as the user's table has them. Combined labels come apart again."""
+        written = {}
+        for header, values in columns.items():
+            names = header.split(LABEL_JOINER)
+            if header == self.group and all(
+                v.count(LABEL_JOINER) == len(names) - 1 for v in values
+            ):
+                for place, name in enumerate(names):
+                    written[name] = [label.split(LABEL_JOINER)[place] for label in values]
+            else:
+                written[header] = values
+        return written
 
     def box(self, domain: Mapping[str, Sequence[float]]) -> Floats:
         """Variables × their ends: those in `domain`, by header or symbol, or else the ranges."""

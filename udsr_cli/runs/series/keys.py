@@ -9,6 +9,7 @@ _INSTEAD = {
     "target": "Name the columns that get an equation with states=[...]",
     "weights": "Each state's noise is estimated",
     "errors": "Each state's noise is estimated",
+    "input_errors": "Times and drives are taken as exact",
     "trials": "The states are taken for continuous measurements",
     "exposure": "The states are taken for continuous measurements",
     "group_constants": "All trajectories share their constants, and differ in their starts",

@@ -10,7 +10,7 @@ import numpy as np
 
 from udsr_cli.data.columns import Column, header_of
 from udsr_cli.data.labels import check_not_merged, labels_of, places_of
-from udsr_cli.data.reading import column_named
+from udsr_cli.data.reading import column_named, labels_again
 from udsr_cli.data.series import Series
 from udsr_cli.data.times import SECONDS, read_times_as_before
 from udsr_cli.dynamics.system import System
@@ -83,7 +83,7 @@ class SeriesVariables(Variables):
     ) -> tuple[NewRows, list[str]]:
         clock = column_named(self.time, columns)
         headed = {header_of(each, columns): each for each in reversed(columns)}
-        labeller = headed.get(self.group) if self.group else None
+        labeller = labels_again(self.group, columns)
         labels = labels_of(labeller) if labeller else np.full(len(clock.numbers), "")
         X = np.full((len(labels), len(self.headers)), np.nan)
         X[:, -1] = times = read_times_as_before(clock, labels, self.calendar)

@@ -11,6 +11,7 @@ from udsr_cli.errors import UsageError
 from udsr_cli.expression.definitions import read_definitions
 from udsr_cli.expression.parsing import as_parsed
 from udsr_cli.fitting.problem import Problem, make_problem, sample_groups, split_rows
+from udsr_cli.likelihoods.registry import kind_of
 from udsr_cli.models.specification import Specification
 from udsr_cli.models.template import Template
 from udsr_cli.runs.settings import ModelSettings, Settings
@@ -32,15 +33,20 @@ def pose(
     groups, varying = table.groups, settings.group_constants
     if template:
         _check_free_names(template, table, settings)
-    has_errors, index = settings.errors is not None, table.group_index
+    if not kind_of(settings.loss).has_scale and (table.has_errors or table.censoring is not None):
+        what = "errors" if table.censoring is None else "limits, such as <3"
+        raise UsageError(
+            f"{table.target!r} has {what}, which loss={settings.loss} cannot take. They need a "
+            "continuous noise, as with loss=auto."
+        )
     problem = make_problem(
         table.X,
         table.y,
         split,
         table.weights,
         settings.loss,
-        has_errors,
-        index,
+        table.has_errors,
+        table.group_index,
         read_definitions(settings.define),
     )
     if groups is None and varying is not None:
@@ -58,10 +64,8 @@ def pose(
 
 
 def _check_free_names(template: Template, table: Table, settings: ModelSettings) -> None:
-    roles = {
-        key: getattr(settings, key) for key in ("group", "trials", "exposure", "errors", "weights")
-    }
-    for role, header in {"target": table.target, **roles}.items():
+    roles = {key: getattr(settings, key) for key in ("trials", "exposure", "errors", "weights")}
+    for role, header in {"target": table.target, "group": table.group, **roles}.items():
         if header and (name := as_parsed(symbols_for([header])[0])) in template.names:
             raise UsageError(
                 f"The template uses {name!r}, the column for {role}, which is no input. "

@@ -3,21 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from datetime import datetime
 from typing import Any
 
 import numpy as np
 
+from udsr_cli.data.cells import is_value
 from udsr_cli.data.columns import Column
+from udsr_cli.data.days import as_days, date_text, days_from, has_whole_days
 from udsr_cli.data.labels import clean_labels, labels_of, places_of
-from udsr_cli.data.reading import column_named
+from udsr_cli.data.measured import read_measured
+from udsr_cli.data.reading import column_named, labels_again
 from udsr_cli.data.table import Table
 from udsr_cli.errors import UsageError
 from udsr_cli.export import export
 from udsr_cli.export.constants import as_identifiers
 from udsr_cli.export.groups import Grouped, export_groups
-from udsr_cli.expression.formula import Floats
+from udsr_cli.export.origins import of_date_cells, with_origins
+from udsr_cli.expression.formula import Floats, Formula
 from udsr_cli.expression.printing import to_numpy_text, to_text
 from udsr_cli.fitting.covariance import Covariance
 from udsr_cli.fitting.fit import Fit
@@ -34,6 +38,10 @@ _CANDIDATES = 4096
 
 @dataclass(frozen=True, kw_only=True)
 class TableVariables(Variables):
+    # For the inputs of dates, as in `Table`.
+    origins: Mapping[str, str] = field(default_factory=dict)
+    date_orders: Mapping[str, str] = field(default_factory=dict)
+
     @staticmethod
     def of(table: Table, per: str | None) -> TableVariables:
         return TableVariables(
@@ -43,6 +51,8 @@ class TableVariables(Variables):
             group=table.group,
             labels=table.labels,
             per=per,
+            origins=table.origins,
+            date_orders=table.date_orders,
         )
 
     @property
@@ -60,6 +70,29 @@ class TableVariables(Variables):
         words = filter(None, [fit.name, fit.form if fit.parameters else ""])
         return list(filter(None, [": ".join(words)]))
 
+    def legend(self, used: set[int]) -> list[str]:
+        dated = (i for i in self._origins_by_place if i in used)
+        return super().legend(used) + [
+            f"{self.symbols[i]} is in days from {self._origins_by_place[i]}" for i in dated
+        ]
+
+    def value_text(self, header: str, value: float) -> str:
+        """A value of the input with this header, which may be a date."""
+        return date_text(self.origins[header], value) if header in self.origins else f"{value:g}"
+
+    def as_written(self, columns: dict[str, list[Any]]) -> dict[str, list[Any]]:
+        dates = {
+            header: [self.value_text(header, days) for days in columns[header]]
+            for header in self.origins.keys() & columns.keys()
+        }
+        return super().as_written(columns | dates)
+
+    def input_values(self, column: Column, header: str) -> Floats:
+        """A later table's column for the input with this header, as the formula takes it."""
+        if header in self.origins:
+            return days_from(self.origins[header], column, self.date_orders.get(header))
+        return read_measured(column, limits=False).values
+
     def new_rows(
         self, columns: list[Column], needed: set[int], wanted: set[int]
     ) -> tuple[NewRows, list[str]]:
@@ -68,23 +101,24 @@ class TableVariables(Variables):
         headers, warnings = list(self.headers.values()), []
         for index in sorted(needed):
             column, (low, high) = column_named(headers[index], columns), self.ranges[index]
-            if column is columns[0] and column.stray and np.isfinite(column.numbers).any():
+            header, stray = headers[index], column is columns[0] and column.stray
+            if stray and not is_value(stray[1]) and np.isfinite(column.numbers).any():
                 column.stray = None  # labels such as Total, whose rows get no prediction
-            values = column.values()
+            values = self.input_values(column, header)
             X[:, index] = np.where(np.isfinite(values), values, np.nan)
             is_outside = np.isfinite(values) & ((values < low) | (values > high))
-            what = f"{headers[index]!r} is outside the training range, {low:g} to {high:g}"
-            warnings += _in_rows(is_outside, what)
+            ends = f"{self.value_text(header, low)} to {self.value_text(header, high)}"
+            warnings += _in_rows(is_outside, f"{header!r} is outside the training range, {ends}")
         for index in sorted(wanted - needed):
             try:
-                X[:, index] = column_named(headers[index], columns).numbers
+                X[:, index] = self.input_values(
+                    column_named(headers[index], columns), headers[index]
+                )
             except UsageError:
                 X[:, index] = np.nan
                 warnings.append(f"the intervals leave out the rivals that use {headers[index]!r}.")
-        labels = None
-        with suppress(UsageError):  # the table may do without the column
-            labels = labels_of(column_named(self.group, columns)) if self.group else None
-        return self.labelled(X, labels), warnings
+        labeller = labels_again(self.group, columns)  # the table may do without it
+        return self.labelled(X, labels_of(labeller) if labeller else None), warnings
 
     def labelled(self, X: Floats, labels: np.ndarray | None) -> NewRows:
         """Rows of the inputs, with any labels that they have."""
@@ -118,6 +152,9 @@ class TableVariables(Variables):
     def candidates(self, box: Floats, fits: Sequence[Fit[Model]], is_free: set[int]) -> Candidates:
         shares, used = filling(_CANDIDATES, len(box)), set().union(*(f.model.inputs for f in fits))
         X, groups, settings = dial_settings(box, shares), None, {}
+        for i, origin in self._origins_by_place.items():
+            if has_whole_days(origin) and np.ceil(box[i, 0]) <= box[i, 1]:
+                X[:, i] = X[:, i].round().clip(np.ceil(box[i, 0]), np.floor(box[i, 1]))
         if any(each.varies for each in fits[0].parameters):
             groups = np.random.default_rng(0).integers(len(self.labels), size=len(X))
             settings[str(self.group)] = np.array(self.labels)[groups]
@@ -128,6 +165,13 @@ class TableVariables(Variables):
         )
 
     def export(self, fit: ReportedFit, format: str, named: bool, group: str | None) -> str:
+        source = self._source(fit, format, named, group)
+        return with_origins(source, format, self.headers, self.origins)
+
+    def _source(self, fit: ReportedFit, format: str, named: bool, group: str | None) -> str:
+        def adapted(formula: Formula) -> Formula:
+            return of_date_cells(formula, self._origins_by_place if format == "spreadsheet" else {})
+
         curve, first = _curve(fit), len(self.symbols)
         parameters = as_identifiers(fit.parameters, self.symbols)
         # Programs name the column that was fitted. A reader is told what the formula gives.
@@ -137,14 +181,17 @@ class TableVariables(Variables):
             parameters = [replace(each.in_group(place), name=each.name) for each in parameters]
         elif self.group is not None:
             grouped = Grouped.of(curve, parameters, self.labels, self.group, first, named)
+            grouped = replace(grouped, formula=adapted(grouped.formula))
             return export_groups(grouped, format, self.headers, target)
         if named:
-            return export(curve.symbolic(first), format, self.headers, target, parameters)
+            return export(adapted(curve.symbolic(first)), format, self.headers, target, parameters)
         formula = curve.with_values(each.value for each in parameters).formula
-        return export(formula, format, self.headers, target)
+        return export(adapted(formula), format, self.headers, target)
 
     def to_json(self, answer: Mapping[str, Any]) -> dict[str, Any]:
         stored = super().to_json(answer)
+        if self.origins:
+            stored |= {"origins": dict(self.origins), "date_orders": dict(self.date_orders)}
         if self.group is not None:
             stored |= {"group": self.group, "labels": list(self.labels)}
             stored |= {"varying": answer["varying"], "groups": answer["groups"]}
@@ -157,6 +204,8 @@ class TableVariables(Variables):
             group=stored.get("group"),
             labels=tuple(map(str, stored.get("labels", ()))),
             per=stored["rivals"][0]["noise"].get("per"),
+            origins={header: _checked(text) for header, text in stored.get("origins", {}).items()},
+            date_orders=dict(stored.get("date_orders", {})),
         )
 
     def fit_to_json(self, fit: ReportedFit) -> dict[str, Any]:
@@ -198,6 +247,15 @@ class TableVariables(Variables):
         likelihood = likelihood_from_json(stored["noise"])
         return ReportedFit.from_json(stored, curve, likelihood, covariance, [stored["r2"]])
 
+    @property
+    def _origins_by_place(self) -> dict[int, str]:
+        headers = enumerate(self.headers.values())
+        return {place: self.origins[header] for place, header in headers if header in self.origins}
+
+    def _number(self, name: str, end: Any) -> float:
+        origin = self._origins_by_place.get(self.names.get(name, -1))
+        return as_days(origin, str(end), name) if origin else super()._number(name, end)
+
     def _place_of(self, label: str) -> int:
         if self.group is None:
             raise UsageError("This run has no groups, so leave group= out.")
@@ -207,6 +265,12 @@ class TableVariables(Variables):
                 f"{self.group!r} has no label {label!r}. It has {listed(self.labels)}."
             )
         return int(place)
+
+
+def _checked(origin: str) -> str:
+    """Exports write it into code, so it must be a moment and nothing else."""
+    moment = datetime.fromisoformat(origin)
+    return (moment.date() if has_whole_days(origin) else moment).isoformat()
 
 
 def _curve(fit: ReportedFit) -> Curve:

@@ -1,0 +1,40 @@
+import math
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from udsr_cli import SymbolicRegressor, load
+from udsr_cli.runs.folder import RunFolder
+
+QUICK = {"budget_seconds": math.inf, "budget_evaluations": 20, "threads": 1}
+DAYS = np.tile(np.arange(6.0), 4)
+Y = 1 + np.repeat([2, 3, 5, 8], 6) * DAYS + np.random.default_rng(0).normal(0, 0.01, 24)
+
+
+def test_dates_and_several_columns_of_labels(tmp_path):
+    dates = pd.Timestamp("2024-02-27") + pd.to_timedelta(DAYS, "D")
+    X = pd.DataFrame({"site": np.repeat([1, 2], 12), "sex": np.repeat([*"fmfm"], 6), "day": dates})
+    keys = {"template": "a + b*day", "group": ["site", "sex"]}
+    model = SymbolicRegressor(**QUICK, settings=keys, out=tmp_path).fit(X, Y)
+    assert model.groups_["2 | f"]["parameters"]["b"]["value"] == pytest.approx(5, 0.01)
+    for same in (model, load(tmp_path), pickle.loads(pickle.dumps(model))):
+        assert same.predict(X[-2:]) == pytest.approx(Y[-2:], abs=0.05)
+    points = model.suggest(2, {"day": [dates[0], "2024-04-01"]})
+    assert points.day.max() == "2024-04-01"
+    assert model.predict(points) == pytest.approx(points.prediction.values)
+
+
+def test_limits_and_errors(tmp_path):
+    X = pd.DataFrame({"x": DAYS[:6], "dx": 0.001})
+    y = ["<1.5", *(f"{value} ± 0.5" for value in Y[1:6])]
+    keys = {"template": "a + b*x", "input_errors": {"x": "dx"}}
+    model = SymbolicRegressor(**QUICK, settings=keys, out=tmp_path).fit(X, y)
+    table = RunFolder(tmp_path).read_data()
+    assert (table.headers, table.input_errors[:, 0].tolist()) == (("x",), [0.001] * 6)
+    assert (table.censoring.tolist(), table.y.tolist()) == ([-1] + [0] * 5, [1.5, *Y[1:6]])
+    assert table.has_errors and table.weights.tolist() == [2] * 6
+    assert model.score(X, y) == pytest.approx(model.score(X[1:], Y[1:6]))
+    with pytest.raises(ValueError, match="write the limit itself"):
+        model.fit(X, ["BLQ", *Y[1:6]])

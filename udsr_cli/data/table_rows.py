@@ -1,0 +1,182 @@
+"""From columns with their roles to a `Table`: which rows are whole, and what they hold."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from udsr_cli.data.binary import as_numbers
+from udsr_cli.data.columns import Column, header_of
+from udsr_cli.data.counts import check_counts
+from udsr_cli.data.days import read_moments
+from udsr_cli.data.labels import (
+    Groups,
+    check_not_merged,
+    joined_labels,
+    labels_of,
+    lookalikes,
+)
+from udsr_cli.data.measured import read_measured, stated_errors, with_errors_of_limits
+from udsr_cli.data.settings import BY_HEADER, TableSettings
+from udsr_cli.data.stacking import Stacked, stack
+from udsr_cli.data.summaries import summary_rows
+from udsr_cli.data.table import Table, table_from_arrays
+from udsr_cli.data.wide import DataSet
+from udsr_cli.errors import UsageError
+from udsr_cli.expression.formula import Floats
+from udsr_cli.wording import counted
+
+
+class Roles(NamedTuple):
+    target: str  # its name
+    sets: list[DataSet]  # its columns
+    inputs: list[Column]
+    dates: list[Column]  # among the inputs
+    input_errors: dict[Column, Column]
+    weigher: Column | None  # the weights or errors
+    divisor: Column | None  # the trials or exposure
+    labellers: list[Column]
+
+
+def table_of_roles(
+    roles: Roles, columns: list[Column], notes: list[str], settings: TableSettings
+) -> Table:
+    """What is dropped is added to `notes`."""
+    name, sets = roles.target, roles.sets
+    if len(sets) == 1 and len(sets[0].columns) == 1:
+        sets = [DataSet(name, [as_numbers(sets[0].columns[0], settings.is_binary, notes)])]
+    moments = {column: read_moments(column) for column in roles.dates}
+    numbers, input_errors = _numbers_of_inputs(roles)
+    long = stack(sets)
+    y, rows = long.measured.values, long.rows
+    scales, has_errors = _errors_or_weights(roles, long, settings, notes)
+
+    by_row = {c: moments[c].values if c in moments else numbers[c] for c in roles.inputs}
+    by_row |= {c: c.values() for c in (*roles.input_errors.values(), roles.divisor) if c}
+    present = {header_of(c, columns): np.isfinite(values)[rows] for c, values in by_row.items()}
+    present[name] = np.isfinite(y)
+    if roles.weigher and scales is not None:
+        present[header_of(roles.weigher, columns)] = np.isfinite(scales)
+    kept = _whole_rows(present, notes)
+
+    def drop(rows: np.ndarray, why: str) -> None:
+        if count := int((rows & kept).sum()):
+            notes.append(f"Dropped {counted(count, 'row')} {why}.")
+        kept[rows] = False
+
+    if not moments:  # a total has no date
+        # Three columns are proof enough, and keep a large table's check quick.
+        last = np.column_stack([*numbers.values(), sets[0].columns[0].numbers][-3:])
+        measured = {*roles.inputs, *(column for each in sets for column in each.columns)}
+        for row in summary_rows(last, any(c.stray for c in columns if c not in measured)):
+            kept[rows == row] = False
+            notes.append(
+                f"Skipped row {row + 1} ({last[row, -1]:g}), the sum or mean of other rows."
+            )
+    weights = None if scales is None else as_multipliers(scales, has_errors)
+    if weights is not None:
+        drop(weights == 0, "with a weight of 0")
+    if roles.divisor:
+        sizes, per = roles.divisor.values(), header_of(roles.divisor, columns)
+        for column in (column for each in sets for column in each.columns):
+            check_counts(column.numbers, sizes, name, per, settings.trials is not None)
+        drop(sizes[rows] == 0, f"in which {per!r} is 0")
+        sizes = np.where(kept, sizes[rows], 1.0)
+        y, weights = y / sizes, np.sqrt(sizes) * (1 if weights is None else weights)
+    parts, groups = [], None
+    for column in roles.labellers:
+        check_not_merged(column, np.unique(rows[kept]))
+        parts.append((header_of(column, columns), labels_of(column)[rows]))
+        why = f"with no label in {column.header!r}, where NA and the like count as none"
+        drop(parts[-1][1] == "", why)
+    if len(sets) > 1:
+        names = np.array([each.name for each in sets], np.dtypes.StringDType())
+        parts.append((BY_HEADER, names[long.sets]))
+    if parts:
+        header, labels = joined_labels(parts)
+        groups = Groups.of(header, labels[kept])
+        notes += lookalikes(groups)
+
+    rows, headers = rows[kept], [header_of(column, columns) for column in roles.inputs]
+    X, more = np.empty((len(rows), len(headers))), dict[str, Any](origins={}, date_orders={})
+    for i, (column, header) in enumerate(zip(roles.inputs, headers, strict=True)):
+        if column in numbers:
+            X[:, i] = numbers[column][rows]
+        elif len(rows):
+            X[:, i], more["origins"][header] = moments[column].counted(rows)
+            notes.append(f"{header} is counted in days from {more['origins'][header]}.")
+            if first := moments[column].first:
+                more["date_orders"][header] = first
+    if input_errors:
+        exact = np.zeros(len(columns[0].numbers))
+        more["input_errors"] = np.column_stack(
+            [input_errors.get(column, exact)[rows] for column in roles.inputs]
+        )
+    more |= {"censoring": long.measured.sides[kept], "lines": long.lines[kept]}
+    weights = None if weights is None else weights[kept]
+    return table_from_arrays(
+        X, y[kept], headers, name, weights, notes, groups, has_errors=has_errors, **more
+    )
+
+
+def _numbers_of_inputs(roles: Roles) -> tuple[dict[Column, Floats], dict[Column, Floats]]:
+    """The values of those that are no dates, and the errors of those that have some."""
+    errors = {x: _checked(dx, "Errors", zero=True) for x, dx in roles.input_errors.items()}
+    numbers = {}
+    for column in (column for column in roles.inputs if column not in roles.dates):
+        numbers[column], _, own = read_measured(column, limits=False)
+        if not np.isnan(own).all():
+            if column in errors or (own < 0).any():
+                cause = "input_errors gives it others" if column in errors else "one is negative"
+                raise UsageError(f"The cells of {column.header!r} hold errors, but {cause}.")
+            errors[column] = np.nan_to_num(own)
+    return numbers, errors
+
+
+def _errors_or_weights(
+    roles: Roles, long: Stacked, settings: TableSettings, notes: list[str]
+) -> tuple[Floats | None, bool]:
+    """For each row of the long table, and whether they are errors."""
+    scales = stated_errors(long.measured, roles.target, long.lines)
+    if scales is not None:
+        if roles.weigher:
+            raise UsageError(
+                f"The cells of {roles.target!r} hold errors, so leave errors= and weights= out."
+            )
+        notes.append(f"Took the numbers after ± in {roles.target!r} for its errors.")
+    elif roles.weigher is None:
+        return None, False
+    elif settings.errors is None:
+        return _checked(roles.weigher, "Weights", zero=True)[long.rows], False
+    else:
+        scales = _checked(roles.weigher, "Errors", zero=False)[long.rows]
+    return with_errors_of_limits(scales, long.measured, notes), True
+
+
+def _whole_rows(present: dict[str, np.ndarray], notes: list[str]) -> np.ndarray:
+    """The rows that have a value under every header."""
+    whole = np.logical_and.reduce(list(present.values()))
+    if not whole.all():
+        gaps = [(header, int((~rows).sum())) for header, rows in present.items() if not rows.all()]
+        worst = sorted(gaps, key=lambda gap: -gap[1])[:5]
+        where = ", ".join(f"{count:,} in {header!r}" for header, count in worst)
+        dropped = f"{int((~whole).sum()):,} of {counted(len(whole), 'row')}"
+        notes.append(f"Dropped {dropped} for missing or infinite values: {where}.")
+    return whole
+
+
+def _checked(column: Column, what: str, zero: bool) -> Floats:
+    """Its values, of which none may be negative, nor 0 unless `zero` allows that."""
+    values = column.values()
+    wrong = np.flatnonzero(np.isfinite(values) & (values < 0 if zero else values <= 0))
+    if len(wrong):
+        raise UsageError(
+            f"{what} must be {'0 or more' if zero else 'above 0'}, but {column.header!r} has "
+            f"{values[wrong[0]]:g} in row {wrong[0] + 1}."
+        )
+    return values
+
+
+@np.errstate(all="ignore")
+def as_multipliers(values: np.ndarray, errors: bool) -> np.ndarray:
+    """Of the residuals, from their standard deviations or else from weights on their squares."""
+    return 1 / values if errors else np.sqrt(values)

@@ -1,0 +1,99 @@
+"""What a DataFrame or a y may hold besides plain numbers: dates, limits and errors."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from udsr_cli.data.cells import is_nondetect, is_number, is_value
+from udsr_cli.data.columns import Column
+from udsr_cli.data.days import days_from, holds_dates, read_moments
+from udsr_cli.data.measured import read_measured, stated_errors, with_errors_of_limits
+from udsr_cli.errors import UsageError
+from udsr_cli.expression.formula import Floats
+from udsr_cli.runs.tables.variables import TableVariables
+
+
+@dataclass
+class Details:
+    """What was taken out of X and y to leave plain numbers."""
+
+    errors: Floats | None = None  # of y
+    by_row: dict[str, np.ndarray] = field(default_factory=dict)  # fields of a `Table`
+    by_header: dict[str, dict[str, str]] = field(default_factory=dict)  # likewise
+
+
+def column_of(name: str, values: Any) -> Column:
+    """As if it had been read from a file."""
+    import pandas as pd
+
+    if pd.api.types.is_timedelta64_dtype(values):
+        values = values.dt.total_seconds()
+    cells = ["" if pd.isna(value) else str(value) for value in values]
+    column = Column(name, keep_text=True)
+    column.add_cells(range(1, len(cells) + 1), cells, "point")
+    return column
+
+
+def as_plain_numbers(X: Any, y: Any, input_errors: Mapping[str, str]) -> tuple[Any, Any, Details]:
+    """X without the columns of `input_errors` and with its dates in days, and y's values."""
+    details, names = Details(), list(getattr(X, "columns", ()))
+    for name in {*input_errors, *input_errors.values()} - set(names):
+        raise UsageError(f"input_errors names {name!r}, but X is no DataFrame with such a column.")
+    errors = {x: column_of(dx, X[dx]).values() for x, dx in input_errors.items()}
+    if errors:
+        X = X.drop(columns=list(input_errors.values()))
+    for name in _with_text(X):
+        column = column_of(name, X[name])
+        if holds_dates(column):
+            moments = read_moments(column)
+            if np.isnat(moments.values).any():
+                raise UsageError(f"Some dates in {name!r} are missing.")
+            days, origin = moments.counted(np.arange(len(X)))
+            X = X.assign(**{name: days})
+            details.by_header.setdefault("origins", {})[name] = origin
+            if moments.first:
+                details.by_header.setdefault("date_orders", {})[name] = moments.first
+        elif column.stray and column.numeric:
+            values, _, own = read_measured(column, limits=False)
+            X, errors = X.assign(**{name: values}), {name: np.nan_to_num(own)} | errors
+    if errors:
+        spreads = np.column_stack([errors.get(name, np.zeros(len(X))) for name in X.columns])
+        if not (np.isfinite(spreads) & (spreads >= 0)).all():
+            raise UsageError("The errors of the inputs must be finite, and 0 or more.")
+        details.by_row["input_errors"] = spreads
+    if has_marks(y):
+        column = column_of(str(getattr(y, "name", None) or "y"), y)
+        measured = read_measured(column)
+        y, details.by_row["censoring"] = measured.values, measured.sides
+        if (stated := stated_errors(measured, column.header, column.lines)) is not None:
+            details.errors = with_errors_of_limits(stated, measured, [])
+    return X, y, details
+
+
+def as_fitted(X: Any, variables: TableVariables) -> Any:
+    """A later X, with its dates in the days of the fit, and its values without their errors."""
+    for name in _with_text(X):
+        column = column_of(name, X[name])
+        if origin := variables.origins.get(name):
+            X = X.assign(**{name: days_from(origin, column, variables.date_orders.get(name))})
+        elif holds_dates(column):
+            raise UsageError(f"{name!r} holds dates, and in the fit it held numbers.")
+        elif column.stray and column.numeric:
+            X = X.assign(**{name: read_measured(column, limits=False).values})
+    return X
+
+
+def _with_text(X: Any) -> list[str]:
+    """The named columns of a pandas DataFrame that hold text or dates."""
+    kinds = X.dtypes.items() if hasattr(X, "assign") else ()
+    return [name for name, dtype in kinds if isinstance(name, str) and dtype.kind in "OM"]
+
+
+def has_marks(y: Any) -> bool:
+    """Whether y is one column in which some text is a limit or has an error."""
+    values = np.asarray(y)
+    texts = values if values.ndim == 1 and values.dtype.kind in "OUT" else ()
+    words = (text for text in texts if isinstance(text, str) and not is_number(text))
+    return any(is_value(word) or is_nondetect(word) for word in words)

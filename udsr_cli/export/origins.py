@@ -1,0 +1,53 @@
+"""Inputs of dates, which a formula counts in days from an origin."""
+
+from collections.abc import Mapping
+from datetime import datetime, timedelta
+
+from udsr_cli.expression.formula import Formula, variable
+
+_SERIAL_ZERO = datetime(1899, 12, 30)  # from which spreadsheets count days
+_COMMENTS = {"c": "//", "latex": "%"}
+_IN_DAYS = '''
+
+
+ORIGINS = {origins!r}
+
+
+def _in_days(X):
+    """A DataFrame with its dates, as timestamps or in ISO 8601, in days from ORIGINS."""
+    import pandas
+
+    X = X.copy()
+    for name, origin in ORIGINS.items():
+        if not pandas.api.types.is_numeric_dtype(X[name]):
+            dates = pandas.to_datetime(X[name], format="ISO8601", utc=True)
+            X[name] = (dates - pandas.to_datetime(origin, utc=True)) / pandas.Timedelta(days=1)
+    return X'''
+
+
+def of_date_cells(formula: Formula, origins: Mapping[int, str]) -> Formula:
+    """The formula of a spreadsheet's own dates. `origins` go by variable."""
+    meanings = [variable(i) for i in range(max(formula.variables, default=0) + 1)]
+    for i in formula.variables & origins.keys():
+        origin = datetime.fromisoformat(origins[i]).replace(tzinfo=None)
+        meanings[i] -= (origin - _SERIAL_ZERO) / timedelta(days=1)
+    return formula.substitute(meanings)
+
+
+def with_origins(
+    source: str, format: str, variables: Mapping[str, str], origins: Mapping[str, str]
+) -> str:
+    """The source below a comment for each of the `origins`, which go by header.
+
+    SymPy's text and a cell can hold no comment. A module that takes DataFrames also takes dates.
+    """
+    if not origins or format in ("sympy", "spreadsheet"):
+        return source
+    if format in ("numpy", "jax"):
+        source = source.replace(".asarray(X[INPUTS] if", ".asarray(_in_days(X)[INPUTS] if")
+        source += _IN_DAYS.format(origins=dict(origins))
+    dated = {symbol: origins[header] for symbol, header in variables.items() if header in origins}
+    mark = _COMMENTS.get(format, "#")
+    return (
+        "".join(f"{mark} {s} is in days from {origin}.\n" for s, origin in dated.items()) + source
+    )
