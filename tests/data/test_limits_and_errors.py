@@ -99,6 +99,13 @@ def test_predict_takes_such_cells(command, write_table):
     assert found.y.tolist() == ["<LOD", "<5", "6 ± 1"]
 
 
+def test_a_limit_is_not_inverted(command, write_table):
+    command("fit", write_table(x=[1, 2, 3], y=[2.1, 3.8, 6.1]), "a*x", "out=run")
+    shown = command("predict", "run", write_table("new.csv", y=["<5", "4 ± 1"]), "invert=x")
+    found = pd.read_csv(io.StringIO(shown.out)).prediction.tolist()
+    assert found == pytest.approx([np.nan, 2], nan_ok=True)
+
+
 def test_a_stored_run_has_them_all(command, stored):
     table = RunFolder(stored("laboratory_v1")).read_data()
     assert table.censoring.tolist() == [-1] + [0] * 7

@@ -55,9 +55,22 @@ class Model(ABC):
     ) -> tuple[Floats, Floats]:
         """The predictions, and their change along each independent source of uncertainty.
 
-        `roots` is `Covariance.group_roots`, so the first changes are the Jacobian times a root of
-        the covariance. The result's second part has a leading axis for the sources.
+        `roots` is `Covariance.group_roots`, and then any population's root. So the first changes
+        are the Jacobian times a root of the covariance. They have a leading axis for the sources.
         """
+
+    @abstractmethod
+    def own_directions(self, count: int) -> np.ndarray:
+        """For each of a root's `count` directions, whether every group has its own."""
+
+    @property
+    def has_population(self) -> bool:
+        """Whether its groups' parameters are drawn from one."""
+        return False
+
+    def without_background(self, rows: NewRows) -> Model:
+        """What of it makes the peaks along the `rows`. Its parameters keep their places."""
+        return self
 
     def confined(self, ends: Floats, reach: Floats, rows: NewRows) -> Floats:
         """An interval's lower and upper `ends`, less what the model rules out.

@@ -13,7 +13,7 @@ from udsr_cli.data.cells import is_value
 from udsr_cli.data.columns import Column
 from udsr_cli.data.days import as_days, date_text, days_from, has_whole_days
 from udsr_cli.data.labels import clean_labels, labels_of, places_of
-from udsr_cli.data.measured import read_measured
+from udsr_cli.data.measured import measured_values, read_measured
 from udsr_cli.data.reading import column_named, labels_again
 from udsr_cli.data.table import Table
 from udsr_cli.errors import UsageError
@@ -25,12 +25,18 @@ from udsr_cli.expression.formula import Floats, Formula
 from udsr_cli.expression.printing import to_numpy_text, to_text
 from udsr_cli.fitting.covariance import Covariance
 from udsr_cli.fitting.fit import Fit
+from udsr_cli.fitting.orthogonal import seen_by
+from udsr_cli.fitting.profile import Surface
+from udsr_cli.likelihoods.base import RowLikelihood
 from udsr_cli.likelihoods.registry import likelihood_from_json
+from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.models.curve import Curve
 from udsr_cli.models.model import Model, NewRows
+from udsr_cli.posterior.checks import MOST_ROWS, Residuals
+from udsr_cli.posterior.curve_surface import CurveSurface
 from udsr_cli.posterior.design import Candidates
 from udsr_cli.runs.reported_fit import ReportedFit, curve_from_json, root_from_json, root_to_json
-from udsr_cli.runs.variables import Variables, dial_settings, filling
+from udsr_cli.runs.variables import Variables, dial_settings, filling, in_rows
 from udsr_cli.wording import listed
 
 _CANDIDATES = 4096
@@ -108,7 +114,7 @@ class TableVariables(Variables):
             X[:, index] = np.where(np.isfinite(values), values, np.nan)
             is_outside = np.isfinite(values) & ((values < low) | (values > high))
             ends = f"{self.value_text(header, low)} to {self.value_text(header, high)}"
-            warnings += _in_rows(is_outside, f"{header!r} is outside the training range, {ends}")
+            warnings += in_rows(is_outside, f"{header!r} is outside the training range, {ends}")
         for index in sorted(wanted - needed):
             try:
                 X[:, index] = self.input_values(
@@ -130,8 +136,8 @@ class TableVariables(Variables):
         is_whole = np.asarray(np.isfinite(rows.X[:, sorted(model.inputs)]).all(axis=1))
         is_undefined = is_whole & ~np.isfinite(prediction)
         return [
-            *_in_rows(~is_whole, "an input is missing, so the prediction is empty"),
-            *_in_rows(is_undefined, "the formula is undefined, so the prediction is empty"),
+            *in_rows(~is_whole, "an input is missing, so the prediction is empty"),
+            *in_rows(is_undefined, "the formula is undefined, so the prediction is empty"),
         ]
 
     def doubts(self, rows: NewRows, model: Model, prediction: Floats) -> list[str]:
@@ -147,7 +153,7 @@ class TableVariables(Variables):
         what = (
             f"the label in {self.group!r} is {' or '.join(causes)}, so they get the typical formula"
         )
-        return _in_rows(rows.groups < 0, what)
+        return in_rows(rows.groups < 0, what)
 
     def candidates(self, box: Floats, fits: Sequence[Fit[Model]], is_free: set[int]) -> Candidates:
         shares, used = filling(_CANDIDATES, len(box)), set().union(*(f.model.inputs for f in fits))
@@ -163,6 +169,41 @@ class TableVariables(Variables):
         return Candidates(
             NewRows(X, groups), settings, shares[:, sorted(used) or slice(None)], series
         )
+
+    def surface(self, fit: ReportedFit, data: Table) -> Surface | None:
+        return CurveSurface.of(fit, Rows.of(data))
+
+    @np.errstate(all="ignore")
+    def residuals(self, fit: ReportedFit, data: Table) -> Residuals:
+        likelihood = fit.likelihood
+        assert isinstance(likelihood, RowLikelihood)
+        rows, f = seen_by(_curve(fit), likelihood, Rows.of(data))
+        new, doubt = NewRows(rows.X, rows.groups), np.zeros(len(rows))
+        weights = 1 / likelihood.deviation(f, doubt, rows.weights)
+        if len(rows) <= MOST_ROWS and "pattern" not in likelihood.statistics:
+            doubt = np.linalg.norm(fit.linearised(new)[1], axis=0)
+        lines = 1 + np.arange(len(rows)) if data.lines is None else data.lines
+        z = likelihood.standardised(rows, f)
+        return Residuals(z, weights, (doubt * weights) ** 2, data.X, rows.group_index, lines)
+
+    @np.errstate(all="ignore")
+    def rows_to_invert(
+        self, columns: list[Column], needed: set[int], wanted: set[int]
+    ) -> tuple[NewRows, Floats, int, list[str]]:
+        rows, warnings = self.new_rows(columns, needed, wanted)
+        y = measured_values(column_named(self.target, columns))
+        return rows, y / column_named(self.per, columns).values() if self.per else y, 0, warnings
+
+    def axis(self, along: str | None, used: set[int]) -> int:
+        if along is not None:
+            return self.place(along, "along")
+        if len(used := used or set(range(len(self.headers)))) > 1:
+            names = listed([self.symbols[i] for i in sorted(used)])
+            raise UsageError(
+                f"The formula uses {names}. Name the one that is meant with along=, and hold the "
+                'others as in "at={T: 300}".'
+            )
+        return min(used)
 
     def export(self, fit: ReportedFit, format: str, named: bool, group: str | None) -> str:
         source = self._source(fit, format, named, group)
@@ -223,6 +264,13 @@ class TableVariables(Variables):
             }
             for g, label in enumerate(self.labels)
         }
+        if curve.population is not None:
+            spreads = {each.name: each.spread for each in fit.parameters if each.varies}
+            stored["population"] = {
+                "standard_deviations": spreads,
+                "correlation": curve.correlation.tolist(),
+                "root": curve.population.tolist(),
+            }
         if curve.varying:
             stored["constants_by_group"] = [list(each.constants) for each in curve.curves[1:]]
             parts = stored["groups"].values(), curve.curves[1:], fit.covariance.group_roots
@@ -243,9 +291,14 @@ class TableVariables(Variables):
                 table[g, varying] = [own["parameters"][name]["value"] for name in names]
                 errors[g, varying], roots[g, varying] = root_from_json(own, names)
             curve = replace(curve, varying=tuple(varying), by_group=table[:, varying])
+            if population := stored.get("population"):
+                root = np.array(population["root"], float).reshape(len(names), len(names))
+                curve = replace(curve, population=root)
             covariance = covariance._replace(group_errors=errors, group_roots=roots)
         likelihood = likelihood_from_json(stored["noise"])
-        return ReportedFit.from_json(stored, curve, likelihood, covariance, [stored["r2"]])
+        return ReportedFit.from_json(
+            stored, curve, likelihood, covariance, [stored["r2"]], self.labels
+        )
 
     @property
     def _origins_by_place(self) -> dict[int, str]:
@@ -276,7 +329,3 @@ def _checked(origin: str) -> str:
 def _curve(fit: ReportedFit) -> Curve:
     assert isinstance(fit.model, Curve)
     return fit.model
-
-
-def _in_rows(rows: np.ndarray, what: str) -> list[str]:
-    return [f"in {int(rows.sum()):,} of {len(rows):,} rows, {what}."] if rows.any() else []
