@@ -93,7 +93,7 @@ def test_suggest_gives_and_takes_dates(command, run):
 
 
 def test_exports_state_the_origin(command, run, python_module):
-    for format in ("c", "latex", "numpy", "torch", "jax"):
+    for format in ("c", "latex", "numpy", "torch", "jax", "r"):
         assert "days from 2024-02-20" in command("export", run, f"format={format}").out
     assert "days from 2024-02-20" in command("export", run, "format=sympy").err
     predict = python_module(command("export", run, "format=numpy").out)["predict"]

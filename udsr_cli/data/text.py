@@ -101,7 +101,9 @@ def _delimiter(head: list[str], header: int) -> str:
     best = max(_DELIMITERS, key=score)
     names = head[max(header - 1, 0)] if lines else ""
     if names and not re.search(r"\d", names) and not fits_a_header(best):
-        # A table to predict from may hold only dates and labels.
+        # A table to predict from may hold only dates and labels, or one column such as 1 ± 0.1.
+        if all(map(is_value, lines[1:])) and not all(map(is_number, lines[1:])):
+            return "\t"
         delimiter = next((each for each in "\t;,|" if each in names), "\t")
         ((_, cells),) = _split(lines[-1:], delimiter)
         if any(map(_is_plainly_date, cells)) and not any(map(is_value, cells)):

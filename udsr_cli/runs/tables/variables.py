@@ -21,6 +21,7 @@ from udsr_cli.export import export
 from udsr_cli.export.constants import as_identifiers
 from udsr_cli.export.groups import Grouped, export_groups
 from udsr_cli.export.origins import of_date_cells, with_origins
+from udsr_cli.expression.closed_forms import unfolded
 from udsr_cli.expression.formula import Floats, Formula
 from udsr_cli.expression.printing import to_numpy_text, to_text
 from udsr_cli.fitting.covariance import Covariance
@@ -70,7 +71,7 @@ class TableVariables(Variables):
         return [stem]
 
     def text(self, model: Model, digits: int | None = None) -> str:
-        return to_text(model.formulas[0], self.symbols, digits)
+        return to_text(unfolded(model.formulas[0]), self.symbols, digits)
 
     def form_lines(self, fit: ReportedFit) -> list[str]:
         words = filter(None, [fit.name, fit.form if fit.parameters else ""])
@@ -213,6 +214,7 @@ class TableVariables(Variables):
         def adapted(formula: Formula) -> Formula:
             return of_date_cells(formula, self._origins_by_place if format == "spreadsheet" else {})
 
+        fit = replace(fit, model=fit.written) if format == "latex" else fit
         curve, first = _curve(fit), len(self.symbols)
         parameters = as_identifiers(fit.parameters, self.symbols)
         # Programs name the column that was fitted. A reader is told what the formula gives.
