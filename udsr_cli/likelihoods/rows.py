@@ -63,7 +63,7 @@ class Rows(Uncached):
     @cached_property
     def measured(self) -> int:
         """The number of rows that are not limits."""
-        return len(self) - (0 if self.censoring is None else np.count_nonzero(self.censoring))
+        return len(self) - (0 if self.censoring is None else int(np.count_nonzero(self.censoring)))
 
     def fair_sample(self, count: int) -> Rows:
         """The first `count` rows, or all if there are groups, each of which needs its own."""

@@ -428,9 +428,9 @@ class Curve(Model):
             tuple((float(low), float(high)) for low, high in stored.get("bounds", ())),
             tuple(map(int, stored.get("varying", ()))),
             np.array(stored["by_group"], dtype=np.float64) if "varying" in stored else None,
-            tuple(map(Curve.from_json, stored.get("holes", ()))),
-            bool(stored.get("linked")),
-            stored.get("id"),
+            holes=tuple(map(Curve.from_json, stored.get("holes", ()))),
+            linked=bool(stored.get("linked")),
+            id=stored.get("id"),
         )
         used = {abs(slot) for slot in model.slots} - {0}
         is_whole = len(model.slots) == len(formula.constants) and model.count == len(used)
