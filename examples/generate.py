@@ -68,12 +68,27 @@ def predators(rng):
     return {"year": year, "hares": hares, "lynxes": lynxes}
 
 
+def potency(rng):
+    """Two drugs, of which the new one is four times as potent. The replicates are side by side."""
+    dose = np.append(0, np.geomspace(0.01, 30, 8).round(3))
+    columns = {"dose (uM)": dose}
+    for drug, ec50 in (("old", 1.2), ("new", 0.3)):
+        law = 8 + 92 / (1 + (dose / ec50) ** 1.3)
+        # As in Prism, only a data set's first column has a header.
+        columns |= {(drug, k): law + rng.normal(0, 4, len(dose)) for k in range(3)}
+    return columns
+
+
+def header(name):
+    return name if isinstance(name, str) else "" if name[1] else name[0]
+
+
 def main(folder):
-    for table in (enzyme, enzyme_more, cooling, germination, sensor, spectrum, predators):
+    for table in (enzyme, enzyme_more, cooling, germination, sensor, spectrum, predators, potency):
         columns = table(np.random.default_rng(0))
         with (folder / f"{table.__name__}.csv").open("w", newline="", encoding="utf-8") as file:
             writer = csv.writer(file, lineterminator="\n")
-            writer.writerow(columns)
+            writer.writerow(map(header, columns))
             for row in zip(*columns.values(), strict=True):
                 writer.writerow(cell if isinstance(cell, str) else f"{cell:.4g}" for cell in row)
 

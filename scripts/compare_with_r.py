@@ -1,6 +1,6 @@
 """Compares estimates and intervals with R's: `python scripts/compare_with_r.py [RSCRIPT]`.
 
-R needs the packages drc, MASS, nlme and survival, whose data sets are used. Each line gives the
+R needs the packages boot, drc, MASS, nlme and survival, whose data sets are used. Each line gives the
 largest gap of a table: over the interval's width where both have one, and else over the value.
 """
 
@@ -59,7 +59,7 @@ CASES = {
     "weight loss, nls": nls("wtloss", "Weight", "b0 + b1*2^(-Days/th)", "b0=90, b1=95, th=120"),
     "stormer, nls": nls("stormer", "Time", "b*Viscosity/(Wt - c)", "b=29, c=2"),
     "trees, nls": nls("trees", "Volume", "exp(a)*Girth^b*Height^c", "a=-6.5, b=2, c=1.1"),
-    "steam, nls": nls("steam", "Press", "exp(a + b*Temp/(c + Temp))", "a=1.6, b=19, c=290"),
+    "calcium, nls": nls("boot::calcium", "cal", "A*(1 - exp(-k*time))", "A=4, k=0.2"),
     "orange trees, nls": nls(
         "Orange[-1]", "circumference", "A/(1 + exp((m - age)/s))", "A=190, m=700, s=350"
     ),

@@ -100,6 +100,19 @@ def test_the_readme_and_the_experiment_that_goes_on_from_it(follow, result):
     assert probabilities.get("exponential_rise", 0) < 1e-3
 
 
+def test_from_a_plate_to_a_potency_ratio(follow, result, tmp_path):
+    fitted, derived, reported = follow("docs/potency.md")
+    shown, table = blocks("docs/potency.md", "text").split("quantity,")
+    assert shown in fitted
+    for row, rounded in zip(rows(derived), rows(f"quantity,{table}"), strict=True):
+        for name in ("value", "standard_error", "lower", "upper"):
+            assert float(row[name]) == pytest.approx(float(rounded[name]), abs=0.0051)
+    assert float(rows(derived)[0]["lower"]) < 4 < float(rows(derived)[0]["upper"])
+    tests = result("potency")["differences"]
+    assert [name for name, test in tests.items() if test["p"] < 0.05] == ["K"]
+    assert "fit.svg" in reported and "<svg" in (tmp_path / "outputs/potency/fit.svg").read_text()
+
+
 def test_groups(follow, result):
     (solved,) = follow("docs/groups.md")
     assert blocks("docs/groups.md", "text") in solved

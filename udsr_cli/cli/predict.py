@@ -13,6 +13,7 @@ import numpy as np
 from udsr_cli.cli.keys import read_keys
 from udsr_cli.data.cells import harmless
 from udsr_cli.data.columns import Column
+from udsr_cli.data.measured import read_measured
 from udsr_cli.data.reading import column_named, read_columns
 from udsr_cli.data.settings import FileSettings, TableSettings
 from udsr_cli.data.table_rows import as_multipliers
@@ -24,6 +25,7 @@ from udsr_cli.runs.folder import RunFolder
 from udsr_cli.runs.inverting import inverse_predictions
 from udsr_cli.runs.reassessment import with_errors
 from udsr_cli.runs.reported_fit import ReportedFit
+from udsr_cli.runs.result import Result
 from udsr_cli.runs.variables import Variables
 from udsr_cli.wording import printable
 
@@ -85,7 +87,7 @@ def run(arguments: argparse.Namespace) -> int:
     )
     columns, notes = read_columns(arguments.data, reading, keep_text=True)
     if settings.interval is not None and settings.band == MEASUREMENT:
-        weights, more = _weights(folder, columns)
+        weights, more = _weights(folder, result, columns)
         notes += more
     if settings.invert is None:
         added, warnings = _forwards(variables, fit, posterior, columns, weights, settings)
@@ -133,7 +135,9 @@ def _forwards(
     return added, warnings
 
 
-def _weights(folder: RunFolder, columns: list[Column]) -> tuple[Floats | None, list[str]]:
+def _weights(
+    folder: RunFolder, result: Result, columns: list[Column]
+) -> tuple[Floats | None, list[str]]:
     """How precise each new measurement is, by the column that told the run so, and notes."""
     settings = folder.read_settings()
     header = settings.trials or settings.exposure or settings.errors or settings.weights
@@ -142,6 +146,10 @@ def _weights(folder: RunFolder, columns: list[Column]) -> tuple[Floats | None, l
             values = column_named(header, columns).values()
             values = np.where(values > 0, values, np.nan)
             return as_multipliers(values, errors=header == settings.errors), []
+    with suppress(UsageError):
+        errors = read_measured(column_named(result.variables.target, columns)).errors
+        if "chi2" in result.best.likelihood.statistics and (errors > 0).any():
+            return as_multipliers(np.where(errors > 0, errors, np.nanmedian(errors)), True), []
     if kind_of(settings.loss).divisor_key == "trials":
         return None, ["With no trials, the intervals are those of the probability."]
     usual = "one unit of exposure" if settings.exposure else "a measurement of median precision"

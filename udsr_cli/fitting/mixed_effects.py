@@ -62,7 +62,7 @@ class _LinearModel:
     def solve(self, root: Floats) -> _Solution:
         rooted = root.T @ self._own_sums
         precisions = np.eye(len(root)) + rooted[:, :, self._own] @ root
-        inverses = np.linalg.inv(precisions)
+        inverses = np.asarray(np.linalg.inv(precisions), float)
         solved = inverses @ rooted
         taken = np.einsum("gvi,gvj->ij", rooted, solved)
         information, pull = np.split(self._total - taken[:-1], [-1], axis=1)

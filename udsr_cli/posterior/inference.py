@@ -16,7 +16,7 @@ from udsr_cli.models.curve import Curve
 from udsr_cli.models.model import Model
 from udsr_cli.posterior.features import FEATURES, Absent
 from udsr_cli.posterior.mixture import mixture_quantile
-from udsr_cli.posterior.quantities import DerivedQuantity, Term
+from udsr_cli.posterior.quantities import DerivedQuantity, Operand
 from udsr_cli.posterior.sections import Line, Section
 
 LEVEL = 0.95  # of the intervals that a result holds
@@ -27,7 +27,7 @@ _STEP = 1e-6  # the share of a feature's argument over which its effect is found
 Lines = Callable[[set[int], int, int], Line]
 
 
-class Estimate(NamedTuple):
+class Inferred(NamedTuple):
     value: float
     standard_error: float  # infinite where the data cannot tell, as an open end is
     lower: float
@@ -71,7 +71,7 @@ class Inference:
         group: int = 0,
         output: int = 0,
         lines: Lines | None = None,
-    ) -> Estimate:
+    ) -> Inferred:
         """For that `group` and `output`, where the quantity names none. Raises Absent."""
         model, terms = self.fit.model, list(quantity.every_term)
         groups = list(dict.fromkeys(group if t.group is None else t.group for t in terms)) or [0]
@@ -90,7 +90,7 @@ class Inference:
             if any(p.standard_error is None and p.value not in p.bounds for p in named):
                 error = math.inf
             reach = t * error if error < math.inf else math.inf
-            return Estimate(value, error, value - reach, value + reach)
+            return Inferred(value, error, value - reach, value + reach)
 
         def function(values: Floats) -> tuple[float, Floats]:
             places = surface.places[np.minimum(groups, len(surface.places) - 1)]
@@ -99,11 +99,11 @@ class Inference:
                 found, slopes = self._changes(quantity, groups, group, output, lines, moved)
             except Absent:
                 return math.nan, values
-            return found, np.bincount(places.ravel(), slopes.ravel(), len(values))
+            return found, np.bincount(places.ravel(), slopes.ravel(), len(values)).astype(float)
 
         lower, upper = (profile_end(surface, function, side, t) for side in (-1, 1))
         is_free = lower == -math.inf and upper == math.inf
-        return Estimate(value, math.inf if is_free else error, lower, upper)
+        return Inferred(value, math.inf if is_free else error, lower, upper)
 
     @cached_property
     def _surface(self) -> Surface | None:
@@ -144,7 +144,7 @@ class Inference:
             curve = model.in_group(g).with_values(moved[g]) if moved else model.in_group(g)
             return Section(curve, root(g)[None], fit.likelihood, line)
 
-        def term_dual(term: Term, arguments: list[Floats]) -> Floats:
+        def term_dual(term: Operand, arguments: list[Floats]) -> Floats:
             g, k = group if term.group is None else term.group, term.parameter
             dual = np.zeros(1 + len(groups) * size)
             block = dual[1 + groups.index(g) * size :][:size]
@@ -170,7 +170,7 @@ class Inference:
 
 
 @np.errstate(all="ignore")
-def averaged(estimates: Sequence[Estimate], odds: Floats, level: float) -> Estimate:
+def averaged(estimates: Sequence[Inferred], odds: Floats, level: float) -> Inferred:
     """Over rivals with these odds. The interval is that of the mixture of their distributions.
 
     The value and its error are Buckland's (1997), among the rivals whose intervals have two ends.
@@ -189,7 +189,7 @@ def averaged(estimates: Sequence[Estimate], odds: Floats, level: float) -> Estim
         own = np.minimum(side * own, vast)[:, None]
         (end,) = mixture_quantile(side * values[:, None], own, odds[:, None], (1 + level) / 2)
         ends.append(side * (max(float(end), side * value) if end < 1e-12 * vast else math.inf))
-    return Estimate(value, math.sqrt(np.average(squares, weights=shares)), *ends)
+    return Inferred(value, math.sqrt(np.average(squares, weights=shares)), *ends)
 
 
 def _student(degrees: Floats | float, level: float) -> Floats:

@@ -32,7 +32,7 @@ def invert(curve: Section, band: Callable[[Floats], Floats] | None, y: Floats) -
     x, f = curve.searched
     found, is_twice = np.full((3, len(y)), np.nan), np.zeros(len(y), bool)
     if len(x) < 3:
-        return Inverse(*found, is_twice)
+        return Inverse(found[0], found[1], found[2], is_twice)
     is_inside = (x[:-1] >= curve.line.low) & (x[1:] <= curve.line.high)
     ends = band(x) if band else None
     for start in range(0, len(y), _BLOCK_ROWS):

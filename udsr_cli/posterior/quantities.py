@@ -6,7 +6,7 @@ import ast
 import math
 import re
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from udsr_cli.posterior.features import FEATURES
 from udsr_cli.wording import counted, did_you_mean, listed, shortened
 
 
-class Term(NamedTuple):
+class Operand(NamedTuple):
     """A parameter or a feature, as a quantity names it."""
 
     name: str
@@ -31,21 +31,21 @@ class Term(NamedTuple):
 
 class DerivedQuantity(NamedTuple):
     formula: Curve  # with no inputs, and a parameter for each term
-    terms: tuple[Term, ...]
+    terms: tuple[Operand, ...]
 
     @staticmethod
     def of_parameter(place: int) -> DerivedQuantity:
-        return DerivedQuantity(Curve.parse("p", ()), (Term("", place),))
+        return DerivedQuantity(Curve.parse("p", ()), (Operand("", place),))
 
     @property
-    def every_term(self) -> Iterator[Term]:
+    def every_term(self) -> Iterator[Operand]:
         """With those in the features' arguments."""
         for term in self.terms:
             yield term
             for argument in term.arguments:
                 yield from argument.every_term
 
-    def dual(self, term_dual: Callable[[Term, list[Floats]], Floats], size: int) -> Floats:
+    def dual(self, term_dual: Callable[[Operand, list[Floats]], Floats], size: int) -> Floats:
         """Its value and `size` changes. `term_dual` gives a term's, from those of its arguments."""
         duals = [
             term_dual(term, [each.dual(term_dual, size) for each in term.arguments])
@@ -82,32 +82,33 @@ class QuantityReader:
             raise UsageError(f"Cannot derive {shortened(text, 80)!r}: {reason}{end}") from None
 
     def _quantity(self, node: ast.expr, indices: list[str]) -> DerivedQuantity:
-        terms: list[Term] = []
+        terms: list[Operand] = []
         read = self._term
 
-        class Terms(ast.NodeTransformer):
+        class Operands(ast.NodeTransformer):
             def visit(self, node: ast.AST) -> ast.AST:
                 if term := read(node, indices):
                     terms.append(term)
                     return ast.Name(f"_{len(terms) - 1}")
                 if isinstance(node, ast.Call):  # whose function is no parameter
-                    return ast.Call(node.func, list(map(self.visit, node.args)), node.keywords)
+                    arguments: list[Any] = [self.visit(each) for each in node.args]
+                    return ast.Call(node.func, arguments, node.keywords)
                 return self.generic_visit(node)
 
         if (text := ast.unparse(node)) in ("inf", "-inf"):
             infinite = parse("1", ()).with_constants([math.copysign(math.inf, float(text))])
             return DerivedQuantity(Curve(infinite, (0,)), ())
-        formula = parse(ast.unparse(Terms().visit(node)), [f"_{k}" for k in range(len(terms))])
+        formula = parse(ast.unparse(Operands().visit(node)), [f"_{k}" for k in range(len(terms))])
         return DerivedQuantity(Curve.bind(formula, 0, [1.0] * len(terms)), tuple(terms))
 
-    def _term(self, node: ast.AST, indices: list[str]) -> Term | None:
+    def _term(self, node: ast.AST, indices: list[str]) -> Operand | None:
         match node:
             case ast.Subscript(value=inner, slice=ast.Constant(value=int() as place)):
                 if (term := self._term(inner, indices)) is None:
                     raise UsageError("a label in brackets follows a parameter or a feature")
                 return self._indexed(term, indices[place].strip().strip("'\""))
             case ast.Name(id=name) if name in self._parameters:
-                return Term(name, self._parameters.index(name))
+                return Operand(name, self._parameters.index(name))
             case ast.Name(id=name) if name in FEATURES:
                 return self._feature(name, [], indices)
             case ast.Call(func=ast.Name(id=name), args=arguments, keywords=[]) if name in FEATURES:
@@ -120,12 +121,12 @@ class QuantityReader:
                 raise UsageError(f"{name!r} is no parameter or feature. {hint}")
         return None
 
-    def _feature(self, name: str, arguments: list[ast.expr], indices: list[str]) -> Term:
+    def _feature(self, name: str, arguments: list[ast.expr], indices: list[str]) -> Operand:
         if len(arguments) != (count := FEATURES[name][1]):
             raise UsageError(f"{name} takes {counted(count, 'argument')}")
-        return Term(name, None, tuple(self._quantity(each, indices) for each in arguments))
+        return Operand(name, None, tuple(self._quantity(each, indices) for each in arguments))
 
-    def _indexed(self, term: Term, index: str) -> Term:
+    def _indexed(self, term: Operand, index: str) -> Operand:
         if index in self._outputs and term.parameter is None and term.output is None:
             return term._replace(output=self._outputs.index(index))
         (place,) = places_of(clean_labels([index]), self._labels) if self._labels else (-1,)

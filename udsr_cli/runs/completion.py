@@ -72,7 +72,7 @@ def _with_pairs(
 ) -> dict[str, Mapping[str, Any]]:
     """With a few groups, each one's difference from the first and its ratio to it."""
     first, *others = result.variables.labels
-    found = {}
+    found: dict[str, Mapping[str, Any]] = {}
     for parameter in result.best.parameters:
         name, pairs = parameter.name, []
         is_compared = parameter.varies and len(others) < FEW_GROUPS

@@ -1,7 +1,7 @@
 """Quantities that are derived from a result: the rows of `udsr derive`."""
 
 import math
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
@@ -12,7 +12,7 @@ import numpy as np
 from udsr_cli.errors import UsageError
 from udsr_cli.expression.domain import check_ends
 from udsr_cli.posterior.features import Absent
-from udsr_cli.posterior.inference import LEVEL, TYPICAL, Estimate, Inference, Lines, averaged
+from udsr_cli.posterior.inference import LEVEL, TYPICAL, Inference, Inferred, Lines, averaged
 from udsr_cli.posterior.quantities import DerivedQuantity, QuantityReader
 from udsr_cli.posterior.sections import Line
 from udsr_cli.runs.reported_fit import ReportedFit
@@ -109,7 +109,8 @@ class Deriver:
         output: int,
         lines: Lines | None,
     ) -> dict[str, Any]:
-        level, estimates, odds, reasons = self._settings.level, [], [], Counter[str]()
+        level, estimates, odds = self._settings.level, [], []
+        reasons = defaultdict[str, float](float)
         for fit, share in rivals:
             try:
                 found = self.inference(fit).estimate(quantity, level, group, output, lines)
@@ -118,11 +119,11 @@ class Deriver:
                 continue
             estimates.append(found)
             odds.append(share)
-        whole = averaged(estimates, np.array(odds), level) if odds else Estimate(*[math.nan] * 4)
+        whole = averaged(estimates, np.array(odds), level) if odds else Inferred(*[math.nan] * 4)
         return {
             **{name: x if math.isfinite(x) else None for name, x in whole._asdict().items()},
-            "lacking": float(reasons.total() / (reasons.total() + sum(odds))),
-            "reason": reasons.most_common(1)[0][0] if reasons else None,
+            "lacking": float(1 - sum(odds) / sum(share for _, share in rivals)),
+            "reason": max(reasons, key=reasons.__getitem__, default=None),
         }
 
 

@@ -59,7 +59,7 @@ class ReportedFit(Fit[Model]):
     @cached_property
     def parameters(self) -> list[Parameter]:
         """With their standard errors, and any intervals."""
-        found = Fit.parameters.func(self)
+        found = list(super().parameters)
         for k, parameter in enumerate(found) if self.intervals is not None else ():
             *own, typical = map(tuple, np.asarray(self.intervals)[:, k].tolist())
             pairs = zip(parameter.by_group, own, strict=False)

@@ -1,0 +1,116 @@
+"""Profile intervals, against R's and against profiles that SciPy finds the slow way."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import optimize, stats
+
+from udsr_cli import fit, load
+
+# The treated cells of R's data set Puromycin (Treloar, 1974).
+PUROMYCIN = {
+    "conc": np.repeat([0.02, 0.06, 0.11, 0.22, 0.56, 1.1], 2),
+    "rate": [76, 47, 97, 107, 123, 139, 159, 152, 191, 201, 207, 200],
+}
+
+
+def ends(model, name):
+    return [model.parameters_[name][end] for end in ("lower", "upper")]
+
+
+def test_intervals_and_aicc_are_those_of_r():
+    model = fit(PUROMYCIN, "V*conc/(K + conc)")
+    assert ends(model, "V") == pytest.approx([197.302, 229.290], abs=0.03)  # confint(nls(...))
+    assert ends(model, "K") == pytest.approx([0.04692, 0.08616], abs=4e-5)
+    assert model.rivals_["aicc"][0] == pytest.approx(95.271 + 2 * 3 * 4 / 8, abs=1e-3)
+
+
+@pytest.mark.parametrize("loss", ["absolute", "log", "poisson", "errors"])
+def test_the_likelihood_at_an_end_is_at_its_limit(loss):
+    rng, x = np.random.default_rng(1), np.linspace(0, 5, 12)
+    y = rng.poisson(40 * np.exp(-0.5 * x) + 2) + 1.0
+    keys = {"errors": "sd"} if loss == "errors" else {"loss": loss}
+    model = fit({"x": x, "sd": np.full(12, 6.0), "y": y}, "A*exp(-k*x)", **keys)
+
+    def deviance(A, k):
+        f = A * np.exp(-k * x)
+        if loss == "poisson":
+            return -2 * stats.poisson.logpmf(y, f).sum()
+        return np.square(np.log(y / f) if loss == "log" else (y - f) / 6).sum()
+
+    least = deviance(*(each["value"] for each in model.parameters_.values()))
+    limit = stats.chi2.ppf(0.95, 1)
+    if loss in ("absolute", "log"):
+        limit = stats.f.ppf(0.95, 1, 10) * least / 10
+    for k in ends(model, "k"):
+        best = optimize.minimize_scalar(deviance, bounds=(5, 100), args=(k,))
+        assert best.fun - least == pytest.approx(limit, rel=0.01)
+
+
+def test_an_end_that_the_data_leave_open_is_said_to_be(command, write_table):
+    dose = np.repeat([0.1, 0.3, 1, 3, 10, 30], 2)
+    y = np.array([100, 100, 100, 55, 0, 0]).repeat(2) + np.random.default_rng(0).normal(0, 2, 12)
+    shown = command("fit", write_table(dose=dose, y=y), "top/(1 + (dose/K)^h)", "out=run").out
+    lower, upper = ends(load("run"), "h")
+    assert 2 < lower < 5 and upper is None and ", open]" in shown
+    assert 2.9 < ends(load("run"), "K")[0] < ends(load("run"), "K")[1] < 3.4
+    derived = command("derive", "run", "h")
+    assert derived.out.splitlines()[1].endswith(",") and "open at the upper end" in derived.err
+
+
+def test_a_bound_ends_an_interval_and_an_undetermined_constant_has_none():
+    table = {"x": np.arange(8.0), "y": [0.1, 1.2, 1.9, 3.2, 3.9, 5.1, 5.8, 7.1]}
+    assert ends(fit(table, "a + b*x", bounds={"a": [0, 1]}), "a")[0] == 0
+    twice = fit(table, "a*b*x")
+    assert ends(twice, "a") == [None, None]
+    product = twice.derive("a*b").iloc[0]
+    assert product["lower"] == pytest.approx(ends(fit(table, "c*x"), "c")[0], abs=0.005)
+
+
+def test_a_factor_that_spans_decades_keeps_its_sign():
+    year = np.arange(2000, 2012)
+    y = np.exp(0.2 * (year - 2000)) + np.random.default_rng(0).normal(0, 0.3, 12)
+    far, near = (fit({"t": t, "y": y}, "a*exp(b*t)") for t in (year, year - 2000))
+    assert ends(far, "b") == pytest.approx(ends(near, "b"), rel=2e-3)
+    assert 0 < ends(far, "a")[0] < 1e-5 * far.parameters_["a"]["value"]
+
+
+def test_a_system_has_the_intervals_of_its_solution():
+    t = np.linspace(0, 6, 14)
+    table = {"t": t, "x": 5 * np.exp(-0.6 * t) + np.random.default_rng(2).normal(0, 0.4, 14)}
+    system, solution = fit(table, "x' = -k*x", time="t", loss="absolute"), fit(table, "A*exp(-k*t)")
+    assert ends(system, "k") == pytest.approx(ends(solution, "k"), rel=0.01)
+    for quantity in ("ec(50)", "area(0, 4)", "value(2)", "log(2)/k"):
+        ours, theirs = (each.derive(quantity).iloc[0] for each in (system, solution))
+        assert ours["value"] == pytest.approx(theirs["value"], rel=2e-3)
+        assert ours["standard_error"] == pytest.approx(theirs["standard_error"], rel=0.05)
+    times = [each.invert([2.0]).iloc[0].tolist() for each in (system, solution)]
+    assert times[0] == pytest.approx(times[1], rel=0.03)
+
+
+def test_the_band_of_the_curve_is_the_textbooks():
+    x = np.arange(10.0)
+    y = 1 + 2 * x + np.random.default_rng(0).normal(size=10)
+    model, at = fit({"x": x, "y": y}, "a + b*x"), np.array([0.0, 4.5, 12])
+    slope, intercept = np.polyfit(x, y, 1)
+    s = np.sqrt(np.square(y - intercept - slope * x).sum() / 8)
+    reach = stats.t.ppf(0.975, 8) * s * np.sqrt(1 / 10 + (at - 4.5) ** 2 / 82.5)
+    lower, upper = model.predict_interval(pd.DataFrame({"x": at}), band="curve")
+    assert (upper - lower) / 2 == pytest.approx(reach)
+
+
+def test_inverse_prediction_inverts_the_band(command, write_table):
+    x = np.linspace(0, 10, 30)
+    y = 5 * np.exp(-((x - 4) ** 2) / 4) + np.random.default_rng(0).normal(0, 0.1, 30)
+    command("fit", write_table(x=x, y=y), "model=gaussian", "out=run")
+    model, unknowns = load("run"), write_table("new.csv", y=[2.5, 9, 0.05, ""])
+    both = command("predict", "run", unknowns, "invert=x", "interval=0.9")
+    assert both.out.splitlines()[1] == "2.5,,," and "more than once" in both.err
+
+    shown = command("predict", "run", unknowns, "invert=x", "interval=0.9", "domain={x: [4, 10]}")
+    middle, never, flat = (line.split(",")[1:] for line in shown.out.splitlines()[1:4])
+    found = pd.DataFrame({"x": list(map(float, middle))})
+    lower, upper = model.predict_interval(found, 0.9)
+    assert [model.predict(found)[0], lower[1], upper[2]] == pytest.approx([2.5] * 3, abs=1e-3)
+    assert never == ["", "", ""] and "never takes" in shown.err
+    assert flat[1] and not flat[2] and "too flat" in shown.err

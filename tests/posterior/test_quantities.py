@@ -1,0 +1,153 @@
+"""Derived quantities, against their closed forms."""
+
+import csv
+import json
+import math
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from udsr_cli import fit, load
+from udsr_cli.catalogue.entries import read_catalogue
+from udsr_cli.errors import UsageError
+from udsr_cli.posterior.inference import Inferred, averaged
+from udsr_cli.posterior.quantities import QuantityReader
+
+X = np.linspace(0, 10, 40)
+NOISE = np.random.default_rng(0).normal(0, 0.03, 40)
+NUMBERS = ["value", "standard_error", "lower", "upper"]
+
+
+@pytest.mark.parametrize(
+    ("formula", "y", "closed"),
+    [
+        (
+            "c + A*exp(-k*x)",
+            1 + 3 * np.exp(-0.5 * X),
+            {
+                "ec(50)": "log(2)/k",
+                "x_at(2)": "log(A/(2 - c))/k",
+                "slope(0)": "-A*k",
+                "slope(1/k)": "-A*k/exp(1)",
+                "value(inf)": "c",
+                "area(1, 30)": "29*c + A*(exp(-k) - exp(-30*k))/k",
+            },
+        ),
+        (
+            "A*exp(-(x - m)^2/(2*s^2)) + a + b*x",
+            4 * np.exp(-((X - 4) ** 2) / 2) + 1 + 0.2 * X,
+            {"fwhm": "sqrt(8*log(2))*abs(s)"},
+        ),
+        ("a - A/(1 + ((x - m)/g)^2)", 3 - 2 / (1 + (X - 5) ** 2), {"fwhm": "2*abs(g)"}),
+        (
+            "A*x*exp(-k*x)",
+            3 * X * np.exp(-0.6 * X),
+            {"peak": "A/k/exp(1)", "peak_at": "1/k", "area(0, inf)": "A/k^2"},
+        ),
+        (
+            "E*x^h/(K^h + x^h)",
+            3 * X**2 / (9 + X**2),
+            {"ec(90)": "K*9^(1/h)", "ec(1)": "K/99^(1/h)"},
+        ),
+    ],
+)
+def test_a_feature_is_its_closed_form(formula, y, closed):
+    model = fit({"x": X, "y": y + NOISE}, formula)
+    features, formulas = (model.derive(*each)[NUMBERS] for each in (closed, closed.values()))
+    gaps = (features - formulas).abs().max(axis=1) / formulas["standard_error"]
+    assert (gaps.to_numpy() < 0.02).all() and features.notna().all(axis=None)
+
+
+def test_a_curve_that_lacks_a_feature_says_why(command, write_table):
+    command("fit", write_table(x=X, y=1 + X + NOISE), "a + b*x", "out=run")
+    shown = command("derive", "run", "peak", "ec(50)", "area(0, inf)", "x_at(30)", "-a")
+    values = [row["value"] for row in csv.DictReader(shown.out.splitlines())]
+    assert values[:3] == ["", "", ""] and float(values[3]) == pytest.approx(29, rel=0.01)
+    assert all(words in shown.err for words in ("no peak", "no limit", "no finite area"))
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["ec50"], "'ec50' is no parameter"),
+        (["ec()"], "ec takes 1 argument"),
+        (["a[new]"], "no groups"),
+        (["__import__('os').getcwd()"], "Cannot derive"),
+        (["a +"], "Cannot derive"),
+        (["peak"], "along="),
+        (["peak", "along=x"], "needs a value of 'z'"),
+        (["a", "level=95"], "probability"),
+        ([], "Name a quantity"),
+    ],
+)
+def test_a_mistake_gets_a_message(command, write_table, words, cause):
+    command("fit", write_table(x=X, z=np.cos(X), y=X * np.cos(X) + NOISE), "a*x*z", "out=run")
+    assert cause in command("derive", "run", *words, status=2).err
+
+
+def test_the_other_inputs_are_held():
+    model = fit({"x": X, "z": np.cos(X), "y": 2 * X * np.cos(X) + NOISE}, "a*x*z")
+    found = model.derive("slope(1)", "3*a", at={"z": 3})
+    assert found[NUMBERS].iloc[0].tolist() == pytest.approx(found[NUMBERS].iloc[1].tolist())
+
+
+def test_features_are_averaged_over_the_rivals_that_have_them(command, write_table):
+    x = np.linspace(0, 3, 12)
+    table = write_table(x=x, y=5 * x / (4 + x) + 4 * NOISE[:12])
+    models = "model=[hyperbola, exponential_rise, power_law]"
+    command("solve", table, models, "derive=[ec(50), nothing]", "out=run")
+    model = load("run")
+    each = [model.derive("ec(50)", rival=k).iloc[0] for k in (1, 2, 3)]
+    shares = np.array([p for p in model.rivals_["probability"]]) / (1 - model.unlisted_)
+    has = np.isfinite([row["value"] for row in each])
+    whole = model.derive("ec(50)").iloc[0]
+    assert has.sum() == 2 and whole["lacking"] == pytest.approx(shares[~has].sum())
+    values = [row["value"] for row in each if np.isfinite(row["value"])]
+    assert min(values) <= whole["value"] <= max(values)
+    result = json.loads(Path("run/result.json").read_text())
+    assert result["derived"][-1]["value"] == pytest.approx(whole["value"])
+    assert "'nothing' is no parameter" in result["notes"][-1]
+
+
+def test_the_interval_of_a_mixture_holds_its_share():
+    from scipy.stats import norm
+
+    z, centres, errors = norm.ppf(0.975), np.array([0.0, 3]), np.array([1, 0.5])
+    own = [Inferred(m, s, m - z * s, m + z * s) for m, s in zip(centres, errors, strict=True)]
+    whole = averaged(own, np.array([0.7, 0.3]), 0.95)
+    shares = [norm.cdf(end, centres, errors) @ [0.7, 0.3] for end in whole[2:]]
+    assert shares == pytest.approx([0.025, 0.975], abs=1e-3) and whole.value == pytest.approx(0.9)
+    unbounded = own[1]._replace(upper=math.inf)
+    assert averaged([own[0], unbounded], np.array([0.7, 0.3]), 0.95).upper == math.inf
+    assert averaged([own[0], unbounded], np.array([0.99, 0.01]), 0.95).upper < 3
+
+
+def test_a_pickle_derives_to_first_order():
+    model = fit({"x": X, "y": 3 * np.exp(-0.5 * X) + NOISE}, "exponential")
+    row = pickle.loads(pickle.dumps(model)).derive("half-life").iloc[0]
+    assert row["upper"] - row["value"] == pytest.approx(row["value"] - row["lower"])
+    assert row["lower"] == pytest.approx(model.derive("log(2)/k")["lower"][0], rel=1e-3)
+
+
+def test_each_part_of_a_composite_has_its_usual_quantities():
+    y = 4 * np.exp(-((X - 3) ** 2) / 0.5) + 2 * np.exp(-((X - 7) ** 2) / 2) + 1
+    found = fit({"x": X, "y": y + NOISE}, "2*gaussian + constant").derive().set_index("quantity")
+    widths = found["value"][["FWHM of Gaussian peak 1", "FWHM of Gaussian peak 2"]]
+    assert widths.tolist() == pytest.approx([2.355 * 0.5, 2.355], rel=0.03)
+
+
+def test_every_quantity_of_the_catalogue_can_be_read():
+    entries = [entry for entry in read_catalogue("on").entries.values() if entry.derive]
+    for entry in entries:
+        for text in entry.derive.values():
+            assert QuantityReader(entry.model.names, ()).read(text).terms
+    assert len(entries) > 80
+
+
+def test_fit_refuses_an_unknown_key_or_model():
+    with pytest.raises(UsageError, match="Did you mean 'target'"):
+        fit({"x": X, "y": X}, "a*x", traget="y")
+    with pytest.raises(UsageError, match="Did you mean 'gaussian'"):
+        fit({"x": X, "y": X}, "gausian")

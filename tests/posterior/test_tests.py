@@ -1,0 +1,81 @@
+"""The groups' differences and the checks, against the classical tests of linear models."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from udsr_cli import fit, load
+
+
+def rss(columns, y):
+    design = np.column_stack(columns)
+    return np.square(y - design @ np.linalg.lstsq(design, y)[0]).sum()
+
+
+def test_differences_are_the_analysis_of_covariance():
+    x, is_b = np.tile(np.arange(8.0), 2), np.repeat([0.0, 1], 8)
+    y = 1 + 2 * is_b + x + np.random.default_rng(0).normal(0, 0.5, 16)
+    table = {"lot": np.where(is_b, "b-2", "a 1"), "x": x, "y": y}
+    model = fit(table, "a + b*x", group="lot", group_constants=["a"])
+    one, parallel = rss([x**0, x], y), rss([x**0, is_b, x], y)
+    apart = rss([x**0, is_b, x, is_b * x], y)
+    tests = model.differences_
+    assert tests["a"]["p"] == pytest.approx(stats.f.sf((one / parallel - 1) * 13, 1, 13), rel=1e-3)
+    assert tests["b"]["p"] == pytest.approx(
+        stats.f.sf((parallel / apart - 1) * 12, 1, 12), rel=1e-3
+    )
+
+    difference, ratio = tests["a"]["pairs"]
+    error = np.sqrt(parallel / 13 / 4)
+    assert difference["quantity"] == "a[b-2] - a[a 1]" and ratio["quantity"] == "a[b-2]/a[a 1]"
+    assert difference["standard_error"] == pytest.approx(error)
+    reach = difference["upper"] - difference["value"]
+    assert reach == pytest.approx(stats.t.ppf(0.975, 13) * error, rel=1e-3)
+    assert "a[a 1] =" in model.summary() and "typical" not in model.summary()
+
+
+def test_counts_are_compared_by_their_deviance():
+    table = {"site": list("aaabbb"), "t": [1, 2, 3] * 2, "n": [9, 22, 29, 16, 27, 47]}
+    model = fit(table, "r*t", group="site", loss="poisson", group_constants=["r"])
+    p = stats.power_divergence([60, 90], lambda_="log-likelihood").pvalue
+    assert model.differences_["r"]["p"] == pytest.approx(p, rel=1e-3)
+
+
+def test_lack_of_fit_is_tested_against_the_replicates():
+    x = np.repeat(np.arange(6.0), 3)
+    y = x + 0.05 * x**2 + np.random.default_rng(0).normal(0, 0.1, 18)
+    pure = rss([x == each for each in range(6)], y)
+    F = (rss([x**0, x], y) - pure) / 4 / (pure / 12)
+    found = fit({"x": x, "y": y}, "a + b*x").checks_["lack_of_fit"]
+    assert (found["F"], found["p"]) == pytest.approx((F, stats.f.sf(F, 4, 12)))
+
+
+def test_outliers_are_named_by_their_lines(command, tmp_path):
+    x = np.arange(30.0)
+    y = 2 * x + np.random.default_rng(0).normal(size=30) + 9 * np.isin(x, (7, 20))
+    lines = ["# A remark", "x,y", "0,NA", *(f"{a},{b}" for a, b in zip(x, y, strict=True))]
+    (tmp_path / "data.csv").write_text("\n".join(lines))
+    assert "outliers on lines 11, 24" in command("fit", "data.csv", "a + b*x", "out=run").out
+    assert load("run").checks_["outliers"] == [11, 24]
+
+
+def test_the_checks_seldom_fail_a_right_model_and_fail_a_wrong_one():
+    rng, x, alarms = np.random.default_rng(0), np.repeat(np.arange(1.0, 11), 2), []
+    for _ in range(40):
+        checks = fit({"x": x, "y": x + rng.normal(size=20)}, "a + b*x").checks_
+        p = checks["lack_of_fit"]["p"], checks["pattern"]["p"]
+        alarms.append([p[0] < 0.05, p[1] < 0.05, bool(checks["outliers"])])
+    assert np.sum(alarms, axis=0).max() <= 5
+    assert fit({"x": x, "y": x**2 + rng.normal(size=20)}, "a + b*x").checks_["pattern"]["p"] < 0.01
+
+
+def test_the_page_has_the_tables_and_a_methods_paragraph(command, write_table, page_of):
+    dose = np.tile([0, 0.1, 0.3, 1, 3, 10, 30], 4)
+    drug = np.repeat(["<b>old", "new"], 14)
+    y = 100 / (1 + dose / np.repeat([3, 0.5], 14)) + np.random.default_rng(0).normal(0, 2, 28)
+    table = write_table(drug=drug, dose=dose, y=y)
+    command("fit", table, "model=log_logistic_3", "group=drug", "out=run")
+    page = page_of("run")
+    assert page.cells["K"][:2] == ["varies", "p &lt; 0.0001"] and "<b>old" not in page.text
+    assert "K[new]/K[<b>old]" in page.cells and "EC50" in page.text
+    assert "intervals by profile likelihood" in page.text and "No outliers" in page.text
