@@ -1,7 +1,7 @@
 """Compares estimates and intervals with R's: `python scripts/compare_with_r.py [RSCRIPT]`.
 
-R needs the packages boot, drc, MASS, nlme and survival, whose data sets are used. Each line gives the
-largest gap of a table: over the interval's width where both have one, and else over the value.
+R needs boot, drc, MASS, nlme and survival, whose data sets are used. Each line gives a table's
+largest gap: over the interval's width where both have one, and else over the value.
 """
 
 import io

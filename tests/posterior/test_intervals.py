@@ -79,7 +79,8 @@ def test_a_system_has_the_intervals_of_its_solution():
     t = np.linspace(0, 6, 14)
     table = {"t": t, "x": 5 * np.exp(-0.6 * t) + np.random.default_rng(2).normal(0, 0.4, 14)}
     system, solution = fit(table, "x' = -k*x", time="t", loss="absolute"), fit(table, "A*exp(-k*t)")
-    assert ends(system, "k") == pytest.approx(ends(solution, "k"), rel=0.01)
+    k = system.equations_["x"]["parameters"]["k"]
+    assert [k["lower"], k["upper"]] == pytest.approx(ends(solution, "k"), rel=0.01)
     for quantity in ("ec(50)", "area(0, 4)", "value(2)", "log(2)/k"):
         ours, theirs = (each.derive(quantity).iloc[0] for each in (system, solution))
         assert ours["value"] == pytest.approx(theirs["value"], rel=2e-3)

@@ -1,6 +1,8 @@
 """Limits, errors in the inputs and pooled groups, against R's results and SciPy's."""
 
 import csv
+import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -49,7 +51,7 @@ def test_limits_are_fitted_by_their_likelihood(loss):
         chances = [noise.logcdf(z), noise.logsf(z)]
         return -np.select([y < 4.5, y > 11], chances, noise.logpdf(z) - p[2]).sum()
 
-    best = optimize.minimize(nll, [2, 1, -1])
+    best = optimize.minimize(nll, optimize.minimize(nll, [2, 1, -1], method="Nelder-Mead").x + 0.01)
     assert field(model, "value") == pytest.approx(best.x[:2], rel=1e-3)
     errors = np.sqrt(np.diag(best.hess_inv))[:2]
     assert field(model, "standard_error") == pytest.approx(errors, rel=0.25)
@@ -95,14 +97,19 @@ def test_errors_in_the_inputs_give_the_orthogonal_fit():
 
 
 def test_errors_in_the_inputs_enter_the_choice_of_form(command, write_table):
-    """They flatten a line at its ends, which a plain fit takes for a bend."""
-    rng, true = np.random.default_rng(0), np.repeat([2.0, 8], 60)
-    x, y = rng.normal(true, 0.7), rng.normal(1 + 2 * true, 0.1)
-    table, models = write_table(x=x, dx=np.full(120, 0.7), y=y), "model=[line, cubic]"
-    command("solve", table, models, "inputs=[x]", "out=plain")
-    command("solve", table, models, "input_errors={x: dx}", "out=aware")
-    assert len(load("plain").parameters_) == 4
-    assert field(load("aware"), "value") == pytest.approx([1, 2], abs=0.2)
+    """Each rival is scored with the scatter that its own slope implies."""
+    rng, true = np.random.default_rng(0), np.linspace(1, 9, 40)
+    x, y = rng.normal(true, 0.3), rng.normal(1 + 2 * true, 0.1)
+    table = write_table(x=x, dx=np.full(40, 0.3), dy=np.full(40, 0.1), y=y)
+    command(
+        "solve", table, "model=[line, constant]", "errors=dy", "input_errors={x: dx}", "out=run"
+    )
+    answer = json.loads(Path("run/result.json").read_text())["rivals"][0]
+    a, b = answer["constants"]
+    deviance = -2 * stats.norm.logpdf(y, a + b * x, np.hypot(0.1, 0.3 * b)).sum()
+    assert answer["noise"]["model"] == "given"
+    assert answer["aicc"] == pytest.approx(deviance + 4 * 40 / 37)
+    assert answer["score"]["nll"] < deviance / 2 - 20 * np.log(2 * np.pi) + 1e-6
 
 
 def test_pooling_agrees_with_nlme(command, write_table):

@@ -100,7 +100,7 @@ def test_features_are_averaged_over_the_rivals_that_have_them(command, write_tab
     command("solve", table, models, "derive=[ec(50), nothing]", "out=run")
     model = load("run")
     each = [model.derive("ec(50)", rival=k).iloc[0] for k in (1, 2, 3)]
-    shares = np.array([p for p in model.rivals_["probability"]]) / (1 - model.unlisted_)
+    shares = model.rivals_["probability"].to_numpy() / (1 - model.unlisted_)
     has = np.isfinite([row["value"] for row in each])
     whole = model.derive("ec(50)").iloc[0]
     assert has.sum() == 2 and whole["lacking"] == pytest.approx(shares[~has].sum())

@@ -117,13 +117,14 @@ def _greatest(surface: Surface, function: Function, limit: float) -> float:
     # No step has reached the end, so the first order has a say.
     change = _step(surface, start, first_gradient, LEAST_DAMPING, limit).change
     reach, size = float(first_gradient @ change), float(np.abs(first_gradient) @ surface.scales)
-    has_run_away = value - first > _FAR * max(abs(first), size) or _FAR**2 * abs(value) < abs(first)
+    has_run_away = value - first > _FAR * max(abs(first), size)
     began_flat = reach > 0.99 * _LONGEST * size
     if has_run_away or (began_flat and value - first < abs(first)):
         return math.inf
     if point.local.deviance > (1 - _CLOSE) * limit:  # at a kink
         return max(value, first)
-    if is_undefined or (progress > _CLOSE and value > first + reach):  # it was still going on
+    has_vanished = _FAR**2 * abs(value) < abs(first)
+    if is_undefined or has_vanished or (progress > _CLOSE and value > first + reach):
         return math.inf
     return first + reach if progress > _CLOSE or 4 * (value - first) < reach else value
 
@@ -180,5 +181,7 @@ def _step(
         is_stuck = ((values <= low) & (change < 0)) | ((values >= high) & (change > 0))
         if not is_stuck.any():
             is_pinned = not (gradient * scales).any() and local.deviance <= (limit or 0)
+            room = (np.where(change < 0, low, high) - values) / change
+            change *= min(1, 1.000001 * room.min(where=change != 0, initial=1))  # onto a bound
             return _Step(change, float(np.linalg.norm(lengths * step)), is_pinned)
         scales = np.where(is_stuck, 0, scales)

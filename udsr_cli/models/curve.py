@@ -274,7 +274,7 @@ class Curve(Model):
     def linearised(
         self, rows: NewRows, roots: Floats, likelihood: Likelihood | None = None
     ) -> tuple[Floats, Floats]:
-        constants = self._constants
+        constants, roots = self._constants, roots[:, : self.count]
         if self.population is None:
             roots = roots[: len(constants)]
         else:  # a new group is one more, which is drawn about the typical one

@@ -13,6 +13,7 @@ from udsr_cli.likelihoods.neighbours import Neighbours, leading_inputs
 SIGNIFICANCE = 0.05
 MOST_ROWS = 10_000  # that the tests take. Outliers are sought among all
 _MOST_OUTLIERS = 50
+_MOST_HIDDEN = 3  # outliers that may pass the test until the next is out
 
 
 class Residuals(NamedTuple):
@@ -20,7 +21,7 @@ class Residuals(NamedTuple):
 
     z: Floats  # in units of its noise
     weights: Floats  # the reciprocal of that noise
-    leverages: Floats
+    influences: Floats  # rows × directions, whose products within a group make the hat matrix
     X: Floats  # rows × inputs: where it was made
     groups: np.ndarray  # the curve that it belongs to
     lines: np.ndarray  # in the file, or 0 if it stands on none of its own
@@ -71,18 +72,26 @@ def _pattern(residuals: Residuals) -> dict[str, float]:
 def _outliers(residuals: Residuals, fitted: float, is_scale_known: bool) -> list[int]:
     """Their lines, by Bonferroni's test of the studentised residuals.
 
-    As in Rosner's (1983), each is measured against the scatter that is left without it and the
-    larger ones, so that two outliers cannot hide each other.
+    As in Rosner's (1983), the worst rows are taken out in turn, so that none can hide another.
     """
     from scipy.special import stdtrit
 
-    count = len(residuals.z)
-    squares = residuals.z**2 / (1 - residuals.leverages.clip(0, 0.99))
-    worst = np.argsort(-squares)[: min(1 + int(count - fitted) // 10, _MOST_OUTLIERS)]
-    degrees = count - fitted - 1 - np.arange(len(worst))
-    variances = (residuals.z @ residuals.z - squares[worst].cumsum()).clip(0) / degrees
-    if is_scale_known:
-        variances, degrees = np.maximum(variances, 1), np.full(len(worst), np.inf)
-    limits = stdtrit(degrees, 1 - SIGNIFICANCE / (2 * count)) ** 2 * variances
-    last = np.flatnonzero(squares[worst] > limits).max(initial=-1)
-    return sorted(set(residuals.lines[worst[: last + 1]].tolist()) - {0})
+    z, influences, count = residuals.z.copy(), residuals.influences, len(residuals.z)
+    spare = 1 - np.square(influences).sum(axis=1).clip(0, 0.99)
+    removed, found = list[int](), 0
+    for _ in range(min(1 + int(count - fitted) // 10, _MOST_OUTLIERS)):
+        row = int((z**2 / spare).argmax())
+        square, degrees = z[row] ** 2 / spare[row], count - fitted - 1 - len(removed)
+        # The fit springs back once the row is out.
+        is_near = residuals.groups == residuals.groups[row]
+        z += is_near * (influences @ influences[row]) * z[row] / spare[row]
+        removed.append(row)
+        z[removed] = 0
+        variance = z @ z / degrees
+        if is_scale_known:
+            variance, degrees = max(variance, 1), math.inf
+        if square > stdtrit(degrees, 1 - SIGNIFICANCE / (2 * count)) ** 2 * variance:
+            found = len(removed)
+        elif len(removed) > found + _MOST_HIDDEN:
+            break
+    return sorted(set(residuals.lines[removed[:found]].tolist()) - {0})

@@ -41,4 +41,4 @@ def residuals_of(fit: Fit[Any], series: Series) -> Residuals | None:
     keys = zip(grid.times[nodes], states, grid.observed[grid.seen], strict=True)
     lines = np.array([known.get(key, 0) for key in keys], np.intp)
     curves = trajectories * grid.width + states
-    return Residuals(z, weights, np.zeros(len(z)), grid.times[nodes, None], curves, lines)
+    return Residuals(z, weights, np.empty((len(z), 0)), grid.times[nodes, None], curves, lines)

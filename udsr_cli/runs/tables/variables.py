@@ -179,13 +179,13 @@ class TableVariables(Variables):
         likelihood = fit.likelihood
         assert isinstance(likelihood, RowLikelihood)
         rows, f = seen_by(_curve(fit), likelihood, Rows.of(data))
-        new, doubt = NewRows(rows.X, rows.groups), np.zeros(len(rows))
-        weights = 1 / likelihood.deviation(f, doubt, rows.weights)
+        weights = 1 / likelihood.deviation(f, np.zeros_like(f), rows.weights)
+        influences = np.empty((len(rows), 0))
         if len(rows) <= MOST_ROWS and "pattern" not in likelihood.statistics:
-            doubt = np.linalg.norm(fit.linearised(new)[1], axis=0)
+            influences = (fit.linearised(NewRows(rows.X, rows.groups))[1] * weights).T
         lines = 1 + np.arange(len(rows)) if data.lines is None else data.lines
         z = likelihood.standardised(rows, f)
-        return Residuals(z, weights, (doubt * weights) ** 2, data.X, rows.group_index, lines)
+        return Residuals(z, weights, influences, data.X, rows.group_index, lines)
 
     @np.errstate(all="ignore")
     def rows_to_invert(
