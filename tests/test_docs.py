@@ -75,7 +75,7 @@ def test_a_first_formula(follow):
     assert blocks("docs/first-formula.md", "text").partition(", found by")[0] in solved
     periods = [float(row["prediction"]) for row in rows(predicted)]
     assert periods == pytest.approx([4.61, 248], rel=2e-3)
-    assert r"\frac{3}{2}" in exported
+    assert "^{3/2}" in exported
 
 
 def test_the_readme_and_the_experiment_that_goes_on_from_it(follow, result):
@@ -114,7 +114,8 @@ def test_from_a_plate_to_a_potency_ratio(follow, result, tmp_path):
 
 
 def test_groups(follow, result):
-    (solved,) = follow("docs/groups.md")
+    solved, pooled = follow("docs/groups.md")
+    assert "the population's, with an SD of 0.0" in pooled
     assert blocks("docs/groups.md", "text") in solved
     rates = {cup: values(fit)["k"] for cup, fit in result("cooling")["groups"].items()}
     assert rates == pytest.approx({"glass": 0.06, "paper": 0.09, "steel": 0.13}, rel=0.03)
@@ -122,7 +123,7 @@ def test_groups(follow, result):
 
 def test_outcomes(follow, result):
     (solved,) = follow("docs/outcomes.md")
-    assert "binomial noise, deviance 26.97 for 14 degrees of freedom" in solved
+    assert "binomial scatter, deviance 26.97" in solved
     constants = sorted(map(abs, values(result("germination")).values()))
     assert constants == pytest.approx([0.3, 0.3 * 18], rel=0.1)
 
@@ -216,12 +217,12 @@ def test_every_link_leads_to_a_file_and_a_heading():
     assert not broken, "\n".join(broken)
 
 
-def test_the_python_example(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def test_the_python_example(follow):
     example = {}
     exec(blocks("docs/python.md", "python"), example)
     assert example["model"].latex() == r"\frac{m v^{2}}{2}"
     assert (example["lower"] <= example["upper"]).all()
+    assert example["curve"].parameters_["K"]["value"] == pytest.approx(2.5, abs=0.4)
 
 
 @pytest.mark.slow

@@ -30,9 +30,8 @@ def test_fit_agrees_with_curve_fit(write_table, tmp_path, command):
         lambda t, a, b: -a * np.exp(-b * t), T, Y, sigma=0.02 + T / 100, absolute_sigma=True
     )
     for name, value, variance in zip("ab", values, np.diag(covariance), strict=True):
-        assert result["parameters"][name] == pytest.approx(
-            {"value": value, "standard_error": variance**0.5}, rel=1e-4
-        )
+        found = [result["parameters"][name][key] for key in ("value", "standard_error")]
+        assert found == pytest.approx([value, variance**0.5], rel=1e-4)
     assert f"b = {values[1]:.4f} ± {covariance[1, 1] ** 0.5:.4f}" in shown.out
     assert "χ² per degree of freedom" in shown.err
 

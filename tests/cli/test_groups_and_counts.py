@@ -164,7 +164,7 @@ def test_an_outcome_in_words(command, write_table, page_of):
     page, cells, _ = page_of("run")
     deviance = 2 * log_loss(died, chance, normalize=False)
     assert float(cells["Logistic regression"][0]) == pytest.approx(deviance, 1e-4)
-    assert "mean of a bin" in page and f"Deviance {deviance:.6g} for 298" in output.out
+    assert "mean of a bin" in page and f"deviance {deviance:.6g} for 298" in output.out
 
     assert "add target=fate" in command("solve", data, "loss=binomial", status=2).err
     assert "use loss=binomial" in command("solve", data, "target=fate", status=2).err

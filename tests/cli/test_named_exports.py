@@ -53,7 +53,7 @@ def test_names_that_each_language_uses_itself(
 
     latex, (value, error) = named("run", "latex"), (values[0] * 1e4, covariance[0, 0] ** 0.5 * 1e4)
     assert r"\text{y \& 5\%} = X e^{-\mathrm{double}\, t}" in latex and 0.01 < error < 0.1
-    assert rf"$X$ & $({value:.3f} \pm {error:.3f}) \times 10^{{-4}}$ \\" in latex
+    assert rf"$X$ & $({value:.3f} \pm {error:.3f}) \times 10^{{-4}}$ & $[" in latex
 
 
 @pytest.mark.parametrize(

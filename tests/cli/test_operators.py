@@ -61,7 +61,7 @@ def test_fit_goes_through_a_definition_as_scipy_does(command, write_table):
     y = law(None, 2, 1.3, 0.8) + 0.05 * np.random.default_rng(1).normal(size=60)
     command("fit", write_table(x=X, z=Z, y=y), "a*knee(k*x, m*z)", DEFINE, "out=run")
     values, covariance = curve_fit(law, None, y, [2, 1.3, 0.8])
-    found = [list(each.values()) for each in read()["parameters"].values()]
+    found = [list(each.values())[:2] for each in read()["parameters"].values()]
     np.testing.assert_allclose(found, np.transpose([values, np.diag(covariance) ** 0.5]), rtol=1e-4)
 
 

@@ -32,8 +32,8 @@ def test_a_saturation_is_named_with_curve_fits_errors(solve, command, tmp_path):
     answer, *others = result["rivals"]
     assert answer["name"].startswith("Michaelis–Menten") and result["form"] == "Vmax*K/(K1 + K)"
     for name, value, variance in zip(["Vmax", "K1"], values, np.diag(covariance), strict=True):
-        expected = {"value": value, "standard_error": variance**0.5}
-        assert result["parameters"][name] == pytest.approx(expected, rel=1e-4)
+        found = [result["parameters"][name][key] for key in ("value", "standard_error")]
+        assert found == pytest.approx([value, variance**0.5], rel=1e-4)
     assert result["noise"]["model"] == "absolute" and not result["held_out"]
     assert (
         answer["expression"]

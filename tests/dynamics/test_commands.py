@@ -112,7 +112,7 @@ def test_a_constant_at_a_bound_is_held_for_the_others_errors(command, write_tabl
     command("fit", data, "x' = a - k*x", "time=t", "bounds={k: [0, 0.68]}", "out=bound")
     command("fit", data, "x' = a - 0.68*x", "time=t", "out=fixed")
     bound, fixed = (result_of(name)["parameters"] for name in ("bound", "fixed"))
-    assert bound["k"] == {"value": 0.68, "standard_error": None}
+    assert [bound["k"][key] for key in ("value", "standard_error", "upper")] == [0.68, None, 0.68]
     assert bound["a"] == pytest.approx(fixed["a"], rel=0.05)
 
 

@@ -92,7 +92,8 @@ def _greatest(surface: Surface, function: Function, limit: float) -> float:
     for _ in range(_STEPS):
         change, length, is_pinned = _step(surface, point, gradient, _DAMPING.first, limit)
         rise = float(gradient @ change)
-        if is_pinned or (length < _CLOSE and abs(rise) < _CLOSE * (value - first)):
+        is_close = max(length, abs(point.local.deviance / limit - 1)) < _CLOSE
+        if is_pinned or (is_close and abs(rise) < _CLOSE * (value - first)):
             return max(value + rise, first)
         # A quantity that is curved in the parameters makes whole steps swing to and fro.
         if (change @ point.local.jacobian) @ (last_change @ point.local.jacobian) < 0:

@@ -85,10 +85,10 @@ class Inference:
         t = float(_student(self._degrees, level))
         if TYPICAL in groups:
             t = float(_student(len(self.fit.covariance.group_errors) - 1, level))
+        named = [self.fit.parameters[t.parameter] for t in terms if t.parameter is not None]
+        is_loose = any(p.standard_error is None and p.value not in p.bounds for p in named)
         if TYPICAL in groups or is_of_path or not terms or (surface := self._surface) is None:
-            named = [self.fit.parameters[t.parameter] for t in terms if t.parameter is not None]
-            if any(p.standard_error is None and p.value not in p.bounds for p in named):
-                error = math.inf
+            error = math.inf if is_loose else error
             reach = t * error if error < math.inf else math.inf
             return Inferred(value, error, value - reach, value + reach)
 
@@ -102,7 +102,7 @@ class Inference:
             return found, np.bincount(places.ravel(), slopes.ravel(), len(values)).astype(float)
 
         lower, upper = (profile_end(surface, function, side, t) for side in (-1, 1))
-        is_free = lower == -math.inf and upper == math.inf
+        is_free = [lower, -upper].count(-math.inf) >= (1 if is_loose else 2)
         return Inferred(value, math.inf if is_free else error, lower, upper)
 
     @cached_property
