@@ -90,7 +90,7 @@ class Settings(ProposerSettings, LimitSettings, ModelSettings):
     template: str | None = None
     # Formulas to score, show and start from. A name that is no input is a constant to fit.
     guesses: list[str] = field(default_factory=list)
-    # For each column, its unit as pint writes it: `{m: kg, v: m/s, E: J}`.
+    # For each column, its unit: `{m: kg, v: m s-1, rho: kg/m3, E: J}`.
     units: dict[str, str] = field(default_factory=dict)
     # Fixes the split of the rows and every search.
     seed: int = 0

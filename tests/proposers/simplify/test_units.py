@@ -1,6 +1,8 @@
 import json
+import re
 
 import numpy as np
+import pint
 import pytest
 
 from udsr_cli.errors import UsageError
@@ -38,6 +40,8 @@ def test_pure_numbers_alone(problem_of, tree_of):
         ({"mass": "kg"}, "'mass', which is not among"),
         ({"length_m": "m"}, "twice"),
         ({"angle": "degC"}, "does not start at zero"),
+        ({"angle": "℃"}, "does not start at zero"),
+        ({"g": "ms-2", "target": "kg"}, "g: 1 / millisecond .. 2.*write m s-1"),
         ({"g": None}, "lacks g"),
     ],
 )
@@ -67,3 +71,53 @@ def test_a_power_product_that_units_dictate_is_not_pruned(command, write_table, 
     command("solve", write_table(v=v, t=t, x=v**3 / t**0.5), *keys, "out=run")
     front = json.loads((tmp_path / "run" / "result.json").read_text())["front"]
     assert all(parse(m["expression"], "vt").variables in ({0, 1}, set()) for m in front)
+
+
+@pytest.mark.parametrize(
+    ("written", "plain"),
+    [
+        ("kg/m3", "kg/m**3"),
+        ("m s-1", "m/s"),
+        ("m s−2", "m/s**2"),
+        ("kg.m-3", "kg/m**3"),
+        ("m·s⁻¹", "m/s"),
+        ("mol L-1 min-1", "mol/L/min"),
+        ("W/m2/K4", "W/m**2/K**4"),
+        ("J/mol K", "J/mol/K"),
+        ("W/m²·K", "W/m**2/K"),
+        ("m3/kg s2", "m**3/kg/s**2"),
+        ("J/(kg °C)", "J/kg/K"),
+        ("kg/m*s", "kg*s/m"),
+        ("m per s", "m/s"),
+        ("V/Hz^(1/2)", "V*s**0.5"),
+        ("V Hz-0.5", "V*s**0.5"),
+        ("/s", "1/s"),
+        ("µm2", "m**2"),
+        ("kNm", "joule"),
+        ("nm", "meter"),
+        ("mPas", "pascal*second"),
+        ("kOhm", "ohm"),
+        ("cmH2O", "pascal"),
+        ("g0", "m/s**2"),
+        ("pH", "radian"),
+        ("a.u.", "radian"),
+        ("-", "radian"),
+    ],
+)
+def test_common_spellings_have_the_dimension_that_pint_gives_the_plain_one(written, plain):
+    units = parse_units({"a": written, "y": "1", "b": "rad"}, "ab", "ab", "y")
+    read = re.search("a: (.*?);", units.reading)[1]
+    registry = pint.get_application_registry()
+    assert registry(read).dimensionality == registry(plain).dimensionality
+    assert not units.doubts
+
+
+def test_the_run_shows_how_each_unit_was_read_and_doubts_a_coulomb(command, write_table, tmp_path):
+    rho, v, t = np.random.default_rng(0).uniform(1, 3, (3, 30))
+    table = write_table(rho=rho, v=v, T=t, acid=t + v, p=rho * v**2)
+    units = "units={rho: kg/m3, v: m s-1, T: C, acid: pH, p: Pa}"
+    shown = command("solve", table, units, "out=run", "budget.evaluations=300")
+    read = "rho: kilogram / meter ** 3; v: meter / second; T: coulomb; acid: dimensionless"
+    assert f"Units: {read}; p: pascal." in shown.err and "p = rho*v**2" in shown.out
+    (note,) = json.loads((tmp_path / "run/result.json").read_text())["notes"]
+    assert "'T', C is the coulomb" in note

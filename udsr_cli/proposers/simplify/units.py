@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from udsr_cli.data.unit_spellings import doubt, respelled
 from udsr_cli.errors import UsageError
 from udsr_cli.expression.formula import Floats
 from udsr_cli.fitting.problem import Problem
@@ -19,6 +20,8 @@ class Units:
 
     prefactor: Floats  # of one power product with the target's dimension
     groups: Floats  # groups × inputs: a basis of the dimensionless power products
+    reading: str = ""  # how each column's unit was read
+    doubts: tuple[str, ...] = ()  # where the user may have meant another
 
     def allows(self, index: int) -> bool:
         """Whether any dimensionally consistent formula holds this input."""
@@ -37,27 +40,35 @@ def parse_units(
     places = {"target": len(headers)}
     places |= {name: i for names in (symbols, columns) for i, name in enumerate(names)}
     registry: Any = pint.get_application_registry()
-    dimensions: dict[int, Any] = {}
+    read: dict[int, Any] = {}
+    doubts = []
     for name, text in units.items():
         if name not in places:
             raise UsageError(f"units names {name!r}, which is not among: {', '.join(columns)}.")
-        if places[name] in dimensions:
+        if places[name] in read:
             raise UsageError(f"units gives the unit of {columns[places[name]]!r} twice.")
-        dimensions[places[name]] = _dimension(registry, name, str(text))
-    if missing := [name for i, name in enumerate(columns) if i not in dimensions]:
+        read[places[name]] = _unit(registry, name, str(text))
+        if other := doubt(str(text)):
+            doubts.append(f"In the unit of {name!r}, {other}.")
+    if missing := [name for i, name in enumerate(columns) if i not in read]:
         raise UsageError(f"units lacks {', '.join(missing)}. Write 1 for a pure number.")
 
-    bases = sorted({base for dimension in dimensions.values() for base in dimension})
-    matrix = np.array([[dimensions[i][base] for base in bases] for i in range(len(columns))], float)
+    reading = "; ".join(f"{name}: {read[i]:D}" for i, name in enumerate(columns))
+    reading = f"Units: {reading}."
+    dimensions = [read[i].dimensionality for i in range(len(columns))]
+    bases = sorted({base for dimension in dimensions for base in dimension})
+    matrix = np.array([[dimension[base] for base in bases] for dimension in dimensions], float)
     given, wanted = matrix[:-1].T, matrix[-1]
     prefactor = np.linalg.lstsq(given, wanted)[0]
     if not np.allclose(given @ prefactor, wanted, atol=1e-9):
         raise UsageError(
             f"No product of powers of the inputs has the dimension of {target!r}, "
-            f"{dimensions[len(headers)]}. If the law has a constant with units, add it as a column."
+            f"{dimensions[-1]}. If the law has a constant with units, add it as a column. "
+            + " ".join([reading, *doubts])
         )
     _, strengths, directions = np.linalg.svd(given)
-    return Units(prefactor, directions[np.count_nonzero(strengths > 1e-9) :])
+    groups = directions[np.count_nonzero(strengths > 1e-9) :]
+    return Units(prefactor, groups, reading, tuple(doubts))
 
 
 def dimensional_analysis(problem: Problem, units: Units) -> Proposal:
@@ -70,9 +81,9 @@ def dimensional_analysis(problem: Problem, units: Units) -> Proposal:
     )
 
 
-def _dimension(registry: Any, name: str, text: str) -> Any:
+def _unit(registry: Any, name: str, text: str) -> Any:
     try:
-        unit = registry.parse_units(text)
+        unit = registry.parse_units(respelled(text, lambda word: word in registry))
         zero = registry.Quantity(0.0, unit).to_base_units().magnitude
     except Exception as error:  # pint lets its tokeniser's and Python's own errors through
         raise UsageError(f"Cannot read {text!r}, the unit of {name!r}, as a unit.") from error
@@ -81,4 +92,4 @@ def _dimension(registry: Any, name: str, text: str) -> Any:
             f"{text!r}, the unit of {name!r}, does not start at zero. Convert the column to an "
             "absolute unit such as K, or write delta_degC for a difference."
         )
-    return unit.dimensionality
+    return unit

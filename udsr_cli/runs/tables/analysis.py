@@ -85,6 +85,10 @@ class TableAnalysis(Analysis[CurveFit]):
             voice.say(line)
         if self._template:
             voice.say(self._template.in_words())
+        if units := self.board.whole.units:
+            voice.say(units.reading)
+            for doubt in units.doubts:
+                voice.warn(doubt)
         self._standard.introduce(voice)
         for hint in loss_hint(table) if self._settings.loss == AUTO else ():
             voice.warn(hint)
