@@ -15,18 +15,18 @@ from threadpoolctl import ThreadpoolController
 
 from udsr_cli.engine.host import Host, Order, StepReport
 from udsr_cli.engine.settings import ClusterSettings
-from udsr_cli.engine.slurm import slurm_cluster
+from udsr_cli.engine.slurm import log_folder, slurm_cluster
 from udsr_cli.engine.workers import Worker, WorkerLost, WorkerPool, answer
 from udsr_cli.errors import UsageError
 from udsr_cli.proposers.warm_up import prepare_kernels
 
-_CONNECT_SECONDS = 5
+_CONNECT_SECONDS = 5.0
 _POLL_SECONDS = 0.5
 _PACKAGE = Path(__file__).parents[1]
 
 
 class _DaskHost:
-    """Lives in a Dask worker's memory as the result of a task."""
+    """An actor, which Dask never spills or moves, and whose calls a paused worker still answers."""
 
     def __init__(self, release: str) -> None:
         import scipy.linalg  # noqa: F401  (it brings a BLAS, which must be loaded to be held)
@@ -34,17 +34,14 @@ class _DaskHost:
         if release != _release():
             raise RuntimeError("it has another version of udsr")
         prepare_kernels("fit", lambda _: None)
-        self._host, self._libraries, self._release = Host(), ThreadpoolController(), release
-
-    def __reduce__(self) -> tuple[type, tuple[str]]:
-        return _DaskHost, (self._release,)  # Dask may move a result. Proposers cannot go along
+        self._host, self._libraries = Host(), ThreadpoolController()
 
     def __del__(self) -> None:
         with suppress(AttributeError):  # it could not start
             self._host.clear()
 
     def step(self, order: bytes) -> bytes:
-        """Bytes, since Dask would search tuples for tasks."""
+        """Bytes, since Dask's own encoding would turn named tuples into plain ones."""
         with self._libraries.limit(limits=1):
             return pickle.dumps(answer(self._host, pickle.loads(order)))
 
@@ -62,35 +59,48 @@ class DaskWorker(Worker):
         super().__init__(address)
 
     def _start(self) -> None:
-        self._host = self._call(_DaskHost, self._release)
+        from distributed import Actor
+
+        with _as_lost():
+            options = {"workers": [self.name], "actor": True, "pure": False}
+            future = self._client.submit(_DaskHost, self._release, **options)
+            if error := self._await(future.exception, "it left, or Dask paused it as it started"):
+                raise error
+            with self._client.as_current():
+                self._host = Actor(_DaskHost, self.name, future.key)
 
     def _step(self, order: Order) -> StepReport | Exception:
-        done = self._call(_DaskHost.step, self._host, pickle.dumps(order), fetch=True)
+        with _as_lost():
+            done = self._await(self._host.step(pickle.dumps(order)).result, "it left the cluster")
         reply: StepReport | Exception = pickle.loads(done)
         return reply
 
-    def _call(self, function: Callable[..., Any], *arguments: Any, fetch: bool = False) -> Any:
-        """A task that is tied to a dead worker waits for ever, so the pool says when it is gone."""
-        try:
-            future = self._client.submit(function, *arguments, workers=[self.name], pure=False)
-            # Polling `result` would cancel a slow fetch, which Dask may report as an error.
-            done = threading.Event()
-            future.add_done_callback(lambda _: done.set())
-            while not self.gone.is_set():
-                if not done.wait(_POLL_SECONDS / 5):
-                    continue
-                with suppress(TimeoutError):
-                    if fetch:
-                        return future.result(timeout=_CONNECT_SECONDS)
-                    if error := future.exception(timeout=_CONNECT_SECONDS):
-                        raise error
-                    return future
-        except Exception as error:
-            raise WorkerLost(f"{type(error).__name__}: {error}") from None
-        raise WorkerLost("it left the cluster")
+    def _await(self, outcome: Callable[..., Any], if_gone: str) -> Any:
+        """A call to a dead worker may wait for ever, so the pool says when it is gone."""
+        while not self.gone.is_set():
+            with suppress(TimeoutError):
+                return outcome(timeout=_POLL_SECONDS / 5)
+        raise WorkerLost(if_gone)
 
     def _abandon(self) -> None:
         self.gone.set()
+
+
+@contextmanager
+def _as_lost() -> Iterator[None]:
+    """Whatever Dask raises, the worker is of no more use."""
+    try:
+        yield
+    except WorkerLost:
+        raise
+    except Exception as error:
+        raise WorkerLost(f"{type(error).__name__}: {error}") from None
+
+
+def _addresses(client: Any, paused_too: bool = False) -> set[str]:
+    """Of the cluster's workers. Dask pauses one that is near its memory limit."""
+    ask = client.scheduler.ncores if paused_too else client.scheduler.ncores_running
+    return set(client.sync(ask, callback_timeout=6 * _CONNECT_SECONDS))
 
 
 class DaskPool(WorkerPool):
@@ -124,8 +134,12 @@ class DaskPool(WorkerPool):
             self._look()
 
     def _look(self) -> None:
+        # A paused worker goes on with the host that it has, but would never start one.
+        hosting = {address for address, worker in self._known.items() if worker.is_ready}
         try:
-            addresses = set(self._client.nthreads(callback_timeout=6 * _CONNECT_SECONDS))
+            addresses = _addresses(self._client)
+            if hosting - addresses:
+                addresses |= hosting & _addresses(self._client, paused_too=True)
         except Exception:  # its scheduler is gone, and the run goes on here
             addresses = set()
         for address in self._known.keys() - addresses:
@@ -150,17 +164,25 @@ def dask_pool(
 
     with ExitStack() as stack:
         stack.enter_context(_quiet())
-        cluster = settings.address or stack.enter_context(slurm_cluster(settings, seconds))
+        cluster: Any = settings.address
+        wait, if_none = _CONNECT_SECONDS, f"The Dask cluster at {cluster} has no running workers."
+        if settings.kind == "slurm":
+            logs, wait = log_folder(), settings.wait
+            cluster = stack.enter_context(slurm_cluster(settings, seconds, logs))
+            say(f"Waiting for the first of {settings.workers} workers from Slurm. Logs: {logs}")
+            if_none = (
+                f"No worker came from Slurm within {wait:g} s. Any that started has a log in "
+                f"{logs}. Raise cluster.wait, or check that the nodes can reach this machine "
+                "(cluster.interface) and see that folder."
+            )
+        address = settings.address or cluster.scheduler_address
         try:
             client = Client(cluster, timeout=_CONNECT_SECONDS, set_as_default=False)
-        except (OSError, ValueError, TypeError, RuntimeError) as error:
-            raise UsageError(
-                f"Cannot reach a Dask scheduler at {settings.address}: {error}"
-            ) from None
+        except Exception as error:  # of many kinds, if the scheduler ends as they shake hands
+            raise UsageError(f"Cannot reach a Dask scheduler at {address}: {error}") from None
         stack.callback(_close, client)
-        if settings.kind == "slurm":
-            say(f"Waiting for the first of {settings.workers} workers from Slurm.")
-        _await_worker(client, settings, stop)
+        if not _await_worker(client, address, wait, stop):
+            raise UsageError(if_none)
         pool = DaskPool(client)
         stack.callback(pool.close)
         yield pool
@@ -171,18 +193,16 @@ def _close(client: Any) -> None:
         client.close(timeout=_CONNECT_SECONDS)
 
 
-def _await_worker(client: Any, settings: ClusterSettings, stop: threading.Event) -> None:
-    wait = settings.wait if settings.kind == "slurm" else _CONNECT_SECONDS
-    deadline = time.monotonic() + wait
-    while not client.nthreads() and not stop.wait(_POLL_SECONDS / 5):
-        if time.monotonic() < deadline:
-            continue
-        if settings.kind == "dask":
-            raise UsageError(f"The Dask cluster at {settings.address} has no workers.")
-        raise UsageError(
-            f"No worker came from Slurm within {wait:g} s. Raise cluster.wait, or check that the "
-            "nodes can reach this machine (cluster.interface) and see your home folder."
-        )
+def _await_worker(client: Any, address: str, seconds: float, stop: threading.Event) -> bool:
+    """False if the time runs out before a worker or a stop signal comes."""
+    deadline = time.monotonic() + seconds
+    try:
+        while not _addresses(client) and not stop.wait(_POLL_SECONDS / 5):
+            if time.monotonic() > deadline:
+                return False
+    except Exception:
+        raise UsageError(f"The Dask scheduler at {address} was lost while connecting.") from None
+    return True
 
 
 @contextmanager

@@ -18,8 +18,8 @@ class ClusterSettings:
     partition: str | None = None
     # For slurm: the account to charge.
     account: str | None = None
-    # For slurm: each job's memory.
-    memory_gb: float = 1.0
+    # For slurm: each job's memory. A worker on a long table takes over 1 GB.
+    memory_gb: float = 3.0
     # Each job's time limit. By default the time budget, `wait` and five more, or else a day.
     minutes: int | None = None
     # The network on which the nodes reach each other, such as ib0.
