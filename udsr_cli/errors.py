@@ -1,4 +1,6 @@
-"""The one exception that is the user's to fix."""
+"""The one exception that is the user's to fix, and checks that raise it."""
+
+from importlib.util import find_spec
 
 
 class UsageError(ValueError):
@@ -13,3 +15,9 @@ def require_between(key: str, value: float, lowest: float, highest: float) -> No
 def require_one_of(key: str, value: str, choices: tuple[str, ...]) -> None:
     if value not in choices:
         raise UsageError(f"{key} must be one of {', '.join(choices)}, not {value!r}.")
+
+
+def require_torch(purpose: str) -> None:
+    """It is not installed on Intel Macs, for which it has no current wheels."""
+    if not find_spec("torch"):
+        raise UsageError(f"{purpose} needs PyTorch, which is not installed.")

@@ -4,10 +4,13 @@ With all constants rounded to three decimals, the model must differ from the law
 term or a constant factor. That passes some wrong answers and fails some right ones.
 """
 
+import _thread
 import signal
+import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 import sympy
@@ -86,14 +89,24 @@ def _scatter(values: Floats) -> float:
 def _cpu_time_limit(seconds: float) -> Iterator[None]:
     """CPU time, so that a busy machine gives the same verdicts."""
 
-    def stop(*_: object) -> NoReturn:
-        raise _OutOfTime
+    def stop(*_: object) -> None:
+        if is_inside:
+            raise _OutOfTime
 
-    previous = signal.signal(signal.SIGVTALRM, stop)
-    # It repeats, since an error raised while garbage is being collected is swallowed.
-    signal.setitimer(signal.ITIMER_VIRTUAL, seconds, 1.0)
+    def watch() -> None:
+        # It repeats, since an error raised while garbage is being collected is swallowed.
+        while not over.wait(0.1):
+            if time.process_time() > deadline:
+                _thread.interrupt_main(signal.SIGABRT)  # which calls `stop`, and sends no signal
+
+    deadline, over, is_inside = time.process_time() + seconds, threading.Event(), True
+    previous = signal.signal(signal.SIGABRT, stop)  # Windows has no signal that is less used
+    watcher = threading.Thread(target=watch, daemon=True)
+    watcher.start()
     try:
         yield
     finally:
-        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-        signal.signal(signal.SIGVTALRM, previous)
+        is_inside = False
+        over.set()
+        watcher.join()
+        signal.signal(signal.SIGABRT, previous)

@@ -10,11 +10,12 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from math import inf
-from multiprocessing.connection import Connection, wait
 from typing import Any
 
-from udsr_cli.engine.child import Child
+from udsr_cli.engine.child import Channel, Child
 from udsr_cli.errors import UsageError
+
+_POLL_SECONDS = 0.02
 
 Steps = Callable[[], Iterator[tuple[Any, float]]]
 
@@ -22,20 +23,19 @@ Steps = Callable[[], Iterator[tuple[Any, float]]]
 class _Worker:
     def __init__(self, prepare: Callable[[], None]) -> None:
         self.child = Child(_serve)
-        self.connection = self.child.connection
-        self.connection.send(prepare)
+        self.child.send(prepare)
 
     def start(self, task: Steps) -> None:
         self.result: Any = None  # what the task yielded last
         self.failure: str | None = None  # how it ended, unless it ran to its end
         self.allowed = self.deadline = inf
-        self.connection.send(task)
+        self.child.send(task)
 
     def has_ended(self) -> bool:
         """Reads what the task has sent since the last call."""
         try:
-            while self.connection.poll():
-                kind, content = self.connection.recv()
+            while self.child.has_news:
+                kind, content = self.child.receive()
                 if kind == "refused":
                     raise UsageError(content)
                 if kind == "ended":
@@ -45,13 +45,9 @@ class _Worker:
                 self.deadline = time.monotonic() + self.allowed
             if time.monotonic() > self.deadline:
                 self.failure = f"was stopped after {self.allowed:g} s"
-        except (EOFError, ConnectionError):
+        except EOFError:
             self.failure = f"crashed ({self.child.ending()})"
         return self.failure is not None
-
-    def kill(self) -> None:
-        self.child.kill()
-        self.connection.close()
 
 
 def run_isolated(
@@ -68,7 +64,7 @@ def run_isolated(
             while waiting and len(workers) < jobs:
                 workers.append(_Worker(prepare))
                 workers[-1].start(waiting.popleft())
-            wait([worker.connection for worker in workers], timeout=0.2)
+            time.sleep(_POLL_SECONDS)
             for worker in filter(_Worker.has_ended, list(workers)):
                 if worker.result is None:
                     raise ChildProcessError(f"A worker process {worker.failure} as it started.")
@@ -77,23 +73,23 @@ def run_isolated(
                     worker.start(waiting.popleft())
                 else:
                     workers.remove(worker)
-                    worker.kill()
+                    worker.child.kill()
     finally:
         for worker in workers:
-            worker.kill()
+            worker.child.kill()
 
 
-def _serve(connection: Connection) -> None:
-    prepare = connection.recv()
+def _serve(channel: Channel) -> None:
+    prepare = channel.receive()
     prepare()
     while True:
         gc.collect()  # between tasks, or the searches' cycles pile up with their arrays
-        task = connection.recv()
+        task = channel.receive()
         try:
             for step in task():
-                connection.send(("step", step))
-            connection.send(("ended", None))
+                channel.send(("step", step))
+            channel.send(("ended", None))
         except UsageError as error:
-            connection.send(("refused", str(error)))
+            channel.send(("refused", str(error)))
         except Exception as error:
-            connection.send(("ended", f"raised {type(error).__name__}: {error}"))
+            channel.send(("ended", f"raised {type(error).__name__}: {error}"))

@@ -36,8 +36,9 @@ COMMANDS = {
 
 def main(argv: Sequence[str] | None = None) -> int:
     os.environ.update(ONE_THREAD)
-    if isinstance(sys.stdout, io.TextIOWrapper):  # the locale's encoding may lack ± or a header
-        sys.stdout.reconfigure(encoding="utf-8")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # the locale's encoding may lack ± or a header
+            stream.reconfigure(encoding="utf-8", errors=stream.errors)
     # At exit, collecting the objects of torch, Numba and SymPy one by one takes half a second.
     atexit.register(gc.freeze)
     try:
@@ -47,7 +48,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 2
     except BrokenPipeError:  # as under `udsr predict ... | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 128 + signal.SIGPIPE
+        return 141  # as after SIGPIPE, which Windows lacks
     except OSError as error:
         print(f"udsr: {error}", file=sys.stderr)
         return 1

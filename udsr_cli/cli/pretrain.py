@@ -9,6 +9,7 @@ from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
 from udsr_cli.cli.display import PlainLines
 from udsr_cli.cli.job import Job
 from udsr_cli.cli.launch import add_config_arguments, launch
+from udsr_cli.errors import require_torch
 from udsr_cli.pretrain.record import TrainingRecord
 from udsr_cli.pretrain.settings import PretrainSettings, TrainingBudget
 from udsr_cli.runs.folder import locked
@@ -21,6 +22,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _pretrain(settings: PretrainSettings, job: Job) -> None:
+    require_torch("pretrain")
     from udsr_cli.pretrain.devices import process_rank
     from udsr_cli.pretrain.loop import train
     from udsr_cli.pretrain.task import make_task

@@ -1,12 +1,10 @@
 """Workers, each of which takes one step at a time, and the pool of them on this machine."""
 
 import gc
-import os
 from abc import ABC, abstractmethod
 from concurrent.futures import Future, ThreadPoolExecutor
-from multiprocessing.connection import Connection
 
-from udsr_cli.engine.child import Child
+from udsr_cli.engine.child import Channel, Child
 from udsr_cli.engine.host import Host, Order, ProposerError, StepReport
 from udsr_cli.errors import UsageError
 
@@ -97,27 +95,23 @@ class ProcessWorker(Worker):
         return self._exchange(order)
 
     def _exchange(self, order: Order | None) -> StepReport | Exception:
+        self._child.send(order)
         try:
-            self._child.connection.send(order)
-            reply: StepReport | Exception = self._child.connection.recv()
-        except (EOFError, OSError):
+            reply: StepReport | Exception = self._child.receive()
+        except EOFError:
             raise WorkerLost(self._child.ending()) from None
         return reply
 
     def _abandon(self) -> None:
         self._child.kill()
 
-    def close(self) -> None:
-        super().close()
-        self._child.connection.close()
 
-
-def _serve(connection: Connection) -> None:
+def _serve(channel: Channel) -> None:
     host = Host()
     gc.freeze()  # or each full collection walks all of Numba
     while True:
-        order = connection.recv()
-        connection.send(order and answer(host, order))
+        order = channel.receive()
+        channel.send(order and answer(host, order))
 
 
 class WorkerPool:
@@ -126,7 +120,7 @@ class WorkerPool:
     def __init__(self, cores: int) -> None:
         self.own = OwnWorker()
         self.workers: list[Worker] = [self.own]
-        self._cores = cores if os.name == "posix" else 1
+        self._cores = cores
 
     def grow(self) -> None:
         """Add the workers that are missing. They need not be ready when this returns."""

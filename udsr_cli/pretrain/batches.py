@@ -1,7 +1,6 @@
 """Batches from worker processes. Each is a function of the seed, the step and the rank alone."""
 
 import itertools
-import os
 import signal
 import time
 import warnings
@@ -41,15 +40,11 @@ def batches(
             collate_fn=_unchanged,
             worker_init_fn=_leave_signals_to_parent,
         )
-        # Slurm and systemd send SIGTERM to every process. Workers inherit this mask and never
-        # see it, so they must be told to end.
-        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
         source: Any = iter(loader)
-        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
     try:
         yield from source
     finally:
-        if workers:
+        if workers:  # which ignore SIGTERM, and so must be told to end
             source._shutdown_workers()
 
 
@@ -58,5 +53,6 @@ def _unchanged(batch: Any) -> Any:
 
 
 def _leave_signals_to_parent(_: int) -> None:
-    """Ctrl-C, `timeout` and torchrun signal a whole group, but the parent must live to save."""
-    os.setpgrp()
+    """Ctrl-C, Slurm and torchrun signal every process, but the parent must live to save."""
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_IGN)

@@ -68,7 +68,8 @@ def placed(settings: PretrainSettings) -> Iterator[Placement]:
 
     processes = int(os.environ.get("WORLD_SIZE", 1))
     if processes > 1:
-        distributed.init_process_group("nccl" if cuda else "gloo")
+        has_nccl = cuda and distributed.is_nccl_available()  # Windows has none
+        distributed.init_process_group("nccl" if has_nccl else "gloo")
     try:
         yield Placement(device, dtype, process_rank(), processes, workers)
         if processes > 1:  # a process aborts if it exits while gloo still holds its last tensor

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from udsr_cli.errors import UsageError
+from udsr_cli.errors import UsageError, require_torch
 from udsr_cli.ranges import Checked, between, one_of
 
 
@@ -90,6 +90,7 @@ class TpsrSettings(Checked, prefix="tpsr."):
         elif self.enabled and self.path is not None:
             load_weights(self.path, self.model)
         if self.enabled and self.device == "cuda":
+            require_torch("tpsr.device=cuda")
             from udsr_cli.networks.modules.cuda import require_cuda
 
             require_cuda("tpsr.device")

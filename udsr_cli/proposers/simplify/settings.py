@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from udsr_cli.errors import UsageError
+from udsr_cli.errors import UsageError, require_torch
 from udsr_cli.ranges import Checked, between, one_of
 
 
@@ -53,3 +53,8 @@ class SimplifySettings(Checked, prefix="aif."):
         super().__post_init__()
         if min(self.network_layers, default=0) < 1:
             raise UsageError("aif.network_layers must list one or more widths, each 1 or more.")
+
+    def check(self) -> None:
+        """Before a run. A stored run's settings must open without torch."""
+        if self.enabled and self.surrogate == "network":
+            require_torch("aif.surrogate=network")
