@@ -17,7 +17,16 @@ import numpy as np
 from udsr_cli.benchmark.store import ProblemRecord
 from udsr_cli.report.study import Comparison, Configuration, Trial
 
-COMPONENTS = ("gp", "lm", "aif", "dsr", "lspt", "tpsr", "dsr+lspt+tpsr")
+# Each, with the stages in which it works.
+COMPONENTS = {
+    "gp": {"finetune"},
+    "lm": {"linear", "finetune"},
+    "aif": {"simplify"},
+    "dsr": {"finetune"},
+    "lspt": {"finetune"},
+    "tpsr": {"decode"},
+    "dsr+lspt+tpsr": {"finetune", "decode"},
+}
 _Z = 1.959964
 _RESAMPLES = 2000
 
@@ -124,8 +133,9 @@ class Gain(NamedTuple):
 def marginal_gains(configurations: Sequence[Configuration], figure: Measure) -> list[Gain]:
     """What turning each component on adds (the uDSR appendix, G), on the trials that both ran."""
     pairs: dict[str, list[dict[str, float]]] = defaultdict(list)
-    for component, off, on in product(COMPONENTS, configurations, configurations):
-        if _turns_on(component, off, on) and (changes := _changes(off, on, figure)):
+    idle = idle_components(configurations)
+    for component, off, on in _pairs(configurations):
+        if component not in idle and (changes := _changes(off, on, figure)):
             state = on.swept.get(component, "on")  # a component may have several that are on
             pairs[component if state == "on" else f"{component}={state}"].append(changes)
     gains = []
@@ -135,6 +145,23 @@ def marginal_gains(configurations: Sequence[Configuration], figure: Measure) -> 
         by_pair = [fmean(changes.values()) for changes in found]
         gains.append(Gain(name, by_pair, _bootstrap(by_problem, np.mean)))
     return gains
+
+
+def idle_components(configurations: Sequence[Configuration]) -> list[str]:
+    """Those that were turned on but never had a turn, so that nothing is known of their gain."""
+    ran: dict[str, set[str]] = defaultdict(set)
+    for component, _, on in _pairs(configurations):
+        ran[component].update(stage for trial in on.trials for stage in trial.record.stages)
+    # A failure records no stages, and may be the component's fault.
+    return [name for name, stages in ran.items() if stages and not stages & COMPONENTS[name]]
+
+
+def _pairs(
+    configurations: Sequence[Configuration],
+) -> list[tuple[str, Configuration, Configuration]]:
+    """Each component, with each two configurations that have it off and on."""
+    every = product(COMPONENTS, configurations, configurations)
+    return [(component, off, on) for component, off, on in every if _turns_on(component, off, on)]
 
 
 def _turns_on(component: str, off: Configuration, on: Configuration) -> bool:

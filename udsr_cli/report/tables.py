@@ -124,6 +124,8 @@ def gains(comparison: Comparison) -> TextTable:
             value, low, high = (f"{100 * each:+.1f}" for each in gain.mean)
             cells.append(Cell(value, f"{low} to {high}"))
         rows.append(Row(cells))
+    for component in stats.idle_components(comparison.configurations):
+        rows.append(Row([Cell(component, "never had a turn"), *(Cell("") for _ in figures)]))
     note = (
         "On minus off, in percentage points: the mean over all pairs of configurations that "
         "differ in that component alone."
