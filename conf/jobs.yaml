@@ -6,3 +6,8 @@ defaults:
 
 hydra:
   output_subdir: null
+  # Empty: `out=`, or else a new folder under outputs/.
+  run:
+    dir: ""
+  sweep:
+    dir: ""

@@ -51,6 +51,8 @@ SelectTypeParameters=CR_CPU
 SchedulerParameters=sched_interval=1,batch_sched_delay=0
 SlurmdParameters=config_overrides
 ReturnToService=2
+# So that a small sweep needs several arrays.
+MaxArraySize=4
 NodeName=localhost NodeAddr=$address CPUs=$(env -u OMP_NUM_THREADS nproc) RealMemory=8000
 PartitionName=main Nodes=ALL Default=YES MaxTime=INFINITE State=UP
 # A job in this partition pre-empts those in the other.

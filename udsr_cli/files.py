@@ -1,5 +1,6 @@
-"""The file system: atomic writes, and the folder of caches."""
+"""The file system: atomic writes, digests, and the folder of caches."""
 
+import hashlib
 import os
 import uuid
 from pathlib import Path
@@ -9,6 +10,11 @@ import platformdirs
 
 def cache_root() -> Path:
     return Path(os.environ.get("UDSR_CACHE_DIR") or platformdirs.user_cache_dir("udsr"))
+
+
+def digest_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def write_atomically(path: Path, content: str | bytes) -> None:

@@ -5,6 +5,7 @@ import sys
 from dataclasses import asdict
 
 import pytest
+import yaml
 from hydra.core.override_parser.overrides_parser import OverridesParser
 
 from udsr_cli.cli.config import load_config, read_arguments
@@ -91,6 +92,31 @@ def test_a_sweep_splits_only_at_outer_commas():
 
 
 @pytest.mark.parametrize(
+    ("argument", "values"),
+    [
+        ("lspt=glob(*)", ["off", "on", "rl", "sl"]),
+        ("lspt=glob(*,exclude=o*)", ["rl", "sl"]),
+        ("gp=choice(on,off)", ["on", "off"]),
+        ("seed=choice(3,1)", ["3", "1"]),
+        ("target=choice(θ (rad), 'a, b')", ["θ (rad)", "a, b"]),
+        ("operators=choice([add,mul],[sin])", ["[add,mul]", "[sin]"]),
+    ],
+)
+def test_hydras_sweeps_give_their_values(argument, values):
+    variants = read_arguments([argument], Settings, sweep=True)
+    assert [value for variant in variants for value in variant.swept.values()] == values
+
+
+def test_cfg_prints_the_config_of_each_job_and_runs_nothing(command, tmp_path):
+    shown = command("solve", "--cfg", "job", "preset=paper", "target=θ (rad)").out
+    assert yaml.safe_load(shown) == asdict(make_settings({"target": "θ (rad)"}, "paper"))
+    shown = command("benchmark", "-m", "seed=4,5", "hydra/launcher=slurm_cpu", "-c", "all").out
+    jobs = [(job["seed"], job["hydra"]["launcher"]["mem_gb"]) for job in yaml.safe_load_all(shown)]
+    assert jobs == [(4, 3), (5, 3)]
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
     ("argument", "message"),
     [
         ("budget.secnds=3", "Did you mean 'budget.seconds'?"),
@@ -108,6 +134,13 @@ def test_a_sweep_splits_only_at_outer_commas():
         ("units=kg", "units must be a mapping"),
         ("hydra/launcher=joblib", "Add -m"),
         ("experiment=ablation", "Add -m"),
+        ("loss=choice(log,robust)", "Add -m"),
+        ("gp=glob(*)", "Add -m"),
+        ("gp=glob(x*)", "gives no values"),
+        ("hydra.run.dir=other", "Give out or hydra.run.dir, not both"),
+        ("hydra.sweep.dir=other", "Without -m the folder is hydra.run.dir"),
+        ("hydra.sweep.subdir=a", "named for its values"),
+        ("--config-dir=nowhere", "no folder nowhere"),
         ("other.csv", "not of the form key=value"),
     ],
 )

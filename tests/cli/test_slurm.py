@@ -1,13 +1,20 @@
 """A sweep as a real Slurm array. `make test-slurm` starts a private cluster and runs this."""
 
+import argparse
 import json
 import os
+import re
 import subprocess
 import time
+from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import psutil
 import pytest
+
+from udsr_cli.cli.launch import add_config_arguments, launch
+from udsr_cli.runs.settings import Settings
 
 pytestmark = pytest.mark.skipif(
     "UDSR_TEST_SLURM" not in os.environ, reason="needs the cluster of `make test-slurm`"
@@ -74,6 +81,24 @@ def test_a_preempted_job_goes_on_from_its_checkpoint(start_udsr, udsr, write_tab
     assert "noisy" in udsr("report", root).stdout
 
 
+def test_a_sweep_beyond_the_array_limit_completes_with_its_cores(tmp_path, monkeypatch):
+    assert re.search(r"MaxArraySize += 4\n", slurm("scontrol", "show", "config"))
+    cores = min(2, int(slurm("sinfo", "--noheader", "--format=%c")))
+
+    def task(settings, job):
+        seen = [os.environ.get(name) for name in ("SLURM_ARRAY_JOB_ID", "SRUN_CPUS_PER_TASK")]
+        (job.folder / "seen.json").write_text(json.dumps([*seen, settings.threads]))
+
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[2]))
+    add_config_arguments(parser := argparse.ArgumentParser())
+    parser.set_defaults(command="solve")
+    keys = "seed=range(6)", "hydra/launcher=slurm_cpu", f"hydra.launcher.cpus_per_task={cores}"
+    assert launch("solve", Settings, parser.parse_args(["-m", *keys, f"out={tmp_path}"]), task) == 0
+    seen = [json.loads(path.read_text()) for path in tmp_path.glob("*/seen.json")]
+    assert sorted(Counter(array for array, *_ in seen).values()) == [2, 4]
+    assert {tuple(rest) for _, *rest in seen} == {(str(cores), cores)}
+
+
 @pytest.mark.skipif("UDSR_TEST_SLOW" not in os.environ, reason="waits minutes for Slurm's clock")
 @pytest.mark.parametrize("cause", ["preemption", "grace", "timeout"])
 def test_a_job_that_slurm_ends_saves_and_is_requeued(cause, start_udsr, write_table, tmp_path):
@@ -122,8 +147,11 @@ def test_a_solve_gets_its_workers_from_slurm_over_tls(udsr, start_udsr, write_ta
             time.sleep(0.2)
 
     udsr("solve", table, *keys, "budget.seconds=null", "budget.evaluations=100000", "out=run")
-    assert " by tls://127.0.0.1:" in (tmp_path / "run/run.log").read_text()
+    log = (tmp_path / "run/run.log").read_text()
+    assert " by tls://127.0.0.1:" in log
     await_empty_queue()
+    (workers_log,) = Path(re.search("Logs: (.*)", log)[1]).glob("*.log")
+    assert "Registered to" in workers_log.read_text()
 
     with start_udsr("solve", table, *keys, "out=killed", cwd=tmp_path) as process:
         try:

@@ -9,15 +9,15 @@ import numpy as np
 import pytest
 import yaml
 
-from udsr_cli.cli.launch import launch
+from udsr_cli.cli.launch import add_config_arguments, launch
 from udsr_cli.cli.main import main
 from udsr_cli.runs.settings import Settings, available_cores
 
 
 def sweep(task, root, *overrides):
-    arguments = argparse.Namespace(
-        command="solve", multirun=True, overrides=[*overrides, f"out={root}"]
-    )
+    add_config_arguments(parser := argparse.ArgumentParser())
+    parser.set_defaults(command="solve")
+    arguments = parser.parse_args(["-m", *overrides, f"out={root}"])
     return launch("solve", Settings, arguments, task)
 
 
@@ -132,3 +132,28 @@ def test_slurm_without_slurm_is_one_message(table, tmp_path, monkeypatch, capsys
     for launcher in ("slurm_cpu", "slurm_gpu"):
         assert main(["solve", str(table), "-m", f"hydra/launcher={launcher}"]) == 2
         assert "needs Slurm's sbatch" in capsys.readouterr().err
+
+
+def test_hydras_folders_take_the_place_of_out(command, table, tmp_path):
+    command("solve", table, "target=y", "hydra.run.dir=my runs/${target}_${seed}")
+    assert (tmp_path / "my runs/y_0/result.json").exists()
+    both = "hydra.run.dir=unused", "hydra.sweep.dir=${hydra.job.name}/θ"
+    command("solve", table, "-m", "target=choice(x, y)", *both)
+    jobs = {path.parent.name for path in tmp_path.glob("udsr/θ/*/result.json")}
+    assert jobs == {"target=x", "target=y"}
+    assert not (tmp_path / "outputs").exists() and not (tmp_path / "unused").exists()
+
+
+def test_a_config_dir_adds_experiments_and_groups_to_a_sweep(command, table, tmp_path):
+    files = {
+        "experiment/own": "hydra: {sweep: {dir: mine}, sweeper: {params: {size: glob(*)}}}",
+        "size/small": "max_size: 11",
+        "size/large": "max_size: 22",
+    }
+    for name, text in files.items():
+        (path := tmp_path / f"my conf/{name}.yaml").parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(f"# @package _global_\n{text}")
+    command("solve", table, "-m", "--config-dir", "my conf", "+experiment=own")
+    configs = {p.parent.name: yaml.safe_load(p.read_text()) for p in tmp_path.glob("mine/*/*.yaml")}
+    sizes = {name: config["max_size"] for name, config in configs.items()}
+    assert sizes == {"size=small": 11, "size=large": 22}

@@ -1,5 +1,6 @@
 """Composing conf/ with Hydra, over a typed schema."""
 
+import copy
 import time
 import uuid
 from collections.abc import Iterator, Sequence
@@ -14,33 +15,59 @@ from hydra.errors import HydraException, MissingConfigException
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException, ValidationError
 
-from udsr_cli.cli.overrides import Variant, unquoted, variants
+from udsr_cli.cli.overrides import Variant, quoted, unquoted, variants
 from udsr_cli.errors import UsageError
-from udsr_cli.runs.schema import build, flatten, keys_of, structured, unknown_key, wrong_type
+from udsr_cli.runs.schema import (
+    build,
+    flatten,
+    keys_of,
+    literal,
+    structured,
+    unknown_key,
+    wrong_type,
+)
 from udsr_cli.runs.settings import CONF
 from udsr_cli.wording import did_you_mean
 
 T = TypeVar("T")
 
 
-def load_config(config_name: str, schema: type[T], overrides: Sequence[str]) -> T:
+def load_config(
+    config_name: str, schema: type[T], overrides: Sequence[str], config_dir: Path | None = None
+) -> T:
     """The config of a command that does not sweep."""
     with composing(schema):
-        (variant,) = read_arguments(overrides, schema, sweep=False)
+        (variant,) = read_arguments(overrides, schema, False, config_dir)
         return to_settings(compose(config_name, schema, variant.overrides), schema, variant)
 
 
-def take_out(overrides: Sequence[str], command: str) -> tuple[Path, list[str]]:
-    """The folder that `out=` names, or a new one, and the other overrides. Creates nothing."""
+def take_out(overrides: Sequence[str]) -> tuple[str | None, list[str]]:
+    """The text of `out=`, if it is given, and the other overrides."""
     given = [text.removeprefix("out=") for text in overrides if text.startswith("out=")]
     rest = [text for text in overrides if not text.startswith("out=")]
     if not given or given[-1] == "null":
-        name = f"{time.strftime('%Y-%m-%d_%H-%M-%S')}_{command}_{uuid.uuid4().hex[:6]}"
-        return Path("outputs", name).absolute(), rest
+        return None, rest
     out = unquoted(given[-1])  # it may be quoted for Hydra, from habit
     if not out:
         raise UsageError("out= names no folder.")
-    return Path(out).expanduser().absolute(), rest
+    return out, rest
+
+
+def out_folder(out: str | None, command: str) -> Path:
+    """The folder that `out` names, or a new one. Creates nothing."""
+    name = f"{time.strftime('%Y-%m-%d_%H-%M-%S')}_{command}_{uuid.uuid4().hex[:6]}"
+    return Path(out or f"outputs/{name}").expanduser().absolute()
+
+
+def hydras_folder(config: DictConfig, variant: Variant, key: str) -> str:
+    """`hydra.run.dir` or `hydra.sweep.dir`, which may refer to any key. Empty unless it is set."""
+    config = copy.deepcopy(config)
+    try:
+        for name, value in variant.texts.items():
+            OmegaConf.update(config, name, literal(value), merge=False)
+        return str(OmegaConf.select(config, key))
+    except OmegaConfBaseException as error:
+        raise UsageError(f"{key}: {str(error).splitlines()[0]}") from None
 
 
 @contextmanager
@@ -52,9 +79,29 @@ def composing(schema: type, defaults: Any = None) -> Iterator[None]:
         yield
 
 
-def read_arguments(arguments: Sequence[str], schema: type, sweep: bool) -> list[Variant]:
-    groups = [path.name for path in CONF.iterdir() if path.is_dir() and path.name != "hydra"]
+def read_arguments(
+    arguments: Sequence[str], schema: type, sweep: bool, config_dir: Path | None = None
+) -> list[Variant]:
+    """`config_dir` is laid out as conf/ is, and adds to its options and its groups."""
+    groups = _groups(CONF)
+    if config_dir is not None:
+        if not config_dir.is_dir():
+            raise UsageError(f"There is no folder {config_dir}, which --config-dir names.")
+        if any(text.startswith("hydra.searchpath=") for text in arguments):
+            raise UsageError("Give --config-dir or hydra.searchpath, not both.")
+        source = quoted(f"file://{config_dir.absolute()}")
+        arguments = [*arguments, f"hydra.searchpath=[{source}]"]
+        for name, options in _groups(config_dir).items():
+            key = name if name in groups else f"+{name}"
+            groups[key] = sorted({*groups.get(key, ()), *options})
     return variants(arguments, schema, groups, sweep)
+
+
+def _groups(folder: Path) -> dict[str, list[str]]:
+    groups: dict[str, list[str]] = {}
+    for path in sorted(folder.glob("*/*.yaml")):
+        groups.setdefault(path.parent.name, []).append(path.stem)
+    return groups
 
 
 def compose(config_name: str, schema: type, overrides: Sequence[str]) -> DictConfig:

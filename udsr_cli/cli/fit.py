@@ -4,7 +4,7 @@ import argparse
 import re
 import sys
 
-from udsr_cli.cli.config import take_out
+from udsr_cli.cli.config import out_folder, take_out
 from udsr_cli.cli.display import answer_lines, parameter_lines
 from udsr_cli.cli.keys import read_keys
 from udsr_cli.errors import UsageError
@@ -42,7 +42,8 @@ def run(arguments: argparse.Namespace) -> int:
         if not re.match(r"[\w.]+=", text):
             raise UsageError("Give a formula or model=, not both.")
         keys = [text, *keys]
-    folder, keys = take_out(keys, "fit")
+    out, keys = take_out(keys)
+    folder = out_folder(out, "fit")
     settings = read_keys(FitSettings, keys)
     if text in keys and len(settings.model) != 1:
         raise UsageError("fit takes one model. `udsr solve` compares a list of them.")

@@ -5,6 +5,7 @@ import json
 from dataclasses import asdict
 
 from udsr_cli.cli.config import load_config, take_out
+from udsr_cli.cli.launch import add_config_dir
 from udsr_cli.runs.folder import CONFIG, PROGRESS, RESULT, ROWS, RUN
 from udsr_cli.runs.graph import CATALOGUE, COMBINE, SIMPLIFY, plan, with_catalogue
 from udsr_cli.runs.schema import flatten, keys_of
@@ -14,11 +15,12 @@ from udsr_cli.runs.settings import Settings
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("overrides", nargs="*", default=[], metavar="key=value")
     parser.add_argument("--keys", action="store_true", help="list every key with its value instead")
+    add_config_dir(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    _, overrides = take_out(arguments.overrides, "graph")
-    settings = load_config("solve", Settings, overrides)
+    _, overrides = take_out(arguments.overrides)
+    settings = load_config("solve", Settings, overrides, arguments.config_dir)
     if arguments.keys:
         for key, value in flatten(asdict(settings), keys_of(Settings)).items():
             print(f"{key}={json.dumps(value, ensure_ascii=False)}")

@@ -17,7 +17,7 @@ def read_keys(schema: type[T], arguments: Sequence[str]) -> T:
         if (key := argument.partition("=")[0]) not in keys:
             hint = did_you_mean(key, keys) or f"This command takes {', '.join(keys)}."
             raise UsageError(f"Unknown key {key!r}. {hint}")
-    (variant,) = variants(arguments, schema, (), sweep=False)
+    (variant,) = variants(arguments, schema, {}, sweep=False)
     pairs = (override.split("=", 1) for override in variant.overrides)
     numbers = {key: None if text == "null" else text for key, text in pairs}
     return build(schema, {**numbers, **variant.texts})

@@ -2,17 +2,19 @@
 
 Hydra's grammar rejects much ordinary text (`period (yr)`, `θ`, `m/s^2`), and has no way to quote
 the keys of a mapping. So the values of text keys are read here and laid over the composed config.
-Groups, numbers and `hydra.*` go to Hydra as they are, with its `range()` and `choice()`.
+Groups, numbers and `hydra.*` go to Hydra as they are, with its `range()`.
+Every key takes `choice()`, and a group `glob()`.
 """
 
 import itertools
 import re
 import typing
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Glob
 from hydra.errors import HydraException
 
 from udsr_cli.errors import UsageError
@@ -29,21 +31,33 @@ class Variant:
 
 
 def variants(
-    arguments: Sequence[str], schema: type, groups: Collection[str], sweep: bool
+    arguments: Sequence[str], schema: type, groups: Mapping[str, list[str]], sweep: bool
 ) -> list[Variant]:
+    """`groups` has the options of each config group. One that must be added is named `+group`."""
     keys = keys_of(schema)
     given: dict[str, str] = {}
     for argument in arguments:
         key, equals, text = argument.partition("=")
         if not equals:
             raise UsageError(f"{argument!r} is not of the form key=value.")
-        # Every key is in the schema already, so Hydra's + and ++ add nothing, but for hydra's own.
-        key = key if is_hydras(key) else key.lstrip("+")
+        if not is_hydras(key):  # Hydra's + is left off, or supplied where it is needed
+            key = key.lstrip("+")
+            key = f"+{key}" if f"+{key}" in groups else key
         if not (key in keys or key in groups or is_hydras(key)):
             raise unknown_key(key, [*groups, "out", *keys])
         given[key] = text
 
-    choices = [_choices(key, text, keys.get(key), sweep) for key, text in given.items()]
+    choices = []
+    for key, text in given.items():
+        if _is_text(keys.get(key)):
+            values = _texts(key, text, sweep)
+        else:
+            values = _values(key, text, keys.get(key), groups.get(key, []))
+        if len(values) > 1 and not sweep:
+            raise UsageError(f"{key}={text} gives several values. Add -m to sweep over them.")
+        if not values:
+            raise UsageError(f"{key}={text} gives no values.")
+        choices.append(list(dict.fromkeys(values)))
     found = []
     for combination in itertools.product(*choices):
         variant = Variant()
@@ -53,7 +67,7 @@ def variants(
             else:
                 variant.overrides.append(f"{key}={text}")
             if len(values) > 1:
-                variant.swept[key] = unquoted(text)
+                variant.swept[key.lstrip("+")] = unquoted(text)
         found.append(variant)
     return found
 
@@ -71,25 +85,36 @@ def _is_text(kind: Any) -> bool:
     return kind is str or str in typing.get_args(kind)
 
 
-def _choices(key: str, text: str, kind: Any, sweep: bool) -> list[str]:
-    if _is_text(kind):
-        return list(dict.fromkeys(_split(text, ","))) if sweep else [text]
+def _texts(key: str, text: str, sweep: bool) -> list[str]:
+    """Outside a sweep, a comma is part of the text."""
+    if sweep and text.startswith("glob("):
+        raise UsageError(f"glob() is for config groups, such as preset. List the values of {key}.")
+    parts = list(_split(text, ","))
+    if len(parts) == 1 and (choice := re.fullmatch(r"choice\((.*)\)", text)):
+        values = list(_split(choice[1], ","))
+        if sweep or len(values) > 1:
+            return values
+    return parts if sweep else [text]
+
+
+def _values(key: str, text: str, kind: Any, options: list[str]) -> list[str]:
+    """Each in Hydra's grammar. `kind` is None for a group, and for hydra's own keys."""
     try:
         (override,) = OverridesParser.create().parse_overrides([f"{key}={text}"])
-        values = list(override.sweep_string_iterator()) if override.is_sweep_override() else [text]
+        if isinstance(pattern := override.value(), Glob):
+            values = pattern.filter(options)
+        else:
+            is_sweep = override.is_sweep_override()
+            values = list(override.sweep_string_iterator()) if is_sweep else [text]
     except HydraException:
         if kind is not None:
             raise wrong_type(key, text, kind) from None
         values = [quoted(text)]
-    if len(values) > 1 and not sweep:
-        raise UsageError(f"{key}={text} gives several values. Add -m to sweep over them.")
-    if not values:
-        raise UsageError(f"{key}={text} gives no values.")
     if kind is int:  # Hydra takes 1e6 for a float
         values = [str(int(float(v))) if re.fullmatch(r"\d+e\d\d?", v) else v for v in values]
     elif kind is None and not is_hydras(key):  # Hydra takes the group option `false` for a bool
         values = [quoted(unquoted(value)) for value in values]
-    return list(dict.fromkeys(values))
+    return values
 
 
 def _read(key: str, text: str, kind: Any) -> Any:

@@ -10,17 +10,18 @@ from udsr_cli.cli.job import Job
 from udsr_cli.cli.launch import add_config_arguments, launch
 from udsr_cli.errors import UsageError
 from udsr_cli.runs.folder import RunFolder
+from udsr_cli.runs.origin import Origin
 from udsr_cli.runs.result import NotSaved, Result
 from udsr_cli.runs.settings import Settings
 from udsr_cli.wording import printable
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    name = "SOURCE"
+    about = "a table, which starts a run, or a run folder, which goes on: with -m, in copies"
     if parser.get_default("command") == "combine":
-        parser.add_argument("source", metavar="RUN", type=Path, help="a run folder")
-    else:
-        about = "a table, which starts a run, or a run folder, which continues it"
-        parser.add_argument("source", metavar="SOURCE", type=Path, help=about)
+        name, about = "RUN", "a run folder"
+    parser.add_argument("source", nargs="?", metavar=name, help=about)  # --cfg needs none
     add_config_arguments(parser)
     parser.epilog = (
         "Say what you know with these keys: group and group_constants; loss=binomial with trials, "
@@ -30,20 +31,35 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    source = arguments.source
-    if not source.exists():
-        raise UsageError(f"There is no file or folder {source}.")
-    task = partial(_task, arguments.command, source.absolute())
+    command, text = arguments.command, arguments.source
+    if arguments.cfg and (text is None or ("=" in text and not Path(text).exists())):
+        arguments.overrides = [*filter(None, [text]), *arguments.overrides]
+        return launch("solve", Settings, arguments, partial(_task, command, Path()))
+    if text is None:
+        raise UsageError(f"{command} needs a table or a run folder. See `udsr {command} --help`.")
+    if not Path(text).exists():
+        raise UsageError(f"There is no file or folder {text}.")
+    source = Path(text).absolute()
+    task = partial(_task, command, source)
     if not source.is_dir():
-        if arguments.command == "combine":
-            raise UsageError(f"combine takes a run folder, and {source} is a file.")
+        if command == "combine":
+            raise UsageError(f"combine takes a run folder, and {text} is a file.")
         return launch("solve", Settings, arguments, task, files=[source])
-    stored = RunFolder(source).read_settings()
+    stored = RunFolder(text).read_settings()
     stored.threads = None  # the folder may have come from another machine
-    if arguments.multirun or any(text.startswith("out=") for text in arguments.overrides):
-        raise UsageError("A run goes on in its own folder, so it takes neither out= nor -m.")
-    arguments.overrides = [*arguments.overrides, f"out={source.absolute()}"]
+    if arguments.multirun:
+        origin = Origin(source, command)
+        task = partial(_task_on_copy, command, origin)
+        return launch("solve", Settings, arguments, task, origin.files, stored, origin.check)
+    if any(each.startswith(("out=", "hydra.run.dir=")) for each in arguments.overrides):
+        raise UsageError("A run goes on in its own folder. With -m, copies of it go on in out=.")
+    arguments.overrides = [*arguments.overrides, f"out={source}"]
     return launch("solve", Settings, arguments, task, defaults=stored)
+
+
+def _task_on_copy(command: str, origin: Origin, settings: Settings, job: Job) -> None:
+    origin.copy_to(job.folder)
+    _task(command, job.folder, settings, job)
 
 
 def _task(command: str, source: Path, settings: Settings, job: Job) -> None:

@@ -6,7 +6,7 @@ Hydra's own sweeper numbers the folders, launches every job again and shows only
 import hashlib
 import json
 import shutil
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -22,7 +22,9 @@ from udsr_cli.cli.config import compose, to_settings
 from udsr_cli.cli.job import INTERRUPTS, JobFunction, catching, plain_console
 from udsr_cli.cli.overrides import Variant, is_hydras, quoted
 from udsr_cli.cli.sweep_job import STOP, JobRunner, SweepJob
+from udsr_cli.engine.slurm import array_limit
 from udsr_cli.errors import UsageError
+from udsr_cli.files import digest_of
 from udsr_cli.runs.folder import RUN, locked
 from udsr_cli.runs.schema import literal
 from udsr_cli.runs.settings import available_cores
@@ -35,6 +37,7 @@ def sweep(
     variants: Sequence[Variant],
     root: Path,
     files: Sequence[Path],
+    check: Callable[[Any], None],
 ) -> int:
     """Run the jobs that are missing under `root`, list the failures and return the exit status."""
     if (root / RUN).exists():
@@ -48,12 +51,13 @@ def sweep(
         raise UsageError("This launcher needs Slurm's sbatch and srun on the path.")
 
     # Every job is composed first, so that a mistake shows before any time is spent.
-    digests = [_digest(path) for path in files]
+    digests = [digest_of(path) for path in files]
     jobs, threads = {}, 1
     for variant in variants:
         settings: Any = to_settings(
             compose(config_name, schema, variant.overrides), schema, variant
         )
+        check(settings)
         threads = max(threads, settings.threads or 1)
         inputs = json.dumps(
             [{**asdict(settings), "threads": None, "cluster": None}, digests], sort_keys=True
@@ -86,14 +90,32 @@ def sweep(
 
 
 def _launch_all(config: DictConfig, runner: JobRunner, stop: Path) -> None:
-    console, waiting = plain_console(), runner.jobs
+    """On Slurm, one array after another if the jobs are more than one may hold."""
+    jobs = list(runner.jobs.items())
+    size = array_limit() if runner.on_cluster else max(1, len(jobs))
+    if len(jobs) > size:
+        plain_console().print(
+            f"Slurm takes {size} jobs in an array. Each array is submitted when the last has "
+            "ended, so keep this command running."
+        )
+    for start in range(0, len(jobs), size):
+        batch = dict(jobs[start : start + size])
+        _launch_batch(config, runner, batch, stop)
+        if all(job.recorded("status") == "waiting" for job in batch.values()):
+            return  # the launcher could start none, and would fare no better with the rest
+
+
+def _launch_batch(
+    config: DictConfig, runner: JobRunner, waiting: dict[str, SweepJob], stop: Path
+) -> None:
+    console = plain_console()
     while waiting and not stop.exists():
         try:
             _launch(config, runner, waiting)
             return
         except KeyboardInterrupt:
             if runner.on_cluster:
-                console.print("The jobs stay in Slurm's queue. `scancel` stops them.")
+                console.print("The submitted jobs stay in Slurm's queue. `scancel` stops them.")
             raise
         except Exception as error:  # a job's process died, or the launcher could not start it
             console.print(f"The launcher failed: {str(error).strip() or repr(error)}")
@@ -129,9 +151,12 @@ def _launcher(config: DictConfig) -> str:
 
 
 def _divide_cores(config: DictConfig, jobs: int, threads: int) -> int:
-    """The cores of each job that names no `threads`. Sets how many joblib runs at once."""
+    """The cores of each job that names no `threads`. Tells the launcher what follows from that."""
     cores, options, launcher = available_cores(), config.hydra.launcher, _launcher(config)
     if launcher == "slurm":
+        if options.cpus_per_task:  # from Slurm 22.05 to 23.02, srun does not inherit it
+            export = f"export SRUN_CPUS_PER_TASK={options.cpus_per_task}"
+            options.setup = [export, *(options.setup or ())]
         return int(options.cpus_per_task or 1)
     together = jobs if launcher == "local" else 1
     if launcher == "joblib":
@@ -146,8 +171,3 @@ def _folder_name(variant: Variant) -> str:
     if len(name) > 120:
         name = f"{name[:110]}-{hashlib.sha256(name.encode()).hexdigest()[:8]}"
     return name or "job"
-
-
-def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

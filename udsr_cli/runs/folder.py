@@ -91,7 +91,7 @@ class RunFolder:
         identity = {"command": command, "data_sha256": digest.hexdigest()}
         with locked(self.path):
             if self.has(RUN):
-                self._check_same_run(identity, settings, {*ALWAYS_FREE, *free})
+                self._check_same_run(identity, settings, free)
             else:
                 for name in filter(self.has, (CONFIG, ROWS, RESULT, PROGRESS)):
                     raise self._refusal(f"a {name} that is not a run's")
@@ -102,6 +102,14 @@ class RunFolder:
             if not self.has(ROWS):
                 self.write_arrays(ROWS, {}, rows | dict(zip(_PARTS, split, strict=False)))
             yield self
+
+    def change_in(self, settings: Settings, free: Collection[str]) -> str | None:
+        """In words, the first key that differs from this run's and may not."""
+        now = flatten(asdict(settings), keys_of(Settings))
+        for key, value in self._stored_config().items():
+            if value != now[key] and {*ALWAYS_FREE, *free}.isdisjoint((key, key.split(".")[0])):
+                return f"a run with {key}={value!r}, not {now[key]!r}"
+        return None
 
     def read_data(self) -> Any:
         """The run's `Table` or `Series`."""
@@ -197,15 +205,14 @@ class RunFolder:
         except OSError as error:  # which names the temporary file, or none
             raise OSError(f"Cannot write {self.path / name}: {error.strerror}.") from error
 
-    def _check_same_run(self, identity: dict[str, str], settings: Settings, free: set[str]) -> None:
+    def _check_same_run(
+        self, identity: dict[str, str], settings: Settings, free: Collection[str]
+    ) -> None:
         run = self.read_json(RUN)
         if run.get("command") != identity["command"]:
             raise self._refusal(f"a run of another command, {run.get('command')!r}")
-        if self.has(CONFIG):
-            now = flatten(asdict(settings), keys_of(Settings))
-            for key, value in self._stored_config().items():
-                if value != now[key] and free.isdisjoint((key, key.split(".")[0])):
-                    raise self._refusal(f"a run with {key}={value!r}, not {now[key]!r}")
+        if self.has(CONFIG) and (change := self.change_in(settings, free)):
+            raise self._refusal(change)
         if run.get("data_sha256") != identity["data_sha256"]:
             raise self._refusal("a run on other data")
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from udsr_cli.proposers.methods import METHODS
 from udsr_cli.proposers.protocol import Method
+from udsr_cli.runs.folder import RunFolder
 from udsr_cli.runs.settings import Settings
 
 
@@ -108,3 +109,11 @@ def with_catalogue(settings: Settings) -> list[Stage]:
 def searches(settings: Settings) -> list[Stage]:
     """The plan's stages between the first and the last."""
     return [stage for stage in plan(settings) if stage not in (SIMPLIFY, COMBINE)]
+
+
+def free_keys(command: str, folder: RunFolder) -> tuple[str, ...]:
+    """A stage's keys, on which nothing depends until it or a later stage has run."""
+    if command not in STAGES:
+        return ()
+    later = list(STAGES.values())[list(STAGES).index(command) : -1]
+    return () if any(folder.has(stage.artifact) for stage in later) else STAGES[command].keys

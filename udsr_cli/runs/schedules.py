@@ -35,7 +35,7 @@ class Schedule:
             self.simplify()
         stages = {stage.name for stage in with_catalogue(settings)}
         methods = [m for m in METHODS.values() if m.stage in stages - {COMBINE.name} or m.joins]
-        self._run.cut_short = self._scheduler.run(methods, self._left())
+        self._run.cut_short = self._scheduler.run(methods, self.left())
 
     def staged(self, stages: Sequence[Stage]) -> None:
         """These of the plan's stages, after whatever must come first."""
@@ -45,7 +45,7 @@ class Schedule:
         if LINEAR.name in names and LINEAR.name not in run.ledger and not settings.units:
             # A first turn on the undivided problem, so that an easy law waits for nothing else.
             method = METHODS["closed_forms"]
-            if not run.board.root.exact and min(left := self._left(LINEAR)) > 0:
+            if not run.board.root.exact and min(left := self.left(LINEAR)) > 0:
                 self._scheduler.once(
                     method, 0, Allowance(*map(min, self._scheduler.turn(method), left))
                 )
@@ -61,7 +61,7 @@ class Schedule:
         self._pose()
         board = self._run.board
         for node in [node for node in range(len(board.fronts)) if board.task(node).is_whole]:
-            left = self._left(SIMPLIFY)
+            left = self.left(SIMPLIFY)
             if not board.root.exact and (min(left) > 0 or self._settings.units):
                 self._scheduler.once(METHODS["simplify"], node, left)
 
@@ -69,7 +69,7 @@ class Schedule:
         """Unless the problem is plain, the stages have nothing to do until it is posed for them."""
         for method in _JOINING:
             if method.poses and not self._run.board.tree.splits:
-                self._scheduler.once(method, 0, self._left())
+                self._scheduler.once(method, 0, self.left())
 
     def combine(self) -> None:
         self._run.analysis.load_libraries()
@@ -87,12 +87,12 @@ class Schedule:
     def _in_turn(self, stage: Stage) -> bool:
         run, seconds, evaluations = self._run, self._run.clock.seconds, self._run.evaluations
         methods = stage.methods + _JOINING * (stage is not CATALOGUE)
-        cut_short = self._scheduler.run(methods, self._left(stage))
+        cut_short = self._scheduler.run(methods, self.left(stage))
         run.charge(stage, run.clock.seconds - seconds, run.evaluations - evaluations)
         run.checkpoint()
         return cut_short
 
-    def _left(self, stage: Stage | None = None) -> Allowance:
+    def left(self, stage: Stage | None = None) -> Allowance:
         """What is left of the stage's share or of all, short of what the end of the run needs."""
         run, total = self._run, self._scheduler.settings.budget
         kept = self._closing_seconds() + min(COMBINE.share * total.seconds, _LAST_COMBINE_SECONDS)

@@ -9,7 +9,7 @@ from threading import Event
 from udsr_cli.catalogue.entries import read_catalogue
 from udsr_cli.data.series import Series
 from udsr_cli.data.table import Table
-from udsr_cli.engine.clock import Clock
+from udsr_cli.engine.clock import Clock, Spending
 from udsr_cli.engine.scheduler import Scheduler
 from udsr_cli.errors import UsageError
 from udsr_cli.fitting.budget import Budget
@@ -22,6 +22,7 @@ from udsr_cli.runs.graph import (
     SIMPLIFY,
     STAGES,
     Stage,
+    free_keys,
     plan,
     with_catalogue,
 )
@@ -87,22 +88,36 @@ def run_stage(
         raise UsageError(
             f"{'model' if settings.model else cause} leaves the stage {name} out of this run."
         )
-    # Until a stage or a later one has run, nothing depends on its keys.
-    later = list(STAGES.values())[list(STAGES).index(name) : -1]
-    free = () if any(RunFolder(folder).has(other.artifact) for other in later) else stage.keys
+    free = free_keys(name, RunFolder(folder))
     with _opened(data, settings, folder, observer, stop, free) as run:
         with _scheduled(run, stop) as schedule:
             if stage is SIMPLIFY:
                 schedule.simplify()
                 run.checkpoint()
+                if name not in run.ledger:
+                    _require_time(run, schedule, stage, stop)
                 return run.structure
             if stage is COMBINE:
                 schedule.combine()
-            elif settings.budget.evaluations is None:
-                schedule.staged([replace(stage, share=max(stage.share, _SHARE_BY_ITSELF))])
             else:
+                if settings.budget.evaluations is None:
+                    stage = replace(stage, share=max(stage.share, _SHARE_BY_ITSELF))
+                before = run.ledger.get(name, Spending()).evaluations
                 schedule.staged([stage])
+                if run.ledger.get(name, Spending()).evaluations == before:
+                    _require_time(run, schedule, stage, stop)
         return _conclude(run, stop, [stage])
+
+
+def _require_time(run: Run, schedule: Schedule, stage: Stage, stop: Event) -> None:
+    """Fail if the budget is why the stage has done nothing."""
+    keys = [f"budget.{key}" for key, left in schedule.left(stage)._asdict().items() if left <= 0]
+    if keys and not run.board.root.exact and not stop.is_set():
+        raise UsageError(
+            f"The stage {stage.name} got no time. The run has used {run.clock.seconds:.1f} s and "
+            f"{run.evaluations:,} evaluations, and the budget covers all of its commands. "
+            f"Raise {' and '.join(keys)}."
+        )
 
 
 @contextmanager
@@ -116,6 +131,7 @@ def _opened(
 ) -> Iterator[Run]:
     clock, observer, kind = Clock(), observer or Observer(), kind_of_run(settings)
     # Mistakes in these show before any time is spent or any folder made.
+    settings.aif.check()
     settings.lspt.check()
     settings.tpsr.check()
     read_catalogue(settings.catalogue)

@@ -1,0 +1,52 @@
+"""The run from whose copies the jobs of a sweep go on."""
+
+from pathlib import Path
+
+from udsr_cli.errors import UsageError
+from udsr_cli.files import digest_of, write_atomically
+from udsr_cli.runs.folder import CONFIG, LOG, PROGRESS, RUN, Occupied, RunFolder, locked
+from udsr_cli.runs.graph import free_keys
+from udsr_cli.runs.settings import Settings
+
+
+class Origin:
+    def __init__(self, path: Path, command: str) -> None:
+        """`command` is what the jobs run: `solve`, or a stage."""
+        self._folder, self._command = RunFolder(path), command
+        self._digests = self._read_digests()
+
+    @property
+    def files(self) -> list[Path]:
+        """Its rows and its checkpoint. A copy gets a result of its own."""
+        patterns = CONFIG, PROGRESS, "*.npz"
+        return sorted(path for each in patterns for path in self._folder.path.glob(each))
+
+    def check(self, settings: Settings) -> None:
+        """Refuse settings under which the run would not have got where it is."""
+        free = free_keys(self._command, self._folder)
+        if change := self._folder.change_in(settings, free):
+            raise UsageError(
+                f"{self._folder.path} holds {change}. Its copies may change the budget, and the "
+                "keys of the command's own stage unless that or a later one has run."
+            )
+
+    def copy_to(self, path: Path) -> None:
+        """Unless the copy is there already, in which case the job goes on from it."""
+        copy = RunFolder(path)
+        with locked(path):
+            if copy.has(RUN):
+                if copy.read_json(RUN).get("copied_from") != self._digests:
+                    raise Occupied(
+                        f"{path} is no copy of {self._folder.path} as that is now. "
+                        "Give another out=."
+                    )
+                return
+            for file in [*self.files, *self._folder.path.glob(LOG)]:
+                write_atomically(path / file.name, file.read_bytes())
+            if self._read_digests() != self._digests:
+                raise UsageError(f"{self._folder.path} has changed since the sweep began.")
+            # Last, since this file makes the folder a run.
+            copy.write_json(RUN, {**self._folder.read_json(RUN), "copied_from": self._digests})
+
+    def _read_digests(self) -> dict[str, str]:
+        return {file.name: digest_of(file) for file in self.files}
