@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from udsr_cli.export import check, export
+from udsr_cli.export import check, export, to_r
 from udsr_cli.export.constants import Named, symbols_with
 from udsr_cli.export.python import NAMESPACES, call_on_columns, module_head
+from udsr_cli.export.tex_maths import maths_terms
+from udsr_cli.export.tex_symbols import symbol, text
 from udsr_cli.export.to_c import c_expression
+from udsr_cli.export.to_latex import measured, tabular, with_interval
 from udsr_cli.expression.formula import Formula, constant, variable
 from udsr_cli.expression.printing import portable
 from udsr_cli.models.curve import Curve
@@ -21,6 +24,8 @@ WITHOUT_LABELS = ("sympy", "spreadsheet")
 # The rule of `clean_labels` and `places_of` in data/labels.py, which a test holds it to.
 _LOOK_UP = r'''
 def _meaning(label):
+    if " | " in label:
+        return " | ".join(map(_meaning, label.split(" | ")))
     pattern = r"(-?)0*([0-9]+)(?:(?:\.|,(?!...$))([0-9]*?)0*)?"
     if len(label) < 40 and (number := re.fullmatch(pattern, label)):
         return ".".join(number.groups(""))
@@ -31,7 +36,7 @@ def _meaning(label):
 def constants(label):
     """A group's CONSTANTS, or the typical ones. 1.0 finds the label 1, and the like."""
     label = "" if label is None else unicodedata.normalize("NFC", " ".join(str(label).split()))
-    label = re.sub(r"(?<=-\d\d)[ T]00:00:00(\.0+)?$", "", label)
+    label = re.sub(r"(?<=-\d\d)[ T]00:00:00(\.0+)?(?=$| \| )", "", label)
     if label in GROUPS:
         return GROUPS[label]
     alike = [known for known in GROUPS if _meaning(known) == _meaning(label)]
@@ -52,9 +57,13 @@ def predict(X, groups=None):
     """X is a DataFrame, or an array with the columns in the order of INPUTS.
 
     `groups` is one label, or one for each row. By default it is a DataFrame's column GROUP.
+    Labels from several columns are joined by " | ", as their headers are in GROUP.
     """
     if groups is None and GROUP in getattr(X, "columns", ()):
         groups = X[GROUP]
+    elif groups is None and set(GROUP.split(" | ")) <= set(getattr(X, "columns", ())):
+        rows = X[GROUP.split(" | ")].itertuples(index=False)
+        groups = [" | ".join(map(str, row)) for row in rows]
     X = {space}.asarray(X[INPUTS] if hasattr(X, "columns") else X, dtype={space}.float64)
     C = {space}.array(_constants_by_row(groups, len(X))).reshape(len(X), len(CONSTANTS))
     return {space}.zeros(len(X)) + {call}'''
@@ -111,6 +120,10 @@ def export_groups(grouped: Grouped, format: str, variables: Mapping[str, str], t
     check(format, symbols_with([*variables, *grouped.names], grouped.shared))
     if format in NAMESPACES:
         return _python(grouped, variables, target, format)
+    if format == "r":
+        groups = grouped.typical, grouped.header, grouped.values
+        formula = portable(grouped.formula)
+        return to_r.with_groups(formula, variables, target, grouped.shared, *groups)
     if format == "latex" and grouped.names:
         return _latex(grouped, variables, target)
     if grouped.shared is None:
@@ -186,21 +199,22 @@ def _c_string(text: str) -> str:
 
 
 def _latex(grouped: Grouped, variables: Mapping[str, str], target: str) -> str:
-    from udsr_cli.export.to_latex import measured, symbol, tabular, text
-
+    names = [symbol(name, is_parameter=True) for name in grouped.names]
     if grouped.shared is not None:
-        typical = (replace(c, meaning=f"{c.meaning} (typical)".strip()) for c in grouped.typical)
-        form = export(grouped.formula, "latex", variables, target, [*typical, *grouped.shared])
-        header = [text(grouped.header), *(f"${symbol(name)}$" for name in grouped.names)]
-        rows = ([text(label), *map(measured, own)] for label, own in grouped.by_label.items())
+        form = export(
+            grouped.formula, "latex", variables, target, [*grouped.typical, *grouped.shared]
+        )
+        cell = with_interval if len(names) <= 2 else measured  # as far as a page is wide
+        header = [text(grouped.header), *(f"${name}$" for name in names)]
+        rows = ([text(label), *map(cell, own)] for label, own in grouped.by_label.items())
         return f"{form}\n{tabular([header, *rows])}"
 
     def row(label: str, own: Iterable[Parameter]) -> str:
         return " & ".join([text(label), *(export(constant(c.value), "latex", {}, "") for c in own)])
 
-    form = export(grouped.formula, "latex", {**variables, **dict.fromkeys(grouped.names, "")}, "")
+    form = " ".join(maths_terms(grouped.formula, [*map(symbol, variables), *names]))
     lines = [
-        " & ".join([text(grouped.header), *map(symbol, grouped.names)]) + r" \\ \hline",
+        " & ".join([text(grouped.header), *names]) + r" \\ \hline",
         *(row(label, own) + r" \\" for label, own in grouped.by_label.items()),
         r"\hline " + row("typical", grouped.typical),
     ]

@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import dataclasses
+import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from udsr_cli.expression import operators as op
+from udsr_cli.expression.closed_forms import is_voigt, unfolded
 from udsr_cli.expression.formula import Floats, Formula
 from udsr_cli.expression.printing import to_text
 from udsr_cli.fitting.covariance import Covariance
@@ -17,6 +21,7 @@ from udsr_cli.fitting.regression import unit_rows
 from udsr_cli.likelihoods.base import Likelihood
 from udsr_cli.models.curve import Curve
 from udsr_cli.models.model import Model
+from udsr_cli.models.parameter import Parameter, interval_from_json
 
 _PLAIN = ("expression", "form", "name", "probability", "found_by", "size", "error", "digits")
 _SCORES = ("train_r2", "validation_r2", "r2", "rmse")
@@ -47,6 +52,20 @@ class ReportedFit(Fit[Model]):
     r2_by_output: tuple[float, ...]
     # False in some results of earlier releases, whose covariance and likelihood are stand-ins.
     has_errors: bool = True
+    aicc: float | None = None  # None where the rows are too few for it
+    # See `Inference.parameter_intervals`. A result has them for its answer.
+    intervals: Floats | None = None
+
+    @cached_property
+    def parameters(self) -> list[Parameter]:
+        """With their standard errors, and any intervals."""
+        found = Fit.parameters.func(self)
+        for k, parameter in enumerate(found) if self.intervals is not None else ():
+            *own, typical = map(tuple, np.asarray(self.intervals)[:, k].tolist())
+            pairs = zip(parameter.by_group, own, strict=False)
+            groups = tuple(replace(each, interval=ends) for each, ends in pairs)
+            found[k] = replace(parameter, by_group=groups, interval=typical)
+        return found
 
     @staticmethod
     def of(fit: Fit[Any], **fields: Any) -> ReportedFit:
@@ -67,13 +86,36 @@ class ReportedFit(Fit[Model]):
 
     @property
     def definition_lines(self) -> list[str]:
-        """The user's own operators that it calls."""
-        lines = (
-            f"{own.name}({', '.join(own.arguments)}) = {to_text(own.body, own.arguments)}"
-            for formula in self.model.formulas
-            for own in formula.definitions
-        )
-        return list(dict.fromkeys(lines))
+        """What follows "where": the operators of `define` that it calls, and any clipping."""
+        lines = []
+        for own in (each for formula in self.model.formulas for each in formula.definitions):
+            body = to_text(unfolded(own.body), own.arguments)
+            if is_voigt(own):
+                body = "Re w({} + i*{}), and w is the Faddeeva function".format(*own.arguments)
+            lines.append(f"{own.name}({', '.join(own.arguments)}) = {body}")
+        return [*dict.fromkeys(lines), *filter(None, [self.clipping])]
+
+    @property
+    def written(self) -> Model:
+        """The model as people read it: without the clipping that keeps a count in its range."""
+        stops = len(self._stops)
+        return self.model.unclipped(stops) if isinstance(self.model, Curve) else self.model
+
+    @property
+    def clipping(self) -> str:
+        """What `written` leaves out, in words. Empty if it is the whole model."""
+        sides = {op.MAX: "below 0 counts as 0", op.MIN: "above 1 counts as 1"}
+        ends = " and one ".join(sides[token] for token in reversed(self._stops))
+        return ends and f"a value {ends}"
+
+    @property
+    def _stops(self) -> tuple[int, ...]:
+        """The calls of min and max around the formula that its `form` does not have."""
+        if not self.likelihood.is_discrete:
+            return ()
+        tokens, written = self.formula.tokens, re.findall(r"\b(?:min|max)\(", self.form)
+        added = max(tokens.count(op.MIN) + tokens.count(op.MAX) - len(written), 0)
+        return tokens[:added] if set(tokens[:added]) <= {op.MIN, op.MAX} else ()
 
     def to_json(self) -> dict[str, Any]:
         """The fields that every kind of model has."""
@@ -86,6 +128,7 @@ class ReportedFit(Fit[Model]):
             "shapes": dict(self.shapes),
             "id": self.id,
             "empirical": self.is_empirical,
+            "aicc": self.aicc,
         }
         if bounded := [each for each in self.parameters if np.isfinite(each.bounds).any()]:
             # As text, since JSON has no infinity.
@@ -103,9 +146,18 @@ class ReportedFit(Fit[Model]):
         likelihood: Likelihood,
         covariance: Covariance,
         r2s: Sequence[float],
+        labels: Sequence[str] = (),
     ) -> ReportedFit:
         """The inverse of `to_json`, given what each kind of model reads for itself."""
+        intervals, names = None, [each.name for each in model.parameters]
+        if names and "lower" in stored["parameters"][names[0]]:
+            owners = [*(stored["groups"][label] for label in labels if stored["varying"]), stored]
+            intervals = np.array(
+                [[interval_from_json(own["parameters"][name]) for name in names] for own in owners]
+            )
         return ReportedFit(
+            aicc=stored.get("aicc"),
+            intervals=intervals,
             model=model,
             likelihood=likelihood,
             covariance=covariance,
@@ -147,10 +199,9 @@ def root_from_json(stored: Mapping[str, Any], names: Sequence[str]) -> tuple[Flo
     every = list(stored["parameters"])
     errors = np.array([stored["parameters"][name]["standard_error"] for name in names], float)
     shape = len(names), len(every)
-    covariance, correlation_root = (
-        np.array(stored.get(key, np.zeros(shape)), float).reshape(shape)
-        for key in ("covariance", "correlation_root")
-    )
+    covariance = np.array(stored.get("covariance", np.zeros(shape)), float).reshape(shape)
+    correlation_root = np.array(stored.get("correlation_root", covariance), float)
+    correlation_root = correlation_root.reshape(len(names), -1 if names else 0)
     variances = covariance[range(len(names)), list(map(every.index, names))]
     scales = np.where(np.isnan(errors), np.sqrt(variances), errors)
     return np.nan_to_num(errors, nan=np.inf), scales[:, None] * correlation_root

@@ -1,23 +1,27 @@
 """`fit` on a table, and the errors of a formula that a result stored without them."""
 
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
 from udsr_cli.catalogue.entries import read_catalogue
 from udsr_cli.catalogue.recipes import Recipe
-from udsr_cli.data.reading import read_columns, select_table
+from udsr_cli.data.columns import Column
+from udsr_cli.data.reading import select_table
 from udsr_cli.data.symbols import symbols_for
 from udsr_cli.data.table import Table
 from udsr_cli.errors import UsageError
 from udsr_cli.expression.definitions import read_definitions
 from udsr_cli.expression.limits import NO_LIMITS
+from udsr_cli.expression.parsing import as_parsed
 from udsr_cli.expression.shapes import ShapeConstraints
 from udsr_cli.fitting.starts import COMPARED_ROWS
+from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.models.curve import MAX_PARAMETERS, Curve
 from udsr_cli.models.specification import bounded
+from udsr_cli.posterior.differences import differences
 from udsr_cli.posterior.estimates import reported
+from udsr_cli.posterior.pooling import pooled
 from udsr_cli.posterior.swaps import swappable
 from udsr_cli.runs.fitted import Fitted
 from udsr_cli.runs.folder import RunFolder
@@ -29,39 +33,54 @@ from udsr_cli.runs.tables.posing import check_constants, pose
 from udsr_cli.runs.tables.remarks import remarks
 from udsr_cli.runs.tables.variables import TableVariables
 from udsr_cli.selection.judge import Judge
+from udsr_cli.selection.orthogonal_judge import final_judge
 from udsr_cli.selection.shaping import fit_with_shapes
 from udsr_cli.selection.specified import fit_written
 
 
 @np.errstate(all="ignore")
-def fit_formula(data: Path | str, text: str, settings: FitSettings) -> Fitted:
+def fit_formula(
+    columns: list[Column], notes: list[str], text: str, settings: FitSettings
+) -> Fitted:
     """Every row is fitted and none held out, so the values are those of any other fitting tool."""
     fit_model = fit_written
     if settings.model:
-        table = select_table(*read_columns(data, settings), settings)
+        table = select_table(columns, notes, settings)
         recipe = Recipe(text, read_catalogue(settings.stored.catalogue), table.headers)
         model, fit_model = recipe.model, recipe.fit
     else:
-        table, model = _read(data, text, settings)
-    if model.count > min(MAX_PARAMETERS, len(table.y)):
+        table, model = _read(columns, notes, text, settings)
+    if model.count > min(MAX_PARAMETERS, measured := Rows.of(table).measured):
         raise UsageError(
             f"The formula has {model.count} parameters. It may have one for each of the "
-            f"{len(table.y):,} rows, and {MAX_PARAMETERS} at most."
+            f"{measured:,} measured rows, and {MAX_PARAMETERS} at most."
         )
     names, start = model.names, settings.checked_start(model.names)
     rng = np.random.default_rng(settings.seed)
     split = rng.permutation(len(table.y)), np.empty(0, dtype=int)
     check_constants(table, settings, names)
-    problem = pose(table, replace(settings, loss=settings.fitted_loss), split)
+    # With pooling, the groups may have too few rows to be fitted one by one.
+    drawn = settings.group_constants if settings.is_pooled else None
+    posed = replace(settings, group_constants=None) if drawn else settings
+    problem = pose(table, replace(posed, loss=settings.fitted_loss), split)
     model = bounded(model, settings.named_bounds)
     limits = replace(
         NO_LIMITS, shapes=ShapeConstraints.from_settings(settings, table.names, table.X)
     )
     judge, given = Judge(problem, limits), {names.index(name): start[name] for name in start}
     found, notes = fit_with_shapes(judge, fit_model(judge, model, "fit", rng, given), table.symbols)
+    judge = final_judge(judge)
+    if found and table.input_errors is not None:
+        found = judge.assess(judge.settle(found.model, 50, 1e-9), "fit", final=True)
+    plain = found
+    if found and settings.is_pooled:
+        found = pooled(
+            found, judge, None if drawn is None else [names.index(as_parsed(n)) for n in drawn]
+        )
+    judge = judge.near(found.model) if found else judge
     found = found and reported(found, judge)
     answer = found and describe(found, judge, table, split)
-    if not found or not answer:
+    if not (plain and found and answer):
         fault = "undefined" if problem.plainest.has_scale else "undefined, or out of range,"
         within = " within the bounds" if model.bounds else ""
         raise UsageError(
@@ -69,12 +88,13 @@ def fit_formula(data: Path | str, text: str, settings: FitSettings) -> Fitted:
             f"{within}. Check its roots, logarithms and divisions, or give values: "
             "start={name: 1.5}."
         )
-    if is_saturated := found.model.fitted >= len(table.y):
+    if is_saturated := not answer.likelihood.degrees:
         answer = replace(
             answer, covariance=answer.covariance._replace(errors=np.full(len(names), np.inf))
         )
     notes += remarks(found, answer, judge, table)
-    if pairs := swappable(found, problem.quick.take(slice(COMPARED_ROWS))):
+    # A standard model has its own signs and order.
+    if not settings.model and (pairs := swappable(found, problem.quick.take(slice(COMPARED_ROWS)))):
         swaps = "; ".join(f"{names[j]} and {names[k]}" for j, k in pairs)
         notes.append(
             f"These constants can swap, for the same curve: {swaps}. Bounds can prevent it."
@@ -88,7 +108,9 @@ def fit_formula(data: Path | str, text: str, settings: FitSettings) -> Fitted:
         notes.append(f"χ² per degree of freedom is {statistics['chi2'] / statistics['dof']:.3g}.")
     answer = replace(answer, exact=answer.error <= problem.tolerance and not loose)
     variables = TableVariables.of(table, settings.trials or settings.exposure)
-    return Fitted(table, split, settings, variables, answer, notes)
+    return Fitted(
+        table, split, settings, variables, answer, notes, differences(plain, answer, judge)
+    )
 
 
 @np.errstate(all="ignore")
@@ -101,9 +123,10 @@ def assess_stored(folder: RunFolder, settings: Settings, stored: ReportedFit) ->
     return describe(fit, judge, table, split) if fit else None
 
 
-def _read(data: Path | str, text: str, settings: FitSettings) -> tuple[Table, Curve]:
+def _read(
+    columns: list[Column], notes: list[str], text: str, settings: FitSettings
+) -> tuple[Table, Curve]:
     """The inputs are the columns that the formula names, so gaps in others cost no rows."""
-    columns, notes = read_columns(data, settings)
     headers = [column.header for column in columns if column.header]
     symbols = symbols_for(headers)
     definitions = read_definitions(settings.define)
