@@ -34,13 +34,13 @@ def test_each_job_gives_what_the_stage_gives_on_a_copy(command, table, tmp_path)
     assert "holds a run with seed=0, not 1" in command(*sweep, "seed=0,1", status=2).err
     assert len(list(tmp_path.glob("sweep/*/job.json"))) == 2
 
+    assert "2 of 2 jobs to run" in command("combine", *sweep[1:]).err
     command("decode", "run", "tpsr.lam=1")
+    command("combine", "run")
     alone, job = (RunFolder(tmp_path / name) for name in ("run", "sweep/tpsr.lam=1"))
     assert job.read_result().front == alone.read_result().front
-    assert list(job.read_result().stages) == ["linear", "decode"]
+    assert list(job.read_result().stages) == ["linear", "decode", "combine"]
     assert "with tpsr.lam=1.0, not 0.0" in command(*sweep, status=2).err
-    again = command("decode", "run", "-m", "tpsr.lam=1,1", "budget.evaluations=900", "out=more")
-    assert "1 of 1 jobs are done" in again.err
 
 
 def test_a_sweep_does_not_mix_copies_of_two_runs(command, table, tmp_path):
@@ -70,3 +70,12 @@ def test_a_component_that_never_had_a_turn_has_no_gain(command, table):
     gains = command("report", "sweep").out.partition("Marginal gain")[2]
     assert re.search(r"lm +[+-]\d.*\n2 pairs", gains)
     assert re.search(r"tpsr *\nnever had a turn *\n", gains)
+
+
+def test_a_released_run_goes_on_in_a_copy(command, stored, tmp_path):
+    stored("run_v1")
+    keys = "budget.seconds=null", "budget.evaluations=100", "threads=1"
+    command("combine", "run_v1", "-m", *keys, "out=sweep")
+    command("combine", "run_v1", *keys)
+    in_place, copy = (RunFolder(tmp_path / name).read_result() for name in ("run_v1", "sweep/job"))
+    assert copy.front == in_place.front

@@ -79,7 +79,7 @@ def launch(
         if sweeping:
             from udsr_cli.cli.sweep import sweep
 
-            return sweep(config_name, schema, task, jobs, folder, files, check)
+            return sweep(arguments.command, config_name, schema, task, jobs, folder, files, check)
         if config.hydra.runtime.choices["hydra/launcher"] != "basic":
             raise UsageError("A launcher runs only sweeps. Add -m, even for a single job.")
         settings: Any = to_settings(config, schema, first)

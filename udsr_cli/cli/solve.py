@@ -49,7 +49,7 @@ def run(arguments: argparse.Namespace) -> int:
     stored = RunFolder(text).read_settings()
     stored.threads = None  # the folder may have come from another machine
     if arguments.multirun:
-        origin = Origin(source, command)
+        origin = Origin(source)
         task = partial(_task_on_copy, command, origin)
         return launch("solve", Settings, arguments, task, origin.files, stored, origin.check)
     if any(each.startswith(("out=", "hydra.run.dir=")) for each in arguments.overrides):
@@ -59,7 +59,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _task_on_copy(command: str, origin: Origin, settings: Settings, job: Job) -> None:
-    origin.copy_to(job.folder)
+    origin.copy_to(job.folder, settings)
     _task(command, job.folder, settings, job)
 
 

@@ -29,8 +29,11 @@ from udsr_cli.runs.folder import RUN, locked
 from udsr_cli.runs.schema import literal
 from udsr_cli.runs.settings import available_cores
 
+_MANY_JOBS = 40  # Hydra composes about five a second
+
 
 def sweep(
+    command: str,
     config_name: str,
     schema: type,
     task: JobFunction,
@@ -51,6 +54,9 @@ def sweep(
         raise UsageError("This launcher needs Slurm's sbatch and srun on the path.")
 
     # Every job is composed first, so that a mistake shows before any time is spent.
+    console, stop = plain_console(), root / STOP
+    if len(variants) > _MANY_JOBS:
+        console.print(f"Checking the configs of {len(variants):,} jobs.")
     digests = [digest_of(path) for path in files]
     jobs, threads = {}, 1
     for variant in variants:
@@ -60,12 +66,12 @@ def sweep(
         check(settings)
         threads = max(threads, settings.threads or 1)
         inputs = json.dumps(
-            [{**asdict(settings), "threads": None, "cluster": None}, digests], sort_keys=True
+            [{**asdict(settings), "threads": None, "cluster": None}, digests, command],
+            sort_keys=True,
         )
         name = _folder_name(variant)
         jobs[name] = SweepJob(root / name, variant, hashlib.sha256(inputs.encode()).hexdigest())
 
-    console, stop = plain_console(), root / STOP
     with locked(root):
         stop.unlink(missing_ok=True)
         missing = {name: job for name, job in jobs.items() if job.recorded("status") != "done"}

@@ -29,7 +29,7 @@ class SweepJob:
 
     folder: Path
     variant: Variant
-    fingerprint: str  # of its config and its input files
+    fingerprint: str  # of its command, its config and its input files
 
     def record(self, status: str, message: str = "") -> None:
         self.folder.mkdir(exist_ok=True)

@@ -93,8 +93,7 @@ class RunFolder:
                     raise self._refusal(f"a {name} that is not a run's")
                 origin = {"seed": settings.seed, "versions": versions()}
                 self.write_json(RUN, {**identity, **origin, **names, "notes": data.notes})
-            config = yaml.safe_dump(asdict(settings), sort_keys=False, allow_unicode=True)
-            self._write(CONFIG, config)
+            self.write_settings(settings)
             if not self.has(ROWS):
                 self.write_arrays(ROWS, {}, rows | dict(zip(_PARTS, split, strict=False)))
             yield self
@@ -133,6 +132,9 @@ class RunFolder:
         stored = self._stored_config()
         safe = (k for k in stored if not k.endswith("._target_") and not k.startswith("cluster."))
         return build(Settings, {key: stored[key] for key in safe})
+
+    def write_settings(self, settings: Settings) -> None:
+        self._write(CONFIG, yaml.safe_dump(asdict(settings), sort_keys=False, allow_unicode=True))
 
     def read_split(self) -> tuple[np.ndarray, np.ndarray]:
         with self.reading(ROWS) as path, np.load(path, allow_pickle=False) as rows:

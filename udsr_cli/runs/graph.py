@@ -111,9 +111,7 @@ def searches(settings: Settings) -> list[Stage]:
     return [stage for stage in plan(settings) if stage not in (SIMPLIFY, COMBINE)]
 
 
-def free_keys(command: str, folder: RunFolder) -> tuple[str, ...]:
+def free_keys(name: str, folder: RunFolder) -> tuple[str, ...]:
     """A stage's keys, on which nothing depends until it or a later stage has run."""
-    if command not in STAGES:
-        return ()
-    later = list(STAGES.values())[list(STAGES).index(command) : -1]
-    return () if any(folder.has(stage.artifact) for stage in later) else STAGES[command].keys
+    later = list(STAGES.values())[list(STAGES).index(name) : -1]
+    return () if any(folder.has(stage.artifact) for stage in later) else STAGES[name].keys

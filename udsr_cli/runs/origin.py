@@ -5,14 +5,13 @@ from pathlib import Path
 from udsr_cli.errors import UsageError
 from udsr_cli.files import digest_of, write_atomically
 from udsr_cli.runs.folder import CONFIG, LOG, PROGRESS, RUN, Occupied, RunFolder, locked
-from udsr_cli.runs.graph import free_keys
+from udsr_cli.runs.graph import STAGES, free_keys
 from udsr_cli.runs.settings import Settings
 
 
 class Origin:
-    def __init__(self, path: Path, command: str) -> None:
-        """`command` is what the jobs run: `solve`, or a stage."""
-        self._folder, self._command = RunFolder(path), command
+    def __init__(self, path: Path) -> None:
+        self._folder = RunFolder(path)
         self._digests = self._read_digests()
 
     @property
@@ -23,14 +22,14 @@ class Origin:
 
     def check(self, settings: Settings) -> None:
         """Refuse settings under which the run would not have got where it is."""
-        free = free_keys(self._command, self._folder)
+        free = [key for stage in STAGES for key in free_keys(stage, self._folder)]
         if change := self._folder.change_in(settings, free):
             raise UsageError(
                 f"{self._folder.path} holds {change}. Its copies may change the budget, and the "
-                "keys of the command's own stage unless that or a later one has run."
+                "keys of the stages after the last that has run."
             )
 
-    def copy_to(self, path: Path) -> None:
+    def copy_to(self, path: Path, settings: Settings) -> None:
         """Unless the copy is there already, in which case the job goes on from it."""
         copy = RunFolder(path)
         with locked(path):
@@ -45,6 +44,7 @@ class Origin:
                 write_atomically(path / file.name, file.read_bytes())
             if self._read_digests() != self._digests:
                 raise UsageError(f"{self._folder.path} has changed since the sweep began.")
+            copy.write_settings(settings)
             # Last, since this file makes the folder a run.
             copy.write_json(RUN, {**self._folder.read_json(RUN), "copied_from": self._digests})
 
