@@ -87,17 +87,24 @@ class RunFolder:
         identity = {"command": command, "data_sha256": data_digest(data)}
         with locked(self.path):
             if self.has(RUN):
-                self._check_same_run(identity, settings, {*ALWAYS_FREE, *free})
+                self._check_same_run(identity, settings, free)
             else:
                 for name in filter(self.has, (CONFIG, ROWS, RESULT, PROGRESS)):
                     raise self._refusal(f"a {name} that is not a run's")
                 origin = {"seed": settings.seed, "versions": versions()}
                 self.write_json(RUN, {**identity, **origin, **names, "notes": data.notes})
-            config = yaml.safe_dump(asdict(settings), sort_keys=False, allow_unicode=True)
-            self._write(CONFIG, config)
+            self.write_settings(settings)
             if not self.has(ROWS):
                 self.write_arrays(ROWS, {}, rows | dict(zip(_PARTS, split, strict=False)))
             yield self
+
+    def change_in(self, settings: Settings, free: Collection[str]) -> str | None:
+        """In words, the first key that differs from this run's and may not."""
+        now = flatten(asdict(settings), keys_of(Settings))
+        for key, value in self._stored_config().items():
+            if value != now[key] and {*ALWAYS_FREE, *free}.isdisjoint((key, key.split(".")[0])):
+                return f"a run with {key}={value!r}, not {now[key]!r}"
+        return None
 
     def read_data(self) -> Any:
         """The run's `Table` or `Series`."""
@@ -125,6 +132,9 @@ class RunFolder:
         stored = self._stored_config()
         safe = (k for k in stored if not k.endswith("._target_") and not k.startswith("cluster."))
         return build(Settings, {key: stored[key] for key in safe})
+
+    def write_settings(self, settings: Settings) -> None:
+        self._write(CONFIG, yaml.safe_dump(asdict(settings), sort_keys=False, allow_unicode=True))
 
     def read_split(self) -> tuple[np.ndarray, np.ndarray]:
         with self.reading(ROWS) as path, np.load(path, allow_pickle=False) as rows:
@@ -197,15 +207,14 @@ class RunFolder:
         except OSError as error:  # which names the temporary file, or none
             raise OSError(f"Cannot write {self.path / name}: {error.strerror}.") from error
 
-    def _check_same_run(self, identity: dict[str, str], settings: Settings, free: set[str]) -> None:
+    def _check_same_run(
+        self, identity: dict[str, str], settings: Settings, free: Collection[str]
+    ) -> None:
         run = self.read_json(RUN)
         if run.get("command") != identity["command"]:
             raise self._refusal(f"a run of another command, {run.get('command')!r}")
-        if self.has(CONFIG):
-            now = flatten(asdict(settings), keys_of(Settings))
-            for key, value in self._stored_config().items():
-                if value != now[key] and free.isdisjoint((key, key.split(".")[0])):
-                    raise self._refusal(f"a run with {key}={value!r}, not {now[key]!r}")
+        if self.has(CONFIG) and (change := self.change_in(settings, free)):
+            raise self._refusal(change)
         if run.get("data_sha256") != identity["data_sha256"]:
             raise self._refusal("a run on other data")
 
