@@ -84,8 +84,9 @@ class ControllerSettings(Checked, prefix="controller."):
 class TransformerSettings(Checked, prefix="transformer."):
     # small, medium or paper.
     size: str = one_of("small", "medium", "paper")
-    # laws, or hard: mostly those that the closed forms miss, with few rows and noise.
-    generator: str = one_of("laws", "hard")
+    # laws, hard (mostly those that the closed forms miss, with few rows and noise), or broad:
+    # also long random trees, remainders of fits, and short tables from the judge's prior.
+    generator: str = one_of("laws", "hard", "broad")
     # Problems a step, for each process.
     batch_size: int = between(1, 100_000, default=96)
     # The problems made from each formula, on other rows. Writing it is most of what they cost.

@@ -123,7 +123,7 @@ def _plain_nats(formula: Formula, positive: frozenset[int], n_inputs: int) -> fl
     used = len(formula.variables)
     repeats = max(reading.inputs - used, 0)
     choice = math.log(math.perm(n_inputs, used)) + repeats * math.log(used or 1)
-    return PRIOR_WEIGHT * sum(map(_event_nats, reading.events)) + reading.nats + choice
+    return PRIOR_WEIGHT * sum(map(event_nats, reading.events)) + reading.nats + choice
 
 
 def token_nats(formula: Formula) -> float:
@@ -135,7 +135,7 @@ def token_prices() -> Floats:
     """For the fast bound: about what each token adds to the score, with any input as VARIABLE."""
     prices = np.full(op.VARIABLE + 1, _stored()["nats_per_token"])
     for token in (op.POW, op.SQRT, *range(op.EXP, op.CONST)):
-        nats = _event_nats(("factor", "root", "", _kind(token)))
+        nats = event_nats(("factor", "root", "", _kind(token)))
         prices[token] += nats / 2 if token < op.EXP else nats
     prices *= PRIOR_WEIGHT
     prices[op.CONST] += math.log(CONSTANT_RANGE)
@@ -143,7 +143,7 @@ def token_prices() -> Floats:
 
 
 @cache
-def _event_nats(event: Event) -> float:
+def event_nats(event: Event) -> float:
     """Witten-Bell smoothing: a context with few examples leans on the one that is less exact."""
     chance = 1e-3
     for depth in (1, 2, 3):

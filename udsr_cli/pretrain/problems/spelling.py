@@ -32,7 +32,7 @@ def chain(token: int, parts: list[Spelling]) -> Spelling:
     return (*(entry for part in others for entry in (token, *part)), *last)
 
 
-def _first_input(part: Spelling) -> int:
+def first_input(part: Spelling) -> int:
     return min((token for token in part if token >= op.VARIABLE), default=0)
 
 
@@ -44,7 +44,7 @@ def _sum(a: nf.Sum) -> Spelling:
     if not _without_offset(a):
         raise ValueError("a number")
     terms = {_product(product, signed=False) for product, _ in a}
-    return chain(op.ADD, sorted(terms, key=lambda term: (_first_input(term), len(term), term)))
+    return chain(op.ADD, sorted(terms, key=lambda term: (first_input(term), len(term), term)))
 
 
 def _signed_sum(a: nf.Sum) -> Spelling:
@@ -60,7 +60,7 @@ def _product(product: nf.Product, signed: bool) -> Spelling:
     factors = [(atom[0] < op.VARIABLE, _atom(atom, signed), power) for atom, power in product]
     above: list[Spelling] = []
     below: list[Spelling] = []
-    for _, base, power in sorted(factors, key=lambda f: (f[0], _first_input(f[1]), f[1])):
+    for _, base, power in sorted(factors, key=lambda f: (f[0], first_input(f[1]), f[1])):
         simple = {1: base, 2: (op.SQUARE, *base), 0.5: (op.SQRT, *base)}.get(abs(power))
         is_above = power > 0 or (signed and not simple)  # whose exponent has the sign
         (above if is_above else below).append(simple or (op.POW, *base, op.CONST))

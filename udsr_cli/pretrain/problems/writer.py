@@ -4,16 +4,15 @@ Each part is built together with its values, so that its constants can suit the 
 of like size, the arguments of functions are moderate, and roots and quotients stay defined.
 """
 
-import math
 from collections.abc import Mapping
 from functools import partial, reduce
-from random import Random
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
 from udsr_cli.expression import operators as op
-from udsr_cli.expression.formula import Floats, Formula, apply, variable
+from udsr_cli.expression.formula import Floats, Formula, variable
+from udsr_cli.pretrain.problems.pieces import Dice, Piece, applied, stretch_to_ranges
 
 _ANY_POWER = 1.7  # stands for a real exponent, drawn afresh
 # These give the odds of each choice.
@@ -21,8 +20,6 @@ _POWERS = {1: 55, -1: 25, 2: 10, -2: 4, 0.5: 1.5, -0.5: 1, 3: 1.5, -3: 1, 4: 0.4
 _BRACKET_POWERS = {1: 32, -1: 30, 2: 11, 0.5: 10, -0.5: 8, -2: 4, 1.5: 1, -1.5: 2, 3: 1}
 _FUNCTIONS = {op.EXP: 30, op.SIN: 25, op.COS: 25, op.LOG: 14, op.TANH: 3, op.ATAN: 1, op.ASIN: 1}
 _RANGES = {"positive": 68, "from zero": 7, "decades": 8, "signed": 17}
-
-T = TypeVar("T")
 
 
 class Habits(NamedTuple):
@@ -41,21 +38,6 @@ class Habits(NamedTuple):
 TEXTBOOK = Habits({0: 10, 1: 31, 2: 31, 3: 18, 4: 7, 5: 3})
 
 
-class _Piece(NamedTuple):
-    formula: Formula
-    values: Floats
-
-    @property
-    def size(self) -> float:
-        return math.sqrt(self.values @ self.values / len(self.values)) + 1e-300
-
-
-def _applied(token: int, a: _Piece, b: _Piece | float = 0.0) -> _Piece:
-    formula, values = b if isinstance(b, _Piece) else (b, b)
-    arguments = (a.formula, formula)[: op.arity(token)]
-    return _Piece(apply(token, *arguments), op.OPERATORS[token].value(a.values, values))
-
-
 @np.errstate(all="ignore")
 def draw_law(
     d: int, points: int, rng: np.random.Generator, habits: Habits = TEXTBOOK
@@ -68,32 +50,14 @@ def draw_law(
             return formula, writer.columns.T, y
 
 
-class _Writer:
+class _Writer(Dice):
     def __init__(self, d: int, points: int, rng: np.random.Generator, habits: Habits) -> None:
+        super().__init__(rng)
         self.habits = habits
-        self.random = Random(int(rng.integers(2**62)))  # its single draws cost a tenth of NumPy's
         self.columns = rng.random((d, points))
-        usual, ratio = self.pick(_RANGES), self.between(2, 8)
-        for column in self.columns:
-            alike = self.chance(0.75)
-            kind = usual if alike or self.chance(0.5) else self.pick(_RANGES)
-            if kind == "positive":
-                column += 1 / ((ratio if alike else self.between(1.3, 10)) - 1)
-            elif kind == "decades":
-                column[:] = self.between(10, 1000) ** column
-            elif kind == "signed":
-                column -= 0.5 if alike else self.random.random()
+        stretch_to_ranges(self.columns, _RANGES, self)
 
-    def pick(self, weights: Mapping[T, float]) -> T:
-        return self.random.choices(tuple(weights), tuple(weights.values()))[0]
-
-    def chance(self, probability: float) -> bool:
-        return self.random.random() < probability
-
-    def between(self, low: float, high: float) -> float:
-        return low * (high / low) ** self.random.random()
-
-    def law(self) -> _Piece:
+    def law(self) -> Piece:
         d = len(self.columns)
         inputs = self.random.sample(range(d), d - (d > 1 and self.chance(self.habits.spare)))
         intricacy = self.pick(self.habits.intricacy)
@@ -118,19 +82,19 @@ class _Writer:
         drawn = self.random.choices(range(parts), k=total)
         return [drawn.count(part) for part in range(parts)]
 
-    def monomial(self, inputs: list[int]) -> _Piece:
+    def monomial(self, inputs: list[int]) -> Piece:
         factors = []
         for index in inputs:
-            factor, power = _Piece(variable(index), self.columns[index]), self.pick(_POWERS)
+            factor, power = Piece(variable(index), self.columns[index]), self.pick(_POWERS)
             if (power < 0 or power % 1) and factor.values.min() < 0.001:
                 power = 1
             if power != 1:
                 power = self.between(0.2, 3) if power == _ANY_POWER else power
-                factor = _applied(op.POW, factor, power)
+                factor = applied(op.POW, factor, power)
             factors.append(factor)
-        return reduce(partial(_applied, op.MUL), factors)
+        return reduce(partial(applied, op.MUL), factors)
 
-    def product(self, inputs: list[int], intricacy: int) -> _Piece:
+    def product(self, inputs: list[int], intricacy: int) -> Piece:
         if not intricacy:
             return self.monomial(inputs)
         count = 1 + (intricacy > 1 and self.chance(0.4))
@@ -140,9 +104,9 @@ class _Writer:
         for own, share in zip(hands, self.shares(intricacy - count, count), strict=True):
             write = self.function if self.chance(self.habits.function) else self.bracket
             factors.append(write(own, share))
-        return reduce(partial(_applied, op.MUL), factors[:-1], factors[-1])
+        return reduce(partial(applied, op.MUL), factors[:-1], factors[-1])
 
-    def sum(self, inputs: list[int], intricacy: int, positive: bool) -> _Piece:
+    def sum(self, inputs: list[int], intricacy: int, positive: bool) -> Piece:
         offset = self.chance(0.4 if len(inputs) > 1 else 0.7)
         count = (1 if offset else 2) + self.chance(0.18) + (len(inputs) > 3 and self.chance(0.15))
         hands, shares = self.deal(inputs, count, 0.25), self.shares(intricacy, count)
@@ -153,41 +117,41 @@ class _Writer:
                 if positive:
                     factor = self.between(0.3, 0.95) / (np.abs(term.values / total.values).max())
                 factor = -factor
-            total = _applied(op.ADD, total, _applied(op.MUL, term, factor))
+            total = applied(op.ADD, total, applied(op.MUL, term, factor))
         if not offset:
             return total
         if self.chance(0.55):
-            return _applied(op.ADD, total, self.between(0.25, 4) * total.size)
+            return applied(op.ADD, total, self.between(0.25, 4) * total.size)
         low, high = total.values.min(), total.values.max()
         if low > 0 and self.chance(0.35):
-            return _applied(op.SUB, total, low * self.between(0.3, 0.95))
+            return applied(op.SUB, total, low * self.between(0.3, 0.95))
         top = high * self.between(1.03, 3) if positive else total.size * self.between(0.5, 3)
-        return _applied(op.ADD, _applied(op.NEG, total), top)
+        return applied(op.ADD, applied(op.NEG, total), top)
 
-    def bracket(self, inputs: list[int], intricacy: int) -> _Piece:
+    def bracket(self, inputs: list[int], intricacy: int) -> Piece:
         power = self.pick(_BRACKET_POWERS)
         positive = power < 0 or power % 1 != 0
         total = self.sum(inputs, intricacy, positive)
         if power == 1 or (positive and not total.values.min() > 0):
             return total
-        return _applied(op.POW, total, power)
+        return applied(op.POW, total, power)
 
-    def function(self, inputs: list[int], intricacy: int) -> _Piece:
+    def function(self, inputs: list[int], intricacy: int) -> Piece:
         token = self.pick(_FUNCTIONS)
         if token in (op.SIN, op.COS) and len(inputs) > 1 and not intricacy and self.chance(0.5):
             # An angle is more often an input of its own than a product.
             angle = self.function_of(token, self.monomial(inputs[:1]))
-            return _applied(op.MUL, angle, self.monomial(inputs[1:]))
+            return applied(op.MUL, angle, self.monomial(inputs[1:]))
         if intricacy and self.chance(0.5):
             return self.function_of(token, self.sum(inputs, intricacy - 1, token == op.LOG))
         return self.function_of(token, self.product(inputs, intricacy))
 
-    def function_of(self, token: int, argument: _Piece) -> _Piece:
+    def function_of(self, token: int, argument: Piece) -> Piece:
         if token == op.ASIN:
             scale = self.between(0.6, 1) / np.abs(argument.values).max()
         elif token == op.EXP:
             scale = self.between(0.4, 3) / argument.size * (-1 if self.chance(0.6) else 1)
         else:
             scale = self.between(0.7 if token in (op.TANH, op.ATAN) else 1, 6) / argument.size
-        value = _applied(token, _applied(op.MUL, argument, scale))
-        return _applied(op.SQUARE, value) if token == op.SIN and self.chance(0.15) else value
+        value = applied(token, applied(op.MUL, argument, scale))
+        return applied(op.SQUARE, value) if token == op.SIN and self.chance(0.15) else value

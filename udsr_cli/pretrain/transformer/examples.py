@@ -52,10 +52,11 @@ class Examples:
         full = not self._sizes.end_to_end and rng.random() < _FULL_BAG_SHARE
         return MAX_POINTS if full else int(rng.integers(5 * d, MAX_POINTS + 1))
 
-    def draw(self, d: int, points: int, rng: np.random.Generator) -> Example:
+    def draw(self, d: int, points: int, tables: int, rng: np.random.Generator) -> Example:
+        """One formula, on the rows of so many tables."""
         kind = rng.random()  # which holds for every try, so that long kinds keep their share
         while True:
-            example = self._try(kind, d, points, rng)
+            example = self._try(kind, d, tables * points, rng)
             if 0 < len(example.words) <= self._sizes.max_length:
                 return example
 

@@ -14,6 +14,7 @@ from udsr_cli.networks.transformer import vocabulary
 from udsr_cli.networks.transformer.sizes import SIZES
 from udsr_cli.pretrain.record import Figures
 from udsr_cli.pretrain.settings import TransformerSettings
+from udsr_cli.pretrain.transformer.broad_examples import BroadExamples
 from udsr_cli.pretrain.transformer.examples import Examples
 from udsr_cli.pretrain.transformer.passes import (
     PADDING,
@@ -31,7 +32,11 @@ _VALIDATION_SEED = 0x7E57
 class TransformerTask:
     def __init__(self, settings: TransformerSettings) -> None:
         self.sizes = SIZES[settings.size]
-        self._examples = Examples(self.sizes, settings.generator)
+        self._examples: Examples | BroadExamples = (
+            BroadExamples(self.sizes.max_length)
+            if settings.generator == "broad"
+            else Examples(self.sizes, settings.generator)
+        )
         self._tables = settings.tables
         self.optimiser, self.batch_size = settings.optimiser, settings.batch_size
         self.config, self.tokens = asdict(self.sizes), vocabulary.word_names(self.sizes.end_to_end)
@@ -90,7 +95,7 @@ class TransformerTask:
         for start in range(0, count, chunk):
             points = self._examples.row_count(d, rng)
             wanted = min(chunk, count - start)
-            drawn = [self._examples.draw(d, tables * points, rng) for _ in range(0, wanted, tables)]
+            drawn = [self._examples.draw(d, points, tables, rng) for _ in range(0, wanted, tables)]
             sequences += [example.words for example in drawn for _ in range(tables)][:wanted]
             X = np.stack([example.X for example in drawn]).reshape(-1, points, d)
             y = np.stack([example.y for example in drawn]).reshape(-1, points)
