@@ -128,8 +128,7 @@ def main() -> None:
             hours = ship(model, out / model, SHIPPED) / 3600
         except UsageError as error:
             sys.exit(str(error))
-        planned = RECIPES[model].cpu_seconds / 3600
-        print(f"{SHIPPED / RECIPES[model].file}: {hours:.2f} of {planned:.2f} core-hours")
+        print(f"{SHIPPED / RECIPES[model].file}: {hours:.2f} core-hours in all")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Go on training the shipped weights, on one core, until their planned CPU time is spent.
+"""Go on training the shipped weights, on one core, until their learning rates have decayed.
 
     python scripts/train_shipped.py outputs/shipped
     python scripts/ship_weights.py outputs/shipped
@@ -9,6 +9,7 @@ from the weights that are shipped by then.
 """
 
 import argparse
+import math
 import os
 import signal
 import sys
@@ -19,33 +20,36 @@ from typing import Any, NamedTuple
 
 from udsr_cli.errors import UsageError
 
-_TURN = 0.02  # of a model's planned time
+_TURN = 0.02  # of a model's schedule
 
 
 class Recipe(NamedTuple):
     file: str
-    cpu_seconds: float  # in all, where the learning rate has decayed
     keys: Mapping[str, Any]
 
 
 RECIPES = {
     "transformer": Recipe(
         "transformer.safetensors",
-        4.4 * 3600,
         {
             "half_weights": True,
-            "validate_every": 1000,
-            "transformer.optimiser.learning_rate": 0.0014,
+            "validate_every": 2000,
+            "transformer.generator": "broad",
+            "transformer.optimiser.learning_rate": 0.001,
+            "transformer.optimiser.schedule": "linear",
+            "transformer.optimiser.decay_steps": 100_000,
             "transformer.optimiser.average_steps": 500,
         },
     ),
     "controller": Recipe(
         "controller-sl.safetensors",
-        1.62 * 3600,
         {
             "validate_every": 1500,
             "controller.validation_problems": 600,
+            "controller.generator": "hard",
             "controller.optimiser.learning_rate": 0.0025,
+            "controller.optimiser.schedule": "cpu_time",
+            "controller.optimiser.decay_cpu_seconds": 1.62 * 3600,
             "controller.optimiser.weight_decay": 0.01,
             "controller.optimiser.average_steps": 500,
         },
@@ -54,26 +58,31 @@ RECIPES = {
 
 
 def next_invocation(model: str, shipped: Path, folder: Path) -> tuple[dict[str, Any], float]:
-    """The keys of `udsr pretrain` that go on in `folder`, and the CPU seconds trained so far."""
-    from udsr_cli.pretrain.record import METRICS, read_metrics, read_trained
+    """The keys of `udsr pretrain` for a turn in `folder`, and the share of the schedule done."""
+    from udsr_cli.pretrain.record import METRICS, TrainingRecord, read_metrics, read_trained
+    from udsr_cli.runs.schema import flatten
 
     if (folder / METRICS).exists():
         record = read_metrics(folder)
-        return record.settings, record.total_cpu_seconds
-    recipe = RECIPES[model]
-    training = read_trained(shipped / recipe.file, model).training
-    keys = {
-        "model": model,
-        "start_from": str(shipped / recipe.file),
-        # Steps count from 1 again, so only another seed gives other problems.
-        "seed": training["settings"]["seed"] + 1,
-        f"{model}.generator": "hard",
-        f"{model}.optimiser.schedule": "cpu_time",
-        f"{model}.optimiser.decay_cpu_seconds": recipe.cpu_seconds,
-        f"{model}.optimiser.warmup_steps": 100,  # while Adam's moments are found again
-        **recipe.keys,
-    }
-    return keys, training["curve"][-1]["cpu_seconds"]
+    else:
+        recipe = RECIPES[model]
+        training = read_trained(shipped / recipe.file, model).training
+        settings = {
+            "model": model,
+            "start_from": str(shipped / recipe.file),
+            # Steps count from 1 again, so only another seed gives other problems.
+            "seed": training["settings"]["seed"] + 1,
+            f"{model}.optimiser.warmup_steps": 100,  # while Adam's moments are found again
+            **recipe.keys,
+        }
+        record = TrainingRecord(settings, inherited=training["curve"])
+    keys = flatten(record.settings, ()) | {"budget.seconds": None}
+    if keys[f"{model}.optimiser.schedule"] == "linear":
+        limit, spent = "steps", float(record.step)
+    else:
+        limit, spent = "cpu_seconds", record.total_cpu_seconds
+    end = keys[f"{model}.optimiser.decay_{limit}"]
+    return keys | {f"budget.{limit}": math.ceil(min(spent + _TURN * end, end))}, spent / end
 
 
 def go_on(out: Path, only: str | None, precision: str, stop: threading.Event) -> None:
@@ -82,30 +91,24 @@ def go_on(out: Path, only: str | None, precision: str, stop: threading.Event) ->
     from udsr_cli.pretrain.settings import PretrainSettings
     from udsr_cli.pretrain.task import make_task
     from udsr_cli.runs.folder import locked
-    from udsr_cli.runs.schema import build, flatten
+    from udsr_cli.runs.schema import build
 
     models = [only] if only else list(RECIPES)
     while not stop.is_set():
         invocations = {model: next_invocation(model, SHIPPED, out / model) for model in models}
-        done = {model: invocations[model][1] / RECIPES[model].cpu_seconds for model in models}
-        model = min(done, key=done.__getitem__)
-        if done[model] >= 1:
-            print("The planned time is spent.")
+        model = min(models, key=lambda model: invocations[model][1])
+        keys, done = invocations[model]
+        if done >= 1:
+            print("The planned training is done.")
             return
-        keys = flatten(invocations[model][0], ()) | {
-            "budget.seconds": None,
-            "budget.cpu_seconds": min(done[model] + _TURN, 1) * RECIPES[model].cpu_seconds,
-            "device": "cpu",
-            "precision": precision,
-            "threads": 1,
-            "workers": 0,
-        }
+        keys |= {"device": "cpu", "precision": precision, "threads": 1, "workers": 0}
         settings = build(PretrainSettings, keys)
         (out / model).mkdir(parents=True, exist_ok=True)
         with locked(out / model):
             record = train(make_task(settings), settings, out / model, stop)
         figures = ", ".join(f"{n} {v:.4g}" for n, v in record.history[-1]["validation"].items())
-        print(f"{model}, {record.total_cpu_seconds / 60:.1f} CPU minutes: {figures}", flush=True)
+        minutes = record.total_cpu_seconds / 60
+        print(f"{model}, step {record.step:,}, {minutes:.1f} CPU minutes: {figures}", flush=True)
 
 
 def main() -> None:

@@ -94,7 +94,7 @@ def test_some_trees_oscillate_many_times():
         slopes = np.diff(formula.evaluate(np.sort(X, axis=0)))
         turns.append(np.count_nonzero(slopes[1:] * slopes[:-1] < 0))
     assert np.median(turns) < 6
-    assert 0.08 < np.mean(np.array(turns) > 12) < 0.4
+    assert 0.05 < np.mean(np.array(turns) > 12) < 0.4
 
 
 def test_a_remainder_follows_its_formula_but_is_seldom_just_that():

@@ -55,6 +55,20 @@ def test_each_invocation_adds_to_the_shipped_record_and_has_new_problems(
         shipper.ship("transformer", tmp_path / "first", shipped)
 
 
+def test_the_transformers_turns_count_steps_to_the_schedules_end(tmp_path, scripts):
+    trainer, _ = scripts
+    keys, done = trainer.next_invocation("transformer", SHIPPED, tmp_path)
+    assert done == 0
+    keys |= {"transformer.optimiser.decay_steps": 2, "transformer.batch_size": 2}
+    keys |= {"budget.steps": 1, "device": "cpu"}
+    for expected in (0.5, 1):
+        settings = build(PretrainSettings, keys)
+        assert settings.budget.seconds is settings.budget.cpu_seconds is None
+        train(make_task(settings), settings, tmp_path)
+        keys, done = trainer.next_invocation("transformer", SHIPPED, tmp_path)
+        assert (done, keys["budget.steps"]) == (expected, 2)
+
+
 def test_another_network_is_not_shipped(tmp_path, scripts):
     _, shipper = scripts
     with pytest.raises(UsageError, match="another network"):

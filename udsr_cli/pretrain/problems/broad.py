@@ -16,7 +16,7 @@ from udsr_cli.pretrain.problems.pieces import Dice, Piece, stretch_to_ranges
 # A formula, inputs as points × inputs, and the target.
 Drawn = tuple[Formula, Floats, Floats]
 
-_WILD = Temper(imbalance=5, fast=0.2, singular=0.55, dimensionless=0.4)
+_WILD = Temper(imbalance=5, fast=0.3, singular=0.55, dimensionless=0.4)
 _WILD_RANGES = {"signed": 48, "positive": 30, "from zero": 17, "decades": 5}
 _WILD_NOISE = NoiseOdds(0.25, 0.4, (-3.5, -1.3))
 _SPARE_ROWS = 3  # times the points are drawn, since a formula may be defined on only some
@@ -28,7 +28,7 @@ _LEAST_CORRELATION = 0.55  # of a remainder with what is missing
 _LAB_RANGES = {"positive": 48, "from zero": 22, "decades": 22, "signed": 8}
 _LAB_NOISE = NoiseOdds(0.95, 0.5, (-2.6, -0.9))
 # Of the forms with no function and no bracket, so many are kept. The closed forms find those.
-_PLAIN_SHARE = 0.3
+_PLAIN_SHARE = 0.15
 
 
 def draw_tree(d: int, points: int, rng: np.random.Generator) -> Drawn:

@@ -7,6 +7,7 @@ from typing import Any
 from udsr_cli.expression import operators as op
 from udsr_cli.pretrain.problems.pieces import Dice
 from udsr_cli.selection.prior import event_nats
+from udsr_cli.tuning import PRIOR_WEIGHT
 
 # A token and its arguments. ADD and MUL take any number, and POW takes a form and a number.
 Form = tuple[Any, ...]
@@ -108,4 +109,5 @@ def _prior_product(parent: str, d: int, dice: Dice, depth: int) -> Form:
 
 @cache
 def _odds(chosen: str, parent: str, sibling: str) -> dict[str, float]:
-    return {c: math.exp(-event_nats((chosen, parent, sibling, c))) for c in _CHOICES[chosen]}
+    nats = {choice: event_nats((chosen, parent, sibling, choice)) for choice in _CHOICES[chosen]}
+    return {choice: math.exp(-PRIOR_WEIGHT * each) for choice, each in nats.items()}
