@@ -9,7 +9,7 @@ import numpy as np
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats, Formula, constant
 from udsr_cli.pretrain.problems.builder import Builder, Temper
-from udsr_cli.pretrain.problems.forms import INPUT, OFFSET, prior_form, random_tree
+from udsr_cli.pretrain.problems.forms import INPUT, OFFSET, Form, prior_form, random_tree
 from udsr_cli.pretrain.problems.measurement import NoiseOdds, noisy
 from udsr_cli.pretrain.problems.pieces import Dice, Piece, stretch_to_ranges
 
@@ -114,7 +114,7 @@ def draw_short(d: int, points: int, rng: np.random.Generator) -> Drawn:
 @np.errstate(all="ignore")
 def _first_success(attempt: Callable[[], Drawn]) -> Drawn:
     while True:
-        with suppress(ArithmeticError):
+        with suppress(ArithmeticError, np.linalg.LinAlgError):
             return attempt()
 
 
@@ -132,7 +132,8 @@ def _left_by_fit(X: Floats, y: Floats, factor: Floats, kept: Floats, dice: Dice)
     """`y` less the `kept` terms as least squares fits them beside stand-ins, over `factor`."""
     stand_ins = [factor]
     for _ in range(dice.random.randint(0, 3)):
-        stand_ins.append(dice.random.choice(stand_ins) * dice.random.choice(X.T))
+        column = X[:, dice.random.randrange(X.shape[1])]
+        stand_ins.append(dice.random.choice(stand_ins) * column)
     terms = np.vstack([kept, *stand_ins])
     weights = 1 / (np.abs(y) + np.abs(y).mean())  # so that a pole does not decide the fit
     design = terms * weights
@@ -147,7 +148,7 @@ def _left_by_fit(X: Floats, y: Floats, factor: Floats, kept: Floats, dice: Dice)
     return (y - coefficients @ terms) / factor
 
 
-def _is_plain(form: tuple) -> bool:
+def _is_plain(form: Form) -> bool:
     """Whether it is a sum of power products."""
     factors = (factor for term in form[1:] if term not in (INPUT, OFFSET) for factor in term[1:])
     return all(factor == INPUT or factor[:2] == (op.POW, INPUT) for factor in factors)

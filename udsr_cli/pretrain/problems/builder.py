@@ -126,7 +126,7 @@ class Builder:
         if dice.chance(0.25):
             piece = applied(op.NEG, piece)
         values = piece.values[self.rows]
-        low, typical = float(values.min()), float(dice.random.choice(values))
+        low, typical = float(values.min()), float(values[dice.random.randrange(len(values))])
         if positive and (low < 0 or dice.chance(0.15)):
             offset = spread * dice.between(0.03, 2) - low
         elif positive or dice.chance(0.5):
