@@ -160,6 +160,7 @@ def parameter_lines(result: Result) -> Iterator[str]:
     for each in parameters:
         meaning = f"{each.meaning}  (typical; varies by group)" if each.varies else each.meaning
         yield f"{each.name:<{width}} = {each.rounded}  {meaning.strip()}".rstrip()
+    yield from result.variables.start_lines(result.best)
     varying = [each for each in parameters if each.varies]
     labels = result.variables.labels if varying else ()
     width = max(map(len, labels[:_MOST_GROUPS]), default=0)

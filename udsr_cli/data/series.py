@@ -1,8 +1,8 @@
 """States measured over time, and their names."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import pairwise
+from itertools import compress, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,7 @@ from udsr_cli.data.symbols import columns_by_name, symbols_for
 
 @dataclass(frozen=True, eq=False)
 class Series:
-    """Rows by trajectory, and within each by time. A gap is NaN."""
+    """Rows by trajectory, and within each by time. A gap is NaN, and so is all of a hidden state."""
 
     times: NDArray[np.float64]
     values: NDArray[np.float64]  # rows × states
@@ -28,6 +28,17 @@ class Series:
     calendar: dict[str, str] | None = None
     notes: tuple[str, ...] = ()
     lines: NDArray[np.intp] | None = None  # of each row in its file, if it came from one
+    # The known first values of every trajectory, by the header of a state or a velocity.
+    initial: dict[str, float] = field(default_factory=dict)
+
+    @cached_property
+    def is_hidden(self) -> NDArray[np.bool_]:
+        """For each state, whether it was never measured."""
+        return np.asarray(np.isnan(self.values).all(axis=0))
+
+    @property
+    def hidden(self) -> tuple[str, ...]:
+        return tuple(compress(self.states, self.is_hidden))
 
     @property
     def stretches(self) -> list[slice]:
@@ -48,9 +59,10 @@ class Series:
 
     @property
     def ranges(self) -> tuple[tuple[float, float], ...]:
-        """Of each variable. A velocity, which is not measured, has only 0."""
+        """Of each variable. A velocity or a hidden state, which is not measured, has only 0."""
         velocities = np.zeros((len(self.times), (self.order - 1) * len(self.states)))
-        table = np.column_stack([self.values, velocities, self.drives, self.times])
+        values = np.where(self.is_hidden, 0, self.values)
+        table = np.column_stack([values, velocities, self.drives, self.times])
         return tuple(zip(np.nanmin(table, 0).tolist(), np.nanmax(table, 0).tolist(), strict=True))
 
     @property

@@ -1,5 +1,6 @@
 """A file to a `Series`: which columns are states and drives, and the rows in order of time."""
 
+from collections.abc import Collection
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,7 @@ from udsr_cli.data.reading import (
     symbols_of,
 )
 from udsr_cli.data.series import Series
+from udsr_cli.data.series_states import with_hidden, with_initial
 from udsr_cli.data.settings import TableSettings
 from udsr_cli.data.times import read_times
 from udsr_cli.data.wide import wide_layout
@@ -32,12 +34,17 @@ def read_series(path: Path | str, settings: TableSettings) -> Series:
     return select_series(*read_columns(path, settings), settings)
 
 
-def select_series(columns: list[Column], notes: list[str], settings: TableSettings) -> Series:
-    """The columns that `settings` choose, by trajectory and time. `notes` are added to."""
+def select_series(
+    columns: list[Column], notes: list[str], settings: TableSettings, hidden: Collection[str] = ()
+) -> Series:
+    """The columns that `settings` choose, by trajectory and time. `notes` are added to.
+
+    Those of its `states` that are `hidden` have no column.
+    """
     clock = column_named(str(settings.time), columns)
     labeller = optional_column(settings.group, columns)
     drives = [column_named(name, columns) for name in settings.inputs or ()]
-    states = [column_named(name, columns) for name in settings.states or ()]
+    states = [column_named(name, columns) for name in settings.states or () if name not in hidden]
     if not states:
         free = [column for column in columns if column not in (clock, labeller, *drives)]
         states = measurements(free, columns)
@@ -69,7 +76,9 @@ def select_series(columns: list[Column], notes: list[str], settings: TableSettin
         lacking = "time or label" if labeller else "time"
         notes.append(f"Dropped {counted(unplaced, 'row')} with no {lacking}.")
     values = numbers[:, : len(states)]
-    kept = _without_short_trajectories(measured & placed, labels, times, values, notes)
+    # A row with only its time may be where the known first values hold.
+    usable = placed if settings.initial else measured & placed
+    kept = _without_short_trajectories(usable, labels, times, values, notes)
     groups = Groups.of(str(settings.group), labels[kept])
     order = _in_order(times[kept], groups.index, notes, hint=labeller is None)
     rows = np.flatnonzero(kept)[order]
@@ -88,7 +97,7 @@ def select_series(columns: list[Column], notes: list[str], settings: TableSettin
         notes=tuple(notes),
     )
     _check(series)
-    return series
+    return with_initial(with_hidden(series, settings.states or (), hidden), settings.initial)
 
 
 def _without_short_trajectories(

@@ -1,6 +1,6 @@
 """What to read from a table file, and how large it may be."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from udsr_cli.errors import UsageError
 
@@ -50,6 +50,8 @@ class TableSettings(FileSettings):
     states: list[str] | None = None
     # With `time`: the order of the equations, 1 or 2.
     order: int = 1
+    # With `time`: the exact values of some states at each trajectory's first time: `{S: 898}`.
+    initial: dict[str, float] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         FileSettings.__post_init__(self)
@@ -62,6 +64,8 @@ class TableSettings(FileSettings):
             raise UsageError(f"order must be 1 or 2, not {self.order}.")
         if self.time is None and (self.states is not None or self.order != 1):
             raise UsageError("states and order are for differential equations: give time= too.")
+        if self.time is None and self.initial:
+            raise UsageError("initial is for differential equations: give time= too.")
 
     @property
     def is_binary(self) -> bool:

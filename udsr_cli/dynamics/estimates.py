@@ -4,10 +4,20 @@ from dataclasses import replace
 
 import numpy as np
 
+from udsr_cli.dynamics.hidden import settled
+from udsr_cli.dynamics.identifiability import Sensitivities
 from udsr_cli.dynamics.judge import SystemJudge
+from udsr_cli.dynamics.shooting import Linearised
 from udsr_cli.dynamics.system_fit import SystemFit
 from udsr_cli.fitting.covariance import Covariance
 from udsr_cli.fitting.regression import Span
+
+
+def linearised(fit: SystemFit, judge: SystemJudge) -> Linearised | None:
+    """Gaps in a hidden state's path would pass for information on it, so they are closed first."""
+    shooting = judge.shooting(fit.model)
+    point = fit.point if judge.grid.hidden is None else settled(shooting, fit.point)
+    return point and shooting.linearise(point)
 
 
 def with_starts(fit: SystemFit, judge: SystemJudge) -> SystemFit | None:
@@ -16,23 +26,28 @@ def with_starts(fit: SystemFit, judge: SystemJudge) -> SystemFit | None:
     A constant at a bound has no error, and is held there for the others'. None if the system
     cannot be integrated.
     """
-    grid, joint = judge.grid, fit.model.joint
-    if (at := judge.shooting(fit.model).linearise(fit.point)) is None:
+    grid, count, at_bounds = judge.grid, fit.model.joint.count, fit.model.joint.at_bounds[0]
+    if (at := linearised(fit, judge)) is None:
         return None
-    span = Span(at.jacobian * ~joint.at_bounds[0][:, None])
-    root, trajectories = span.covariance_root, int(grid.first.sum())
-    roots = np.zeros((trajectories, joint.count + grid.width, joint.count + grid.width))
-    roots[:, : joint.count, : joint.count] = root
+    sensitivities, undetermined = Sensitivities(fit, at, grid), []
+    if grid.hidden is None:
+        span = Span(at.jacobian * ~at_bounds[:, None])
+        roots = np.zeros((int(grid.first.sum()), count + grid.width, count + grid.width))
+        errors, roots[:, :count, :count] = span.deviations, span.covariance_root
+    else:
+        found = sensitivities.roots()
+        roots, undetermined = found.determined, sensitivities.open_states(found)
+        errors = np.linalg.norm(roots[0, :count], axis=1)
+        errors[found.is_open[0, :count] | at_bounds] = np.inf
     # A start follows the parameters, and has an error of its own beside that.
-    for k, direction in enumerate(root.T):
-        followed = at.filter.smooth(at.pushes[:, :, 1:] @ direction, np.zeros(grid.rough.shape))
-        roots[:, joint.count :, k] = followed.change[grid.first]
-    sizes, axes = np.linalg.eigh(at.filter.start_covariances() / np.outer(grid.scales, grid.scales))
-    roots[:, joint.count :, joint.count :] = (
-        grid.scales[:, None] * axes * np.sqrt(sizes.clip(0))[:, None]
-    )
-    if grid.absent is not None:
-        roots[:, joint.count :][grid.absent[grid.first]] = 0
-    covariance = Covariance(span.deviations, root, span.deviations[None], roots)
-    model = replace(fit.model, starts=fit.point.path[grid.first])
+    roots[:, count:] = sensitivities.changes(roots)[grid.first]
+    own = roots[:, count:, count:]
+    covariances = sensitivities.filter.start_covariances() + own @ own.transpose(0, 2, 1)
+    sizes, axes = np.linalg.eigh(covariances / np.outer(grid.scales, grid.scales))
+    roots[:, count:, count:] = grid.scales[:, None] * axes * np.sqrt(sizes.clip(0))[:, None]
+    for is_exact in (grid.absent, grid.known):
+        if is_exact is not None:
+            roots[:, count:][is_exact[grid.first]] = 0
+    covariance = Covariance(errors, roots[0, :count, :count], errors[None], roots)
+    model = replace(fit.model, starts=fit.point.path[grid.first], undetermined=tuple(undetermined))
     return replace(fit, model=model, covariance=covariance.widened(fit.share**-0.5))

@@ -17,11 +17,14 @@ class Forecast:
     """`rows` is times × variables: the states, any velocities, the drives and time, by rising time.
 
     The path begins at the first row. What that lacks is fitted to the next rows if they tell, and
-    otherwise taken from `known_start`, which is NaN for a trajectory that the run has not seen.
+    otherwise taken from the `run_start`. For a trajectory that `is_new`, that is another's, and
+    only the first guess at a state with no measurement.
     """
 
-    def __init__(self, formulas: list[Formula], rows: Floats, known_start: Floats) -> None:
-        self._formulas, width = formulas, len(known_start)
+    def __init__(
+        self, formulas: list[Formula], rows: Floats, run_start: Floats, is_new: bool
+    ) -> None:
+        self._formulas, self._run_start, width = formulas, run_start, len(run_start)
         self._times, self._measured = rows[:, -1], rows[:, :width]
         self._drives = [
             interpolant(self._times, values) if np.isfinite(values).any() else None
@@ -32,7 +35,7 @@ class Forecast:
         self._leading = np.flatnonzero(later)[:_LEADING_ROWS]
         self._missing = np.flatnonzero(~self._seen[0])
         self._is_fitted = 0 < len(self._missing) <= self._seen[self._leading].sum()
-        start = np.where(self._seen[0], self._measured[0], known_start)
+        start = np.where(self._seen[0], self._measured[0], np.nan if is_new else run_start)
         if self._is_fitted:
             start = self._fitted(start)
         lacking = {width + k for k, drive in enumerate(self._drives) if drive is None}
@@ -48,7 +51,7 @@ class Forecast:
 
         `pushes` takes rows of the variables to the rates' changes along the directions of the
         covariance's root, as directions × rows × equations. `start_root` is states × those
-        directions, for the known start. The errors of the measurements that set the start follow,
+        directions, for the run's start. The errors of the measurements that set the start follow,
         and last the process noise, as if it were one source.
         """
         (rows, width), count = self.path.shape, len(self._formulas)
@@ -56,8 +59,10 @@ class Forecast:
         noise = np.zeros((rows, width))
         states = self.path[:, :count]
         noise[:, :count] = likelihood.deviation(states, np.zeros_like(states), None)
-        # A state that starts at exactly 0 is absent, and its start has no error.
-        first = np.where(self._measured[0] == 0, 0, noise[0]) * self._seen[0]
+        # A state that starts at exactly 0 is absent, and its start has no error. Nor has one
+        # that the run was told.
+        is_known = (self._measured[0] == self._run_start) & ~start_root.any(axis=1)
+        first = np.where((self._measured[0] == 0) | is_known, 0, noise[0]) * self._seen[0]
         if not self._is_fitted:
             by_root += by_start[:, :, self._missing] @ start_root[self._missing]
         sources = np.concatenate([by_root, by_start * first], axis=2)
@@ -81,6 +86,8 @@ class Forecast:
 
         rows, sizes = self._leading, self._sizes()
         firsts = self._measured[self._seen.argmax(axis=0), np.arange(len(start))]
+        count = len(self._formulas)
+        firsts[:count] = np.where(np.isnan(firsts), self._run_start, firsts)[:count]
         start = np.where(np.isnan(start), np.nan_to_num(firsts), start)
 
         def misses(values: Floats) -> Floats:

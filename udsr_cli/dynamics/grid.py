@@ -30,7 +30,8 @@ class Grid:
     observed: Floats  # nodes × states, with NaN where there is no measurement
     # For the drives and then time: a cubic in the time since each node. Inputs × powers × nodes.
     forcing: Floats
-    rough: Floats  # nodes × states: the data, with straight lines through the gaps
+    # Nodes × states: the data, with straight lines through the gaps. A hidden state has a guess.
+    rough: Floats
     time_rounding: Floats  # of each node: the last digit of its time, if that was rounded
     states: tuple[str, ...]  # the headers of those that have an equation
     order: int
@@ -38,6 +39,8 @@ class Grid:
     # Whether the noise is held near the data's roughness, so that no form can call its error noise.
     caps_noise: bool = True
     absent: np.ndarray | None = None  # nodes × states: known to be 0, and so not observed
+    known: np.ndarray | None = None  # nodes × states: a first value that `rough` has exactly
+    hidden: np.ndarray | None = None  # for each state and its velocity: whether it has no column
 
     def __len__(self) -> int:
         return len(self.times)
@@ -55,9 +58,19 @@ class Grid:
         forcing = np.ascontiguousarray(forcing.transpose(1, 2, 0))
         distinct = np.unique(series.times)
         rounding = np.interp(times, distinct, _time_rounding(distinct))
-        return Grid(
+        grid = Grid(
             times, first, observed, forcing, rough, rounding, series.states, series.order, loss
         )
+        if series.hidden:
+            grid = replace(grid, hidden=np.tile(series.is_hidden, series.order))
+        if series.initial:
+            headers = list(series.variables.values())[: grid.width]
+            values = np.array([series.initial.get(header, np.nan) for header in headers])
+            begins = first.copy()  # a sample's stretch may begin in the midst of a trajectory
+            begins[first] = [each[0] == whole[series.trajectory[each[0]]].start for each in rows]
+            known = np.outer(begins, np.isfinite(values))
+            grid = replace(grid, known=known, rough=np.where(known, values, rough))
+        return grid
 
     @property
     def width(self) -> int:
@@ -88,6 +101,18 @@ class Grid:
     @cached_property
     def count(self) -> int:
         return int(self.seen.sum())
+
+    @property
+    def fitted_starts(self) -> int:
+        """How many first values a fit has to find."""
+        known = 0 if self.known is None else int(self.known.sum())
+        return self.width * int(self.first.sum()) - known
+
+    @cached_property
+    def measured(self) -> np.ndarray:
+        """The places of the states that have a column."""
+        states = np.arange(self.equations)
+        return states if self.hidden is None else states[~self.hidden[: self.equations]]
 
     @cached_property
     def scales(self) -> Floats:
@@ -141,8 +166,19 @@ class Grid:
         X, starts = self.inputs(self.rough), np.flatnonzero(self.first)
         rates = np.column_stack([formula.evaluate(X) for formula in formulas])
         is_zero = np.logical_and.reduceat((self.rough == 0) & (rates == 0), starts)
+        if self.hidden is not None:  # its guess proves nothing of it, nor of what it may feed
+            is_zero &= [
+                not self.hidden[[i for i in f.variables if i < self.width]].any() for f in formulas
+            ]
+            is_zero &= ~self.hidden
         absent = is_zero[np.cumsum(self.first) - 1]
         return replace(self, absent=absent, observed=np.where(absent, np.nan, self.observed))
+
+    def guessing(self, path: Floats) -> Grid:
+        """With the hidden states of this `path` as their guess, which also sets their scales."""
+        assert self.hidden is not None
+        is_guessed = self.hidden if self.known is None else self.hidden & ~self.known
+        return replace(self, rough=np.where(is_guessed, path, self.rough))
 
     def inputs(self, path: Floats) -> Floats:
         """Nodes × all that an equation may use."""
@@ -165,6 +201,7 @@ def sample_rows(series: Series, most: int) -> list[np.ndarray]:
     parts = [np.arange(each.start, each.stop) for each in series.stretches]
     if len(series.times) <= most:
         return parts
+    series = replace(series, values=series.values[:, ~series.is_hidden])
     stride = min(-(-len(series.times) // most), max(_turn(series) // _ROWS_TO_A_TURN, 1))
     if np.isnan(series.values).any():  # every few rows might never hold a column
         stride = 1
@@ -207,9 +244,11 @@ def _part(series: Series, whole: slice, rows: np.ndarray, longest: float) -> tup
     observed = np.full((len(times), series.order * len(series.states)), np.nan)
     observed[nodes, : len(series.states)] = series.values[rows]
     rough = np.zeros_like(observed)
-    for i, values in enumerate(series.values[whole].T):
-        at, means = means_by_time(series.times[whole], values)
-        rough[:, i] = np.interp(times, at, means) if len(at) else np.nanmean(series.values[:, i])
+    # The first guess at a hidden state is a copy of a measured one.
+    sources = np.where(series.is_hidden, series.is_hidden.argmin(), np.arange(len(series.states)))
+    for i, values in enumerate(series.values.T[source] for source in sources):
+        at, means = means_by_time(series.times[whole], values[whole])
+        rough[:, i] = np.interp(times, at, means) if len(at) else np.nanmean(values)
         if series.order == 2 and len(at) > 1:
             rough[:, len(series.states) + i] = np.interp(times, at, np.gradient(means, at))
     forcing = np.zeros((len(times), len(series.inputs) + 1, 4))

@@ -124,14 +124,16 @@ class SystemJudge:
         reach = float(np.linalg.norm((grid.scales / at.filter.deviations).ravel()[seen]))
         shares = _independent_shares(at.residuals, grid)
         floored = (spread <= floors) & (errors < EXACT_ERROR)
+        if grid.hidden is not None:
+            floored |= grid.hidden[:count]
         is_inexact = ((shares < 1) | variances.has_process_noise) & ~floored
         # A pattern or process noise below the floor is worth a few features, on any grid.
         surplus = np.maximum(grid.seen.sum(axis=0)[:count] - _FEATURES, 0)
         faint = surplus * np.log(np.maximum(DISCREPANCY_FLOOR / errors, 1))
         absolute, relative, process_noise = np.sqrt(variances)
         likelihood = Trajectory(
-            scale=math.sqrt(variances.noise(grid)[:, 0].mean()),
-            degrees=max(grid.count - len(at.point.values) - grid.width * int(grid.first.sum()), 0),
+            scale=math.sqrt(variances.noise(grid)[:, grid.measured[0]].mean()),
+            degrees=max(grid.count - len(at.point.values) - grid.fitted_starts, 0),
             loss=grid.loss,
             states=grid.states,
             absolute=absolute[:count],

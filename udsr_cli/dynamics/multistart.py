@@ -28,9 +28,17 @@ _WORSE_PATH = 2.0
 
 
 class FitJudge(SystemJudge):
-    """For one system alone, which may be stiff, and whose noise may be of any size."""
+    """For one system alone, which may be stiff, and whose noise may be of any size.
+
+    If the system has its fitted starts, the hidden states' scales are those of its path.
+    """
 
     def __init__(self, grid: Grid, system: System, rng: np.random.Generator) -> None:
+        if grid.hidden is not None and system.starts.size:
+            path = system.starts[np.cumsum(grid.first) - 1]
+            tolerances = 1e-6 * np.maximum(np.abs(path), grid.scales)
+            free = StiffFlow(system, grid).freely(system.joint.values, path, tolerances, STEPS)
+            grid = grid.guessing(path if free is None else free)
         self._sizes = GradientMatching(system, grid, {}).typical_sizes(rng)
         grid = grid.without_absent(system.with_values(self._sizes.tolist()).formulas)
         super().__init__(replace(grid, caps_noise=False), _PATIENCE * STEPS)
@@ -40,19 +48,23 @@ class FitJudge(SystemJudge):
         return Shooting(system, StiffFlow(system, self.grid), self.steps, self.budget, sizes)
 
 
-def best_fit(judge: FitJudge, starts: Iterable[System]) -> SystemFit | None:
+def best_fit(
+    judge: FitJudge, starts: Iterable[System], near: SystemFit | None = None
+) -> SystemFit | None:
     """The likeliest fit from any of the starts, or None if none can be integrated.
 
     Each start is fitted with process noise, which widens the basin of an optimum, and then without.
+    It begins with the path and the noise of `near`, or else with the data's.
     """
-    rest = judge.at_rest()
-    rough = replace(rest, point=rest.point._replace(path=judge.grid.rough))
+    if near is None:
+        rest = judge.at_rest()
+        near = replace(rest, point=rest.point._replace(path=judge.grid.rough))
     fits: list[SystemFit] = []
     reached: list[float] = []  # the `nll` from each start, without process noise
     idle = 0
     for start in starts:
         before = _likeliest(fits, process_noise=False)
-        found = _fits_from(judge, start, rough, _bar(fits))
+        found = _fits_from(judge, start, near, _bar(fits))
         new = [fit for fit in found if judge.free_path(fit) is not None]
         reached.append(min((fit.nll for fit in new if not fit.has_process_noise), default=math.inf))
         fits += new

@@ -46,6 +46,11 @@ class Linearised(NamedTuple):
     nll: float  # minus the log likelihood, with the path integrated out
 
     @property
+    def transitions(self) -> Floats:
+        """Nodes × states × states: the slopes of each interval's end in its start."""
+        return self.ends[:, :, 1 : 1 + self.ends.shape[1]]
+
+    @property
     def residuals(self) -> Floats:
         return self.whitened[:, :, 0]
 

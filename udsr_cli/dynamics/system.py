@@ -33,6 +33,7 @@ class System(Model):
     # Trajectories × the fitted states and velocities at the first time, once it is reported. In a
     # `Covariance` they follow the parameters, with each trajectory as a group.
     starts: Floats = field(default_factory=lambda: np.empty((0, 0)), compare=False)
+    undetermined: tuple[int, ...] = ()  # the hidden states whose path the data leave open
 
     @staticmethod
     def of(formulas: Iterable[Formula]) -> System:
@@ -112,17 +113,18 @@ class System(Model):
             paths[index] = forecast.path[:, : len(self.equations)]
             start_root = roots[max(place, 0), self.joint.count :]
             changes[:, index] = forecast.changes(pushes, start_root, likelihood)
+        changes[:, :, list(self.undetermined)] = np.nan
         return paths, changes
 
     def _forecasts(self, rows: NewRows) -> Iterator[tuple[np.ndarray, int, Forecast]]:
         """Each trajectory's rows in order of time, its place among the run's, and its forecast."""
         assert rows.groups is not None
-        times, unknown = rows.X[:, -1], np.full(self.starts.shape[1], np.nan)
+        times = rows.X[:, -1]
         for place in np.unique(rows.groups[np.isfinite(times)]).tolist():
             index = np.flatnonzero((rows.groups == place) & np.isfinite(times))
             index = index[np.argsort(times[index], kind="stable")]
-            start = self.starts[place] if place >= 0 else unknown
-            yield index, place, Forecast(self.formulas, rows.X[index], start)
+            start = self.starts[max(place, 0)]
+            yield index, place, Forecast(self.formulas, rows.X[index], start, is_new=place < 0)
 
     def forms(self, n_inputs: int) -> list[Formula]:
         slots, formulas = iter(self.joint.slots), []

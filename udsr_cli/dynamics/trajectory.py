@@ -19,7 +19,7 @@ _PARTS = ("absolute", "relative", "drift")
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Trajectory(Likelihood):
-    """Its arrays hold a standard deviation for each state."""
+    """Its arrays hold a standard deviation for each state, which is 0 for a hidden one."""
 
     name = "trajectory"
 
@@ -43,7 +43,8 @@ class Trajectory(Likelihood):
             if relative:
                 parts.append(f"{relative:.2g} times its value")
             drifting = f" and drifts by {drift:.2g} in a unit of time" if drift else ""
-            phrases.append(f"{state} has noise of {' and '.join(parts)}{drifting}")
+            if parts:
+                phrases.append(f"{state} has noise of {' and '.join(parts)}{drifting}")
         return ", ".join(phrases)
 
     def to_json(self) -> dict[str, Any]:

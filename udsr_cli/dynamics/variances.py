@@ -19,7 +19,10 @@ _MOST_NOISE = 4.0
 
 
 class Variances(NamedTuple):
-    """For each state. That of a measurement is absolute + relative·state²."""
+    """For each state. That of a measurement is absolute + relative·state².
+
+    A hidden state has none: it follows its equation exactly.
+    """
 
     absolute: Floats
     relative: Floats
@@ -33,23 +36,48 @@ class Variances(NamedTuple):
         return self.absolute + self.relative * grid.squares
 
     def uncertainty(self, grid: Grid) -> Floats:
-        """Nodes × states: the variance that a node adds. A velocity's follows from its state's."""
+        """Nodes × states: the variance that a node adds. A velocity's follows from its state's.
+
+        A hidden state counts as precise, for its spread, as the best of the measured ones.
+        """
         total = self.noise(grid) + self.process_noise * grid.step
+        if grid.hidden is not None:
+            shares = (total / grid.scales**2)[:, grid.measured].min(axis=1, keepdims=True)
+            states = np.flatnonzero(grid.hidden[: grid.equations])
+            total[:, states] = shares * grid.scales[states] ** 2
         if grid.order == 2:
             states, velocities = np.split(total, 2, axis=1)
             states = states + velocities * grid.step**2
             total = np.hstack([states, states / grid.step**2])
         return total
 
-    def filter(self, grid: Grid, transitions: Floats) -> tuple[Filter, float]:
-        """With the nats by which its starts have to be narrower than the states' spread."""
-        opening = np.minimum(grid.scales**2, _RANGE / 100 * self.uncertainty(grid))
+    def filter(
+        self, grid: Grid, transitions: Floats, hold_hidden: bool = False
+    ) -> tuple[Filter, float]:
+        """With the nats by which its starts have to be narrower than the states' spread.
+
+        A hidden state has no spread to compare with. So with these nats its start is fitted as a
+        constant is, and not integrated out. With `hold_hidden` it stays as it is.
+        """
+        widest = _RANGE / 100 * self.uncertainty(grid)
+        opening = np.minimum(grid.scales**2, widest)
+        narrowing = np.log(grid.scales**2 / opening[grid.first])
+        if grid.hidden is not None:
+            opening[:, grid.hidden] = np.minimum(grid.mean_squares, widest)[:, grid.hidden]
+            narrowing[:, grid.hidden] = 0
+        if grid.known is not None:
+            opening[grid.known] = narrowing[grid.known[grid.first]] = 0
         process = self.process_noise + (grid.floors / 10) ** 2 / grid.step
         if grid.absent is not None:
             transitions = transitions * ~grid.absent[:, None, :]
-        noise = self.noise(grid)
-        made = Filter(transitions, grid.first, grid.seen, grid.spans, noise, process, opening)
-        return made, float(np.log(grid.scales**2 / opening[grid.first]).sum()) / 2
+        chain = transitions, grid.first, grid.seen, grid.spans, self.noise(grid), process
+        made, nats = Filter(*chain, opening), float(narrowing.sum()) / 2
+        if grid.hidden is None:
+            return made, nats
+        held = Filter(*chain, opening * ~grid.hidden)
+        if hold_hidden:
+            return held, nats
+        return made, nats + float(np.log(held.deviations / made.deviations).sum())
 
     def updated(self, grid: Grid, smoothed: Smoothed, fitted: int) -> Variances:
         """A step up the likelihood: each grows by its pulls' squares over what they should be."""
@@ -89,6 +117,8 @@ class Variances(NamedTuple):
         elif grid.loss == "relative":
             absolute = np.maximum(least, grid.floors**2) + _SEED**2 * relative * size
         absolute[count:] = relative[count:] = 0
+        if grid.hidden is not None:
+            absolute[grid.hidden] = relative[grid.hidden] = process[grid.hidden] = 0
         return Variances(absolute, relative, process)
 
 

@@ -15,7 +15,7 @@ from udsr_cli.models.model import NewRows
 from udsr_cli.runs.settings import Settings
 from udsr_cli.runs.variables import Variables
 
-KEYS = ("time", "states", "order", "inputs")
+KEYS = ("time", "states", "order", "inputs", "initial")
 
 
 def series_of(X: Any, y: Any, labels: Any, settings: Settings) -> tuple[Series, Settings]:

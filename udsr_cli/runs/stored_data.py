@@ -17,6 +17,8 @@ def stored_form(data: Table | Series) -> tuple[dict[str, Any], dict[str, np.ndar
     """Its names and its arrays."""
     if isinstance(data, Series):
         names: dict[str, Any] = {"series": {name: getattr(data, name) for name in _SERIES_NAMES}}
+        if data.initial:  # the names are part of the digest by which a stored run goes on
+            names["series"]["initial"] = data.initial
         return names, {name: getattr(data, name) for name in _SERIES_ARRAYS}
     rows: dict[str, np.ndarray] = {"X": data.X, "y": data.y}
     if data.weights is not None:
@@ -49,7 +51,7 @@ def _series(run: Mapping[str, Any], rows: Mapping[str, np.ndarray]) -> Series:
     given = {name: run["series"][name] for name in _SERIES_NAMES}
     parts: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in given.items()}
     parts |= {name: rows[name] for name in _SERIES_ARRAYS}
-    series = Series(**parts, notes=tuple(run["notes"]))
+    series = Series(**parts, notes=tuple(run["notes"]), initial=run["series"].get("initial", {}))
     count = len(series.times)
     shapes = (count,), (count, len(series.states)), (count, len(series.inputs)), (count,)
     if tuple(rows[name].shape for name in _SERIES_ARRAYS) != shapes or series.order not in (1, 2):

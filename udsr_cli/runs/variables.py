@@ -98,6 +98,10 @@ class Variables(ABC):
             if max(form.variables, default=0) >= len(self.symbols)
         ]
 
+    def start_lines(self, fit: ReportedFit) -> list[str]:
+        """The fitted first values of hidden states, with their standard errors."""
+        return []
+
     def legend(self, used: set[int]) -> list[str]:
         """What the `used` symbols stand for, unless that is plain."""
         pairs = enumerate(self.headers.items())

@@ -85,6 +85,9 @@ class Paths:
         series, paths, lines = self._series, self._paths, []
         for index, path in enumerate(paths):
             _points(axes, path.times, path.values[:, state], index)
+            if series.is_hidden[state]:
+                axes.update_datalim(path.X[:, [-1, state]])
+        axes.autoscale_view()
         axes.set_ylim(axes.get_ylim())  # a path that leaves must not flatten the points
         for index, path in enumerate(paths):
             lines += axes.plot(path.X[:, -1], path.X[:, state], color=colour(index))
@@ -97,17 +100,27 @@ class Paths:
             legend(axes, lines, [short(path.label, 20) for path in paths])
         unit = " ({unit} from {origin})".format(**series.calendar) if series.calendar else ""
         label_axes(axes, series.time + unit, series.states[state])
-        caption = f"{series.states[state]} as measured, and as integrated from the fitted start."
-        if paths[0].band:
-            caption += f" The band should hold {LEVEL:.0%} of new measurements."
+        caption = self._caption(state)
         if len(series.stretches) > len(paths):
             caption += f" These are the first {len(paths)} trajectories."
         return caption
 
+    def _caption(self, state: int) -> str:
+        name = self._series.states[state]
+        if state in self._system.undetermined:
+            return f"{name} is hidden, and the data do not determine it: other paths fit as well."
+        if self._series.is_hidden[state]:
+            caption = f"{name} is hidden. This is its path as the equations give it."
+            band = f" The band is its {LEVEL:.0%} interval."
+        else:
+            caption = f"{name} as measured, and as integrated from the fitted start."
+            band = f" The band should hold {LEVEL:.0%} of new measurements."
+        return caption + band if self._paths[0].band else caption
+
     def _portrait(self, pair: tuple[int, int], axes: Axes) -> str:
         series = self._series
         across, up = (list(series.variables.values())[i] for i in pair)
-        if series.order == 1:
+        if series.order == 1 and not series.is_hidden[list(pair)].any():
             for index, path in enumerate(self._paths):
                 _points(axes, path.values[:, pair[0]], path.values[:, pair[1]], index)
             axes.set(xlim=axes.get_xlim(), ylim=axes.get_ylim())

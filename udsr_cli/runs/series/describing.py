@@ -32,17 +32,18 @@ def describe_system(
     # Without process noise the fitted path is a solution, and holds under chaos.
     path = free if fit.has_process_noise else fit.point.path
     observed = grid.observed if grid.absent is None else np.where(grid.absent, 0, grid.observed)
-    pairs = [
-        (observed[seen, i], path[seen, i]) if seen.any() else (grid.rough[:, i], path[:, i])
-        for i, seen in enumerate(np.isfinite(observed).T[: grid.equations])
-    ]
-    misses = np.concatenate([y - f for y, f in pairs])
-    centred = np.concatenate([y - y.mean() for y, _ in pairs])
+    pairs = {
+        i: (observed[seen, i], path[seen, i]) if seen.any() else (grid.rough[:, i], path[:, i])
+        for i, seen in enumerate(np.isfinite(observed).T)
+        if i in grid.measured
+    }
+    misses = np.concatenate([y - f for y, f in pairs.values()])
+    centred = np.concatenate([y - y.mean() for y, _ in pairs.values()])
     if not np.array_equal(
         grid.times[grid.first], series.times[[s.start for s in series.stretches]]
     ):
         whole = _with_measured_starts(whole, series)
-    system = replace(_named(fit.model, symbols), starts=whole.model.starts)
+    system = replace(whole.model, equations=_named(fit.model, symbols).equations)
     holes: dict[str, str] = {}
     for template, curve in zip(outline.templates, system.equations, strict=True):
         if template and curve.holes:
@@ -58,7 +59,7 @@ def describe_system(
         train_r2=r2(centred, centred - misses),
         r2=r2(centred, centred - misses),
         rmse=rms(misses),
-        r2_by_output=tuple(r2(*pair) for pair in pairs),
+        r2_by_output=tuple(r2(*pairs[i]) if i in pairs else math.nan for i in range(len(curves))),
     )
 
 
@@ -91,6 +92,8 @@ def _with_measured_starts(fit: SystemFit, series: Series) -> SystemFit:
     roots = np.zeros((len(series.stretches), count + grid.width, count + grid.width))
     roots[:, :count, :count] = root
     errors = np.sqrt(fit.point.variances.uncertainty(grid)[grid.first])
+    if grid.known is not None:
+        errors[grid.known[grid.first]] = 0
     roots[:, count:, count:] = errors[:, None] * np.eye(grid.width)
     model = replace(fit.model, starts=grid.rough[grid.first])
     return replace(fit, model=model, covariance=fit.covariance._replace(group_roots=roots))

@@ -9,9 +9,10 @@ import numpy as np
 
 from udsr_cli.data.reading import read_columns
 from udsr_cli.data.series import Series
-from udsr_cli.data.series_reading import select_series
+from udsr_cli.data.series_reading import MAX_STATES, select_series
 from udsr_cli.data.symbols import symbols_for
 from udsr_cli.dynamics.grid import Grid
+from udsr_cli.dynamics.hidden import Optimum, hidden_optima, refitted
 from udsr_cli.dynamics.judge import SystemJudge
 from udsr_cli.dynamics.matching import matched_starts
 from udsr_cli.dynamics.multistart import FitJudge, best_fit
@@ -31,6 +32,7 @@ from udsr_cli.runs.folder import RunFolder
 from udsr_cli.runs.pools import one_blas_thread
 from udsr_cli.runs.reported_fit import ReportedFit
 from udsr_cli.runs.series.describing import describe_system, system_remarks
+from udsr_cli.runs.series.hidden_remarks import open_states, other_solutions, which_are_hidden
 from udsr_cli.runs.series.keys import check_keys
 from udsr_cli.runs.series.posing import grid_of, outline_of
 from udsr_cli.runs.series.variables import SeriesVariables
@@ -52,22 +54,21 @@ def fit_system(data: Path | str, text: str, settings: FitSettings) -> Fitted:
     system = outline.first()
     names = system.joint.names
     start = settings.checked_start(names)
-    if len(names) > (most := min(MAX_PARAMETERS, grid.count - grid.width * int(grid.first.sum()))):
+    if len(names) > (most := min(MAX_PARAMETERS, grid.count - grid.fitted_starts)):
         raise UsageError(f"The system has {len(names)} parameters, and this series allows {most}.")
     with one_blas_thread():
         rng = generator(settings.seed, "fit")
-        judge = FitJudge(grid, system, rng)
-        fit = best_fit(judge, _starts(grid, system, rng, start))
         whole = grid_of(series, grid.loss, whole=True)
-        if fit is not None and not np.array_equal(whole.times, grid.times):  # that was a sample
-            judge = FitJudge(whole, system, rng)
-            fit = best_fit(judge, [fit.model])
-        if fit is None or (answer := describe_system(fit, judge, series, outline)) is None:
-            raise UsageError(
+        optima = (_with_hidden if series.hidden else _all_measured)(system, grid, whole, rng, start)
+        if not optima or (answer := describe_system(*optima[0], series, outline)) is None:
+            reason = (
                 f"The system {text!r} blows up or is undefined for all the values that "
                 "were tried. Check its signs, roots and divisions, or give values: start={k: 1.5}."
             )
+            raise UsageError(" ".join([reason, *series.notes]) if series.hidden else reason)
+        fit, judge = optima[0]
         notes = list(system_remarks(fit, answer, judge))
+        notes += [*open_states(optima[0], answer, series), *other_solutions(optima, answer)]
     return Fitted(series, (), settings, SeriesVariables.of(series), answer, notes)
 
 
@@ -80,6 +81,26 @@ def assess_stored(folder: RunFolder, settings: Settings, stored: ReportedFit) ->
     judge = FitJudge(grid, system, generator(settings.seed, "fit"))
     fit, blank = best_fit(judge, [system]), Outline((None,) * grid.equations, grid.n_inputs)
     return describe_system(fit, judge, series, blank) if fit else None
+
+
+def _all_measured(
+    system: System, grid: Grid, whole: Grid, rng: np.random.Generator, given: dict[str, float]
+) -> list[Optimum]:
+    """The best fit to the `whole` series, if there is one. `grid` may be a sample of it."""
+    judge = FitJudge(grid, system, rng)
+    fit = best_fit(judge, _starts(grid, system, rng, given))
+    if fit is not None and not np.array_equal(whole.times, grid.times):
+        judge = FitJudge(whole, system, rng)
+        fit = best_fit(judge, [fit.model])
+    return [Optimum(fit, judge)] if fit else []
+
+
+def _with_hidden(
+    system: System, grid: Grid, whole: Grid, rng: np.random.Generator, given: dict[str, float]
+) -> list[Optimum]:
+    """Likewise, and then the other optima that were found."""
+    optima = hidden_optima(system, grid, rng, given)
+    return optima if np.array_equal(whole.times, grid.times) else refitted(optima, whole, rng)
 
 
 def _starts(
@@ -95,7 +116,7 @@ def _starts(
 
 
 def _read(data: Path | str, text: str, settings: FitSettings) -> tuple[Series, FitSettings]:
-    """The states are the columns with an equation, and the drives the others that it names."""
+    """The states have an equation, and the drives are the other columns that those name."""
     if settings.states is not None or settings.inputs is not None:
         raise UsageError("fit takes its states and inputs from the equations, so leave those out.")
     sides, order = split_equations(text)
@@ -104,8 +125,12 @@ def _read(data: Path | str, text: str, settings: FitSettings) -> tuple[Series, F
     columns, notes = read_columns(data, settings)
     headers = [column.header for column in columns if column.header]
     symbols = dict(zip(symbols_for(headers), headers, strict=True))
-    for name in sorted(sides.keys() - symbols.keys()):
-        raise UsageError(f"{name!r} has an equation, but the columns are {', '.join(symbols)}.")
+    hidden = [name for name in sides if name not in symbols]
+    for name in hidden:
+        if (symbol := symbols_for([name])[0]) != name:
+            raise UsageError(f"{name!r} is reserved, so write that state as {symbol}.")
+    if len(sides) > MAX_STATES:
+        raise UsageError(f"A system has up to {MAX_STATES} states, and this one has {len(sides)}.")
     definitions = read_definitions(settings.define)
     rates = (Template.parse(side.replace("'", ""), (), definitions) for side in sides.values())
     used = {name for rate in rates for name in rate.names}
@@ -114,6 +139,14 @@ def _read(data: Path | str, text: str, settings: FitSettings) -> tuple[Series, F
         for symbol, header in symbols.items()
         if symbol in used - sides.keys() and settings.time not in (symbol, header)
     ]
-    states = [symbols[name] for name in sides]
+    if hidden:
+        taken = {*sides, *used, settings.time, settings.group}
+        unused = [
+            symbol for symbol, header in symbols.items() if taken.isdisjoint((symbol, header))
+        ]
+        notes.append(which_are_hidden(hidden, unused))
+    if len(hidden) == len(sides):
+        raise UsageError(f"No state is measured: the columns are {', '.join(symbols)}. {notes[-1]}")
+    states = [symbols.get(name, name) for name in sides]
     settings = replace(settings, states=states, inputs=drives or None, order=order)
-    return select_series(columns, notes, settings), settings
+    return select_series(columns, notes, settings, hidden), settings

@@ -13,6 +13,7 @@ from udsr_cli.runs.settings import Settings
 
 # A search sees a sample of this many measurements, and the last fit one of that many.
 _SEARCHED, _FITTED = 3000, 200_000
+_SEARCHED_IF_HIDDEN = 400  # since the search then takes many more starts
 
 
 def outline_of(text: str | None, settings: Settings, series: Series, grid: Grid) -> Outline:
@@ -42,5 +43,11 @@ def guesses_of(settings: Settings, series: Series) -> list[dict[int, Curve]]:
 
 def grid_of(series: Series, loss: str, whole: bool = False) -> Grid:
     """The sample of the series that a search sees, or the `whole` of it as far as a fit can."""
-    most = (_FITTED if whole else _SEARCHED) // len(series.states)
+    searched = _SEARCHED_IF_HIDDEN if series.hidden else _SEARCHED
+    measured = len(series.states) - len(series.hidden)
+    if series.hidden and len(series.times) * measured > _FITTED:
+        raise UsageError(
+            f"With hidden states, a series may have {_FITTED:,} values. Thin this one."
+        )
+    most = (_FITTED if whole else searched) // measured
     return Grid.of(series, sample_rows(series, most), "mixed" if loss == "auto" else loss)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -23,12 +24,16 @@ from udsr_cli.expression.printing import to_numpy_text
 from udsr_cli.fitting.covariance import Covariance
 from udsr_cli.fitting.fit import Fit
 from udsr_cli.models.model import Model, NewRows
+from udsr_cli.models.parameter import Parameter
 from udsr_cli.posterior.design import Candidates
 from udsr_cli.runs.reported_fit import ReportedFit, curve_from_json, finite, root_from_json
 from udsr_cli.runs.variables import Variables, dial_settings, filling
 
-SERIES_VERSION = 1
-_LISTS = ("states", "drives", "labels", "first_times")
+SERIES_VERSION = 2
+_PLAIN = ("time", "order", "group", "calendar", "initial")
+_LISTS = ("states", "drives", "labels", "first_times", "hidden", "checksums")
+_FIRST_VERSION_LACKS = {"hidden": (), "checksums": (), "initial": {}}
+_MOST_STARTS = 15  # trajectories whose starts are printed
 _CANDIDATE_TIMES, _OWN_TRAJECTORIES, _NEW_TRAJECTORIES = 101, 8, 16
 
 
@@ -40,9 +45,14 @@ class SeriesVariables(Variables):
     drives: tuple[str, ...]
     first_times: tuple[float, ...]  # of each trajectory
     calendar: dict[str, str] | None  # `origin` and `unit`, where the times were dates
+    hidden: tuple[str, ...]  # the states that had no column
+    initial: dict[str, float]  # the known first values, by header
+    # With either of those: the sum of each trajectory's measurements, by which its rows are known.
+    checksums: tuple[float, ...]
 
     @staticmethod
     def of(series: Series) -> SeriesVariables:
+        summed = series.stretches if series.hidden or series.initial else []
         return SeriesVariables(
             target=series.states[0],
             headers=series.variables,
@@ -55,6 +65,9 @@ class SeriesVariables(Variables):
             drives=series.inputs,
             first_times=tuple(float(series.times[each.start]) for each in series.stretches),
             calendar=series.calendar,
+            hidden=series.hidden,
+            initial=series.initial,
+            checksums=tuple(float(np.nansum(series.values[each])) for each in summed),
         )
 
     @property
@@ -68,6 +81,34 @@ class SeriesVariables(Variables):
 
     def column_names(self, stem: str) -> list[str]:
         return [f"{stem}_{state}" for state in self.states]
+
+    def hidden_starts(self, fit: ReportedFit) -> dict[str, list[Parameter]]:
+        """For each hidden state whose first value was not given, that of each trajectory."""
+        system = fit.model
+        assert isinstance(system, System)
+        errors = np.linalg.norm(fit.covariance.group_roots[:, len(fit.parameters) :], axis=2)
+        return {
+            state: [
+                Parameter(state, value, None if i in system.undetermined else error)
+                for value, error in zip(
+                    system.starts[:, i].tolist(), errors[:, i].tolist(), strict=True
+                )
+            ]
+            for i, state in enumerate(self.states)
+            if state in self.hidden and state not in self.initial
+        }
+
+    def start_lines(self, fit: ReportedFit) -> list[str]:
+        lines = [
+            f"{state} at the start{_of(label)} = {start.rounded}"
+            for state, starts in self.hidden_starts(fit).items()
+            for label, start in zip(self.labels[:_MOST_STARTS] or [""], starts, strict=False)
+        ]
+        if lines and len(self.labels) > _MOST_STARTS:
+            lines.append(
+                f"and {len(self.labels) - _MOST_STARTS:,} more trajectories in result.json"
+            )
+        return lines
 
     def legend(self, used: set[int]) -> list[str]:
         """A state is named even if no right-hand side uses it."""
@@ -98,7 +139,8 @@ class SeriesVariables(Variables):
         groups = np.full(len(labels), -1)
         for number, label in enumerate(dict.fromkeys(labels[np.isfinite(times)].tolist())):
             rows = np.flatnonzero((labels == label) & np.isfinite(times))
-            place = self._place_of(label, X[rows[np.argsort(times[rows], kind="stable")]], needed)
+            rows = rows[np.argsort(times[rows], kind="stable")]
+            place, X[rows] = self._placed(label, X[rows], needed)
             groups[rows] = place if place >= 0 and place not in groups else -2 - number
         return NewRows(X, groups, labels=labels), []
 
@@ -109,6 +151,9 @@ class SeriesVariables(Variables):
             warnings.append(
                 f"in {unplaced:,} rows the time is missing, so the prediction is empty."
             )
+        assert isinstance(model, System)
+        if loose := ", ".join(self.states[i] for i in model.undetermined):
+            warnings.append(f"the data do not determine {loose}: other paths fit as well.")
         is_lost = np.isfinite(times) & np.isnan(prediction[:, 0])
         for label in dict.fromkeys(rows.labels[is_lost].tolist()):
             lost = times[is_lost & (rows.labels == label)]
@@ -122,6 +167,8 @@ class SeriesVariables(Variables):
         """Times along the run's own trajectories, unless the starts or the drives can be set.
 
         Then they lie along new trajectories, on each of which the drives are held constant.
+        A hidden state cannot be measured. It begins as in the run, as a known first value does,
+        unless it `is_free`.
         """
         time, used = len(box) - 1, set().union(*(fit.model.inputs for fit in fits))
         drives = used & set(range(self.width, time))
@@ -129,10 +176,14 @@ class SeriesVariables(Variables):
         times = dial_settings(box[time:], shares[:, None])[:, 0]
         if drives or is_free - {time}:
             chosen = [*range(self.width), *sorted(drives)]
+            headers, system = list(self.headers.values()), fits[0].model
             levels = dial_settings(box, filling(_NEW_TRAJECTORIES, len(box)))
+            assert isinstance(system, System)
+            for i in set(range(self.width)) - is_free:
+                if headers[i] in (*self.hidden, *self.initial):
+                    levels[:, i] = np.resize(system.starts[:, i], len(levels))
             levels[:, time] = min(*self.first_times, box[time, 0])
             groups = -1 - np.arange(len(levels))
-            headers = list(self.headers.values())
             settings = {
                 f"{headers[i]} at start" if i < self.width else headers[i]: levels[:, i]
                 for i in chosen
@@ -154,6 +205,7 @@ class SeriesVariables(Variables):
         settings["state_" if "state" in settings else "state"] = np.array(self.states)[state]
         rows = NewRows(X.reshape(-1, len(box)), np.repeat(groups, X.shape[1]))
         places = np.append(np.nan, shares)[row, None]
+        places[np.isin(self.states, self.hidden)[state]] = np.nan
         return Candidates(rows, settings, places, trajectory * len(self.states) + state)
 
     def export(self, fit: ReportedFit, format: str, named: bool, group: str | None) -> str:
@@ -167,20 +219,21 @@ class SeriesVariables(Variables):
         )
 
     def to_json(self, answer: Mapping[str, Any]) -> dict[str, Any]:
-        series = {name: getattr(self, name) for name in ("time", "order", "group", "calendar")}
+        series = {name: getattr(self, name) for name in _PLAIN}
         series |= {name: list(getattr(self, name)) for name in _LISTS}
         own = {
             "equations": answer["equations"],
             "series": {"format_version": SERIES_VERSION, **series},
         }
+        own |= {name: answer[name] for name in ("hidden_starts", "undetermined") if name in answer}
         return super().to_json(answer) | own
 
     @staticmethod
     def from_json(stored: Mapping[str, Any]) -> SeriesVariables:
-        series = stored["series"]
+        series = _FIRST_VERSION_LACKS | stored["series"]
         if series["format_version"] > SERIES_VERSION:
             raise ValueError("a later release wrote it")
-        own = {name: series[name] for name in ("time", "order", "group", "calendar")}
+        own = {name: series[name] for name in _PLAIN}
         own |= {name: tuple(series[name]) for name in _LISTS}
         found = SeriesVariables(**Variables.shared_fields(stored), **own)
         if found.order not in (1, 2) or len(found.headers) != found.width + len(found.drives) + 1:
@@ -199,10 +252,14 @@ class SeriesVariables(Variables):
                 "expression": to_numpy_text(curve.formula, self.symbols),
                 "form": curve.form(self.symbols),
                 "parameters": {name: stored["parameters"][name] for name in curve.names},
-                "r2": r2,
+                "r2": None if math.isnan(r2) else r2,
                 "slots": list(curve.slots),
             }
         stored["starts"] = system.starts.tolist()
+        if self.hidden:
+            starts = self.hidden_starts(fit).items()
+            stored["hidden_starts"] = {name: [s.to_json() for s in own] for name, own in starts}
+            stored["undetermined"] = [self.states[i] for i in system.undetermined]
         if fit.has_errors:
             stored["start_roots"] = finite(fit.covariance.group_roots[:, len(fit.parameters) :])
         return stored
@@ -211,20 +268,22 @@ class SeriesVariables(Variables):
         equations = [stored["equations"][state] for state in self.states]
         curves = tuple(curve_from_json(each, stored, len(self.headers)) for each in equations)
         shape = len(self.first_times), self.width
-        system = System(curves, np.array(stored["starts"], float).reshape(shape))
+        undetermined = tuple(map(self.states.index, stored.get("undetermined", ())))
+        system = System(curves, np.array(stored["starts"], float).reshape(shape), undetermined)
         errors, root = root_from_json(stored, system.joint.names)
         count = len(errors)
         roots = np.zeros((shape[0], count + self.width, count + self.width))
         roots[:, :count, :count], roots[:, count:] = root, stored.get("start_roots", 0.0)
         likelihood = Trajectory.from_json(stored["noise"], states=self.states)
         covariance = Covariance(errors, root, errors[None], roots)
-        return ReportedFit.from_json(
-            stored, system, likelihood, covariance, [each["r2"] for each in equations]
-        )
+        r2s = [math.nan if each["r2"] is None else each["r2"] for each in equations]
+        return ReportedFit.from_json(stored, system, likelihood, covariance, r2s)
 
-    def _place_of(self, label: str, rows: Floats, needed: set[int]) -> int:
-        """Which of the run's trajectories begins as these `rows` do, or -1.
+    def _placed(self, label: str, rows: Floats, needed: set[int]) -> tuple[int, Floats]:
+        """Which of the run's trajectories begins as these `rows` do, or -1, and the rows to use.
 
+        With hidden states or known first values, the run's own rows give its fitted path. Other
+        rows get the known first values that they lack, unless they begin midway along its own.
         Raises UsageError if nothing tells their start, or a `needed` drive.
         """
         headers, seen = list(self.headers.values()), np.isfinite(rows)
@@ -234,15 +293,22 @@ class SeriesVariables(Variables):
         place = -1 if len(self.first_times) > 1 else 0
         if label:
             (place,) = places_of([label], self.labels)
-        if place >= 0 and np.isclose(rows[0, -1], self.first_times[place], 1e-12, 0):
-            return int(place)
-        missing = np.flatnonzero(~seen[0, : self.width])
+        begins = np.isclose(rows[0, -1], self.first_times, 1e-12, 0)
+        states, total = rows[:, : self.width], np.nansum(rows[:, : self.width])
+        if begins[place] if place >= 0 else label or begins.any():
+            known = [self.initial.get(header, np.nan) for header in headers[: self.width]]
+            states[0] = np.where(seen[0, : self.width], states[0], known)
+        if place >= 0 and begins[place]:
+            if self.checksums and np.isclose(total, self.checksums[place], 1e-9, 0):
+                states[:] = np.nan
+            return int(place), rows
+        missing = np.flatnonzero(np.isnan(states[0]))
         if seen[rows[:, -1] > rows[0, -1], : self.width].sum() < len(missing):
             raise UsageError(
                 f"The first row{_of(label)} needs a value of {headers[missing[0]]!r} to start "
                 "from, or later rows with measurements to fit it to."
             )
-        return -1
+        return -1, rows
 
 
 def _of(label: str) -> str:

@@ -1,0 +1,47 @@
+"""What a series gets from the user and not from its file: hidden states, and first values."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from udsr_cli.data.series import Series
+from udsr_cli.errors import UsageError
+from udsr_cli.expression.parsing import as_parsed
+from udsr_cli.wording import did_you_mean, listed
+
+_LARGEST = 1e50
+
+
+def with_hidden(series: Series, states: Sequence[str], hidden: Collection[str]) -> Series:
+    """With a column of gaps for each of the `states` that is `hidden`. It has the others."""
+    if not hidden:
+        return series
+    values = np.full((len(series.times), len(states)), np.nan)
+    values[:, [name not in hidden for name in states]] = series.values
+    measured = iter(series.states)
+    headers = tuple(name if name in hidden else next(measured) for name in states)
+    return replace(series, values=values, states=headers)
+
+
+def with_initial(series: Series, initial: Mapping[str, float]) -> Series:
+    """With these first values of states or velocities, which go by header or by symbol."""
+    if not initial:
+        return series
+    headers = list(series.variables.values())[: series.order * len(series.states)]
+    places = {name: i for name, i in series.names.items() if i < len(headers)}
+    known = {}
+    for name, value in initial.items():
+        if (place := places.get(name, places.get(as_parsed(name)))) is None:
+            hint = did_you_mean(name, places) or f"The states are {listed(headers, 12)}."
+            raise UsageError(f"initial names {name!r}, which is no state. {hint}")
+        if not abs(value) < _LARGEST:
+            raise UsageError(f"The initial value of {name!r} must be a number below {_LARGEST:g}.")
+        known[headers[place]] = float(value)
+    notes, first_times = series.notes, {series.times[each.start] for each in series.stretches}
+    if first_times != {0}:
+        when = f"{series.time} = {min(first_times):g}, the first time"
+        if len(first_times) > 1:
+            when = "each trajectory's own first time"
+        notes += (f"initial holds at {when}. To start earlier, add a row with only its time.",)
+    return replace(series, initial=known, notes=notes)
