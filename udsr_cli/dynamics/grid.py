@@ -69,6 +69,7 @@ class Grid:
             begins = first.copy()  # a sample's stretch may begin in the midst of a trajectory
             begins[first] = [each[0] == whole[series.trajectory[each[0]]].start for each in rows]
             known = np.outer(begins, np.isfinite(values))
+            observed[known & (observed == values)] = np.nan  # the value again, and no measurement
             grid = replace(grid, known=known, rough=np.where(known, values, rough))
         return grid
 

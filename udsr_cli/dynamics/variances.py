@@ -56,15 +56,16 @@ class Variances(NamedTuple):
     ) -> tuple[Filter, float]:
         """With the nats by which its starts have to be narrower than the states' spread.
 
-        A hidden state has no spread to compare with. So with these nats its start is fitted as a
-        constant is, and not integrated out. With `hold_hidden` it stays as it is.
+        A hidden state has no spread to compare with. With one, the nats take out the starts' Occam
+        factor, so that fits which differ only in hidden states are as likely. With `hold_hidden`,
+        those states' starts stay as they are.
         """
         widest = _RANGE / 100 * self.uncertainty(grid)
         opening = np.minimum(grid.scales**2, widest)
         narrowing = np.log(grid.scales**2 / opening[grid.first])
         if grid.hidden is not None:
-            opening[:, grid.hidden] = np.minimum(grid.mean_squares, widest)[:, grid.hidden]
-            narrowing[:, grid.hidden] = 0
+            own = 0 if hold_hidden else np.minimum(grid.mean_squares, widest)
+            opening = np.where(grid.hidden, own, opening)
         if grid.known is not None:
             opening[grid.known] = narrowing[grid.known[grid.first]] = 0
         process = self.process_noise + (grid.floors / 10) ** 2 / grid.step
@@ -72,12 +73,9 @@ class Variances(NamedTuple):
             transitions = transitions * ~grid.absent[:, None, :]
         chain = transitions, grid.first, grid.seen, grid.spans, self.noise(grid), process
         made, nats = Filter(*chain, opening), float(narrowing.sum()) / 2
-        if grid.hidden is None:
-            return made, nats
-        held = Filter(*chain, opening * ~grid.hidden)
-        if hold_hidden:
-            return held, nats
-        return made, nats + float(np.log(held.deviations / made.deviations).sum())
+        if grid.hidden is not None and not hold_hidden:
+            nats = float(np.log(Filter(*chain, 0 * opening).deviations / made.deviations).sum())
+        return made, nats
 
     def updated(self, grid: Grid, smoothed: Smoothed, fitted: int) -> Variances:
         """A step up the likelihood: each grows by its pulls' squares over what they should be."""
