@@ -215,6 +215,7 @@ def test_each_trajectory_has_a_hidden_start_of_its_own(command, write_table):
     assert rows.prediction_C[0] == 0 and rows.prediction_G[0] == pytest.approx(200, rel=0.01)
 
 
+@pytest.mark.slow
 def test_a_hidden_mass_of_second_order(command, write_table, integrate):
     t = np.linspace(0, 30, 120)
 
@@ -223,7 +224,10 @@ def test_a_hidden_mass_of_second_order(command, write_table, integrate):
 
     table = write_table(t=t, x=noisy(integrate(rates, [1, -0.5, 0, 0], t)[0]))
     system = "x'' = -k*x + c*(y - x); y'' = -q*(y - x)"
-    command("fit", table, system, "time=t", "initial={x': 0, y_dot: 0}", "out=run")
+    # Two frequencies and two amplitudes cannot tell three constants and two starts.
+    shown = command("fit", table, system, "time=t", "initial={x': 0, y_dot: 0}", "out=open").err
+    assert '"initial={y: VALUE}", would determine k, c, q, y.' in shown
+    command("fit", table, system, "time=t", "initial={x': 0, y_dot: 0, y: -0.5}", "out=run")
     result = result_of("run")
     found = {name: each["value"] for name, each in result["parameters"].items()}
     assert found == pytest.approx({"k": 2, "c": 0.6, "q": 0.9}, rel=0.03)

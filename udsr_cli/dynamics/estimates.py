@@ -4,20 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from udsr_cli.dynamics.hidden import settled
 from udsr_cli.dynamics.identifiability import Sensitivities
 from udsr_cli.dynamics.judge import SystemJudge
-from udsr_cli.dynamics.shooting import Linearised
 from udsr_cli.dynamics.system_fit import SystemFit
 from udsr_cli.fitting.covariance import Covariance
 from udsr_cli.fitting.regression import Span
-
-
-def linearised(fit: SystemFit, judge: SystemJudge) -> Linearised | None:
-    """Gaps in a hidden state's path would pass for information on it, so they are closed first."""
-    shooting = judge.shooting(fit.model)
-    point = fit.point if judge.grid.hidden is None else settled(shooting, fit.point)
-    return point and shooting.linearise(point)
 
 
 def with_starts(fit: SystemFit, judge: SystemJudge) -> SystemFit | None:
@@ -27,7 +18,7 @@ def with_starts(fit: SystemFit, judge: SystemJudge) -> SystemFit | None:
     cannot be integrated.
     """
     grid, count, at_bounds = judge.grid, fit.model.joint.count, fit.model.joint.at_bounds[0]
-    if (at := linearised(fit, judge)) is None:
+    if (at := judge.shooting(fit.model).closed(fit.point)) is None:
         return None
     sensitivities, undetermined = Sensitivities(fit, at, grid), []
     if grid.hidden is None:

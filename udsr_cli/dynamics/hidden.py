@@ -70,21 +70,9 @@ def refitted(optima: list[Optimum], whole: Grid, rng: np.random.Generator) -> li
         system, (values, path, _) = fit.model, fit.point
         grid = _guessed(whole, np.abs(path).max(axis=0), path[0])
         shooting = FitJudge(grid, system, rng).shooting(system)
-        if start := settled(shooting, Point(values, grid.rough, first_guess(grid))):
-            found += filter(None, [_finished(system, grid, start, rng)])
+        if at := shooting.closed(Point(values, grid.rough, first_guess(grid))):
+            found += filter(None, [_finished(system, grid, at.point, rng)])
     return _ranked(found)
-
-
-def settled(shooting: Shooting, point: Point) -> Point | None:
-    """With the path that suits its constants and hidden starts, by two of Newton's steps."""
-    grid = shooting.grid
-    for _ in range(2):
-        if (at := shooting.linearise(point)) is None:
-            return None
-        held, _ = point.variances.filter(grid, at.transitions, hold_hidden=True)
-        change = held.smooth(at.pushes[:, :, 0], grid.observed - point.path).change
-        point = point._replace(path=point.path + change)
-    return point
 
 
 def _from_random_start(
@@ -110,10 +98,13 @@ def _from_random_start(
     def shooting(grid: Grid, values: Floats) -> Shooting:
         return Shooting(system, flow(system, grid), 2 * STEPS, Budget(), np.abs(values))
 
-    point = _descended(shooting(grid, values), Point(values, grid.rough, variances), system)
-    return point and shooting(grid.guessing(point.path), point.values).fit(
-        point, _ITERATIONS, _NATS
-    )
+    at = _descended(shooting(grid, values), Point(values, grid.rough, variances), system)
+    if at is None:
+        return None
+    # Now the noise is fitted too, and signs may change.
+    rescaled = shooting(grid.guessing(at.point.path), at.point.values)
+    fitted = rescaled.fit(at.point, _ITERATIONS, _NATS)
+    return fitted if fitted and fitted.nll < at.nll else at
 
 
 def _draw_sizes(system: System, grid: Grid, rng: np.random.Generator) -> Floats:
@@ -139,30 +130,27 @@ def _guessed(grid: Grid, sizes: Floats, start: Floats) -> Grid:
     return grid.guessing(path)
 
 
-def _descended(shooting: Shooting, start: Point, system: System) -> Point | None:
+def _descended(shooting: Shooting, start: Point, system: System) -> Linearised | None:
     """By Levenberg-Marquardt, with the noise as it is. No constant changes its sign."""
-
-    def linearised(point: Point) -> Linearised | None:
-        solution = settled(shooting, point)
-        return solution and shooting.linearise(solution)
 
     def step(at: Linearised, damping: float) -> Linearised | None:
         (values, path, variances), aim = at.point, shooting.step(at, damping)[0]
         logs = np.where(values == 0, 0, aim.values / values - 1)
         share = _LONGEST_STEP / np.abs(logs).max(initial=_LONGEST_STEP)
         values = (values * np.exp(share * logs)).clip(*system.joint.box)
-        return linearised(
+        return shooting.closed(
             Point(values, path + (aim.path - path) * share / (1 + damping), variances)
         )
 
     def gain(at: Linearised, trial: Linearised) -> float:
         return at.nll - trial.nll
 
-    if (first := linearised(start)) is None:
+    def is_over(at: Linearised, trial: Linearised, _: int) -> bool:
+        return gain(at, trial) < _NATS / 2
+
+    if (first := shooting.closed(start)) is None:
         return None
-    return minimise(
-        first, step, gain, _ITERATIONS, _DAMPING, until=lambda *pair: gain(*pair[:2]) < _NATS / 2
-    ).point
+    return minimise(first, step, gain, _ITERATIONS, _DAMPING, until=is_over)
 
 
 def _distinct(reached: list[Linearised], grid: Grid) -> list[Point]:
@@ -193,6 +181,11 @@ def _finished(system: System, grid: Grid, point: Point, rng: np.random.Generator
     judge = FitJudge(grid.guessing(point.path), system, rng)
     near = judge.at(system, point, "fit")
     fit = near and best_fit(judge, [system], near)
+    if fit is None:
+        return None
+    judge = FitJudge(grid.guessing(fit.point.path), fit.model, rng)  # the scales may have moved
+    at = judge.shooting(fit.model).closed(fit.point)
+    fit = at and judge.at(fit.model, at.point, "fit")
     return Optimum(fit, judge) if fit else None
 
 

@@ -122,6 +122,22 @@ class Shooting:
             return None
         return Linearised(point, ends, made, pushes, whitened, nats)
 
+    def closed(self, point: Point) -> Linearised | None:
+        """As `linearise`, after two of Newton's steps on the path alone if states are hidden.
+
+        Gaps in a hidden state's path pass for information on its scale. So where the data leave
+        that open, each step would move it by a large factor.
+        """
+        at = self.linearise(point)
+        for _ in range(0 if self.grid.hidden is None else 2):
+            if at is None:
+                break
+            held = point.variances.filter(self.grid, at.transitions, hold_hidden=True)[0]
+            change = held.smooth(at.pushes[:, :, 0], self.grid.observed - point.path).change
+            point = point._replace(path=point.path + change)
+            at = self.linearise(point)
+        return at
+
     def step(self, at: Linearised, damping: float, noise: bool = True) -> tuple[Point, float]:
         """The next point and its expected `nll`. Without `noise`, only process noise adapts."""
         jacobian, residuals, point = at.jacobian, at.residuals.ravel(), at.point
@@ -152,7 +168,7 @@ class Shooting:
         self, start: Point, iterations: int, nats: float, bar: float = math.inf, noise: bool = True
     ) -> Linearised | None:
         """Until a step gains under `nats`, or `bar` is out of reach. None if it never settles."""
-        if (first := self.linearise(start)) is None:
+        if (first := self.closed(start)) is None:
             return None
         nats *= self.slack
 
@@ -160,7 +176,7 @@ class Shooting:
             if last.is_settled and self._budget.exhausted:
                 return last
             point, expected = self.step(last.at, damping, noise)
-            if (at := self.linearise(point)) is None:
+            if (at := self.closed(point)) is None:
                 return None
             is_settled = at.nll < last.at.nll + self.slack
             return _Iterate(at, expected, is_settled, damping > LEAST_DAMPING)

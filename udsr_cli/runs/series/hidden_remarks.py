@@ -6,7 +6,6 @@ from itertools import compress
 import numpy as np
 
 from udsr_cli.data.series import Series
-from udsr_cli.dynamics.estimates import linearised
 from udsr_cli.dynamics.hidden import Optimum
 from udsr_cli.dynamics.identifiability import Sensitivities
 from udsr_cli.dynamics.system import System
@@ -30,9 +29,10 @@ def which_are_hidden(hidden: Sequence[str], unused: Sequence[str]) -> str:
 def open_states(optimum: Optimum, answer: ReportedFit, series: Series) -> Iterator[str]:
     """The hidden states that are undetermined, and which first values would settle what."""
     assert isinstance(answer.model, System)
-    if not answer.model.undetermined or (at := linearised(*optimum)) is None:
+    fit, judge = optimum
+    if not answer.model.undetermined or not (at := judge.shooting(fit.model).closed(fit.point)):
         return
-    sensitivities = Sensitivities(optimum.fit, at, optimum.judge.grid)
+    sensitivities = Sensitivities(fit, at, judge.grid)
     before, (states, after) = sensitivities.roots(), sensitivities.remedy()
     names = [each.name for each in answer.parameters]
     gained = list(compress(names, before.is_open[0] & ~after.is_open[0]))
