@@ -12,7 +12,7 @@ from udsr_cli.data.symbols import columns_by_name, symbols_for
 
 @dataclass(frozen=True, eq=False)
 class Series:
-    """Rows by trajectory, and within each by time. A gap is NaN, and so is all of a hidden state."""
+    """Rows by trajectory, and within each by time. A gap is NaN, as is all of a hidden state."""
 
     times: NDArray[np.float64]
     values: NDArray[np.float64]  # rows × states

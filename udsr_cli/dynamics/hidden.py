@@ -4,7 +4,8 @@ Each random start descends in the logarithms of its constants. Process noise hol
 states near the data meanwhile, and they drive the hidden ones, as in data assimilation.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import combinations, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -29,6 +30,7 @@ _ROUNDS = ((Flow, 24), (Flow, 48), (StiffFlow, 6))
 # oscillations, and little a curve whose slopes the noise hides.
 _PROCESS_SHARES = (1.0, 1e-2, 1e-4)
 _SIGN_EVERY = 4  # so many starts, one has a constant of the other sign
+_MOST_EXCHANGES = 15
 _LONGEST_STEP = 1.5  # in the logarithm of a constant
 _DAMPING = Damping(first=1e-2, most=1e2)
 _ITERATIONS, _NATS = 40, 0.05
@@ -45,6 +47,12 @@ class Optimum(NamedTuple):
     judge: FitJudge
 
 
+class _Start(NamedTuple):
+    grid: Grid  # with a guess at the hidden states
+    values: Floats
+    process_share: float
+
+
 def hidden_optima(
     system: System, grid: Grid, rng: np.random.Generator, given: Mapping[str, float]
 ) -> list[Optimum]:
@@ -53,12 +61,16 @@ def hidden_optima(
     for flow, draws in _ROUNDS:
         if optima and flow is StiffFlow:
             break
-        found = (_from_random_start(system, grid, rng, given, flow, k) for k in range(draws))
-        reached = sorted(filter(None, found), key=lambda at: at.nll)
+        starts = (_random_start(system, grid, rng, given, k) for k in range(draws))
+        if not (reached := _reached(system, starts, flow)):
+            continue
+        is_confirmed = len(reached) > 1 and reached[1].nll < reached[0].nll + _SAME_NATS
+        reached += _reached(system, _exchanges(system, grid, reached[0].point), flow)
+        reached.sort(key=lambda at: at.nll)
         for point in _distinct(reached, grid):
             optima += filter(None, [_finished(system, grid, point, rng)])
         optima = _ranked(optima)
-        if optima and optima[0].fit.leaves_noise and _is_confirmed(reached):
+        if optima and optima[0].fit.leaves_noise and is_confirmed:
             break
     return optima
 
@@ -75,15 +87,10 @@ def refitted(optima: list[Optimum], whole: Grid, rng: np.random.Generator) -> li
     return _ranked(found)
 
 
-def _from_random_start(
-    system: System,
-    grid: Grid,
-    rng: np.random.Generator,
-    given: Mapping[str, float],
-    flow: type[Flow],
-    number: int,
-) -> Linearised | None:
-    """An optimum with process noise. `number` counts the starts, which differ in kind."""
+def _random_start(
+    system: System, grid: Grid, rng: np.random.Generator, given: Mapping[str, float], number: int
+) -> _Start:
+    """`number` counts the starts, which differ in kind."""
     sizes = _draw_sizes(system, grid, rng)
     grid = _guessed(grid, sizes, sizes)
     values = GradientMatching(system, grid, given).draw(rng)
@@ -91,8 +98,26 @@ def _from_random_start(
         k = rng.integers(len(values))
         if system.joint.names[k] not in given and system.joint.box[0, k] < -values[k] < 0:
             values[k] *= -1
+    return _Start(grid, values, _PROCESS_SHARES[number % len(_PROCESS_SHARES)])
+
+
+def _exchanges(system: System, grid: Grid, best: Point) -> Iterator[_Start]:
+    """With two constants in each other's place. The rates along a chain often fit as well so."""
+    for i, j in islice(combinations(range(len(best.values)), 2), _MOST_EXCHANGES):
+        values = best.values.copy()
+        values[[i, j]] = values[[j, i]]
+        yield _Start(grid.guessing(best.path), values.clip(*system.joint.box), _PROCESS_SHARES[-1])
+
+
+def _reached(system: System, starts: Iterable[_Start], flow: type[Flow]) -> list[Linearised]:
+    """The optima, with process noise, of those that can be integrated. The best comes first."""
+    found = (_from_start(system, start, flow) for start in starts)
+    return sorted(filter(None, found), key=lambda at: at.nll)
+
+
+def _from_start(system: System, start: _Start, flow: type[Flow]) -> Linearised | None:
+    grid, values, share = start
     variances = first_guess(grid)
-    share = _PROCESS_SHARES[number % len(_PROCESS_SHARES)]
     variances = variances._replace(process_noise=share * variances.process_noise)
 
     def shooting(grid: Grid, values: Floats) -> Shooting:
@@ -169,11 +194,6 @@ def _distinct(reached: list[Linearised], grid: Grid) -> list[Point]:
         if at.nll < reached[0].nll + _BEHIND and not any(are_same(at, each) for each in kept):
             kept.append(at)
     return [at.point for at in kept[:_FINISHED]]
-
-
-def _is_confirmed(reached: list[Linearised]) -> bool:
-    """Whether a second start came to the best optimum."""
-    return len(reached) > 1 and reached[1].nll < reached[0].nll + _SAME_NATS
 
 
 def _finished(system: System, grid: Grid, point: Point, rng: np.random.Generator) -> Optimum | None:

@@ -43,8 +43,8 @@ class Variances(NamedTuple):
         total = self.noise(grid) + self.process_noise * grid.step
         if grid.hidden is not None:
             shares = (total / grid.scales**2)[:, grid.measured].min(axis=1, keepdims=True)
-            states = np.flatnonzero(grid.hidden[: grid.equations])
-            total[:, states] = shares * grid.scales[states] ** 2
+            hidden = np.flatnonzero(grid.hidden[: grid.equations])
+            total[:, hidden] = shares * grid.scales[hidden] ** 2
         if grid.order == 2:
             states, velocities = np.split(total, 2, axis=1)
             states = states + velocities * grid.step**2

@@ -32,7 +32,7 @@ from udsr_cli.runs.variables import Variables, dial_settings, filling
 SERIES_VERSION = 2
 _PLAIN = ("time", "order", "group", "calendar", "initial")
 _LISTS = ("states", "drives", "labels", "first_times", "hidden", "checksums")
-_FIRST_VERSION_LACKS = {"hidden": (), "checksums": (), "initial": {}}
+_FIRST_VERSION_LACKS: dict[str, Any] = {"hidden": (), "checksums": (), "initial": {}}
 _MOST_STARTS = 15  # trajectories whose starts are printed
 _CANDIDATE_TIMES, _OWN_TRAJECTORIES, _NEW_TRAJECTORIES = 101, 8, 16
 
