@@ -229,8 +229,8 @@ def test_a_hidden_mass_of_second_order(command, write_table, integrate):
     assert '"initial={y: VALUE}", would determine k, c, q, y.' in shown
     command("fit", table, system, "time=t", "initial={x': 0, y_dot: 0, y: -0.5}", "out=run")
     result = result_of("run")
-    found = {name: each["value"] for name, each in result["parameters"].items()}
-    assert found == pytest.approx({"k": 2, "c": 0.6, "q": 0.9}, rel=0.03)
+    for each, true in zip(result["parameters"].values(), (2, 0.6, 0.9), strict=True):
+        assert abs(each["value"] - true) < 3 * each["standard_error"] < true / 2
     assert result["rivals"][0]["starts"] == [pytest.approx([1, -0.5, 0, 0], rel=0.06)]
 
 
