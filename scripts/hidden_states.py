@@ -6,6 +6,7 @@ Each is an SIR epidemic with random rates, of which the infected are counted at 
 with noise. It is fitted twice: with the first number of susceptibles given, and with it fitted.
 """
 
+import json
 import sys
 from collections import defaultdict
 from collections.abc import Iterator
@@ -16,9 +17,7 @@ import numpy as np
 from scipy import stats
 from scipy.integrate import solve_ivp
 
-from udsr_cli.proposers.warm_up import SERIES, prepare_kernels
-from udsr_cli.runs.fit import fit
-from udsr_cli.runs.settings import FitSettings
+from udsr_cli import fit
 
 SYSTEM = "S' = -b*S*I/1000; I' = b*S*I/1000 - g*I"
 
@@ -39,11 +38,10 @@ def verdicts(seed: int, folder: Path) -> Iterator[tuple[str, float, float, bool]
     start, ends = [susceptible, infected], (0, times[-1])
     counts = solve_ivp(rates, ends, start, t_eval=times, rtol=1e-10, atol=1e-12).y[1]
     counts += rng.uniform(0.01, 0.04) * counts.max() * rng.normal(size=len(times))
-    table = folder / "epidemic.csv"
-    np.savetxt(table, np.column_stack([times, counts]), delimiter=",", header="t,I", comments="")
 
     for case, initial in (("S given", {"S": susceptible}), ("S fitted", {})):
-        result = fit(table, SYSTEM, FitSettings(time="t", initial=initial), folder / case).to_json()
+        fit({"t": times, "I": counts}, SYSTEM, time="t", initial=initial, out=folder / case)
+        result = json.loads((folder / case / "result.json").read_text())
         found = result["parameters"] | {
             name: own[0] for name, own in result["hidden_starts"].items()
         }
@@ -60,7 +58,6 @@ def verdicts(seed: int, folder: Path) -> Iterator[tuple[str, float, float, bool]
 
 
 if __name__ == "__main__":
-    prepare_kernels(SERIES, print)
     rows = defaultdict(list)
     for seed in range(int(sys.argv[1]) if len(sys.argv) > 1 else 100):
         with TemporaryDirectory() as folder:

@@ -73,6 +73,8 @@ def test_a_hidden_start_and_path_are_those_of_least_squares(
     result = result_of("run")
     estimates = *result["parameters"].values(), *result["hidden_starts"]["S"]
     check(estimates, values[:3], covariance[:3, :3])
+    b = result["parameters"]["b"]
+    assert b["upper"] - b["lower"] == pytest.approx(2 * 2.05 * covariance[0, 0] ** 0.5, rel=0.05)
     assert result["equations"]["S"]["r2"] is None and result["noise"]["degrees"] == 27
 
     rows = frame_of(command("predict", "run", "data.csv", "interval=0.9"))
@@ -145,6 +147,9 @@ def test_a_scale_that_trades_against_a_constant_has_no_error(
     check([result["parameters"][name] for name in "acd"], values[:3], covariance[:3, :3])
     assert result["parameters"]["b"]["standard_error"] is None and result["undetermined"] == ["y"]
     assert result["hidden_starts"]["y"][0]["standard_error"] is None
+    assert result["parameters"]["b"]["lower"] is result["parameters"]["b"]["upper"] is None
+    derived = frame_of(command("derive", "run", "2*b", "peak[y]", "peak[x]"))
+    assert derived.standard_error.isna().tolist() == [True, True, False]
 
     output = command("predict", "run", "data.csv", "interval=0.9")
     rows = frame_of(output)

@@ -52,6 +52,8 @@ def run(arguments: argparse.Namespace) -> int:
             "LuaLaTeX print them, given a font that has them.",
             file=sys.stderr,
         )
+    if settings.format == "latex" and fit.clipping:
+        print(f"In predictions, {fit.clipping}. The LaTeX leaves that out.", file=sys.stderr)
     varies = any(each.varies for each in fit.parameters)
     if settings.format in WITHOUT_LABELS and varies and settings.group is None:
         print("This is the typical formula. group=LABEL gives a group's own.", file=sys.stderr)
@@ -61,4 +63,7 @@ def run(arguments: argparse.Namespace) -> int:
         headers = list(result.variables.headers.values())
         for index in sorted(fit.model.inputs):
             print(f"{input_cell(index)} is {headers[index]!r}.", file=sys.stderr)
+    for header, origin in getattr(result.variables, "origins", {}).items():
+        given = "takes a date, and counts" if settings.format == "spreadsheet" else "is in"
+        print(f"{header!r} {given} days from {origin}.", file=sys.stderr)
     return 0

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -9,18 +10,23 @@ from typing import Any
 import numpy as np
 from sklearn.base import MultiOutputMixin, RegressorMixin
 from sklearn.metrics import r2_score
+from sklearn.utils import check_consistent_length
 from sklearn.utils.validation import validate_data
 
+from udsr_cli.data.measured import measured_values
 from udsr_cli.data.settings import MIN_ROWS
 from udsr_cli.errors import UsageError
 from udsr_cli.estimator.base import SymbolicEstimator
+from udsr_cli.estimator.cells import as_plain_numbers, column_of, has_marks
 from udsr_cli.estimator.extras import found_again, split_off
 from udsr_cli.estimator.rows import checked_weights, floats, table_of
-from udsr_cli.estimator.series import series_of
+from udsr_cli.estimator.series import columns_of_frame, series_of
 from udsr_cli.expression.formula import Floats
 from udsr_cli.models.model import NewRows
-from udsr_cli.posterior.posterior import Posterior
+from udsr_cli.posterior.posterior import MEASUREMENT, Posterior
 from udsr_cli.runs.folder import RunFolder
+from udsr_cli.runs.inverting import inverse_predictions
+from udsr_cli.runs.result import Result
 
 
 class SymbolicRegressor(MultiOutputMixin, RegressorMixin, SymbolicEstimator):
@@ -47,6 +53,7 @@ class SymbolicRegressor(MultiOutputMixin, RegressorMixin, SymbolicEstimator):
     settings : dict
         Any other keys of `udsr solve`, such as {"max_nesting": 1, "preset": "paper"}.
         `group`, `trials` and `exposure` name columns of a DataFrame X, which are then no inputs.
+        So do `group` as a list, and `input_errors`.
     out : str or Path
         A run folder to write, with a folder in it for each of several outputs. By default none.
         If it holds another run, the fit goes to `fit-2`, `fit-3`, ... inside it.
@@ -58,12 +65,16 @@ class SymbolicRegressor(MultiOutputMixin, RegressorMixin, SymbolicEstimator):
         The answer with named parameters, and each one's `value` and `standard_error`.
     groups_ : dict or None, or a list of them
         For each label, as text, its `expression` and `parameters`.
+    population_ : dict or None
+        With `pooling`: the standard deviations and the correlation of the groups' constants.
     equations_ : dict or None
         With the key `time`: each state's equation, as in result.json.
     rivals_ : DataFrame
         A row for each distinct form, by falling probability.
     unlisted_ : float or None, or a list of them
         The probability that the law is none of the rivals.
+    differences_, checks_ : dict or None, or lists of them
+        The fields of result.json: whether the groups' constants differ, and the checks of the fit.
     front_ : DataFrame
         A row for each formula on the front of size against error.
     out_ : Path or None
@@ -110,6 +121,7 @@ class SymbolicRegressor(MultiOutputMixin, RegressorMixin, SymbolicEstimator):
         """`sample_weight` multiplies the squared residuals: give 1/σ² for errors σ.
 
         `groups` has a label for each row. With `trials` or `exposure`, y holds the counts.
+        y may hold text such as "<0.05" or "1.2 ± 0.1", and a DataFrame X dates.
         With the key `time`, y holds the states, or else X holds them too.
         """
         X, extras = split_off(
@@ -123,6 +135,7 @@ class SymbolicRegressor(MultiOutputMixin, RegressorMixin, SymbolicEstimator):
             self._solve({"": data}, settings, flat=y is not None and np.ndim(y) == 1)
             return self
         labels = list(getattr(y, "columns", [getattr(y, "name", None)]))
+        X, y, details = as_plain_numbers(X, y, settings.input_errors)
         X, y = validate_data(
             self,
             X,
@@ -139,7 +152,7 @@ class SymbolicRegressor(MultiOutputMixin, RegressorMixin, SymbolicEstimator):
         tables = {}
         for i, (label, output) in enumerate(zip(labels, outputs, strict=True)):
             table = table_of(
-                floats(X), output, weights, extras, self._headers, label, settings.loss
+                floats(X), output, weights, extras, self._headers, label, settings.loss, details
             )
             tables["" if y.ndim == 1 else str(i)] = table
         self._solve(tables, settings, flat=y.ndim == 1)
@@ -160,17 +173,76 @@ class SymbolicRegressor(MultiOutputMixin, RegressorMixin, SymbolicEstimator):
         return prediction, self._joined([posterior.deviation(rows) for posterior, rows in pairs])
 
     def predict_interval(
-        self, X: Any, level: float = 0.95, *, groups: Any = None, sample_weight: Any = None
+        self,
+        X: Any,
+        level: float = 0.95,
+        *,
+        groups: Any = None,
+        sample_weight: Any = None,
+        band: str = MEASUREMENT,
     ) -> tuple[Floats, Floats]:
         """The lower and the upper ends between which a new measurement falls with this chance.
 
-        `sample_weight` is as in `fit`. For counts it is the trials or the exposure.
+        `sample_weight` is as in `fit`. For counts it is the trials or the exposure. With
+        `band="curve"` they hold the true curve.
         """
         pairs = self._posteriors(X, groups, sample_weight)
         lower, upper = zip(
-            *(posterior.interval(rows, level) for posterior, rows in pairs), strict=True
+            *(posterior.interval(rows, level, band) for posterior, rows in pairs), strict=True
         )
         return self._joined(lower), self._joined(upper)
+
+    def invert(
+        self,
+        y: Any,
+        input: str | None = None,
+        level: float = 0.95,
+        *,
+        X: Any = None,
+        groups: Any = None,
+        sample_weight: Any = None,
+        band: str = MEASUREMENT,
+        domain: dict[str, Any] | None = None,
+    ) -> Any:
+        """A DataFrame of the `input` at which the curve has each measured y, with its interval.
+
+        It is NaN where the curve takes that value never or twice, and an open end is infinite.
+        `X` is a DataFrame of any other inputs. `y` may also be one, with all the columns.
+        """
+        import pandas as pd
+
+        run, *others = self._with_errors()
+        if others:
+            raise UsageError("invert takes a model of one output.")
+        variables, frame = run.variables, y
+        if not isinstance(y, pd.DataFrame):
+            name = getattr(y, "name", None) if variables.outputs[1:] else None
+            frame = pd.DataFrame({name or variables.target: np.atleast_1d(y)})
+        index, frame = getattr(y, "index", None), frame.reset_index(drop=True)
+        if X is not None:
+            check_consistent_length(X, frame)
+            frame = frame.combine_first(pd.DataFrame(X).reset_index(drop=True))
+        if groups is not None:
+            frame[variables.group] = groups if isinstance(groups, str) else list(groups)
+        weights = None if sample_weight is None else checked_weights(sample_weight, len(frame))
+        if variables.per and variables.per in frame:
+            weights = floats(frame[variables.per])
+        elif variables.per:
+            frame[variables.per] = 1.0 if weights is None else weights
+        found, doubts = inverse_predictions(
+            variables,
+            run.posterior(),
+            columns_of_frame(frame),
+            input or variables.symbols[variables.axis(None, run.best.model.inputs)],
+            None if weights is None else np.sqrt(weights),
+            level,
+            band,
+            domain or {},
+        )
+        for doubt in doubts:
+            warnings.warn(doubt[0].upper() + doubt[1:], stacklevel=2)
+        index = index if isinstance(index, pd.Index) else None
+        return pd.DataFrame(found.T, index, ["prediction", "lower", "upper"])
 
     def _posteriors(
         self, X: Any, groups: Any, weights: Any, size: int | None = None
@@ -206,14 +278,23 @@ class SymbolicRegressor(MultiOutputMixin, RegressorMixin, SymbolicEstimator):
                 raise UsageError(f"To score counts, give their {key}= too.")
             y = counts / np.where(sizes > 0, sizes, 1.0)[:, None]
             sample_weight = checked_weights(sample_weight, len(y)) * sizes
+        elif has_marks(y):  # a limit has no residual
+            y = measured_values(column_of("y", y))
+            sample_weight = checked_weights(sample_weight, len(y)) * np.isfinite(y)
+            y = np.nan_to_num(y)
         return float(r2_score(y, prediction, sample_weight=sample_weight))
 
 
 def load(path: str | Path) -> SymbolicRegressor:
     """The fitted estimator of a run folder, which `udsr solve`, `udsr fit` or `out=` wrote."""
-    result = RunFolder(path).read_result()
+    return fitted_regressor(RunFolder(path).read_result(), Path(path))
+
+
+def fitted_regressor(result: Result, folder: Path | None, data: Any = None) -> SymbolicRegressor:
+    """Around a result, with its folder or its table or series."""
     model = SymbolicRegressor()
-    model._results, model._flat, model.out_ = [result], True, Path(path)
+    model._results, model._flat, model.out_ = [result], True, folder
+    model._data = [] if data is None else [data]
     if model._is_series:
         model._flat = False
         return model

@@ -13,6 +13,7 @@ from udsr_cli import tuning
 from udsr_cli.errors import UsageError
 from udsr_cli.expression.formula import Floats
 from udsr_cli.likelihoods.base import RowLikelihood, Working
+from udsr_cli.likelihoods.censoring import quantile_residuals, tobit
 from udsr_cli.likelihoods.rows import Rows
 
 
@@ -21,6 +22,7 @@ class Gaussian(RowLikelihood):
     """One σ for rows of equal weight. The other continuous likelihoods change a part of this."""
 
     name = "absolute"
+    nu: ClassVar[float] = math.inf  # Student's degrees of freedom, by which limits are judged
 
     usual_weight: float = 1.0  # the table's median
 
@@ -57,12 +59,43 @@ class Gaussian(RowLikelihood):
     def evaluate(self, rows: Rows, f: Floats, fitted: int, precision: float) -> Working:
         weights, residuals = self.weights(rows, f), self.residuals(rows.y, f)
         floor = precision * (rows.size(weights * rows.y) or 1.0)
-        spare = max(len(f) - fitted, 1) / len(f)
+        spare = max(rows.measured - fitted, 1) / rows.measured
+        if rows.censoring is not None:
+            return self._censored(rows, f, weights, residuals, floor, spare)
         each, scale, sigma = self.fit_scale(rows, weights * residuals, floor, spare)
         nll = len(f) * each - float(np.log(weights).sum()) + self.price
         return Working(
             nll if math.isfinite(nll) else math.inf, scale, f + residuals, weights / sigma
         )
+
+    def _censored(
+        self, rows: Rows, f: Floats, weights: Floats, residuals: Floats, floor: float, spare: float
+    ) -> Working:
+        """The values are those of maximum likelihood. The scale then allows for their number."""
+        assert rows.censoring is not None
+        most = math.inf if self.noise_parameters else self.least_scale
+        least = min(max(floor, self.least_scale), most)
+        found = tobit(weights * residuals, rows.censoring, self.nu, least, most)
+        nll = found.nll - float(np.log(weights[rows.censoring == 0]).sum()) + self.price
+        widening = spare**-0.5 if found.scale > least else 1.0
+        if self.noise_parameters:
+            nll += rows.measured * (math.log(widening) + (widening**-2 - 1) / 2)
+        return Working(
+            nll if math.isfinite(nll) else math.inf,
+            widening * found.scale,
+            f + found.residuals / weights,
+            weights / found.sigma / widening,
+        )
+
+    def standardised(self, rows: Rows, f: Floats) -> Floats:
+        z = self.residuals(rows.y, f) / self.sigma(f, rows.weights)
+        return z if rows.censoring is None else quantile_residuals(z, rows.censoring)
+
+    def gaussian_target(self, rows: Rows, f: Floats) -> Floats:
+        if rows.censoring is None:
+            return rows.y
+        drawn = f + self.standardised(rows, f) * self.sigma(f, rows.weights)
+        return np.where(rows.censoring == 0, rows.y, drawn)
 
     def row_nll(self, rows: Rows, f: Floats) -> Floats:
         return np.square(self.weights(rows, f) * self.residuals(rows.y, f)) / 2
@@ -72,12 +105,19 @@ class Gaussian(RowLikelihood):
 
     def calibrated(self, rows: Rows, f: Floats, fitted: int) -> Self:
         statistics = dict(self.statistics)
-        if self.least_scale and len(rows) > fitted:
-            chi2 = float(np.square((rows.y - f) * rows.weights).sum())
-            statistics |= {"chi2": min(chi2, 1e300), "dof": len(rows) - fitted}
+        if self.least_scale and rows.measured > fitted:
+            chi2 = float(np.square(rows.misses(f) * rows.weights).sum())
+            statistics |= {"chi2": min(chi2, 1e300), "dof": rows.measured - fitted}
         usual = float(np.median(rows.weights))
         scale = self.scale * self.unit
         return replace(self, scale=scale, unit=1.0, usual_weight=usual, statistics=statistics)
+
+    def deviance(self, rows: Rows, f: Floats) -> float:
+        nll = self.evaluate(rows, f, 0, 1e-16).nll - self.price
+        return 2 * nll + rows.measured * math.log(math.tau)
+
+    def for_profile(self, rows: Rows, f: Floats) -> tuple[RowLikelihood, Rows] | None:
+        return replace(self, least_scale=0.0), rows
 
     def sigma(self, f: Floats, weights: Floats | None) -> Floats:
         """The scale of each measurement."""
@@ -88,7 +128,7 @@ class Gaussian(RowLikelihood):
         return self.sigma(f, weights)
 
     def describe(self) -> str:
-        return f"noise of {self.scale:.3g}"
+        return f"scatter of ±{self.scale / self.usual_weight:.3g}"
 
     def to_json(self) -> dict[str, Any]:
         weight = {} if self.usual_weight == 1 else {"weight": self.usual_weight}
@@ -104,6 +144,7 @@ class Given(Gaussian):
 
     name = "given"
     is_offered = False
+    noise_parameters = 0
     # The others fit a scale, for which they are not charged. So they win only where χ² is about
     # 2.5 of its standard errors too large.
     price = -2 * tuning.NOISE_NATS
@@ -118,8 +159,11 @@ class Given(Gaussian):
         scale = self.least_scale
         return math.log(scale) + min(rows.size(residuals) / scale, 1e100) ** 2 / 2, scale, scale
 
+    def for_profile(self, rows: Rows, f: Floats) -> tuple[RowLikelihood, Rows]:
+        return replace(self, least_scale=self.scale), rows
+
     def describe(self) -> str:
-        return "noise as given"
+        return "scatter as the errors say"
 
 
 class Robust(Gaussian):
@@ -127,10 +171,15 @@ class Robust(Gaussian):
 
     name = "robust"
     is_robust = True
+    is_reweighted = True
+    nu = 4
 
     @classmethod
     def competes(cls, rows: Rows, has_errors: bool) -> bool:
         return False
+
+    def for_profile(self, rows: Rows, f: Floats) -> None:
+        return None
 
 
 class Student(Gaussian):
@@ -138,7 +187,7 @@ class Student(Gaussian):
 
     name = "student"
     price = 2 * tuning.NOISE_NATS
-    nu = 4  # its degrees of freedom
+    nu = 4
 
     def fit_scale(
         self, rows: Rows, residuals: Floats, floor: float, spare: float
@@ -163,7 +212,7 @@ class Student(Gaussian):
         return self.sigma(f, weights) * stdtrit(min(self.degrees, self.nu), share)
 
     def describe(self) -> str:
-        return f"heavy-tailed noise of scale {self.scale:.3g}"
+        return f"scatter of ±{self.scale / self.usual_weight:.3g} with some stray rows"
 
 
 class Growing(Gaussian):
@@ -171,14 +220,18 @@ class Growing(Gaussian):
 
     is_relative = True
     is_absolute = False
+    is_reweighted = True
 
     @classmethod
     def competes(cls, rows: Rows, has_errors: bool) -> bool:
-        """Weights already say how the noise varies, and over a narrow range it hardly can."""
+        """Errors and weights say how the noise varies, and over a narrow range it hardly can."""
+        is_told = has_errors or rows.input_errors is not None or np.ptp(rows.weights) > 0
         sizes = np.abs(rows.y)
-        return bool(
-            not has_errors and np.ptp(rows.weights) == 0 and sizes.max() > 1.5 * sizes.min()
-        )
+        return bool(not is_told and sizes.max() > 1.5 * sizes.min())
+
+    def for_profile(self, rows: Rows, f: Floats) -> tuple[RowLikelihood, Rows]:
+        """The fit is by reweighted least squares, so the weights stay as they ended."""
+        return Gaussian(degrees=self.degrees), replace(rows, weights=self.weights(rows, f))
 
 
 class Relative(Growing):
@@ -205,11 +258,12 @@ class Relative(Growing):
         return np.abs(f)
 
     def describe(self) -> str:
-        return f"noise of {self.scale:.3g} times the prediction"
+        return f"scatter of ±{_percent(self.scale / self.usual_weight)} of the value"
 
 
 class LogNormal(Relative):
     name = "log"
+    is_reweighted = False
 
     @classmethod
     def check(cls, y: Floats, is_weighted: bool) -> None:
@@ -226,14 +280,20 @@ class LogNormal(Relative):
     def evaluate(self, rows: Rows, f: Floats, fitted: int, precision: float) -> Working:
         found = super().evaluate(rows, f, fitted, precision)
         # The density of y is that of log(y) over y, where the weights have put f.
-        change = float(np.log(rows.y / f).sum()) if found.nll < math.inf else 0.0
+        is_measured = True if rows.censoring is None else rows.censoring == 0
+        change = float(np.log(rows.y / f).sum(where=is_measured)) if found.nll < math.inf else 0.0
         return found._replace(nll=found.nll + change)
 
     def noise_quantile(self, share: Floats | float, f: Floats, weights: Floats | None) -> Floats:
         return f * np.expm1(super().noise_quantile(share, f, weights) / f)
 
+    def for_profile(self, rows: Rows, f: Floats) -> tuple[RowLikelihood, Rows]:
+        return self, rows
+
     def describe(self) -> str:
-        return f"noise of {self.scale:.3g} in the logarithm"
+        if (sigma := self.scale / self.usual_weight) < 0.2:
+            return f"scatter of ±{_percent(sigma)} of the value (log-normal)"
+        return f"scatter by a factor of {math.exp(min(sigma, 700)):.3g} (log-normal)"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -242,6 +302,7 @@ class Mixed(Growing):
 
     name = "mixed"
     price = 2 * tuning.NOISE_NATS
+    noise_parameters = 2
     knee_power: ClassVar[int] = 1  # the knee is this power of the floor, for a scale of 1
 
     knee: float = 0.0
@@ -260,7 +321,9 @@ class Mixed(Growing):
         return self.knee * np.sqrt(1 + (f / self.knee) ** 2)
 
     def describe(self) -> str:
-        return f"noise of {self.floor:.3g} and {self.scale:.3g} times the prediction"
+        return (
+            f"scatter of ±{self.floor:.3g} near zero and ±{_percent(self.scale)} of a large value"
+        )
 
     def to_json(self) -> dict[str, Any]:
         return super().to_json() | ({"floor": self.floor} if self.knee else {})
@@ -275,6 +338,7 @@ class Shot(Mixed):
     """σ = scale·√(knee + |f|), as for counts in any unit."""
 
     name = "shot"
+    noise_parameters = 1
     knee_power = 2
 
     @classmethod
@@ -292,7 +356,11 @@ class Shot(Mixed):
         return np.sqrt(self.knee + np.abs(f))
 
     def describe(self) -> str:
-        return f"noise of {self.scale:.3g} times the root of the prediction"
+        return f"scatter of ±{self.scale:.3g} times the root of the value, as in counting"
+
+
+def _percent(share: float) -> str:
+    return f"{100 * share:.3g}%"
 
 
 def _keeps_sign(y: Floats) -> bool:

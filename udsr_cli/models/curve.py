@@ -12,6 +12,8 @@ from typing import Any
 import numpy as np
 
 from udsr_cli.expression import operators as op
+from udsr_cli.expression.closed_forms import unfolded
+from udsr_cli.expression.derivatives import gradient
 from udsr_cli.expression.formula import Floats, Formula, apply, constant, variable
 from udsr_cli.expression.interpreter import evaluate
 from udsr_cli.expression.intervals import enclose_each
@@ -19,9 +21,15 @@ from udsr_cli.expression.numbers import as_simple_number
 from udsr_cli.expression.parsing import NO_DEFINITIONS, Definitions, parse_with_parameters
 from udsr_cli.expression.printing import to_text
 from udsr_cli.expression.subtrees import Subtrees
+from udsr_cli.expression.terms import signed_terms, total
 from udsr_cli.likelihoods.base import Likelihood
 from udsr_cli.likelihoods.rows import Rows
-from udsr_cli.models.by_group import confined_by_group, linearised_by_group, predict_by_group
+from udsr_cli.models.by_group import (
+    confined_by_group,
+    linearised_by_group,
+    predict_by_group,
+    with_rows,
+)
 from udsr_cli.models.model import Model, NewRows
 from udsr_cli.models.parameter import Parameter
 
@@ -48,6 +56,8 @@ class Curve(Model):
     # medians, until `typical` has chosen for a result.
     varying: tuple[int, ...] = ()
     by_group: Floats | None = field(default=None, compare=False)
+    # With partial pooling: a root of the covariance with which those are drawn.
+    population: Floats | None = field(default=None, compare=False)
     # Under a `Specification`: what fills the template's holes, and whether a link surrounds it.
     holes: tuple[Curve, ...] = ()
     linked: bool = False
@@ -242,9 +252,11 @@ class Curve(Model):
         bounds = map(tuple, self.box.T.tolist())
         errors = itertools.repeat(None)
         shared = list(map(Parameter, names, self.values.tolist(), errors, bounds, meanings))
-        for k in self.varying:
+        for place, k in enumerate(self.varying):
             own = (replace(shared[k], value=value) for value in self.table()[:, k].tolist())
             shared[k] = replace(shared[k], by_group=tuple(own))
+            if self.population is not None:
+                shared[k] = replace(shared[k], spread=math.hypot(*self.population[place]))
         return shared
 
     @property
@@ -262,11 +274,62 @@ class Curve(Model):
     def linearised(
         self, rows: NewRows, roots: Floats, likelihood: Likelihood | None = None
     ) -> tuple[Floats, Floats]:
-        slots = np.array(self.slots, int)
-        roots = roots[: len(self._constants)]
-        held = np.zeros((len(roots), 1, roots.shape[2]))
-        moves = np.concatenate([held, roots], axis=1)[:, np.abs(slots)] * np.sign(slots)[:, None]
-        return linearised_by_group(self.formula, self._constants, moves, rows)
+        constants, roots = self._constants, roots[:, : self.count]
+        if self.population is None:
+            roots = roots[: len(constants)]
+        else:  # a new group is one more, which is drawn about the typical one
+            roots, constants = roots.copy(), np.vstack([constants, self.formula.constants])
+            roots[-1, self.varying, : len(self.varying)] = self.population
+            groups = np.full(len(rows.X), -1) if rows.groups is None else rows.groups
+            rows = rows._replace(groups=np.where(groups < 0, len(constants) - 1, groups))
+        return linearised_by_group(
+            self.formula, constants, self._spelling @ np.nan_to_num(roots), rows
+        )
+
+    @property
+    def has_population(self) -> bool:
+        return self.population is not None
+
+    @property
+    def correlation(self) -> Floats:
+        """Of the varying parameters in their population."""
+        assert self.population is not None
+        root = self.population / (np.hypot.reduce(self.population, axis=1)[:, None] + 1e-300)
+        return np.where(np.eye(len(root)), 1.0, root @ root.T)
+
+    def jacobian(self, X: Floats, values: Floats) -> tuple[Floats, Floats]:
+        """The predictions, and parameters × rows: their slopes.
+
+        `values` has the parameters for each row of X, or one row for all.
+        """
+        constants = np.where(self.slots, values @ self._spelling.T, self.formula.constants)
+        f, slopes = gradient(with_rows(self.formula, constants), X)
+        return f, self._spelling.T @ slopes
+
+    @cached_property
+    def _spelling(self) -> Floats:
+        """Constants × parameters: 1 or -1 where the one stands for the other."""
+        slots = np.array(self.slots, int)[:, None]
+        return np.sign(slots) * (np.abs(slots) == 1 + np.arange(self.count)).astype(float)
+
+    def in_group(self, group: int) -> Curve:
+        """With that group's values for all rows. A negative number is the typical group."""
+        if self.by_group is None:
+            return self
+        values = self.values if group < 0 else self.table()[group]
+        return replace(self.with_values(values), varying=(), by_group=None, population=None)
+
+    def own_directions(self, count: int) -> np.ndarray:
+        return np.arange(count) < len(self.varying)
+
+    def without_background(self, rows: NewRows) -> Curve:
+        """Its terms that have a peak or a dip along the `rows`, or all if none has."""
+        first, values, peaks = rows.X.shape[1], self.values.tolist(), []
+        for sign, term in signed_terms(self.symbolic(first)):
+            sizes = np.abs(Curve.bind(term, first, values).formula.evaluate(rows.X))
+            if np.fmax.reduce(sizes) > np.fmax(sizes[0], sizes[-1]):
+                peaks.append(sign * term)
+        return Curve.bind(total(peaks), first, values) if peaks else self
 
     def confined(self, ends: Floats, reach: Floats, rows: NewRows) -> Floats:
         return confined_by_group(self.formula, self._constants, ends, reach, rows)
@@ -283,6 +346,11 @@ class Curve(Model):
             formula = apply(op.MIN, formula, high)
         stops = len(formula.constants) - len(self.slots)
         return replace(self, formula=formula, slots=self.slots + (0,) * stops)
+
+    def unclipped(self, stops: int) -> Curve:
+        """The inverse of `clipped`, which added that many `stops`."""
+        formula = Subtrees(self.formula)[stops]
+        return replace(self, formula=formula, slots=self.slots[: len(formula.constants)])
 
     @cached_property
     def _constants(self) -> Floats:
@@ -327,7 +395,7 @@ class Curve(Model):
 
     def form(self, symbols: Sequence[str]) -> str:
         """The formula as text, with `symbols` for the inputs and the parameters' names."""
-        return to_text(self.symbolic(len(symbols)), [*symbols, *self.names])
+        return to_text(unfolded(self.symbolic(len(symbols))), [*symbols, *self.names])
 
     def to_json(self, whole: bool = False) -> dict[str, Any]:
         """For result.json. With no `nats` and not `whole`, the slots are left to `Curve.of`."""
@@ -360,9 +428,9 @@ class Curve(Model):
             tuple((float(low), float(high)) for low, high in stored.get("bounds", ())),
             tuple(map(int, stored.get("varying", ()))),
             np.array(stored["by_group"], dtype=np.float64) if "varying" in stored else None,
-            tuple(map(Curve.from_json, stored.get("holes", ()))),
-            bool(stored.get("linked")),
-            stored.get("id"),
+            holes=tuple(map(Curve.from_json, stored.get("holes", ()))),
+            linked=bool(stored.get("linked")),
+            id=stored.get("id"),
         )
         used = {abs(slot) for slot in model.slots} - {0}
         is_whole = len(model.slots) == len(formula.constants) and model.count == len(used)

@@ -10,14 +10,19 @@ from typing import Any
 import numpy as np
 
 from udsr_cli.data.columns import Column
+from udsr_cli.data.settings import LABEL_JOINER
 from udsr_cli.data.symbols import columns_by_name
 from udsr_cli.errors import UsageError
+from udsr_cli.expression.closed_forms import unfolded
 from udsr_cli.expression.domain import check_ends
 from udsr_cli.expression.formula import Floats
 from udsr_cli.expression.printing import to_text
 from udsr_cli.fitting.fit import Fit
+from udsr_cli.fitting.profile import Surface
 from udsr_cli.models.model import Model, NewRows
+from udsr_cli.posterior.checks import Residuals
 from udsr_cli.posterior.design import Candidates
+from udsr_cli.posterior.sections import Line
 from udsr_cli.runs.reported_fit import ReportedFit
 
 FEWEST_DIGITS = 5  # of a constant that is shown
@@ -79,10 +84,48 @@ class Variables(ABC):
     @abstractmethod
     def fit_from_json(self, stored: Mapping[str, Any]) -> ReportedFit: ...
 
+    @abstractmethod
+    def surface(self, fit: ReportedFit, data: Any) -> Surface | None:
+        """The fit's likelihood on the run's `data`, unless that is too dear to profile."""
+
+    @abstractmethod
+    def residuals(self, fit: ReportedFit, data: Any) -> Residuals | None:
+        """Of the fit on the run's `data`, if they can be found."""
+
+    @abstractmethod
+    def rows_to_invert(
+        self, columns: list[Column], needed: set[int], wanted: set[int]
+    ) -> tuple[NewRows, Floats, int, list[str]]:
+        """As `new_rows`, with the measurements and the output that they are of after the rows."""
+
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        """The names by which a quantity chooses among a model's curves, if it can have several."""
+        return ()
+
+    @abstractmethod
+    def axis(self, along: str | None, used: set[int]) -> int:
+        """The variable along which a curve is followed, given those that the answer uses."""
+
+    def line(self, axis: int, point: Floats, group: int) -> Line:
+        """Through the `point`. An input that is never negative stays so."""
+        low, high = self.ranges[axis]
+        return Line(point, axis, low, high, 0.0 if low >= 0 else -np.inf, np.inf, group)
+
+    def settable(self, used: set[int]) -> set[int]:
+        """Those of the `used` variables that a row must give."""
+        return used
+
+    def place(self, name: str, key: str) -> int:
+        """Of the variable that the `key` names."""
+        if name not in self.names:
+            raise UsageError(f"{key} names {name!r}, which is not among the inputs.")
+        return self.names[name]
+
     def lines(self, model: Model, digits: int | None = None) -> list[str]:
         """Each formula as an equation."""
         sides = zip(self.left_sides, model.formulas, strict=True)
-        return [f"{left} = {to_text(formula, self.symbols, digits)}" for left, formula in sides]
+        return [f"{left} = {to_text(unfolded(f), self.symbols, digits)}" for left, f in sides]
 
     def text(self, model: Model, digits: int | None = None) -> str:
         """The model in one line."""
@@ -91,9 +134,9 @@ class Variables(ABC):
     def form_lines(self, fit: ReportedFit) -> list[str]:
         """The formulas that have parameters, with those by name."""
         names = [*self.symbols, *(each.name for each in fit.parameters)]
-        forms = zip(self.left_sides, fit.model.forms(len(self.symbols)), strict=True)
+        forms = zip(self.left_sides, fit.written.forms(len(self.symbols)), strict=True)
         return [
-            f"{left} = {to_text(form, names)}"
+            f"{left} = {to_text(unfolded(form), names)}"
             for left, form in forms
             if max(form.variables, default=0) >= len(self.symbols)
         ]
@@ -110,6 +153,30 @@ class Variables(ABC):
             for i, (symbol, header) in pairs
             if i in used and symbol != header
         ]
+
+    def read_domain(self, domain: Mapping[str, Sequence[Any]]) -> dict[str, list[float]]:
+        """With its ends as numbers. The user may have given them as text, or as dates."""
+        return {name: [self._number(name, end) for end in ends] for name, ends in domain.items()}
+
+    def _number(self, name: str, end: Any) -> float:
+        try:
+            return float(end)
+        except (TypeError, ValueError):
+            raise UsageError(f"The domain of {name!r} needs numbers, not {end!r}.") from None
+
+    def as_written(self, columns: dict[str, list[Any]]) -> dict[str, list[Any]]:
+        """Columns by header, as the user's table has them. Combined labels come apart again."""
+        written = {}
+        for header, values in columns.items():
+            names = header.split(LABEL_JOINER)
+            if header == self.group and all(
+                v.count(LABEL_JOINER) == len(names) - 1 for v in values
+            ):
+                for place, name in enumerate(names):
+                    written[name] = [label.split(LABEL_JOINER)[place] for label in values]
+            else:
+                written[header] = values
+        return written
 
     def box(self, domain: Mapping[str, Sequence[float]]) -> Floats:
         """Variables × their ends: those in `domain`, by header or symbol, or else the ranges."""
@@ -143,6 +210,11 @@ class Variables(ABC):
             "headers": {symbol: stored["variables"][symbol] for symbol in stored["inputs"]},
             "ranges": tuple((float(low), float(high)) for low, high in stored["ranges"]),
         }
+
+
+def in_rows(rows: np.ndarray, what: str) -> list[str]:
+    """A warning that counts the marked rows, if there are any."""
+    return [f"in {int(rows.sum()):,} of {len(rows):,} rows, {what}."] if rows.any() else []
 
 
 def dial_settings(box: Floats, shares: Floats) -> Floats:

@@ -10,15 +10,18 @@ from typing import Any
 from udsr_cli.data.series import Series
 from udsr_cli.errors import UsageError
 from udsr_cli.posterior.design import Suggestion
+from udsr_cli.report import summary
 from udsr_cli.report.run_page.figures import fit_plots, front_plot, group_plots, rival_plots
 from udsr_cli.report.run_page.findings import Findings
+from udsr_cli.report.run_page.methods import methods
 from udsr_cli.report.run_page.paths import Paths
 from udsr_cli.report.run_page.scene import Scene
 from udsr_cli.report.run_page.typesetting import equations
 from udsr_cli.report.saving import save_report
 from udsr_cli.report.style import render
 from udsr_cli.report.tables import r2_text
-from udsr_cli.runs.folder import RunFolder
+from udsr_cli.runs.completion import completed
+from udsr_cli.runs.folder import RUN, RunFolder
 from udsr_cli.runs.reassessment import with_errors
 from udsr_cli.runs.settings import Settings
 from udsr_cli.runs.tables.posing import pose
@@ -27,12 +30,24 @@ from udsr_cli.runs.variables import Variables
 _SUGGESTIONS = 5
 
 
-def write_run_page(folder: Path, size: int | None = None, rival: int | None = None) -> Path:
-    """Another formula's page is written beside the answer's."""
+def write_run_page(
+    folder: Path, size: int | None = None, rival: int | None = None, figures: bool = False
+) -> list[Path]:
+    """Returns the page's path, and with `figures` those of its plots of the fit, as SVG files.
+
+    Another formula's files are written beside the answer's.
+    """
     run = RunFolder(folder)
     result, settings, data = run.read_result(), run.read_settings(), run.read_data()
     result = with_errors(run, result, result.pick(size, rival))
     answer, domain = result.pick(size, rival), _closed_domain(settings, result.variables)
+    # A formula other than the answer stands alone, and an earlier release's answer lacks these.
+    shown = result
+    if answer != result.best:
+        shown = replace(result, rivals=(answer,), unlisted=None, differences=None)
+    if answer.intervals is None:
+        shown = completed(shown, data, settings.derive, "on")
+    answer, version = shown.best, run.read_json(RUN).get("versions", {}).get("udsr")
     try:
         points, obstacle = result.suggest(_SUGGESTIONS, domain), ""
     except UsageError as error:
@@ -52,6 +67,10 @@ def write_run_page(folder: Path, size: int | None = None, rival: int | None = No
         name=run.path.resolve().name,
         result=result,
         answer=answer,
+        shown=shown,
+        summary=summary,
+        is_few=summary.has_few_groups(result, answer),
+        methods=methods(shown, data, settings, version),
         settings=settings,
         rows=rows,
         equations=equations(answer, result.variables),
@@ -63,7 +82,17 @@ def write_run_page(folder: Path, size: int | None = None, rival: int | None = No
         **drawings,
     )
     suffix = f"-rival-{rival}" if rival else f"-size-{size}" if size else ""
-    return save_report(folder / f"report{suffix}.html", page)
+    files = {f"report{suffix}.html": page} | (_files(drawings["plots"], suffix) if figures else {})
+    return [save_report(folder / name, content) for name, content in files.items()]
+
+
+def _files(plots: Any, suffix: str) -> dict[str, Any]:
+    """By name. Plots with the same title are numbered."""
+    files = {}
+    for place, plot in enumerate(plots, 1):
+        name = f"{plot.stem}{suffix}.svg"
+        files[f"{plot.stem}_{place}{suffix}.svg" if name in files else name] = plot.svg
+    return files
 
 
 def _table_drawings(
@@ -99,6 +128,8 @@ def _as_set(variables: Variables, header: str, value: float | str) -> str:
     """A setting to measure at, with only the digits that matter within its range."""
     if isinstance(value, str):
         return value
+    if header in getattr(variables, "origins", ()):
+        return str(variables.as_written({header: [value]})[header][0])
     low, high = variables.ranges[variables.names[header]] if header in variables.names else (0, 0)
     ratio = abs(value) / (high - low) if high > low else 1.0
     return f"{value:.{4 + int(math.log10(max(ratio, 1)))}g}"

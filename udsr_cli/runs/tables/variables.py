@@ -3,30 +3,41 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from datetime import datetime
 from typing import Any
 
 import numpy as np
 
+from udsr_cli.data.cells import is_value
 from udsr_cli.data.columns import Column
+from udsr_cli.data.days import as_days, date_text, days_from, has_whole_days
 from udsr_cli.data.labels import clean_labels, labels_of, places_of
-from udsr_cli.data.reading import column_named
+from udsr_cli.data.measured import measured_values, read_measured
+from udsr_cli.data.reading import column_named, labels_again
 from udsr_cli.data.table import Table
 from udsr_cli.errors import UsageError
 from udsr_cli.export import export
 from udsr_cli.export.constants import as_identifiers
 from udsr_cli.export.groups import Grouped, export_groups
-from udsr_cli.expression.formula import Floats
+from udsr_cli.export.origins import of_date_cells, with_origins
+from udsr_cli.expression.closed_forms import unfolded
+from udsr_cli.expression.formula import Floats, Formula
 from udsr_cli.expression.printing import to_numpy_text, to_text
 from udsr_cli.fitting.covariance import Covariance
 from udsr_cli.fitting.fit import Fit
+from udsr_cli.fitting.orthogonal import seen_by
+from udsr_cli.fitting.profile import Surface
+from udsr_cli.likelihoods.base import RowLikelihood
 from udsr_cli.likelihoods.registry import likelihood_from_json
+from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.models.curve import Curve
 from udsr_cli.models.model import Model, NewRows
+from udsr_cli.posterior.checks import MOST_ROWS, Residuals
+from udsr_cli.posterior.curve_surface import CurveSurface
 from udsr_cli.posterior.design import Candidates
 from udsr_cli.runs.reported_fit import ReportedFit, curve_from_json, root_from_json, root_to_json
-from udsr_cli.runs.variables import Variables, dial_settings, filling
+from udsr_cli.runs.variables import Variables, dial_settings, filling, in_rows
 from udsr_cli.wording import listed
 
 _CANDIDATES = 4096
@@ -34,6 +45,10 @@ _CANDIDATES = 4096
 
 @dataclass(frozen=True, kw_only=True)
 class TableVariables(Variables):
+    # For the inputs of dates, as in `Table`.
+    origins: Mapping[str, str] = field(default_factory=dict)
+    date_orders: Mapping[str, str] = field(default_factory=dict)
+
     @staticmethod
     def of(table: Table, per: str | None) -> TableVariables:
         return TableVariables(
@@ -43,6 +58,8 @@ class TableVariables(Variables):
             group=table.group,
             labels=table.labels,
             per=per,
+            origins=table.origins,
+            date_orders=table.date_orders,
         )
 
     @property
@@ -54,11 +71,34 @@ class TableVariables(Variables):
         return [stem]
 
     def text(self, model: Model, digits: int | None = None) -> str:
-        return to_text(model.formulas[0], self.symbols, digits)
+        return to_text(unfolded(model.formulas[0]), self.symbols, digits)
 
     def form_lines(self, fit: ReportedFit) -> list[str]:
         words = filter(None, [fit.name, fit.form if fit.parameters else ""])
         return list(filter(None, [": ".join(words)]))
+
+    def legend(self, used: set[int]) -> list[str]:
+        dated = (i for i in self._origins_by_place if i in used)
+        return super().legend(used) + [
+            f"{self.symbols[i]} is in days from {self._origins_by_place[i]}" for i in dated
+        ]
+
+    def value_text(self, header: str, value: float) -> str:
+        """A value of the input with this header, which may be a date."""
+        return date_text(self.origins[header], value) if header in self.origins else f"{value:g}"
+
+    def as_written(self, columns: dict[str, list[Any]]) -> dict[str, list[Any]]:
+        dates = {
+            header: [self.value_text(header, days) for days in columns[header]]
+            for header in self.origins.keys() & columns.keys()
+        }
+        return super().as_written(columns | dates)
+
+    def input_values(self, column: Column, header: str) -> Floats:
+        """A later table's column for the input with this header, as the formula takes it."""
+        if header in self.origins:
+            return days_from(self.origins[header], column, self.date_orders.get(header))
+        return read_measured(column, limits=False).values
 
     def new_rows(
         self, columns: list[Column], needed: set[int], wanted: set[int]
@@ -68,23 +108,24 @@ class TableVariables(Variables):
         headers, warnings = list(self.headers.values()), []
         for index in sorted(needed):
             column, (low, high) = column_named(headers[index], columns), self.ranges[index]
-            if column is columns[0] and column.stray and np.isfinite(column.numbers).any():
+            header, stray = headers[index], column is columns[0] and column.stray
+            if stray and not is_value(stray[1]) and np.isfinite(column.numbers).any():
                 column.stray = None  # labels such as Total, whose rows get no prediction
-            values = column.values()
+            values = self.input_values(column, header)
             X[:, index] = np.where(np.isfinite(values), values, np.nan)
             is_outside = np.isfinite(values) & ((values < low) | (values > high))
-            what = f"{headers[index]!r} is outside the training range, {low:g} to {high:g}"
-            warnings += _in_rows(is_outside, what)
+            ends = f"{self.value_text(header, low)} to {self.value_text(header, high)}"
+            warnings += in_rows(is_outside, f"{header!r} is outside the training range, {ends}")
         for index in sorted(wanted - needed):
             try:
-                X[:, index] = column_named(headers[index], columns).numbers
+                X[:, index] = self.input_values(
+                    column_named(headers[index], columns), headers[index]
+                )
             except UsageError:
                 X[:, index] = np.nan
                 warnings.append(f"the intervals leave out the rivals that use {headers[index]!r}.")
-        labels = None
-        with suppress(UsageError):  # the table may do without the column
-            labels = labels_of(column_named(self.group, columns)) if self.group else None
-        return self.labelled(X, labels), warnings
+        labeller = labels_again(self.group, columns)  # the table may do without it
+        return self.labelled(X, labels_of(labeller) if labeller else None), warnings
 
     def labelled(self, X: Floats, labels: np.ndarray | None) -> NewRows:
         """Rows of the inputs, with any labels that they have."""
@@ -96,8 +137,8 @@ class TableVariables(Variables):
         is_whole = np.asarray(np.isfinite(rows.X[:, sorted(model.inputs)]).all(axis=1))
         is_undefined = is_whole & ~np.isfinite(prediction)
         return [
-            *_in_rows(~is_whole, "an input is missing, so the prediction is empty"),
-            *_in_rows(is_undefined, "the formula is undefined, so the prediction is empty"),
+            *in_rows(~is_whole, "an input is missing, so the prediction is empty"),
+            *in_rows(is_undefined, "the formula is undefined, so the prediction is empty"),
         ]
 
     def doubts(self, rows: NewRows, model: Model, prediction: Floats) -> list[str]:
@@ -113,11 +154,14 @@ class TableVariables(Variables):
         what = (
             f"the label in {self.group!r} is {' or '.join(causes)}, so they get the typical formula"
         )
-        return _in_rows(rows.groups < 0, what)
+        return in_rows(rows.groups < 0, what)
 
     def candidates(self, box: Floats, fits: Sequence[Fit[Model]], is_free: set[int]) -> Candidates:
         shares, used = filling(_CANDIDATES, len(box)), set().union(*(f.model.inputs for f in fits))
         X, groups, settings = dial_settings(box, shares), None, {}
+        for i, origin in self._origins_by_place.items():
+            if has_whole_days(origin) and np.ceil(box[i, 0]) <= box[i, 1]:
+                X[:, i] = X[:, i].round().clip(np.ceil(box[i, 0]), np.floor(box[i, 1]))
         if any(each.varies for each in fits[0].parameters):
             groups = np.random.default_rng(0).integers(len(self.labels), size=len(X))
             settings[str(self.group)] = np.array(self.labels)[groups]
@@ -127,7 +171,50 @@ class TableVariables(Variables):
             NewRows(X, groups), settings, shares[:, sorted(used) or slice(None)], series
         )
 
+    def surface(self, fit: ReportedFit, data: Table) -> Surface | None:
+        return CurveSurface.of(fit, Rows.of(data))
+
+    @np.errstate(all="ignore")
+    def residuals(self, fit: ReportedFit, data: Table) -> Residuals:
+        likelihood = fit.likelihood
+        assert isinstance(likelihood, RowLikelihood)
+        rows, f = seen_by(_curve(fit), likelihood, Rows.of(data))
+        weights = 1 / likelihood.deviation(f, np.zeros_like(f), rows.weights)
+        influences = np.empty((len(rows), 0))
+        if len(rows) <= MOST_ROWS and "pattern" not in likelihood.statistics:
+            influences = (fit.linearised(NewRows(rows.X, rows.groups))[1] * weights).T
+        lines = 1 + np.arange(len(rows)) if data.lines is None else data.lines
+        z = likelihood.standardised(rows, f)
+        return Residuals(z, weights, influences, data.X, rows.group_index, lines)
+
+    @np.errstate(all="ignore")
+    def rows_to_invert(
+        self, columns: list[Column], needed: set[int], wanted: set[int]
+    ) -> tuple[NewRows, Floats, int, list[str]]:
+        rows, warnings = self.new_rows(columns, needed, wanted)
+        y = measured_values(column_named(self.target, columns))
+        return rows, y / column_named(self.per, columns).values() if self.per else y, 0, warnings
+
+    def axis(self, along: str | None, used: set[int]) -> int:
+        if along is not None:
+            return self.place(along, "along")
+        if len(used := used or set(range(len(self.headers)))) > 1:
+            names = listed([self.symbols[i] for i in sorted(used)])
+            raise UsageError(
+                f"The formula uses {names}. Name the one that is meant with along=, and hold the "
+                'others as in "at={T: 300}".'
+            )
+        return min(used)
+
     def export(self, fit: ReportedFit, format: str, named: bool, group: str | None) -> str:
+        source = self._source(fit, format, named, group)
+        return with_origins(source, format, self.headers, self.origins)
+
+    def _source(self, fit: ReportedFit, format: str, named: bool, group: str | None) -> str:
+        def adapted(formula: Formula) -> Formula:
+            return of_date_cells(formula, self._origins_by_place if format == "spreadsheet" else {})
+
+        fit = replace(fit, model=fit.written) if format == "latex" else fit
         curve, first = _curve(fit), len(self.symbols)
         parameters = as_identifiers(fit.parameters, self.symbols)
         # Programs name the column that was fitted. A reader is told what the formula gives.
@@ -137,14 +224,17 @@ class TableVariables(Variables):
             parameters = [replace(each.in_group(place), name=each.name) for each in parameters]
         elif self.group is not None:
             grouped = Grouped.of(curve, parameters, self.labels, self.group, first, named)
+            grouped = replace(grouped, formula=adapted(grouped.formula))
             return export_groups(grouped, format, self.headers, target)
         if named:
-            return export(curve.symbolic(first), format, self.headers, target, parameters)
+            return export(adapted(curve.symbolic(first)), format, self.headers, target, parameters)
         formula = curve.with_values(each.value for each in parameters).formula
-        return export(formula, format, self.headers, target)
+        return export(adapted(formula), format, self.headers, target)
 
     def to_json(self, answer: Mapping[str, Any]) -> dict[str, Any]:
         stored = super().to_json(answer)
+        if self.origins:
+            stored |= {"origins": dict(self.origins), "date_orders": dict(self.date_orders)}
         if self.group is not None:
             stored |= {"group": self.group, "labels": list(self.labels)}
             stored |= {"varying": answer["varying"], "groups": answer["groups"]}
@@ -157,6 +247,8 @@ class TableVariables(Variables):
             group=stored.get("group"),
             labels=tuple(map(str, stored.get("labels", ()))),
             per=stored["rivals"][0]["noise"].get("per"),
+            origins={header: _checked(text) for header, text in stored.get("origins", {}).items()},
+            date_orders=dict(stored.get("date_orders", {})),
         )
 
     def fit_to_json(self, fit: ReportedFit) -> dict[str, Any]:
@@ -174,6 +266,13 @@ class TableVariables(Variables):
             }
             for g, label in enumerate(self.labels)
         }
+        if curve.population is not None:
+            spreads = {each.name: each.spread for each in fit.parameters if each.varies}
+            stored["population"] = {
+                "standard_deviations": spreads,
+                "correlation": curve.correlation.tolist(),
+                "root": curve.population.tolist(),
+            }
         if curve.varying:
             stored["constants_by_group"] = [list(each.constants) for each in curve.curves[1:]]
             parts = stored["groups"].values(), curve.curves[1:], fit.covariance.group_roots
@@ -194,9 +293,23 @@ class TableVariables(Variables):
                 table[g, varying] = [own["parameters"][name]["value"] for name in names]
                 errors[g, varying], roots[g, varying] = root_from_json(own, names)
             curve = replace(curve, varying=tuple(varying), by_group=table[:, varying])
+            if population := stored.get("population"):
+                root = np.array(population["root"], float).reshape(len(names), len(names))
+                curve = replace(curve, population=root)
             covariance = covariance._replace(group_errors=errors, group_roots=roots)
         likelihood = likelihood_from_json(stored["noise"])
-        return ReportedFit.from_json(stored, curve, likelihood, covariance, [stored["r2"]])
+        return ReportedFit.from_json(
+            stored, curve, likelihood, covariance, [stored["r2"]], self.labels
+        )
+
+    @property
+    def _origins_by_place(self) -> dict[int, str]:
+        headers = enumerate(self.headers.values())
+        return {place: self.origins[header] for place, header in headers if header in self.origins}
+
+    def _number(self, name: str, end: Any) -> float:
+        origin = self._origins_by_place.get(self.names.get(name, -1))
+        return as_days(origin, str(end), name) if origin else super()._number(name, end)
 
     def _place_of(self, label: str) -> int:
         if self.group is None:
@@ -209,10 +322,12 @@ class TableVariables(Variables):
         return int(place)
 
 
+def _checked(origin: str) -> str:
+    """Exports write it into code, so it must be a moment and nothing else."""
+    moment = datetime.fromisoformat(origin)
+    return (moment.date() if has_whole_days(origin) else moment).isoformat()
+
+
 def _curve(fit: ReportedFit) -> Curve:
     assert isinstance(fit.model, Curve)
     return fit.model
-
-
-def _in_rows(rows: np.ndarray, what: str) -> list[str]:
-    return [f"in {int(rows.sum()):,} of {len(rows):,} rows, {what}."] if rows.any() else []

@@ -1,0 +1,187 @@
+"""Profile-likelihood intervals, of a parameter or of any function of the parameters.
+
+An end is the extreme of the quantity among all values whose deviance is within a limit. As in
+Venzon and Moolgavkar (1988), a step aims straight at the end that the Gauss-Newton model predicts.
+The other numbers are then refitted, and the step is shortened if the model promised too much.
+"""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from udsr_cli.expression.formula import Floats
+from udsr_cli.fitting.marquardt import LEAST_DAMPING, Damping, minimise
+
+_STEPS = 40
+_REFITS = 12  # iterations after each step
+_DAMPING = Damping(first=1e-6, most=1e4)
+_CLOSE = 0.05  # standard errors. The end is off by about the square of its last step
+_LONGEST = 10.0  # step, in units of the scales
+_SHORTEST = 1e-4  # share of a step that is tried
+_SURPRISE = 0.2  # the share of the limit by which a step's deviance may exceed its promise
+_FAR = 100.0  # times a quantity's size. An end that is so far away and was never reached is open
+_FLAT_STEPS = 6  # whole ones that raise no deviance, after which the search ends
+
+# From the fitted numbers to a value and its gradient. The value is NaN where there is none.
+Function = Callable[[Floats], tuple[float, Floats]]
+
+
+class Local(NamedTuple):
+    """A likelihood near some values, as least squares in units of the noise."""
+
+    deviance: float  # above that of the fit. At an interval's end it is the square of Student's t
+    residuals: Floats
+    jacobian: Floats  # of the predictions: fitted numbers × rows
+    state: Any = None  # whatever helps to find the next
+
+
+class Surface(ABC):
+    """A fit's likelihood as a function of its fitted numbers, of which each group may have some."""
+
+    values: Floats  # at the fit
+    scales: Floats  # how far each may move in a first step: see `first_steps`
+    box: Floats  # 2 × numbers: the bounds
+    places: np.ndarray  # groups × parameters: where each stands among the numbers
+    start: Local  # at the fit
+
+    @abstractmethod
+    def at(self, values: Floats, near: Local) -> Local | None:
+        """None where the model is undefined."""
+
+
+def first_steps(values: Floats, errors: Floats, is_linear: np.ndarray | bool = False) -> Floats:
+    """The standard errors. On a plateau those are vast, and only a linear parameter goes so far."""
+    sizes = np.where(values == 0, 1.0, np.abs(values))
+    is_usable = (errors > 0) & np.isfinite(errors) & (is_linear | (errors < sizes))
+    return np.where(is_usable, errors, sizes)
+
+
+class _Point(NamedTuple):
+    values: Floats
+    local: Local
+
+
+class _Step(NamedTuple):
+    change: Floats
+    length: float  # in standard errors
+    is_pinned: bool  # whether the bounds let the quantity rise no further
+
+
+@np.errstate(all="ignore")
+def profile_end(surface: Surface, function: Function, side: int, t: float) -> float:
+    """The lower end for a `side` of -1 and the upper for 1, where the deviance is `t` squared.
+
+    It is infinite if the data leave it open, and a bound if that comes first.
+    """
+
+    def signed(values: Floats) -> tuple[float, Floats]:
+        value, gradient = function(values)
+        return side * value, side * gradient
+
+    return side * _greatest(surface, signed, t * t)
+
+
+def _greatest(surface: Surface, function: Function, limit: float) -> float:
+    point = start = _Point(surface.values, surface.start)
+    first, first_gradient = value, gradient = function(point.values)
+    share, flat_steps, last_change = 1.0, 0, np.zeros(len(gradient))
+    is_undefined, progress = False, 0.0
+    for _ in range(_STEPS):
+        change, length, is_pinned = _step(surface, point, gradient, _DAMPING.first, limit)
+        rise = float(gradient @ change)
+        if is_pinned or (length < _CLOSE and abs(rise) < _CLOSE * (value - first)):
+            return max(value + rise, first)
+        # A quantity that is curved in the parameters makes whole steps swing to and fro.
+        if (change @ point.local.jacobian) @ (last_change @ point.local.jacobian) < 0:
+            share, last_change = share / 2, 0 * change
+        trial = _refitted(surface, point, share * change, gradient)
+        new, new_gradient = function(trial.values) if trial else (math.nan, gradient)
+        is_undefined = not math.isfinite(new + new_gradient.sum())
+        deviance = math.inf if trial is None or is_undefined else trial.local.deviance / limit
+        allowed = _promised(point.local, share * change) / limit + _SURPRISE
+        if trial is None or deviance > (allowed if share > _CLOSE else max(allowed, 1)):
+            if (share := share / 4) < _SHORTEST:
+                break
+            continue
+        is_flat = deviance < min(point.local.deviance / limit + _CLOSE**2, 1 - _CLOSE)
+        flat_steps = flat_steps + (share == 1) if is_flat else 0
+        progress = abs(new - value) / abs(new - first + 1e-300)
+        point, value, gradient, last_change = trial, new, new_gradient, change
+        share = min(2 * share, 1)
+        if flat_steps >= _FLAT_STEPS or (progress < _CLOSE**2 and abs(deviance - 1) < _CLOSE / 2):
+            break
+
+    # No step has reached the end, so the first order has a say.
+    change = _step(surface, start, first_gradient, LEAST_DAMPING, limit).change
+    reach, size = float(first_gradient @ change), float(np.abs(first_gradient) @ surface.scales)
+    has_run_away = value - first > _FAR * max(abs(first), size)
+    began_flat = reach > 0.99 * _LONGEST * size
+    if has_run_away or (began_flat and value - first < abs(first)):
+        return math.inf
+    if point.local.deviance > (1 - _CLOSE) * limit:  # at a kink
+        return max(value, first)
+    has_vanished = _FAR**2 * abs(value) < abs(first)
+    if is_undefined or has_vanished or (progress > _CLOSE and value > first + reach):
+        return math.inf
+    return first + reach if progress > _CLOSE or 4 * (value - first) < reach else value
+
+
+def _refitted(surface: Surface, point: _Point, change: Floats, gradient: Floats) -> _Point | None:
+    """The best fit after the `change`, among those that are as far along the `gradient`."""
+
+    def at(values: Floats, near: _Point) -> _Point | None:
+        values = values.clip(*surface.box)
+        local = surface.at(values, near.local)
+        return local and _Point(values, local)
+
+    def step(last: _Point, damping: float) -> _Point | None:
+        change, length, _ = _step(surface, last, gradient, damping)
+        return last if length < _CLOSE else at(last.values + change, last)
+
+    def gain(last: _Point, trial: _Point) -> float:
+        return last.local.deviance - trial.local.deviance
+
+    trial = at(point.values + change, point)
+    if trial is None or trial.local.deviance > 2 * _promised(point.local, change) + 1:
+        # A factor, or a constant that must keep its sign, moves along an exponential.
+        shares = np.nan_to_num(change / point.values, posinf=0, neginf=0).clip(-50, 50)
+        is_large = np.abs(shares) > np.abs(shares).max() / 2
+        bent = at(np.where(is_large, point.values * np.exp(shares), point.values + change), point)
+        trial = min(filter(None, [trial, bent]), key=lambda each: each.local.deviance, default=None)
+    return trial and minimise(trial, step, gain, _REFITS, _DAMPING)
+
+
+def _promised(local: Local, change: Floats) -> float:
+    """The deviance after the `change`, by the Gauss-Newton model."""
+    left = local.residuals - change @ local.jacobian
+    return local.deviance + float(left @ left - local.residuals @ local.residuals)
+
+
+def _step(
+    surface: Surface, point: _Point, gradient: Floats, damping: float, limit: float | None = None
+) -> _Step:
+    """As far up the `gradient` as the `limit` allows, or with none to the best fit across it."""
+    (low, high), (values, local) = surface.box, point
+    # A number that is running away may go faster and faster.
+    scales = np.maximum(surface.scales, np.abs(values - surface.values))
+    while True:
+        axes, lengths, directions = np.linalg.svd(local.jacobian.T * scales, full_matrices=False)
+        pull, rise = lengths * (local.residuals @ axes), directions @ (gradient * scales)
+        rise, curvature = rise / np.abs(rise).max(), lengths**2 + damping
+        reach = -(rise @ (pull / curvature)) / (rise @ (rise / curvature))
+        if limit is not None:
+            room = max(limit - local.deviance + pull @ (pull / curvature), 0)
+            reach = np.sqrt(room / (rise @ (rise / curvature)))
+        step = (pull + np.nan_to_num(reach * rise)) / curvature
+        change = step @ directions
+        change *= scales / max(np.abs(change).max() / _LONGEST, 1)
+        is_stuck = ((values <= low) & (change < 0)) | ((values >= high) & (change > 0))
+        if not is_stuck.any():
+            is_pinned = not (gradient * scales).any() and local.deviance <= (limit or 0)
+            room = (np.where(change < 0, low, high) - values) / change
+            change *= min(1, 1.000001 * room.min(where=change != 0, initial=1))  # onto a bound
+            return _Step(change, float(np.linalg.norm(lengths * step)), is_pinned)
+        scales = np.where(is_stuck, 0, scales)
