@@ -94,6 +94,7 @@ def _about(result: Result) -> Iterator[str]:
         yield from variables.form_lines(answer)
     yield from (f"with {call} = {text}" for call, text in answer.holes.items())
     yield from _parameters(result)
+    yield from variables.start_lines(answer)
     for shape, verdict in answer.shapes.items():
         yield f"{shape}: {verdict if verdict == 'proved' else f'only {verdict}'}"
     facts, statistics = [f"R² {_r2(answer.r2)}"], answer.likelihood.statistics

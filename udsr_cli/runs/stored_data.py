@@ -23,6 +23,8 @@ def stored_form(data: Table | Series) -> tuple[dict[str, Any], dict[str, np.ndar
     """Its names and its arrays."""
     if isinstance(data, Series):
         names: dict[str, Any] = {"series": {name: getattr(data, name) for name in _SERIES_NAMES}}
+        if data.initial:  # the names are part of the digest by which a stored run goes on
+            names["series"]["initial"] = data.initial
         return names, _arrays(data, *_SERIES_ARRAYS, "lines")
     rows = _arrays(data, "X", "y", "weights")
     names = {"headers": data.headers, "symbols": data.symbols, "target": data.target}
@@ -72,6 +74,7 @@ def _series(run: Mapping[str, Any], rows: Mapping[str, np.ndarray]) -> Series:
     given = {name: run["series"][name] for name in _SERIES_NAMES}
     parts: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in given.items()}
     parts |= {name: rows[name] for name in _SERIES_ARRAYS}
+    parts["initial"] = run["series"].get("initial", {})
     series = Series(**parts, notes=tuple(run["notes"]), lines=rows.get("lines"))
     count = len(series.times)
     shapes = (count,), (count, len(series.states)), (count, len(series.inputs)), (count,)
