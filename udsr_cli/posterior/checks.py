@@ -87,9 +87,9 @@ def _outliers(residuals: Residuals, fitted: float, is_scale_known: bool) -> list
         z += is_near * (influences @ influences[row]) * z[row] / spare[row]
         removed.append(row)
         z[removed] = 0
-        variance = z @ z / degrees
+        variance = float(z @ z) / degrees
         if is_scale_known:
-            variance, degrees = max(variance, 1), math.inf
+            variance, degrees = max(variance, 1.0), math.inf
         if square > stdtrit(degrees, 1 - SIGNIFICANCE / (2 * count)) ** 2 * variance:
             found = len(removed)
         elif len(removed) > found + _MOST_HIDDEN:
