@@ -115,3 +115,36 @@ def test_inverse_prediction_inverts_the_band(command, write_table):
     assert [model.predict(found)[0], lower[1], upper[2]] == pytest.approx([2.5] * 3, abs=1e-3)
     assert never == ["", "", ""] and "never takes" in shown.err
     assert flat[1] and not flat[2] and "too flat" in shown.err
+
+
+def test_a_quantity_with_a_pole_or_an_extreme_inside_its_interval():
+    model = fit({"x": np.arange(1.0, 7), "y": [1, 1.4, 0.7, 1.3, 0.9, 1.3]}, "a*x + b")
+    low, high = ends(model, "a")
+    found = model.derive("1/a", "a^2")[["lower", "upper"]].to_numpy()
+    assert found.ravel() == pytest.approx([1 / high, np.inf, 0, max(-low, high) ** 2], 0.01, 1e-4)
+
+
+def test_a_jump_lies_anywhere_between_its_rows():
+    model = fit(
+        {"x": np.arange(1.0, 9), "y": [1, 1.1, 0.9, 1, 3, 3.1, 2.9, 3]}, "a + b*step(x - c)"
+    )
+    assert ends(model, "c") == pytest.approx([4, 5], abs=0.3)
+    assert model.derive("ec(50)")["lacking"][0] == 1
+
+
+def test_a_group_of_limits_has_an_upper_end():
+    x = np.tile(np.arange(1.0, 7), 2)
+    y = [*(2 * x[:6] + np.random.default_rng(0).normal(0, 0.15, 6)), *["<1"] * 6]
+    model = fit({"g": list("aaaaaabbbbbb"), "x": x, "y": y}, "a*x", group="g")
+    assert 0.16 < model.groups_["b"]["parameters"]["a"]["upper"] < 0.25
+
+
+def test_dates_stand_in_quantities_and_domains(command, write_table):
+    days = pd.date_range("2024-09-28", periods=30).strftime("%Y-%m-%d")
+    y = np.arange(30) + np.random.default_rng(0).normal(0, 0.1, 30)
+    command("fit", write_table(date=days, y=y), "a + b*date", "out=run")
+    shown = command("derive", "run", "value(2024-10-15)")
+    assert float(shown.out.split()[1].split(",")[2]) == pytest.approx(17, abs=0.1)
+    keys = "invert=date", "domain={date: [2024-10-01, 2024-10-20]}"
+    shown = command("predict", "run", write_table("new.csv", y=[10, 1]), *keys)
+    assert shown.out.split()[2] == "1," and "days from 2024-09-28" in shown.err

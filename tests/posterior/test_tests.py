@@ -79,3 +79,31 @@ def test_the_page_has_the_tables_and_a_methods_paragraph(command, write_table, p
     assert page.cells["K"][:2] == ["varies", "p &lt; 0.0001"] and "<b>old" not in page.text
     assert "K[new]/K[<b>old]" in page.cells and "EC50" in page.text
     assert "intervals by profile likelihood" in page.text and "No outliers" in page.text
+
+
+def test_groups_that_share_a_constant_are_compared_as_if_it_varied():
+    x = np.tile(np.geomspace(0.1, 10, 8), 2)
+    y = 5 * x / (1 + x) + np.random.default_rng(0).normal(0, 0.1, 16)
+    table, ratio = (
+        {"lot": np.repeat(["WT [1]", "b"], 8), "x": x, "y": y},
+        "ec(50)[b]/ec(50)[WT [1]]",
+    )
+    shared, varied = (
+        fit(table, "V*x/(K + x)", group="lot", group_constants=names).derive(ratio).iloc[0, 2:6]
+        for names in ([], ["K"])
+    )
+    assert shared.tolist() == pytest.approx(varied.tolist(), rel=2e-3)
+    assert shared["upper"] - shared["lower"] > 0.1
+
+
+@pytest.mark.parametrize("pooling", ["none", "partial"])
+def test_of_two_rates_that_can_swap_the_named_one_varies(pooling):
+    rng, t = np.random.default_rng(0), np.tile([0.3, 0.6, 1, 2, 4, 8, 12], 6)
+    fast = np.repeat(rng.lognormal(0.5, 0.4, 6), 7)
+    y = 5 * (np.exp(-0.1 * t) + np.exp(-fast * t)) + rng.normal(0, 0.05, 42)
+    table = {"subject": np.arange(42) // 7, "t": t, "y": y}
+    for own, other in ("ab", "ba"):
+        keys = {"group": "subject", "group_constants": [own], "pooling": pooling}
+        model = fit(table, "A*(exp(-a*t) + exp(-b*t))", **keys)
+        assert model.parameters_[other]["value"] == pytest.approx(0.1, rel=0.05)
+        assert model.differences_[own]["p"] < 1e-4 < model.differences_[other]["p"]

@@ -66,6 +66,16 @@ class Recipe:
         if given:
             return fit_written(judge, model, found_by, rng, given)
         best = self._best(judge, model, found_by, rng)
+        low, high = judge.problem.plainest.support
+        if high < math.inf and model.linear and len(model.linear) < model.count:
+            # A plateau beyond the range is clipped, and the fit can then be held in a poor valley.
+            box = model.box
+            box[:, model.linear] = np.clip([[low], [high]], *box[:, model.linear])
+            inside = self._best(
+                judge, replace(model, bounds=tuple(zip(*box, strict=True))), found_by, rng
+            )
+            if inside and (best is None or inside.score < best.score + 1):
+                best, model = inside, replace(model, bounds=inside.model.bounds)
         if best is None or (best.model.table()[:, self._positive] >= 0).all():
             return best
         # A mirror image fits as well, as with a Hill slope below zero, but has other meanings.

@@ -40,6 +40,7 @@ def run(arguments: argparse.Namespace) -> int:
         cells = map(row.get, COLUMNS)
         writer.writerow(harmless(cell) if isinstance(cell, str) else cell for cell in cells)
     sys.stdout.flush()
-    for note in remarks_on(rows):
+    dated = (result.variables.day_counts(index) for index in sorted(result.best.model.inputs))
+    for note in [*remarks_on(rows), *(f"Here {line}." for lines in dated for line in lines)]:
         print(printable(note), file=sys.stderr)
     return 0

@@ -63,7 +63,7 @@ def run(arguments: argparse.Namespace) -> int:
         headers = list(result.variables.headers.values())
         for index in sorted(fit.model.inputs):
             print(f"{input_cell(index)} is {headers[index]!r}.", file=sys.stderr)
-    for header, origin in getattr(result.variables, "origins", {}).items():
+    for header, origin in result.variables.origins.items():
         given = "takes a date, and counts" if settings.format == "spreadsheet" else "is in"
         print(f"{header!r} {given} days from {origin}.", file=sys.stderr)
     return 0

@@ -45,7 +45,7 @@ class PredictSettings(FileSettings):
     # An input, which is then predicted from the measured target, as from a standard curve.
     invert: str | None = None
     # With `invert`, where that input is sought: `{x: [0, 100]}`. By default first in the data.
-    domain: dict[str, list[float]] = field(default_factory=dict)
+    domain: dict[str, list[str]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         FileSettings.__post_init__(self)

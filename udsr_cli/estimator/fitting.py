@@ -32,6 +32,8 @@ def fit(frame: Any, formula_or_model: str | None = None, **keys: Any) -> Symboli
     folder, model = keys.pop("out", None), keys.pop("model", None)
     if (text := formula_or_model or model) is None or (formula_or_model and model):
         raise UsageError("Give a formula or a model, and only one.")
+    if not isinstance(text, str):
+        raise UsageError("fit takes one model, as text. SymbolicRegressor compares a list of them.")
     for key in sorted(keys.keys() - set(keys_of(FitSettings))):
         raise UsageError(f"Unknown key {key!r}. {did_you_mean(key, keys_of(FitSettings))}".strip())
     if isinstance(keys.get("derive"), str):

@@ -55,7 +55,7 @@ def columns_of_frame(data: Any, stem: str = "x") -> list[Column]:
     import pandas as pd
 
     if np.ndim(data) not in (1, 2) or not len(data):
-        raise UsageError("With time, X and y must be tables or single columns, with some rows.")
+        raise UsageError("The data must be tables or single columns, with some rows.")
     frame = pd.DataFrame(data)
     names = list(frame.columns)
     if not all(isinstance(name, str) for name in names):

@@ -47,7 +47,7 @@ def _closed_form(value: float) -> Formula:
 
 def _spellings(value: float) -> Iterator[tuple[float, Formula]]:
     """Each short decimal k, with the value as 1/k or as k and one of the irrationals."""
-    if k := _short(1 / value):
+    if (k := _short(1 / value)) and k.is_integer():
         yield k, 1 / constant(k)
     for irrational, size in zip(_IRRATIONALS, _VALUES, strict=True):
         if k := _short(value / size):

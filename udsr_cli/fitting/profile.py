@@ -15,12 +15,12 @@ import numpy as np
 from udsr_cli.expression.formula import Floats
 from udsr_cli.fitting.marquardt import LEAST_DAMPING, Damping, minimise
 
-_STEPS = 40
+_STEPS = 50
 _REFITS = 12  # iterations after each step
 _DAMPING = Damping(first=1e-6, most=1e4)
 _CLOSE = 0.05  # standard errors. The end is off by about the square of its last step
 _LONGEST = 10.0  # step, in units of the scales
-_SHORTEST = 1e-4  # share of a step that is tried
+_SHORTEST = 1e-6  # share of a step that is tried
 _SURPRISE = 0.2  # the share of the limit by which a step's deviance may exceed its promise
 _FAR = 100.0  # times a quantity's size. An end that is so far away and was never reached is open
 _FLAT_STEPS = 6  # whole ones that raise no deviance, after which the search ends
@@ -81,14 +81,21 @@ def profile_end(surface: Surface, function: Function, side: int, t: float) -> fl
         value, gradient = function(values)
         return side * value, side * gradient
 
-    return side * _greatest(surface, signed, t * t)
+    return side * _greatest(surface, signed, t * t) + 0.0  # which is never -0
+
+
+@np.errstate(all="ignore")
+def least(surface: Surface) -> Floats:
+    """The values with the least deviance near the surface's own."""
+    start, nothing = _Point(surface.values, surface.start), np.zeros(len(surface.values))
+    return (_refitted(surface, start, nothing, nothing, _CLOSE**2) or start).values
 
 
 def _greatest(surface: Surface, function: Function, limit: float) -> float:
     point = start = _Point(surface.values, surface.start)
     first, first_gradient = value, gradient = function(point.values)
     share, flat_steps, last_change = 1.0, 0, np.zeros(len(gradient))
-    is_undefined, progress = False, 0.0
+    is_undefined, has_ended, progress = False, False, 0.0
     for _ in range(_STEPS):
         change, length, is_pinned = _step(surface, point, gradient, _DAMPING.first, limit)
         rise = float(gradient @ change)
@@ -103,7 +110,11 @@ def _greatest(surface: Surface, function: Function, limit: float) -> float:
         is_undefined = not math.isfinite(new + new_gradient.sum())
         deviance = math.inf if trial is None or is_undefined else trial.local.deviance / limit
         allowed = _promised(point.local, share * change) / limit + _SURPRISE
-        if trial is None or deviance > (allowed if share > _CLOSE else max(allowed, 1)):
+        # Past a pole or its own extreme, the quantity is lower than before.
+        is_past = new < value - abs(value - first) / 2 and point.local.deviance < limit
+        is_wall = 1 < deviance < math.inf and abs(new - value) < _CLOSE**2 * abs(value - first)
+        has_ended |= is_past or is_wall
+        if trial is None or is_past or deviance > (allowed if share > _CLOSE else max(allowed, 1)):
             if (share := share / 4) < _SHORTEST:
                 break
             continue
@@ -122,7 +133,7 @@ def _greatest(surface: Surface, function: Function, limit: float) -> float:
     began_flat = reach > 0.99 * _LONGEST * size
     if has_run_away or (began_flat and value - first < abs(first)):
         return math.inf
-    if point.local.deviance > (1 - _CLOSE) * limit:  # at a kink
+    if has_ended or point.local.deviance > (1 - _CLOSE) * limit:  # or at a kink
         return max(value, first)
     has_vanished = _FAR**2 * abs(value) < abs(first)
     if is_undefined or has_vanished or (progress > _CLOSE and value > first + reach):
@@ -130,7 +141,9 @@ def _greatest(surface: Surface, function: Function, limit: float) -> float:
     return first + reach if progress > _CLOSE or 4 * (value - first) < reach else value
 
 
-def _refitted(surface: Surface, point: _Point, change: Floats, gradient: Floats) -> _Point | None:
+def _refitted(
+    surface: Surface, point: _Point, change: Floats, gradient: Floats, close: float = _CLOSE
+) -> _Point | None:
     """The best fit after the `change`, among those that are as far along the `gradient`."""
 
     def at(values: Floats, near: _Point) -> _Point | None:
@@ -140,7 +153,7 @@ def _refitted(surface: Surface, point: _Point, change: Floats, gradient: Floats)
 
     def step(last: _Point, damping: float) -> _Point | None:
         change, length, _ = _step(surface, last, gradient, damping)
-        return last if length < _CLOSE else at(last.values + change, last)
+        return last if length < close else at(last.values + change, last)
 
     def gain(last: _Point, trial: _Point) -> float:
         return last.local.deviance - trial.local.deviance

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import replace
+from dataclasses import fields, replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,8 @@ import numpy as np
 from udsr_cli.expression.formula import Floats
 from udsr_cli.fitting.fit import Fit
 from udsr_cli.fitting.orthogonal import at_nearest_inputs, noise_of_target, seen_by
-from udsr_cli.fitting.profile import Local, Surface, first_steps
+from udsr_cli.fitting.profile import Local, Surface, first_steps, least
+from udsr_cli.fitting.regression import Span
 from udsr_cli.likelihoods.base import RowLikelihood, Working
 from udsr_cli.likelihoods.continuous import Given
 from udsr_cli.likelihoods.discrepancy import inflation
@@ -44,6 +45,7 @@ class CurveSurface(Surface):
         """`count` of the rows were fitted."""
         model, groups, likelihood = fit.model, len(fit.model.table()), fit.likelihood
         assert isinstance(likelihood, RowLikelihood)
+        self.fit, self._rows = fit, rows
         self.places = np.tile(np.arange(model.count), (groups, 1))
         further = np.arange(model.count, model.fitted)
         self.places[1:, model.varying] = further.reshape(groups - 1, len(model.varying))
@@ -80,6 +82,7 @@ class CurveSurface(Surface):
         # A jump has no slope. Its standard error, which was found otherwise, is as one more row.
         is_jump = np.zeros(model.fitted, bool)
         is_jump[self.places] = ~slopes.any(axis=1)
+        errors[self.places] = fit.covariance.errors
         self._jumps = np.diag(1 / errors)[:, is_jump & np.isfinite(errors)]
 
     def at(self, values: Floats, near: Local | None) -> Local | None:
@@ -100,6 +103,29 @@ class CurveSurface(Surface):
             np.append(residuals, moved),
             np.hstack([jacobian, self._jumps]),
         )
+
+    def with_varying(self, parameters: set[int]) -> CurveSurface | None:
+        """That of the best fit in which these vary by group too. None if it cannot be profiled."""
+        fit, groups = self.fit, int(self._rows.group_index.max()) + 1
+        model = fit.model.with_table(fit.model.table(groups), parameters | set(fit.model.varying))
+        degrees = fit.likelihood.degrees + fit.model.fitted - model.fitted
+        errors = np.broadcast_to(fit.covariance.group_errors, (groups, model.count))
+        fit = replace(
+            Fit(**{each.name: getattr(fit, each.name) for each in fields(Fit)}),
+            model=model,
+            likelihood=replace(fit.likelihood, degrees=degrees),
+            covariance=fit.covariance._replace(group_errors=errors),
+        )
+        if (surface := CurveSurface.of(fit, self._rows)) is None:
+            return None
+        fit = replace(fit, model=model.with_table(least(surface)[surface.places], model.varying))
+        if (surface := CurveSurface.of(fit, self._rows)) is None:
+            return None
+        # All directions of this root are shared, and those that a group has alone are empty.
+        root = Span(surface.start.jacobian).covariance_root[surface.places]
+        roots = np.concatenate([np.zeros((groups, model.count, len(model.varying))), root], axis=2)
+        surface.fit = replace(fit, covariance=fit.covariance._replace(group_roots=roots))
+        return surface
 
     def _evaluate(self, values: Floats) -> tuple[Working, Floats, Floats]:
         """The likelihood's terms, the predictions and their slopes."""

@@ -41,7 +41,10 @@ def ec(curve: Section, percent: float) -> Floats:
     """An input that is also negative, as the logarithm of a dose is, has its zero far below."""
     if not 0 < percent < 100:
         raise Absent("goes only from 0% to 100% of the way")
-    start = value(curve, -math.inf if curve.line.floor == -math.inf else curve.whole[0][0])
+    try:
+        start = value(curve, -math.inf if curve.line.floor == -math.inf else curve.whole[0][0])
+    except Absent:  # as for a decay that was measured from before time zero
+        start = value(curve, 0.0)
     end = _limit(curve, math.inf)
     if not abs(end[0] - start[0]) > _LEVEL * np.ptp(curve.inside[1]):
         raise Absent("ends where it began")
@@ -133,7 +136,7 @@ def _crossing(curve: Section, level: Floats) -> Floats:
         where = " and ".join(f"{each:.3g}" for each in x[cells[:2]])
         raise Absent(f"takes that value near both {where}: choose with domain=")
     if not len(cells):
-        raise Absent("never takes that value")
+        raise Absent(f"never takes that value{curve.line.where}")
     return _root(curve, level, x[cells[0] :][:2])
 
 

@@ -14,6 +14,7 @@ from udsr_cli.fitting.fit import Fit
 from udsr_cli.fitting.profile import Surface, profile_end
 from udsr_cli.models.curve import Curve
 from udsr_cli.models.model import Model
+from udsr_cli.posterior.curve_surface import CurveSurface
 from udsr_cli.posterior.features import FEATURES, Absent
 from udsr_cli.posterior.mixture import mixture_quantile
 from udsr_cli.posterior.quantities import DerivedQuantity, Operand
@@ -21,6 +22,7 @@ from udsr_cli.posterior.sections import Line, Section
 
 LEVEL = 0.95  # of the intervals that a result holds
 TYPICAL = -1  # the group that stands for all, or for their population
+_CANCELLED = 1e-6  # a share of an effect that is only rounding
 _STEP = 1e-6  # the share of a feature's argument over which its effect is found
 
 # Gives the line for the variables that a model uses, a group and an output.
@@ -80,12 +82,17 @@ class Inference:
             raise Absent("leaves that undefined")
         is_own = model.own_directions(changes.shape[1])
         error = float(np.hypot.reduce([0, *changes[:, is_own].flat, *changes.sum(0)[~is_own]]))
+        if len(groups) > 1 and error < _CANCELLED * np.abs(changes).max(initial=0):
+            # The groups are compared in what the fit has them share, which would be certain.
+            freed = self._freed(quantity, groups, group, output, lines)
+            return freed.estimate(quantity, level, group, output, lines)
         error = error if math.isfinite(error) and self._degrees else math.inf
         is_of_path = not model.is_pointwise and any(t.parameter is None for t in terms)
-        t = float(_student(self._degrees, level))
-        if TYPICAL in groups:
-            t = float(_student(len(self.fit.covariance.group_errors) - 1, level))
         named = [self.fit.parameters[t.parameter] for t in terms if t.parameter is not None]
+        t = float(_student(self._degrees, level))
+        is_shared = all(t.parameter is not None for t in terms) and not any(p.varies for p in named)
+        if TYPICAL in groups and not is_shared:
+            t = float(_student(len(self.fit.covariance.group_errors) - 1, level))
         is_loose = any(p.standard_error is None and p.value not in p.bounds for p in named)
         if TYPICAL in groups or is_of_path or not terms or (surface := self._surface) is None:
             error = math.inf if is_loose else error
@@ -102,8 +109,28 @@ class Inference:
             return found, np.bincount(places.ravel(), slopes.ravel(), len(values)).astype(float)
 
         lower, upper = (profile_end(surface, function, side, t) for side in (-1, 1))
-        is_free = [lower, -upper].count(-math.inf) >= (1 if is_loose else 2)
+        is_free = [lower, -upper].count(-math.inf) >= (1 if is_loose or not error else 2)
         return Inferred(value, math.inf if is_free else error, lower, upper)
+
+    def _freed(
+        self,
+        quantity: DerivedQuantity,
+        groups: list[int],
+        group: int,
+        output: int,
+        lines: Lines | None,
+    ) -> Inference:
+        """Under the fit in which each group has its own of the parameters that it depends on."""
+        model, surface = self.fit.model, self._surface
+        if isinstance(model, Curve) and isinstance(surface, CurveSurface):
+            table = model.table(max(groups) + 1)
+            moved = {g: table[g] for g in groups}
+            slopes = self._changes(quantity, groups, group, output, lines, moved)[1]
+            effects = np.abs(slopes).max(axis=0) * surface.scales[surface.places[0]]
+            wanted = set(np.flatnonzero(effects > _CANCELLED * effects.max()).tolist())
+            if wanted - set(model.varying) and (found := surface.with_varying(wanted)):
+                return Inference(found.fit, lambda: found)
+        raise Absent("is the same in these groups: let its constants vary, with group_constants=")
 
     @cached_property
     def _surface(self) -> Surface | None:

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from udsr_cli.fitting.mixed_effects import MixedFit, mixed_fit
-from udsr_cli.fitting.starts import COMPARED_ROWS
 from udsr_cli.models.curve import Curve
-from udsr_cli.posterior.swaps import swappable
+from udsr_cli.posterior.swaps import mirror_images
 from udsr_cli.selection.curve_fit import CurveFit
 from udsr_cli.selection.judge import Judge
 
@@ -32,12 +31,7 @@ def pooled(fit: CurveFit, judge: Judge, varying: Sequence[int] | None = None) ->
     drawn = set(fit.model.varying if varying is None else varying)
     # A group's own values may have run away, and the typical curve may be far from its rows.
     starts = [fit.model, fit.model.in_group(-1)] if fit.model.varying else [fit.model]
-    typical = replace(fit, model=starts[-1])
-    for j, k in swappable(typical, judge.rows.take(slice(COMPARED_ROWS))):
-        if (j in drawn) != (k in drawn):  # so it matters which of the two is which
-            values = typical.model.values
-            values[[j, k]] = values[[k, j]]
-            starts.append(typical.model.with_values(values))
+    starts += mirror_images(fit, judge.rows, drawn)
     best = min((fitted(start, drawn) for start in starts), key=criterion)
     is_open = varying is None and fit.model.count <= _MOST_CHOSEN and not fit.exact
     for k in range(fit.model.count) if is_open else ():

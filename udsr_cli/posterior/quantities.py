@@ -68,7 +68,7 @@ class QuantityReader:
     def read(self, text: str) -> DerivedQuantity:
         """Raises UsageError."""
         # A label may be any text, so it is taken out before the rest is parsed.
-        pieces = re.split(r"\[([^\[\]]*)\]", text[: MAX_CHARACTERS + 1])
+        pieces = re.split(r"\[((?:[^\[\]]|\[[^\[\]]*\])*)\]", text[: MAX_CHARACTERS + 1])
         indices = pieces[1::2]
         pieces[1::2] = (f"[{k}]" for k in range(len(indices)))
         try:

@@ -31,6 +31,13 @@ class Line(NamedTuple):
     output: int = 0
     is_confined: bool = False  # whether the user set the range, so that nothing is sought beyond it
 
+    @property
+    def where(self) -> str:
+        """Words for where a value was sought, if that was not everywhere."""
+        if self.is_confined:
+            return " within the domain"
+        return " from zero up, though domain= can look below" if self.floor == 0 else ""
+
     def rows(self, x: Floats) -> NewRows:
         X = np.tile(self.point, (len(x), 1))
         X[:, self.along] = x
@@ -103,7 +110,7 @@ class Section:
             before, after = misses[rows, cell], misses[rows, cell + 1]
             rises.append(np.abs(after - before))
         found = lower + (upper - lower) * np.nan_to_num(before / (before - after))
-        return np.where(rises[-1] > 2 * rises[0], np.nan, found)
+        return np.where(rises[-1] > rises[0] / 2, np.nan, found)
 
     def _finite(self, x: Floats) -> tuple[Floats, Floats]:
         f = self.values(x)

@@ -1,12 +1,15 @@
 """Parameters that can trade places, as the two rates in a sum of exponentials can."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
 
 from udsr_cli.fitting.fitter import Fitter
+from udsr_cli.fitting.starts import COMPARED_ROWS
 from udsr_cli.likelihoods.rows import Rows
+from udsr_cli.models.curve import Curve
 from udsr_cli.selection.curve_fit import CurveFit
 
 _SAME_CURVE = 1e-7
@@ -27,3 +30,14 @@ def swappable(fit: CurveFit, rows: Rows) -> list[tuple[int, int]]:
         if error < _SAME_CURVE and (values.clip(*model.box) == values).all():
             pairs.append((j, k))
     return pairs
+
+
+def mirror_images(fit: CurveFit, rows: Rows, varying: Collection[int]) -> list[Curve]:
+    """The typical curve with each such pair exchanged of which only one is among the `varying`."""
+    typical, found = replace(fit, model=fit.model.in_group(-1)), []
+    for j, k in swappable(typical, rows.take(slice(COMPARED_ROWS))):
+        if (j in varying) != (k in varying):
+            values = typical.model.values
+            values[[j, k]] = values[[k, j]]
+            found.append(typical.model.with_values(values))
+    return found

@@ -1,6 +1,7 @@
 """Quantities that are derived from a result: the rows of `udsr derive`."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -9,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from udsr_cli.data.days import as_days
 from udsr_cli.errors import UsageError
 from udsr_cli.expression.domain import check_ends
 from udsr_cli.posterior.features import Absent
@@ -32,7 +34,7 @@ class DeriveSettings:
     # Use this rival alone, counted from 1.
     rival: int | None = None
     # Where a peak or a value is sought: `{x: [0, 100]}`. By default in the data, then beyond them.
-    domain: dict[str, list[float]] = field(default_factory=dict)
+    domain: dict[str, list[str]] = field(default_factory=dict)
     # The input along which the curve is followed, if the formula has several.
     along: str | None = None
     # The values of the other inputs, or of the drives: `{T: 300}`.
@@ -68,7 +70,7 @@ class Deriver:
         Beside the `COLUMNS` they have its `title` and `formula`, the share of the probability that
         is `lacking` it, and the likeliest `reason` for that.
         """
-        quantity, variables = self._reader.read(text), self._variables
+        quantity, variables = self._reader.read(self._in_days(text)), self._variables
         terms = list(quantity.every_term)
         features = [term for term in terms if term.parameter is None]
         groups = {"": 0}
@@ -96,6 +98,20 @@ class Deriver:
             for output, suffix in enumerate(outputs)
             for label, group in groups.items()
         ]
+
+    def _in_days(self, text: str) -> str:
+        """With each date outside a label's brackets as the days that the run counts."""
+        origins = self._variables.origins
+        if not origins:
+            return text
+        header = along if (along := self._settings.along or "") in origins else next(iter(origins))
+
+        def days(found: re.Match[str]) -> str:
+            if found[0].startswith("["):
+                return found[0]
+            return f"({as_days(origins[header], found[0], header)})"
+
+        return re.sub(r"\[[^]]*\]|\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d)?)?", days, text)
 
     def _inference(self, data: Any, fit: ReportedFit) -> Inference:
         is_profiled = data is not None and fit in self._profiled
@@ -132,10 +148,16 @@ def derive(
 ) -> list[dict[str, Any]]:
     """The rows of these quantities, or else of those that the result has. They may go by title."""
     known = {row["title"]: row["formula"] for row in result.derived}
+    if settings.rival not in (None, 1):  # whose parameters are others
+        known = {title: text for title, text in known.items() if _is_of_features(text, result)}
     if not (texts := texts or list(known)):
         raise UsageError('Name a quantity, such as "ec(50)" or a formula in the parameters.')
     deriver = Deriver(result, data, settings)
     return [row for text in texts for row in deriver.rows(known.get(text, text), text)]
+
+
+def _is_of_features(text: str, result: Result) -> bool:
+    return not {each.name for each in result.best.parameters} & set(re.findall(r"\w+", text))
 
 
 def lines_of(
@@ -143,10 +165,10 @@ def lines_of(
     fit: ReportedFit,
     along: str | None,
     at: Mapping[str, float],
-    domain: Mapping[str, Sequence[float]],
+    domain: Mapping[str, Sequence[Any]],
 ) -> Lines:
     """By the keys of those names. Raises UsageError unless they suffice for this fit."""
-    check_ends(domain)
+    check_ends(domain := variables.read_domain(domain))
     point = np.full(len(variables.headers), np.nan)
     for name, value in at.items():
         point[variables.place(name, "at")] = value

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -24,14 +25,14 @@ def inverse_predictions(
     weights: Floats | None,
     level: float | None,
     band: str,
-    domain: Mapping[str, Sequence[float]],
+    domain: Mapping[str, Sequence[Any]],
 ) -> tuple[Floats, list[str]]:
     """For each row, the input of that `name` at which the curve has the measured target.
 
     Below it are the ends of its interval, which are infinite if open. Warnings follow. The
     `columns` also give the other inputs and the groups.
     """
-    check_ends(domain)
+    check_ends(domain := variables.read_domain(domain))
     fit, axis = posterior.fits[0], variables.place(name, "invert")
     if variables.axis(name, set()) not in fit.model.inputs and fit.model.is_pointwise:
         raise UsageError(f"The formula does not use {name!r}, so that cannot be found from it.")
@@ -65,11 +66,12 @@ def inverse_predictions(
     is_open = np.isinf(found[1:]).any(axis=0)
     return found, [
         *warnings,
+        *(f"the predictions count days: {each}." for each in variables.day_counts(axis)),
         *(variables.doubts(rows, fit.model, y) if fit.model.is_pointwise else ()),
         *in_rows(~np.isfinite(y), "there is no measured target, so the prediction is empty"),
         *in_rows(
             np.isfinite(y) & np.isnan(found[0]) & ~is_twice,
-            "the curve never takes the value, so the prediction is empty",
+            f"the curve never takes the value{line.where}, so the prediction is empty",
         ),
         *in_rows(
             is_twice,

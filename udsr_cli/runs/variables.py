@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -37,6 +37,7 @@ class Variables(ABC):
     labels: tuple[str, ...] = ()
     per: str | None = None  # the header of the trials or exposure, by which the target is divided
     time: str | None = None  # the key of that name
+    origins: Mapping[str, str] = field(default_factory=dict)  # of the inputs of dates, by header
 
     @property
     def symbols(self) -> tuple[str, ...]:
@@ -111,6 +112,11 @@ class Variables(ABC):
         """Through the `point`. An input that is never negative stays so."""
         low, high = self.ranges[axis]
         return Line(point, axis, low, high, 0.0 if low >= 0 else -np.inf, np.inf, group)
+
+    def day_counts(self, index: int) -> list[str]:
+        """What the legend says of this variable, if it stands for dates."""
+        is_dated = list(self.headers.values())[index] in self.origins
+        return self.legend({index})[-1:] if is_dated else []
 
     def settable(self, used: set[int]) -> set[int]:
         """Those of the `used` variables that a row must give."""

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from importlib import metadata
 
+import numpy as np
+
 from udsr_cli.data.series import Series
 from udsr_cli.data.table import Table
 from udsr_cli.runs.result import Result
@@ -22,8 +24,8 @@ def _model(result: Result, data: Table | Series, settings: Settings, program: st
     equations = "; ".join(variables.form_lines(answer)) if isinstance(data, Series) else ""
     equations = equations or f"{variables.left_sides[0]} = {answer.form}"
     model = f"{equations} ({answer.name})" if answer.name else equations
-    rows = counted(len(data.times if isinstance(data, Series) else data.y), "row")
-    yield f"We fitted {model} to {rows} of data with {program}."
+    count = np.isfinite(data.values).sum() if isinstance(data, Series) else len(data.y)
+    yield f"We fitted {model} to {counted(int(count), 'measurement')} with {program}."
     if result.model is not None:
         return
     source = "the models that we listed" if settings.model else "a symbolic search"
@@ -55,7 +57,10 @@ def _fitting(result: Result, data: Table | Series) -> Iterator[str]:
         limits = counted(int((data.censoring != 0).sum()), "value")
         yield f"The likelihood took {limits} beyond a limit of measurement as censored."
     if varying := [each.name for each in answer.parameters if each.varies]:
-        yield f"Each {result.variables.group} had its own {', '.join(varying)}."
+        drawn = ", drawn from a normal population" if answer.model.has_population else ""
+        yield f"Each {result.variables.group} had its own {', '.join(varying)}{drawn}."
+    if answer.likelihood.is_discrete and answer.likelihood.scale != 1:
+        yield f"Errors and tests allowed for a dispersion of {answer.likelihood.scale**2:.3g}."
     if result.differences:
         yield (
             "Each parameter was tested for a difference between the groups by the likelihood ratio "

@@ -128,7 +128,7 @@ def _as_set(variables: Variables, header: str, value: float | str) -> str:
     """A setting to measure at, with only the digits that matter within its range."""
     if isinstance(value, str):
         return value
-    if header in getattr(variables, "origins", ()):
+    if header in variables.origins:
         return str(variables.as_written({header: [value]})[header][0])
     low, high = variables.ranges[variables.names[header]] if header in variables.names else (0, 0)
     ratio = abs(value) / (high - low) if high > low else 1.0

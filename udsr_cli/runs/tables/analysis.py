@@ -171,7 +171,8 @@ class TableAnalysis(Analysis[CurveFit]):
 
     def differences(self, fit: CurveFit, answer: ReportedFit) -> dict[str, Any] | None:
         judge = self._judge.near(fit.model)
-        return differences(fit, answer, judge, judge.pattern(fit).inflation)
+        tested = self._reported[fit] if answer.model.has_population else fit
+        return differences(tested, answer, judge, judge.pattern(fit).inflation)
 
     def failure(self) -> str:
         if self._settings.model:

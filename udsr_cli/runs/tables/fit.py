@@ -22,7 +22,7 @@ from udsr_cli.models.specification import bounded
 from udsr_cli.posterior.differences import differences
 from udsr_cli.posterior.estimates import reported
 from udsr_cli.posterior.pooling import pooled
-from udsr_cli.posterior.swaps import swappable
+from udsr_cli.posterior.swaps import mirror_images, swappable
 from udsr_cli.runs.fitted import Fitted
 from udsr_cli.runs.folder import RunFolder
 from udsr_cli.runs.remarks import undetermined
@@ -32,6 +32,7 @@ from udsr_cli.runs.tables.describing import describe
 from udsr_cli.runs.tables.posing import check_constants, pose
 from udsr_cli.runs.tables.remarks import remarks
 from udsr_cli.runs.tables.variables import TableVariables
+from udsr_cli.selection.curve_fit import best_of
 from udsr_cli.selection.judge import Judge
 from udsr_cli.selection.orthogonal_judge import final_judge
 from udsr_cli.selection.shaping import fit_with_shapes
@@ -61,6 +62,7 @@ def fit_formula(
     check_constants(table, settings, names)
     # With pooling, the groups may have too few rows to be fitted one by one.
     drawn = settings.group_constants if settings.is_pooled else None
+    drawn = drawn and list(map(as_parsed, drawn))
     posed = replace(settings, group_constants=None) if drawn else settings
     problem = pose(table, replace(posed, loss=settings.fitted_loss), split)
     model = bounded(model, settings.named_bounds)
@@ -68,15 +70,18 @@ def fit_formula(
         NO_LIMITS, shapes=ShapeConstraints.from_settings(settings, table.names, table.X)
     )
     judge, given = Judge(problem, limits), {names.index(name): start[name] for name in start}
-    found, notes = fit_with_shapes(judge, fit_model(judge, model, "fit", rng, given), table.symbols)
+    found = fit_model(judge, model, "fit", rng, given)
+    if found and posed.group_constants and not (given or settings.model):
+        mirrors = mirror_images(found, judge.rows, found.model.varying)
+        starts = (dict(enumerate(each.values)) for each in mirrors)
+        found = best_of([found, *(fit_model(judge, model, "fit", rng, each) for each in starts)])
+    found, notes = fit_with_shapes(judge, found, table.symbols)
     judge = final_judge(judge)
     if found and table.input_errors is not None:
         found = judge.assess(judge.settle(found.model, 50, 1e-9), "fit", final=True)
-    plain = found
     if found and settings.is_pooled:
-        found = pooled(
-            found, judge, None if drawn is None else [names.index(as_parsed(n)) for n in drawn]
-        )
+        found = pooled(found, judge, None if drawn is None else list(map(names.index, drawn)))
+    plain = found
     judge = judge.near(found.model) if found else judge
     found = found and reported(found, judge)
     answer = found and describe(found, judge, table, split)

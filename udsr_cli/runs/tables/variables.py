@@ -45,9 +45,7 @@ _CANDIDATES = 4096
 
 @dataclass(frozen=True, kw_only=True)
 class TableVariables(Variables):
-    # For the inputs of dates, as in `Table`.
-    origins: Mapping[str, str] = field(default_factory=dict)
-    date_orders: Mapping[str, str] = field(default_factory=dict)
+    date_orders: Mapping[str, str] = field(default_factory=dict)  # as in `Table`
 
     @staticmethod
     def of(table: Table, per: str | None) -> TableVariables:
@@ -185,6 +183,10 @@ class TableVariables(Variables):
             influences = (fit.linearised(NewRows(rows.X, rows.groups))[1] * weights).T
         lines = 1 + np.arange(len(rows)) if data.lines is None else data.lines
         z = likelihood.standardised(rows, f)
+        if rows.censoring is not None:  # a limit's residual is drawn at random
+            lines = np.where(
+                (rows.censoring != 0) & (np.abs(rows.misses(f)) * weights < 2), 0, lines
+            )
         return Residuals(z, weights, influences, data.X, rows.group_index, lines)
 
     @np.errstate(all="ignore")
