@@ -3,7 +3,7 @@
 import numpy as np
 
 from udsr_cli.catalogue.entries import CatalogueEntry
-from udsr_cli.catalogue.signatures import SIGNATURES
+from udsr_cli.catalogue.signatures import SIGNATURES, VISIBLE
 from udsr_cli.expression.formula import Floats
 from udsr_cli.models.curve import Curve
 from udsr_cli.selection.curve_fit import CurveFit
@@ -15,7 +15,11 @@ _POINTS = 1024
 
 def is_a_case(entry: CatalogueEntry, fit: CurveFit, X: Floats, along: int) -> bool:
     """`along` is the column of `X` that stands for the entry's x."""
-    return is_determined(fit, entry.positive, X) and shows_signature(entry, fit.model, X, along)
+    return (
+        is_determined(fit, entry.positive, X)
+        and shows_signature(entry, fit.model, X, along)
+        and _shows_its_knees(fit, X)
+    )
 
 
 def is_determined(fit: CurveFit, positive: list[int], X: Floats) -> bool:
@@ -43,3 +47,23 @@ def shows_signature(entry: CatalogueEntry, model: Curve, X: Floats, along: int) 
         line[:, along] = np.quantile(np.unique(x), np.linspace(0, 1, _POINTS))
     curves = model.curves[1:] or model.curves
     return 2 * sum(SIGNATURES[entry.shows](each.evaluate(line)) for each in curves) >= len(curves)
+
+
+@np.errstate(all="ignore")
+def _shows_its_knees(fit: CurveFit, X: Floats) -> bool:
+    """Whether each scale that lies beyond the data visibly bends the curve within them.
+
+    Otherwise the model is its simpler limit with a slight correction, which any form can give.
+    """
+    model, X = fit.model, X[:_POINTS]
+    sizes = np.abs(X[:, sorted(fit.formula.variables)]).max(axis=0)
+    for k, units in enumerate(() if fit.dimensions is None else fit.dimensions.round(2)):
+        is_scale = np.abs(units[:-1]).max() == 1 == np.abs(units).sum() and k not in model.linear
+        if not is_scale or abs(model.values[k]) ** -units.sum() <= sizes[np.abs(units).argmax()]:
+            continue
+        f, slopes = model.jacobian(X, model.values[None])
+        shares = np.nan_to_num(slopes / np.minimum(np.abs(f), np.ptp(f)), posinf=0, neginf=0)
+        effect, linear = shares[k] * model.values[k], shares[model.linear].T
+        if np.ptp(effect - linear @ np.linalg.lstsq(linear, effect)[0]) < 2 * VISIBLE:
+            return False
+    return True

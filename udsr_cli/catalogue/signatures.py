@@ -11,7 +11,7 @@ import numpy as np
 from udsr_cli.expression.formula import Floats
 
 # The shares of its range by which the curve must come back on both sides of an extremum.
-_PEAK, _TURN = 0.25, 0.02
+_PEAK, VISIBLE = 0.25, 0.02
 
 
 def _prominence(values: Floats) -> float:
@@ -28,19 +28,21 @@ def _has_cycle(values: Floats) -> bool:
 
     def changes(order: int) -> int:
         differences = np.diff(values, order)
-        clear = differences[np.abs(differences) > _TURN * np.abs(differences).max()]
+        clear = differences[np.abs(differences) > VISIBLE * np.abs(differences).max()]
         return int(np.count_nonzero(np.diff(clear > 0)))
 
     return max(changes(1), changes(2)) >= 2
 
 
 def _has_turn(values: Floats) -> bool:
-    return _prominence(values) > _TURN
+    return _prominence(values) > VISIBLE
 
 
 SIGNATURES: Mapping[str, Callable[[Floats], bool]] = {
     "peak": lambda values: _prominence(values) > _PEAK,
     "turn": _has_turn,
     "cycle": _has_cycle,
-    "onset": lambda values: bool(np.ptp(values[: int(_TURN * len(values))]) == 0 < np.ptp(values)),
+    "onset": lambda values: bool(
+        np.ptp(values[: int(VISIBLE * len(values))]) == 0 < np.ptp(values)
+    ),
 }
