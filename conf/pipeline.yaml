@@ -11,5 +11,6 @@ defaults:
   - lspt: null
   - tpsr: null
   - without: null
+  - only: null
   - cluster: null
   - _self_

@@ -4,3 +4,4 @@ defaults:
   - _self_
   - controller: null
   - transformer: null
+  - experiment: null

@@ -53,10 +53,23 @@ class Case:
     rows: int = 1000  # to train on, where they are drawn
     table: str | None = None
 
+    @property
+    def is_black_box(self) -> bool:
+        """Whether it is a table with no law."""
+        return self.formula is None and (self.table is not None or isinstance(self, TableFile))
+
 
 @dataclass(frozen=True)
 class LabCase(Case):
     """A law that is in the lab setting even under lab=off."""
+
+
+@dataclass(frozen=True)
+class TableFile(Case):
+    """A user's file with no law. Like a `Measured` one, it is known by what it holds."""
+
+    path: Path = field(default=Path(), repr=False)
+    checksum: str = ""
 
 
 @dataclass(frozen=True)
@@ -87,7 +100,7 @@ class SystemCase(Case):
 
 
 def read_laws(path: Path) -> list[Case]:
-    """The laws or the measured tables of a list, each checked. Their group is the file's name."""
+    """The laws, tables or systems of a list, each checked. Their group is the file's name."""
     try:
         stored = load_as_text(path.read_bytes())
     except (OSError, yaml.YAMLError) as error:
@@ -105,7 +118,7 @@ def read_laws(path: Path) -> list[Case]:
             elif isinstance(entry, dict) and "rates" in entry:
                 case = system_case(str(label), entry)
             else:
-                case = _measured(str(label), entry, path)
+                case = _table(str(label), entry, path)
             for name in (case.name,) if case.table is None else (case.name, case.table):
                 # Names become file names and parts of addresses.
                 if not re.fullmatch(r"[A-Za-z0-9][\w.+-]{0,99}", name, re.ASCII):
@@ -152,8 +165,10 @@ def system_case(name: str, entry: Any) -> SystemCase:
     return case
 
 
-def _measured(name: str, entry: Any, listed_in: Path) -> Measured:
-    _check_keys(entry, ("law",), ("table", "pmlb", "fitted", "scale", "source"))
+def _table(name: str, entry: Any, listed_in: Path) -> Case:
+    if not isinstance(entry, dict):
+        raise UsageError("expected a mapping with a `table`, and its `law` if it has one.")
+    _check_keys(entry, (), ("law", "table", "pmlb", "fitted", "scale", "source"))
     if ("table" in entry) == ("pmlb" in entry):
         raise UsageError("give either the path of a `table`, or its name in `pmlb`.")
     if (scale := entry.get("scale", "linear")) not in ("linear", "log"):
@@ -161,6 +176,12 @@ def _measured(name: str, entry: Any, listed_in: Path) -> Measured:
     fitted = tuple((key, float(value)) for key, value in entry.get("fitted", {}).items())
     path = listed_in.absolute().parent / entry["table"] if "table" in entry else None
     checksum = hashlib.sha256(path.read_bytes()).hexdigest() if path else ""
+    if "law" not in entry:
+        if "fitted" in entry or "scale" in entry:
+            raise UsageError("`law` is missing.")
+        if path:
+            return TableFile(name, listed_in.stem, path=path, checksum=checksum)
+        return Case(name, listed_in.stem, table=entry["pmlb"])
     own = {"fitted": fitted, "scale": scale, "path": path, "checksum": checksum}
     return Measured(name, listed_in.stem, entry["law"], table=entry.get("pmlb"), **own)
 

@@ -2,7 +2,7 @@
 
 from importlib.util import find_spec
 
-from udsr_cli.benchmark.laws import Case, Measured, SystemCase
+from udsr_cli.benchmark.laws import Case, Measured, SystemCase, TableFile
 from udsr_cli.benchmark.operon import Operon
 from udsr_cli.benchmark.pmlb_cache import download_missing
 from udsr_cli.benchmark.protocol import make_instance
@@ -32,7 +32,7 @@ def plan(s: BenchmarkSettings) -> Benchmark:
 def _check_systems(cases: list[Case], s: BenchmarkSettings) -> None:
     if not all(isinstance(case, SystemCase) for case in cases):
         raise UsageError(f"{s.suite} mixes systems with tables. List them apart.")
-    of_tables = s.irrelevant, s.rescale, s.twins, s.use_units, s.beyond
+    of_tables = s.irrelevant, s.rescale, s.twins, s.use_units, s.beyond, s.test_scale > 1
     if any(of_tables) or s.lab != "off" or s.solver == "operon":
         raise UsageError("Systems take noise and dropped, and solver=udsr or sindy, but no more.")
     check_keys(s)
@@ -46,15 +46,21 @@ def _check_tables(cases: list[Case], s: BenchmarkSettings) -> None:
     measured = [case for case in cases if isinstance(case, Measured)]
     if s.beyond and (len(measured) < len(cases) or s.solver != "udsr"):
         raise UsageError("beyond is for measured tables, and for solver=udsr, which has intervals.")
-    if measured and (s.noise or s.irrelevant or s.rescale or s.lab != "off"):
-        raise UsageError("Measured tables stay as they are: no noise, irrelevant, rescale or lab.")
-    if s.lab != "off" and any(case.table and not case.formula for case in cases):
+    if measured and (s.noise or s.irrelevant or s.rescale or s.lab != "off" or s.test_scale > 1):
+        raise UsageError(
+            "Measured tables stay as they are: no noise, irrelevant, rescale, lab or test_scale."
+        )
+    if len({case.is_black_box for case in cases}) > 1:
+        raise UsageError(f"{s.suite} mixes tables that have a law with others. List them apart.")
+    if s.lab != "off" and cases[0].is_black_box:
         raise UsageError(f"lab needs known laws, and {s.suite} has none.")
     if s.twins and (given := [case.name for case in cases if not case.inputs]):
         raise UsageError(f"twins is for laws with ranges of inputs, and {given[0]} has none.")
-    download_missing((case.table for case in cases if case.table), s.tables, s.pmlb.url)
-    for case in measured:
+    if s.test_scale > 1 and (given := [c.name for c in cases if c.table or c.is_black_box]):
+        raise UsageError(f"test_scale is for laws whose rows are drawn, and {given[0]} is a table.")
+    download_missing((case.table for case in cases if case.table), s.pmlb.folder, s.pmlb.url)
+    for case in (case for case in cases if isinstance(case, Measured | TableFile)):
         try:
-            make_instance(case, cache=s.tables)
+            make_instance(case, cache=s.pmlb.folder)
         except UsageError as error:
             raise UsageError(f"{s.suite}, law {case.name}: {error}") from error

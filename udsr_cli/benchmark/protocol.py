@@ -8,12 +8,13 @@ from pathlib import Path
 
 import numpy as np
 
-from udsr_cli.benchmark.laws import Case, Input, LabCase, Measured
+from udsr_cli.benchmark.laws import Case, Input, LabCase, Measured, TableFile
 from udsr_cli.benchmark.pmlb_cache import read_table, table_path
 from udsr_cli.benchmark.synthetic import draw_synthetic
 from udsr_cli.benchmark.twins import twin
 from udsr_cli.data.reading import read_columns, select_table
 from udsr_cli.data.settings import TableSettings
+from udsr_cli.data.table import Table
 from udsr_cli.errors import UsageError
 from udsr_cli.expression.formula import Floats, Formula, constant, variable
 from udsr_cli.expression.parsing import parse
@@ -69,11 +70,11 @@ def make_instance(
     if isinstance(case, Measured):
         return _measured(case, cache, streams[0])
     lab = "on" if isinstance(case, LabCase) and lab == "off" else lab
-    if case.table:
+    if case.table or case.is_black_box:
         instance = _from_table(case, seed, cache, streams[0])
     elif case.formula:
         case = case if lab == "off" else replace(case, rows=LAB_ROWS)
-        instance = _drawn(case, streams[0], streams[5] if twins else None)
+        instance = _drawn(case, test_scale, streams[0], streams[5] if twins else None)
     else:
         law, *rows = draw_synthetic(case, test_scale, streams[0])
         instance = _of_law(law, _numbered(rows[0]), *rows)
@@ -91,14 +92,18 @@ def make_instance(
     return instance
 
 
-def _drawn(case: Case, rng: np.random.Generator, twin_rng: np.random.Generator | None) -> Instance:
+def _drawn(
+    case: Case, test_scale: float, rng: np.random.Generator, twin_rng: np.random.Generator | None
+) -> Instance:
     assert case.formula is not None
     names = tuple(each.name for each in case.inputs)
     law = parse(case.formula, names)
     if twin_rng:
         law = twin(law, _rows_where_defined(case, law, 10_000, twin_rng), twin_rng)
-    counts = case.rows, DRAWN_TEST_ROWS, FRESH_ROWS
-    instance = _of_law(law, names, *(_rows_where_defined(case, law, n, rng) for n in counts))
+    scaled = (replace(i, low=test_scale * i.low, high=test_scale * i.high) for i in case.inputs)
+    X = _rows_where_defined(case, law, case.rows, rng)
+    X_test = _rows_where_defined(replace(case, inputs=tuple(scaled)), law, DRAWN_TEST_ROWS, rng)
+    instance = _of_law(law, names, X, X_test, _rows_where_defined(case, law, FRESH_ROWS, rng))
     given = {each.name: each.unit for each in case.inputs} | {"target": case.unit}
     units = {name: unit for name, unit in given.items() if unit}
     return replace(instance, units=units if len(units) == len(given) else None)
@@ -125,11 +130,16 @@ def _rows_where_defined(case: Case, law: Formula, rows: int, rng: np.random.Gene
 
 
 def _from_table(case: Case, seed: int, cache: Path, rng: np.random.Generator) -> Instance:
-    assert case.table is not None
-    X, y, headers = read_table(case.table, cache)
+    if isinstance(case, TableFile):
+        table = _read_file(case.path)
+        X, y, headers = table.X, table.y, list(table.symbols)
+    else:
+        X, y, headers = read_table(str(case.table), cache)
     # This is the split that scikit-learn's train_test_split makes for SRBench.
     order = np.random.RandomState(seed).permutation(len(y))
     test, train = np.split(order, [math.ceil(TEST_SHARE * len(y))])
+    if len(test) < 2:
+        raise UsageError(f"A table of {len(y)} rows is too short to be split for a test.")
     train = train[:MAX_TABLE_ROWS]
     if case.formula is not None:
         law = parse(case.formula, headers)
@@ -144,11 +154,16 @@ def _from_table(case: Case, seed: int, cache: Path, rng: np.random.Generator) ->
     return Instance(_numbered(X), *rows, y_offset=offset, y_scale=scale)
 
 
+def _read_file(path: Path) -> Table:
+    """The last column is the target."""
+    columns, notes = read_columns(path, TableSettings())
+    return select_table(columns, notes, TableSettings(target=columns[-1].header or None))
+
+
 def _measured(case: Measured, cache: Path, rng: np.random.Generator) -> Instance:
     """The solver gets every row, so the test rows are the same ones."""
     assert case.formula is not None
-    columns, notes = read_columns(case.path or table_path(str(case.table), cache), TableSettings())
-    table = select_table(columns, notes, TableSettings(target=columns[-1].header or None))
+    table = _read_file(case.path or table_path(str(case.table), cache))
     X, y, fitted = table.X, table.y, dict(case.fitted)
     form = parse(case.formula, [*table.symbols, *fitted])
     law = form.substitute([*map(variable, range(X.shape[1])), *map(constant, fitted.values())])

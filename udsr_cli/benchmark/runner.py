@@ -68,11 +68,13 @@ class PosedTable:
     """A problem with its rows drawn: what the solver is given, and how its answer is judged."""
 
     def __init__(self, case: Case, s: BenchmarkSettings) -> None:
+        cache = s.pmlb.folder
         instance = make_instance(
-            case, s.seed, s.noise, s.irrelevant, s.rescale, s.tables, s.test_scale, s.lab, s.twins
+            case, s.seed, s.noise, s.irrelevant, s.rescale, cache, s.test_scale, s.lab, s.twins
         )
         self.instance = without_far_end(instance, s.beyond) if s.beyond else instance
         self._is_beyond = bool(s.beyond)
+        self._extrapolates = s.test_scale > 1
         self.units = instance.units if s.use_units else None
         self.law = to_text(instance.law, instance.names) if instance.law else None
         self.failed = Verdict(same_form=False if instance.noisy and instance.law else None)
@@ -97,6 +99,15 @@ class PosedTable:
                 for formula, probability in answer.rivals
             ],
             "probability": float(answer.rivals[0][1]) if answer.rivals else None,
+            "extrapolation": self._ranges() if self._extrapolates and len(names) == 1 else None,
+        }
+
+    def _ranges(self) -> dict[str, Any]:
+        X, X_test = self.instance.X, self.instance.X_test
+        return {
+            "input": self.instance.names[0],
+            "trained": [float(X.min()), float(X.max())],
+            "tested": [float(X_test.min()), float(X_test.max())],
         }
 
     def judge(self, answer: Answer) -> Verdict:

@@ -22,16 +22,24 @@ TABLE_KEYS = (*(each.name for each in fields(TableSettings)), "units", "guesses"
 
 
 @dataclass
-class PmlbSettings:
-    # The folder of tables. By default `pmlb` in udsr's cache folder.
+class PmlbFolder:
+    # The folder of PMLB's tables. By default `pmlb` in udsr's cache folder.
     cache: str | None = None
+
+    @property
+    def folder(self) -> Path:
+        return Path(self.cache or cache_root() / "pmlb").expanduser().absolute()
+
+
+@dataclass
+class PmlbSettings(PmlbFolder):
     # Where missing tables are fetched from. `null` turns downloads off. udsr fills in `{revision}`.
     url: str | None = "https://github.com/EpistasisLab/pmlb/raw/{revision}/datasets"
 
 
 @dataclass
 class BenchmarkSettings(Settings):
-    # A suite's name, or the path of a YAML list of laws or of measured tables.
+    # A suite's name, or the path of a YAML list of laws, tables or systems.
     suite: str = "srbench"
     # Names or glob patterns. By default the whole suite.
     problems: list[str] = field(default_factory=list)
@@ -54,7 +62,7 @@ class BenchmarkSettings(Settings):
     beyond: float = 0.0
     # Change each law's signs and constants. A solver that is tuned to a suite does worse on these.
     twins: bool = False
-    # For suite=synthetic: what the test inputs are multiplied by, to measure extrapolation.
+    # For drawn laws: what the test inputs are multiplied by, to measure extrapolation.
     test_scale: float = 1.0
     # Give the solver the units of each law that has them.
     use_units: bool = False
@@ -81,8 +89,7 @@ class BenchmarkSettings(Settings):
         require_between("beyond", self.beyond, 0, 0.9)
         require_between("irrelevant", self.irrelevant, 0, MAX_IRRELEVANT)
         require_between("rescale", self.rescale, 0, MAX_RESCALE)
-        if not 1 <= self.test_scale <= (MAX_TEST_SCALE if self.suite == "synthetic" else 1):
-            raise UsageError(f"test_scale is for suite=synthetic, from 1 to {MAX_TEST_SCALE}.")
+        require_between("test_scale", self.test_scale, 1, MAX_TEST_SCALE)
         for key in ("jobs", "kill_after"):
             if getattr(self, key) is not None and not getattr(self, key) > 0:
                 raise UsageError(f"{key} must be above 0.")
@@ -94,11 +101,6 @@ class BenchmarkSettings(Settings):
             raise UsageError("Operon takes whole seconds only: round budget.seconds.")
         if self.solver == "operon" and self.use_units:
             raise UsageError("Operon cannot use units.")
-
-    @property
-    def tables(self) -> Path:
-        """The folder of PMLB's tables."""
-        return Path(self.pmlb.cache or cache_root() / "pmlb").expanduser().absolute()
 
     @property
     def conditions(self) -> dict[str, Any]:

@@ -87,6 +87,8 @@ class ProblemRecord(Verdict):
     cpu_seconds: float | None = None
     rivals: list[dict[str, Any]] = field(default_factory=list)  # `expression` and `probability`
     probability: float | None = None
+    # Of a law in one `input`, under test_scale: the ranges on which it was `trained` and `tested`.
+    extrapolation: dict[str, Any] | None = None
 
     @property
     def evaluations(self) -> float:

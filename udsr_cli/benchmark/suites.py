@@ -17,7 +17,13 @@ LISTS = Path(__file__).parent / "lists"
 SUITES = (
     *("srbench", "feynman", "strogatz", "classics", "livermore2", "composed"),
     *("science", "science-tuning", "science-untouched"),
-    *("first_principles", "blackbox", "wide", "synthetic", "odebench", "systems"),
+    *("first_principles", "blackbox", "wide", "srbench-blackbox", "srbench-out-of-range"),
+    *("synthetic", "extrapolation", "odebench", "systems"),
+)
+# The laws of `srbench` with an input outside [-10, 10], where uDSR's pre-training draws its own.
+_OUT_OF_RANGE = (
+    *("feynman_I_15_3x", "feynman_test_4", "feynman_test_15"),
+    *("strogatz_bacres?", "strogatz_glider?", "strogatz_predprey?"),
 )
 
 
@@ -39,13 +45,17 @@ def _cases(suite: str) -> list[Case]:
     match suite:
         case "srbench":
             return _cases("feynman") + _cases("strogatz")
+        case "srbench-out-of-range":
+            return load_suite("srbench", _OUT_OF_RANGE)
+        case "srbench-blackbox":
+            tables = _tables("blackbox") + _tables("wide") + _tables("rest")
+            return [replace(t, group="friedman" if "_fri" in t.name else "other") for t in tables]
         case "science-tuning" | "science-untouched":
             return [law for law in _cases("science") if suite.endswith(law.group)]
         case "synthetic":
             return synthetic_cases()
         case "blackbox" | "wide":
-            groups = yaml.safe_load((LISTS / "tables.yaml").read_bytes())[suite]
-            return [Case(name, group, table=name) for group in groups for name in groups[group]]
+            return _tables(suite)
     path = LISTS / f"{suite}.yaml" if suite in SUITES else Path(suite)
     if not path.is_file():
         raise UsageError(
@@ -56,6 +66,11 @@ def _cases(suite: str) -> list[Case]:
     if suite in ("classics", "composed"):  # in groups by their names, less the numbers
         return [replace(law, group=law.name.rstrip("-_0123456789")) for law in laws]
     return _halved(laws) if suite == "science" else laws
+
+
+def _tables(part: str) -> list[Case]:
+    groups = yaml.safe_load((LISTS / "tables.yaml").read_bytes())[part]
+    return [Case(name, group, table=name) for group in groups for name in groups[group]]
 
 
 def _halved(laws: list[Case]) -> list[Case]:

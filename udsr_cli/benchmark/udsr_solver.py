@@ -13,6 +13,8 @@ from udsr_cli.expression.formula import Floats
 from udsr_cli.models.model import NewRows
 from udsr_cli.runs.settings import BudgetSettings, Settings
 
+_WARM_UP = 2000  # evaluations, at most
+
 
 @dataclass(frozen=True)
 class Udsr:
@@ -22,7 +24,8 @@ class Udsr:
         """Solve pure noise, on which every stage runs, and then a law with units."""
         rng = np.random.default_rng(0)
         X, noise = rng.uniform(1, 2, (200, 2)), rng.uniform(1, 2, 200)
-        brief = Udsr(replace(self.settings, budget=BudgetSettings(None, 2000)))
+        evaluations = min(self.settings.budget.evaluations or _WARM_UP, _WARM_UP)
+        brief = Udsr(replace(self.settings, budget=BudgetSettings(None, evaluations)))
         with suppress(UsageError):  # the user's limits may admit no formula here
             brief.solve(Question(X, noise, ("a", "b")))
             units = dict.fromkeys(("a", "b", "target"), "m")

@@ -1,7 +1,7 @@
 """`udsr report`: tables and plots for a run, a benchmark or a sweep."""
 
 import argparse
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import rich.box
@@ -9,6 +9,7 @@ import rich.table
 from rich.console import Console
 from rich.text import Text
 
+from udsr_cli.benchmark.settings import PmlbFolder
 from udsr_cli.cli.display import show_result
 from udsr_cli.cli.job import plain_console
 from udsr_cli.cli.keys import read_keys
@@ -33,6 +34,7 @@ class ReportSettings:
     rival: int | None = None
     # For a run: also write the plots of the fit as SVG files, beside the page.
     figures: bool = False
+    pmlb: PmlbFolder = field(default_factory=PmlbFolder)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -48,7 +50,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default=[],
         metavar="key=value",
         help="for a run: rival=N, or size=N for the best of at most N nodes; "
-        "figures=true for SVG files of the fit",
+        "figures=true for SVG files of the fit. For a pre-training: pmlb.cache=FOLDER",
     )
 
 
@@ -69,24 +71,26 @@ def run(arguments: argparse.Namespace) -> int:
         page, *figures = write_run_page(folder, keys.size, keys.rival, keys.figures)
         console.print(f"Page: {page}", *(f"Figure: {path}" for path in figures), sep="\n")
         return 0
-    if keys != ReportSettings():
+    if keys != ReportSettings(pmlb=keys.pmlb):
         raise UsageError(f"rival, size and figures are for a single run, which {folder} is not.")
     if runs := sorted(path.parent for at in ("", "*/") for path in folder.glob(at + METRICS)):
         from udsr_cli.report.pretraining.page import write_pretraining_page
 
-        page, shown = write_pretraining_page(folder / PAGE, runs)
+        page, shown = write_pretraining_page(folder / PAGE, runs, keys.pmlb.folder)
         for table in shown:
             show_table(console, table)
         console.print(f"Page: {page}")
         return 0
 
+    from udsr_cli.report.panels import wide_plots
     from udsr_cli.report.plots import plots
     from udsr_cli.report.style import colour, render
 
     study = read_study(folder)
     study = replace(study, comparisons=list(map(ranked, study.comparisons)))
     rows = save_report(folder / CSV, to_csv(study))
-    html = render("page.html.jinja", study=study, tables=tables, plots=plots, colour=colour)
+    drawing = {"plots": plots, "wide_plots": wide_plots, "colour": colour}
+    html = render("page.html.jinja", study=study, tables=tables, **drawing)
     page = save_report(folder / PAGE, html)
     for comparison in study.comparisons:
         heading = f"{printable(comparison.title)}  {tables.conditions(comparison)}"

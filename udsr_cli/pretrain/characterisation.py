@@ -1,13 +1,14 @@
 """What controllers sample before any fine-tuning, as the appendix's D.2 measures it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from udsr_cli.expression.formula import Floats
+from udsr_cli.expression.formula import Floats, Formula
 from udsr_cli.expression.limits import Limits
 from udsr_cli.fitting.problem import Problem
+from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.networks.alphabet import Alphabet
 from udsr_cli.networks.conditioned import Pretrained
 from udsr_cli.networks.controller import Controller
@@ -33,21 +34,15 @@ def characterise(
     controllers: Mapping[str, Pretrained], problems: Sequence[Problem], linear: bool, samples: int
 ) -> Characterisation:
     """Under the search's default grammar. A problem with no other of its width is left out."""
-    settings, rng = SearchSettings(lm=LinearSettings(enabled=linear)), np.random.default_rng(0)
+    rng = np.random.default_rng(0)
     widths = np.array([problem.n_inputs for problem in problems])
     kept, measured = [], []
     for index, problem in enumerate(problems):
         peers = np.flatnonzero((widths == problem.n_inputs) & (np.arange(len(widths)) != index))
         if not len(peers):
             continue
-        grammar = search_grammar(settings, Limits(), problem.n_inputs)
-        scorer = Scorer(problem, settings.dsr.rows, grammar, settings)
-        sources = [Controller.untrained(Alphabet(grammar), 1, np.random.default_rng(0))]
-        for shown in (problem, problems[rng.choice(peers)]):
-            sources += [each.controller(shown.train, grammar) for each in controllers.values()]
-        for source in sources:
-            trees = sample_population(grammar, samples, rng, source.policy(np.zeros(samples, int)))
-            scorer.score(trees, 0, samples, int(rng.integers(2**62)))
+        shown = problem.train, problems[rng.choice(peers)].train
+        for trees, _ in _sampled(controllers, problem, shown, linear, samples, rng):
             measured.append(_measure(trees))
         kept.append(index)
     shape = len(kept), 1 + 2 * len(controllers), len(MEASURES)
@@ -61,9 +56,41 @@ def characterise(
     )
 
 
+def best_samples(
+    controllers: Mapping[str, Pretrained], problem: Problem, linear: bool, samples: int
+) -> Iterator[list[Formula]]:
+    """The top 5% of an untrained controller's samples, and then of each controller's."""
+    rng = np.random.default_rng(0)
+    for trees, scorer in _sampled(controllers, problem, [problem.train], linear, samples, rng):
+        yield [scorer.formula(trees, i) for i in _top(trees) if np.isfinite(trees.errors[i])]
+
+
+def _sampled(
+    controllers: Mapping[str, Pretrained],
+    problem: Problem,
+    shown: Sequence[Rows],
+    linear: bool,
+    samples: int,
+    rng: np.random.Generator,
+) -> Iterator[tuple[Population, Scorer]]:
+    """Trees scored on `problem`: an untrained controller's, then each one's on each of `shown`."""
+    settings = SearchSettings(lm=LinearSettings(enabled=linear))
+    grammar = search_grammar(settings, Limits(), problem.n_inputs)
+    scorer = Scorer(problem, settings.dsr.rows, grammar, settings)
+    sources = [Controller.untrained(Alphabet(grammar), 1, np.random.default_rng(0))]
+    sources += [each.controller(rows, grammar) for rows in shown for each in controllers.values()]
+    for source in sources:
+        trees = sample_population(grammar, samples, rng, source.policy(np.zeros(samples, int)))
+        scorer.score(trees, 0, samples, int(rng.integers(2**62)))
+        yield trees, scorer
+
+
+def _top(trees: Population) -> np.ndarray:
+    return np.argsort(trees.errors, kind="stable")[: round(0.05 * len(trees.errors))]
+
+
 def _measure(trees: Population) -> list[float]:
-    reward = 1 / (1 + trees.errors)
-    top = np.argsort(-reward, kind="stable")[: round(0.05 * len(reward))]
+    reward, top = 1 / (1 + trees.errors), _top(trees)
     return [reward.mean(), reward[top].mean(), *map(column_entropy, (trees, trees.take(top)))]
 
 

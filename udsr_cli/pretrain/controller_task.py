@@ -54,7 +54,9 @@ def _reward_figures(reward: Floats) -> Figures:
 class ControllerTask:
     def __init__(self, settings: ControllerSettings, objective: str) -> None:
         self._settings, self._supervised = settings, objective == "sl"
-        self._generate = ProblemGenerator(settings.generator, settings.network.rows)
+        self._generate = ProblemGenerator(
+            settings.generator, settings.network.rows, settings.linear
+        )
         self._grammar = self._generate.grammar
         self.optimiser = settings.optimiser
         self.batch_size = settings.batch_size if self._supervised else settings.rl.batch_size

@@ -67,6 +67,8 @@ class ControllerSettings(Checked, prefix="controller."):
     # paper (the appendix's Algorithm 3), laws (closer to what scientists measure), or hard:
     # mostly those that the closed forms miss, with few rows and noise.
     generator: str = one_of("laws", "hard", "paper")
+    # Whether every problem has LINEAR among its tokens, or none. By default half of them do.
+    linear: bool | None = None
     # Problems in a batch, under objective=sl.
     batch_size: int = between(1, 100_000, default=128)
     network: NetworkSettings = field(default_factory=NetworkSettings)

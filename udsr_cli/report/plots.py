@@ -8,12 +8,15 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter, PercentFormatter
 
+from udsr_cli.expression.formula import Formula
+from udsr_cli.expression.parsing import parse
 from udsr_cli.report import statistics as stats
 from udsr_cli.report.published import ACCURACY_MARKS
 from udsr_cli.report.study import Comparison
-from udsr_cli.report.style import GREY, Plot, colour, drawn
+from udsr_cli.report.style import DARK, GREY, Plot, colour, drawn
 
 _SMALLEST_ERROR = 1e-16
+_MAX_CURVES = 2
 _MAX_DETAILED = 4  # with more configurations, a mark for each trial would hide the rest
 
 
@@ -22,8 +25,12 @@ def plots(comparison: Comparison) -> Iterator[Plot]:
     if any(each.holds(record) for each in criteria[:2] for record in comparison.records):
         yield drawn("Share solved against time", partial(_solved_against_time, comparison))
     yield drawn("Accuracy against size", partial(_accuracy_against_size, comparison))
-    if gains := stats.marginal_gains(comparison.configurations, criteria[0].holds):
-        yield drawn("Marginal gains", partial(_gains, gains, criteria[0]))
+    if len(comparison.configurations) > 1 and any(r.evaluations for r in comparison.records):
+        draw = partial(_accuracy_against_evaluations, comparison)
+        yield drawn("Accuracy against evaluations", draw)
+    extrapolated = dict.fromkeys(r.problem for r in comparison.records if r.extrapolation)
+    for problem in list(extrapolated)[:_MAX_CURVES]:
+        yield drawn(f"Extrapolation of {problem}", partial(_extrapolation, comparison, problem))
 
 
 def _solved_against_time(comparison: Comparison, axes: Axes) -> str:
@@ -66,7 +73,7 @@ def _accuracy_against_size(comparison: Comparison, axes: Axes) -> str:
             axes.scatter(size.value, height(r2.value), 110, edgecolors="white", zorder=top, **style)
     published = () if logarithmic else ACCURACY_MARKS.get(comparison.suite or "", ())
     for number, mark in enumerate(published):
-        axes.scatter(mark.size, mark.r2, 22, color="#374151", marker="D")
+        axes.scatter(mark.size, mark.r2, 22, color=DARK, marker="D")
         offset = ((5, 2), (-5, 4), (4, -9))[number] if number < 3 else (5, -3)
         axes.annotate(
             mark.method,
@@ -90,17 +97,42 @@ def _accuracy_against_size(comparison: Comparison, axes: Axes) -> str:
     return caption + (", diamonds published medians." if published else ".")
 
 
-def _gains(gains: list[stats.Gain], criterion: stats.Criterion, axes: Axes) -> str:
-    axes.axvline(0, color="#374151", linewidth=0.8)
-    for row, gain in enumerate(gains):
-        value, low, high = 100 * np.array(gain.mean)
-        rows = np.full(len(gain.pairs), row + 0.22)
-        axes.scatter(100 * np.array(gain.pairs), rows, 18, color=GREY, alpha=0.6, linewidths=0)
-        axes.plot([low, high], [row, row], color="#374151", linewidth=1.7)
-        axes.scatter(value, row, 60, color="#374151", zorder=3)
-    axes.set_yticks(range(len(gains)), [gain.component for gain in gains])
-    axes.set(ylim=(len(gains) - 0.4, -0.6), xlabel=f"{criterion.name}: on minus off (points)")
-    return "The mean with its 95% interval, and in grey each pair of configurations."
+def _accuracy_against_evaluations(comparison: Comparison, axes: Axes) -> str:
+    sweeps: dict[tuple[str, ...], int] = {}
+    for index, each in enumerate(comparison.configurations):
+        spent = stats.mean(each.trials, lambda record: record.evaluations or None)
+        if spent and (rate := stats.rate(each.trials, stats.CLOSE_FIT)):
+            sweep = sweeps.setdefault(tuple(each.swept), len(sweeps))
+            point = spent.value, rate.value
+            axes.scatter(*point, 50, colour(index), marker="os^v"[sweep % 4], clip_on=False)
+            axes.annotate(str(index + 1), point, (5, 4), textcoords="offset points", fontsize=8)
+    axes.set(xscale="log", ylim=(0, 1), xlabel="Mean evaluations", ylabel=stats.CLOSE_FIT.name)
+    low, high = axes.get_xlim()
+    axes.set_xlim(low / 1.6, high * 1.6)
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    _plain_numbers(axes.xaxis)
+    return "Numbered by rank. Sweeps over different keys have different shapes."
+
+
+def _extrapolation(comparison: Comparison, problem: str, axes: Axes) -> str:
+    answers = []
+    for index, each in enumerate(comparison.configurations):
+        own = [r for *_, r in each.trials if r.problem == problem and r.extrapolation]
+        answers += [(index, record) for record in own[:1]]
+    first = answers[0][1]
+    assert first.law and first.extrapolation
+    trained = first.extrapolation["trained"]
+    tested = [end for _, r in answers if r.extrapolation for end in r.extrapolation["tested"]]
+    X = np.linspace(min(*trained, *tested), max(*trained, *tested), 400)[:, None]
+    y = parse(first.law, [first.extrapolation["input"]]).evaluate(X)
+    for index, record in reversed(answers):
+        axes.plot(X, Formula.from_json(record.formula or {}).evaluate(X), color=colour(index))
+    axes.plot(X, y, "--", color=DARK)
+    axes.axvspan(*trained, color=GREY, alpha=0.2, linewidth=0)
+    low, high = np.quantile(y[np.isfinite(y)], [0.01, 0.99])
+    margin = (high - low) / 2 or 1
+    axes.set(ylim=(low - margin, high + margin), xlabel=first.extrapolation["input"])
+    return "Each configuration's first answer. The law is dashed, and the training range shaded."
 
 
 def _plain_numbers(axis: Any) -> None:

@@ -55,6 +55,8 @@ def accurate_to(omega: float) -> Criterion:
 
 RECOVERED = Criterion("Recovered", lambda record: record.recovered)
 SYMBOLIC = Criterion("SRBench's rule", lambda record: record.symbolic)
+CLOSE_FIT = r2_above(0.99)  # TPSR's measure of accuracy
+ACCURATE = r2_above(0.999)  # SRBench's
 FIRST_FIVE = Criterion("In first five", lambda record: record.law_rank is not None)
 
 
@@ -74,9 +76,9 @@ def criteria(comparison: Comparison) -> list[Criterion]:
         return [solved, RECOVERED, same_form]
     if comparison.has_laws:
         if_noisy = [same_form] if comparison.has("same_form") else []
-        return [RECOVERED, SYMBOLIC, *if_noisy, r2_above(0.999)]
+        return [RECOVERED, SYMBOLIC, *if_noisy, ACCURATE]
     exact = Criterion("Exact fit", lambda record: record.status == "exact")
-    return [r2_above(0.99) if comparison.suite else exact, r2_above(0.999)]
+    return [CLOSE_FIT if comparison.suite else exact, ACCURATE]
 
 
 def _verdict(field: str) -> Criterion:
@@ -91,6 +93,10 @@ def _is_partly_noisy(configuration: Configuration) -> bool:
 def r2_of(record: ProblemRecord) -> float:
     """A failure or an undefined prediction ranks below every fit."""
     return -math.inf if record.r2 is None else record.r2
+
+
+def floored_r2(record: ProblemRecord) -> float:
+    return max(r2_of(record), 0)
 
 
 def rate(trials: Iterable[Trial], criterion: Criterion) -> Estimate | None:
@@ -109,6 +115,11 @@ def median(trials: Iterable[Trial], figure: Measure) -> Estimate | None:
     """The median over problems of each problem's median, as SRBench takes it."""
     medians = [np.median(values) for values in _by_problem(trials, figure).values()]
     return _bootstrap(medians, np.median) if medians else None
+
+
+def mean(trials: Iterable[Trial], figure: Measure) -> Estimate | None:
+    means = [fmean(values) for values in _by_problem(trials, figure).values()]
+    return _bootstrap(means, np.mean) if means else None
 
 
 def ranked(comparison: Comparison) -> Comparison:
@@ -170,7 +181,9 @@ def _turns_on(component: str, off: Configuration, on: Configuration) -> bool:
     switches = [f"{part}.enabled" for part in parts]
     if not all(off.keys.get(switch) is False and on.keys.get(switch) for switch in switches):
         return False
-    others = (key for key in off.keys | on.keys if key.partition(".")[0] not in parts)
+    others = {key for key in off.keys | on.keys if key.partition(".")[0] not in parts}
+    if component in on.swept and "lspt.checkpoint" not in on.swept | off.swept:
+        others.discard("lspt.checkpoint")  # a sweep may take its weights by its switches
     return all(off.keys.get(key) == on.keys.get(key) for key in others)
 
 

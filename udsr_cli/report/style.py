@@ -21,7 +21,9 @@ from udsr_cli.wording import chance, shortened
 # Okabe and Ito's colours, which colour-blind readers can tell apart. Later configurations are grey.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#332288", "#882255")
 GREY = "#9aa4b1"
+DARK = "#374151"
 PLOT_INCHES = (5.4, 3.5)
+WIDE_INCHES = 10.8
 # Said of each text, since axes that a user brings were not made in our style.
 _AS_WRITTEN: Any = {"parse_math": False, "usetex": False}
 _STYLE: Any = {
@@ -63,10 +65,15 @@ def drawn(
     title: str, draw: Callable[[Axes], str], inches: tuple[float, float] = PLOT_INCHES
 ) -> Plot:
     """`draw` returns the caption."""
+    return drawn_figure(title, lambda figure: draw(figure.subplots()), inches)
+
+
+def drawn_figure(title: str, draw: Callable[[Figure], str], inches: tuple[float, float]) -> Plot:
+    """As `drawn`, but `draw` makes its own axes."""
     with plotting(), warnings.catch_warnings(), np.errstate(all="ignore"):
         warnings.filterwarnings("ignore", "Glyph")  # the caption names the axes too
         figure = Figure(figsize=inches, layout="constrained")
-        caption = draw(figure.subplots())
+        caption = draw(figure)
         return Plot(title, caption, to_svg(figure))
 
 

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from statistics import fmean, median
+from statistics import fmean, median, pstdev
 from typing import NamedTuple
 
 from udsr_cli.benchmark.settings import VARIATIONS
@@ -17,7 +17,7 @@ from udsr_cli.wording import counted
 
 BELOW_LINEAR = 0.1
 CONFIDENT = 0.9
-_MAX_BESIDE_MARKS = 4
+_MAX_BESIDE_MARKS = 6
 _STARVED = 0.9  # with less of a core, a time budget was not what it says
 
 
@@ -92,8 +92,14 @@ def by_group(comparison: Comparison) -> TextTable:
 
 
 def accuracy(comparison: Comparison) -> TextTable:
-    columns = _rates([stats.r2_above(0.99), *map(stats.accurate_to, (0.1, 0.01, 0.001))])
-    note = "Acc ω holds where 95% of the test rows are within a relative error of ω."
+    columns = _rates([stats.CLOSE_FIT, *map(stats.accurate_to, (0.1, 0.01, 0.001))])
+    columns["Mean R²"] = lambda trials: Cell(
+        f"{fmean(stats.floored_r2(r) for *_, r in trials):.3f}"
+    )
+    note = (
+        "Acc ω holds where 95% of the test rows are within a relative error of ω. "
+        "In the mean, an R² below 0 counts as 0."
+    )
     has_test_rows = comparison.suite and not any(map(comparison.has, ("generalises", "covered")))
     return _table("Accuracy", note, columns, _each(comparison) if has_test_rows else ())
 
@@ -103,19 +109,20 @@ def cost(comparison: Comparison) -> TextTable:
     columns: Columns = {
         "Mean size": _figure(fmean, "size", decimal),
         "Mean evaluations": _figure(fmean, "evaluations", decimal),
-        "Mean time": _figure(fmean, "seconds", duration),
+        "Mean time": _spread(lambda r: r.seconds, duration),
+        "An evaluation": _spread(_seconds_an_evaluation, lambda s: f"{1000 * s:.3g} ms"),
         "Slowest": _figure(max, "seconds", duration),
         "CPU": lambda trials: Cell(f"{share:.0%}" if (share := _core_share(trials)) else "–"),
         "Failed": lambda trials: Cell(str(sum(t.record.failure is not None for t in trials))),
     }
-    note = "CPU well under 100% means that the solver shared its core."
+    note = "± is the deviation over trials. CPU well under 100% means that the core was shared."
     return _table("Cost", note, columns, _each(comparison))
 
 
 def gains(comparison: Comparison) -> TextTable:
     figures: dict[str, stats.Measure] = dict(stats.criteria(comparison))
     if not comparison.has_laws:
-        figures = {"R², floored at 0": lambda record: max(stats.r2_of(record), 0), **figures}
+        figures = {"R², floored at 0": stats.floored_r2, **figures}
     columns = [stats.marginal_gains(comparison.configurations, f) for f in figures.values()]
     rows = []
     for row in zip(*columns, strict=True):
@@ -141,7 +148,7 @@ def marks(comparison: Comparison) -> Iterator[TextTable]:
     def beside(title: str, noise: float, columns: Columns, theirs: list[Row]) -> TextTable:
         ours = list(_comparable(comparison, noise))[:_MAX_BESIDE_MARKS]
         table = _table(title, note, columns | {"Time": _time}, ours)
-        table.rows.extend(theirs if ours else ())
+        table.rows[:] = [*table.rows, *theirs] if ours and theirs else []
         table.rows.sort(key=lambda row: -row.cells[1].bar.value if row.cells[1].bar else 0)
         return table
 
@@ -149,10 +156,11 @@ def marks(comparison: Comparison) -> Iterator[TextTable]:
         rows = []
         for mark in SOLUTION_MARKS[suite]:
             if (rate := mark.rates[level]) is not None:
-                text = f"≈{rate:g}%" if mark.approximate else f"{rate:.1f}%"
-                cell = Cell(text, bar=stats.Estimate(*[rate / 100] * 3))
-                rows.append(Row([Cell(mark.method, mark.note), cell, Cell(mark.time)]))
-        yield beside(f"Published marks at noise {noise:g}", noise, _rates([stats.SYMBOLIC]), rows)
+                rates = [rate] if noise else [rate, mark.accurate]
+                cells = (_quoted(each, mark.approximate) for each in rates)
+                rows.append(Row([Cell(mark.method, mark.note), *cells, Cell(mark.time)]))
+        columns = _rates([stats.SYMBOLIC] if noise else [stats.SYMBOLIC, stats.ACCURATE])
+        yield beside(f"Published marks at noise {noise:g}", noise, columns, rows)
     if suite in ACCURACY_MARKS:
         rows = []
         for method, r2, size, seconds in ACCURACY_MARKS[suite]:
@@ -161,12 +169,20 @@ def marks(comparison: Comparison) -> Iterator[TextTable]:
         yield beside("Published marks", 0, {"R²": _r2, "Size": _size}, rows)
 
 
+def _quoted(percent: float | None, approximate: bool) -> Cell:
+    if percent is None:
+        return Cell("–")
+    text = f"≈{percent:g}%" if approximate else f"{percent:.1f}%"
+    return Cell(text, bar=stats.Estimate(*[percent / 100] * 3))
+
+
 def _comparable(comparison: Comparison, noise: float) -> Iterator[tuple[int, Cell, Trials]]:
     """The configurations that ran the suite as it is published, at this level of noise."""
     whole = len(load_suite(str(comparison.suite)))
     for index, each in enumerate(comparison.configurations):
         changes = set(filter(each.sets, VARIATIONS))
-        if each.keys["noise"] == noise and changes <= {"noise", "use_units"}:
+        is_plain = changes <= {"noise", "use_units"} and each.keys["test_scale"] == 1
+        if is_plain and each.keys["noise"] == noise:
             remarks = "this report, given units" if each.sets("use_units") else "this report"
             if (count := _problems(each.trials)) < whole:
                 remarks += f", only {count} of the {whole} problems"
@@ -233,6 +249,22 @@ def _figure(
         return Cell(text(statistic(values)) if values else "–")
 
     return cell
+
+
+def _spread(figure: stats.Measure, text: Callable[[float], str]) -> Callable[[Trials], Cell]:
+    """A column with the mean and the standard deviation of a figure, where it was measured."""
+
+    def cell(trials: Trials) -> Cell:
+        values = [value for trial in trials if (value := figure(trial.record))]
+        return Cell(text(fmean(values)), f"± {text(pstdev(values))}") if values else Cell("–")
+
+    return cell
+
+
+def _seconds_an_evaluation(record: ProblemRecord) -> float | None:
+    """Within the stages, so without the time that the answer takes to finish."""
+    stages = [stage for stage in record.stages.values() if stage["evaluations"]]
+    return sum(stage["seconds"] for stage in stages) / record.evaluations if stages else None
 
 
 def _claimed(trials: Trials) -> Cell:

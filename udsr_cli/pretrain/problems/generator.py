@@ -48,9 +48,10 @@ class Problems(NamedTuple):
 
 
 class ProblemGenerator:
-    """`kind` is the key `controller.generator`. Each table has so many `rows`."""
+    """`kind` and `linear` are `controller.generator` and `.linear`. Tables have so many `rows`."""
 
-    def __init__(self, kind: str, rows: int) -> None:
+    def __init__(self, kind: str, rows: int, linear: bool | None = None) -> None:
+        self._linear_share = 0.5 if linear is None else float(linear)
         self.grammar, self._kind, self._rows = full_grammar(GrammarSettings()), kind, rows
         self._source = self.grammar if kind == "paper" else full_grammar(LENGTHS)
 
@@ -67,7 +68,7 @@ class ProblemGenerator:
     def _sampled(self, wanted: int, rng: np.random.Generator) -> Problems:
         """About so many problems, from trees that are sampled from a grammar."""
         count = min(int(_TREES_A_PROBLEM * wanted) + 8, _MOST_TREES)
-        operators, linear = _operator_sets(count, rng), rng.random(count) < 0.5
+        operators, linear = _operator_sets(count, rng), rng.random(count) < self._linear_share
         draw = draw_paper if self._kind == "paper" else draw_laws
         trees, tables, kept = draw(self._source, operators, linear, self._rows, rng)
         kept &= trees.lengths > 0
@@ -104,7 +105,7 @@ class ProblemGenerator:
             tables[k, :d], tables[k, -1], tokens[k, : len(tree)] = X[repeated].T, y[repeated], tree
             operators[k, [token for token in tree if token < op.CONST]] = True
         tables *= _units(tables, rng)
-        mask = token_mask(operators, rng.random(wanted) < 0.5, n_inputs)
+        mask = token_mask(operators, rng.random(wanted) < self._linear_share, n_inputs)
         problems = Problems(tables, n_inputs, tokens, np.zeros(wanted, dtype=np.int64), mask)
         _order_inputs(problems)
         return problems.take(self._relabel(problems, np.ones(wanted, dtype=bool), wanted))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -22,19 +23,18 @@ _HELD_OUT_SEED = 2
 Measurements = dict[str, dict[bool, Characterisation]]
 
 
-def measure(runs: Mapping[Path, TrainingRecord]) -> Measurements:
-    """The first controller's config gives the generator and the numbers of problems and samples."""
-    own = {path: run for path, run in runs.items() if run.settings["model"] == "controller"}
-    if not own:
-        return {}
-    controllers = {path.name: Pretrained(path) for path in own}
-    config = next(iter(own.values())).settings["controller"]
-    rng = np.random.default_rng(_HELD_OUT_SEED)
+def held_out(config: Mapping[str, Any], count: int) -> list[Problem]:
+    """Problems from the generator of a run's `controller` section."""
     generate = ProblemGenerator(config["generator"], config["network"]["rows"])
-    drawn = generate(config["validation_problems"], rng)
+    drawn = generate(count, np.random.default_rng(_HELD_OUT_SEED))
+    return list(map(drawn.problem, range(count)))
+
+
+def measure(controllers: Mapping[str, Pretrained], config: Mapping[str, Any]) -> Measurements:
+    """`config`, a run's `controller` section, gives the numbers of problems and samples."""
     sets = {
-        "held-out generated problems": list(map(drawn.problem, range(len(drawn.lengths)))),
-        "Feynman": list(_feynman(rng)),
+        "held-out generated problems": held_out(config, config["validation_problems"]),
+        "Feynman": list(_feynman(np.random.default_rng(_HELD_OUT_SEED))),
     }
     samples = config["report_samples"]
     return {

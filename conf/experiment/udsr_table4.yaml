@@ -1,0 +1,18 @@
+# @package _global_
+# Table 4 of the uDSR appendix: the time that an evaluation takes.
+#   udsr benchmark -m experiment=udsr_table4
+defaults:
+  - override /preset: paper
+
+suite: strogatz
+aif:
+  enabled: false
+lspt:
+  enabled: false
+
+hydra:
+  sweeper:
+    params:
+      gp: on,off
+      lm: on,off
+      dsr: on,off

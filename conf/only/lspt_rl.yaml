@@ -1,0 +1,7 @@
+# @package _global_
+gp: {enabled: false}
+lm: {enabled: false}
+aif: {enabled: false}
+dsr: {enabled: false}
+lspt: {enabled: true, weights: rl}
+tpsr: {enabled: false}
