@@ -30,7 +30,7 @@ PRETRAINING = {
 }
 BENCHMARK = {
     "budget.seconds": "null",
-    "budget.evaluations": 1000,
+    "budget.evaluations": 100,
     "aif.surrogate": "kernel",
     "dsr.rows": 128,
     "tpsr.bags": 1,

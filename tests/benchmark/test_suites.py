@@ -6,14 +6,18 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 from pathlib import Path
 
 import numpy as np
+import pmlb
 import pytest
+import yaml
 from sklearn.model_selection import train_test_split
 
 from udsr_cli.benchmark.judge import judge
 from udsr_cli.benchmark.laws import Case, Input, read_laws
-from udsr_cli.benchmark.pmlb_cache import download_missing, read_table
+from udsr_cli.benchmark.pmlb_cache import CHECKSUMS, checksum, download_missing, read_table
+from udsr_cli.benchmark.planning import plan
 from udsr_cli.benchmark.protocol import make_instance
-from udsr_cli.benchmark.suites import load_suite
+from udsr_cli.benchmark.settings import BenchmarkSettings
+from udsr_cli.benchmark.suites import SUITES, load_suite
 from udsr_cli.errors import UsageError
 from udsr_cli.expression import operators as op
 
@@ -35,6 +39,7 @@ def test_the_suites_have_their_published_sizes():
     assert groups("srbench") == {"feynman": 116, "strogatz": 14}
     assert groups("first_principles") == {"first_principles": 13}
     assert groups("blackbox") == {"friedman": 35, "other": 20}
+    assert groups("srbench-blackbox") == {"friedman": 62, "other": 60}
     assert groups("science") == {"tuning": 32, "untouched": 32}
     assert groups("science-untouched") == {"untouched": 32}
     assert (groups("classics").total(), groups("classics")["Nguyen"]) == (73, 12)
@@ -167,6 +172,51 @@ def test_a_table_gets_srbenchs_split_and_standardisation(tmp_path):
     assert np.std(instance.y) == pytest.approx(1) and not instance.X[:, 1].any()
 
 
+def test_a_users_table_with_no_law_is_split_as_pmlbs_are(tmp_path, write_table):
+    columns = {"x": np.arange(40.0), "target": np.arange(40.0) ** 2}
+    write_table("own.csv", **columns)
+    write_pmlb(tmp_path, "theirs", **columns)
+    (tmp_path / "list.yaml").write_text("own: {table: own.csv}\ntheirs: {pmlb: theirs}")
+    cases = load_suite(str(tmp_path / "list.yaml"))
+    own, theirs = (make_instance(case, seed=2, cache=tmp_path) for case in cases)
+    assert own.law is None and len(own.y_test) == 10
+    assert np.array_equal(own.X, theirs.X) and np.array_equal(own.y_test, theirs.y_test)
+    write_table("own.csv", x=np.arange(40.0), target=np.arange(40.0))
+    assert repr(load_suite(str(tmp_path / "list.yaml"))[0]) != repr(cases[0])
+
+
+@pytest.mark.parametrize(
+    ("entries", "keys", "message"),
+    [
+        ("a: {table: own.csv, fitted: {k: 1}}", {}, "`law` is missing"),
+        ("a: own.csv", {}, "expected a mapping with a `table`"),
+        ("a: {table: absent.csv}", {}, "absent.csv"),
+        ("a: {table: short.csv}", {}, "law a: .* 4 rows"),
+        ("a: {table: own.csv}\nb: {table: own.csv, law: x}", {}, "List them apart"),
+        ("a: {table: own.csv}", {"lab": "on"}, "needs known laws"),
+        ("a: {table: own.csv}", {"test_scale": 2}, "a is a table"),
+    ],
+)
+def test_a_mistake_in_a_list_of_tables_is_named(tmp_path, write_table, entries, keys, message):
+    write_table("own.csv", x=np.arange(20.0), y=np.arange(20.0) ** 2)
+    write_table("short.csv", x=np.arange(4.0), y=np.arange(4.0) ** 2)
+    (tmp_path / "list.yaml").write_text(entries)
+    with pytest.raises(UsageError, match=message):
+        plan(BenchmarkSettings(suite=str(tmp_path / "list.yaml"), **keys))
+
+
+def test_the_feynman_laws_out_of_range_are_those_with_an_input_beyond_ten():
+    beyond = [c for c in load_suite("feynman") if any(max(-i.low, i.high) > 10 for i in c.inputs)]
+    assert beyond == load_suite("srbench-out-of-range", ["feynman*"])
+
+
+def test_a_drawn_law_is_tested_on_scaled_ranges():
+    (case,) = load_suite("extrapolation")
+    near, far = make_instance(case), make_instance(case, test_scale=2.5)
+    assert np.array_equal(far.X, near.X) and far.X_test == pytest.approx(2.5 * near.X_test)
+    assert far.y_test == pytest.approx(far.X_test[:, 0] ** 2 * np.sin(far.X_test[:, 0]))
+
+
 def test_missing_tables_are_downloaded_whole_or_not_at_all(tmp_path, monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     site, cache = tmp_path / "site", tmp_path / "cache"
@@ -185,7 +235,24 @@ def test_missing_tables_are_downloaded_whole_or_not_at_all(tmp_path, monkeypatch
     download_missing(["good"], cache, None)
 
 
-def test_tables_come_from_the_release_that_has_them(tmp_path):
+def test_every_table_of_a_suite_is_in_the_pinned_release_or_has_a_checksum():
+    released = {case.table for case in load_suite("srbench-blackbox")}
+    assert len(released) == 122 and released <= set(pmlb.regression_dataset_names)
+    tables = {case.table for suite in SUITES for case in load_suite(suite) if case.table}
+    assert tables - released == set(yaml.safe_load(CHECKSUMS.read_bytes()))
+
+
+def test_a_download_with_other_numbers_is_refused(tmp_path):
+    write_pmlb(tmp_path / "master", "strogatz_lv1", x=[1], y=[2], target=[3])
+    with pytest.raises(UsageError, match="differs from the table"):
+        download_missing(["strogatz_lv1"], tmp_path / "cache", tmp_path.as_uri() + "/{revision}")
+    assert not (tmp_path / "cache").exists()
+
+
+def test_tables_come_from_the_release_that_has_them(tmp_path, monkeypatch):
+    respelled = gzip.compress(b"target\tx\r\n3.0\t1e0\r\n", compresslevel=1)
+    (tmp_path / "sums.yaml").write_text(f"strogatz_lv1: '{checksum(respelled)}'")
+    monkeypatch.setattr("udsr_cli.benchmark.pmlb_cache.CHECKSUMS", tmp_path / "sums.yaml")
     write_pmlb(tmp_path / "v1.0.1.post3", "195_auto_price", x=[1], target=[2])
     write_pmlb(tmp_path / "master", "strogatz_lv1", x=[1], target=[3])
     names, cache = ["195_auto_price", "strogatz_lv1"], tmp_path / "cache"

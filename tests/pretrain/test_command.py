@@ -130,6 +130,7 @@ def test_a_sweep_through_submitit_is_reported_and_its_weights_solve(
     page = (tmp_path / "sweep" / "report.html").read_text()
     for title in ("Reward on Feynman", "Entropy on held-out", "Train: loss", "Validation: reward"):
         assert f"<h3>{title}" in page
+    assert "<h3>Traces, lm=on" in page and "<h3>Ranges of the inputs" in page
 
     x = np.linspace(1, 3, 60)
     solve = ["solve", str(write_table(x=x, y=np.sin(x * x))), "aif=off", "lm=off", "threads=1"]

@@ -146,6 +146,51 @@ def test_users_text_stays_text_and_the_page_stands_alone(tmp_path, page_of):
     assert set(re.findall(r'(?:src|href)="(\w+)', page)) == {"data"}
 
 
+def swept(folder, records, swept_keys, **settings):
+    """A sweep's job, with settings by dotted key."""
+    store(folder, records)
+    manifest = json.loads((folder / MANIFEST).read_text())
+    (folder / MANIFEST).write_text(json.dumps(manifest | {"settings": settings}))
+    (folder / "job.json").write_text(json.dumps({"format_version": 1, "swept": swept_keys}))
+
+
+def test_a_measure_is_drawn_against_the_swept_key_beside_its_baseline(tmp_path, page_of):
+    def spending(records, evaluations):
+        stages = {"decode": {"seconds": 0.5, "evaluations": evaluations}}
+        return [replace(r, stages=stages, r2=1.0 if r.recovered else 0.5) for r in records]
+
+    for lam, solved in ((1.0, 2), (0.0, 8), (0.1, 6)):
+        keys = {"tpsr.lam": lam, "tpsr.strategy": "mcts"}
+        swept(tmp_path / str(lam), spending(laws(solved), 250), {"tpsr.lam": f"{lam:g}"}, **keys)
+    keys = {"tpsr.lam": 0.0, "tpsr.strategy": "beam"}
+    swept(tmp_path / "beam", spending(laws(3), 50), {"tpsr.strategy": "beam"}, **keys)
+    plots = page_of(tmp_path).axes
+
+    trend = plots["Against tpsr.lam"]
+    assert [label.get_text() for label in trend.get_xticklabels()] == ["0", "0.1", "1"]
+    lines = {line.get_linestyle(): list(line.get_ydata()) for line in trend.lines}
+    assert lines == {"-": pytest.approx([0.8, 0.6, 0.2]), "--": pytest.approx([0.3, 0.3])}
+
+    intervals = [tuple(line.get_xdata()) for line in plots["Ranking"].lines]
+    wilson = [binomtest(k, 10).proportion_ci(method="wilson") for k in (8, 6, 3, 2)]
+    assert np.array(intervals) == pytest.approx(np.array(wilson), abs=1e-6)
+
+    dots = [tuple(c.get_offsets()[0]) for c in plots["Accuracy against evaluations"].collections]
+    assert dots == [(250, 0.8), (250, 0.6), (50, 0.3), (250, 0.2)]
+    cost = tables.cost(stats.ranked(only(tmp_path)))
+    column = cost.header.index("An evaluation")
+    assert [row.cells[column].text for row in cost.rows] == ["2 ms", "2 ms", "10 ms", "2 ms"]
+
+
+@pytest.mark.parametrize("weights_are_swept", [False, True])
+def test_weights_that_follow_a_switch_leave_its_pairs(tmp_path, weights_are_swept):
+    for lm, solved in (("off", 2), ("on", 7)):
+        own = {"lm": lm} | ({"lspt.checkpoint": lm} if weights_are_swept else {})
+        swept(tmp_path / lm, laws(solved), own, **{"lm.enabled": lm == "on", "lspt.checkpoint": lm})
+    gains = stats.marginal_gains(only(tmp_path).configurations, stats.RECOVERED.holds)
+    assert [gain.mean.value for gain in gains] == ([] if weights_are_swept else [0.5])
+
+
 def test_a_damaged_job_is_listed_and_the_rest_is_reported(tmp_path):
     store(tmp_path / "good", laws(5))
     store(tmp_path / "bad", laws(5), seed=1)

@@ -1,5 +1,7 @@
 """A comparison's wide figures, with a panel for each measure: a ranking, trends and gains."""
 
+import re
+import textwrap
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -18,6 +20,8 @@ from udsr_cli.report.style import DARK, GREY, WIDE_INCHES, Plot, colour, drawn_f
 
 _MAX_NAMED_LINES = 8
 _MAX_TRENDS = 4
+_LABEL_LENGTH = 60
+_MAX_BASELINES = 3  # configurations at one value, beside a trend
 
 # For each setting of the other keys, its configurations by their value of one key.
 Lines = list[dict[float, Configuration]]
@@ -37,14 +41,14 @@ def wide_plots(comparison: Comparison) -> Iterator[Plot]:
     if gains := {name: found for name, found in gains.items() if found}:
         height = 1 + 0.4 * max(map(len, gains.values()))
         yield drawn_figure("Marginal gains", partial(_gains, gains), (WIDE_INCHES, height))
-    for key, lines in list(trends(configurations).items())[:_MAX_TRENDS]:
+    for key, lines in list(_trends(configurations).items())[:_MAX_TRENDS]:
         draw = partial(_trend, _panels(comparison, stats.mean), key, lines)
         yield drawn_figure(f"Against {key}", draw, (WIDE_INCHES, 5.4))
     draw = partial(_ranking, _panels(comparison, stats.median), configurations)
-    yield drawn_figure("Ranking", draw, (WIDE_INCHES, 0.9 + 0.28 * len(configurations)))
+    yield drawn_figure("Ranking", draw, (WIDE_INCHES, 1.1 + 0.25 * len(configurations)))
 
 
-def trends(configurations: Sequence[Configuration]) -> dict[str, Lines]:
+def _trends(configurations: Sequence[Configuration]) -> dict[str, Lines]:
     """Each numeric key in which alone some two configurations differ."""
     found = {}
     for key in dict.fromkeys(key for each in configurations for key in each.keys):
@@ -54,8 +58,9 @@ def trends(configurations: Sequence[Configuration]) -> dict[str, Lines]:
         lines: dict[str, dict[float, Configuration]] = defaultdict(dict)
         for each in numeric:
             lines[repr(each.keys | {key: None})][each.keys[key]] = each
-        if any(len(line) > 1 for line in lines.values()):
-            found[key] = list(lines.values())
+        lone = [line for line in lines.values() if len(line) == 1]
+        if joined := [line for line in lines.values() if len(line) > 1]:
+            found[key] = joined + (lone if len(lone) <= _MAX_BASELINES else [])
     return found
 
 
@@ -83,11 +88,19 @@ def _ranking(panels: list[Panel], configurations: list[Configuration], figure: F
             if estimate := panel.estimate(each.trials):
                 _dot(axes, estimate, index, colour(index))
         _scale(axes, axes.xaxis, panel)
-        axes.xaxis.set_major_locator(MaxNLocator(2, steps=[1, 2, 5, 10]))
-    labels = (f"{short(each.label, 60)}  {rank}" for rank, each in enumerate(configurations, 1))
-    row[0].set_yticks(range(len(configurations)), list(labels), fontsize=8)
+        axes.set_title(textwrap.fill(panel.name, 11), fontsize=9)
+        axes.xaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]))
+        axes.tick_params(labelsize=8)
+    labels = (f"{_brief(each.label)}  {rank}" for rank, each in enumerate(configurations, 1))
+    row[0].set_yticks(range(len(configurations)), list(labels))
     row[0].set_ylim(len(configurations) - 0.5, -0.5)
     return "Best first, with 95% intervals."
+
+
+def _brief(label: str) -> str:
+    """A long label's keys lose their sections."""
+    keys_alone = re.sub(r"(?<= )\w+\.(?=\w+=)", "", label)
+    return short(label if len(label) <= _LABEL_LENGTH else keys_alone, _LABEL_LENGTH)
 
 
 def _trend(panels: list[Panel], key: str, lines: Lines, figure: Figure) -> str:
@@ -101,11 +114,13 @@ def _trend(panels: list[Panel], key: str, lines: Lines, figure: Figure) -> str:
                 axes.axhline(points[0][1], color=colour(index), linestyle="--", linewidth=1.2)
             elif points:
                 places, middle, low, high = np.transpose(points)
-                places += 0.2 * ((index + 0.5) / len(lines) - 0.5)  # so that no interval is hidden
+                # Side by side, so that no interval is hidden.
+                places += 0.05 * (len(values) - 1) * ((index + 0.5) / len(lines) - 0.5)
                 axes.vlines(places, low, high, color=colour(index), alpha=0.4)
                 axes.plot(places, middle, "o-", color=colour(index), markersize=4)
         axes.set_xticks(range(len(values)), list(map(shown, values)))
         axes.set_xlabel(key)
+        axes.set_title(panel.name, fontsize=9.5)
         _scale(axes, axes.yaxis, panel)
     named = list(enumerate(lines[:_MAX_NAMED_LINES]))
     marks = [
@@ -146,7 +161,6 @@ def _dot(axes: Axes, estimate: stats.Estimate, row: int, shade: str) -> None:
 
 def _scale(axes: Axes, axis: Axis, panel: Panel) -> None:
     """From 0, and for a share to 100%."""
-    axes.set_title(panel.name, fontsize=9.5)
     end = 1 if panel.is_share else max(axis.get_data_interval()[1], 1e-3)
     (axes.set_xlim if axis is axes.xaxis else axes.set_ylim)(-0.07 * end, 1.07 * end)
     if panel.is_share:

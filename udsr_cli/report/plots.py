@@ -25,7 +25,8 @@ def plots(comparison: Comparison) -> Iterator[Plot]:
     if any(each.holds(record) for each in criteria[:2] for record in comparison.records):
         yield drawn("Share solved against time", partial(_solved_against_time, comparison))
     yield drawn("Accuracy against size", partial(_accuracy_against_size, comparison))
-    if len(comparison.configurations) > 1 and any(r.evaluations for r in comparison.records):
+    has_counts = any(r.evaluations and r.tolerance is not None for r in comparison.records)
+    if has_counts and len(comparison.configurations) > 1:
         draw = partial(_accuracy_against_evaluations, comparison)
         yield drawn("Accuracy against evaluations", draw)
     extrapolated = dict.fromkeys(r.problem for r in comparison.records if r.extrapolation)
