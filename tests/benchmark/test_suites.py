@@ -13,8 +13,8 @@ from sklearn.model_selection import train_test_split
 
 from udsr_cli.benchmark.judge import judge
 from udsr_cli.benchmark.laws import Case, Input, read_laws
-from udsr_cli.benchmark.pmlb_cache import CHECKSUMS, checksum, download_missing, read_table
 from udsr_cli.benchmark.planning import plan
+from udsr_cli.benchmark.pmlb_cache import CHECKSUMS, checksum, download_missing, read_table
 from udsr_cli.benchmark.protocol import make_instance
 from udsr_cli.benchmark.settings import BenchmarkSettings
 from udsr_cli.benchmark.suites import SUITES, load_suite

@@ -147,7 +147,8 @@ def _gains(gains: dict[str, list[stats.Gain]], figure: Figure) -> str:
             _dot(axes, stats.Estimate(*(100 * each for each in gain.mean)), place, DARK)
         axes.set_title(name, fontsize=9.5)
     row[0].set_yticks(range(len(components)), components)
-    row[0].set_ylim(len(components) - 0.4, -0.6)
+    low, high = row[0].get_xlim()
+    row[0].set(xlim=(min(low, -1), max(high, 1)), ylim=(len(components) - 0.4, -0.6))
     return (
         "On minus off, in percentage points: the mean with its 95% interval, and in grey each "
         "pair of configurations."

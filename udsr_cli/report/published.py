@@ -89,7 +89,6 @@ ACCURACY_MARKS = {
     "srbench-blackbox": (
         AccuracyMark("FEAT", 0.895, 75.25, 6251),
         AccuracyMark("Operon", 0.934, 50, 636),
-        AccuracyMark("EPLEX", 0.868, 58, 4304),
         AccuracyMark("SBP-GP", 0.908, 720.75, 170_961),
         AccuracyMark("XGBoost", 0.854, 9641, 187),
         AccuracyMark("GP-GOMEA", 0.816, 25.5, 6670),

@@ -43,11 +43,11 @@ def _draw(ends: dict[str, list[Floats]], figure: Figure) -> str:
             counts, _ = np.histogram(values.clip(edges[0], edges[-1]), edges)
             axes.stairs(counts / len(values), edges, fill=True, color=colour(index), alpha=0.55)
         axes.set_xscale("asinh")
-        axes.set_xticks([-_EDGE, -10, 0, 10, _EDGE], ["≤−100", "−10", "0", "10", "≥100"])
+        axes.set_xticks([-_EDGE, -10, 0, 10, _EDGE], ["−100", "−10", "0", "10", "100"], size=8)
         axes.minorticks_off()
         axes.set_title(name, fontsize=9.5)
     row[0].set_ylabel("Share of the inputs")
     return (
-        "Each input's least value in blue, and its greatest in orange. Of PMLB's tables, only "
-        "those in pmlb.cache are counted."
+        "Each input's least value in blue, and its greatest in orange. The outer bars hold all "
+        "beyond them. Of PMLB's tables, only those in pmlb.cache are counted."
     )
