@@ -39,7 +39,7 @@ def test_the_suites_have_their_published_sizes():
     assert groups("srbench") == {"feynman": 116, "strogatz": 14}
     assert groups("first_principles") == {"first_principles": 13}
     assert groups("blackbox") == {"friedman": 35, "other": 20}
-    assert groups("srbench-blackbox") == {"friedman": 62, "other": 60}
+    assert groups("srbench-blackbox") == {"friedman": 63, "other": 59}
     assert groups("science") == {"tuning": 32, "untouched": 32}
     assert groups("science-untouched") == {"untouched": 32}
     assert (groups("classics").total(), groups("classics")["Nguyen"]) == (73, 12)

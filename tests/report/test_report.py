@@ -157,7 +157,7 @@ def swept(folder, records, swept_keys, **settings):
 def test_a_measure_is_drawn_against_the_swept_key_beside_its_baseline(tmp_path, page_of):
     def spending(records, evaluations):
         stages = {"decode": {"seconds": 0.5, "evaluations": evaluations}}
-        return [replace(r, stages=stages, r2=1.0 if r.recovered else 0.5) for r in records]
+        return [replace(r, stages=stages, r2=float(r.recovered), tolerance=1.0) for r in records]
 
     for lam, solved in ((1.0, 2), (0.0, 8), (0.1, 6)):
         keys = {"tpsr.lam": lam, "tpsr.strategy": "mcts"}
