@@ -109,7 +109,7 @@ def test_the_solver_gets_every_row_and_an_edited_table_is_another_problem(tmp_pa
     [
         ("t: {table: absent.csv, law: x}", "law t: .*absent.csv"),
         ("t: {law: x}", "either the path"),
-        ("t: {table: data.csv}", "`law` is missing"),
+        ("t: {table: data.csv, scale: log}", "`law` is missing"),
         ("t: data.csv", "expected a mapping"),
         ("../t: {table: data.csv, law: x}", "may hold only"),
         ("t: {table: data.csv, law: k*x}", "law t: .*uses 'k'"),
