@@ -13,4 +13,5 @@ tpsr:
   beta: 1
   bags: 10
   residuals: 0
+  restarts: false
   stop_r2: 0.99

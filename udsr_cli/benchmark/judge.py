@@ -68,6 +68,16 @@ def judge(
 
 
 @np.errstate(all="ignore")
+def with_blame(verdict: Verdict, answer: Answer, instance: Instance) -> Verdict:
+    """For a miss. If the law would have won, the search is to blame."""
+    if instance.law is None or answer.given is None:
+        return verdict
+    loosely = SAME_FORM if instance.noisy else None
+    is_law = not why_not_the_law(answer.given(instance.law), instance, loosely)
+    return replace(verdict, would_win=is_law)
+
+
+@np.errstate(all="ignore")
 def judge_beyond(answer: Answer, instance: Instance) -> Verdict:
     """How the answer and its intervals do on test rows that lie beyond the training rows."""
     X, y = instance.X_test, instance.y_test

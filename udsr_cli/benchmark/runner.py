@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from udsr_cli.benchmark import store
-from udsr_cli.benchmark.judge import judge, judge_beyond
+from udsr_cli.benchmark.judge import judge, judge_beyond, with_blame
 from udsr_cli.benchmark.laws import Case, SystemCase
 from udsr_cli.benchmark.protocol import make_instance, without_far_end
 from udsr_cli.benchmark.settings import BenchmarkSettings
@@ -102,7 +102,8 @@ class PosedTable:
     def judge(self, answer: Answer) -> Verdict:
         if self._is_beyond:
             return judge_beyond(answer, self.instance)
-        return judge(answer.formula, self.instance, others=[each for each, _ in answer.rivals[1:]])
+        verdict = judge(answer.formula, self.instance, others=[f for f, _ in answer.rivals[1:]])
+        return verdict if verdict.law_rank == 1 else with_blame(verdict, answer, self.instance)
 
 
 def _attempt(

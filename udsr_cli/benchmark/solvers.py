@@ -26,6 +26,8 @@ class Answer(NamedTuple):
     rivals: tuple[tuple[Formula, float], ...] = ()
     # From rows and a level to the lower and the upper ends, if the solver has intervals.
     interval: Callable[[Floats, float], Floats] | None = None
+    # From a formula to what the answer would have been, had that been proposed too.
+    given: Callable[[Formula], Formula] | None = None
 
 
 class Solver(Protocol):

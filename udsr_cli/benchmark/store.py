@@ -48,6 +48,7 @@ class Verdict:
     accepted: bool | None = None  # this and the next are for measured tables
     sound: bool | None = None
     law_rank: int | None = None  # of the first rival that is the law, counted from 1
+    would_win: bool | None = None  # after a miss: whether the law would have, had it been proposed
     # Under the key `beyond`: the share of the test rows inside the 90% intervals, and their median
     # error in units of the target's deviation.
     covered: float | None = None

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import cast
 
 import numpy as np
 
@@ -9,7 +10,9 @@ from udsr_cli.benchmark.solvers import Answer, Question
 from udsr_cli.catalogue.context import NO_CONTEXT
 from udsr_cli.data.table import table_from_arrays
 from udsr_cli.errors import UsageError
-from udsr_cli.expression.formula import Floats
+from udsr_cli.expression.formula import Floats, Formula
+from udsr_cli.fitting.fit import GUESS
+from udsr_cli.models.curve import Curve
 from udsr_cli.models.model import NewRows
 from udsr_cli.runs.settings import BudgetSettings, Settings
 
@@ -30,15 +33,30 @@ class Udsr:
 
     def solve(self, question: Question) -> Answer:
         from udsr_cli.runs.solve import solve
+        from udsr_cli.runs.tables.analysis import TableAnalysis
+        from udsr_cli.selection.curve_front import CurveFront
+        from udsr_cli.selection.refine import refine
 
         X, y, names, units, target = question
         table = table_from_arrays(X, y, names, target or "target")
         about = self.settings.about if target else NO_CONTEXT
-        result = solve(table, replace(self.settings, units=units or {}, about=about), strict=True)
+        settings = replace(self.settings, units=units or {}, about=about)
+        result = solve(table, settings, strict=True)
 
         def interval(X: Floats, level: float) -> Floats:
             return result.posterior().interval(NewRows(X), level)
 
+        @np.errstate(all="ignore")
+        def given(formula: Formula) -> Formula:
+            analysis = TableAnalysis(table, settings)
+            front = cast(CurveFront, analysis.board.root)
+            front.insert(front.judge.assess(cast(Curve, result.best.model), result.best.found_by))
+            front.offer(formula, GUESS)
+            refine(front, formula, GUESS)
+            return front.best.formula if front.best else result.best.formula
+
         rivals = tuple((each.formula, each.probability or 0) for each in result.rivals)
         best = result.best
-        return Answer(best.formula, best.found_by, result.status, result.stages, rivals, interval)
+        return Answer(
+            best.formula, best.found_by, result.status, result.stages, rivals, interval, given
+        )

@@ -23,6 +23,8 @@ THOROUGH = 128  # the effort for a formula that the user wrote
 _ITERATIONS = 6  # from each start
 _PARENTS = 6  # the best fits, from which the next round's starts are made
 _STOCK = 2048  # values to draw from, for each role
+_UNIT_STARTS = 96
+_EXACT = 1e-9  # an error that no other start can better
 _PHASES = 8  # starts for each phase of a sinusoid whose frequency is known
 _EQUAL = 1e-4  # the share by which the errors of one curve may differ
 
@@ -93,6 +95,71 @@ class Multistart:
         best = values[_valleys(values, errors, free)[0]]
         return _plainest(model, best, self._fitter), float(errors.min())
 
+    def continued(self, model: Curve) -> tuple[Curve, float]:
+        """As `best`, for a long formula whose inner constants are of the order of 1.
+
+        A fast phase, a pole or a steep exponential leaves narrow valleys, but not on the rows that
+        those constants move least. So it is fitted to such rows first, and then to ever more.
+        """
+        rng, rows = self._rng, self._fitter.rows
+        free = [k for k in range(model.count) if k not in model.linear]
+
+        def draw(count: int) -> Floats:
+            shape = count, model.count
+            sizes = np.where(rng.random(shape) < 0.6, 1, 10 ** rng.uniform(-0.6, 1.1, shape))
+            return np.where(rng.random(shape) < 0.35, -sizes, sizes)
+
+        if not free:
+            return self._fitter.fit(model)
+        # Most signs leave some root or logarithm undefined, which a few rows show.
+        starts = np.vstack([model.values, np.ones(model.count), draw(8 * _UNIT_STARTS)])
+        errors = Fitter(rows.take(slice(64))).fit_each(model, starts, 0)[1]
+        starts = starts[np.argsort(np.isinf(errors), kind="stable")[:_UNIT_STARTS]]
+        if np.isfinite(errors).sum() < _PARENTS:
+            starts[-2 * _PARENTS :] = self._widened(model, starts)
+            starts = starts[::-1]
+        order = np.argsort(self._sensitivities(model, starts[:_PARENTS], free))
+        count, whole = 2 * model.count + 8, Fitter(rows.take(slice(COMPARED_ROWS)))
+        fitter = Fitter(rows.take(order[:count]))
+        values, errors = fitter.fit_each(model, starts, 10)
+        for _ in range(2):
+            parents = values[np.argsort(errors)[rng.integers(4, size=_UNIT_STARTS)]]
+            anew = rng.random(parents.shape) < 2 / (len(free) + 1)
+            new, new_errors = fitter.fit_each(model, np.where(anew, draw(len(anew)), parents), 10)
+            values, errors = np.vstack([values, new]), np.append(errors, new_errors)
+        while count < 2 * min(len(rows), COMPARED_ROWS):
+            kept = values[_valleys(values, errors, free)[:_PARENTS]]
+            values, errors = Fitter(rows.take(order[:count])).fit_each(model, kept, 30)
+            count *= 2
+        # Where the few rows mislead, the plain starts may not.
+        values, errors = whole.fit_each(model, np.vstack([values, starts[: len(starts) // 3]]), 8)
+        values, errors = whole.fit_each(model, values[_valleys(values, errors, free)[:4]], 40)
+        return self._fitter.fit(model.with_values(values[errors.argmin()]))
+
+    def _widened(self, model: Curve, starts: Floats) -> Floats:
+        """The starts that are defined on most rows, each fitted to those until it gains no more."""
+        rows, found = self._fitter.rows.take(slice(COMPARED_ROWS)), []
+
+        def defined(values: Floats) -> np.ndarray:
+            return np.isfinite(model.with_values(values).on_rows(rows))
+
+        for values in sorted(starts, key=lambda each: -defined(each).sum())[: 2 * _PARENTS]:
+            known = model.count
+            while (is_defined := defined(values)).sum() > known:
+                known = int(is_defined.sum())
+                values = Fitter(rows.take(is_defined)).fit_each(model, values[None], 20)[0][0]
+            found.append(values)
+        return np.array(found)
+
+    def _sensitivities(self, model: Curve, starts: Floats, free: list[int]) -> Floats:
+        """For each row, how much more than other rows the `free` parameters move it."""
+        total = np.zeros(len(self._fitter.rows))
+        for values in starts:
+            slopes = np.abs(self._fitter.trace(model.with_values(values)).jacobian[free])
+            usual = np.median(slopes, axis=1, keepdims=True) + 1e-300
+            total += np.log1p(np.nan_to_num(slopes / usual).max(axis=0))
+        return total
+
     def written(self, model: Curve, given: Mapping[int, float]) -> tuple[Curve, float]:
         """As `best`, for a formula that the user wrote, which is worth a thorough search."""
         best, least = self.best(model, THOROUGH, given)
@@ -101,6 +168,10 @@ class Multistart:
             found, error = self._fitter.fit(model.with_values(values))
             if error < (1 - _EQUAL) * least:
                 best, least = found, error
+        if not (given or model.bounds or least < _EXACT):
+            found, error = self.continued(model)
+            if error < least / 2:
+                best, least = _plainest(model, found.values, self._fitter), error
         return self.slowest(best, least, given)
 
     def slowest(

@@ -192,7 +192,8 @@ def r2_text(r2: float | None) -> str:
 def remarks(record: ProblemRecord) -> list[str]:
     probability = record.probability is not None and f"probability {record.probability:.2f}"
     rank = (record.law_rank or 0) > 1 and f"the law is rival {record.law_rank}"
-    return [each for each in (record.miss, probability, rank) if each]
+    blame = {True: "the law would have won", False: "the law would have lost", None: None}
+    return [each for each in (record.miss, probability, rank, blame[record.would_win]) if each]
 
 
 def is_below_linear(record: ProblemRecord) -> bool:
@@ -211,6 +212,8 @@ def _main_columns(comparison: Comparison) -> Columns:
             columns[f"{BELOW_LINEAR} below linear"] = _below_linear
     elif comparison.has("probability"):
         columns |= _rates([stats.FIRST_FIVE]) | {"Mean P": _claimed, f"P > {CONFIDENT}": _confident}
+    if comparison.has("would_win"):
+        columns["Search's misses"] = _blamed
     return columns | {"Size": _size, "Time": _time}
 
 
@@ -239,6 +242,11 @@ def _claimed(trials: Trials) -> Cell:
     records = [trial.record for trial in trials]
     right = fmean(record.law_rank == 1 for record in records)
     return Cell(f"{fmean(r.probability or 0 for r in records):.1%}", f"{right:.1%} are the law")
+
+
+def _blamed(trials: Trials) -> Cell:
+    misses = [r.would_win for *_, r in trials if r.would_win is not None]
+    return Cell(str(sum(misses)), f"of {len(misses)}")
 
 
 def _confident(trials: Trials) -> Cell:
