@@ -12,6 +12,8 @@ from udsr_cli.fitting.thresholds import JUMPS, placed
 from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.models.curve import Curve
 
+# A run has hundreds of fitters, and on a longer table their workspaces would fill the memory.
+_KEPT_ROWS = 1024
 _THOROUGH = 8  # iterations. A fit with fewer is a first look, and leaves its jumps where they are.
 
 
@@ -29,7 +31,7 @@ class Fitter:
 
     def __init__(self, rows: Rows) -> None:
         self.rows, self.sample = rows, ls.make_sample(rows)
-        self._work = ls.make_workspace(16, self.sample)
+        self._work: ls.Workspace | None = None
         self._defined: dict[int | None, Definition] = {}  # by slot, those that it serves
 
     def aim(self, y: Floats, weights: Floats) -> None:
@@ -56,8 +58,8 @@ class Fitter:
 
         A fit ends once a step promises less than `nats` of likelihood.
         """
-        tokens, values, leaders = self._load(model, len(starts))
-        work, linear = self._work, leaders[model.linear]
+        work, tokens, values, leaders = self._load(model, len(starts))
+        linear = leaders[model.linear]
         values[:, leaders] = starts * work.signs[leaders]
         work.terms[: len(linear)] = linear
         work.leaders[linear] = ls.SOLVED
@@ -69,8 +71,8 @@ class Fitter:
 
     def trace(self, model: Curve) -> Trace:
         """The model to first order, at its present values."""
-        tokens, values, leaders = self._load(model, 1)
-        work, rows, inputs = self._work, len(self.rows), tokens >= VARIABLE
+        work, tokens, values, leaders = self._load(model, 1)
+        rows, inputs = len(self.rows), tokens >= VARIABLE
         work.moving[:] = True
         ls.fit_each(tokens, values, 0, 0, 0.0, self.sample, work, np.empty(1))
         values, slopes = work.tape[: len(tokens), :rows].copy(), work.adjoints[: len(tokens), :rows]
@@ -79,17 +81,21 @@ class Fitter:
         jacobian = slopes[leaders] * work.signs[leaders, None]
         return Trace(values, slopes, jacobian, work.weights[:rows].copy())
 
-    def _load(self, model: Curve, copies: int) -> tuple[np.ndarray, Floats, np.ndarray]:
-        """The tokens, their values, and the node at which each parameter first stands."""
+    def _load(
+        self, model: Curve, copies: int
+    ) -> tuple[ls.Workspace, np.ndarray, Floats, np.ndarray]:
+        """A workspace, the tokens, their values, and the node at which each parameter first stands."""
         tokens, nodes = np.array(model.formula.tokens, dtype=np.int16), model.nodes
         if max(model.formula.tokens) - VARIABLE >= len(self.sample.columns):
             raise ValueError("the formula uses an input that the rows lack")
         new = {d.slot: d for d in model.formula.definitions if self._defined.get(d.slot) != d}
-        if new or len(tokens) > len(self._work.ends):
-            self._defined |= new
-            room = max(2 * len(tokens), len(self._work.ends))
-            self._work = ls.make_workspace(room, self.sample, map(Defined, self._defined.values()))
         work, values = self._work, np.zeros((copies, len(tokens)))
+        if work is None or new or len(tokens) > len(work.ends):
+            self._defined |= new
+            is_kept = len(self.rows) <= _KEPT_ROWS
+            room = max(len(tokens) * (2 if is_kept else 1), 16)
+            work = ls.make_workspace(room, self.sample, map(Defined, self._defined.values()))
+            self._work = work if is_kept else None
         values[:, nodes] = model.formula.constants
         work.moving[:], work.leaders[:] = False, 0
         for place, slot in enumerate(model.slots):
@@ -98,4 +104,9 @@ class Fitter:
                 work.moving[node] = True
                 work.leaders[node] = 0 if first == place else nodes[first]
                 work.signs[node] = slot / (abs(slot) if first == place else model.slots[first])
-        return tokens, values, np.array([nodes[first] for first in model.firsts], dtype=np.intp)
+        return (
+            work,
+            tokens,
+            values,
+            np.array([nodes[first] for first in model.firsts], dtype=np.intp),
+        )

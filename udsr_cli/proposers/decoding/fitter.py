@@ -82,8 +82,9 @@ class BagFitter:
         )
         room = GrammarSettings(max_length=_MAX_NODES, max_constants=0)
         grammar = make_grammar(room, Limits(limits.operators, _MAX_NODES), rows.X.shape[1], ())
+        problem = Problem(rows, tolerance)
         self._scorer = Scorer(
-            Problem(rows, tolerance), len(rows), grammar, search, operators=limits.operators
+            problem, len(rows), grammar, search, operators=limits.operators, remembers=False
         )
         # NMSE is relative to the target's mean square, and the scorer's error to its variance.
         self._relative = rows.spread / (rows.loss(rows.y) or 1.0)

@@ -50,10 +50,12 @@ class Scorer:
         settings: SearchSettings,
         factors: bool = False,
         operators: Iterable[int] = (),
+        remembers: bool = True,
     ) -> None:
         """With `factors`, the target is fitted by the logarithms of each tree's factors.
 
-        `operators` must hold those of the grammar's that the user defined.
+        `operators` must hold those of the grammar's that the user defined. Unless it `remembers`, no
+        tree's fit can be recorded for the next time.
         """
         self._operators = {int(token): token for token in operators}
         inputs = np.flatnonzero(problem.train.X.min(axis=0) > 0)
@@ -63,7 +65,7 @@ class Scorer:
         self.sample = ls.make_sample(self._rows)
         with np.errstate(invalid="ignore"):  # a monomial that overflows is left out
             self.basis = make_basis(self.sample, settings.lm)
-        self.memory = _empty_memory(_MEMORY_PLACES, grammar.max_constants)
+        self.memory = _empty_memory(_MEMORY_PLACES if remembers else 1, grammar.max_constants)
         constants, parsimony = settings.constants, settings.gp.parsimony
         self.rules = kernels.Rules(
             iterations=constants.iterations,
