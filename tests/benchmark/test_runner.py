@@ -114,6 +114,7 @@ def test_a_benchmark_is_summed_up_and_runs_only_once(command, tmp_path):
     (tmp_path / "laws.yaml").write_text(LAWS)
     summary = command("benchmark", *QUICK).out
     assert "Missed: 1 of 2" in summary and "sin(9871*a**3)" in summary and "50.0%" in summary
+    assert "the law would have won" in summary
     assert "0 of 2 problems to run" in command("benchmark", *QUICK).err
     assert "noise=0.0, not 0.1" in command("benchmark", *QUICK, "noise=0.1", status=2).err
     assert "gp.enabled=True" in command("benchmark", *QUICK, "gp=off", status=2).err

@@ -84,7 +84,7 @@ class Fitter:
     def _load(
         self, model: Curve, copies: int
     ) -> tuple[ls.Workspace, np.ndarray, Floats, np.ndarray]:
-        """A workspace, the tokens, their values, and the node at which each parameter first stands."""
+        """A workspace, the tokens, their values, and each parameter's first node."""
         tokens, nodes = np.array(model.formula.tokens, dtype=np.int16), model.nodes
         if max(model.formula.tokens) - VARIABLE >= len(self.sample.columns):
             raise ValueError("the formula uses an input that the rows lack")
@@ -104,9 +104,5 @@ class Fitter:
                 work.moving[node] = True
                 work.leaders[node] = 0 if first == place else nodes[first]
                 work.signs[node] = slot / (abs(slot) if first == place else model.slots[first])
-        return (
-            work,
-            tokens,
-            values,
-            np.array([nodes[first] for first in model.firsts], dtype=np.intp),
-        )
+        leaders = np.array([nodes[first] for first in model.firsts], dtype=np.intp)
+        return work, tokens, values, leaders

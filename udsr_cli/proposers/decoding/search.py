@@ -150,8 +150,5 @@ class Decode(Stepper):
         with np.errstate(all="ignore"):
             starts = Multistart(rows, sorted(formula.variables), rng)
             found, error = starts.continued(Curve.loose(formula))
-        return (
-            found.formula
-            if error < rows.loss(rows.y - formula.evaluate(rows.X)) / rows.spread
-            else formula
-        )
+            before = rows.loss(rows.y - formula.evaluate(rows.X)) / rows.spread
+        return found.formula if error < before else formula

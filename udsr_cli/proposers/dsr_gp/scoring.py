@@ -54,8 +54,8 @@ class Scorer:
     ) -> None:
         """With `factors`, the target is fitted by the logarithms of each tree's factors.
 
-        `operators` must hold those of the grammar's that the user defined. Unless it `remembers`, no
-        tree's fit can be recorded for the next time.
+        `operators` must hold those of the grammar's that the user defined. Unless it `remembers`,
+        no tree's fit is kept for the next time.
         """
         self._operators = {int(token): token for token in operators}
         inputs = np.flatnonzero(problem.train.X.min(axis=0) > 0)
