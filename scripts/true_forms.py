@@ -1,8 +1,8 @@
 """How often the fitter reaches a law when handed its form: `python scripts/true_forms.py SUITE`.
 
 `trees` stands for 70 generated laws. The form is the transformer's skeleton, with a constant for
-each term and argument. It is fitted as any candidate is, and then by the restarts that a bag's
-best candidate and a user's own formula get.
+each term and argument. It is fitted as any candidate is, and then by the restarts that a user's
+own formula gets.
 """
 
 import sys

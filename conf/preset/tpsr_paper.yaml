@@ -13,5 +13,4 @@ tpsr:
   beta: 1
   bags: 10
   residuals: 0
-  restarts: false
   stop_r2: 0.99

@@ -26,7 +26,6 @@ HORIZON = 200  # L
 # With this reward for the error's logarithm, a token must lower the error by 2% of itself.
 _PER_E_FOLD = 0.025
 _STARTS = 24
-_SIGNED_STARTS = 10  # of those, in which every constant is 1 or -1
 _ITERATIONS = 10
 _MAX_NODES = 256
 _ARITHMETIC = (op.ADD, op.SUB, op.MUL, op.DIV, op.POW, op.NEG, op.SQUARE, op.SQRT, op.RECIPROCAL)
@@ -104,13 +103,9 @@ class BagFitter:
         trees = empty_population(_STARTS if formula.constants else 1, length)
         trees.tokens[:], trees.lengths[:] = formula.tokens, length
         # The first start is the model's, or ones. The scorer draws the others to suit the data.
-        places = np.flatnonzero(trees.tokens[0] == op.CONST)
-        trees.values[0, places] = np.nan_to_num(formula.constants, nan=1.0)
+        trees.values[0, trees.tokens[0] == op.CONST] = np.nan_to_num(formula.constants, nan=1.0)
+        trees.values[:, np.flatnonzero(trees.tokens[0] == op.CONST)[: len(known)]] = known
         seed = zlib.crc32(trees.tokens[0].tobytes(), self._seed)
-        if self._settings.restarts and len(places):
-            shares = np.random.default_rng(seed).random((_SIGNED_STARTS, len(places)))
-            trees.values[-_SIGNED_STARTS:, places] = np.where(shares < 0.35, -1.0, 1.0)
-        trees.values[:, places[: len(known)]] = known
         self._scorer.score(trees, 0, len(trees.lengths), seed)
 
         best = trees.take(np.argmin(trees.errors, keepdims=True))

@@ -6,11 +6,8 @@ from typing import cast
 import numpy as np
 
 from udsr_cli.errors import UsageError
-from udsr_cli.expression.formula import Formula
 from udsr_cli.expression.interpreter import evaluate
 from udsr_cli.fitting.budget import Budget
-from udsr_cli.fitting.starts import Multistart
-from udsr_cli.models.curve import Curve
 from udsr_cli.networks.controller_stepping import ControllerModel
 from udsr_cli.networks.sequence_model import SequenceModel
 from udsr_cli.networks.settings import LsptSettings
@@ -28,7 +25,6 @@ from udsr_cli.selection.refine import refine
 _MOST_BAGS_AT_ONCE = 4
 # A candidate this close may well be the law, so it does not wait for its bag to end.
 _NEARLY_EXACT = 1e-5
-_RESTART_ROWS = 1000
 _PROTOCOL = ("max_inputs", "max_length", "start", "advance", "formula")
 
 
@@ -137,18 +133,6 @@ class Decode(Stepper):
 
     def _offer(self, bag: Bag, fit: BagFit) -> None:
         formula, problem = bag.formula(fit), self.front.problem
-        if self._settings.restarts and fit.error > _NEARLY_EXACT:
-            formula = self._restarted(formula, bag)
         refine(self.front, formula, "tpsr")
         error = problem.error(evaluate(formula, problem.train.columns), problem.train)
         self._fits_well |= error < (1 - self._settings.stop_r2) ** 0.5
-
-    def _restarted(self, formula: Formula, bag: Bag) -> Formula:
-        """A promising form may be the law in the wrong valley, above all with a sinusoid."""
-        rows = self.front.problem.weighting(self.front.is_relative).train.take(slice(_RESTART_ROWS))
-        rng = np.random.default_rng([self._seed, len(bag.fits)])
-        with np.errstate(all="ignore"):
-            starts = Multistart(rows, sorted(formula.variables), rng)
-            found, error = starts.continued(Curve.loose(formula))
-            before = rows.loss(rows.y - formula.evaluate(rows.X)) / rows.spread
-        return found.formula if error < before else formula

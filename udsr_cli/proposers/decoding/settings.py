@@ -44,8 +44,6 @@ class TpsrSettings(Checked, prefix="tpsr."):
     bags: int = between(1, 1000, default=10)
     # The share of the later bags that read what a good fit leaves. The paper has 0.
     residuals: float = between(0, 1, default=0.5)
-    # Also start the constants at ±1, and refit each bag's best from many more starts.
-    restarts: bool = True
     # The training R² after which no more bags are begun. The paper has 0.99.
     stop_r2: float = between(0, 1, default=1.0)
     # Remember each prefix's ranked tokens. No cache changes an answer.
