@@ -53,6 +53,10 @@ class Case:
     rows: int = 1000  # to train on, where they are drawn
     table: str | None = None
 
+    def draw(self, count: int, rng: np.random.Generator) -> Floats:
+        """Rows of the inputs, from their ranges."""
+        return np.column_stack([each.draw(count, rng) for each in self.inputs])
+
 
 @dataclass(frozen=True)
 class LabCase(Case):

@@ -117,7 +117,7 @@ def _numbered(X: Floats) -> tuple[str, ...]:
 def _rows_where_defined(case: Case, law: Formula, rows: int, rng: np.random.Generator) -> Floats:
     X = np.empty((0, len(case.inputs)))
     for _ in range(20):
-        drawn = np.column_stack([each.draw(rows, rng) for each in case.inputs])
+        drawn = case.draw(rows, rng)
         X = np.vstack([X, drawn[np.isfinite(law.evaluate(drawn))]])
         if len(X) >= rows:
             return X[:rows]

@@ -9,13 +9,14 @@ from pathlib import Path
 
 import yaml
 
+from udsr_cli.benchmark.inverted import inverted_cases
 from udsr_cli.benchmark.laws import Case, read_laws
 from udsr_cli.benchmark.synthetic import synthetic_cases
 from udsr_cli.errors import UsageError
 
 LISTS = Path(__file__).parent / "lists"
 SUITES = (
-    *("srbench", "feynman", "strogatz", "classics", "livermore2", "composed"),
+    *("srbench", "feynman", "strogatz", "classics", "livermore2", "composed", "inverted"),
     *("science", "science-tuning", "science-untouched"),
     *("first_principles", "blackbox", "wide", "synthetic", "odebench", "systems"),
 )
@@ -41,6 +42,8 @@ def _cases(suite: str) -> list[Case]:
             return _cases("feynman") + _cases("strogatz")
         case "science-tuning" | "science-untouched":
             return [law for law in _cases("science") if suite.endswith(law.group)]
+        case "inverted":
+            return inverted_cases(_cases("feynman"), LISTS / "inverted.yaml")
         case "synthetic":
             return synthetic_cases()
         case "blackbox" | "wide":
