@@ -49,6 +49,21 @@ def test_every_law_varies_and_is_defined_on_its_whole_range(suite):
         assert np.isfinite(y).all() and y.min() < y.max(), case.name
 
 
+def test_an_inverted_law_gives_back_the_input_over_its_original_range():
+    originals = {case.name: case for case in load_suite("feynman")}
+    cases = load_suite("inverted")
+    assert len(cases) == 73
+    for case in cases:
+        name, target = case.name.split("-")
+        original, instance = make_instance(originals[name]), make_instance(case)
+        place = original.names.index(target)
+        X, drawn = instance.X.copy(), originals[name].inputs[place]
+        X[:, place] = instance.y
+        assert np.allclose(original.law.evaluate(X), instance.X[:, place]), name
+        quantiles = np.quantile(instance.y, [0, 0.5, 1])
+        assert np.allclose(quantiles, np.linspace(drawn.low, drawn.high, 3), rtol=0.03, atol=0.03)
+
+
 def test_half_of_the_composed_laws_are_short_and_noisy():
     instances = [make_instance(case) for case in load_suite("composed")]
     noisy = [len(each.y) for each in instances if each.noisy]
