@@ -97,11 +97,17 @@ def test_only_the_allowed_operators_reach_the_front():
     assert all(limits.admits(fit.formula, fit.size) for fit in search.front.fits)
 
 
-@pytest.mark.parametrize(("rows", "noise"), [(50, 0.01), (300, 0.3)])
-def test_a_noisy_table_costs_nothing(rows, noise):
-    search = swapping(*table(QUADRATIC, rows, noise))
+def test_a_short_noisy_table_costs_nothing():
+    search = swapping(*table(QUADRATIC, rows=50, noise=0.01))
     search.run(budget := Budget(evaluations=3000))
     assert search.finished and not budget.spent
+
+
+def test_inputs_that_cannot_be_fitted_are_soon_given_up():
+    a, b, y = np.random.default_rng(0).uniform(1, 2, (3, 300))
+    search = swapping(np.column_stack([a, b]), y)
+    search.run(budget := Budget(evaluations=10_000))
+    assert search.finished and 0 < budget.spent < 2000
 
 
 def test_a_restored_search_does_not_repeat_an_input():
@@ -115,7 +121,7 @@ def test_a_restored_search_does_not_repeat_an_input():
 def test_the_command_has_a_key_for_it(is_on, tmp_path):
     data, out = tmp_path / "table.csv", tmp_path / "run"
     np.savetxt(data, np.column_stack(table(QUADRATIC)), delimiter=",", header="a,b,c", comments="")
-    keys = "threads=1 budget.seconds=null budget.evaluations=30000 tpsr=off aif=off".split()
+    keys = ["threads=1", "budget.seconds=null", "budget.evaluations=30000", "tpsr=off", "aif=off"]
     assert main(["solve", str(data), *keys, f"lm.swapping={is_on}", f"out={out}"]) == 0
     result = json.loads((out / "result.json").read_text())
     assert ("swapping" in {fit["found_by"] for fit in result["front"]}) == is_on

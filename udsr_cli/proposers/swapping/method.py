@@ -1,12 +1,12 @@
 """Swapping, as the scheduler sees it."""
 
-from udsr_cli.proposers.swapping.search import Swapping
 from udsr_cli.proposers.protocol import Method, Task
+from udsr_cli.proposers.swapping.search import Swapping
 
 
 def _weight(task: Task) -> float:
     lm = task.settings.lm
-    return 2.0 if lm.enabled and lm.swapping and not task.is_coarse else 0.0
+    return 2.0 if lm.enabled and lm.swapping and task.is_whole else 0.0
 
 
 METHOD = Method(
