@@ -16,6 +16,7 @@ from udsr_cli.benchmark.protocol import make_instance
 from udsr_cli.benchmark.suites import load_suite
 from udsr_cli.errors import UsageError
 from udsr_cli.expression import operators as op
+from udsr_cli.expression.parsing import parse
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 INPUTS = Input("x", -3, 3), Input("y", 5, 8)
@@ -55,11 +56,11 @@ def test_an_inverted_law_gives_back_the_input_over_its_original_range():
     assert len(cases) == 73
     for case in cases:
         name, target = case.name.split("-")
-        original, instance = make_instance(originals[name]), make_instance(case)
-        place = original.names.index(target)
+        instance, names = make_instance(case), [each.name for each in originals[name].inputs]
+        place, law = names.index(target), parse(originals[name].formula, names)
         X, drawn = instance.X.copy(), originals[name].inputs[place]
         X[:, place] = instance.y
-        assert np.allclose(original.law.evaluate(X), instance.X[:, place]), name
+        assert np.allclose(law.evaluate(X), instance.X[:, place]), name
         quantiles = np.quantile(instance.y, [0, 0.5, 1])
         assert np.allclose(quantiles, np.linspace(drawn.low, drawn.high, 3), rtol=0.03, atol=0.03)
 

@@ -91,13 +91,13 @@ class _Isolation:
 
     def _root(self, a: nf.Sum, exponent: float) -> nf.Sum:
         """A power of a positive product, whose brackets are each made positive first."""
-        if len(a) > 1:
+        if len(a) != 1:
             return self._normal.power(a, exponent)
         result = nf.number(abs(a[0][1]) ** exponent)
         for x, p in a[0][0]:
             base = nf.term([(x, 1.0)], 1.0)
             values = self._values(base)
-            if np.nanmin(values) < 0 < np.nanmax(values) and (p * exponent) % 1:
+            if (values < 0).any() and (values > 0).any() and (p * exponent) % 1:
                 return self._normal.power(a, exponent)
             base = nf.scale(base, self._sign(base))
             result = nf.multiply(result, self._normal.power(base, p * exponent))
@@ -115,7 +115,8 @@ class _Isolation:
             angle = apply({op.SIN: op.ASIN, op.COS: op.ACOS, op.TAN: op.ATAN}[token], value)
             angles = []
             for each in (angle, nf.scale(angle, -1)):
-                turns = np.nanmedian(self._values(argument) - self._values(each)) / math.pi
+                gaps = self._values(argument) - self._values(each)
+                turns = np.median(np.nan_to_num(gaps)) / math.pi
                 angles.append(nf.add(each, nf.number(math.pi * round(turns))))
             inverse = self._nearest(angles, argument)
         elif token == op.TANH:
@@ -160,9 +161,8 @@ def _opened(groups: dict[nf.Product, nf.Sum]) -> nf.Sum:
     x, p = min(powers, key=lambda factor: (factor[1] > 0, factor[1] < 1, factor[1]))
     if p < 0:
         return _sum_of({(*held, (x, -p)): free for held, free in groups.items()})
-    inside, outside = {}, {}
-    for held, free in groups.items():
-        (inside if dict(held).get(x, 0) >= p else outside)[held] = free
+    inside = {held: free for held, free in groups.items() if dict(held).get(x, 0) >= p}
+    outside = {held: free for held, free in groups.items() if held not in inside}
     if p >= 1:
         rest = _sum_of({(*held, (x, -1.0)): free for held, free in inside.items()})
         return nf.add(_expanded(rest, x[1][0]), _sum_of(outside))
