@@ -6,7 +6,7 @@ from udsr_cli.proposers.swapping.search import Swapping
 
 def _weight(task: Task) -> float:
     lm = task.settings.lm
-    return 2.0 if lm.enabled and lm.swapping and task.is_whole else 0.0
+    return 3.0 if lm.enabled and lm.swapping and task.is_whole else 0.0
 
 
 METHOD = Method(
@@ -15,7 +15,7 @@ METHOD = Method(
     start=lambda task, front, rng: Swapping(front, task.settings.lm, rng),
     weight=_weight,
     evaluations=1500,
-    delay=4,
+    delay=2,
     returns=True,
     aims_long=True,
 )
