@@ -20,6 +20,7 @@ from udsr_cli.benchmark.settings import BenchmarkSettings
 from udsr_cli.benchmark.suites import SUITES, load_suite
 from udsr_cli.errors import UsageError
 from udsr_cli.expression import operators as op
+from udsr_cli.expression.parsing import parse
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 INPUTS = Input("x", -3, 3), Input("y", 5, 8)
@@ -52,6 +53,21 @@ def test_every_law_varies_and_is_defined_on_its_whole_range(suite):
         law = make_instance(case).law
         y = law.evaluate(np.column_stack([each.draw(300, rng) for each in case.inputs]))
         assert np.isfinite(y).all() and y.min() < y.max(), case.name
+
+
+def test_an_inverted_law_gives_back_the_input_over_its_original_range():
+    originals = {case.name: case for case in load_suite("feynman")}
+    cases = load_suite("inverted")
+    assert len(cases) == 73
+    for case in cases:
+        name, target = case.name.split("-")
+        instance, names = make_instance(case), [each.name for each in originals[name].inputs]
+        place, law = names.index(target), parse(originals[name].formula, names)
+        X, drawn = instance.X.copy(), originals[name].inputs[place]
+        X[:, place] = instance.y
+        assert np.allclose(law.evaluate(X), instance.X[:, place]), name
+        quantiles = np.quantile(instance.y, [0, 0.5, 1])
+        assert np.allclose(quantiles, np.linspace(drawn.low, drawn.high, 3), rtol=0.03, atol=0.03)
 
 
 def test_half_of_the_composed_laws_are_short_and_noisy():

@@ -58,6 +58,10 @@ class Case:
         """Whether it is a table with no law."""
         return self.formula is None and (self.table is not None or isinstance(self, TableFile))
 
+    def draw(self, count: int, rng: np.random.Generator) -> Floats:
+        """Rows of the inputs, from their ranges."""
+        return np.column_stack([each.draw(count, rng) for each in self.inputs])
+
 
 @dataclass(frozen=True)
 class LabCase(Case):
