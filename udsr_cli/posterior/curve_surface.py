@@ -20,9 +20,9 @@ from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.models.curve import Curve
 from udsr_cli.tuning import EXACT_ERROR
 
-# Rows times the square of the fitted numbers. Beyond it, their profiles would take longer than the
-# fit did.
-_MOST_WORK = 1e6
+# Rows times fitted numbers, times those again for the algebra, or times the formula's parameters
+# for its slopes. Beyond either, the profiles of a poorly determined fit would take seconds.
+_MOST_ALGEBRA, _MOST_SLOPES = 1e6, 1e5
 
 
 class CurveSurface(Surface):
@@ -32,7 +32,9 @@ class CurveSurface(Surface):
         """For a curve's reported fit and all its table's rows. None if it cannot be profiled."""
         fitted = fit.model.fitted
         count = int(min(fit.likelihood.degrees + fitted, rows.measured))
-        if not 0 < count * fitted**2 <= _MOST_WORK or count <= fitted or fit.model.has_population:
+        if not 0 < fitted < count or fit.model.has_population:
+            return None
+        if count * fitted > min(_MOST_ALGEBRA / fitted, _MOST_SLOPES / fit.model.count):
             return None
         surface = CurveSurface(fit, rows, count)
         start = surface.at(surface.values, None)
