@@ -15,7 +15,6 @@ _FOLDERS = (
     "framing",
     "weak_form",
     "peeling",
-    "swapping",
     "calls",
     "dsr_gp",
     "decoding",
