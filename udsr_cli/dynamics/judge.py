@@ -81,7 +81,7 @@ class SystemJudge:
             guess = variances.uncertainty(self.grid).mean(axis=0) / self.grid.step / 10
             variances = variances._replace(process_noise=guess).bounded(self.grid, process_noise)
         start = Point(system.joint.values, near.point.path, variances)
-        bar -= self.prior.nats(system) + system.joint.count
+        bar -= self.prior.nats(system, self.grid) + system.joint.count
         terms = effort * _ITERATIONS, _NATS / effort**3
         at = shooting.fit(start, *terms, bar)
         if at and variances.has_process_noise:
@@ -154,7 +154,7 @@ class SystemJudge:
                 CONSTANT_RANGE * np.abs(at.point.values),
                 reach * tuning.LARGE_EFFECT,
             ),
-            prior=self.prior.nats(system),
+            prior=self.prior.nats(system, grid),
             penalty=float(faint[is_inexact].sum()),
             point=at.point,
             errors=errors,

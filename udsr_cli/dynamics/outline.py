@@ -22,11 +22,15 @@ _NUDGE = 1e-6
 
 
 class EquationSite(NamedTuple):
-    """A whole equation, or a hole: one function, in whichever equations call it."""
+    """A whole equation, or a hole: one function, in whichever equations call it.
+
+    A ring is one whole equation for several states, each with the inputs in an order of its own.
+    """
 
     places: tuple[tuple[int, int | None], ...]  # states, each with the hole's number there
     arity: int
     time: int | None  # which of its arguments is time itself
+    ring: tuple[tuple[int, ...], ...] = ()  # for each place, the inputs that are its arguments
 
     @property
     def states(self) -> list[int]:
@@ -96,8 +100,10 @@ class Outline:
 
     def written(self, system: System, site: EquationSite, formula: Formula) -> System | None:
         """The system with the formula at that site. None if a named constant would drop out."""
-        model = Curve.of(algebra.tidy(formula, self.positive if site.is_whole else frozenset()))
-        for state, hole in site.places:
+        positive = self.positive if site.is_whole else frozenset()
+        for k, (state, hole) in enumerate(site.places):
+            own = formula.substitute(list(map(variable, site.ring[k]))) if site.ring else formula
+            model = Curve.of(algebra.tidy(own, positive))
             equation: Curve | None = model
             if hole is not None and (template := self.templates[state]) is not None:
                 holes, values = template.take_apart(system.equations[state])
@@ -117,9 +123,9 @@ class Outline:
         return result
 
     def uses(self, system: System, site: EquationSite, X: Floats) -> Iterator[Use]:
-        for state, hole in site.places:
+        for place, (state, hole) in enumerate(site.places):
             if hole is None or (template := self.templates[state]) is None:
-                yield Use(state, X, np.ones(len(X)))
+                yield Use(state, X[:, site.ring[place]] if site.ring else X, np.ones(len(X)))
                 continue
             model = system.equations[state]
             whole, arguments = template.resolve(template.take_apart(model)[0], hole)

@@ -5,7 +5,7 @@ compared with their slopes in those constants, and the best are fitted by variab
 """
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,8 +18,10 @@ from udsr_cli.models.curve import Curve
 from udsr_cli.proposers.weak_form.linearisation import WeakForm
 from udsr_cli.proposers.weak_form.subsets import Subsets
 
-_MOST_INNER, _MOST_PLAIN, _WIDTH = 4, 4, 96
-_FITTED, _KEPT, _ITERATIONS = 32, 6, 10
+_MOST_INNER, _MOST_PLAIN, _ITERATIONS = 4, 4, 10
+# The beam's width, the trials with one plain term and the sums that are returned. Fewer will do
+# where only noise is left.
+_IF_PATTERNED, _IF_NOISY = (96, 20, 6), (16, 6, 3)
 _NUDGE, _TERM_NATS = 1e-6, 3.0
 
 
@@ -27,6 +29,7 @@ _NUDGE, _TERM_NATS = 1e-6, 3.0
 class _Trial:
     curve: Curve
     plain: list[int]
+    price: float
     trust: float = 0.5  # the largest step, as a share of each constant
     squares: float = np.inf
     formula: Formula | None = None
@@ -34,27 +37,32 @@ class _Trial:
 
 
 def bent_sums(
-    weak: WeakForm, site: EquationSite, plain: list[Formula], curves: Iterable[Formula]
+    weak: WeakForm, site: EquationSite, plain: list[Formula], curves: Mapping[Formula, float]
 ) -> tuple[list[Formula], int]:
-    """The likeliest first, and how many were fitted to find them."""
+    """The likeliest first, and how many were fitted to find them. `curves` has their prices."""
+    width, fitted, kept = _IF_PATTERNED if weak.fit.share < 1 else _IF_NOISY
     terms, groups = list(plain), defaultdict[int, list[range]](list)
     models: dict[int, Curve] = {}
-    for model in (m for m in map(Curve.of, curves) if 0 < m.count <= _MOST_INNER):
+    prices = [_TERM_NATS] * len(plain)
+    for curve, price in curves.items():
+        if not 0 < (model := Curve.of(curve)).count <= _MOST_INNER:
+            continue
+        prices += [price, *[0.0] * model.count]
         models[len(terms)] = model
         groups[model.count].append(range(len(terms), len(terms) + 1 + model.count))
         terms += _with_slopes(model)
     columns, target = weak.regression(site, terms)
-    floor, prices = weak.floor(site) * len(target), np.full(len(terms), _TERM_NATS)
-    search = Subsets(columns, target, prices, floor, weak.fit.share)
+    floor = weak.floor(site) * len(target)
+    search = Subsets(columns, target, np.array(prices), floor, weak.fit.share)
     for starts in groups.values():
-        list(search.grow(np.arange(len(plain)), _MOST_PLAIN, _WIDTH, starts))
+        list(search.grow(np.arange(len(plain)), _MOST_PLAIN, width, starts))
     # The best of each number of terms for each kind of curve.
     trials: dict[Hashable, _Trial] = {}
     for _, subset in search.best():
         own = [k for k in subset if k < len(plain)]
-        curve = models[subset[len(own)]]
-        if sum(len(each.plain) == len(own) for each in trials.values()) < _FITTED // _MOST_PLAIN:
-            trials.setdefault((*own, curve.formula.tokens), _Trial(curve, own))
+        model, price = models[subset[len(own)]], sum(prices[k] for k in subset)
+        if sum(len(each.plain) == len(own) for each in trials.values()) < fitted / len(own):
+            trials.setdefault((*own, model.key), _Trial(model, own, price))
     for _ in range(_ITERATIONS * bool(trials)):
         parts = [_with_slopes(trial.curve) for trial in trials.values()]
         columns, target = weak.regression(site, [*plain, *(t for part in parts for t in part)])
@@ -65,10 +73,10 @@ def bent_sums(
 
     def nats(trial: _Trial) -> float:
         count = len(trial.plain) + 1 + trial.curve.count
-        return float(search.nats(trial.squares, count)) + _TERM_NATS * count
+        return float(search.nats(trial.squares, count)) + trial.price
 
     found = [trial.formula for trial in sorted(trials.values(), key=nats) if trial.formula]
-    return found[:_KEPT], len(search.found) + _ITERATIONS * len(trials)
+    return found[:kept], len(search.found) + _ITERATIONS * len(trials)
 
 
 def _with_slopes(curve: Curve) -> list[Formula]:

@@ -14,7 +14,10 @@ from udsr_cli.expression.polynomial import monomial, monomials
 
 ONE = constant(1)
 _NUDGE = 1 + 1e-7  # so that no start is a simple number, which would be held
-_STEEP = 3 * _NUDGE  # a Hill exponent, to be fitted
+_STEEP, _STEEPER = 3 * _NUDGE, 8 * _NUDGE  # Hill exponents, to be fitted
+_WHOLE_POWERS = 3, 4, 5, 6, 8, 10
+_PLACES = 0.1, 0.3, 0.6  # of a Hill term's middle, in the range of its state
+_EXTREME = 1e28  # beyond this size, or below its inverse, those powers leave float64
 _PEAKS = 3
 
 
@@ -25,7 +28,7 @@ def families(columns: dict[Formula, Floats]) -> dict[str, list[Formula]]:
     return {
         "quadratic": [monomial(inputs, each) for each in powers if each.sum() <= 2],
         "polynomial": [monomial(inputs, each) for each in powers if each.sum() > 2],
-        "sinusoids": list(_sinusoids(inputs)),
+        "sinusoids": list(_sinusoids(columns)),
         "saturation": list(_saturations(columns)),
         "curves": list(_curves(columns)),
     }
@@ -50,12 +53,14 @@ def of_time(times: Floats, index: int, signals: Floats, inputs: list[Formula]) -
     return terms
 
 
-def _sinusoids(inputs: list[Formula]) -> Iterator[Formula]:
-    """A state under a sine is taken for an angle in radians."""
+def _sinusoids(columns: dict[Formula, Floats]) -> Iterator[Formula]:
+    """A state under a sine is taken for an angle in radians. Polar equations divide by a radius."""
+    inputs, radii = list(columns), [x for x, values in columns.items() if values.min() > 0]
     sinusoids = [apply(token, x) for x in inputs for token in (op.SIN, op.COS)]
     yield from sinusoids
     yield from (apply(t, x - y) for x, y in combinations(inputs, 2) for t in (op.SIN, op.COS))
     yield from (each * x for each, x in product(sinusoids, inputs))
+    yield from (s / r for s, r in product(sinusoids, radii) if s.variables != r.variables)
     yield from (a * b for a, b in combinations_with_replacement(sinusoids, 2))
 
 
@@ -70,9 +75,27 @@ def _saturations(columns: dict[Formula, Floats]) -> Iterator[Formula]:
                 aboves = [ONE, x, x * x][: power + 1]
                 yield from (above / below for above in aboves)
                 yield from (above * y / below for above in aboves for y in inputs if y != x)
-        for half in (0.2 * size, 0.6 * size) if values.min() >= 0 else ():
-            below = half**_STEEP + x**_STEEP
-            yield from (above / below for above in (ONE, *(y for y in inputs if y != x)))
+        if 1 / _EXTREME < size < _EXTREME:
+            yield from _hills(x, float(values.min()), size, inputs)
+
+
+def _hills(x: Formula, low: float, size: float, inputs: list[Formula]) -> Iterator[Formula]:
+    for place in _PLACES if low >= 0 else ():
+        half = low + place * (size - low)
+        repression, activation = _hill(x, half, _STEEP)
+        yield from (y * repression for y in (ONE, *inputs))
+        yield from (y * activation for y in (ONE, *inputs) if y != x)
+        yield from _hill(x, half, _STEEPER)
+    # A path that touches 0 may be fitted just below it, where only whole powers are defined.
+    if -0.1 * size < low < 1e-6 * size:
+        for place, power in product(_PLACES, _WHOLE_POWERS):
+            yield from _hill(x, place * size, power)
+
+
+def _hill(x: Formula, half: float, power: float) -> list[Formula]:
+    """Repression and activation, in `half` itself: its power changes too fast with the exponent."""
+    middle = constant(half) ** power
+    return [above / (middle + x**power) for above in (middle, x**power)]
 
 
 def _curves(columns: dict[Formula, Floats]) -> Iterator[Formula]:

@@ -93,11 +93,17 @@ class WeakForm:
         system = self.fit.model
         columns = self.effects(site, [self.outline.formula(system, site), *terms])
         target = self.residuals + columns[0]
+        if site.ring:  # whose equations may still differ
+            alone = (each for each in self.outline.sites if each.states[0] in site.states)
+            present = (self.effects(each, [self.outline.formula(system, each)]) for each in alone)
+            target = self.residuals + sum(each[0] for each in present)
         owner = np.broadcast_to(np.arange(self.grid.width), self._counts.shape)[self._counts > 0]
         energy = np.square(columns[1:] / (np.abs(columns[1:]).max(axis=1)[:, None] + 1e-300))
         shares = np.bincount(owner, energy.sum(axis=0))
         rows = shares[owner] >= _OWN_SHARE * shares.max()
         states = {state for state, _ in site.places}
+        if site.ring:
+            rows |= np.isin(owner, site.states)
         others = {abs(k) for i, ks in enumerate(system.places) if i not in states for k in ks}
         slopes = self._own[sorted(others | {k for k, n in enumerate(system.joint.names, 1) if n})]
         felt = np.square(slopes[:, rows]).sum(axis=1) > _OWN_SHARE * np.square(slopes).sum(axis=1)

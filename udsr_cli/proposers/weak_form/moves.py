@@ -6,9 +6,11 @@ from itertools import combinations
 
 import numpy as np
 
-from udsr_cli.dynamics.prior import SystemPrior
+from udsr_cli.dynamics.prior import SystemPrior, saturation_of
 from udsr_cli.dynamics.system_fit import SystemFit
 from udsr_cli.dynamics.tuning import COINCIDENCE_NATS
+from udsr_cli.expression import algebra
+from udsr_cli.expression import normal_form as nf
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats, Formula, constant
 from udsr_cli.expression.numbers import simple_numbers_near
@@ -57,11 +59,21 @@ def simplifications(fit: SystemFit, prior: SystemPrior, snap: bool) -> Iterator[
             gain = worth[k] - price - ((values[k] - target) / deviations[k]) ** 2 / 2
             if gain > -_DEVIATIONS:
                 new = moved(axes[k], values[k] - target)
+                if is_exponent[k] and target:  # beside x**n, K**n changes by a factor
+                    new = values * np.exp(np.clip(new / values - 1, -30, 30))
                 new[k] = target
                 yield float(gain), new
     idle = [k for k in free if abs(values[k]) < deviations[k]]
     if len(idle) > 2 and fit.at_floor:  # all at once, which spares many fits at full precision
         yield float(worth.sum()), np.where(np.isin(range(joint.count), idle), 0.0, values)
+    ones = [k for k in free if abs(abs(values[k]) - 1) < min(_DEVIATIONS * deviations[k], 0.25)]
+    # All at once, since the first alone pays for the choice of units.
+    if snap and len(ones) > 1 and np.isfinite(covariance[ones]).all():
+        gaps = values[ones] - np.sign(values[ones])
+        pulls = np.linalg.lstsq(covariance[np.ix_(ones, ones)], gaps)[0]
+        new = values - covariance[:, ones] @ pulls
+        new[ones] = np.sign(values[ones])
+        yield float(worth[ones].sum() - gaps @ pulls / 2), new
     multiplied = prior.multiplied(fit.model)
     terms = [multiplied.get(abs(value), set()) for value in values.tolist()]
     for j, k in combinations(free if snap else (), 2):
@@ -75,6 +87,24 @@ def simplifications(fit: SystemFit, prior: SystemPrior, snap: bool) -> Iterator[
             new = moved(direction, apart)
             new[j] = sign * new[k]
             yield float(gain), new
+
+
+def complements(terms: nf.Sum) -> Iterator[Formula]:
+    """With one term less: a - a·x/(K + x) is a·K/(K + x), and the other way round."""
+    coefficients = dict(terms)
+    for product, c in terms:
+        for factor in (each for each in product if each[0][0] == op.ADD):
+            if not (saturation := saturation_of(*factor)):
+                continue
+            (_, half), (_, slope) = factor[0][1][0]
+            rest = tuple(each for each in product if each not in (factor, saturation.inside))
+            rises, a = saturation.inside in product, coefficients.get(rest, 0.0)
+            if 0.5 < -a * (slope if rises else half) / c < 2:
+                factors = (*rest, factor) if rises else (*rest, factor, saturation.inside)
+                others = tuple(each for each in terms if each[0] not in (product, rest))
+                yield algebra.spell(
+                    nf.add(others, nf.term(factors, a * (half if rises else slope)))
+                )
 
 
 def without_traces(formula: Formula, X: Floats, is_degenerate: bool) -> Iterator[Formula]:

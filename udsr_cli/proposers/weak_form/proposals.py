@@ -5,8 +5,10 @@ from itertools import islice
 
 import numpy as np
 
+from udsr_cli.dynamics import tuning
 from udsr_cli.dynamics.outline import EquationSite
 from udsr_cli.dynamics.prior import SystemPrior, shape
+from udsr_cli.dynamics.symmetry import twins
 from udsr_cli.expression import algebra
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats, Formula, apply, variable
@@ -20,10 +22,12 @@ from udsr_cli.proposers.weak_form.linearisation import WeakForm
 from udsr_cli.proposers.weak_form.subsets import Subsets
 
 PLAIN = ("quadratic", "polynomial")
+PER_CAPITA = ("per capita",)  # the quadratic terms that hold the equation's own state
 Entries = dict[Formula, tuple[str, float]]  # each term's family and price
 _SHARED_NATS = 2.5
 _DEPTH = 7  # terms that a beam adds
 _WIDTH = 24  # of the beam
+_PATIENCE = 2  # it stops once so many terms more have not paid
 _LEADERS = 12  # the best sums, which are integrated if they are close
 _GRAFTS = 5
 # Behind the best sum by this many nats, one is not worth integrating.
@@ -42,7 +46,9 @@ class TermLibrary:
         self._prior, self._limits = SystemPrior(positive, len(self._inputs), site.time), limits
         self._known: Entries = {}
         self._found: dict[Hashable, tuple[Formula, tuple[str, float]]] = {}
+        self._spellings: dict[Formula, Formula] = {}  # the library's own, in which curves are bent
         for family, terms in library.families({variable(i): X[:, i] for i in self._inputs}).items():
+            self._spellings |= {self.bare(term): term for term in terms if op.POW in term.tokens}
             new = self.priced(terms, family)
             self._known |= {term: entry for term, entry in new.items() if term not in self._known}
 
@@ -70,32 +76,31 @@ class TermLibrary:
         self, weak: WeakForm, site: EquationSite, families: Sequence[str] | None = None
     ) -> "Sums":
         """Over these families of the library, or else over every term that is known."""
-        system = weak.fit.model
+        system, state = weak.fit.model, site.states[0]
         own = self.of(weak.outline.formula(system, site))
-        others = (f for i, f in enumerate(system.formulas) if i != site.places[0][0])
-        shared = [term for formula in others for term in self.of(formula)] if site.is_whole else []
-        if families:
+        others = {i: f for i, f in enumerate(system.formulas) if i != state and site.is_whole}
+        shared = [term for i, f in others.items() if i not in site.states for term in self.of(f)]
+        if families == PER_CAPITA:
+            plain = (item for item in self._known.items() if item[1][0] == PLAIN[0])
+            entries = {term: entry for term, entry in plain if state in term.variables}
+        elif families:
             entries = {term: entry for term, entry in self._known.items() if entry[0] in families}
         else:
             entries = self._of_time(weak, site) | dict(self._found.values())
-            twins = self._twins(weak, site) if site.is_whole else []
-            entries |= self.priced(own + shared + twins, "found") | self._known
+            alike = (twin for i, f in others.items() for twin in twins(weak.grid, f, i, state))
+            relabelled = [term for twin in alike for term in self.of(twin)]
+            entries |= self.priced(own + shared + relabelled, "found") | self._known
         for term in entries.keys() & shared:
             entries[term] = entries[term][0], min(entries[term][1], _SHARED_NATS)
+        if site.is_whole and (term := variable(state)) in entries:
+            entries[term] = entries[term][0], tuning.TERM_NATS
         return Sums(weak, site, entries, own)
 
-    def _twins(self, weak: WeakForm, site: EquationSite) -> list[Formula]:
-        """Coupled units are often alike: the others' terms, with the states swapped or rotated."""
-        grid, state, twins = weak.grid, site.states[0], []
-        count, states = grid.equations, np.arange(grid.equations)
-        for other, formula in enumerate(weak.fit.model.formulas):
-            swapped = states.copy()
-            swapped[[state, other]] = other, state
-            for order in (swapped, (states + state - other) % count) if other != state else ():
-                places = [k * count + i for k in range(grid.order) for i in order.tolist()]
-                inputs = [*places, *range(grid.width, grid.n_inputs)]
-                twins += self.of(formula.substitute(list(map(variable, inputs))))
-        return twins
+    def bent(self, weak: WeakForm, site: EquationSite, sums: "Sums") -> tuple[list[Formula], int]:
+        """Sums with one of the curves of `sums`, and how many were fitted to find them."""
+        plain = [term for term, (family, _) in self._known.items() if family == PLAIN[0]]
+        curves = {self._spellings.get(t, t): price for t, (_, price) in sums.entries.items()}
+        return bent_sums(weak, site, plain, curves)
 
     def _of_time(self, weak: WeakForm, site: EquationSite) -> Entries:
         if site.time is None:
@@ -112,7 +117,7 @@ class Sums:
     def __init__(
         self, weak: WeakForm, site: EquationSite, entries: Entries, own: list[Formula]
     ) -> None:
-        self._terms = list(entries)
+        self.entries, self._terms = entries, list(entries)
         self._families = np.array([family for family, _ in entries.values()], dtype=str)
         self._present = [k for k, term in enumerate(self._terms) if term in own]
         columns, target = weak.regression(site, self._terms)
@@ -164,12 +169,18 @@ class Sums:
         subsets = dict.fromkeys([*near, *filter(is_worth, [*by_length.values(), *chosen])])
         return list(map(self._formula, sorted(subsets, key=search.found.__getitem__)))
 
-    def bent(self, weak: WeakForm, site: EquationSite) -> tuple[list[Formula], int]:
-        plain = [t for t, f in zip(self._terms, self._families, strict=True) if f == PLAIN[0]]
-        return bent_sums(weak, site, plain, self._terms)
+    def is_promising(self) -> bool:
+        """Whether a quick search explains most of what the present equations do."""
+        grown = list(self._search.grow(np.arange(len(self._terms)), _DEPTH, _WIDTH // 6))
+        return bool(grown) and self._search.comes_close(grown[-1])
 
     def _explore(self, allowed: np.ndarray, effort: int, from_all: bool) -> list[tuple[int, ...]]:
-        grown = list(self._search.grow(allowed, _DEPTH + effort - 1, _WIDTH * effort))
+        grown: list[tuple[int, ...]] = []
+        for subset in self._search.grow(allowed, _DEPTH + effort - 1, _WIDTH * effort):
+            grown.append(subset)
+            best = min(grown, key=self._search.found.__getitem__)
+            if len(subset) - len(best) >= _PATIENCE * effort:
+                break
         if grown:
             self._search.prune(grown[-1])
         if from_all:

@@ -83,7 +83,9 @@ class Rounds(Proposer):
     def _expand(self) -> Work:
         search = self._search
         search.idle = 0
-        for _ in range(4 * len(self._sites)):
+        for turn in range(4 * len(self._sites)):
+            if turn == len(self._sites):  # no sooner, since a rough ring is hard to leave
+                yield from search.expand_rings(1 + self._round % 2)
             if search.idle < len(self._sites) * (1 if self.front.exact else 2):
                 yield from search.expand(1 + self._round % 2)
         yield from search.complete_guesses()

@@ -1,11 +1,16 @@
 """The search among systems: one site of a good system is written anew at a time."""
 
+from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
+from itertools import chain
+
+import numpy as np
 
 from udsr_cli.dynamics.front import SystemFront
 from udsr_cli.dynamics.grid import Grid
 from udsr_cli.dynamics.outline import EquationSite, Outline
 from udsr_cli.dynamics.problem import SeriesProblem
+from udsr_cli.dynamics.symmetry import ring_sites
 from udsr_cli.dynamics.system import System
 from udsr_cli.dynamics.system_fit import SystemFit
 from udsr_cli.expression import algebra
@@ -15,13 +20,14 @@ from udsr_cli.fitting.budget import Budget
 from udsr_cli.fitting.fit import GUESS
 from udsr_cli.proposers.weak_form import proposals
 from udsr_cli.proposers.weak_form.linearisation import WeakForm
-from udsr_cli.proposers.weak_form.moves import simplifications, without_traces
+from udsr_cli.proposers.weak_form.moves import complements, simplifications, without_traces
 from udsr_cli.selection.settings import AnswerSettings
 from udsr_cli.tuning import HOPELESS_NATS, PROGRESS_NATS, RIVAL_NATS
 
 WEAK_FORM = "weak form"
 Work = Iterator[int]  # a search that can pause: it yields the evaluations of each step
 _TRIALS = 4  # of moves from one fit
+_TURNS_TO_A_DIGIT = 0.7  # how long a site waits, if its states are fitted better than the others
 _MOST_STARTS = 2  # for a form whose fit may end in several valleys
 
 
@@ -37,7 +43,7 @@ class SystemSearch:
         self._expanded: set[tuple[Hashable, EquationSite]] = set()
         self._simplified: set[Hashable] = set()
         self._latest: list[SystemFit] = []  # the best of the last offer
-        self._turn = 0
+        self._turns = Counter[EquationSite]()
 
     @property
     def best(self) -> SystemFit:
@@ -57,7 +63,10 @@ class SystemSearch:
 
     def open(self) -> Work:
         """Polynomials at all sites at once, again and again about the best system so far."""
-        for families in (proposals.PLAIN[:1], proposals.PLAIN):
+        grid, stages = self.judge.grid, [proposals.PLAIN[:1], proposals.PLAIN]
+        if grid.equations > 1 and grid.positive >= set(range(grid.equations)):
+            stages.append(proposals.PER_CAPITA)
+        for families in stages:
             parent = None
             while not self.best.at_floor and (not parent or self.lead(parent) > HOPELESS_NATS):
                 parent, options = self.best, {}
@@ -79,25 +88,20 @@ class SystemSearch:
 
     def expand(self, effort: int = 1) -> Work:
         """Try new formulas at the next site, in the best system that has not had them."""
-        sites, key = self.outline.sites, self.judge.prior.key
-        site = sites[self._turn % len(sites)]
-        self._turn += 1
+        digits = -np.log10(self.best.errors)
+        site = min(
+            self.outline.sites,
+            key=lambda each: self._turns[each] + _TURNS_TO_A_DIGIT * digits[each.states].min(),
+        )
+        self._turns[site] += 1
         self.idle += 1
-        fresh = (fit for fit in self.parents(site) if (key(fit.model), site) not in self._expanded)
-        if (parent := next(fresh, None)) is None:
-            return
-        self._expanded.add((key(parent.model), site))
-        if (weak := self.weak_form(parent)) is None:
-            return
-        sums = self._terms_at(site, weak).sums(weak, site)
-        formulas = sums.thorough(effort)
-        grafts, screened = proposals.grafts(weak, site)
-        yield sums.fitted + screened
-        yield from self.substitute(parent, site, [*formulas, *grafts], WEAK_FORM)
-        if parent.share < 1 and not self.best.is_done(site.states):
-            formulas, fitted = sums.bent(weak, site)
-            yield fitted
-            yield from self._bend(parent, site, formulas)
+        yield from self._rewrite(site, effort)
+
+    def expand_rings(self, effort: int = 1) -> Work:
+        """Try one formula for several states at once, as for a ring of identical units."""
+        for site in () if any(self.outline.templates) else ring_sites(self.judge.grid):
+            if not self.best.is_done(site.states):
+                yield from self._rewrite(site, effort)
 
     def complete_guesses(self) -> Work:
         """Each with the best equations that were found for the states that it leaves out."""
@@ -168,6 +172,28 @@ class SystemSearch:
                     if terms and self.outline.is_open(child.model, site):
                         terms.learn(self.outline.formula(child.model, site))
 
+    def _rewrite(self, site: EquationSite, effort: int) -> Work:
+        key = self.judge.prior.key
+        fresh = (fit for fit in self.parents(site) if (key(fit.model), site) not in self._expanded)
+        if (parent := next(fresh, None)) is None:
+            return
+        self._expanded.add((key(parent.model), site))
+        if (weak := self.weak_form(parent)) is None:
+            return
+        terms = self._terms_at(site, weak)
+        sums = terms.sums(weak, site)
+        if site.ring and not sums.is_promising():
+            yield sums.fitted
+            return
+        formulas = sums.thorough(effort)
+        grafts, screened = proposals.grafts(weak, site)
+        yield sums.fitted + screened
+        yield from self.substitute(parent, site, [*formulas, *grafts], WEAK_FORM)
+        if not self.best.is_done(site.states):
+            formulas, fitted = terms.bent(weak, site, sums)
+            yield fitted
+            yield from self._bend(parent, site, formulas)
+
     def _bend(self, parent: SystemFit, site: EquationSite, formulas: list[Formula]) -> Work:
         """Try each, and graft on the best: a curve may lack an input, and look poor for that."""
         for _ in range(2):
@@ -183,7 +209,8 @@ class SystemSearch:
         for site in (site for site in outline.sites if outline.is_open(fit.model, site)):
             arguments = next(outline.uses(fit.model, site, X)).arguments
             own = outline.formula(fit.model, site)
-            for formula in without_traces(own, arguments, fit.is_degenerate):
+            traceless = without_traces(own, arguments, fit.is_degenerate)
+            for formula in chain(complements(self.judge.prior.terms(own)), traceless):
                 yield outline.written(fit.model, site, formula)
         # The constants of a series that misses a pattern are simple only by chance.
         snap = self.front.settings.snap and (

@@ -5,7 +5,11 @@ import math
 import numpy as np
 
 from udsr_cli.expression.formula import Floats
+from udsr_cli.fitting.regression import rooted_least_squares
 from udsr_cli.fitting.sparse import Selector
+
+# What a quick fit may lack: a factor in the squares and, under a pattern, a share of the digits.
+_CLOSE, _LOST_DIGITS = 1.3, 0.25
 
 
 class Subsets(Selector):
@@ -24,3 +28,10 @@ class Subsets(Selector):
         # Each coefficient has to be stated as precisely as the fit.
         stating = count * np.log(math.e**2 + self._worth * self._total / left) / 2
         return np.asarray(self._worth / 2 * np.log(left) + stating)
+
+    def comes_close(self, subset: tuple[int, ...]) -> bool:
+        """Whether it explains most of the digits of a fit that leaves residuals of size 1."""
+        left = rooted_least_squares(self._columns[list(subset)], self._target)[2] + self._floor
+        rows = len(self._target)
+        lost = _LOST_DIGITS if self._worth < rows else 0.0
+        return bool(left / rows < _CLOSE * (self._total / rows) ** lost)
