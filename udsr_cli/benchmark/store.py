@@ -48,6 +48,7 @@ class Verdict:
     accepted: bool | None = None  # this and the next are for measured tables
     sound: bool | None = None
     law_rank: int | None = None  # of the first rival that is the law, counted from 1
+    would_win: bool | None = None  # after a miss: whether the law would have, had it been proposed
     # Under the key `beyond`: the share of the test rows inside the 90% intervals, and their median
     # error in units of the target's deviation.
     covered: float | None = None
@@ -87,6 +88,8 @@ class ProblemRecord(Verdict):
     cpu_seconds: float | None = None
     rivals: list[dict[str, Any]] = field(default_factory=list)  # `expression` and `probability`
     probability: float | None = None
+    # Of a law in one `input`, under test_scale: the ranges on which it was `trained` and `tested`.
+    extrapolation: dict[str, Any] | None = None
 
     @property
     def evaluations(self) -> float:
