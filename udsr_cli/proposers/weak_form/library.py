@@ -28,7 +28,7 @@ def families(columns: dict[Formula, Floats]) -> dict[str, list[Formula]]:
     return {
         "quadratic": [monomial(inputs, each) for each in powers if each.sum() <= 2],
         "polynomial": [monomial(inputs, each) for each in powers if each.sum() > 2],
-        "sinusoids": list(_sinusoids(columns)),
+        "sinusoids": list(_sinusoids(inputs)),
         "saturation": list(_saturations(columns)),
         "curves": list(_curves(columns)),
     }
@@ -53,14 +53,12 @@ def of_time(times: Floats, index: int, signals: Floats, inputs: list[Formula]) -
     return terms
 
 
-def _sinusoids(columns: dict[Formula, Floats]) -> Iterator[Formula]:
-    """A state under a sine is taken for an angle in radians. Polar equations divide by a radius."""
-    inputs, radii = list(columns), [x for x, values in columns.items() if values.min() > 0]
+def _sinusoids(inputs: list[Formula]) -> Iterator[Formula]:
+    """A state under a sine is taken for an angle in radians."""
     sinusoids = [apply(token, x) for x in inputs for token in (op.SIN, op.COS)]
     yield from sinusoids
     yield from (apply(t, x - y) for x, y in combinations(inputs, 2) for t in (op.SIN, op.COS))
     yield from (each * x for each, x in product(sinusoids, inputs))
-    yield from (s / r for s, r in product(sinusoids, radii) if s.variables != r.variables)
     yield from (a * b for a, b in combinations_with_replacement(sinusoids, 2))
 
 
