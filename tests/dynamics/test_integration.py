@@ -130,5 +130,6 @@ def test_a_long_series_is_thinned_only_where_it_turns_slowly():
 )
 def test_the_prior_prefers_what_rates_usually_are(predators, likelier, other):
     series = series_of(*predators)
-    nats = SystemJudge(Grid.of(series)).prior.nats
-    assert nats(system_of(series, *likelier)) < nats(system_of(series, *other)) - 2
+    grid = Grid.of(series)
+    nats = SystemJudge(grid).prior.nats
+    assert nats(system_of(series, *likelier), grid) < nats(system_of(series, *other), grid) - 2

@@ -133,13 +133,20 @@ def parse_with_parameters(
         return constant(value)
 
     try:
-        tree = ast.parse(text.strip().replace("^", "**"), mode="eval")
+        tree = syntax_tree(text)
         return read(tree.body, 0), known[len(names) :]
     except SyntaxError as error:
         is_rate = re.match(r"\s*\w+\s*['′’″]+\s*=", text)
         refuse("a differential equation needs the key time" if is_rate else error.msg)
     except (RecursionError, MemoryError):
         refuse(_TOO_DEEP)
+
+
+def syntax_tree(text: str) -> ast.Expression:
+    """As Python reads it, with ^ for a power. Raises SyntaxError."""
+    if "\0" in text:  # for which Python before 3.11.4 raises ValueError
+        raise SyntaxError("it holds a null character")
+    return ast.parse(text.strip().replace("^", "**"), mode="eval")
 
 
 def _length(token: int, *lengths: int) -> int:

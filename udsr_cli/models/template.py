@@ -12,7 +12,7 @@ from udsr_cli.errors import UsageError
 from udsr_cli.expression import operators as op
 from udsr_cli.expression import parsing
 from udsr_cli.expression.formula import Formula, variable
-from udsr_cli.expression.parsing import NO_DEFINITIONS, Definitions
+from udsr_cli.expression.parsing import NO_DEFINITIONS, Definitions, syntax_tree
 from udsr_cli.expression.printing import to_text
 from udsr_cli.expression.subtrees import Subtrees
 from udsr_cli.models.curve import MAX_PARAMETERS, PERIODIC, Curve
@@ -190,7 +190,7 @@ def _take_out_calls(
 
     try:
         if len(text) <= parsing.MAX_CHARACTERS:
-            tree = Replacer().visit(ast.parse(text.strip().replace("^", "**"), mode="eval"))
+            tree = Replacer().visit(syntax_tree(text))
             return ast.unparse(tree) if found else text, found
     except (SyntaxError, RecursionError, MemoryError):
         pass

@@ -13,7 +13,7 @@ import numpy as np
 from udsr_cli.data.labels import clean_labels, places_of
 from udsr_cli.errors import UsageError
 from udsr_cli.expression.formula import Floats
-from udsr_cli.expression.parsing import MAX_CHARACTERS, as_parsed, parse
+from udsr_cli.expression.parsing import MAX_CHARACTERS, as_parsed, parse, syntax_tree
 from udsr_cli.models.curve import Curve
 from udsr_cli.posterior.features import FEATURES
 from udsr_cli.wording import counted, did_you_mean, listed, shortened
@@ -74,7 +74,7 @@ class QuantityReader:
         try:
             if len(text) > MAX_CHARACTERS:
                 raise SyntaxError("it is too long")
-            tree = ast.parse("".join(pieces).strip().replace("^", "**"), mode="eval")
+            tree = syntax_tree("".join(pieces))
             return self._quantity(tree.body, indices)
         except (SyntaxError, UsageError, ValueError, RecursionError, MemoryError) as error:
             reason = getattr(error, "msg", str(error)).rpartition("': ")[2].removesuffix(".")
