@@ -22,6 +22,8 @@ SUITES = (
     *("synthetic", "extrapolation", "odebench", "systems"),
 )
 # The laws of `srbench` with an input outside [-10, 10], where uDSR's pre-training draws its own.
+# The laws of `classics`, each in one input, over which a report draws the controllers' samples.
+TRACED_LAWS = ("Nguyen-2", "Nguyen-5", "Nguyen-7", "Nguyen-8")
 _OUT_OF_RANGE = (
     *("feynman_I_15_3x", "feynman_test_4", "feynman_test_15"),
     *("strogatz_bacres?", "strogatz_glider?", "strogatz_predprey?"),

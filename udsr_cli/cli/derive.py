@@ -5,7 +5,7 @@ import csv
 import re
 import sys
 
-from udsr_cli.cli.keys import read_keys
+from udsr_cli.cli.keys import allow_leading_minus, read_keys
 from udsr_cli.data.cells import harmless
 from udsr_cli.runs.deriving import COLUMNS, DeriveSettings, derive, remarks_on
 from udsr_cli.runs.folder import RunFolder
@@ -24,8 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "peak_at, fwhm and area(a, b). A group is named as in K[treated]. Or a key: level=0.95, "
         'rival=N, "domain={x: [0, 100]}", along=COLUMN, "at={T: 300}"',
     )
-    # Otherwise a quantity such as -a/b would be taken for an option.
-    parser._negative_number_matcher = re.compile(r"-(?!h$|-)")
+    allow_leading_minus(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:

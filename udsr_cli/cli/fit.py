@@ -5,7 +5,7 @@ import re
 import sys
 
 from udsr_cli.cli.config import out_folder, take_out
-from udsr_cli.cli.keys import read_keys
+from udsr_cli.cli.keys import allow_leading_minus, read_keys
 from udsr_cli.data.reading import read_columns
 from udsr_cli.errors import UsageError
 from udsr_cli.proposers.warm_up import prepare_kernels
@@ -33,8 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "group and group_constants; trials with loss=binomial, exposure with loss=poisson; "
         'bounds, shape, domain, define and derive; time, for equations such as "x\' = -k*x"',
     )
-    # Otherwise a formula such as -a*t would be taken for an option.
-    parser._negative_number_matcher = re.compile(r"-(?!h$|-)")
+    allow_leading_minus(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -1,5 +1,7 @@
 """The `key=value` arguments of the commands that have a few keys of their own and no groups."""
 
+import argparse
+import re
 from collections.abc import Sequence
 from typing import TypeVar, cast
 
@@ -9,6 +11,11 @@ from udsr_cli.runs.schema import build, keys_of
 from udsr_cli.wording import did_you_mean
 
 T = TypeVar("T")
+
+
+def allow_leading_minus(parser: argparse.ArgumentParser) -> None:
+    """Let a formula such as -a*t stand among the keys. It would be taken for an option."""
+    parser._negative_number_matcher = re.compile(r"-(?!h$|-)")
 
 
 def read_keys(schema: type[T], arguments: Sequence[str]) -> T:

@@ -7,13 +7,11 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from udsr_cli.benchmark.protocol import make_instance
-from udsr_cli.benchmark.suites import load_suite
+from udsr_cli.benchmark.suites import TRACED_LAWS, load_suite
 from udsr_cli.fitting.problem import make_problem, split_rows
 from udsr_cli.networks.conditioned import Pretrained
 from udsr_cli.pretrain.characterisation import best_samples
 from udsr_cli.report.style import DARK, GREY, WIDE_INCHES, Plot, colour, drawn_figure, short
-
-_LAWS = ("Nguyen-2", "Nguyen-5", "Nguyen-7", "Nguyen-8")  # each in one input
 
 
 def traces(controllers: Mapping[str, Pretrained], samples: int, names: list[str]) -> Iterator[Plot]:
@@ -32,8 +30,8 @@ def _draw(
     figure: Figure,
 ) -> str:
     rng = np.random.default_rng(0)
-    grid = figure.subplots(len(_LAWS), len(shades), sharex="row", sharey="row")
-    for row, case in zip(grid, load_suite("classics", _LAWS), strict=True):
+    grid = figure.subplots(len(TRACED_LAWS), len(shades), sharex="row", sharey="row")
+    for row, case in zip(grid, load_suite("classics", TRACED_LAWS), strict=True):
         instance = make_instance(case)
         problem = make_problem(instance.X, instance.y, split_rows(len(instance.y), rng))
         X = np.linspace(instance.X.min(), instance.X.max(), 100)[:, None]
