@@ -37,7 +37,7 @@ RECIPES = {
             "transformer.generator": "broad",
             "transformer.optimiser.learning_rate": 0.001,
             "transformer.optimiser.schedule": "linear",
-            "transformer.optimiser.decay_steps": 90_000,
+            "transformer.optimiser.decay_steps": 108_000,
             "transformer.optimiser.average_steps": 500,
         },
     ),

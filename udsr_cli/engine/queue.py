@@ -1,5 +1,10 @@
-"""Whose turn it is: weighted fair queueing, with weights that fade while a method gains nothing."""
+"""Whose turn it is: weighted fair queueing, with weights that fade while nothing is gained.
 
+The methods take turns, and within a method's time so do its sub-problems. So however many
+sub-problems there are, no method waits longer for its first turn, or is slower to fade.
+"""
+
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -14,9 +19,23 @@ from udsr_cli.tuning import PROGRESS_NATS
 _HALVING_SECONDS = 0.8  # of work without a gain, in which a weight halves
 _LEAST_PROMISE = 0.15  # the share of a weight that never fades
 _GAIN_PER_ROW = 0.03  # nats that a whole gain needs beyond PROGRESS_NATS
+_FINITE_SHARE = 3.0  # the factor on the weight of a method that works under a specification
 # A step that reports no work still costs this much, so that none can hold the queue for ever.
-_FINITE_SHARE = 3.0  # times that of all the working problems
 _LEAST_TURNS = 0.01
+
+
+@dataclass(eq=False)
+class Account:
+    """The time of one who takes turns with others."""
+
+    wait: float  # in virtual time, until its next turn begins
+    idle_seconds: float = 0.0  # of work since it last gained
+    has_begun: bool = False
+
+    @property
+    def promise(self) -> float:
+        """The factor on its weight."""
+        return max(1 / (1 + self.idle_seconds / _HALVING_SECONDS), _LEAST_PROMISE)
 
 
 @dataclass(eq=False)
@@ -26,10 +45,9 @@ class QueueEntry:
     method: Method
     node: int
     weight: float
-    wait: float  # on the queue's own clock, until its next turn begins
+    shared: Account  # the method's, among the methods
+    own: Account  # among the entries that share that
     urgent: bool  # it goes before all that are not
-    idle_turns: float = 0.0
-    has_begun: bool = False
     finished: bool = False
     failed: bool = False
     has_news: bool = False  # since its last step was ordered
@@ -44,56 +62,53 @@ class Queue:
         self._board, self._methods = board, methods
         self._patience = Patience(board.root)
         self._shares = Shares(board)
-        self._now = 0.0  # the `wait` of the entry that went last
+        self._now = 0.0  # the `wait` of the method that went last
         self.entries: list[QueueEntry] = []
         self._add_entries()
 
     def waiting(self) -> list[QueueEntry]:
         """The entries with something to try, in the order of their turns."""
         fronts = self._board.fronts
-        beside_gp = any(entry.method.breeds for entry in self.entries)
+        entries = list(filter(self._is_open, self.entries))
 
-        def is_open(entry: QueueEntry) -> bool:
-            if entry.finished or entry.failed or fronts[entry.node].exact or fronts[0].exact:
-                return False
-            method = entry.method
-            if method.joins or not self._shares[entry.node]:
-                return method.joins or not fronts[entry.node].problem.is_plain
-            return method.gives_up or not self._patience.is_spent(method, beside_gp)
-
-        def place(entry: QueueEntry) -> tuple[bool, float, int, int]:
+        def place(entry: QueueEntry) -> tuple[bool, float, float, int, int]:
             """By when its turn would end. Of equals, the smallest sub-problem goes first."""
-            turns = 1 if entry.has_begun else 1 + entry.method.delay
-            end = entry.wait + turns * self._stride(entry)
-            return not entry.urgent, end, fronts[entry.node].problem.n_inputs, -entry.node
+            shared, own = self._strides(entry, entries)
+            turns = 1 if entry.shared.has_begun else 1 + entry.method.delay
+            ends = entry.shared.wait + turns * shared, entry.own.wait + own
+            return not entry.urgent, *ends, fronts[entry.node].problem.n_inputs, -entry.node
 
-        return sorted(filter(is_open, self.entries), key=place)
+        return sorted(entries, key=place)
 
     def take(self, entry: QueueEntry, island: int, turns: float) -> None:
         """Charge a step as it is ordered, so that the next worker goes to another entry."""
         if not entry.urgent:
-            self._now = max(self._now, entry.wait)
+            self._now = max(self._now, entry.shared.wait)
         entry.busy.add(island)
-        entry.has_begun = True
+        entry.shared.has_begun = True
         entry.urgent = entry.has_news = False
         entry.answer = self._board.fronts[entry.node].best
-        entry.wait += turns * self._stride(entry)
+        self._charge(entry, turns)
 
     def settle(self, entry: QueueEntry, output: StepOutput, charged: float, turns: float) -> None:
         """Merge a step that was `charged` some turns and took `turns`, and wake its readers."""
         board, front = self._board, self._board.fronts[entry.node]
         best, members = front.best, front.members
         turns = max(turns, _LEAST_TURNS)
-        entry.wait += (turns - charged) * self._stride(entry)
+        seconds = turns * entry.method.seconds
+        self._charge(entry, turns - charged)
         for fit in output.fits:
             front.insert(fit)
-        entry.idle_turns = (entry.idle_turns + turns) * (1 - self._gain(entry.node, best))
+        gain = self._gain(entry.node, best)
+        for account in (entry.shared, entry.own):
+            account.idle_seconds = (account.idle_seconds + seconds) * (1 - gain)
         entry.finished = output.finished and not entry.has_news
         self._patience.note(entry.method.name, turns)
         if output.tree is not None:
             board.graft(entry.node, output.tree)
-            self._add_entries()
         self._shares.update(entry.node, 0 if entry.method.joins else turns)
+        if output.tree is not None:
+            self._add_entries()
         for other in self.entries:
             method, is_here = other.method, other.node == entry.node
             if method.joins and other.node == board.tree.nodes[entry.node].parent:
@@ -104,18 +119,35 @@ class Queue:
                 self._wake(other, urgent=True)
             elif is_here and method.breeds and output.seeds:
                 # Seeds pay once they are bred, so they bring as much time as they took to write.
-                other.wait -= turns * entry.method.seconds / method.seconds * self._stride(other)
+                self._charge(other, -seconds / method.seconds)
             elif is_here and method.returns and other.finished:
                 is_new = self._gain(other.node, other.answer) == 1
                 if is_new and other is not entry:
                     self._wake(other, urgent=False)
 
+    def _is_open(self, entry: QueueEntry) -> bool:
+        fronts, method = self._board.fronts, entry.method
+        if entry.finished or entry.failed or fronts[entry.node].exact or fronts[0].exact:
+            return False
+        if method.joins or not self._shares[entry.node]:
+            return method.joins or not fronts[entry.node].problem.is_plain
+        beside_gp = any(other.method.breeds for other in self.entries)
+        return method.gives_up or not self._patience.is_spent(method, beside_gp)
+
     def _wake(self, entry: QueueEntry, urgent: bool) -> None:
         entry.has_news = True
         entry.urgent |= urgent
-        if entry.finished:  # it has saved up no time while it slept
+        if entry.finished:
+            self._catch_up(entry)
             entry.finished = False
-            entry.wait = max(entry.wait, self._now)
+
+    def _catch_up(self, entry: QueueEntry) -> None:
+        """One that joins the queue has saved up no time while it was away."""
+        others = [e for e in self.entries if e.shared is entry.shared and not e.finished]
+        if others := [e.own.wait for e in others if self._shares[e.node]]:
+            entry.own.wait = max(entry.own.wait, min(others))
+        else:
+            entry.shared.wait = max(entry.shared.wait, self._now)
 
     def _gain(self, node: int, before: Fit[Any] | None) -> float:
         """From 0 to 1: how much the node's answer has improved on an earlier one."""
@@ -125,18 +157,23 @@ class Queue:
         whole = PROGRESS_NATS + _GAIN_PER_ROW * len(front.problem.train)
         return min(max(before.score - front.best.score, 0) / whole, 1.0)
 
-    def _stride(self, entry: QueueEntry) -> float:
-        """What a turn adds to its `wait`."""
-        share = 1.0  # its node's, for each unit of weight that competes there
-        if not entry.method.joins:
-            rivals = (e for e in self.entries if e.node == entry.node and e is not entry)
-            others = sum(e.weight for e in rivals if not (e.finished or e.method.joins))
+    def _charge(self, entry: QueueEntry, turns: float) -> None:
+        shared, own = self._strides(entry, [entry, *filter(self._is_open, self.entries)])
+        entry.shared.wait += turns * shared
+        entry.own.wait += turns * own
+
+    def _strides(self, entry: QueueEntry, entries: list[QueueEntry]) -> tuple[float, float]:
+        """What a turn adds to the `wait` of its method and to its own, among these `entries`."""
+        share, rate = self._shares[entry.node], entry.weight
+        if not entry.method.joins:  # the searches divide the nodes' whole time by their weights
+            weights: dict[Account, float] = defaultdict(float)
+            for other in (other for other in entries if not other.method.joins):
+                weights[other.shared] = max(weights[other.shared], other.weight)
+            rate = (self._shares.total or 1.0) * weights[entry.shared] / sum(weights.values())
             # The root under a specification has no share, but the few methods on it soon finish.
-            share = self._shares[entry.node] or _FINITE_SHARE * (self._shares.total or 1.0)
-            share /= entry.weight + others
-        seconds = entry.method.seconds
-        promise = max(1 / (1 + entry.idle_turns * seconds / _HALVING_SECONDS), _LEAST_PROMISE)
-        return seconds / (entry.weight * share * promise)
+            rate *= 1 if share else _FINITE_SHARE
+        own = (share or 1.0) * entry.weight * entry.own.promise
+        return entry.method.seconds / (rate * entry.shared.promise), 1 / own
 
     def _add_entries(self) -> None:
         board = self._board
@@ -150,4 +187,12 @@ class Queue:
                 else:
                     suits = method.poses or method.refits
                 if suits and (method.name, node) not in known and (weight := method.weight(task)):
-                    self.entries.append(QueueEntry(method, node, weight, self._now, method.joins))
+                    self._add(method, node, weight)
+
+    def _add(self, method: Method, node: int, weight: float) -> None:
+        accounts = (e.shared for e in self.entries if e.method is method and not method.joins)
+        entry = QueueEntry(
+            method, node, weight, next(accounts, Account(0)), Account(0), urgent=method.joins
+        )
+        self._catch_up(entry)
+        self.entries.append(entry)
