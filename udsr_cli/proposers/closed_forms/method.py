@@ -7,7 +7,7 @@ METHOD = Method(
     "closed_forms",
     stage="linear",
     start=lambda task, front, rng: ClosedForms(front, task.settings.lm, rng),
-    weight=lambda task: (2.0 if task.is_whole else 4.0) * task.settings.lm.enabled,
+    weight=lambda task: (2.0 if task.is_whole else 3.0) * task.settings.lm.enabled,
     evaluations=1500,
     returns=True,
 )

@@ -1,5 +1,6 @@
 """The terms that a sum may hold, with their values on the rows of one round."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import combinations
 from typing import NamedTuple
@@ -26,7 +27,7 @@ _MOST_TERMS = 18
 
 
 class TermList(NamedTuple):
-    """TermList to screen, the plainest first."""
+    """Terms to screen, the plainest first."""
 
     powers: Floats
     costs: Floats
@@ -40,16 +41,27 @@ class TermList(NamedTuple):
 class Library(AtomValues):
     """An atom is an input or a function of one, and a term is a product of powers of atoms."""
 
-    def __init__(self, rows: Rows, inputs: list[int], limits: Limits, precision: float) -> None:
+    def __init__(
+        self,
+        rows: Rows,
+        inputs: list[int],
+        limits: Limits,
+        precision: float,
+        factors: Sequence[Formula] = (),
+    ) -> None:
+        """`factors` are further atoms, which may be any formulas."""
+        self._arguments = rows, inputs, limits, precision
         self.X, self.y, self.n_inputs = rows.X, rows.y, len(inputs)
         self.most_terms = min(_MOST_TERMS, 1 + limits.max_size // 5)
         free = replace(limits, required=frozenset())
-        self._functions = {
+        self.functions = {
             g for g in LINKS if g != IDENTITY and free.admits(apply(g, variable(0)), 0)
         }
         plain = [variable(i) for i in inputs]
         tokens = list(filter(self.allows, (op.LOG, op.EXP, op.SIN, op.COS)))
         self.atoms: list[Formula] = plain + functions_of(plain, tokens, rows.X)
+        self.n_standard = len(self.atoms)
+        self.atoms += factors
         values = np.array([atom.evaluate(rows.X) for atom in self.atoms])
         super().__init__(values, least=1e-150)
         self.width = len(self.atoms)
@@ -77,6 +89,11 @@ class Library(AtomValues):
         wider = (ball(len(x)) @ x)[:, None] + steps[: None if len(x) <= 7 else 1]
         self.terms = self._listed(np.vstack([*wider, products, mixed]))
 
+    def with_atoms(self, atoms: Iterable[Formula]) -> "Library":
+        """With these too, after its own."""
+        new = [atom for atom in atoms if atom not in self.atoms]
+        return Library(*self._arguments, self.atoms[self.n_standard :] + new)
+
     def _listed(self, powers: Floats) -> TermList:
         powers = np.unique(powers if self.allows(op.RECIPROCAL) else np.abs(powers), axis=0)
         powers = powers[np.argsort(self.cost(powers), kind="stable")]
@@ -86,13 +103,13 @@ class Library(AtomValues):
         return TermList(powers[usable], self.cost(powers[usable]), values[usable], units)
 
     def allows(self, function: int) -> bool:
-        return function == IDENTITY or function in self._functions
+        return function == IDENTITY or function in self.functions
 
     def cost(self, powers: Floats, calls: np.ndarray | int = 0) -> Floats:
         """Roughly each term's nodes, with a surcharge for roots, poles, functions and calls."""
         sizes = np.abs(powers)
         plain = (sizes + (sizes > 0) + (powers < 0) + 2 * (sizes != np.floor(sizes))).sum(axis=-1)
-        functions = sizes[..., self.n_inputs :].sum(axis=-1)
+        functions = sizes[..., self.n_inputs : self.n_standard].sum(axis=-1)
         return 2 + plain / 2 + _FUNCTION_COST * functions**2 + _CALL_COST * (calls > 0)
 
     def weights(self, residuals: Floats, floor: Floats | float, steepness: Floats | None) -> Floats:

@@ -58,6 +58,10 @@ class _NewTerms:
         if newest:
             outer.append((nest.parent(newest), newest, one))
         own = zip(nest.homes, nest.calls, nest.powers, strict=True)
+        # A product of factors may multiply any sum.
+        factors = nest.powers * (np.arange(library.width) >= library.n_standard)
+        places = np.unique(np.column_stack([nest.homes, factors])[factors.any(axis=1)], axis=0)
+        outer += [(int(place[0]), 0, place[1:]) for place in places]
         groups = [
             (library.terms, [] if held else [(newest, 0, one)]),
             (library.terms.head(_PLAINEST), outer),
