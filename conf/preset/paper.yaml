@@ -64,6 +64,7 @@ lm:
   max_terms: 10
   scale_free: false
   peeling: false
+  swapping: false
   forms:
     power_products: false
     sparse_sums: false

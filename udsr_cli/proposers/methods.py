@@ -15,6 +15,7 @@ _FOLDERS = (
     "framing",
     "weak_form",
     "peeling",
+    "swapping",
     "calls",
     "dsr_gp",
     "decoding",

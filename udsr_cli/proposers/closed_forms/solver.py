@@ -4,7 +4,7 @@ One evaluation is one relation or formula fitted. Ranking the terms that might b
 counted.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 
@@ -13,7 +13,7 @@ import numpy as np
 from udsr_cli.expression.interpreter import evaluate
 from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.proposers.closed_forms.attempt import AttemptRunner
-from udsr_cli.proposers.closed_forms.plan import Technique, attempts
+from udsr_cli.proposers.closed_forms.plan import Attempt, Technique, attempts
 from udsr_cli.proposers.dsr_gp.settings import LinearSettings
 from udsr_cli.proposers.protocol import News, State, Stepper
 from udsr_cli.selection.curve_front import CurveFront
@@ -60,9 +60,12 @@ class ClosedForms(Stepper):
         self._first_view = int(state.get("view", -1))
         self._steps = self._work()
 
+    def _plan(self) -> Iterable[Attempt]:
+        return attempts(self.front.problem.train, self.settings.forms)
+
     def _work(self) -> Iterator[int]:
-        train, is_begun = self.front.problem.train, self._attempt > 0 and self._first_view >= 0
-        for attempt in islice(attempts(train, self.settings.forms), self._attempt, None):
+        is_begun = self._attempt > 0 and self._first_view >= 0
+        for attempt in islice(self._plan(), self._attempt, None):
             if not self._step:
                 self._rows = self._draw_rows()
             if attempt.technique is Technique.LATTICE and not is_begun:

@@ -71,8 +71,10 @@ def survey(rows: Rows, divide: bool) -> list[View]:
         rest = tuple(map(variable, inputs[matters & ~scales]))
         views.insert(0, View(rest, _monomial(inputs, powers * scales), groups))
     if divide and alone and (positive | ~matters).all() and np.array_equal(group != 0, bent):
-        pivot = np.where(group != 0, np.abs(group), np.inf).argmin()
-        outside = (slopes - slopes[pivot] / group[pivot] * group) * matters
+        # Any power of the group may stand in the factor. The likeliest leaves it fewest inputs.
+        pivots = sorted(np.flatnonzero(group), key=lambda i: abs(group[i]))
+        factors = [(slopes - slopes[i] / group[i] * group) * matters for i in pivots]
+        outside = min(factors, key=lambda factor: np.sum(np.abs(factor) > 0.25))
         powers = np.round(2 * outside) / 2
         if np.abs(outside - powers).max() < 0.1:
             views.insert(0, View(groups[:1], _monomial(inputs, powers)))

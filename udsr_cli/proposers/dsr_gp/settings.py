@@ -42,7 +42,7 @@ class ConstantSettings(Checked, prefix="constants."):
 
 @dataclass
 class LinearSettings(Checked, prefix="lm."):
-    # The LINEAR token, the closed forms and peeling.
+    # The LINEAR token, the closed forms, peeling and swapping.
     enabled: bool = True
     # The highest degree of LINEAR's monomials.
     degree: int = between(1, 12, default=3)
@@ -52,6 +52,8 @@ class LinearSettings(Checked, prefix="lm."):
     scale_free: bool = True
     # Also solve for long formulas that hold functions of sums.
     peeling: bool = True
+    # Also solve for each input as if it were the target, and turn the formula round.
+    swapping: bool = True
     forms: ClosedFormSettings = field(default_factory=ClosedFormSettings)
 
 
