@@ -50,6 +50,7 @@ gp:
   parsimony: 0
   carry_over: 0
   guidance: 0
+  enumeration: false
 
 constants:
   enabled: true

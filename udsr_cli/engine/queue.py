@@ -144,8 +144,8 @@ class Queue:
     def _catch_up(self, entry: QueueEntry) -> None:
         """One that joins the queue has saved up no time while it was away."""
         others = [e for e in self.entries if e.shared is entry.shared and not e.finished]
-        if others := [e.own.wait for e in others if self._shares[e.node]]:
-            entry.own.wait = max(entry.own.wait, min(others))
+        if waits := [e.own.wait for e in others if self._shares[e.node]]:
+            entry.own.wait = max(entry.own.wait, min(waits))
         else:
             entry.shared.wait = max(entry.shared.wait, self._now)
 

@@ -17,6 +17,7 @@ _FOLDERS = (
     "peeling",
     "swapping",
     "calls",
+    "enumeration",
     "dsr_gp",
     "decoding",
     "variants",

@@ -116,6 +116,8 @@ class GpSettings(Checked, prefix="gp."):
     # native mutations take their odds and subtrees from the networks' trees. Above 0, a round that
     # has new candidates is always guided.
     guidance: float = between(0, 1, default=0.6)
+    # Beside GP, try every short curve in the place of each part of the answer that has one input.
+    enumeration: bool = True
 
     def __post_init__(self) -> None:
         super().__post_init__()

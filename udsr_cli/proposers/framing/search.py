@@ -18,7 +18,7 @@ from udsr_cli.expression.formula import constant, variable
 from udsr_cli.fitting.budget import Budget
 from udsr_cli.fitting.fit import GUESS
 from udsr_cli.models.curve import Curve
-from udsr_cli.proposers.framing.enumeration import short_fillings
+from udsr_cli.proposers.framing.fillings import short_fillings
 from udsr_cli.proposers.framing.flexible import criterion, flexible, thinned
 from udsr_cli.proposers.framing.refitting import Refitter
 from udsr_cli.proposers.framing.working import (

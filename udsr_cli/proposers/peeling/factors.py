@@ -4,20 +4,25 @@ The logarithm of a product's size is a sum. So forward selection among the logar
 formulas finds each factor by itself, whatever the others are.
 """
 
+from __future__ import annotations
+
 from collections.abc import Generator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from udsr_cli.expression.formula import Floats, Formula
+from udsr_cli.expression import operators as op
+from udsr_cli.expression.formula import Floats, Formula, constant
 from udsr_cli.expression.terms import product
 from udsr_cli.fitting.regression import Span
 from udsr_cli.fitting.sparse import Backward, ColumnPool, Forward
+from udsr_cli.proposers.bank import ARITHMETIC, Bank
 from udsr_cli.proposers.closed_forms.terms import Indices
-from udsr_cli.proposers.peeling.bank import Bank
 from udsr_cli.proposers.peeling.library import Library
 from udsr_cli.proposers.peeling.openings import Remainder
 
+_FORMULAS, _LARGEST = 40_000, 9  # in a bank, and their nodes
+_IRREDUCIBLE = (op.ADD, op.SUB, op.EXP, op.LOG, op.SIN, op.COS)
 _MOST_FACTORS = 6
 _LARGEST_EXPONENT = 4
 _NODE_NATS = 2.5  # about the logarithm of how many more formulas there are with one more node
@@ -33,13 +38,33 @@ class Product(NamedTuple):
     powers: dict[Formula, float]
 
 
+def factor_search(
+    inputs: Sequence[Formula], library: Library, rng: np.random.Generator
+) -> Generator[int, None, FactorSearch]:
+    """Among every formula in 1 and these inputs up to some size, and a sample of the next size."""
+    tokens = {*ARITHMETIC, *library.functions}
+    bank, is_full = Bank([constant(1), *inputs], library.X, tokens, _FORMULAS), False
+    while not is_full and bank.size < _LARGEST:
+        nodes = bank.next_nodes()
+        if is_full := len(nodes) > bank.room:
+            nodes = rng.permutation(nodes[_may_be_factor(nodes)])
+        yield len(bank.add(nodes)) // 20
+    return FactorSearch(bank, library)
+
+
+def _may_be_factor(nodes: Indices) -> np.ndarray:
+    """Whether each is no product of powers, and no earlier one's negative."""
+    tokens, first, second = nodes.T
+    return np.isin(tokens, _IRREDUCIBLE) & ((tokens != op.SUB) | (first > second))
+
+
 class FactorSearch:
     def __init__(self, bank: Bank, library: Library) -> None:
         """Both are on the same rows."""
-        self._bank, self._numbers, self._X = bank, bank.factors, library.X
+        self._bank, self._X = bank, library.X
+        self._numbers = np.flatnonzero(_may_be_factor(bank.nodes[: bank.count]))
         self._inputs = library.atoms[: library.n_inputs]
-        self._plain = np.vstack([library.logs[: library.n_inputs], np.ones(len(library.y))])
-        self._span = Span(self._plain)
+        self._span = Span(np.vstack([library.logs[: library.n_inputs], np.ones(len(library.y))]))
         self._logs = logs = bank.values[self._numbers]
         np.log(np.abs(logs, out=logs).clip(1e-30, out=logs), out=logs)
         axes = self._span.axes.astype(np.float32)

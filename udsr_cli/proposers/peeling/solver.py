@@ -8,11 +8,11 @@ import numpy as np
 
 from udsr_cli.expression.formula import Formula
 from udsr_cli.proposers.closed_forms.survey import strongest, survey
-from udsr_cli.proposers.peeling.bank import Bank
-from udsr_cli.proposers.peeling.factors import FactorSearch
+from udsr_cli.proposers.peeling.factors import FactorSearch, factor_search
 from udsr_cli.proposers.peeling.library import Library
 from udsr_cli.proposers.peeling.search import FOUND_BY, NEWS, NestSearch
 from udsr_cli.proposers.protocol import State, Stepper, packed, unpacked
+from udsr_cli.selection.curve_fit import CurveFit
 from udsr_cli.selection.curve_front import CurveFront
 from udsr_cli.selection.noise_floor import at_noise_floor
 
@@ -29,6 +29,8 @@ class Peeling(Stepper):
         self._applies = len(self._usable) >= _FEWEST_ROWS and bool(np.ptp(train.y) > 0)
         self._seed = int(rng.integers(2**63))
         self._round, self._rounds_left = 0, _ROUNDS
+        self._has_cycled = False
+        self._tested: tuple[CurveFit | None, bool] = None, False  # whether it leaves only noise
         self._taken = math.inf  # the score of the others' best formula, when it was last taken up
 
     @property
@@ -79,20 +81,25 @@ class Peeling(Stepper):
             if (score := self._news()) is not None:
                 self._taken, self._rounds_left = score, _ROUNDS
                 search.take_up(self._others())
-            if (yield from search.advance()):
-                continue
-            idle_cycles = 0 if search.merit < merit - NEWS else idle_cycles + 1
-            merit = search.merit
-            # Each cycle has a bank of its own, which is another sample of the longest formulas.
-            bank = Bank(next(views).inputs, library.X)
-            yield from bank.fill(library.functions, rng)
-            yield from _with_factors(search, FactorSearch(bank, library))
-            # What a new find leaves may look like noise, and be the next sinusoid.
-            best = self.front.best
-            is_settled = best and (idle_cycles or best.found_by != FOUND_BY)
-            if best and is_settled and at_noise_floor(best.formula, self.front.problem):
+            if not (yield from search.advance()):
+                idle_cycles = 0 if search.merit < merit - NEWS else idle_cycles + 1
+                merit = search.merit
+                # Each cycle has a bank of its own, which is another sample of the longest formulas.
+                factors = yield from factor_search(next(views).inputs, library, rng)
+                yield from _with_factors(search, factors)
+                self._has_cycled = True
+            if self._has_cycled and self._only_noise_is_left(is_gaining=not idle_cycles):
                 self._rounds_left = 0
                 return
+
+    def _only_noise_is_left(self, is_gaining: bool) -> bool:
+        """What a new find of its own leaves may look like noise, and be the next sinusoid."""
+        best = self.front.best
+        if best is None or (is_gaining and best.found_by == FOUND_BY):
+            return False
+        if best is not self._tested[0]:
+            self._tested = best, at_noise_floor(best.formula, self.front.problem)
+        return self._tested[1]
 
     def _others(self) -> list[Formula]:
         return [fit.formula for fit in self.front.members if fit.found_by != FOUND_BY]

@@ -1,4 +1,4 @@
-"""Forms that are one step from the answer: with a parameter more, or with another bend in one part.
+"""Forms that are one step from the answer: those with a parameter more.
 
 A search proposes what fits better. A form that fits about as well is as much a rival, and on a
 short table there are many. Those with fewer parameters are `refine`'s.
@@ -11,18 +11,14 @@ import numpy as np
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats, Formula, apply, variable
 from udsr_cli.expression.subtrees import Subtrees
-from udsr_cli.fitting.fitter import Trace
 from udsr_cli.fitting.regression import Span, unit_rows
-from udsr_cli.models.curve import Curve
 from udsr_cli.proposers.protocol import Stepper
 from udsr_cli.selection.curve_fit import CurveFit
 from udsr_cli.selection.curve_front import CurveFront
-from udsr_cli.selection.moves import refitted
 from udsr_cli.selection.refine import refine
 
 _LONGEST = 40  # nodes
 _WIDENED = 4  # the further parameters that promise most, which are fitted
-_BENT = 3  # likewise, for each part in one input
 _SMALL = 1e-3  # a new parameter's first effect, as a share of its part
 _EVALUATIONS = 200  # that take about as long as refining a form
 
@@ -69,39 +65,7 @@ class Variants(Stepper):
             distinct = np.unique(-gains.round(9), return_index=True)[1]
             for node, _, parts in (options[k] for k in distinct[:_WIDENED] if gains[k] > 0):
                 found += [tree.replaced(node, part) for part in parts]
-        for node in sorted(tree.varying):
-            is_whole = node == 0 or len(tree[tree.parents[node]].variables) > 1
-            if is_whole and len(tree[node].variables) == 1:
-                found += self._bent(at, tree, node, X)
         return found
-
-    def _bent(self, at: Trace, tree: Subtrees, node: int, X: Floats) -> list[Formula]:
-        """The part, which is in one input, replaced by the simple curves that come closest."""
-        (index,) = tree[node].variables
-        size, fits = float(np.abs(X[:, index]).mean()), []
-        for bend in _BENDS:
-            trials = []
-            for scale in (0.3, 1.1, 3.3):
-                part = bend(scale / size * variable(index))
-                formula = refitted(at, tree, node, part, part.evaluate(X))
-                if np.isfinite(formula.constants).all():
-                    trials.append(self.front.judge.quick.fit(Curve.of(formula), 6))
-            fits += sorted(trials, key=lambda each: each[1])[:1]
-        return [model.formula for model, _ in sorted(fits, key=lambda each: each[1])[:_BENT]]
-
-
-_BENDS = (
-    lambda u: apply(op.EXP, -u),
-    lambda u: 1 / (1 + u),
-    lambda u: apply(op.LOG, 1 + u),
-    lambda u: apply(op.SQRT, 1 + u),
-    lambda u: apply(op.EXP, -(u**2)),
-    lambda u: 1 / (1 + u**2),
-    lambda u: apply(op.SQRT, 1 + u**2),
-    lambda u: apply(op.EXP, -1 / u),
-    lambda u: apply(op.COS, u),
-    lambda u: apply(op.SIN, u),
-)
 
 
 def _widenings(

@@ -1,0 +1,1 @@
+"""Every short curve, tried in the place of each part of the answer that has one input."""

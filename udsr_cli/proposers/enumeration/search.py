@@ -1,0 +1,78 @@
+"""For each part of the answer in one input, ever longer curves in its place.
+
+This is exhaustive symbolic regression (Bartlett et al., 2023). Where many forms fit within the
+noise, GP has no gradient toward the shortest, which an enumeration cannot miss.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from udsr_cli.expression.formula import variable
+from udsr_cli.expression.subtrees import Subtrees
+from udsr_cli.likelihoods.rows import Rows
+from udsr_cli.proposers.enumeration.curves import LARGEST, curves
+from udsr_cli.proposers.enumeration.parts import closest, wanted
+from udsr_cli.proposers.protocol import News, State, Stepper
+from udsr_cli.selection.curve_fit import CurveFit
+from udsr_cli.selection.curve_front import CurveFront
+from udsr_cli.selection.refine import refine
+
+FOUND_BY = "enumeration"
+_LONGEST = 60  # nodes of an answer
+_LEAST_SIZE = 5  # that is tried for any part. A longer curve is tried only for a longer part
+_REFINING = 1000  # fits of curves that take about as long
+
+
+class Enumeration(Stepper):
+    def __init__(self, front: CurveFront) -> None:
+        super().__init__(front)
+        self._sizes = np.zeros(front.problem.n_inputs, np.intp)  # the largest tried in each input
+        self._is_idle = False
+
+    @property
+    def finished(self) -> bool:
+        return self._is_idle or self.front.exact
+
+    def hear(self, news: News) -> None:
+        self._is_idle = False
+
+    def state(self) -> dict[str, np.ndarray]:
+        return {"sizes": self._sizes.copy()}
+
+    def restore(self, state: State) -> None:
+        self._sizes[:] = state["sizes"].clip(0, LARGEST)
+
+    def _work(self) -> Iterator[int]:
+        while True:
+            leader = self.front.best
+            if leader and (due := self._due(leader)):
+                yield from self._replace(leader, *due)
+            else:
+                self._is_idle = True
+                yield 0
+
+    def _due(self, leader: CurveFit) -> tuple[int, int] | None:
+        """The node and the input of the part whose next curves are the shortest."""
+        tree, due = Subtrees(leader.formula), []
+        for node in tree.varying if leader.size <= _LONGEST else ():
+            is_whole = node == 0 or len(tree[tree.parents[node]].variables) > 1
+            if is_whole and len(tree[node].variables) == 1:
+                (index,), length = tree[node].variables, len(tree[node].tokens)
+                if self._sizes[index] < min(max(length - 2, _LEAST_SIZE), LARGEST):
+                    due.append((self._sizes[index], -length, node, index))
+        return min(due)[2:] if due else None
+
+    def _replace(self, leader: CurveFit, node: int, index: int) -> Iterator[int]:
+        front, tree, x = self.front, Subtrees(leader.formula), variable(index)
+        rows = wanted(front.judge, leader.model, node, index)
+        views = [(rows, x)]
+        # Simplification may as well have made the sub-problem in a group's reciprocal.
+        if front.problem.n_inputs == 1 and rows.X.min() > 0:
+            views.append((Rows(1 / rows.X, rows.y, rows.weights), 1 / x))
+        trees = curves(int(self._sizes[index]) + 1, front.limits.operators)
+        for seen, argument in views if np.isfinite(rows.y @ rows.weights) else ():
+            for curve in (yield from closest(seen, trees)):
+                refine(front, tree.replaced(node, curve.substitute([argument])), FOUND_BY)
+                yield _REFINING
+        self._sizes[index] += 1
