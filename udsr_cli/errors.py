@@ -21,3 +21,9 @@ def require_torch(purpose: str) -> None:
     """It is not installed on Intel Macs, for which it has no current wheels."""
     if not find_spec("torch"):
         raise UsageError(f"{purpose} needs PyTorch, which is not installed.")
+
+
+def require_known_format(what: object, version: int, latest: int) -> None:
+    """Refuse a stored file whose `format_version` is beyond the `latest` that we can read."""
+    if version > latest:
+        raise UsageError(f"{what} was written by a later release. Upgrade udsr to open it.")

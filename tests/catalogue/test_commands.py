@@ -154,7 +154,9 @@ def test_a_product_has_one_amplitude_and_signs_give_way_to_the_data(command, wri
 
 def test_solve_compares_the_models_that_are_listed_and_no_others(solve, command):
     y = noisy(5 * X / (2 + X), 0.05)
-    answer, _ = solve({"x": X, "y": y}, "model=[line, michaelis_menten, exponential_rise]")
+    answer, shown = solve({"x": X, "y": y}, "model=[line, michaelis_menten, exponential_rise]")
+    for text in (shown.out, command("solve", "run").out):  # and read back
+        assert "found by comparison" in text and "guess" not in text and "(Line)" in text
     assert [each["id"] for each in stored()["rivals"]] == [answer["id"], "exponential_rise", "line"]
     assert answer["name"] == "Michaelis–Menten" and not stored()["stages"]
     assert "model leaves the stage linear out" in command("linear", "run", status=2).err
@@ -169,6 +171,7 @@ def test_solve_compares_the_models_that_are_listed_and_no_others(solve, command)
         (["model=plane"], "takes 2 inputs, and the table has 1"),
         (["model=20*gaussian"], "50 parameters, not 60"),
         (["model=[line,quadratic]"], "fit takes one model"),
+        (["out=run", "model=[line,quadratic]"], "fit takes one model"),
         (["a*x", "model=line"], "not both"),
         (["model=line", "catalogue=off"], "which is off"),
     ],

@@ -73,6 +73,15 @@ def test_trajectories(data):
     assert series.lines.tolist() == list(range(2, 26))
 
 
+def test_times_are_found_on_combined_trajectories(command, write_table):
+    y = SLOPES * np.exp(-0.3 * X) + NOISE / 10
+    data = write_table(site=FRAME.site, year=FRAME.year, t=X, y=y)
+    command("fit", data, "y' = -k*y", "time=t", "group=[site,year]", "out=run")
+    new = write_table("new.csv", site=["n", "s"], year=[1, 2], y=[1, 2])
+    times = frame(command("predict", "run", new, "invert=t")).prediction.values
+    assert times == pytest.approx(np.log([2, 4]) / 0.3, rel=0.01)
+
+
 def test_labels_that_would_merge_are_refused(write_table):
     path = write_table(a=["p | q", "p"] * 2, b=["r", "q | r"] * 2, x=X[:4], y=NOISE[:4])
     with pytest.raises(UsageError, match="between the labels"):

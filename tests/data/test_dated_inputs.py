@@ -106,3 +106,15 @@ def test_a_spreadsheet_formula_takes_a_date(command, run):
 
     cell = command("export", run, "format=spreadsheet").out.strip()
     assert eval(cell[1:], {"A2": to_excel(DATES[3].to_pydatetime())}) == pytest.approx(LINE(11))
+
+
+@pytest.mark.parametrize("keys", [["along=end_date"], []])
+def test_a_date_in_a_quantity_counts_from_its_own_inputs_origin(command, write_table, keys):
+    starts = pd.Timestamp("2020-01-01") + pd.to_timedelta([5, 0, 9, 2, 7, 3], "D")
+    columns = {"start": starts.date, "end date": DATES.date}
+    data = write_table(**columns, y=Y)
+    command("fit", data, "a + b*end_date + c*start", "out=run")
+    shown = command("derive", "run", "value(2024-02-23)", "at={start: 0}", *keys)
+    design = np.c_[np.ones(6), DAYS, (starts - starts.min()).days]
+    a, b, _ = np.linalg.lstsq(design, Y)[0]
+    assert frame(shown).value[0] == pytest.approx(a + 3 * b)

@@ -248,6 +248,14 @@ def test_a_later_format_is_refused(tmp_path):
         RunFolder(tmp_path).read_result()
 
 
+def test_a_later_format_of_a_series_is_refused(stored):
+    path = stored("series-2") / "result.json"
+    result = json.loads(path.read_text("utf-8"))
+    path.write_text(json.dumps(result | {"series": {"format_version": 99}}))
+    with pytest.raises(UsageError, match=r"^This result was written by a later release"):
+        RunFolder(path.parent).read_result()
+
+
 def test_a_run_leaves_none_of_its_arrays_for_a_later_collection(divisible):
     def fronts():
         return sum(type(each) is CurveFront for each in gc.get_objects())

@@ -38,14 +38,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     text, keys = arguments.formula, arguments.keys
-    if any(each.startswith("model=") for each in (text, *keys)):
+    has_model = any(each.startswith("model=") for each in (text, *keys))
+    if has_model:
         if not re.match(r"[\w.]+=", text):
             raise UsageError("Give a formula or model=, not both.")
         keys = [text, *keys]
     out, keys = take_out(keys)
     folder = out_folder(out, "fit")
     settings = read_keys(FitSettings, keys)
-    if text in keys and len(settings.model) != 1:
+    if has_model and len(settings.model) != 1:
         raise UsageError("fit takes one model. `udsr solve` compares a list of them.")
     text = settings.model[0] if settings.model else text
     prepare_kernels(kind_of_run(settings).kernels, lambda line: print(line, file=sys.stderr))

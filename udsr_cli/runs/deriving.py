@@ -100,16 +100,24 @@ class Deriver:
         ]
 
     def _in_days(self, text: str) -> str:
-        """With each date outside a label's brackets as the days that the run counts."""
-        origins = self._variables.origins
-        if not origins:
+        """`text` with each date as a number of days. A label in brackets stays as it is.
+
+        Days count from the origin of the input along which the curve is followed.
+        """
+        variables, settings = self._variables, self._settings
+        if not variables.origins:
             return text
-        header = along if (along := self._settings.along or "") in origins else next(iter(origins))
+        moving = self._fit.model.inputs - {variables.names.get(name) for name in settings.at}
+        if settings.along is not None:
+            moving = {variables.place(settings.along, "along")}
+        headers = enumerate(variables.headers.values())
+        dated = [header for i, header in headers if i in moving and header in variables.origins]
+        header = next(iter(dated or variables.origins))
 
         def days(found: re.Match[str]) -> str:
             if found[0].startswith("["):
                 return found[0]
-            return f"({as_days(origins[header], found[0], header)})"
+            return f"({as_days(variables.origins[header], found[0], header)})"
 
         return re.sub(r"\[[^]]*\]|\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d)?)?", days, text)
 

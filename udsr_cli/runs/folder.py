@@ -20,7 +20,7 @@ import yaml
 
 from udsr_cli.data.series import Series
 from udsr_cli.data.table import Table
-from udsr_cli.errors import UsageError
+from udsr_cli.errors import UsageError, require_known_format
 from udsr_cli.files import write_atomically
 from udsr_cli.runs.migrations import progress_of_series
 from udsr_cli.runs.result import Result
@@ -165,7 +165,9 @@ class RunFolder:
 
     def read_json(self, name: str) -> dict[str, Any]:
         with self.reading(name) as path:
-            return _known_format(json.loads(path.read_bytes()), path)
+            stored: dict[str, Any] = json.loads(path.read_bytes())
+            require_known_format(path, stored["format_version"], FORMAT_VERSION)
+        return stored
 
     def write_arrays(self, name: str, header: Mapping[str, Any], arrays: Arrays) -> None:
         """Arrays and a JSON header in one file, so that they are replaced together."""
@@ -180,7 +182,9 @@ class RunFolder:
     ) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         with self.reading(name) as path, np.load(path, allow_pickle=False) as stored:
             arrays = dict(stored)
-            return _known_format(json.loads(arrays.pop("header").tobytes()), path, latest), arrays
+            header = json.loads(arrays.pop("header").tobytes())
+            require_known_format(path, header["format_version"], latest)
+        return header, arrays
 
     @contextmanager
     def reading(self, name: str) -> Iterator[Path]:
@@ -232,14 +236,6 @@ _DAMAGE = (
     zipfile.BadZipFile,
     yaml.YAMLError,
 )
-
-
-def _known_format(
-    stored: dict[str, Any], path: Path, latest: int = FORMAT_VERSION
-) -> dict[str, Any]:
-    if stored["format_version"] > latest:
-        raise UsageError(f"{path} was written by a later release. Upgrade udsr to open it.")
-    return stored
 
 
 def versions(*more: str) -> dict[str, str]:

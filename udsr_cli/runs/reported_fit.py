@@ -23,6 +23,7 @@ from udsr_cli.models.curve import Curve
 from udsr_cli.models.model import Model
 from udsr_cli.models.parameter import Parameter, interval_from_json
 
+COMPARISON = "comparison"  # the `found_by` of a model that the user listed under the key `model`
 _PLAIN = ("expression", "form", "name", "probability", "found_by", "size", "error", "digits")
 _SCORES = ("train_r2", "validation_r2", "r2", "rmse")
 _NATS = ("nll", "occam", "prior", "penalty")
@@ -78,6 +79,11 @@ class ReportedFit(Fit[Model]):
 
     def __hash__(self) -> int:
         return hash(tuple(self.model.formulas))
+
+    @property
+    def is_guess(self) -> bool:
+        """Whether the user wrote it or listed it, so that it is shown however unlikely it is."""
+        return super().is_guess or self.found_by == COMPARISON
 
     @property
     def formula(self) -> Formula:

@@ -16,7 +16,7 @@ from udsr_cli.data.series import Series
 from udsr_cli.data.times import SECONDS, read_times_as_before
 from udsr_cli.dynamics.system import System
 from udsr_cli.dynamics.trajectory import Trajectory
-from udsr_cli.errors import UsageError
+from udsr_cli.errors import UsageError, require_known_format
 from udsr_cli.export.constants import as_identifiers
 from udsr_cli.export.systems import export_system
 from udsr_cli.expression.formula import Floats
@@ -241,7 +241,8 @@ class SeriesVariables(Variables):
         for i in self.settable(needed):
             X[:, i] = column_named(list(self.headers.values())[i], columns).values()
         if self.group and len(self.labels) > 1:
-            groups = places_of(labels_of(column_named(self.group, columns)), self.labels)
+            labeller = labels_again(self.group, columns) or column_named(self.group, columns)
+            groups = places_of(labels_of(labeller), self.labels)
         if (groups < 0).any():
             raise UsageError(f"Times are found on the run's trajectories: {listed(self.labels)}.")
         return NewRows(X, groups), y, given[0], []
@@ -290,8 +291,7 @@ class SeriesVariables(Variables):
     @staticmethod
     def from_json(stored: Mapping[str, Any]) -> SeriesVariables:
         series = _FIRST_VERSION_LACKS | stored["series"]
-        if series["format_version"] > SERIES_VERSION:
-            raise ValueError("a later release wrote it")
+        require_known_format("This result", series["format_version"], SERIES_VERSION)
         own = {name: series[name] for name in _PLAIN}
         own |= {name: tuple(series[name]) for name in _LISTS}
         found = SeriesVariables(**Variables.shared_fields(stored), **own)

@@ -22,7 +22,7 @@ from udsr_cli.proposers.protocol import Task
 from udsr_cli.proposers.simplify.units import parse_units
 from udsr_cli.runs.analysis import Analysis, Voice
 from udsr_cli.runs.guesses import parse_guess
-from udsr_cli.runs.reported_fit import ReportedFit
+from udsr_cli.runs.reported_fit import COMPARISON, ReportedFit
 from udsr_cli.runs.settings import Settings
 from udsr_cli.runs.tables.describing import describe, display_digits
 from udsr_cli.runs.tables.guesses import offer_guesses
@@ -149,6 +149,8 @@ class TableAnalysis(Analysis[CurveFit]):
         found = describe(final, self._judge.near(final.model), self.data, self.split)
         if found is None or found.size > self._front.judge.limits_of(fit.model).max_size:
             return None
+        if fit.is_guess and any(fit.model.id == each.model.id for each in self._standard.recipes):
+            found = replace(found, found_by=COMPARISON)
         is_exact = fit.exact and self._holds_beyond_sample(found)
         is_empirical = self._standard.is_empirical(fit.model) and not is_exact
         return replace(found, exact=is_exact, is_empirical=is_empirical)
