@@ -17,7 +17,7 @@ import pandas as pd
 import sympy
 from scipy.optimize import least_squares
 
-from udsr_cli.data.reading import read_columns
+from udsr_cli.data.formats import read_columns
 from udsr_cli.errors import UsageError
 from udsr_cli.proposers.warm_up import prepare_kernels
 from udsr_cli.runs.fit import fit

@@ -21,7 +21,7 @@ import sympy
 from scipy.integrate import odeint
 from scipy.optimize import least_squares
 
-from udsr_cli.data.reading import read_columns
+from udsr_cli.data.formats import read_columns
 from udsr_cli.errors import UsageError
 from udsr_cli.runs.fit import fit as fit_file
 from udsr_cli.runs.settings import FitSettings

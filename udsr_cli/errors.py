@@ -1,4 +1,4 @@
-"""The one exception that is the user's to fix, and checks that raise it."""
+"""`UsageError`, for mistakes that the user can fix, and the checks that raise it."""
 
 from importlib.util import find_spec
 
@@ -18,7 +18,7 @@ def require_one_of(key: str, value: str, choices: tuple[str, ...]) -> None:
 
 
 def require_torch(purpose: str) -> None:
-    """It is not installed on Intel Macs, for which it has no current wheels."""
+    """Raise UsageError without PyTorch, as on Intel Macs, where it has no current wheels."""
     if not find_spec("torch"):
         raise UsageError(f"{purpose} needs PyTorch, which is not installed.")
 

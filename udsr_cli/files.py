@@ -1,4 +1,4 @@
-"""The file system: atomic writes, digests, and the folder of caches."""
+"""File helpers: atomic writes, SHA-256 digests, and the cache folder."""
 
 import hashlib
 import os

@@ -1,4 +1,4 @@
-"""Settings that declare their valid values beside their defaults."""
+"""Dataclass fields that declare their valid values, and the base class that checks them."""
 
 from dataclasses import field, fields
 from typing import Any, TypeVar
@@ -19,7 +19,10 @@ def one_of(*choices: str) -> str:
 
 
 class Checked:
-    """Of a dataclass: raises UsageError for other values. `prefix` begins its keys' names."""
+    """Base of a dataclass whose `between` and `one_of` fields are checked when it is made.
+
+    The class argument `prefix` goes before each field's name in the UsageError.
+    """
 
     _prefix = ""
 

@@ -9,10 +9,9 @@ def counted(number: int, noun: str) -> str:
 
 
 def listed(names: Sequence[str], most: int = 8) -> str:
-    """The first few, each in quotes."""
-    return ", ".join(repr(shortened(str(name), 40)) for name in names[:most]) + (
-        ", ..." if len(names) > most else ""
-    )
+    """The first `most` names, each in quotes."""
+    text = ", ".join(repr(shortened(str(name), 40)) for name in names[:most])
+    return f"{text}, ..." if len(names) > most else text
 
 
 def shortened(text: str, most: int) -> str:
@@ -26,9 +25,12 @@ def did_you_mean(name: str, known: Iterable[str], cutoff: float = 0.6) -> str:
 
 
 def chance(probability: float) -> str:
-    return "<1%" if probability < 0.005 else ">99%" if probability > 0.995 else f"{probability:.0%}"
+    """As a whole percentage that never rounds to 0% or 100%."""
+    if probability < 0.005:
+        return "<1%"
+    return ">99%" if probability > 0.995 else f"{probability:.0%}"
 
 
 def printable(text: str) -> str:
-    """A header could hold an escape sequence, which a terminal would obey."""
+    """`text` with control characters escaped, so that a terminal does not obey them."""
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from udsr_cli.data.formats import read_columns
 from udsr_cli.data.measured import measured_values
-from udsr_cli.data.reading import read_columns, read_table
+from udsr_cli.data.reading import read_table
 from udsr_cli.data.settings import TableSettings
 from udsr_cli.runs.folder import RunFolder
 

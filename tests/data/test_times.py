@@ -10,7 +10,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from udsr_cli.data.reading import read_columns
+from udsr_cli.data.formats import read_columns
 from udsr_cli.data.series_reading import read_series
 from udsr_cli.data.settings import TableSettings
 from udsr_cli.data.times import SECONDS, read_times_as_before

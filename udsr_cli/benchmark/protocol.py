@@ -12,7 +12,8 @@ from udsr_cli.benchmark.laws import Case, Input, LabCase, Measured, TableFile
 from udsr_cli.benchmark.pmlb_cache import read_table, table_path
 from udsr_cli.benchmark.synthetic import draw_synthetic
 from udsr_cli.benchmark.twins import twin
-from udsr_cli.data.reading import read_columns, select_table
+from udsr_cli.data.formats import read_columns
+from udsr_cli.data.reading import select_table
 from udsr_cli.data.settings import TableSettings
 from udsr_cli.data.table import Table
 from udsr_cli.errors import UsageError

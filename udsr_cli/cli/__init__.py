@@ -1,1 +1,1 @@
-"""Arguments, Hydra and terminal output."""
+"""The `udsr` command: a module for each subcommand, and their arguments, sweeps and output."""

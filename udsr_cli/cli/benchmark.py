@@ -35,8 +35,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     # A sweep's job is done only while the user's list of laws stays as it was.
-    suites = [text.removeprefix("suite=") for text in arguments.overrides if text[:6] == "suite="]
-    lists = [Path(name) for text in suites for name in text.split(",") if Path(name).is_file()]
+    given = [text for text in arguments.overrides if text.startswith("suite=")]
+    paths = [Path(name) for text in given for name in text.removeprefix("suite=").split(",")]
+    lists = [path for path in paths if path.is_file()]
     return launch("benchmark", BenchmarkSettings, arguments, _task, files=lists)
 
 

@@ -3,11 +3,12 @@
 from contextlib import ExitStack
 
 from udsr_cli.cli.display import PlainLines
-from udsr_cli.cli.job import Job, ending_at_once
+from udsr_cli.cli.job import Job
+from udsr_cli.cli.signals import ending_at_once
 
 
 def compile_kernels(job: Job, group: str) -> None:
-    """A first compile is long and leaves nothing to save, so Ctrl-C does not wait for it."""
+    """Compile that `group` of kernels. There is nothing to save yet, so Ctrl-C ends it at once."""
     from udsr_cli.proposers.warm_up import prepare_kernels
 
     def announce(line: str) -> None:

@@ -1,8 +1,5 @@
-"""Composing conf/ with Hydra, over a typed schema."""
+"""Composing a command's settings with Hydra, from conf/ and the arguments."""
 
-import copy
-import time
-import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
@@ -15,13 +12,12 @@ from hydra.errors import HydraException, MissingConfigException
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException, ValidationError
 
-from udsr_cli.cli.overrides import Variant, quoted, unquoted, variants
+from udsr_cli.cli.overrides import Variant, quoted, variants
 from udsr_cli.errors import UsageError
 from udsr_cli.runs.schema import (
     build,
     flatten,
     keys_of,
-    literal,
     structured,
     unknown_key,
     wrong_type,
@@ -41,35 +37,6 @@ def load_config(
         return to_settings(compose(config_name, schema, variant.overrides), schema, variant)
 
 
-def take_out(overrides: Sequence[str]) -> tuple[str | None, list[str]]:
-    """The text of `out=`, if it is given, and the other overrides."""
-    given = [text.removeprefix("out=") for text in overrides if text.startswith("out=")]
-    rest = [text for text in overrides if not text.startswith("out=")]
-    if not given or given[-1] == "null":
-        return None, rest
-    out = unquoted(given[-1])  # it may be quoted for Hydra, from habit
-    if not out:
-        raise UsageError("out= names no folder.")
-    return out, rest
-
-
-def out_folder(out: str | None, command: str) -> Path:
-    """The folder that `out` names, or a new one. Creates nothing."""
-    name = f"{time.strftime('%Y-%m-%d_%H-%M-%S')}_{command}_{uuid.uuid4().hex[:6]}"
-    return Path(out or f"outputs/{name}").expanduser().absolute()
-
-
-def hydras_folder(config: DictConfig, variant: Variant, key: str) -> str:
-    """`hydra.run.dir` or `hydra.sweep.dir`, which may refer to any key. Empty unless it is set."""
-    config = copy.deepcopy(config)
-    try:
-        for name, value in variant.texts.items():
-            OmegaConf.update(config, name, literal(value), merge=False)
-        return str(OmegaConf.select(config, key))
-    except OmegaConfBaseException as error:
-        raise UsageError(f"{key}: {str(error).splitlines()[0]}") from None
-
-
 @contextmanager
 def composing(schema: type, defaults: Any = None) -> Iterator[None]:
     """Set Hydra up on conf/. `defaults`, an instance of `schema`, stands in for the schema's."""
@@ -82,7 +49,10 @@ def composing(schema: type, defaults: Any = None) -> Iterator[None]:
 def read_arguments(
     arguments: Sequence[str], schema: type, sweep: bool, config_dir: Path | None = None
 ) -> list[Variant]:
-    """`config_dir` is laid out as conf/ is, and adds to its options and its groups."""
+    """One variant for each job that the arguments ask for.
+
+    `config_dir` is laid out as conf/ is, and adds to its options and its groups.
+    """
     groups = _groups(CONF)
     if config_dir is not None:
         if not config_dir.is_dir():

@@ -1,16 +1,13 @@
 """`udsr derive`: quantities with their intervals, as CSV on standard output."""
 
 import argparse
-import csv
-import re
-import sys
 
-from udsr_cli.cli.keys import allow_leading_minus, read_keys
+from udsr_cli.cli.keys import allow_leading_minus, is_key, read_keys
+from udsr_cli.cli.output import print_csv, print_notes
 from udsr_cli.data.cells import harmless
 from udsr_cli.runs.deriving import COLUMNS, DeriveSettings, derive, remarks_on
 from udsr_cli.runs.folder import RunFolder
 from udsr_cli.runs.reassessment import with_errors
-from udsr_cli.wording import printable
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,18 +25,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    keys = [word for word in arguments.words if re.match(r"[\w.]+=", word)]
-    settings, folder = read_keys(DeriveSettings, keys), RunFolder(arguments.run)
-    texts = [word for word in arguments.words if word not in keys]
+    settings = read_keys(DeriveSettings, list(filter(is_key, arguments.words)))
+    texts = [word for word in arguments.words if not is_key(word)]
+    folder = RunFolder(arguments.run)
     result = with_errors(folder, folder.read_result())
     rows = derive(result, folder.read_data(), texts, settings)
-    writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerow(COLUMNS)
-    for row in rows:
-        cells = map(row.get, COLUMNS)
-        writer.writerow(harmless(cell) if isinstance(cell, str) else cell for cell in cells)
-    sys.stdout.flush()
-    dated = (result.variables.day_counts(index) for index in sorted(result.best.model.inputs))
-    for note in [*remarks_on(rows), *(f"Here {line}." for lines in dated for line in lines)]:
-        print(printable(note), file=sys.stderr)
+    cells = ([harmless(c) if isinstance(c, str) else c for c in map(r.get, COLUMNS)] for r in rows)
+    print_csv([COLUMNS, *cells])
+    dates = result.variables.date_legend(result.best.model.inputs)
+    print_notes(*remarks_on(rows), *(f"Here {line}." for line in dates))
     return 0

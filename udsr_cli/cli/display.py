@@ -1,4 +1,4 @@
-"""What the terminal shows. Users' names go in as `Text`, so that none is read as markup."""
+"""Showing a run's progress and result in the terminal. Users' names are never read as markup."""
 
 import time
 from collections.abc import Iterator

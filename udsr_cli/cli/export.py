@@ -1,10 +1,10 @@
 """`udsr export`: a run's formula as source text, on standard output."""
 
 import argparse
-import sys
 from dataclasses import dataclass
 
-from udsr_cli.cli.keys import read_keys
+from udsr_cli.cli.keys import add_keys, read_keys
+from udsr_cli.cli.output import print_notes
 from udsr_cli.export import FORMATS
 from udsr_cli.export.groups import WITHOUT_LABELS
 from udsr_cli.export.tex_letters import UNICODE_ONLY
@@ -28,12 +28,9 @@ class ExportSettings:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("run", metavar="RUN", help="a run folder")
-    parser.add_argument(
-        "keys",
-        nargs="*",
-        default=[],
-        metavar="key=value",
-        help=f"format={'|'.join(FORMATS)}; named=true for constants by name, with their errors; "
+    add_keys(
+        parser,
+        f"format={'|'.join(FORMATS)}; named=true for constants by name, with their errors; "
         "size=N for the best of at most N nodes; rival=N; group=LABEL for that group alone",
     )
 
@@ -47,23 +44,22 @@ def run(arguments: argparse.Namespace) -> int:
     source = result.variables.export(fit, settings.format, settings.named, settings.group)
     print(source, flush=True)
     if settings.format == "latex" and UNICODE_ONLY in source:
-        print(
+        print_notes(
             "pdfLaTeX lacks some of these characters, and prints their code points. XeLaTeX and "
-            "LuaLaTeX print them, given a font that has them.",
-            file=sys.stderr,
+            "LuaLaTeX print them, given a font that has them."
         )
     if settings.format == "latex" and fit.clipping:
-        print(f"In predictions, {fit.clipping}. The LaTeX leaves that out.", file=sys.stderr)
+        print_notes(f"In predictions, {fit.clipping}. The LaTeX leaves that out.")
     varies = any(each.varies for each in fit.parameters)
     if settings.format in WITHOUT_LABELS and varies and settings.group is None:
-        print("This is the typical formula. group=LABEL gives a group's own.", file=sys.stderr)
+        print_notes("This is the typical formula. group=LABEL gives a group's own.")
     if settings.format == "spreadsheet" and not settings.named:
         from udsr_cli.export.to_spreadsheet import input_cell
 
         headers = list(result.variables.headers.values())
         for index in sorted(fit.model.inputs):
-            print(f"{input_cell(index)} is {headers[index]!r}.", file=sys.stderr)
+            print_notes(f"{input_cell(index)} is {headers[index]!r}.")
     for header, origin in result.variables.origins.items():
         given = "takes a date, and counts" if settings.format == "spreadsheet" else "is in"
-        print(f"{header!r} {given} days from {origin}.", file=sys.stderr)
+        print_notes(f"{header!r} {given} days from {origin}.")
     return 0

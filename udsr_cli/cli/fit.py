@@ -1,19 +1,15 @@
 """`udsr fit`: the values and standard errors of the free names in the user's own formula."""
 
 import argparse
-import re
-import sys
 
-from udsr_cli.cli.config import out_folder, take_out
-from udsr_cli.cli.keys import allow_leading_minus, read_keys
-from udsr_cli.data.reading import read_columns
+from udsr_cli.cli.keys import add_keys, allow_leading_minus, is_key, read_keys
+from udsr_cli.cli.out import out_folder, take_out
+from udsr_cli.cli.output import print_notes
+from udsr_cli.data.formats import read_columns
 from udsr_cli.errors import UsageError
-from udsr_cli.proposers.warm_up import prepare_kernels
 from udsr_cli.report.summary import answer_lines, detail_lines
 from udsr_cli.runs.fit import fit
-from udsr_cli.runs.kinds import kind_of_run
 from udsr_cli.runs.settings import FitSettings
-from udsr_cli.wording import printable
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -24,12 +20,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help='such as "a*exp(-b*t)": names that are no columns are fitted. Or model=ID, from '
         "`udsr models`",
     )
-    parser.add_argument(
-        "keys",
-        nargs="*",
-        default=[],
-        metavar="key=value",
-        help="target, weights, errors, loss, start, seed, out, sheet, header and decimal; "
+    add_keys(
+        parser,
+        "target, weights, errors, loss, start, seed, out, sheet, header and decimal; "
         "group and group_constants; trials with loss=binomial, exposure with loss=poisson; "
         'bounds, shape, domain, define and derive; time, for equations such as "x\' = -k*x"',
     )
@@ -40,7 +33,7 @@ def run(arguments: argparse.Namespace) -> int:
     text, keys = arguments.formula, arguments.keys
     has_model = any(each.startswith("model=") for each in (text, *keys))
     if has_model:
-        if not re.match(r"[\w.]+=", text):
+        if not is_key(text):
             raise UsageError("Give a formula or model=, not both.")
         keys = [text, *keys]
     out, keys = take_out(keys)
@@ -49,10 +42,8 @@ def run(arguments: argparse.Namespace) -> int:
     if has_model and len(settings.model) != 1:
         raise UsageError("fit takes one model. `udsr solve` compares a list of them.")
     text = settings.model[0] if settings.model else text
-    prepare_kernels(kind_of_run(settings).kernels, lambda line: print(line, file=sys.stderr))
-    result, _ = fit(*read_columns(arguments.data, settings), text, settings, folder)
-    for note in result.notes:
-        print(printable(note), file=sys.stderr)
+    result, _ = fit(*read_columns(arguments.data, settings), text, settings, folder, print_notes)
+    print_notes(*result.notes)
     print(*answer_lines(result), *detail_lines(result), "", sep="\n")
     print(f"Saved in {folder}")
     return 0

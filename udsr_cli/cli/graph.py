@@ -4,10 +4,11 @@ import argparse
 import json
 from dataclasses import asdict
 
-from udsr_cli.cli.config import load_config, take_out
+from udsr_cli.cli.config import load_config
 from udsr_cli.cli.launch import add_config_dir
+from udsr_cli.cli.out import take_out
 from udsr_cli.runs.folder import CONFIG, PROGRESS, RESULT, ROWS, RUN
-from udsr_cli.runs.graph import CATALOGUE, COMBINE, SIMPLIFY, plan, with_catalogue
+from udsr_cli.runs.graph import CATALOGUE, COMBINE, SIMPLIFY, full_plan, plan
 from udsr_cli.runs.schema import flatten, keys_of
 from udsr_cli.runs.settings import Settings
 
@@ -31,7 +32,7 @@ def run(arguments: argparse.Namespace) -> int:
     if settings.schedule == "adaptive":
         print("`udsr solve` interleaves the stages. The shares are for running them one by one.")
     tree = [SIMPLIFY.artifact] if SIMPLIFY in stages else []
-    for stage in with_catalogue(settings):
+    for stage in full_plan(settings):
         reads = [ROWS] if stage in (CATALOGUE, SIMPLIFY) else [ROWS, *tree, PROGRESS]
         writes = [stage.artifact, PROGRESS] + ([RESULT] if stage is COMBINE else [])
         budget = f"up to {stage.share:.0%}" if stage.share < 1 else "the rest"

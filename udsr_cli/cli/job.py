@@ -1,22 +1,16 @@
-"""What a command's task is given, and the signals that stop it."""
+"""`Job`: the folder, the console and the stop flag that a command's task is given."""
 
-import math
-import signal
 import threading
-import time
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from rich.console import Console
 
-INTERRUPTS = (signal.SIGINT, signal.SIGTERM)
-
 
 def plain_console(stderr: bool = True) -> Console:
-    """A console that takes text for text: a column may be called `[red]` or `:smile:`."""
+    """A console that reads no markup, since a column may be called `[red]` or `:smile:`."""
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False, soft_wrap=True)
 
 
@@ -40,37 +34,3 @@ class Job:
 
 # A task gets the command's typed config and its job. It fails by raising.
 JobFunction = Callable[[Any, Job], None]
-
-
-@contextmanager
-def catching(signals: Iterable[int], on_signal: Callable[[], None]) -> Iterator[list[int]]:
-    """Call `on_signal` in the place of each signal's handler. Yields the signals that came."""
-    received: list[int] = []
-    first = math.inf
-
-    def handle(number: int, _: object) -> None:
-        nonlocal first
-        # A second Ctrl-C is the user insisting, unless `timeout` or `make` sent the first twice.
-        if number == signal.SIGINT and time.monotonic() > first + 1:
-            raise KeyboardInterrupt
-        first = min(first, time.monotonic())
-        received.append(number)
-        on_signal()
-
-    with _handling(signals, handle):
-        yield received
-
-
-def ending_at_once() -> AbstractContextManager[None]:
-    """Inside, Ctrl-C and SIGTERM end the process as they do any other."""
-    return _handling(INTERRUPTS, signal.SIG_DFL)
-
-
-@contextmanager
-def _handling(signals: Iterable[int], handler: Any) -> Iterator[None]:
-    previous = {number: signal.signal(number, handler) for number in signals}
-    try:
-        yield
-    finally:
-        for number, earlier in previous.items():
-            signal.signal(number, earlier)

@@ -7,19 +7,13 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from omegaconf import DictConfig, OmegaConf
+from omegaconf import OmegaConf
 
-from udsr_cli.cli.config import (
-    compose,
-    composing,
-    hydras_folder,
-    out_folder,
-    read_arguments,
-    take_out,
-    to_settings,
-)
-from udsr_cli.cli.job import INTERRUPTS, Job, JobFunction, catching
+from udsr_cli.cli.config import compose, composing, read_arguments, to_settings
+from udsr_cli.cli.job import Job, JobFunction
+from udsr_cli.cli.out import launch_folder, take_out
 from udsr_cli.cli.overrides import Variant
+from udsr_cli.cli.signals import INTERRUPTS, catching
 from udsr_cli.errors import UsageError
 from udsr_cli.runs.settings import available_cores
 
@@ -75,7 +69,7 @@ def launch(
             return 0
         if grid and not sweeping:
             raise UsageError("This experiment is a sweep. Add -m.")
-        folder = _folder(arguments, out, config, first)
+        folder = launch_folder(arguments, out, config, first)
         if sweeping:
             from udsr_cli.cli.sweep import sweep
 
@@ -88,24 +82,6 @@ def launch(
     with catching(INTERRUPTS, job.stop.set) as received:
         task(settings, job)
     return 128 + received[0] if received else 0
-
-
-def _folder(
-    arguments: argparse.Namespace, out: str | None, config: DictConfig, first: Variant
-) -> Path:
-    """The one that `out=` or Hydra's key names. No key that the command gives is ignored."""
-    key, other = "hydra.run.dir", "hydra.sweep.dir"
-    if arguments.multirun:
-        key, other = other, key
-    given = {text.partition("=")[0].lstrip("+") for text in arguments.overrides}
-    if out and key in given:
-        raise UsageError(f"Give out or {key}, not both.")
-    if other in given and key not in given:
-        mode = "With" if arguments.multirun else "Without"
-        raise UsageError(f"{mode} -m the folder is {key} or out, not {other}.")
-    if "hydra.sweep.subdir" in given:
-        raise UsageError("hydra.sweep.subdir cannot be set: a job is named for its values.")
-    return out_folder(out or hydras_folder(config, first, key), arguments.command)
 
 
 def _print_configs(config_name: str, schema: type, jobs: Sequence[Variant], part: str) -> None:

@@ -1,13 +1,13 @@
 """`udsr models`: the catalogue's entries, or those that match some words."""
 
 import argparse
-import sys
 from dataclasses import dataclass
 from itertools import groupby
 
 from udsr_cli.catalogue.context import mention
 from udsr_cli.catalogue.entries import INPUTS, CatalogueEntry, read_catalogue
-from udsr_cli.cli.keys import read_keys
+from udsr_cli.cli.keys import is_key, read_keys
+from udsr_cli.cli.output import print_notes
 from udsr_cli.errors import UsageError
 from udsr_cli.wording import printable
 
@@ -29,8 +29,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    settings = read_keys(ModelsSettings, [word for word in arguments.words if "=" in word])
-    words = [word for text in arguments.words if "=" not in text for word in text.split()]
+    settings = read_keys(ModelsSettings, list(filter(is_key, arguments.words)))
+    words = [word for text in arguments.words if not is_key(text) for word in text.split()]
     entries = [e for e in read_catalogue(settings.catalogue).entries.values() if _matches(e, words)]
     if not entries:
         raise UsageError(f"No model matches {' '.join(words)!r}. `udsr models` lists them all.")
@@ -39,7 +39,7 @@ def run(arguments: argparse.Namespace) -> int:
         for entry in members:
             print(*map(printable, _lines(entry)), sep="\n")
         print()
-    print("Use one as in `udsr fit DATA model=ID`.", file=sys.stderr)
+    print_notes("Use one as in `udsr fit DATA model=ID`.")
     return 0
 
 

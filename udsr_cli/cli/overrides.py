@@ -87,7 +87,7 @@ def _is_text(kind: Any) -> bool:
 
 
 def _texts(key: str, text: str, sweep: bool) -> list[str]:
-    """Outside a sweep, a comma is part of the text."""
+    """The values of a text key. Outside a sweep, a comma is part of the text."""
     if sweep and text.startswith("glob("):
         raise UsageError(f"glob() is for config groups, such as preset. List the values of {key}.")
     parts = list(_split(text, ","))
@@ -99,7 +99,7 @@ def _texts(key: str, text: str, sweep: bool) -> list[str]:
 
 
 def _values(key: str, text: str, kind: Any, options: list[str]) -> list[str]:
-    """Each in Hydra's grammar. `kind` is None for a group, and for hydra's own keys."""
+    """The values of any other key, in Hydra's grammar. `kind` is None for groups and `hydra.*`."""
     try:
         (override,) = OverridesParser.create().parse_overrides([f"{key}={text}"])
         if isinstance(pattern := override.value(), Glob):

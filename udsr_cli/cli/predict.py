@@ -1,20 +1,20 @@
 """`udsr predict`: the table again as CSV on standard output, with a `prediction` column."""
 
 import argparse
-import csv
 import math
-import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from udsr_cli.cli.keys import read_keys
+from udsr_cli.cli.keys import add_keys, read_keys
+from udsr_cli.cli.output import print_csv, print_notes
 from udsr_cli.data.cells import harmless
 from udsr_cli.data.columns import Column
+from udsr_cli.data.formats import read_columns
+from udsr_cli.data.lookup import column_named
 from udsr_cli.data.measured import read_measured
-from udsr_cli.data.reading import column_named, read_columns
 from udsr_cli.data.settings import FileSettings, TableSettings
 from udsr_cli.data.table_rows import as_multipliers
 from udsr_cli.errors import UsageError, require_one_of
@@ -27,7 +27,6 @@ from udsr_cli.runs.reassessment import with_errors
 from udsr_cli.runs.reported_fit import ReportedFit
 from udsr_cli.runs.result import Result
 from udsr_cli.runs.variables import Variables
-from udsr_cli.wording import printable
 
 _STEMS = ("prediction", "lower", "upper")
 
@@ -59,12 +58,9 @@ class PredictSettings(FileSettings):
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("run", metavar="RUN", help="a run folder")
     parser.add_argument("data", metavar="DATA", help="a table with the columns that it needs")
-    parser.add_argument(
-        "keys",
-        nargs="*",
-        default=[],
-        metavar="key=value",
-        help="interval=0.95 for the columns lower and upper; band=curve for those of the curve "
+    add_keys(
+        parser,
+        "interval=0.95 for the columns lower and upper; band=curve for those of the curve "
         "itself; invert=INPUT to go from the target back to that input, within domain; size=N for "
         "the front's best with at most N nodes; rival=N; sheet, header and decimal",
     )
@@ -79,9 +75,8 @@ def run(arguments: argparse.Namespace) -> int:
     if settings.interval is not None:
         result = with_errors(folder, result, fit)
         is_alone = settings.size is not None or settings.rival is not None
-        posterior = result.posterior(
-            result.pick(settings.size, settings.rival) if is_alone else None
-        )
+        alone = result.pick(settings.size, settings.rival) if is_alone else None
+        posterior = result.posterior(alone)
     reading = TableSettings(
         settings.sheet, settings.header, settings.decimal, group=variables.group
     )
@@ -98,12 +93,10 @@ def run(arguments: argparse.Namespace) -> int:
         found, warnings = inverse_predictions(
             variables, posterior, columns, settings.invert, weights, *keys
         )
-        stems = _STEMS[: 1 if settings.interval is None else None]
+        stems = _STEMS[:1] if settings.interval is None else _STEMS
         added = dict(zip(stems, np.where(np.isfinite(found), found, np.nan), strict=False))
-    for line in [*notes, *(f"Warning: {warning}" for warning in warnings)]:
-        print(printable(line), file=sys.stderr)
-    csv.writer(sys.stdout, lineterminator="\n").writerows(_output(columns, added))
-    sys.stdout.flush()
+    print_notes(*notes, *(f"Warning: {warning}" for warning in warnings))
+    print_csv(_output(columns, added))
     return 0
 
 
@@ -119,11 +112,10 @@ def _forwards(
     rows, warnings = variables.new_rows(columns, fit.model.inputs, set(posterior.inputs))
     prediction = fit.model.predict(rows)
     if fit.model.is_pointwise:  # a missing input could be lost in max(x, 0) or in step(x)
-        prediction = np.where(
-            np.isnan(rows.X[:, sorted(fit.model.inputs)]).any(axis=1), np.nan, prediction
-        )
-    warnings += variables.doubts(rows, fit.model, prediction)
-    warnings += variables.gaps(rows, fit.model, prediction)
+        is_missing = np.isnan(rows.X[:, sorted(fit.model.inputs)]).any(axis=1)
+        prediction = np.where(is_missing, np.nan, prediction)
+    warnings += variables.prediction_warnings(rows, fit.model, prediction)
+    warnings += variables.empty_cell_warnings(rows, fit.model, prediction)
     found = [prediction]
     if settings.interval is not None:
         rows = rows._replace(weights=weights)
@@ -138,9 +130,12 @@ def _forwards(
 def _weights(
     folder: RunFolder, result: Result, columns: list[Column]
 ) -> tuple[Floats | None, list[str]]:
-    """How precise each new measurement is, by the column that told the run so, and notes."""
+    """The new rows' weights for a measurement's interval, and notes.
+
+    They come from the column that gave the run its weights, errors, trials or exposure.
+    """
     settings = folder.read_settings()
-    header = settings.trials or settings.exposure or settings.errors or settings.weights
+    header = settings.per or settings.errors or settings.weights
     if header is not None:
         with suppress(UsageError):
             values = column_named(header, columns).values()

@@ -1,4 +1,4 @@
-"""`udsr pretrain`."""
+"""`udsr pretrain`: train the controller or the transformer, and show its progress."""
 
 import argparse
 from collections.abc import Callable, Iterator

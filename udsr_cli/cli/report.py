@@ -12,7 +12,7 @@ from rich.text import Text
 from udsr_cli.benchmark.settings import PmlbFolder
 from udsr_cli.cli.display import show_result
 from udsr_cli.cli.job import plain_console
-from udsr_cli.cli.keys import read_keys
+from udsr_cli.cli.keys import add_keys, read_keys
 from udsr_cli.errors import UsageError
 from udsr_cli.pretrain.record import METRICS
 from udsr_cli.report import tables
@@ -44,12 +44,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FOLDER",
         help="a run, a pre-training, a benchmark or a sweep, or a folder of several to compare",
     )
-    parser.add_argument(
-        "keys",
-        nargs="*",
-        default=[],
-        metavar="key=value",
-        help="for a run: rival=N, or size=N for the best of at most N nodes; "
+    add_keys(
+        parser,
+        "for a run: rival=N, or size=N for the best of at most N nodes; "
         "figures=true for SVG files of the fit. For a pre-training: pmlb.cache=FOLDER",
     )
 

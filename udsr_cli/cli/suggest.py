@@ -1,11 +1,10 @@
 """`udsr suggest`: the inputs to measure next, as CSV on standard output."""
 
 import argparse
-import csv
-import sys
 from dataclasses import dataclass, field
 
-from udsr_cli.cli.keys import read_keys
+from udsr_cli.cli.keys import add_keys, read_keys
+from udsr_cli.cli.output import print_csv
 from udsr_cli.data.cells import harmless
 from udsr_cli.posterior.design import as_columns
 from udsr_cli.runs.folder import RunFolder
@@ -23,12 +22,9 @@ class SuggestSettings:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("run", metavar="RUN", help="a run folder")
-    parser.add_argument(
-        "keys",
-        nargs="*",
-        default=[],
-        metavar="key=value",
-        help='n=5 for the number of points; "domain={x: [0, 100]}" for where they may lie',
+    add_keys(
+        parser,
+        'n=5 for the number of points; "domain={x: [0, 100]}" for where they may lie',
     )
 
 
@@ -37,8 +33,6 @@ def run(arguments: argparse.Namespace) -> int:
     result = with_errors(folder, folder.read_result())
     domain = folder.read_settings().domain | result.variables.read_domain(settings.domain)
     columns = result.variables.as_written(as_columns(result.suggest(settings.n, domain)))
-    for row in (columns, *zip(*columns.values(), strict=True)):
-        cells = (harmless(cell) if isinstance(cell, str) else f"{cell:.12g}" for cell in row)
-        csv.writer(sys.stdout, lineterminator="\n").writerow(cells)
-    sys.stdout.flush()
+    rows = [columns, *zip(*columns.values(), strict=True)]
+    print_csv([harmless(c) if isinstance(c, str) else f"{c:.12g}" for c in row] for row in rows)
     return 0

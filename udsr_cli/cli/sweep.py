@@ -1,4 +1,4 @@
-"""Sweeps: the jobs that are not done go to Hydra's launcher, and every failure is listed.
+"""Running a sweep (`-m`): unfinished jobs go to Hydra's launcher, and every failure is listed.
 
 Hydra's own sweeper numbers the folders, launches every job again and shows only the first failure.
 """
@@ -19,8 +19,9 @@ from hydra.types import HydraContext
 from omegaconf import DictConfig
 
 from udsr_cli.cli.config import compose, to_settings
-from udsr_cli.cli.job import INTERRUPTS, JobFunction, catching, plain_console
+from udsr_cli.cli.job import JobFunction, plain_console
 from udsr_cli.cli.overrides import Variant, is_hydras, quoted
+from udsr_cli.cli.signals import INTERRUPTS, catching
 from udsr_cli.cli.sweep_job import STOP, JobRunner, SweepJob
 from udsr_cli.engine.slurm import array_limit
 from udsr_cli.errors import UsageError
@@ -157,7 +158,7 @@ def _launcher(config: DictConfig) -> str:
 
 
 def _divide_cores(config: DictConfig, jobs: int, threads: int) -> int:
-    """The cores of each job that names no `threads`. Tells the launcher what follows from that."""
+    """Set the launcher's options, and return the cores of each job that names no `threads`."""
     cores, options, launcher = available_cores(), config.hydra.launcher, _launcher(config)
     if launcher == "slurm":
         if options.cpus_per_task:  # from Slurm 22.05 to 23.02, srun does not inherit it

@@ -1,4 +1,4 @@
-"""One job of a sweep, in whichever process the launcher starts, and its record."""
+"""Running one job of a sweep in the launcher's process, and recording its status in job.json."""
 
 import os
 import signal
@@ -14,8 +14,9 @@ from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig
 
 from udsr_cli.cli.config import to_settings
-from udsr_cli.cli.job import INTERRUPTS, Job, JobFunction, catching
+from udsr_cli.cli.job import Job, JobFunction
 from udsr_cli.cli.overrides import Variant
+from udsr_cli.cli.signals import INTERRUPTS, catching
 from udsr_cli.errors import UsageError
 from udsr_cli.runs.folder import JOB, RunFolder
 

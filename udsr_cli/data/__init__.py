@@ -1,1 +1,1 @@
-"""Reading tables."""
+"""Reading data files into a `Table` or a time `Series`."""

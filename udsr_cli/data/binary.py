@@ -1,4 +1,4 @@
-"""A target of two words, such as yes and no, as 1 and 0."""
+"""Coding a target of two words, such as yes and no, as 1 and 0."""
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from udsr_cli.wording import listed
 
 
 def _words(column: Column) -> dict[str, str]:
-    """Each word without its case, and as it was written, in alphabetical order."""
+    """The column's distinct words in alphabetical order: casefolded → as written."""
     words = {word.casefold(): word for word in sorted(set(labels_of(column).tolist()) - {""})}
     if len(words) > 2:  # beside a +, a - is no gap
         words = {key: word for key, word in words.items() if not is_gap(word)}
@@ -18,7 +18,10 @@ def _words(column: Column) -> dict[str, str]:
 
 
 def check_default_outcome(target: Column, columns: list[Column]) -> None:
-    """A column of two words may as well hold the sex, so it is the target only by name."""
+    """Refuse a default `target` that is not 0 or 1 if some column holds two words.
+
+    That column is not taken unasked, since it may as well hold the sex as the outcome.
+    """
     if np.isin(target.numbers[np.isfinite(target.numbers)], (0, 1)).all():
         return
     for column in reversed(columns):

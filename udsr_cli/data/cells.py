@@ -1,4 +1,4 @@
-"""What one cell of text holds: a number in one of its spellings, a gap, or something else."""
+"""Parsing one cell of text: a number in its many spellings, a gap, a limit such as <3."""
 
 import re
 
@@ -66,7 +66,7 @@ def plain_number(cell: str, decimal: str) -> str | None:
 
 
 def is_number(cell: str) -> bool:
-    """With either decimal mark."""
+    """Whether it is a number, with either decimal mark."""
     cell = cell.strip().translate(_TO_ASCII)
     return any(pattern.fullmatch(cell) for pattern in _NUMBERS.values())
 
@@ -95,7 +95,7 @@ def is_nearly_number(cell: str) -> bool:
 
 
 def harmless(cell: str) -> str:
-    """The cell, but neither a formula for a spreadsheet to run nor a command to a terminal."""
+    """The cell, escaped so that neither a spreadsheet nor a terminal will run it."""
     runs = cell.lstrip().startswith(("=", "+", "-", "@")) and not (is_number(cell) or is_gap(cell))
     escaped = _CONTROL.sub(lambda match: f"\\x{ord(match[0]):02x}", cell)
     return f"'{escaped}" if runs else escaped

@@ -1,4 +1,4 @@
-"""Times of day and stopwatch readings: 20:30, 8:30 PM, 26:00:00, 1:30.5."""
+"""Parsing times of day and stopwatch readings: 20:30, 8:30 PM, 26:00:00, 1:30.5."""
 
 import re
 from typing import NamedTuple

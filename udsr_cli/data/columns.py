@@ -1,4 +1,4 @@
-"""Rows of text to columns of numbers, a block at a time so that memory stays small."""
+"""`Column`, and parsing rows of text into columns, a block at a time to save memory."""
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -31,6 +31,8 @@ _COUNTERS = frozenset({"#", "id", "idx", "index", "no", "no.", "nr", "nr.", "row
 
 @dataclass(eq=False)
 class Column:
+    """One column of a file: its numbers and, where they are needed, its cells as text."""
+
     written: str  # the header as the file has it
     keep_text: bool = False  # a column with a stray cell keeps its text anyway
     blocks: list[NDArray[np.float64]] = field(default_factory=list)  # NaN where there is no number
@@ -49,7 +51,7 @@ class Column:
         return self.quantities > 0 and self.quantities >= self.words
 
     def values(self) -> NDArray[np.float64]:
-        """Not finite where a value is missing. Any other cell that is no number is an error."""
+        """The numbers, not finite for a gap. Raises UsageError if a cell is neither."""
         if self.stray is not None:
             raise self.not_a_number(*self.stray)
         return self.numbers
@@ -72,7 +74,7 @@ class Column:
 
     @cached_property
     def lines(self) -> NDArray[np.intp]:
-        """Of each row in its file. Where there are no lines, the rows count from 1."""
+        """Each row's line in its file. For data from no file, the rows count from 1."""
         return np.arange(1, len(self.numbers) + 1)
 
     @cached_property
@@ -98,7 +100,8 @@ class Column:
             self.texts.append(np.array(cells, np.dtypes.StringDType()))
 
     def add_cells(self, lines: Sequence[int], cells: Sequence[str], decimal: str) -> None:
-        whole, self.decimal = "".join(cells), decimal
+        self.decimal = decimal
+        whole = "".join(cells)
         # `float` reads more than tables mean by a number: 1_000, and the digits of any script.
         if whole.isascii() and "_" not in whole and (decimal == "point" or "." not in whole):
             try:
@@ -110,9 +113,10 @@ class Column:
         for line, cell, number in zip(lines, cells, plain, strict=True):
             if number is None and not is_gap(cell):
                 self.stray = self.stray or (line, cell.strip())
-                meant = is_nearly_number(cell)
-                self.quantities += meant
-                self.words += not meant
+                if is_nearly_number(cell):
+                    self.quantities += 1
+                else:
+                    self.words += 1
         if self.stray and not self.keep_text:  # it may hold dates, limits or errors
             self.texts = [block.astype(np.dtypes.StringDType()) for block in self.blocks]
             self.keep_text = True
@@ -124,18 +128,18 @@ def header_of(column: Column, columns: Sequence[Column]) -> str:
 
 
 def symbols_of(chosen: Sequence[Column], columns: Sequence[Column]) -> str:
-    """As the value of a key."""
+    """The symbols of the `chosen` columns, joined by commas as a key takes them."""
     symbols = symbols_for([header_of(column, columns) for column in columns])
     return ",".join(symbols[columns.index(column)] for column in chosen)
 
 
-def measurements(free: Sequence[Column], columns: Sequence[Column]) -> list[Column]:
-    """Those of the `free` columns that hold numbers, other than the rows' own."""
+def numeric_columns(free: Sequence[Column], columns: Sequence[Column]) -> list[Column]:
+    """Those of the `free` columns that hold numbers, other than row numbers."""
     return [c for c in free if c.numeric and not _is_index(c, is_first=c is columns[0])]
 
 
 def _is_index(column: Column, is_first: bool) -> bool:
-    """A column that counts under another name, such as `t` or `n`, may well be an input."""
+    """Whether it numbers the rows. One with a name such as `t` or `n` is taken for an input."""
     unnamed = _UNNAMED.fullmatch(column.header)
     if column.stray or not (unnamed or column.header.lower() in _COUNTERS):
         return False
@@ -162,7 +166,9 @@ def columns_of(
     headers = [column.header for column in columns]
     by_name = zip(headers, symbols_for(headers), strict=True)
     # The label of plot 1.2 says nothing of the decimal mark.
-    labels = [place for place, both in enumerate(by_name) if any(map(settings.labels_by, both))]
+    labels = [
+        place for place, both in enumerate(by_name) if any(map(settings.is_group_column, both))
+    ]
     count, decimal, line_blocks = 0, settings.decimal, [np.empty(0, np.intp)]
     while block := list(islice(body, _BLOCK_CELLS // len(names))):
         count += len(block)

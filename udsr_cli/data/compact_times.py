@@ -1,4 +1,4 @@
-"""Dates and times that are written as one whole number, such as 20240301."""
+"""Recognising dates and times that are written as one whole number, such as 20240301."""
 
 from datetime import datetime
 

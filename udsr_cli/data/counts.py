@@ -1,4 +1,4 @@
-"""Counts, and the trials or the exposure that they are divided by."""
+"""Checking counts against their trials or exposure."""
 
 import numpy as np
 
@@ -7,7 +7,11 @@ from udsr_cli.expression.formula import Floats
 
 
 def check_counts(counts: Floats, sizes: Floats, target: str, per: str, trials: bool) -> None:
-    """Missing values pass."""
+    """Raise UsageError for the first impossible row. Missing values pass.
+
+    `sizes` are the trials if `trials`, or else the exposure. `target` and `per` are the two
+    headers.
+    """
     rules = [
         (counts < 0, "A count cannot be negative"),
         (np.abs(counts - counts.round()) > 0, "A count is a whole number"),
@@ -17,7 +21,9 @@ def check_counts(counts: Floats, sizes: Floats, target: str, per: str, trials: b
         ((sizes == 0) & (counts > 0), "Nothing can be counted without exposure"),
     ]
     for broken, rule in rules:
-        for row in np.flatnonzero(broken & np.isfinite(counts + sizes))[:1]:
+        broken = broken & np.isfinite(counts + sizes)
+        if broken.any():
+            row = broken.argmax()
             raise UsageError(
                 f"{rule}, but row {row + 1} has {counts[row]:g} in {target!r} "
                 f"and {sizes[row]:g} in {per!r}."

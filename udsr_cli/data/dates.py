@@ -1,4 +1,4 @@
-"""Dates in the forms that people write. Every form is tried, so that a doubtful date is noticed.
+"""Parsing calendar dates. Every known form is tried, so that an ambiguous date is noticed.
 
 Nothing is taken from today's date. A year of two digits lies from 1969 to 2068, as in POSIX.
 """
@@ -106,7 +106,7 @@ def parsed(texts: Iterable[str], form: str) -> Iterator[datetime]:
 
 
 def _is_plausible(dates: Dates, readings: list[Dates]) -> bool:
-    """Nearly any days can be read as years of two digits, which needs a reason."""
+    """Whether to keep this among several `readings`. Days also parse as two-digit years."""
     if len(readings) == 1:
         return True
     if dates.form == "%y %m %d":  # 15/03/24 and 16/03/24 are a day apart, and not a year

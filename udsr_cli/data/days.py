@@ -1,4 +1,4 @@
-"""Dates as inputs, which count days from an origin.
+"""Turning an input column of dates into days since an origin, and back.
 
 An origin is text in ISO 8601. It has a time of day only if some of the dates had one.
 """
@@ -19,6 +19,8 @@ from udsr_cli.expression.formula import Floats
 
 
 class Moments(NamedTuple):
+    """A column of dates, parsed."""
+
     values: np.ndarray  # datetime64, with NaT for a gap
     is_utc: bool
     first: str | None  # what comes first in a date, if its form can be read in two ways
@@ -44,7 +46,7 @@ def holds_compact_dates(column: Column) -> bool:
 
 
 def read_moments(column: Column) -> Moments:
-    """Of a column that holds dates."""
+    """Parse a column that `holds_dates`."""
     rows, cells = time_cells(column)
     assert cells is not None
     stamps = read_stamps(cells, column.header)
@@ -56,7 +58,7 @@ def read_moments(column: Column) -> Moments:
 
 
 def days_from(origin: str, column: Column, first: str | None = None) -> Floats:
-    """A later table's dates, as the run counted them. Plain numbers are days already."""
+    """A new table's dates in days since a run's `origin`. Plain numbers are days already."""
     calendar = {"origin": origin, "unit": "days"} | ({"first": first} if first else {})
     return read_times_as_before(column, np.zeros(len(column.numbers)), calendar)
 

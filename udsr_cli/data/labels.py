@@ -1,4 +1,4 @@
-"""A column of labels, which says to what group each row belongs."""
+"""Group labels: cleaning, combining and matching them, and `Groups`, which indexes the rows."""
 
 from __future__ import annotations
 
@@ -78,6 +78,7 @@ def check_not_merged(column: Column, rows: np.ndarray) -> None:
 
 
 def clean_labels(cells: Sequence[object]) -> NDArray:
+    """The cells as labels, with spaces and Unicode normalised. A missing one is empty."""
     texts = ("" if cell is None else " ".join(str(cell).split()) for cell in cells)
     # Workbooks and data frames add a time to every date.
     labels = (unicodedata.normalize("NFC", _MIDNIGHT.sub("", text)) for text in texts)
@@ -105,7 +106,10 @@ def lookalikes(groups: Groups) -> list[str]:
 
 
 def _meaning(label: str) -> str:
-    """What is left of a label once a spreadsheet or pandas has read it. Exports do the same."""
+    """A key under which spellings of one label agree: 1 and 1.0, or TRUE and True.
+
+    The Python that export/groups.py writes has a copy.
+    """
     if LABEL_JOINER in label:
         return LABEL_JOINER.join(map(_meaning, label.split(LABEL_JOINER)))
     if len(label) < 40 and (number := _NUMBER.fullmatch(label)):
@@ -113,8 +117,8 @@ def _meaning(label: str) -> str:
     return label.lower() if label.lower() in ("true", "false") else label
 
 
-def hints(columns: Sequence[Column]) -> list[str]:
-    """For the first column of text or of identifiers that could tell groups apart."""
+def group_hint(columns: Sequence[Column]) -> list[str]:
+    """A note that suggests group=, for the first column that looks like labels."""
 
     def labels_rows(column: Column) -> bool:
         if column.stray:

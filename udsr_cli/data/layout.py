@@ -1,4 +1,4 @@
-"""Where the table lies among a file's lines: below the titles, and above the totals and notes."""
+"""Finding the table in a file's rows: its header, and the titles, comments and totals to skip."""
 
 import re
 from collections import Counter, deque
@@ -258,7 +258,10 @@ def _names(cells: list[str], shape: _RowShape) -> list[str] | None:
 def _without_footer(
     rows: Iterable[Row], width: int, every_row: bool, grouped: bool, notes: list[str]
 ) -> Iterator[Row]:
-    """If `grouped`, a label that several of the last rows share is a group's, even Total."""
+    """The rows without totals and remarks at the end.
+
+    If `grouped`, a label that several of the last rows share is a group's, even Total.
+    """
     tail: deque[Row] = deque()
     for row in rows:
         tail.append(row)
@@ -329,6 +332,7 @@ def _is_label(cells: list[str]) -> bool:
 
 
 def _is_remark(cells: list[str], width: int) -> bool:
+    """Whether a line below the table is a note, and no row of data."""
     if width == 1 or all(map(is_gap, cells)) or is_number(cells[0]):
         return False
     # A name with nothing after it may be a row of gaps. A remark has several words.

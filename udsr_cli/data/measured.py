@@ -1,4 +1,4 @@
-"""Cells that say more than a number: a limit such as <0.05, or an error as in 1.2 ± 0.1."""
+"""Reading censored values such as <0.05, and values with errors such as 1.2 ± 0.1."""
 
 from typing import NamedTuple
 
@@ -23,7 +23,10 @@ class Readings(NamedTuple):
 
 
 def read_measured(column: Column, limits: bool = True) -> Readings:
-    """Any other text in the column is an error, and so is a limit unless `limits` allows them."""
+    """The column's values, limits and errors.
+
+    Raises UsageError for any other text, and for a limit unless `limits`.
+    """
     if column.stray is None:
         return Readings.plain(column.numbers)
     found, cells = Readings.plain(column.numbers.copy()), column.cells
@@ -41,7 +44,7 @@ def read_measured(column: Column, limits: bool = True) -> Readings:
 
 
 def measured_values(column: Column) -> Floats:
-    """Without their errors. NaN where a cell is a gap or only a limit."""
+    """The values without their errors. NaN where a cell is a gap or only a limit."""
     found = read_measured(column)
     return np.where(np.isfinite(found.values) & (found.sides == 0), found.values, np.nan)
 

@@ -1,4 +1,4 @@
-"""Parquet files."""
+"""Reading a Parquet file into columns."""
 
 from pathlib import Path
 
@@ -32,7 +32,7 @@ def read_parquet(
         else:
             cells = ["" if value is None else str(value) for value in array.to_pylist()]
             rows = [(line, [cell]) for line, cell in enumerate(cells, 1)]
-            labels = [0] if settings.labels_by(column.header) else []
+            labels = [0] if settings.is_group_column(column.header) else []
             decimal = settings.decimal or decimal_mark(rows, ",", labels) or "point"
             column.add_cells(range(1, len(cells) + 1), cells, decimal)
         columns.append(column)

@@ -1,4 +1,4 @@
-"""States measured over time, and their names."""
+"""`Series`: states measured over time, from which differential equations are found."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -8,6 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from udsr_cli.data.symbols import columns_by_name, symbols_for
+
+# The limit on a value's size, and on its reciprocal: scoring takes ratios of variances.
+LARGEST_SIZE = 1e50
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,20 +1,15 @@
-"""A file to a `Series`: which columns are states and drives, and the rows in order of time."""
+"""Reading a `Series`: which columns are states and drives, and the rows in order of time."""
 
 from collections.abc import Collection
 from pathlib import Path
 
 import numpy as np
 
-from udsr_cli.data.columns import Column, header_of, measurements, symbols_of
+from udsr_cli.data.columns import Column, header_of, numeric_columns, symbols_of
+from udsr_cli.data.formats import read_columns
 from udsr_cli.data.labels import Groups, check_not_merged, labels_of
-from udsr_cli.data.reading import (
-    check_chosen_once,
-    column_named,
-    label_column,
-    left_out,
-    read_columns,
-)
-from udsr_cli.data.series import Series
+from udsr_cli.data.lookup import check_chosen_once, column_named, label_column, left_out
+from udsr_cli.data.series import LARGEST_SIZE, Series
 from udsr_cli.data.series_states import with_hidden, with_initial
 from udsr_cli.data.settings import TableSettings, as_list
 from udsr_cli.data.times import read_times
@@ -25,7 +20,6 @@ from udsr_cli.wording import counted
 
 MAX_STATES = 6  # and as many drives
 MIN_POINTS = 6  # times at which each state is measured, for each order
-_LARGEST = 1e50  # and its reciprocal, since the judge works with variances and their ratios
 
 
 def read_series(path: Path | str, settings: TableSettings) -> Series:
@@ -40,13 +34,13 @@ def select_series(
     Those of its `states` that are `hidden` have no column.
     """
     clock = column_named(str(settings.time), columns)
-    labellers = [column_named(name, columns) for name in as_list(settings.group)]
+    label_columns = [column_named(name, columns) for name in as_list(settings.group)]
     labeller = label_column(as_list(settings.group), columns)
     drives = [column_named(name, columns) for name in settings.inputs or ()]
     states = [column_named(name, columns) for name in settings.states or () if name not in hidden]
     if not states:
-        free = [column for column in columns if column not in (clock, *labellers, *drives)]
-        states = measurements(free, columns)
+        free = [column for column in columns if column not in (clock, *label_columns, *drives)]
+        states = numeric_columns(free, columns)
         if wide := wide_layout(columns, states, [clock, *drives]):
             own = symbols_of([c for c in states if c not in wide.columns[1:]], columns)
             advice = (
@@ -56,7 +50,7 @@ def select_series(
             raise UsageError(f"{wide.cause} {advice}")
         notes += left_out([column for column in free if column not in states], columns)
     roles = "the time, a state, an input and the group"
-    check_chosen_once([*states, *drives, clock, *labellers], columns, roles)
+    check_chosen_once([*states, *drives, clock, *label_columns], columns, roles)
     if not 1 <= len(states) <= MAX_STATES or len(drives) > MAX_STATES:
         raise UsageError(
             f"A system has 1 to {MAX_STATES} states and up to {MAX_STATES} inputs, and this table "
@@ -106,7 +100,7 @@ def select_series(
 def _without_short_trajectories(
     kept: np.ndarray, labels: np.ndarray, times: Floats, values: Floats, notes: list[str]
 ) -> np.ndarray:
-    """One time says nothing of a rate."""
+    """The mask `kept` without trajectories of a single time, which says nothing of a rate."""
     measured = kept & np.isfinite(values).any(axis=1)
     seen: dict[str, set[float]] = {label: set() for label in labels[kept]}
     for label, time in zip(labels[measured], times[measured].tolist(), strict=True):
@@ -148,8 +142,8 @@ def _check(series: Series) -> None:
             raise UsageError(f"The input {name!r} needs a value in every trajectory.")
     columns = series.times, *series.values.T, *series.drives.T
     for name, values in zip((series.time, *series.states, *series.inputs), columns, strict=True):
-        if (size := np.nanmax(np.abs(values))) and not 1 / _LARGEST < size < _LARGEST:
+        if (size := np.nanmax(np.abs(values))) and not 1 / LARGEST_SIZE < size < LARGEST_SIZE:
             raise UsageError(
                 f"The column {name!r} has a size of {size:g}. With time, that must be from "
-                f"{1 / _LARGEST:g} to {_LARGEST:g}: change its unit."
+                f"{1 / LARGEST_SIZE:g} to {LARGEST_SIZE:g}: change its unit."
             )

@@ -1,20 +1,18 @@
-"""What a series gets from the user and not from its file: hidden states, and first values."""
+"""Adding hidden states and known initial values to a `Series`."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from udsr_cli.data.series import Series
+from udsr_cli.data.series import LARGEST_SIZE, Series
 from udsr_cli.errors import UsageError
 from udsr_cli.expression.parsing import as_parsed
 from udsr_cli.wording import did_you_mean, listed
 
-_LARGEST = 1e50
-
 
 def with_hidden(series: Series, states: Sequence[str], hidden: Collection[str]) -> Series:
-    """With a column of gaps for each of the `states` that is `hidden`. It has the others."""
+    """The series with a column of NaN for each of the `states` that is `hidden`."""
     if not hidden:
         return series
     values = np.full((len(series.times), len(states)), np.nan)
@@ -35,8 +33,10 @@ def with_initial(series: Series, initial: Mapping[str, float]) -> Series:
         if (place := places.get(name, places.get(as_parsed(name)))) is None:
             hint = did_you_mean(name, places) or f"The states are {listed(headers, 12)}."
             raise UsageError(f"initial names {name!r}, which is no state. {hint}")
-        if not abs(value) < _LARGEST:
-            raise UsageError(f"The initial value of {name!r} must be a number below {_LARGEST:g}.")
+        if not abs(value) < LARGEST_SIZE:
+            raise UsageError(
+                f"The initial value of {name!r} must be a number below {LARGEST_SIZE:g}."
+            )
         known[headers[place]] = float(value)
     notes, first_times = series.notes, {series.times[each.start] for each in series.stretches}
     if first_times != {0}:

@@ -1,4 +1,4 @@
-"""What to read from a table file, and how large it may be."""
+"""The keys that say how to read a data file, and the limits on its size."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -83,7 +83,12 @@ class TableSettings(FileSettings):
         """Whether the target is one of two outcomes, which may be words."""
         return False
 
-    def labels_by(self, name: str) -> bool:
+    @property
+    def per(self) -> str | None:
+        """The column of trials or exposure, by which counts are divided."""
+        return self.trials or self.exposure
+
+    def is_group_column(self, name: str) -> bool:
         """Whether `group` has this name, alone or in a combined header."""
         joined = LABEL_JOINER.join(as_list(self.group))
         return name == joined or name in joined.strip("[]").split(LABEL_JOINER)
@@ -95,11 +100,11 @@ class TableSettings(FileSettings):
 
 
 def as_list(names: Names) -> list[str]:
-    return [] if names is None else [names] if isinstance(names, str) else list(names)
+    return [names] if isinstance(names, str) else list(names or ())
 
 
 def _as_text(names: Names, key: str) -> Names:
-    """YAML reads a name such as 2024 as a number."""
+    """The names as strings, since YAML reads one such as 2024 as a number."""
     if isinstance(names, dict):
         raise UsageError(f"{key} must be a column, or a list of them as in [a, b], not {names!r}.")
     if isinstance(names, list | tuple):

@@ -1,4 +1,4 @@
-"""A target that fills several columns, as the one column of a long table."""
+"""Reshaping a target from wide to long: replicates, or a mean with SD and N, to one column."""
 
 from typing import NamedTuple
 
@@ -23,7 +23,8 @@ class Stacked(NamedTuple):
 def stack(sets: list[DataSet]) -> Stacked:
     """One data set after another, and within each the replicates of one row after another's."""
     parts = [
-        _stand_ins(*each.columns) if each.is_summary else _replicates(each.columns) for each in sets
+        _pseudo_replicates(*each.columns) if each.is_summary else _replicates(each.columns)
+        for each in sets
     ]
     measured, rows, lines = zip(*parts, strict=True)
     return Stacked(
@@ -44,7 +45,7 @@ def _replicates(columns: list[Column]) -> tuple[Readings, np.ndarray, np.ndarray
     return Readings(values[is_row], sides[is_row], errors[is_row]), rows, columns[0].lines[rows]
 
 
-def _stand_ins(
+def _pseudo_replicates(
     mean: Column, spread: Column, number: Column
 ) -> tuple[Readings, np.ndarray, np.ndarray]:
     """For each row, N values with exactly its mean and SD, spaced as normal quantiles.

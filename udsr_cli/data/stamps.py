@@ -1,4 +1,4 @@
-"""Cells that hold dates or times, as pandas' timestamps or as spans of time."""
+"""Parsing a column of dates or times into pandas' timestamps or timedeltas."""
 
 import re
 from collections.abc import Sequence
@@ -75,7 +75,7 @@ def stamp_text(value: Any, like: Stamps) -> str:
 
 
 def _is_utc(zones: list[str], cells: Sequence[str], header: str) -> bool:
-    """A zone's name does not tell its offset, so all cells must have one name, or all offsets."""
+    """Whether the cells have offsets from UTC. Raises UsageError if their `zones` differ."""
     for zone, cell in zip(zones, cells, strict=True):
         if zone != zones[0]:
             raise UsageError(

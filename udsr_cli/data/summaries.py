@@ -1,4 +1,4 @@
-"""Rows that are the sum or mean of others, found by their numbers alone."""
+"""Detecting rows of totals, subtotals and means by their numbers alone."""
 
 import numpy as np
 
@@ -12,7 +12,7 @@ _CHANCE = 0.01  # that a row with so few digits matches by luck
 
 @np.errstate(all="ignore")
 def summary_rows(values: Floats, labelled: bool) -> list[int]:
-    """Without labels to set them apart, only the first row and the last can be summaries."""
+    """The rows that sum up others. Unless `labelled`, only the first and the last can."""
     if not 3 <= len(values) <= _LONGEST:
         return []
     unit = np.abs(values) * 1e-9  # of each number's last digit

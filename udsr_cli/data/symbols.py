@@ -2,7 +2,7 @@
 
 import keyword
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.parsing import as_parsed
@@ -28,6 +28,13 @@ def symbols_for(headers: Sequence[str]) -> tuple[str, ...]:
 def columns_by_name(symbols: Iterable[str], headers: Iterable[str]) -> dict[str, int]:
     """The column of each name that an input goes by: its header and its symbol."""
     return {name: i for names in (symbols, headers) for i, name in enumerate(names)}
+
+
+def unused_name(name: str, taken: Container[str]) -> str:
+    """`name`, with underscores added until it is not `taken`."""
+    while name in taken:
+        name += "_"
+    return name
 
 
 def _identifier(header: str) -> str:

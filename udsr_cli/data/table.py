@@ -1,4 +1,4 @@
-"""The numbers that a run works on, and their names."""
+"""`Table`: the checked arrays X and y that a run works on, with their names."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -72,6 +72,8 @@ def table_from_arrays(
     weights: Any = None,
     notes: Sequence[str] = (),
     groups: Groups | None = None,
+    censoring: NDArray[np.int8] | None = None,
+    input_errors: NDArray[np.float64] | None = None,
     **more: Any,
 ) -> Table:
     """`weights` multiply the residuals, as 1/σ does. Without headers the inputs are x0, x1, ...
@@ -101,15 +103,15 @@ def table_from_arrays(
                 f"The column {name!r} has a value of size {size:g}, and the limit is "
                 f"{LARGEST_VALUE:g}. If it stands for a missing value, empty those cells."
             )
-    for name in ("censoring", "input_errors"):
-        if not np.any(more.get(name)):
-            more[name] = None
-    if more["censoring"] is not None:
-        if more["censoring"].all():
+    if input_errors is not None and input_errors.any():
+        more["input_errors"] = input_errors
+    if censoring is not None and censoring.any():
+        if censoring.all():
             raise UsageError(
                 f"Every value of {target!r} is a limit. A fit needs measured ones too."
             )
-        notes = [*notes, limits_note(more["censoring"], target)]
+        notes = [*notes, limits_note(censoring, target)]
+        more["censoring"] = censoring
     names = tuple(headers), symbols_for(headers), target
     return Table(X, y, weights, *names, tuple(notes), groups, **more)
 

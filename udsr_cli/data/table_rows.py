@@ -1,6 +1,6 @@
-"""From columns with their roles to a `Table`: which rows are whole, and what they hold."""
+"""Building a `Table` from columns with roles, without the rows that cannot be used."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -32,21 +32,26 @@ class Roles(NamedTuple):
     inputs: list[Column]
     dates: list[Column]  # among the inputs
     input_errors: dict[Column, Column]
-    weigher: Column | None  # the weights or errors
+    weight_column: Column | None  # the weights or errors
     divisor: Column | None  # the trials or exposure
-    labellers: list[Column]
+    label_columns: list[Column]
+
+    @property
+    def target_columns(self) -> list[Column]:
+        return [column for each in self.sets for column in each.columns]
 
 
 def table_of_roles(
     roles: Roles, columns: list[Column], notes: list[str], settings: TableSettings
 ) -> Table:
-    """What is dropped is added to `notes`."""
-    name, sets = roles.target, roles.sets
-    if len(sets) == 1 and len(sets[0].columns) == 1:
-        sets = [DataSet(name, [as_numbers(sets[0].columns[0], settings.is_binary, notes)])]
+    """`columns` are all those of the file. What is dropped is added to `notes`."""
+    name = roles.target
+    if len(roles.target_columns) == 1:
+        coded = as_numbers(roles.target_columns[0], settings.is_binary, notes)
+        roles = roles._replace(sets=[DataSet(name, [coded])])
     moments = {column: read_moments(column) for column in roles.dates}
     numbers, input_errors = _numbers_of_inputs(roles)
-    long = stack(sets)
+    long = stack(roles.sets)
     y, rows = long.measured.values, long.rows
     scales, has_errors = _errors_or_weights(roles, long, settings, notes)
 
@@ -54,75 +59,107 @@ def table_of_roles(
     by_row |= {c: c.values() for c in (*roles.input_errors.values(), roles.divisor) if c}
     present = {header_of(c, columns): np.isfinite(values)[rows] for c, values in by_row.items()}
     present[name] = np.isfinite(y)
-    if roles.weigher and scales is not None:
-        present[header_of(roles.weigher, columns)] = np.isfinite(scales)
+    if roles.weight_column and scales is not None:
+        present[header_of(roles.weight_column, columns)] = np.isfinite(scales)
     kept = _whole_rows(present, notes)
-
-    def drop(rows: np.ndarray, why: str) -> None:
-        if count := int((rows & kept).sum()):
-            notes.append(f"Dropped {counted(count, 'row')} {why}.")
-        kept[rows] = False
-
     if not moments:  # a total has no date
-        # Three columns are proof enough, and keep a large table's check quick.
-        last = np.column_stack([*numbers.values(), sets[0].columns[0].numbers][-3:])
-        measured = {*roles.inputs, *(column for each in sets for column in each.columns)}
-        for row in summary_rows(last, any(c.stray for c in columns if c not in measured)):
-            kept[rows == row] = False
-            notes.append(
-                f"Skipped row {row + 1} ({last[row, -1]:g}), the sum or mean of other rows."
-            )
+        kept &= ~np.isin(rows, _totals(roles, numbers, columns, notes))
     weights = None if scales is None else as_multipliers(scales, has_errors)
     if weights is not None:
-        drop(weights == 0, "with a weight of 0")
+        _drop(kept, weights == 0, "with a weight of 0", notes)
     if roles.divisor:
-        sizes, per = roles.divisor.values(), header_of(roles.divisor, columns)
-        for column in (column for each in sets for column in each.columns):
+        sizes = roles.divisor.values()
+        per = header_of(roles.divisor, columns)
+        for column in roles.target_columns:
             check_counts(column.numbers, sizes, name, per, settings.trials is not None)
-        drop(sizes[rows] == 0, f"in which {per!r} is 0")
+        _drop(kept, sizes[rows] == 0, f"in which {per!r} is 0", notes)
         sizes = np.where(kept, sizes[rows], 1.0)
-        y, weights = y / sizes, np.sqrt(sizes) * (1 if weights is None else weights)
-    parts, groups = [], None
-    for column in roles.labellers:
-        check_not_merged(column, np.unique(rows[kept]))
-        parts.append((header_of(column, columns), labels_of(column)[rows]))
-        why = f"with no label in {column.header!r}, where NA and the like count as none"
-        drop(parts[-1][1] == "", why)
-    if len(sets) > 1:
-        names = np.array([each.name for each in sets], np.dtypes.StringDType())
-        parts.append((BY_HEADER, names[long.sets]))
-    if parts:
-        header, labels = joined_labels(parts)
-        groups = Groups.of(header, labels[kept])
-        notes += lookalikes(groups)
+        y = y / sizes
+        weights = np.sqrt(sizes) * (1 if weights is None else weights)
+    groups = _groups(roles, long, kept, columns, notes)
 
-    rows, headers = rows[kept], [header_of(column, columns) for column in roles.inputs]
-    X, more = np.empty((len(rows), len(headers))), dict[str, Any](origins={}, date_orders={})
+    rows = rows[kept]
+    headers = [header_of(column, columns) for column in roles.inputs]
+    X = np.empty((len(rows), len(headers)))
+    origins, date_orders = {}, {}
     for i, (column, header) in enumerate(zip(roles.inputs, headers, strict=True)):
         if column in numbers:
             X[:, i] = numbers[column][rows]
         elif len(rows):
-            X[:, i], more["origins"][header] = moments[column].counted(rows)
-            notes.append(f"{header} is counted in days from {more['origins'][header]}.")
+            X[:, i], origins[header] = moments[column].counted(rows)
+            notes.append(f"{header} is counted in days from {origins[header]}.")
             if first := moments[column].first:
-                more["date_orders"][header] = first
+                date_orders[header] = first
+    sigmas = None
     if input_errors:
         exact = np.zeros(len(columns[0].numbers))
-        more["input_errors"] = np.column_stack(
-            [input_errors.get(column, exact)[rows] for column in roles.inputs]
-        )
-    more |= {"censoring": long.measured.sides[kept], "lines": long.lines[kept]}
-    weights = None if weights is None else weights[kept]
+        sigmas = np.column_stack([input_errors.get(c, exact)[rows] for c in roles.inputs])
     return table_from_arrays(
-        X, y[kept], headers, name, weights, notes, groups, has_errors=has_errors, **more
+        X,
+        y[kept],
+        headers,
+        name,
+        None if weights is None else weights[kept],
+        notes,
+        groups,
+        censoring=long.measured.sides[kept],
+        input_errors=sigmas,
+        has_errors=has_errors,
+        lines=long.lines[kept],
+        origins=origins,
+        date_orders=date_orders,
     )
 
 
+def _drop(kept: np.ndarray, rows: np.ndarray, why: str, notes: list[str]) -> None:
+    """Clear the marked `rows` in the mask `kept`, and count them in a note."""
+    if count := int((rows & kept).sum()):
+        notes.append(f"Dropped {counted(count, 'row')} {why}.")
+    kept[rows] = False
+
+
+def _totals(
+    roles: Roles, numbers: dict[Column, Floats], columns: list[Column], notes: list[str]
+) -> list[int]:
+    """The file's rows that are sums or means of others, each with a note."""
+    # Three columns are proof enough, and keep a large table's check quick.
+    last = np.column_stack([*numbers.values(), roles.target_columns[0].numbers][-3:])
+    measured = {*roles.inputs, *roles.target_columns}
+    found = summary_rows(last, any(c.stray for c in columns if c not in measured))
+    for row in found:
+        notes.append(f"Skipped row {row + 1} ({last[row, -1]:g}), the sum or mean of other rows.")
+    return found
+
+
+def _groups(
+    roles: Roles, long: Stacked, kept: np.ndarray, columns: list[Column], notes: list[str]
+) -> Groups | None:
+    """By the labels and the data sets. Rows with no label are cleared in the mask `kept`."""
+    parts = []
+    for column in roles.label_columns:
+        check_not_merged(column, np.unique(long.rows[kept]))
+        labels = labels_of(column)[long.rows]
+        why = f"with no label in {column.header!r}, where NA and the like count as none"
+        _drop(kept, labels == "", why, notes)
+        parts.append((header_of(column, columns), labels))
+    if len(roles.sets) > 1:
+        names = np.array([each.name for each in roles.sets], np.dtypes.StringDType())
+        parts.append((BY_HEADER, names[long.sets]))
+    if not parts:
+        return None
+    header, labels = joined_labels(parts)
+    groups = Groups.of(header, labels[kept])
+    notes += lookalikes(groups)
+    return groups
+
+
 def _numbers_of_inputs(roles: Roles) -> tuple[dict[Column, Floats], dict[Column, Floats]]:
-    """The values of those that are no dates, and the errors of those that have some."""
+    """The values of the inputs that are no dates, and the errors of those that have some."""
     errors = {x: _checked(dx, "Errors", zero=True) for x, dx in roles.input_errors.items()}
     numbers = {}
-    for column in (column for column in roles.inputs if column not in roles.dates):
+    for column in roles.inputs:
+        if column in roles.dates:
+            continue
         numbers[column], _, own = read_measured(column, limits=False)
         if not np.isnan(own).all():
             if column in errors or (own < 0).any():
@@ -135,20 +172,20 @@ def _numbers_of_inputs(roles: Roles) -> tuple[dict[Column, Floats], dict[Column,
 def _errors_or_weights(
     roles: Roles, long: Stacked, settings: TableSettings, notes: list[str]
 ) -> tuple[Floats | None, bool]:
-    """For each row of the long table, and whether they are errors."""
+    """The error or weight of each row of the `long` table, and whether they are errors."""
     scales = stated_errors(long.measured, roles.target, long.lines)
     if scales is not None:
-        if roles.weigher:
+        if roles.weight_column:
             raise UsageError(
                 f"The cells of {roles.target!r} hold errors, so leave errors= and weights= out."
             )
         notes.append(f"Took the numbers after ± in {roles.target!r} for its errors.")
-    elif roles.weigher is None:
+    elif roles.weight_column is None:
         return None, False
     elif settings.errors is None:
-        return _checked(roles.weigher, "Weights", zero=True)[long.rows], False
+        return _checked(roles.weight_column, "Weights", zero=True)[long.rows], False
     else:
-        scales = _checked(roles.weigher, "Errors", zero=False)[long.rows]
+        scales = _checked(roles.weight_column, "Errors", zero=False)[long.rows]
     return with_errors_of_limits(scales, long.measured, notes), True
 
 
@@ -178,5 +215,5 @@ def _checked(column: Column, what: str, zero: bool) -> Floats:
 
 @np.errstate(all="ignore")
 def as_multipliers(values: np.ndarray, errors: bool) -> np.ndarray:
-    """Of the residuals, from their standard deviations or else from weights on their squares."""
+    """The factors on the residuals: 1/σ from `errors`, or else the roots of weights."""
     return 1 / values if errors else np.sqrt(values)

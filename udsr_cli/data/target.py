@@ -1,4 +1,4 @@
-"""Which columns hold the target: those that the user names, or those that the layout shows."""
+"""Choosing the target's columns: those that the user names, or those that the layout shows."""
 
 import re
 from collections.abc import Sequence
@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from udsr_cli.data.binary import check_default_outcome
 from udsr_cli.data.cells import is_nondetect
-from udsr_cli.data.columns import Column, header_of, measurements, symbols_of
+from udsr_cli.data.columns import Column, header_of, numeric_columns, symbols_of
 from udsr_cli.data.days import holds_dates
+from udsr_cli.data.symbols import unused_name
 from udsr_cli.data.wide import DataSet, Wide, set_name, subcolumns, wide_layout
 from udsr_cli.errors import UsageError
 from udsr_cli.wording import listed
@@ -36,10 +37,7 @@ class TargetColumns(NamedTuple):
             words = [re.split(r"[ _]+", name) for name in (first, *others)]
             first = " ".join(word for word in words[0] if all(word in each for each in words))
         taken = {column.header for column in columns if column not in self.columns}
-        name = first or "y"
-        while name in taken:
-            name += "_"
-        return name
+        return unused_name(first or "y", taken)
 
     def notes(self, columns: list[Column]) -> list[str]:
         """How its columns are read, unless it is just one."""
@@ -67,7 +65,7 @@ def choose_target(
     free: list[Column],
     inputs: list[Column],
     named: list[Column],
-    weigher: Column | None,
+    weight_column: Column | None,
     by_header: bool,
     is_binary: bool,
 ) -> TargetColumns:
@@ -76,13 +74,17 @@ def choose_target(
     With `by_header`, each column that is named or found is a data set of its own.
     """
     named = named or [column for column in free if column.header == "target"]
-    usable = measurements(free, columns)
+    usable = numeric_columns(free, columns)
     last = named[-1] if named else _last_measurement(free, usable, inputs)
-    numbers = [column for column in columns if column in usable or column is weigher]
+    numbers = [column for column in columns if column in usable or column is weight_column]
     # Dates before the numbers may be the input, and so may a first column with no name.
     is_dated = any(map(holds_dates, takewhile(lambda column: column not in usable, free)))
     has_input = is_dated or not (columns[0].header or columns[0] in usable)
-    wide = None if named and inputs else wide_layout(columns, numbers, inputs, weigher, has_input)
+    wide = (
+        None
+        if named and inputs
+        else wide_layout(columns, numbers, inputs, weight_column, has_input)
+    )
     if named:
         return _named_target(named, columns, usable, wide, by_header)
     if wide and wide.is_plain and (len(wide.sets) > 1 or not by_header):
@@ -106,7 +108,7 @@ def _named_target(
     wide: Wide | None,
     by_header: bool,
 ) -> TargetColumns:
-    """A column brings along those under its merged header, or its SD and N."""
+    """The `named` columns, each with those under its merged header, or with its SD and N."""
     unnamed = [column for column in usable if column not in named]
     sets = [DataSet(header_of(c, columns), [c, *subcolumns(c, columns, unnamed)]) for c in named]
     related: list[Column] = []
@@ -123,7 +125,10 @@ def _named_target(
 
 
 def _last_measurement(free: list[Column], usable: list[Column], inputs: list[Column]) -> Column:
-    """Labels and dates may follow it. Spoilt measurements may not, since they may be the target."""
+    """The default target: the last of the `usable` columns.
+
+    Raises UsageError if a later column holds mistyped numbers, since that may be the target.
+    """
     for column in free[free.index(usable[-1]) + 1 :] if usable else free:
         if column.stray and (column.quantities or _WITH_UNIT.fullmatch(column.stray[1])):
             if is_nondetect(column.stray[1]):

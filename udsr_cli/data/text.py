@@ -1,4 +1,4 @@
-"""Delimited text: CSV, TSV and columns set apart by spaces, plain or in gzip."""
+"""Reading delimited text into columns: CSV, TSV or space-separated, plain or in gzip."""
 
 import csv
 import gzip
@@ -43,7 +43,7 @@ def read_text(
 
 
 def _count_lines(blocks: Iterable[bytes]) -> int:
-    """Counting lines is a hundred times quicker than reading them."""
+    """Count the lines and check the limits, which is a hundred times quicker than parsing."""
     size, lines, block = 0, 0, b""
     for block in blocks:
         ends = block.count(b"\n") or block.count(b"\r")

@@ -1,4 +1,4 @@
-"""The YAML lists that users write: catalogues of models, and laws."""
+"""Loading the YAML files that users write: catalogues of models, and lists of laws."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""A column of times as numbers: plain ones, or dates and clock times counted from an origin.
+"""Reading a series' time column: plain numbers, or dates and clock times counted from an origin.
 
 A run keeps its *calendar*, so that a later table is counted alike. It has these keys:
 

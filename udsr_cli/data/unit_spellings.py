@@ -1,4 +1,4 @@
-"""Units as people write them, in the notation that pint reads."""
+"""Rewriting units as people write them into the notation that pint reads."""
 
 import re
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""Noticing a target that fills several columns: replicates, or a mean with its SD and N."""
+"""Detecting a target in wide format: replicates side by side, or a mean with its SD and N."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -126,7 +126,7 @@ def _is_spread(column: Column) -> bool:
     return is_standard_error(column) or _SD.search(column.header) is not None
 
 
-def _numbers(columns: list[Column], value: Column) -> list[Column]:
+def _count_columns(columns: list[Column], value: Column) -> list[Column]:
     """Those that count the measurements of the `value`: `N`, or `Control N` for `Control Mean`."""
 
     def own_words(column: Column) -> list[str]:
@@ -145,7 +145,9 @@ def _summary(columns: list[Column]) -> list[Column]:
         return bool(is_its_error or _is_spread(column)) and not (column.numbers < 0).any()
 
     def is_beside(column: Column, value: Column) -> bool:
-        return bool(_BESIDE_A_MEAN.fullmatch(_stem(column.header)) or _numbers([column], value))
+        return bool(
+            _BESIDE_A_MEAN.fullmatch(_stem(column.header)) or _count_columns([column], value)
+        )
 
     for place, value in enumerate(columns[:-1]):
         rest = columns[place + 1 :]
@@ -166,8 +168,8 @@ def _summary_sets(
     found: list[Column] = []
     sets: list[DataSet] = []
     while own := _summary(rest := candidates[: len(candidates) - len(found)]):
-        if len(rest) > len(own) and not _numbers(own, own[0]):  # N may stand before the mean
-            own += _numbers([rest[-len(own) - 1]], own[0])
+        if len(rest) > len(own) and not _count_columns(own, own[0]):  # N may stand before the mean
+            own += _count_columns([rest[-len(own) - 1]], own[0])
         found = rest[-len(own) :] + found
         sets.insert(0, _summary_set(own))
     if len(sets) == 1:
@@ -178,10 +180,8 @@ def _summary_sets(
 def _summary_set(columns: list[Column]) -> DataSet:
     """From a value and its statistics: the mean, SD or else SEM, and N, or only the value."""
     value, *rest = columns
-    spreads, numbers = (
-        sorted(filter(_is_spread, rest), key=is_standard_error),
-        _numbers(rest, value),
-    )
+    spreads = sorted(filter(_is_spread, rest), key=is_standard_error)
+    numbers = _count_columns(rest, value)
     # With two SDs, one may be an input's. A median's are not those of least squares.
     is_whole = spreads and len(set(map(is_standard_error, spreads))) == len(spreads)
     is_whole = is_whole and len(numbers) == 1 and "median" not in value.header.lower()
@@ -234,7 +234,7 @@ def _replicate_sets(found: list[Column], columns: Sequence[Column]) -> list[Data
 
 
 def _are_replicates(columns: list[Column]) -> bool:
-    """Beyond doubt, for columns of one name."""
+    """Whether columns of one name are replicates beyond doubt."""
     if all(_REPLICATE.search(column.header) for column in columns):
         return True
     if any(map(_is_nameless, columns)):  # which may also be a mean, its SD and N
@@ -256,8 +256,8 @@ def _stem(header: str) -> str:
     return re.sub(r"[\W_]+", "", _NUMBERING.sub("", header))
 
 
-def _whole_rows(columns: Sequence[Column]) -> Floats:
-    """Rows × columns, from all over the table."""
+def _sampled_rows(columns: Sequence[Column]) -> Floats:
+    """Rows × columns: an even sample of the rows in which no value is missing."""
     step = len(columns[0].numbers) // _ROWS + 1
     values = np.column_stack([column.numbers[::step] for column in columns])
     return values[np.isfinite(values).all(axis=1)]
@@ -267,7 +267,7 @@ def _whole_rows(columns: Sequence[Column]) -> Floats:
 def _all_agree(columns: Sequence[Column], least: float) -> bool:
     """Whether each pair with rows to compare has that intraclass correlation, and some pair has."""
     pairs = [
-        values for values in map(_whole_rows, combinations(columns[-6:], 2)) if len(values) > 2
+        values for values in map(_sampled_rows, combinations(columns[-6:], 2)) if len(values) > 2
     ]
     return bool(pairs) and all(
         np.square(values[:, 0] - values[:, 1]).mean() / 2 < (1 - least) * values.var()
@@ -283,7 +283,7 @@ def _differ_by_chance(equals: Sequence[Column], others: Sequence[Column], least:
     """
     from scipy.special import fdtrc
 
-    values = _whole_rows([*equals[-2:], *others])
+    values = _sampled_rows([*equals[-2:], *others])
     if len(values) < 2 * (len(others) + 2):  # too few to tell, but three alike are no accident
         return len(equals) > 2
     sizes = np.maximum(np.abs(values).max(axis=0), 1e-300)

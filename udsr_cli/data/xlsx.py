@@ -1,4 +1,4 @@
-"""Excel workbooks."""
+"""Reading an Excel workbook into columns."""
 
 import warnings
 import zipfile
@@ -78,4 +78,6 @@ def _rows(sheet: Any) -> Iterator[Row]:
 
 
 def _text(value: Any) -> str:
-    return Stored(value) if isinstance(value, float) else "" if value is None else str(value)
+    if value is None:
+        return ""
+    return Stored(value) if isinstance(value, float) else str(value)

@@ -1,4 +1,4 @@
-"""The scikit-learn face of the run graph."""
+"""The Python API: scikit-learn estimators, `fit` and `load`."""
 
 from udsr_cli.estimator.classifier import SymbolicClassifier
 from udsr_cli.estimator.fitting import fit

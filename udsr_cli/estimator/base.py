@@ -1,4 +1,4 @@
-"""What the estimators share: the keys, the run, and the attributes of a fit."""
+"""The base class of both estimators: their settings, the run, and the fitted attributes."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ from udsr_cli.data.table import Table
 from udsr_cli.errors import UsageError
 from udsr_cli.estimator import series
 from udsr_cli.estimator.cells import as_fitted
-from udsr_cli.estimator.extras import ARGUMENTS, Extras, found_again
+from udsr_cli.estimator.extras import ARGUMENTS, Extras, extras_after_fit
 from udsr_cli.estimator.rows import floats
 from udsr_cli.export import export
 from udsr_cli.expression.formula import Floats, Formula
@@ -87,7 +87,7 @@ class SymbolicEstimator(BaseEstimator):
         for run in self._with_errors():
             points = run.suggest(n, run.variables.read_domain(within))
             frames.append(pd.DataFrame(run.variables.as_written(as_columns(points))))
-        return frames[0] if len(frames) == 1 and (self._flat or self._is_series) else frames
+        return self._one_or_all(frames)
 
     def derive(self, *quantities: str, **keys: Any) -> Any:
         """A DataFrame of quantities with their intervals, as `udsr derive` gives and with its keys.
@@ -105,7 +105,7 @@ class SymbolicEstimator(BaseEstimator):
             found = frame["value"].notna()
             frame[found] = frame[found].fillna({"lower": -math.inf, "upper": math.inf})
             frames.append(frame)
-        return frames[0] if self._flat or self._is_series else frames
+        return self._one_or_all(frames)
 
     def summary(self) -> str:
         """The answer as the command prints it: with intervals, checks and rivals."""
@@ -248,7 +248,7 @@ class SymbolicEstimator(BaseEstimator):
         return [run.variables.fit_to_json(run.best) for run in self._results]
 
     def _solve(self, data: Mapping[str, Table | Series], settings: Settings, flat: bool) -> None:
-        """The `data` go by the name of their folder, which is empty if there is just one."""
+        """Solve each of the `data`, whose keys name their subfolders. A lone one's is empty."""
         self._results, self.out_ = _in_free_folder(
             lambda root: [
                 solve(each, settings, root and root / name) for name, each in data.items()
@@ -264,7 +264,7 @@ class SymbolicEstimator(BaseEstimator):
         return [folder.read_data() for folder in self._folders]
 
     def _with_errors(self) -> list[Result]:
-        """Results from before the covariance was stored find it in their folder."""
+        """The results, with any standard errors that an earlier release did not store."""
         check_is_fitted(self)
         if self.out_ is not None:
             self._results = list(map(with_errors, self._folders, self._results))
@@ -276,7 +276,9 @@ class SymbolicEstimator(BaseEstimator):
         """See `Variables.new_rows`."""
         if not isinstance(variables, TableVariables):
             return series.series_rows(variables, X, groups, needed, wanted)
-        extras = found_again(X, {"group": variables.group} if variables.group else {}, group=groups)
+        extras = extras_after_fit(
+            X, {"group": variables.group} if variables.group else {}, group=groups
+        )
         if (names := self._headers) and set(names) <= set(getattr(X, "columns", ())):
             X = X[names]
         X = floats(validate_data(self, as_fitted(X, variables), dtype="numeric", reset=False))
@@ -289,7 +291,7 @@ class SymbolicEstimator(BaseEstimator):
             model = run.pick(size).model
             rows = self._new_rows(X, groups, run.variables, model.inputs, set())
             values.append(model.predict(rows))
-            doubts += run.variables.doubts(rows, model, values[-1])
+            doubts += run.variables.prediction_warnings(rows, model, values[-1])
         for doubt in dict.fromkeys(doubts):
             hint = " Give their labels as groups=." if rows.labels is None else ""
             warnings.warn(doubt[0].upper() + doubt[1:] + hint, stacklevel=3)
@@ -313,7 +315,10 @@ class SymbolicEstimator(BaseEstimator):
 
     def _of_result(self, name: str) -> Any:
         check_is_fitted(self)
-        values = [getattr(run, name) for run in self._results]
+        return self._one_or_all([getattr(run, name) for run in self._results])
+
+    def _one_or_all(self, values: list[Any]) -> Any:
+        """A value for each result: as a list only if y was a table of outputs."""
         return values[0] if self._flat or self._is_series else values
 
     def _of_answer(self, name: str) -> Any:
@@ -341,16 +346,22 @@ class SymbolicEstimator(BaseEstimator):
                 values[key] = None if value == math.inf else value
         preset = values.pop("preset", "default")
         allowed = {*ARGUMENTS, "input_errors"}
-        allowed |= {*series.KEYS} if values.get("time") is not None else set()
-        for key in values.keys() & {field.name for field in fields(TableSettings)} - allowed:
-            raise UsageError(f"{key!r} is a key for reading files. Pass the data to `fit`.")
+        if values.get("time") is not None:
+            allowed.update(series.KEYS)
+        if refused := values.keys() & {field.name for field in fields(TableSettings)} - allowed:
+            raise UsageError(
+                f"{min(refused)!r} is a key for reading files. Pass the data to `fit`."
+            )
         return make_settings(values | extras.headers, preset)
 
 
 def _in_free_folder(
     work: Callable[[Path | None], list[Result]], out: str | Path | None
 ) -> tuple[list[Result], Path | None]:
-    """In the first folder that is free or holds this very fit, since clones share their `out`."""
+    """Do the `work` in the first folder that is free or holds this very fit, and return both.
+
+    Clones share their `out`, as in a cross-validation.
+    """
     root, spares = None if out is None else Path(out), itertools.count(2)
     while True:
         with suppress(Occupied):

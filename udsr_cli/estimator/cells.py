@@ -1,4 +1,4 @@
-"""What a DataFrame or a y may hold besides plain numbers: dates, limits and errors."""
+"""Reading a DataFrame's cells as a file's are read: with dates, limits and errors."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -10,6 +10,7 @@ from udsr_cli.data.cells import is_nondetect, is_number, is_value
 from udsr_cli.data.columns import Column
 from udsr_cli.data.days import days_from, holds_dates, read_moments
 from udsr_cli.data.measured import read_measured, stated_errors, with_errors_of_limits
+from udsr_cli.data.table import check_distinct
 from udsr_cli.errors import UsageError
 from udsr_cli.expression.formula import Floats
 from udsr_cli.runs.tables.variables import TableVariables
@@ -25,7 +26,7 @@ class Details:
 
 
 def column_of(name: str, values: Any) -> Column:
-    """As if it had been read from a file."""
+    """The `values` as a column that was read from a file."""
     import pandas as pd
 
     if pd.api.types.is_timedelta64_dtype(values):
@@ -36,10 +37,27 @@ def column_of(name: str, values: Any) -> Column:
     return column
 
 
+def columns_of_frame(data: Any, stem: str = "x") -> list[Column]:
+    """The columns of an array are named by the stem and their number, and a lone y is y."""
+    import pandas as pd
+
+    if np.ndim(data) not in (1, 2) or not len(data):
+        raise UsageError("The data must be tables or single columns, with some rows.")
+    frame = pd.DataFrame(data)
+    names = list(frame.columns)
+    if not all(isinstance(name, str) for name in names):
+        is_lone_y = stem == "y" and np.ndim(data) == 1
+        names = ["y"] if is_lone_y else [f"{stem}{i}" for i in range(len(names))]
+    columns = [column_of(name, frame.iloc[:, i]) for i, name in enumerate(names)]
+    check_distinct([column.header for column in columns])
+    return columns
+
+
 def as_plain_numbers(X: Any, y: Any, input_errors: Mapping[str, str]) -> tuple[Any, Any, Details]:
     """X without the columns of `input_errors` and with its dates in days, and y's values."""
     details, names = Details(), list(getattr(X, "columns", ()))
-    for name in {*input_errors, *input_errors.values()} - set(names):
+    if missing := {*input_errors, *input_errors.values()} - set(names):
+        name = min(missing)
         raise UsageError(f"input_errors names {name!r}, but X is no DataFrame with such a column.")
     errors = {x: column_of(dx, X[dx]).values() for x, dx in input_errors.items()}
     if errors:

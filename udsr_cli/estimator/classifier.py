@@ -1,4 +1,4 @@
-"""A formula for the probability of one of two classes."""
+"""`SymbolicClassifier`: a formula for the probability of one of two classes."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What may come with the rows besides X and y: labels, trials and exposure."""
+"""Group labels, trials and exposure, which come as arguments or as named columns of X."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ from sklearn.utils import check_array
 from udsr_cli.data.counts import check_counts
 from udsr_cli.data.labels import clean_labels, joined_labels
 from udsr_cli.data.settings import LABEL_JOINER, as_list
+from udsr_cli.data.symbols import unused_name
 from udsr_cli.errors import UsageError
 from udsr_cli.expression.formula import Floats
 
@@ -22,7 +23,7 @@ ARGUMENTS = {"group": "groups", "trials": "trials", "exposure": "exposure"}
 
 @dataclass
 class Extras:
-    """Both by key."""
+    """The header and the values of each, by its key: `group`, `trials` or `exposure`."""
 
     headers: dict[str, str] = field(default_factory=dict)
     values: dict[str, Any] = field(default_factory=dict)
@@ -55,7 +56,8 @@ def split_off(X: Any, settings: Mapping[str, Any], **given: Any) -> tuple[Any, E
             raise UsageError(f"Give {argument}= to `fit` or the key {key!r} in settings, not both.")
         if header not in (None, []):
             names = as_list(header) if key == "group" else [header]
-            for name in (name for name in names if name not in columns):
+            if missing := [name for name in names if name not in columns]:
+                name = missing[0]
                 raise UsageError(
                     f"The key {key!r} names the column {name!r}, but X is no DataFrame with such "
                     f"a column. `fit` also takes the values, as {argument}=."
@@ -64,16 +66,14 @@ def split_off(X: Any, settings: Mapping[str, Any], **given: Any) -> tuple[Any, E
             X = X[[column for column in X.columns if column not in names]]
         elif values is not None:
             # A later DataFrame may bring the column by this name, so it must be no input's.
-            name = getattr(values, "name", None)
-            header = name if isinstance(name, str) else key
-            while header in columns:
-                header += "_"
+            own = getattr(values, "name", None)
+            header = unused_name(own if isinstance(own, str) else key, columns)
         if values is not None:
             extras.headers[key], extras.values[key] = str(header), values
     return X, extras
 
 
-def found_again(X: Any, headers: Mapping[str, str], **given: Any) -> Extras:
+def extras_after_fit(X: Any, headers: Mapping[str, str], **given: Any) -> Extras:
     """After a fit: the arguments `given`, or else the columns that have the fit's `headers`."""
     extras = Extras(dict(headers))
     for key, values in given.items():

@@ -1,22 +1,18 @@
-"""`udsr fit` from Python."""
+"""`udsr_cli.fit`: the command `udsr fit` as a Python function."""
 
 import re
 from pathlib import Path
 from typing import Any
 
 from udsr_cli.catalogue.entries import read_catalogue
-from udsr_cli.data.reading import read_columns
+from udsr_cli.data.formats import read_columns
 from udsr_cli.data.symbols import symbols_for
-from udsr_cli.data.table import check_distinct
 from udsr_cli.errors import UsageError
+from udsr_cli.estimator.cells import columns_of_frame
 from udsr_cli.estimator.regressor import SymbolicRegressor, fitted_regressor
-from udsr_cli.estimator.series import columns_of_frame
-from udsr_cli.proposers.warm_up import prepare_kernels
 from udsr_cli.runs import fit as fitting
-from udsr_cli.runs.kinds import kind_of_run
-from udsr_cli.runs.schema import build, keys_of
+from udsr_cli.runs.schema import build, keys_of, unknown_key
 from udsr_cli.runs.settings import FitSettings
-from udsr_cli.wording import did_you_mean
 
 
 def fit(frame: Any, formula_or_model: str | None = None, **keys: Any) -> SymbolicRegressor:
@@ -34,8 +30,8 @@ def fit(frame: Any, formula_or_model: str | None = None, **keys: Any) -> Symboli
         raise UsageError("Give a formula or a model, and only one.")
     if not isinstance(text, str):
         raise UsageError("fit takes one model, as text. SymbolicRegressor compares a list of them.")
-    for key in sorted(keys.keys() - set(keys_of(FitSettings))):
-        raise UsageError(f"Unknown key {key!r}. {did_you_mean(key, keys_of(FitSettings))}".strip())
+    if unknown := keys.keys() - keys_of(FitSettings).keys():
+        raise unknown_key(min(unknown), keys_of(FitSettings))
     if isinstance(keys.get("derive"), str):
         keys["derive"] = [keys["derive"]]
     settings = build(FitSettings, keys)
@@ -44,12 +40,10 @@ def fit(frame: Any, formula_or_model: str | None = None, **keys: Any) -> Symboli
     else:
         columns, notes = columns_of_frame(pd.DataFrame(frame)), []
     headers = [column.header for column in columns]
-    check_distinct(list(filter(None, headers)))
     names = set(re.findall(r"[^\W\d]\w*", text))
     is_listed = names <= read_catalogue(settings.catalogue).entries.keys()
     if model or is_listed or (text.isidentifier() and text not in symbols_for(headers)):
         settings = build(FitSettings, keys | {"model": [text]})
-    prepare_kernels(kind_of_run(settings).kernels, lambda _: None)
     folder = None if folder is None else Path(folder)
     result, data = fitting.fit(columns, notes, text, settings, folder)
     return fitted_regressor(result, folder, data)

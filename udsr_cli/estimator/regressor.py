@@ -1,4 +1,4 @@
-"""A formula for a number."""
+"""`SymbolicRegressor`, and `load`, which makes a fitted one from a run folder."""
 
 from __future__ import annotations
 
@@ -17,10 +17,10 @@ from udsr_cli.data.measured import measured_values
 from udsr_cli.data.settings import MIN_ROWS
 from udsr_cli.errors import UsageError
 from udsr_cli.estimator.base import SymbolicEstimator
-from udsr_cli.estimator.cells import as_plain_numbers, column_of, has_marks
-from udsr_cli.estimator.extras import found_again, split_off
+from udsr_cli.estimator.cells import as_plain_numbers, column_of, columns_of_frame, has_marks
+from udsr_cli.estimator.extras import extras_after_fit, split_off
 from udsr_cli.estimator.rows import checked_weights, floats, table_of
-from udsr_cli.estimator.series import columns_of_frame, series_of
+from udsr_cli.estimator.series import series_of
 from udsr_cli.expression.formula import Floats
 from udsr_cli.models.model import NewRows
 from udsr_cli.posterior.posterior import MEASUREMENT, Posterior
@@ -216,7 +216,7 @@ class SymbolicRegressor(MultiOutputMixin, RegressorMixin, SymbolicEstimator):
             raise UsageError("invert takes a model of one output.")
         variables, frame = run.variables, y
         if not isinstance(y, pd.DataFrame):
-            name = getattr(y, "name", None) if variables.outputs[1:] else None
+            name = getattr(y, "name", None) if len(variables.outputs) > 1 else None
             frame = pd.DataFrame({name or variables.target: np.atleast_1d(y)})
         index, frame = getattr(y, "index", None), frame.reset_index(drop=True)
         if X is not None:
@@ -270,7 +270,7 @@ class SymbolicRegressor(MultiOutputMixin, RegressorMixin, SymbolicEstimator):
         prediction, run = self._evaluate(X, None, groups), self._results[0]
         key, per = run.best.likelihood.divisor_key, run.variables.per
         headers = {key: per} if key and per else {}
-        extras = found_again(X, headers, trials=trials, exposure=exposure)
+        extras = extras_after_fit(X, headers, trials=trials, exposure=exposure)
         if headers:
             counts = floats(y).reshape(len(y), -1)
             sizes = extras.sizes(counts.max(axis=1), run.variables.target)
@@ -291,12 +291,13 @@ def load(path: str | Path) -> SymbolicRegressor:
 
 
 def fitted_regressor(result: Result, folder: Path | None, data: Any = None) -> SymbolicRegressor:
-    """Around a result, with its folder or its table or series."""
+    """A regressor that holds this result, with its run folder or its `data`."""
     model = SymbolicRegressor()
-    model._results, model._flat, model.out_ = [result], True, folder
+    model._results = [result]
     model._data = [] if data is None else [data]
+    model._flat = not model._is_series
+    model.out_ = folder
     if model._is_series:
-        model._flat = False
         return model
     model.n_features_in_ = len(result.variables.headers)
     headers = list(result.variables.headers.values())

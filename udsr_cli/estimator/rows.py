@@ -1,4 +1,4 @@
-"""From an estimator's arrays to the table that is solved."""
+"""Building the `Table` to solve from an estimator's arrays and sample weights."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -43,7 +43,10 @@ def table_of(
     loss: str,
     details: Details,
 ) -> Table:
-    """With labels, trials, exposure, limits or errors the rows stay as the command has them."""
+    """The table for one output y.
+
+    Copies of a row are merged, unless there are labels, trials, exposure, limits or errors.
+    """
     labels, sizes, groups = extras.labels(len(y)), extras.sizes(y, target), None
     are_counts = kind_of(loss).is_discrete
     if details.errors is not None:
@@ -55,7 +58,8 @@ def table_of(
     if not (kept := weights > 0).all():
         X, y, weights = X[kept], y[kept], weights[kept]
     if labels is not None:
-        for row in np.flatnonzero(kept & (labels == ""))[:1]:
+        if (unlabelled := kept & (labels == "")).any():
+            row = unlabelled.argmax()
             raise UsageError(
                 f"Row {row + 1} has no label in groups. NA and the like count as none."
             )
@@ -73,7 +77,7 @@ def table_of(
 
 
 def _merged(X: Floats, y: Floats, weights: Floats, are_counts: bool) -> tuple[Floats, ...]:
-    """Such that a weight of 2 equals a repeated row, which scikit-learn promises.
+    """X, y and weights with copies merged, since in scikit-learn a weight of 2 is a repeated row.
 
     A copy is no new evidence, so copies become weights. For counts a weight is a number of trials,
     and two of them must not always agree, so all rows with the same inputs are pooled.

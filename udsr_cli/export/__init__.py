@@ -1,10 +1,11 @@
-"""A formula as source text for other tools. One module for each format."""
+"""A formula as source text for other tools. Each language has a module `to_NAME`."""
 
 import importlib
 from collections.abc import Iterable, Mapping
 
 from udsr_cli.errors import UsageError
 from udsr_cli.export.constants import Named, symbols_with
+from udsr_cli.export.to_python import NAMESPACES, python_source
 from udsr_cli.expression.formula import Formula
 from udsr_cli.expression.printing import portable
 
@@ -16,8 +17,11 @@ def export(
 ) -> str:
     """`variables` maps each input's symbol to its header, in column order."""
     check(format, symbols_with(variables, named))
-    module = importlib.import_module(f"{__name__}.to_{format}")
-    formula = formula if format == "latex" else portable(formula)
+    if format != "latex":
+        formula = portable(formula)
+    if format in NAMESPACES:
+        return python_source(formula, variables, target, named, format)
+    module = importlib.import_module(f"{__name__}.to_{format}")  # SymPy and openpyxl load slowly
     return str(module.source(formula, variables, target, named))
 
 

@@ -1,9 +1,9 @@
-"""Parameters that an export calls by name."""
+"""Constants that an export writes by name, as `named=true` asks."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from udsr_cli.data.symbols import symbols_for
+from udsr_cli.data.symbols import symbols_for, unused_name
 from udsr_cli.models.parameter import Parameter
 
 # They are a formula's last variables. With None its constants are numbers, and no table follows.
@@ -15,6 +15,7 @@ def symbols_with(symbols: Iterable[str], named: Named) -> list[str]:
 
 
 def remark(parameter: Parameter) -> str:
+    """The comment that goes beside its value."""
     error = parameter.standard_error
     return f"standard error {'unknown' if error is None else format(error, '.2g')}"
 
@@ -24,7 +25,5 @@ def as_identifiers(parameters: Sequence[Parameter], symbols: Sequence[str]) -> l
     found: list[Parameter] = []
     for parameter in parameters:
         (name,) = symbols_for([parameter.name])
-        while name in symbols_with(symbols, found):
-            name += "_"
-        found.append(replace(parameter, name=name))
+        found.append(replace(parameter, name=unused_name(name, symbols_with(symbols, found))))
     return found

@@ -1,4 +1,4 @@
-"""One form with constants for each group, as source text. A label is never more than a string."""
+"""Exporting a formula whose constants vary by group. Labels are only ever written as strings."""
 
 from __future__ import annotations
 
@@ -8,11 +8,11 @@ from dataclasses import dataclass
 
 from udsr_cli.export import check, export, to_r
 from udsr_cli.export.constants import Named, symbols_with
-from udsr_cli.export.python import NAMESPACES, call_on_columns, module_head
 from udsr_cli.export.tex_maths import maths_terms
 from udsr_cli.export.tex_symbols import symbol, text
 from udsr_cli.export.to_c import c_expression
 from udsr_cli.export.to_latex import measured, tabular, with_interval
+from udsr_cli.export.to_python import NAMESPACES, call_on_columns, module_head
 from udsr_cli.expression.formula import Formula, constant, variable
 from udsr_cli.expression.printing import portable
 from udsr_cli.models.curve import Curve

@@ -1,4 +1,4 @@
-"""Inputs of dates, which a formula counts in days from an origin."""
+"""Adapting an export to inputs of dates, which the formula takes in days since an origin."""
 
 from collections.abc import Mapping
 from datetime import datetime, timedelta
@@ -26,7 +26,7 @@ def _in_days(X):
 
 
 def of_date_cells(formula: Formula, origins: Mapping[int, str]) -> Formula:
-    """The formula of a spreadsheet's own dates. `origins` go by variable."""
+    """The formula for cells that hold a spreadsheet's serial dates. `origins` go by variable."""
     meanings = [variable(i) for i in range(max(formula.variables, default=0) + 1)]
     for i in formula.variables & origins.keys():
         origin = datetime.fromisoformat(origins[i]).replace(tzinfo=None)
@@ -48,6 +48,5 @@ def with_origins(
         source += _IN_DAYS.format(origins=dict(origins))
     dated = {symbol: origins[header] for symbol, header in variables.items() if header in origins}
     mark = _COMMENTS.get(format, "#")
-    return (
-        "".join(f"{mark} {s} is in days from {origin}.\n" for s, origin in dated.items()) + source
-    )
+    comments = (f"{mark} {s} is in days from {origin}.\n" for s, origin in dated.items())
+    return "".join(comments) + source

@@ -1,15 +1,13 @@
-"""A system of differential equations as source text. Programs get it as one of first order."""
+"""Exporting a system of differential equations. Code gets it as a system of first order."""
 
-import json
 from collections.abc import Mapping, Sequence
 
 from udsr_cli.errors import UsageError
-from udsr_cli.export import check, export, to_r
+from udsr_cli.export import check, export, to_c, to_r
 from udsr_cli.export.constants import Named, symbols_with
-from udsr_cli.export.python import NAMESPACES, as_python, signature
 from udsr_cli.export.tex_symbols import symbol
-from udsr_cli.export.to_c import c_expression, declarations
 from udsr_cli.export.to_latex import aligned, broken, displayed, latex_terms
+from udsr_cli.export.to_python import NAMESPACES, as_python, signature
 from udsr_cli.expression.formula import Formula, variable
 from udsr_cli.expression.printing import portable
 
@@ -47,12 +45,12 @@ def export_system(
     if format == "r":
         return to_r.system(rates, variables, named)
     if format == "c":
-        return _c(rates, list(variables.values()), named)
+        return to_c.system(rates, variables, named)
     return _python(rates, variables, named, format)
 
 
 def _latex(formulas: Sequence[Formula], order: int, symbols: list[str], named: Named) -> str:
-    """A letter takes a dot for each derivative. A word takes Leibniz's notation."""
+    """Derivatives are dots over a letter, and in Leibniz's notation for a word."""
     lines, time = [], symbol(symbols[-1])
     for state, formula in zip(map(symbol, symbols), formulas, strict=False):
         letter, mark, subscript = state.partition("_{")
@@ -82,35 +80,12 @@ def _python(rates: list[Formula], variables: Mapping[str, str], named: Named, li
         start = "    t, y = (torch.as_tensor(each, dtype=torch.float64) for each in (t, y))\n"
         join = "stack"
     stacked = f"{space}.{join}([{space}.zeros_like(y[0]) + rate for rate in {call}])"
-    about = " Each drive is a function of time, in the order of DRIVES." * bool(drives)
+    about = " Each drive is a function of time, in the order of DRIVES." if drives else ""
     return (
         f'"""Differential equations exported by udsr."""\n\n{imports}\nTIME = {headers[-1]!r}\n'
         f"STATES = {headers[:count]!r}\nDRIVES = {headers[count:-1]!r}\n\n\n"
         f"def formulas({signature([symbols[i] for i in used], named, library)}):\n    return [\n"
         + "".join(f"        {text},\n" for text in texts)
-        + f"    ]\n\n\ndef rhs(t, y{', *drives' * bool(drives)}):\n"
+        + f"    ]\n\n\ndef rhs(t, y{', *drives' if drives else ''}):\n"
         f'    """The rates of STATES, for {use}.{about}"""\n{start}    return {stacked}'
-    )
-
-
-def _c(rates: list[Formula], headers: list[str], named: Named) -> str:
-    count, last = len(rates), len(headers) - 1
-    places = [*(f"y[{i}]" for i in range(count)), *(f"u[{i}]" for i in range(last - count)), "t"]
-    bodies = (c_expression(f, places, named) for f in rates)
-    # As JSON, a name holds no line break and ends in no backslash, so it stays in its comment.
-    return "\n".join(
-        [
-            "#include <math.h>",
-            "",
-            *declarations(named),
-            "// Differential equations, exported by udsr.",
-            *(
-                f"// {place} is {json.dumps(name)}"
-                for place, name in zip(places, headers, strict=True)
-            ),
-            "void rhs(double t, const double *y, const double *u, double *rates) {",
-            "    (void)t, (void)y, (void)u;",
-            *(f"    rates[{i}] = {body};" for i, body in enumerate(bodies)),
-            "}",
-        ]
     )

@@ -1,4 +1,4 @@
-"""Characters beyond ASCII, in commands that pdfLaTeX knows with no package but amsmath."""
+"""Escaping text for LaTeX, in commands that pdfLaTeX knows with no package but amsmath."""
 
 import re
 import unicodedata

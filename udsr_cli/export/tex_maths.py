@@ -1,4 +1,4 @@
-"""A formula in LaTeX, with its terms and factors in the order in which they were written."""
+"""Typesetting an expression in LaTeX, with its terms and factors in their written order."""
 
 import re
 from collections.abc import Sequence

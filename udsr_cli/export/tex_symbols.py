@@ -1,4 +1,4 @@
-"""The name of a column or a parameter, as a paper sets it."""
+"""The name of a column or a parameter as a LaTeX symbol, with Greek letters and subscripts."""
 
 import re
 import unicodedata

@@ -1,4 +1,4 @@
-"""One C99 function, which is valid C++ too."""
+"""A formula or a system as a C99 function, which is valid C++ too."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -37,27 +37,40 @@ def c_expression(formula: Formula, places: Sequence[str], named: Named) -> str:
     )
 
 
-def declarations(named: Named) -> list[str]:
-    lines = [
-        f"static const double {_PREFIX}{c.name} = {c.value!r};  // {remark(c)}" for c in named or ()
-    ]
-    return lines + [""] * bool(lines)
-
-
 def source(formula: Formula, variables: Mapping[str, str], target: str, named: Named) -> str:
-    body = c_expression(formula, [f"x[{i}]" for i in range(len(variables))], named)
-    # As JSON, a name holds no line break and ends in no backslash, so it stays in its comment.
-    legend = [f"// x[{i}] is {json.dumps(header)}" for i, header in enumerate(variables.values())]
+    places = [f"x[{i}]" for i in range(len(variables))]
+    body = c_expression(formula, places, named)
+    lines = _head(f"A formula for {json.dumps(target)}", places, variables, named)
+    lines.append("double predict(const double *x) {")
+    if "x[" not in body:
+        lines.append("    (void)x;")
+    return "\n".join([*lines, f"    return {body};", "}"])
+
+
+def system(rates: Sequence[Formula], variables: Mapping[str, str], named: Named) -> str:
+    """`variables` are the states, the drives and time."""
+    drives = len(variables) - len(rates) - 1
+    places = [*(f"y[{i}]" for i in range(len(rates))), *(f"u[{i}]" for i in range(drives)), "t"]
     return "\n".join(
         [
-            "#include <math.h>",
-            "",
-            *declarations(named),
-            f"// A formula for {json.dumps(target)}, exported by udsr.",
-            *legend,
-            "double predict(const double *x) {",
-            *([] if "x[" in body else ["    (void)x;"]),
-            f"    return {body};",
+            *_head("Differential equations", places, variables, named),
+            "void rhs(double t, const double *y, const double *u, double *rates) {",
+            "    (void)t, (void)y, (void)u;",
+            *(f"    rates[{i}] = {c_expression(f, places, named)};" for i, f in enumerate(rates)),
             "}",
         ]
     )
+
+
+def _head(title: str, places: list[str], variables: Mapping[str, str], named: Named) -> list[str]:
+    """The lines above the function: the named constants, and what each of the `places` holds."""
+    lines = ["#include <math.h>", ""]
+    if named:
+        for c in named:
+            lines.append(f"static const double {_PREFIX}{c.name} = {c.value!r};  // {remark(c)}")
+        lines.append("")
+    lines.append(f"// {title}, exported by udsr.")
+    # As JSON, a name holds no line break and ends in no backslash, so it stays in its comment.
+    for place, header in zip(places, variables.values(), strict=True):
+        lines.append(f"// {place} is {json.dumps(header)}")
+    return lines

@@ -1,4 +1,4 @@
-"""LaTeX for maths mode. With names, a displayed equation and a table of the constants."""
+"""A formula in LaTeX: bare maths or, with named constants, an equation and their table."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -74,7 +74,7 @@ def displayed(equation: str, named: Sequence[Parameter], meanings: Sequence[str]
 
 
 def _value(constant: Parameter) -> str:
-    """A typical value is none of the groups', but a population's is a result."""
+    """Its value and error. One that varies by group has none, unless it has a population."""
     return text("by group") if constant.varies and constant.spread is None else measured(constant)
 
 

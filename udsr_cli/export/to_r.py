@@ -1,4 +1,4 @@
-"""Functions in base R. Users' headers and labels are only ever strings."""
+"""A formula or a system as functions in base R. Headers and labels are written as strings."""
 
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -133,7 +133,7 @@ def _signature(inputs: Sequence[str], names: Sequence[str], named: Sequence[Para
 
 
 def _identifiers(symbols: Sequence[str]) -> list[str]:
-    """One that R would refuse in some locale gets a dot and its place, which no symbol has."""
+    """The symbols as R names. One that R might refuse is respelled, and ends in `.POSITION`."""
     names = []
     for place, name in enumerate(symbols, 1):
         if not name.isascii() or name[0] == "_" or name in _RESERVED.split():

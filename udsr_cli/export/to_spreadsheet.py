@@ -1,4 +1,7 @@
-"""A cell's formula, with the inputs in row 2 from column A on. With names, a whole sheet as CSV."""
+"""A formula for a spreadsheet's cell or, with named constants, a whole sheet as CSV.
+
+The inputs are in row 2, from column A on.
+"""
 
 import csv
 import io
@@ -41,7 +44,7 @@ def source(formula: Formula, variables: Mapping[str, str], target: str, named: N
         [*map(_text, variables.values()), _text(target)],
         [*blank, _cell_formula(formula, cells)],
     ]
-    right = [["", "constant", "value", "standard error"]] * bool(named)
+    right = [["", "constant", "value", "standard error"]] if named else []
     for each in named:
         error = "" if each.standard_error is None else _number(each.standard_error)
         right.append(["", _text(each.name), _number(each.value), error])

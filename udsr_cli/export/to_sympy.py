@@ -1,4 +1,4 @@
-"""A SymPy expression, and text from which `sympy.sympify` makes it again."""
+"""A formula as a SymPy expression, and as text that `sympy.sympify` reads back."""
 
 import builtins
 from collections.abc import Iterable, Mapping

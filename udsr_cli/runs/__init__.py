@@ -1,1 +1,1 @@
-"""The run graph: what each stage reads and writes, the shared budget and the run folder."""
+"""One run of `solve` or `fit`: its stages and budget, its result, and its folder."""

@@ -1,4 +1,4 @@
-"""What a run needs to know of its kind of data. Tables and series each have a subclass."""
+"""`Analysis`: the steps of a search that differ between tables and time series."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
@@ -19,7 +19,7 @@ from udsr_cli.selection.ranking import Finisher
 from udsr_cli.selection.unlisted import Evidence
 
 
-class Voice(Protocol):
+class Reporter(Protocol):
     def say(self, message: str) -> None:
         """Tell the user."""
 
@@ -28,7 +28,10 @@ class Voice(Protocol):
 
 
 class Analysis(ABC, Generic[F]):
-    """The constructor raises UsageError for every mistake in the keys, before any time is spent."""
+    """Sets up the search on one data set, and turns the fits that it finds into reported ones.
+
+    The constructor raises UsageError for every mistake in the keys, before any time is spent.
+    """
 
     data: Table | Series
     variables: Variables
@@ -41,16 +44,16 @@ class Analysis(ABC, Generic[F]):
     def __init__(self, data: Any, settings: Settings) -> None: ...
 
     @abstractmethod
-    def introduce(self, voice: Voice) -> None:
+    def introduce(self, reporter: Reporter) -> None:
         """Say how the data and the keys were understood."""
 
     @abstractmethod
-    def begin(self, voice: Voice, stop: Event) -> None:
+    def begin(self, reporter: Reporter, stop: Event) -> None:
         """Put the first fits on the root's front, such as the user's guesses."""
 
     @abstractmethod
     def digits(self, fit: F) -> int:
-        """The fewest that its constants may be shown with."""
+        """The fewest significant digits with which its constants may be shown."""
 
     @abstractmethod
     def closing_seconds(self) -> float:
@@ -61,14 +64,14 @@ class Analysis(ABC, Generic[F]):
 
     @abstractmethod
     def finisher(self, budget: Budget) -> Finisher[F]:
-        """For the last fits, which hurry once the budget is spent."""
+        """What refits and ranks the rivals at the end. It fits roughly once `budget` is spent."""
 
     def usable(self) -> list[F]:
         """The root's fits that may be the answer."""
         return list(dict.fromkeys(self.board.root.rivals + self.board.root.members))
 
     def identified(self, answer: F) -> F:
-        """The answer, as the standard model that it may be."""
+        """The answer, rewritten as a standard model if it is one."""
         return answer
 
     def evidence(self, answer: F, share: float) -> Evidence | None:
@@ -80,7 +83,7 @@ class Analysis(ABC, Generic[F]):
 
     @abstractmethod
     def describe(self, fit: F) -> ReportedFit | None:
-        """As a result lists it. None if it fails on data that the search did not see."""
+        """The fit as a result lists it. None if it fails on data that the search did not see."""
 
     @abstractmethod
     def remarks(self, fit: F, answer: ReportedFit) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""A stage's artifact: the saved state of each of its proposers."""
+"""Writing and reading STAGE.npz, the checkpoint of a stage's proposers."""
 
 from collections.abc import Mapping
 from dataclasses import asdict
@@ -26,14 +26,17 @@ def write_states(
 
 
 def read_states(folder: RunFolder, stage: Stage) -> tuple[Spending, dict[Key, Saved]]:
-    """What the stage has used, and its states. Those of an earlier version are left out, so that
-    their searches go on from the front."""
+    """What the stage has spent, and its proposers' states.
+
+    States of an earlier format are left out, so that their searches go on from the front.
+    """
     header, arrays = folder.read_arrays(stage.artifact, _VERSION)
     saved = {}
     with folder.reading(stage.artifact):
-        is_current = header["format_version"] == _VERSION
-        for label, generator in header["generators"].items() if is_current else ():
-            (method, node, island), prefix = label.split("-"), f"{label}."
+        generators = header["generators"] if header["format_version"] == _VERSION else {}
+        for label, generator in generators.items():
+            method, node, island = label.split("-")
+            prefix = f"{label}."
             state = {k.removeprefix(prefix): v for k, v in arrays.items() if k.startswith(prefix)}
             saved[Key(method, int(node), int(island))] = Saved(generator, state)
         return Spending.from_json(header["used"]), saved

@@ -1,10 +1,11 @@
-"""What a paper reports beyond the fits: intervals, derived quantities, comparisons and checks."""
+"""Adding inference to a result: profile intervals, derived quantities, group contrasts, checks."""
 
 import math
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import product
 from typing import Any
 
 from udsr_cli.catalogue.entries import read_catalogue
@@ -21,7 +22,7 @@ _MOST_UNASKED = 24  # groups, for which a standard model's usual quantities are 
 
 
 def check_quantities(texts: Sequence[str], variables: Variables) -> None:
-    """Raises UsageError for what no answer could have, before a search is spent on it."""
+    """Raise UsageError for a quantity that is malformed whatever the answer turns out to be."""
     for text in texts:
         names = re.findall(r"[^\W\d]\w*(?![\w(])", text)
         QuantityReader(names, variables.labels, variables.outputs).read(text)
@@ -32,31 +33,18 @@ def completed(result: Result, data: Any, asked: Sequence[str], catalogue: str) -
 
     A quantity that the answer cannot give gets a note.
     """
-    answer, variables = result.best, result.variables
+    answer = result.best
     if not answer.has_errors:
         return result
-    deriver, rows, notes = Deriver(result, data, DeriveSettings()), [], list(result.notes)
-    if answer.id and answer.name and len(variables.labels) <= _MOST_UNASKED:
-        known = read_catalogue(catalogue)
-        for title, text in usual_quantities(
-            answer.id, answer.name, answer.parameters, known
-        ).items():
-            with suppress(UsageError):
-                found = [] if text in asked else deriver.rows(text, title)
-                rows += found if any(row["value"] is not None for row in found) else []
+    deriver = Deriver(result, data, DeriveSettings())
+    rows = _usual_rows(result, deriver, asked, catalogue)
+    notes = list(result.notes)
     for text in asked:
         try:
             rows += deriver.rows(text)
         except UsageError as error:
             notes.append(f"{error} `udsr derive` can try again.")
-    checked = None
-    if not answer.exact and (residuals := variables.residuals(answer, data)):
-        likelihood = answer.likelihood
-        # The degrees of freedom allow for starts and for pooling, but not for held-out rows.
-        fitted = len(residuals.z) - likelihood.degrees
-        if result.held_out or not 0 <= fitted < len(residuals.z) <= MOST_ROWS:
-            fitted = sum(len(each.by_group) or 1 for each in answer.parameters)
-        checked = checks(residuals, fitted, likelihood.scale_degrees == math.inf) or None
+    checked = _residual_checks(result, data)
     intervals = deriver.inference(answer).parameter_intervals()
     return replace(
         result.with_answer(replace(answer, intervals=intervals)),
@@ -67,6 +55,34 @@ def completed(result: Result, data: Any, asked: Sequence[str], catalogue: str) -
     )
 
 
+def _usual_rows(
+    result: Result, deriver: Deriver, asked: Sequence[str], catalogue: str
+) -> list[dict[str, Any]]:
+    """The quantities that the catalogue lists for a standard model, other than those `asked`."""
+    answer = result.best
+    if not (answer.id and answer.name) or len(result.variables.labels) > _MOST_UNASKED:
+        return []
+    usual = usual_quantities(answer.id, answer.name, answer.parameters, read_catalogue(catalogue))
+    rows = []
+    for title, text in usual.items():
+        with suppress(UsageError):
+            found = [] if text in asked else deriver.rows(text, title)
+            if any(row["value"] is not None for row in found):
+                rows += found
+    return rows
+
+
+def _residual_checks(result: Result, data: Any) -> Mapping[str, Any] | None:
+    answer = result.best
+    if answer.exact or not (residuals := result.variables.residuals(answer, data)):
+        return None
+    # The degrees of freedom allow for starts and for pooling, but not for held-out rows.
+    fitted = len(residuals.z) - answer.likelihood.degrees
+    if result.held_out or not 0 <= fitted < len(residuals.z) <= MOST_ROWS:
+        fitted = sum(len(each.by_group) or 1 for each in answer.parameters)
+    return checks(residuals, fitted, answer.likelihood.scale_degrees == math.inf) or None
+
+
 def _with_pairs(
     tests: Mapping[str, Mapping[str, Any]], result: Result, deriver: Deriver
 ) -> dict[str, Mapping[str, Any]]:
@@ -75,10 +91,9 @@ def _with_pairs(
     found: dict[str, Mapping[str, Any]] = {}
     for parameter in result.best.parameters:
         name, pairs = parameter.name, []
-        is_compared = parameter.varies and len(others) < FEW_GROUPS
-        keeps_sign = len({own.value > 0 for own in parameter.by_group}) == 1
-        for label in others if is_compared else ():
-            for sign in (" - ", "/") if keeps_sign else (" - ",):
+        if parameter.varies and len(others) < FEW_GROUPS:
+            keeps_sign = len({own.value > 0 for own in parameter.by_group}) == 1
+            for label, sign in product(others, (" - ", "/") if keeps_sign else (" - ",)):
                 with suppress(UsageError):  # as for a label with a bracket in it
                     pairs += deriver.rows(f"{name}[{label}]{sign}{name}[{first}]")
         found[name] = {**tests[name], "pairs": pairs}

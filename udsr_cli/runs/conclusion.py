@@ -1,4 +1,4 @@
-"""From the root's front to the answer, its rivals and the front that a result reports."""
+"""Choosing the answer after a search, with its rivals, their probabilities and the front."""
 
 from dataclasses import replace
 from functools import cache
@@ -26,12 +26,13 @@ class Conclusion(NamedTuple):
 
 @np.errstate(all="ignore")
 def conclude(analysis: Analysis[F], budget: Budget) -> Conclusion:
-    """The last fits hurry once the `budget` is spent. Raises NoFormula if there is no answer."""
-    finisher, usable, describe = (
-        analysis.finisher(budget),
-        analysis.usable(),
-        cache(analysis.describe),
-    )
+    """Refit and rank the root's fits, roughly once the `budget` is spent.
+
+    Raises NoFormula if there is no answer.
+    """
+    finisher = analysis.finisher(budget)
+    usable = analysis.usable()
+    describe = cache(analysis.describe)
     while usable:
         if (ranked := rank(finisher, usable)) and describe(ranked[0][0]):
             break
@@ -41,9 +42,12 @@ def conclude(analysis: Analysis[F], budget: Budget) -> Conclusion:
     if describe(known := analysis.identified(ranked[0][0])):
         ranked[0] = known, ranked[0][1]
     described = [(each, share) for fit, share in ranked if (each := describe(fit))]
-    is_exact = described[0][0].exact
-    evidence = None if is_exact else analysis.evidence(*ranked[0])
-    unlisted = evidence.unlisted if evidence else 0.0 if is_exact else None
+    if described[0][0].exact:
+        evidence = None
+        unlisted: float | None = 0.0
+    else:
+        evidence = analysis.evidence(*ranked[0])
+        unlisted = evidence.unlisted if evidence else None
     listed_share = (1 - (unlisted or 0)) / sum(share for _, share in described)
     rivals = tuple(
         replace(
@@ -58,11 +62,5 @@ def conclude(analysis: Analysis[F], budget: Budget) -> Conclusion:
     listed = {rival: rival for rival in reversed(rivals)}
     front = pareto([listed.get(member, member) for member in members], rivals[0])
     notes = list(analysis.remarks(ranked[0][0], rivals[0]))
-    return Conclusion(
-        rivals,
-        tuple(front),
-        notes,
-        unlisted,
-        evidence,
-        analysis.differences(ranked[0][0], rivals[0]),
-    )
+    differences = analysis.differences(ranked[0][0], rivals[0])
+    return Conclusion(rivals, tuple(front), notes, unlisted, evidence, differences)

@@ -1,4 +1,4 @@
-"""Quantities that are derived from a result: the rows of `udsr derive`."""
+"""Derived quantities with their intervals, averaged over the rivals: the rows of `udsr derive`."""
 
 import math
 import re
@@ -12,7 +12,6 @@ import numpy as np
 
 from udsr_cli.data.days import as_days
 from udsr_cli.errors import UsageError
-from udsr_cli.expression.domain import check_ends
 from udsr_cli.posterior.features import Absent
 from udsr_cli.posterior.inference import LEVEL, TYPICAL, Inference, Inferred, Lines, averaged
 from udsr_cli.posterior.quantities import DerivedQuantity, QuantityReader
@@ -56,10 +55,8 @@ class Deriver:
         self._rivals = [pair for place, pair in pairs if place == 0 or pair[1] > _LEAST_SHARE]
         self._fit = alone or result.best
         # A rival that counts for little is not worth its profiles.
-        self._profiled = {
-            self._fit,
-            *(fit for fit, share in self._rivals if share > _PROFILED_SHARE),
-        }
+        likely = (fit for fit, share in self._rivals if share > _PROFILED_SHARE)
+        self._profiled = {self._fit, *likely}
         self.inference = cache(partial(self._inference, data))
         names = [each.name for each in self._fit.parameters]
         self._reader = QuantityReader(names, self._variables.labels, self._variables.outputs)
@@ -79,14 +76,11 @@ class Deriver:
             if self._fit.model.has_population:
                 groups = {"": TYPICAL} | groups
         outputs = [""]
-        if variables.outputs[1:] and any(term.output is None for term in features):
+        if len(variables.outputs) > 1 and any(term.output is None for term in features):
             outputs = [f"[{name}]" for name in variables.outputs]
         # Parameters belong to one form.
         rivals = self._rivals if terms and len(features) == len(terms) else self._rivals[:1]
-        lines = None
-        if features:
-            settings = self._settings
-            lines = lines_of(variables, self._fit, settings.along, settings.at, settings.domain)
+        lines = _lines(variables, self._fit, self._settings) if features else None
         return [
             {
                 "quantity": (title or text) + suffix,
@@ -168,49 +162,29 @@ def _is_of_features(text: str, result: Result) -> bool:
     return not {each.name for each in result.best.parameters} & set(re.findall(r"\w+", text))
 
 
-def lines_of(
-    variables: Variables,
-    fit: ReportedFit,
-    along: str | None,
-    at: Mapping[str, float],
-    domain: Mapping[str, Sequence[Any]],
-) -> Lines:
-    """By the keys of those names. Raises UsageError unless they suffice for this fit."""
-    check_ends(domain := variables.read_domain(domain))
+def _lines(variables: Variables, fit: ReportedFit, settings: DeriveSettings) -> Lines:
+    """Where curves are followed, by the keys `along`, `at` and `domain`.
+
+    Raises UsageError unless those suffice for this fit.
+    """
+    domain = variables.domain_by_place(settings.domain)
     point = np.full(len(variables.headers), np.nan)
-    for name, value in at.items():
+    for name, value in settings.at.items():
         point[variables.place(name, "at")] = value
     held = set(np.flatnonzero(np.isfinite(point)).tolist())
-    axis = variables.axis(along, fit.model.inputs - held)
-    ranges = {variables.place(name, "domain"): ends for name, ends in domain.items()}
+    axis = variables.axis(settings.along, fit.model.inputs - held)
 
     def line(used: set[int], group: int, output: int) -> Line:
         if missing := variables.settable(used) - held - {axis}:
             name = variables.symbols[min(missing)]
             raise Absent(f'needs a value of {name!r}, as in "at={{{name}: 1}}"')
-        found = variables.line(axis, point.copy(), group)._replace(output=output)
-        return confined(found, *ranges[axis]) if axis in ranges else found
+        return variables.line_within(domain, axis, point.copy(), group, output)
 
     try:
         line(fit.model.inputs, 0, 0)
     except Absent as absent:
         raise UsageError(f"The formula {absent}.") from None
     return line
-
-
-def confined(line: Line, low: float, high: float) -> Line:
-    """To that range, whose infinite ends are taken as far beyond the data."""
-    reach = 10 * (line.high - line.low)
-    low = low if math.isfinite(low) else min(line.low, high) - reach
-    high = high if math.isfinite(high) else max(line.high, low) + reach
-    floor = -math.inf if low < line.floor == 0 else line.floor
-    return line._replace(
-        low=max(low, floor),
-        high=high,
-        floor=floor,
-        ceiling=max(line.ceiling, high),
-        is_confined=True,
-    )
 
 
 def remarks_on(rows: Sequence[Mapping[str, Any]]) -> list[str]:

@@ -1,6 +1,7 @@
-"""Fitting the free names of the user's own formula, or of their own system."""
+"""`udsr fit` for either kind of data: fit the user's model, complete the result, and save it."""
 
 import time
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from udsr_cli.data.columns import Column
 from udsr_cli.data.series import Series
 from udsr_cli.data.table import Table
 from udsr_cli.posterior.quantities import QuantityReader
+from udsr_cli.proposers.warm_up import prepare_kernels
 from udsr_cli.runs.completion import completed
 from udsr_cli.runs.folder import RunFolder
 from udsr_cli.runs.kinds import kind_of_run
@@ -16,14 +18,21 @@ from udsr_cli.runs.settings import FitSettings
 
 
 def fit(
-    columns: list[Column], notes: list[str], text: str, settings: FitSettings, folder: Path | None
+    columns: list[Column],
+    notes: list[str],
+    text: str,
+    settings: FitSettings,
+    folder: Path | None,
+    say: Callable[[str], None] = lambda line: None,
 ) -> tuple[Result, Table | Series]:
     """The fit of the model `text`, which is saved in any `folder`, and the rows that it took.
 
-    `columns` and `notes` are as `read_columns` gives them.
+    `columns` and `notes` are as `read_columns` gives them. `say` is told of any compiling.
     """
+    kind = kind_of_run(settings)
+    prepare_kernels(kind.kernels, say)
     started = time.monotonic()
-    found = kind_of_run(settings).fit(columns, notes, text, settings)
+    found = kind.fit(columns, notes, text, settings)
     answer, variables = replace(found.answer, probability=1.0), found.variables
     names = [each.name for each in answer.parameters]
     for quantity in settings.derive:
@@ -47,8 +56,7 @@ def fit(
     if folder is not None:
         start = settings.checked_start(names)
         command = f"fit {text} start={start}" if start else f"fit {text}"
-        with RunFolder(folder).claim(
-            found.data, found.split, found.settings.stored, command
-        ) as run:
+        claim = RunFolder(folder).claim(found.data, found.split, found.settings.stored, command)
+        with claim as run:
             run.write_result(result)
     return result, found.data

@@ -1,4 +1,4 @@
-"""The run folder. Its files are JSON, YAML and NumPy arrays: never pickles."""
+"""Reading, writing and locking a run folder. It holds JSON, YAML and arrays, never pickles."""
 
 from __future__ import annotations
 
@@ -78,19 +78,21 @@ class RunFolder:
         settings: Settings,
         command: str = "solve",
         free: Collection[str] = (),
+        artifacts: Collection[str] = (),
     ) -> Iterator[RunFolder]:
         """Lock the folder for a new run, or for the one it holds. `free` keys may have changed.
 
         The rows and their names tell one run's data from another's. Any `split` is only stored.
+        A new run is refused if it would overwrite a file, such as one of its stages' `artifacts`.
         """
         names, rows = stored_form(data)
         identity = {"command": command, "data_sha256": data_digest(data)}
         with locked(self.path):
             if self.has(RUN):
                 self._check_same_run(identity, settings, free)
+            elif foreign := list(filter(self.has, (CONFIG, ROWS, RESULT, PROGRESS, *artifacts))):
+                raise self._refusal(f"a {foreign[0]} that is not a run's")
             else:
-                for name in filter(self.has, (CONFIG, ROWS, RESULT, PROGRESS)):
-                    raise self._refusal(f"a {name} that is not a run's")
                 origin = {"seed": settings.seed, "versions": versions()}
                 self.write_json(RUN, {**identity, **origin, **names, "notes": data.notes})
             self.write_settings(settings)
@@ -117,7 +119,7 @@ class RunFolder:
             return restored_data(run, rows)
 
     def read_progress(self) -> dict[str, Any] | None:
-        """The last checkpoint's, if there was one."""
+        """The content of the last checkpoint, if there was one."""
         if self.has(PROGRESS):
             return self.read_json(PROGRESS)
         if not self.has(_SYSTEMS):
@@ -126,8 +128,10 @@ class RunFolder:
             return progress_of_series(*self.read_arrays(_SYSTEMS))
 
     def read_settings(self) -> Settings:
-        """A `_target_` or a cluster would run code for whoever wrote the folder, so both are left
-        out: the user gives them again."""
+        """The stored config, without any `_target_` or cluster.
+
+        Those would run code for whoever wrote the folder, so the user gives them again.
+        """
         self.read_json(RUN)
         stored = self._stored_config()
         safe = (k for k in stored if not k.endswith("._target_") and not k.startswith("cluster."))
@@ -239,7 +243,7 @@ _DAMAGE = (
 
 
 def versions(*more: str) -> dict[str, str]:
-    """Of Python, and of the packages that a result depends on."""
+    """The versions of Python, of the packages that a result depends on, and of `more`."""
     found = {"python": platform.python_version()}
     for package in ("udsr", "numpy", "numba", "scipy", "sympy", "torch", *more):
         with suppress(metadata.PackageNotFoundError):  # udsr itself, when run from a clone

@@ -1,4 +1,4 @@
-"""Measures of fit, which stay finite as JSON needs."""
+"""Goodness of fit: RMS, R² and AICc. They stay finite, as JSON needs."""
 
 import math
 import sys

@@ -1,4 +1,4 @@
-"""The table of stages. A stage is the scheduler, run over the proposers that name it."""
+"""The stages of a search, and which of them a config runs. Each is a set of proposers."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
@@ -90,19 +90,17 @@ EVERY_STAGE = (INTEGRATE, CATALOGUE, *STAGES.values())
 
 
 def plan(settings: Settings) -> list[Stage]:
+    """The stages with a command that these settings run, in order."""
     if settings.model:
         return [COMBINE]
     if settings.tpsr.alone:
-        return [
-            *([SIMPLIFY] if settings.units else []),
-            replace(STAGES["decode"], share=1.0),
-            COMBINE,
-        ]
+        stages = [replace(STAGES["decode"], share=1.0), COMBINE]
+        return [SIMPLIFY, *stages] if settings.units else stages
     return [stage for stage in STAGES.values() if stage.enabled(settings)]
 
 
-def with_catalogue(settings: Settings) -> list[Stage]:
-    """The plan, after the stages that have no command."""
+def full_plan(settings: Settings) -> list[Stage]:
+    """The `plan`, with the stages that have no command before it."""
     return [stage for stage in (INTEGRATE, CATALOGUE) if stage.enabled(settings)] + plan(settings)
 
 
@@ -112,6 +110,6 @@ def searches(settings: Settings) -> list[Stage]:
 
 
 def free_keys(name: str, folder: RunFolder) -> tuple[str, ...]:
-    """A stage's keys, on which nothing depends until it or a later stage has run."""
+    """The stage's keys if they may still change: until it or a later stage has run."""
     later = list(STAGES.values())[list(STAGES).index(name) : -1]
     return () if any(folder.has(stage.artifact) for stage in later) else STAGES[name].keys

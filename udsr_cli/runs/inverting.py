@@ -1,4 +1,4 @@
-"""Inverse predictions for the rows of a user's table."""
+"""Inverse prediction, as from a calibration curve: `predict invert=` on a table's rows."""
 
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -8,12 +8,10 @@ import numpy as np
 
 from udsr_cli.data.columns import Column
 from udsr_cli.errors import UsageError
-from udsr_cli.expression.domain import check_ends
 from udsr_cli.expression.formula import Floats
 from udsr_cli.posterior.inversion import invert
 from udsr_cli.posterior.posterior import Posterior
 from udsr_cli.posterior.sections import Line, Section
-from udsr_cli.runs.deriving import confined
 from udsr_cli.runs.variables import Variables, in_rows
 
 
@@ -27,19 +25,18 @@ def inverse_predictions(
     band: str,
     domain: Mapping[str, Sequence[Any]],
 ) -> tuple[Floats, list[str]]:
-    """For each row, the input of that `name` at which the curve has the measured target.
+    """For each row, the value of the input `name` at which the curve has the measured target.
 
-    Below it are the ends of its interval, which are infinite if open. Warnings follow. The
-    `columns` also give the other inputs and the groups.
+    Returns 3 × rows, with the value and the ends of its interval (infinite if open), and warnings.
+    The `columns` also give the other inputs and the groups.
     """
-    check_ends(domain := variables.read_domain(domain))
+    ranges = variables.domain_by_place(domain)
     fit, axis = posterior.fits[0], variables.place(name, "invert")
     if variables.axis(name, set()) not in fit.model.inputs and fit.model.is_pointwise:
         raise UsageError(f"The formula does not use {name!r}, so that cannot be found from it.")
     needed, wanted = fit.model.inputs - {axis}, set(posterior.inputs) - {axis}
     rows, y, output, warnings = variables.rows_to_invert(columns, needed, wanted)
     rows, count = rows._replace(weights=weights), len(y)
-    ranges = {variables.place(name, "domain"): ends for name, ends in domain.items()}
     held = sorted(variables.settable(wanted))
     groups = np.full(count, -1) if rows.groups is None else rows.groups
     weights = np.ones(count) if rows.weights is None else rows.weights
@@ -57,17 +54,17 @@ def inverse_predictions(
     for own in np.split(np.argsort(kinds, kind="stable"), np.bincount(kinds).cumsum()[:-1]):
         point = np.full(rows.X.shape[1], np.nan)
         point[held] = rows.X[own[0], held]
-        line = variables.line(axis, point, int(groups[own[0]]))._replace(output=output)
-        line = confined(line, *ranges[axis]) if axis in ranges else line
+        line = variables.line_within(ranges, axis, point, int(groups[own[0]]), output)
         curve = Section(fit.model, fit.covariance.group_roots, fit.likelihood, line)
         band_at = None if level is None else partial(ends, line, own[0])
         inverse = invert(curve, band_at, y[own])
         found[:, own], is_twice[own] = inverse[:3], inverse.is_twice
     is_open = np.isinf(found[1:]).any(axis=0)
+    warnings += (f"the predictions count days: {each}." for each in variables.date_legend({axis}))
+    if fit.model.is_pointwise:
+        warnings += variables.prediction_warnings(rows, fit.model, y)
     return found, [
         *warnings,
-        *(f"the predictions count days: {each}." for each in variables.day_counts(axis)),
-        *(variables.doubts(rows, fit.model, y) if fit.model.is_pointwise else ()),
         *in_rows(~np.isfinite(y), "there is no measured target, so the prediction is empty"),
         *in_rows(
             np.isfinite(y) & np.isnan(found[0]) & ~is_twice,

@@ -1,4 +1,4 @@
-"""The one place where the key `time` decides between a table and a series."""
+"""The functions and classes for a table or for a time series, chosen by the key `time`."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -24,7 +24,7 @@ class Kind(NamedTuple):
 
 
 def kind_of_run(settings: ModelSettings) -> Kind:
-    """Its modules are imported only now, since a run needs just one kind's."""
+    """The kind that the settings ask for. The other kind's modules are not imported."""
     return _tables() if settings.time is None else _series()
 
 

@@ -1,4 +1,4 @@
-"""What earlier releases stored, in today's form. Each runs once, when its file is read."""
+"""Upgrading the results and checkpoints of earlier releases, as they are read."""
 
 import base64
 from collections.abc import Mapping, Sequence
@@ -61,7 +61,7 @@ def _whole_fit(fit: dict[str, Any], result: Mapping[str, Any]) -> dict[str, Any]
 
 
 def _slots_by_value(stored: Mapping[str, Any]) -> list[int]:
-    """A parameter's value gives it away. Those of equal size are taken in their order."""
+    """Match each constant to the parameter of its value. Equal ones go in their order."""
     formula = Formula.from_json(stored)
     values = [each["value"] for each in stored.get("parameters", {}).values()]
     pairs = list(zip(formula.constants, exponents(formula), strict=True))
@@ -119,7 +119,9 @@ def _correlation_roots(fit: Mapping[str, Any]) -> dict[str, Any]:
     block = np.ix_(shared, shared)
     root[block] = _square_root((covariance / scales / scales[:, None])[block])
     groups = dict(fit.get("groups") or {})
-    for label, group in groups.items() if own else ():
+    if not own:
+        return {"correlation_root": root.tolist(), "groups": groups}
+    for label, group in groups.items():
         rows = np.array(group["covariance"], float)
         scales[own] = np.sqrt(np.diag(rows[:, own])) + 1e-300
         rows = rows / scales / scales[own, None]

@@ -1,4 +1,4 @@
-"""The run from whose copies the jobs of a sweep go on."""
+"""Copying an earlier run for each job of a sweep, as in `udsr decode RUN -m ...`."""
 
 from pathlib import Path
 
@@ -16,7 +16,7 @@ class Origin:
 
     @property
     def files(self) -> list[Path]:
-        """Its rows and its checkpoint. A copy gets a result of its own."""
+        """The files to copy: the config, the rows and the checkpoint, but not the result."""
         patterns = CONFIG, PROGRESS, "*.npz"
         return sorted(path for each in patterns for path in self._folder.path.glob(each))
 
@@ -30,7 +30,7 @@ class Origin:
             )
 
     def copy_to(self, path: Path, settings: Settings) -> None:
-        """Unless the copy is there already, in which case the job goes on from it."""
+        """Make a job's copy at `path`. If it is there already, the job goes on from it."""
         copy = RunFolder(path)
         with locked(path):
             if copy.has(RUN):

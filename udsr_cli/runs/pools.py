@@ -1,4 +1,4 @@
-"""The workers that a run's settings ask for."""
+"""Setting up a run's workers and threads from its settings."""
 
 import math
 import os
@@ -30,12 +30,12 @@ def open_pool(
     say: Callable[[str], None],
     stop: Event,
 ) -> Iterator[WorkerPool]:
-    """The clock stands while a cluster starts and ends."""
+    """The local workers or those on Dask. A cluster's start and end cost no budget."""
     if settings.cluster.kind == "local":
         cores = settings.threads or available_cores()
-        with closing(
-            WorkerPool(min(cores, scheduling.window) if scheduling.is_counted else cores)
-        ) as pool:
+        if scheduling.is_counted:
+            cores = min(cores, scheduling.window)
+        with closing(WorkerPool(cores)) as pool:
             yield pool
         return
     from udsr_cli.engine.dask_pool import dask_pool
@@ -50,7 +50,7 @@ def open_pool(
 
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
-    """Cores go to the workers. BLAS would gain little on these sizes, and round differently."""
+    """Hold BLAS to one thread. More would gain little on these sizes, and round differently."""
     import scipy.linalg  # noqa: F401  (it brings a BLAS of its own, which must be loaded to be held)
 
     with threadpool_limits(1):

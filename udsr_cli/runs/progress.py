@@ -1,4 +1,4 @@
-"""How a run tells its caller what is going on. Nothing in this layer prints."""
+"""`Observer`: the callbacks by which a run reports progress, since nothing here prints."""
 
 from dataclasses import dataclass
 

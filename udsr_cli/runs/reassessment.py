@@ -1,9 +1,8 @@
-"""The errors that some results of earlier releases lack, found again from the folder's rows."""
+"""Computing the standard errors that some results of earlier releases did not store."""
 
 from dataclasses import replace
 from functools import cache
 
-from udsr_cli.likelihoods.registry import AUTO, kind_of
 from udsr_cli.runs.folder import RunFolder
 from udsr_cli.runs.reported_fit import ReportedFit
 from udsr_cli.runs.result import Result
@@ -21,18 +20,16 @@ def with_errors(folder: RunFolder, result: Result, also: ReportedFit | None = No
     from udsr_cli.runs.kinds import kind_of_run
 
     settings = folder.read_settings()
-    if result.model is not None and settings.loss == AUTO:
-        settings = replace(settings, loss=kind_of(AUTO).name)  # as `fit` took it
+    if result.model is not None:
+        settings = replace(settings, loss=settings.fitted_loss)
     kind = kind_of_run(settings)
     prepare_kernels(kind.kernels, lambda _: None)
 
     @cache
     def completed(old: ReportedFit) -> ReportedFit:
-        if (
-            old.has_errors
-            or old not in wanted
-            or (new := kind.assess_stored(folder, settings, old)) is None
-        ):
+        if old.has_errors or old not in wanted:
+            return old
+        if (new := kind.assess_stored(folder, settings, old)) is None:
             return old
         return replace(old, likelihood=new.likelihood, covariance=new.covariance, has_errors=True)
 

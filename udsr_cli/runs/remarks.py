@@ -1,4 +1,4 @@
-"""Notes on an answer's parameters, for any kind of model."""
+"""Notes on parameters that sit at a bound or are undetermined, for any kind of model."""
 
 from collections.abc import Iterator, Sequence
 

@@ -39,9 +39,8 @@ class ReportedFit(Fit[Model]):
     id: str | None = None  # of that model, as the key `model` takes it
     is_empirical: bool = False  # whether it only describes the data
     probability: float | None = None  # that it is the law
-    holes: Mapping[str, str] = field(
-        default_factory=dict
-    )  # each call in a template, and its formula
+    # Each call in a template, and its formula.
+    holes: Mapping[str, str] = field(default_factory=dict)
     # For each of the user's shapes, whether it was proved or only sampled.
     shapes: Mapping[str, str] = field(default_factory=dict)
     digits: int  # the fewest that its constants may be shown with
@@ -61,8 +60,10 @@ class ReportedFit(Fit[Model]):
     def parameters(self) -> list[Parameter]:
         """With their standard errors, and any intervals."""
         found = list(super().parameters)
-        for k, parameter in enumerate(found) if self.intervals is not None else ():
-            *own, typical = map(tuple, np.asarray(self.intervals)[:, k].tolist())
+        if self.intervals is None:
+            return found
+        for k, parameter in enumerate(found):
+            *own, typical = map(tuple, self.intervals[:, k].tolist())
             pairs = zip(parameter.by_group, own, strict=False)
             groups = tuple(replace(each, interval=ends) for each, ends in pairs)
             found[k] = replace(parameter, by_group=groups, interval=typical)
@@ -104,19 +105,19 @@ class ReportedFit(Fit[Model]):
     @property
     def written(self) -> Model:
         """The model as people read it: without the clipping that keeps a count in its range."""
-        stops = len(self._stops)
-        return self.model.unclipped(stops) if isinstance(self.model, Curve) else self.model
+        clips = len(self._clips)
+        return self.model.unclipped(clips) if isinstance(self.model, Curve) else self.model
 
     @property
     def clipping(self) -> str:
         """What `written` leaves out, in words. Empty if it is the whole model."""
         sides = {op.MAX: "below 0 counts as 0", op.MIN: "above 1 counts as 1"}
-        ends = " and one ".join(sides[token] for token in reversed(self._stops))
-        return ends and f"a value {ends}"
+        ends = " and one ".join(sides[token] for token in reversed(self._clips))
+        return f"a value {ends}" if ends else ""
 
     @property
-    def _stops(self) -> tuple[int, ...]:
-        """The calls of min and max around the formula that its `form` does not have."""
+    def _clips(self) -> tuple[int, ...]:
+        """The tokens of the min and max that clip the formula, and that its `form` lacks."""
         if not self.likelihood.is_discrete:
             return ()
         tokens, written = self.formula.tokens, re.findall(r"\b(?:min|max)\(", self.form)
@@ -182,9 +183,8 @@ def curve_from_json(stored: Mapping[str, Any], whole: Mapping[str, Any], n_input
     """From a formula with its `slots` and `parameters`. `whole` is the fit that it belongs to."""
     formula, names = Formula.from_json(stored), tuple(map(str, stored["parameters"]))
     slots = tuple(map(int, stored["slots"]))
-    if len(slots) != len(formula.constants) or set(map(abs, slots)) - {0} != set(
-        range(1, len(names) + 1)
-    ):
+    used = set(map(abs, slots)) - {0}
+    if len(slots) != len(formula.constants) or used != set(range(1, len(names) + 1)):
         raise ValueError("the parameters do not match the constants")
     if max(formula.variables, default=0) >= n_inputs:
         raise ValueError("a formula uses an input that the run does not have")

@@ -17,7 +17,7 @@ from udsr_cli.runs.tables.variables import TableVariables
 from udsr_cli.runs.variables import Variables
 from udsr_cli.selection.unlisted import Evidence
 
-# From the answer.
+# The answer's fields that result.json repeats at its top level.
 _COPIED = ("expression", "form", "parameters", "noise", "shapes", "holes", "population")
 
 
@@ -96,7 +96,7 @@ class Result:
         fits = self.rivals if alone is None else [alone]
         if not fits[0].has_errors:
             raise UsageError("The errors of this formula cannot be found. Run it again.")
-        odds = [fit.probability or 0.0 if fit.has_errors else 0.0 for fit in fits]
+        odds = [(fit.probability or 0.0) if fit.has_errors else 0.0 for fit in fits]
         unlisted = self.unlisted if alone is None else None
         return Posterior(fits, odds, unlisted or 0.0, self.variables.ranges)
 

@@ -1,4 +1,4 @@
-"""One run: its ledger and its checkpoints, and what it tells the user as it goes."""
+"""`Run`: the state of a search in progress, with its spending, checkpoints and messages."""
 
 from dataclasses import asdict
 from typing import Any
@@ -24,7 +24,7 @@ _SAVING = [stage for stage in EVERY_STAGE if stage is not SIMPLIFY]  # whose art
 
 
 class Run:
-    """The scheduler's listener."""
+    """Hears each step from the scheduler, and is the `Reporter` of the analysis."""
 
     def __init__(
         self, analysis: Analysis[Any], settings: Settings, observer: Observer, clock: Clock
@@ -80,8 +80,9 @@ class Run:
         if report.output.tree is not None:
             self._unsaved.add(SIMPLIFY.name)
             told, self._told = self._told, self.structure
-            for line in (line for line in self._told if line not in told):
-                self.say(line)
+            for line in self._told:
+                if line not in told:
+                    self.say(line)
         is_new = self._show(method.stage)
         if self.clock.seconds >= self._next_checkpoint or report.output.tree is not None:
             self.checkpoint()
@@ -132,9 +133,8 @@ class Run:
             self._saving_failed = True
         if not fronts_only:
             now = self.clock.seconds
-            self._next_checkpoint = now + max(
-                _CHECKPOINT_SECONDS, (now - started) / _CHECKPOINT_SHARE
-            )
+            pause = max(_CHECKPOINT_SECONDS, (now - started) / _CHECKPOINT_SHARE)
+            self._next_checkpoint = now + pause
 
     def _save(self, folder: RunFolder, fronts_only: bool) -> None:
         if SIMPLIFY.name in self._unsaved:  # before the fronts that belong to its nodes
@@ -151,8 +151,9 @@ class Run:
         }
         folder.write_json(PROGRESS, progress, indent=None)  # which is ten times as fast
         if not fronts_only:
-            for stage in (stage for stage in _SAVING if stage.name in self._unsaved):
-                write_states(folder, stage, self.used.get(stage.name, Spending()), self.saved)
+            for stage in _SAVING:
+                if stage.name in self._unsaved:
+                    write_states(folder, stage, self.used.get(stage.name, Spending()), self.saved)
             self._unsaved.clear()
 
     def _show(self, stage: str) -> bool:

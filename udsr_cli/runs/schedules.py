@@ -15,8 +15,8 @@ from udsr_cli.runs.graph import (
     LINEAR,
     SIMPLIFY,
     Stage,
+    full_plan,
     searches,
-    with_catalogue,
 )
 from udsr_cli.runs.run import Run
 
@@ -33,7 +33,7 @@ class Schedule:
         settings = self._settings
         if settings.units:  # which allow no search of the undivided problem
             self.simplify()
-        stages = {stage.name for stage in with_catalogue(settings)}
+        stages = {stage.name for stage in full_plan(settings)}
         methods = [m for m in METHODS.values() if m.stage in stages - {COMBINE.name} or m.joins]
         self._run.cut_short = self._scheduler.run(methods, self.left())
 
@@ -66,7 +66,7 @@ class Schedule:
                 self._scheduler.once(METHODS["simplify"], node, left)
 
     def _pose(self) -> None:
-        """Unless the problem is plain, the stages have nothing to do until it is posed for them."""
+        """Create the sub-problems that the stages work on, under a template, groups or `time`."""
         for method in _JOINING:
             if method.poses and not self._run.board.tree.splits:
                 self._scheduler.once(method, 0, self.left())
@@ -80,13 +80,14 @@ class Schedule:
         for method in (m for m in METHODS.values() if m.joins or m in COMBINE.methods):
             for node in reversed(range(len(run.board.fronts) if method.joins else 1)):
                 seconds = end - run.clock.seconds
-                if not run.board.root.exact if method.joins else seconds > 0:
+                is_due = not run.board.root.exact if method.joins else seconds > 0
+                if is_due:
                     allowance = Allowance(seconds, COMBINE.share * total.evaluations)
                     self._scheduler.once(method, node, allowance)
 
     def _in_turn(self, stage: Stage) -> bool:
         run, seconds, evaluations = self._run, self._run.clock.seconds, self._run.evaluations
-        methods = stage.methods + _JOINING * (stage is not CATALOGUE)
+        methods = stage.methods if stage is CATALOGUE else stage.methods + _JOINING
         cut_short = self._scheduler.run(methods, self.left(stage))
         run.charge(stage, run.clock.seconds - seconds, run.evaluations - evaluations)
         run.checkpoint()

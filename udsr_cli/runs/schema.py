@@ -1,4 +1,4 @@
-"""Plain values to typed settings, with a message for each kind of mistake."""
+"""Building settings dataclasses from plain values with OmegaConf, and explaining mistakes."""
 
 import copy
 import dataclasses
@@ -50,7 +50,7 @@ def unknown_key(key: str, known: Collection[str]) -> UsageError:
         return UsageError(f"{key!r} is a section. Set one of its keys: {', '.join(inside)}.")
     meant = next((name for name in known if name.endswith(f".{key}")), key)
     top = ", ".join(dict.fromkeys(name.partition(".")[0] for name in known))
-    hint = did_you_mean(meant, known) or f"The keys and sections are: {top}."
+    hint = did_you_mean(meant, known) or f"Choose from {top}."
     return UsageError(f"Unknown key {key!r}. {hint}")
 
 

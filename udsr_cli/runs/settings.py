@@ -1,4 +1,4 @@
-"""The whole typed config of a run. Each default is written here or in a part named here."""
+"""The settings of `solve` and `fit`, and building them from conf/ without Hydra."""
 
 import math
 import os
@@ -62,11 +62,8 @@ class ModelSettings(DefineSettings, TableSettings):
         TableSettings.__post_init__(self)
         parse_loss(self.loss, read_definitions(self.define))
         for kind in LIKELIHOODS:
-            if (
-                (key := kind.divisor_key)
-                and getattr(self, key)
-                and kind_of(self.loss).divisor_key != key
-            ):
+            key = kind.divisor_key
+            if key and getattr(self, key) and kind_of(self.loss).divisor_key != key:
                 raise UsageError(f"{key} is for loss={kind.name}. Add that, or leave {key} out.")
         if self.errors is not None and not kind_of(self.loss).has_scale:
             raise UsageError(f"loss={self.loss} says how the rows scatter, so it takes no errors.")
@@ -85,6 +82,11 @@ class ModelSettings(DefineSettings, TableSettings):
     @property
     def is_binary(self) -> bool:
         return self.loss == "binomial" and self.trials is None
+
+    @property
+    def fitted_loss(self) -> str:
+        """The loss of `fit`. It compares no likelihoods, so that it agrees with other tools."""
+        return kind_of(self.loss).name if self.loss == AUTO else self.loss
 
     @property
     def is_pooled(self) -> bool:
@@ -149,14 +151,10 @@ class FitSettings(ShapeSettings, ModelSettings):
         """As a run folder keeps them."""
         return Settings(**{key: value for key, value in asdict(self).items() if key != "start"})
 
-    @property
-    def fitted_loss(self) -> str:
-        """`fit` compares no likelihoods, so that its values are those of any other tool."""
-        return kind_of(self.loss).name if self.loss == AUTO else self.loss
-
     def checked_start(self, names: Sequence[str]) -> dict[str, float]:
         start = {as_parsed(name): value for name, value in self.start.items()}
-        for name in start.keys() - names:
+        if unknown := start.keys() - names:
+            name = min(unknown)
             raise UsageError(f"start names {name!r}, but the parameters are {', '.join(names)}.")
         for name, (low, high) in self.named_bounds.items():
             if name in start and not low <= start[name] <= high:
@@ -173,8 +171,9 @@ def make_settings(values: Mapping[str, Any] | None = None, preset: str = "defaul
     given = flatten(values or {}, keys)
     for group in [key for key in given if key not in keys and (CONF / key).is_dir()]:
         option = given.pop(group)
-        name = ("off", "on")[option] if isinstance(option, bool) else option
-        chosen |= flatten({group: _option(group, name)}, keys)
+        if isinstance(option, bool):
+            option = "on" if option else "off"
+        chosen |= flatten({group: _option(group, option)}, keys)
     return build(Settings, chosen | given)
 
 

@@ -1,4 +1,4 @@
-"""Running the graph, whole or a stage at a time."""
+"""Running a search to its result: `solve` for all the stages, `run_stage` for one."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -16,7 +16,7 @@ from udsr_cli.fitting.budget import Budget
 from udsr_cli.proposers.warm_up import prepare_kernels
 from udsr_cli.runs.completion import check_quantities, completed
 from udsr_cli.runs.conclusion import conclude
-from udsr_cli.runs.folder import RESULT, RUN, Occupied, RunFolder
+from udsr_cli.runs.folder import RESULT, RunFolder
 from udsr_cli.runs.graph import (
     COMBINE,
     EVERY_STAGE,
@@ -24,8 +24,8 @@ from udsr_cli.runs.graph import (
     STAGES,
     Stage,
     free_keys,
+    full_plan,
     plan,
-    with_catalogue,
 )
 from udsr_cli.runs.kinds import kind_of_run
 from udsr_cli.runs.pools import one_blas_thread, open_pool, scheduler_settings
@@ -70,7 +70,7 @@ def solve(
                 else:
                     schedule.adaptive()
                 schedule.combine()
-        result = _conclude(run, stop, with_catalogue(settings))
+        result = _conclude(run, stop, full_plan(settings))
         if result.status != "interrupted":
             run.completed = asdict(settings.budget)
             run.checkpoint()
@@ -89,10 +89,11 @@ def run_stage(
     """Run one stage. `simplify` returns its tree in words, and the others the result so far."""
     stage, stop = next((s for s in plan(settings) if s.name == name), None), stop or Event()
     if stage is None:
-        cause = "tpsr.alone=true" if settings.tpsr.alone else f"{STAGES[name].keys[0]}=off"
-        raise UsageError(
-            f"{'model' if settings.model else cause} leaves the stage {name} out of this run."
-        )
+        if settings.model:
+            cause = "model"
+        else:
+            cause = "tpsr.alone=true" if settings.tpsr.alone else f"{STAGES[name].keys[0]}=off"
+        raise UsageError(f"{cause} leaves the stage {name} out of this run.")
     free = free_keys(name, RunFolder(folder))
     with _opened(data, settings, folder, observer, stop, free) as run:
         with _scheduled(run, stop) as schedule:
@@ -146,25 +147,16 @@ def _opened(
         check_quantities(settings.derive, analysis.variables)
         run = Run(analysis, settings, observer, clock)
         if folder is not None:
-            _check_is_free(RunFolder(folder))
-            claim = RunFolder(folder).claim(data, analysis.split, settings, free=free)
+            files = [stage.artifact for stage in EVERY_STAGE]
+            claim = RunFolder(folder).claim(
+                data, analysis.split, settings, free=free, artifacts=files
+            )
             run.attach(stack.enter_context(claim))
         analysis.introduce(run)
         if run.ledger:
             run.say(f"Resuming after {clock.seconds:.1f} s and {run.evaluations:,} evaluations.")
         analysis.begin(run, stop)
         yield run
-
-
-def _check_is_free(folder: RunFolder) -> None:
-    """A new run must not overwrite a file that happens to have the name of a stage's artifact."""
-    if folder.has(RUN):
-        return
-    for stage in EVERY_STAGE:
-        if folder.has(stage.artifact):
-            raise Occupied(
-                f"{folder.path} holds a {stage.artifact} that is not a run's. Give another out=."
-            )
 
 
 @contextmanager
@@ -194,9 +186,14 @@ def _conclude(run: Run, stop: Event, stages: list[Stage]) -> Result:
     if skipped and not run.board.root.exact and (stop.is_set() or run.cut_short):
         cause = "The run was stopped" if stop.is_set() else "The budget ended"
         notes.append(f"{cause} before these stages had a turn: {', '.join(skipped)}.")
-    unfinished = "interrupted" if stop.is_set() else "budget" if run.cut_short else "finished"
+    if rivals[0].exact:
+        status = "exact"
+    elif stop.is_set():
+        status = "interrupted"
+    else:
+        status = "budget" if run.cut_short else "finished"
     result = Result(
-        status="exact" if rivals[0].exact else unfinished,
+        status=status,
         variables=run.analysis.variables,
         rivals=rivals,
         front=conclusion.front,

@@ -36,7 +36,7 @@ def stored_form(data: Table | Series) -> tuple[dict[str, Any], dict[str, np.ndar
 
 
 def data_digest(data: Table | Series) -> str:
-    """What tells one run's data from another's."""
+    """The SHA-256 of the rows and their names, by which a resumed run knows its data."""
     names, rows = ({k: v for k, v in p.items() if k not in _NOT_DATA} for p in stored_form(data))
     digest = hashlib.sha256(json.dumps(names).encode())
     for array in rows.values():

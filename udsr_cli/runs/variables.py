@@ -1,7 +1,12 @@
-"""How a result's fits meet the user's columns. Tables and series each have a subclass."""
+"""`Variables`: the columns of a result, and all that needs their names.
+
+That is printing, exporting and storing a fit, and reading new rows for it. Tables and time series
+each have a subclass.
+"""
 
 from __future__ import annotations
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -64,16 +69,19 @@ class Variables(ABC):
         """A table's rows, and warnings. Of the variables, only the `needed` must be there."""
 
     @abstractmethod
-    def doubts(self, rows: NewRows, model: Model, prediction: Floats) -> list[str]:
+    def prediction_warnings(self, rows: NewRows, model: Model, prediction: Floats) -> list[str]:
         """Warnings of rows that the model does not predict as the user may expect."""
 
-    def gaps(self, rows: NewRows, model: Model, prediction: Floats) -> list[str]:
-        """Further warnings for a file, in which a value that is not finite is left empty."""
+    def empty_cell_warnings(self, rows: NewRows, model: Model, prediction: Floats) -> list[str]:
+        """Warnings of the predictions that `udsr predict` leaves empty."""
         return []
 
     @abstractmethod
     def candidates(self, box: Floats, fits: Sequence[Fit[Model]], is_free: set[int]) -> Candidates:
-        """What could be measured within the `box`, of which the user has set the ends `is_free`."""
+        """The points that could be measured in the `box`.
+
+        `is_free` has the variables whose ends the user has set.
+        """
 
     @abstractmethod
     def export(self, fit: ReportedFit, format: str, named: bool, group: str | None) -> str:
@@ -97,7 +105,7 @@ class Variables(ABC):
     def rows_to_invert(
         self, columns: list[Column], needed: set[int], wanted: set[int]
     ) -> tuple[NewRows, Floats, int, list[str]]:
-        """As `new_rows`, with the measurements and the output that they are of after the rows."""
+        """The rows as in `new_rows`, the measured values, their output's index, and warnings."""
 
     @property
     def outputs(self) -> tuple[str, ...]:
@@ -109,21 +117,44 @@ class Variables(ABC):
         """The variable along which a curve is followed, given those that the answer uses."""
 
     def line(self, axis: int, point: Floats, group: int) -> Line:
-        """Through the `point`. An input that is never negative stays so."""
+        """The line along the `axis` through the `point`. A nonnegative input stays so."""
         low, high = self.ranges[axis]
         return Line(point, axis, low, high, 0.0 if low >= 0 else -np.inf, np.inf, group)
 
-    def day_counts(self, index: int) -> list[str]:
-        """What the legend says of this variable, if it stands for dates."""
-        is_dated = list(self.headers.values())[index] in self.origins
-        return self.legend({index})[-1:] if is_dated else []
+    def line_within(
+        self, domain: Mapping[int, list[float]], axis: int, point: Floats, group: int, output: int
+    ) -> Line:
+        """The `line` of that output, confined to any ends that `domain` has for the axis.
+
+        An infinite end is taken as far beyond the data.
+        """
+        line = self.line(axis, point, group)._replace(output=output)
+        if axis not in domain:
+            return line
+        low, high = domain[axis]
+        reach = 10 * (line.high - line.low)
+        low = low if math.isfinite(low) else min(line.low, high) - reach
+        high = high if math.isfinite(high) else max(line.high, low) + reach
+        floor = -math.inf if low < line.floor == 0 else line.floor
+        ceiling = max(line.ceiling, high)
+        return line._replace(
+            low=max(low, floor), high=high, floor=floor, ceiling=ceiling, is_confined=True
+        )
+
+    def date_legend(self, used: set[int]) -> list[str]:
+        """For each of the `used` inputs that held dates, the day from which it counts."""
+        return [
+            f"{symbol} is in days from {self.origins[header]}"
+            for i, (symbol, header) in enumerate(self.headers.items())
+            if i in used and header in self.origins
+        ]
 
     def settable(self, used: set[int]) -> set[int]:
         """Those of the `used` variables that a row must give."""
         return used
 
     def place(self, name: str, key: str) -> int:
-        """Of the variable that the `key` names."""
+        """The index of the variable `name`. Raises UsageError, in the name of the `key`."""
         if name not in self.names:
             raise UsageError(f"{key} names {name!r}, which is not among the inputs.")
         return self.names[name]
@@ -154,15 +185,18 @@ class Variables(ABC):
     def legend(self, used: set[int]) -> list[str]:
         """What the `used` symbols stand for, unless that is plain."""
         pairs = enumerate(self.headers.items())
-        return [
-            f"{symbol} is {header}"
-            for i, (symbol, header) in pairs
-            if i in used and symbol != header
-        ]
+        renamed = [f"{s} is {header}" for i, (s, header) in pairs if i in used and s != header]
+        return renamed + self.date_legend(used)
 
     def read_domain(self, domain: Mapping[str, Sequence[Any]]) -> dict[str, list[float]]:
         """With its ends as numbers. The user may have given them as text, or as dates."""
         return {name: [self._number(name, end) for end in ends] for name, ends in domain.items()}
+
+    def domain_by_place(self, domain: Mapping[str, Sequence[Any]]) -> dict[int, list[float]]:
+        """The checked ends of the key `domain`, by the index of their variable."""
+        numbers = self.read_domain(domain)
+        check_ends(numbers)
+        return {self.place(name, "domain"): ends for name, ends in numbers.items()}
 
     def _number(self, name: str, end: Any) -> float:
         try:
@@ -175,9 +209,8 @@ class Variables(ABC):
         written = {}
         for header, values in columns.items():
             names = header.split(LABEL_JOINER)
-            if header == self.group and all(
-                v.count(LABEL_JOINER) == len(names) - 1 for v in values
-            ):
+            joins = len(names) - 1
+            if header == self.group and all(v.count(LABEL_JOINER) == joins for v in values):
                 for place, name in enumerate(names):
                     written[name] = [label.split(LABEL_JOINER)[place] for label in values]
             else:
@@ -187,13 +220,11 @@ class Variables(ABC):
     def box(self, domain: Mapping[str, Sequence[float]]) -> Floats:
         """Variables × their ends: those in `domain`, by header or symbol, or else the ranges."""
         check_ends(domain)
-        box, names = np.array(self.ranges, dtype=np.float64), self.names
+        box = np.array(self.ranges, dtype=np.float64)
         for name, ends in domain.items():
-            if name not in names:
-                raise UsageError(f"domain names {name!r}, which is not among the inputs.")
-            box[names[name]] = ends
+            box[self.place(name, "domain")] = ends
         for name in domain:  # only now, since a later name may have replaced the run's own ends
-            if not np.isfinite(box[names[name]]).all():
+            if not np.isfinite(box[self.names[name]]).all():
                 raise UsageError(
                     f"To suggest points, the domain of {name!r} needs two finite ends."
                 )
@@ -221,24 +252,3 @@ class Variables(ABC):
 def in_rows(rows: np.ndarray, what: str) -> list[str]:
     """A warning that counts the marked rows, if there are any."""
     return [f"in {int(rows.sum()):,} of {len(rows):,} rows, {what}."] if rows.any() else []
-
-
-def dial_settings(box: Floats, shares: Floats) -> Floats:
-    """The points that lie these `shares` of the way through the box, with a dial's few digits."""
-    low, high = box.T
-    # An input that spans decades is seldom measured in even steps.
-    is_wide = (low > 0) & (high > 100 * low)
-    with np.errstate(all="ignore"):
-        X = np.where(is_wide, low * (high / low) ** shares, low + (high - low) * shares)
-    step = 10 ** np.floor(np.log10(np.where(is_wide, X, high - low) / 200 + 1e-300))
-    X = np.array([[float(f"{x:.12g}") for x in row] for row in np.round(X / step) * step])
-    return np.asarray(np.where(high > low, X, low).clip(low, high))
-
-
-def filling(count: int, dimensions: int) -> Floats:
-    """Points that fill the unit cube evenly, and its faces too."""
-    from scipy.stats import qmc
-
-    shares = qmc.Halton(dimensions, seed=0).random(count)
-    shares[::2] = (1.5 * shares[::2] - 0.25).clip(0, 1)
-    return np.asarray(shares)

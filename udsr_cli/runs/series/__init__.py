@@ -1,1 +1,1 @@
-"""What a run with `time` does with a series."""
+"""The parts of a run that are particular to time series and differential equations."""

@@ -1,4 +1,4 @@
-"""A search for the differential equations of a series."""
+"""The `Analysis` of a time series: a search for its differential equations."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -25,7 +25,8 @@ from udsr_cli.models.curve import Curve
 from udsr_cli.proposers.protocol import Task
 from udsr_cli.proposers.weak_form.search import SystemSearch, Work, polynomial_system, take
 from udsr_cli.proposers.weak_form.starting import best_start
-from udsr_cli.runs.analysis import Analysis, Voice
+from udsr_cli.runs.analysis import Analysis, Reporter
+from udsr_cli.runs.guesses import announce_constants
 from udsr_cli.runs.reported_fit import ReportedFit
 from udsr_cli.runs.series.describing import describe_system, system_remarks
 from udsr_cli.runs.series.keys import check_keys
@@ -60,16 +61,16 @@ class SeriesAnalysis(Analysis[SystemFit]):
         self._front = cast(SystemFront, self.board.root)
         self._judge = self._whole = self._front.judge
 
-    def introduce(self, voice: Voice) -> None:
+    def introduce(self, reporter: Reporter) -> None:
         series, count = self.data, len(self.data.stretches)
         drives = f"Drives: {', '.join(series.inputs)}. " if series.inputs else ""
         rows = f"{len(series.times):,} rows" + (f" in {count:,} trajectories" if count > 1 else "")
-        voice.say(f"States: {', '.join(series.states)}. Time: {series.time}. {drives}{rows}.")
+        reporter.say(f"States: {', '.join(series.states)}. Time: {series.time}. {drives}{rows}.")
         for note in series.notes:
-            voice.say(note)
+            reporter.say(note)
 
     @np.errstate(all="ignore")
-    def begin(self, voice: Voice, stop: Event) -> None:
+    def begin(self, reporter: Reporter, stop: Event) -> None:
         seconds, evaluations = self._settings.budget.seconds, self._settings.budget.evaluations
         budget = Budget(
             seconds and _STARTING_SHARE * seconds,
@@ -82,7 +83,7 @@ class SeriesAnalysis(Analysis[SystemFit]):
         if self._settings.guesses and not self._front.guesses:
             search = SystemSearch(self._front)
             take(search.open(), budget)
-            take(self._guessed(search, budget, voice), Budget())
+            take(self._guessed(search, budget, reporter), Budget())
 
     def digits(self, fit: SystemFit) -> int:
         return FEWEST_DIGITS
@@ -125,18 +126,17 @@ class SeriesAnalysis(Analysis[SystemFit]):
             )
         return fit
 
-    def _guessed(self, search: SystemSearch, budget: Budget, voice: Voice) -> Work:
+    def _guessed(self, search: SystemSearch, budget: Budget, reporter: Reporter) -> Work:
         """Each guess among the rivals, with the best equations so far for the other states."""
         settings, near = self._settings, search.best
         for text, guess in zip(settings.guesses, guesses_of(settings, self.data), strict=True):
             system = System(tuple(guess.get(i, own) for i, own in enumerate(near.model.equations)))
-            if free := list(dict.fromkeys(n for each in guess.values() for n in each.names if n)):
-                voice.say(f"In the guess {text}, these are constants to fit: {', '.join(free)}.")
+            announce_constants(text, guess.values(), reporter)
             fit = best_start(
                 self._judge, system, near, GUESS, generator(settings.seed, GUESS), budget
             )
             if fit is None or self._judge.free_path(fit) is None:
-                voice.warn(f"The guess {text} blows up, is stiff or is undefined on the series.")
+                reporter.warn(f"The guess {text} blows up, is stiff or is undefined on the series.")
                 continue
             self._front.insert(fit)
             # Without its names, the search may prune it and add to it.

@@ -1,4 +1,4 @@
-"""From a system's fit to the fit that a result lists."""
+"""Turning a fitted system into a `ReportedFit`, with names, R² and notes."""
 
 import math
 from collections.abc import Iterator
@@ -39,9 +39,8 @@ def describe_system(
     }
     misses = np.concatenate([y - f for y, f in pairs.values()])
     centred = np.concatenate([y - y.mean() for y, _ in pairs.values()])
-    if not np.array_equal(
-        grid.times[grid.first], series.times[[s.start for s in series.stretches]]
-    ):
+    first_times = series.times[[each.start for each in series.stretches]]
+    if not np.array_equal(grid.times[grid.first], first_times):
         whole = _with_measured_starts(whole, series)
     system = replace(whole.model, equations=_named(fit.model, symbols).equations)
     holes: dict[str, str] = {}

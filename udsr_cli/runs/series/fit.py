@@ -1,4 +1,4 @@
-"""`fit` with `time`, and the errors of a system that a result stored without them."""
+"""Fitting given differential equations: the user's in `udsr fit`, or a stored result's again."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -59,7 +59,8 @@ def fit_system(columns: list[Column], notes: list[str], text: str, settings: Fit
     with one_blas_thread():
         rng = generator(settings.seed, "fit")
         whole = grid_of(series, grid.loss, whole=True)
-        optima = (_with_hidden if series.hidden else _all_measured)(system, grid, whole, rng, start)
+        find_optima = _with_hidden if series.hidden else _all_measured
+        optima = find_optima(system, grid, whole, rng, start)
         if not optima or (answer := describe_system(*optima[0], series, outline)) is None:
             reason = (
                 f"The system {text!r} blows up or is undefined for all the values that "
@@ -106,7 +107,10 @@ def _with_hidden(
 def _starts(
     grid: Grid, system: System, rng: np.random.Generator, given: dict[str, float]
 ) -> Iterator[System]:
-    """Gradient matching bears any scale. The weak form bears more noise, and finds frequencies."""
+    """Starting values, from gradient matching and from the weak form in turn.
+
+    The first bears any scale. The second bears more noise, and finds frequencies.
+    """
     matched = matched_starts(system, grid, rng, given)
     yield next(matched)
     judge = SystemJudge(grid)
@@ -118,7 +122,10 @@ def _starts(
 def _read(
     columns: list[Column], notes: list[str], text: str, settings: FitSettings
 ) -> tuple[Series, FitSettings]:
-    """The states have an equation, and the drives are the other columns that those name."""
+    """The series that the equations call for, and the settings with its states and drives.
+
+    The states have an equation, and the drives are the other columns that those name.
+    """
     if settings.states is not None or settings.inputs is not None:
         raise UsageError("fit takes its states and inputs from the equations, so leave those out.")
     sides, order = split_equations(text)

@@ -1,4 +1,4 @@
-"""Which keys have no meaning with `time`."""
+"""Refusing the keys that have no meaning with `time`."""
 
 from typing import Any
 
@@ -22,7 +22,7 @@ _INSTEAD = {
 
 
 def check_keys(settings: Any) -> None:
-    """Of a solve or of a fit."""
+    """`settings` are those of a solve or of a fit."""
     for key, instead in _INSTEAD.items():
         if getattr(settings, key, None):
             raise UsageError(f"{key} does not go with time. {instead}.")

@@ -1,4 +1,4 @@
-"""From a series and the user's keys to the grid, the template and the guesses."""
+"""Setting up a series' problem from the keys: the time grid, the template and the guesses."""
 
 from udsr_cli.data.series import Series
 from udsr_cli.dynamics.grid import Grid, sample_rows
@@ -17,7 +17,7 @@ _SEARCHED_IF_HIDDEN = 400  # since the search then takes many more starts
 
 
 def outline_of(text: str | None, settings: Settings, series: Series, grid: Grid) -> Outline:
-    """A state that the text gives no equation is free."""
+    """The template `text`, state by state. A state that it gives no equation is free."""
     sides, own = right_sides(text, series) if text else {}, read_definitions(settings.define)
     templates = tuple(
         Template.parse(sides[state], series.symbols, own) if state in sides else None
@@ -27,7 +27,8 @@ def outline_of(text: str | None, settings: Settings, series: Series, grid: Grid)
         *filter(None, templates),
         *(e for g in guesses_of(settings, series) for e in g.values()),
     ]
-    for name in sorted(set(settings.named_bounds) - {n for each in written for n in each.names}):
+    if unknown := set(settings.named_bounds) - {n for each in written for n in each.names}:
+        name = min(unknown)
         raise UsageError(f"bounds names {name!r}, which is no constant of the equations given.")
     return Outline(templates, grid.n_inputs, grid.positive, settings.named_bounds)
 

@@ -1,4 +1,4 @@
-"""A reported system on its series again: its likelihood, and its residuals."""
+"""The likelihood surface and the residuals of a reported system, for intervals and checks."""
 
 from typing import Any
 

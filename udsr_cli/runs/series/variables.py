@@ -1,4 +1,7 @@
-"""The variables of a run with `time`: the states, any velocities, the drives, and time itself."""
+"""`Variables` for a time series: printing, exporting and storing a system, and reading new rows.
+
+The variables are the states, any velocities, the drives, and time, in that order.
+"""
 
 from __future__ import annotations
 
@@ -11,7 +14,7 @@ import numpy as np
 
 from udsr_cli.data.columns import Column, header_of
 from udsr_cli.data.labels import check_not_merged, labels_of, places_of
-from udsr_cli.data.reading import column_named, labels_again
+from udsr_cli.data.lookup import column_named, find_labels
 from udsr_cli.data.series import Series
 from udsr_cli.data.times import SECONDS, read_times_as_before
 from udsr_cli.dynamics.system import System
@@ -29,9 +32,10 @@ from udsr_cli.models.parameter import Parameter
 from udsr_cli.posterior.checks import Residuals
 from udsr_cli.posterior.design import Candidates
 from udsr_cli.posterior.sections import Line
+from udsr_cli.runs.design_points import rounded_points, space_filling
 from udsr_cli.runs.remarks import undetermined
 from udsr_cli.runs.reported_fit import ReportedFit, curve_from_json, finite, root_from_json
-from udsr_cli.runs.variables import Variables, dial_settings, filling
+from udsr_cli.runs.variables import Variables
 from udsr_cli.wording import listed
 
 SERIES_VERSION = 2
@@ -130,7 +134,7 @@ class SeriesVariables(Variables):
     ) -> tuple[NewRows, list[str]]:
         clock = column_named(self.time, columns)
         headed = {header_of(each, columns): each for each in reversed(columns)}
-        labeller = labels_again(self.group, columns)
+        labeller = find_labels(self.group, columns)
         labels = labels_of(labeller) if labeller else np.full(len(clock.numbers), "")
         X = np.full((len(labels), len(self.headers)), np.nan)
         X[:, -1] = times = read_times_as_before(clock, labels, self.calendar)
@@ -150,7 +154,7 @@ class SeriesVariables(Variables):
             groups[rows] = place if place >= 0 and place not in groups else -2 - number
         return NewRows(X, groups, labels=labels), []
 
-    def doubts(self, rows: NewRows, model: Model, prediction: Floats) -> list[str]:
+    def prediction_warnings(self, rows: NewRows, model: Model, prediction: Floats) -> list[str]:
         assert rows.labels is not None
         times, warnings = rows.X[:, -1], []
         if unplaced := int((~np.isfinite(times)).sum()):
@@ -179,11 +183,11 @@ class SeriesVariables(Variables):
         time, used = len(box) - 1, set().union(*(fit.model.inputs for fit in fits))
         drives = used & set(range(self.width, time))
         shares = np.linspace(0, 1, _CANDIDATE_TIMES)
-        times = dial_settings(box[time:], shares[:, None])[:, 0]
+        times = rounded_points(box[time:], shares[:, None])[:, 0]
         if drives or is_free - {time}:
             chosen = [*range(self.width), *sorted(drives)]
             headers, system = list(self.headers.values()), fits[0].model
-            levels = dial_settings(box, filling(_NEW_TRAJECTORIES, len(box)))
+            levels = rounded_points(box, space_filling(_NEW_TRAJECTORIES, len(box)))
             assert isinstance(system, System)
             for i in set(range(self.width)) - is_free:
                 if headers[i] in (*self.hidden, *self.initial):
@@ -241,7 +245,7 @@ class SeriesVariables(Variables):
         for i in self.settable(needed):
             X[:, i] = column_named(list(self.headers.values())[i], columns).values()
         if self.group and len(self.labels) > 1:
-            labeller = labels_again(self.group, columns) or column_named(self.group, columns)
+            labeller = find_labels(self.group, columns) or column_named(self.group, columns)
             groups = places_of(labels_of(labeller), self.labels)
         if (groups < 0).any():
             raise UsageError(f"Times are found on the run's trajectories: {listed(self.labels)}.")
@@ -354,7 +358,8 @@ class SeriesVariables(Variables):
             (place,) = places_of([label], self.labels)
         begins = np.isclose(rows[0, -1], self.first_times, 1e-12, 0)
         states, total = rows[:, : self.width], np.nansum(rows[:, : self.width])
-        if begins[place] if place >= 0 else label or begins.any():
+        is_at_start = begins[place] if place >= 0 else bool(label) or begins.any()
+        if is_at_start:
             known = [self.initial.get(header, np.nan) for header in headers[: self.width]]
             states[0] = np.where(seen[0, : self.width], states[0], known)
         if place >= 0 and begins[place]:

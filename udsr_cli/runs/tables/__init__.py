@@ -1,1 +1,1 @@
-"""What a run does with a table."""
+"""The parts of a run that are particular to tables."""

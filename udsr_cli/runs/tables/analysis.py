@@ -1,4 +1,4 @@
-"""A search for the formula of a table."""
+"""The `Analysis` of a table: a search for its formula."""
 
 import sys
 from collections.abc import Iterator
@@ -20,7 +20,7 @@ from udsr_cli.posterior.estimates import reported
 from udsr_cli.posterior.pooling import pooled
 from udsr_cli.proposers.protocol import Task
 from udsr_cli.proposers.simplify.units import parse_units
-from udsr_cli.runs.analysis import Analysis, Voice
+from udsr_cli.runs.analysis import Analysis, Reporter
 from udsr_cli.runs.guesses import parse_guess
 from udsr_cli.runs.reported_fit import COMPARISON, ReportedFit
 from udsr_cli.runs.settings import Settings
@@ -48,7 +48,7 @@ class TableAnalysis(Analysis[CurveFit]):
 
     def __init__(self, table: Table, settings: Settings) -> None:
         self.data, self._settings = table, settings
-        self.variables = TableVariables.of(table, settings.trials or settings.exposure)
+        self.variables = TableVariables.of(table, settings.per)
         units = parse_units(settings.units, table.headers, table.symbols, table.target)
         for name in settings.require:
             if units and name in table.names and not units.allows(table.names[name]):
@@ -81,31 +81,29 @@ class TableAnalysis(Analysis[CurveFit]):
         self._rejudged = cache(self._judge.rejudged)
         self._reported: dict[CurveFit, CurveFit] = {}  # by the fit that the search made
 
-    def introduce(self, voice: Voice) -> None:
+    def introduce(self, reporter: Reporter) -> None:
         table, shapes = self.data, self._front.limits.shapes
         inputs = ", ".join(table.headers[:12]) + (", ..." if len(table.headers) > 12 else "")
-        for line in (
-            f"Target: {table.target}. Inputs: {inputs}. {len(table.y):,} rows.",
-            *table.notes,
-        ):
-            voice.say(line)
+        reporter.say(f"Target: {table.target}. Inputs: {inputs}. {len(table.y):,} rows.")
+        for note in table.notes:
+            reporter.say(note)
         if self._template:
-            voice.say(self._template.in_words())
+            reporter.say(self._template.in_words())
         if units := self.board.whole.units:
-            voice.say(units.reading)
+            reporter.say(units.reading)
             for doubt in units.doubts:
-                voice.warn(doubt)
-        self._standard.introduce(voice)
-        for hint in loss_hint(table) if self._settings.loss == AUTO else ():
-            voice.warn(hint)
+                reporter.warn(doubt)
+        self._standard.introduce(reporter)
+        if self._settings.loss == AUTO and (hint := loss_hint(table)):
+            reporter.warn(hint)
         if shapes:
-            voice.warn(shapes.in_words(table.symbols))
+            reporter.warn(shapes.in_words(table.symbols))
 
-    def begin(self, voice: Voice, stop: Event) -> None:
+    def begin(self, reporter: Reporter, stop: Event) -> None:
         seconds = self._settings.budget.seconds
         budget = Budget(seconds and _SHARE_OF_GUESSES * seconds, stop=stop)
-        guesses = offer_guesses(self._front, self.data.symbols, self._settings, budget, voice)
-        self._standard.offer_recipes(self._front, voice)
+        guesses = offer_guesses(self._front, self.data.symbols, self._settings, budget, reporter)
+        self._standard.offer_recipes(self._front, reporter)
         self.board.whole = replace(self.board.whole, guesses=tuple(guesses))
 
     def digits(self, fit: CurveFit) -> int:
@@ -124,7 +122,7 @@ class TableAnalysis(Analysis[CurveFit]):
         return CurveFinisher(self._judge, refit=not self._settings.units)
 
     def usable(self) -> list[CurveFit]:
-        """If the target has a unit that the inputs must supply, a constant is a last resort."""
+        """Those that keep the shapes. Under `units`, a bare constant is a last resort."""
         fits = list(filter(None, map(self._rejudged, super().usable())))
         fits = [fit for fit in fits if self._judge.keeps_shapes(fit.model)]
         if self._settings.model:
@@ -197,15 +195,13 @@ class TableAnalysis(Analysis[CurveFit]):
         if self._settings.is_pooled and fit.model.varying:
             fit = pooled(fit, self._judge, fit.model.varying)
         fit = reported(fit, judge)
-        likelihood = replace(
-            fit.likelihood, statistics={"pattern": pattern.size} if pattern.size else {}
-        )
-        return replace(
-            fit, likelihood=likelihood, covariance=fit.covariance.widened(pattern.inflation)
-        )
+        statistics = {"pattern": pattern.size} if pattern.size else {}
+        likelihood = replace(fit.likelihood, statistics=statistics)
+        covariance = fit.covariance.widened(pattern.inflation)
+        return replace(fit, likelihood=likelihood, covariance=covariance)
 
     def _holds_beyond_sample(self, fit: ReportedFit) -> bool:
-        """Of a long table the search sees a sample, and the other rows may break its law."""
+        """Whether a fit that is exact on the searched sample is so on the whole table."""
         problem = self._front.problem
         if problem.train.robust:  # which forgives outliers, in the sample or not
             return True

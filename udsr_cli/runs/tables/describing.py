@@ -1,4 +1,4 @@
-"""From a fit on a sample of a table's rows to the fit that a result lists."""
+"""Turning a fitted curve into a `ReportedFit`, with names and its scores on the whole table."""
 
 from dataclasses import replace
 
@@ -62,6 +62,7 @@ def describe(fit: CurveFit, judge: Judge, table: Table, split: RowSplit) -> Repo
     train, searched = split[0], NewRows(problem.train.X, problem.train.groups)
     fitted = model.predict(searched)
     deviance = likelihood.deviance(problem.measured, fitted)
+    whole_r2 = r2(y, f)
     return ReportedFit.of(
         fit,
         model=model,
@@ -78,9 +79,9 @@ def describe(fit: CurveFit, judge: Judge, table: Table, split: RowSplit) -> Repo
         digits=display_digits(model.formula, problem),
         train_r2=r2(y[train], f[train]),
         validation_r2=_validation_r2(model.formula, fit.likelihood, f, table, split, problem),
-        r2=r2(y, f),
+        r2=whole_r2,
         rmse=rms(y - f),
-        r2_by_output=(r2(y, f),),
+        r2_by_output=(whole_r2,),
     )
 
 

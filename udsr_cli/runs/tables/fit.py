@@ -1,4 +1,4 @@
-"""`fit` on a table, and the errors of a formula that a result stored without them."""
+"""Fitting a given formula to a table: the user's in `udsr fit`, or a stored result's again."""
 
 from dataclasses import replace
 
@@ -94,9 +94,8 @@ def fit_formula(
             "start={name: 1.5}."
         )
     if is_saturated := not answer.likelihood.degrees:
-        answer = replace(
-            answer, covariance=answer.covariance._replace(errors=np.full(len(names), np.inf))
-        )
+        covariance = answer.covariance._replace(errors=np.full(len(names), np.inf))
+        answer = replace(answer, covariance=covariance)
     notes += remarks(found, answer, judge, table)
     # A standard model has its own signs and order.
     if not settings.model and (pairs := swappable(found, problem.quick.take(slice(COMPARED_ROWS)))):
@@ -112,7 +111,7 @@ def fit_formula(
     if "chi2" in (statistics := answer.likelihood.statistics):
         notes.append(f"χ² per degree of freedom is {statistics['chi2'] / statistics['dof']:.3g}.")
     answer = replace(answer, exact=answer.error <= problem.tolerance and not loose)
-    variables = TableVariables.of(table, settings.trials or settings.exposure)
+    variables = TableVariables.of(table, settings.per)
     return Fitted(
         table, split, settings, variables, answer, notes, differences(plain, answer, judge)
     )
@@ -131,7 +130,7 @@ def assess_stored(folder: RunFolder, settings: Settings, stored: ReportedFit) ->
 def _read(
     columns: list[Column], notes: list[str], text: str, settings: FitSettings
 ) -> tuple[Table, Curve]:
-    """The inputs are the columns that the formula names, so gaps in others cost no rows."""
+    """The table and the formula. Gaps in columns that it does not name cost no rows."""
     headers = [column.header for column in columns if column.header]
     symbols = symbols_for(headers)
     definitions = read_definitions(settings.define)

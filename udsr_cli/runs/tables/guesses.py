@@ -1,4 +1,4 @@
-"""The formulas that a run starts from."""
+"""Fitting the user's guesses on a table, and putting them on the front before the search."""
 
 from collections.abc import Sequence
 
@@ -9,8 +9,8 @@ from udsr_cli.expression.formula import Formula
 from udsr_cli.fitting.budget import Budget
 from udsr_cli.fitting.fit import GUESS
 from udsr_cli.models.curve import Curve
-from udsr_cli.runs.analysis import Voice
-from udsr_cli.runs.guesses import parse_guess
+from udsr_cli.runs.analysis import Reporter
+from udsr_cli.runs.guesses import announce_constants, parse_guess
 from udsr_cli.runs.settings import Settings
 from udsr_cli.selection.curve_front import CurveFront
 from udsr_cli.selection.refine import refine
@@ -21,7 +21,11 @@ from udsr_cli.selection.specified import fit_written
 
 @np.errstate(all="ignore")
 def offer_guesses(
-    front: CurveFront, symbols: Sequence[str], settings: Settings, budget: Budget, voice: Voice
+    front: CurveFront,
+    symbols: Sequence[str],
+    settings: Settings,
+    budget: Budget,
+    reporter: Reporter,
 ) -> list[Formula]:
     """Put each guess among the root's rivals, and refine it. Returns them as they were fitted.
 
@@ -31,19 +35,19 @@ def offer_guesses(
     judge.budget = budget
     for text in settings.guesses:
         model = parse_guess(text, symbols, settings)
-        if free := list(filter(None, model.names)):
-            voice.say(f"In the guess {text}, these are constants to fit: {', '.join(free)}.")
+        announce_constants(text, [model], reporter)
         given = {k: value for k, value in enumerate(model.values) if not model.names[k]}
         found = fit = fit_written(judge, model, GUESS, generator(settings.seed, GUESS), given)
         if fit is None or fit.size > limits.max_size:
-            voice.warn(f"The guess {text} breaks the limits or is undefined on some rows.")
+            reporter.warn(f"The guess {text} breaks the limits or is undefined on some rows.")
         elif not judge.keeps_shapes(fit.model):
             fit = reshaped(judge, fit)
             outcome = "was refitted to keep them" if fit else "is left out"
-            voice.warn(f"At its best fit the guess {text} breaks the shapes, so it {outcome}.")
+            reporter.warn(f"At its best fit the guess {text} breaks the shapes, so it {outcome}.")
         front.insert(fit)
         if not problem.is_plain:  # a proposer refines it, if the template allows
-            fitted += [found.formula] if found else []
+            if found:
+                fitted.append(found.formula)
             continue
         fitted.append(
             judge.sketch(Curve.loose(found.formula if found else model.formula))[0].formula

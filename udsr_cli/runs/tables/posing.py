@@ -1,4 +1,4 @@
-"""From a table and the user's keys to the problem that is solved."""
+"""Setting up a table's `Problem` from the keys, and checking that they suit the table."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -29,7 +29,7 @@ def draw_split(table: Table, rng: np.random.Generator) -> RowSplit:
 def pose(
     table: Table, settings: ModelSettings, split: RowSplit, template: Template | None = None
 ) -> Problem:
-    """It has a specification if there is a template, groups, or a likelihood with no scale."""
+    """The problem to fit. A template, groups or counts give it a `Specification`."""
     groups, varying = table.groups, settings.group_constants
     if template:
         _check_free_names(template, table, settings)
@@ -58,13 +58,13 @@ def pose(
     if not (template or groups) and problem.plainest.has_scale:
         return problem
     template = template or Template.blank(problem.n_inputs)
-    frame = Specification(
+    specification = Specification(
         template,
         problem.plainest.link,
         None if varying is None else tuple(dict.fromkeys(map(as_parsed, varying))),
         {name: ends for name, ends in settings.named_bounds.items() if name in template.names},
     )
-    return replace(problem, specification=frame)
+    return replace(problem, specification=specification)
 
 
 def _check_free_names(template: Template, table: Table, settings: ModelSettings) -> None:
@@ -78,12 +78,13 @@ def _check_free_names(template: Template, table: Table, settings: ModelSettings)
 
 
 def check_constants(table: Table, settings: ModelSettings, names: Sequence[str]) -> None:
-    """`names` are the constants that the user's formulas name."""
+    """Check `bounds` and `group_constants` against the groups and the constants' `names`."""
     listed = ", ".join(dict.fromkeys(filter(None, names)))
     known = f"Those are {listed}." if listed else "A template or a guess must name it."
     varying = set(map(as_parsed, settings.group_constants or ()))
     for key, used in (("bounds", settings.named_bounds), ("group_constants", sorted(varying))):
-        for name in (name for name in used if name not in names):
+        if unknown := [name for name in used if name not in names]:
+            name = unknown[0]
             raise UsageError(f"{key} names {name!r}, which is not among the constants. {known}")
     if (groups := table.groups) is None:
         return

@@ -1,4 +1,4 @@
-"""What a user should be told of an answer, beyond its numbers."""
+"""Notes on a table's answer: bounds, separation, overdispersion and the like."""
 
 from collections.abc import Iterator
 from itertools import compress
@@ -109,12 +109,13 @@ def _impossible_rows(fit: CurveFit, judge: Judge, table: Table) -> Iterator[str]
     )
 
 
-def loss_hint(table: Table) -> Iterator[str]:
-    """For `loss=auto`, which weighs only continuous noises."""
+def loss_hint(table: Table) -> str | None:
+    """A note if the target looks discrete, since `loss=auto` weighs only continuous noises."""
     y = table.y
     if y.min() < 0 or (y % 1).any() or y.min() == y.max():
-        return
+        return None
     if y.max() == 1:
-        yield f"{table.target!r} is 0 or 1. For the probability of a 1, try loss=binomial."
-    elif y.min() <= 1 and len(np.unique(y)) <= len(y) / 2:
-        yield f"{table.target!r} looks like a count. If it is one, try loss=poisson."
+        return f"{table.target!r} is 0 or 1. For the probability of a 1, try loss=binomial."
+    if y.min() <= 1 and len(np.unique(y)) <= len(y) / 2:
+        return f"{table.target!r} looks like a count. If it is one, try loss=poisson."
+    return None

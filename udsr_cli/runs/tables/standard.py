@@ -16,7 +16,7 @@ from udsr_cli.fitting.problem import Problem
 from udsr_cli.models.curve import Curve
 from udsr_cli.models.specification import bounded
 from udsr_cli.proposers.catalogue.search import likeliest_inputs
-from udsr_cli.runs.analysis import Voice
+from udsr_cli.runs.analysis import Reporter
 from udsr_cli.runs.settings import Settings
 from udsr_cli.selection.curve_fit import CurveFit
 from udsr_cli.selection.curve_front import CurveFront
@@ -56,13 +56,13 @@ class StandardModels:
             "fields": list(dict.fromkeys(each.field for each in found if each.field)),
         }
 
-    def introduce(self, voice: Voice) -> None:
+    def introduce(self, reporter: Reporter) -> None:
         about, entries = self._context.about, self._catalogue.entries.values()
         if about and self.context and not any(mention([about], each.about) for each in entries):
-            voice.warn(f"about={about[:80]} names no field of the catalogue: see `udsr models`.")
+            reporter.warn(f"about={about[:80]} names no field of the catalogue: see `udsr models`.")
 
     @np.errstate(all="ignore")
-    def offer_recipes(self, front: CurveFront, voice: Voice) -> None:
+    def offer_recipes(self, front: CurveFront, reporter: Reporter) -> None:
         """Put each model of the key `model` among the rivals, as a guess is."""
         for text, recipe in zip(self._settings.model, self.recipes, strict=True):
             model = bounded(recipe.model, self._settings.named_bounds)
@@ -73,13 +73,13 @@ class StandardModels:
                 )
             front.insert(fit)
             if not any(rival.model.id == model.id for rival in front.rivals):
-                voice.warn(
+                reporter.warn(
                     f"The model {text} is left out: it needs more rows, breaks a limit or is "
                     "undefined on some rows."
                 )
 
     def identified(self, answer: CurveFit, judge: Judge) -> CurveFit:
-        """The answer, as the standard model that it may be."""
+        """The answer, rewritten as a standard model if it is one."""
         inputs = sorted(answer.formula.variables)
         is_open = not (answer.model.title or answer.is_degenerate) and self._problem.is_plain
         if not (is_open and 0 < len(inputs) <= len(INPUTS)):

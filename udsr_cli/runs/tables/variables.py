@@ -1,4 +1,4 @@
-"""The variables of a run on a table."""
+"""`Variables` for a table: printing, exporting and storing a formula, and reading new rows."""
 
 from __future__ import annotations
 
@@ -13,8 +13,8 @@ from udsr_cli.data.cells import is_value
 from udsr_cli.data.columns import Column
 from udsr_cli.data.days import as_days, date_text, days_from, has_whole_days
 from udsr_cli.data.labels import clean_labels, labels_of, places_of
+from udsr_cli.data.lookup import column_named, find_labels
 from udsr_cli.data.measured import measured_values, read_measured
-from udsr_cli.data.reading import column_named, labels_again
 from udsr_cli.data.table import Table
 from udsr_cli.errors import UsageError
 from udsr_cli.export import export
@@ -36,8 +36,9 @@ from udsr_cli.models.model import Model, NewRows
 from udsr_cli.posterior.checks import MOST_ROWS, Residuals
 from udsr_cli.posterior.curve_surface import CurveSurface
 from udsr_cli.posterior.design import Candidates
+from udsr_cli.runs.design_points import rounded_points, space_filling
 from udsr_cli.runs.reported_fit import ReportedFit, curve_from_json, root_from_json, root_to_json
-from udsr_cli.runs.variables import Variables, dial_settings, filling, in_rows
+from udsr_cli.runs.variables import Variables, in_rows
 from udsr_cli.wording import listed
 
 _CANDIDATES = 4096
@@ -72,14 +73,8 @@ class TableVariables(Variables):
         return to_text(unfolded(model.formulas[0]), self.symbols, digits)
 
     def form_lines(self, fit: ReportedFit) -> list[str]:
-        words = filter(None, [fit.name, fit.form if fit.parameters else ""])
-        return list(filter(None, [": ".join(words)]))
-
-    def legend(self, used: set[int]) -> list[str]:
-        dated = (i for i in self._origins_by_place if i in used)
-        return super().legend(used) + [
-            f"{self.symbols[i]} is in days from {self._origins_by_place[i]}" for i in dated
-        ]
+        line = ": ".join(filter(None, [fit.name, fit.form if fit.parameters else ""]))
+        return [line] if line else []
 
     def value_text(self, header: str, value: float) -> str:
         """A value of the input with this header, which may be a date."""
@@ -105,8 +100,10 @@ class TableVariables(Variables):
         X = np.zeros((len(columns[0].numbers), len(self.headers)), order="F")
         headers, warnings = list(self.headers.values()), []
         for index in sorted(needed):
-            column, (low, high) = column_named(headers[index], columns), self.ranges[index]
-            header, stray = headers[index], column is columns[0] and column.stray
+            header = headers[index]
+            low, high = self.ranges[index]
+            column = column_named(header, columns)
+            stray = column.stray if column is columns[0] else None
             if stray and not is_value(stray[1]) and np.isfinite(column.numbers).any():
                 column.stray = None  # labels such as Total, whose rows get no prediction
             values = self.input_values(column, header)
@@ -115,14 +112,13 @@ class TableVariables(Variables):
             ends = f"{self.value_text(header, low)} to {self.value_text(header, high)}"
             warnings += in_rows(is_outside, f"{header!r} is outside the training range, {ends}")
         for index in sorted(wanted - needed):
+            header = headers[index]
             try:
-                X[:, index] = self.input_values(
-                    column_named(headers[index], columns), headers[index]
-                )
+                X[:, index] = self.input_values(column_named(header, columns), header)
             except UsageError:
                 X[:, index] = np.nan
-                warnings.append(f"the intervals leave out the rivals that use {headers[index]!r}.")
-        labeller = labels_again(self.group, columns)  # the table may do without it
+                warnings.append(f"the intervals leave out the rivals that use {header!r}.")
+        labeller = find_labels(self.group, columns)  # the table may do without it
         return self.labelled(X, labels_of(labeller) if labeller else None), warnings
 
     def labelled(self, X: Floats, labels: np.ndarray | None) -> NewRows:
@@ -131,7 +127,7 @@ class TableVariables(Variables):
             return NewRows(X)
         return NewRows(X, places_of(labels, self.labels), labels=labels)
 
-    def gaps(self, rows: NewRows, model: Model, prediction: Floats) -> list[str]:
+    def empty_cell_warnings(self, rows: NewRows, model: Model, prediction: Floats) -> list[str]:
         is_whole = np.asarray(np.isfinite(rows.X[:, sorted(model.inputs)]).all(axis=1))
         is_undefined = is_whole & ~np.isfinite(prediction)
         return [
@@ -139,7 +135,7 @@ class TableVariables(Variables):
             *in_rows(is_undefined, "the formula is undefined, so the prediction is empty"),
         ]
 
-    def doubts(self, rows: NewRows, model: Model, prediction: Floats) -> list[str]:
+    def prediction_warnings(self, rows: NewRows, model: Model, prediction: Floats) -> list[str]:
         """A warning, if some rows get the typical formula in the place of a group's."""
         if not any(each.varies for each in model.parameters):
             return []
@@ -155,8 +151,11 @@ class TableVariables(Variables):
         return in_rows(rows.groups < 0, what)
 
     def candidates(self, box: Floats, fits: Sequence[Fit[Model]], is_free: set[int]) -> Candidates:
-        shares, used = filling(_CANDIDATES, len(box)), set().union(*(f.model.inputs for f in fits))
-        X, groups, settings = dial_settings(box, shares), None, {}
+        shares, used = (
+            space_filling(_CANDIDATES, len(box)),
+            set().union(*(f.model.inputs for f in fits)),
+        )
+        X, groups, settings = rounded_points(box, shares), None, {}
         for i, origin in self._origins_by_place.items():
             if has_whole_days(origin) and np.ceil(box[i, 0]) <= box[i, 1]:
                 X[:, i] = X[:, i].round().clip(np.ceil(box[i, 0]), np.floor(box[i, 1]))
@@ -184,9 +183,8 @@ class TableVariables(Variables):
         lines = 1 + np.arange(len(rows)) if data.lines is None else data.lines
         z = likelihood.standardised(rows, f)
         if rows.censoring is not None:  # a limit's residual is drawn at random
-            lines = np.where(
-                (rows.censoring != 0) & (np.abs(rows.misses(f)) * weights < 2), 0, lines
-            )
+            is_plausible = (rows.censoring != 0) & (np.abs(rows.misses(f)) * weights < 2)
+            lines = np.where(is_plausible, 0, lines)
         return Residuals(z, weights, influences, data.X, rows.group_index, lines)
 
     @np.errstate(all="ignore")
@@ -195,7 +193,9 @@ class TableVariables(Variables):
     ) -> tuple[NewRows, Floats, int, list[str]]:
         rows, warnings = self.new_rows(columns, needed, wanted)
         y = measured_values(column_named(self.target, columns))
-        return rows, y / column_named(self.per, columns).values() if self.per else y, 0, warnings
+        if self.per:
+            y = y / column_named(self.per, columns).values()
+        return rows, y, 0, warnings
 
     def axis(self, along: str | None, used: set[int]) -> int:
         if along is not None:
@@ -280,7 +280,8 @@ class TableVariables(Variables):
             parts = stored["groups"].values(), curve.curves[1:], fit.covariance.group_roots
             for own, formula, root in zip(*parts, strict=True):
                 own["expression"] = to_numpy_text(formula, self.symbols)
-                own |= root_to_json(root[list(curve.varying)], root) if fit.has_errors else {}
+                if fit.has_errors:
+                    own |= root_to_json(root[list(curve.varying)], root)
         return stored
 
     def fit_from_json(self, stored: Mapping[str, Any]) -> ReportedFit:
@@ -325,7 +326,7 @@ class TableVariables(Variables):
 
 
 def _checked(origin: str) -> str:
-    """Exports write it into code, so it must be a moment and nothing else."""
+    """The origin, parsed and written again, since exports put it into code."""
     moment = datetime.fromisoformat(origin)
     return (moment.date() if has_whole_days(origin) else moment).isoformat()
 

@@ -1,10 +1,11 @@
-"""What the NumPy, torch and JAX exports share: the formula as a Python function."""
+"""A formula as a Python module for NumPy, torch or JAX."""
 
 import re
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from udsr_cli.data.symbols import unused_name
 from udsr_cli.export.constants import Named, remark, symbols_with
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Formula, apply, constant, variable
@@ -33,18 +34,31 @@ _OWN = {
 }
 
 
-def array_module(
+_PREDICT = '''\
+def predict(X):
+    """X is a DataFrame, or an array with the columns in the order of INPUTS."""
+    X = {space}.asarray(X[INPUTS] if hasattr(X, "columns") else X, dtype={space}.float64)
+    return {space}.zeros(len(X)) + {call}'''
+
+_PREDICT_IN_TORCH = '''\
+def predict(X):
+    """X has the columns in the order of INPUTS. The result is in float64."""
+    X = torch.as_tensor(X, dtype=torch.float64)
+    return X.new_zeros(len(X)) + {call}
+
+
+class Model(torch.nn.Module):
+    def forward(self, X):
+        return predict(X)'''
+
+
+def python_source(
     formula: Formula, variables: Mapping[str, str], target: str, named: Named, library: str
 ) -> str:
-    """For a library that is spelled as NumPy is."""
-    space = NAMESPACES[library]
-    return module_head(formula, variables, target, named, library) + (
-        "def predict(X):\n"
-        '    """X is a DataFrame, or an array with the columns in the order of INPUTS."""\n'
-        f'    X = {space}.asarray(X[INPUTS] if hasattr(X, "columns") else X, '
-        f"dtype={space}.float64)\n"
-        f"    return {space}.zeros(len(X)) + {call_on_columns(formula, len(variables))}"
-    )
+    head = module_head(formula, variables, target, named, library)
+    call = call_on_columns(formula, len(variables))
+    predict = _PREDICT_IN_TORCH if library == "torch" else _PREDICT
+    return head + predict.format(call=call, space=NAMESPACES[library])
 
 
 def module_head(
@@ -76,16 +90,16 @@ def as_python(formulas: list[Formula], symbols: list[str], library: str) -> tupl
     calls, others, space = {}, [], NAMESPACES[library]
     for token in sorted({t for each in formulas for t in each.tokens if op.STEP <= t < op.CONST}):
         usual, _, rest = NUMPY_CALLS.get(token, op.token_name(token) + "({})").partition("(")
-        name = usual
-        while name in symbols:
-            name += "_"
+        name = unused_name(usual, symbols)
         calls[token] = f"{name}({rest}"
-        source = _OWN.get((library, usual), f"from {space} import {usual}{{alias}}\n")
-        others.append(source.format(name=name, alias=f" as {name}" * (name != usual)))
+        binding = _OWN.get((library, usual), f"from {space} import {usual}{{alias}}\n")
+        others.append(binding.format(name=name, alias="" if name == usual else f" as {name}"))
     texts = [to_text(formula, symbols, calls=calls) for formula in formulas]
     needed = sorted(op.RESERVED_NAMES.intersection(re.findall(r"\w+", " ".join(texts))))
     names = ", ".join(_SPELLINGS.get(name, name) for name in needed)
-    imports = f"import {library}\n" + f"from {space} import {names}\n" * bool(needed)
+    imports = f"import {library}\n"
+    if needed:
+        imports += f"from {space} import {names}\n"
     imports += "".join(sorted(others, reverse=True)).replace("\n" * 4, "\n" * 3)
     if library == "jax":
         imports += '\njax.config.update("jax_enable_x64", True)  # the constants are doubles\n'
@@ -99,7 +113,7 @@ def call_on_columns(formula: Formula, inputs: int, varying: int = 0) -> str:
 
 
 def signature(arguments: Sequence[str], named: Named, library: str) -> str:
-    """Named constants are keywords, so that they hide nothing and a caller can change them."""
+    """The parameter list. Named constants are keyword-only, with their values as defaults."""
     if not named:
         return ", ".join(arguments)
     layout = "torch.tensor({!r}, dtype=torch.float64)" if library == "torch" else "{!r}"
@@ -108,6 +122,6 @@ def signature(arguments: Sequence[str], named: Named, library: str) -> str:
 
 
 def _fold_constants(token: int, *arguments: Formula) -> Formula:
-    """torch's functions take tensors only, so none may be left with a bare number."""
+    """Evaluate a call on bare numbers, since torch's functions take only tensors."""
     result = apply(token, *arguments)
     return result if result.variables else constant(result.evaluate(np.empty((1, 0)))[0])
