@@ -54,7 +54,8 @@ class LiveDisplay(PlainLines):
         self.heard_at = time.monotonic()
 
     def show(self, progress: Progress) -> None:
-        self.progress, self.heard_at = progress, time.monotonic()
+        self.progress = progress
+        self.heard_at = time.monotonic()
 
     def __rich__(self) -> RenderableType:
         progress, budget = self.progress, self.budget

@@ -36,7 +36,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    settings, folder = read_keys(ExportSettings, arguments.keys), RunFolder(arguments.run)
+    settings = read_keys(ExportSettings, arguments.keys)
+    folder = RunFolder(arguments.run)
     result = folder.read_result()
     fit = result.pick(settings.size, settings.rival)
     if settings.named and not any(each.standard_error for each in fit.parameters):

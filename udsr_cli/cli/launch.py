@@ -88,7 +88,8 @@ def _print_configs(config_name: str, schema: type, jobs: Sequence[Variant], part
     """Hydra's `--cfg`: a YAML document for each job."""
     documents = []
     for job in jobs:
-        config, shown = compose(config_name, schema, job.overrides), {}
+        config = compose(config_name, schema, job.overrides)
+        shown = {}
         if part != "job":
             shown["hydra"] = OmegaConf.to_container(config.hydra)
         if part != "hydra":

@@ -45,7 +45,8 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _matches(entry: CatalogueEntry, words: list[str]) -> bool:
     """Whether every word begins one in its description."""
-    model, columns = entry.model, frozenset().union(*entry.inputs, entry.target)
+    model = entry.model
+    columns = frozenset().union(*entry.inputs, entry.target)
     names = entry.id, entry.field, model.title or "", *entry.aliases
     texts = *names, *model.meanings, *entry.about, *columns
     return all(mention(texts, [word], whole=False) for word in words)

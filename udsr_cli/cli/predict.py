@@ -70,8 +70,10 @@ def run(arguments: argparse.Namespace) -> int:
     settings = read_keys(PredictSettings, arguments.keys)
     folder = RunFolder(arguments.run)
     result = folder.read_result()
-    variables, fit = result.variables, result.pick(settings.size, settings.rival)
-    posterior, weights = Posterior([fit], [1.0]), None
+    variables = result.variables
+    fit = result.pick(settings.size, settings.rival)
+    posterior = Posterior([fit], [1.0])
+    weights = None
     if settings.interval is not None:
         result = with_errors(folder, result, fit)
         is_alone = settings.size is not None or settings.rival is not None
@@ -152,7 +154,8 @@ def _weights(
 
 
 def _output(columns: Sequence[Column], added: dict[str, Floats]) -> Iterator[Sequence[str]]:
-    headers, names = [column.header for column in columns], []
+    headers = [column.header for column in columns]
+    names = []
     for column in columns:
         name = column.header
         while name in added or (name != column.header and name in headers):

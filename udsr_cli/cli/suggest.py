@@ -29,7 +29,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    settings, folder = read_keys(SuggestSettings, arguments.keys), RunFolder(arguments.run)
+    settings = read_keys(SuggestSettings, arguments.keys)
+    folder = RunFolder(arguments.run)
     result = with_errors(folder, folder.read_result())
     domain = folder.read_settings().domain | result.variables.read_domain(settings.domain)
     columns = result.variables.as_written(as_columns(result.suggest(settings.n, domain)))

@@ -55,11 +55,13 @@ def sweep(
         raise UsageError("This launcher needs Slurm's sbatch and srun on the path.")
 
     # Every job is composed first, so that a mistake shows before any time is spent.
-    console, stop = plain_console(), root / STOP
+    console = plain_console()
+    stop = root / STOP
     if len(variants) > _MANY_JOBS:
         console.print(f"Checking the configs of {len(variants):,} jobs.")
     digests = [digest_of(path) for path in files]
-    jobs, threads = {}, 1
+    jobs = {}
+    threads = 1
     for variant in variants:
         settings: Any = to_settings(
             compose(config_name, schema, variant.overrides), schema, variant
@@ -159,7 +161,9 @@ def _launcher(config: DictConfig) -> str:
 
 def _divide_cores(config: DictConfig, jobs: int, threads: int) -> int:
     """Set the launcher's options, and return the cores of each job that names no `threads`."""
-    cores, options, launcher = available_cores(), config.hydra.launcher, _launcher(config)
+    cores = available_cores()
+    options = config.hydra.launcher
+    launcher = _launcher(config)
     if launcher == "slurm":
         if options.cpus_per_task:  # from Slurm 22.05 to 23.02, srun does not inherit it
             export = f"export SRUN_CPUS_PER_TASK={options.cpus_per_task}"

@@ -83,7 +83,8 @@ class JobRunner:
 
     @contextmanager
     def _stoppable(self, job: Job) -> Iterator[None]:
-        marker, over = job.folder.parent / STOP, threading.Event()
+        marker = job.folder.parent / STOP
+        over = threading.Event()
 
         def watch() -> None:
             while not over.wait(0.2):

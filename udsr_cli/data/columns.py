@@ -169,7 +169,9 @@ def columns_of(
     labels = [
         place for place, both in enumerate(by_name) if any(map(settings.is_group_column, both))
     ]
-    count, decimal, line_blocks = 0, settings.decimal, [np.empty(0, np.intp)]
+    count = 0
+    decimal = settings.decimal
+    line_blocks = [np.empty(0, np.intp)]
     while block := list(islice(body, _BLOCK_CELLS // len(names))):
         count += len(block)
         check_size(count, len(names))

@@ -28,7 +28,8 @@ class Moments(NamedTuple):
     def counted(self, rows: np.ndarray) -> tuple[Floats, str]:
         """Those `rows` in days from the earliest of them, and that origin."""
         values = self.values[rows]
-        days, origin = (values - values.min()) / np.timedelta64(1, "D"), values.min().item()
+        days = (values - values.min()) / np.timedelta64(1, "D")
+        origin = values.min().item()
         if self.is_utc:
             return days, origin.replace(tzinfo=UTC).isoformat()
         has_times = (values != values.astype("datetime64[D]")).any()

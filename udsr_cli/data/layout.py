@@ -49,7 +49,9 @@ def find_table(
     What is skipped is added to `notes` as the rows are read. With `every_row`, no label is a
     reason to skip a row. `lines` is the file's length, or 0 if that is not known.
     """
-    rows, sample, header = iter(rows), [], settings.header
+    rows = iter(rows)
+    sample = []
+    header = settings.header
     for row in islice(rows, SAMPLE_LINES + (header or 0)):
         check_size(0, len(row[1]))
         sample.append(row)
@@ -67,7 +69,8 @@ def find_table(
     if header is None:
         names, start = _find_header(sample, data, shape)
     elif header == 0:
-        names, start = None, next(line for line, cells in data if len(cells) == width)
+        names = None
+        start = next(line for line, cells in data if len(cells) == width)
     else:
         names, start = _given_header(sample, data, header, shape)
     if names is None:
@@ -94,7 +97,8 @@ def usual_width(rows: Iterable[list[str]]) -> int:
 def _given_header(
     sample: list[Row], data: list[Row], line: int, shape: _RowShape
 ) -> tuple[list[str] | None, int]:
-    lines, width = dict(sample), shape.width
+    lines = dict(sample)
+    width = shape.width
     names = _names(lines.get(line, []), shape)
     if names is None:
         raise UsageError(f"Line {line} does not name {width} columns, so it is no header.")

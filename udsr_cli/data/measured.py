@@ -29,7 +29,8 @@ def read_measured(column: Column, limits: bool = True) -> Readings:
     """
     if column.stray is None:
         return Readings.plain(column.numbers)
-    found, cells = Readings.plain(column.numbers.copy()), column.cells
+    found = Readings.plain(column.numbers.copy())
+    cells = column.cells
     for row in np.flatnonzero(np.isnan(column.numbers)):
         if is_gap(cell := cells[row]):
             continue
@@ -68,9 +69,11 @@ def with_errors_of_limits(errors: Floats, target: Readings, notes: list[str]) ->
     known = np.isfinite(errors) & np.isfinite(target.values)
     if not (lacking.any() and known.any()):
         return errors
-    errors, values, theirs = errors.copy(), target.values[known], errors[known]
+    errors = errors.copy()
     limits, place = np.unique(target.values[lacking], return_inverse=True)
-    errors[lacking] = theirs[[np.abs(values - limit).argmin() for limit in limits]][place]
+    values = target.values[known]
+    nearest = [np.abs(values - limit).argmin() for limit in limits]
+    errors[lacking] = errors[known][nearest][place]
     notes.append("A limit with no error has that of the nearest measured value.")
     return errors
 

@@ -20,7 +20,8 @@ def read_parquet(
             table = file.read(use_threads=False)
     except pa.ArrowException as error:
         raise UsageError(f"It is not a Parquet file, or it is damaged: {error}") from None
-    columns, keep_text = [], keep_text or settings.needs_text
+    columns = []
+    keep_text = keep_text or settings.needs_text
     for name, array in zip(table.column_names, table.columns, strict=True):
         column = Column(name, keep_text)
         # By way of its digits, 0.1 stays 0.1, and the search can tell how precise it is.

@@ -53,7 +53,8 @@ class Series:
     def variables(self) -> dict[str, str]:
         """What an equation may use, by symbol: the states, their velocities, drives and time."""
         headers = [*self.states, *self.inputs, self.time]
-        symbols, count = list(symbols_for(headers)), len(self.states)
+        symbols = list(symbols_for(headers))
+        count = len(self.states)
         if self.order == 2:
             dotted = symbols_for([*symbols, *(f"{symbol}_dot'" for symbol in symbols[:count])])
             symbols[count:count] = dotted[-count:]

@@ -128,7 +128,8 @@ def _in_order(times: Floats, trajectory: np.ndarray, notes: list[str], hint: boo
 
 
 def _check(series: Series) -> None:
-    least, stretches = MIN_POINTS * series.order, series.stretches
+    least = MIN_POINTS * series.order
+    stretches = series.stretches
     for name, values in zip(series.states, series.values.T, strict=True):
         counts = [len(np.unique(series.times[s][np.isfinite(values[s])])) for s in stretches]
         if (count := sum(max(each - 1, 0) for each in counts) + any(counts)) < least:

@@ -38,7 +38,8 @@ def with_initial(series: Series, initial: Mapping[str, float]) -> Series:
                 f"The initial value of {name!r} must be a number below {LARGEST_SIZE:g}."
             )
         known[headers[place]] = float(value)
-    notes, first_times = series.notes, {series.times[each.start] for each in series.stretches}
+    notes = series.notes
+    first_times = {series.times[each.start] for each in series.stretches}
     if first_times != {0}:
         when = f"{series.time} = {min(first_times):g}, the first time"
         if len(first_times) > 1:

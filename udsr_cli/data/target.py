@@ -41,7 +41,8 @@ class TargetColumns(NamedTuple):
 
     def notes(self, columns: list[Column]) -> list[str]:
         """How its columns are read, unless it is just one."""
-        notes, first = [], self.sets[0]
+        notes = []
+        first = self.sets[0]
         headers = listed([header_of(column, columns) for column in first.columns], 6)
         likewise = ", and likewise the other groups" if len(self.sets) > 1 else ""
         if likewise:

@@ -122,7 +122,8 @@ def _in_sequence(stamps: Stamps, labels: np.ndarray, cells: list[str], header: s
     """The values, with the midnights or New Years that each trajectory passes added to them."""
     if stamps.kind == DATES:
         return stamps.values
-    period, seconds = _PERIODS[stamps.kind], _seconds(stamps.values)
+    period = _PERIODS[stamps.kind]
+    seconds = _seconds(stamps.values)
     if stamps.first == "minutes" or np.ptp(seconds) > period:  # a stopwatch
         return stamps.values
     turns = np.zeros(len(seconds), dtype=np.int64)

@@ -78,7 +78,8 @@ def wide_layout(
         found, sets = _summary_sets(candidates, columns)
         is_plain = errors not in found and all(len(each.columns) == 3 for each in sets)
     else:
-        cause, found = "look like replicates of it", []
+        cause = "look like replicates of it"
+        found = []
         every = [column for column in (*given, *free) if column is not errors]
         while own := _replicates(measured[: len(measured) - len(found)], every, has_input):
             found = own + found
@@ -221,7 +222,8 @@ def _replicates(columns: list[Column], every: list[Column], has_input: bool) -> 
 
 def _replicate_sets(found: list[Column], columns: Sequence[Column]) -> list[DataSet]:
     """By the header that was merged over them, or else by their headers without the numbers."""
-    names, owner = {column: set_name(column.header) for column in found}, columns[0]
+    names = {column: set_name(column.header) for column in found}
+    owner = columns[0]
     for column in columns:
         if not _is_nameless(column):
             owner = column

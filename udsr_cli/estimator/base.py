@@ -97,7 +97,8 @@ class SymbolicEstimator(BaseEstimator):
         """
         import pandas as pd
 
-        settings, frames = build(DeriveSettings, keys), []
+        settings = build(DeriveSettings, keys)
+        frames = []
         texts = [text for each in quantities for text in np.atleast_1d(each).tolist()]
         for run, data in zip(self._with_errors(), self._rows(), strict=True):
             frame = pd.DataFrame(derive(run, data, texts, settings))[[*COLUMNS, "lacking"]]
@@ -255,7 +256,8 @@ class SymbolicEstimator(BaseEstimator):
             ],
             self.out,
         )
-        self._flat, self._data = flat, list(data.values())
+        self._flat = flat
+        self._data = list(data.values())
 
     def _rows(self) -> Sequence[Any]:
         """Each result's table or series, or None after a pickle."""
@@ -362,7 +364,8 @@ def _in_free_folder(
 
     Clones share their `out`, as in a cross-validation.
     """
-    root, spares = None if out is None else Path(out), itertools.count(2)
+    root = None if out is None else Path(out)
+    spares = itertools.count(2)
     while True:
         with suppress(Occupied):
             return work(root), root

@@ -55,7 +55,8 @@ def columns_of_frame(data: Any, stem: str = "x") -> list[Column]:
 
 def as_plain_numbers(X: Any, y: Any, input_errors: Mapping[str, str]) -> tuple[Any, Any, Details]:
     """X without the columns of `input_errors` and with its dates in days, and y's values."""
-    details, names = Details(), list(getattr(X, "columns", ()))
+    details = Details()
+    names = list(getattr(X, "columns", ()))
     if missing := {*input_errors, *input_errors.values()} - set(names):
         name = min(missing)
         raise UsageError(f"input_errors names {name!r}, but X is no DataFrame with such a column.")
@@ -75,7 +76,8 @@ def as_plain_numbers(X: Any, y: Any, input_errors: Mapping[str, str]) -> tuple[A
                 details.by_header.setdefault("date_orders", {})[name] = moments.first
         elif column.stray and column.numeric:
             values, _, own = read_measured(column, limits=False)
-            X, errors = X.assign(**{name: values}), {name: np.nan_to_num(own)} | errors
+            X = X.assign(**{name: values})
+            errors = {name: np.nan_to_num(own)} | errors
     if errors:
         spreads = np.column_stack([errors.get(name, np.zeros(len(X))) for name in X.columns])
         if not (np.isfinite(spreads) & (spreads >= 0)).all():

@@ -73,7 +73,8 @@ class SymbolicClassifier(ClassifierMixin, SymbolicEstimator):
                 "loss, trials or exposure, use SymbolicRegressor."
             )
         X, extras = split_off(X, keys, group=groups)
-        settings, name = self._settings(extras, "binomial"), getattr(y, "name", None)
+        settings = self._settings(extras, "binomial")
+        name = getattr(y, "name", None)
         if settings.time is not None:
             raise UsageError("time is for SymbolicRegressor: classes have no rates.")
         X, _, details = as_plain_numbers(X, None, settings.input_errors)
@@ -88,13 +89,15 @@ class SymbolicClassifier(ClassifierMixin, SymbolicEstimator):
                 f"Only binary classification is supported. y has {len(classes):,} classes: for "
                 "more than two, wrap this in sklearn.multiclass.OneVsRestClassifier."
             )
-        target, ones = name if isinstance(name, str) else "y", floats(y == classes[1])
+        target = name if isinstance(name, str) else "y"
+        ones = floats(y == classes[1])
         table = table_of(
             floats(X), ones, weights, extras, self._headers, target, "binomial", details
         )
         table = replace(table, notes=(which_is_one(target, *map(str, classes)),))
         self._solve({"": table}, settings, flat=True)
-        self.classes_, self._share = classes, float(np.average(ones, weights=weights))
+        self.classes_ = classes
+        self._share = float(np.average(ones, weights=weights))
         return self
 
     def predict_proba(self, X: Any, size: int | None = None, *, groups: Any = None) -> Floats:

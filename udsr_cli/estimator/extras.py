@@ -49,7 +49,8 @@ class Extras:
 
 def split_off(X: Any, settings: Mapping[str, Any], **given: Any) -> tuple[Any, Extras]:
     """X without the columns that `settings` names, and those with the arguments `given`."""
-    extras, columns = Extras(), list(getattr(X, "columns", ()))
+    extras = Extras()
+    columns = list(getattr(X, "columns", ()))
     for key, argument in ARGUMENTS.items():
         header, values = settings.get(key), given.get(key)
         if header is not None and values is not None:

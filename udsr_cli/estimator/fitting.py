@@ -25,7 +25,8 @@ def fit(frame: Any, formula_or_model: str | None = None, **keys: Any) -> Symboli
     """
     import pandas as pd
 
-    folder, model = keys.pop("out", None), keys.pop("model", None)
+    folder = keys.pop("out", None)
+    model = keys.pop("model", None)
     if (text := formula_or_model or model) is None or (formula_or_model and model):
         raise UsageError("Give a formula or a model, and only one.")
     if not isinstance(text, str):
@@ -38,7 +39,8 @@ def fit(frame: Any, formula_or_model: str | None = None, **keys: Any) -> Symboli
     if isinstance(frame, str | Path):
         columns, notes = read_columns(frame, settings)
     else:
-        columns, notes = columns_of_frame(pd.DataFrame(frame)), []
+        columns = columns_of_frame(pd.DataFrame(frame))
+        notes = []
     headers = [column.header for column in columns]
     names = set(re.findall(r"[^\W\d]\w*", text))
     is_listed = names <= read_catalogue(settings.catalogue).entries.keys()

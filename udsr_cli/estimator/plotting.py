@@ -28,7 +28,8 @@ def plot_fits(results: Sequence[Result], data: Sequence[Table | Series], ax: Any
     if ax is None:
         from matplotlib import pyplot
 
-        (width, height), count = PLOT_INCHES, len(drawings)
+        width, height = PLOT_INCHES
+        count = len(drawings)
         with plotting():
             _, ax = pyplot.subplots(count, figsize=(width, count * height), layout="constrained")
     grid = np.ravel(ax)

@@ -218,7 +218,8 @@ class SymbolicRegressor(MultiOutputMixin, RegressorMixin, SymbolicEstimator):
         if not isinstance(y, pd.DataFrame):
             name = getattr(y, "name", None) if len(variables.outputs) > 1 else None
             frame = pd.DataFrame({name or variables.target: np.atleast_1d(y)})
-        index, frame = getattr(y, "index", None), frame.reset_index(drop=True)
+        index = getattr(y, "index", None)
+        frame = frame.reset_index(drop=True)
         if X is not None:
             check_consistent_length(X, frame)
             frame = frame.combine_first(pd.DataFrame(X).reset_index(drop=True))
@@ -267,7 +268,8 @@ class SymbolicRegressor(MultiOutputMixin, RegressorMixin, SymbolicEstimator):
         exposure: Any = None,
     ) -> float:
         """R². For counts, that of the proportions or rates, weighted by trials or exposure."""
-        prediction, run = self._evaluate(X, None, groups), self._results[0]
+        prediction = self._evaluate(X, None, groups)
+        run = self._results[0]
         key, per = run.best.likelihood.divisor_key, run.variables.per
         headers = {key: per} if key and per else {}
         extras = extras_after_fit(X, headers, trials=trials, exposure=exposure)

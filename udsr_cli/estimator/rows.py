@@ -47,7 +47,9 @@ def table_of(
 
     Copies of a row are merged, unless there are labels, trials, exposure, limits or errors.
     """
-    labels, sizes, groups = extras.labels(len(y)), extras.sizes(y, target), None
+    labels = extras.labels(len(y))
+    sizes = extras.sizes(y, target)
+    groups = None
     are_counts = kind_of(loss).is_discrete
     if details.errors is not None:
         weights = weights / details.errors**2

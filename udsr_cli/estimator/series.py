@@ -21,7 +21,8 @@ KEYS = ("time", "states", "order", "inputs", "initial")
 def series_of(X: Any, y: Any, labels: Any, settings: Settings) -> tuple[Series, Settings]:
     """With y, its columns are the states, and those of X are the time and the drives."""
     check_consistent_length(X, y, labels)
-    columns, states = columns_of_frame(X), [] if y is None else columns_of_frame(y, "y")
+    columns = columns_of_frame(X)
+    states = [] if y is None else columns_of_frame(y, "y")
     if states:
         drives = [column.header for column in columns if column.header != settings.time]
         names = [column.header for column in states]

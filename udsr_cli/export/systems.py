@@ -26,7 +26,8 @@ def export_system(
     named: Named = None,
 ) -> str:
     """`variables` maps symbols to headers: the states, their velocities, the drives and time."""
-    count, symbols = len(formulas), symbols_with(variables, named)
+    count = len(formulas)
+    symbols = symbols_with(variables, named)
     check(format, symbols)
     if format == "spreadsheet":
         raise UsageError("A cell cannot integrate differential equations. Take another format.")
@@ -51,7 +52,8 @@ def export_system(
 
 def _latex(formulas: Sequence[Formula], order: int, symbols: list[str], named: Named) -> str:
     """Derivatives are dots over a letter, and in Leibniz's notation for a word."""
-    lines, time = [], symbol(symbols[-1])
+    lines = []
+    time = symbol(symbols[-1])
     for state, formula in zip(map(symbol, symbols), formulas, strict=False):
         letter, mark, subscript = state.partition("_{")
         left = (r"\dot" if order == 1 else r"\ddot") + f"{{{letter}}}{mark}{subscript}"
@@ -63,7 +65,9 @@ def _latex(formulas: Sequence[Formula], order: int, symbols: list[str], named: N
 
 
 def _python(rates: list[Formula], variables: Mapping[str, str], named: Named, library: str) -> str:
-    count, symbols, headers = len(rates), list(variables), list(variables.values())
+    count = len(rates)
+    symbols = list(variables)
+    headers = list(variables.values())
     imports, texts = as_python(rates, symbols_with(symbols, named), library)
     # The second function has no symbol in it, so no column's name can hide what it needs.
     used = sorted({i for formula in rates for i in formula.variables if i < len(symbols)})
@@ -74,8 +78,10 @@ def _python(rates: list[Formula], variables: Mapping[str, str], named: Named, li
         "t",
     ]
     call = f"formulas({', '.join(sources[i] for i in used)})"
-    space, use = NAMESPACES[library], _INTEGRATORS[library]
-    start, join = f"    y = {space}.asarray(y, dtype={space}.float64)\n", "array"
+    space = NAMESPACES[library]
+    use = _INTEGRATORS[library]
+    start = f"    y = {space}.asarray(y, dtype={space}.float64)\n"
+    join = "array"
     if library == "torch":
         start = "    t, y = (torch.as_tensor(each, dtype=torch.float64) for each in (t, y))\n"
         join = "stack"

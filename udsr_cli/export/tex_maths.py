@@ -109,7 +109,8 @@ def _atom(latex: str, kind: int = _ATOM) -> _Product:
 
 
 def _number(digits: int | None, value: float) -> _Product:
-    size, simple = abs(float(value)), as_simple_number(abs(value))
+    size = abs(float(value))
+    simple = as_simple_number(abs(value))
     if simple is None or simple.is_decimal:
         shown = f"{size:.{digits}g}" if digits and is_long(size) else repr(size).removesuffix(".0")
         mantissa, _, power = shown.partition("e")
@@ -206,7 +207,8 @@ def _joined(factors: Sequence[_Factor], style: str, is_alone: bool = False) -> s
             joined += r" \times "
         elif joined:
             joined += r"\, " if is_word or is_after_word else " "
-        joined, is_after_word = joined + latex, is_word
+        joined = joined + latex
+        is_after_word = is_word
     return joined or "1"
 
 

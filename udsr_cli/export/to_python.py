@@ -87,7 +87,9 @@ def module_head(
 def as_python(formulas: list[Formula], symbols: list[str], library: str) -> tuple[str, list[str]]:
     """The imports that the formulas need, and each one's text."""
     formulas = [formula.fold(variable, constant, _fold_constants) for formula in formulas]
-    calls, others, space = {}, [], NAMESPACES[library]
+    calls = {}
+    others = []
+    space = NAMESPACES[library]
     for token in sorted({t for each in formulas for t in each.tokens if op.STEP <= t < op.CONST}):
         usual, _, rest = NUMPY_CALLS.get(token, op.token_name(token) + "({})").partition("(")
         name = unused_name(usual, symbols)

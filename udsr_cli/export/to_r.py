@@ -55,7 +55,8 @@ def with_groups(
     used = [(names[i], h) for i, h in enumerate(variables.values()) if i in formula.variables]
     # A product is a double, and fails for text, factors and dates.
     arguments = [f"{name} = 1 * column({_string(header)})" for name, header in used]
-    head, look_up = "newdata", []
+    head = "newdata"
+    look_up = []
     if typical:
         own = names[len(variables) :][: len(typical)]
         arguments += [f"{name} = constants[row, {k}]" for k, name in enumerate(own, 1)]
@@ -90,7 +91,8 @@ def with_groups(
 
 def system(rates: Sequence[Formula], variables: Mapping[str, str], named: Named) -> str:
     """`variables` are the states, the drives and time."""
-    count, headers = len(rates), list(map(_string, variables.values()))
+    count = len(rates)
+    headers = list(map(_string, variables.values()))
     names = _identifiers(symbols_with(variables, named))
     inputs, drives = names[: len(headers)], headers[count:-1]
     sources = [f"y[[{i + 1}]]" for i in range(count)]

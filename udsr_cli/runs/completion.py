@@ -90,7 +90,8 @@ def _with_pairs(
     first, *others = result.variables.labels
     found: dict[str, Mapping[str, Any]] = {}
     for parameter in result.best.parameters:
-        name, pairs = parameter.name, []
+        name = parameter.name
+        pairs = []
         if parameter.varies and len(others) < FEW_GROUPS:
             keeps_sign = len({own.value > 0 for own in parameter.by_group}) == 1
             for label, sign in product(others, (" - ", "/") if keeps_sign else (" - ",)):

@@ -67,7 +67,8 @@ class Deriver:
         Beside the `COLUMNS` they have its `title` and `formula`, the share of the probability that
         is `lacking` it, and the likeliest `reason` for that.
         """
-        quantity, variables = self._reader.read(self._in_days(text)), self._variables
+        quantity = self._reader.read(self._in_days(text))
+        variables = self._variables
         terms = list(quantity.every_term)
         features = [term for term in terms if term.parameter is None]
         groups = {"": 0}
@@ -127,7 +128,9 @@ class Deriver:
         output: int,
         lines: Lines | None,
     ) -> dict[str, Any]:
-        level, estimates, odds = self._settings.level, [], []
+        level = self._settings.level
+        estimates = []
+        odds = []
         reasons = defaultdict[str, float](float)
         for fit, share in rivals:
             try:
@@ -191,7 +194,8 @@ def remarks_on(rows: Sequence[Mapping[str, Any]]) -> list[str]:
     """In sentences: which quantities some rivals lack, and which ends are open."""
     notes: dict[str, list[str]] = {}
     for row in rows:
-        name, found = row["quantity"], []
+        name = row["quantity"]
+        found = []
         if row["value"] is None:
             found.append(f"{name} has no value: the curve {row['reason']}")
         elif row["lacking"]:

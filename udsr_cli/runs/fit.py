@@ -33,7 +33,8 @@ def fit(
     prepare_kernels(kind.kernels, say)
     started = time.monotonic()
     found = kind.fit(columns, notes, text, settings)
-    answer, variables = replace(found.answer, probability=1.0), found.variables
+    answer = replace(found.answer, probability=1.0)
+    variables = found.variables
     names = [each.name for each in answer.parameters]
     for quantity in settings.derive:
         QuantityReader(names, variables.labels, variables.outputs).read(quantity)

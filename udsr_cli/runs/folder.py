@@ -110,7 +110,8 @@ class RunFolder:
 
     def read_data(self) -> Any:
         """The run's `Table` or `Series`."""
-        run, (_, rows) = self.read_json(RUN), self.read_arrays(ROWS)
+        run = self.read_json(RUN)
+        _, rows = self.read_arrays(ROWS)
         if "has_errors" not in run:  # as in the folders of earlier releases
             run["has_errors"] = (
                 "weights" in rows and self._stored_config().get("errors") is not None

@@ -31,19 +31,22 @@ def inverse_predictions(
     The `columns` also give the other inputs and the groups.
     """
     ranges = variables.domain_by_place(domain)
-    fit, axis = posterior.fits[0], variables.place(name, "invert")
+    fit = posterior.fits[0]
+    axis = variables.place(name, "invert")
     if variables.axis(name, set()) not in fit.model.inputs and fit.model.is_pointwise:
         raise UsageError(f"The formula does not use {name!r}, so that cannot be found from it.")
     needed, wanted = fit.model.inputs - {axis}, set(posterior.inputs) - {axis}
     rows, y, output, warnings = variables.rows_to_invert(columns, needed, wanted)
-    rows, count = rows._replace(weights=weights), len(y)
+    rows = rows._replace(weights=weights)
+    count = len(y)
     held = sorted(variables.settable(wanted))
     groups = np.full(count, -1) if rows.groups is None else rows.groups
     weights = np.ones(count) if rows.weights is None else rows.weights
     # Rows that differ only in their target share one curve.
     settings = np.nan_to_num(np.column_stack([rows.X[:, held], groups, weights]), nan=-1e308)
     kinds = np.unique(settings, axis=0, return_inverse=True)[1].ravel()
-    found, is_twice = np.full((3, count), np.nan), np.zeros(count, bool)
+    found = np.full((3, count), np.nan)
+    is_twice = np.zeros(count, bool)
 
     def ends(line: Line, row: int, x: Floats) -> Floats:
         assert level is not None
@@ -58,7 +61,8 @@ def inverse_predictions(
         curve = Section(fit.model, fit.covariance.group_roots, fit.likelihood, line)
         band_at = None if level is None else partial(ends, line, own[0])
         inverse = invert(curve, band_at, y[own])
-        found[:, own], is_twice[own] = inverse[:3], inverse.is_twice
+        found[:, own] = inverse[:3]
+        is_twice[own] = inverse.is_twice
     is_open = np.isinf(found[1:]).any(axis=0)
     warnings += (f"the predictions count days: {each}." for each in variables.date_legend({axis}))
     if fit.model.is_pointwise:

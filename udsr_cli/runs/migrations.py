@@ -83,7 +83,9 @@ def _as_it_reads(
     fit: Mapping[str, Any], symbols: list[str], labels: Sequence[str]
 ) -> dict[str, Any]:
     """Parameters for a bare formula. Constants that rise and fall together among groups are one."""
-    formula, known, slots = Formula.from_json(fit), dict[tuple[float, ...], int](), []
+    formula = Formula.from_json(fit)
+    known = dict[tuple[float, ...], int]()
+    slots = []
     columns = zip(formula.constants, *fit.get("constants_by_group", ()), strict=True)
     for column, is_exponent in zip(columns, exponents(formula), strict=True):
         sign = -1 if column[0] < 0 else 1
@@ -115,7 +117,8 @@ def _correlation_roots(fit: Mapping[str, Any]) -> dict[str, Any]:
     own = [names.index(name) for name in fit.get("varying", ())]
     shared = [k for k in range(len(names)) if k not in own]
     covariance = np.array(fit["covariance"], float).reshape(len(names), len(names))
-    scales, root = np.sqrt(np.diag(covariance)) + 1e-300, np.eye(len(names))
+    scales = np.sqrt(np.diag(covariance)) + 1e-300
+    root = np.eye(len(names))
     block = np.ix_(shared, shared)
     root[block] = _square_root((covariance / scales / scales[:, None])[block])
     groups = dict(fit.get("groups") or {})

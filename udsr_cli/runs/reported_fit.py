@@ -120,7 +120,8 @@ class ReportedFit(Fit[Model]):
         """The tokens of the min and max that clip the formula, and that its `form` lacks."""
         if not self.likelihood.is_discrete:
             return ()
-        tokens, written = self.formula.tokens, re.findall(r"\b(?:min|max)\(", self.form)
+        tokens = self.formula.tokens
+        written = re.findall(r"\b(?:min|max)\(", self.form)
         added = max(tokens.count(op.MIN) + tokens.count(op.MAX) - len(written), 0)
         return tokens[:added] if set(tokens[:added]) <= {op.MIN, op.MAX} else ()
 
@@ -156,7 +157,8 @@ class ReportedFit(Fit[Model]):
         labels: Sequence[str] = (),
     ) -> ReportedFit:
         """The inverse of `to_json`, given what each kind of model reads for itself."""
-        intervals, names = None, [each.name for each in model.parameters]
+        intervals = None
+        names = [each.name for each in model.parameters]
         if names and "lower" in stored["parameters"][names[0]]:
             owners = [*(stored["groups"][label] for label in labels if stored["varying"]), stored]
             intervals = np.array(
@@ -181,7 +183,8 @@ class ReportedFit(Fit[Model]):
 
 def curve_from_json(stored: Mapping[str, Any], whole: Mapping[str, Any], n_inputs: int) -> Curve:
     """From a formula with its `slots` and `parameters`. `whole` is the fit that it belongs to."""
-    formula, names = Formula.from_json(stored), tuple(map(str, stored["parameters"]))
+    formula = Formula.from_json(stored)
+    names = tuple(map(str, stored["parameters"]))
     slots = tuple(map(int, stored["slots"]))
     used = set(map(abs, slots)) - {0}
     if len(slots) != len(formula.constants) or used != set(range(1, len(names) + 1)):

@@ -107,7 +107,8 @@ class Result:
 
     def suggest(self, count: int, domain: Mapping[str, Sequence[float]]) -> list[Suggestion]:
         """What to measure next. `domain` has the ends of some variables, by header or symbol."""
-        posterior, box = self.posterior(), self.variables.box(domain)
+        posterior = self.posterior()
+        box = self.variables.box(domain)
         named = {self.variables.names[name] for name in domain}
         return posterior.suggest(self.variables.candidates(box, posterior.fits, named), count)
 

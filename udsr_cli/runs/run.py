@@ -118,7 +118,8 @@ class Run:
                 name: Spending.from_json(each) for name, each in stored["stages"].items()
             }
             self.clock.charge(float(stored["seconds"]))
-            self.notes, self.completed = list(stored["notes"]), stored["completed"]
+            self.notes = list(stored["notes"])
+            self.completed = stored["completed"]
             self.cut_short = stored["cut_short"]
 
     def checkpoint(self, fronts_only: bool = False) -> None:

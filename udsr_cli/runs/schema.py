@@ -93,7 +93,8 @@ def structured(schema: type, values: Mapping[str, Any]) -> Any:
     from omegaconf.errors import OmegaConfBaseException
 
     node, defaults = _defaults(schema)
-    node, keys = copy.deepcopy(node), keys_of(schema)
+    node = copy.deepcopy(node)
+    keys = keys_of(schema)
     for key, value in flatten(values, keys).items():
         if key not in keys:
             raise unknown_key(key, keys)

@@ -87,7 +87,8 @@ def run_stage(
     observer: Observer | None = None,
 ) -> Result | list[str]:
     """Run one stage. `simplify` returns its tree in words, and the others the result so far."""
-    stage, stop = next((s for s in plan(settings) if s.name == name), None), stop or Event()
+    stage = next((s for s in plan(settings) if s.name == name), None)
+    stop = stop or Event()
     if stage is None:
         if settings.model:
             cause = "model"
@@ -135,7 +136,9 @@ def _opened(
     stop: Event,
     free: tuple[str, ...] = (),
 ) -> Iterator[Run]:
-    clock, observer, kind = Clock(), observer or Observer(), kind_of_run(settings)
+    clock = Clock()
+    observer = observer or Observer()
+    kind = kind_of_run(settings)
     # Mistakes in these show before any time is spent or any folder made.
     settings.aif.check()
     settings.lspt.check()
@@ -161,7 +164,8 @@ def _opened(
 
 @contextmanager
 def _scheduled(run: Run, stop: Event, strict: bool = False) -> Iterator[Schedule]:
-    scheduling, run.completed = scheduler_settings(run.settings, strict), None
+    scheduling = scheduler_settings(run.settings, strict)
+    run.completed = None
     with open_pool(run.settings, scheduling, run.clock, run.say, stop) as pool:
         scheduler = Scheduler(run.board, pool, scheduling, run.clock, stop, run)
         yield Schedule(run, scheduler)

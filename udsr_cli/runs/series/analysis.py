@@ -50,7 +50,9 @@ class SeriesAnalysis(Analysis[SystemFit]):
 
     def __init__(self, series: Series, settings: Settings) -> None:
         check_keys(settings)
-        self.data, self._settings, self.variables = series, settings, SeriesVariables.of(series)
+        self.data = series
+        self._settings = settings
+        self.variables = SeriesVariables.of(series)
         grid = grid_of(series, settings.loss)
         self._outline = outline_of(settings.template, settings, series, grid)
         self._start = self._outline.first()
@@ -62,7 +64,8 @@ class SeriesAnalysis(Analysis[SystemFit]):
         self._judge = self._whole = self._front.judge
 
     def introduce(self, reporter: Reporter) -> None:
-        series, count = self.data, len(self.data.stretches)
+        series = self.data
+        count = len(self.data.stretches)
         drives = f"Drives: {', '.join(series.inputs)}. " if series.inputs else ""
         rows = f"{len(series.times):,} rows" + (f" in {count:,} trajectories" if count > 1 else "")
         reporter.say(f"States: {', '.join(series.states)}. Time: {series.time}. {drives}{rows}.")
@@ -114,7 +117,8 @@ class SeriesAnalysis(Analysis[SystemFit]):
         """The system at rest, or the template with polynomials for its free states."""
         if not any(self._outline.templates):
             return self._judge.at_rest()
-        near, start = polynomial_system(self._judge.grid, budget), self._start
+        near = polynomial_system(self._judge.grid, budget)
+        start = self._start
         for state, template in enumerate(self._outline.templates):
             if template is None:
                 start = start.replacing(state, near.model.equations[state])

@@ -91,7 +91,8 @@ def system_remarks(fit: SystemFit, answer: ReportedFit, judge: SystemJudge) -> I
 def _with_measured_starts(fit: SystemFit, series: Series) -> SystemFit:
     """For a fit to a sample that lacks some first rows. The starts are then as measured."""
     grid = Grid.of(series, [np.arange(each.start, each.start + 2) for each in series.stretches])
-    count, root = len(fit.covariance.root), fit.covariance.root
+    count = len(fit.covariance.root)
+    root = fit.covariance.root
     roots = np.zeros((len(series.stretches), count + grid.width, count + grid.width))
     roots[:, :count, :count] = root
     errors = np.sqrt(fit.point.variances.uncertainty(grid)[grid.first])

@@ -76,11 +76,13 @@ def fit_system(columns: list[Column], notes: list[str], text: str, settings: Fit
 @np.errstate(all="ignore")
 def assess_stored(folder: RunFolder, settings: Settings, stored: ReportedFit) -> ReportedFit | None:
     """The stored system, fitted again on the folder's rows from its own values."""
-    series, system = folder.read_data(), stored.model
+    series = folder.read_data()
+    system = stored.model
     assert isinstance(system, System)
     grid = grid_of(series, settings.loss, whole=True)
     judge = FitJudge(grid, system, generator(settings.seed, "fit"))
-    fit, blank = best_fit(judge, [system]), Outline((None,) * grid.equations, grid.n_inputs)
+    fit = best_fit(judge, [system])
+    blank = Outline((None,) * grid.equations, grid.n_inputs)
     return describe_system(fit, judge, series, blank) if fit else None
 
 

@@ -33,7 +33,8 @@ def open_states(optimum: Optimum, answer: ReportedFit, series: Series) -> Iterat
     if not answer.model.undetermined or not (at := judge.shooting(fit.model).closed(fit.point)):
         return
     sensitivities = Sensitivities(fit, at, judge.grid)
-    before, (states, after) = sensitivities.roots(), sensitivities.remedy()
+    before = sensitivities.roots()
+    states, after = sensitivities.remedy()
     names = [each.name for each in answer.parameters]
     gained = list(compress(names, before.is_open[0] & ~after.is_open[0]))
     still_open = sensitivities.open_states(after)

@@ -18,7 +18,8 @@ _SEARCHED_IF_HIDDEN = 400  # since the search then takes many more starts
 
 def outline_of(text: str | None, settings: Settings, series: Series, grid: Grid) -> Outline:
     """The template `text`, state by state. A state that it gives no equation is free."""
-    sides, own = right_sides(text, series) if text else {}, read_definitions(settings.define)
+    sides = right_sides(text, series) if text else {}
+    own = read_definitions(settings.define)
     templates = tuple(
         Template.parse(sides[state], series.symbols, own) if state in sides else None
         for state in range(len(series.states))

@@ -156,7 +156,8 @@ class SeriesVariables(Variables):
 
     def prediction_warnings(self, rows: NewRows, model: Model, prediction: Floats) -> list[str]:
         assert rows.labels is not None
-        times, warnings = rows.X[:, -1], []
+        times = rows.X[:, -1]
+        warnings = []
         if unplaced := int((~np.isfinite(times)).sum()):
             warnings.append(
                 f"in {unplaced:,} rows the time is missing, so the prediction is empty."
@@ -180,13 +181,15 @@ class SeriesVariables(Variables):
         A hidden state cannot be measured. It begins as in the run, as a known first value does,
         unless it `is_free`.
         """
-        time, used = len(box) - 1, set().union(*(fit.model.inputs for fit in fits))
+        time = len(box) - 1
+        used = set().union(*(fit.model.inputs for fit in fits))
         drives = used & set(range(self.width, time))
         shares = np.linspace(0, 1, _CANDIDATE_TIMES)
         times = rounded_points(box[time:], shares[:, None])[:, 0]
         if drives or is_free - {time}:
             chosen = [*range(self.width), *sorted(drives)]
-            headers, system = list(self.headers.values()), fits[0].model
+            headers = list(self.headers.values())
+            system = fits[0].model
             levels = rounded_points(box, space_filling(_NEW_TRAJECTORIES, len(box)))
             assert isinstance(system, System)
             for i in set(range(self.width)) - is_free:
@@ -241,7 +244,8 @@ class SeriesVariables(Variables):
         if len(given) != 1:
             raise UsageError(f"To find times, give just one of the states: {listed(self.states)}.")
         y = column_named(self.states[given[0]], columns).values()
-        X, groups = np.full((len(y), len(self.headers)), np.nan), np.zeros(len(y), np.intp)
+        X = np.full((len(y), len(self.headers)), np.nan)
+        groups = np.zeros(len(y), np.intp)
         for i in self.settable(needed):
             X[:, i] = column_named(list(self.headers.values())[i], columns).values()
         if self.group and len(self.labels) > 1:
@@ -309,7 +313,8 @@ class SeriesVariables(Variables):
         system = fit.model
         assert isinstance(system, System)
         stored = fit.to_json()
-        stored["slots"], stored["equations"] = list(system.equations[0].slots), {}
+        stored["slots"] = list(system.equations[0].slots)
+        stored["equations"] = {}
         for state, curve, r2 in zip(self.states, system.equations, fit.r2_by_output, strict=True):
             stored["equations"][state] = curve.formula.to_json() | {
                 "expression": to_numpy_text(curve.formula, self.symbols),
@@ -336,7 +341,8 @@ class SeriesVariables(Variables):
         errors, root = root_from_json(stored, system.joint.names)
         count = len(errors)
         roots = np.zeros((shape[0], count + self.width, count + self.width))
-        roots[:, :count, :count], roots[:, count:] = root, stored.get("start_roots", 0.0)
+        roots[:, :count, :count] = root
+        roots[:, count:] = stored.get("start_roots", 0.0)
         likelihood = Trajectory.from_json(stored["noise"], states=self.states)
         covariance = Covariance(errors, root, errors[None], roots)
         r2s = [math.nan if each["r2"] is None else each["r2"] for each in equations]
@@ -349,7 +355,8 @@ class SeriesVariables(Variables):
         rows get the known first values that they lack, unless they begin midway along its own.
         Raises UsageError if nothing tells their start, or a `needed` drive.
         """
-        headers, seen = list(self.headers.values()), np.isfinite(rows)
+        headers = list(self.headers.values())
+        seen = np.isfinite(rows)
         for i in sorted(needed - set(range(self.width))):
             if not seen[:, i].any():
                 raise UsageError(f"The drive {headers[i]!r} has no value in the rows{_of(label)}.")
@@ -357,7 +364,8 @@ class SeriesVariables(Variables):
         if label:
             (place,) = places_of([label], self.labels)
         begins = np.isclose(rows[0, -1], self.first_times, 1e-12, 0)
-        states, total = rows[:, : self.width], np.nansum(rows[:, : self.width])
+        states = rows[:, : self.width]
+        total = np.nansum(rows[:, : self.width])
         is_at_start = begins[place] if place >= 0 else bool(label) or begins.any()
         if is_at_start:
             known = [self.initial.get(header, np.nan) for header in headers[: self.width]]

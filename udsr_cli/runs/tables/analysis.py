@@ -127,7 +127,8 @@ class TableAnalysis(Analysis[CurveFit]):
         fits = [fit for fit in fits if self._judge.keeps_shapes(fit.model)]
         if self._settings.model:
             return [fit for fit in fits if fit.is_guess]
-        inputs, splits = set(range(len(self.data.symbols))), self.board.tree.splits
+        inputs = set(range(len(self.data.symbols)))
+        splits = self.board.tree.splits
         has_unit = any(each.test == "units" and each.template.variables & inputs for each in splits)
         if has_unit and not self._front.exact:
             return [fit for fit in fits if fit.formula.variables] or fits

@@ -46,7 +46,8 @@ def describe(fit: CurveFit, judge: Judge, table: Table, split: RowSplit) -> Repo
     verdicts = shapes.weakest(model.curves) if shapes else {}
     if verdicts is None or not np.isfinite(f).all():
         return None
-    rows, measured = Rows.of(table), problem.train.measured
+    rows = Rows.of(table)
+    measured = problem.train.measured
     likelihood = fit.likelihood
     if not model.has_population:  # whose degrees of freedom are no whole number
         likelihood = replace(likelihood, degrees=max(measured - model.fitted, 0))
@@ -59,7 +60,8 @@ def describe(fit: CurveFit, judge: Judge, table: Table, split: RowSplit) -> Repo
     holes = {}
     if (known := problem.specification) and model.holes and not known.is_blank:
         holes = known.template.fillings(form, table.symbols)
-    train, searched = split[0], NewRows(problem.train.X, problem.train.groups)
+    train = split[0]
+    searched = NewRows(problem.train.X, problem.train.groups)
     fitted = model.predict(searched)
     deviance = likelihood.deviance(problem.measured, fitted)
     whole_r2 = r2(y, f)
@@ -99,7 +101,8 @@ def _validation_r2(
         return None
     unseen = f[held]
     if len(problem.train) > len(train):
-        model, rows = Curve.of(formula), problem.measured.take(slice(len(train)))
+        model = Curve.of(formula)
+        rows = problem.measured.take(slice(len(train)))
         working = likelihood.evaluate(
             rows, formula.evaluate(rows.X), model.count, problem.precision
         )

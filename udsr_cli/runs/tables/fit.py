@@ -56,7 +56,8 @@ def fit_formula(
             f"The formula has {model.count} parameters. It may have one for each of the "
             f"{measured:,} measured rows, and {MAX_PARAMETERS} at most."
         )
-    names, start = model.names, settings.checked_start(model.names)
+    names = model.names
+    start = settings.checked_start(model.names)
     rng = np.random.default_rng(settings.seed)
     split = rng.permutation(len(table.y)), np.empty(0, dtype=int)
     check_constants(table, settings, names)
@@ -69,7 +70,8 @@ def fit_formula(
     limits = replace(
         NO_LIMITS, shapes=ShapeConstraints.from_settings(settings, table.names, table.X)
     )
-    judge, given = Judge(problem, limits), {names.index(name): start[name] for name in start}
+    judge = Judge(problem, limits)
+    given = {names.index(name): start[name] for name in start}
     found = fit_model(judge, model, "fit", rng, given)
     if found and posed.group_constants and not (given or settings.model):
         mirrors = mirror_images(found, judge.rows, found.model.varying)
@@ -120,7 +122,8 @@ def fit_formula(
 @np.errstate(all="ignore")
 def assess_stored(folder: RunFolder, settings: Settings, stored: ReportedFit) -> ReportedFit | None:
     """The stored formula, scored as it is on the folder's rows."""
-    table, split = folder.read_data(), folder.read_split()
+    table = folder.read_data()
+    split = folder.read_split()
     judge = Judge(pose(table, settings, split), NO_LIMITS)
     assert isinstance(stored.model, Curve)
     fit = judge.assess(stored.model, stored.found_by, final=True)

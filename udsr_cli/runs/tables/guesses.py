@@ -31,7 +31,10 @@ def offer_guesses(
 
     Every guess is fitted, but more roughly once the budget is spent.
     """
-    judge, problem, limits, fitted = front.judge, front.problem, front.limits, []
+    judge = front.judge
+    problem = front.problem
+    limits = front.limits
+    fitted = []
     judge.budget = budget
     for text in settings.guesses:
         model = parse_guess(text, symbols, settings)

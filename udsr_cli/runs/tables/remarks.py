@@ -19,7 +19,8 @@ _MOST_PLACES = 4
 def remarks(fit: CurveFit, answer: ReportedFit, judge: Judge, table: Table) -> Iterator[str]:
     """Notes on a fit from `reported`, which `answer` describes."""
     model, likelihood, errors = fit.model, answer.likelihood, fit.covariance.errors
-    names, known = [each.name for each in answer.parameters], judge.problem.specification
+    names = [each.name for each in answer.parameters]
+    known = judge.problem.specification
     yield from at_bounds(answer.parameters)
     if fit.is_degenerate and fit.separated is None and not model.at_bounds.any():
         is_vague = (np.abs(model.values) < errors) & np.isfinite(errors)
@@ -90,7 +91,8 @@ def _separation(fit: CurveFit, names: list[str], judge: Judge, table: Table) -> 
 
 
 def _impossible_rows(fit: CurveFit, judge: Judge, table: Table) -> Iterator[str]:
-    rows, f = judge.rows, judge.predict(fit.model)
+    rows = judge.rows
+    f = judge.predict(fit.model)
     if not len(found := np.flatnonzero(fit.likelihood.impossible(rows, f))):
         return
     used = sorted(fit.formula.variables)

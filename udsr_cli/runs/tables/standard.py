@@ -57,7 +57,8 @@ class StandardModels:
         }
 
     def introduce(self, reporter: Reporter) -> None:
-        about, entries = self._context.about, self._catalogue.entries.values()
+        about = self._context.about
+        entries = self._catalogue.entries.values()
         if about and self.context and not any(mention([about], each.about) for each in entries):
             reporter.warn(f"about={about[:80]} names no field of the catalogue: see `udsr models`.")
 

@@ -98,7 +98,8 @@ class TableVariables(Variables):
     ) -> tuple[NewRows, list[str]]:
         # A column that is not written to takes no memory.
         X = np.zeros((len(columns[0].numbers), len(self.headers)), order="F")
-        headers, warnings = list(self.headers.values()), []
+        headers = list(self.headers.values())
+        warnings = []
         for index in sorted(needed):
             header = headers[index]
             low, high = self.ranges[index]
@@ -151,11 +152,11 @@ class TableVariables(Variables):
         return in_rows(rows.groups < 0, what)
 
     def candidates(self, box: Floats, fits: Sequence[Fit[Model]], is_free: set[int]) -> Candidates:
-        shares, used = (
-            space_filling(_CANDIDATES, len(box)),
-            set().union(*(f.model.inputs for f in fits)),
-        )
-        X, groups, settings = rounded_points(box, shares), None, {}
+        shares = space_filling(_CANDIDATES, len(box))
+        used = set().union(*(f.model.inputs for f in fits))
+        X = rounded_points(box, shares)
+        groups = None
+        settings = {}
         for i, origin in self._origins_by_place.items():
             if has_whole_days(origin) and np.ceil(box[i, 0]) <= box[i, 1]:
                 X[:, i] = X[:, i].round().clip(np.ceil(box[i, 0]), np.floor(box[i, 1]))
@@ -217,7 +218,8 @@ class TableVariables(Variables):
             return of_date_cells(formula, self._origins_by_place if format == "spreadsheet" else {})
 
         fit = replace(fit, model=fit.written) if format == "latex" else fit
-        curve, first = _curve(fit), len(self.symbols)
+        curve = _curve(fit)
+        first = len(self.symbols)
         parameters = as_identifiers(fit.parameters, self.symbols)
         # Programs name the column that was fitted. A reader is told what the formula gives.
         target = self.left_sides[0] if format in ("latex", "spreadsheet") else self.target
@@ -288,7 +290,8 @@ class TableVariables(Variables):
         curve = curve_from_json(stored, stored, len(self.headers))
         covariance = Covariance.of(*root_from_json(stored, curve.names))
         if names := stored.get("varying"):
-            varying, groups = list(map(curve.names.index, names)), len(self.labels)
+            varying = list(map(curve.names.index, names))
+            groups = len(self.labels)
             table, errors = curve.table(groups), np.tile(covariance.errors, (groups, 1))
             roots = np.tile(covariance.root, (groups, 1, 1))
             for g, label in enumerate(self.labels):
