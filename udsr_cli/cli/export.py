@@ -4,7 +4,7 @@ import argparse
 from dataclasses import dataclass
 
 from udsr_cli.cli.keys import add_keys, read_keys
-from udsr_cli.cli.output import print_notes
+from udsr_cli.cli.printing import print_notes
 from udsr_cli.export import FORMATS
 from udsr_cli.export.groups import WITHOUT_LABELS
 from udsr_cli.export.tex_letters import UNICODE_ONLY

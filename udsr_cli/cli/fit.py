@@ -3,8 +3,8 @@
 import argparse
 
 from udsr_cli.cli.keys import add_keys, allow_leading_minus, is_key, read_keys
-from udsr_cli.cli.out import out_folder, take_out
-from udsr_cli.cli.output import print_notes
+from udsr_cli.cli.out_folder import out_folder, take_out
+from udsr_cli.cli.printing import print_notes
 from udsr_cli.data.formats import read_columns
 from udsr_cli.errors import UsageError
 from udsr_cli.report.summary import answer_lines, detail_lines

@@ -6,7 +6,7 @@ from dataclasses import asdict
 
 from udsr_cli.cli.config import load_config
 from udsr_cli.cli.launch import add_config_dir
-from udsr_cli.cli.out import take_out
+from udsr_cli.cli.out_folder import take_out
 from udsr_cli.runs.folder import CONFIG, PROGRESS, RESULT, ROWS, RUN
 from udsr_cli.runs.graph import CATALOGUE, COMBINE, SIMPLIFY, full_plan, plan
 from udsr_cli.runs.schema import flatten, keys_of

@@ -11,7 +11,7 @@ from omegaconf import OmegaConf
 
 from udsr_cli.cli.config import compose, composing, read_arguments, to_settings
 from udsr_cli.cli.job import Job, JobFunction
-from udsr_cli.cli.out import launch_folder, take_out
+from udsr_cli.cli.out_folder import launch_folder, take_out
 from udsr_cli.cli.overrides import Variant
 from udsr_cli.cli.signals import INTERRUPTS, catching
 from udsr_cli.errors import UsageError

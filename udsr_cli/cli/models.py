@@ -7,7 +7,7 @@ from itertools import groupby
 from udsr_cli.catalogue.context import mention
 from udsr_cli.catalogue.entries import INPUTS, CatalogueEntry, read_catalogue
 from udsr_cli.cli.keys import is_key, read_keys
-from udsr_cli.cli.output import print_notes
+from udsr_cli.cli.printing import print_notes
 from udsr_cli.errors import UsageError
 from udsr_cli.wording import printable
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from udsr_cli.cli.keys import add_keys, read_keys
-from udsr_cli.cli.output import print_csv, print_notes
+from udsr_cli.cli.printing import print_csv, print_notes
 from udsr_cli.data.cells import harmless
 from udsr_cli.data.columns import Column
 from udsr_cli.data.formats import read_columns

@@ -4,7 +4,7 @@ import argparse
 from dataclasses import dataclass, field
 
 from udsr_cli.cli.keys import add_keys, read_keys
-from udsr_cli.cli.output import print_csv
+from udsr_cli.cli.printing import print_csv
 from udsr_cli.data.cells import harmless
 from udsr_cli.posterior.design import as_columns
 from udsr_cli.runs.folder import RunFolder

@@ -64,7 +64,7 @@ class Analysis(ABC, Generic[F]):
 
     @abstractmethod
     def finisher(self, budget: Budget) -> Finisher[F]:
-        """What refits and ranks the rivals at the end. It fits roughly once `budget` is spent."""
+        """What refits the rivals at the end. Its fits are cut short when `budget` is spent."""
 
     def usable(self) -> list[F]:
         """The root's fits that may be the answer."""

@@ -26,7 +26,7 @@ class Conclusion(NamedTuple):
 
 @np.errstate(all="ignore")
 def conclude(analysis: Analysis[F], budget: Budget) -> Conclusion:
-    """Refit and rank the root's fits, roughly once the `budget` is spent.
+    """Refit and rank the root's fits. The refits are cut short when the `budget` is spent.
 
     Raises NoFormula if there is no answer.
     """

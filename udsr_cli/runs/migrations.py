@@ -84,7 +84,7 @@ def _as_it_reads(
 ) -> dict[str, Any]:
     """Parameters for a bare formula. Constants that rise and fall together among groups are one."""
     formula = Formula.from_json(fit)
-    known = dict[tuple[float, ...], int]()
+    known: dict[tuple[float, ...], int] = {}
     slots = []
     columns = zip(formula.constants, *fit.get("constants_by_group", ()), strict=True)
     for column, is_exponent in zip(columns, exponents(formula), strict=True):

@@ -66,7 +66,7 @@ class Schedule:
                 self._scheduler.once(METHODS["simplify"], node, left)
 
     def _pose(self) -> None:
-        """Create the sub-problems that the stages work on, under a template, groups or `time`."""
+        """Create the least-squares sub-problems that a template, groups, counts or `time` need."""
         for method in _JOINING:
             if method.poses and not self._run.board.tree.splits:
                 self._scheduler.once(method, 0, self.left())
