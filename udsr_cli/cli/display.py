@@ -1,4 +1,4 @@
-"""What the terminal shows. Users' names go in as `Text`, so that none is read as markup."""
+"""Showing a run's progress and result in the terminal. Users' names are never read as markup."""
 
 import time
 from collections.abc import Iterator
@@ -54,7 +54,8 @@ class LiveDisplay(PlainLines):
         self.heard_at = time.monotonic()
 
     def show(self, progress: Progress) -> None:
-        self.progress, self.heard_at = progress, time.monotonic()
+        self.progress = progress
+        self.heard_at = time.monotonic()
 
     def __rich__(self) -> RenderableType:
         progress, budget = self.progress, self.budget

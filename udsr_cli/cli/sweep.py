@@ -1,4 +1,4 @@
-"""Sweeps: the jobs that are not done go to Hydra's launcher, and every failure is listed.
+"""Running a sweep (`-m`): unfinished jobs go to Hydra's launcher, and every failure is listed.
 
 Hydra's own sweeper numbers the folders, launches every job again and shows only the first failure.
 """
@@ -19,8 +19,9 @@ from hydra.types import HydraContext
 from omegaconf import DictConfig
 
 from udsr_cli.cli.config import compose, to_settings
-from udsr_cli.cli.job import INTERRUPTS, JobFunction, catching, plain_console
+from udsr_cli.cli.job import JobFunction, plain_console
 from udsr_cli.cli.overrides import Variant, is_hydras, quoted
+from udsr_cli.cli.signals import INTERRUPTS, catching
 from udsr_cli.cli.sweep_job import STOP, JobRunner, SweepJob
 from udsr_cli.engine.slurm import array_limit
 from udsr_cli.errors import UsageError
@@ -54,11 +55,13 @@ def sweep(
         raise UsageError("This launcher needs Slurm's sbatch and srun on the path.")
 
     # Every job is composed first, so that a mistake shows before any time is spent.
-    console, stop = plain_console(), root / STOP
+    console = plain_console()
+    stop = root / STOP
     if len(variants) > _MANY_JOBS:
         console.print(f"Checking the configs of {len(variants):,} jobs.")
     digests = [digest_of(path) for path in files]
-    jobs, threads = {}, 1
+    jobs = {}
+    threads = 1
     for variant in variants:
         settings: Any = to_settings(
             compose(config_name, schema, variant.overrides), schema, variant
@@ -157,8 +160,10 @@ def _launcher(config: DictConfig) -> str:
 
 
 def _divide_cores(config: DictConfig, jobs: int, threads: int) -> int:
-    """The cores of each job that names no `threads`. Tells the launcher what follows from that."""
-    cores, options, launcher = available_cores(), config.hydra.launcher, _launcher(config)
+    """Set the launcher's options, and return the cores of each job that names no `threads`."""
+    cores = available_cores()
+    options = config.hydra.launcher
+    launcher = _launcher(config)
     if launcher == "slurm":
         if options.cpus_per_task:  # from Slurm 22.05 to 23.02, srun does not inherit it
             export = f"export SRUN_CPUS_PER_TASK={options.cpus_per_task}"

@@ -1,4 +1,4 @@
-"""Cells that say more than a number: a limit such as <0.05, or an error as in 1.2 ± 0.1."""
+"""Reading censored values such as <0.05, and values with errors such as 1.2 ± 0.1."""
 
 from typing import NamedTuple
 
@@ -23,10 +23,14 @@ class Readings(NamedTuple):
 
 
 def read_measured(column: Column, limits: bool = True) -> Readings:
-    """Any other text in the column is an error, and so is a limit unless `limits` allows them."""
+    """The column's values, limits and errors.
+
+    Raises UsageError for any other text, and for a limit unless `limits`.
+    """
     if column.stray is None:
         return Readings.plain(column.numbers)
-    found, cells = Readings.plain(column.numbers.copy()), column.cells
+    found = Readings.plain(column.numbers.copy())
+    cells = column.cells
     for row in np.flatnonzero(np.isnan(column.numbers)):
         if is_gap(cell := cells[row]):
             continue
@@ -41,7 +45,7 @@ def read_measured(column: Column, limits: bool = True) -> Readings:
 
 
 def measured_values(column: Column) -> Floats:
-    """Without their errors. NaN where a cell is a gap or only a limit."""
+    """The values without their errors. NaN where a cell is a gap or only a limit."""
     found = read_measured(column)
     return np.where(np.isfinite(found.values) & (found.sides == 0), found.values, np.nan)
 
@@ -65,9 +69,11 @@ def with_errors_of_limits(errors: Floats, target: Readings, notes: list[str]) ->
     known = np.isfinite(errors) & np.isfinite(target.values)
     if not (lacking.any() and known.any()):
         return errors
-    errors, values, theirs = errors.copy(), target.values[known], errors[known]
+    errors = errors.copy()
     limits, place = np.unique(target.values[lacking], return_inverse=True)
-    errors[lacking] = theirs[[np.abs(values - limit).argmin() for limit in limits]][place]
+    values = target.values[known]
+    nearest = [np.abs(values - limit).argmin() for limit in limits]
+    errors[lacking] = errors[known][nearest][place]
     notes.append("A limit with no error has that of the nearest measured value.")
     return errors
 

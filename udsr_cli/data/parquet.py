@@ -1,4 +1,4 @@
-"""Parquet files."""
+"""Reading a Parquet file into columns."""
 
 from pathlib import Path
 
@@ -20,7 +20,8 @@ def read_parquet(
             table = file.read(use_threads=False)
     except pa.ArrowException as error:
         raise UsageError(f"It is not a Parquet file, or it is damaged: {error}") from None
-    columns, keep_text = [], keep_text or settings.needs_text
+    columns = []
+    keep_text = keep_text or settings.needs_text
     for name, array in zip(table.column_names, table.columns, strict=True):
         column = Column(name, keep_text)
         # By way of its digits, 0.1 stays 0.1, and the search can tell how precise it is.
@@ -32,7 +33,7 @@ def read_parquet(
         else:
             cells = ["" if value is None else str(value) for value in array.to_pylist()]
             rows = [(line, [cell]) for line, cell in enumerate(cells, 1)]
-            labels = [0] if settings.labels_by(column.header) else []
+            labels = [0] if settings.is_group_column(column.header) else []
             decimal = settings.decimal or decimal_mark(rows, ",", labels) or "point"
             column.add_cells(range(1, len(cells) + 1), cells, decimal)
         columns.append(column)

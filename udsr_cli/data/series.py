@@ -1,4 +1,4 @@
-"""States measured over time, and their names."""
+"""`Series`: states measured over time, from which differential equations are found."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -8,6 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from udsr_cli.data.symbols import columns_by_name, symbols_for
+
+# The limit on a value's size, and on its reciprocal: scoring takes ratios of variances.
+LARGEST_SIZE = 1e50
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +53,8 @@ class Series:
     def variables(self) -> dict[str, str]:
         """What an equation may use, by symbol: the states, their velocities, drives and time."""
         headers = [*self.states, *self.inputs, self.time]
-        symbols, count = list(symbols_for(headers)), len(self.states)
+        symbols = list(symbols_for(headers))
+        count = len(self.states)
         if self.order == 2:
             dotted = symbols_for([*symbols, *(f"{symbol}_dot'" for symbol in symbols[:count])])
             symbols[count:count] = dotted[-count:]

@@ -1,4 +1,4 @@
-"""Quantities that are derived from a result: the rows of `udsr derive`."""
+"""Derived quantities with their intervals, averaged over the rivals: the rows of `udsr derive`."""
 
 import math
 import re
@@ -12,7 +12,6 @@ import numpy as np
 
 from udsr_cli.data.days import as_days
 from udsr_cli.errors import UsageError
-from udsr_cli.expression.domain import check_ends
 from udsr_cli.posterior.features import Absent
 from udsr_cli.posterior.inference import LEVEL, TYPICAL, Inference, Inferred, Lines, averaged
 from udsr_cli.posterior.quantities import DerivedQuantity, QuantityReader
@@ -56,10 +55,8 @@ class Deriver:
         self._rivals = [pair for place, pair in pairs if place == 0 or pair[1] > _LEAST_SHARE]
         self._fit = alone or result.best
         # A rival that counts for little is not worth its profiles.
-        self._profiled = {
-            self._fit,
-            *(fit for fit, share in self._rivals if share > _PROFILED_SHARE),
-        }
+        likely = (fit for fit, share in self._rivals if share > _PROFILED_SHARE)
+        self._profiled = {self._fit, *likely}
         self.inference = cache(partial(self._inference, data))
         names = [each.name for each in self._fit.parameters]
         self._reader = QuantityReader(names, self._variables.labels, self._variables.outputs)
@@ -70,7 +67,8 @@ class Deriver:
         Beside the `COLUMNS` they have its `title` and `formula`, the share of the probability that
         is `lacking` it, and the likeliest `reason` for that.
         """
-        quantity, variables = self._reader.read(self._in_days(text)), self._variables
+        quantity = self._reader.read(self._in_days(text))
+        variables = self._variables
         terms = list(quantity.every_term)
         features = [term for term in terms if term.parameter is None]
         groups = {"": 0}
@@ -79,14 +77,11 @@ class Deriver:
             if self._fit.model.has_population:
                 groups = {"": TYPICAL} | groups
         outputs = [""]
-        if variables.outputs[1:] and any(term.output is None for term in features):
+        if len(variables.outputs) > 1 and any(term.output is None for term in features):
             outputs = [f"[{name}]" for name in variables.outputs]
         # Parameters belong to one form.
         rivals = self._rivals if terms and len(features) == len(terms) else self._rivals[:1]
-        lines = None
-        if features:
-            settings = self._settings
-            lines = lines_of(variables, self._fit, settings.along, settings.at, settings.domain)
+        lines = _lines(variables, self._fit, self._settings) if features else None
         return [
             {
                 "quantity": (title or text) + suffix,
@@ -100,16 +95,24 @@ class Deriver:
         ]
 
     def _in_days(self, text: str) -> str:
-        """With each date outside a label's brackets as the days that the run counts."""
-        origins = self._variables.origins
-        if not origins:
+        """`text` with each date as a number of days. A label in brackets stays as it is.
+
+        Days count from the origin of the input along which the curve is followed.
+        """
+        variables, settings = self._variables, self._settings
+        if not variables.origins:
             return text
-        header = along if (along := self._settings.along or "") in origins else next(iter(origins))
+        moving = self._fit.model.inputs - {variables.names.get(name) for name in settings.at}
+        if settings.along is not None:
+            moving = {variables.place(settings.along, "along")}
+        headers = enumerate(variables.headers.values())
+        dated = [header for i, header in headers if i in moving and header in variables.origins]
+        header = next(iter(dated or variables.origins))
 
         def days(found: re.Match[str]) -> str:
             if found[0].startswith("["):
                 return found[0]
-            return f"({as_days(origins[header], found[0], header)})"
+            return f"({as_days(variables.origins[header], found[0], header)})"
 
         return re.sub(r"\[[^]]*\]|\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d)?)?", days, text)
 
@@ -125,7 +128,9 @@ class Deriver:
         output: int,
         lines: Lines | None,
     ) -> dict[str, Any]:
-        level, estimates, odds = self._settings.level, [], []
+        level = self._settings.level
+        estimates = []
+        odds = []
         reasons = defaultdict[str, float](float)
         for fit, share in rivals:
             try:
@@ -160,28 +165,23 @@ def _is_of_features(text: str, result: Result) -> bool:
     return not {each.name for each in result.best.parameters} & set(re.findall(r"\w+", text))
 
 
-def lines_of(
-    variables: Variables,
-    fit: ReportedFit,
-    along: str | None,
-    at: Mapping[str, float],
-    domain: Mapping[str, Sequence[Any]],
-) -> Lines:
-    """By the keys of those names. Raises UsageError unless they suffice for this fit."""
-    check_ends(domain := variables.read_domain(domain))
+def _lines(variables: Variables, fit: ReportedFit, settings: DeriveSettings) -> Lines:
+    """Where curves are followed, by the keys `along`, `at` and `domain`.
+
+    Raises UsageError unless those suffice for this fit.
+    """
+    domain = variables.domain_by_place(settings.domain)
     point = np.full(len(variables.headers), np.nan)
-    for name, value in at.items():
+    for name, value in settings.at.items():
         point[variables.place(name, "at")] = value
     held = set(np.flatnonzero(np.isfinite(point)).tolist())
-    axis = variables.axis(along, fit.model.inputs - held)
-    ranges = {variables.place(name, "domain"): ends for name, ends in domain.items()}
+    axis = variables.axis(settings.along, fit.model.inputs - held)
 
     def line(used: set[int], group: int, output: int) -> Line:
         if missing := variables.settable(used) - held - {axis}:
             name = variables.symbols[min(missing)]
             raise Absent(f'needs a value of {name!r}, as in "at={{{name}: 1}}"')
-        found = variables.line(axis, point.copy(), group)._replace(output=output)
-        return confined(found, *ranges[axis]) if axis in ranges else found
+        return variables.line_within(domain, axis, point.copy(), group, output)
 
     try:
         line(fit.model.inputs, 0, 0)
@@ -190,26 +190,12 @@ def lines_of(
     return line
 
 
-def confined(line: Line, low: float, high: float) -> Line:
-    """To that range, whose infinite ends are taken as far beyond the data."""
-    reach = 10 * (line.high - line.low)
-    low = low if math.isfinite(low) else min(line.low, high) - reach
-    high = high if math.isfinite(high) else max(line.high, low) + reach
-    floor = -math.inf if low < line.floor == 0 else line.floor
-    return line._replace(
-        low=max(low, floor),
-        high=high,
-        floor=floor,
-        ceiling=max(line.ceiling, high),
-        is_confined=True,
-    )
-
-
 def remarks_on(rows: Sequence[Mapping[str, Any]]) -> list[str]:
     """In sentences: which quantities some rivals lack, and which ends are open."""
     notes: dict[str, list[str]] = {}
     for row in rows:
-        name, found = row["quantity"], []
+        name = row["quantity"]
+        found = []
         if row["value"] is None:
             found.append(f"{name} has no value: the curve {row['reason']}")
         elif row["lacking"]:

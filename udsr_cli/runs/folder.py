@@ -1,4 +1,4 @@
-"""The run folder. Its files are JSON, YAML and NumPy arrays: never pickles."""
+"""Reading, writing and locking a run folder. It holds JSON, YAML and arrays, never pickles."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ import yaml
 
 from udsr_cli.data.series import Series
 from udsr_cli.data.table import Table
-from udsr_cli.errors import UsageError
+from udsr_cli.errors import UsageError, require_known_format
 from udsr_cli.files import write_atomically
 from udsr_cli.runs.migrations import progress_of_series
 from udsr_cli.runs.result import Result
@@ -78,19 +78,21 @@ class RunFolder:
         settings: Settings,
         command: str = "solve",
         free: Collection[str] = (),
+        artifacts: Collection[str] = (),
     ) -> Iterator[RunFolder]:
         """Lock the folder for a new run, or for the one it holds. `free` keys may have changed.
 
         The rows and their names tell one run's data from another's. Any `split` is only stored.
+        A new run is refused if it would overwrite a file, such as one of its stages' `artifacts`.
         """
         names, rows = stored_form(data)
         identity = {"command": command, "data_sha256": data_digest(data)}
         with locked(self.path):
             if self.has(RUN):
                 self._check_same_run(identity, settings, free)
+            elif foreign := list(filter(self.has, (CONFIG, ROWS, RESULT, PROGRESS, *artifacts))):
+                raise self._refusal(f"a {foreign[0]} that is not a run's")
             else:
-                for name in filter(self.has, (CONFIG, ROWS, RESULT, PROGRESS)):
-                    raise self._refusal(f"a {name} that is not a run's")
                 origin = {"seed": settings.seed, "versions": versions()}
                 self.write_json(RUN, {**identity, **origin, **names, "notes": data.notes})
             self.write_settings(settings)
@@ -108,7 +110,8 @@ class RunFolder:
 
     def read_data(self) -> Any:
         """The run's `Table` or `Series`."""
-        run, (_, rows) = self.read_json(RUN), self.read_arrays(ROWS)
+        run = self.read_json(RUN)
+        _, rows = self.read_arrays(ROWS)
         if "has_errors" not in run:  # as in the folders of earlier releases
             run["has_errors"] = (
                 "weights" in rows and self._stored_config().get("errors") is not None
@@ -117,7 +120,7 @@ class RunFolder:
             return restored_data(run, rows)
 
     def read_progress(self) -> dict[str, Any] | None:
-        """The last checkpoint's, if there was one."""
+        """The content of the last checkpoint, if there was one."""
         if self.has(PROGRESS):
             return self.read_json(PROGRESS)
         if not self.has(_SYSTEMS):
@@ -126,8 +129,10 @@ class RunFolder:
             return progress_of_series(*self.read_arrays(_SYSTEMS))
 
     def read_settings(self) -> Settings:
-        """A `_target_` or a cluster would run code for whoever wrote the folder, so both are left
-        out: the user gives them again."""
+        """The stored config, without any `_target_` or cluster.
+
+        Those would run code for whoever wrote the folder, so the user gives them again.
+        """
         self.read_json(RUN)
         stored = self._stored_config()
         safe = (k for k in stored if not k.endswith("._target_") and not k.startswith("cluster."))
@@ -165,7 +170,9 @@ class RunFolder:
 
     def read_json(self, name: str) -> dict[str, Any]:
         with self.reading(name) as path:
-            return _known_format(json.loads(path.read_bytes()), path)
+            stored: dict[str, Any] = json.loads(path.read_bytes())
+            require_known_format(path, stored["format_version"], FORMAT_VERSION)
+        return stored
 
     def write_arrays(self, name: str, header: Mapping[str, Any], arrays: Arrays) -> None:
         """Arrays and a JSON header in one file, so that they are replaced together."""
@@ -180,7 +187,9 @@ class RunFolder:
     ) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         with self.reading(name) as path, np.load(path, allow_pickle=False) as stored:
             arrays = dict(stored)
-            return _known_format(json.loads(arrays.pop("header").tobytes()), path, latest), arrays
+            header = json.loads(arrays.pop("header").tobytes())
+            require_known_format(path, header["format_version"], latest)
+        return header, arrays
 
     @contextmanager
     def reading(self, name: str) -> Iterator[Path]:
@@ -234,16 +243,8 @@ _DAMAGE = (
 )
 
 
-def _known_format(
-    stored: dict[str, Any], path: Path, latest: int = FORMAT_VERSION
-) -> dict[str, Any]:
-    if stored["format_version"] > latest:
-        raise UsageError(f"{path} was written by a later release. Upgrade udsr to open it.")
-    return stored
-
-
 def versions(*more: str) -> dict[str, str]:
-    """Of Python, and of the packages that a result depends on."""
+    """The versions of Python, of the packages that a result depends on, and of `more`."""
     found = {"python": platform.python_version()}
     for package in ("udsr", "numpy", "numba", "scipy", "sympy", "torch", *more):
         with suppress(metadata.PackageNotFoundError):  # udsr itself, when run from a clone

@@ -1,4 +1,4 @@
-"""What earlier releases stored, in today's form. Each runs once, when its file is read."""
+"""Upgrading the results and checkpoints of earlier releases, as they are read."""
 
 import base64
 from collections.abc import Mapping, Sequence
@@ -61,7 +61,7 @@ def _whole_fit(fit: dict[str, Any], result: Mapping[str, Any]) -> dict[str, Any]
 
 
 def _slots_by_value(stored: Mapping[str, Any]) -> list[int]:
-    """A parameter's value gives it away. Those of equal size are taken in their order."""
+    """Match each constant to the parameter of its value. Equal ones go in their order."""
     formula = Formula.from_json(stored)
     values = [each["value"] for each in stored.get("parameters", {}).values()]
     pairs = list(zip(formula.constants, exponents(formula), strict=True))
@@ -83,7 +83,9 @@ def _as_it_reads(
     fit: Mapping[str, Any], symbols: list[str], labels: Sequence[str]
 ) -> dict[str, Any]:
     """Parameters for a bare formula. Constants that rise and fall together among groups are one."""
-    formula, known, slots = Formula.from_json(fit), dict[tuple[float, ...], int](), []
+    formula = Formula.from_json(fit)
+    known: dict[tuple[float, ...], int] = {}
+    slots = []
     columns = zip(formula.constants, *fit.get("constants_by_group", ()), strict=True)
     for column, is_exponent in zip(columns, exponents(formula), strict=True):
         sign = -1 if column[0] < 0 else 1
@@ -115,11 +117,14 @@ def _correlation_roots(fit: Mapping[str, Any]) -> dict[str, Any]:
     own = [names.index(name) for name in fit.get("varying", ())]
     shared = [k for k in range(len(names)) if k not in own]
     covariance = np.array(fit["covariance"], float).reshape(len(names), len(names))
-    scales, root = np.sqrt(np.diag(covariance)) + 1e-300, np.eye(len(names))
+    scales = np.sqrt(np.diag(covariance)) + 1e-300
+    root = np.eye(len(names))
     block = np.ix_(shared, shared)
     root[block] = _square_root((covariance / scales / scales[:, None])[block])
     groups = dict(fit.get("groups") or {})
-    for label, group in groups.items() if own else ():
+    if not own:
+        return {"correlation_root": root.tolist(), "groups": groups}
+    for label, group in groups.items():
         rows = np.array(group["covariance"], float)
         scales[own] = np.sqrt(np.diag(rows[:, own])) + 1e-300
         rows = rows / scales / scales[own, None]

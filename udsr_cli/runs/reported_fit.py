@@ -23,6 +23,7 @@ from udsr_cli.models.curve import Curve
 from udsr_cli.models.model import Model
 from udsr_cli.models.parameter import Parameter, interval_from_json
 
+COMPARISON = "comparison"  # the `found_by` of a model that the user listed under the key `model`
 _PLAIN = ("expression", "form", "name", "probability", "found_by", "size", "error", "digits")
 _SCORES = ("train_r2", "validation_r2", "r2", "rmse")
 _NATS = ("nll", "occam", "prior", "penalty")
@@ -38,9 +39,8 @@ class ReportedFit(Fit[Model]):
     id: str | None = None  # of that model, as the key `model` takes it
     is_empirical: bool = False  # whether it only describes the data
     probability: float | None = None  # that it is the law
-    holes: Mapping[str, str] = field(
-        default_factory=dict
-    )  # each call in a template, and its formula
+    # Each call in a template, and its formula.
+    holes: Mapping[str, str] = field(default_factory=dict)
     # For each of the user's shapes, whether it was proved or only sampled.
     shapes: Mapping[str, str] = field(default_factory=dict)
     digits: int  # the fewest that its constants may be shown with
@@ -60,8 +60,10 @@ class ReportedFit(Fit[Model]):
     def parameters(self) -> list[Parameter]:
         """With their standard errors, and any intervals."""
         found = list(super().parameters)
-        for k, parameter in enumerate(found) if self.intervals is not None else ():
-            *own, typical = map(tuple, np.asarray(self.intervals)[:, k].tolist())
+        if self.intervals is None:
+            return found
+        for k, parameter in enumerate(found):
+            *own, typical = map(tuple, self.intervals[:, k].tolist())
             pairs = zip(parameter.by_group, own, strict=False)
             groups = tuple(replace(each, interval=ends) for each, ends in pairs)
             found[k] = replace(parameter, by_group=groups, interval=typical)
@@ -78,6 +80,11 @@ class ReportedFit(Fit[Model]):
 
     def __hash__(self) -> int:
         return hash(tuple(self.model.formulas))
+
+    @property
+    def is_guess(self) -> bool:
+        """Whether the user wrote it or listed it, so that it is shown however unlikely it is."""
+        return super().is_guess or self.found_by == COMPARISON
 
     @property
     def formula(self) -> Formula:
@@ -98,22 +105,23 @@ class ReportedFit(Fit[Model]):
     @property
     def written(self) -> Model:
         """The model as people read it: without the clipping that keeps a count in its range."""
-        stops = len(self._stops)
-        return self.model.unclipped(stops) if isinstance(self.model, Curve) else self.model
+        clips = len(self._clips)
+        return self.model.unclipped(clips) if isinstance(self.model, Curve) else self.model
 
     @property
     def clipping(self) -> str:
         """What `written` leaves out, in words. Empty if it is the whole model."""
         sides = {op.MAX: "below 0 counts as 0", op.MIN: "above 1 counts as 1"}
-        ends = " and one ".join(sides[token] for token in reversed(self._stops))
-        return ends and f"a value {ends}"
+        ends = " and one ".join(sides[token] for token in reversed(self._clips))
+        return f"a value {ends}" if ends else ""
 
     @property
-    def _stops(self) -> tuple[int, ...]:
-        """The calls of min and max around the formula that its `form` does not have."""
+    def _clips(self) -> tuple[int, ...]:
+        """The tokens of the min and max that clip the formula, and that its `form` lacks."""
         if not self.likelihood.is_discrete:
             return ()
-        tokens, written = self.formula.tokens, re.findall(r"\b(?:min|max)\(", self.form)
+        tokens = self.formula.tokens
+        written = re.findall(r"\b(?:min|max)\(", self.form)
         added = max(tokens.count(op.MIN) + tokens.count(op.MAX) - len(written), 0)
         return tokens[:added] if set(tokens[:added]) <= {op.MIN, op.MAX} else ()
 
@@ -149,7 +157,8 @@ class ReportedFit(Fit[Model]):
         labels: Sequence[str] = (),
     ) -> ReportedFit:
         """The inverse of `to_json`, given what each kind of model reads for itself."""
-        intervals, names = None, [each.name for each in model.parameters]
+        intervals = None
+        names = [each.name for each in model.parameters]
         if names and "lower" in stored["parameters"][names[0]]:
             owners = [*(stored["groups"][label] for label in labels if stored["varying"]), stored]
             intervals = np.array(
@@ -174,11 +183,11 @@ class ReportedFit(Fit[Model]):
 
 def curve_from_json(stored: Mapping[str, Any], whole: Mapping[str, Any], n_inputs: int) -> Curve:
     """From a formula with its `slots` and `parameters`. `whole` is the fit that it belongs to."""
-    formula, names = Formula.from_json(stored), tuple(map(str, stored["parameters"]))
+    formula = Formula.from_json(stored)
+    names = tuple(map(str, stored["parameters"]))
     slots = tuple(map(int, stored["slots"]))
-    if len(slots) != len(formula.constants) or set(map(abs, slots)) - {0} != set(
-        range(1, len(names) + 1)
-    ):
+    used = set(map(abs, slots)) - {0}
+    if len(slots) != len(formula.constants) or used != set(range(1, len(names) + 1)):
         raise ValueError("the parameters do not match the constants")
     if max(formula.variables, default=0) >= n_inputs:
         raise ValueError("a formula uses an input that the run does not have")

@@ -1,4 +1,4 @@
-"""From a system's fit to the fit that a result lists."""
+"""Turning a fitted system into a `ReportedFit`, with names, R² and notes."""
 
 import math
 from collections.abc import Iterator
@@ -39,9 +39,8 @@ def describe_system(
     }
     misses = np.concatenate([y - f for y, f in pairs.values()])
     centred = np.concatenate([y - y.mean() for y, _ in pairs.values()])
-    if not np.array_equal(
-        grid.times[grid.first], series.times[[s.start for s in series.stretches]]
-    ):
+    first_times = series.times[[each.start for each in series.stretches]]
+    if not np.array_equal(grid.times[grid.first], first_times):
         whole = _with_measured_starts(whole, series)
     system = replace(whole.model, equations=_named(fit.model, symbols).equations)
     holes: dict[str, str] = {}
@@ -92,7 +91,8 @@ def system_remarks(fit: SystemFit, answer: ReportedFit, judge: SystemJudge) -> I
 def _with_measured_starts(fit: SystemFit, series: Series) -> SystemFit:
     """For a fit to a sample that lacks some first rows. The starts are then as measured."""
     grid = Grid.of(series, [np.arange(each.start, each.start + 2) for each in series.stretches])
-    count, root = len(fit.covariance.root), fit.covariance.root
+    count = len(fit.covariance.root)
+    root = fit.covariance.root
     roots = np.zeros((len(series.stretches), count + grid.width, count + grid.width))
     roots[:, :count, :count] = root
     errors = np.sqrt(fit.point.variances.uncertainty(grid)[grid.first])

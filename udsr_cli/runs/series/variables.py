@@ -1,4 +1,7 @@
-"""The variables of a run with `time`: the states, any velocities, the drives, and time itself."""
+"""`Variables` for a time series: printing, exporting and storing a system, and reading new rows.
+
+The variables are the states, any velocities, the drives, and time, in that order.
+"""
 
 from __future__ import annotations
 
@@ -11,12 +14,12 @@ import numpy as np
 
 from udsr_cli.data.columns import Column, header_of
 from udsr_cli.data.labels import check_not_merged, labels_of, places_of
-from udsr_cli.data.reading import column_named, labels_again
+from udsr_cli.data.lookup import column_named, find_labels
 from udsr_cli.data.series import Series
 from udsr_cli.data.times import SECONDS, read_times_as_before
 from udsr_cli.dynamics.system import System
 from udsr_cli.dynamics.trajectory import Trajectory
-from udsr_cli.errors import UsageError
+from udsr_cli.errors import UsageError, require_known_format
 from udsr_cli.export.constants import as_identifiers
 from udsr_cli.export.systems import export_system
 from udsr_cli.expression.formula import Floats
@@ -29,9 +32,10 @@ from udsr_cli.models.parameter import Parameter
 from udsr_cli.posterior.checks import Residuals
 from udsr_cli.posterior.design import Candidates
 from udsr_cli.posterior.sections import Line
+from udsr_cli.runs.design_points import rounded_points, space_filling
 from udsr_cli.runs.remarks import undetermined
 from udsr_cli.runs.reported_fit import ReportedFit, curve_from_json, finite, root_from_json
-from udsr_cli.runs.variables import Variables, dial_settings, filling
+from udsr_cli.runs.variables import Variables
 from udsr_cli.wording import listed
 
 SERIES_VERSION = 2
@@ -130,7 +134,7 @@ class SeriesVariables(Variables):
     ) -> tuple[NewRows, list[str]]:
         clock = column_named(self.time, columns)
         headed = {header_of(each, columns): each for each in reversed(columns)}
-        labeller = labels_again(self.group, columns)
+        labeller = find_labels(self.group, columns)
         labels = labels_of(labeller) if labeller else np.full(len(clock.numbers), "")
         X = np.full((len(labels), len(self.headers)), np.nan)
         X[:, -1] = times = read_times_as_before(clock, labels, self.calendar)
@@ -150,9 +154,10 @@ class SeriesVariables(Variables):
             groups[rows] = place if place >= 0 and place not in groups else -2 - number
         return NewRows(X, groups, labels=labels), []
 
-    def doubts(self, rows: NewRows, model: Model, prediction: Floats) -> list[str]:
+    def prediction_warnings(self, rows: NewRows, model: Model, prediction: Floats) -> list[str]:
         assert rows.labels is not None
-        times, warnings = rows.X[:, -1], []
+        times = rows.X[:, -1]
+        warnings = []
         if unplaced := int((~np.isfinite(times)).sum()):
             warnings.append(
                 f"in {unplaced:,} rows the time is missing, so the prediction is empty."
@@ -176,14 +181,16 @@ class SeriesVariables(Variables):
         A hidden state cannot be measured. It begins as in the run, as a known first value does,
         unless it `is_free`.
         """
-        time, used = len(box) - 1, set().union(*(fit.model.inputs for fit in fits))
+        time = len(box) - 1
+        used = set().union(*(fit.model.inputs for fit in fits))
         drives = used & set(range(self.width, time))
         shares = np.linspace(0, 1, _CANDIDATE_TIMES)
-        times = dial_settings(box[time:], shares[:, None])[:, 0]
+        times = rounded_points(box[time:], shares[:, None])[:, 0]
         if drives or is_free - {time}:
             chosen = [*range(self.width), *sorted(drives)]
-            headers, system = list(self.headers.values()), fits[0].model
-            levels = dial_settings(box, filling(_NEW_TRAJECTORIES, len(box)))
+            headers = list(self.headers.values())
+            system = fits[0].model
+            levels = rounded_points(box, space_filling(_NEW_TRAJECTORIES, len(box)))
             assert isinstance(system, System)
             for i in set(range(self.width)) - is_free:
                 if headers[i] in (*self.hidden, *self.initial):
@@ -237,11 +244,13 @@ class SeriesVariables(Variables):
         if len(given) != 1:
             raise UsageError(f"To find times, give just one of the states: {listed(self.states)}.")
         y = column_named(self.states[given[0]], columns).values()
-        X, groups = np.full((len(y), len(self.headers)), np.nan), np.zeros(len(y), np.intp)
+        X = np.full((len(y), len(self.headers)), np.nan)
+        groups = np.zeros(len(y), np.intp)
         for i in self.settable(needed):
             X[:, i] = column_named(list(self.headers.values())[i], columns).values()
         if self.group and len(self.labels) > 1:
-            groups = places_of(labels_of(column_named(self.group, columns)), self.labels)
+            labeller = find_labels(self.group, columns) or column_named(self.group, columns)
+            groups = places_of(labels_of(labeller), self.labels)
         if (groups < 0).any():
             raise UsageError(f"Times are found on the run's trajectories: {listed(self.labels)}.")
         return NewRows(X, groups), y, given[0], []
@@ -290,8 +299,7 @@ class SeriesVariables(Variables):
     @staticmethod
     def from_json(stored: Mapping[str, Any]) -> SeriesVariables:
         series = _FIRST_VERSION_LACKS | stored["series"]
-        if series["format_version"] > SERIES_VERSION:
-            raise ValueError("a later release wrote it")
+        require_known_format("This result", series["format_version"], SERIES_VERSION)
         own = {name: series[name] for name in _PLAIN}
         own |= {name: tuple(series[name]) for name in _LISTS}
         found = SeriesVariables(**Variables.shared_fields(stored), **own)
@@ -305,7 +313,8 @@ class SeriesVariables(Variables):
         system = fit.model
         assert isinstance(system, System)
         stored = fit.to_json()
-        stored["slots"], stored["equations"] = list(system.equations[0].slots), {}
+        stored["slots"] = list(system.equations[0].slots)
+        stored["equations"] = {}
         for state, curve, r2 in zip(self.states, system.equations, fit.r2_by_output, strict=True):
             stored["equations"][state] = curve.formula.to_json() | {
                 "expression": to_numpy_text(curve.formula, self.symbols),
@@ -332,7 +341,8 @@ class SeriesVariables(Variables):
         errors, root = root_from_json(stored, system.joint.names)
         count = len(errors)
         roots = np.zeros((shape[0], count + self.width, count + self.width))
-        roots[:, :count, :count], roots[:, count:] = root, stored.get("start_roots", 0.0)
+        roots[:, :count, :count] = root
+        roots[:, count:] = stored.get("start_roots", 0.0)
         likelihood = Trajectory.from_json(stored["noise"], states=self.states)
         covariance = Covariance(errors, root, errors[None], roots)
         r2s = [math.nan if each["r2"] is None else each["r2"] for each in equations]
@@ -345,7 +355,8 @@ class SeriesVariables(Variables):
         rows get the known first values that they lack, unless they begin midway along its own.
         Raises UsageError if nothing tells their start, or a `needed` drive.
         """
-        headers, seen = list(self.headers.values()), np.isfinite(rows)
+        headers = list(self.headers.values())
+        seen = np.isfinite(rows)
         for i in sorted(needed - set(range(self.width))):
             if not seen[:, i].any():
                 raise UsageError(f"The drive {headers[i]!r} has no value in the rows{_of(label)}.")
@@ -353,8 +364,10 @@ class SeriesVariables(Variables):
         if label:
             (place,) = places_of([label], self.labels)
         begins = np.isclose(rows[0, -1], self.first_times, 1e-12, 0)
-        states, total = rows[:, : self.width], np.nansum(rows[:, : self.width])
-        if begins[place] if place >= 0 else label or begins.any():
+        states = rows[:, : self.width]
+        total = np.nansum(rows[:, : self.width])
+        is_at_start = begins[place] if place >= 0 else bool(label) or begins.any()
+        if is_at_start:
             known = [self.initial.get(header, np.nan) for header in headers[: self.width]]
             states[0] = np.where(seen[0, : self.width], states[0], known)
         if place >= 0 and begins[place]:

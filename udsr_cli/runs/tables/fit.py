@@ -1,4 +1,4 @@
-"""`fit` on a table, and the errors of a formula that a result stored without them."""
+"""Fitting a given formula to a table: the user's in `udsr fit`, or a stored result's again."""
 
 from dataclasses import replace
 
@@ -56,7 +56,8 @@ def fit_formula(
             f"The formula has {model.count} parameters. It may have one for each of the "
             f"{measured:,} measured rows, and {MAX_PARAMETERS} at most."
         )
-    names, start = model.names, settings.checked_start(model.names)
+    names = model.names
+    start = settings.checked_start(model.names)
     rng = np.random.default_rng(settings.seed)
     split = rng.permutation(len(table.y)), np.empty(0, dtype=int)
     check_constants(table, settings, names)
@@ -69,7 +70,8 @@ def fit_formula(
     limits = replace(
         NO_LIMITS, shapes=ShapeConstraints.from_settings(settings, table.names, table.X)
     )
-    judge, given = Judge(problem, limits), {names.index(name): start[name] for name in start}
+    judge = Judge(problem, limits)
+    given = {names.index(name): start[name] for name in start}
     found = fit_model(judge, model, "fit", rng, given)
     if found and posed.group_constants and not (given or settings.model):
         mirrors = mirror_images(found, judge.rows, found.model.varying)
@@ -94,9 +96,8 @@ def fit_formula(
             "start={name: 1.5}."
         )
     if is_saturated := not answer.likelihood.degrees:
-        answer = replace(
-            answer, covariance=answer.covariance._replace(errors=np.full(len(names), np.inf))
-        )
+        covariance = answer.covariance._replace(errors=np.full(len(names), np.inf))
+        answer = replace(answer, covariance=covariance)
     notes += remarks(found, answer, judge, table)
     # A standard model has its own signs and order.
     if not settings.model and (pairs := swappable(found, problem.quick.take(slice(COMPARED_ROWS)))):
@@ -112,7 +113,7 @@ def fit_formula(
     if "chi2" in (statistics := answer.likelihood.statistics):
         notes.append(f"χ² per degree of freedom is {statistics['chi2'] / statistics['dof']:.3g}.")
     answer = replace(answer, exact=answer.error <= problem.tolerance and not loose)
-    variables = TableVariables.of(table, settings.trials or settings.exposure)
+    variables = TableVariables.of(table, settings.per)
     return Fitted(
         table, split, settings, variables, answer, notes, differences(plain, answer, judge)
     )
@@ -121,7 +122,8 @@ def fit_formula(
 @np.errstate(all="ignore")
 def assess_stored(folder: RunFolder, settings: Settings, stored: ReportedFit) -> ReportedFit | None:
     """The stored formula, scored as it is on the folder's rows."""
-    table, split = folder.read_data(), folder.read_split()
+    table = folder.read_data()
+    split = folder.read_split()
     judge = Judge(pose(table, settings, split), NO_LIMITS)
     assert isinstance(stored.model, Curve)
     fit = judge.assess(stored.model, stored.found_by, final=True)
@@ -131,7 +133,7 @@ def assess_stored(folder: RunFolder, settings: Settings, stored: ReportedFit) ->
 def _read(
     columns: list[Column], notes: list[str], text: str, settings: FitSettings
 ) -> tuple[Table, Curve]:
-    """The inputs are the columns that the formula names, so gaps in others cost no rows."""
+    """The table and the formula. Gaps in columns that it does not name cost no rows."""
     headers = [column.header for column in columns if column.header]
     symbols = symbols_for(headers)
     definitions = read_definitions(settings.define)

@@ -1,4 +1,4 @@
-"""What a user should be told of an answer, beyond its numbers."""
+"""Notes on a table's answer: bounds, separation, overdispersion and the like."""
 
 from collections.abc import Iterator
 from itertools import compress
@@ -19,7 +19,8 @@ _MOST_PLACES = 4
 def remarks(fit: CurveFit, answer: ReportedFit, judge: Judge, table: Table) -> Iterator[str]:
     """Notes on a fit from `reported`, which `answer` describes."""
     model, likelihood, errors = fit.model, answer.likelihood, fit.covariance.errors
-    names, known = [each.name for each in answer.parameters], judge.problem.specification
+    names = [each.name for each in answer.parameters]
+    known = judge.problem.specification
     yield from at_bounds(answer.parameters)
     if fit.is_degenerate and fit.separated is None and not model.at_bounds.any():
         is_vague = (np.abs(model.values) < errors) & np.isfinite(errors)
@@ -90,7 +91,8 @@ def _separation(fit: CurveFit, names: list[str], judge: Judge, table: Table) -> 
 
 
 def _impossible_rows(fit: CurveFit, judge: Judge, table: Table) -> Iterator[str]:
-    rows, f = judge.rows, judge.predict(fit.model)
+    rows = judge.rows
+    f = judge.predict(fit.model)
     if not len(found := np.flatnonzero(fit.likelihood.impossible(rows, f))):
         return
     used = sorted(fit.formula.variables)
@@ -109,12 +111,13 @@ def _impossible_rows(fit: CurveFit, judge: Judge, table: Table) -> Iterator[str]
     )
 
 
-def loss_hint(table: Table) -> Iterator[str]:
-    """For `loss=auto`, which weighs only continuous noises."""
+def loss_hint(table: Table) -> str | None:
+    """A note if the target looks discrete, since `loss=auto` weighs only continuous noises."""
     y = table.y
     if y.min() < 0 or (y % 1).any() or y.min() == y.max():
-        return
+        return None
     if y.max() == 1:
-        yield f"{table.target!r} is 0 or 1. For the probability of a 1, try loss=binomial."
-    elif y.min() <= 1 and len(np.unique(y)) <= len(y) / 2:
-        yield f"{table.target!r} looks like a count. If it is one, try loss=poisson."
+        return f"{table.target!r} is 0 or 1. For the probability of a 1, try loss=binomial."
+    if y.min() <= 1 and len(np.unique(y)) <= len(y) / 2:
+        return f"{table.target!r} looks like a count. If it is one, try loss=poisson."
+    return None
