@@ -3,9 +3,10 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import optimize, stats
+from scipy import optimize, special, stats
 
 from udsr_cli import fit, load
+from udsr_cli.posterior.curve_surface import CurveSurface
 
 # The treated cells of R's data set Puromycin (Treloar, 1974).
 PUROMYCIN = {
@@ -65,6 +66,56 @@ def test_a_bound_ends_an_interval_and_an_undetermined_constant_has_none():
     assert ends(twice, "a") == [None, None]
     product = twice.derive("a*b").iloc[0]
     assert product["lower"] == pytest.approx(ends(fit(table, "c*x"), "c")[0], abs=0.005)
+
+
+@pytest.mark.parametrize("unit", [1e-3, 1, 1e12])
+@pytest.mark.parametrize(
+    ("slope", "bounds"), [("sqrt(b)", [0, np.inf]), ("sqrt(b)", None), ("b^2", [0, np.inf])]
+)
+def test_a_constant_with_no_slope_at_its_bound_has_the_interval_of_a_line(slope, bounds, unit):
+    x = np.arange(1.0, 13)
+    y = 3 - 0.02 * x + np.random.default_rng(0).normal(0, 0.2, 12)
+    model = fit({"x": x, "y": unit * y}, f"a + {slope}*x", bounds={"b": bounds} if bounds else {})
+    limit = np.square(y - y.mean()).sum() * (1 + stats.f.ppf(0.95, 1, 10) / 10)
+
+    def excess_of_slope(c):
+        return len(x) * np.var(y - c * x) - limit
+
+    def excess_of_intercept(a):
+        return np.square(y - a - max(x @ (y - a) / (x @ x), 0) * x).sum() - limit
+
+    steepest = unit * optimize.brentq(excess_of_slope, 0, 1)
+    upper = steepest**2 if slope == "sqrt(b)" else steepest**0.5
+    assert ends(model, "b") == pytest.approx([0, upper], rel=0.01, abs=0)
+    assert model.derive(slope)["upper"][0] == pytest.approx(steepest, rel=0.01)
+    lowest = unit * optimize.brentq(excess_of_intercept, 0, y.mean())
+    assert ends(model, "a")[0] == pytest.approx(lowest, rel=1e-3)
+
+
+@pytest.mark.parametrize("formula", ["1/(1 + exp(-k*(x - m)))", "1/(1 + exp(-a - b*x))"])
+def test_the_band_of_a_separated_logistic_curve_is_near_its_profile(formula):
+    x, at = np.arange(1.0, 13), np.array([1.0, 4, 9, 12])
+    model = fit({"x": x, "y": 1 * (x > 6)}, formula, loss="binomial")
+    k, m = np.linspace(0.1, 5, 500)[:, None, None], np.linspace(3, 10, 141)[:, None]
+    deviance = 2 * np.logaddexp(0, -np.sign(x - 6.5) * k * (x - m)).sum(axis=2)
+    fitted = -2 * np.log(1 - np.abs(model.predict(pd.DataFrame({"x": x})) - (x > 6))).sum()
+    curves = special.expit(k * (at - m))[deviance < fitted + stats.chi2.ppf(0.95, 1)]
+    lower, upper = model.predict_interval(pd.DataFrame({"x": at}), band="curve")
+    assert upper - lower == pytest.approx(np.ptp(curves, axis=0), rel=0.3)
+
+
+def test_the_profiles_of_a_long_ill_conditioned_fit_are_cut_short(monkeypatch):
+    calls, at = [], CurveSurface.at
+    monkeypatch.setattr(CurveSurface, "at", lambda *given: calls.append(1) or at(*given))
+    x = np.linspace(0, 10, 1000)
+    y = np.log(1 + x) + np.random.default_rng(0).normal(0, 0.01, 1000)
+    start = {"a": 5, "b": -1, "c": 1, "d": -9, "f": 4, "g": -50, "h": 20, "k": -0.1, "m": 0.3}
+    formula = "a + b/(c + x) + d/(f + x) + g/(h + x) + k/(m + x)"
+    model = fit({"x": x, "y": y}, formula, start=start)
+    assert len(calls) < 50 * 2 * len(start)
+    for name, each in model.parameters_.items():
+        lower, upper = ends(model, name)
+        assert (lower is None or lower < each["value"]) and (upper is None or upper > each["value"])
 
 
 def test_a_factor_that_spans_decades_keeps_its_sign():

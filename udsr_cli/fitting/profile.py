@@ -7,12 +7,14 @@ The other numbers are then refitted, and the step is shortened if the model prom
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from udsr_cli.expression.formula import Floats
+from udsr_cli.fitting.fit import Fit
 from udsr_cli.fitting.marquardt import LEAST_DAMPING, Damping, minimise
 
 _STEPS = 50
@@ -46,14 +48,40 @@ class Surface(ABC):
     box: Floats  # 2 × numbers: the bounds
     places: np.ndarray  # groups × parameters: where each stands among the numbers
     start: Local  # at the fit
+    # For a number that the fit has at a bound, a short step inwards. See `add_secants`.
+    inward_steps: Mapping[int, float] = MappingProxyType({})
+    # The calls of `at` that profiles have made, and how many the search for one end may make.
+    evaluations: int = 0
+    most_evaluations: float = math.inf
 
     @abstractmethod
     def at(self, values: Floats, near: Local) -> Local | None:
-        """None where the model is undefined."""
+        """The likelihood at `values`, given that at a point `near`. None where it is undefined."""
+
+    def add_secants(
+        self, slopes: Floats, function: Callable[[Floats], Any], values: Floats, used: np.ndarray
+    ) -> None:
+        """Fills in a function's `slopes` where a number that it has `used` has none at its bound.
+
+        At 0 the slope of b**2 vanishes and that of sqrt(b) is undefined, which would hold b there.
+        """
+        for k, step in self.inward_steps.items():
+            if values[k] == self.values[k] and k in used and not slopes[k].any():
+                inside = values.copy()
+                inside[k] += step
+                slopes[k] = np.nan_to_num((function(inside) - function(values)) / step)
+
+    def unshared(self, slopes: Callable[[Floats], Floats]) -> "tuple[Fit[Any], Surface] | None":
+        """The refit in which each group has its own values of what a quantity depends on.
+
+        `slopes` takes the fitted numbers to the quantity's gradient, as groups × parameters.
+        Returns that fit and its surface, or None if there is no such fit.
+        """
+        return None
 
 
 def first_steps(values: Floats, errors: Floats, is_linear: np.ndarray | bool = False) -> Floats:
-    """The standard errors. On a plateau those are vast, and only a linear parameter goes so far."""
+    """The standard errors, but no more than a nonlinear parameter's own size, as on a plateau."""
     sizes = np.where(values == 0, 1.0, np.abs(values))
     is_usable = (errors > 0) & np.isfinite(errors) & (is_linear | (errors < sizes))
     return np.where(is_usable, errors, sizes)
@@ -74,7 +102,8 @@ class _Step(NamedTuple):
 def profile_end(surface: Surface, function: Function, side: int, t: float) -> float:
     """The lower end for a `side` of -1 and the upper for 1, where the deviance is `t` squared.
 
-    It is infinite if the data leave it open, and a bound if that comes first.
+    It is infinite if the data leave it open, and a bound if that comes first. If the search uses
+    up the surface's `most_evaluations`, it is the end of first order, or any beyond that was met.
     """
 
     def signed(values: Floats) -> tuple[float, Floats]:
@@ -87,21 +116,28 @@ def profile_end(surface: Surface, function: Function, side: int, t: float) -> fl
 @np.errstate(all="ignore")
 def least(surface: Surface) -> Floats:
     """The values with the least deviance near the surface's own."""
-    start, nothing = _Point(surface.values, surface.start), np.zeros(len(surface.values))
+    start = _Point(surface.values, surface.start)
+    nothing = np.zeros(len(surface.values))
     return (_refitted(surface, start, nothing, nothing, _CLOSE**2) or start).values
 
 
 def _greatest(surface: Surface, function: Function, limit: float) -> float:
+    """The maximum of the function among the values whose deviance is within the `limit`."""
     point = start = _Point(surface.values, surface.start)
     first, first_gradient = value, gradient = function(point.values)
-    share, flat_steps, last_change = 1.0, 0, np.zeros(len(gradient))
-    is_undefined, has_ended, progress = False, False, 0.0
+    share = 1.0  # of the Gauss-Newton step that is tried
+    last_change = np.zeros(len(gradient))
+    flat_steps, progress = 0, 0.0
+    is_undefined = has_ended = is_cut_short = False
+    last_evaluation = surface.evaluations + surface.most_evaluations
     for _ in range(_STEPS):
         change, length, is_pinned = _step(surface, point, gradient, _DAMPING.first, limit)
         rise = float(gradient @ change)
         is_close = max(length, abs(point.local.deviance / limit - 1)) < _CLOSE
         if is_pinned or (is_close and abs(rise) < _CLOSE * (value - first)):
             return max(value + rise, first)
+        if is_cut_short := surface.evaluations >= last_evaluation:
+            break
         # A quantity that is curved in the parameters makes whole steps swing to and fro.
         if (change @ point.local.jacobian) @ (last_change @ point.local.jacobian) < 0:
             share, last_change = share / 2, 0 * change
@@ -128,11 +164,14 @@ def _greatest(surface: Surface, function: Function, limit: float) -> float:
 
     # No step has reached the end, so the first order has a say.
     change = _step(surface, start, first_gradient, LEAST_DAMPING, limit).change
-    reach, size = float(first_gradient @ change), float(np.abs(first_gradient) @ surface.scales)
+    reach = float(first_gradient @ change)
+    size = float(np.abs(first_gradient) @ surface.scales)
     has_run_away = value - first > _FAR * max(abs(first), size)
     began_flat = reach > 0.99 * _LONGEST * size
-    if has_run_away or (began_flat and value - first < abs(first)):
+    if has_run_away or (began_flat and (is_cut_short or value - first < abs(first))):
         return math.inf
+    if is_cut_short:
+        return max(value, first + reach)
     if has_ended or point.local.deviance > (1 - _CLOSE) * limit:  # or at a kink
         return max(value, first)
     has_vanished = _FAR**2 * abs(value) < abs(first)
@@ -147,6 +186,7 @@ def _refitted(
     """The best fit after the `change`, among those that are as far along the `gradient`."""
 
     def at(values: Floats, near: _Point) -> _Point | None:
+        surface.evaluations += 1
         values = values.clip(*surface.box)
         local = surface.at(values, near.local)
         return local and _Point(values, local)
@@ -178,13 +218,15 @@ def _step(
     surface: Surface, point: _Point, gradient: Floats, damping: float, limit: float | None = None
 ) -> _Step:
     """As far up the `gradient` as the `limit` allows, or with none to the best fit across it."""
-    (low, high), (values, local) = surface.box, point
+    low, high = surface.box
+    values, local = point
     # A number that is running away may go faster and faster.
     scales = np.maximum(surface.scales, np.abs(values - surface.values))
     while True:
         axes, lengths, directions = np.linalg.svd(local.jacobian.T * scales, full_matrices=False)
-        pull, rise = lengths * (local.residuals @ axes), directions @ (gradient * scales)
-        rise, curvature = rise / np.abs(rise).max(), lengths**2 + damping
+        pull, curvature = lengths * (local.residuals @ axes), lengths**2 + damping
+        rise = directions @ (gradient * scales)
+        rise /= np.abs(rise).max()
         reach = -(rise @ (pull / curvature)) / (rise @ (rise / curvature))
         if limit is not None:
             room = max(limit - local.deviance + pull @ (pull / curvature), 0)

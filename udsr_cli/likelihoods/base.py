@@ -62,6 +62,10 @@ class Likelihood(ABC):
     def describe(self) -> str:
         """The fitted noise in a few words that a user can read."""
 
+    def noise(self, f: Floats, weights: Floats | None) -> Floats:
+        """The `deviation` about predictions that are certain."""
+        return self.deviation(f, np.zeros_like(f), weights)
+
     def quantile(
         self, share: Floats | float, f: Floats, doubt: Floats, weights: Floats | None
     ) -> Floats:
@@ -81,7 +85,7 @@ class Likelihood(ABC):
         """Likewise of a measurement less its prediction, if that is certain."""
         from scipy.special import stdtrit
 
-        return self.deviation(f, np.zeros_like(f), weights) * stdtrit(self.scale_degrees, share)
+        return self.noise(f, weights) * stdtrit(self.scale_degrees, share)
 
     def sample(self, f: Floats, weights: Floats | None, rng: np.random.Generator) -> Floats:
         """A random measurement for each prediction."""
@@ -177,7 +181,7 @@ class RowLikelihood(Likelihood):
 
     def standardised(self, rows: Rows, f: Floats) -> Floats:
         """Residuals that are about standard normal if `f` is the law. It must be `calibrated`."""
-        return self.residuals(rows.y, f) / self.deviation(f, np.zeros_like(f), rows.weights)
+        return self.residuals(rows.y, f) / self.noise(f, rows.weights)
 
     def weights(self, rows: Rows, f: Floats) -> Floats:
         """The reciprocal of each row's σ, up to the scale."""

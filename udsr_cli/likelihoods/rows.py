@@ -60,6 +60,11 @@ class Rows(Uncached):
         misses = self.y - f
         return misses if self.censoring is None else misses * ~(self.censoring * misses < 0)
 
+    @property
+    def is_measured(self) -> np.ndarray | bool:
+        """For each row, whether it is no limit. Without censoring it is True for all."""
+        return True if self.censoring is None else self.censoring == 0
+
     @cached_property
     def measured(self) -> int:
         """The number of rows that are not limits."""

@@ -135,6 +135,10 @@ class Curve(Model):
         """The bounds as 2 × parameters: the lower, and the upper."""
         return np.array(self.bounds or [(-np.inf, np.inf)] * self.count).reshape(-1, 2).T
 
+    def with_box(self, box: Floats) -> Curve:
+        """The curve with these bounds, which are laid out as `box` is."""
+        return replace(self, bounds=tuple(zip(*box.tolist(), strict=True)))
+
     @property
     def is_within_bounds(self) -> bool:
         """Whether every group's values are."""

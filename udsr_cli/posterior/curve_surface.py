@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+from bisect import bisect_left
+from collections.abc import Callable
 from dataclasses import fields, replace
 from typing import Any
 
@@ -13,6 +15,7 @@ from udsr_cli.fitting.fit import Fit
 from udsr_cli.fitting.orthogonal import at_nearest_inputs, noise_of_target, seen_by
 from udsr_cli.fitting.profile import Local, Surface, first_steps, least
 from udsr_cli.fitting.regression import Span
+from udsr_cli.fitting.thresholds import jumps
 from udsr_cli.likelihoods.base import RowLikelihood, Working
 from udsr_cli.likelihoods.continuous import Given
 from udsr_cli.likelihoods.discrepancy import inflation
@@ -23,9 +26,16 @@ from udsr_cli.tuning import EXACT_ERROR
 # Rows times fitted numbers, times those again for the algebra, or times the formula's parameters
 # for its slopes. Beyond either, the profiles of a poorly determined fit would take seconds.
 _MOST_ALGEBRA, _MOST_SLOPES = 1e6, 1e5
+# The latter product times the evaluations, for one end of an interval. Each evaluation has an
+# overhead of some rows. A well-conditioned fit needs ten at most, and the largest gets about 30.
+_MOST_WORK, _OVERHEAD_ROWS = 3e6, 100
+_NEGLIGIBLE = 1e-6  # a parameter's effect on a quantity, as a share of the greatest
+_DISTANCES = 2.0 ** np.arange(-500, 500)  # from a bound
 
 
 class CurveSurface(Surface):
+    """The fitted numbers are the first group's parameters, then the others' that vary."""
+
     @staticmethod
     @np.errstate(all="ignore")
     def of(fit: Fit[Any], rows: Rows) -> CurveSurface | None:
@@ -41,13 +51,16 @@ class CurveSurface(Surface):
         if start is None:
             return None
         surface.start = start
+        surface._probe_bounds()
         return surface
 
     def __init__(self, fit: Fit[Curve], rows: Rows, count: int) -> None:
         """`count` of the rows were fitted."""
-        model, groups, likelihood = fit.model, len(fit.model.table()), fit.likelihood
+        model, likelihood = fit.model, fit.likelihood
         assert isinstance(likelihood, RowLikelihood)
         self.fit, self._rows = fit, rows
+        self.most_evaluations = _MOST_WORK / ((count + _OVERHEAD_ROWS) * model.fitted * model.count)
+        groups = len(model.table())
         self.places = np.tile(np.arange(model.count), (groups, 1))
         further = np.arange(model.count, model.fitted)
         self.places[1:, model.varying] = further.reshape(groups - 1, len(model.varying))
@@ -64,7 +77,7 @@ class CurveSurface(Surface):
 
         if is_sample := count < rows.measured:
             rows = rows.take(np.random.default_rng(0).choice(len(rows), count, replace=False))
-        self._model, self._columns = model, self.places[rows.group_index if groups > 1 else [0]]
+        self._columns = self.places[rows.group_index if groups > 1 else [0]]  # of each row
         f, slopes = model.jacobian(rows.X, self.values[self._columns])
         self._unit = likelihood.scale if likelihood.is_discrete else 1.0
         if "pattern" in likelihood.statistics:
@@ -75,7 +88,7 @@ class CurveSurface(Surface):
         if is_sample or fit.error < EXACT_ERROR:
             # The fit is not the best for just these rows, or they hold only rounding. So they are
             # taken as predicted, with the noise that was fitted.
-            sigma = likelihood.deviation(f, np.zeros_like(f), rows.weights)
+            sigma = likelihood.noise(f, rows.weights)
             found = Given(least_scale=1.0), replace(rows, y=f, weights=1 / sigma, censoring=None)
             self._unit /= likelihood.scale if likelihood.is_discrete else 1.0
         self._found = found
@@ -90,13 +103,15 @@ class CurveSurface(Surface):
     def at(self, values: Floats, near: Local | None) -> Local | None:
         if self._found is None or not (best := self._best):
             return None
-        (likelihood, rows), count = self._found, len(values)
+        likelihood, rows = self._found
+        count = len(values)
         working, f, slopes = self._evaluate(values)
         weights = working.weights * working.scale / best.scale / self._unit
         residuals = (working.target - f) * weights
         deviance = extra_deviance(likelihood, rows, working.nll - best.nll, count) / self._unit**2
         jacobian = np.zeros((count, len(f)))
         jacobian[self._columns.T, np.arange(len(f))] = slopes * weights
+        self.add_secants(jacobian, lambda at: self._evaluate(at)[1] * weights, values, self.places)
         if not math.isfinite(deviance + residuals.sum() + jacobian.sum()):
             return None
         moved = (self.values - values) @ self._jumps
@@ -106,10 +121,14 @@ class CurveSurface(Surface):
             np.hstack([jacobian, self._jumps]),
         )
 
-    def with_varying(self, parameters: set[int]) -> CurveSurface | None:
-        """That of the best fit in which these vary by group too. None if it cannot be profiled."""
-        fit, groups = self.fit, int(self._rows.group_index.max()) + 1
-        model = fit.model.with_table(fit.model.table(groups), parameters | set(fit.model.varying))
+    def unshared(self, slopes: Callable[[Floats], Floats]) -> tuple[Fit[Any], Surface] | None:
+        fit = self.fit
+        effects = np.abs(slopes(self.values)).max(axis=0) * self.scales[self.places[0]]
+        wanted = set(np.flatnonzero(effects > _NEGLIGIBLE * effects.max()).tolist())
+        if wanted <= set(fit.model.varying):
+            return None
+        groups = int(self._rows.group_index.max()) + 1
+        model = fit.model.with_table(fit.model.table(groups), wanted | set(fit.model.varying))
         degrees = fit.likelihood.degrees + fit.model.fitted - model.fitted
         errors = np.broadcast_to(fit.covariance.group_errors, (groups, model.count))
         fit = replace(
@@ -126,26 +145,49 @@ class CurveSurface(Surface):
         # All directions of this root are shared, and those that a group has alone are empty.
         root = Span(surface.start.jacobian).covariance_root[surface.places]
         roots = np.concatenate([np.zeros((groups, model.count, len(model.varying))), root], axis=2)
-        surface.fit = replace(fit, covariance=fit.covariance._replace(group_roots=roots))
-        return surface
+        return replace(fit, covariance=fit.covariance._replace(group_roots=roots)), surface
+
+    def _probe_bounds(self) -> None:
+        """Gives each number that sits at a bound a scale, since it has no standard error there."""
+        is_probed = (self.values == self.box).any(axis=0)
+        is_probed[self.places[:, list(jumps(self.fit.model))]] = False
+        steps = {k: self._inward_step(k) for k in np.flatnonzero(is_probed).tolist()}
+        self.inward_steps = {k: step for k, step in steps.items() if step}
+        for k, step in self.inward_steps.items():
+            self.scales[k] = abs(step)
+        self.start = self.at(self.values, None) or self.start
+
+    def _inward_step(self, k: int) -> float:
+        """About the move of number k that raises the deviance to 1, or 0 if no move does."""
+        steps = _DISTANCES if self.values[k] == self.box[0, k] else -_DISTANCES
+
+        def is_too_far(step: float) -> bool:
+            values = self.values.copy()
+            values[k] += step
+            local = self.at(values.clip(*self.box), None)
+            return local is None or local.deviance > 1
+
+        place = bisect_left(steps, True, key=is_too_far)
+        return float(steps[place - 1]) if 0 < place < len(steps) else 0.0
 
     def _evaluate(self, values: Floats) -> tuple[Working, Floats, Floats]:
         """The likelihood's terms, the predictions and their slopes."""
         assert self._found is not None
-        (likelihood, rows), model, shift = self._found, self._model, 0.0
+        likelihood, rows = self._found
+        model, shift = self.fit.model, 0.0
         if rows.input_errors is not None:
             moved = model.with_table(values[self.places], model.varying)
             nearest = at_nearest_inputs(moved, rows, self._sigma)
             # The fit minimises the distances alone, and not how the weights change with it.
-            is_measured = True if rows.censoring is None else rows.censoring == 0
-            shift, rows = float(np.log(nearest.weights).sum(where=is_measured)), nearest
+            shift = float(np.log(nearest.weights).sum(where=rows.is_measured))
+            rows = nearest
         f, slopes = model.jacobian(rows.X, values[self._columns])
         working = likelihood.evaluate(rows, f, len(values), 0.0)
         return working._replace(nll=working.nll + shift), f, slopes
 
 
 def extra_deviance(likelihood: RowLikelihood, rows: Rows, nats: float, fitted: int) -> float:
-    """For a model that is `nats` less likely than one with `fitted` numbers.
+    """The test statistic for a model that is `nats` less likely than one with `fitted` numbers.
 
     Where a scale is fitted, it is the extra sum of squares over the better model's variance.
     """

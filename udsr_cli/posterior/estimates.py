@@ -5,10 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from udsr_cli.fitting.thresholds import error_of_jump, jumps
+from udsr_cli.models.curve import Curve
 from udsr_cli.posterior.separation import corrected, stopping_rows
 from udsr_cli.posterior.typical import with_typical_group
 from udsr_cli.selection.curve_fit import CurveFit
 from udsr_cli.selection.judge import Judge
+
+_NEGLIGIBLE = 1e-3  # in standard errors, and in nats
 
 
 @np.errstate(all="ignore")
@@ -20,11 +23,13 @@ def reported(fit: CurveFit, judge: Judge) -> CurveFit:
     """
     if fit.model.has_population:
         return fit
+    fit = replace(fit, model=_stopped_at_zero(fit, judge))
     likelihood, f = fit.likelihood, judge.predict(fit.model)
     widening = likelihood.widening(judge.rows, f, fit.model.fitted)
     stops = np.zeros(len(judge.rows), bool)
     if found := corrected(fit, judge):
-        fit = replace(fit, model=found[0], separated=found[1])
+        model, separated = found
+        fit = replace(fit, model=model, separated=separated)
     elif (stops := stopping_rows(fit, judge)).any():
         stops |= likelihood.at_end(judge.rows, f)
     model, covariance = fit.model, fit.covariance
@@ -39,3 +44,19 @@ def reported(fit: CurveFit, judge: Judge) -> CurveFit:
     if widening != 1:
         likelihood = replace(likelihood, scale=widening)
     return with_typical_group(replace(fit, likelihood=likelihood, covariance=covariance), judge)
+
+
+def _stopped_at_zero(fit: CurveFit, judge: Judge) -> Curve:
+    """The model with a bound of 0 on each parameter that only its domain stops there: sqrt(b)."""
+    model = fit.model
+    for k in model.shared:
+        value = model.values[k]
+        if not 0 < abs(value) < _NEGLIGIBLE * fit.covariance.errors[k]:
+            continue
+        beyond, stopped = model.with_value(k, -value), model.with_value(k, 0.0)
+        box = model.box
+        is_edge = box[0, k] <= 0 <= box[1, k] and np.isnan(judge.predict(beyond)).any()
+        if is_edge and judge.nll(stopped) < judge.nll(model) + _NEGLIGIBLE:
+            box[0 if value > 0 else 1, k] = 0.0
+            model = stopped.with_box(box)
+    return model

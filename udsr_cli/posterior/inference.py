@@ -14,7 +14,6 @@ from udsr_cli.fitting.fit import Fit
 from udsr_cli.fitting.profile import Surface, profile_end
 from udsr_cli.models.curve import Curve
 from udsr_cli.models.model import Model
-from udsr_cli.posterior.curve_surface import CurveSurface
 from udsr_cli.posterior.features import FEATURES, Absent
 from udsr_cli.posterior.mixture import mixture_quantile
 from udsr_cli.posterior.quantities import DerivedQuantity, Operand
@@ -36,6 +35,23 @@ class Inferred(NamedTuple):
     upper: float
 
 
+class _Query(NamedTuple):
+    """A quantity, with the group and the output that are meant where it names none."""
+
+    quantity: DerivedQuantity
+    group: int
+    output: int
+    lines: Lines | None
+
+    def group_of(self, term: Operand) -> int:
+        return self.group if term.group is None else term.group
+
+    @property
+    def groups(self) -> list[int]:
+        """Those that its terms belong to."""
+        return list(dict.fromkeys(map(self.group_of, self.quantity.every_term))) or [0]
+
+
 class Inference:
     """What one fit says of any quantity.
 
@@ -47,7 +63,7 @@ class Inference:
         self.fit, self._make_surface = fit, surface
 
     def parameter_intervals(self) -> Floats:
-        """Of each group and then the typical one, × parameters × the two ends."""
+        """The 95% intervals, as groups × parameters × 2. The typical group comes last."""
         parameters = self.fit.parameters
         groups = max((len(each.by_group) for each in parameters), default=0)
         ends = np.empty((groups + 1, len(parameters), 2))
@@ -75,61 +91,59 @@ class Inference:
         lines: Lines | None = None,
     ) -> Inferred:
         """For that `group` and `output`, where the quantity names none. Raises Absent."""
-        model, terms = self.fit.model, list(quantity.every_term)
-        groups = list(dict.fromkeys(group if t.group is None else t.group for t in terms)) or [0]
-        value, changes = self._changes(quantity, groups, group, output, lines)
+        query = _Query(quantity, group, output, lines)
+        model, terms, groups = self.fit.model, list(quantity.every_term), query.groups
+        value, changes = self._changes(query)
         if not math.isfinite(value):
             raise Absent("leaves that undefined")
         is_own = model.own_directions(changes.shape[1])
         error = float(np.hypot.reduce([0, *changes[:, is_own].flat, *changes.sum(0)[~is_own]]))
         if len(groups) > 1 and error < _CANCELLED * np.abs(changes).max(initial=0):
             # The groups are compared in what the fit has them share, which would be certain.
-            freed = self._freed(quantity, groups, group, output, lines)
-            return freed.estimate(quantity, level, group, output, lines)
-        error = error if math.isfinite(error) and self._degrees else math.inf
-        is_of_path = not model.is_pointwise and any(t.parameter is None for t in terms)
-        named = [self.fit.parameters[t.parameter] for t in terms if t.parameter is not None]
-        t = float(_student(self._degrees, level))
-        is_shared = all(t.parameter is not None for t in terms) and not any(p.varies for p in named)
-        if TYPICAL in groups and not is_shared:
-            t = float(_student(len(self.fit.covariance.group_errors) - 1, level))
+            return self._unshared(query).estimate(quantity, level, group, output, lines)
+        if not (math.isfinite(error) and self._degrees):
+            error = math.inf
+        named = [
+            self.fit.parameters[each.parameter] for each in terms if each.parameter is not None
+        ]
+        has_features = len(named) < len(terms)
+        degrees = self._degrees
+        if TYPICAL in groups and (has_features or any(each.varies for each in named)):
+            degrees = len(self.fit.covariance.group_errors) - 1
+        t = float(_student(degrees, level))
         is_loose = any(p.standard_error is None and p.value not in p.bounds for p in named)
+        is_of_path = has_features and not model.is_pointwise
         if TYPICAL in groups or is_of_path or not terms or (surface := self._surface) is None:
             error = math.inf if is_loose else error
             reach = t * error if error < math.inf else math.inf
             return Inferred(value, error, value - reach, value + reach)
 
+        places = _places(surface, groups)
+
         def function(values: Floats) -> tuple[float, Floats]:
-            places = surface.places[np.minimum(groups, len(surface.places) - 1)]
             try:
-                moved = dict(zip(groups, values[places], strict=True))
-                found, slopes = self._changes(quantity, groups, group, output, lines, moved)
+                found, slopes = self._changes(query, values[places])
+                gradient = np.bincount(places.ravel(), slopes.ravel(), len(values)).astype(float)
+                surface.add_secants(
+                    gradient, lambda at: self._changes(query, at[places])[0], values, places
+                )
             except Absent:
                 return math.nan, values
-            return found, np.bincount(places.ravel(), slopes.ravel(), len(values)).astype(float)
+            return found, gradient
 
         lower, upper = (profile_end(surface, function, side, t) for side in (-1, 1))
-        is_free = [lower, -upper].count(-math.inf) >= (1 if is_loose or not error else 2)
-        return Inferred(value, math.inf if is_free else error, lower, upper)
+        open_ends = (lower == -math.inf) + (upper == math.inf)
+        if open_ends == 2 or (open_ends and (is_loose or not error)):
+            error = math.inf
+        return Inferred(value, error, lower, upper)
 
-    def _freed(
-        self,
-        quantity: DerivedQuantity,
-        groups: list[int],
-        group: int,
-        output: int,
-        lines: Lines | None,
-    ) -> Inference:
-        """Under the fit in which each group has its own of the parameters that it depends on."""
-        model, surface = self.fit.model, self._surface
-        if isinstance(model, Curve) and isinstance(surface, CurveSurface):
-            table = model.table(max(groups) + 1)
-            moved = {g: table[g] for g in groups}
-            slopes = self._changes(quantity, groups, group, output, lines, moved)[1]
-            effects = np.abs(slopes).max(axis=0) * surface.scales[surface.places[0]]
-            wanted = set(np.flatnonzero(effects > _CANCELLED * effects.max()).tolist())
-            if wanted - set(model.varying) and (found := surface.with_varying(wanted)):
-                return Inference(found.fit, lambda: found)
+    def _unshared(self, query: _Query) -> Inference:
+        """That of the fit in which the parameters that the quantity depends on vary by group."""
+        if surface := self._surface:
+            places = _places(surface, query.groups)
+            if found := surface.unshared(lambda values: self._changes(query, values[places])[1]):
+                fit, wider = found
+                return Inference(fit, lambda: wider)
         raise Absent("is the same in these groups: let its constants vary, with group_constants=")
 
     @cached_property
@@ -140,20 +154,13 @@ class Inference:
     def _degrees(self) -> float:
         return self.fit.likelihood.scale_degrees
 
-    def _changes(
-        self,
-        quantity: DerivedQuantity,
-        groups: list[int],
-        group: int,
-        output: int,
-        lines: Lines | None,
-        moved: dict[int, Floats] | None = None,
-    ) -> tuple[float, Floats]:
-        """The value, and `groups` × directions: its changes along the covariance's root.
+    def _changes(self, query: _Query, table: Floats | None = None) -> tuple[float, Floats]:
+        """The value, and the query's groups × directions: its changes along the covariance's root.
 
-        With each group's parameters `moved` to other values, the changes are its gradient.
+        With a `table` of those groups' parameters, they are the value and the gradient there.
         """
-        fit, model = self.fit, self.fit.model
+        fit, model, groups = self.fit, self.fit.model, query.groups
+        moved = {} if table is None else dict(zip(groups, table, strict=True))
         roots = fit.covariance.group_roots
         size = len(fit.parameters) if moved else roots.shape[2]
 
@@ -163,26 +170,28 @@ class Inference:
             return fit.covariance.root if g == TYPICAL else roots[min(g, len(roots) - 1)]
 
         @cache
-        def section(g: int, which: int) -> Section:
-            assert lines is not None
-            line = lines(model.inputs, g, which)
+        def section(g: int, output: int) -> Section:
+            assert query.lines is not None
+            line = query.lines(model.inputs, g, output)
             if not isinstance(model, Curve):
                 return Section(model, roots, fit.likelihood, line)
             curve = model.in_group(g).with_values(moved[g]) if moved else model.in_group(g)
             return Section(curve, root(g)[None], fit.likelihood, line)
 
         def term_dual(term: Operand, arguments: list[Floats]) -> Floats:
-            g, k = group if term.group is None else term.group, term.parameter
+            g, k = query.group_of(term), term.parameter
             dual = np.zeros(1 + len(groups) * size)
             block = dual[1 + groups.index(g) * size :][:size]
             if k is not None:
                 parameter = fit.parameters[k] if g == TYPICAL else fit.parameters[k].in_group(g)
-                dual[0], block[:] = moved[g][k] if moved else parameter.value, root(g)[k]
+                dual[0] = moved[g][k] if moved else parameter.value
+                block[:] = root(g)[k]
                 return dual
-            curve = section(g, output if term.output is None else term.output)
+            curve = section(g, query.output if term.output is None else term.output)
             if len(curve.inside[0]) < 3:
                 raise Absent("is undefined there")
-            feature, at = FEATURES[term.name][0], np.array([each[0] for each in arguments])
+            feature = FEATURES[term.name][0]
+            at = np.array([each[0] for each in arguments])
             found = feature(curve, *at)
             dual[0], block[:] = found[0], found[1:]
             for argument, axis in zip(arguments, np.eye(len(at)), strict=True):
@@ -192,13 +201,13 @@ class Inference:
                     dual[1:] += argument[1:] * rise / (2 * step.sum())
             return dual
 
-        dual = quantity.dual(term_dual, len(groups) * size)
+        dual = query.quantity.dual(term_dual, len(groups) * size)
         return float(dual[0]), dual[1:].reshape(len(groups), size)
 
 
 @np.errstate(all="ignore")
 def averaged(estimates: Sequence[Inferred], odds: Floats, level: float) -> Inferred:
-    """Over rivals with these odds. The interval is that of the mixture of their distributions.
+    """The model average of the rivals' estimates. The interval is that of their mixture.
 
     The value and its error are Buckland's (1997), among the rivals whose intervals have two ends.
     """
@@ -217,6 +226,11 @@ def averaged(estimates: Sequence[Inferred], odds: Floats, level: float) -> Infer
         (end,) = mixture_quantile(side * values[:, None], own, odds[:, None], (1 + level) / 2)
         ends.append(side * (max(float(end), side * value) if end < 1e-12 * vast else math.inf))
     return Inferred(value, math.sqrt(np.average(squares, weights=shares)), *ends)
+
+
+def _places(surface: Surface, groups: list[int]) -> np.ndarray:
+    """Those groups × parameters: where each stands among the surface's fitted numbers."""
+    return surface.places[np.minimum(groups, len(surface.places) - 1)]
 
 
 def _student(degrees: Floats | float, level: float) -> Floats:

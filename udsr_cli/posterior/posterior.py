@@ -13,6 +13,7 @@ from udsr_cli.fitting.fit import Fit
 from udsr_cli.models.model import Model, NewRows
 from udsr_cli.posterior.design import Candidates, Suggestion, choose
 from udsr_cli.posterior.mixture import PRECISION, mixture_quantile
+from udsr_cli.posterior.separation import least_doubt
 from udsr_cli.tuning import DEPARTURE
 
 MEASUREMENT, CURVE = "measurement", "curve"  # what a band is to hold
@@ -145,7 +146,8 @@ class Posterior:
         cases = []
         for fit, odds in zip(self.fits, (1 - self._unlisted) * self.odds, strict=True):
             f, changes = fit.linearised(rows)
-            cases.append(_Case(fit, f, np.linalg.norm(changes, axis=0), odds))
+            doubt = np.maximum(np.linalg.norm(changes, axis=0), least_doubt(fit, rows, f))
+            cases.append(_Case(fit, f, doubt, odds))
         if not self._unlisted:
             return cases
         # Such a law agrees with the answer within the noise wherever there are rows.
@@ -153,7 +155,7 @@ class Posterior:
         used = sorted(answer.model.inputs)
         (low, high), X = self._ranges[used].T, rows.X[:, used]
         beyond = np.linalg.norm((X - X.clip(low, high)) / (high - low + 1e-300), axis=1)
-        noise = answer.likelihood.deviation(f, np.zeros_like(f), None)
+        noise = answer.likelihood.noise(f, None)
         departure = DEPARTURE * beyond / (1 + beyond) * np.hypot(doubt, noise)
         return [*cases, _Case(answer, f, np.hypot(doubt, departure), self._unlisted)]
 

@@ -6,13 +6,17 @@ intervals end near the rule of three.
 """
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
+from udsr_cli.expression.formula import Floats
+from udsr_cli.fitting.fit import Fit
 from udsr_cli.fitting.fitter import Fitter
 from udsr_cli.fitting.regression import Span
 from udsr_cli.models.curve import Curve
+from udsr_cli.models.model import Model, NewRows
 from udsr_cli.posterior.typical import typical
 from udsr_cli.selection.curve_fit import CurveFit
 from udsr_cli.selection.judge import Judge
@@ -21,6 +25,8 @@ _ADDED = 0.5  # counts
 _PRESSED = 100.0  # a row's leverage over its count's variance
 _SHRINKINGS = 60
 _FALL = 4  # the factor by which the added counts fall from stage to stage
+# A count's 95% band about a prediction of 0 ends at this multiple of the standard error: 1.96².
+_REACH = 3.84
 
 
 def stopping_rows(fit: CurveFit, judge: Judge) -> np.ndarray:
@@ -66,7 +72,7 @@ def corrected(fit: CurveFit, judge: Judge) -> tuple[Curve, np.ndarray] | None:
     totals = blocks.sums(np.abs(missing * sizes)[None])[:, 0]
     box = np.where(is_open.any(axis=0), model.box, model.values)
     box[:, model.varying] = model.box[:, model.varying]
-    found = replace(start, bounds=tuple(zip(*box, strict=True)))
+    found = start.with_box(box)
     # One leap from the start would overshoot, so the added counts fall in stages.
     stages = max(math.ceil(math.log(totals.max() / _ADDED + 1, _FALL)), 1)
     for stage in reversed(range(stages)):
@@ -81,6 +87,42 @@ def corrected(fit: CurveFit, judge: Judge) -> tuple[Curve, np.ndarray] | None:
     is_open &= np.isfinite(judge.covariance(found).group_errors)
     is_close = judge.nll(found) < fit.nll + 4 * _ADDED * np.count_nonzero(totals)
     return (found, is_open) if is_open.any() and is_close and judge.keeps_shapes(found) else None
+
+
+def least_doubt(fit: Fit[Model], rows: NewRows, f: Floats) -> Floats:
+    """For each prediction `f`, a floor on its standard error, if counts leave an interval open.
+
+    The tails of a separated curve have next to no slope in the parameters, so that the first order
+    calls them certain. With this floor their band holds the curves at the intervals' closed ends.
+    """
+    model, distances = fit.model, np.zeros_like(f)
+    if not (fit.likelihood.is_discrete and isinstance(model, Curve)) or model.has_population:
+        return distances
+    groups = rows.groups if model.varying else np.zeros(len(f), np.intp)
+    for group in [] if groups is None else np.unique(groups[groups >= 0]).tolist():
+        own, is_own = model.in_group(group), groups == group
+        for values in _at_closed_ends(fit, group):
+            other = own.with_values(values).formula.evaluate(rows.X[is_own])
+            distance = np.nan_to_num(np.abs(other - f[is_own]), posinf=0)
+            distances[is_own] = np.maximum(distances[is_own], distance)
+    return distances / _REACH
+
+
+def _at_closed_ends(fit: Fit[Model], group: int) -> Iterator[Floats]:
+    """If a group has an open interval, its values with each parameter at each closed end.
+
+    The other parameters follow by their covariance with that one, within their own intervals.
+    """
+    parameters = [each.in_group(group) for each in fit.parameters]
+    ends = np.array([each.interval for each in parameters if each.interval])
+    if np.isfinite(ends).all():
+        return
+    values, root = np.array([each.value for each in parameters]), fit.covariance.group_roots[group]
+    for k, side in np.argwhere(np.isfinite(ends)):
+        covariances = root @ root[k]
+        moved = values + np.nan_to_num(covariances / covariances[k]) * (ends[k, side] - values[k])
+        moved[k] = ends[k, side]
+        yield moved.clip(*ends.T)
 
 
 def _flatter(fit: CurveFit, is_open: np.ndarray, is_certain: np.ndarray, judge: Judge) -> Curve:
