@@ -67,7 +67,17 @@ def test_a_stored_likelihoods_quantiles_hold_its_samples(kind):
     likelihood = kind.candidates(rows, 1.0, False)[0].calibrated(rows, f, 2)
     stored = registry.likelihood_from_json(json.loads(json.dumps(likelihood.to_json())))
     assert type(stored) is kind and stored.describe() == likelihood.describe()
-    samples, certain = likelihood.sample(f, weights, rng), np.zeros_like(f)
+    certain, z = np.zeros_like(f), rng.normal(size=len(f)) / 30
+    samples = f + np.hypot(getattr(likelihood, "knee", 0), f) * z
+    samples = {
+        "absolute": f + z,
+        "robust": f + z,
+        "student": f + rng.standard_t(4, len(f)) / 30,
+        "log": f * np.exp(z),
+        "shot": f + np.sqrt(f) * z,
+        "binomial": rng.binomial(900, f) / 900,
+        "poisson": rng.poisson(900 * f) / 900,
+    }.get(kind.name, samples)  # which is left for relative and mixed noise
     for share in (0.05, 0.9):
         assert np.mean(samples < stored.quantile(share, f, certain, weights)) == pytest.approx(
             share, abs=0.01

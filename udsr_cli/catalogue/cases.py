@@ -1,4 +1,4 @@
-"""Whether a fit is a case of a standard model, or only has its formula."""
+"""Whether a fit may bear a standard model's name: its constants and its shape must be evident."""
 
 import numpy as np
 
@@ -14,7 +14,7 @@ _POINTS = 1024
 
 
 def is_a_case(entry: CatalogueEntry, fit: CurveFit, X: Floats, along: int) -> bool:
-    """`along` is the column of `X` that stands for the entry's x."""
+    """Whether the fit may bear the entry's name. The column `along` of `X` is the entry's x."""
     return (
         is_determined(fit, entry.positive, X)
         and shows_signature(entry, fit.model, X, along)
@@ -23,7 +23,7 @@ def is_a_case(entry: CatalogueEntry, fit: CurveFit, X: Floats, along: int) -> bo
 
 
 def is_determined(fit: CurveFit, positive: list[int], X: Floats) -> bool:
-    """A model whose parameter has the wrong sign, or has run away, is another curve.
+    """Whether every parameter is known, has not run away, and is `positive` if it should be.
 
     Of parameters that vary by group, the median counts.
     """
@@ -38,14 +38,16 @@ def is_determined(fit: CurveFit, positive: list[int], X: Floats) -> bool:
 
 
 def shows_signature(entry: CatalogueEntry, model: Curve, X: Floats, along: int) -> bool:
-    """Within the range of that column, with the others at their medians, in most of the groups."""
+    """Whether the curves of most groups show the entry's signature in the range of that column."""
     if entry.shows is None:
         return True
-    x, line = X[:, along], np.tile(np.median(X, axis=0), (_POINTS, 1))
-    line[:, along] = np.linspace(x.min(), x.max(), _POINTS)
-    if entry.shows != "cycle":  # doses and times are often spaced by ratios
+    x = X[:, along]
+    line = np.tile(np.median(X, axis=0), (_POINTS, 1))
+    if entry.shows == "cycle":
+        line[:, along] = np.linspace(x.min(), x.max(), _POINTS)
+    else:  # doses and times are often spaced by ratios
         line[:, along] = np.quantile(np.unique(x), np.linspace(0, 1, _POINTS))
-    curves = model.curves[1:] or model.curves
+    curves = model.group_curves
     return 2 * sum(SIGNATURES[entry.shows](each.evaluate(line)) for each in curves) >= len(curves)
 
 

@@ -51,15 +51,17 @@ def with_values(parts: Sequence[Part], values: Floats) -> list[Part]:
 def summed(parts: Sequence[Part]) -> Curve:
     """Their sum, with a title, and with each parameter named for its part."""
     counts = Counter(part.entry for part in parts).items()
-    title = " + ".join(f"{n} × {e.model.title}".removeprefix("1 × ") for e, n in counts)
-    id = " + ".join(f"{n}*{e.id}".removeprefix("1*") for e, n in counts)
+    title = " + ".join(f"{n} × {e.model.title}" if n > 1 else str(e.model.title) for e, n in counts)
+    id = " + ".join(f"{n}*{e.id}" if n > 1 else e.id for e, n in counts)
     return replace(labelled(bare_sum(parts), parts), title=title, id=id)
 
 
 def labelled(whole: Curve, parts: Sequence[Part]) -> Curve:
-    """With its parts' names and meanings. Parts that share a name are numbered."""
+    """The `whole` with its parts' names and meanings. Parts that share a name are numbered."""
     uses = Counter(name for part in parts for name in part.model.names)
-    names, meanings, number = list[str](), list[str](), 0
+    names: list[str] = []
+    meanings: list[str] = []
+    number = 0
     for part in parts:
         title, suffix = part.entry.model.title, ""
         if any(uses[name] > 1 for name in part.model.names):
@@ -83,5 +85,16 @@ def tied(model: Curve, leader: int, multiples: Mapping[int, int], n_inputs: int)
     inputs = [*map(variable, range(n_inputs)), *(stand_ins[k] for k in range(model.count))]
     formula = model.symbolic(n_inputs).substitute(inputs)
     bound = Curve.bind(formula, n_inputs, model.values[kept].tolist())
+    return _with_fewer(model, bound, kept)
+
+
+def without_amplitude(model: Curve) -> Curve:
+    """The curve with its first linear parameter held, as a later factor of a product has it."""
+    held = model.linear[0]
+    return _with_fewer(model, model.holding([held]), [k for k in range(model.count) if k != held])
+
+
+def _with_fewer(model: Curve, bare: Curve, kept: list[int]) -> Curve:
+    """The model with the formula of `bare`, which has only its parameters `kept`."""
     names, meanings = (tuple(each[k] for k in kept) for each in (model.names, model.meanings))
-    return replace(model, formula=bound.formula, slots=bound.slots, names=names, meanings=meanings)
+    return replace(model, formula=bare.formula, slots=bare.slots, names=names, meanings=meanings)

@@ -23,7 +23,7 @@ _PREPOSITION = re.compile(r" (?:of|after|since|at|per|in|from|to) ")
 
 
 class Context(NamedTuple):
-    """By default that of a problem whose columns nobody measured."""
+    """What is known of a table's columns and of its experiment. By default nothing is."""
 
     # The quantities that each input may be, and then the target. Empty where nothing tells.
     columns: tuple[frozenset[str], ...] = ()
@@ -56,7 +56,7 @@ def mention(texts: Iterable[str], phrases: Iterable[str], whole: bool = True) ->
 
 @lru_cache(4096)
 def _words(text: str) -> str:
-    """In lower case and the singular, with no accents, and with a space on both sides of each."""
+    """The text's words in lower case and the singular, with no accents, each between spaces."""
 
     def singular(word: str) -> str:
         word = re.sub(r"(?<=..)ies$", "y", word)
@@ -67,7 +67,10 @@ def _words(text: str) -> str:
 
 
 def _quantities_of(header: str, quantities: Mapping[str, Quantity]) -> frozenset[str]:
-    """By its words, or else by its symbol or unit. A logarithm of a dose is a `log dose`."""
+    """The quantities that a header may mean, by its words or else by its symbol or unit.
+
+    The logarithm of a dose is a `log dose`.
+    """
     header = unicodedata.normalize("NFKC", header.strip()[:200])
     if _TRANSFORMED.match(header):
         return frozenset()
@@ -90,12 +93,12 @@ def _quantities_of(header: str, quantities: Mapping[str, Quantity]) -> frozenset
 
 
 def _is_among(text: str, patterns: Iterable[str]) -> bool:
-    """In a pattern, * stands for any text."""
+    """Whether the text matches one of the patterns, in which * stands for any text."""
     return any(re.fullmatch(re.escape(each).replace(r"\*", ".*"), text) for each in patterns)
 
 
 def _by_words(text: str, quantities: Mapping[str, Quantity]) -> set[str]:
-    """By its last known phrase, and the longest: a body temperature, a shear rate."""
+    """The quantities of the text's last and longest known phrase, such as "shear rate"."""
     words = _words(text)
     # In "time after dose" it comes before the preposition, unless that is in a known phrase.
     if whole := {key for key, each in quantities.items() if words in map(_words, each.words)}:

@@ -158,10 +158,9 @@ def _check_keys(given: Any, kinds: Mapping[str, type]) -> None:
         wanted = _WANTED[kinds[key]]
         if type(value) is not kinds[key]:
             raise UsageError(f"`{key}` must be {wanted}.")
-        items = given[key].values() if isinstance(value, dict) else given[key]
-        if key not in ("models", "quantities", "parameters") and not all(
-            isinstance(v, str) for v in items
-        ):
+        items: Any = value.values() if isinstance(value, dict) else value
+        may_nest = key in ("models", "quantities", "parameters")
+        if not may_nest and not all(isinstance(item, str) for item in items):
             raise UsageError(f"`{key}` must be {wanted} of plain values.")
 
 
@@ -206,7 +205,7 @@ def _entry(
 
 
 def _id(given: dict[str, Any], known: Catalogue) -> str:
-    """Its own, or else one that is made from its name."""
+    """The entry's own id, or else one that is made from its name."""
     if "id" not in given:
         plain = unicodedata.normalize("NFKD", given["name"].lower()).encode("ascii", "ignore")
         id = "_".join(re.findall(r"[a-z0-9]+", plain.decode()))

@@ -27,9 +27,8 @@ def identify(
     Where the candidate has as many parameters and keeps the limits, its form replaces the fit's.
     """
     rows, inputs = judge.rows.take(slice(_ROWS)), fit.formula.variables
-    starts = Multistart(
-        Rows(rows.X, fit.formula.evaluate(rows.X), rows.weights), sorted(inputs), rng
-    )
+    on_curve = Rows(rows.X, fit.formula.evaluate(rows.X), rows.weights)
+    starts = Multistart(on_curve, sorted(inputs), rng)
     most = min(len(fit.formula.constants) + 2, rows.most_parameters)
     for entry, order, model, *_ in sorted(candidates, key=lambda each: each.model.count):
         is_alike = set(order) == inputs and _functions(model.formula) == _functions(fit.formula)

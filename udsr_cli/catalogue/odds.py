@@ -52,10 +52,12 @@ def candidates(
     ]
     supports = {placing: _support(*placing, context) for placing in placings}
     evidence = {placing: own.total for placing, own in supports.items()}
-    named, best = _named(supports), max(evidence.values(), default=0.0)
+    named = _named(supports)
+    best = max(evidence.values(), default=0.0)
     # Users list what they expect, so theirs suit the table unless they say what they are for.
     evidence |= {(e, order): best for e, order in placings if e.is_own and not any(e.inputs)}
-    plain, suited = (defaultdict[_Placing, float](float) for _ in range(2))
+    plain = defaultdict[_Placing, float](float)  # the odds that know nothing of the columns
+    suited = defaultdict[_Placing, float](float)
     for (entry, order), support in evidence.items():
         shown = entry, order
         if entry.field and shown not in named and not entry.is_own:
@@ -122,12 +124,12 @@ def _support(entry: CatalogueEntry, order: tuple[int, ...], context: Context) ->
     takes_all = target > 0 and (min(inputs) > 0 or not any(entry.inputs))
     # A header's word may be there by chance, as "blood" is in "blood pressure".
     has_word = mention([context.about, *(context.headers if takes_all else ())], entry.about)
-    total = _WORD * has_word + sum(inputs) / len(inputs) + target
+    total = (_WORD if has_word else 0.0) + sum(inputs) / len(inputs) + target
     return _Support(total, has_word and target >= 0, min(*inputs, target) == _COLUMN)
 
 
 def _named(supports: dict[_Placing, _Support]) -> set[_Placing]:
-    """Those whose field a word names, or else whose field alone takes just these columns."""
+    """The entries that keep their field's name: a word names it, or it alone takes the columns."""
     fitting = {placing for placing, own in supports.items() if own.has_columns and placing[0].field}
     named = {placing for placing, own in supports.items() if own.has_word and placing[0].field}
     fields = {entry.field for entry, _ in named} or {entry.field for entry, _ in fitting}
@@ -143,7 +145,7 @@ def _orders(entry: CatalogueEntry, inputs: tuple[int, ...]) -> Iterator[tuple[in
 
 @cache
 def _distinct_orders(entry: CatalogueEntry) -> set[tuple[int, ...]]:
-    """Of its own inputs. With its parameters all alike, a*x + b*z and a*z + b*x are one."""
+    """The orders of the entry's inputs that give different models. a*x + b*z has only one."""
     if len(entry.inputs) == 1:
         return {(0,)}
     alike = entry.model.with_values([math.e] * entry.model.count).formula

@@ -3,13 +3,13 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from udsr_cli.catalogue.composite import Part, bare_sum, with_values
 from udsr_cli.catalogue.entries import CatalogueEntry
-from udsr_cli.expression.formula import Floats, operate, variable
+from udsr_cli.expression.family import CurveFamily
+from udsr_cli.expression.formula import Floats, variable
 from udsr_cli.fitting.fitter import Fitter
 from udsr_cli.fitting.regression import Span, unit_rows
 from udsr_cli.likelihoods.rows import Rows
@@ -127,11 +127,9 @@ class PartFitter:
         return self._powers[part.entry]
 
     def _shapes(self, part: Part, draws: Floats) -> Floats:
-        """Draws × rows."""
-        first = self._rows.X.shape[1]
-        columns = [*self._rows.X.T, *draws.T[:, :, None]]
-        shapes: Any = part.model.symbolic(first).fold(columns.__getitem__, np.float64, operate)
-        return np.asarray(shapes)
+        """Draws × rows: the part's values at each draw of its parameters."""
+        X = self._rows.X
+        return CurveFamily(part.model.symbolic(X.shape[1]), draws).evaluate(X)
 
     def _plain(self, part: Part) -> Part | None:
         """The same curve with its widths and rates positive, or None if there is none."""
@@ -153,5 +151,5 @@ class PartFitter:
 
 
 def in_order(parts: Sequence[Part]) -> list[Part]:
-    """By their families and then by centre, rate or frequency, with the background last."""
+    """The parts by kind and then by centre, rate or frequency, with the background last."""
     return sorted(parts, key=lambda p: (p.is_background, p.entry.part, *p.model.values[1:2]))

@@ -8,7 +8,14 @@ from functools import partial, reduce
 
 import numpy as np
 
-from udsr_cli.catalogue.composite import Part, joined, labelled, starts_of, summed
+from udsr_cli.catalogue.composite import (
+    Part,
+    joined,
+    labelled,
+    starts_of,
+    summed,
+    without_amplitude,
+)
 from udsr_cli.catalogue.entries import Catalogue, CatalogueEntry
 from udsr_cli.catalogue.parts import PartFitter, in_order
 from udsr_cli.errors import UsageError
@@ -36,13 +43,13 @@ class Recipe:
             raise UsageError("model takes its entries from the catalogue, which is off.")
         self._terms = [_factors(entries) for entries in _read(text, catalogue)]
         self._parts = parts = [part for term in self._terms for part in term]
-        products = (reduce(partial(joined, op.MUL), (p.model for p in t)) for t in self._terms)
-        whole = reduce(partial(joined, op.ADD), products)
         if len(parts) == 1:
             whole = parts[0].model
         elif len(parts) == len(self._terms):
             whole = summed(parts)
         else:
+            products = (reduce(partial(joined, op.MUL), (p.model for p in t)) for t in self._terms)
+            whole = reduce(partial(joined, op.ADD), products)
             titles = (" × ".join(str(p.entry.model.title) for p in t) for t in self._terms)
             whole = replace(labelled(whole, parts), title=" + ".join(titles), id=text.strip())
         self.model = replace(whole, nats=0.0)
@@ -71,9 +78,7 @@ class Recipe:
             # A plateau beyond the range is clipped, and the fit can then be held in a poor valley.
             box = model.box
             box[:, model.linear] = np.clip([[low], [high]], *box[:, model.linear])
-            inside = self._best(
-                judge, replace(model, bounds=tuple(zip(*box, strict=True))), found_by, rng
-            )
+            inside = self._best(judge, model.with_box(box), found_by, rng)
             if inside and (best is None or inside.score < best.score + 1):
                 best, model = inside, replace(model, bounds=inside.model.bounds)
         if best is None or (best.model.table()[:, self._positive] >= 0).all():
@@ -81,9 +86,7 @@ class Recipe:
         # A mirror image fits as well, as with a Hill slope below zero, but has other meanings.
         box = model.box
         box[0, self._positive] = np.clip(0, *box[:, self._positive])
-        signed = self._best(
-            judge, replace(model, bounds=tuple(zip(*box, strict=True))), found_by, rng
-        )
+        signed = self._best(judge, model.with_box(box), found_by, rng)
         if signed is None or signed.nll > best.nll + _FAR_BETTER or signed.model.at_bounds.any():
             return best
         return replace(signed, model=replace(signed.model, bounds=model.bounds))
@@ -148,16 +151,11 @@ def _read(text: str, catalogue: Catalogue) -> list[list[CatalogueEntry]]:
 
 
 def _factors(entries: Sequence[CatalogueEntry]) -> list[Part]:
-    """A product needs one amplitude. Those of the later factors are held at 1."""
+    """The parts of a product. It needs one amplitude, so those of later factors are held at 1."""
     parts = [Part(entry, entry.model) for entry in entries]
     for place, (entry, model) in enumerate(parts):
         if place and model.linear and entries[0].model.linear:
-            kept = [k for k in range(model.count) if k != model.linear[0]]
-            names, meanings = (
-                tuple(each[k] for k in kept) for each in (model.names, model.meanings)
-            )
-            held = replace(model.holding(model.linear[:1]), names=names, meanings=meanings)
-            parts[place] = Part(entry, held)
+            parts[place] = Part(entry, without_amplitude(model))
     return parts
 
 

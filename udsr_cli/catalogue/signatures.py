@@ -15,7 +15,7 @@ _PEAK, VISIBLE = 0.25, 0.02
 
 
 def _prominence(values: Floats) -> float:
-    """Of its greatest peak or dip, as a share of its range."""
+    """The prominence of the curve's greatest peak or dip, as a share of its range."""
     heights = []
     for signed in (values, -values):
         top = int(signed.argmax())
@@ -34,15 +34,14 @@ def _has_cycle(values: Floats) -> bool:
     return max(changes(1), changes(2)) >= 2
 
 
-def _has_turn(values: Floats) -> bool:
-    return _prominence(values) > VISIBLE
+def _has_onset(values: Floats) -> bool:
+    """Whether it is level at first, and only then moves."""
+    return bool(np.ptp(values[: int(VISIBLE * len(values))]) == 0 < np.ptp(values))
 
 
 SIGNATURES: Mapping[str, Callable[[Floats], bool]] = {
     "peak": lambda values: _prominence(values) > _PEAK,
-    "turn": _has_turn,
+    "turn": lambda values: _prominence(values) > VISIBLE,
     "cycle": _has_cycle,
-    "onset": lambda values: bool(
-        np.ptp(values[: int(VISIBLE * len(values))]) == 0 < np.ptp(values)
-    ),
+    "onset": _has_onset,
 }

@@ -1,1 +1,1 @@
-"""Differential equations: systems, their integration, their judge and the weak form."""
+"""Differential equations: systems, and how they are integrated, fitted and scored."""

@@ -1,4 +1,4 @@
-"""A measured drive between its measurements."""
+"""Interpolating a drive: a measured input of the equations, which has no equation of its own."""
 
 from typing import Any
 

@@ -27,26 +27,19 @@ class SystemFinisher(Finisher[SystemFit]):
 
     def contenders(self, fits: list[SystemFit]) -> list[tuple[SystemFit, float]]:
         """Systems with the same terms differ only in which constants are held, and count as one."""
-        leader, kinds = self.leader(fits), defaultdict[Hashable, list[SystemFit]](list)
+        leader = self.leader(fits)
+        by_terms = defaultdict[Hashable, list[SystemFit]](list)
         for fit in sorted(fits, key=lambda each: each.behind(leader)):
-            kinds[
-                fit.model.guess if fit.is_guess else self._judge.prior.skeleton(fit.model)
-            ].append(fit)
-        pooled = [
-            (
-                first,
-                float(
-                    np.logaddexp.reduce(
-                        [0, *(first.behind(leader) - o.behind(leader) for o in others)]
-                    )
-                ),
-            )
-            for first, *others in kinds.values()
-        ]
+            terms = fit.model.guess if fit.is_guess else self._judge.prior.skeleton(fit.model)
+            by_terms[terms].append(fit)
+        pooled = []
+        for first, *others in by_terms.values():
+            log_odds = [first.behind(leader) - other.behind(leader) for other in others]
+            pooled.append((first, float(np.logaddexp.reduce([0, *log_odds]))))
         return sorted(pooled, key=lambda each: each[0].behind(leader) - each[1])
 
     def finished(self, fits: list[SystemFit]) -> list[SystemFit | None]:
-        """Once the judge is late, few rivals are kept, and as they were fitted."""
+        """Each rival's last fit. Once the budget is spent, few are kept, and with no refit."""
         done: list[SystemFit | None] = []
         fewest = _FEWEST if self._whole is self._judge else 1
         for fit in fits:
@@ -55,11 +48,10 @@ class SystemFinisher(Finisher[SystemFit]):
             if is_late and len(kept) >= fewest and not fit.is_guess:
                 done.append(None)
                 continue
-            final = (
-                self._on_whole(fit, kept)
-                if self._whole is not self._judge
-                else self._refitted(fit, is_late)
-            )
+            if self._whole is self._judge:
+                final: SystemFit | None = fit if is_late else self._refitted(fit)
+            else:
+                final = self._on_whole(fit, kept)
             done.append(final if final and self._whole.free_path(final) is not None else None)
         return done
 
@@ -67,12 +59,10 @@ class SystemFinisher(Finisher[SystemFit]):
         return min(fits, key=lambda fit: fit.score)
 
     def sameness(self, leader: SystemFit) -> Callable[[SystemFit, SystemFit], bool]:
-        """Two spellings agree off the path too."""
+        """A test of whether two systems are one: their rates agree even off the fitted path."""
         path = leader.point.path
-        off_path = np.roll(path, -1, axis=0) * (
-            1 + 0.1 * np.sin(np.arange(path.size)).reshape(path.shape)
-        )
-        X = self._whole.grid.inputs(off_path)
+        jitter = 1 + 0.1 * np.sin(np.arange(path.size)).reshape(path.shape)
+        X = self._whole.grid.inputs(np.roll(path, -1, axis=0) * jitter)
         share = max(_SAME_PATH * leader.error / math.sqrt(len(X)), _ROUNDING)
         rates = cache(lambda fit: np.nan_to_num([each.evaluate(X) for each in fit.model.formulas]))
 
@@ -82,8 +72,8 @@ class SystemFinisher(Finisher[SystemFit]):
 
         return are_same
 
-    def _refitted(self, fit: SystemFit, is_late: bool) -> SystemFit:
-        again = None if is_late else self._judge.fit(fit.model, fit, fit.found_by, effort=3)
+    def _refitted(self, fit: SystemFit) -> SystemFit:
+        again = self._judge.fit(fit.model, fit, fit.found_by, effort=3)
         return again if again and again.plain_score < fit.plain_score + 1 else fit
 
     def _on_whole(self, fit: SystemFit, earlier: list[SystemFit]) -> SystemFit | None:

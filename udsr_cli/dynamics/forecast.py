@@ -24,7 +24,8 @@ class Forecast:
     def __init__(
         self, formulas: list[Formula], rows: Floats, run_start: Floats, is_new: bool
     ) -> None:
-        self._formulas, self._run_start, width = formulas, run_start, len(run_start)
+        self._formulas, self._run_start = formulas, run_start
+        width = len(run_start)
         self._times, self._measured = rows[:, -1], rows[:, :width]
         self._drives = [
             interpolant(self._times, values) if np.isfinite(values).any() else None
@@ -42,7 +43,8 @@ class Forecast:
         if np.isfinite(start).all() and not any(lacking & each.variables for each in formulas):
             self.path, self._steps = simulate(formulas, self._times, start, self._drives)
         else:
-            self.path, self._steps = np.full(self._measured.shape, np.nan), np.empty((0, 1 + width))
+            self.path = np.full(self._measured.shape, np.nan)
+            self._steps = np.empty((0, 1 + width))
 
     def changes(
         self, pushes: Callable[[Floats], Floats], start_root: Floats, likelihood: Likelihood
@@ -54,11 +56,11 @@ class Forecast:
         directions, for the run's start. The errors of the measurements that set the start follow,
         and last the process noise, as if it were one source.
         """
-        (rows, width), count = self.path.shape, len(self._formulas)
+        rows, width = self.path.shape
+        count = len(self._formulas)
         by_root, by_start, variance = self._propagated(pushes, start_root.shape[1], likelihood)
         noise = np.zeros((rows, width))
-        states = self.path[:, :count]
-        noise[:, :count] = likelihood.deviation(states, np.zeros_like(states), None)
+        noise[:, :count] = likelihood.noise(self.path[:, :count], None)
         # A state that starts at exactly 0 is absent, and its start has no error. Nor has one
         # that the run was told.
         is_known = (self._measured[0] == self._run_start) & ~start_root.any(axis=1)
@@ -82,6 +84,7 @@ class Forecast:
         return np.abs(np.nan_to_num(self._measured[self._leading])).max(axis=0) + 1e-300
 
     def _fitted(self, start: Floats) -> Floats:
+        """The start, with the states that the first row lacks fitted to the next rows."""
         from scipy.optimize import least_squares
 
         rows, sizes = self._leading, self._sizes()
@@ -93,13 +96,11 @@ class Forecast:
         def misses(values: Floats) -> Floats:
             start[self._missing] = values
             path = simulate(self._formulas, self._times[: rows[-1] + 1], start, self._drives).path
-            return np.nan_to_num(
-                ((path[rows] - self._measured[rows]) / sizes)[self._seen[rows]], nan=1e3
-            )
+            relative = (path[rows] - self._measured[rows]) / sizes
+            return np.nan_to_num(relative[self._seen[rows]], nan=1e3)
 
-        start[self._missing] = least_squares(
-            misses, start[self._missing], x_scale="jac", max_nfev=30
-        ).x
+        found = least_squares(misses, start[self._missing], x_scale="jac", max_nfev=30)
+        start[self._missing] = found.x
         return start
 
     def _propagated(
@@ -113,7 +114,8 @@ class Forecast:
         """
         from scipy.linalg import expm
 
-        (rows, width), count = self.path.shape, len(self._formulas)
+        rows, width = self.path.shape
+        count = len(self._formulas)
         nodes = np.vstack([np.column_stack([self._times, self.path]), self._steps])
         order = np.argsort(nodes[:, 0], kind="stable")
         nodes = nodes[order]
@@ -126,13 +128,13 @@ class Forecast:
         rates[:, width - count : width, :width] = self._jacobians(X, width)
         if len(X):
             rates[:, width - count : width, width:] = pushes(X).transpose(1, 2, 0)
-        transitions = expm(np.nan_to_num(rates, posinf=0, neginf=0) * spans[:, None, None])[
-            :, :width
-        ]
+        rates = np.nan_to_num(rates, posinf=0, neginf=0)
+        transitions = expm(rates * spans[:, None, None])[:, :width]
         process = np.zeros(width)
         process[-count:] = likelihood.process_noise
         slopes, variances = np.empty((len(nodes), width, size)), np.zeros((len(nodes), width))
-        slopes[0], covariance = np.eye(width, size), np.zeros((width, width))
+        slopes[0] = np.eye(width, size)
+        covariance = np.zeros((width, width))
         for k, transition in enumerate(transitions):
             phi = transition[:, :width]
             slopes[k + 1] = phi @ slopes[k]
@@ -145,14 +147,13 @@ class Forecast:
         return slopes[at_rows, :, width:], slopes[at_rows, :, :width], variances[at_rows]
 
     def _jacobians(self, X: Floats, width: int) -> Floats:
-        """Rows × equations × states."""
+        """Rows × equations × states: the rates' slopes, by central differences."""
         found = np.empty((len(X), len(self._formulas), width))
         for j in range(width):
             sizes = np.abs(np.nan_to_num(X[:, j]))
             step = _STEP * (sizes + _STEP * (sizes.max(initial=0) or 1.0))
             nudge = np.outer(step, np.eye(X.shape[1])[j])
             for i, formula in enumerate(self._formulas):
-                found[:, i, j] = (formula.evaluate(X + nudge) - formula.evaluate(X - nudge)) / (
-                    2 * step
-                )
+                rise = formula.evaluate(X + nudge) - formula.evaluate(X - nudge)
+                found[:, i, j] = rise / (2 * step)
         return found

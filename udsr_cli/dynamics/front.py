@@ -1,4 +1,4 @@
-"""The front of a series."""
+"""The best distinct systems that a search has found for a series, and their saved form."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ class SystemFront(Front[SystemFit]):
     ) -> None:
         super().__init__(problem, limits, settings)
         self.judge = SystemJudge(problem.grid)
-        self.forms: dict[Hashable, SystemFit] = {}  # the best fit of each, by `Prior.key`
+        self.forms: dict[Hashable, SystemFit] = {}  # the best fit of each, by `SystemPrior.key`
 
     @property
     def closest(self) -> SystemFit:
@@ -39,10 +39,9 @@ class SystemFront(Front[SystemFit]):
 
     @property
     def guesses(self) -> list[SystemFit]:
-        """The likeliest system that holds each."""
-        return list(
-            {fit.model.guess: fit for fit in reversed(self.rivals) if fit.is_guess}.values()
-        )
+        """For each of the user's guesses, the likeliest system that holds it."""
+        best = {fit.model.guess: fit for fit in reversed(self.rivals) if fit.is_guess}
+        return list(best.values())
 
     def insert(self, fit: SystemFit | None) -> bool:
         if fit is None or not math.isfinite(fit.score):

@@ -1,4 +1,7 @@
-"""A series as the judge takes it: nodes in time, with a short interval from each to the next."""
+"""A series laid out for multiple shooting: nodes in time, with short intervals between them.
+
+A long series is first thinned to a sample, by `sample_rows`.
+"""
 
 from __future__ import annotations
 
@@ -87,8 +90,13 @@ class Grid:
         return self.width + len(self.forcing)
 
     @cached_property
+    def trajectory(self) -> np.ndarray:
+        """Each node's trajectory, counted from 0."""
+        return np.cumsum(self.first) - 1
+
+    @cached_property
     def spans(self) -> Floats:
-        """From each node to the next, and 0 where a trajectory ends."""
+        """The time from each node to the next, and 0 where a trajectory ends."""
         return np.append(np.where(self.first[1:], 0, np.diff(self.times)), 0)
 
     @cached_property
@@ -149,7 +157,7 @@ class Grid:
     @cached_property
     def roughness(self) -> Roughness:
         columns = zip(self.observed.T, self.squares.T, strict=True)
-        found = [roughness(self.times, *column, np.cumsum(self.first)) for column in columns]
+        found = [roughness(self.times, *column, self.trajectory) for column in columns]
         return Roughness(*np.transpose(found))
 
     @cached_property
@@ -172,7 +180,7 @@ class Grid:
                 not self.hidden[[i for i in f.variables if i < self.width]].any() for f in formulas
             ]
             is_zero &= ~self.hidden
-        absent = is_zero[np.cumsum(self.first) - 1]
+        absent = is_zero[self.trajectory]
         return replace(self, absent=absent, observed=np.where(absent, np.nan, self.observed))
 
     def guessing(self, path: Floats) -> Grid:
@@ -216,7 +224,7 @@ def sample_rows(series: Series, most: int) -> list[np.ndarray]:
 
 
 def _time_rounding(times: Floats) -> Floats:
-    """For rising times. Whole steps of one length are exact, however many digits they take."""
+    """The last digit of each of these rising times, or 0 if they lie exactly on an even grid."""
     steps = np.diff(times)
     off_grid = np.abs(steps - steps.min() * np.round(steps / steps.min()))
     if off_grid.max() <= 100 * np.spacing(np.abs(times).max()) and steps.max() < 100 * steps.min():
@@ -260,7 +268,7 @@ def _part(series: Series, whole: slice, rows: np.ndarray, longest: float) -> tup
 
 
 def _cubics(curve: Any, times: Floats) -> Floats:
-    """Hermite's, from each node to the next. In a thinned series that spans several pieces."""
+    """Nodes × powers: the Hermite cubic that follows a piecewise `curve` to the next node."""
     h = np.append(np.diff(times), 0)
     before = np.where(h > 0, np.nextafter(np.roll(times, -1), -np.inf), times)  # any jump
     values, slopes, ends, last = curve(times), curve(times, 1), curve(before), curve(before, 1)

@@ -1,4 +1,4 @@
-"""The best fit of a system with hidden states, which gradient matching and the weak form lack.
+"""Fitting a system with hidden states, for which gradient matching gives no start.
 
 Each random start descends in the logarithms of its constants. Process noise holds the measured
 states near the data meanwhile, and they drive the hidden ones, as in data assimilation.
@@ -68,7 +68,8 @@ def hidden_optima(
         reached += _reached(system, _exchanges(system, grid, reached[0].point), flow)
         reached.sort(key=lambda at: at.nll)
         for point in _distinct(reached, grid):
-            optima += filter(None, [_finished(system, grid, point, rng)])
+            if optimum := _finished(system, grid, point, rng):
+                optima.append(optimum)
         optima = _ranked(optima)
         if optima and optima[0].fit.leaves_noise and is_confirmed:
             break
@@ -79,18 +80,20 @@ def refitted(optima: list[Optimum], whole: Grid, rng: np.random.Generator) -> li
     """The best two `optima` of a sample, fitted to the `whole` series."""
     found: list[Optimum] = []
     for fit, _ in optima[:2]:
-        system, (values, path, _) = fit.model, fit.point
+        system = fit.model
+        values, path, _ = fit.point
         grid = _guessed(whole, np.abs(path).max(axis=0), path[0])
         shooting = FitJudge(grid, system, rng).shooting(system)
-        if at := shooting.closed(Point(values, grid.rough, first_guess(grid))):
-            found += filter(None, [_finished(system, grid, at.point, rng)])
+        at = shooting.closed(Point(values, grid.rough, first_guess(grid)))
+        if at and (optimum := _finished(system, grid, at.point, rng)):
+            found.append(optimum)
     return _ranked(found)
 
 
 def _random_start(
     system: System, grid: Grid, rng: np.random.Generator, given: Mapping[str, float], number: int
 ) -> _Start:
-    """`number` counts the starts, which differ in kind."""
+    """Random constants and hidden states. Its `number` decides its process noise and any sign."""
     sizes = _draw_sizes(system, grid, rng)
     grid = _guessed(grid, sizes, sizes)
     values = GradientMatching(system, grid, given).draw(rng)
@@ -102,7 +105,7 @@ def _random_start(
 
 
 def _exchanges(system: System, grid: Grid, best: Point) -> Iterator[_Start]:
-    """With two constants in each other's place. The rates along a chain often fit as well so."""
+    """Starts with two constants exchanged, since the rates along a chain often fit as well so."""
     for i, j in islice(combinations(range(len(best.values)), 2), _MOST_EXCHANGES):
         values = best.values.copy()
         values[[i, j]] = values[[j, i]]
@@ -116,9 +119,9 @@ def _reached(system: System, starts: Iterable[_Start], flow: type[Flow]) -> list
 
 
 def _from_start(system: System, start: _Start, flow: type[Flow]) -> Linearised | None:
-    grid, values, share = start
+    grid, values, process_share = start
     variances = first_guess(grid)
-    variances = variances._replace(process_noise=share * variances.process_noise)
+    variances = variances._replace(process_noise=process_share * variances.process_noise)
 
     def shooting(grid: Grid, values: Floats) -> Shooting:
         return Shooting(system, flow(system, grid), 2 * STEPS, Budget(), np.abs(values))
@@ -139,7 +142,7 @@ def _draw_sizes(system: System, grid: Grid, rng: np.random.Generator) -> Floats:
     """
     joint = system.joint
     numbers = np.abs(joint.formula.constants)[np.equal(joint.slots, 0)]
-    firsts = np.abs(grid.rough[0]) * (False if grid.known is None else grid.known[0])
+    firsts = np.zeros(grid.width) if grid.known is None else np.abs(grid.rough[0]) * grid.known[0]
     pool = np.array([*np.abs(grid.rough[:, grid.measured]).max(axis=0), *firsts, *numbers])
     sizes = rng.choice(pool[pool > 0] if pool.any() else [1.0], grid.width)
     sizes *= np.exp(rng.normal(size=grid.width))
@@ -159,13 +162,13 @@ def _descended(shooting: Shooting, start: Point, system: System) -> Linearised |
     """By Levenberg-Marquardt, with the noise as it is. No constant changes its sign."""
 
     def step(at: Linearised, damping: float) -> Linearised | None:
-        (values, path, variances), aim = at.point, shooting.step(at, damping)[0]
+        values, path, variances = at.point
+        aim = shooting.step(at, damping)[0]
         logs = np.where(values == 0, 0, aim.values / values - 1)
         share = _LONGEST_STEP / np.abs(logs).max(initial=_LONGEST_STEP)
         values = (values * np.exp(share * logs)).clip(*system.joint.box)
-        return shooting.closed(
-            Point(values, path + (aim.path - path) * share / (1 + damping), variances)
-        )
+        path = path + (aim.path - path) * share / (1 + damping)
+        return shooting.closed(Point(values, path, variances))
 
     def gain(at: Linearised, trial: Linearised) -> float:
         return at.nll - trial.nll

@@ -24,7 +24,7 @@ _UNFELT = 1e-100  # stands for the length of a column of zeros
 
 
 class Roots(NamedTuple):
-    """Each is trajectories × (constants and starts) × directions, as `Covariance.group_roots`."""
+    """Roots of a covariance: trajectories × (constants and starts) × directions."""
 
     determined: Floats
     open: Floats  # with the least errors at which they count as open
@@ -57,19 +57,20 @@ class Sensitivities:
         """Nodes × states × directions of the `roots`. The measured states' starts follow."""
         grid, changes = self._grid, []
         for direction in roots.transpose(2, 0, 1):
-            by_node = direction[np.cumsum(grid.first) - 1]
+            by_node = direction[grid.trajectory]
             pushes = np.einsum("kij,kj->ki", self._pushes, by_node)
             change = self.filter.smooth(pushes, np.zeros(pushes.shape)).change
             changes.append(change + self._is_fitted * by_node[:, self._count :])
         return np.stack(changes, axis=2)
 
     def roots(self, given: Sequence[int] = ()) -> Roots:
-        """Of the constants and the hidden starts, if the starts of the `given` states were known.
+        """The covariance of the constants and hidden starts, if the `given` starts were known.
 
         Each trajectory's starts are eliminated in turn, so the cost is linear in their number.
         """
         grid, count = self._grid, self._count
-        size, is_fitted = count + grid.width, self._is_fitted[grid.first]
+        size = count + grid.width
+        is_fitted = self._is_fitted[grid.first]
         is_fitted[:, list(given)] = False
         jacobian = self.filter.whiten(self._pushes)
         lengths = np.linalg.norm(jacobian[:, :, :count], axis=(0, 1))

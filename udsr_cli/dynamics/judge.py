@@ -82,12 +82,12 @@ class SystemJudge:
             variances = variances._replace(process_noise=guess).bounded(self.grid, process_noise)
         start = Point(system.joint.values, near.point.path, variances)
         bar -= self.prior.nats(system, self.grid) + system.joint.count
-        terms = effort * _ITERATIONS, _NATS / effort**3
-        at = shooting.fit(start, *terms, bar)
+        iterations, nats = effort * _ITERATIONS, _NATS / effort**3
+        at = shooting.fit(start, iterations, nats, bar)
         if at and variances.has_process_noise:
             bar = min(bar, at.nll + tuning.PROCESS_NOISE_NATS)
             point = self._without_process_noise(shooting, at, bar)
-            strict = shooting.fit(point, *terms, bar) if point else None
+            strict = shooting.fit(point, iterations, nats, bar) if point else None
             at = strict if strict and strict.nll < at.nll + tuning.PROCESS_NOISE_NATS else at
         self._integrations += shooting.integrations
         return at and self._assess(system.with_values(at.point.values.tolist()), at, found_by)
@@ -164,10 +164,11 @@ class SystemJudge:
 
 
 def independent_shares(residuals: Floats, grid: Grid) -> Floats:
-    """For each state, by its serial correlation. That of signs, so that no few nodes decide.
+    """For each state, the effective sample size as a share of the true one.
 
-    A run of residuals far below the noise, as where a state has decayed to nothing, is no pattern.
-    So they have to be correlated with their sizes too, up to one standard deviation.
+    It follows from the serial correlation of the residuals' signs, which no few nodes decide. A run
+    far below the noise, as where a state has decayed to nothing, is no pattern. So the residuals
+    must also be correlated with their sizes, up to one standard deviation.
     """
     share = np.ones(grid.equations)
     for i in range(grid.equations):
@@ -180,6 +181,6 @@ def independent_shares(residuals: Floats, grid: Grid) -> Floats:
 
 
 def _is_correlated(values: Floats) -> bool:
-    """With their neighbours, by three standard errors."""
+    """Whether the values are correlated with their neighbours, by three standard errors."""
     products = values[1:] * values[:-1]
     return bool(products.sum() > 3 * np.linalg.norm(products))

@@ -28,14 +28,14 @@ _WORSE_PATH = 2.0
 
 
 class FitJudge(SystemJudge):
-    """For one system alone, which may be stiff, and whose noise may be of any size.
+    """The judge of one system alone, which may be stiff, and whose noise may be of any size.
 
     If the system has its fitted starts, the hidden states' scales are those of its path.
     """
 
     def __init__(self, grid: Grid, system: System, rng: np.random.Generator) -> None:
         if grid.hidden is not None and system.starts.size:
-            path = system.starts[np.cumsum(grid.first) - 1]
+            path = system.starts[grid.trajectory]
             tolerances = 1e-6 * np.maximum(np.abs(path), grid.scales)
             free = StiffFlow(system, grid).freely(system.joint.values, path, tolerances, STEPS)
             grid = grid.guessing(path if free is None else free)
@@ -76,9 +76,8 @@ def best_fit(
         is_confirmed = sum(nll < best.nll + _SAME_NATS for nll in reached) > 1
         if best.at_floor or idle >= _IDLE_STARTS or (is_confirmed and best.leaves_noise):
             break
-        if idle >= _IDLE_IF_CONVINCING and _is_convincing(
-            best, _likeliest(fits, process_noise=True)
-        ):
+        loose = _likeliest(fits, process_noise=True)
+        if idle >= _IDLE_IF_CONVINCING and _is_convincing(best, loose):
             break
     strict, loose = _likeliest(fits, process_noise=False), _likeliest(fits, process_noise=True)
     if strict and loose and _needs_process_noise(judge, strict, loose):
@@ -89,7 +88,7 @@ def best_fit(
 def _fits_from(
     judge: SystemJudge, start: System, rough: SystemFit, bar: float
 ) -> Iterator[SystemFit]:
-    """With process noise, and then without: from there, and from the start itself."""
+    """The fit with process noise, and then those without: from there, and from the start itself."""
     loose = judge.fit(start, rough, "fit", bar, effort=2, process_noise=True)
     if loose is not None and loose.score > bar:
         return

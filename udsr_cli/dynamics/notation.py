@@ -1,4 +1,4 @@
-"""The user's equations as text: "x' = a*x - b*x*y; y' = c*x*y - d*y"."""
+"""Reading the user's equations, such as "x' = a*x - b*x*y; y' = c*x*y - d*y"."""
 
 import re
 
@@ -31,7 +31,7 @@ def split_equations(text: str) -> tuple[dict[str, str], int]:
 
 
 def right_sides(text: str, series: Series) -> dict[int, str]:
-    """By the state's place, with each velocity x' under its symbol."""
+    """Each right-hand side by its state's place, with each velocity x' replaced by its symbol."""
     sides, order = split_equations(text)
     symbols, count = series.symbols, len(series.states)
     if order != series.order:

@@ -51,6 +51,8 @@ class Use(NamedTuple):
 
 @dataclass(frozen=True)
 class Outline:
+    """The templates of a system's equations, and the ways to read and write their sites."""
+
     templates: tuple[Template | None, ...]  # for each state
     n_inputs: int
     positive: frozenset[int] = frozenset()
@@ -73,7 +75,7 @@ class Outline:
         return [*sites, *holes.values()]
 
     def first(self) -> System:
-        """With each hole a constant, and each free equation 0."""
+        """The system that a search begins with: each hole a constant, and each free equation 0."""
         equations = [Curve.of(constant(0))] * len(self.templates)
         names = [name for template in self.templates if template for name in template.holes]
         for state, template in enumerate(self.templates):

@@ -1,4 +1,7 @@
-"""The prior on systems: that on formulas, or a sum of terms, which equations may share."""
+"""The prior on systems, in nats. An equation is priced as a formula, or as a sum of terms.
+
+Terms that equations share are cheaper, and so are equations that repeat another.
+"""
 
 import math
 from collections.abc import Hashable, Iterator
@@ -78,7 +81,7 @@ def saturation_of(atom: nf.Atom, power: float) -> Saturation | None:
 
 
 def _degree(product: nf.Product) -> int | None:
-    """None unless it is a monomial."""
+    """The degree of a monomial, or None for any other product."""
     is_monomial = all(x[0] >= op.VARIABLE and _is_plain(x, power) for x, power in product)
     return int(sum(power for _, power in product)) if is_monomial else None
 
@@ -154,11 +157,14 @@ class SystemPrior:
         free = [each.formula for each in system.equations if each.nats is None]
         products = [product for formula in free for product, _ in self.terms(formula)]
         symmetry = _Symmetry.of(products) if len(free) == grid.equations else _Symmetry()
-        total, held, originals = symmetry.nats, 0, []
+        total = symmetry.nats
+        held = 0  # constants at simple numbers
+        originals = []  # the equations that repeat no other
         written: set[Formula] = set()  # the holes that have been paid for
         known: set[Hashable] = set()
         for state, equation in enumerate(system.equations):
-            is_template, alike = equation.nats == 0, self._alike(system, state, grid)
+            is_template = equation.nats == 0
+            alike = self._alike(system, state, grid)
             if self.terms(equation.formula) in alike:  # with the same constants too
                 total += tuning.TWIN_NATS
                 continue
@@ -198,7 +204,7 @@ class SystemPrior:
         return found
 
     def term_nats(self, term: Formula) -> float:
-        """Of one term with a coefficient of its own."""
+        """The price of one term with a coefficient of its own."""
         nats = sum(self._by_term(self.terms(_ANY * term), set(), None, _Symmetry()))
         return nats + tuning.TIME_NATS if self._time in term.variables else nats
 
@@ -230,7 +236,7 @@ class SystemPrior:
     def _by_term(
         self, terms: nf.Sum, known: set[Hashable], state: int | None, symmetry: _Symmetry
     ) -> Iterator[float]:
-        """`known` has the terms of earlier equations, and `state` is the one that this is for."""
+        """Each term's price in the equation of `state`. `known` has those of earlier equations."""
         for product, c in terms:
             is_own = _degree(product) == 1 and _variables(product) == {state}
             nats = 0.0 if is_own else self._product(product, symmetry)
@@ -263,6 +269,7 @@ class SystemPrior:
         return nats
 
     def _overdraws(self, state: int, terms: nf.Sum) -> bool:
+        """Whether a state that is never negative has a loss that goes on when it is 0."""
         losses = (_variables(product) for product, c in terms if c < 0)
         return any(state not in used and {state, *used} <= self._positive for used in losses)
 

@@ -1,4 +1,4 @@
-"""A series as the problem at the root of a run."""
+"""The `Problem` that a search for differential equations works on."""
 
 from __future__ import annotations
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from udsr_cli.dynamics.flow import Flow
-from udsr_cli.dynamics.kalman import Filter
+from udsr_cli.dynamics.kalman import Filter, Smoothed
 from udsr_cli.dynamics.system import System
 from udsr_cli.dynamics.variances import Variances
 from udsr_cli.expression.formula import Floats
@@ -62,13 +62,13 @@ class Linearised(NamedTuple):
 
 class _Iterate(NamedTuple):
     at: Linearised
-    expected: float = math.inf  # the misfit that the step to it promised
-    is_settled: bool = False  # a misfit counts once a step has led to one that is no higher
+    expected: float = math.inf  # the `nll` that the step to it promised
+    is_settled: bool = False  # an `nll` counts once a step has led to one that is no higher
     is_damped: bool = False
 
 
 class Shooting:
-    """One form on one grid.
+    """Multiple shooting for one system on one grid, at any values of its parameters.
 
     With typical `sizes` of its parameters, a step that the data hardly ask for stays within a few
     times a parameter's value or its size. So one that has no finite optimum does not run away.
@@ -85,7 +85,8 @@ class Shooting:
         self._budget = budget
         self._sizes = sizes
         self.grid, self.flow, self._steps = flow.grid, flow, steps
-        self.integrations, self._box = 0, system.joint.box if system.joint.bounds else None
+        self._box = system.joint.box if system.joint.bounds else None
+        self.integrations = 0
         # The `nll` jitters with the path and the integrator's steps, in step with the measurements.
         self.slack = max(self.grid.count / _MEASUREMENTS_TO_A_NAT, 1.0)
 
@@ -103,7 +104,10 @@ class Shooting:
         return self.flow.freely(point.values, point.path, tolerances / 100, 10 * steps)
 
     def linearise(self, point: Point, ends: Floats | None = None) -> Linearised | None:
-        """`ends` are those of the same values and path, if they are at hand."""
+        """The likelihood and its slopes at a point, or None if that cannot be integrated.
+
+        `ends` are those of the same values and path, if they are at hand.
+        """
         grid, n = self.grid, self.grid.width
         if not math.isfinite(sum(map(np.sum, point.variances))):
             return None
@@ -129,7 +133,9 @@ class Shooting:
         that open, each step would move it by a large factor.
         """
         at = self.linearise(point)
-        for _ in range(0 if self.grid.hidden is None else 2):
+        if self.grid.hidden is None:
+            return at
+        for _ in range(2):
             if at is None:
                 break
             held = point.variances.filter(self.grid, at.transitions, hold_hidden=True)[0]
@@ -137,6 +143,11 @@ class Shooting:
             point = point._replace(path=point.path + change)
             at = self.linearise(point)
         return at
+
+    def smoothed(self, at: Linearised, change: Floats) -> Smoothed:
+        """The smoother's estimates, among them the path's change, if the parameters `change`."""
+        pushes = at.pushes @ np.append(1.0, change)
+        return at.filter.smooth(pushes, self.grid.observed - at.point.path)
 
     def step(self, at: Linearised, damping: float, noise: bool = True) -> tuple[Point, float]:
         """The next point and its expected `nll`. Without `noise`, only process noise adapts."""
@@ -151,9 +162,8 @@ class Shooting:
         change = np.linalg.solve(gram, downhill) / lengths
         if self._box is not None:
             change = _within(gram, downhill, (self._box - point.values) * lengths) / lengths
-        mix = np.concatenate([[1.0], change])
-        left = at.whitened @ mix
-        smoothed = at.filter.smooth(at.pushes @ mix, self.grid.observed - point.path)
+        left = at.whitened @ np.append(1.0, change)
+        smoothed = self.smoothed(at, change)
         variances = point.variances.updated(self.grid, smoothed, len(change))
         if not noise:
             variances = point.variances._replace(process_noise=variances.process_noise)

@@ -1,4 +1,4 @@
-"""One path from one start, by SciPy. It needs no kernel, and bears a stiff stretch."""
+"""Integrating a system from one start by SciPy's LSODA, which needs no compiled kernel."""
 
 import warnings
 from collections.abc import Callable, Sequence
@@ -40,8 +40,10 @@ def simulate(
         x = np.array([*y, *(0.0 if drive is None else drive(t) for drive in drives), t])
         return [*y[count:], *(function(x) for function in functions)]
 
-    path, elapsed = np.full((len(times), len(start)), np.nan), times - times[0]
-    done, steps = int(np.searchsorted(elapsed, 0, "right")), 0
+    path = np.full((len(times), len(start)), np.nan)
+    elapsed = times - times[0]
+    done = int(np.searchsorted(elapsed, 0, "right"))  # the rows that have their values
+    steps = 0  # since the last of those
     path[:done] = start
     taken = [[times[0], *start]]
     if done == len(times):
@@ -58,8 +60,8 @@ def simulate(
             if solver.status == "failed" or not np.isfinite(solver.y).all():
                 break
             taken.append([times[0] + solver.t, *solver.y])
-            reached, steps = int(np.searchsorted(elapsed, solver.t, "right")), steps + 1
-            if reached > done:
+            steps += 1
+            if (reached := int(np.searchsorted(elapsed, solver.t, "right"))) > done:
                 path[done:reached] = solver.dense_output()(elapsed[done:reached]).T
                 done, steps = reached, 0
     return Solution(path, np.array(taken))

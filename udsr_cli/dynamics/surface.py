@@ -31,9 +31,11 @@ class SystemSurface(Surface):
         assert isinstance(noise, Trajectory)
         self.values = system.joint.values
         self.scales = first_steps(self.values, fit.covariance.errors)
-        self.box, self.places = system.joint.box, np.arange(system.joint.count)[None]
+        self.box = system.joint.box
+        self.places = np.arange(system.joint.count)[None]
         self._shooting = FitJudge(grid, system, np.random.default_rng(0)).shooting(system)
-        self.grid, parts = self._shooting.grid, np.zeros((3, grid.width))
+        self.grid = self._shooting.grid
+        parts = np.zeros((3, grid.width))
         parts[:2, : grid.equations] = noise.absolute**2, noise.relative**2
         parts[2, -grid.equations :] = noise.process_noise
         point = Point(self.values, grid.rough.copy(), Variances(*parts))
@@ -65,7 +67,7 @@ class SystemSurface(Surface):
         return Local(deviance, root * at.residuals.ravel(), -root * at.jacobian, at)
 
     def _settled(self, point: Point) -> Linearised | None:
-        """With the best path for these values."""
+        """The linearisation at the best path for the point's values. None if it does not settle."""
         last = None
         for _ in range(_ITERATIONS):
             if (at := self._shooting.linearise(point)) is None:
@@ -76,8 +78,7 @@ class SystemSurface(Surface):
         return None
 
     def _moved_path(self, at: Linearised, change: Floats) -> Floats:
-        misses = self.grid.observed - at.point.path
-        return at.point.path + at.filter.smooth(at.pushes @ np.append(1.0, change), misses).change
+        return at.point.path + self._shooting.smoothed(at, change).change
 
 
 def _squares(at: Linearised) -> float:

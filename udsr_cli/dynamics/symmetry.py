@@ -1,4 +1,4 @@
-"""Coupled units are often alike: one equation is another's, with the states relabelled."""
+"""Relabelling the states of a system, for coupled units whose equations are alike."""
 
 from udsr_cli.dynamics.grid import Grid
 from udsr_cli.dynamics.outline import EquationSite

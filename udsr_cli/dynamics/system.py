@@ -58,18 +58,16 @@ class System(Model):
         places = []
         for equation in self.equations:
             names = equation.names or [""] * equation.count
-            places.append(
-                [
-                    known.setdefault(name or abs(value), len(known) + 1)
-                    * (1 if name or value >= 0 else -1)
-                    for name, value in zip(names, equation.values.tolist(), strict=True)
-                ]
-            )
+            own = []
+            for name, value in zip(names, equation.values.tolist(), strict=True):
+                place = known.setdefault(name or abs(value), len(known) + 1)
+                own.append(place if name or value >= 0 else -place)
+            places.append(own)
         return places
 
     @cached_property
     def joint(self) -> Curve:
-        """The sum of the equations, whose tokens follow one another after those of the sum."""
+        """The sum of the equations as one curve, which has each of the system's parameters once."""
         tokens = [op.ADD] * (len(self.equations) - 1)
         constants: list[float] = []
         slots: list[int] = []

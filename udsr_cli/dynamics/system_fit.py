@@ -39,7 +39,7 @@ class SystemFit(Fit[System]):
 
     @property
     def plain_score(self) -> float:
-        """With full credit for every digit, so that a search can go on from a long, close fit."""
+        """The score without the `penalty`, so that a search can go on from a long, close fit."""
         return self.score - self.penalty
 
     @property
@@ -68,7 +68,7 @@ class SystemFit(Fit[System]):
         return bool((self.covariance.errors > np.abs(self.point.values)).any())
 
     def gives_way_to(self, other: Self) -> bool:
-        """It is degenerate, and the other is as its limit is: shorter, and as close."""
+        """Whether it is degenerate, and the other may be its limit: shorter, and as close."""
         is_shorter = other.model.joint.count < self.model.joint.count
         is_as_close = other.at_floor or self.share * (other.nll - self.nll) < _LIMIT_NATS
         return self.is_degenerate and is_shorter and is_as_close

@@ -19,7 +19,7 @@ _MOST_NOISE = 4.0
 
 
 class Variances(NamedTuple):
-    """For each state. That of a measurement is absolute + relative·state².
+    """The variances of each state. That of a measurement is absolute + relative·state².
 
     A hidden state has none: it follows its equation exactly.
     """
@@ -54,7 +54,7 @@ class Variances(NamedTuple):
     def filter(
         self, grid: Grid, transitions: Floats, hold_hidden: bool = False
     ) -> tuple[Filter, float]:
-        """With the nats by which its starts have to be narrower than the states' spread.
+        """The Kalman filter, and the nats by which its starts are narrower than the states' spread.
 
         A hidden state has no spread to compare with. With one, the nats take out the starts' Occam
         factor, so that fits which differ only in hidden states are as likely. With `hold_hidden`,

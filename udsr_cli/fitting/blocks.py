@@ -71,7 +71,7 @@ class _BlockIterate(NamedTuple):
 
 
 class BlockFitter(Fitter):
-    """A `Fitter` for any model."""
+    """A `Fitter` that also takes parameters by group, and bounds."""
 
     _wide: Fitter | None = None  # with a column for each parameter
 
@@ -134,7 +134,8 @@ class BlockFitter(Fitter):
 
     def linearise(self, model: Curve, table: Floats) -> tuple[float, Floats, Floats]:
         """The error; the Jacobian with the residuals below it; and the weights that they hold."""
-        rows, (count, first) = self.rows, self.rows.X.shape
+        rows = self.rows
+        count, first = rows.X.shape
         if self._wide is None or len(self._wide.sample.columns) < first + model.count:
             spare = np.zeros((count, 2 * model.count))
             self._wide = Fitter(replace(rows, X=np.hstack([rows.X, spare])))
@@ -152,10 +153,11 @@ class BlockFitter(Fitter):
     def _step(
         self, model: Curve, table: Floats, columns: Floats, damping: float, is_linear: np.ndarray
     ) -> tuple[Floats, float]:
-        """For each group and parameter, and about what it takes off the squared error."""
+        """The step as groups × parameters, and about what it takes off the squared error."""
         own, shared = list(model.varying), model.shared
         if model.bounds:  # a parameter that presses on its bound stays there
-            pull, (low, high) = self.blocks.sums(columns[:-1] * columns[-1]), model.box
+            low, high = model.box
+            pull = self.blocks.sums(columns[:-1] * columns[-1])
             pull[:, shared] = pull[:, shared].sum(axis=0)
             is_free = ~(((table <= low) & (pull < 0)) | ((table >= high) & (pull > 0)))
             columns = np.vstack([columns[:-1] * is_free.T[:, self.blocks.index], columns[-1]])

@@ -1,4 +1,4 @@
-"""What a search may spend."""
+"""The time and the evaluations that a search may spend."""
 
 from __future__ import annotations
 

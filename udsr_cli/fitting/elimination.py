@@ -65,7 +65,8 @@ class Elimination:
 
     def covariance(self) -> Covariance:
         own, shared, lengths = self._own, self._shared, self.own_lengths
-        count, span = len(own) + len(shared), Span(self.rest)
+        count = len(own) + len(shared)
+        span = Span(self.rest)
         slopes = self._inverses @ self.overlaps  # of the own parameters in the shared ones
         # The covariance's root has a column for each of a group's own directions, then the shared.
         own_roots = np.concatenate([self._inverses, -slopes @ span.covariance_root], axis=2)
@@ -91,7 +92,7 @@ class Elimination:
 
 
 def error_of_typical(values: Floats, deviations: Floats) -> float:
-    """By the spread of the groups that determine it, but no less than their own errors allow."""
+    """The standard error of the groups' mean, but no less than their own `deviations` allow."""
     values, deviations = values[deviations < np.inf], deviations[deviations < np.inf]
     if not len(values):
         return math.inf

@@ -1,4 +1,4 @@
-"""When a fit is exact, so that the search may end."""
+"""Whether a fit leaves only rounding, so that the search may end, and how large rounding is."""
 
 import numpy as np
 

@@ -53,7 +53,7 @@ class Fit(Generic[M]):
 
     @cached_property
     def parameters(self) -> list[Parameter]:
-        """The model's, with their standard errors."""
+        """The model's parameters, with their standard errors."""
 
         def known(parameter: Parameter, error: float) -> Parameter:
             return replace(parameter, standard_error=error if math.isfinite(error) else None)

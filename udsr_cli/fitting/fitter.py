@@ -47,6 +47,7 @@ class Fitter:
         return self._placed(model.with_values(values[0].tolist()), float(errors[0]), iterations)
 
     def _placed(self, model: Curve, error: float, iterations: int) -> tuple[Curve, float]:
+        """After a thorough fit, the model with its jumps moved to their best places."""
         if iterations < _THOROUGH or JUMPS.isdisjoint(model.formula.tokens):
             return model, error
         return placed(model, error, self.rows.X, partial(self.fit_each, iterations=3))
@@ -89,13 +90,14 @@ class Fitter:
         if max(model.formula.tokens) - VARIABLE >= len(self.sample.columns):
             raise ValueError("the formula uses an input that the rows lack")
         new = {d.slot: d for d in model.formula.definitions if self._defined.get(d.slot) != d}
-        work, values = self._work, np.zeros((copies, len(tokens)))
+        work = self._work
         if work is None or new or len(tokens) > len(work.ends):
             self._defined |= new
             is_kept = len(self.rows) <= _KEPT_ROWS
             room = max(len(tokens) * (2 if is_kept else 1), 16)
             work = ls.make_workspace(room, self.sample, map(Defined, self._defined.values()))
             self._work = work if is_kept else None
+        values = np.zeros((copies, len(tokens)))
         values[:, nodes] = model.formula.constants
         work.moving[:], work.leaders[:] = False, 0
         for place, slot in enumerate(model.slots):

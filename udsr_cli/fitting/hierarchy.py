@@ -1,6 +1,6 @@
-"""What the data say of parameters that vary by group: their price, and whether they do.
+"""The Occam factor of parameters that vary by group, and a χ² for whether each does.
 
-The values are each group's own best fit. In the price they are draws from a normal or
+The values are each group's own best fit. In the Occam factor they are draws from a normal or
 log-normal distribution whose width is estimated, so that groups which nearly agree cost little.
 """
 
@@ -30,7 +30,7 @@ _CORRELATED = 0.1
 
 
 class Hierarchy(NamedTuple):
-    nats: float  # the price of the groups' values, given their means
+    nats: float  # the Occam factor of the groups' values, given their means
     root: Floats  # of the information on the shared parameters and those means
     covariance: Covariance
     # For each parameter, the χ² for each group of its being the same in all.
@@ -53,7 +53,7 @@ def whitened(
 def hierarchy(
     fitter: BlockFitter, rows: Rows, model: Curve, choice: Choice, weights: Floats, pooled: Span
 ) -> Hierarchy:
-    """What the rows say of the model's parameters. It may raise LinAlgError.
+    """The Occam factor, information and covariance of the parameters. It may raise LinAlgError.
 
     `weights` are the roots of the rows' Fisher information. `pooled` is the span of the Jacobian
     with all rows as one group, which is all there is to know if they are.
@@ -159,8 +159,12 @@ def _mixing(coordinates: Floats, triangles: Floats) -> Floats:
 def _marginal(
     values: Floats, gram: Floats, cross: Floats, shared: Floats, loss: Callable[[Floats], Floats]
 ) -> tuple[float, Floats]:
-    """With each group's values integrated out: the nats, and the information that is left."""
-    identity, mean = np.eye(values.shape[1]), np.median(values, axis=0)
+    """With each group's values integrated out: the nats, and the information that is left.
+
+    The mean and the widths of the values' distribution are found by a few steps of EM.
+    """
+    identity = np.eye(values.shape[1])
+    mean = np.median(values, axis=0)
     diagonal = np.einsum("gii->gi", gram)
     noise = np.median(diagonal, axis=0) + 1e-12
     widths = np.sqrt(np.median((values - mean) ** 2, axis=0) * 2 + 1 / noise)
@@ -177,11 +181,11 @@ def _marginal(
     # A group whose values have run away lies on a plateau, where the parabola promises too much.
     costs = (offsets * drawn).sum(axis=1) / 2
 
-    def true(at: Floats) -> Floats:
+    def actual(at: Floats) -> Floats:
         return loss(mean + widths * at) + np.square(at).sum(axis=1) / 2
 
-    if not ((found := true(drawn)) < costs + 1).all():
-        on_the_way = [true(share * offsets) for share in (0, 0.05, 0.15, 0.4, 1)]
+    if not ((found := actual(drawn)) < costs + 1).all():
+        on_the_way = [actual(share * offsets) for share in (0, 0.05, 0.15, 0.4, 1)]
         costs = np.maximum(costs, np.min([found, *on_the_way], axis=0))
     nats = np.linalg.slogdet(scaled)[1].sum() / 2 + costs.sum()
     cross = cross * widths[:, None]

@@ -36,7 +36,7 @@ class MixedFit(NamedTuple):
 
 
 class _Solution(NamedTuple):
-    """Of the linear mixed model, in units of the noise and of the Jacobian's columns."""
+    """The linear mixed model's solution, in units of the noise and of the Jacobian's columns."""
 
     deviance: float
     slope: Floats  # of that, in the root
@@ -80,11 +80,14 @@ class _LinearModel:
         )
 
     def best_root(self, start: Floats) -> Floats:
-        """Lower triangular. From a zero on the diagonal, nothing could grow again."""
+        """The likeliest Cholesky factor of the random effects' covariance."""
         from scipy.optimize import minimize
 
-        places = np.tril_indices(len(start))
+        if not len(start):
+            return start
+        # From a zero on the diagonal, nothing could grow again.
         start = start + np.diag(np.where(np.abs(np.diag(start)) < 0.1, 0.2, 0))
+        places = np.tril_indices(len(start))
         units = np.linalg.norm(start, axis=1)[places[0]]
 
         def unpacked(entries: Floats) -> Floats:
@@ -96,8 +99,6 @@ class _LinearModel:
             found = self.solve(unpacked(entries))
             return found.deviance, found.slope[places] * units
 
-        if not len(start):
-            return start
         options = {"ftol": 1e-12, "gtol": 1e-4, "maxiter": 200}
         best = minimize(
             objective, start[places] / units, jac=True, method="L-BFGS-B", options=options
@@ -107,7 +108,7 @@ class _LinearModel:
 
 @np.errstate(all="ignore")
 def mixed_fit(model: Curve, rows: Rows, likelihood: RowLikelihood) -> MixedFit | None:
-    """From the model's values. Its `varying` parameters are drawn. None if it breaks down."""
+    """The fit from the model's values, with `varying` as random effects. None if it fails."""
     try:
         return _alternate(model, rows, likelihood)
     except np.linalg.LinAlgError:
@@ -117,7 +118,8 @@ def mixed_fit(model: Curve, rows: Rows, likelihood: RowLikelihood) -> MixedFit |
 def _alternate(model: Curve, rows: Rows, likelihood: RowLikelihood) -> MixedFit | None:
     blocks, own = Blocks(rows), list(model.varying)
     means, table = model.values, model.table(len(blocks))
-    root, fitted = np.full((len(own), len(own)), np.nan), float(model.count)
+    root = np.full((len(own), len(own)), np.nan)
+    fitted = float(model.count)
     is_scale_free = likelihood.noise_parameters > 0
     for step in range(_ROUNDS):
         f, jacobian = model.jacobian(rows.X, table[blocks.index])
@@ -125,9 +127,8 @@ def _alternate(model: Curve, rows: Rows, likelihood: RowLikelihood) -> MixedFit 
         weights = working.weights * working.scale
         if not math.isfinite(working.nll):
             return None
-        target = weights * (
-            working.target - f + ((table - means)[blocks.index].T * jacobian).sum(0)
-        )
+        of_groups = ((table - means)[blocks.index].T * jacobian).sum(axis=0)
+        target = weights * (working.target - f + of_groups)
         columns, units = unit_rows(jacobian * weights)
         columns, units = columns * math.sqrt(len(blocks)), units / math.sqrt(len(blocks))
         noise = 1.0 if is_scale_free else working.scale
@@ -172,7 +173,7 @@ def _alternate(model: Curve, rows: Rows, likelihood: RowLikelihood) -> MixedFit 
 def _covariance(
     found: _Solution, root: Floats, own: list[int], units: Floats, widening: float
 ) -> Covariance:
-    """Its directions are each group's own, and then those of the population's values."""
+    """The covariance, whose root has each group's own directions and then the population's."""
     sizes, axes = np.linalg.eigh(found.information)
     is_known = sizes > _SINGULAR * sizes.max()
     shared = axes * np.where(is_known, widening / np.sqrt(np.abs(sizes)), 0)

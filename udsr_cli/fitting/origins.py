@@ -29,8 +29,11 @@ class Centred(NamedTuple):
         return values
 
 
-def centred(model: Curve, X: Floats, kept: set[int]) -> Centred | None:
-    """None if the inputs lie near zero or no parameter gains. Those in `kept` stay as they are."""
+def from_middle(model: Curve, X: Floats, kept: set[int]) -> Centred | None:
+    """The model, reparametrised about the middle of `X` except for the parameters in `kept`.
+
+    None if the inputs lie near zero, or if no parameter gains.
+    """
     is_far = np.abs(X).min(axis=0) > np.ptp(X, axis=0)
     if not is_far[sorted(model.formula.variables)].any():
         return None
@@ -71,7 +74,7 @@ def _shifted(
 def _scaled(
     formula: Formula, first: int, k: int, at_middle: list[Formula]
 ) -> tuple[Formula, Formula] | None:
-    """Likewise if it multiplies an exponential or a power."""
+    """As `_shifted`, if parameter k multiplies an exponential or a power."""
     tree, tokens = Subtrees(formula), formula.tokens
     node = tokens.index(op.VARIABLE + first + k)
     while node and tokens[parent := tree.parents[node]] == op.MUL:
@@ -84,6 +87,6 @@ def _scaled(
 
 
 def _has_input_and_parameter(part: Formula, first: int, k: int) -> bool:
-    """A parameter other than k, that is."""
+    """Whether the part holds an input, and a parameter other than k."""
     used = part.variables - {first + k}
     return bool(used) and min(used) < first <= max(used)

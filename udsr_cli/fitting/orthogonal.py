@@ -42,8 +42,8 @@ def at_nearest_inputs(model: Curve, rows: Rows, sigma: Floats) -> Rows:
             found[:, i] = (predict(moves + step) - predict(moves - step)) / (2 * _STEP)
         return np.nan_to_num(found, posinf=0, neginf=0)
 
-    f, shares = predict(moves), np.ones((len(rows), 1))
-    slopes = slopes_at(moves)
+    f, slopes = predict(moves), slopes_at(moves)
+    shares = np.ones((len(rows), 1))  # of each row's step
     for _ in range(_ITERATIONS):
         misses = rows.misses(f - (slopes * moves).sum(axis=1))
         variances = sigma**2 + np.square(slopes).sum(axis=1)
@@ -52,7 +52,8 @@ def at_nearest_inputs(model: Curve, rows: Rows, sigma: Floats) -> Rows:
             break
         moved = predict(moves + steps)
         is_nearer = (distances(moves + steps, moved) <= distances(moves, f))[:, None]
-        moves, f = np.where(is_nearer, moves + steps, moves), np.where(is_nearer[:, 0], moved, f)
+        moves = np.where(is_nearer, moves + steps, moves)
+        f = np.where(is_nearer[:, 0], moved, f)
         shares = np.where(is_nearer, np.minimum(1.5 * shares, 1), shares / 3)
         slopes = slopes_at(moves)
     return replace(
@@ -65,7 +66,10 @@ def at_nearest_inputs(model: Curve, rows: Rows, sigma: Floats) -> Rows:
 
 
 def noise_of_target(likelihood: RowLikelihood, rows: Rows, f: Floats) -> Floats:
-    """Under a `calibrated` likelihood. Stated errors count as stated, since all grow together."""
+    """The target's own σ on each row, under a `calibrated` likelihood.
+
+    Stated errors count as stated, since those of the inputs would grow with them.
+    """
     if "chi2" in likelihood.statistics:
         return 1 / rows.weights
     return likelihood.scale / likelihood.weights(rows, f)

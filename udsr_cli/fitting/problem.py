@@ -1,4 +1,4 @@
-"""A regression problem: the rows to fit, their likelihoods, and a formula's error."""
+"""A regression problem: the rows to fit and to hold out, their likelihoods, and a fit's error."""
 
 from __future__ import annotations
 

@@ -68,7 +68,7 @@ class Span:
 
     @property
     def deviations(self) -> Floats:
-        """Likewise their standard errors, which are infinite where the data cannot tell."""
+        """The coefficients' standard errors, which are infinite where the data cannot tell."""
         return np.where(self.is_open, np.inf, np.linalg.norm(self._inverse, axis=1) / self._lengths)
 
 

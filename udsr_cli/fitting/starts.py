@@ -1,4 +1,4 @@
-"""The best fit of a model from no start, at whatever scale the data call for.
+"""Multistart least squares: a model's best fit with no starting values, at any scale of the data.
 
 The linear parameters are solved for, so only the others are searched. They are drawn from the
 inputs' own values, scales and frequencies. The best fits are then tried again with a few redrawn.
@@ -12,7 +12,7 @@ import numpy as np
 from udsr_cli.expression.formula import Floats
 from udsr_cli.fitting.blocks import BlockFitter
 from udsr_cli.fitting.fitter import Fitter
-from udsr_cli.fitting.origins import centred
+from udsr_cli.fitting.origins import from_middle
 from udsr_cli.fitting.thresholds import jumps
 from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.models.aliases import lower_aliases
@@ -75,7 +75,8 @@ class Multistart:
 
         starts = draw()
         values, errors = np.empty((0, model.count)), np.empty(0)
-        least, idle = math.inf, 0
+        least = math.inf
+        idle = 0  # rounds without a gain
         while idle <= len(free) * (1 + effort // THOROUGH) // 2:
             new, new_errors = fitted(starts, _ITERATIONS)
             values, errors = np.vstack([values, new]), np.append(errors, new_errors)
@@ -119,7 +120,7 @@ class Multistart:
             starts[-2 * _PARENTS :] = self._widened(model, starts)
             starts = starts[::-1]
         order = np.argsort(self._sensitivities(model, starts[:_PARENTS], free))
-        count, whole = 2 * model.count + 8, Fitter(rows.take(slice(COMPARED_ROWS)))
+        count = 2 * model.count + 8
         fitter = Fitter(rows.take(order[:count]))
         values, errors = fitter.fit_each(model, starts, 10)
         for _ in range(2):
@@ -132,6 +133,7 @@ class Multistart:
             values, errors = Fitter(rows.take(order[:count])).fit_each(model, kept, 30)
             count *= 2
         # Where the few rows mislead, the plain starts may not.
+        whole = Fitter(rows.take(slice(COMPARED_ROWS)))
         values, errors = whole.fit_each(model, np.vstack([values, starts[: len(starts) // 3]]), 8)
         values, errors = whole.fit_each(model, values[_valleys(values, errors, free)[:4]], 40)
         return self._fitter.fit(model.with_values(values[errors.argmin()]))
@@ -163,7 +165,7 @@ class Multistart:
     def written(self, model: Curve, given: Mapping[int, float]) -> tuple[Curve, float]:
         """As `best`, for a formula that the user wrote, which is worth a thorough search."""
         best, least = self.best(model, THOROUGH, given)
-        if other := centred(model, self._fitter.rows.X, set(given)):
+        if other := from_middle(model, self._fitter.rows.X, set(given)):
             values = other.restored(self.best(other.model, THOROUGH, given)[0].values)
             found, error = self._fitter.fit(model.with_values(values))
             if error < (1 - _EQUAL) * least:
@@ -202,7 +204,7 @@ def _valleys(values: Floats, errors: Floats, free: list[int]) -> np.ndarray:
 
 
 def _plainest(model: Curve, values: Floats, fitter: Fitter) -> Curve:
-    """With as few negative values as flipping one or two signs leaves."""
+    """The same curve with as few negative values as flipping one or two signs leaves."""
     error = fitter.fit(model.with_values(values), 0)[1]
     negative = np.diag(values < 0)[values < 0]
     for flipped in [*negative, *(a | b for a in negative for b in np.eye(len(values), dtype=bool))]:

@@ -1,4 +1,4 @@
-"""Constants inside `step` and `sign`, which have no slope for a fit to follow."""
+"""Fitting the constants inside `step` and `sign`, and their errors, for which there is no slope."""
 
 from collections.abc import Callable
 
@@ -18,7 +18,8 @@ _RULED_OUT = 5.0  # nats
 
 def jumps(model: Curve) -> dict[int, int]:
     """The shared parameters inside a jump, and for each the root of the first such argument."""
-    tokens, found = model.formula.tokens, dict[int, int]()
+    tokens = model.formula.tokens
+    found: dict[int, int] = {}
     if JUMPS.isdisjoint(tokens):
         return found
     ends, shared = Subtrees(model.formula).ends, model.shared
@@ -38,7 +39,7 @@ def placed(
 ) -> tuple[Curve, float]:
     """Moves each jump to the best gap between the rows: over all of them, and then ever nearer."""
     for k, node in jumps(model).items():
-        edges = crossings(model, node, k, X)
+        edges = _edges(model, node, k, X)
         gaps = (edges[1:] + edges[:-1]) / 2
         for _ in range(_ROUNDS if len(gaps) else 0):
             stride = -(-len(gaps) // _TRIED)
@@ -61,10 +62,11 @@ def error_of_jump(model: Curve, k: int, X: Floats, nll: Callable[[Curve], float]
 
     `nll` is minus the log likelihood. Infinite if no gap nearby is ruled out, on either side.
     """
-    edges = crossings(model, jumps(model)[k], k, X)
+    edges = _edges(model, jumps(model)[k], k, X)
     value, least = model.values[k], nll(model)
     gaps, widths = (edges[1:] + edges[:-1]) / 2, np.diff(edges)
-    own, masses = int(np.searchsorted(edges, value)), np.zeros(len(gaps))
+    own = int(np.searchsorted(edges, value))
+    masses = np.zeros(len(gaps))
     for side in (np.arange(len(gaps))[:own][::-1], np.arange(len(gaps))[own:]):
         for gap in side[:_WEIGHED]:
             if not (nats := nll(model.with_value(k, gaps[gap])) - least) < _RULED_OUT:
@@ -77,7 +79,7 @@ def error_of_jump(model: Curve, k: int, X: Floats, nll: Callable[[Curve], float]
     return float(np.sqrt(np.average((gaps - value) ** 2 + widths**2 / 12, weights=masses)))
 
 
-def crossings(model: Curve, node: int, k: int, X: Floats) -> Floats:
+def _edges(model: Curve, node: int, k: int, X: Floats) -> Floats:
     """The sorted values of parameter k at which, to first order, `node` is zero on some row."""
     shift = 1e-6 * (abs(model.values[k]) or 1.0)
     moved = model.with_value(k, model.values[k] + shift)

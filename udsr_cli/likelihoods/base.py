@@ -76,20 +76,16 @@ class Likelihood(ABC):
         return f + np.sign(t) * np.hypot(self.noise_quantile(share, f, weights), doubt * t)
 
     def curve_quantile(self, share: Floats | float, f: Floats, doubt: Floats) -> Floats:
-        """Likewise of the true curve."""
+        """The value that the true curve stays below with the probability `share`."""
         from scipy.special import stdtrit
 
         return f + doubt * stdtrit(self.scale_degrees, share)
 
     def noise_quantile(self, share: Floats | float, f: Floats, weights: Floats | None) -> Floats:
-        """Likewise of a measurement less its prediction, if that is certain."""
+        """That quantile of a measurement less its prediction, if the prediction is certain."""
         from scipy.special import stdtrit
 
         return self.noise(f, weights) * stdtrit(self.scale_degrees, share)
-
-    def sample(self, f: Floats, weights: Floats | None, rng: np.random.Generator) -> Floats:
-        """A random measurement for each prediction."""
-        return f + self.noise_quantile(rng.random(f.shape), f, weights)
 
     def observable(self, values: Floats, weights: Floats | None) -> Floats:
         """The nearest values that a measurement can have."""
@@ -162,11 +158,14 @@ class RowLikelihood(Likelihood):
 
     @abstractmethod
     def variance(self, rows: Rows, f: Floats) -> Floats:
-        """Of a row of weight 1 at a scale of 1."""
+        """The variance about each prediction, for a weight and a scale of 1."""
 
     @abstractmethod
     def calibrated(self, rows: Rows, f: Floats, fitted: int) -> Self:
-        """As a result keeps it. `rows` are the whole table, with its own weights."""
+        """The likelihood in the table's own units, with its statistics, as a result keeps it.
+
+        `rows` are the whole table, with its own weights.
+        """
 
     @abstractmethod
     def deviance(self, rows: Rows, f: Floats) -> float:

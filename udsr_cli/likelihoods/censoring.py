@@ -22,7 +22,7 @@ class Tobit(NamedTuple):
 
 
 def tobit(residuals: Floats, sides: np.ndarray, nu: float, least: float, most: float) -> Tobit:
-    """At the likeliest scale from `least` to `most`. The `residuals` are weighted already."""
+    """The likelihood of weighted `residuals`, at the likeliest scale from `least` to `most`."""
     is_limit = sides != 0
     measured, margins = residuals[~is_limit], -(sides * residuals)[is_limit]
     squares = measured @ measured + np.square(np.minimum(margins, 0)).sum()
@@ -31,7 +31,8 @@ def tobit(residuals: Floats, sides: np.ndarray, nu: float, least: float, most: f
         return Tobit(math.inf, 1.0, residuals, np.ones(len(sides)))
     for _ in range(_ITERATIONS):  # by Newton's method in its logarithm
         z, u = measured / scale, margins / scale
-        pulls, (log_chances, hazards, curvatures) = _pull(z, nu), _beyond(u, nu)
+        pulls = _pull(z, nu)
+        log_chances, hazards, curvatures = _beyond(u, nu)
         slope = pulls @ z**2 - len(z) - hazards @ u
         curvature = max(2 * pulls @ z**2 + curvatures @ u**2 - hazards @ u, len(z) / 2, 0.5)
         moved = min(max(scale * math.exp(np.clip(slope / curvature, -1, 1)), least), most)

@@ -1,4 +1,4 @@
-"""The likelihood of a formula's predictions: under which noise, and with what discrepancy.
+"""Choosing the likelihood for a formula's predictions: the kind of noise, and any discrepancy.
 
 A poor fit must never gain by calling the signal noise. Student's t would take a whole peak for
 outliers, and noise in the logarithm an error of 50% for scatter. So a formula whose residuals hold
@@ -108,7 +108,7 @@ class LikelihoodChooser:
         return min(self.rows.loss(self.rows.misses(f)) / self.rows.spread, 1e100) ** 2
 
     def _correlation(self, residuals: Floats) -> float:
-        """Between neighbours, or 0 if it may be chance."""
+        """The correlation of neighbours' residuals, or 0 if it may be chance."""
         found = self.rows.neighbours.correlation(residuals)
         return found.coefficient if is_significant(found.z) else 0.0
 
@@ -116,6 +116,7 @@ class LikelihoodChooser:
         return Choice(likelihood, likelihood.evaluate(self.rows, f, fitted, self.precision))
 
     def _hides_signal(self, likelihood: RowLikelihood, f: Floats) -> bool:
+        """Whether the residuals hold a large pattern, which this likelihood would call noise."""
         rows, unexplained = self.rows, self._unexplained(f)
         if unexplained < tuning.MOST_PATTERN:
             return False
@@ -141,7 +142,7 @@ class LikelihoodChooser:
         return Choice(fit.likelihood, working._replace(nll=working.nll + nats), widening)
 
     def _residuals(self, working: Working, f: Floats) -> Floats:
-        """The working ones. A run of limits that the predictions keep is no pattern."""
+        """The working residuals, or 0 where a prediction keeps a censored row's limit."""
         residuals = working.target - f
         return residuals if self.rows.censoring is None else residuals * (self.rows.misses(f) != 0)
 
@@ -150,9 +151,8 @@ class LikelihoodChooser:
         residuals = self._residuals(working, f) * working.weights
         if self.rows.robust:
             residuals = residuals.clip(-_ROBUST_CAP, _ROBUST_CAP)
-        return residuals * math.sqrt(
-            max(self.rows.measured - fitted, 1) / (residuals @ residuals + 1e-300)
-        )
+        degrees = max(self.rows.measured - fitted, 1)
+        return residuals * math.sqrt(degrees / (residuals @ residuals + 1e-300))
 
     @cached_property
     def _most_noise(self) -> float:

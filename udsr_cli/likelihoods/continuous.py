@@ -64,19 +64,18 @@ class Gaussian(RowLikelihood):
             return self._censored(rows, f, weights, residuals, floor, spare)
         each, scale, sigma = self.fit_scale(rows, weights * residuals, floor, spare)
         nll = len(f) * each - float(np.log(weights).sum()) + self.price
-        return Working(
-            nll if math.isfinite(nll) else math.inf, scale, f + residuals, weights / sigma
-        )
+        nll = nll if math.isfinite(nll) else math.inf
+        return Working(nll, scale, f + residuals, weights / sigma)
 
     def _censored(
         self, rows: Rows, f: Floats, weights: Floats, residuals: Floats, floor: float, spare: float
     ) -> Working:
-        """The values are those of maximum likelihood. The scale then allows for their number."""
+        """As `evaluate`, by Tobit's likelihood. The scale allows for the degrees of freedom."""
         assert rows.censoring is not None
         most = math.inf if self.noise_parameters else self.least_scale
         least = min(max(floor, self.least_scale), most)
         found = tobit(weights * residuals, rows.censoring, self.nu, least, most)
-        nll = found.nll - float(np.log(weights[rows.censoring == 0]).sum()) + self.price
+        nll = found.nll - float(np.log(weights[rows.is_measured]).sum()) + self.price
         widening = spare**-0.5 if found.scale > least else 1.0
         if self.noise_parameters:
             nll += rows.measured * (math.log(widening) + (widening**-2 - 1) / 2)
@@ -95,7 +94,7 @@ class Gaussian(RowLikelihood):
         if rows.censoring is None:
             return rows.y
         drawn = f + self.standardised(rows, f) * self.sigma(f, rows.weights)
-        return np.where(rows.censoring == 0, rows.y, drawn)
+        return np.where(rows.is_measured, rows.y, drawn)
 
     def row_nll(self, rows: Rows, f: Floats) -> Floats:
         return np.square(self.weights(rows, f) * self.residuals(rows.y, f)) / 2
@@ -262,6 +261,8 @@ class Relative(Growing):
 
 
 class LogNormal(Relative):
+    """Gaussian noise in the logarithm of the target."""
+
     name = "log"
     is_reweighted = False
 
@@ -279,9 +280,10 @@ class LogNormal(Relative):
 
     def evaluate(self, rows: Rows, f: Floats, fitted: int, precision: float) -> Working:
         found = super().evaluate(rows, f, fitted, precision)
+        if found.nll == math.inf:
+            return found
         # The density of y is that of log(y) over y, where the weights have put f.
-        is_measured = True if rows.censoring is None else rows.censoring == 0
-        change = float(np.log(rows.y / f).sum(where=is_measured)) if found.nll < math.inf else 0.0
+        change = float(np.log(rows.y / f).sum(where=rows.is_measured))
         return found._replace(nll=found.nll + change)
 
     def noise_quantile(self, share: Floats | float, f: Floats, weights: Floats | None) -> Floats:

@@ -29,7 +29,7 @@ _U = variable(0)
 
 
 class Count(Family):
-    """Its negative log-likelihood is half of the deviance."""
+    """A likelihood of counts. Its negative log-likelihood is half of the deviance."""
 
     is_discrete = True
 
@@ -112,7 +112,8 @@ class Count(Family):
         if linked:
             reach = _MOST_SURPRISE / weights
             return f + np.clip(rows.y - f, -reach, reach), weights
-        sizes, rarest = self.sizes(rows), min(rows.centre, self.support[1] - rows.centre) / 10
+        sizes = self.sizes(rows)
+        rarest = min(rows.centre, self.support[1] - rows.centre) / 10
         most = np.sqrt(sizes / np.minimum(_LEAST_COUNT / sizes, rarest))
         return rows.y, np.minimum(weights, most)
 
@@ -154,7 +155,7 @@ class Count(Family):
         return np.array(math.inf if math.isfinite(self.support[1]) else 1.0)
 
     def _unit_deviation(self, f: Floats, doubt: Floats) -> Floats:
-        """It would vanish at an end of the range, although `f` is in doubt there."""
+        """The deviation of one trial, with a floor for an end of the range that is in `doubt`."""
         return np.sqrt(np.maximum(self.variance_function(f), doubt / 4) + 1e-300)
 
 
@@ -167,7 +168,7 @@ class Binomial(Count):
 
     @classmethod
     def check(cls, y: Floats, is_weighted: bool) -> None:
-        odd = y[(y > 1) | ((y % 1 != 0) & (not is_weighted))]
+        odd = y[y > 1] if is_weighted else y[(y > 1) | (y % 1 != 0)]
         if y.min() >= 0 and len(odd):
             raise UsageError(
                 "loss=binomial needs a target of 0 and 1, or counts and a column of trials=. "
@@ -187,10 +188,6 @@ class Binomial(Count):
 
         return np.where(counts < sizes - 0.5, betainc(sizes - counts, counts + 1, 1 - f), 1.0)
 
-    def sample(self, f: Floats, weights: Floats | None, rng: np.random.Generator) -> Floats:
-        trials = 1 if weights is None else np.round(weights**2).astype(int)
-        return np.asarray(rng.binomial(trials, f) / trials)
-
     def describe(self) -> str:
         return "binomial scatter"
 
@@ -198,9 +195,8 @@ class Binomial(Count):
         return _log_mode(counts) + _log_mode(sizes - counts) - _log_mode(sizes)
 
     def _stabilised(self, f: Floats, reach: Floats, skew: Floats) -> Floats:
-        return np.sin(np.clip(np.arcsin(np.sqrt(f)) + reach, 0, np.pi / 2)) ** 2 - skew * (
-            1 - 2 * f
-        )
+        angle = np.clip(np.arcsin(np.sqrt(f)) + reach, 0, np.pi / 2)
+        return np.sin(angle) ** 2 - skew * (1 - 2 * f)
 
 
 class Poisson(Count):
@@ -221,10 +217,6 @@ class Poisson(Count):
         from scipy.special import gammaincc
 
         return np.asarray(gammaincc(counts + 1, sizes * f))
-
-    def sample(self, f: Floats, weights: Floats | None, rng: np.random.Generator) -> Floats:
-        exposure = self._sizes(weights)
-        return np.asarray(rng.poisson(f * exposure) / exposure)
 
     def describe(self) -> str:
         return "Poisson scatter"

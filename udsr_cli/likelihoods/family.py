@@ -15,7 +15,7 @@ _SIGNIFICANCE = 0.01  # of the test for overdispersion
 
 
 class Family(RowLikelihood):
-    """Its `scale` is 1, or the root of a dispersion that the rows have shown."""
+    """A likelihood whose `scale` is 1, or the root of a dispersion that the rows have shown."""
 
     has_scale = False
     noise_parameters = 0

@@ -12,7 +12,7 @@ _DEVIATIONS = 3.5
 
 
 class Correlation(NamedTuple):
-    """Between neighbours' residuals, in the order of the rows where it is greatest."""
+    """The correlation of neighbours' residuals, in the order of the rows where it is greatest."""
 
     coefficient: float = 0.0  # about the share of the residuals' variance that is a pattern
     z: float = 0.0  # in standard errors, if all the residuals have one distribution
@@ -33,13 +33,13 @@ class Neighbours:
         return len(self._orders)
 
     def plain_correlation(self, residuals: Floats) -> float:
-        """Between neighbours, in the order where it is greatest."""
+        """The residuals' lag-one autocorrelation, in the order where it is greatest."""
         ordered = (residuals - residuals.mean())[self._orders]
         products = (ordered[:, 1:] * ordered[:, :-1]).sum(axis=1)
         return float(products.max() / (ordered[0] @ ordered[0] or 1.0))
 
     def correlation(self, residuals: Floats) -> Correlation:
-        """The likest pair is left out, since two outliers may be neighbours by chance."""
+        """As `plain_correlation`, without the likest pair: outliers may be neighbours by chance."""
         centred = residuals - residuals.mean()
         length = np.linalg.norm(centred)
         if not 0 < length < math.inf or len(centred) < 3:

@@ -21,7 +21,7 @@ _LEAST_DISPERSION = 0.1  # under which the loss is taken to lack a scale
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class OwnLoss(Family):
-    """Each row is stepped on by the parabola about y that has the loss's slope at f.
+    """A loss that is minimised by reweighting: by the parabola about y that has its slope at f.
 
     For the exponential family that is Fisher's scoring, and for |y - f| the usual reweighting.
     """

@@ -42,7 +42,7 @@ class Rows(Uncached):
 
     @staticmethod
     def of(table: Table) -> Rows:
-        """In the table's order, and with its own weights."""
+        """A table's rows, in its order and with its own weights."""
         weights = np.ones(len(table.y)) if table.weights is None else table.weights
         further = table.group_index, table.censoring, table.input_errors
         return Rows(table.X, table.y, weights, False, *further)

@@ -1,4 +1,4 @@
-"""Aliases: on evenly spaced rows, many frequencies give the same values."""
+"""Aliasing: the lowest of the frequencies that give the same values on evenly spaced rows."""
 
 import math
 
@@ -8,7 +8,8 @@ from udsr_cli.expression import algebra
 from udsr_cli.expression import normal_form as nf
 from udsr_cli.expression.formula import Floats, Formula, apply, constant, variable
 from udsr_cli.expression.subtrees import Subtrees
-from udsr_cli.models.curve import PERIODIC, Curve
+from udsr_cli.models.curve import Curve
+from udsr_cli.models.roles import PERIODIC
 
 _JITTER = 0.02  # of a step, as where months are written as decimal years
 _MOST_STEPS = 1e6
@@ -32,9 +33,9 @@ def lowest_frequencies(formula: Formula, X: Floats) -> Formula:
 
 
 def lower_aliases(model: Curve, k: int, X: Floats) -> list[float]:
-    """For a form that must stay: values of its frequency or period k that may give the same curve.
+    """Slower values of the frequency or period k, the slowest first, with the form unchanged.
 
-    The slowest comes first. They do if the rows are evenly spaced and the phases are refitted.
+    They give the same curve if the rows are evenly spaced and the phases are refitted.
     """
     tree, tokens = Subtrees(model.formula), model.formula.tokens
     sinusoid = model.nodes[model.firsts[k]]
@@ -78,8 +79,7 @@ def _spacing(values: Floats) -> float:
     gaps = gaps[gaps > offsets[-1] / _MOST_STEPS]
     if len(gaps) < 2:
         return 0.0
-    counts = np.round(
-        np.diff(offsets, prepend=0) / np.median(gaps[gaps < 1.5 * gaps.min()])
-    ).cumsum()
+    usual_gap = np.median(gaps[gaps < 1.5 * gaps.min()])
+    counts = np.round(np.diff(offsets, prepend=0) / usual_gap).cumsum()
     step = float(offsets[-1] / counts[-1])
     return step if np.abs(offsets / step - counts).max() < _JITTER else 0.0

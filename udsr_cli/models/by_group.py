@@ -16,7 +16,7 @@ _MOST_GROUPS = 200  # whose curves give the spread
 
 
 def predict_by_group(formula: Formula, constants: Floats, rows: NewRows) -> Floats:
-    """A row of no known group gets the typical curve."""
+    """Each row's value on its group's curve, or on the typical one if the group is not known."""
     if rows.groups is None or len(constants) == 1:
         return formula.evaluate(rows.X)
     table = np.vstack([constants, formula.constants])
@@ -31,8 +31,10 @@ def linearised_by_group(
     `moves` is groups × constants × directions. A row of no known group has the errors of the group
     that is nearest to the typical curve there, and the groups' spread as one more direction.
     """
-    f, is_new = predict_by_group(formula, constants, rows), _is_new(constants, rows)
-    groups, spread = np.zeros(1, np.intp), []
+    f = predict_by_group(formula, constants, rows)
+    is_new = _is_new(constants, rows)
+    groups = np.zeros(1, np.intp)
+    spread = []
     if len(constants) > 1:
         groups = np.zeros(len(f), np.intp) if rows.groups is None else rows.groups.copy()
     if is_new.any():
@@ -78,6 +80,6 @@ def _sampled_curves(formula: Formula, constants: Floats, X: Floats) -> tuple[np.
 
 
 def with_rows(formula: Formula, constants: Floats) -> Formula:
-    """With a row of `constants` for each row that it is evaluated on, or one for all."""
+    """The formula with a row of `constants` for each row of the inputs, or with one for all."""
     columns: Any = tuple(constants[0] if len(constants) == 1 else constants.T)
     return Formula(formula.tokens, columns)

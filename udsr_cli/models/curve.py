@@ -30,11 +30,12 @@ from udsr_cli.models.by_group import (
     predict_by_group,
     with_rows,
 )
+from udsr_cli.models.curve_json import fields_from_json, fields_to_json
 from udsr_cli.models.model import Model, NewRows
 from udsr_cli.models.parameter import Parameter
+from udsr_cli.models.roles import nonlinear_slots, roles_at
 
 MAX_PARAMETERS = 50  # that a user's formula may name
-PERIODIC = frozenset({op.SIN, op.COS, op.TAN})
 
 
 @dataclass(frozen=True)
@@ -141,7 +142,7 @@ class Curve(Model):
 
     @property
     def is_within_bounds(self) -> bool:
-        """Whether every group's values are."""
+        """Whether every group's values lie within the bounds."""
         if not self.bounds:
             return True
         table = self.table()
@@ -172,47 +173,13 @@ class Curve(Model):
     @property
     def linear(self) -> list[int]:
         """Parameters that the formula is affine in, all at once, so that they need no start."""
-        places = iter(reversed(range(len(self.slots))))
-
-        def affine(token: int, a: list[int], b: Sequence[int] = ()) -> list[int]:
-            if token == op.MUL:
-                return [*max(a, b, key=lambda side: len({abs(self.slots[i]) for i in side}))]
-            if token == op.DIV:
-                return a
-            return [*a, *b] if token in (op.ADD, op.SUB, op.NEG) else []
-
-        def leaf(_: float) -> list[int]:
-            return [place] if self.slots[place := next(places)] else []
-
-        inside = set(self.formula.fold(lambda _: [], leaf, affine))
-        outside = {abs(slot) for i, slot in enumerate(self.slots) if i not in inside}
-        return [k for k in range(self.count) if k + 1 not in outside]
+        nonlinear = nonlinear_slots(self.formula, self.slots)
+        return [k for k in range(self.count) if k + 1 not in nonlinear]
 
     @property
     def roles(self) -> list[str]:
-        """What each parameter does where it first stands, which suggests its start and its name.
-
-        That is one of "place", "phase", "exponent", "frequency", "rate" and "any".
-        """
-        tokens, tree = self.formula.tokens, Subtrees(self.formula)
-
-        def role(node: int) -> str:
-            while node and tree.parents[node] not in tree.varying:  # as in 2*pi*f or -1/n
-                node = tree.parents[node]
-            parent = function = tree.parents[node]
-            while function > 0 and tokens[function] < op.EXP:
-                function = tree.parents[function]
-            if node and tokens[parent] in (op.ADD, op.SUB):
-                if tokens[tree.ends[node] if node == parent + 1 else parent + 1] >= op.VARIABLE:
-                    return "place"
-                return "phase" if tokens[function] in PERIODIC else "any"
-            if tokens[parent] == op.POW and node > parent + 1:
-                return "exponent"
-            if tokens[function] in PERIODIC:
-                return "frequency"
-            return "rate" if tokens[function] == op.EXP else "any"
-
-        return [role(self.nodes[first]) for first in self.firsts]
+        """What each parameter does where it first stands, which suggests its start and its name."""
+        return roles_at(self.formula, [self.nodes[first] for first in self.firsts])
 
     def with_values(self, values: Iterable[float]) -> Curve:
         """The curve with these values of its parameters. `by_group` stays as it is."""
@@ -252,10 +219,13 @@ class Curve(Model):
 
     @property
     def parameters(self) -> list[Parameter]:
-        names, meanings = (each or [""] * self.count for each in (self.names, self.meanings))
-        bounds = map(tuple, self.box.T.tolist())
-        errors = itertools.repeat(None)
-        shared = list(map(Parameter, names, self.values.tolist(), errors, bounds, meanings))
+        names = self.names or [""] * self.count
+        meanings = self.meanings or [""] * self.count
+        values, ends = self.values.tolist(), self.box.T.tolist()
+        shared = [
+            Parameter(names[k], values[k], bounds=tuple(ends[k]), meaning=meanings[k])
+            for k in range(self.count)
+        ]
         for place, k in enumerate(self.varying):
             own = (replace(shared[k], value=value) for value in self.table()[:, k].tolist())
             shared[k] = replace(shared[k], by_group=tuple(own))
@@ -278,17 +248,18 @@ class Curve(Model):
     def linearised(
         self, rows: NewRows, roots: Floats, likelihood: Likelihood | None = None
     ) -> tuple[Floats, Floats]:
-        constants, roots = self._constants, roots[:, : self.count]
+        constants = self._constants
+        roots = roots[:, : self.count]
         if self.population is None:
             roots = roots[: len(constants)]
         else:  # a new group is one more, which is drawn about the typical one
-            roots, constants = roots.copy(), np.vstack([constants, self.formula.constants])
+            constants = np.vstack([constants, self.formula.constants])
+            roots = roots.copy()
             roots[-1, self.varying, : len(self.varying)] = self.population
             groups = np.full(len(rows.X), -1) if rows.groups is None else rows.groups
             rows = rows._replace(groups=np.where(groups < 0, len(constants) - 1, groups))
-        return linearised_by_group(
-            self.formula, constants, self._spelling @ np.nan_to_num(roots), rows
-        )
+        moves = self._incidence @ np.nan_to_num(roots)
+        return linearised_by_group(self.formula, constants, moves, rows)
 
     @property
     def has_population(self) -> bool:
@@ -296,7 +267,7 @@ class Curve(Model):
 
     @property
     def correlation(self) -> Floats:
-        """Of the varying parameters in their population."""
+        """The correlation matrix of the varying parameters in their population."""
         assert self.population is not None
         root = self.population / (np.hypot.reduce(self.population, axis=1)[:, None] + 1e-300)
         return np.where(np.eye(len(root)), 1.0, root @ root.T)
@@ -306,12 +277,12 @@ class Curve(Model):
 
         `values` has the parameters for each row of X, or one row for all.
         """
-        constants = np.where(self.slots, values @ self._spelling.T, self.formula.constants)
+        constants = np.where(self.slots, values @ self._incidence.T, self.formula.constants)
         f, slopes = gradient(with_rows(self.formula, constants), X)
-        return f, self._spelling.T @ slopes
+        return f, self._incidence.T @ slopes
 
     @cached_property
-    def _spelling(self) -> Floats:
+    def _incidence(self) -> Floats:
         """Constants × parameters: 1 or -1 where the one stands for the other."""
         slots = np.array(self.slots, int)[:, None]
         return np.sign(slots) * (np.abs(slots) == 1 + np.arange(self.count)).astype(float)
@@ -327,7 +298,7 @@ class Curve(Model):
         return np.arange(count) < len(self.varying)
 
     def without_background(self, rows: NewRows) -> Curve:
-        """Its terms that have a peak or a dip along the `rows`, or all if none has."""
+        """The sum of its terms that have a peak or a dip along the `rows`, or all if none has."""
         first, values, peaks = rows.X.shape[1], self.values.tolist(), []
         for sign, term in signed_terms(self.symbolic(first)):
             sizes = np.abs(Curve.bind(term, first, values).formula.evaluate(rows.X))
@@ -359,13 +330,18 @@ class Curve(Model):
     @cached_property
     def _constants(self) -> Floats:
         """Groups × the formula's constants. One row if no parameter varies."""
-        return np.array([each.constants for each in self.curves[1:] or self.curves])
+        return np.array([each.constants for each in self.group_curves])
 
     @cached_property
     def curves(self) -> list[Formula]:
         """The formula, and then each group's unless they are all the same."""
         table = [] if self.by_group is None else self.table().tolist()
         return [self.formula, *(self.with_values(values).formula for values in table)]
+
+    @property
+    def group_curves(self) -> list[Formula]:
+        """Each group's formula, or the one that they all share."""
+        return self.curves[1:] or self.curves
 
     def on_rows(self, rows: Rows) -> Floats:
         """The predictions on rows that it is fitted to, by the compiled interpreter."""
@@ -385,8 +361,8 @@ class Curve(Model):
         """A formula, and X with a further column for each varying parameter that it takes."""
         if self.by_group is None:
             return self.formula, X
-        first, values = X.shape[1], map(constant, self.values)
-        meanings = [*map(variable, range(first)), *values]
+        first = X.shape[1]
+        meanings = [*map(variable, range(first)), *map(constant, self.values)]
         for place, k in enumerate(self.varying):
             meanings[first + k] = variable(first + place)
         return self.symbolic(first).substitute(meanings), np.hstack([X, self.by_group[groups]])
@@ -401,46 +377,16 @@ class Curve(Model):
         """The formula as text, with `symbols` for the inputs and the parameters' names."""
         return to_text(unfolded(self.symbolic(len(symbols))), [*symbols, *self.names])
 
-    def to_json(self, whole: bool = False) -> dict[str, Any]:
-        """For result.json. With no `nats` and not `whole`, the slots are left to `Curve.of`."""
-        stored = self.formula.to_json()
-        if whole or self.nats is not None:
-            stored |= {k: getattr(self, k) for k in ("slots", "names", "nats", "title", "meanings")}
-        if self.id:
-            stored["id"] = self.id
-        if self.bounds:
-            stored["bounds"] = [list(map(repr, pair)) for pair in self.bounds]  # JSON has no inf
-        if self.by_group is not None:
-            stored |= {"varying": self.varying, "by_group": self.by_group.tolist()}
-        if self.holes or self.linked:
-            stored |= {"holes": [hole.to_json(True) for hole in self.holes], "linked": self.linked}
-        return stored
+    def to_json(self) -> dict[str, Any]:
+        return fields_to_json(vars(self), whole=False)
 
     @staticmethod
     def from_json(stored: dict[str, Any]) -> Curve:
         """The inverse of `to_json`. ValueError if the parts do not fit together."""
-        formula = Formula.from_json(stored)
         if "slots" not in stored:
-            return Curve.of(formula)
-        model = Curve(
-            formula,
-            tuple(map(int, stored["slots"])),
-            tuple(map(str, stored["names"])),
-            None if stored["nats"] is None else float(stored["nats"]),
-            stored["title"],
-            tuple(stored["meanings"]),
-            tuple((float(low), float(high)) for low, high in stored.get("bounds", ())),
-            tuple(map(int, stored.get("varying", ()))),
-            np.array(stored["by_group"], dtype=np.float64) if "varying" in stored else None,
-            holes=tuple(map(Curve.from_json, stored.get("holes", ()))),
-            linked=bool(stored.get("linked")),
-            id=stored.get("id"),
-        )
-        used = {abs(slot) for slot in model.slots} - {0}
-        is_whole = len(model.slots) == len(formula.constants) and model.count == len(used)
-        if not is_whole or not {len(model.names), len(model.bounds)} <= {0, model.count}:
-            raise ValueError("the parameters do not match the constants")
-        return model
+            return Curve.of(Formula.from_json(stored))
+        holes = tuple(map(Curve.from_json, stored.get("holes", ())))
+        return Curve(**fields_from_json(stored), holes=holes)
 
 
 def is_fitted(value: float, exponent: bool = False) -> bool:
@@ -454,7 +400,8 @@ def is_fitted(value: float, exponent: bool = False) -> bool:
 
 def exponents(formula: Formula) -> list[bool]:
     """For each constant, whether it is the whole exponent of a power."""
-    pending, found = [False], []  # the same for each argument that is still to come, the next last
+    pending = [False]  # a stack: whether each argument that is still to come is an exponent
+    found = []
     for token in formula.tokens:
         is_exponent = pending.pop()
         if token == op.CONST:

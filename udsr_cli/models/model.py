@@ -65,11 +65,11 @@ class Model(ABC):
 
     @property
     def has_population(self) -> bool:
-        """Whether its groups' parameters are drawn from one."""
+        """Whether its groups' parameters are random effects, drawn from a population."""
         return False
 
     def without_background(self, rows: NewRows) -> Model:
-        """What of it makes the peaks along the `rows`. Its parameters keep their places."""
+        """The part of it that has the peaks along the `rows`, with the same parameters."""
         return self
 
     def confined(self, ends: Floats, reach: Floats, rows: NewRows) -> Floats:

@@ -1,4 +1,4 @@
-"""A model's parameter, with its standard error once it is fitted."""
+"""A model's parameter, with its standard error and interval, and how a paper prints those."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ class Parameter:
 
     @property
     def standing(self) -> str:
-        """What its value is, if the groups have their own."""
+        """A remark that says what `value` stands for, if the parameter varies by group."""
         if self.spread is not None:
             return f"(the population's, with an SD of {self.spread:.3g} among the groups)"
         return "(typical; varies by group)" if self.varies else ""
@@ -42,7 +42,7 @@ class Parameter:
         return bracketed(self.value, *self.interval) if self.interval else ""
 
     def in_group(self, group: int) -> Parameter:
-        """As the group with that number has it."""
+        """That group's own parameter, or this one if the groups share it."""
         return self.by_group[group] if self.by_group else self
 
     def to_json(self) -> dict[str, float | None]:

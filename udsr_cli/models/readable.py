@@ -71,6 +71,7 @@ def named(model: Curve, symbols: Sequence[str]) -> Curve:
     given = model.names or [""] * model.count
     stems = [name or _STEMS.get(role, "") for name, role in zip(given, model.roles, strict=True)]
     names = ["" if name in symbols else name for name in given]
-    for k in (k for k in range(model.count) if not names[k]):
-        names[k] = next(name for name in choices(stems[k]) if name not in (*symbols, *names))
+    for k, stem in enumerate(stems):
+        if not names[k]:
+            names[k] = next(name for name in choices(stem) if name not in (*symbols, *names))
     return replace(model, names=tuple(names))

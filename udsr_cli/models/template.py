@@ -15,7 +15,8 @@ from udsr_cli.expression.formula import Formula, variable
 from udsr_cli.expression.parsing import NO_DEFINITIONS, Definitions, syntax_tree
 from udsr_cli.expression.printing import to_text
 from udsr_cli.expression.subtrees import Subtrees
-from udsr_cli.models.curve import MAX_PARAMETERS, PERIODIC, Curve
+from udsr_cli.models.curve import MAX_PARAMETERS, Curve
+from udsr_cli.models.roles import PERIODIC
 
 MAX_CALLS = 12
 _MANY_VALUED = (*PERIODIC, op.SQUARE, op.POW, op.ABS, op.COSH)

@@ -17,7 +17,7 @@ _MOST_HIDDEN = 3  # outliers that may pass the test until the next is out
 
 
 class Residuals(NamedTuple):
-    """For each measurement."""
+    """The residuals of a fit, with an entry for each measurement."""
 
     z: Floats  # in units of its noise
     weights: Floats  # the reciprocal of that noise
@@ -70,18 +70,21 @@ def _pattern(residuals: Residuals) -> dict[str, float]:
 
 
 def _outliers(residuals: Residuals, fitted: float, is_scale_known: bool) -> list[int]:
-    """Their lines, by Bonferroni's test of the studentised residuals.
+    """The outliers' lines, by Bonferroni's test of the studentised residuals.
 
     As in Rosner's (1983), the worst rows are taken out in turn, so that none can hide another.
     """
     from scipy.special import stdtrit
 
-    z, influences, count = residuals.z.copy(), residuals.influences, len(residuals.z)
+    z = residuals.z.copy()
+    influences, count = residuals.influences, len(z)
     spare = 1 - np.square(influences).sum(axis=1).clip(0, 0.99)
-    removed, found = list[int](), 0
+    removed: list[int] = []
+    found = 0  # how many of those are outliers
     for _ in range(min(1 + int(count - fitted) // 10, _MOST_OUTLIERS)):
         row = int((z**2 / spare).argmax())
-        square, degrees = z[row] ** 2 / spare[row], count - fitted - 1 - len(removed)
+        square = z[row] ** 2 / spare[row]
+        degrees = count - fitted - 1 - len(removed)
         # The fit springs back once the row is out.
         is_near = residuals.groups == residuals.groups[row]
         z += is_near * (influences @ influences[row]) * z[row] / spare[row]

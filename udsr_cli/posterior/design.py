@@ -39,7 +39,7 @@ class Suggestion(NamedTuple):
     reason: str
 
 
-class _Unknown:
+class _LinearGaussian:
     """A function of the candidates, linear in independent unit normals, and seen through noise."""
 
     def __init__(self, mean: Floats, changes: Floats, noise: Floats) -> None:
@@ -63,7 +63,10 @@ class _Unknown:
 def choose(
     fits: Sequence[Fit[Model]], odds: Floats, places: list[int], candidates: Candidates, count: int
 ) -> list[Suggestion]:
-    """The most useful candidates first. The fits have these `odds`, and go by their `places`."""
+    """The `count` most useful candidates, the best first.
+
+    The fits have the probabilities `odds`, and `places` are their numbers among the rivals.
+    """
     if not 1 <= count <= MOST_POINTS:
         raise UsageError(f"n must be from 1 to {MOST_POINTS}.")
     f, changes, noises = zip(*(_linearised(fit, candidates.rows) for fit in fits), strict=True)
@@ -71,10 +74,10 @@ def choose(
     if not is_open.any():
         raise UsageError("The answer is undefined all over this domain.")
     floor = (1e-12 * np.abs(f[0][is_open]).max()) ** 2 + 1e-300
-    answer = _Unknown(np.zeros(len(is_open)), changes[0], noises[0] + floor)
+    answer = _LinearGaussian(np.zeros(len(is_open)), changes[0], noises[0] + floor)
     pairs = list(combinations(range(len(fits)), 2))
     gaps = [
-        _Unknown(
+        _LinearGaussian(
             np.nan_to_num(f[j] - f[k], posinf=0, neginf=0).clip(-1e100, 1e100),
             np.vstack([changes[j], changes[k]]).clip(-1e100, 1e100),
             noises[j] + noises[k] + 2 * floor,
@@ -83,8 +86,10 @@ def choose(
     ]
     # Bhattacharyya's bound on the chance of mistaking one of each pair for the other.
     confusion = np.sqrt([odds[j] * odds[k] for j, k in pairs])
-    spots, freshness = np.nan_to_num(candidates.places), is_open.astype(float)
-    spacing, points = _NEAR / count ** (1 / spots.shape[1]), []
+    spots = np.nan_to_num(candidates.places)
+    freshness = is_open.astype(float)  # which falls near each point that is chosen
+    spacing = _NEAR / count ** (1 / spots.shape[1])
+    points = []
     for _ in range(count):
         kept = np.exp(-np.array([gap.mean**2 / gap.variance / 4 for gap in gaps]))
         kept = kept.reshape(len(pairs), len(spots))
@@ -104,9 +109,9 @@ def choose(
             at = int(((information + 1e-9) * freshness).argmax())
             reason = _pinned(fits[0], answer, at)
         confusion = confusion * kept[:, at]
-        for unknown in (answer, *gaps):
-            if np.isfinite(unknown.noise[at]):
-                unknown.observe(at)
+        for each in (answer, *gaps):
+            if np.isfinite(each.noise[at]):
+                each.observe(at)
         distances = np.linalg.norm(spots - spots[at], axis=1) / spacing
         fading = np.minimum(distances**2, 1) + 1e-9 * (distances > 0)
         freshness *= np.where(candidates.series == candidates.series[at], fading, 1)
@@ -137,7 +142,8 @@ def _linearised(fit: Fit[Model], rows: NewRows) -> tuple[Floats, Floats, Floats]
     return f.ravel(), np.nan_to_num(changes).reshape(len(changes), f.size), variance.ravel()
 
 
-def _pinned(fit: Fit[Model], answer: _Unknown, at: int) -> str:
+def _pinned(fit: Fit[Model], answer: _LinearGaussian, at: int) -> str:
+    """The reason that is given for a point that only narrows the answer's constants."""
     doubt = answer.variance[at] - answer.noise[at]
     if not fit.parameters or fit.exact or not doubt > 0:
         return "checks the answer where the batch has no other point"

@@ -22,7 +22,7 @@ _QUICK_ROWS = 1000
 def differences(
     fit: CurveFit, answer: Fit[Any], judge: Judge, inflation: float = 1.0
 ) -> dict[str, Any] | None:
-    """For each parameter: the fit in which it varies against that in which it is shared.
+    """By each parameter's name, the test of the fit in which it varies against it being shared.
 
     The others stay as in `fit`, which is reported as the `answer`. `inflation` is the factor on its
     errors for any pattern. `p` is None if the rows are too few for the test, and the whole is None
@@ -48,7 +48,8 @@ def differences(
     for k in range(model.count):
         varies = k in model.varying
         fitted = model.fitted + (0 if varies else groups - 1)
-        tests.append({"varies": varies, "F": None, "df": groups - 1, "p": None})
+        test: dict[str, Any] = {"varies": varies, "F": None, "df": groups - 1, "p": None}
+        tests.append(test)
         if fitted >= rows.measured:
             continue
         other = refitted(model, set(model.varying) ^ {k})[1]
@@ -59,5 +60,5 @@ def differences(
         p = fdtrc(groups - 1, rows.measured - fitted, F)
         if widening == 1 and not likelihood.noise_parameters:
             p = chdtrc(groups - 1, F * (groups - 1))
-        tests[-1] |= {"F": F, "p": float(p)}
+        test |= {"F": F, "p": float(p)}
     return {each.name: test for each, test in zip(answer.parameters, tests, strict=True)}

@@ -1,6 +1,7 @@
-"""Features that any curve may have. Each takes a `Section` and gives a dual: see there.
+"""The features of a curve that `udsr derive` offers: values, slopes, EC50, peaks and areas.
 
-A feature is found on the fitted curve, and its changes follow by the implicit function theorem.
+Each takes a `Section` and returns a dual number: the feature's value on the fitted curve, and then
+its derivatives, which follow by the implicit function theorem.
 """
 
 import math
@@ -38,7 +39,10 @@ def x_at(curve: Section, y: float) -> Floats:
 
 
 def ec(curve: Section, percent: float) -> Floats:
-    """An input that is also negative, as the logarithm of a dose is, has its zero far below."""
+    """The input at which the curve has gone that far from its value at zero to its limit.
+
+    For an input that can be negative, such as the logarithm of a dose, minus infinity is the zero.
+    """
     if not 0 < percent < 100:
         raise Absent("goes only from 0% to 100% of the way")
     try:
@@ -63,7 +67,7 @@ def peak_at(curve: Section) -> Floats:
 
 
 def fwhm(curve: Section) -> Floats:
-    """Of the highest peak or the deepest dip, above any background."""
+    """The full width at half maximum of the highest peak or deepest dip, above any background."""
     curve = curve.without_background()
     f = curve.inside[1]
     try:
@@ -115,7 +119,7 @@ FEATURES: dict[str, tuple[Callable[..., Floats], int]] = {
 
 
 def _limit(curve: Section, side: float) -> Floats:
-    """Its value at the first point that is as good as the line's end, where nothing overflows."""
+    """The limit on that `side`, taken where the curve first reaches it, before any overflow."""
     x, f = (each[:: 1 if side > 0 else -1] for each in curve.whole)
     spread, edge = np.ptp(curve.inside[1]), curve.line.high if side > 0 else curve.line.low
     distances = (x - edge) * np.sign(side)
@@ -141,7 +145,7 @@ def _crossing(curve: Section, level: Floats) -> Floats:
 
 
 def _root(curve: Section, level: Floats, cell: Floats) -> Floats:
-    """`level` is a dual, or just a value."""
+    """Where the curve takes the `level`, a dual number or a value, between the ends of a `cell`."""
     (x,) = curve.roots(level[:1], cell[:1], cell[1:])
     if math.isnan(x):
         raise Absent("jumps past that value")

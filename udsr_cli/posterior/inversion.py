@@ -15,7 +15,7 @@ _BLOCK_ROWS = 512
 
 
 class Inverse(NamedTuple):
-    """For each measurement."""
+    """The inputs that were found, with an entry for each measurement."""
 
     x: Floats  # NaN unless the curve takes that value just once
     lower: Floats  # infinite where the curve is too flat to close the interval
@@ -25,14 +25,15 @@ class Inverse(NamedTuple):
 
 @np.errstate(all="ignore")
 def invert(curve: Section, band: Callable[[Floats], Floats] | None, y: Floats) -> Inverse:
-    """A crossing within the data counts before any beyond them.
+    """The input at which the curve takes each `y`: within the data, or else beyond them.
 
     `band` takes a grid of inputs to the lower and the upper ends of the target there.
     """
     x, f = curve.searched
-    found, is_twice = np.full((3, len(y)), np.nan), np.zeros(len(y), bool)
+    found, lower, upper = np.full((3, len(y)), np.nan)
+    is_twice = np.zeros(len(y), bool)
     if len(x) < 3:
-        return Inverse(found[0], found[1], found[2], is_twice)
+        return Inverse(found, lower, upper, is_twice)
     is_inside = (x[:-1] >= curve.line.low) & (x[1:] <= curve.line.high)
     ends = band(x) if band else None
     for start in range(0, len(y), _BLOCK_ROWS):
@@ -44,26 +45,18 @@ def invert(curve: Section, band: Callable[[Floats], Floats] | None, y: Floats) -
         rows, cells = rows[counts == 1], passes[counts == 1].argmax(axis=1)
         if not len(rows):
             continue
-        found[0, rows] = curve.roots(y[rows], x[cells], x[cells + 1])
+        found[rows] = curve.roots(y[rows], x[cells], x[cells + 1])
         if ends is not None:
-            margins = np.minimum(y[rows, None] - ends[0], ends[1] - y[rows, None])
-            found[1, rows] = -_reach(
-                -x[::-1], ends[:, ::-1], margins[:, ::-1], y[rows], len(x) - 2 - cells
-            )
-            found[2, rows] = _reach(x, ends, margins, y[rows], cells)
-    found[1:] = np.where(np.isnan(found[0]), np.nan, found[1:])
+            lower[rows] = -_reach(-x[::-1], ends[:, ::-1], y[rows], len(x) - 2 - cells)
+            upper[rows] = _reach(x, ends, y[rows], cells)
     if x[0] < 1e-12 * curve.line.high and curve.line.floor == 0:  # which cannot be passed
-        found[1] = np.maximum(found[1], 0)
-    return Inverse(
-        found[0], np.minimum(found[1], found[0]), np.maximum(found[2], found[0]), is_twice
-    )
+        lower = np.maximum(lower, 0)
+    return Inverse(found, np.minimum(lower, found), np.maximum(upper, found), is_twice)
 
 
-def _reach(x: Floats, ends: Floats, margins: Floats, y: Floats, cells: np.ndarray) -> Floats:
-    """Upwards from these `cells` of the grid, where each `y` first leaves the band.
-
-    `margins` are measurements × points, and negative outside the band.
-    """
+def _reach(x: Floats, ends: Floats, y: Floats, cells: np.ndarray) -> Floats:
+    """Upwards from these `cells` of the grid `x`, where each `y` first leaves the band `ends`."""
+    margins = np.minimum(y[:, None] - ends[0], ends[1] - y[:, None])
     is_out = (margins < 0) & (np.arange(len(x)) > cells[:, None])
     after = is_out.argmax(axis=1)
     side = (y > ends[1, after]).astype(int)

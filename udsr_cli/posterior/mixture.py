@@ -19,8 +19,9 @@ def mixture_quantile(centres: Floats, ends: Floats, odds: Floats, share: float) 
 
     if len(centres) == 1:
         return ends[0]
-    low, high = (np.where(odds > 0, ends, np.nan) for _ in range(2))
-    low, high, odds = np.fmin.reduce(low), np.fmax.reduce(high), odds / odds.sum(axis=0)
+    possible = np.where(odds > 0, ends, np.nan)
+    low, high = np.fmin.reduce(possible), np.fmax.reduce(possible)
+    odds = odds / odds.sum(axis=0)
     centres, ends = np.nan_to_num(centres), np.nan_to_num(ends)
     widths = np.maximum(ends - centres, 0) / special.ndtri(share) + 1e-300
     found = np.clip(ends[0], low, high)
@@ -30,12 +31,10 @@ def mixture_quantile(centres: Floats, ends: Floats, odds: Floats, share: float) 
         z = (at - centres[:, rows]) / width
         miss = (odds[:, rows] * special.ndtr(z)).sum(axis=0) - share
         density = (odds[:, rows] * np.exp(-z * z / 2) / width).sum(axis=0) / math.sqrt(math.tau)
-        low[rows], high[rows] = (
-            np.where(miss < 0, at, low[rows]),
-            np.where(miss < 0, high[rows], at),
-        )
+        a = low[rows] = np.where(miss < 0, at, low[rows])
+        b = high[rows] = np.where(miss < 0, high[rows], at)
         # Newton's step, or else the middle of what is left, by ratios where a rival has run away.
-        newton, a, b = at - miss / density, low[rows], high[rows]
+        newton = at - miss / density
         middle = a + np.sinh(np.arcsinh((b - a) / width[0]) / 2) * width[0]
         middle = np.where(np.isfinite(middle), np.minimum(middle, (a + b) / 2), (a + b) / 2)
         is_inside = (a <= newton) & (newton <= b)

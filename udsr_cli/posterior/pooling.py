@@ -1,4 +1,4 @@
-"""A fit under `pooling=partial`, and the choice of the parameters that are drawn."""
+"""The mixed-effects fit for `pooling=partial`, and the choice of its random effects by AIC."""
 
 import math
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ _MOST_CHOSEN = 8  # parameters, of which each is tried both ways
 
 
 def pooled(fit: CurveFit, judge: Judge, varying: Sequence[int] | None = None) -> CurveFit:
-    """With the parameters `varying` drawn from a population, or else those that AIC asks for.
+    """The fit in which the parameters `varying`, or else those that AIC picks, are random effects.
 
     The fit stays as it is if none varies, or if the mixed model cannot be fitted.
     """
@@ -25,21 +25,26 @@ def pooled(fit: CurveFit, judge: Judge, varying: Sequence[int] | None = None) ->
         return mixed_fit(start, judge.near(start).rows, fit.likelihood)
 
     def criterion(found: MixedFit | None) -> float:
-        count = len(found.model.varying) if found else 0
-        return found.nll + count * (count + 1) / 2 if found else math.inf
+        if found is None:
+            return math.inf
+        count = len(found.model.varying)
+        return found.nll + count * (count + 1) / 2
 
     drawn = set(fit.model.varying if varying is None else varying)
     # A group's own values may have run away, and the typical curve may be far from its rows.
     starts = [fit.model, fit.model.in_group(-1)] if fit.model.varying else [fit.model]
     starts += mirror_images(fit, judge.rows, drawn)
     best = min((fitted(start, drawn) for start in starts), key=criterion)
-    is_open = varying is None and fit.model.count <= _MOST_CHOSEN and not fit.exact
-    for k in range(fit.model.count) if is_open else ():
-        if best is not None:
-            best = min(best, fitted(best.model, set(best.model.varying) ^ {k}), key=criterion)
-    if best and judge.rows.input_errors is not None:  # whose nearest inputs have moved
+    if best is None:
+        return fit
+    if varying is None and fit.model.count <= _MOST_CHOSEN and not fit.exact:
+        for k in range(fit.model.count):
+            other = fitted(best.model, set(best.model.varying) ^ {k})
+            if other and criterion(other) < criterion(best):
+                best = other
+    if judge.rows.input_errors is not None:  # whose nearest inputs have moved
         best = fitted(best.model, set(best.model.varying)) or best
-    if best is None or not best.model.varying or not judge.keeps_shapes(best.model):
+    if not best.model.varying or not judge.keeps_shapes(best.model):
         return fit
     degrees = max(judge.rows.measured - best.fitted, 1)
     likelihood = replace(fit.likelihood, scale=best.scale, degrees=degrees)

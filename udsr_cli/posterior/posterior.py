@@ -1,4 +1,4 @@
-"""What some fits say together of a new measurement: the noise, the errors and the rivals."""
+"""Predictions and their intervals, averaged over rival fits by their probabilities."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ _CELLS = 1024  # of the grid from which a long table's intervals are interpolate
 
 
 class _Case(NamedTuple):
-    """One way that the law may be."""
+    """A component of the predictive mixture: a rival, or a law that was not found."""
 
     fit: Fit[Model]
     f: Floats  # its predictions
@@ -51,7 +51,8 @@ class Posterior:
         least = _NEGLIGIBLE * (1 - unlisted)
         # Where each fit that matters stands among those given, counted from 1.
         self.places = [k for k, p in enumerate(probabilities, 1) if k == 1 or p > least]
-        self._unlisted, self._ranges = unlisted, np.reshape(ranges, (-1, 2))
+        self._unlisted = unlisted
+        self._ranges = np.reshape(ranges, (-1, 2))
         self.fits = [fits[k - 1] for k in self.places]
         odds = np.array([probabilities[k - 1] for k in self.places]) + 1e-300
         self.odds = odds / odds.sum()
@@ -93,11 +94,10 @@ class Posterior:
         self._check_noise_is_known()
         if not self.fits[0].model.is_pointwise:
             return self._ends(rows, level, band)
-        if band == CURVE:
-            return self._ends_by_block(rows, level, band)
         is_line = len(self.inputs) == 1 and rows.groups is None and rows.weights is None
-        if not is_line or len(rows.X) <= 8 * _CELLS or self.fits[0].likelihood.is_discrete:
-            return self._ends_by_block(rows, level)
+        is_smooth = band == MEASUREMENT and not self.fits[0].likelihood.is_discrete
+        if not (is_line and is_smooth and len(rows.X) > 8 * _CELLS):
+            return self._ends_by_block(rows, level, band)
         found = self._interpolated(rows.X, level)
         rest = np.flatnonzero(np.isnan(found[0]))
         found[:, rest] = self._ends_by_block(rows.take(rest), level)
@@ -108,16 +108,18 @@ class Posterior:
         return choose(self.fits, self.odds, self.places, candidates, count)
 
     def _interpolated(self, X: Floats, level: float) -> Floats:
-        """Along one input, from a grid. NaN in cells whose middle shows that to be too coarse."""
+        """The intervals along one input, interpolated from a grid. NaN where it is too coarse."""
         x = X[:, self.inputs[0]]
         low, high = np.fmin.reduce(x), np.fmax.reduce(x)
         grid = NewRows(np.tile(np.linspace(low, high, 2 * _CELLS + 1)[:, None], X.shape[1]))
         reach = self._ends(grid, level) - self.predict(grid)
         left, middle, right = reach[:, :-1:2], reach[:, 1::2], reach[:, 2::2]
         is_fine = np.abs((left + right) / 2 - middle) <= PRECISION * (middle[1] - middle[0])
-        slopes, found = np.where(is_fine.all(axis=0), right - left, np.nan), np.empty((2, len(x)))
+        slopes = np.where(is_fine.all(axis=0), right - left, np.nan)
+        found = np.empty((2, len(x)))
         for block in blocks_of(len(x)):
-            place, f = (x[block] - low) * (_CELLS / (high - low)), self.predict(NewRows(X[block]))
+            f = self.predict(NewRows(X[block]))
+            place = (x[block] - low) * (_CELLS / (high - low))
             cell = place.astype(np.intp).clip(0, _CELLS - 1)
             found[:, block] = f + left.take(cell, 1) + (place - cell) * slopes.take(cell, 1)
         return found
@@ -153,7 +155,8 @@ class Posterior:
         # Such a law agrees with the answer within the noise wherever there are rows.
         answer, f, doubt, _ = cases[0]
         used = sorted(answer.model.inputs)
-        (low, high), X = self._ranges[used].T, rows.X[:, used]
+        low, high = self._ranges[used].T
+        X = rows.X[:, used]
         beyond = np.linalg.norm((X - X.clip(low, high)) / (high - low + 1e-300), axis=1)
         noise = answer.likelihood.noise(f, None)
         departure = DEPARTURE * beyond / (1 + beyond) * np.hypot(doubt, noise)

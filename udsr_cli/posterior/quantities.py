@@ -1,4 +1,7 @@
-"""A quantity: a formula in a fit's parameters and in features of its curve. It is never run."""
+"""Reading the quantities of `udsr derive`: formulas in a fit's parameters and its curve's features.
+
+The user's text is parsed, and never run.
+"""
 
 from __future__ import annotations
 
@@ -39,7 +42,7 @@ class DerivedQuantity(NamedTuple):
 
     @property
     def every_term(self) -> Iterator[Operand]:
-        """With those in the features' arguments."""
+        """Its terms, and those in its features' arguments."""
         for term in self.terms:
             yield term
             for argument in term.arguments:

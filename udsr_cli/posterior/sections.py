@@ -1,4 +1,4 @@
-"""A model followed along one variable, with the others held."""
+"""A model as a function of one variable, with the others held: what features are read from."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ _SUBDIVISIONS = 32
 
 
 class Line(NamedTuple):
-    """Where a model is followed."""
+    """The line through the variables along which a model is followed."""
 
     point: Floats  # each variable's value, or NaN if none is needed. A path begins here
     along: int  # the variable that moves
@@ -58,12 +58,13 @@ class Line(NamedTuple):
 class Section:
     """One output of a model along a line, and how it changes along some directions.
 
-    A *dual* is an array whose first entry is a value, and whose others are those changes.
+    A dual number is an array whose first entry is a value, and whose others are those changes.
     """
 
     def __init__(self, model: Model, roots: Floats, likelihood: Likelihood, line: Line) -> None:
         """`roots` is groups × parameters × directions, as `Model.linearised` takes them."""
-        self._model, self._roots, self._likelihood, self.line = model, roots, likelihood, line
+        self._model, self._roots, self._likelihood = model, roots, likelihood
+        self.line = line
         self._spline = cache(self._integrated)
 
     def values(self, x: Floats) -> Floats:
@@ -84,12 +85,12 @@ class Section:
 
     @cached_property
     def whole(self) -> tuple[Floats, Floats]:
-        """Likewise as far as the line goes."""
+        """As `inside`, but as far as the line goes."""
         return self._finite(self.line.grid(beyond=True))
 
     @property
     def searched(self) -> tuple[Floats, Floats]:
-        """Likewise as far as a peak or a value is sought."""
+        """As `inside`, but as far as a peak or a value is sought."""
         return self.inside if self.line.is_confined else self.whole
 
     def without_background(self) -> Section:

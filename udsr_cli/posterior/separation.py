@@ -32,8 +32,8 @@ _REACH = 3.84
 def stopping_rows(fit: CurveFit, judge: Judge) -> np.ndarray:
     """The rows at which the fit presses on an end of the range, as a + b*x may on a rate of 0.
 
-    Their expected information is vast, although they only bound the fit from one side. They are
-    known by it: with next to no expected count, they have the leverage of a whole parameter.
+    Their expected information is vast, although they only bound the fit from one side. They are the
+    rows that have next to no expected count, and yet the leverage of a whole parameter.
     """
     rows, likelihood = judge.rows, fit.likelihood
     if not likelihood.is_discrete or fit.model.varying:

@@ -6,6 +6,7 @@ from itertools import combinations
 
 import numpy as np
 
+from udsr_cli.expression.formula import Floats
 from udsr_cli.fitting.fitter import Fitter
 from udsr_cli.fitting.starts import COMPARED_ROWS
 from udsr_cli.likelihoods.rows import Rows
@@ -21,8 +22,7 @@ def swappable(fit: CurveFit, rows: Rows) -> list[tuple[int, int]]:
     fitter = Fitter(Rows(rows.X, fit.formula.evaluate(rows.X), rows.weights))
     is_known = fit.covariance.errors < np.inf
     for j, k in sorted([*combinations(model.shared, 2), *combinations(model.varying, 2)]):
-        values = model.values
-        values[[j, k]] = values[[k, j]]
+        values = _swapped(model, j, k)
         if not is_known[[j, k]].all() or np.isclose(values[j], values[k], 1e-3, 0):
             continue
         swapped, error = fitter.fit(model.with_values(values).holding([j, k]), 20)
@@ -34,10 +34,16 @@ def swappable(fit: CurveFit, rows: Rows) -> list[tuple[int, int]]:
 
 def mirror_images(fit: CurveFit, rows: Rows, varying: Collection[int]) -> list[Curve]:
     """The typical curve with each such pair exchanged of which only one is among the `varying`."""
-    typical, found = replace(fit, model=fit.model.in_group(-1)), []
-    for j, k in swappable(typical, rows.take(slice(COMPARED_ROWS))):
-        if (j in varying) != (k in varying):
-            values = typical.model.values
-            values[[j, k]] = values[[k, j]]
-            found.append(typical.model.with_values(values))
-    return found
+    typical = fit.model.in_group(-1)
+    pairs = swappable(replace(fit, model=typical), rows.take(slice(COMPARED_ROWS)))
+    return [
+        typical.with_values(_swapped(typical, j, k))
+        for j, k in pairs
+        if (j in varying) != (k in varying)
+    ]
+
+
+def _swapped(model: Curve, j: int, k: int) -> Floats:
+    values = model.values
+    values[[j, k]] = values[[k, j]]
+    return values

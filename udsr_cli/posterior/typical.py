@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from udsr_cli.expression.family import CurveFamily
 from udsr_cli.expression.formula import Floats
 from udsr_cli.fitting.elimination import error_of_typical
 from udsr_cli.fitting.fitter import Fitter
@@ -28,7 +29,8 @@ def with_typical_group(fit: CurveFit, judge: Judge) -> CurveFit:
     if not fit.model.varying:
         return fit
     included = ~fit.likelihood.groups_at_end(judge.rows)
-    included |= not included.any()
+    if not included.any():
+        included[:] = True
     model, covariance = typical(fit.model, included, judge), fit.covariance
     errors, root = covariance.errors.copy(), covariance.root.copy()
     for place, k in enumerate(model.varying):
@@ -48,8 +50,10 @@ def typical(model: Curve, included: np.ndarray, judge: Judge) -> Curve:
     The candidates are the medians of the values, the fit to the median of the curves, and each
     group's own values, in that order of preference.
     """
-    table, X = model.table(len(included))[included], judge.rows.X[:_PROBE_ROWS]
-    curves = _curves(model, table, X)
+    table = model.table(len(included))[included]
+    X = judge.rows.X[:_PROBE_ROWS]
+    form = model.symbolic(X.shape[1])
+    curves = CurveFamily(form, table).evaluate(X)
     nearest = model.with_values(table[_off_centre(curves, curves).argmin()])
     candidates = [np.median(table, axis=0)]
     middle = np.median(curves, axis=0)
@@ -63,16 +67,9 @@ def typical(model: Curve, included: np.ndarray, judge: Judge) -> Curve:
         if ((table.min(axis=0) <= fitted) & (fitted <= table.max(axis=0))).all():
             candidates.append(fitted)
     candidates.append(nearest.values)
-    order = np.argsort(_off_centre(_curves(model, np.array(candidates), X), curves), kind="stable")
-    shapes = judge.limits.keeps_shapes
-    ranked = (model.with_values(candidates[k]) for k in order)
-    return next((each for each in ranked if shapes(each.formula)), nearest)
-
-
-def _curves(model: Curve, table: Floats, X: Floats) -> Floats:
-    """For each row of `table`, the predictions on the rows of X."""
-    wide = np.hstack([np.tile(X, (len(table), 1)), np.repeat(table, len(X), axis=0)])
-    return model.symbolic(X.shape[1]).evaluate(wide).reshape(len(table), len(X))
+    distances = _off_centre(CurveFamily(form, np.array(candidates)).evaluate(X), curves)
+    ranked = (model.with_values(candidates[k]) for k in np.argsort(distances, kind="stable"))
+    return next((each for each in ranked if judge.limits.keeps_shapes(each.formula)), nearest)
 
 
 def _off_centre(candidates: Floats, curves: Floats) -> Floats:
