@@ -30,8 +30,8 @@ def is_determined(fit: CurveFit, positive: list[int], X: Floats) -> bool:
     values, errors = fit.model.values, np.median(fit.covariance.group_errors, axis=0)
     known = errors < np.inf
     known[positive] = (errors < _VAGUE * values)[positive]
-    sizes = np.abs(X[:, sorted(fit.formula.variables)]).max(axis=0)
-    for k, units in enumerate(() if fit.dimensions is None else fit.dimensions.round(2)):
+    sizes = _input_sizes(fit, X)
+    for k, units in enumerate(_units(fit)):
         if -units[:-1].min() == 1 == np.abs(units).sum() and fit.model.roles[k] != "rate":
             known[k] &= abs(values[k]) < _FAR * sizes[units.argmin()]
     return bool(known.all()) and not fit.is_degenerate
@@ -58,8 +58,8 @@ def _shows_its_knees(fit: CurveFit, X: Floats) -> bool:
     Otherwise the model is its simpler limit with a slight correction, which any form can give.
     """
     model, X = fit.model, X[:_POINTS]
-    sizes = np.abs(X[:, sorted(fit.formula.variables)]).max(axis=0)
-    for k, units in enumerate(() if fit.dimensions is None else fit.dimensions.round(2)):
+    sizes = _input_sizes(fit, X)
+    for k, units in enumerate(_units(fit)):
         is_scale = np.abs(units[:-1]).max() == 1 == np.abs(units).sum() and k not in model.linear
         if not is_scale or abs(model.values[k]) ** -units.sum() <= sizes[np.abs(units).argmax()]:
             continue
@@ -69,3 +69,12 @@ def _shows_its_knees(fit: CurveFit, X: Floats) -> bool:
         if np.ptp(effect - linear @ np.linalg.lstsq(linear, effect)[0]) < 2 * VISIBLE:
             return False
     return True
+
+
+def _input_sizes(fit: CurveFit, X: Floats) -> Floats:
+    return np.abs(X[:, sorted(fit.formula.variables)]).max(axis=0)
+
+
+def _units(fit: CurveFit) -> list[Floats]:
+    """Each parameter's `CurveFit.dimensions`, or none if the form has no units."""
+    return [] if fit.dimensions is None else list(fit.dimensions.round(2))

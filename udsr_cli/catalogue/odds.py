@@ -138,7 +138,9 @@ def _named(supports: dict[_Placing, _Support]) -> set[_Placing]:
 
 def _orders(entry: CatalogueEntry, inputs: tuple[int, ...]) -> Iterator[tuple[int, ...]]:
     """The ways to put some of the `inputs` into the entry that each make it another model."""
-    for order in permutations(inputs, len(entry.inputs)) if entry.inputs else ():
+    if not entry.inputs:
+        return
+    for order in permutations(inputs, len(entry.inputs)):
         if tuple(map(sorted(order).index, order)) in _distinct_orders(entry):
             yield order
 

@@ -151,7 +151,7 @@ def _draw_sizes(system: System, grid: Grid, rng: np.random.Generator) -> Floats:
 
 
 def _guessed(grid: Grid, sizes: Floats, start: Floats) -> Grid:
-    """With the guess at each hidden state scaled to its size, and beginning at `start`."""
+    """The grid with each hidden state's guess scaled to its size, and beginning at `start`."""
     largest = np.abs(grid.rough[~grid.first]).max(axis=0)
     path = grid.rough * sizes / np.where(largest > 0, largest, 1)
     path[grid.first] = start
@@ -159,7 +159,7 @@ def _guessed(grid: Grid, sizes: Floats, start: Floats) -> Grid:
 
 
 def _descended(shooting: Shooting, start: Point, system: System) -> Linearised | None:
-    """By Levenberg-Marquardt, with the noise as it is. No constant changes its sign."""
+    """The nearest optimum by Levenberg-Marquardt, with the noise and the constants' signs held."""
 
     def step(at: Linearised, damping: float) -> Linearised | None:
         values, path, variances = at.point

@@ -20,7 +20,7 @@ _POWERS = {op.NEG: 1.0, op.ABS: 1.0, op.SQUARE: 2.0, op.SQRT: 0.5, op.RECIPROCAL
 
 
 class _Magnitude(NamedTuple):
-    """Of a subtree."""
+    """The order of magnitude of a subtree."""
 
     log: Floats  # its logarithm: a coefficient for that of each constant, and then an offset
     value: float  # with every constant near 1, which is what it counts as in an exponent

@@ -108,7 +108,7 @@ def _fits_from(
 def _without_process_noise(
     judge: SystemJudge, system: System, near: SystemFit, bar: float
 ) -> SystemFit | None:
-    """By multiple shooting, and by single shooting where that stops short of an optimum."""
+    """The fit by multiple shooting, or by single shooting where that stops short of an optimum."""
     fits, point = [], near.point._replace(values=system.joint.values)
     multiple = judge.fit(system, near, "fit", bar, effort=_EFFORT, process_noise=False)
     if multiple is not None:

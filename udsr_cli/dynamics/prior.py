@@ -119,8 +119,13 @@ def _variables(product: nf.Product) -> set[int]:
     return own.union(*(_variables(p) for (_, sums), _ in product for a in sums for p, _ in a))
 
 
+def _free(system: System) -> list[Formula]:
+    """The equations that the search wrote whole: those with no template and no guess."""
+    return [each.formula for each in system.equations if each.nats is None]
+
+
 class SystemPrior:
-    """For formulas in `count` inputs, and in `time` if that is a variable too."""
+    """Prices systems in `count` inputs, and in the variable `time` if they may use that."""
 
     def __init__(self, positive: frozenset[int], count: int, time: int | None) -> None:
         self._positive, self._time = positive, time
@@ -154,7 +159,7 @@ class SystemPrior:
 
     def nats(self, system: System, grid: Grid) -> float:
         """The system's price. Of a template only the holes count, and a guess brings its own."""
-        free = [each.formula for each in system.equations if each.nats is None]
+        free = _free(system)
         products = [product for formula in free for product, _ in self.terms(formula)]
         symmetry = _Symmetry.of(products) if len(free) == grid.equations else _Symmetry()
         total = symmetry.nats
@@ -197,8 +202,8 @@ class SystemPrior:
     def multiplied(self, system: System) -> dict[float, set[Hashable]]:
         """For the size of each fitted coefficient of the free equations, the terms that have it."""
         found: dict[float, set[Hashable]] = {}
-        for equation in (each for each in system.equations if each.nats is None):
-            for product, c in self.terms(equation.formula):
+        for formula in _free(system):
+            for product, c in self.terms(formula):
                 if is_fitted(c):
                     found.setdefault(abs(c), set()).add(_product_shape(product))
         return found
@@ -224,8 +229,7 @@ class SystemPrior:
 
     def _repeats(self, system: System) -> int:
         """How many fitted Hill exponents stand twice, above and below, which is no tie."""
-        free = (each.formula for each in system.equations if each.nats is None)
-        products = (product for formula in free for product, _ in self.terms(formula))
+        products = (product for formula in _free(system) for product, _ in self.terms(formula))
         return sum(
             each.inside in product and is_fitted(each.inside[1], True)
             for product in products

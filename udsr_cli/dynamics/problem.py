@@ -14,7 +14,7 @@ from udsr_cli.likelihoods.rows import Rows
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class SeriesProblem(Problem):
-    """Its rows are the grid's nodes, with the first state as their target."""
+    """A series to search. Its rows are the grid's nodes, with the first state as the target."""
 
     grid: Grid
     outline: Outline

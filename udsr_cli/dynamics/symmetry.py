@@ -16,7 +16,9 @@ def twins(grid: Grid, formula: Formula, source: int, target: int) -> list[Formul
 def ring_sites(grid: Grid) -> list[EquationSite]:
     """For each way to split the states into equal units, a site for each state of a unit."""
     count, sites = grid.equations, []
-    for size in (size for size in range(1, count) if count % size == 0):
+    for size in range(1, count):
+        if count % size:
+            continue
         shifts = range(0, count, size)
         orders = tuple(_rotated(grid, shift) for shift in shifts)
         for first in range(size):

@@ -29,7 +29,7 @@ def is_short(system: System, errors: Floats) -> np.ndarray:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class SystemFit(Fit[System]):
-    """Its `penalty` takes back what the likelihood gains from a faint pattern."""
+    """A scored system. Its `penalty` takes back what the likelihood gains from a faint pattern."""
 
     likelihood: Trajectory
     point: Point

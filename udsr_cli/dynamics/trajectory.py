@@ -19,7 +19,7 @@ _PARTS = ("absolute", "relative", "drift")
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Trajectory(Likelihood):
-    """Its arrays hold a standard deviation for each state, which is 0 for a hidden one."""
+    """The noise of a series, as standard deviations for each state. A hidden state's are 0."""
 
     name = "trajectory"
 

@@ -82,9 +82,10 @@ class Multistart:
             values, errors = np.vstack([values, new]), np.append(errors, new_errors)
             kept = _valleys(values, errors, free)[:_PARENTS]
             values, errors = fitted(values[kept], 5 * _ITERATIONS)
-            for k in np.flatnonzero(np.isfinite(errors)) if breaks else ():
-                moved, errors[k] = self._fitter.fit(model.with_values(values[k]))
-                values[k] = moved.values
+            if breaks:  # which only a whole fit moves
+                for k in np.flatnonzero(np.isfinite(errors)):
+                    moved, errors[k] = self._fitter.fit(model.with_values(values[k]))
+                    values[k] = moved.values
             gained = errors.min() + 1e-12 < 0.99 * least
             least = min(least, errors.min() + 1e-12)
             idle = 0 if gained and free else idle + 1

@@ -41,7 +41,9 @@ def placed(
     for k, node in jumps(model).items():
         edges = _edges(model, node, k, X)
         gaps = (edges[1:] + edges[:-1]) / 2
-        for _ in range(_ROUNDS if len(gaps) else 0):
+        if not len(gaps):
+            continue
+        for _ in range(_ROUNDS):
             stride = -(-len(gaps) // _TRIED)
             starts = np.tile(model.values, (len(gaps[::stride]), 1))
             starts[:, k] = gaps[::stride]

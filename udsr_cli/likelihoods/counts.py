@@ -131,7 +131,7 @@ class Count(Family):
     def quantile(
         self, share: Floats | float, f: Floats, doubt: Floats, weights: Floats | None
     ) -> Floats:
-        """Of one trial the interval would be 0 to 1. So with no trials it is the probability's."""
+        """With no trials given it is the probability's, since one trial's interval is 0 to 1."""
         from scipy.special import stdtrit
 
         z = stdtrit(self.scale_degrees, share)

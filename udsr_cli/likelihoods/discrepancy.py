@@ -96,7 +96,7 @@ def least_nats(rows: int) -> float:
 
 
 def _evenly_spread(x: Floats) -> Floats:
-    """From -1 to 1, and in the logarithm if the values lie more evenly so."""
+    """The values scaled to run from -1 to 1, or their logarithms if those lie more evenly."""
     versions = [x, np.log(x)] if x.min() > 0 and x.max() > 10 * x.min() else [x]
     scaled = [2 * (v - v.min()) / np.ptp(v) - 1 for v in versions]
     return min(scaled, key=lambda v: abs(np.median(v)))

@@ -89,7 +89,7 @@ def quantiles(values: Floats) -> Floats:
 
 
 def signed_ranks(residuals: Floats) -> Floats:
-    """For a correlation that no few rows decide, however the size of the noise varies."""
+    """The ranks of the residuals' sizes, with their signs, so that no few rows decide a test."""
     return np.sign(residuals) * quantiles(np.abs(residuals))
 
 

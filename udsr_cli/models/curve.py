@@ -288,7 +288,7 @@ class Curve(Model):
         return np.sign(slots) * (np.abs(slots) == 1 + np.arange(self.count)).astype(float)
 
     def in_group(self, group: int) -> Curve:
-        """With that group's values for all rows. A negative number is the typical group."""
+        """The curve with that group's values for all rows. A negative number is the typical one."""
         if self.by_group is None:
             return self
         values = self.values if group < 0 else self.table()[group]

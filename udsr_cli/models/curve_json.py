@@ -11,7 +11,7 @@ _PARAMETER_FIELDS = ("slots", "names", "nats", "title", "meanings")
 
 
 def fields_to_json(fields: Mapping[str, Any], whole: bool) -> dict[str, Any]:
-    """With no `nats` and not `whole`, the slots are left out, since `Curve.of` finds them."""
+    """From `vars(curve)`. Unless it has `nats` or is `whole`, `Curve.of` will find its slots."""
     stored: dict[str, Any] = fields["formula"].to_json()
     if whole or fields["nats"] is not None:
         stored |= {name: fields[name] for name in _PARAMETER_FIELDS}

@@ -39,7 +39,7 @@ class Model(ABC):
     @property
     @abstractmethod
     def parameters(self) -> list[Parameter]:
-        """With no standard errors, which a `Fit` adds."""
+        """Its parameters, without the standard errors that a `Fit` adds."""
 
     @abstractmethod
     def forms(self, n_inputs: int) -> list[Formula]:

@@ -39,7 +39,7 @@ class CurveSurface(Surface):
     @staticmethod
     @np.errstate(all="ignore")
     def of(fit: Fit[Any], rows: Rows) -> CurveSurface | None:
-        """For a curve's reported fit and all its table's rows. None if it cannot be profiled."""
+        """The surface of a reported fit on all its table's rows. None if it cannot be profiled."""
         fitted = fit.model.fitted
         count = int(min(fit.likelihood.degrees + fitted, rows.measured))
         if not 0 < fitted < count or fit.model.has_population:

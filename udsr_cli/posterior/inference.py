@@ -77,8 +77,8 @@ class Inference:
             degrees = np.append(np.full(groups, self._degrees), groups - 1)
             reach = np.nan_to_num(errors * _student(degrees, LEVEL), nan=np.inf, posinf=np.inf)
             ends[:, k] = np.column_stack([values - reach, values + reach]).clip(*parameter.bounds)
-            for group in range(groups) if self._surface else ():
-                ends[group, k] = self.estimate(quantity, LEVEL, group)[2:]
+            if self._surface:
+                ends[:-1, k] = [self.estimate(quantity, LEVEL, g)[2:] for g in range(groups)]
         return ends
 
     @np.errstate(all="ignore")
@@ -90,7 +90,10 @@ class Inference:
         output: int = 0,
         lines: Lines | None = None,
     ) -> Inferred:
-        """For that `group` and `output`, where the quantity names none. Raises Absent."""
+        """The quantity's value and interval. Raises Absent if the fit has no such feature.
+
+        `group` and `output` are those that are meant where the quantity names none.
+        """
         query = _Query(quantity, group, output, lines)
         model, terms, groups = self.fit.model, list(quantity.every_term), query.groups
         value, changes = self._changes(query)

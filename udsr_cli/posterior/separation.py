@@ -99,7 +99,9 @@ def least_doubt(fit: Fit[Model], rows: NewRows, f: Floats) -> Floats:
     if not (fit.likelihood.is_discrete and isinstance(model, Curve)) or model.has_population:
         return distances
     groups = rows.groups if model.varying else np.zeros(len(f), np.intp)
-    for group in [] if groups is None else np.unique(groups[groups >= 0]).tolist():
+    if groups is None:
+        return distances
+    for group in np.unique(groups[groups >= 0]).tolist():
         own, is_own = model.in_group(group), groups == group
         for values in _at_closed_ends(fit, group):
             other = own.with_values(values).formula.evaluate(rows.X[is_own])
