@@ -1,4 +1,4 @@
-"""A series as the problem at the root of a run."""
+"""The `Problem` that a search for differential equations works on."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from udsr_cli.likelihoods.rows import Rows
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class SeriesProblem(Problem):
-    """Its rows are the grid's nodes, with the first state as their target."""
+    """A series to search. Its rows are the grid's nodes, with the first state as the target."""
 
     grid: Grid
     outline: Outline

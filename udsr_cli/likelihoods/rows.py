@@ -42,7 +42,7 @@ class Rows(Uncached):
 
     @staticmethod
     def of(table: Table) -> Rows:
-        """In the table's order, and with its own weights."""
+        """A table's rows, in its order and with its own weights."""
         weights = np.ones(len(table.y)) if table.weights is None else table.weights
         further = table.group_index, table.censoring, table.input_errors
         return Rows(table.X, table.y, weights, False, *further)
@@ -59,6 +59,11 @@ class Rows(Uncached):
         """The target less the predictions. One that lies beyond a row's limit misses nothing."""
         misses = self.y - f
         return misses if self.censoring is None else misses * ~(self.censoring * misses < 0)
+
+    @property
+    def is_measured(self) -> np.ndarray | bool:
+        """For each row, whether it is no limit. Without censoring it is True for all."""
+        return True if self.censoring is None else self.censoring == 0
 
     @cached_property
     def measured(self) -> int:
