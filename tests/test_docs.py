@@ -22,8 +22,9 @@ from udsr_cli.pretrain.record import read_metrics
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", ROOT / "examples/README.md", *sorted(ROOT.glob("docs/*.md"))]
 FENCED = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+SEARCHES = ("solve", "simplify", "linear", "decode", "finetune", "combine")
 BUDGETS = {
-    "solve": ("budget.seconds=null", "budget.evaluations=3000", "threads=1"),
+    **dict.fromkeys(SEARCHES, ("budget.seconds=null", "budget.evaluations=3000", "threads=1")),
     "pretrain": ("budget.steps=2", "controller.validation_problems=4", "threads=1", "workers=0"),
 }
 
@@ -35,7 +36,7 @@ def blocks(page, language):
 
 def commands(page):
     lines = blocks(page, "sh").splitlines()
-    return [shlex.split(line)[1:] for line in lines if line.startswith("udsr ")]
+    return [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("udsr ")]
 
 
 def rows(text):
@@ -78,11 +79,23 @@ def test_a_first_formula(follow):
     assert "^{3/2}" in exported
 
 
-def test_the_readme_and_the_experiment_that_goes_on_from_it(follow, result):
-    assert commands("README.md") == commands("docs/experiment.md")[:1]
+def test_the_readmes_targets_exist():
+    targets = re.findall(r"^make (\S+)", blocks("README.md", "sh"), re.MULTILINE)
+    assert targets == ["demo", "test"]
+    assert all(f"\n{each}:" in (ROOT / "Makefile").read_text("utf-8") for each in targets)
+
+
+def test_the_readmes_stages_and_sweep(follow, result):
+    _, simplified, *_ = follow("README.md")
+    assert "signal = g(t) + h(T)" in simplified
+    assert {"simplify", "linear", "finetune"} <= result("run")["stages"].keys()
+    assert "decode" not in result("run")["stages"]
+    assert all(result(f"sweep/tpsr.lam={lam}")["stages"]["decode"]["evaluations"] for lam in (0, 1))
+
+
+def test_a_short_noisy_experiment(follow, result):
     solved, predicted, suggested, solved_again = follow("docs/experiment.md")
-    assert blocks("README.md", "text").partition(", found by")[0] in solved
-    assert blocks("README.md", "text").splitlines()[-1] in solved
+    assert blocks("docs/experiment.md", "text").partition("conc,prediction")[0] in solved
     assert result("enzyme")["rivals"][1]["id"] == "allosteric"
 
     widths = []
@@ -123,6 +136,7 @@ def test_groups(follow, result):
 
 def test_outcomes(follow, result):
     (solved,) = follow("docs/outcomes.md")
+    assert blocks("docs/outcomes.md", "text") in solved
     assert "binomial scatter, deviance 26.97" in solved
     constants = sorted(map(abs, values(result("germination")).values()))
     assert constants == pytest.approx([0.3, 0.3 * 18], rel=0.1)
@@ -146,14 +160,14 @@ def test_standard_models(follow, result, tmp_path):
 
 
 def test_a_time_series(follow):
-    solved, predicted, bands, points, exported, _, fitted = follow("docs/time-series.md")
+    solved, bands, points, exported, _, fitted = follow("docs/time-series.md")
     assert (
         np.mean([float(r["lower_hares"]) < float(r["hares"]) for r in rows(bands) if r["hares"]])
         > 0.8
     )
     assert len(rows(points)) == 5
     assert blocks("docs/time-series.md", "text") in solved
-    last = rows(predicted)[-1]
+    last = rows(bands)[-1]
     assert float(last["prediction_hares"]) == pytest.approx(float(last["hares"]), rel=0.2)
     assert "def rhs(t, y):" in exported
     constants = re.findall(r"^ +[abcd] = (\S+)", fitted, re.MULTILINE)
