@@ -71,6 +71,20 @@ def test_time_follows_the_weights_while_none_gains():
     assert taken["a", 0] / taken["b", 0] == pytest.approx(3, rel=0.15)
 
 
+@pytest.mark.parametrize("parts", [0, 2, 6])
+def test_no_method_waits_longer_for_its_first_turn_among_many_sub_problems(parts):
+    taken = turns(board_of(*[1] * parts), [method("a", 4), method("b", 1, delay=1)], count=30)
+    assert [name for name, _ in taken].index("b") <= 8
+
+
+def test_a_method_that_gains_nothing_fades_as_fast_among_many_sub_problems():
+    def idle_turns(board):
+        taken = turns(board, [method("a"), method("b")], gaining={"b"}, count=60)
+        return sum(name == "a" for name, _ in taken)
+
+    assert idle_turns(board_of(*[1] * 6)) == idle_turns(board_of()) < 20
+
+
 def test_seeds_bring_their_breeder_as_much_time_as_they_took():
     queue = Queue(board_of(), [method("writer", 2), method("breeder", breeds=True), method("c")])
     taken = Counter()
@@ -116,7 +130,7 @@ def test_a_finished_method_returns_only_if_it_asks_to_and_the_answer_has_changed
 def test_new_parts_are_joined_at_once_and_examined_in_their_turn():
     board = board_of()
     examine = Method("examine", "simplify", None, lambda task: not task.is_examined)
-    queue = Queue(board, [examine, method("join", joins=True), method("search", delay=1)])
+    queue = Queue(board, [examine, method("join", joins=True), method("search", delay=2)])
     assert step(queue, board, finished=True, tree=tree_of(2)) == ("examine", 0)
     assert step(queue, board, finished=True) == ("join", 0)
     assert step(queue, board, finished=True) == ("examine", 1)

@@ -10,7 +10,7 @@ import pytest
 
 from udsr_cli.errors import UsageError
 from udsr_cli.expression import operators as op
-from udsr_cli.expression.formula import Formula
+from udsr_cli.expression.formula import Formula, constant, variable
 from udsr_cli.expression.grammar import make_grammar
 from udsr_cli.expression.grammar_settings import GrammarSettings
 from udsr_cli.expression.limits import Limits
@@ -22,7 +22,7 @@ from udsr_cli.proposers.decoding import search
 from udsr_cli.proposers.decoding.bags import Bag, choose_inputs
 from udsr_cli.proposers.decoding.fitter import BagFitter
 from udsr_cli.proposers.decoding.mcts import _SearchNode, beam_search, mcts, sampling
-from udsr_cli.proposers.decoding.remainders import Kept, draw_kept
+from udsr_cli.proposers.decoding.remainders import Gapped, draw_gapped
 from udsr_cli.proposers.decoding.search import Decode
 from udsr_cli.proposers.decoding.sequences import DecodingContext, Sequences
 from udsr_cli.proposers.decoding.settings import TpsrSettings
@@ -235,25 +235,34 @@ def test_the_default_reward_tells_a_law_from_a_shorter_approximation():
         assert (fitter.fit(law, None).reward > fitter.fit((X0,), None).reward) == prefers_law
 
 
-@pytest.mark.parametrize(("join", "combine"), [(op.ADD, np.add), (op.MUL, np.multiply)])
-def test_the_model_completes_a_kept_part_whose_constants_are_refitted(join, combine):
+@pytest.mark.parametrize(
+    "whole", ["exp(-{k}*a) + {hole}", "exp(-{k}*a)*{hole}", "a + 2/sqrt({k}*a + {hole})"]
+)
+def test_the_model_fills_a_hole_and_the_other_constants_are_refitted(whole):
+    def gapped(k):
+        formula = parse(whole.format(k=k, hole="b"), ["a", "b"])
+        hole = formula.tokens.index(X1)
+        return Gapped(Gapped(formula, hole).filled(constant(1)), hole)
+
     X = np.random.default_rng(0).uniform(1, 2, (100, 2))
-    rows = Rows(X, combine(np.exp(-1.3 * X[:, 0]), np.sin(X[:, 1])), np.ones(100))
-    left = Kept(parse("exp(-1.3*a)", ["a", "b"]), join).remainder(rows)
-    np.testing.assert_allclose(left.y, np.sin(X[:, 1]))
-    rough = Kept(parse("exp(-1.2*a)", ["a", "b"]), join)
-    fitter = BagFitter(rows, 1e-11, Limits(), TpsrSettings(), 0, rough)
+    y = parse(whole.format(k=1.3, hole="sin(b)"), ["a", "b"]).evaluate(X)
+    rows = Rows(X, y, np.ones(100))
+    np.testing.assert_allclose(gapped(1.3).remainder(rows).y, np.sin(X[:, 1]))
+    fitter = BagFitter(rows, 1e-11, Limits(), TpsrSettings(), 0, gapped(1.2))
     fit = fitter.fit((op.SIN, X1), None)
     np.testing.assert_allclose(fitter.formula(fit).evaluate(X), rows.y, rtol=1e-6)
 
 
-def test_each_term_of_a_fit_is_sometimes_kept_alone():
+def test_each_term_of_a_fit_is_sometimes_kept_alone_and_some_holes_are_inside_its_functions():
     front = front_of(lambda a, b, c: a * a + 3 * np.log(b) + 0.1 * np.sin(3 * c), 3)
-    assert draw_kept(front, np.random.default_rng(0)) is None
+    assert draw_gapped(front, np.random.default_rng(0)) is None
     front.offer(parse("a*a + 3*log(b)", ["a", "b", "c"]), "given")
-    drawn = [draw_kept(front, np.random.default_rng(seed)) for seed in range(40)]
-    kept = {tuple(sorted(each.formula.variables)) for each in drawn if each.join == op.ADD}
+    drawn = [draw_gapped(front, np.random.default_rng(seed)) for seed in range(60)]
+    kept = {tuple(sorted(each.formula.variables)) for each in drawn if not each.is_inner}
     assert kept == {(0,), (1,), (0, 1)}
+    in_logarithm = parse("a*a + 3*log(b + c)", ["a", "b", "c"]).evaluate(front.problem.train.X)
+    filled = [each.filled(variable(2)).evaluate(front.problem.train.X) for each in drawn]
+    assert any(np.allclose(values, in_logarithm) for values in filled)
 
 
 @pytest.mark.slow

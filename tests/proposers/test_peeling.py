@@ -56,6 +56,24 @@ def test_a_function_of_a_sum_beside_other_terms_is_found(law):
     assert best.size <= 1.3 * len(parse(law, NAMES).tokens)
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "law",
+    [
+        "1.3*(a + sin(b))*cos(exp(c))/(d**2 + exp(a))",
+        "2.1*a*b - c + 0.4*d*sin(a**2)/log(b**2 + c**2)",
+        "(0.7*a*b - 1.9*c + 3.2)*sin(exp(d))**2",
+    ],
+)
+def test_products_of_functions_are_found(law):
+    X, y = table(law)
+    search = peeling(X, y)
+    search.run(Budget(evaluations=300_000))
+    best, fresh = search.front.best, np.random.default_rng(1).uniform(-5, 5, (50, len(NAMES)))
+    assert best.formula.evaluate(fresh) == pytest.approx(parse(law, NAMES).evaluate(fresh))
+    assert best.size <= 1.3 * len(parse(law, NAMES).tokens)
+
+
 def test_mild_noise_leaves_the_law_in_reach():
     search = peeling(*table(ROOT, noise=1e-3))
     search.run(Budget(evaluations=40_000))

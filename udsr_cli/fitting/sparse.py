@@ -27,7 +27,7 @@ class ColumnPool:
         self.squares = np.hstack([_dot(s**2, features**2) for s, features in self._blocks])
 
     @staticmethod
-    def of(columns: Floats) -> "ColumnPool":
+    def of(columns: np.ndarray) -> "ColumnPool":
         return ColumnPool((np.ones((1, columns.shape[1])), columns))
 
     def dot(self, vectors: Floats) -> Floats:

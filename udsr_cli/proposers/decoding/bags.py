@@ -12,7 +12,7 @@ from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.networks.sequence_model import SequenceModel
 from udsr_cli.proposers.decoding.fitter import BagFit, BagFitter
 from udsr_cli.proposers.decoding.importance import importances
-from udsr_cli.proposers.decoding.remainders import draw_kept
+from udsr_cli.proposers.decoding.remainders import draw_gapped
 from udsr_cli.proposers.decoding.sequences import DecodingContext, Prefix
 from udsr_cli.proposers.decoding.settings import TpsrSettings
 from udsr_cli.selection.curve_front import CurveFront
@@ -56,28 +56,30 @@ class Bag:
         # The model writes the inputs in their order, so another order gives another search.
         self._columns = (rng.permutation(columns) if number else columns).tolist()
         is_residual = number >= _PLAIN_BAGS and rng.random() < settings.residuals
-        kept = draw_kept(front, rng) if is_residual else None
-        seen = kept.remainder(rows) if kept else None
+        gapped = draw_gapped(front, rng) if is_residual else None
+        seen = gapped.remainder(rows) if gapped else None
         if seen is None:
-            kept, seen = None, rows
+            gapped, seen = None, rows
         seen = replace(seen, X=seen.X[:, self._columns])
-        used = kept.formula.variables if kept else frozenset()
+        used = gapped.formula.variables if gapped else frozenset()
         missing = front.limits.required - used
         required = frozenset(i for i, column in enumerate(self._columns) if column in missing)
         limits = replace(front.limits, required=required)
-        # What is kept may hold inputs that the model does not see.
+        # The rest of the fit may hold inputs that the model does not see.
         self._columns += sorted(used - set(self._columns))
-        rows, kept = replace(rows, X=rows.X[:, self._columns]), kept and kept.over(self._columns)
+        rows = replace(rows, X=rows.X[:, self._columns])
+        gapped = gapped and gapped.over(self._columns)
         rules = GrammarSettings(
             max_length=min(model.max_length, 256),
             max_constants=32,
             uniform_arity=False,
             soft_length=False,
+            no_nested_trigonometry=False,
         )
         grammar = make_grammar(rules, limits, len(columns), (op.CONST,))
         self._model = model
         plans, own_seed = settings.strategy == "mcts", int(rng.integers(2**32))
-        self._fitter = BagFitter(rows, front.problem.tolerance, limits, settings, own_seed, kept)
+        self._fitter = BagFitter(rows, front.problem.tolerance, limits, settings, own_seed, gapped)
         # Bags of one table look alike, so without noise later ones would repeat the first search.
         temperature = settings.temperature if plans and number else 0.0
         self.context = DecodingContext(

@@ -15,7 +15,7 @@ from udsr_cli.expression.limits import Limits
 from udsr_cli.expression.terms import total
 from udsr_cli.fitting.problem import Problem
 from udsr_cli.likelihoods.rows import Rows
-from udsr_cli.proposers.decoding.remainders import Kept
+from udsr_cli.proposers.decoding.remainders import Gapped
 from udsr_cli.proposers.decoding.settings import TpsrSettings
 from udsr_cli.proposers.dsr_gp.population import Population, empty_population
 from udsr_cli.proposers.dsr_gp.scoring import Scorer
@@ -41,7 +41,7 @@ def with_coefficients(skeleton: Formula, is_inner: bool = False) -> Formula:
     """Gives a factor, as yet NaN, to each summand of an inner sum and each function's argument.
 
     The summands at the top get theirs from the scorer, which solves for them, unless the
-    skeleton `is_inner`: a factor of a larger formula.
+    skeleton `is_inner`: a part of a larger formula. Then it gets an offset too.
     """
 
     def inner(terms: list[Formula], scaled: bool) -> Formula:
@@ -55,7 +55,10 @@ def with_coefficients(skeleton: Formula, is_inner: bool = False) -> Formula:
         return [apply(token, *(inner(terms, token not in _ARITHMETIC) for terms in arguments))]
 
     terms = skeleton.fold(lambda i: [variable(i)], lambda c: [constant(c)], visit)
-    return inner(terms, False) if is_inner else total(terms)
+    if not is_inner:
+        return total(terms)
+    has_offset = any(not term.variables for term in terms)
+    return inner(terms if has_offset else [*terms, constant(math.nan)], True)
 
 
 def _has_factor(term: Formula) -> bool:
@@ -72,10 +75,10 @@ class BagFitter:
         limits: Limits,
         settings: TpsrSettings,
         seed: int,
-        kept: Kept | None = None,
+        gapped: Gapped | None = None,
     ) -> None:
         self._limits, self._settings, self._seed = limits, settings, seed
-        self._tolerance, self._kept = tolerance, kept
+        self._tolerance, self._gapped = tolerance, gapped
         search = SearchSettings(
             constants=ConstantSettings(iterations=_ITERATIONS), lm=LinearSettings(degree=1)
         )
@@ -91,20 +94,21 @@ class BagFitter:
     def fit(self, tokens: tuple[int, ...], predicted: Formula | None) -> BagFit:
         formula = Formula(tokens, (math.nan,) * tokens.count(op.CONST))
         scaled = self._scorer.rules.scale_terms
+        gapped = self._gapped
         if predicted is not None:
             formula = predicted if len(predicted.tokens) <= _MAX_NODES else formula
         elif scaled and 3 * len(tokens) <= _MAX_NODES:
-            formula = with_coefficients(formula, bool(self._kept and self._kept.join == op.MUL))
-        known: tuple[float, ...] = ()
-        if self._kept and len(formula.tokens) + len(self._kept.formula.tokens) < _MAX_NODES:
-            known = self._kept.formula.constants
-            formula = apply(self._kept.join, self._kept.formula, formula)
-        length = len(formula.tokens)
-        trees = empty_population(_STARTS if formula.constants else 1, length)
-        trees.tokens[:], trees.lengths[:] = formula.tokens, length
+            formula = with_coefficients(formula, bool(gapped and gapped.is_inner))
         # The first start is the model's, or ones. The scorer draws the others to suit the data.
-        trees.values[0, trees.tokens[0] == op.CONST] = np.nan_to_num(formula.constants, nan=1.0)
-        trees.values[:, np.flatnonzero(trees.tokens[0] == op.CONST)[: len(known)]] = known
+        first = formula.with_constants(np.nan_to_num(formula.constants, nan=1.0).tolist())
+        later = formula.with_constants([math.nan] * len(formula.constants))
+        has_constants = bool(formula.constants)
+        if gapped and len(formula.tokens) + len(gapped.formula.tokens) <= _MAX_NODES:
+            first, later = gapped.filled(first), gapped.filled(later)
+        trees = empty_population(_STARTS if has_constants else 1, len(first.tokens))
+        trees.tokens[:], trees.lengths[:] = first.tokens, len(first.tokens)
+        trees.values[:, trees.tokens[0] == op.CONST] = later.constants
+        trees.values[0, trees.tokens[0] == op.CONST] = first.constants
         seed = zlib.crc32(trees.tokens[0].tobytes(), self._seed)
         self._scorer.score(trees, 0, len(trees.lengths), seed)
 

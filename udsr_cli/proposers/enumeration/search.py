@@ -8,13 +8,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from udsr_cli.expression.formula import variable
+from udsr_cli.expression import algebra
+from udsr_cli.expression.formula import Formula, variable
 from udsr_cli.expression.subtrees import Subtrees
 from udsr_cli.likelihoods.rows import Rows
+from udsr_cli.models.curve import Curve
 from udsr_cli.proposers.enumeration.curves import LARGEST, curves
 from udsr_cli.proposers.enumeration.parts import closest, wanted
 from udsr_cli.proposers.protocol import News, State, Stepper
-from udsr_cli.selection.curve_fit import CurveFit
 from udsr_cli.selection.curve_front import CurveFront
 from udsr_cli.selection.refine import refine
 
@@ -45,17 +46,19 @@ class Enumeration(Stepper):
 
     def _work(self) -> Iterator[int]:
         while True:
-            leader = self.front.best
-            if leader and (due := self._due(leader)):
-                yield from self._replace(leader, *due)
-            else:
-                self._is_idle = True
-                yield 0
+            leader, due = self.front.best, None
+            if leader and leader.size <= _LONGEST:
+                # With common factors taken out, an input's terms stand together.
+                formula = algebra.shortest(leader.formula, self.front.problem.positive)
+                if due := self._due(formula):
+                    yield from self._replace(formula, *due)
+            self._is_idle = not due
+            yield 0
 
-    def _due(self, leader: CurveFit) -> tuple[int, int] | None:
+    def _due(self, formula: Formula) -> tuple[int, int] | None:
         """The node and the input of the part whose next curves are the shortest."""
-        tree, due = Subtrees(leader.formula), []
-        for node in tree.varying if leader.size <= _LONGEST else ():
+        tree, due = Subtrees(formula), []
+        for node in tree.varying:
             is_whole = node == 0 or len(tree[tree.parents[node]].variables) > 1
             if is_whole and len(tree[node].variables) == 1:
                 (index,), length = tree[node].variables, len(tree[node].tokens)
@@ -63,9 +66,9 @@ class Enumeration(Stepper):
                     due.append((self._sizes[index], -length, node, index))
         return min(due)[2:] if due else None
 
-    def _replace(self, leader: CurveFit, node: int, index: int) -> Iterator[int]:
-        front, tree, x = self.front, Subtrees(leader.formula), variable(index)
-        rows = wanted(front.judge, leader.model, node, index)
+    def _replace(self, formula: Formula, node: int, index: int) -> Iterator[int]:
+        front, tree, x = self.front, Subtrees(formula), variable(index)
+        rows = wanted(front.judge, Curve.of(formula), node, index)
         views = [(rows, x)]
         # Simplification may as well have made the sub-problem in a group's reciprocal.
         if front.problem.n_inputs == 1 and rows.X.min() > 0:
