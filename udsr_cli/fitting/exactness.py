@@ -9,7 +9,7 @@ from udsr_cli.tuning import EXACT_ERROR, SPARE_ROWS
 # A series gains digits with every term. To count as exact a formula must explain more than that.
 _DIGITS_PER_CONSTANT = 1.5
 _DIGITS_PER_NODE = 0.5
-_ALL_DIGITS = 5e-14  # an error this small is enough for any formula
+_ALL_DIGITS = 2e-13  # an error this small is enough for any formula
 # With more, a rational function can match a smooth law to the last digit.
 _MOST_UNROUNDED_CONSTANTS = 6
 

@@ -15,7 +15,7 @@ def _start(task: Task, front: CurveFront, rng: np.random.Generator) -> Proposer:
 def _weight(task: Task) -> float:
     if not task.grows_formulas or not task.settings.gp.enumeration:
         return 0.0
-    return 3.0 if task.problem.n_inputs == 1 else 0.5
+    return 3.0 if task.problem.n_inputs == 1 else 1.0
 
 
 METHOD = Method(

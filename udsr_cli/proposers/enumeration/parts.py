@@ -57,14 +57,15 @@ def closest(rows: Rows, curves: Population) -> Generator[int, None, list[Formula
     )
     grammar = make_grammar(GrammarSettings(max_length=TOKENS, max_constants=0), Limits(), 1, ())
     scorer = Scorer(Problem(scaled, 0.0), len(rows), grammar, settings, remembers=False)
+    scales = (*_SCALES, reach)  # the last is for a law in the table's own units
     fitted = [curves.take(slice(0))]
     for start in range(0, len(curves.lengths), _BATCH):
         numbers = np.arange(start, min(start + _BATCH, len(curves.lengths)))
-        batch = curves.take(numbers.repeat(len(_SCALES)))
-        batch.values[:] = np.tile(_SCALES, len(numbers))[:, None]
+        batch = curves.take(numbers.repeat(len(scales)))
+        batch.values[:] = np.tile(scales, len(numbers))[:, None]
         scorer.score(batch, 0, len(batch.lengths), 0)
         best_starts = batch.errors.reshape(len(numbers), -1).argmin(axis=1)
-        fitted.append(batch.take(len(_SCALES) * np.arange(len(numbers)) + best_starts))
+        fitted.append(batch.take(len(scales) * np.arange(len(numbers)) + best_starts))
         yield len(batch.lengths)
 
     trees, unit = join(*fitted), len(rows) * scaled.spread**2 / 2  # nats, at an error of 1

@@ -20,7 +20,7 @@ from udsr_cli.selection.curve_front import CurveFront
 from udsr_cli.selection.refine import refine
 
 FOUND_BY = "enumeration"
-_LONGEST = 60  # nodes of an answer
+_LONGEST = 120  # nodes of an answer
 _LEAST_SIZE = 5  # that is tried for any part. A longer curve is tried only for a longer part
 _REFINING = 1000  # fits of curves that take about as long
 
@@ -56,15 +56,15 @@ class Enumeration(Stepper):
             yield 0
 
     def _due(self, formula: Formula) -> tuple[int, int] | None:
-        """The node and the input of the part whose next curves are the shortest."""
+        """The node and the input of the part that the next curves would shorten most."""
         tree, due = Subtrees(formula), []
         for node in tree.varying:
             is_whole = node == 0 or len(tree[tree.parents[node]].variables) > 1
             if is_whole and len(tree[node].variables) == 1:
                 (index,), length = tree[node].variables, len(tree[node].tokens)
                 if self._sizes[index] < min(max(length - 2, _LEAST_SIZE), LARGEST):
-                    due.append((self._sizes[index], -length, node, index))
-        return min(due)[2:] if due else None
+                    due.append(((1 + self._sizes[index]) / length, node, index))
+        return min(due)[1:] if due else None
 
     def _replace(self, formula: Formula, node: int, index: int) -> Iterator[int]:
         front, tree, x = self.front, Subtrees(formula), variable(index)

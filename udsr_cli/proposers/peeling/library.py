@@ -62,6 +62,7 @@ class Library(AtomValues):
         self.atoms: list[Formula] = plain + functions_of(plain, tokens, rows.X)
         self.n_standard = len(self.atoms)
         self.atoms += factors
+        self._factor_sizes = np.array([len(factor.tokens) - 1 for factor in factors])
         values = np.array([atom.evaluate(rows.X) for atom in self.atoms])
         super().__init__(values, least=1e-150)
         self.width = len(self.atoms)
@@ -110,6 +111,7 @@ class Library(AtomValues):
         sizes = np.abs(powers)
         plain = (sizes + (sizes > 0) + (powers < 0) + 2 * (sizes != np.floor(sizes))).sum(axis=-1)
         functions = sizes[..., self.n_inputs : self.n_standard].sum(axis=-1)
+        plain += (sizes[..., self.n_standard :] > 0) @ self._factor_sizes
         return 2 + plain / 2 + _FUNCTION_COST * functions**2 + _CALL_COST * (calls > 0)
 
     def weights(self, residuals: Floats, floor: Floats | float, steepness: Floats | None) -> Floats:

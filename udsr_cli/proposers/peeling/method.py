@@ -9,7 +9,7 @@ def _weight(task: Task) -> float:
     lm = task.settings.lm
     if not lm.enabled or not lm.peeling or task.is_coarse:
         return 0.0
-    return min(task.problem.n_inputs, 4) * (1.5 if task.is_whole else 0.2)
+    return min(2 * task.problem.n_inputs, 6) * (1.0 if task.is_whole else 0.15)
 
 
 METHOD = Method(

@@ -71,7 +71,7 @@ class NestSearch:
         return bool(item)
 
     def factored(self, factors: FactorSearch) -> Generator[int, None, NestSearch | None]:
-        """A search that has a remainder's factors among its atoms, if its first fit keeps up."""
+        """A search that has a remainder's factors among its atoms, if its first fit is ahead."""
         rests: dict[Hashable, Remainder] = {}
         for fit in sorted(self._leaders.values(), key=lambda fit: fit.merit):
             for home in range(len(fit.nest.links)):
@@ -88,7 +88,7 @@ class NestSearch:
                 branches.append(self._with_product(found))
                 yield from branches[-1].advance()
         best = min(branches, key=lambda branch: branch.merit, default=None)
-        return best if best and best.merit < self.merit + NEWS else None
+        return best if best and best.merit < self.merit else None
 
     def _with_product(self, found: Product) -> NestSearch:
         rest, library = found.rest, self._library.with_atoms(found.powers)
@@ -143,6 +143,10 @@ class NestSearch:
                 self._agenda.tried[key] = fit.score
                 if start:
                     self._agenda.add(AgendaItem(start.merit - 1, Extension.GROW, start.nest))
+                    # A power of a sinusoid gains nothing until it is whole.
+                    self._agenda.add(
+                        AgendaItem(fit.merit - 1, Extension.OPEN, start.nest, item.home)
+                    )
                     found |= start.nll < fit.nll - NEWS
             if found and depth:  # one or two terms can mimic a longer phase on some rows
                 return
