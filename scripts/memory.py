@@ -1,6 +1,6 @@
 """Peak memory and overrun of `udsr solve`, on a long run and on a long table. Linux only.
 
-    python scripts/memory.py long [--seconds 600]   # 10,000 rows: under 1 GB, and flat
+    python scripts/memory.py long [--seconds 600]   # 10,000 rows: under 700 MB, and flat
     python scripts/memory.py rows [--seconds 10]    # a million rows: under 2 GB, at most 2 s over
 
 The exit status is 1 if a limit is missed.
@@ -17,7 +17,7 @@ from pathlib import Path
 
 import numpy as np
 
-CASES = {"long": (10_000, 600, 1000), "rows": (1_000_000, 10, 2000)}  # rows, seconds, most MB
+CASES = {"long": (10_000, 600, 700), "rows": (1_000_000, 10, 2000)}  # rows, seconds, most MB
 INPUTS = 10
 MOST_OVERRUN_SECONDS = 2
 MOST_GROWTH = 0.05  # from the second quarter of a long run to the last

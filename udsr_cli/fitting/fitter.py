@@ -13,7 +13,8 @@ from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.models.curve import Curve
 
 # A run has hundreds of fitters, and on a longer table their workspaces would fill the memory.
-_KEPT_ROWS = 1024
+_KEPT_ROWS = 256
+_SPARE_NODES = 8  # in a new workspace
 _THOROUGH = 8  # iterations. A fit with fewer is a first look, and leaves its jumps where they are.
 
 
@@ -94,7 +95,7 @@ class Fitter:
         if work is None or new or len(tokens) > len(work.ends):
             self._defined |= new
             is_kept = len(self.rows) <= _KEPT_ROWS
-            room = max(len(tokens) * (2 if is_kept else 1), 16)
+            room = len(tokens) + _SPARE_NODES
             work = ls.make_workspace(room, self.sample, map(Defined, self._defined.values()))
             self._work = work if is_kept else None
         values = np.zeros((copies, len(tokens)))

@@ -85,7 +85,9 @@ def leading_inputs(X: Floats, y: Floats) -> Floats:
 
 def quantiles(values: Floats) -> Floats:
     """Each value's rank as a share, from 0 to just under 1. Equal values share a rank."""
-    return np.searchsorted(np.sort(values), values) / len(values)
+    order, shares = np.argsort(values), np.empty(len(values))
+    shares[order] = np.searchsorted(values[order], values[order]) / len(values)
+    return shares
 
 
 def signed_ranks(residuals: Floats) -> Floats:

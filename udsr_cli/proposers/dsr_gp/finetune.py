@@ -129,7 +129,10 @@ class Finetune(Proposer):
         settings, rng, is_relative = self._settings, self._rng, self.front.is_relative
         odds = np.array([screen.lens.odds for screen in self._screens])
         odds[[screen.lens.relative != is_relative for screen in self._screens]] *= _OTHER_NOISE
-        screen = self._screen = self._screens[rng.choice(len(odds), p=odds / odds.sum())]
+        screen = self._screens[rng.choice(len(odds), p=odds / odds.sum())]
+        if screen is not self._screen:
+            self._screen.release()
+        self._screen = screen
         # A round that starts from good trees stays near them, so most must start from none.
         carries_over = rng.random() < settings.gp.carry_over
         if self._has_news and (carries_over or not self._has_begun or not settings.gp.carry_over):

@@ -21,7 +21,7 @@ from udsr_cli.proposers.dsr_gp.streams import new_stream
 from udsr_cli.selection.bound import NODE_NATS
 from udsr_cli.selection.prior import token_prices
 
-_MEMORY_PLACES = 1 << 16
+_MEMORY_PLACES = 1 << 15
 _MOST_POWERS = 9  # inputs, beyond which their exponents are not solved for
 
 

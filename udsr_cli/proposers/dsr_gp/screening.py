@@ -1,6 +1,7 @@
 """Screening: the best tree of each size on a few rows, and its promotion to the front."""
 
 import math
+from collections.abc import Hashable
 from functools import cached_property
 
 import numpy as np
@@ -21,7 +22,7 @@ from udsr_cli.tuning import RIVAL_NATS
 _GAIN = 0.97
 _MAX_ROWS = 1024
 _OVERFITTED = 1.5  # the ratio of the errors on unseen and on seen rows
-_RIVALS = 5  # of a round
+_RIVALS = 5  # the most of a round
 
 
 class Screen:
@@ -36,11 +37,16 @@ class Screen:
         self._found_by = np.full(SIZES, "dsr")
         self._promoted = np.full(SIZES, np.inf)
         self._curves: set[float] = set()
+        self._rivals = _RIVALS  # of the next round
 
     @cached_property
     def scorer(self) -> Scorer:
         lens, operators = self.lens, self._front.limits.operators
         return Scorer(lens.view, self.rows, self._grammar, self._settings, lens.factors, operators)
+
+    def release(self) -> None:
+        """Free the scorer's memory while another screen has its round."""
+        vars(self).pop("scorer", None)
 
     def admit(self, trees: Population, found_by: str) -> None:
         """Take the better tree at each size from another hall of fame."""
@@ -77,7 +83,7 @@ class Screen:
     def promote_rivals(self, trees: Population, budget: Budget) -> None:
         """Where the screen has all the evidence, trees close to the fittest may be the law."""
         bar = self._hall_of_fame.fitness.min() + RIVAL_NATS * self.scorer.rules.per_nat
-        trees, left = trees.ranked(), _RIVALS
+        trees, left, before = trees.ranked(), self._rivals, self._contenders()
         trees = trees.take(np.flatnonzero(trees.fitness < bar))
         for k, error in enumerate(self.scorer.errors_in_double(trees).tolist()):
             # Spellings of one curve have one error, to more digits than screening keeps.
@@ -86,6 +92,14 @@ class Screen:
                 self._curves.add(curve)
                 self._refine(self.scorer.formula(trees, k), "gp")
                 left -= 1
+        # Most are the known rivals with an idle term, so fewer are tried while none is new.
+        is_news = not self._contenders() <= before
+        self._rivals = _RIVALS if is_news else max(self._rivals - 1, 1)
+
+    def _contenders(self) -> set[Hashable]:
+        """The forms on the front that may be the law."""
+        rivals = self._front.rivals
+        return {fit.model.key for fit in rivals if fit.score < rivals[0].score + RIVAL_NATS}
 
     def needs_more_rows(self) -> bool:
         """Whether the fittest tree does much worse on rows that it was not screened on."""

@@ -4,9 +4,7 @@ The logarithm of a product's size is a sum. So forward selection among the logar
 formulas finds each factor by itself, whatever the others are.
 """
 
-from __future__ import annotations
-
-from collections.abc import Generator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -38,18 +36,47 @@ class Product(NamedTuple):
     powers: dict[Formula, float]
 
 
-def factor_search(
-    inputs: Sequence[Formula], library: Library, rng: np.random.Generator
-) -> Generator[int, None, FactorSearch]:
-    """Among every formula in 1 and these inputs up to some size, and a sample of the next size."""
-    tokens = {*ARITHMETIC, *library.functions}
-    bank, is_full = Bank([constant(1), *inputs], library.X, tokens, _FORMULAS), False
-    while not is_full and bank.size < _LARGEST:
+def products(
+    rests: Sequence[Remainder],
+    leaves: Sequence[Formula],
+    library: Library,
+    rng: np.random.Generator,
+) -> list[Product]:
+    """For each remainder that has factors made of these leaves. The best explained come first.
+
+    It does not pause, since a paused search would hold a hundred megabytes.
+    """
+    bank = _bank(leaves, library, rng)
+    numbers = np.flatnonzero(_may_be_factor(bank.nodes[: bank.count]))
+    prices = (_FACTOR_NATS + _NODE_NATS * bank.sizes[numbers]).astype(np.float32)
+    # Powers of the inputs cost nothing, so they are projected out of everything.
+    plain = Span(np.vstack([library.logs[: library.n_inputs], np.ones(len(library.y))]))
+    logs, axes = bank.values[: len(numbers)], plain.axes.astype(np.float32)
+    for block in np.array_split(np.arange(len(numbers)), 80):
+        some = np.log(np.abs(bank.values[numbers[block]]) + np.float32(1e-30))
+        logs[block] = some - some @ axes.T @ axes
+    values = np.array([rest.quotient * library.evaluate(rest.factor) for rest in rests])
+    targets, found = np.log(np.abs(values) + library.floor), []
+    chosen = _selected(logs, prices, plain.remainder(targets))
+    for rest, places, target in zip(rests, chosen, targets, strict=True):
+        if places:
+            nats, kept = _pruned(logs[places], prices[places], plain.remainder(target))
+            factors = [bank.formula(number) for number in numbers[places][kept].tolist()]
+            if factors:
+                found.append(Product(nats, rest, _powers(factors, target, library)))
+    return sorted(found, key=lambda each: -each.nats)
+
+
+def _bank(leaves: Sequence[Formula], library: Library, rng: np.random.Generator) -> Bank:
+    """Every formula in 1 and the leaves up to some size, and a sample of the next size."""
+    bank = Bank([constant(1), *leaves], library.X, {*ARITHMETIC, *library.functions}, _FORMULAS)
+    while bank.size < _LARGEST:
         nodes = bank.next_nodes()
-        if is_full := len(nodes) > bank.room:
-            nodes = rng.permutation(nodes[_may_be_factor(nodes)])
-        yield len(bank.add(nodes)) // 20
-    return FactorSearch(bank, library)
+        if len(nodes) > bank.room:
+            bank.add(rng.permutation(nodes[_may_be_factor(nodes)]))
+            break
+        bank.add(nodes)
+    return bank
 
 
 def _may_be_factor(nodes: Indices) -> np.ndarray:
@@ -58,85 +85,58 @@ def _may_be_factor(nodes: Indices) -> np.ndarray:
     return np.isin(tokens, _IRREDUCIBLE) & ((tokens != op.SUB) | (first > second))
 
 
-class FactorSearch:
-    def __init__(self, bank: Bank, library: Library) -> None:
-        """Both are on the same rows."""
-        self._bank, self._X = bank, library.X
-        self._numbers = np.flatnonzero(_may_be_factor(bank.nodes[: bank.count]))
-        self._inputs = library.atoms[: library.n_inputs]
-        self._span = Span(np.vstack([library.logs[: library.n_inputs], np.ones(len(library.y))]))
-        self._logs = logs = bank.values[self._numbers]
-        np.log(np.abs(logs, out=logs).clip(1e-30, out=logs), out=logs)
-        axes = self._span.axes.astype(np.float32)
-        logs -= logs @ axes.T @ axes
-        self._pool = ColumnPool.of(logs)
-        self._prices = _FACTOR_NATS + _NODE_NATS * bank.sizes[self._numbers].astype(np.float32)
+def _selected(logs: np.ndarray, prices: np.ndarray, targets: Floats) -> list[list[int]]:
+    """For each target, the places among the `logs` that forward selection takes."""
+    count, rows = targets.shape
+    chosen: list[list[int]] = [[] for _ in targets]
+    forward = Forward(ColumnPool.of(logs), targets, np.empty((count, 0, rows)))
+    going = np.arange(count)
+    for _ in range(_MOST_FACTORS if len(logs) else 0):
+        # An approximation needs a free exponent, where a true factor's is a multiple of a half.
+        exponents = forward.coefficients()
+        shares = np.nan_to_num(forward.gains() * (1 - (1 - _rounded(exponents) / exponents) ** 2))
+        shares /= (forward.squares[:, None] + 1e-6).astype(np.float32)
+        gains = -rows / 2 * np.log(np.maximum(1 - shares, _FINEST_SHARE)) - prices
+        is_worth = gains.max(axis=1) > 0
+        if not is_worth.any():
+            break
+        going, best = going[is_worth], gains.argmax(axis=1)[is_worth]
+        for k, place in zip(going, best.tolist(), strict=True):
+            chosen[k].append(place)
+        forward.add(logs[best].astype(float), np.flatnonzero(is_worth))
+    return chosen
 
-    def products(
-        self, rests: Sequence[Remainder], library: Library
-    ) -> Generator[int, None, list[Product]]:
-        """For each remainder that has any factors but the inputs. The best explained come first."""
-        values = np.array([rest.quotient * library.evaluate(rest.factor) for rest in rests])
-        targets, rows = np.log(np.abs(values) + library.floor), len(library.y)
-        forward = Forward(
-            self._pool, self._span.remainder(targets), np.empty((len(rests), 0, rows))
-        )
-        chosen: list[list[int]] = [[] for _ in rests]
-        going = np.arange(len(rests))
-        for _ in range(_MOST_FACTORS):
-            # An approximation needs a free exponent, where a true factor's is a multiple of a half.
-            exponents = forward.coefficients()
-            misses = 1 - _rounded(exponents) / exponents
-            shares = np.nan_to_num(forward.gains() * (1 - misses**2))
-            shares /= (forward.squares[:, None] + 1e-6).astype(np.float32)
-            gains = -rows / 2 * np.log(np.maximum(1 - shares, _FINEST_SHARE)) - self._prices
-            best, is_worth = gains.argmax(axis=1), gains.max(axis=1) > 0
-            yield 100 * len(going)
-            if not is_worth.any():
-                break
-            going, best = going[is_worth], best[is_worth]
-            for k, place in zip(going, best, strict=True):
-                chosen[k].append(place)
-            forward.add(self._logs[best].astype(float), np.flatnonzero(is_worth))
-        found = []
-        for rest, places, target in zip(rests, chosen, targets, strict=True):
-            nats, kept = self._pruned(np.array(places, np.intp), target)
-            if nats > 0:
-                found.append(Product(nats, rest, self._powers(self._numbers[kept], target)))
-        return sorted(found, key=lambda each: -each.nats)
 
-    def _pruned(self, places: Indices, target: Floats) -> tuple[float, Indices]:
-        """The nats that the best of them gain, and those. An early pick may be a blend of two."""
-        if not len(places):
-            return 0.0, places
-        target, prices = self._span.remainder(target), self._prices[places]
-        fit, best = Backward(self._logs[places].astype(float), target), (0.0, places[:0])
-        floor = _FINEST_SHARE * (target @ target)
-        for _ in places:
-            nats = len(target) / 2 * np.log(target @ target / (fit.squares + floor))
-            best = max(best, (nats - prices[fit.kept].sum(), places[fit.kept]), key=lambda b: b[0])
-            losses = len(target) / 2 * np.log1p(fit.losses() / (fit.squares + floor))
-            fit.drop(np.argmin(losses - prices[fit.kept]))
-        return best
+def _pruned(logs: np.ndarray, prices: np.ndarray, target: Floats) -> tuple[float, Indices]:
+    """The nats that the best subset gains, and its places. An early pick may be a blend of two."""
+    fit, whole = Backward(logs.astype(float), target), target @ target
+    most, kept = 0.0, fit.kept[:0]
+    for _ in logs:
+        squares = fit.squares + _FINEST_SHARE * whole
+        if (nats := len(target) / 2 * np.log(whole / squares) - prices[fit.kept].sum()) > most:
+            most, kept = nats, fit.kept
+        fit.drop(np.argmin(len(target) / 2 * np.log1p(fit.losses() / squares) - prices[fit.kept]))
+    return most, kept
 
-    def _powers(self, numbers: Indices, target: Floats) -> dict[Formula, float]:
-        """The exponents of the inputs and of these formulas, as multiples of a half."""
-        bases = [*map(self._bank.formula, numbers), *self._inputs]
-        values = np.array([base.evaluate(self._X) for base in bases])
-        logs = np.log(np.maximum(np.abs(values), 1e-150))
-        fitted = Span(np.vstack([logs, np.ones(len(target))])).solve(target)[:-1]
-        powers = _rounded(fitted)
-        # Bases that change their signs can have a root only together.
-        rooted = (powers % 1 != 0) & (values < 0).any(axis=1)
-        signs, found = np.sign(powers) * rooted, {}
-        radicand = product(zip(bases, signs.tolist(), strict=True))
-        radicands = radicand.evaluate(self._X)
-        if rooted.any() and ((radicands > 0).all() or (radicands < 0).all()):
-            found[radicand if radicands[0] > 0 else -radicand] = 0.5
-            powers -= signs / 2
-        else:
-            powers[rooted] = np.round(fitted[rooted])
-        return found | {base: p for base, p in zip(bases, powers.tolist(), strict=True) if p}
+
+def _powers(factors: list[Formula], target: Floats, library: Library) -> dict[Formula, float]:
+    """The exponents of these factors and of the inputs, as multiples of a half."""
+    bases = factors + library.atoms[: library.n_inputs]
+    values = np.array([base.evaluate(library.X) for base in bases])
+    logs = np.log(np.maximum(np.abs(values), 1e-150))
+    fitted = Span(np.vstack([logs, np.ones(len(target))])).solve(target)[:-1]
+    powers = _rounded(fitted)
+    # Bases that change their signs can have a root only together.
+    rooted = (powers % 1 != 0) & (values < 0).any(axis=1)
+    signs, found = np.sign(powers) * rooted, {}
+    radicand = product(zip(bases, signs.tolist(), strict=True))
+    radicands = radicand.evaluate(library.X)
+    if rooted.any() and ((radicands > 0).all() or (radicands < 0).all()):
+        found[radicand if radicands[0] > 0 else -radicand] = 0.5
+        powers -= signs / 2
+    else:
+        powers[rooted] = np.round(fitted[rooted])
+    return found | {base: p for base, p in zip(bases, powers.tolist(), strict=True) if p}
 
 
 def _rounded(exponents: Floats) -> Floats:

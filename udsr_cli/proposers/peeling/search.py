@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Generator, Hashable, Iterator
+from collections.abc import Generator, Hashable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -13,7 +13,7 @@ from udsr_cli.expression.formula import Formula
 from udsr_cli.proposers.closed_forms.proposals import hopeful
 from udsr_cli.proposers.peeling import stepwise
 from udsr_cli.proposers.peeling.agenda import Agenda, AgendaItem, Extension
-from udsr_cli.proposers.peeling.factors import FactorSearch, Product
+from udsr_cli.proposers.peeling.factors import Product, products
 from udsr_cli.proposers.peeling.fitting import NestFit
 from udsr_cli.proposers.peeling.library import Library
 from udsr_cli.proposers.peeling.nest import Nest, nest_of
@@ -30,6 +30,7 @@ _MOST_CALLS = 4  # functions of sums in a formula
 _REFINED_TERMS = 10, 15  # inexact and exact. With more it is a series, and slow to refine
 _MOST_REMAINDERS = 24
 _MOST_PRODUCTS = 4
+_BANK_WORK = 6000  # evaluations that take about as long as a search for factors
 
 
 class NestSearch:
@@ -70,8 +71,13 @@ class NestSearch:
                 yield from work(item, NestFit(item.nest, self._library))
         return bool(item)
 
-    def factored(self, factors: FactorSearch) -> Generator[int, None, NestSearch | None]:
-        """A search that has a remainder's factors among its atoms, if its first fit is ahead."""
+    def factored(
+        self, inputs: Sequence[Formula], rng: np.random.Generator
+    ) -> Generator[int, None, NestSearch | None]:
+        """A search that has a remainder's factors among its atoms, if its first fit is ahead.
+
+        The factors are formulas in these `inputs`.
+        """
         rests: dict[Hashable, Remainder] = {}
         for fit in sorted(self._leaders.values(), key=lambda fit: fit.merit):
             for home in range(len(fit.nest.links)):
@@ -80,8 +86,10 @@ class NestSearch:
         if not rests:
             return None
         tried = list(rests.values())[:_MOST_REMAINDERS]
+        candidates = products(tried, inputs, self._library, rng)
+        yield _BANK_WORK
         branches: list[NestSearch] = []
-        for found in (yield from factors.products(tried, self._library)):
+        for found in candidates:
             key = frozenset(found.powers.items())
             if key not in self._agenda.tried and len(branches) < _MOST_PRODUCTS:
                 self._agenda.tried[key] = self.merit

@@ -1,14 +1,13 @@
 """Peeling on one problem: rounds of search, each on its own rows, and what they offer the front."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import cycle
 
 import numpy as np
 
 from udsr_cli.expression.formula import Formula
 from udsr_cli.proposers.closed_forms.survey import strongest, survey
-from udsr_cli.proposers.peeling.factors import FactorSearch, factor_search
 from udsr_cli.proposers.peeling.library import Library
 from udsr_cli.proposers.peeling.search import FOUND_BY, NEWS, NestSearch
 from udsr_cli.proposers.protocol import State, Stepper, packed, unpacked
@@ -84,9 +83,7 @@ class Peeling(Stepper):
             if not (yield from search.advance()):
                 idle_cycles = 0 if search.merit < merit - NEWS else idle_cycles + 1
                 merit = search.merit
-                # Each cycle has a bank of its own, which is another sample of the longest formulas.
-                factors = yield from factor_search(next(views).inputs, library, rng)
-                yield from _with_factors(search, factors)
+                yield from _with_factors(search, next(views).inputs, rng)
                 self._has_cycled = True
             if self._has_cycled and self._only_noise_is_left(is_gaining=not idle_cycles):
                 self._rounds_left = 0
@@ -105,14 +102,16 @@ class Peeling(Stepper):
         return [fit.formula for fit in self.front.members if fit.found_by != FOUND_BY]
 
 
-def _with_factors(search: NestSearch, factors: FactorSearch) -> Iterator[int]:
+def _with_factors(
+    search: NestSearch, inputs: Sequence[Formula], rng: np.random.Generator
+) -> Iterator[int]:
     """Follow up the factors of the search's remainders, cycle by cycle, while that gains."""
     merit = search.merit
-    branch = yield from search.factored(factors)
+    branch = yield from search.factored(inputs, rng)
     while branch:
         while (yield from branch.advance()):
             pass
         if not branch.merit < merit - NEWS:
             return
         merit = branch.merit
-        branch = (yield from branch.factored(factors)) or branch
+        branch = (yield from branch.factored(inputs, rng)) or branch
