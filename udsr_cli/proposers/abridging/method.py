@@ -13,6 +13,7 @@ from udsr_cli.proposers.calls import method as calls
 from udsr_cli.proposers.dsr_gp import method as dsr_gp
 from udsr_cli.proposers.protocol import Method, Proposer, Task
 from udsr_cli.selection.curve_front import CurveFront
+from udsr_cli.selection.refine import refine
 
 _LONG = 20  # nodes
 _SHORT = 5  # too few to have spelled out an operator
@@ -27,7 +28,9 @@ class Abridger(Proposer):
     def run(self, budget: Budget) -> None:
         assert self.front.best is not None
         limits = replace(self._task.limits, max_size=self.front.best.size - 1)
-        task = replace(self._task, limits=limits, guesses=(self.front.best.formula,))
+        whole = self._task.problem  # of which a few rows tell an exact formula
+        few = replace(whole, train=whole.quick, own_weights=None) if whole.is_plain else whole
+        task = replace(self._task, problem=few, limits=limits, guesses=(self.front.best.formula,))
         shorter = task.front()
         if calls.METHOD.weight(task):
             search = calls.METHOD.start(task, shorter, self._rng)
@@ -35,7 +38,7 @@ class Abridger(Proposer):
         search = dsr_gp.METHOD.start(task, shorter, self._rng)
         search.run(budget.part(evaluations=_EVALUATIONS))
         if shorter.exact:
-            self.front.insert(shorter.best)
+            refine(self.front, shorter.best.formula, shorter.best.found_by)
 
 
 def _is_wanted(task: Task) -> bool:

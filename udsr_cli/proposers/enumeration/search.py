@@ -4,6 +4,7 @@ This is exhaustive symbolic regression (Bartlett et al., 2023). Where many forms
 noise, GP has no gradient toward the shortest, which an enumeration cannot miss.
 """
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -16,12 +17,15 @@ from udsr_cli.models.curve import Curve
 from udsr_cli.proposers.enumeration.curves import LARGEST, curves
 from udsr_cli.proposers.enumeration.parts import closest, wanted
 from udsr_cli.proposers.protocol import News, State, Stepper
+from udsr_cli.selection.curve_fit import CurveFit
 from udsr_cli.selection.curve_front import CurveFront
 from udsr_cli.selection.refine import refine
 
 FOUND_BY = "enumeration"
 _LONGEST = 120  # nodes of an answer
 _LEAST_SIZE = 5  # that is tried for any part. A longer curve is tried only for a longer part
+_POOR = 0.3  # an error with which the rest of an answer says little of one part
+_FAR_BETTER = 0.5  # the share of its error
 _REFINING = 1000  # fits of curves that take about as long
 
 
@@ -29,6 +33,8 @@ class Enumeration(Stepper):
     def __init__(self, front: CurveFront) -> None:
         super().__init__(front)
         self._sizes = np.zeros(front.problem.n_inputs, np.intp)  # the largest tried in each input
+        self._error = math.inf  # of the answer with which those began
+        self._largest_error = math.inf if front.problem.n_inputs == 1 else _POOR
         self._is_idle = False
 
     @property
@@ -39,21 +45,28 @@ class Enumeration(Stepper):
         self._is_idle = False
 
     def state(self) -> dict[str, np.ndarray]:
-        return {"sizes": self._sizes.copy()}
+        return {"sizes": self._sizes.copy(), "error": np.array(self._error)}
 
     def restore(self, state: State) -> None:
         self._sizes[:] = state["sizes"].clip(0, LARGEST)
+        self._error = float(state["error"])
 
     def _work(self) -> Iterator[int]:
         while True:
             leader, due = self.front.best, None
-            if leader and leader.size <= _LONGEST:
+            if leader and leader.size <= _LONGEST and leader.error < self._largest_error:
+                self._begin_again_if_far_better(leader)
                 # With common factors taken out, an input's terms stand together.
                 formula = algebra.shortest(leader.formula, self.front.problem.positive)
                 if due := self._due(formula):
                     yield from self._replace(formula, *due)
             self._is_idle = not due
             yield 0
+
+    def _begin_again_if_far_better(self, leader: CurveFit) -> None:
+        """What a part should be depends on the rest of the answer, unless it is the whole."""
+        if self.front.problem.n_inputs > 1 and leader.error < _FAR_BETTER * self._error:
+            self._sizes[:], self._error = 0, leader.error
 
     def _due(self, formula: Formula) -> tuple[int, int] | None:
         """The node and the input of the part that the next curves would shorten most."""
