@@ -1,4 +1,4 @@
-"""Two checks on the catalogue.
+"""Measures how far the catalogue already knows a list of laws, and how far headers mislead it.
 
     python scripts/catalogue_checks.py overlap LAWS.yaml [pmlb.cache]
     python scripts/catalogue_checks.py misleading
@@ -13,10 +13,10 @@ from itertools import permutations
 from pathlib import Path
 
 import numpy as np
-from learn_prior import CORPUS, INPUTS
+from learn_prior import INPUTS, corpus
 from learn_unlisted import FRESH_ROWS, named_law
 
-from udsr_cli.benchmark.judge import SAME_FORM, why_not_the_law
+from udsr_cli.benchmark.judge import why_missed
 from udsr_cli.benchmark.protocol import Instance, make_instance
 from udsr_cli.benchmark.suites import load_suite
 from udsr_cli.catalogue.context import Context
@@ -51,9 +51,9 @@ def holds(models, case, instance, rng):
     starts = Multistart(Rows(X, instance.law.evaluate(X), np.ones(len(X))), used, rng)
     for model in models:
         own = sorted(model.formula.variables)
-        for order in (
-            permutations(used) if (model.count, len(own)) == (len(case.fitted), len(used)) else ()
-        ):
+        if (model.count, len(own)) != (len(case.fitted), len(used)):
+            continue
+        for order in permutations(used):
             places = [variable(order[own.index(i)] if i in own else 0) for i in range(own[-1] + 1)]
             placed = Curve(model.formula.substitute(places), model.slots)
             if starts.best(placed, 16)[1] < 1e-9:
@@ -62,10 +62,9 @@ def holds(models, case, instance, rng):
 
 
 def overlap(suite, cache="."):
-    lines = (line.partition("#")[0] for line in CORPUS.read_text("utf-8").splitlines())
     sources = {
         "catalogue": [entry.model for entry in CATALOGUE.entries.values()],
-        "corpus": [Curve.parse(text, INPUTS) for text in dict.fromkeys(lines) if text.strip()],
+        "corpus": [Curve.parse(text, INPUTS) for text in dict.fromkeys(corpus())],
     }
     cases, rng = load_suite(suite), np.random.default_rng(0)
     for name, models in sources.items():
@@ -89,16 +88,14 @@ def clear_table(entry, rng):
 def answer_to(instance, headers, about):
     """The answer's name, or None if it is the law."""
     settings = make_settings({"budget.seconds": 10, "threads": 1, "about": about})
-    answer = solve(
-        table_from_arrays(instance.X, instance.y, headers[:1], headers[1]), settings
-    ).best
-    return (
-        (answer.id or answer.form) if why_not_the_law(answer.formula, instance, SAME_FORM) else None
-    )
+    table = table_from_arrays(instance.X, instance.y, headers[:1], headers[1])
+    answer = solve(table, settings).best
+    return (answer.id or answer.form) if why_missed(answer.formula, instance) else None
 
 
 def misleading():
-    rng, found, done, unclear = np.random.default_rng(0), 0, 0, 0
+    rng = np.random.default_rng(0)
+    found = done = unclear = 0
     entries = [e for e in CATALOGUE.entries.values() if e.general_name or not e.field]
     for entry in (entries[k] for k in rng.permutation(len(entries))):
         if done == LAWS or len(entry.inputs) != 1 or not (instance := clear_table(entry, rng)):

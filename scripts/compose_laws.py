@@ -11,15 +11,14 @@ machine's speed, so the suite is the committed list. Tune on another seed's.
 import argparse
 import re
 from dataclasses import replace
-from itertools import count
 from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from udsr_cli.benchmark.judge import SAME_FORM, why_not_the_law
-from udsr_cli.benchmark.laws import Case, Input, LabCase
+from udsr_cli.benchmark.cases import Case, Input, LabCase
+from udsr_cli.benchmark.judge import why_missed
 from udsr_cli.benchmark.protocol import LAB_NOISE, LAB_ROWS, make_instance
 from udsr_cli.benchmark.refit import free_constants
 from udsr_cli.data.table import table_from_arrays
@@ -94,9 +93,8 @@ def is_fair(text: str, composer: Composer) -> bool:
     """Whether it uses every input, has no pole, and has constants that the lab's rows can fix."""
     law, rng = parse(text, composer.names), np.random.default_rng(0)
     dense = law.evaluate(np.column_stack([each.draw(5000, rng) for each in composer.inputs]))
-    if len(law.variables) < len(composer.names) or not np.abs(dense).max() < 30 * np.median(
-        np.abs(dense)
-    ):
+    is_bounded = np.abs(dense).max() < 30 * np.median(np.abs(dense))
+    if len(law.variables) < len(composer.names) or not is_bounded:
         return False
     y, constants = law.evaluate(composer.X), np.array(law.constants)
     moves = np.eye(len(constants))[np.array(free_constants(law)) & (np.abs(constants) != 1)]
@@ -116,12 +114,12 @@ def is_missed(case: Case) -> bool:
         for stage in ("simplify", "linear"):
             run_stage(stage, table, settings, Path(folder))
         found = run_stage("combine", table, settings, Path(folder)).best.formula
-    if not why_not_the_law(found, instance, SAME_FORM if instance.noisy else None):
+    if not why_missed(found, instance):
         return False
     front = CurveFront(make_problem(X, y, split_rows(len(y), np.random.default_rng(0))), Limits())
     refine(front, found, "closed forms")
     refine(front, law, "law")
-    return not instance.noisy or not why_not_the_law(front.best.formula, instance, SAME_FORM)
+    return not instance.noisy or not why_missed(front.best.formula, instance)
 
 
 @np.errstate(all="ignore")
@@ -138,7 +136,7 @@ def main() -> None:
     ]
     random, tried = Random(arguments.seed), 0
     for kind, number in ((k, n) for k in ("exact", "lab") for n in range(arguments.laws // 2)):
-        for _ in count():
+        while True:
             composer = Composer(random)
             try:
                 text = composer.law()

@@ -61,7 +61,7 @@ def background(kind, u, rng):
     level, slope = rng.uniform(0.3, 1), rng.choice([-1, 1]) * rng.uniform(0.2, 0.6)
     if kind == "exponential":
         return kind, level * np.exp(-rng.uniform(2, 5) * u)
-    return kind, level + (kind == "line") * slope * u
+    return kind, level + (slope if kind == "line" else 0) * u
 
 
 def draw(rng):

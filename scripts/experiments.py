@@ -21,7 +21,6 @@ import pandas as pd
 
 from udsr_cli import load
 from udsr_cli.benchmark.judge import SAME_FORM, why_not_the_law
-from udsr_cli.benchmark.protocol import Instance
 from udsr_cli.cli.main import main as udsr
 from udsr_cli.data.table import table_from_arrays
 from udsr_cli.expression.formula import variable
@@ -40,14 +39,8 @@ LAWS = [
     *("x*exp(-a*x/2)", "exp(-b*(x - a)**2/4)", "1/(a + x**2)", "sqrt(a + x**2)", "a*x + b/x"),
     *("exp(-a/x)", "x**2/(a + x**2)", "1.5 + sin(a*x + b)", "x/(a + x + b*x**2/4)", "tanh(a*x/2)"),
     *("x**3/(exp(a*x) - 1)", "log(1 + a*x)", "a*x + b*sqrt(x)", "exp(-a*x) + b*exp(-c*x/6)/3"),
-    *(
-        "x**a*z**(b/2)",
-        "a*x + b*z + c",
-        "x*exp(-a/z)",
-        "x*z/(a*x + z)",
-        "x/(a + z)",
-        "a*x**2 + b/z",
-    ),
+    *("x**a*z**(b/2)", "a*x + b*z + c", "x*exp(-a/z)"),
+    *("x*z/(a*x + z)", "x/(a + z)", "a*x**2 + b/z"),
 ]
 
 
@@ -68,9 +61,8 @@ class Experiment:
 
     def measure(self, X: np.ndarray) -> np.ndarray:
         f = self.law.evaluate(X)
-        return f + self.noise * (f if self.is_relative else self.spread) * self.rng.normal(
-            size=len(f)
-        )
+        sigma = self.noise * (f if self.is_relative else self.spread)
+        return f + sigma * self.rng.normal(size=len(f))
 
     def solved(self, X: np.ndarray, y: np.ndarray, path: Path, seconds: float) -> Result:
         if not path.exists():
@@ -112,10 +104,9 @@ def loop(seed: int, folder: Path, seconds: float) -> list[float]:
                 )
             X, y = np.vstack([X, new]), np.append(y, e.measure(new))
         answer = e.solved(X, y, folder / f"{seed}-{way}.json", seconds).best.formula
-        f = e.law.evaluate(fresh := e.draw(500, LOW / 4, WIDE))
-        instance = Instance((), fresh, f, fresh, f, fresh, e.law, noisy=True)
+        fresh = e.draw(500, LOW / 4, WIDE)
         with np.errstate(all="ignore"):
-            found.append(float(why_not_the_law(answer, instance, SAME_FORM) is None))
+            found.append(float(why_not_the_law(answer, e.law, fresh, SAME_FORM) is None))
     return found
 
 

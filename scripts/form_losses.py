@@ -26,8 +26,8 @@ from udsr_cli.networks.modules.transformer import TransformerModule
 from udsr_cli.networks.transformer.sizes import MAX_INPUTS, MAX_POINTS, SIZES, Architecture
 from udsr_cli.networks.transformer.vocabulary import WORDS
 from udsr_cli.networks.weights import load_weights
-from udsr_cli.pretrain.problems.broad import Drawn
 from udsr_cli.pretrain.problems.measurement import INPUT_ODDS
+from udsr_cli.pretrain.problems.pieces import Drawn
 from udsr_cli.pretrain.problems.skeletons import skeleton
 from udsr_cli.pretrain.problems.spelling import spelled
 from udsr_cli.pretrain.transformer.broad_examples import KINDS, PRIOR_INPUTS, SHORT_ROWS

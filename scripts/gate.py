@@ -60,7 +60,7 @@ def compare(
     gained = sum(after[key].solved for key in changed)
     lost, unmatched = len(changed) - gained, len(after) - len(shared)
     print(f"{gained} gained, {lost} lost, {len(shared) - len(changed)} unchanged", end="")
-    print(f", {unmatched} not in the earlier folder" * bool(unmatched))
+    print(f", {unmatched} not in the earlier folder" if unmatched else "")
     return int(lost - gained > CLEAR * math.sqrt(len(changed))) if shared else 2
 
 

@@ -49,10 +49,8 @@ def verdicts(seed: int, folder: Path) -> Iterator[tuple[str, float, float, bool]
         for name, each in found.items():
             true = {"b": b, "g": g, "S": susceptible}[name]
             value, error = each["value"], each["standard_error"]
-            lower, upper = (
-                each.get("lower", value - t * error),
-                each.get("upper", value + t * error),
-            )
+            lower = each.get("lower", value - t * error)
+            upper = each.get("upper", value + t * error)
             holds = (lower is None or lower <= true) and (upper is None or true <= upper)
             yield f"{case}, {name}", value / true - 1, error / true, holds
 

@@ -29,11 +29,8 @@ class Experiment(NamedTuple):
 def draw(seed: int, copies: int = 1) -> Experiment:
     """The design is repeated `copies` times."""
     rng = np.random.default_rng(seed)
-    rows, unit, height = (
-        int(rng.integers(8, 41)),
-        10 ** rng.uniform(-2, 2),
-        10 ** rng.uniform(-1, 3),
-    )
+    rows = int(rng.integers(8, 41))
+    unit, height = 10 ** rng.uniform(-2, 2), 10 ** rng.uniform(-1, 3)
     kind = ("dose-response", "decay", "peak")[seed % 3]
     if kind == "dose-response":
         K, h = unit * 10 ** rng.uniform(-0.4, 0.4), rng.uniform(0.8, 2.5)

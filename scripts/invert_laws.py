@@ -15,8 +15,8 @@ from pathlib import Path
 import numpy as np
 import sympy
 
+from udsr_cli.benchmark.cases import Case
 from udsr_cli.benchmark.inverted import VALUE
-from udsr_cli.benchmark.laws import Case
 from udsr_cli.benchmark.suites import load_suite
 from udsr_cli.expression.parsing import parse
 from udsr_cli.expression.symbolic import count_nodes, from_sympy, to_sympy

@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from udsr_cli.benchmark.judge import SAME_FORM, why_not_the_law
+from udsr_cli.benchmark.judge import why_missed
 from udsr_cli.benchmark.protocol import Instance, make_instance
 from udsr_cli.benchmark.suites import load_suite
 from udsr_cli.data.labels import Groups
@@ -88,7 +88,8 @@ def counted(loss: str, first: int) -> Iterator[Case]:
                 [t for t in (RATES if is_rate else TERMS) if u != v or "v" not in t]
             )
             term = pattern.format(u=u, v=v, w=round(rng.uniform(0.8, 2.2), 2), a=1)
-            terms += [term] * (term not in terms)
+            if term not in terms:
+                terms.append(term)
         columns = np.array([parse(term, names).evaluate(X) for term in terms])
         sizes = rng.uniform(0.7, 1.3, len(terms)) / columns.std(axis=1)
         if is_rate:
@@ -122,19 +123,17 @@ def templates() -> Iterator[Case]:
 
 def measure(case: Case, seconds: float) -> dict[str, Any]:
     keys = {"budget.seconds": seconds, "threads": 1, "catalogue": "off", **case.keys}
-    cpu = time.process_time()
+    started = time.process_time()
     try:
         table_from_arrays(case.table.X, case.table.y)
         result = solve(case.table, make_settings(keys), strict=True)
     except UsageError as error:
         return {"name": case.name, "miss": str(error), **case.keys}
-    cpu, formulas = (
-        time.process_time() - cpu,
-        result.best.model.curves[1:] or [result.best.formula] * 2,
-    )
+    cpu = time.process_time() - started
+    formulas = result.best.model.curves[1:] or [result.best.formula] * JUDGED_GROUPS
     with np.errstate(all="ignore"):
         misses = [
-            why_not_the_law(formula, each, SAME_FORM if each.noisy else None)
+            why_missed(formula, each)
             for formula, each in zip(formulas, case.instances, strict=False)
         ]
     return {

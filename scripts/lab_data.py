@@ -103,11 +103,8 @@ def forms(seeds, seconds, is_censored):
             table["x"] = np.abs(x + rng.normal(0, 0.25, len(x)))
             whole, keys = table.assign(dx=0.25), {"input_errors": {"x": "dx"}}
         found.append((is_law(whole, law, seconds, **keys), is_law(table, law, seconds)))
-    print(
-        "Of {} tables, the law is found on {}, and without on {}.".format(
-            len(found), *np.sum(found, 0)
-        )
-    )
+    known, ignored = np.sum(found, axis=0)
+    print(f"Of {len(found)} tables, the law is found on {known}, and without on {ignored}.")
 
 
 def scaling():

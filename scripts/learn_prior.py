@@ -15,14 +15,19 @@ INPUTS = [f"x{i}" for i in range(1, 13)]
 POSITIVE = frozenset(range(len(INPUTS)))
 
 
+def corpus():
+    """The text of each formula."""
+    lines = CORPUS.read_text("utf-8").splitlines()
+    return [text for line in lines if (text := line.partition("#")[0].strip())]
+
+
 def formulas():
     """Each as the search would hold it, with unremarkable numbers for its parameters."""
-    for line in CORPUS.read_text("utf-8").splitlines():
-        if text := line.partition("#")[0].strip():
-            model = Curve.parse(text, INPUTS)
-            values = [math.log(2.1 + 1.3 * k) for k in range(model.count)]
-            formula = model.with_values(values).formula.fold(variable, constant, by_exp)
-            yield algebra.tidy(formula, POSITIVE)
+    for text in corpus():
+        model = Curve.parse(text, INPUTS)
+        values = [math.log(2.1 + 1.3 * k) for k in range(model.count)]
+        formula = model.with_values(values).formula.fold(variable, constant, by_exp)
+        yield algebra.tidy(formula, POSITIVE)
 
 
 def learn():

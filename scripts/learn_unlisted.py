@@ -12,24 +12,24 @@ import json
 from pathlib import Path
 
 import numpy as np
-from learn_prior import CORPUS, INPUTS
+from learn_prior import INPUTS, corpus
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_predict
 
-from udsr_cli.benchmark.judge import RANKED_RIVALS, SAME_FORM, why_not_the_law
+from udsr_cli.benchmark.judge import RANKED_RIVALS, why_missed
 from udsr_cli.benchmark.protocol import Instance
 from udsr_cli.catalogue.entries import read_catalogue
 from udsr_cli.data.table import table_from_arrays
 from udsr_cli.expression.formula import variable
 from udsr_cli.models.curve import Curve
-from udsr_cli.pretrain.problems.writer import TEXTBOOK, Habits, draw_law
+from udsr_cli.pretrain.problems.writer import TEXTBOOK, LawOdds, draw_law
 from udsr_cli.runs.settings import make_settings
 from udsr_cli.runs.solve import solve
 from udsr_cli.selection.unlisted import COEFFICIENTS, Evidence
 
 FRESH_ROWS = 600
-LONG = Habits({2: 20, 3: 35, 4: 30, 5: 15}, top_sum=0.5, function=0.65, sharing=0.15)
+LONG = LawOdds({2: 20, 3: 35, 4: 30, 5: 15}, top_sum=0.5, function=0.65, sharing=0.15)
 
 
 def named_law(model, count, rng):
@@ -48,22 +48,21 @@ def named_law(model, count, rng):
 def draw(rng):
     """An instance, and the key `catalogue` for it."""
     source = rng.choice(["catalogue", "corpus", "textbook", "long"], p=[0.2, 0.35, 0.25, 0.2])
-    rows, drawn = int(10 ** rng.uniform(1, 2.1 if rng.random() < 0.8 else 3)), None
-    corpus = [t for line in CORPUS.read_text("utf-8").splitlines() if (t := line.partition("#")[0])]
+    rows = int(10 ** rng.uniform(1, 2.1 if rng.random() < 0.8 else 3))
     entries = [each.model for each in read_catalogue("on").entries.values() if each.inputs]
+    drawn = None
     while drawn is None:
         if source == "catalogue":
             drawn = named_law(entries[rng.integers(len(entries))], rows + FRESH_ROWS, rng)
         elif source == "corpus":
-            drawn = named_law(Curve.parse(rng.choice(corpus), INPUTS), rows + FRESH_ROWS, rng)
+            drawn = named_law(Curve.parse(rng.choice(corpus()), INPUTS), rows + FRESH_ROWS, rng)
         else:
-            habits = TEXTBOOK if source == "textbook" else LONG
-            drawn = draw_law(int(rng.integers(1, 5)), rows + FRESH_ROWS, rng, habits)
+            odds = TEXTBOOK if source == "textbook" else LONG
+            drawn = draw_law(int(rng.integers(1, 5)), rows + FRESH_ROWS, rng, odds)
     law, X, y = drawn
     rows = max(rows, 8 * X.shape[1])
-    units = (
-        10 ** rng.uniform(-1, 1, X.shape[1] + 1) if rng.random() < 0.6 else np.ones(X.shape[1] + 1)
-    )
+    columns = X.shape[1] + 1
+    units = 10 ** rng.uniform(-1, 1, columns) if rng.random() < 0.6 else np.ones(columns)
     law = units[0] * law.substitute([variable(i) / unit for i, unit in enumerate(units[1:])])
     X, y = X * units[1:], y[:rows] * units[0]
     if not (source == "long" and rows > 60 and rng.random() < 0.7):
@@ -82,7 +81,7 @@ def run(path, seeds, seconds):
         if result.evidence is None:
             continue
         rivals = enumerate(result.rivals[:RANKED_RIVALS], 1)
-        ranks = (k for k, each in rivals if not why_not_the_law(each.formula, instance, SAME_FORM))
+        ranks = (k for k, each in rivals if not why_missed(each.formula, instance))
         record = {"seed": seed, "rank": next(ranks, None), **result.evidence._asdict()}
         with path.open("a") as file:
             print(json.dumps(record), file=file)
@@ -119,8 +118,5 @@ if __name__ == "__main__":
     if arguments.action == "fit":
         fit(arguments.path)
     else:
-        run(
-            arguments.path,
-            range(arguments.first, arguments.first + arguments.laws),
-            arguments.seconds,
-        )
+        seeds = range(arguments.first, arguments.first + arguments.laws)
+        run(arguments.path, seeds, arguments.seconds)

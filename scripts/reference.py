@@ -79,12 +79,14 @@ def typed(value: Any) -> str:
 def table(listed: dict[str, Key], paper: dict[str, Key]) -> str:
     """With a column for the paper's values, if any differs."""
     other = {name: key.default for name, key in paper.items() if listed.get(name, key) != key}
-    rows = [["Key", "Default", *["Paper"] * bool(other), "Meaning"]]
+    rows = [["Key", "Default", "Paper", "Meaning"]]
     rows.append(["---"] * len(rows[0]))
     for name, (default, meaning) in listed.items():
-        papers = [f"`{typed(other[name])}`" if name in other else ""] * bool(other)
+        papers = f"`{typed(other[name])}`" if name in other else ""
         escaped = re.sub(r"`[^`]*`|([*<])", lambda m: f"\\{m[1]}" if m[1] else m[0], meaning)
-        rows.append([f"`{name}`", f"`{typed(default)}`", *papers, escaped.replace("|", "\\|")])
+        rows.append([f"`{name}`", f"`{typed(default)}`", papers, escaped.replace("|", "\\|")])
+    if not other:
+        rows = [[key, default, meaning] for key, default, _, meaning in rows]
     return "".join(f"| {' | '.join(row)} |\n" for row in rows)
 
 
@@ -93,7 +95,8 @@ def sections(listed: dict[str, Key], paper: dict[str, Key]) -> Iterator[str]:
     for name, key in listed.items():
         parts.setdefault(name.partition(".")[0] if "." in name else "", {})[name] = key
     for section, part in parts.items():
-        yield f"### {section}\n\n" * bool(section) + table(part, paper)
+        heading = f"### {section}\n\n" if section else ""
+        yield heading + table(part, paper)
 
 
 def parts() -> Iterator[str]:

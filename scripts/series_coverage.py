@@ -48,11 +48,9 @@ def coverage(seed: int) -> list[float]:
     """Within the series, over a quarter of its length beyond it, and on a new trajectory."""
     rng = np.random.default_rng(seed)
     rates, usual, span = SYSTEMS[seed % len(SYSTEMS)]
-    constants, noise, is_relative = (
-        rng.uniform(0.7, 1.4, 4),
-        rng.uniform(0.01, 0.05),
-        rng.random() < 0.5,
-    )
+    constants = rng.uniform(0.7, 1.4, 4)
+    noise = rng.uniform(0.01, 0.05)
+    is_relative = rng.random() < 0.5
 
     def path(start: np.ndarray, times: np.ndarray) -> np.ndarray:
         ends = times[0], times[-1]

@@ -20,7 +20,7 @@ from udsr_cli.errors import UsageError
 from udsr_cli.files import write_atomically
 from udsr_cli.networks.weights import SHIPPED, WEIGHTS, save_weights
 from udsr_cli.pretrain.record import read_trained
-from udsr_cli.report.style import colour, plotting, to_svg
+from udsr_cli.report.style import colour, drawn_figure
 
 BEGIN, END = "<!-- scripts/ship_weights.py writes from here -->", "<!-- to here -->"
 _ROWS_A_GENERATOR = 8
@@ -69,8 +69,8 @@ def plot(curve: Curve) -> bytes:
     """A line for each generator, since each has validation problems of its own."""
     lines = _by_generator(curve)
     names = list(next(iter(lines.values()))[-1]["validation"])
-    with plotting():
-        figure = Figure(figsize=(3.2 * len(names), 2.8), layout="constrained")
+
+    def draw(figure: Figure) -> str:
         for axes, name in zip(figure.subplots(1, len(names)), names, strict=True):
             for index, (generator, points) in enumerate(lines.items()):
                 # Untrained figures would flatten the rest.
@@ -80,7 +80,9 @@ def plot(curve: Curve) -> bytes:
                 axes.plot(hours, values, ".-", color=colour(index), label=generator)
             axes.set(xlabel="Core-hours", ylabel=_TITLES[name])
         axes.legend(title="Generator")
-        return to_svg(figure)
+        return ""
+
+    return drawn_figure("", draw, (3.2 * len(names), 2.8)).svg
 
 
 def _by_generator(curve: Curve) -> dict[str, list[Mapping[str, Any]]]:

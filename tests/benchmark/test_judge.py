@@ -6,8 +6,8 @@ import sympy
 from sklearn.linear_model import LinearRegression
 from sklearn.metrics import r2_score
 
+from udsr_cli.benchmark.cases import Case, Input
 from udsr_cli.benchmark.judge import judge
-from udsr_cli.benchmark.laws import Case, Input
 from udsr_cli.benchmark.protocol import make_instance
 from udsr_cli.expression.parsing import parse
 

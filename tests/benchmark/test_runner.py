@@ -6,10 +6,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from udsr_cli.benchmark.laws import Case, Input
+from udsr_cli.benchmark.cases import Case, Input
 from udsr_cli.benchmark.operon import OPERATORS, Operon, to_formula
 from udsr_cli.benchmark.planning import plan
-from udsr_cli.benchmark.runner import Benchmark, PosedTable
+from udsr_cli.benchmark.posed_table import PosedTable
+from udsr_cli.benchmark.runner import Benchmark
 from udsr_cli.benchmark.settings import BenchmarkSettings
 from udsr_cli.benchmark.solvers import Answer, Question
 from udsr_cli.benchmark.store import read_manifest, read_records

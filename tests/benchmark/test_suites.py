@@ -11,8 +11,9 @@ import pytest
 import yaml
 from sklearn.model_selection import train_test_split
 
+from udsr_cli.benchmark.cases import Case, Input
 from udsr_cli.benchmark.judge import judge
-from udsr_cli.benchmark.laws import Case, Input, read_laws
+from udsr_cli.benchmark.laws import read_laws
 from udsr_cli.benchmark.planning import plan
 from udsr_cli.benchmark.pmlb_cache import CHECKSUMS, checksum, download_missing, read_table
 from udsr_cli.benchmark.protocol import make_instance

@@ -12,10 +12,10 @@ from scipy.stats import binomtest
 from udsr_cli.benchmark.settings import BenchmarkSettings
 from udsr_cli.benchmark.store import MANIFEST, Manifest, ProblemRecord, write
 from udsr_cli.errors import UsageError
-from udsr_cli.report import statistics as stats
-from udsr_cli.report import tables
-from udsr_cli.report.study import read_study
-from udsr_cli.report.tidy import to_csv
+from udsr_cli.report.comparison import statistics as stats
+from udsr_cli.report.comparison import tables
+from udsr_cli.report.comparison.study import read_study
+from udsr_cli.report.comparison.trials_csv import to_csv
 
 
 def store(folder, records, seed=0, suite="srbench", noise=0.0, planned=(), lab="off", **settings):
@@ -232,3 +232,13 @@ def test_a_sweep_of_solve_is_reported_with_its_failed_job(command, write_table, 
 def test_a_solver_that_shared_its_core_is_flagged(tmp_path, cpu, flagged):
     store(tmp_path, [ProblemRecord("p", "", "", law="x", seconds=10.0, cpu_seconds=cpu)])
     assert ("% of a core" in tables.summary(only(tmp_path)).rows[0].cells[0].detail) == flagged
+
+
+def test_a_noisy_benchmark_beside_a_clean_ablation_leaves_a_gap_in_the_gains(tmp_path, page_of):
+    for gp in (False, True):
+        store(tmp_path / f"gp={gp}", laws(3 + 2 * gp), gp=gp)
+    store(tmp_path / "noisy", [replace(r, same_form=True) for r in laws(4)], noise=0.1, gp=True)
+    gains = tables.gains(only(tmp_path))
+    cells = dict(zip(gains.header, gains.rows[0].cells, strict=True))
+    assert (cells["Recovered"].text, cells["Same form"].text) == ("+20.0", "–")
+    assert "Marginal gain of each component" in page_of(tmp_path).text

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import yaml
 
-from udsr_cli.benchmark.laws import Case
+from udsr_cli.benchmark.cases import Case
 from udsr_cli.expression.formula import Floats
 from udsr_cli.expression.parsing import parse
 
@@ -31,7 +31,8 @@ class InvertedCase(Case):
 def inverted(law: Case, target: str, solution: str) -> InvertedCase:
     """The law with its input `target` as the target, which the formula `solution` gives."""
     names = tuple(each.name for each in law.inputs)
-    inputs, place = list(law.inputs), names.index(target)
+    place = names.index(target)
+    inputs = list(law.inputs)
     inputs[place] = replace(inputs[place], name=VALUE, unit=law.unit)
     return InvertedCase(
         f"{law.name}-{target}",

@@ -48,19 +48,18 @@ def judge(
     )
     if (law := instance.law) is None:
         return figures
-    loosely = SAME_FORM if instance.noisy else None
-    miss = why_not_the_law(model, instance, loosely)
-    later = (why_not_the_law(each, instance, loosely) for each in others[: RANKED_RIVALS - 1])
+    miss = why_missed(model, instance)
+    later = (why_missed(each, instance) for each in others[: RANKED_RIVALS - 1])
     rank = next((i for i, why in enumerate(chain([miss], later), 1) if not why), None)
     verdict = replace(figures, law_size=sympy_size(instance.sized_law or law), law_rank=rank)
     if instance.scale:
         fault = miss and why_not_sound(model, instance)
         return replace(verdict, miss=fault or miss, accepted=not miss, sound=not fault)
     if instance.noisy:
-        strictly = why_not_the_law(model, instance, RECOVERED)
-        same_form = not (miss and strictly)
+        not_recovered = why_not_the_law(model, law, instance.X_fresh, RECOVERED, instance.sized_law)
+        same_form = not miss or not not_recovered
         verdict = replace(verdict, same_form=same_form, law_rank=1 if same_form else rank)
-        miss = (miss or strictly) if strictly else None
+        miss = (miss or not_recovered) if not_recovered else None
     symbolic = (figures.r2 or 0) > 0.5 and is_symbolic_solution(
         model, law, instance.X_fresh, symbolic_seconds
     )
@@ -68,13 +67,11 @@ def judge(
 
 
 @np.errstate(all="ignore")
-def with_blame(verdict: Verdict, answer: Answer, instance: Instance) -> Verdict:
-    """For a miss. If the law would have won, the search is to blame."""
+def would_win(answer: Answer, instance: Instance) -> bool | None:
+    """Whether the solver would have chosen the law, had it been proposed. None if none can tell."""
     if instance.law is None or answer.given is None:
-        return verdict
-    loosely = SAME_FORM if instance.noisy else None
-    is_law = not why_not_the_law(answer.given(instance.law), instance, loosely)
-    return replace(verdict, would_win=is_law)
+        return None
+    return not why_missed(answer.given(instance.law), instance)
 
 
 @np.errstate(all="ignore")
@@ -92,14 +89,26 @@ def judge_beyond(answer: Answer, instance: Instance) -> Verdict:
     )
 
 
+def why_missed(model: Formula, instance: Instance) -> str | None:
+    """None if the model is the instance's law or, after noisy training, has its form."""
+    assert instance.law is not None
+    factors = SAME_FORM if instance.noisy else None
+    return why_not_the_law(model, instance.law, instance.X_fresh, factors, instance.sized_law)
+
+
 def why_not_the_law(
-    model: Formula, instance: Instance, factors: tuple[float, float] | None
+    model: Formula,
+    law: Formula,
+    X_fresh: Floats,
+    factors: tuple[float, float] | None,
+    sized_law: Formula | None = None,
 ) -> str | None:
-    """None if it is not much longer, and equal on fresh rows once its constants have moved."""
-    law = instance.law
-    assert law is not None
-    size, allowed = sympy_size(model), int(1.5 * sympy_size(instance.sized_law or law) + 6)
-    X_refit, X = np.split(instance.X_fresh, [int(REFIT_SHARE * len(instance.X_fresh))])
+    """None if the model equals the law on these rows, and is not much longer than it.
+
+    Its constants may first move within `factors`. `sized_law` replaces the law in the size limit.
+    """
+    size, allowed = sympy_size(model), int(1.5 * sympy_size(sized_law or law) + 6)
+    X_refit, X = np.split(X_fresh, [int(REFIT_SHARE * len(X_fresh))])
     y = law.evaluate(X)
     scale = np.abs(y) + 1e-3 * np.median(np.abs(y)) + np.finfo(float).tiny
     moved = refits(model, X_refit, law.evaluate(X_refit), factors) if factors else ()

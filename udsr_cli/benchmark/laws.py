@@ -1,106 +1,25 @@
-"""Benchmark problems, and the YAML lists in which both we and users write them."""
+"""Reads and checks the YAML lists of laws, tables and systems, both ours and users'."""
 
-import hashlib
 import keyword
 import math
 import re
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import yaml
 
+from udsr_cli.benchmark.cases import Case, Input, LabCase, Measured, SystemCase, TableFile
 from udsr_cli.data.series_reading import MAX_STATES
 from udsr_cli.data.text_yaml import load_as_text
 from udsr_cli.errors import UsageError
-from udsr_cli.expression.formula import Floats, Formula
 from udsr_cli.expression.operators import CONST, RESERVED_NAMES, TOKEN_NAMES
 from udsr_cli.expression.parsing import parse, parse_with_parameters
+from udsr_cli.files import digest_of
 from udsr_cli.wording import counted, did_you_mean
 
 FORMAT_VERSION = 1
 MAX_ROWS = 1_000_000
-
-
-@dataclass(frozen=True)
-class Input:
-    name: str
-    low: float
-    high: float
-    log_spaced: bool = False
-    unit: str | None = None
-
-    def draw(self, count: int, rng: np.random.Generator) -> Floats:
-        if self.log_spaced:
-            return self.low * (self.high / self.low) ** rng.random(count)
-        return rng.uniform(self.low, self.high, count)
-
-
-@dataclass(frozen=True)
-class Case:
-    """One problem of a suite: a law with ranges, a law with a PMLB table, or a table alone.
-
-    With none of these it is synthetic: a law that is generated from its name. Stored records
-    know their case by a hash of its repr, so these classes keep their names and fields.
-    """
-
-    name: str
-    group: str  # the part of its suite that reports show separately
-    formula: str | None = None
-    inputs: tuple[Input, ...] = ()
-    unit: str | None = None
-    rows: int = 1000  # to train on, where they are drawn
-    table: str | None = None
-
-    @property
-    def is_black_box(self) -> bool:
-        """Whether it is a table with no law."""
-        return self.formula is None and (self.table is not None or isinstance(self, TableFile))
-
-    def draw(self, count: int, rng: np.random.Generator) -> Floats:
-        """Rows of the inputs, from their ranges."""
-        return np.column_stack([each.draw(count, rng) for each in self.inputs])
-
-
-@dataclass(frozen=True)
-class LabCase(Case):
-    """A law that is in the lab setting even under lab=off."""
-
-
-@dataclass(frozen=True)
-class TableFile(Case):
-    """A user's file with no law. Like a `Measured` one, it is known by what it holds."""
-
-    path: Path = field(default=Path(), repr=False)
-    checksum: str = ""
-
-
-@dataclass(frozen=True)
-class Measured(Case):
-    """A table of measurements, from PMLB or a file, and the law that its field accepts."""
-
-    fitted: tuple[tuple[str, float], ...] = ()  # the law's constants
-    scale: str = "linear"  # or "log", on which residuals are taken
-    # A table is known by what its file holds, and not by where it lies.
-    path: Path | None = field(default=None, repr=False)
-    checksum: str = ""
-
-
-@dataclass(frozen=True)
-class SystemCase(Case):
-    """A system of differential equations with known rates."""
-
-    rates: tuple[str, ...] = ()  # of x0, x1, ...
-    starts: tuple[tuple[float, ...], ...] = ()  # to train on, and to test on
-
-    @property
-    def names(self) -> tuple[str, ...]:
-        return *(f"x{i}" for i in range(len(self.rates))), "t"
-
-    @property
-    def laws(self) -> list[Formula]:
-        return [parse(rate, self.names) for rate in self.rates]
 
 
 def read_laws(path: Path) -> list[Case]:
@@ -149,10 +68,10 @@ def _case(entry: Any, group: str) -> Case:
     rows = entry.get("rows", str(Case.rows))
     if not rows.isdecimal() or not 2 <= int(rows) <= MAX_ROWS:
         raise UsageError(f"`rows` must be a whole number from 2 to {MAX_ROWS:,}, not {rows}.")
-    unit, table = entry.get("unit"), entry.get("table")
     if (lab := entry.get("lab", "off")) not in ("on", "off"):
         raise UsageError("`lab` must be on or off.")
     kind = LabCase if lab == "on" else Case
+    unit, table = entry.get("unit"), entry.get("table")
     return kind(entry["name"], group, entry["formula"], inputs, unit, int(rows), table)
 
 
@@ -179,7 +98,7 @@ def _table(name: str, entry: Any, listed_in: Path) -> Case:
         raise UsageError("`scale` must be linear or log.")
     fitted = tuple((key, float(value)) for key, value in entry.get("fitted", {}).items())
     path = listed_in.absolute().parent / entry["table"] if "table" in entry else None
-    checksum = hashlib.sha256(path.read_bytes()).hexdigest() if path else ""
+    checksum = digest_of(path) if path else ""
     if "law" not in entry:
         if "fitted" in entry or "scale" in entry:
             raise UsageError("`law` is missing.")

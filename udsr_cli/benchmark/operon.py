@@ -1,4 +1,7 @@
-"""The peer: Operon (Burlacu et al., 2020), in a set-up that beats its published SRBench marks."""
+"""Operon (Burlacu et al., 2020) as a solver to compare with.
+
+This set-up beats its published SRBench marks.
+"""
 
 import time
 from dataclasses import dataclass

@@ -1,8 +1,8 @@
-"""From settings to a benchmark that is ready to run."""
+"""Checks a benchmark's settings against its suite, and picks its solver."""
 
 from importlib.util import find_spec
 
-from udsr_cli.benchmark.laws import Case, Measured, SystemCase, TableFile
+from udsr_cli.benchmark.cases import Case, Measured, SystemCase, TableFile
 from udsr_cli.benchmark.operon import Operon
 from udsr_cli.benchmark.pmlb_cache import download_missing
 from udsr_cli.benchmark.protocol import make_instance
@@ -10,8 +10,7 @@ from udsr_cli.benchmark.runner import Benchmark
 from udsr_cli.benchmark.settings import BenchmarkSettings
 from udsr_cli.benchmark.suites import load_suite
 from udsr_cli.benchmark.systems.sindy import Sindy
-from udsr_cli.benchmark.systems.solvers import UdsrOnSeries
-from udsr_cli.benchmark.udsr_solver import Udsr
+from udsr_cli.benchmark.udsr_solver import Udsr, UdsrOnSeries
 from udsr_cli.errors import UsageError
 from udsr_cli.runs.series.keys import check_keys
 
@@ -22,9 +21,13 @@ def plan(s: BenchmarkSettings) -> Benchmark:
         raise UsageError(f"solver={s.solver} needs the package {package}: `pip install {package}`.")
     cases = load_suite(s.suite, s.problems)
     are_systems = any(isinstance(case, SystemCase) for case in cases)
-    (_check_systems if are_systems else _check_tables)(cases, s)
+    if are_systems:
+        _check_systems(cases, s)
+    else:
+        _check_tables(cases, s)
     if s.solver == "udsr":
-        return Benchmark(s, (UdsrOnSeries if are_systems else Udsr)(s.solver_settings), cases)
+        ours = UdsrOnSeries if are_systems else Udsr
+        return Benchmark(s, ours(s.solver_settings), cases)
     peer = Sindy if are_systems else Operon
     return Benchmark(s, peer(s.seed, s.budget.seconds, s.budget.evaluations), cases)
 

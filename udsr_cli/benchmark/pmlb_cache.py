@@ -1,4 +1,4 @@
-"""PMLB's tables, in a folder with the `pmlb` package's layout."""
+"""Downloads PMLB's tables and reads them, in a folder with the `pmlb` package's layout."""
 
 import gzip
 import hashlib

@@ -1,14 +1,13 @@
 """SRBench's protocol: from a problem and a seed to the rows that a solver and the judge get."""
 
 import math
-import zlib
 from dataclasses import dataclass, replace
 from itertools import count, islice
 from pathlib import Path
 
 import numpy as np
 
-from udsr_cli.benchmark.laws import Case, Input, LabCase, Measured, TableFile
+from udsr_cli.benchmark.cases import Case, Input, LabCase, Measured, TableFile
 from udsr_cli.benchmark.pmlb_cache import read_table, table_path
 from udsr_cli.benchmark.synthetic import draw_synthetic
 from udsr_cli.benchmark.twins import twin
@@ -46,7 +45,7 @@ class Instance:
     y_scale: float = 1.0
     sized_law: Formula | None = None  # in the place of the law, sets how long an answer may be
     scale: str | None = None  # of a measured table's residuals; None for any other problem
-    target: str | None = None  # likewise its last header
+    target: str | None = None  # a measured table's last header
 
 
 def make_instance(
@@ -66,28 +65,29 @@ def make_instance(
     10^±`rescale`. Each option has its own random stream, so that it leaves the others' draws alone.
     """
     seed = SRBENCH_SEEDS[seed] if seed < len(SRBENCH_SEEDS) else seed
-    streams = np.random.default_rng([seed, zlib.crc32(case.name.encode())]).spawn(6)
+    rng, noise_rng, irrelevant_rng, rescale_rng, lab_rng, twin_rng = case.streams(seed, 6)
     if isinstance(case, Measured):
-        return _measured(case, cache, streams[0])
-    lab = "on" if isinstance(case, LabCase) and lab == "off" else lab
+        return _measured(case, cache, rng)
+    if isinstance(case, LabCase) and lab == "off":
+        lab = "on"
     if case.table or case.is_black_box:
-        instance = _from_table(case, seed, cache, streams[0])
+        instance = _from_table(case, seed, cache, rng)
     elif case.formula:
         case = case if lab == "off" else replace(case, rows=LAB_ROWS)
-        instance = _drawn(case, test_scale, streams[0], streams[5] if twins else None)
+        instance = _drawn(case, test_scale, rng, twin_rng if twins else None)
     else:
-        law, *rows = draw_synthetic(case, test_scale, streams[0])
+        law, *rows = draw_synthetic(case, test_scale, rng)
         instance = _of_law(law, _numbered(rows[0]), *rows)
     if lab != "off":
-        instance = _in_the_lab(instance, lab == "on", streams[4])
+        instance = _in_the_lab(instance, lab == "on", lab_rng)
     if noise:
         deviation = noise * math.sqrt(np.mean(instance.y**2))
-        y = instance.y + streams[1].normal(0, deviation, len(instance.y))
+        y = instance.y + noise_rng.normal(0, deviation, len(instance.y))
         instance = replace(instance, y=y, noisy=True)
     if irrelevant:
-        instance = _with_irrelevant_columns(instance, irrelevant, streams[2])
+        instance = _with_irrelevant_columns(instance, irrelevant, irrelevant_rng)
     if rescale:
-        powers = streams[3].integers(-rescale, rescale + 1, len(instance.names))
+        powers = rescale_rng.integers(-rescale, rescale + 1, len(instance.names))
         instance = _rescaled(instance, powers)
     return instance
 
@@ -209,10 +209,12 @@ def between_neighbours(X: Floats) -> tuple[Floats, Floats]:
 
 
 def _in_the_lab(instance: Instance, scaled: bool, rng: np.random.Generator) -> Instance:
+    """Few rows with proportional noise and, if `scaled`, in arbitrary units."""
     X, y = instance.X[:LAB_ROWS], instance.y[:LAB_ROWS]
     plain = replace(instance, X=X, y=y * rng.normal(1, LAB_NOISE, len(y)), noisy=True)
     powers = rng.uniform(-LAB_DECADES, LAB_DECADES, X.shape[1] + 1)
-    lab, factor = _rescaled(plain, powers[1:]), float(10 ** powers[0])
+    lab = _rescaled(plain, powers[1:])
+    factor = float(10 ** powers[0])
     assert lab.law is not None
     lab = replace(lab, y=factor * lab.y, y_test=factor * lab.y_test, law=factor * lab.law)
     # A solver cannot know that the units are natural, so it may spend scale constants on both.

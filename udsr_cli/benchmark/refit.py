@@ -1,4 +1,4 @@
-"""Moves an answer's constants towards the law's values.
+"""Refits an answer's constants to the law's values, so that the judge can compare their forms.
 
 This uses SciPy and not the solver's own fitter, so that they share no mistakes.
 """
@@ -28,21 +28,19 @@ def refits(model: Formula, X: Floats, y: Floats, factors: tuple[float, float]) -
     def residuals(moves: Floats, knee: float) -> Floats:
         """For one move or a stack of them. Above `knee`, values compare as their logarithms do."""
         columns = list((np.exp(moves @ free) * model.constants).T[..., None])
-        values = model.fold(
-            lambda index: X[:, index],
-            lambda _: columns.pop(),
-            operate,
-        )
+        values = model.fold(lambda index: X[:, index], lambda _: columns.pop(), operate)
         return np.arcsinh(np.nan_to_num(values / knee)) - np.arcsinh(y / knee)
 
     def jacobian(move: Floats, knee: float) -> Floats:
         steps = _STEP * np.eye(len(move))
         return (residuals(move + steps, knee) - residuals(move - steps, knee)).T / (2 * _STEP)
 
-    rng, tolerances = np.random.default_rng(0), {"ftol": 1e-5, "xtol": 1e-15, "gtol": 1e-15}
+    rng = np.random.default_rng(0)
+    tolerances = {"ftol": 1e-5, "xtol": 1e-15, "gtol": 1e-15}
     for attempt in range(2 + RESTARTS):
         # A low knee straightens exponentials and powers, and a high one suits changes of sign.
-        knee, start = typical * (1e-3 if attempt % 2 else 1), np.zeros(len(free))
+        knee = typical * (1e-3 if attempt % 2 else 1)
+        start = np.zeros(len(free))
         steps = 300 if attempt else 2000  # nearly redundant constants make a long, curved valley
         if attempt >= 2:
             moves = rng.uniform(low, high, (50, len(free))) * attempt / (2 + RESTARTS)

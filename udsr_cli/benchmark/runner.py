@@ -12,17 +12,14 @@ from pathlib import Path
 from typing import Any
 
 from udsr_cli.benchmark import store
-from udsr_cli.benchmark.judge import judge, judge_beyond, with_blame
-from udsr_cli.benchmark.laws import Case, SystemCase
-from udsr_cli.benchmark.protocol import make_instance, without_far_end
+from udsr_cli.benchmark.cases import Case, SystemCase
+from udsr_cli.benchmark.posed_table import PosedTable
 from udsr_cli.benchmark.settings import BenchmarkSettings
-from udsr_cli.benchmark.solvers import Answer, Question, Solver
-from udsr_cli.benchmark.store import MANIFEST, Manifest, ProblemRecord, Verdict
+from udsr_cli.benchmark.solvers import Solver
+from udsr_cli.benchmark.store import MANIFEST, Manifest, ProblemRecord
 from udsr_cli.benchmark.systems.protocol import PosedSystem
-from udsr_cli.benchmark.systems.solvers import SeriesSolver
 from udsr_cli.benchmark.workers import run_isolated
 from udsr_cli.errors import UsageError
-from udsr_cli.expression.printing import to_text
 from udsr_cli.runs.folder import versions
 
 JUDGE_SECONDS = 120.0  # of wall time, for all of the judge; SymPy has a limit of its own within it
@@ -31,7 +28,7 @@ JUDGE_SECONDS = 120.0  # of wall time, for all of the judge; SymPy has a limit o
 @dataclass(frozen=True)
 class Benchmark:
     settings: BenchmarkSettings
-    solver: Solver | SeriesSolver
+    solver: Solver
     cases: list[Case]
 
     @property
@@ -64,61 +61,8 @@ class Benchmark:
             yield record
 
 
-class PosedTable:
-    """A problem with its rows drawn: what the solver is given, and how its answer is judged."""
-
-    def __init__(self, case: Case, s: BenchmarkSettings) -> None:
-        cache = s.pmlb.folder
-        instance = make_instance(
-            case, s.seed, s.noise, s.irrelevant, s.rescale, cache, s.test_scale, s.lab, s.twins
-        )
-        self.instance = without_far_end(instance, s.beyond) if s.beyond else instance
-        self._is_beyond = bool(s.beyond)
-        self._extrapolates = s.test_scale > 1
-        self.units = instance.units if s.use_units else None
-        self.law = to_text(instance.law, instance.names) if instance.law else None
-        self.failed = Verdict(same_form=False if instance.noisy and instance.law else None)
-        if instance.scale:
-            self.failed = Verdict(accepted=False, sound=False)
-        if s.beyond:
-            self.failed = Verdict(covered=0.0)
-
-    def give_to(self, solver: Solver) -> Answer:
-        instance = self.instance
-        X, y = instance.X.copy(), instance.y.copy()
-        return solver.solve(Question(X, y, instance.names, self.units, instance.target))
-
-    def written(self, answer: Answer) -> dict[str, Any]:
-        """The answer, as fields of a record."""
-        names = self.instance.names
-        return {
-            "expression": to_text(answer.formula, names),
-            "formula": answer.formula.to_json(),
-            "rivals": [
-                {"expression": to_text(formula, names), "probability": float(probability)}
-                for formula, probability in answer.rivals
-            ],
-            "probability": float(answer.rivals[0][1]) if answer.rivals else None,
-            "extrapolation": self._ranges() if self._extrapolates and len(names) == 1 else None,
-        }
-
-    def _ranges(self) -> dict[str, Any]:
-        X, X_test = self.instance.X, self.instance.X_test
-        return {
-            "input": self.instance.names[0],
-            "trained": [float(X.min()), float(X.max())],
-            "tested": [float(X_test.min()), float(X_test.max())],
-        }
-
-    def judge(self, answer: Answer) -> Verdict:
-        if self._is_beyond:
-            return judge_beyond(answer, self.instance)
-        verdict = judge(answer.formula, self.instance, others=[f for f, _ in answer.rivals[1:]])
-        return verdict if verdict.law_rank == 1 else with_blame(verdict, answer, self.instance)
-
-
 def _attempt(
-    case: Case, solver: Solver | SeriesSolver, settings: BenchmarkSettings
+    case: Case, solver: Solver, settings: BenchmarkSettings
 ) -> Iterator[tuple[ProblemRecord, float]]:
     """In a worker: the record so far, and the time allowed for the next step."""
     pose: Any = PosedSystem if isinstance(case, SystemCase) else PosedTable

@@ -8,13 +8,12 @@ from typing import Any
 from udsr_cli.benchmark.synthetic import MAX_TEST_SCALE
 from udsr_cli.data.settings import TableSettings
 from udsr_cli.engine.settings import ClusterSettings
-from udsr_cli.errors import UsageError, require_between, require_one_of
+from udsr_cli.errors import UsageError
 from udsr_cli.files import cache_root
+from udsr_cli.ranges import Checked, between, one_of
 from udsr_cli.runs.schema import flatten, keys_of
 from udsr_cli.runs.settings import Settings
 
-MAX_IRRELEVANT = 500
-MAX_RESCALE = 30
 # The keys that change what a solver is given. Each is off by default.
 VARIATIONS = ("noise", "irrelevant", "rescale", "use_units", "lab", "twins", "dropped", "beyond")
 # Keys of `udsr solve` that speak of one table's columns.
@@ -38,32 +37,32 @@ class PmlbSettings(PmlbFolder):
 
 
 @dataclass
-class BenchmarkSettings(Settings):
+class BenchmarkSettings(Settings, Checked):
     # A suite's name, or the path of a YAML list of laws, tables or systems.
     suite: str = "srbench"
     # Names or glob patterns. By default the whole suite.
     problems: list[str] = field(default_factory=list)
     # `udsr` or `operon`, or for systems `sindy`.
-    solver: str = "udsr"
+    solver: str = one_of("udsr", "operon", "sindy")
     # Off here, since the catalogue holds some of the suites' laws.
     catalogue: str = "off"
     # The deviation of the noise on the training targets, as a share of their root mean square. For
     # systems it is in proportion to each value.
     noise: float = 0.0
     # How many columns to add that the target does not depend on: shuffled copies of real ones.
-    irrelevant: int = 0
+    irrelevant: int = between(0, 500, default=0)
     # Multiply each input by a random power of ten, from 10^-rescale to 10^rescale.
-    rescale: int = 0
+    rescale: int = between(0, 30, default=0)
     # `on`: 50 rows, 2% proportional noise and arbitrary units. `unscaled`: in the law's own units.
-    lab: str = "off"
+    lab: str = one_of("off", "on", "unscaled")
     # For a suite of systems: the share of the rows that are dropped at random.
-    dropped: float = 0.0
+    dropped: float = between(0, 0.9, default=0.0)
     # For measured tables: hold out this share of the range, at its upper end, and predict it.
-    beyond: float = 0.0
+    beyond: float = between(0, 0.9, default=0.0)
     # Change each law's signs and constants. A solver that is tuned to a suite does worse on these.
     twins: bool = False
     # For drawn laws: what the test inputs are multiplied by, to measure extrapolation.
-    test_scale: float = 1.0
+    test_scale: float = between(1, MAX_TEST_SCALE, default=1.0)
     # Give the solver the units of each law that has them.
     use_units: bool = False
     # Problems at a time, on one core each. By default `threads`.
@@ -76,20 +75,14 @@ class BenchmarkSettings(Settings):
         for key in TABLE_KEYS:
             if getattr(self, key) and getattr(self, key) != getattr(Settings, key, None):
                 raise UsageError(f"{key} speaks of one table, so a benchmark cannot take it.")
-        super().__post_init__()
-        require_one_of("solver", self.solver, ("udsr", "operon", "sindy"))
-        if not 0 <= self.noise < math.inf:
-            raise UsageError("noise must be 0 or more.")
         # YAML reads a bare `on` or `off` as a boolean.
         self.lab = {"true": "on", "false": "off"}.get(str(self.lab).lower(), self.lab)
-        require_one_of("lab", self.lab, ("off", "on", "unscaled"))
+        Settings.__post_init__(self)
+        Checked.__post_init__(self)
+        if not 0 <= self.noise < math.inf:
+            raise UsageError("noise must be 0 or more.")
         if self.lab != "off" and (self.noise or self.rescale):
             raise UsageError("lab sets the noise and the scales, so leave out noise and rescale.")
-        require_between("dropped", self.dropped, 0, 0.9)
-        require_between("beyond", self.beyond, 0, 0.9)
-        require_between("irrelevant", self.irrelevant, 0, MAX_IRRELEVANT)
-        require_between("rescale", self.rescale, 0, MAX_RESCALE)
-        require_between("test_scale", self.test_scale, 1, MAX_TEST_SCALE)
         for key in ("jobs", "kill_after"):
             if getattr(self, key) is not None and not getattr(self, key) > 0:
                 raise UsageError(f"{key} must be above 0.")

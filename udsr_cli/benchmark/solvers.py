@@ -1,7 +1,7 @@
 """What a benchmark asks of a solver."""
 
 from collections.abc import Callable
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, TypeVar
 
 from udsr_cli.expression.formula import Floats, Formula
 
@@ -30,10 +30,21 @@ class Answer(NamedTuple):
     given: Callable[[Formula], Formula] | None = None
 
 
-class Solver(Protocol):
-    """Sent to each worker."""
+class SystemAnswer(NamedTuple):
+    formulas: list[Formula]  # in the states, and then time
+    found_by: str
+    status: str
+    stages: dict[str, dict[str, float]]
+
+
+Q = TypeVar("Q", contravariant=True)
+A = TypeVar("A", covariant=True)
+
+
+class Solver(Protocol[Q, A]):
+    """From a `Question` to an `Answer`, or a `Series` to a `SystemAnswer`. It must pickle."""
 
     def warm_up(self) -> None:
         """Do the importing and compiling that a process does only once."""
 
-    def solve(self, question: Question) -> Answer: ...
+    def solve(self, question: Q, /) -> A: ...

@@ -1,4 +1,4 @@
-"""Whether an answer on a measured table is as good as the accepted law, and no wilder."""
+"""The verdict `sound`: an answer fits a measured table as well as its law, and is no wilder."""
 
 import numpy as np
 
@@ -34,14 +34,15 @@ def why_not_sound(model: Formula, instance: Instance) -> str | None:
     ]
     if X.shape[1] == 1:
         counts.append(("turning points", turning_points(model), turning_points(law)))
-    faults = {
-        f"{variance(model) / variance(law):.3g} times the law's variance": (
-            variance(model) > VARIANCE_RATIO * variance(law)
-        ),
-        "a sinusoid": _has_sinusoid(model) and not _has_sinusoid(law),
-        "not finite between the rows": not _is_finite(model, starts, ends),
-    } | {f"{what} {count}, over {most}": count > most for what, count, most in counts}
-    return "; ".join(fault for fault, found in faults.items() if found) or None
+    faults = []
+    if variance(model) > VARIANCE_RATIO * variance(law):
+        faults.append(f"{variance(model) / variance(law):.3g} times the law's variance")
+    if _has_sinusoid(model) and not _has_sinusoid(law):
+        faults.append("a sinusoid")
+    if not _is_finite(model, starts, ends):
+        faults.append("not finite between the rows")
+    faults += [f"{what} {count}, over {most}" for what, count, most in counts if count > most]
+    return "; ".join(faults) or None
 
 
 def _constants(formula: Formula) -> int:
@@ -54,18 +55,20 @@ def _has_sinusoid(formula: Formula) -> bool:
 
 
 def _nesting(formula: Formula) -> int:
-    """Roots and fixed powers are algebra, and 2**x is the function that exp(x) is."""
+    """How deep its functions nest. Roots and fixed powers do not count, but 2**x does."""
 
     def on_operator(token: int, *depths: int) -> int:  # -1 stands for a number
         function = token not in _ALGEBRA or (token == op.POW and depths[1] >= 0)
-        return max(depths) + (function and max(depths) >= 0)
+        deepest = max(depths)
+        return deepest + 1 if function and deepest >= 0 else deepest
 
     return formula.fold(lambda _: 0, lambda _: -1, on_operator)
 
 
 def _is_finite(model: Formula, starts: Floats, ends: Floats) -> bool:
     """No grid hits a pole, so this closes in on the sharpest bend of each stretch."""
-    limit, each = 1e3 * np.abs(model.evaluate(np.vstack([starts, ends]))).max(), range(len(ends))
+    limit = 1e3 * np.abs(model.evaluate(np.vstack([starts, ends]))).max()
+    each = range(len(ends))
     for _ in range(8):
         points = np.linspace(starts, ends, _STEPS)
         values = model.evaluate(np.vstack(list(points))).reshape(_STEPS, -1)

@@ -9,8 +9,9 @@ from pathlib import Path
 
 import yaml
 
+from udsr_cli.benchmark.cases import Case
 from udsr_cli.benchmark.inverted import inverted_cases
-from udsr_cli.benchmark.laws import Case, read_laws
+from udsr_cli.benchmark.laws import read_laws
 from udsr_cli.benchmark.synthetic import synthetic_cases
 from udsr_cli.errors import UsageError
 
@@ -21,9 +22,9 @@ SUITES = (
     *("first_principles", "blackbox", "wide", "srbench-blackbox", "srbench-out-of-range"),
     *("synthetic", "extrapolation", "odebench", "systems"),
 )
-# The laws of `srbench` with an input outside [-10, 10], where uDSR's pre-training draws its own.
 # The laws of `classics`, each in one input, over which a report draws the controllers' samples.
 TRACED_LAWS = ("Nguyen-2", "Nguyen-5", "Nguyen-7", "Nguyen-8")
+# The laws of `srbench` with an input outside [-10, 10], where uDSR's pre-training draws its own.
 _OUT_OF_RANGE = (
     *("feynman_I_15_3x", "feynman_test_4", "feynman_test_15"),
     *("strogatz_bacres?", "strogatz_glider?", "strogatz_predprey?"),
@@ -79,7 +80,7 @@ def _tables(part: str) -> list[Case]:
 
 
 def _halved(laws: list[Case]) -> list[Case]:
-    """Deal each field's laws out in the order of their names' hashes, so that nobody chooses."""
+    """Split each field's laws in two groups by their names' hashes, so that nobody chooses."""
     halves: dict[str, str] = {}
     for _, field in groupby(laws, lambda law: law.name.partition("_")[0]):
         dealt = sorted(field, key=lambda law: hashlib.sha256(law.name.encode()).digest())

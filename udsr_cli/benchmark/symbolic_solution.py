@@ -99,7 +99,9 @@ def _cpu_time_limit(seconds: float) -> Iterator[None]:
             if time.process_time() > deadline:
                 _thread.interrupt_main(signal.SIGABRT)  # which calls `stop`, and sends no signal
 
-    deadline, over, is_inside = time.process_time() + seconds, threading.Event(), True
+    deadline = time.process_time() + seconds
+    over = threading.Event()
+    is_inside = True
     previous = signal.signal(signal.SIGABRT, stop)  # Windows has no signal that is less used
     watcher = threading.Thread(target=watch, daemon=True)
     watcher.start()

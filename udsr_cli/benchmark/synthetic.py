@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from udsr_cli.benchmark.laws import Case
+from udsr_cli.benchmark.cases import Case
 from udsr_cli.expression.formula import Floats, Formula
 from udsr_cli.networks.transformer.sizes import MAX_INPUTS
 from udsr_cli.pretrain.transformer.end_to_end import draw_formula, draw_inputs
@@ -18,7 +18,7 @@ _POOL = 2400
 _SEED = 20230313
 
 
-class Drawn(NamedTuple):
+class SyntheticRows(NamedTuple):
     law: Formula
     X: Floats
     X_test: Floats
@@ -33,8 +33,8 @@ def synthetic_cases() -> list[Case]:
     ]
 
 
-def draw_synthetic(case: Case, test_scale: float, rng: np.random.Generator) -> Drawn:
-    """The law depends on the case alone, and `rng` deals its rows out.
+def draw_synthetic(case: Case, test_scale: float, rng: np.random.Generator) -> SyntheticRows:
+    """The law depends on the case alone, and `rng` splits its rows.
 
     The inputs have unit variance, and those of the test rows are multiplied by `test_scale`, σ.
     Rows on which the law is undefined are left out.
@@ -49,7 +49,8 @@ def draw_synthetic(case: Case, test_scale: float, rng: np.random.Generator) -> D
         if min(len(pool) / 8, len(_where_defined(law, MAX_TEST_SCALE * pool))) >= TEST_ROWS:
             break
     X, rest = np.split(rng.permutation(pool), [case.rows])
-    return Drawn(law, X, _where_defined(law, test_scale * rest)[:TEST_ROWS], rest[TEST_ROWS:])
+    X_test = _where_defined(law, test_scale * rest)[:TEST_ROWS]
+    return SyntheticRows(law, X, X_test, rest[TEST_ROWS:])
 
 
 def _where_defined(law: Formula, X: Floats) -> Floats:

@@ -18,7 +18,9 @@ TOLERANCE = 5  # the factor by which a twin's traits may differ from its law's
 
 def twin(law: Formula, X: Floats, rng: np.random.Generator) -> Formula:
     """`X` covers the inputs' ranges. A law with nothing else to change changes its own sign."""
-    y, usual, leaves = law.evaluate(X), _traits(law, X), _leaves(law, X)
+    y = law.evaluate(X)
+    usual = _traits(law, X)
+    leaves = _leaves(law, X)
     for attempt in range(ATTEMPTS):
         changed = _changed(law, 0.5 * (1 - attempt / ATTEMPTS), rng)  # ever fewer signs
         values, traits = changed.evaluate(X), _traits(changed, X)

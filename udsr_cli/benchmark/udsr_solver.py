@@ -1,4 +1,4 @@
-"""udsr as a benchmark's solver: the run graph of `udsr solve`, with no folder."""
+"""udsr as a benchmark's solver, of tables or of series: `udsr solve` with no folder."""
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -6,8 +6,9 @@ from typing import cast
 
 import numpy as np
 
-from udsr_cli.benchmark.solvers import Answer, Question
+from udsr_cli.benchmark.solvers import Answer, Question, SystemAnswer
 from udsr_cli.catalogue.context import NO_CONTEXT
+from udsr_cli.data.series import Series
 from udsr_cli.data.table import table_from_arrays
 from udsr_cli.errors import UsageError
 from udsr_cli.expression.formula import Floats, Formula
@@ -63,3 +64,21 @@ class Udsr:
         return Answer(
             best.formula, best.found_by, result.status, result.stages, rivals, interval, given
         )
+
+
+@dataclass(frozen=True)
+class UdsrOnSeries:
+    settings: Settings
+
+    def warm_up(self) -> None:
+        """Solve a random walk, on which every proposer runs."""
+        walk = np.random.default_rng(0).normal(size=(30, 1)).cumsum(axis=0)
+        series = Series(np.arange(30.0), walk, walk[:, :0], np.zeros(30, dtype=np.int64), ("x",))
+        UdsrOnSeries(replace(self.settings, budget=BudgetSettings(None, 30_000))).solve(series)
+
+    def solve(self, series: Series) -> SystemAnswer:
+        from udsr_cli.runs.solve import solve
+
+        result = solve(series, replace(self.settings, time=series.time), strict=True)
+        best = result.best
+        return SystemAnswer(best.model.formulas, best.found_by, result.status, result.stages)

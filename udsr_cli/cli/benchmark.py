@@ -6,7 +6,7 @@ from pathlib import Path
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
-from udsr_cli.benchmark.laws import SystemCase
+from udsr_cli.benchmark.cases import SystemCase
 from udsr_cli.benchmark.planning import plan
 from udsr_cli.benchmark.settings import BenchmarkSettings
 from udsr_cli.benchmark.store import ProblemRecord
@@ -16,9 +16,10 @@ from udsr_cli.cli.job import Job, plain_console
 from udsr_cli.cli.launch import add_config_arguments, launch
 from udsr_cli.cli.report import show_table
 from udsr_cli.errors import UsageError
-from udsr_cli.report import tables
-from udsr_cli.report.statistics import criteria
-from udsr_cli.report.study import read_study
+from udsr_cli.report.comparison import tables
+from udsr_cli.report.comparison.statistics import criteria
+from udsr_cli.report.comparison.study import read_study
+from udsr_cli.report.text_table import r2_text
 from udsr_cli.runs.folder import RUN, locked
 from udsr_cli.wording import shortened
 
@@ -83,7 +84,7 @@ def _outcome(record: ProblemRecord) -> str:
     if record.failure or record.seconds is None:
         return f"failed: {record.failure}"
     verdict = record.verdict if record.law else None
-    figures = f"R² {tables.r2_text(record.r2)}", f"size {record.size}", f"{record.seconds:.2f} s"
+    figures = f"R² {r2_text(record.r2)}", f"size {record.size}", f"{record.seconds:.2f} s"
     return ", ".join(filter(None, (verdict, *figures, record.found_by)))
 
 

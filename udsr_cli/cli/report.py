@@ -15,11 +15,12 @@ from udsr_cli.cli.job import plain_console
 from udsr_cli.cli.keys import read_keys
 from udsr_cli.errors import UsageError
 from udsr_cli.pretrain.record import METRICS
-from udsr_cli.report import tables
+from udsr_cli.report.comparison import tables
+from udsr_cli.report.comparison.statistics import ranked
+from udsr_cli.report.comparison.study import read_study
+from udsr_cli.report.comparison.trials_csv import to_csv
 from udsr_cli.report.saving import save_report
-from udsr_cli.report.statistics import ranked
-from udsr_cli.report.study import read_study
-from udsr_cli.report.tidy import to_csv
+from udsr_cli.report.text_table import Cell, TextTable
 from udsr_cli.runs.folder import RUN, RunFolder
 from udsr_cli.wording import printable
 
@@ -82,16 +83,12 @@ def run(arguments: argparse.Namespace) -> int:
         console.print(f"Page: {page}")
         return 0
 
-    from udsr_cli.report.panels import wide_plots
-    from udsr_cli.report.plots import plots
-    from udsr_cli.report.style import colour, render
+    from udsr_cli.report.comparison.page import comparison_page
 
     study = read_study(folder)
     study = replace(study, comparisons=list(map(ranked, study.comparisons)))
     rows = save_report(folder / CSV, to_csv(study))
-    drawing = {"plots": plots, "wide_plots": wide_plots, "colour": colour}
-    html = render("page.html.jinja", study=study, tables=tables, **drawing)
-    page = save_report(folder / PAGE, html)
+    page = save_report(folder / PAGE, comparison_page(study))
     for comparison in study.comparisons:
         heading = f"{printable(comparison.title)}  {tables.conditions(comparison)}"
         console.print(f"\n{heading}", style="bold")
@@ -104,7 +101,7 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def show_table(console: Console, table: tables.TextTable) -> None:
+def show_table(console: Console, table: TextTable) -> None:
     if not table.rows:
         return
     grid = rich.table.Table(box=rich.box.SIMPLE_HEAD, show_edge=False, padding=(0, 1, 0, 0))
@@ -112,7 +109,7 @@ def show_table(console: Console, table: tables.TextTable) -> None:
         grid.add_column(Text(name), justify="right" if index else "left", overflow="fold")
 
     def cells(layout: str) -> list[list[Text]]:
-        def text(cell: tables.Cell) -> Text:
+        def text(cell: Cell) -> Text:
             detail = layout.format(printable(cell.detail)) if cell.detail else ""
             return Text.assemble(printable(cell.text), (detail, "dim"))
 

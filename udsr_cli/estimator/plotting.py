@@ -11,8 +11,8 @@ from udsr_cli.data.series import Series
 from udsr_cli.data.table import Table
 from udsr_cli.errors import UsageError
 from udsr_cli.report.run_page.drawing import fit
-from udsr_cli.report.run_page.paths import Paths
 from udsr_cli.report.run_page.scene import Scene
+from udsr_cli.report.run_page.trajectories import Trajectories
 from udsr_cli.report.style import PLOT_INCHES, plotting
 from udsr_cli.runs.result import Result
 
@@ -22,7 +22,7 @@ def plot_fits(results: Sequence[Result], data: Sequence[Table | Series], ax: Any
     drawings: list[Callable[[Axes], str]] = []
     for run, rows in zip(results, data, strict=True):
         if isinstance(rows, Series):
-            drawings += Paths(run, run.best, rows).over_time
+            drawings += Trajectories(run, run.best, rows).over_time
         else:
             drawings.append(partial(fit, scene=Scene(run, run.best, rows)))
     if ax is None:

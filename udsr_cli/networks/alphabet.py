@@ -1,6 +1,7 @@
-"""The tokens that a controller has a place for: the common ones, and those that a search adds.
+"""Maps the engine's tokens to a controller's inputs and outputs, which are called places.
 
-So the other tokens cost it no time, and what it stores does not change when there are more.
+The common tokens always have one, and others only if the search uses them. So the rest cost no
+time, and stored weights stay valid when the engine gains a token.
 """
 
 import numpy as np

@@ -1,4 +1,4 @@
-"""The data-conditioned controller (appendix D.1), and how a search takes it over."""
+"""Loads a pre-trained controller, and conditions it on a table (uDSR's appendix D.1)."""
 
 from pathlib import Path
 

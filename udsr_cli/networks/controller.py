@@ -1,4 +1,4 @@
-"""The controller: an LSTM that emits a tree's tokens, seeing each slot's parent and sibling."""
+"""The controller in NumPy: an LSTM that writes a tree, given each node's parent and sibling."""
 
 from __future__ import annotations
 
@@ -56,7 +56,9 @@ class Controller:
     ) -> None:
         self.n_tokens, self.hidden_size = arrays[HEAD_WEIGHT].shape
         self._shapes = parameter_shapes(self.n_tokens, self.hidden_size)
-        self.vector, self.alphabet, self.encoding = self.joined(arrays), alphabet, encoding
+        self.vector = self.joined(arrays)
+        self.alphabet = alphabet
+        self.encoding = encoding
         blank = np.zeros((1, self.hidden_size), dtype=np.float32)
         self.start = encoding or (blank, blank)
 
@@ -85,8 +87,11 @@ class Controller:
         Trees that have seen the same so far share one state, and so one step. The grammar must bar
         the tokens that are not in the alphabet.
         """
-        lstm, (hidden, cell), rows = Lstm(self), self.start, problems.copy()
-        places, values = self.alphabet.places, self.n_tokens + 1
+        lstm = Lstm(self)
+        hidden, cell = self.start
+        rows = problems.copy()
+        places = self.alphabet.places
+        values = self.n_tokens + 1
 
         def step(trees: Ints, parents: Ints, siblings: Ints) -> Floats:
             nonlocal hidden, cell
@@ -132,13 +137,13 @@ class Lstm:
             np.exp(gates, out=gates)
         gates += 1
         np.divide(1, gates, out=gates)
-        entering, keeping, new, leaving = gates
-        new *= 2
-        new -= 1
-        cell = keeping * state[1]
-        cell += entering * new
+        input_gate, forget_gate, candidate, output_gate = gates
+        candidate *= 2
+        candidate -= 1
+        cell = forget_gate * state[1]
+        cell += input_gate * candidate
         hidden = np.tanh(cell)
-        hidden *= leaving
+        hidden *= output_gate
         return hidden, cell
 
     def logits(self, hidden: Singles) -> Singles:

@@ -1,4 +1,7 @@
-"""The encoder: a set transformer (Lee et al., 2019) that turns a table into the LSTM's state."""
+"""The controller's encoder in NumPy: a set transformer (Lee et al., 2019).
+
+It turns a table into the LSTM's first state.
+"""
 
 import numpy as np
 

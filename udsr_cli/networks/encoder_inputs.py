@@ -1,4 +1,4 @@
-"""What the encoder sees of a table: bounded numbers, whatever the data's scale.
+"""What the controller's encoder sees of a table: bounded numbers, whatever the data's scale.
 
 All functions take a batch of tables, as problems × columns × rows: MAX_INPUTS inputs, padded with
 zeros, and then the target.

@@ -1,4 +1,4 @@
-"""A controller that learns on one problem: back-propagation through its trees, and Adam."""
+"""Fine-tunes the controller on one problem, in NumPy: back-propagation through trees, and Adam."""
 
 from collections.abc import Mapping
 
@@ -34,7 +34,7 @@ class Adam:
         return state | {_STEPS: np.array(self._steps)}
 
     def restore(self, state: Mapping[str, np.ndarray]) -> None:
-        """A controller of other sizes, as other weights give, is let go."""
+        """The state of a controller of other sizes, as other weights give, is ignored."""
         views = self._views()
         if all(name in state and state[name].shape == view.shape for name, view in views.items()):
             for name, view in views.items():
@@ -56,7 +56,8 @@ class Replay:
 
     def __init__(self, controller: Controller, trees: Traversals) -> None:
         trace = controller.alphabet.translated(trees)
-        self._controller, self._trace, lstm = controller, trace, Lstm(controller)
+        self._controller, self._trace = controller, trace
+        lstm = Lstm(controller)
         count, steps = trace.tokens.shape
         self._gates = lstm.inputs(trace.parents.T, trace.siblings.T).swapaxes(0, 1).copy()
         shape = 2, steps + 1, count, controller.hidden_size
@@ -110,15 +111,15 @@ class Replay:
 
     def _by_gates(self, d_hidden: Singles, recurrent: Singles) -> Singles:
         """By the gates' arguments, given the slopes that the head passes to each hidden state."""
-        entering, keeping, new, leaving = self._gates.swapaxes(0, 1)
+        input_gate, forget_gate, candidate, output_gate = self._gates.swapaxes(0, 1)
         squashed = np.tanh(self._cell[1:])
         # All that does not depend on later steps is done for every step at once.
-        hidden_by_cell = leaving * (1 - squashed * squashed)
+        hidden_by_cell = output_gate * (1 - squashed * squashed)
         slopes = (
-            new * entering * (1 - entering),
-            self._cell[:-1] * keeping * (1 - keeping),
-            entering * (1 - new * new),
-            squashed * leaving * (1 - leaving),
+            candidate * input_gate * (1 - input_gate),
+            self._cell[:-1] * forget_gate * (1 - forget_gate),
+            input_gate * (1 - candidate * candidate),
+            squashed * output_gate * (1 - output_gate),
         )
         d_gates = np.stack(slopes, axis=2)
         flat, d_cell = d_gates.reshape(*d_hidden.shape[:2], -1), np.zeros_like(d_hidden[0])
@@ -127,7 +128,7 @@ class Replay:
             d_gates[t, :, :3] *= d_cell[:, None]
             d_gates[t, :, 3] *= d_hidden[t]
             if t:
-                d_cell *= keeping[t]
+                d_cell *= forget_gate[t]
                 d_hidden[t - 1] += flat[t] @ recurrent
         return flat
 

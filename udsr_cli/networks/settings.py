@@ -6,7 +6,7 @@ from pathlib import Path
 from udsr_cli.errors import UsageError, require_between
 from udsr_cli.ranges import Checked, between, one_of
 
-MAX_INPUTS = 6
+MAX_INPUTS = 6  # the controller's. The transformer has its own limit
 
 
 @dataclass

@@ -1,4 +1,4 @@
-"""What controllers sample before any fine-tuning, as the appendix's D.2 measures it."""
+"""The reward and entropy of a controller's samples before fine-tuning (uDSR's appendix D.2)."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple

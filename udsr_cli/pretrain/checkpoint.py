@@ -1,4 +1,4 @@
-"""Saving and resuming. One file holds all that a run needs to go on, so it is never half saved."""
+"""Saves and resumes a training. One file holds all that it needs, so it is never half saved."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, replace
@@ -40,7 +40,8 @@ def save(folder: Path, learner: Learner, record: TrainingRecord) -> None:
 
 def resume(folder: Path, learner: Learner, settings: PretrainSettings) -> TrainingRecord:
     """Bring `learner` to where the folder's run stopped, or else to where a new one starts."""
-    others, path = set(MODELS) - {settings.model}, folder / CHECKPOINT
+    path = folder / CHECKPOINT
+    others = set(MODELS) - {settings.model}
     config = {key: value for key, value in asdict(settings).items() if key not in others}
     if not path.exists():
         for name in (WEIGHTS, METRICS, "run.json"):

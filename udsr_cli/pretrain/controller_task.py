@@ -1,4 +1,4 @@
-"""Pre-training the controller: supervised, or by risk-seeking policy gradients (appendix D.4)."""
+"""The controller's training task: supervised, or by policy gradients (uDSR's appendix D.4)."""
 
 from dataclasses import asdict
 from functools import cached_property
@@ -53,7 +53,8 @@ def _reward_figures(reward: Floats) -> Figures:
 
 class ControllerTask:
     def __init__(self, settings: ControllerSettings, objective: str) -> None:
-        self._settings, self._supervised = settings, objective == "sl"
+        self._settings = settings
+        self._supervised = objective == "sl"
         self._generate = ProblemGenerator(
             settings.generator, settings.network.rows, settings.linear
         )

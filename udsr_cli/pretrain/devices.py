@@ -53,8 +53,9 @@ def process_rank() -> int:
 @contextmanager
 def placed(settings: PretrainSettings) -> Iterator[Placement]:
     """Joins the process group that torchrun's environment describes, if there is one."""
-    device, dtype = _choose_device(settings.device), torch.float32
+    device = _choose_device(settings.device)
     cuda = device.type == "cuda"
+    dtype = torch.float32
     if settings.precision != "auto":
         dtype = getattr(torch, settings.precision)
     elif cuda:

@@ -35,7 +35,8 @@ class Learner:
     def __init__(self, task: TrainingTask, seed: int, place: Placement) -> None:
         self.task, self._place = task, place
         torch.manual_seed(seed)
-        network, self._averages = task.build(), task.optimiser.average_steps > 1
+        network = task.build()
+        self._averages = task.optimiser.average_steps > 1
         # Copied before the move, which lays an LSTM's weights out for cuDNN.
         self.average = (copy.deepcopy(network) if self._averages else network).to(place.device)
         self.network = network.to(place.device)
@@ -51,7 +52,8 @@ class Learner:
         """Learn from the batch. Returns its loss and the task's other figures."""
         optimiser, scaler, settings = self._optimiser, self.scaler, self.task.optimiser
         optimiser.param_groups[0]["lr"] = rate
-        dtype, parameters = self._place.dtype, list(self.network.parameters())
+        dtype = self._place.dtype
+        parameters = list(self.network.parameters())
         with torch.autocast(self._place.device.type, dtype, enabled=dtype != torch.float32):
             loss, figures = self._loss(lambda: (batch, rng))  # hidden from DDP's scattering
         optimiser.zero_grad()

@@ -29,10 +29,12 @@ def train(
     """Train until the budget is spent or `stop` is set. The first process writes to `folder`."""
     stop = stop or threading.Event()
     with placed(settings) as place, ExitStack() as stack:
-        learner, first = Learner(task, settings.seed, place), place.rank == 0
+        first = place.rank == 0
+        learner = Learner(task, settings.seed, place)
         record = resume(folder, learner, settings)
         record.hardware = place.describe()
-        origin, saved_at = time.monotonic() - record.seconds, record.seconds
+        origin = time.monotonic() - record.seconds
+        saved_at = record.seconds
         if first and not record.history:
             record.close_period(learner.validate())
             show(record)
@@ -43,7 +45,8 @@ def train(
         while not place.any(record.share_spent(settings.budget) >= 1 or stop.is_set()):
             asked = time.monotonic()
             batch, rng, making = next(source)
-            waited, started = time.monotonic() - asked, time.process_time()
+            waited = time.monotonic() - asked
+            started = time.process_time()
             record.step += 1
             rate = task.optimiser.rate_at(record.step, record.total_cpu_seconds)
             record.add(learner.step(record.step, rate, batch, rng))

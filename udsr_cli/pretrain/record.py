@@ -1,4 +1,4 @@
-"""The record of a training run, which its metrics file holds. It does not load torch."""
+"""The record of a training run, as metrics.json holds it. This file must not import torch."""
 
 import json
 from dataclasses import asdict, dataclass, field, replace

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from udsr_cli.report.rendering import render
 from udsr_cli.report.run_page.typesetting import equations
-from udsr_cli.report.style import render
 from udsr_cli.report.summary import has_few_groups
 from udsr_cli.runs.result import Result
 

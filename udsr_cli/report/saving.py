@@ -1,4 +1,4 @@
-"""Where a report is written. It replaces an earlier report, and never another file."""
+"""Writing a report's files. They replace an earlier report's, and never any other file."""
 
 import re
 from itertools import chain, count

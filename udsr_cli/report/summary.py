@@ -13,15 +13,16 @@ from udsr_cli.runs.reported_fit import ReportedFit
 from udsr_cli.runs.result import Result
 from udsr_cli.wording import chance, printable
 
-# A rival is shown from this probability, and the answer stands alone from that.
-_SERIOUS, _CLEAR, _MOST_SHOWN = 0.02, 0.9, 5
+_SERIOUS = 0.02  # a rival is shown from this share of the probability
+_CLEAR = 0.9  # and below this share, the answer is said to be in doubt
+_MOST_SHOWN = 5
 _MOST_GROUPS = 15
 _MOST_PAIRED = 3  # groups, whose differences and ratios are printed
 _MOST_LINES = 10  # of outliers
 
 
 def has_few_groups(result: Result, fit: ReportedFit) -> bool:
-    """Then a typical group would be none of them, and each is shown with its own values."""
+    """Whether to show each group's own values, since a typical group would be none of them."""
     varies = any(each.varies for each in fit.parameters)
     return varies and len(result.variables.labels) <= FEW_GROUPS and not fit.model.has_population
 
@@ -50,7 +51,7 @@ def detail_lines(result: Result) -> list[str]:
 
 
 def correlation_lines(fit: ReportedFit) -> Iterator[str]:
-    """One, if several parameters are drawn from a population."""
+    """A line with their correlations, if several parameters are drawn from a population."""
     varying = [each.name for each in fit.parameters if each.varies]
     if isinstance(fit.model, Curve) and fit.model.has_population and varying[1:]:
         correlation, pairs = fit.model.correlation, combinations(enumerate(varying), 2)
@@ -66,7 +67,9 @@ def estimate_text(row: Mapping[str, Any]) -> tuple[str, str]:
 
 
 def p_text(p: float | None) -> str:
-    return "too few rows to test" if p is None else "p < 0.0001" if p < 1e-4 else f"p = {p:.2g}"
+    if p is None:
+        return "too few rows to test"
+    return "p < 0.0001" if p < 1e-4 else f"p = {p:.2g}"
 
 
 def check_phrases(checks: Mapping[str, Any]) -> Iterator[str]:
@@ -89,7 +92,8 @@ def _about(result: Result) -> Iterator[str]:
     for line in (*variables.legend(answer.model.inputs), *answer.definition_lines):
         yield f"where {line}"
     if has_few_groups(result, answer):
-        yield from filter(None, [answer.name])
+        if answer.name:
+            yield answer.name
     elif result.model is None or answer.name:  # the user knows their own formula
         yield from variables.form_lines(answer)
     yield from (f"with {call} = {text}" for call, text in answer.holes.items())
@@ -97,7 +101,8 @@ def _about(result: Result) -> Iterator[str]:
     yield from variables.start_lines(answer)
     for shape, verdict in answer.shapes.items():
         yield f"{shape}: {verdict if verdict == 'proved' else f'only {verdict}'}"
-    facts, statistics = [f"R² {_r2(answer.r2)}"], answer.likelihood.statistics
+    statistics = answer.likelihood.statistics
+    facts = [f"R² {_r2(answer.r2)}"]
     if result.held_out:
         facts.append(f"{_r2(answer.validation_r2 or 0)} on held-out rows")
     if result.model is not None:
@@ -116,21 +121,17 @@ def _about(result: Result) -> Iterator[str]:
 
 def _parameters(result: Result) -> Iterator[str]:
     answer, labels = result.best, result.variables.labels
-    is_few, rows = has_few_groups(result, answer), []
+    is_few = has_few_groups(result, answer)
 
     def cells(name: str, parameter: Parameter, words: str) -> list[str]:
-        return [
-            name,
-            f"= {parameter.rounded}",
-            "" if answer.is_certain else parameter.bracketed,
-            words,
-        ]
+        interval = "" if answer.is_certain else parameter.bracketed
+        return [name, f"= {parameter.rounded}", interval, words]
 
+    rows = []
     for each in answer.parameters:
         if each.varies and is_few:
-            meanings = [each.meaning, *[""] * len(labels)]
-            for label, own, words in zip(labels, each.by_group, meanings, strict=False):
-                rows.append(cells(f"{each.name}[{label}]", own, words))
+            for place, (label, own) in enumerate(zip(labels, each.by_group, strict=True)):
+                rows.append(cells(f"{each.name}[{label}]", own, "" if place else each.meaning))
         else:
             rows.append(cells(each.name, each, f"{each.meaning}  {each.standing}".strip()))
     yield from _aligned(rows)
@@ -149,8 +150,9 @@ def _parameters(result: Result) -> Iterator[str]:
 def _findings(result: Result) -> Iterator[str]:
     """The derived quantities, the groups' comparison and the checks."""
     shown = {"", *result.variables.labels[:_MOST_GROUPS]}
-    derived, tests = [row for row in result.derived if row["group"] in shown], result.differences
-    if tests and len(result.variables.labels) <= _MOST_PAIRED:
+    derived = [row for row in result.derived if row["group"] in shown]
+    tests = result.differences or {}
+    if len(result.variables.labels) <= _MOST_PAIRED:
         derived += [row for test in tests.values() for row in test.get("pairs", ())]
     rows = []
     for row in derived:
@@ -161,12 +163,14 @@ def _findings(result: Result) -> Iterator[str]:
     yield from remarks_on([row for row in derived if row["lacking"]])
     if result.best.intervals is not None and result.best.parameters and not result.best.is_certain:
         yield "Values are ± a standard error, with 95% intervals in brackets."
-    for verb, differs in (("Differing", True), ("Not shown to differ", False)) if tests else ():
-        names = [
-            f"{name} ({p_text(test['p'])}{', but shared here' if differs > test['varies'] else ''})"
-            for name, test in (tests or {}).items()
-            if (test["p"] is not None and test["p"] < SIGNIFICANCE) == differs
-        ]
+    differing, alike = [], []
+    for name, test in tests.items():
+        if test["p"] is not None and test["p"] < SIGNIFICANCE:
+            shared = "" if test["varies"] else ", but shared here"
+            differing.append(f"{name} ({p_text(test['p'])}{shared})")
+        else:
+            alike.append(f"{name} ({p_text(test['p'])})")
+    for verb, names in (("Differing", differing), ("Not shown to differ", alike)):
         if names:
             yield f"{verb} by {result.variables.group}: {', '.join(names)}."
     if result.checks:
@@ -174,7 +178,7 @@ def _findings(result: Result) -> Iterator[str]:
 
 
 def _rivals(result: Result) -> list[str]:
-    """The serious ones and the guesses, unless the answer is alone."""
+    """A table of the likely rivals and the user's guesses. Empty if it would hold one row."""
     listed = 1 - (result.unlisted or 0)
     rows = [["rival", "probability", "R²", "AICc", "found by", "formula"]]
     for place, rival in enumerate(result.rivals, 1):

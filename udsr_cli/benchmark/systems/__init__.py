@@ -1,1 +1,1 @@
-"""Suites of differential equations: their protocol, their judge and the peer."""
+"""Benchmarks on differential equations: their protocol and judge, and PySINDy as a solver."""

@@ -1,17 +1,16 @@
 """ODEBench's protocol: the series that a solver gets, and the verdicts on its equations."""
 
-import zlib
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+from udsr_cli.benchmark.cases import SystemCase
 from udsr_cli.benchmark.judge import RECOVERED, SAME_FORM, r2_score, why_not_the_law
-from udsr_cli.benchmark.laws import SystemCase
-from udsr_cli.benchmark.protocol import FRESH_ROWS, Instance
+from udsr_cli.benchmark.protocol import FRESH_ROWS
 from udsr_cli.benchmark.settings import BenchmarkSettings
+from udsr_cli.benchmark.solvers import Solver, SystemAnswer
 from udsr_cli.benchmark.store import Verdict
-from udsr_cli.benchmark.systems.solvers import SeriesSolver, SystemAnswer
 from udsr_cli.data.series import Series
 from udsr_cli.dynamics.simulation import simulate
 from udsr_cli.errors import UsageError
@@ -31,14 +30,14 @@ class PosedSystem:
     def __init__(self, case: SystemCase, s: BenchmarkSettings) -> None:
         self.case, self.noisy = case, s.noise > 0
         self.law = self._text(case.laws)
-        streams = np.random.default_rng([s.seed, zlib.crc32(case.name.encode())]).spawn(2)
+        noise_rng, dropping_rng = case.streams(s.seed, 2)
         path = _true_paths(case)[0]
-        values = path * (1 + s.noise * streams[0].normal(size=path.shape))
-        rows = np.sort(streams[1].permutation(len(TIMES))[round(s.dropped * len(TIMES)) :])
+        values = path * (1 + s.noise * noise_rng.normal(size=path.shape))
+        rows = np.sort(dropping_rng.permutation(len(TIMES))[round(s.dropped * len(TIMES)) :])
         drives, trajectory = np.empty((len(rows), 0)), np.zeros(len(rows), dtype=np.int64)
         self.series = Series(TIMES[rows], values[rows], drives, trajectory, case.names[:-1])
 
-    def give_to(self, solver: SeriesSolver) -> SystemAnswer:
+    def give_to(self, solver: Solver[Series, SystemAnswer]) -> SystemAnswer:
         return solver.solve(self.series)
 
     def written(self, answer: SystemAnswer) -> dict[str, Any]:
@@ -64,9 +63,8 @@ def judge(formulas: Sequence[Formula], case: SystemCase, noisy: bool) -> Verdict
     X = np.random.default_rng(0).uniform(rows.min(0), rows.max(0), (FRESH_ROWS, rows.shape[1]))
     miss = None
     for name, formula, law in zip(case.names, formulas, case.laws, strict=False):
-        fresh, none = X[np.isfinite(law.evaluate(X))], np.empty(0)
-        instance = Instance(case.names, X[:0], none, X[:0], none, fresh, law)
-        if why := why_not_the_law(formula, instance, SAME_FORM if noisy else RECOVERED):
+        fresh = X[np.isfinite(law.evaluate(X))]
+        if why := why_not_the_law(formula, law, fresh, SAME_FORM if noisy else RECOVERED):
             miss = f"{name}': {why}"
             break
     return Verdict(

@@ -1,4 +1,4 @@
-"""The peer: PySINDy (Kaptanoglu et al., 2022), with its set-up chosen by validation.
+"""PySINDy (Kaptanoglu et al., 2022) as a solver to compare with, its set-up chosen by validation.
 
 The library, the weak form's width or smoothed differences, the scaling and STLSQ's threshold are
 all searched. Each set-up is fitted to the first four fifths of the series, and judged by
@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from udsr_cli.benchmark.systems.solvers import SystemAnswer
+from udsr_cli.benchmark.solvers import SystemAnswer
 from udsr_cli.data.series import Series
 from udsr_cli.dynamics.simulation import simulate
 from udsr_cli.expression.formula import Floats, Formula
@@ -45,7 +45,8 @@ class Sindy:
         import pysindy  # noqa: F401
 
     def solve(self, series: Series) -> SystemAnswer:
-        started, tried = time.perf_counter(), set()
+        started = time.perf_counter()
+        tried = set()
         best: tuple[float, Any] = math.inf, (_LIBRARIES[0], None, _THRESHOLDS[0], False)
         with warnings.catch_warnings(), np.errstate(all="ignore"):
             warnings.simplefilter("ignore")  # that a threshold left no term
@@ -74,7 +75,8 @@ class Sindy:
     ) -> _Regression:
         import pysindy as ps
 
-        t, x, (degree, sinusoids) = series.times[:rows], series.values[:rows], library
+        t, x = series.times[:rows], series.values[:rows]
+        degree, sinusoids = library
         functions = ps.PolynomialLibrary(degree)
         functions = functions + ps.FourierLibrary() if sinusoids else functions
         names = functions.fit(x).get_feature_names(list(series.states))
@@ -110,7 +112,8 @@ def _validation(formulas: list[Formula], series: Series) -> float:
     """BIC of the paths over pieces, of which the last is held out. Chaos bars one long path."""
     from scipy.signal import savgol_filter
 
-    smooth, error = savgol_filter(series.values, 7, 4, axis=0), 0.0
+    smooth = savgol_filter(series.values, 7, 4, axis=0)
+    error = 0.0
     for rows in np.array_split(np.arange(len(series.times)), round(1 / (1 - _TRAINING))):
         path = simulate(formulas, series.times[rows], smooth[rows[0]], (), 1e-5, 200).path
         error += np.sum((path - series.values[rows]) ** 2)

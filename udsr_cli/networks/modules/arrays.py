@@ -1,4 +1,4 @@
-"""Between a torch module and the arrays of a weights file."""
+"""Copies parameters between a torch module and the arrays of a weights file."""
 
 from collections.abc import Mapping
 

@@ -1,4 +1,4 @@
-"""The controller: an LSTM that emits a tree's tokens, seeing each slot's parent and sibling."""
+"""The controller in torch, for pre-training. `networks/controller.py` is its NumPy twin."""
 
 import numpy as np
 import torch

@@ -1,4 +1,4 @@
-"""Asking for a GPU."""
+"""The error for a setting that asks for a GPU where there is none."""
 
 import torch
 

@@ -1,4 +1,4 @@
-"""From tables to the vectors that the encoder starts with."""
+"""The transformer's first layers in torch: from a table to the vectors that its encoder reads."""
 
 from collections.abc import Sequence
 

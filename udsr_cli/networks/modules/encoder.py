@@ -1,4 +1,4 @@
-"""The encoder: a set transformer (Lee et al., 2019) that turns a table into the LSTM's state."""
+"""The controller's encoder in torch. `networks/encoder.py` is its NumPy twin."""
 
 import torch
 from torch import Tensor, nn

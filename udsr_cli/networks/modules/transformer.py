@@ -1,4 +1,4 @@
-"""The encoder-decoder. Only the decoder has positions."""
+"""The transformer in torch. `networks/transformer/network.py` is its NumPy twin."""
 
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""The encoder-decoder, which writes one word at a time. Only the decoder has positions."""
+"""The transformer in NumPy, which writes one word at a time. Only the decoder has positions."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple

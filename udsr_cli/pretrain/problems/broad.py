@@ -1,4 +1,4 @@
-"""What a search asks the transformer: long trees, remainders of fits, and short noisy tables."""
+"""The problems that `generator=broad` adds: long trees, remainders of fits, and short tables."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -7,19 +7,16 @@ from itertools import pairwise
 import numpy as np
 
 from udsr_cli.expression import operators as op
-from udsr_cli.expression.formula import Floats, Formula, constant
-from udsr_cli.pretrain.problems.builder import Builder, Temper
+from udsr_cli.expression.formula import Floats, constant
+from udsr_cli.pretrain.problems.builder import Builder, Difficulty
 from udsr_cli.pretrain.problems.forms import INPUT, OFFSET, Form, prior_form, random_tree
 from udsr_cli.pretrain.problems.measurement import NoiseOdds, noisy
-from udsr_cli.pretrain.problems.pieces import Dice, Piece, stretch_to_ranges
+from udsr_cli.pretrain.problems.pieces import Dice, Drawn, Piece, stretch_to_ranges
 
-# A formula, inputs as points × inputs, and the target.
-Drawn = tuple[Formula, Floats, Floats]
-
-_WILD = Temper(imbalance=5, fast=0.3, singular=0.55, dimensionless=0.4)
+_WILD = Difficulty(imbalance=5, fast=0.3, singular=0.55, dimensionless=0.4)
 _WILD_RANGES = {"signed": 48, "positive": 30, "from zero": 17, "decades": 5}
 _WILD_NOISE = NoiseOdds(0.25, 0.4, (-3.5, -1.3))
-_SPARE_ROWS = 3  # times the points are drawn, since a formula may be defined on only some
+_OVERSAMPLING = 3  # of the rows, since a formula may be defined on only some
 _REPEATS = {0: 4, 1: 14, 2: 22, 3: 22, 4: 17, 5: 11, 6: 6, 7: 4}  # leaves beyond one an input
 _SUMMANDS = {1: 55, 2: 22, 3: 15, 4: 8}  # trees that are added, as separate effects are
 _MISSING_LEAVES = {1: 14, 2: 32, 3: 28, 4: 17, 5: 9}
@@ -34,8 +31,7 @@ _PLAIN_SHARE = 0.15
 def draw_tree(d: int, points: int, rng: np.random.Generator) -> Drawn:
     """A long random tree, whose inputs are used several times and are often signed."""
     dice = Dice(rng)
-    # Now and then an input does not matter.
-    inputs = dice.random.sample(range(d), d - (d > 1 and dice.chance(0.1)))
+    inputs = dice.used_inputs(d, spare=0.1)
     leaves = max(len(inputs) + dice.pick(_REPEATS), 2)
     cuts = sorted(dice.random.sample(range(1, leaves), min(dice.pick(_SUMMANDS), leaves) - 1))
 
@@ -44,7 +40,7 @@ def draw_tree(d: int, points: int, rng: np.random.Generator) -> Drawn:
         wrapping = dice.between(0.15, 0.4)
         parts = (random_tree(b - a, wrapping, dice) for a, b in pairwise([0, *cuts, leaves]))
         law = builder.law((op.ADD, *parts), inputs)
-        builder.spread(law)
+        builder.spread(law)  # raises if the law is constant
         X, (y,) = builder.table(law)
         return law.formula, X, noisy(y, rng, _WILD_NOISE)
 
@@ -58,7 +54,8 @@ def draw_remainder(d: int, points: int, rng: np.random.Generator) -> Drawn:
     stand-ins for the missing part. The target is the law less the fitted terms, over the factor.
     """
     dice = Dice(rng)
-    leaves, has_factor = dice.pick(_MISSING_LEAVES), dice.chance(0.45)
+    leaves = dice.pick(_MISSING_LEAVES)
+    has_factor = dice.chance(0.45)
     n_kept = dice.random.randint(0 if has_factor else 1, 2)
 
     def attempt() -> Drawn:
@@ -91,7 +88,7 @@ def draw_remainder(d: int, points: int, rng: np.random.Generator) -> Drawn:
 def draw_short(d: int, points: int, rng: np.random.Generator) -> Drawn:
     """A form from the judge's prior, with free constants, on noisy and often designed rows."""
     dice = Dice(rng)
-    inputs = dice.random.sample(range(d), d - (d > 1 and dice.chance(0.1)))
+    inputs = dice.used_inputs(d, spare=0.1)
 
     def attempt() -> Drawn:
         form = prior_form(len(inputs), dice)
@@ -102,9 +99,9 @@ def draw_short(d: int, points: int, rng: np.random.Generator) -> Drawn:
             levels = max(points // dice.random.randint(1, 4), 5)
             columns = columns.argsort(axis=1) % levels / (levels - 1)
         stretch_to_ranges(columns, _LAB_RANGES, dice)
-        builder = Builder(columns, points, Temper(), dice)
+        builder = Builder(columns, points, Difficulty(), dice)
         law = builder.law(form, inputs)
-        builder.spread(law)
+        builder.spread(law)  # raises if the law is constant
         X, (y,) = builder.table(law)
         return law.formula, X, noisy(y, rng, _LAB_NOISE)
 
@@ -119,7 +116,7 @@ def _first_success(attempt: Callable[[], Drawn]) -> Drawn:
 
 
 def _wild_builder(d: int, points: int, dice: Dice, rng: np.random.Generator) -> Builder:
-    columns = rng.random((d, _SPARE_ROWS * points))
+    columns = rng.random((d, _OVERSAMPLING * points))
     stretch_to_ranges(columns, _WILD_RANGES, dice)
     return Builder(columns, points, _WILD, dice)
 

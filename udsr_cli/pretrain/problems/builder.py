@@ -1,4 +1,4 @@
-"""From a form to a formula and its values, with constants that suit the rows."""
+"""Gives a form of `forms.py` its inputs and constants, so that it is defined and varies."""
 
 from collections.abc import Sequence
 from functools import partial, reduce
@@ -17,8 +17,8 @@ _SPREADS = {op.EXP: (0.8, 7), op.SIN: (1.5, 10), op.COS: (1.5, 10), op.TANH: (1,
 _FAST_SPREADS = 10, 80  # radians
 
 
-class Temper(NamedTuple):
-    """How wild the formulas are. The default is tame."""
+class Difficulty(NamedTuple):
+    """What makes formulas hard to fit. The defaults give smooth and balanced ones."""
 
     imbalance: float = 3.0  # the greatest ratio between the spreads of summands
     fast: float = 0.0  # the chance that a sinusoid turns many times
@@ -35,9 +35,11 @@ class Builder:
     `columns` may have more than the `points` that are needed. `rows` are those still in use.
     """
 
-    def __init__(self, columns: Floats, points: int, temper: Temper, dice: Dice) -> None:
-        self._points, self._temper, self._dice = points, temper, dice
-        self._is_dimensionless = dice.chance(temper.dimensionless)
+    def __init__(self, columns: Floats, points: int, difficulty: Difficulty, dice: Dice) -> None:
+        self._points = points
+        self._difficulty = difficulty
+        self._dice = dice
+        self._is_dimensionless = dice.chance(difficulty.dimensionless)
         self._columns = columns * dice.between(1.5, 15) if self._is_dimensionless else columns
         self._leaves: list[int] = []
         self.rows = np.arange(columns.shape[1])
@@ -93,7 +95,7 @@ class Builder:
             factor = self._factor(inside, 0.5, 20)
         else:
             inside = self._built(parts[0])
-            is_fast = token in (op.SIN, op.COS) and self._dice.chance(self._temper.fast)
+            is_fast = token in (op.SIN, op.COS) and self._dice.chance(self._difficulty.fast)
             factor = self._factor(inside, *(_FAST_SPREADS if is_fast else _SPREADS[token]))
             if token == op.EXP and self._dice.chance(0.6):
                 factor = -factor
@@ -109,7 +111,8 @@ class Builder:
 
     def _sum(self, parts: list[Form], positive: bool) -> Piece:
         total, *others = (self._built(part) for part in parts if part != OFFSET)
-        has_offset, ratio = OFFSET in parts, self._temper.imbalance
+        has_offset = OFFSET in parts
+        ratio = self._difficulty.imbalance
         for term in others:
             spread = self.spread(total)
             factor = self._factor(term, spread / ratio, spread * ratio)
@@ -137,7 +140,7 @@ class Builder:
 
     def _in_domain(self, form: Form, power: float | None) -> Piece:
         """As the base of a root or a negative power or, with None, a logarithm's argument."""
-        is_singular = self._dice.chance(self._temper.singular)
+        is_singular = self._dice.chance(self._difficulty.singular)
         piece = self._built(form, positive=not is_singular)
         inside = piece.values >= 0 if power and power > 0 else piece.values > 0
         if inside[self.rows].all():

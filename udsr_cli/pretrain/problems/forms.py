@@ -1,4 +1,4 @@
-"""Random forms, which have no constants and no choice of inputs yet."""
+"""Random forms for `generator=broad`: trees whose constants and inputs are not yet chosen."""
 
 import math
 from functools import cache

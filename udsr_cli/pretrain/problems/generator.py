@@ -1,4 +1,4 @@
-"""Batches of problems, each with the tree that made it and the tokens that a search would have."""
+"""The controller's batches: tables, the trees that made them, and the tokens a search has."""
 
 from typing import NamedTuple
 
@@ -52,7 +52,8 @@ class ProblemGenerator:
 
     def __init__(self, kind: str, rows: int, linear: bool | None = None) -> None:
         self._linear_share = 0.5 if linear is None else float(linear)
-        self.grammar, self._kind, self._rows = full_grammar(GrammarSettings()), kind, rows
+        self._kind, self._rows = kind, rows
+        self.grammar = full_grammar(GrammarSettings())
         self._source = self.grammar if kind == "paper" else full_grammar(LENGTHS)
 
     def __call__(self, count: int, rng: np.random.Generator) -> Problems:
@@ -82,7 +83,7 @@ class ProblemGenerator:
         if self._kind == "paper":
             _order_inputs(problems)
             return problems
-        any_units = _disguise(problems, rng)
+        any_units = _rescale_and_add_noise(problems, rng)
         if self._kind == "hard":
             for table, d in zip(problems.tables, problems.n_inputs, strict=True):
                 table[:] = table[:, np.arange(self._rows) % draw_row_count(d, self._rows, rng)]
@@ -90,7 +91,7 @@ class ProblemGenerator:
         return problems.take(self._relabel(problems, any_units, wanted))
 
     def _written(self, wanted: int, rng: np.random.Generator) -> Problems:
-        """Up to so many hard problems, in arbitrary units. A search repeats few rows as here."""
+        """Up to so many hard problems, in any units. Few rows are repeated, as in a search."""
         odds = INPUT_ODDS[:MAX_INPUTS]
         n_inputs = 1 + rng.choice(MAX_INPUTS, wanted, p=odds / odds.sum())
         tables = np.zeros((wanted, MAX_INPUTS + 1, self._rows))
@@ -102,7 +103,8 @@ class ProblemGenerator:
                 formula, X, y = draw_hard(d, points, rng)
                 tree = spelled(formula, X, signed=True)
             repeated = np.arange(self._rows) % points
-            tables[k, :d], tables[k, -1], tokens[k, : len(tree)] = X[repeated].T, y[repeated], tree
+            tables[k, :d], tables[k, -1] = X[repeated].T, y[repeated]
+            tokens[k, : len(tree)] = tree
             operators[k, [token for token in tree if token < op.CONST]] = True
         tables *= _units(tables, rng)
         mask = token_mask(operators, rng.random(wanted) < self._linear_share, n_inputs)
@@ -112,7 +114,8 @@ class ProblemGenerator:
 
     def _relabel(self, problems: Problems, any_units: Flags, wanted: int) -> list[int]:
         """Respell the trees in place. Returns the first few whose labels obey the grammar."""
-        obeys, kept = GrammarCheck(self.grammar), []
+        obeys = GrammarCheck(self.grammar)
+        kept = []
         for k, tokens in enumerate(problems.tokens.tolist()):
             tree = label(tokens, any_units[k])
             if tree is not None and obeys(tree):
@@ -140,8 +143,8 @@ def _units(tables: Floats, rng: np.random.Generator) -> Floats:
     return 10 ** decades[..., None]
 
 
-def _disguise(problems: Problems, rng: np.random.Generator) -> Flags:
-    """Change units and add noise, in place. Returns the problems whose inputs were rescaled."""
+def _rescale_and_add_noise(problems: Problems, rng: np.random.Generator) -> Flags:
+    """In place. Returns the problems whose inputs were rescaled."""
     tables, count = problems.tables, len(problems.lengths)
     any_units = (rng.random(count) < _ANY_UNITS) & ~(problems.tokens == op.LINEAR).any(axis=1)
     tables[any_units] *= _units(tables, rng)[any_units]

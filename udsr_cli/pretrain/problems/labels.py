@@ -1,4 +1,4 @@
-"""One spelling for each law, so that supervised training spends nothing on the order of factors.
+"""The controller's label for a tree: one order of its terms and factors, so none must be guessed.
 
 Sums and products become chains that lean right, with their short members first: the controller
 sees a slot's parent and left sibling, so only then does it see the inputs that it has drawn.

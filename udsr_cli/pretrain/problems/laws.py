@@ -1,4 +1,4 @@
-"""Random problems with the habits of measured laws.
+"""The controller's problems under `generator=laws`, which resemble measured laws.
 
 They come from the same grammar as the paper's, under other odds: products and quotients are common,
 most inputs appear once and are positive, and the formula is defined on its whole domain.
@@ -51,14 +51,15 @@ def draw_laws(
     grammar: Grammar, operators: Flags, linear: Flags, rows: int, rng: np.random.Generator
 ) -> tuple[RandomTrees, Floats, Flags]:
     """The trees, their tables, and which of them are fit to keep."""
-    count, table = len(linear), _logits_under_each_parent()
+    count = len(linear)
+    table = _logits_under_each_parent()
     own = token_mask(operators, linear, np.ones(count, dtype=int))
     known = grammar.library
     own[:, known] += rng.normal(0, 0.6, (count, len(known))) * (known < op.VARIABLE)
     tokens, lengths = sample_trees(
         grammar, count, rng, lambda k, parents, _: own[k] + table[parents]
     )
-    n_inputs = _deal_inputs(tokens, rng)
+    n_inputs = _assign_inputs(tokens, rng)
 
     values = _log_uniform(0.3, 5, tokens.shape, rng) * rng.choice([1, 1, -1], tokens.shape)
     # In a tree with a power, any constant may be its exponent.
@@ -78,7 +79,7 @@ def draw_laws(
     return trees, tables, whole & ~has_pole
 
 
-def _deal_inputs(tokens: Tokens, rng: np.random.Generator) -> Ints:
+def _assign_inputs(tokens: Tokens, rng: np.random.Generator) -> Ints:
     """Give the leaves their inputs, each once before any repeats. Returns how many there are."""
     leaves = tokens == op.VARIABLE
     count = leaves.sum(axis=1)

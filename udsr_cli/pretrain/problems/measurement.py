@@ -1,16 +1,17 @@
-"""Laws as they are measured: on few rows, with noise, or less a fit. Both networks learn these."""
+"""The problems of `generator=hard`: nested laws and residuals, on few rows and with noise."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from udsr_cli.expression.formula import Floats, Formula
-from udsr_cli.pretrain.problems.writer import Habits, draw_law
+from udsr_cli.expression.formula import Floats
+from udsr_cli.pretrain.problems.pieces import Drawn
+from udsr_cli.pretrain.problems.writer import LawOdds, draw_law
 
 # The odds of 1 to 10 inputs. With few, they are used several times.
 INPUT_ODDS = np.array([20, 26, 22, 14, 8, 4, 2.5, 1.5, 1, 1])
 
-_NESTED = Habits(
+_NESTED = LawOdds(
     intricacy={2: 38, 3: 38, 4: 19, 5: 5},
     top_sum=0.45,
     function=0.66,
@@ -18,7 +19,7 @@ _NESTED = Habits(
     sharing=0.1,
 )
 # What a good fit lacks is short, and often in a few of the inputs only.
-_MISSING = Habits(intricacy={0: 12, 1: 53, 2: 30, 3: 5}, top_sum=0.05, function=0.7, spare=0.4)
+_MISSING = LawOdds(intricacy={0: 12, 1: 53, 2: 30, 3: 5}, top_sum=0.05, function=0.7, spare=0.4)
 _RESIDUAL_SHARE = 0.15
 # The shares of the tables that have few rows, and that have the most. The rest lie between.
 _FEW_SHARE, _FULL_SHARE = 0.45, 0.4
@@ -34,7 +35,7 @@ class NoiseOdds(NamedTuple):
 MEASURED = NoiseOdds(0.55, 0.5, (-2.7, -1.0))
 
 
-def draw_hard(d: int, points: int, rng: np.random.Generator) -> tuple[Formula, Floats, Floats]:
+def draw_hard(d: int, points: int, rng: np.random.Generator) -> Drawn:
     """A formula that the closed forms miss, inputs, and its values or what a fit leaves of them."""
     if rng.random() < _RESIDUAL_SHARE:
         formula, X, y = draw_law(d, points, rng, _MISSING)
@@ -53,7 +54,7 @@ def draw_row_count(n_inputs: int, most: int, rng: np.random.Generator) -> int:
 
 
 def noisy(y: Floats, rng: np.random.Generator, odds: NoiseOdds = MEASURED) -> Floats:
-    """Or now and then `y` itself."""
+    """`y` with noise by these odds, which may add none."""
     if rng.random() >= odds.noisy:
         return y
     scale = np.abs(y) if rng.random() < odds.proportional else y.std()
@@ -67,7 +68,8 @@ def residual(X: Floats, y: Floats, rng: np.random.Generator) -> Floats:
     and one that would explain nearly all of `y` is left out: then nothing would be missing.
     """
     left = y - y.mean()
-    least, basis = 0.02 * (left @ left), np.empty((0, len(y)))
+    least = 0.02 * (left @ left)
+    basis = np.empty((0, len(y)))
     powers = rng.choice([0, 0, 0, 1, 1, 1, 2, -1], (rng.integers(1, 4), 1, X.shape[1]))
     powers = np.where(X.min(axis=0) > 0, powers, np.abs(powers))
     for term in (X**powers).prod(axis=2):

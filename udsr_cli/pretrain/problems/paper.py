@@ -1,4 +1,7 @@
-"""Algorithm 3 of the appendix: trees from the grammar's priors alone, on domains in [-10, 10]."""
+"""The controller's problems under `generator=paper`: Algorithm 3 of uDSR's appendix.
+
+Trees come from the grammar's priors alone, and their inputs from domains in [-10, 10].
+"""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""What generators write formulas with: random choices, inputs, and parts with their values."""
+"""What the formula generators share: random choices, input ranges, and parts with their values."""
 
 import math
 from collections.abc import Mapping
@@ -11,10 +11,12 @@ from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats, Formula, apply
 
 T = TypeVar("T")
+# A problem: its formula, its inputs as points × inputs, and its target.
+Drawn = tuple[Formula, Floats, Floats]
 
 
 class Dice:
-    """Single random draws, which cost a tenth of NumPy's."""
+    """Single random draws by the standard library, which cost a tenth of NumPy's."""
 
     def __init__(self, rng: np.random.Generator) -> None:
         self.random = Random(int(rng.integers(2**62)))
@@ -29,8 +31,14 @@ class Dice:
         """Log-uniform."""
         return low * (high / low) ** self.random.random()
 
+    def used_inputs(self, d: int, spare: float) -> list[int]:
+        """All `d` in random order or, with the probability `spare`, all but one."""
+        return self.random.sample(range(d), d - 1 if d > 1 and self.chance(spare) else d)
+
 
 class Piece(NamedTuple):
+    """A part of a formula, and its values on the rows."""
+
     formula: Formula
     values: Floats
 

@@ -1,6 +1,7 @@
-"""One skeleton for formulas that are the same family once their constants are free.
+"""The tokens that the transformer should write under `generator=broad`.
 
-Beyond what `spelling.py` does, which earlier generators keep to:
+Formulas that are one family, once their constants are free, get one skeleton. This goes beyond
+`spelling.py`, which the other generators must keep:
 - Inputs are multiplied into a bracket, and those that all terms share are taken out again.
 - Any other bracket is cleared of fractions: 1/(1 + 1/x) is x/(1 + x).
 - A sinusoid with a phase is a sine, and the logarithm of a power is that of its base.
@@ -11,12 +12,10 @@ Beyond what `spelling.py` does, which earlier generators keep to:
 import math
 from typing import NamedTuple
 
-import numpy as np
-
 from udsr_cli.expression import normal_form as nf
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats, Formula
-from udsr_cli.pretrain.problems.spelling import Spelling, chain, first_input
+from udsr_cli.pretrain.problems.spelling import Spelling, chain, first_input, positive_inputs
 
 _Powers = dict[int, float]  # the exponent of each input's token
 _SPELLED_POWERS = {1: (), 2: (op.SQUARE,), 0.5: (op.SQRT,)}  # these need no constant
@@ -38,7 +37,7 @@ def skeleton(formula: Formula, X: Floats) -> Spelling | None:
 
     None if the formula is a number, has an undefined part, or has a variable exponent.
     """
-    positive = frozenset(np.flatnonzero(X.min(axis=0) >= 0).tolist())
+    positive = positive_inputs(X)
     speller = _Speller(frozenset(op.VARIABLE + index for index in positive))
     try:
         return speller.sum(_varying(speller.terms(nf.Normaliser(positive)(formula))))

@@ -1,4 +1,4 @@
-"""A formula as the one tree that a network should write for it, so that it need not guess one.
+"""A formula with constants as tokens for a network to write, under `generator=laws` and `hard`.
 
 The controller's trees are `signed`, since its search fits no inner coefficients. The transformer's
 skeletons have no signs: its fitter gives each summand and each function's argument a factor.
@@ -18,12 +18,15 @@ def spelled(formula: Formula, X: Floats, signed: bool) -> Spelling | None:
 
     `X` shows which inputs are positive. Offsets are ONE in a signed tree, and CONST in a skeleton.
     """
-    positive = frozenset(np.flatnonzero(X.min(axis=0) >= 0).tolist())
     try:
-        terms = nf.Normaliser(positive)(formula)
+        terms = nf.Normaliser(positive_inputs(X))(formula)
         return _signed_sum(terms) if signed else _sum(_without_offset(terms))
     except (ArithmeticError, ValueError):
         return None
+
+
+def positive_inputs(X: Floats) -> frozenset[int]:
+    return frozenset(np.flatnonzero(X.min(axis=0) >= 0).tolist())
 
 
 def chain(token: int, parts: list[Spelling]) -> Spelling:

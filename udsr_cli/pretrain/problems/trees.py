@@ -1,4 +1,4 @@
-"""Trees with constants and domains, and the rows that they give."""
+"""Batches of trees from the controller's grammar, and the tables that they give."""
 
 from dataclasses import replace
 from itertools import combinations_with_replacement

@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from udsr_cli.expression import operators as op
-from udsr_cli.expression.formula import Floats, Formula, variable
-from udsr_cli.pretrain.problems.pieces import Dice, Piece, applied, stretch_to_ranges
+from udsr_cli.expression.formula import variable
+from udsr_cli.pretrain.problems.pieces import Dice, Drawn, Piece, applied, stretch_to_ranges
 
 _ANY_POWER = 1.7  # stands for a real exponent, drawn afresh
 # These give the odds of each choice.
@@ -22,7 +22,9 @@ _FUNCTIONS = {op.EXP: 30, op.SIN: 25, op.COS: 25, op.LOG: 14, op.TANH: 3, op.ATA
 _RANGES = {"positive": 68, "from zero": 7, "decades": 8, "signed": 17}
 
 
-class Habits(NamedTuple):
+class LawOdds(NamedTuple):
+    """The probabilities that set how a formula is built."""
+
     # The odds of each number of brackets and functions in a formula.
     intricacy: Mapping[int, float]
     # The chances that the formula is a sum, that a factor is a function and not a bracket, that a
@@ -35,15 +37,13 @@ class Habits(NamedTuple):
     sharing: float = 0.0
 
 
-TEXTBOOK = Habits({0: 10, 1: 31, 2: 31, 3: 18, 4: 7, 5: 3})
+TEXTBOOK = LawOdds({0: 10, 1: 31, 2: 31, 3: 18, 4: 7, 5: 3})
 
 
 @np.errstate(all="ignore")
-def draw_law(
-    d: int, points: int, rng: np.random.Generator, habits: Habits = TEXTBOOK
-) -> tuple[Formula, Floats, Floats]:
+def draw_law(d: int, points: int, rng: np.random.Generator, odds: LawOdds = TEXTBOOK) -> Drawn:
     """A formula in at most `d` inputs, inputs on which it is defined, and its values."""
-    writer = _Writer(d, points, rng, habits)
+    writer = _Writer(d, points, rng, odds)
     while True:
         formula, y = writer.law()
         if np.abs(y).max() < 1e100 and np.ptp(y) > 1e-3 * abs(y[0]):
@@ -51,32 +51,32 @@ def draw_law(
 
 
 class _Writer(Dice):
-    def __init__(self, d: int, points: int, rng: np.random.Generator, habits: Habits) -> None:
+    def __init__(self, d: int, points: int, rng: np.random.Generator, odds: LawOdds) -> None:
         super().__init__(rng)
-        self.habits = habits
+        self.odds = odds
         self.columns = rng.random((d, points))
         stretch_to_ranges(self.columns, _RANGES, self)
 
     def law(self) -> Piece:
-        d = len(self.columns)
-        inputs = self.random.sample(range(d), d - (d > 1 and self.chance(self.habits.spare)))
-        intricacy = self.pick(self.habits.intricacy)
-        if intricacy and self.chance(self.habits.top_sum):
+        inputs = self.used_inputs(len(self.columns), self.odds.spare)
+        intricacy = self.pick(self.odds.intricacy)
+        if intricacy and self.chance(self.odds.top_sum):
             return self.sum(inputs, intricacy - 1, False)
         return self.product(inputs, intricacy)
 
-    def deal(self, inputs: list[int], hands: int, sharing: float) -> list[list[int]]:
-        """No hand is empty, and some get an input that another has too."""
-        inputs, dealt = self.random.sample(inputs, len(inputs)), []
-        for hand in range(hands):
-            dealt.append([inputs[hand] if hand < len(inputs) else self.random.choice(inputs)])
-        for index in inputs[hands:]:
-            self.random.choice(dealt).append(index)
-        for own in dealt:
-            is_shared = self.chance(sharing + self.habits.sharing)
+    def share_out(self, inputs: list[int], count: int, sharing: float) -> list[list[int]]:
+        """The inputs in so many parts. None is empty, and some get an input of another's too."""
+        inputs = self.random.sample(inputs, len(inputs))
+        parts = []
+        for k in range(count):
+            parts.append([inputs[k] if k < len(inputs) else self.random.choice(inputs)])
+        for index in inputs[count:]:
+            self.random.choice(parts).append(index)
+        for own in parts:
+            is_shared = self.chance(sharing + self.odds.sharing)
             if is_shared and (index := self.random.choice(inputs)) not in own:
                 own.append(index)
-        return dealt
+        return parts
 
     def shares(self, total: int, parts: int) -> list[int]:
         drawn = self.random.choices(range(parts), k=total)
@@ -98,19 +98,19 @@ class _Writer(Dice):
         if not intricacy:
             return self.monomial(inputs)
         count = 1 + (intricacy > 1 and self.chance(0.4))
-        plain = self.chance(self.habits.plain_factor if len(inputs) > count else 0.3)
-        hands = self.deal(inputs, count + plain, 0.2)
-        factors = [self.monomial(hands.pop())] if plain else []
-        for own, share in zip(hands, self.shares(intricacy - count, count), strict=True):
-            write = self.function if self.chance(self.habits.function) else self.bracket
+        plain = self.chance(self.odds.plain_factor if len(inputs) > count else 0.3)
+        parts = self.share_out(inputs, count + plain, 0.2)
+        factors = [self.monomial(parts.pop())] if plain else []
+        for own, share in zip(parts, self.shares(intricacy - count, count), strict=True):
+            write = self.function if self.chance(self.odds.function) else self.bracket
             factors.append(write(own, share))
         return reduce(partial(applied, op.MUL), factors[:-1], factors[-1])
 
     def sum(self, inputs: list[int], intricacy: int, positive: bool) -> Piece:
         offset = self.chance(0.4 if len(inputs) > 1 else 0.7)
         count = (1 if offset else 2) + self.chance(0.18) + (len(inputs) > 3 and self.chance(0.15))
-        hands, shares = self.deal(inputs, count, 0.25), self.shares(intricacy, count)
-        total, *others = map(self.product, hands, shares)
+        parts, shares = self.share_out(inputs, count, 0.25), self.shares(intricacy, count)
+        total, *others = map(self.product, parts, shares)
         for term in others:
             factor = self.between(0.3, 3) * total.size / term.size
             if self.chance(0.4):

@@ -1,4 +1,4 @@
-"""The examples of `generator=broad`: every kind of problem, with canonical skeletons."""
+"""The transformer's examples under `generator=broad`: a mixture of every kind of problem."""
 
 from collections.abc import Callable
 
@@ -11,8 +11,9 @@ from udsr_cli.expression.limits import Limits
 from udsr_cli.expression.sampling import GrammarCheck
 from udsr_cli.networks.transformer import vocabulary
 from udsr_cli.networks.transformer.sizes import MAX_INPUTS, MAX_POINTS
-from udsr_cli.pretrain.problems.broad import Drawn, draw_remainder, draw_short, draw_tree
+from udsr_cli.pretrain.problems.broad import draw_remainder, draw_short, draw_tree
 from udsr_cli.pretrain.problems.measurement import INPUT_ODDS, draw_hard, noisy
+from udsr_cli.pretrain.problems.pieces import Drawn
 from udsr_cli.pretrain.problems.skeletons import skeleton
 from udsr_cli.pretrain.problems.writer import draw_law
 from udsr_cli.pretrain.transformer.end_to_end import draw_problem
@@ -57,7 +58,8 @@ class BroadExamples:
         self._obeys = GrammarCheck(make_grammar(rules, limits, MAX_INPUTS, (op.CONST,)))
 
     def row_count(self, d: int, rng: np.random.Generator) -> int:
-        (fewest, most), share = SHORT_ROWS, rng.random()
+        fewest, most = SHORT_ROWS
+        share = rng.random()
         if share < _SHORT_SHARE:
             return int(rng.integers(max(fewest, 4 * d), most + 1))
         is_full = share < _SHORT_SHARE + _FULL_SHARE

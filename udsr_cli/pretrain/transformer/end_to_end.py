@@ -7,6 +7,7 @@ import numpy as np
 
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats, Formula, apply, variable
+from udsr_cli.pretrain.problems.pieces import Dice, Drawn
 
 _EXTRA_BINARY = 5  # the most binary operators beyond the number of inputs
 _MAX_UNARY = 5
@@ -26,7 +27,7 @@ _ATTEMPTS = 8
 _Tree = list
 
 
-def draw_problem(d: int, points: int, rng: np.random.Generator) -> tuple[Formula, Floats, Floats]:
+def draw_problem(d: int, points: int, rng: np.random.Generator) -> Drawn:
     """A formula in `d` inputs, standardised inputs on which it is defined, and its values."""
     X = draw_inputs(d, points, rng)
     formula, y = draw_formula(X, rng)
@@ -34,7 +35,8 @@ def draw_problem(d: int, points: int, rng: np.random.Generator) -> tuple[Formula
 
 
 def draw_formula(X: Floats, rng: np.random.Generator) -> tuple[Formula, Floats]:
-    random, d = Random(int(rng.integers(2**62))), X.shape[1]
+    random = Dice(rng).random
+    d = X.shape[1]
     while True:
         # A few formulas of the same counts are tried, since the functions often fail on the data.
         binary, unary = random.randint(d - 1, d + _EXTRA_BINARY), random.randint(0, _MAX_UNARY)

@@ -1,4 +1,4 @@
-"""The transformer's examples: tables, and the words that it should write for them."""
+"""The transformer's examples under `generator=laws` and `hard`: tables, and the words to write."""
 
 from typing import NamedTuple
 
@@ -43,7 +43,8 @@ class Example(NamedTuple):
 
 class Examples:
     def __init__(self, sizes: Architecture, generator: str) -> None:
-        self._sizes, self._mixture = sizes, _HARD if generator == "hard" else _LAWS
+        self._sizes = sizes
+        self._mixture = _HARD if generator == "hard" else _LAWS
         self.input_odds = np.ones(MAX_INPUTS) if sizes.end_to_end else self._mixture.input_odds
 
     def row_count(self, d: int, rng: np.random.Generator) -> int:

@@ -39,7 +39,8 @@ class TransformerTask:
         )
         self._tables = settings.tables
         self.optimiser, self.batch_size = settings.optimiser, settings.batch_size
-        self.config, self.tokens = asdict(self.sizes), vocabulary.word_names(self.sizes.end_to_end)
+        self.config = asdict(self.sizes)
+        self.tokens = vocabulary.word_names(self.sizes.end_to_end)
 
     def build(self) -> TransformerModule:
         return TransformerModule(self.sizes)

@@ -1,4 +1,4 @@
-"""The appendix's Figure 13: the ranges of the generator's inputs, beside those of SRBench's."""
+"""The ranges of the generator's inputs, beside those of SRBench's (uDSR's Figure 13)."""
 
 from collections.abc import Sequence
 from functools import partial

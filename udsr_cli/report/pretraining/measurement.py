@@ -1,4 +1,4 @@
-"""The runs of a folder, and their controllers measured on problems that they have not seen."""
+"""Trained controllers measured on problems that they have not seen, and the page's tables."""
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -14,7 +14,7 @@ from udsr_cli.networks.settings import MAX_INPUTS
 from udsr_cli.pretrain.characterisation import Characterisation, characterise
 from udsr_cli.pretrain.problems.generator import ProblemGenerator
 from udsr_cli.pretrain.record import TrainingRecord
-from udsr_cli.report.tables import Cell, Row, TextTable
+from udsr_cli.report.text_table import Cell, Row, TextTable
 
 # Neither training nor validation draws from it.
 _HELD_OUT_SEED = 2
@@ -52,9 +52,10 @@ def _feynman(rng: np.random.Generator) -> Iterator[Problem]:
 
 def reward_tables(measurements: Measurements) -> Iterator[TextTable]:
     for name, both in measurements.items():
-        count, rows = len(both[True].n_inputs), []
+        count = len(both[True].n_inputs)
         if not count:
             continue
+        rows = []
         for linear, measured in both.items():
             lm = "lm=on" if linear else "lm=off"
             cells = (Cell(f"{mean:.3f}") for mean in measured.untrained.mean(axis=0)[:2])
@@ -72,6 +73,7 @@ def reward_tables(measurements: Measurements) -> Iterator[TextTable]:
 
 
 def _against(figures: np.ndarray, baseline: np.ndarray) -> Iterator[Cell]:
+    """The two mean rewards, each with its paired difference from the baseline's."""
     for ours, gains in zip(figures.T[:2], (figures - baseline).T[:2], strict=True):
         radius = 1.96 * gains.std(ddof=1) / len(gains) ** 0.5
         yield Cell(f"{ours.mean():.3f}", f"{gains.mean():+.3f} ± {radius:.3f}")

@@ -9,9 +9,9 @@ from udsr_cli.report.pretraining.input_ranges import input_ranges
 from udsr_cli.report.pretraining.measurement import held_out, measure, reward_tables, training_table
 from udsr_cli.report.pretraining.plots import by_dimension, curves
 from udsr_cli.report.pretraining.traces import traces
+from udsr_cli.report.rendering import render
 from udsr_cli.report.saving import save_report
-from udsr_cli.report.style import colour, render
-from udsr_cli.report.tables import TextTable
+from udsr_cli.report.text_table import TextTable
 
 _RANGED_PROBLEMS = 1000
 
@@ -21,7 +21,9 @@ def write_pretraining_page(
 ) -> tuple[Path, list[TextTable]]:
     """Returns where the page was written, and its tables. `pmlb` is the folder of PMLB's tables."""
     runs = {folder.resolve(): read_metrics(folder) for folder in folders}
-    tables, figures, names = [training_table(runs)], [], [path.name for path in runs]
+    names = [path.name for path in runs]
+    tables = [training_table(runs)]
+    figures = []
     if own := [path for path, run in runs.items() if run.settings["model"] == "controller"]:
         controllers = {path.name: Pretrained(path) for path in own}
         config = runs[own[0]].settings["controller"]
@@ -38,6 +40,5 @@ def write_pretraining_page(
         tables=tables,
         curves=list(curves(runs)),
         figures=figures,
-        colour=colour,
     )
     return save_report(page, html), tables

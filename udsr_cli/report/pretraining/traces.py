@@ -1,4 +1,4 @@
-"""The appendix's Figure 8: the best formulas that controllers sample, drawn over the data."""
+"""The best formulas that controllers sample, drawn over the law (uDSR's Figure 8)."""
 
 from collections.abc import Iterator, Mapping
 from functools import partial

@@ -1,4 +1,4 @@
-"""What a formula has to beat: a regression and a mean, with the freedom that the formula had."""
+"""The baselines of a run's page: a regression and a mean, by group if the formula is."""
 
 import numpy as np
 
@@ -11,15 +11,19 @@ _LARGEST_LINK = 25.0  # classes that a plane separates, or a group of zeros, wou
 
 
 def means(train: Rows, rows: Rows, weights: Floats, by_group: bool) -> Floats:
-    known, new = _places(train, by_group), _places(rows, by_group)
+    """Predictions for `rows`: the weighted mean of `train`, or that of each row's group."""
+    known, new = _groups(train, by_group), _groups(rows, by_group)
     return np.asarray(_averages(train.y, weights, known)[new])
 
 
 def regression(
     train: Rows, rows: Rows, likelihood: RowLikelihood, intercepts: bool, slopes: bool
 ) -> Floats:
-    """Linear, or for counts linear inside their link. Each group may have its own of both."""
-    known, new = _places(train, intercepts), _places(rows, intercepts)
+    """Predictions for `rows` by linear regression, or for counts by a generalised linear model.
+
+    `intercepts` and `slopes` say whether each group has its own.
+    """
+    known, new = _groups(train, intercepts), _groups(rows, intercepts)
     if slopes:
         prediction = np.empty(len(rows))
         for group in np.unique(new):
@@ -33,19 +37,20 @@ def regression(
         levels, slope = _solve(X, train.y, np.ones(len(train)), known)
         return np.asarray(levels[new] + later @ slope)
 
-    (outward, inward), sizes = likelihood.link, train.weights**2
+    inverse_link, link = likelihood.link
+    sizes = train.weights**2
     start = np.clip(train.centre, 1e-100, (1 - 1e-6) * likelihood.support[1])
-    origin = inward.evaluate(np.array([[start]]))[0]
+    origin = link.evaluate(np.array([[start]]))[0]
     ends = origin - _LARGEST_LINK, origin + _LARGEST_LINK
-    linked = inward.evaluate((train.y[:, None] + start) / 2)
+    linked = link.evaluate((train.y[:, None] + start) / 2)
     for _ in range(_STEPS):  # Fisher's scoring: under these links the slope is the variance
-        f = outward.evaluate(linked[:, None])
+        f = inverse_link.evaluate(linked[:, None])
         variance = likelihood.variance(train, f)
         levels, slope = _solve(X, linked + (train.y - f) / variance, sizes * variance, known)
         before, linked = linked, np.clip(levels[known] + X @ slope, *ends)
         if np.abs(linked - before).max() < 1e-7:
             break
-    return outward.evaluate(np.clip(levels[new] + later @ slope, *ends)[:, None])
+    return inverse_link.evaluate(np.clip(levels[new] + later @ slope, *ends)[:, None])
 
 
 def _solve(X: Floats, y: Floats, weights: Floats, groups: np.ndarray) -> tuple[Floats, Floats]:
@@ -63,5 +68,5 @@ def _averages(values: Floats, weights: Floats, groups: np.ndarray) -> Floats:
     return np.asarray(np.bincount(groups, weights * values) / np.bincount(groups, weights))
 
 
-def _places(rows: Rows, by_group: bool) -> np.ndarray:
+def _groups(rows: Rows, by_group: bool) -> np.ndarray:
     return rows.group_index if by_group else np.zeros(len(rows), np.intp)

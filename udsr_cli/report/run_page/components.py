@@ -1,4 +1,4 @@
-"""The parts of a composite, such as `3*gaussian + line`, as a spectroscopist draws them."""
+"""Splits a composite such as `3*gaussian + line` into its parts, so that each can be drawn."""
 
 import re
 
@@ -23,8 +23,10 @@ def components(fit: ReportedFit, X: Floats, group: int) -> list[tuple[str, Float
     if count == 1 or curve.formula.tokens[: count - 1] != (op.ADD,) * (count - 1):
         return []
     tree = Subtrees(curve.curves[group + 1 if curve.varying else 0])
-    background, others = list[tuple[str, Floats]](), list[tuple[str, Floats]]()
-    node, first, seen = count - 1, 0, set[int]()
+    background: list[tuple[str, Floats]] = []
+    others: list[tuple[str, Floats]] = []
+    seen: set[int] = set()  # parameters
+    node, first = count - 1, 0  # where the next part begins among the tokens, and the constants
     for _ in range(count):
         part = tree[node]
         slots = curve.slots[first : first + len(part.constants)]
@@ -32,7 +34,8 @@ def components(fit: ReportedFit, X: Floats, group: int) -> list[tuple[str, Float
         own = sorted(used - seen)  # a tied parameter is named for the first part that has it
         title = " × ".join(dict.fromkeys(curve.meanings[k].split(": ")[0] for k in own))
         (background if used <= set(curve.linear) else others).append((title, part.evaluate(X)))
-        node, first, seen = tree.ends[node], first + len(slots), seen | used
+        node, first = tree.ends[node], first + len(slots)
+        seen |= used
     level = sum((values for _, values in background), np.zeros(len(X)))
     titles = " + ".join(title for title, _ in background)
     raised = [(title, level + values) for title, values in others]

@@ -1,4 +1,8 @@
-"""A scene on matplotlib's axes. Each drawing returns its caption."""
+"""The plots of a formula on a table: the fit, its residuals, its rivals and the front.
+
+Each public drawing takes matplotlib's axes and returns its caption. `index` is the input along the
+horizontal axis, or None for the prediction. `group` is a group's index, or -1 for no group.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -14,76 +18,92 @@ from udsr_cli.models.model import NewRows
 from udsr_cli.report.run_page.components import components
 from udsr_cli.report.run_page.input_axis import InputAxis, spans_decades
 from udsr_cli.report.run_page.scene import LEVEL, Points, Scene
-from udsr_cli.report.style import GREY, colour, label_axes, legend, logarithmic, short
+from udsr_cli.report.style import (
+    GREY,
+    MOST_COLOURS,
+    SMALLEST_ERROR,
+    colour,
+    label_axes,
+    legend,
+    logarithmic,
+    short,
+)
 from udsr_cli.runs.reported_fit import ReportedFit
 
-MOST_COLOURS = 8  # groups
 _MOST_BANDS = 3  # in one plot. More would hide each other, and the panels have them
 _MOST_POINTS = 2000  # of each kind
-_MOST_BARS, _MOST_INTERVALS, _MOST_RIVALS, _MOST_CURVES = 60, 600, 5, 100
+_MOST_BARS = 60
+_MOST_INTERVALS = 600
+_MOST_RIVALS = 5
+_MOST_CURVES = 100
 _LINE_POINTS, _MOST_LINE_POINTS = 200, 1500
 _INK = "#1f2937"
 _DASHES = ("--", "-.", ":")
-_SMALLEST_ERROR = 1e-16
 _UNLIKELY = 1e-3  # a rival's probability
 
 
 class _Sample(NamedTuple):
+    """Rows that are drawn in one colour."""
+
     label: str
     places: np.ndarray
     points: Points
 
 
 def fit(axes: Axes, scene: Scene) -> str:
-    index, groups = scene.only_input, len(scene.groups)
-    axis, samples = _axis(scene, index), list(_samples(scene, index))
+    """The rows and the formula along its one input, or else the rows against their predictions."""
+    index = scene.only_input
+    groups = len(scene.groups)
+    axis = _axis(scene, index)
+    samples = list(_samples(scene, index))
     marks = [_measured(axes, scene, axis, s.points, colour(k)) for k, s in enumerate(samples)]
     labels = [sample.label for sample in samples]
     if len(samples) == 1 and labels[0] in scene.parts:
         marks, labels = [], []
-    _frame(axes, scene, axis, index)
+    _set_scales(axes, scene, axis, index)
     if index is None:
         for place, sample in enumerate(samples):
             _intervals(axes, scene, sample.places[: len(sample.points.x)], colour(place))
-        axes.plot(*[[axis.low, axis.high]] * 2, color=_INK, linewidth=1)
-        line = " Each row is predicted with its group's constants." * bool(scene.varying)
+        _diagonal(axes, axis)
+        line = " Each row is predicted with its group's constants." if scene.varying else ""
     elif not scene.curves_differ:
         line = " The line is the formula."
         if parts := _components(axes, scene, axis, index, -1, len(samples)):
             line += " The dashed lines are its parts, each on top of any background."
         if len(parts) <= MOST_COLOURS:
-            marks, labels = marks + parts, labels + [str(part.get_label()) for part in parts]
+            marks += parts
+            labels += [str(part.get_label()) for part in parts]
         _curve(axes, scene, axis, index, -1, _INK)
     else:
         for group in range(min(groups, _MOST_CURVES)):
-            _own_curve(axes, scene, axis, index, group)
+            _group_curve(axes, scene, axis, index, group)
         some = "Each group has" if groups <= _MOST_CURVES else f"{_MOST_CURVES} of the groups have"
         line = f" {some} a line."
     if marks:
         legend(axes, marks, labels, scene.table.group if groups <= MOST_COLOURS else None)
-    label_axes(axes, _name(scene, index), scene.result.variables.left_sides[0])
-    caption = f"{scene.result.variables.left_sides[0]} against {_name(scene, index)}."
+    label_axes(axes, _name(scene, index), scene.target)
+    caption = f"{scene.target} against {_name(scene, index)}."
     has_band = index is None or groups <= _MOST_BANDS or not scene.curves_differ
-    return caption + line + _key(scene, axis, index, has_band)
+    return caption + line + _about_marks(scene, axis, index, has_band)
 
 
 def panel(axes: Axes, scene: Scene, group: int) -> str:
-    """On the scales of the whole table."""
-    places, index = scene.group_places[group], scene.only_input
+    """One group's fit, on the scales of the whole table."""
+    places = scene.group_places[group]
+    index = scene.only_input
     tint = colour(group if len(scene.groups) <= MOST_COLOURS else 0)
-    axis, shown = _axis(scene, index), scene.points(places, index, _MOST_POINTS // 4)
+    axis = _axis(scene, index)
+    shown = scene.points(places, index, _MOST_POINTS // 4)
     _measured(axes, scene, axis, shown, tint)
-    _frame(axes, scene, axis, index)
+    _set_scales(axes, scene, axis, index)
     if index is None:
         _intervals(axes, scene, places[: len(shown.x)], tint)
-        axes.plot(*[[axis.low, axis.high]] * 2, color=_INK, linewidth=1)
+        _diagonal(axes, axis)
     else:
         _components(axes, scene, axis, index, group, MOST_COLOURS)
         _curve(axes, scene, axis, index, group, tint)
-    label_axes(
-        axes, short(_name(scene, index), 24), short(scene.result.variables.left_sides[0], 20)
-    )
-    key = _key(scene, axis, index)
+    label_axes(axes, short(_name(scene, index), 24), short(scene.target, 20))
+    key = _about_marks(scene, axis, index)
     return f"Each has its group's constants, and all have the same scales.{key}"
 
 
@@ -91,10 +111,11 @@ def residuals(axes: Axes, scene: Scene) -> str:
     index = scene.only_input
     axis = _axis(scene, index)
     for place, (_, _, shown) in enumerate(_samples(scene, index)):
-        misses, is_known = shown.misses if scene.has_noise else shown.y - shown.f, ~shown.is_limit
-        _dots(axes, axis.places(shown.x[is_known]), misses[is_known], colour(place))
+        heights = shown.residuals if scene.has_noise else shown.y - shown.f
+        is_known = ~shown.is_limit
+        _dots(axes, axis.places(shown.x[is_known]), heights[is_known], colour(place))
     axes.axhline(0, color=_INK, linewidth=1)
-    _span(axes, axis, 0)
+    _show_whole_axis(axes, axis, 0)
     if not scene.has_noise:
         label_axes(axes, _name(scene, index), "observed − predicted")
         if not scene.posterior.knows_noise:
@@ -120,27 +141,31 @@ def rivals(
     axes: Axes, scene: Scene, index: int, domain: Sequence[float], marked: Sequence[float]
 ) -> str:
     """Along one input, beyond the data and over `domain`. `marked` are the points to measure."""
-    member, group, within = scene.answer, -1, scene.axis(index)
+    member = scene.answer
+    within = scene.axis(index)
+    group = -1
     caption = "The data end where the shading begins."
     if len(rival_inputs(scene)) > 1:
         caption += " The other inputs are at their medians."
-    varies = any(each.varies for _, rival in drawn_rivals(scene) for each in rival.parameters)
+    varies = any(each.varies for _, rival in _drawn_rivals(scene) for each in rival.parameters)
     if varies or (index == scene.only_input and scene.curves_differ):
         group = int(np.argmax([len(rows) for rows in scene.groups]))
         caption += f" This is for {scene.table.group} = {scene.table.labels[group]}."
     axis = _beyond(within, domain)
     if _has_logarithmic_target(scene, axis):
         logarithmic(axes, "y")
-    values, along = axis.line(_bends(scene, axis, index, group, 2 * _LINE_POINTS))
-    line, known = scene.line(index, values, group), []
+    values, along = axis.line(_line_inputs(scene, axis, index, group, 2 * _LINE_POINTS))
+    line = scene.line(index, values, group)
+    known = []  # the heights that must be in view
     if index == scene.only_input or len(rival_inputs(scene)) == 1:
         places = np.arange(len(scene.rows)) if group < 0 else scene.group_places[group]
         shown = scene.points(places, index, _MOST_POINTS)
         _marks(axes, axis, shown, "#5b6575")
         known.append(shown.y)
-    band, curves, names = _interval(scene, line), [], []
+    band = _band(scene, line)
+    curves, names = [], []
     lines: list[Line2D] = []
-    for place, rival in drawn_rivals(scene):
+    for place, rival in _drawn_rivals(scene):
         curves.append(rival.model.predict(line))
         other = {"color": colour(len(lines)), "linestyle": _DASHES[len(lines) % 3], "zorder": 3}
         look = {"color": _INK} if rival == member else other
@@ -149,26 +174,28 @@ def rivals(
     is_inside = (within.low <= values) & (values <= within.high)
     known += [each[is_inside] for each in (member.model.predict(line), *band)]
     # The very ends are left out, since many forms have a pole at zero.
-    _limit(axes, np.concatenate(known), np.array([*curves, *band])[:, 4:-4].ravel(), 0.8)
+    _set_height(axes, np.concatenate(known), np.array([*curves, *band])[:, 4:-4].ravel(), 0.8)
     shade(axes, along, band, _INK)
     ends = axis.places(np.array([axis.low, within.low, within.high, axis.high]))
     for span in (ends[2:],) if axis.has_zero else (ends[:2], ends[2:]):
         axes.axvspan(*span, color="#f3ead7", alpha=0.6, linewidth=0, zorder=0)
     if len(marked):
-        foot, at = axes.get_xaxis_transform(), (axis.places(np.array(marked)), [0.02] * len(marked))
-        lines += axes.plot(*at, "^", color=colour(6), transform=foot, clip_on=False)
+        x, y = axis.places(np.array(marked)), np.full(len(marked), 0.02)
+        foot = axes.get_xaxis_transform()
+        lines += axes.plot(x, y, "^", color=colour(6), transform=foot, clip_on=False)
         names.append("measure next")
     axis.set_on(axes)
     axes.set_xlim(None if axis.has_zero else ends[0], ends[3])
     legend(axes, lines, names)
-    label_axes(axes, _name(scene, index), scene.result.variables.left_sides[0])
+    label_axes(axes, _name(scene, index), scene.target)
     return caption
 
 
 def front(axes: Axes, members: Sequence[ReportedFit], own: ReportedFit) -> str:
-    sizes, errors = [m.size for m in members], [max(m.error, _SMALLEST_ERROR) for m in members]
+    """The best error at each size, with a ring on `own`."""
+    sizes, errors = [m.size for m in members], [max(m.error, SMALLEST_ERROR) for m in members]
     axes.step(sizes, errors, "o-", where="post", color=colour(0), markersize=4, linewidth=1)
-    error = max(own.error, _SMALLEST_ERROR)
+    error = max(own.error, SMALLEST_ERROR)
     axes.plot(own.size, error, "o", color=colour(1), markersize=11, fillstyle="none")
     logarithmic(axes, "y")
     label_axes(axes, "size (nodes)", "training error")
@@ -176,17 +203,21 @@ def front(axes: Axes, members: Sequence[ReportedFit], own: ReportedFit) -> str:
     return "The error is a share of the best constant's. The ring marks this page's formula."
 
 
-def drawn_rivals(scene: Scene) -> list[tuple[int, ReportedFit]]:
-    """The likeliest and the one shown, by their places. A formula that is no rival has 0."""
-    member, listed = scene.answer, list(enumerate(scene.result.rivals, 1))
-    likely = [p for p, r in listed[:_MOST_RIVALS] if p <= 2 or (r.probability or 0) > _UNLIKELY]
-    drawn = [(place, r) for place, r in listed if place in likely or r == member]
-    return drawn + [(0, scene.answer)] * all(rival != member for _, rival in drawn)
+def _drawn_rivals(scene: Scene) -> list[tuple[int, ReportedFit]]:
+    """The likeliest rivals and the formula shown, each with its rank, or 0 if it is no rival."""
+    drawn = []
+    for rank, rival in enumerate(scene.result.rivals, 1):
+        is_likely = rank <= _MOST_RIVALS and (rival.probability or 0) > _UNLIKELY
+        if rank <= 2 or is_likely or rival == scene.answer:
+            drawn.append((rank, rival))
+    if scene.answer not in scene.result.rivals:
+        drawn.append((0, scene.answer))
+    return drawn
 
 
 def rival_inputs(scene: Scene) -> list[int]:
-    """Those of the formula shown come first."""
-    each = [scene.answer, *(rival for _, rival in drawn_rivals(scene))]
+    """The inputs that the drawn rivals use and that vary. The shown formula's come first."""
+    each = [scene.answer, *(rival for _, rival in _drawn_rivals(scene))]
     used = dict.fromkeys(i for rival in each for i in sorted(rival.model.inputs))
     return [i for i in used if np.ptp(scene.rows.X[:, i]) > 0]
 
@@ -199,8 +230,10 @@ def _beyond(axis: InputAxis, domain: Sequence[float]) -> InputAxis:
         ends += [end for end in domain if end > 0]
         return replace(axis, low=min(ends), high=max(ends))
     below, above = low - (high - low) / 2, high + (high - low) / 2
-    if axis.origin is None:
-        below, above = max(below, 0) if low >= 0 else below, min(above, 0) if high <= 0 else above
+    if axis.origin is None and low >= 0:
+        below = max(below, 0)
+    if axis.origin is None and high <= 0:
+        above = min(above, 0)
     return InputAxis(min([below, *domain]), max([above, *domain]), origin=axis.origin)
 
 
@@ -211,7 +244,8 @@ def _samples(scene: Scene, index: int | None) -> Iterator[_Sample]:
         parts = dict(zip(scene.table.labels, scene.group_places, strict=True))
         most = _MOST_POINTS // len(parts)
     for label, places in parts.items():
-        part = f" ({most:,} of {len(places):,})" * (len(places) > most and not scene.is_binned)
+        is_cut = len(places) > most and not scene.is_binned
+        part = f" ({most:,} of {len(places):,})" if is_cut else ""
         yield _Sample(short(label, 20) + part, places, scene.points(places, index, most))
 
 
@@ -232,26 +266,26 @@ def _has_logarithmic_target(scene: Scene, axis: InputAxis) -> bool:
     return axis.is_log and not axis.has_zero and spans_decades(scene.rows.y)
 
 
-def _span(axes: Axes, axis: InputAxis, height: float) -> None:
+def _show_whole_axis(axes: Axes, axis: InputAxis, height: float) -> None:
     """Show the whole axis, whichever rows are drawn. `height` is any that will be in view."""
     axis.set_on(axes)
     axes.update_datalim([(end, height) for end in axis.places(np.array([axis.low, axis.high]))])
     axes.autoscale_view()
 
 
-def _frame(axes: Axes, scene: Scene, axis: InputAxis, index: int | None) -> None:
+def _set_scales(axes: Axes, scene: Scene, axis: InputAxis, index: int | None) -> None:
     """Set the scales by the whole table."""
     whole = _whole(scene, index)
     if _has_logarithmic_target(scene, axis):
         logarithmic(axes, "y")
-    _span(axes, axis, whole.y[0])
+    _show_whole_axis(axes, axis, whole.y[0])
     reach = 2.5 * whole.sigma if scene.has_noise else 0
     ends = np.concatenate([whole.f - reach, whole.f + reach])
-    _limit(axes, whole.y, ends.clip(*scene.likelihood.support), 0.35)
+    _set_height(axes, whole.y, ends.clip(*scene.likelihood.support), 0.35)
 
 
 @np.errstate(all="ignore")
-def _limit(axes: Axes, known: Floats, others: Floats, slack: float) -> None:
+def _set_height(axes: Axes, known: Floats, others: Floats, slack: float) -> None:
     """Show `known`, and `others` up to `slack` times its span away: a pole must not flatten it."""
     is_log = axes.get_yscale() == "log"
     known, others = (np.log(v) if is_log else v for v in (known, others))
@@ -263,7 +297,7 @@ def _limit(axes: Axes, known: Floats, others: Floats, slack: float) -> None:
     axes.set_ylim(*(np.exp(ends) if is_log else ends))
 
 
-def _bends(scene: Scene, axis: InputAxis, index: int, group: int, fewest: int) -> Floats:
+def _line_inputs(scene: Scene, axis: InputAxis, index: int, group: int, fewest: int) -> Floats:
     """Values of the input for a line, which crowd where it is steep, as on a narrow peak."""
     fine, y = axis.grid(25 * fewest), scene.rows.y
     f = scene.answer.model.predict(scene.line(index, fine, group)).clip(y.min(), y.max())
@@ -274,30 +308,33 @@ def _bends(scene: Scene, axis: InputAxis, index: int, group: int, fewest: int) -
 
 
 def _curve(axes: Axes, scene: Scene, axis: InputAxis, index: int, group: int, tint: str) -> None:
-    values, along = axis.line(_bends(scene, axis, index, group, _LINE_POINTS))
+    values, along = axis.line(_line_inputs(scene, axis, index, group, _LINE_POINTS))
     line = scene.line(index, values, group)
     axes.plot(along, scene.answer.model.predict(line), color=tint, linewidth=1.2, zorder=2.6)
-    shade(axes, along, _interval(scene, line), tint)
+    shade(axes, along, _band(scene, line), tint)
 
 
-def _own_curve(axes: Axes, scene: Scene, axis: InputAxis, index: int, group: int) -> None:
-    """One among the groups', as far as its own rows go."""
-    own, groups = scene.groups[group].X[:, index], len(scene.groups)
+def _group_curve(axes: Axes, scene: Scene, axis: InputAxis, index: int, group: int) -> None:
+    """One group's curve among the others, over the range of its own rows."""
+    own = scene.groups[group].X[:, index]
+    groups = len(scene.groups)
     has_colour = groups <= MOST_COLOURS
-    bends = _bends(scene, axis, index, group, _LINE_POINTS if has_colour else _LINE_POINTS // 3)
+    bends = _line_inputs(
+        scene, axis, index, group, _LINE_POINTS if has_colour else _LINE_POINTS // 3
+    )
     values, along = axis.line(np.unique(bends.clip(own.min(), own.max())))
     line = scene.line(index, values, group)
     look: Any = {"color": colour(group), "lw": 1.2} if has_colour else {"color": GREY, "lw": 0.7}
     axes.plot(along, scene.answer.model.predict(line), **look)
     if groups <= _MOST_BANDS:
-        shade(axes, along, _interval(scene, line), colour(group))
+        shade(axes, along, _band(scene, line), colour(group))
 
 
 def _components(
     axes: Axes, scene: Scene, axis: InputAxis, index: int, group: int, first_colour: int
 ) -> list[Line2D]:
     """A composite's parts, with their titles for labels."""
-    values, along = axis.line(_bends(scene, axis, index, group, _LINE_POINTS))
+    values, along = axis.line(_line_inputs(scene, axis, index, group, _LINE_POINTS))
     parts = components(scene.answer, scene.line(index, values, group).X, group)
     return [
         axes.plot(along, f, "--", color=colour(k), lw=1, label=title, zorder=2.55)[0]
@@ -305,12 +342,12 @@ def _components(
     ]
 
 
-def _interval(scene: Scene, rows: NewRows) -> Sequence[Floats]:
+def _band(scene: Scene, rows: NewRows) -> Sequence[Floats]:
     return list(scene.posterior.interval(rows, LEVEL)) if scene.has_noise else ()
 
 
 def shade(axes: Axes, along: Floats, ends: Sequence[Floats], tint: str) -> None:
-    """Once the scales are set. Near a pole it would be too large for a viewer to draw."""
+    """Fill a band, once the scales are set. It is clipped, or near a pole no viewer draws it."""
     if ends:
         low, high = axes.get_ylim()
         reach = 100 * (high - low)
@@ -318,8 +355,13 @@ def shade(axes: Axes, along: Floats, ends: Sequence[Floats], tint: str) -> None:
         axes.fill_between(along, lower, upper, color=tint, alpha=0.13, linewidth=0)
 
 
+def _diagonal(axes: Axes, axis: InputAxis) -> None:
+    ends = [axis.low, axis.high]
+    axes.plot(ends, ends, color=_INK, linewidth=1)
+
+
 def _intervals(axes: Axes, scene: Scene, places: np.ndarray, tint: str) -> None:
-    """With several inputs each row has its own, and they make no smooth band."""
+    """A prediction interval for each row, since with several inputs they make no smooth band."""
     if scene.has_noise and not scene.is_binned:
         rows = scene.rows.take(places[:_MOST_INTERVALS])
         ends = scene.posterior.interval(NewRows(rows.X, rows.groups, rows.weights), LEVEL)
@@ -354,14 +396,15 @@ def _dots(axes: Axes, x: Floats, y: Floats, tint: str) -> Line2D:
 
 
 def _has_bars(scene: Scene) -> bool:
-    """The user's own, or where the rows differ in precision, which one band cannot show."""
+    """Whether to draw error bars: for bins, the user's errors, or rows of unequal precision."""
     if scene.is_binned or scene.has_given_errors:
         return True
     return bool(np.ptp(scene.rows.weights) and scene.has_noise)
 
 
-def _key(scene: Scene, axis: InputAxis, index: int | None, has_band: bool = True) -> str:
-    key, errors = axis.caption, scene.table.input_errors
+def _about_marks(scene: Scene, axis: InputAxis, index: int | None, has_band: bool = True) -> str:
+    key = axis.caption
+    errors = scene.table.input_errors
     if scene.has_limits:
         key += " An arrowhead is a limit, and points to where the value lies."
     if errors is not None and index is not None and errors[:, index].any():
@@ -373,15 +416,17 @@ def _key(scene: Scene, axis: InputAxis, index: int | None, has_band: bool = True
 
 
 def _about_band(scene: Scene, index: int | None) -> str:
-    sources = "the constants' errors" + " and the rivals" * (len(scene.posterior.fits) > 1)
+    has_rivals = len(scene.posterior.fits) > 1
+    sources = "the constants' errors and the rivals" if has_rivals else "the constants' errors"
     if scene.is_binned:
+        bins = " Each point is the mean of a bin of rows."
         band = f" The band is the curve's {LEVEL:.0%} interval, from {sources}."
-        return f" Each point is the mean of a bin of rows.{band * (index is not None)}"
+        return bins if index is None else bins + band
     what = "Each pale bar" if index is None else "The band"
-    usual = " of median precision" * (_has_bars(scene) and index is not None)
+    usual = " of median precision" if index is not None and _has_bars(scene) else ""
     return (
         f" {what} should hold {LEVEL:.0%} of new measurements{usual}. "
-        f"It allows for the noise{',' if 'and' in sources.split() else ' and'} {sources}."
+        f"It allows for the noise{',' if has_rivals else ' and'} {sources}."
     )
 
 

@@ -13,7 +13,8 @@ from udsr_cli.report.style import Plot, drawn
 from udsr_cli.runs.reported_fit import ReportedFit
 from udsr_cli.runs.result import Result
 
-_MOST_PANELS, _MOST_INPUTS = 24, 6
+_MOST_PANELS = 24
+_MOST_INPUTS = 6
 
 
 def fit_plots(scene: Scene) -> list[Plot]:
@@ -25,23 +26,24 @@ def rival_plots(
     scene: Scene, domain: Mapping[int, Sequence[float]], points: Sequence[Suggestion]
 ) -> list[Plot]:
     """One along each input. `domain` is by the inputs' places."""
-    inputs, plots = drawing.rival_inputs(scene), []
+    inputs = drawing.rival_inputs(scene)
+    plots = []
     for i in inputs[:_MOST_INPUTS]:
-        marked = (
-            [point.settings[scene.table.headers[i]] for point in points] if len(inputs) == 1 else []
-        )
+        header = scene.table.headers[i]
+        marked = [point.settings[header] for point in points] if len(inputs) == 1 else []
         draw = partial(
             drawing.rivals, scene=scene, index=i, domain=domain.get(i, ()), marked=marked
         )
-        plots.append(drawn(f"Along {scene.table.headers[i]}", draw))
+        plots.append(drawn(f"Along {header}", draw))
     return plots
 
 
 def group_plots(findings: Findings) -> list[Plot]:
-    """If there are too many, some that span the best fit to the worst."""
-    labels, scene = findings.scene.table.labels, findings.scene
+    """A panel for each group or, if there are too many, for some from the best fit to the worst."""
+    scene = findings.scene
+    labels = scene.table.labels
     scores = findings.group_scores.values()
-    order = np.argsort([loss / rows if findings.count else loss for rows, loss in scores])
+    order = np.argsort([loss / rows if findings.is_count else loss for rows, loss in scores])
     ranks = np.linspace(0, len(labels) - 1, min(len(labels), _MOST_PANELS)).round().astype(int)
     return [
         drawn(labels[group], partial(drawing.panel, scene=scene, group=group), (2.6, 2.0))

@@ -15,8 +15,8 @@ from udsr_cli.wording import chance, counted
 def methods(result: Result, data: Table | Series, settings: Settings, version: str | None) -> str:
     """`version` is that of the udsr which made the run."""
     program = f"udsr {version or metadata.version('udsr')}"
-    sentences = *_model(result, data, settings, program), *_fitting(result, data)
-    return " ".join([*sentences, *_uncertainty(result, data)])
+    model = _model(result, data, settings, program)
+    return " ".join([*model, *_fitting(result, data), *_uncertainty(result, data)])
 
 
 def _model(result: Result, data: Table | Series, settings: Settings, program: str) -> Iterator[str]:

@@ -11,15 +11,15 @@ from udsr_cli.data.series import Series
 from udsr_cli.errors import UsageError
 from udsr_cli.posterior.design import Suggestion
 from udsr_cli.report import summary
+from udsr_cli.report.rendering import render
 from udsr_cli.report.run_page.figures import fit_plots, front_plot, group_plots, rival_plots
 from udsr_cli.report.run_page.findings import Findings
 from udsr_cli.report.run_page.methods import methods
-from udsr_cli.report.run_page.paths import Paths
 from udsr_cli.report.run_page.scene import Scene
+from udsr_cli.report.run_page.trajectories import Trajectories
 from udsr_cli.report.run_page.typesetting import equations
 from udsr_cli.report.saving import save_report
-from udsr_cli.report.style import render
-from udsr_cli.report.tables import r2_text
+from udsr_cli.report.style import Plot
 from udsr_cli.runs.completion import completed
 from udsr_cli.runs.folder import RUN, RunFolder
 from udsr_cli.runs.reassessment import with_errors
@@ -40,28 +40,26 @@ def write_run_page(
     run = RunFolder(folder)
     result, settings, data = run.read_result(), run.read_settings(), run.read_data()
     result = with_errors(run, result, result.pick(size, rival))
-    answer, domain = result.pick(size, rival), _closed_domain(settings, result.variables)
-    # A formula other than the answer stands alone, and an earlier release's answer lacks these.
+    answer = result.pick(size, rival)
+    domain = _closed_domain(settings, result.variables)
+    # Only the answer has stored intervals and checks, and not even it in an earlier release's run.
     shown = result
     if answer != result.best:
         shown = replace(result, rivals=(answer,), unlisted=None, differences=None)
     if answer.intervals is None:
         shown = completed(shown, data, settings.derive, "on")
-    answer, version = shown.best, run.read_json(RUN).get("versions", {}).get("udsr")
+    answer = shown.best
+    version = run.read_json(RUN).get("versions", {}).get("udsr")
     try:
         points, obstacle = result.suggest(_SUGGESTIONS, domain), ""
     except UsageError as error:
         points, obstacle = [], str(error)
+    drawings: dict[str, Any]
     if isinstance(data, Series):
-        rows, drawings = (
-            len(data.times),
-            {"findings": None, "plots": Paths(result, answer, data).plots()},
-        )
+        plots = Trajectories(result, answer, data).plots()
+        drawings = {"findings": None, "plots": plots, "beyond": [], "panels": []}
     else:
-        rows, drawings = (
-            len(data.y),
-            _table_drawings(run, Scene(result, answer, data), domain, points),
-        )
+        drawings = _table_drawings(run, Scene(result, answer, data), domain, points)
     page = render(
         "run_page/page.html.jinja",
         name=run.path.resolve().name,
@@ -72,13 +70,12 @@ def write_run_page(
         is_few=summary.has_few_groups(result, answer),
         methods=methods(shown, data, settings, version),
         settings=settings,
-        rows=rows,
+        rows=len(data.times if isinstance(data, Series) else data.y),
         equations=equations(answer, result.variables),
         front=front_plot(result, answer),
         points=points,
         obstacle=obstacle,
         as_set=partial(_as_set, result.variables),
-        r2=r2_text,
         **drawings,
     )
     suffix = f"-rival-{rival}" if rival else f"-size-{size}" if size else ""
@@ -86,8 +83,8 @@ def write_run_page(
     return [save_report(folder / name, content) for name, content in files.items()]
 
 
-def _files(plots: Any, suffix: str) -> dict[str, Any]:
-    """By name. Plots with the same title are numbered."""
+def _files(plots: Sequence[Plot], suffix: str) -> dict[str, Any]:
+    """Each SVG file's content, by its name. Plots with the same title are numbered."""
     files = {}
     for place, plot in enumerate(plots, 1):
         name = f"{plot.stem}{suffix}.svg"
@@ -98,15 +95,14 @@ def _files(plots: Any, suffix: str) -> dict[str, Any]:
 def _table_drawings(
     run: RunFolder, scene: Scene, domain: Mapping[str, Sequence[float]], points: list[Suggestion]
 ) -> dict[str, Any]:
-    table, split = scene.table, run.read_split()
+    split = run.read_split()
     scene = replace(scene, held=split[1] if scene.result.held_out else None)
-    findings = Findings(scene, pose(table, run.read_settings(), split))
+    findings = Findings(scene, pose(scene.table, run.read_settings(), split))
+    by_input = {scene.table.names[name]: ends for name, ends in domain.items()}
     return {
         "findings": findings,
         "plots": fit_plots(scene),
-        "beyond": rival_plots(
-            scene, {table.names[name]: ends for name, ends in domain.items()}, points
-        ),
+        "beyond": rival_plots(scene, by_input, points),
         "panels": group_plots(findings),
     }
 

@@ -1,4 +1,4 @@
-"""What the plots show: a table, one formula for it, and how sure that formula is."""
+"""The numbers behind a run's plots: a table's rows, and one formula's predictions and noise."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -33,7 +33,7 @@ class Points(NamedTuple):
     f: Floats
     sigma: Floats  # as the model of the noise implies it
     bars: Floats  # the user's own σ if there is one, and otherwise the same
-    misses: Floats  # in units of σ, which for counts makes them Pearson's
+    residuals: Floats  # in units of σ, which for counts makes them Pearson's
     x_bars: Floats  # the σ of x, or 0
     censoring: np.ndarray  # as a table's
 
@@ -52,6 +52,10 @@ class Scene:
     @property
     def is_chosen(self) -> bool:
         return self.answer == self.result.best
+
+    @property
+    def target(self) -> str:
+        return self.result.variables.left_sides[0]
 
     @property
     def has_noise(self) -> bool:
@@ -107,7 +111,7 @@ class Scene:
 
     @cached_property
     def rows(self) -> Rows:
-        """With the table's own weights."""
+        """The table's rows with its own weights, shuffled so that the first few are a sample."""
         table = self.table
         weights = np.ones(len(table.y)) if table.weights is None else table.weights
         return Rows(table.X, table.y, weights, groups=table.group_index).take(self._order)
@@ -125,7 +129,7 @@ class Scene:
 
     @cached_property
     def part_places(self) -> dict[str, np.ndarray]:
-        """Likewise for the rows that were held out, and the others."""
+        """Where the held-out rows are among `rows`, and where the others."""
         if self.held is None:
             return {"measured": np.arange(len(self.rows))}
         is_held = np.isin(self._order, self.held)
@@ -153,16 +157,17 @@ class Scene:
         For bins there is no usual row, so the measurement has no noise.
         """
         rows = self.rows if group < 0 else self.groups[group]
-        X, weight = np.tile(np.median(rows.X, axis=0), (len(values), 1)), self._usual_weight
+        X = np.tile(np.median(rows.X, axis=0), (len(values), 1))
         X[:, index] = values
-        weights = np.full(len(X), np.inf if self.is_binned else weight)
+        weights = np.full(len(X), np.inf if self.is_binned else self._usual_weight)
         return NewRows(X, np.full(len(X), group), weights)
 
     @np.errstate(all="ignore")
     def points(self, places: np.ndarray, index: int | None, most: int) -> Points:
-        """Of these `rows`. Bins hold them all. Without bins, only the first `most` are shown."""
+        """The rows at these `places`: all of them in bins, or else the first `most`."""
         places = places if self.is_binned else places[:most]
-        rows, table, order = self.rows.take(places), self.table, self._order[places]
+        table = self.table
+        rows, order = self.rows.take(places), self._order[places]
         y, f = rows.y, self.predict(rows)
         x = f if index is None else rows.X[:, index]
         sigma = self.likelihood.deviation(f, np.zeros_like(f), rows.weights)
@@ -171,15 +176,15 @@ class Scene:
             shares = sizes / np.bincount(bins, sizes)[bins]
             x, y, f = (np.asarray(np.bincount(bins, shares * v), float) for v in (x, y, f))
             sigma = np.sqrt(np.bincount(bins, (shares * sigma) ** 2))
-        misses = self.likelihood.residuals(y, f)
+        residuals = self.likelihood.residuals(y, f)
         bars = 1 / rows.weights if self.has_given_errors else sigma
         x_bars, censoring = np.zeros(len(x)), np.zeros(len(x), np.int8)
         if table.input_errors is not None and index is not None and not self.is_binned:
             x_bars = table.input_errors[order, index]
         if table.censoring is not None and not self.is_binned:
             censoring = table.censoring[order]
-        misses = np.where(misses == 0, 0.0, misses / sigma)
-        return Points(x, y, f, sigma, bars, misses, x_bars, censoring)
+        residuals = np.where(residuals == 0, 0.0, residuals / sigma)
+        return Points(x, y, f, sigma, bars, residuals, x_bars, censoring)
 
     @cached_property
     def _order(self) -> np.ndarray:

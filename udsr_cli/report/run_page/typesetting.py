@@ -1,4 +1,4 @@
-"""A formula as images, which need neither a script nor a font."""
+"""A formula typeset as SVG images, so that a page needs neither a script nor a font."""
 
 import io
 import re
@@ -42,7 +42,7 @@ def equations(fit: ReportedFit, variables: Variables) -> list[tuple[str, list[Te
 
 
 def _typeset(form: Formula, symbols: Sequence[str], names: list[Parameter]) -> list[Term]:
-    """An image a term of the form, so that lines can break. Empty if the fonts lack a letter."""
+    """An image for each term, so that lines can break. Empty if the fonts lack a letter."""
     terms = []
     for latex in latex_terms(form, symbols, names):
         if r"\text" in latex:  # whose commands this typesetter would print as they stand

@@ -1,4 +1,4 @@
-"""A comparison's wide figures, with a panel for each measure: a ranking, trends and gains."""
+"""A comparison's page-wide figures, with a panel for each measure: gains, trends and a ranking."""
 
 import re
 import textwrap
@@ -14,11 +14,20 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from udsr_cli.report import statistics as stats
-from udsr_cli.report.study import Comparison, Configuration, Trial, shown
-from udsr_cli.report.style import DARK, GREY, WIDE_INCHES, Plot, colour, drawn_figure, short
+from udsr_cli.report.comparison import statistics as stats
+from udsr_cli.report.comparison.study import Comparison, Configuration, Trial, shown
+from udsr_cli.report.style import (
+    DARK,
+    GREY,
+    MOST_COLOURS,
+    WIDE_INCHES,
+    Plot,
+    colour,
+    drawn_figure,
+    short,
+)
+from udsr_cli.report.text_table import Estimate
 
-_MAX_NAMED_LINES = 8
 _MAX_TRENDS = 4
 _LABEL_LENGTH = 60
 _MAX_BASELINES = 3  # configurations at one value, beside a trend
@@ -29,7 +38,7 @@ Lines = list[dict[float, Configuration]]
 
 class Panel(NamedTuple):
     name: str
-    estimate: Callable[[Sequence[Trial]], stats.Estimate | None]
+    estimate: Callable[[Sequence[Trial]], Estimate | None]
     is_share: bool = False
 
 
@@ -49,7 +58,7 @@ def wide_plots(comparison: Comparison) -> Iterator[Plot]:
 
 
 def _trends(configurations: Sequence[Configuration]) -> dict[str, Lines]:
-    """Each numeric key in which alone some two configurations differ."""
+    """The lines to draw against each numeric key, if two configurations differ in that alone."""
     found = {}
     for key in dict.fromkeys(key for each in configurations for key in each.keys):
         numeric = [each for each in configurations if type(each.keys.get(key)) in (int, float)]
@@ -71,7 +80,7 @@ def _rates(comparison: Comparison) -> list[stats.Criterion]:
     return list(rates.values())
 
 
-def _panels(comparison: Comparison, average: Callable[..., stats.Estimate | None]) -> list[Panel]:
+def _panels(comparison: Comparison, average: Callable[..., Estimate | None]) -> list[Panel]:
     """`average` is `stats.mean` or `stats.median`."""
     panels = [Panel(c.name, partial(stats.rate, criterion=c), True) for c in _rates(comparison)]
     figures: dict[str, stats.Measure] = {"size": lambda r: r.size, "seconds": lambda r: r.seconds}
@@ -86,7 +95,7 @@ def _ranking(panels: list[Panel], configurations: list[Configuration], figure: F
     for axes, panel in zip(row, panels, strict=True):
         for index, each in enumerate(configurations):
             if estimate := panel.estimate(each.trials):
-                _dot(axes, estimate, index, colour(index))
+                _interval(axes, estimate, index, colour(index))
         _scale(axes, axes.xaxis, panel)
         axes.set_title(textwrap.fill(panel.name, 11), fontsize=9)
         axes.xaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]))
@@ -122,7 +131,7 @@ def _trend(panels: list[Panel], key: str, lines: Lines, figure: Figure) -> str:
         axes.set_xlabel(key)
         axes.set_title(panel.name, fontsize=9.5)
         _scale(axes, axes.yaxis, panel)
-    named = list(enumerate(lines[:_MAX_NAMED_LINES]))
+    named = list(enumerate(lines[:MOST_COLOURS]))
     marks = [
         Line2D([], [], color=colour(i), ls="-" if len(line) > 1 else "--") for i, line in named
     ]
@@ -144,7 +153,7 @@ def _gains(gains: dict[str, list[stats.Gain]], figure: Figure) -> str:
         for gain in found:
             place, pairs = components.index(gain.component), 100 * np.array(gain.pairs)
             axes.scatter(pairs, np.full(len(pairs), place + 0.25), 18, GREY, alpha=0.6, lw=0)
-            _dot(axes, stats.Estimate(*(100 * each for each in gain.mean)), place, DARK)
+            _interval(axes, Estimate(*(100 * each for each in gain.mean)), place, DARK)
         axes.set_title(name, fontsize=9.5)
     row[0].set_yticks(range(len(components)), components)
     low, high = row[0].get_xlim()
@@ -155,7 +164,7 @@ def _gains(gains: dict[str, list[stats.Gain]], figure: Figure) -> str:
     )
 
 
-def _dot(axes: Axes, estimate: stats.Estimate, row: int, shade: str) -> None:
+def _interval(axes: Axes, estimate: Estimate, row: int, shade: str) -> None:
     axes.plot([estimate.low, estimate.high], [row, row], color=shade, linewidth=1.7)
     axes.scatter(estimate.value, row, 36, color=shade, zorder=3)
 

@@ -1,4 +1,4 @@
-"""Drawings of a series: the data with the integrated paths, and phase portraits."""
+"""The plots of a time series: the data with the integrated paths, and phase portraits."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -17,11 +17,23 @@ from udsr_cli.models.model import NewRows
 from udsr_cli.posterior.posterior import Posterior
 from udsr_cli.report.run_page.drawing import shade
 from udsr_cli.report.run_page.scene import LEVEL
-from udsr_cli.report.style import GREY, Plot, colour, drawn, label_axes, legend, logarithmic, short
+from udsr_cli.report.style import (
+    GREY,
+    MOST_COLOURS,
+    Plot,
+    colour,
+    drawn,
+    label_axes,
+    legend,
+    logarithmic,
+    short,
+)
 from udsr_cli.runs.reported_fit import ReportedFit
 from udsr_cli.runs.result import Result
 
-_MOST_TRAJECTORIES, _MOST_POINTS, _MOST_PORTRAITS, _ARROWS = 8, 600, 3, 16
+_MOST_POINTS = 600
+_MOST_PORTRAITS = 3
+_ARROWS = 16  # along each axis of a portrait
 _LINE_POINTS = (400, 4000)
 _CROWDED = 0.02  # with half of the rows in this share of the time axis, it is logarithmic
 
@@ -34,7 +46,7 @@ class _Path(NamedTuple):
     band: Sequence[Floats]  # its lower and upper ends, unless there is no noise
 
 
-class Paths:
+class Trajectories:
     """Each drawing takes matplotlib's axes, and returns its caption."""
 
     def __init__(self, result: Result, answer: ReportedFit, series: Series) -> None:
@@ -45,7 +57,7 @@ class Paths:
             posterior = result.posterior(None if answer == result.best else answer)
         self._paths = [
             self._path(k, rows, posterior)
-            for k, rows in enumerate(islice(series.stretches, _MOST_TRAJECTORIES))
+            for k, rows in enumerate(islice(series.stretches, MOST_COLOURS))
         ]
 
     @property
@@ -60,9 +72,9 @@ class Paths:
         if self._series.order == 2:
             pairs = [(i, i + len(states)) for i in range(len(states))]
         portraits = [partial(self._portrait, pair) for pair in pairs[:_MOST_PORTRAITS]]
-        return plots + [
-            drawn("Phase portrait", draw) for draw in portraits or [partial(self._phase_line)]
-        ]
+        if not portraits:
+            return [*plots, drawn("Phase portrait", self._phase_line)]
+        return plots + [drawn("Phase portrait", draw) for draw in portraits]
 
     def _path(self, place: int, rows: slice, posterior: Posterior | None) -> _Path:
         series, start = self._series, self._system.starts[place]
@@ -74,15 +86,15 @@ class Paths:
         drives = [interpolant(times, values) for values in series.drives[rows].T]
         states = simulate(self._system.formulas, fine, start, drives, 1e-9).path
         X = np.column_stack([states, *(drive(fine) for drive in drives), fine])
-        unmeasured = NewRows(
-            np.where(np.arange(X.shape[1]) < len(start), np.nan, X), np.full(len(X), place)
-        )
+        is_state = np.arange(X.shape[1]) < len(start)
+        unmeasured = NewRows(np.where(is_state, np.nan, X), np.full(len(X), place))
         band = list(posterior.interval(unmeasured, LEVEL)) if posterior else []
         label = series.labels[place] if series.labels else ""
         return _Path(label, times[shown], series.values[rows][shown], X, band)
 
     def _over_time(self, state: int, axes: Axes) -> str:
-        series, paths, lines = self._series, self._paths, []
+        series, paths = self._series, self._paths
+        lines = []
         for index, path in enumerate(paths):
             _points(axes, path.times, path.values[:, state], index)
             if series.is_hidden[state]:

@@ -1,4 +1,7 @@
-"""A comparison's plots, as SVG. Each function draws one, and returns its caption."""
+"""A comparison's single plots: the share solved, accuracy against cost, and extrapolation.
+
+Each private function draws one, and returns its caption.
+"""
 
 from collections.abc import Iterator
 from functools import partial
@@ -10,12 +13,11 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter, PercentF
 
 from udsr_cli.expression.formula import Formula
 from udsr_cli.expression.parsing import parse
-from udsr_cli.report import statistics as stats
-from udsr_cli.report.published import ACCURACY_MARKS
-from udsr_cli.report.study import Comparison
-from udsr_cli.report.style import DARK, GREY, Plot, colour, drawn
+from udsr_cli.report.comparison import statistics as stats
+from udsr_cli.report.comparison.published import ACCURACY_MARKS
+from udsr_cli.report.comparison.study import Comparison
+from udsr_cli.report.style import DARK, GREY, SMALLEST_ERROR, Plot, colour, drawn
 
-_SMALLEST_ERROR = 1e-16
 _MAX_CURVES = 2
 _MAX_DETAILED = 4  # with more configurations, a mark for each trial would hide the rest
 
@@ -60,7 +62,7 @@ def _accuracy_against_size(comparison: Comparison, axes: Axes) -> str:
     logarithmic = comparison.has_laws or any(r2 and r2.value > 0.999 for r2 in medians)
 
     def height(r2: float) -> float:
-        return float(np.clip(1 - r2, _SMALLEST_ERROR, 1)) if logarithmic else max(r2, 0)
+        return float(np.clip(1 - r2, SMALLEST_ERROR, 1)) if logarithmic else max(r2, 0)
 
     detailed = len(configurations) <= _MAX_DETAILED
     for index, (each, r2) in enumerate(zip(configurations, medians, strict=True)):
@@ -89,7 +91,7 @@ def _accuracy_against_size(comparison: Comparison, axes: Axes) -> str:
     axes.set_xlim(min(low, high / 12), high * (2.5 if published else 1.1))
     _plain_numbers(axes.xaxis)
     if logarithmic:
-        axes.set_ylim(1, _SMALLEST_ERROR / 3)  # first, or the scale warns if all heights are equal
+        axes.set_ylim(1, SMALLEST_ERROR / 3)  # first, or the scale warns if all heights are equal
         axes.set(yscale="log", ylabel="1 − R² (better upwards)")
         axes.yaxis.set_major_formatter(FuncFormatter(lambda y, _: f"{y:.0e}" if y < 1 else "1"))
     else:

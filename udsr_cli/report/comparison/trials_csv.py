@@ -1,4 +1,4 @@
-"""The tidy CSV: a row for each trial."""
+"""results.csv: a row for each trial of a study, with its settings and its figures."""
 
 import csv
 import io
@@ -6,7 +6,7 @@ from typing import Any
 
 from udsr_cli.benchmark.settings import BenchmarkSettings
 from udsr_cli.data.cells import harmless
-from udsr_cli.report.study import Study, shown
+from udsr_cli.report.comparison.study import Study, shown
 
 _FIGURES = (
     *("recovered", "symbolic", "r2", "linear_r2", "tolerance", "size", "law_size"),
@@ -23,7 +23,10 @@ def to_csv(study: Study) -> str:
     for comparison in study.comparisons:
         every = [each.keys for each in comparison.configurations]
         varied = {
-            k for keys in every for k in keys if any(o.get(k, keys[k]) != keys[k] for o in every)
+            key
+            for keys in every
+            for key, value in keys.items()
+            if any(other.get(key, value) != value for other in every)
         }
         for each in comparison.configurations:
             settings = {

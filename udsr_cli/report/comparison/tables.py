@@ -1,44 +1,23 @@
-"""A comparison's tables, as plain cells that both the terminal and the page show."""
+"""The tables of a comparison: results, gains, published marks, groups, accuracy and cost."""
 
-import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from statistics import fmean, median, pstdev
-from typing import NamedTuple
 
 from udsr_cli.benchmark.settings import VARIATIONS
 from udsr_cli.benchmark.store import ProblemRecord
 from udsr_cli.benchmark.suites import load_suite
-from udsr_cli.report import statistics as stats
-from udsr_cli.report.published import ACCURACY_MARKS, NOISE_LEVELS, SOLUTION_MARKS
-from udsr_cli.report.study import Comparison, Configuration, Trial, shown
+from udsr_cli.report.comparison import statistics as stats
+from udsr_cli.report.comparison.published import ACCURACY_MARKS, NOISE_LEVELS, SOLUTION_MARKS
+from udsr_cli.report.comparison.study import Comparison, Configuration, Trial, shown
+from udsr_cli.report.text_table import Cell, Estimate, Row, TextTable, duration, r2_text
 from udsr_cli.wording import counted
 
 BELOW_LINEAR = 0.1
 CONFIDENT = 0.9
 _MAX_BESIDE_MARKS = 6
-_STARVED = 0.9  # with less of a core, a time budget was not what it says
-
-
-class Cell(NamedTuple):
-    text: str
-    detail: str = ""  # an interval or a remark, shown small
-    bar: stats.Estimate | None = None  # from 0 to 1
-
-
-class Row(NamedTuple):
-    cells: list[Cell]
-    configuration: int | None = None  # its index, for the colour that it has in the plots
-
-
-class TextTable(NamedTuple):
-    """One with no rows is not shown."""
-
-    title: str
-    note: str
-    header: list[str]
-    rows: list[Row]
+_LEAST_CORE_SHARE = 0.9  # below this, a run had less CPU time than its budget says
 
 
 Trials = Sequence[Trial]
@@ -57,7 +36,7 @@ def _table(
     return TextTable(title, note, ["", *columns], rows)
 
 
-def _each(comparison: Comparison) -> list[tuple[int, Cell, Trials]]:
+def _by_configuration(comparison: Comparison) -> list[tuple[int, Cell, Trials]]:
     return [(i, Cell(each.label), each.trials) for i, each in enumerate(comparison.configurations)]
 
 
@@ -81,7 +60,8 @@ def summary(comparison: Comparison) -> TextTable:
 
 
 def by_group(comparison: Comparison) -> TextTable:
-    configurations, parts = comparison.configurations, []
+    configurations = comparison.configurations
+    parts = []
     groups = dict.fromkeys(record.group for record in comparison.records)
     for group in groups if len(groups) > 1 else ():
         for index, each in enumerate(configurations):
@@ -101,7 +81,7 @@ def accuracy(comparison: Comparison) -> TextTable:
         "In the mean, an R² below 0 counts as 0."
     )
     has_test_rows = comparison.suite and not any(map(comparison.has, ("generalises", "covered")))
-    return _table("Accuracy", note, columns, _each(comparison) if has_test_rows else ())
+    return _table("Accuracy", note, columns, _by_configuration(comparison) if has_test_rows else ())
 
 
 def cost(comparison: Comparison) -> TextTable:
@@ -116,21 +96,21 @@ def cost(comparison: Comparison) -> TextTable:
         "Failed": lambda trials: Cell(str(sum(t.record.failure is not None for t in trials))),
     }
     note = "± is the deviation over trials. CPU well under 100% means that the core was shared."
-    return _table("Cost", note, columns, _each(comparison))
+    return _table("Cost", note, columns, _by_configuration(comparison))
 
 
 def gains(comparison: Comparison) -> TextTable:
     figures: dict[str, stats.Measure] = dict(stats.criteria(comparison))
     if not comparison.has_laws:
         figures = {"R², floored at 0": stats.floored_r2, **figures}
-    columns = [stats.marginal_gains(comparison.configurations, f) for f in figures.values()]
+    columns = [
+        {gain.component: gain for gain in stats.marginal_gains(comparison.configurations, figure)}
+        for figure in figures.values()
+    ]
     rows = []
-    for row in zip(*columns, strict=True):
-        cells = [Cell(row[0].component, counted(len(row[0].pairs), "pair"))]
-        for gain in row:
-            value, low, high = (f"{100 * each:+.1f}" for each in gain.mean)
-            cells.append(Cell(value, f"{low} to {high}"))
-        rows.append(Row(cells))
+    for component, first in columns[0].items():
+        cells = (_gain(column.get(component)) for column in columns)
+        rows.append(Row([Cell(component, counted(len(first.pairs), "pair")), *cells]))
     for component in stats.idle_components(comparison.configurations):
         rows.append(Row([Cell(component, "never had a turn"), *(Cell("") for _ in figures)]))
     note = (
@@ -138,6 +118,14 @@ def gains(comparison: Comparison) -> TextTable:
         "differ in that component alone."
     )
     return TextTable("Marginal gain of each component", note, ["", *figures], rows)
+
+
+def _gain(gain: stats.Gain | None) -> Cell:
+    """There is none for a verdict that the component's pairs lack, as clean rows lack same form."""
+    if gain is None:
+        return Cell("–")
+    value, low, high = (f"{100 * each:+.1f}" for each in gain.mean)
+    return Cell(value, f"{low} to {high}")
 
 
 def marks(comparison: Comparison) -> Iterator[TextTable]:
@@ -148,9 +136,9 @@ def marks(comparison: Comparison) -> Iterator[TextTable]:
     def beside(title: str, noise: float, columns: Columns, theirs: list[Row]) -> TextTable:
         ours = list(_comparable(comparison, noise))[:_MAX_BESIDE_MARKS]
         table = _table(title, note, columns | {"Time": _time}, ours)
-        table.rows[:] = [*table.rows, *theirs] if ours and theirs else []
-        table.rows.sort(key=lambda row: -row.cells[1].bar.value if row.cells[1].bar else 0)
-        return table
+        rows = table.rows + theirs if ours and theirs else []
+        rows.sort(key=lambda row: -row.cells[1].bar.value if row.cells[1].bar else 0)
+        return table._replace(rows=rows)
 
     for level, noise in enumerate(NOISE_LEVELS if suite in SOLUTION_MARKS else ()):
         rows = []
@@ -164,7 +152,7 @@ def marks(comparison: Comparison) -> Iterator[TextTable]:
     if suite in ACCURACY_MARKS:
         rows = []
         for method, r2, size, seconds in ACCURACY_MARKS[suite]:
-            cell = Cell(f"{r2:.3f}", bar=stats.Estimate(r2, r2, r2))
+            cell = Cell(f"{r2:.3f}", bar=Estimate(r2, r2, r2))
             rows.append(Row([Cell(method), cell, Cell(f"{size:g}"), Cell(duration(seconds))]))
         yield beside("Published marks", 0, {"R²": _r2, "Size": _size}, rows)
 
@@ -173,7 +161,7 @@ def _quoted(percent: float | None, approximate: bool) -> Cell:
     if percent is None:
         return Cell("–")
     text = f"≈{percent:g}%" if approximate else f"{percent:.1f}%"
-    return Cell(text, bar=stats.Estimate(*[percent / 100] * 3))
+    return Cell(text, bar=Estimate(*[percent / 100] * 3))
 
 
 def _comparable(comparison: Comparison, noise: float) -> Iterator[tuple[int, Cell, Trials]]:
@@ -189,27 +177,16 @@ def _comparable(comparison: Comparison, noise: float) -> Iterator[tuple[int, Cel
             yield index, Cell(each.label, remarks), each.trials
 
 
-def duration(seconds: float) -> str:
-    for unit, length in (("h", 3600), ("min", 60)):
-        if seconds >= 2 * length:
-            return f"{seconds / length:.0f} {unit}"
-    return f"{seconds:.2f} s" if seconds < 10 else f"{seconds:.1f} s"
-
-
-def r2_text(r2: float | None) -> str:
-    """With enough digits to tell a near miss from a perfect fit."""
-    if r2 is None or r2 == -math.inf:
-        return "undefined"
-    if r2 > 0.9995:
-        return "1" if r2 >= 1 - 1e-15 else f"1−{1 - r2:.0e}".replace("e-0", "e-")
-    return f"{r2:.3f}" if r2 > -10 else f"{r2:.2g}"
-
-
 def remarks(record: ProblemRecord) -> list[str]:
-    probability = record.probability is not None and f"probability {record.probability:.2f}"
-    rank = (record.law_rank or 0) > 1 and f"the law is rival {record.law_rank}"
-    blame = {True: "the law would have won", False: "the law would have lost", None: None}
-    return [each for each in (record.miss, probability, rank, blame[record.would_win]) if each]
+    """Short phrases on an answer: why it missed, how probable it was, and where the law ranked."""
+    found = [record.miss] if record.miss else []
+    if record.probability is not None:
+        found.append(f"probability {record.probability:.2f}")
+    if (record.law_rank or 0) > 1:
+        found.append(f"the law is rival {record.law_rank}")
+    if record.would_win is not None:
+        found.append(f"the law would have {'won' if record.would_win else 'lost'}")
+    return found
 
 
 def is_below_linear(record: ProblemRecord) -> bool:
@@ -227,9 +204,12 @@ def _main_columns(comparison: Comparison) -> Columns:
         if comparison.suite:
             columns[f"{BELOW_LINEAR} below linear"] = _below_linear
     elif comparison.has("probability"):
-        columns |= _rates([stats.FIRST_FIVE]) | {"Mean P": _claimed, f"P > {CONFIDENT}": _confident}
+        columns |= _rates([stats.FIRST_FIVE]) | {
+            "Mean P": _mean_probability,
+            f"P > {CONFIDENT}": _confident,
+        }
     if comparison.has("would_win"):
-        columns["Search's misses"] = _blamed
+        columns["Search's misses"] = _search_misses
     return columns | {"Size": _size, "Time": _time}
 
 
@@ -270,13 +250,14 @@ def _seconds_an_evaluation(record: ProblemRecord) -> float | None:
     return sum(stage["seconds"] for stage in stages) / record.evaluations if stages else None
 
 
-def _claimed(trials: Trials) -> Cell:
+def _mean_probability(trials: Trials) -> Cell:
     records = [trial.record for trial in trials]
     right = fmean(record.law_rank == 1 for record in records)
     return Cell(f"{fmean(r.probability or 0 for r in records):.1%}", f"{right:.1%} are the law")
 
 
-def _blamed(trials: Trials) -> Cell:
+def _search_misses(trials: Trials) -> Cell:
+    """The misses in which the law would have won, had the search proposed it."""
     misses = [r.would_win for *_, r in trials if r.would_win is not None]
     return Cell(str(sum(misses)), f"of {len(misses)}")
 
@@ -289,7 +270,7 @@ def _confident(trials: Trials) -> Cell:
 def _r2(trials: Trials) -> Cell:
     r2 = stats.median(trials, stats.r2_of)
     assert r2 is not None
-    bar = stats.Estimate(*(max(each, 0) for each in r2))
+    bar = Estimate(*(max(each, 0) for each in r2))
     return Cell(r2_text(r2.value), f"{r2_text(r2.low)} to {r2_text(r2.high)}", bar)
 
 
@@ -312,11 +293,12 @@ def _problems(trials: Trials) -> int:
 
 
 def _extent(comparison: Comparison, each: Configuration) -> str:
+    """How much of a configuration has run."""
     parts = [counted(_problems(each.trials), "problem")] if comparison.suite else []
     parts.append(counted(len({t.seed for t in each.trials}), "seed"))
     if each.unfinished:
         parts.append(f"{each.unfinished} more not run yet")
-    if each.sets("budget.seconds") and 0 < (share := _core_share(each.trials)) < _STARVED:
+    if each.sets("budget.seconds") and 0 < (share := _core_share(each.trials)) < _LEAST_CORE_SHARE:
         parts.append(f"on only {share:.0%} of a core")
     return ", ".join(parts)
 
@@ -324,7 +306,7 @@ def _extent(comparison: Comparison, each: Configuration) -> str:
 def _core_share(trials: Trials) -> float:
     """CPU time over wall time; 0 where that was not measured."""
     cpu = sum(t.record.cpu_seconds or 0 for t in trials)
-    return cpu and cpu / sum(t.record.seconds or 0 for t in trials)
+    return cpu / sum(t.record.seconds or 0 for t in trials) if cpu else 0.0
 
 
 def conditions(comparison: Comparison) -> str:

@@ -15,9 +15,10 @@ from typing import NamedTuple
 import numpy as np
 
 from udsr_cli.benchmark.store import ProblemRecord
-from udsr_cli.report.study import Comparison, Configuration, Trial
+from udsr_cli.report.comparison.study import Comparison, Configuration, Trial
+from udsr_cli.report.text_table import Estimate
 
-# Each, with the stages in which it works.
+# The parts of the search that a sweep may turn off, and the stages in which each works.
 COMPONENTS = {
     "gp": {"finetune"},
     "lm": {"linear", "finetune"},
@@ -29,12 +30,6 @@ COMPONENTS = {
 }
 _Z = 1.959964
 _RESAMPLES = 2000
-
-
-class Estimate(NamedTuple):
-    value: float
-    low: float
-    high: float
 
 
 Measure = Callable[[ProblemRecord], float | None]  # None leaves the record out
@@ -126,7 +121,8 @@ def ranked(comparison: Comparison) -> Comparison:
     """With the best configuration first."""
 
     def merit(each: Configuration) -> list[float]:
-        rates = [(rate(each.trials, c) or [0.0])[0] for c in criteria(comparison)]
+        estimates = (rate(each.trials, criterion) for criterion in criteria(comparison))
+        rates = [estimate.value if estimate else 0.0 for estimate in estimates]
         r2 = median(each.trials, r2_of)
         assert r2 is not None
         return [*rates, r2.value] if comparison.has_laws else [r2.value, *rates]
@@ -170,7 +166,7 @@ def idle_components(configurations: Sequence[Configuration]) -> list[str]:
 def _pairs(
     configurations: Sequence[Configuration],
 ) -> list[tuple[str, Configuration, Configuration]]:
-    """Each component, with each two configurations that have it off and on."""
+    """Triples of a component and two configurations that differ in it alone: off, then on."""
     every = product(COMPONENTS, configurations, configurations)
     return [(component, off, on) for component, off, on in every if _turns_on(component, off, on)]
 

@@ -63,6 +63,8 @@ class Comparison:
 
 @dataclass
 class Study:
+    """All that lies under the folder."""
+
     name: str
     comparisons: list[Comparison]
     failures: list[tuple[str, str]]  # the folder of each job that did not finish, and why
@@ -136,7 +138,8 @@ def _benchmark(path: Path) -> _Job:
 def _run(folder: RunFolder) -> _Job:
     result, run = folder.read_result(), folder.read_json(RUN)
     keys = flatten(asdict(folder.read_settings()), keys_of(Settings))
-    seed, _ = keys.pop("seed"), keys.pop("threads")
+    seed = keys.pop("seed")
+    del keys["threads"]
     best = result.best
     # With one table, each seed stands in for a problem: it is what the intervals resample.
     record = ProblemRecord(
@@ -182,4 +185,6 @@ def shown(value: Any) -> str:
     """A setting's value as a command would give it."""
     if isinstance(value, bool):
         return "on" if value else "off"
-    return "null" if value is None else f"{value:g}" if isinstance(value, float) else str(value)
+    if isinstance(value, float):
+        return f"{value:g}"
+    return "null" if value is None else str(value)
