@@ -20,7 +20,7 @@ COUNT = 14
 
 
 def stamps(start, step, form, count=COUNT, **options):
-    return list(pd.date_range(start, periods=count, freq=step, **options).strftime(form))
+    return list(pd.date_range(start, periods=count, freq=step, unit="us", **options).strftime(form))
 
 
 @pytest.fixture
