@@ -56,10 +56,10 @@ def judge(
         fault = miss and why_not_sound(model, instance)
         return replace(verdict, miss=fault or miss, accepted=not miss, sound=not fault)
     if instance.noisy:
-        not_recovered = why_not_the_law(model, law, instance.X_fresh, RECOVERED, instance.sized_law)
-        same_form = not miss or not not_recovered
+        strict_miss = why_not_the_law(model, law, instance.X_fresh, RECOVERED, instance.sized_law)
+        same_form = miss is None or strict_miss is None
         verdict = replace(verdict, same_form=same_form, law_rank=1 if same_form else rank)
-        miss = (miss or not_recovered) if not_recovered else None
+        miss = (miss or strict_miss) if strict_miss else None
     symbolic = (figures.r2 or 0) > 0.5 and is_symbolic_solution(
         model, law, instance.X_fresh, symbolic_seconds
     )
@@ -68,7 +68,7 @@ def judge(
 
 @np.errstate(all="ignore")
 def would_win(answer: Answer, instance: Instance) -> bool | None:
-    """Whether the solver would have chosen the law, had it been proposed. None if none can tell."""
+    """Whether the solver would have chosen the law, had it been proposed. None if unknown."""
     if instance.law is None or answer.given is None:
         return None
     return not why_missed(answer.given(instance.law), instance)

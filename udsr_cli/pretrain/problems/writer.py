@@ -64,7 +64,7 @@ class _Writer(Dice):
             return self.sum(inputs, intricacy - 1, False)
         return self.product(inputs, intricacy)
 
-    def share_out(self, inputs: list[int], count: int, sharing: float) -> list[list[int]]:
+    def split_inputs(self, inputs: list[int], count: int, sharing: float) -> list[list[int]]:
         """The inputs in so many parts. None is empty, and some get an input of another's too."""
         inputs = self.random.sample(inputs, len(inputs))
         parts = []
@@ -99,7 +99,7 @@ class _Writer(Dice):
             return self.monomial(inputs)
         count = 1 + (intricacy > 1 and self.chance(0.4))
         plain = self.chance(self.odds.plain_factor if len(inputs) > count else 0.3)
-        parts = self.share_out(inputs, count + plain, 0.2)
+        parts = self.split_inputs(inputs, count + plain, 0.2)
         factors = [self.monomial(parts.pop())] if plain else []
         for own, share in zip(parts, self.shares(intricacy - count, count), strict=True):
             write = self.function if self.chance(self.odds.function) else self.bracket
@@ -109,8 +109,8 @@ class _Writer(Dice):
     def sum(self, inputs: list[int], intricacy: int, positive: bool) -> Piece:
         offset = self.chance(0.4 if len(inputs) > 1 else 0.7)
         count = (1 if offset else 2) + self.chance(0.18) + (len(inputs) > 3 and self.chance(0.15))
-        parts, shares = self.share_out(inputs, count, 0.25), self.shares(intricacy, count)
-        total, *others = map(self.product, parts, shares)
+        parts = self.split_inputs(inputs, count, 0.25)
+        total, *others = map(self.product, parts, self.shares(intricacy, count))
         for term in others:
             factor = self.between(0.3, 3) * total.size / term.size
             if self.chance(0.4):
