@@ -65,6 +65,7 @@ def test_a_customary_root_is_left_alone(text):
         ("(x - 2005.37)**3", "(x - 2005.37)**3"),
         ("x*z*min(y/x, 1)", "z*min(x, y)"),
         ("y*max(z/y, 1)", "y*max(z/y, 1)"),
+        ("sqrt(x**2 - 2*x*y + y**2 + z**2)", "sqrt((x - y)**2 + z**2)"),
         ("-z*log(x/y)", "z*log(y/x)"),
     ],
 )

@@ -253,8 +253,8 @@ def _expand(a: nf.Sum) -> nf.Sum:
 
 
 def _complete_squares(a: nf.Sum) -> nf.Sum:
-    """a·x² + b·x is a·(x + m)² and a constant."""
-    terms = dict(_inside(a, _complete_squares))
+    """a·x² + b·x is a·(x + m)² and a constant, and x² - 2·x·y + y² is (x - y)²."""
+    terms = dict(_binomial_squares(_inside(a, _complete_squares)))
     for product in [
         p for p in terms if len(p) == 1 and p[0][1] == 2 and ((p[0][0], 1.0),) in terms
     ]:
@@ -263,6 +263,19 @@ def _complete_squares(a: nf.Sum) -> nf.Sum:
         terms[(((op.ADD, (nf.add(nf.number(shift / c), ((x, 1.0),)),)), 2.0),)] = c
         terms[()] = terms.get((), 0.0) - shift**2 / c
     return nf.add(tuple(terms.items()))
+
+
+def _binomial_squares(a: nf.Sum) -> nf.Sum:
+    terms = dict(a)
+    for product, b in a:
+        if len(product) == 2 and product in terms:
+            first, second = (((x, 2 * p),) for x, p in product)
+            if math.isclose(b * b, 4 * terms.get(first, 0) * terms.get(second, 0), rel_tol=1e-11):
+                c = terms.pop(first)
+                del terms[second], terms[product]
+                binomial = nf.add((((product[0],), 1.0),), (((product[1],), b / (2 * c)),))
+                terms[(((op.ADD, (binomial,)), 2.0),)] = c
+    return tuple(terms.items())
 
 
 def _under_root(product: nf.Product, c: float, positive: frozenset[int]) -> nf.Sum:

@@ -12,7 +12,7 @@ from udsr_cli.proposers.dsr_gp.population import Population, empty_population
 
 LARGEST = 8  # nodes, without the constants
 TOKENS = 2 * LARGEST + 2  # with them
-_FORMULAS = 60_000
+_FORMULAS = 200_000
 
 
 @cache
@@ -40,4 +40,5 @@ def curves(size: int, operators: frozenset[int]) -> Population:
 def _is_needless(nodes: Ints) -> np.ndarray:
     """As a whole curve, to which the fit gives an offset, and a factor for each term."""
     tokens, first, second = nodes.T
-    return (tokens == op.SUB) | ((tokens == op.ADD) & ((first == 0) | (first == second)))
+    is_sum = (tokens == op.ADD) & ((first == 0) | (first == second))
+    return is_sum | (tokens == op.SUB)

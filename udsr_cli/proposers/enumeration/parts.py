@@ -18,10 +18,12 @@ from udsr_cli.proposers.dsr_gp.population import Population, join
 from udsr_cli.proposers.dsr_gp.scoring import Scorer
 from udsr_cli.proposers.dsr_gp.settings import ConstantSettings, LinearSettings, SearchSettings
 from udsr_cli.proposers.enumeration.curves import TOKENS
+from udsr_cli.selection.bound import NODE_NATS
 from udsr_cli.selection.judge import Judge
 from udsr_cli.selection.prior import token_nats
 
 _BINS = 32
+_SMOOTH = 0.05  # the share of the residuals' size by which neighbours differ, if there is no noise
 _SCALES = (0.7, 3.0, 13.0)  # starts for the input's factor, over its greatest size
 _ITERATIONS = 6
 _BATCH = 700  # curves
@@ -34,18 +36,22 @@ _BEST = 3
 def wanted(judge: Judge, model: Curve, node: int, index: int) -> Rows:
     """A few rows of input `index`, and of what the model's `node` should be there.
 
-    That is the node's value, plus the mean change that the rows around ask for, to first order.
-    The weights are 1/σ, where the model's residuals count as noise.
+    That is the node's value, plus the change that the rows around ask for, to first order.
+    The weights are 1/σ, where noise is whatever in the residuals does not follow this input.
     """
     target, at = judge.aim(model).target, judge.full.trace(model)
-    residuals = (target - at.values[0]) * at.weights
-    sigma = np.sqrt(np.mean(residuals**2)) + 1e-300
-    x, slopes = judge.rows.X[:, index], at.slopes[node] / sigma
-    bins = np.array_split(np.argsort(x, kind="stable"), min(_BINS, len(x)))
+    residuals, x = (target - at.values[0]) * at.weights, judge.rows.X[:, index]
+    order, slopes = np.argsort(x, kind="stable"), at.slopes[node]
+    steps = np.abs(np.diff(residuals[order]))
+    bins = np.array_split(order, min(_BINS, len(x)))
     middles = [rows[len(rows) // 2] for rows in bins]
+    sigma = np.sqrt(np.mean(residuals**2))
+    if np.median(steps) < _SMOOTH * sigma:  # there is no noise, and a mean would blur the curve
+        bins, sigma = [np.array([row]) for row in middles], np.median(steps) / _BINS
     precisions = np.array([slopes[rows] @ slopes[rows] for rows in bins]) + 1e-300
-    changes = np.array([slopes[rows] @ residuals[rows] for rows in bins]) / sigma / precisions
-    return Rows(x[middles, None], at.values[node][middles] + changes, np.sqrt(precisions))
+    changes = np.array([slopes[rows] @ residuals[rows] for rows in bins]) / precisions
+    weights = np.sqrt(precisions) / max(sigma, 1e-100)
+    return Rows(x[middles, None], at.values[node][middles] + changes, weights)
 
 
 def closest(rows: Rows, curves: Population) -> Generator[int, None, list[Formula]]:
@@ -70,18 +76,20 @@ def closest(rows: Rows, curves: Population) -> Generator[int, None, list[Formula
 
     trees, unit = join(*fitted), len(rows) * scaled.spread**2 / 2  # nats, at an error of 1
     misfits = unit * trees.errors**2
-    order = np.argsort(misfits)[:_MOST_CLOSE]
-    order = order[misfits[order] < misfits.min(initial=np.inf) + 3 * _CONSTANT_NATS]
+    prices = NODE_NATS * trees.sizes
+    order = np.argsort(misfits + prices)[:_MOST_CLOSE]
+    order = order[misfits[order] < misfits[order].min(initial=np.inf) + 3 * _CONSTANT_NATS]
     # On a narrow range any curve fits with an offset. The law is the one that needs none.
     fitter, found = Fitter(scaled), []
     for k in order.tolist():
         formula = scorer.formula(trees, k)
         bare = total(sign * term for sign, term in signed_terms(formula) if term.variables)
         model, error = fitter.fit(Curve.of(bare), _ITERATIONS + 1)
-        found += [(misfits[k] + _CONSTANT_NATS, formula), (unit * error**2, model.formula)]
+        found.append((misfits[k], prices[k] + _CONSTANT_NATS, formula))
+        found.append((unit * error**2, prices[k], model.formula))
         yield 50
     priced = {}
-    for misfit, formula in sorted(found, key=lambda each: each[0])[:_TIDIED]:
+    for misfit, _, formula in sorted(found, key=lambda each: each[0] + each[1])[:_TIDIED]:
         model = Curve.of(algebra.tidy(formula.substitute([variable(0) / reach])))
         nats = misfit + _CONSTANT_NATS * model.count + token_nats(model.formula)
         priced[model.key] = nats, model.formula
