@@ -90,8 +90,9 @@ def test_an_evaluation_budget_ignores_the_clock(divisible, whole, schedule, monk
 @pytest.mark.parametrize(
     ("keys", "methods"),
     [
-        ({}, {"dsr_gp"}),
-        ({"operators": ["add", "mul", "erf"]}, {"calls", "dsr_gp"}),
+        ({}, {"dsr_gp", "enumeration"}),
+        ({"gp.enumeration": False}, {"dsr_gp"}),
+        ({"operators": ["add", "mul", "erf"]}, {"calls", "dsr_gp", "enumeration"}),
         ({"operators": ["add", "mul", "erf"], "gp": "off"}, {"dsr_gp"}),
         ({"operators": ["add", "mul", "erf"], "constants.enabled": False}, {"dsr_gp"}),
     ],

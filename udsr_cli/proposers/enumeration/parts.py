@@ -39,10 +39,11 @@ def wanted(judge: Judge, model: Curve, node: int, index: int) -> Rows:
     That is the node's value, plus the change that the rows around ask for, to first order.
     The weights are 1/σ, where noise is whatever in the residuals does not follow this input.
     """
-    target, at = judge.aim(model).target, judge.full.trace(model)
+    working, at = judge.aim(model), judge.full.trace(model)
+    target = judge.rows.y if judge.rows.censoring is None else working.target
     residuals, x = (target - at.values[0]) * at.weights, judge.rows.X[:, index]
     order, slopes = np.argsort(x, kind="stable"), at.slopes[node]
-    steps = np.abs(np.diff(residuals[order]))
+    steps = np.abs(np.diff((residuals / slopes)[order]) * slopes[order[1:]])
     bins = np.array_split(order, min(_BINS, len(x)))
     middles = [rows[len(rows) // 2] for rows in bins]
     sigma = np.sqrt(np.mean(residuals**2))
@@ -88,9 +89,14 @@ def closest(rows: Rows, curves: Population) -> Generator[int, None, list[Formula
         found.append((misfits[k], prices[k] + _CONSTANT_NATS, formula))
         found.append((unit * error**2, prices[k], model.formula))
         yield 50
-    priced = {}
+    priced = []
     for misfit, _, formula in sorted(found, key=lambda each: each[0] + each[1])[:_TIDIED]:
         model = Curve.of(algebra.tidy(formula.substitute([variable(0) / reach])))
         nats = misfit + _CONSTANT_NATS * model.count + token_nats(model.formula)
-        priced[model.key] = nats, model.formula
-    return [formula for _, formula in sorted(priced.values(), key=lambda each: each[0])[:_BEST]]
+        # Of a/(u - 1) and -a/(1 - u), the first is how a law is written.
+        nats += 0.01 * sum(value < 0 for value in model.formula.constants)
+        priced.append((nats, round(misfit, 3), model.formula))
+    distinct: dict[float, Formula] = {}  # spellings of one curve have one misfit
+    for _, misfit, formula in sorted(priced, key=lambda each: each[0]):
+        distinct.setdefault(misfit, formula)
+    return list(distinct.values())[:_BEST]
