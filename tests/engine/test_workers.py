@@ -157,7 +157,7 @@ def test_a_proposer_that_raises_is_dropped_with_a_note_unless_strict(solved, mon
     with pytest.raises(ProposerError, match="ZeroDivisionError"):
         solved(evaluations=300)
     monkeypatch.delenv("UDSR_STRICT")
-    result = solved(tmp_path, evaluations=30_000)
+    result = solved(tmp_path, evaluations=30_000, **{"lm.swapping": False})
     (note,) = [note for note in result.notes if "dropped" in note]
     assert "closed_forms" in note and "ZeroDivisionError" in note
     assert result.best.r2 > 0.99 and "Traceback" in (tmp_path / "run.log").read_text()

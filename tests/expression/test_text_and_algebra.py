@@ -66,6 +66,7 @@ def test_a_customary_root_is_left_alone(text):
         ("x*z*min(y/x, 1)", "z*min(x, y)"),
         ("y*max(z/y, 1)", "y*max(z/y, 1)"),
         ("sqrt(x**2 - 2*x*y + y**2 + z**2)", "sqrt((x - y)**2 + z**2)"),
+        ("-2.37*x/(1 - exp(y))", "2.37*x/(exp(y) - 1)"),
         ("-z*log(x/y)", "z*log(y/x)"),
     ],
 )

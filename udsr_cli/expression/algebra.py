@@ -132,6 +132,8 @@ def spell(a: nf.Sum) -> Formula:
     if not a:
         return constant(0.0)
     terms = [_without_spare_sign(*_without_spare_constants(*term)) for term in a]
+    if len(terms) == 1 and terms[0][1] < 0:
+        terms = [_with_sign_in_denominator(*terms[0])]
     terms.sort(key=lambda term: (not term[0], -sum(power for _, power in term[0])))
     first = terms.pop(next((i for i, (_, c) in enumerate(terms) if c > 0), 0))
     total = _spell_term(*first)
@@ -175,6 +177,15 @@ def _without_spare_sign(product: nf.Product, c: float) -> tuple[nf.Product, floa
             if k == 1 and any(p < 0 for _, p in ratio):
                 inverse = op.LOG, (nf.term(((x, -p) for x, p in ratio), 1.0),)
                 return (*product[:index], (inverse, 1.0), *product[index + 1 :]), 1.0
+    return product, c
+
+
+def _with_sign_in_denominator(product: nf.Product, c: float) -> tuple[nf.Product, float]:
+    """-x/(1 - y) is x/(y - 1)."""
+    for index, ((token, arguments), power) in enumerate(product):
+        if token == op.ADD and power == -1 and any(k < 0 for _, k in arguments[0]):
+            turned = op.ADD, (nf.scale(arguments[0], -1.0),)
+            return (*product[:index], (turned, power), *product[index + 1 :]), -c
     return product, c
 
 

@@ -93,8 +93,6 @@ def closest(rows: Rows, curves: Population) -> Generator[int, None, list[Formula
     for misfit, _, formula in sorted(found, key=lambda each: each[0] + each[1])[:_TIDIED]:
         model = Curve.of(algebra.tidy(formula.substitute([variable(0) / reach])))
         nats = misfit + _CONSTANT_NATS * model.count + token_nats(model.formula)
-        # Of a/(u - 1) and -a/(1 - u), the first is how a law is written.
-        nats += 0.01 * sum(value < 0 for value in model.formula.constants)
         priced.append((nats, round(misfit, 3), model.formula))
     distinct: dict[float, Formula] = {}  # spellings of one curve have one misfit
     for _, misfit, formula in sorted(priced, key=lambda each: each[0]):
