@@ -1,7 +1,10 @@
 """Whether a fit may bear a standard model's name: its constants and its shape must be evident."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
+from udsr_cli.catalogue.composite import Part, starts_of
 from udsr_cli.catalogue.entries import CatalogueEntry
 from udsr_cli.catalogue.signatures import SIGNATURES, VISIBLE
 from udsr_cli.expression.formula import Floats
@@ -19,6 +22,15 @@ def is_a_case(entry: CatalogueEntry, fit: CurveFit, X: Floats, along: int) -> bo
         is_determined(fit, entry.positive, X)
         and shows_signature(entry, fit.model, X, along)
         and _shows_its_knees(fit, X)
+    )
+
+
+def is_a_sum_of(parts: Sequence[Part], fit: CurveFit, X: Floats, along: int) -> bool:
+    """Whether each of the fit's parts is determined, and shows its signature."""
+    pairs = zip(parts, starts_of(parts), strict=False)
+    positive = [start + k for part, start in pairs for k in part.entry.positive if k]
+    return is_determined(fit, positive, X) and all(
+        shows_signature(part.entry, part.model, X, along) for part in parts
     )
 
 

@@ -13,10 +13,10 @@ from typing import NamedTuple
 import numpy as np
 
 from udsr_cli import tuning
-from udsr_cli.catalogue.cases import is_determined, shows_signature
-from udsr_cli.catalogue.composite import Part, starts_of, summed, tied
-from udsr_cli.catalogue.entries import BACKGROUND, CatalogueEntry, read_catalogue
-from udsr_cli.catalogue.odds import candidates
+from udsr_cli.catalogue.cases import is_a_sum_of, is_determined, shows_signature
+from udsr_cli.catalogue.composite import Part, starts_of, tied
+from udsr_cli.catalogue.entries import CatalogueEntry, read_catalogue
+from udsr_cli.catalogue.part_kinds import PartKinds
 from udsr_cli.catalogue.parts import PartFitter, in_order
 from udsr_cli.models.curve import Curve
 from udsr_cli.proposers.catalogue.search import by_dependence
@@ -78,17 +78,7 @@ class CompositeSearch(Stepper):
         self._fitter = PartFitter(problem.train, self._along, rng)
         self._specified = None if problem.is_plain else SpecifiedFitter(front.judge, rng)
         catalogue = read_catalogue(task.settings.catalogue)
-        self._backgrounds = [e for e in catalogue.entries.values() if e.part == BACKGROUND]
-        self._prices = prices = {
-            each.entry: each.model.nats or 0.0
-            for each in candidates(catalogue, task.context, inputs, 1)
-            if each.entry.part not in (None, BACKGROUND)
-        }
-        # Of each family only the simplest kind is tried anew. The others are reached by a change.
-        by_size = sorted(prices, key=lambda entry: (entry.model.count, not entry.is_staple))
-        self._firsts = list({entry.part: entry for entry in reversed(by_size)}.values())
-        self._firsts += [entry for entry in prices if entry.is_own and entry not in self._firsts]
-        self._decays = [entry for entry in self._firsts if entry.model.roles[1:] == ["rate"]]
+        self._kinds = PartKinds(catalogue, task.context, self._along, problem.n_inputs)
         self._seen: set[Hashable] = set()
         self._best: _Sum | None = None
         self._offered: set[CurveFit] = set()
@@ -104,9 +94,9 @@ class CompositeSearch(Stepper):
         self._is_over = bool(state["is_over"])
 
     def _work(self) -> Iterator[int]:
-        level = self._fitter.fit([self._fitter.blank(self._backgrounds[0])])[0]
+        level = self._fitter.fit([self._fitter.blank(self._kinds.backgrounds[0])])[0]
         lines = []
-        for entry in self._firsts:
+        for entry in self._kinds.firsts:
             # Likewise the gap between two peaks is a dip, and peaks and dips are first kept apart.
             for sign in (1, -1) if entry.shows == "peak" else (0,):
                 tries = (self._fitter.with_another(parts, entry, sign) for parts in ([], level))
@@ -116,7 +106,8 @@ class CompositeSearch(Stepper):
         # The shortest goes on first, so that a family that needs many parts is soon given up.
         while going := [line for line in lines if line.is_open]:
             yield from self._advance(min(going, key=lambda line: line.next.fit.model.count))
-        mixed = _Line([found for line in lines for found in line.sums], self._firsts, 0, _PATIENCE)
+        sums = [found for line in lines for found in line.sums]
+        mixed = _Line(sums, self._kinds.firsts, 0, _PATIENCE)
         while mixed.is_open:
             yield from self._advance(mixed)
         for found in sorted(mixed.sums, key=lambda each: each.fit.score)[: 3 * _PATIENCE]:
@@ -168,14 +159,15 @@ class CompositeSearch(Stepper):
             for entry in [each for each in kinds if each.part == new.part] or [new]:
                 yield fitter.with_another(parts, entry, sign)
         # A part that lacks its signature stands in for a background, and a decay may be one too.
-        true = [p for p in shapes if self._show_signatures([p]) and p.entry not in self._decays]
-        decays = self._decays if true and new_kinds else []
+        decays = self._kinds.decays
+        true = [p for p in shapes if self._show_signatures([p]) and p.entry not in decays]
+        decays = decays if true and new_kinds else []
         true = true or shapes
-        for entry in self._backgrounds + decays:
+        for entry in self._kinds.backgrounds + decays:
             if len(true) < len(shapes) or entry not in [part.entry for part in parts]:
                 yield fitter.with_another(true, entry)
         for kind in kinds:
-            for other in (e for e in self._prices if e.part == kind.part and e is not kind):
+            for other in (e for e in self._kinds.prices if e.part == kind.part and e is not kind):
                 yield fitter.fit([fitter.recast(p, other) if p.entry is kind else p for p in parts])
         firsts = starts_of(parts)[:-1]
         strengths = np.abs(found.fit.model.values / found.fit.covariance.errors)[firsts]
@@ -188,34 +180,19 @@ class CompositeSearch(Stepper):
         if not error < math.inf:
             return []
         parts, judge = in_order(parts), self._judge
-        model = replace(summed(parts), nats=self._price(parts))
+        model = self._kinds.priced(parts)
         nll = len(judge.rows) * judge.quick_nll(model.formula, model.count)
         if not math.isfinite(nll) or (key := (model.id, round(2 * nll))) in self._seen:
             return []
         self._seen.add(key)
         if (fit := judge.assess(model, FOUND_BY)) is None:
             return []
-        pairs = zip(parts, starts_of(parts), strict=False)
-        positive = [start + k for part, start in pairs for k in part.entry.positive if k]
-        is_sound = is_determined(fit, positive, judge.rows.X) and self._show_signatures(parts)
+        is_sound = is_a_sum_of(parts, fit, judge.rows.X, self._along)
         # A sum with a false part may still lead to a sound one.
         merit = nll + fit.occam + (model.nats or 0) + (0 if is_sound else tuning.RIVAL_NATS)
         found = _Sum(parts, fit, is_sound, merit)
         self._best = min(self._best or found, found, key=_merit)
         return [found]
-
-    def _price(self, parts: Sequence[Part]) -> float:
-        """A dip beside a peak is another kind, and a sinusoid beside it makes another composite.
-
-        Parts of one kind may stand in any order.
-        """
-        kinds = Counter((p.entry, p.model.values[0] > 0) for p in parts if not p.is_background)
-        families = {entry.part for entry, _ in kinds if entry not in self._decays}
-        nats = tuning.COMPOSITE_NATS * max(len(families), 1) + math.log(self.front.problem.n_inputs)
-        nats += sum((p.model.count - 1) * tuning.REPEAT_NATS for p in parts if p.is_background)
-        for (entry, _), count in kinds.items():
-            nats += self._prices[entry] + (count - 1) * tuning.REPEAT_NATS - math.lgamma(count + 1)
-        return nats
 
     def _offer(self, found: _Sum) -> None:
         """With its parts free, and then with each tie between them that pays."""

@@ -6,8 +6,9 @@ import numpy as np
 
 from udsr_cli.catalogue.context import Context, mention
 from udsr_cli.catalogue.entries import INPUTS, read_catalogue
-from udsr_cli.catalogue.identification import identify
+from udsr_cli.catalogue.identification import identify, identify_sum
 from udsr_cli.catalogue.odds import Candidate, candidates
+from udsr_cli.catalogue.part_kinds import PartKinds
 from udsr_cli.catalogue.recipes import Recipe
 from udsr_cli.data.table import Table
 from udsr_cli.engine.host import generator
@@ -80,13 +81,18 @@ class StandardModels:
                 )
 
     def identified(self, answer: CurveFit, judge: Judge) -> CurveFit:
-        """The answer, rewritten as a standard model if it is one."""
+        """The answer, rewritten as a standard model or a sum of them, if it is one."""
         inputs = sorted(answer.formula.variables)
         is_open = not (answer.model.title or answer.is_degenerate) and self._problem.is_plain
         if not (is_open and 0 < len(inputs) <= len(INPUTS)):
             return answer
         rng = np.random.default_rng(self._settings.seed)
-        return identify(answer, self._candidates(inputs), judge, rng)
+        answer = identify(answer, self._candidates(inputs), judge, rng)
+        # A guess keeps the user's spelling, and an exact law its shortest.
+        if answer.model.title or answer.model.nats is not None or answer.exact or len(inputs) > 1:
+            return answer
+        kinds = PartKinds(self._catalogue, self._context, inputs[0], self._problem.n_inputs)
+        return identify_sum(answer, kinds, judge, rng)
 
     def is_empirical(self, model: Curve) -> bool:
         """Whether it is a standard form that follows any smooth curve, and explains none."""
