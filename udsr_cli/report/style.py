@@ -1,6 +1,7 @@
 """The look of the plots, and drawing one as SVG."""
 
 import io
+import math
 import re
 import warnings
 from collections.abc import Callable, Sequence
@@ -12,7 +13,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import LogFormatter
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
 from udsr_cli.wording import shortened
 
@@ -24,6 +25,7 @@ DARK = "#374151"
 PLOT_INCHES = (5.4, 3.5)
 WIDE_INCHES = 10.8
 SMALLEST_ERROR = 1e-16  # that a logarithmic axis shows
+_TICK_ROOM = 1.5  # that a label such as 0.0002 needs, in units of what matplotlib allows for one
 # Keeps a user's text from being read as maths, also on axes that were not made in our style.
 _AS_WRITTEN: Any = {"parse_math": False, "usetex": False}
 _STYLE: Any = {
@@ -101,8 +103,26 @@ def logarithmic(axes: Axes, which: str) -> None:
     """Make the axis "x" or "y" logarithmic. Matplotlib's labels would need maths, which is off."""
     axes.set(**{f"{which}scale": "log"})
     axis = axes.xaxis if which == "x" else axes.yaxis
+    axis.set_major_locator(_LogTicks())
     axis.set_major_formatter("{x:g}")
-    axis.set_minor_formatter(LogFormatter(labelOnlyBase=False))
+    axis.set_minor_formatter(NullFormatter())
+
+
+class _LogTicks(LogLocator):
+    """Round values on a logarithmic axis, as many as their labels have room for."""
+
+    def __call__(self) -> Sequence[float]:
+        axis: Any = self.axis
+        low, high = sorted(axis.get_view_interval())
+        most = max(int(axis.get_tick_space() / _TICK_ROOM), 3)
+        decades = math.log10(high) - math.log10(low)
+        if decades < 0.7:  # which may hold only one of 1, 2 and 5
+            even = MaxNLocator(min(most // 2 + 1, 5), steps=[1, 2, 5, 10]).tick_values(low, high)
+            return [tick for tick in even if tick > 0]
+        for multiples, least_gap in ((1, 2, 5), 0.3), ((1, 3), 0.47):
+            if decades <= min(most * least_gap, 3):
+                return LogLocator(subs=multiples, numticks=99).tick_values(low, high)
+        return LogLocator(numticks=min(most, 9)).tick_values(low, high)
 
 
 def short(name: str, most: int = 45) -> str:

@@ -9,14 +9,14 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter, PercentFormatter
+from matplotlib.ticker import FuncFormatter, PercentFormatter
 
 from udsr_cli.expression.formula import Formula
 from udsr_cli.expression.parsing import parse
 from udsr_cli.report.comparison import statistics as stats
 from udsr_cli.report.comparison.published import ACCURACY_MARKS
 from udsr_cli.report.comparison.study import Comparison
-from udsr_cli.report.style import DARK, GREY, SMALLEST_ERROR, Plot, colour, drawn
+from udsr_cli.report.style import DARK, GREY, SMALLEST_ERROR, Plot, colour, drawn, logarithmic
 
 _MAX_CURVES = 2
 _MAX_DETAILED = 4  # with more configurations, a mark for each trial would hide the rest
@@ -48,9 +48,9 @@ def _solved_against_time(comparison: Comparison, axes: Axes) -> str:
             shares = np.arange(len(solved) + 1) / len(each.trials)
             x, y = [start, *solved, end], [*shares, shares[-1]]
             axes.step(x, y, line, where="post", color=colour(index), linewidth=1.7, clip_on=False)
-    axes.set(xscale="log", xlim=(start, end), ylim=(0, 1), xlabel="Seconds until the answer")
+    logarithmic(axes, "x")
+    axes.set(xlim=(start, end), ylim=(0, 1), xlabel="Seconds until the answer")
     axes.yaxis.set_major_formatter(PercentFormatter(1))
-    _plain_numbers(axes.xaxis)
     names = [criterion.name for criterion in criteria]
     return f"Solid: {names[0]}. Dashed: {names[1]}." if both else f"Solved means: {names[0]}."
 
@@ -59,10 +59,10 @@ def _accuracy_against_size(comparison: Comparison, axes: Axes) -> str:
     configurations = comparison.configurations
     medians = [stats.median(each.trials, stats.r2_of) for each in configurations]
     # Near-perfect fits differ only on a logarithmic scale of their error.
-    logarithmic = comparison.has_laws or any(r2 and r2.value > 0.999 for r2 in medians)
+    is_log = comparison.has_laws or any(r2 and r2.value > 0.999 for r2 in medians)
 
     def height(r2: float) -> float:
-        return float(np.clip(1 - r2, SMALLEST_ERROR, 1)) if logarithmic else max(r2, 0)
+        return float(np.clip(1 - r2, SMALLEST_ERROR, 1)) if is_log else max(r2, 0)
 
     detailed = len(configurations) <= _MAX_DETAILED
     for index, (each, r2) in enumerate(zip(configurations, medians, strict=True)):
@@ -74,7 +74,7 @@ def _accuracy_against_size(comparison: Comparison, axes: Axes) -> str:
         if r2 and (size := stats.median(each.trials, lambda record: record.size)):
             top = 3 + len(configurations) - index
             axes.scatter(size.value, height(r2.value), 110, edgecolors="white", zorder=top, **style)
-    published = () if logarithmic else ACCURACY_MARKS.get(comparison.suite or "", ())
+    published = () if is_log else ACCURACY_MARKS.get(comparison.suite or "", ())
     for number, mark in enumerate(published):
         axes.scatter(mark.size, mark.r2, 22, color=DARK, marker="D")
         offset = ((5, 2), (-5, 4), (4, -9))[number] if number < 3 else (5, -3)
@@ -86,11 +86,11 @@ def _accuracy_against_size(comparison: Comparison, axes: Axes) -> str:
             horizontalalignment="right" if offset[0] < 0 else "left",
             fontsize=8,
         )
-    axes.set(xscale="log", xlabel="Size (nodes)")
+    logarithmic(axes, "x")
+    axes.set(xlabel="Size (nodes)")
     low, high = axes.get_xlim()
     axes.set_xlim(min(low, high / 12), high * (2.5 if published else 1.1))
-    _plain_numbers(axes.xaxis)
-    if logarithmic:
+    if is_log:
         axes.set_ylim(1, SMALLEST_ERROR / 3)  # first, or the scale warns if all heights are equal
         axes.set(yscale="log", ylabel="1 − R² (better upwards)")
         axes.yaxis.set_major_formatter(FuncFormatter(lambda y, _: f"{y:.0e}" if y < 1 else "1"))
@@ -109,11 +109,11 @@ def _accuracy_against_evaluations(comparison: Comparison, axes: Axes) -> str:
             point = spent.value, rate.value
             axes.scatter(*point, 50, colour(index), marker="os^v"[sweep % 4], clip_on=False)
             axes.annotate(str(index + 1), point, (5, 4), textcoords="offset points", fontsize=8)
-    axes.set(xscale="log", ylim=(0, 1), xlabel="Mean evaluations", ylabel=stats.CLOSE_FIT.name)
+    logarithmic(axes, "x")
+    axes.set(ylim=(0, 1), xlabel="Mean evaluations", ylabel=stats.CLOSE_FIT.name)
     low, high = axes.get_xlim()
     axes.set_xlim(low / 1.6, high * 1.6)
     axes.yaxis.set_major_formatter(PercentFormatter(1))
-    _plain_numbers(axes.xaxis)
     return "Numbered by rank. Sweeps over different keys have different shapes."
 
 
@@ -136,10 +136,3 @@ def _extrapolation(comparison: Comparison, problem: str, axes: Axes) -> str:
     margin = (high - low) / 2 or 1
     axes.set(ylim=(low - margin, high + margin), xlabel=first.extrapolation["input"])
     return "Each configuration's first answer. The law is dashed, and the training range shaded."
-
-
-def _plain_numbers(axis: Any) -> None:
-    low, high = axis.get_view_interval()
-    axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 1000 * low else (1,)))
-    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
-    axis.set_minor_formatter(NullFormatter())
