@@ -1,13 +1,17 @@
 """From the command line to typed settings."""
 
+import argparse
+import re
 import subprocess
 import sys
-from dataclasses import asdict
+from dataclasses import asdict, fields
 
 import pytest
 import yaml
 from hydra.core.override_parser.overrides_parser import OverridesParser
 
+from udsr_cli.benchmark.settings import BenchmarkSettings
+from udsr_cli.cli import benchmark
 from udsr_cli.cli.config import load_config, read_arguments
 from udsr_cli.cli.main import main
 from udsr_cli.cli.overrides import quoted
@@ -168,3 +172,9 @@ def test_the_listed_keys_can_be_given_back(capsys):
     expected = make_settings({"units": {"v": "m/s"}}, "paper")
     assert len(listed) == len(flatten(asdict(expected), keys_of(Settings)))
     assert load(*listed) == expected
+
+
+def test_the_help_of_benchmark_names_all_its_own_keys():
+    benchmark.add_arguments(parser := argparse.ArgumentParser())
+    own = {each.name for each in fields(BenchmarkSettings)} - {e.name for e in fields(Settings)}
+    assert own and own <= set(re.findall(r"\w+", parser.epilog))

@@ -143,3 +143,8 @@ def test_mistakes_in_predict_and_export(command, root_run, write_table):
     assert "front has sizes" in command("export", root_run, "size=1", status=2).err
     assert "whole number" in command("export", root_run, "size=big", status=2).err
     assert "not a run folder" in command("export", "nowhere", status=2).err
+
+
+def test_the_report_of_a_fit_speaks_of_no_search(root_run, command):
+    shown = command("report", root_run).out
+    assert "\nFitted in " in shown and "evaluation" not in shown

@@ -79,3 +79,11 @@ def test_a_released_run_goes_on_in_a_copy(command, stored, tmp_path):
     command("combine", "run_v1", *keys)
     in_place, copy = (RunFolder(tmp_path / name).read_result() for name in ("run_v1", "sweep/job"))
     assert copy.front == in_place.front
+
+
+@pytest.mark.parametrize("sweep", [(), ("-m",)])
+def test_simplify_shows_its_tree_once(sweep, command, write_table):
+    a, b = np.random.default_rng(0).uniform(1, 3, (2, 200))
+    table = write_table(a=a, b=b, y=np.sin(a / b))
+    shown = command("simplify", table, *sweep, *SMALL, "budget.evaluations=2000", "out=run")
+    assert (shown.out + shown.err).count("[scaling symmetry]") == 1

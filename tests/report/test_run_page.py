@@ -44,7 +44,8 @@ def test_the_baseline_is_a_linear_regression_on_held_out_rows(command, write_tab
         ("b/(a - 2.5)**2", {}, "divides by a - 5/2"),
         ("3*(a - b)**-1", {}, "divides by a - b"),
         ("tan(a)", {}, "divides by cos(a)"),
-        ("a*b", {"rows": 8}, "Few rows: 8"),
+        ("k*a*b", {"rows": 8, "y": 2.3 * A * B}, "Few rows: 8, for 1 fitted constant."),
+        ("a*b", {"rows": 3}, "Few rows: 3, for a formula of 3 nodes."),
         ("0.01*a", {"y": NOISE}, "no better than the mean"),
         ("a + b/2 + 1.25", {"y": A + B}, "A linear regression predicts better"),
     ],
@@ -56,6 +57,10 @@ def test_warnings(warnings, text, options, warning):
 
 def test_a_sound_formula_gets_no_warning(warnings):
     assert warnings("(a - 2)/(b - 0.5)") == []
+
+
+def test_a_short_formula_with_no_constants_needs_few_rows(warnings):
+    assert warnings("a*b", rows=8) == []
 
 
 def test_the_page_holds_everything_that_it_shows(command, write_table, tmp_path):

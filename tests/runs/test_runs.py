@@ -160,6 +160,13 @@ def test_units_give_the_law_without_a_search():
     assert result.status == "exact" and set(result.stages) == {"simplify", "combine"}
 
 
+def test_a_law_whose_groups_do_not_matter_is_credited_to_the_split():
+    table = drawn(lambda a, b, c: 2 * np.pi * np.sqrt(a / b))
+    units = {"a": "m", "b": "m/s^2", "c": "1", "y": "s"}
+    result = solve(table, counted(1000, units=units, aif="off"))
+    assert (result.status, result.best.found_by) == ("exact", "simplify")
+
+
 def test_a_constant_target_gives_that_constant():
     result = solve(drawn(lambda a, b, c: 0 * a + 4.25), counted(1000))
     assert (result.status, eval(result.expression), result.best.r2) == ("exact", 4.25, 1)

@@ -29,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = (
         f"Its own keys: suite={'|'.join(SUITES)}|FILE.yaml, problems=[NAME_OR_GLOB, ...], "
         "solver=udsr|operon|sindy, noise, dropped, irrelevant, rescale, lab=off|on|unscaled, "
-        "twins, test_scale, use_units, jobs, kill_after, pmlb.cache and pmlb.url. "
+        "twins, test_scale, beyond, use_units, jobs, kill_after, pmlb.cache and pmlb.url. "
         "The solver's keys are those of `udsr solve`."
     )
 

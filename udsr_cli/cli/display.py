@@ -16,7 +16,7 @@ from udsr_cli.report.summary import answer_lines, detail_lines
 from udsr_cli.runs.progress import Best, Observer, Progress
 from udsr_cli.runs.result import Result
 from udsr_cli.runs.settings import BudgetSettings
-from udsr_cli.wording import printable
+from udsr_cli.wording import counted, printable
 
 # Without a terminal, a better formula gets a line at most this often, and silence one this often.
 _LINE_SECONDS, _HEARTBEAT_SECONDS = 1.0, 30.0
@@ -94,11 +94,13 @@ def show_result(result: Result, folder: Path | None) -> None:
 
 
 def ending(result: Result) -> str:
+    if result.model is not None:  # `fit`, which searches for nothing
+        return f"Fitted in {result.seconds:.1f} s"
     evaluations = int(sum(stage["evaluations"] for stage in result.stages.values()))
     how = _ENDINGS.get(result.status, result.status)
     if result.status == "finished" and "pattern" in result.best.likelihood.statistics:
         how = "Every method has run out"
-    return f"{how} after {result.seconds:.1f} s and {evaluations:,} evaluations"
+    return f"{how} after {result.seconds:.1f} s and {counted(evaluations, 'evaluation')}"
 
 
 def _summary(progress: Progress) -> str:

@@ -79,7 +79,9 @@ def _task(command: str, source: Path, settings: Settings, job: Job) -> None:
         raise
     if job.in_sweep:
         if isinstance(outcome, Result):
-            PlainLines(job).say(f"{ending(outcome)}: {'; '.join(answer_lines(outcome))}")
+            outcome = [f"{ending(outcome)}: {'; '.join(answer_lines(outcome))}"]
+        for line in outcome:
+            PlainLines(job).say(line)
     elif isinstance(outcome, Result):
         show_result(outcome, job.folder)
     else:

@@ -19,6 +19,7 @@ from udsr_cli.expression import algebra
 from udsr_cli.expression.formula import Floats, constant
 from udsr_cli.fitting.budget import Budget
 from udsr_cli.fitting.covariance import Covariance
+from udsr_cli.fitting.fit import MEAN
 from udsr_cli.fitting.regression import Span
 from udsr_cli.selection.judge import occam_factor
 from udsr_cli.tuning import CONSTANT_RANGE, DISCREPANCY_FLOOR, EXACT_ERROR
@@ -55,7 +56,7 @@ class SystemJudge:
         at = shooting.fit(start, _ITERATIONS, _NATS, noise=False) or shooting.linearise(start)
         if at is None:
             raise FloatingPointError("the series is beyond the range of float64")
-        return self._assess(system, at, "mean")
+        return self._assess(system, at, MEAN)
 
     def at(self, system: System, point: Point, found_by: str) -> SystemFit | None:
         """Score a system as it is."""

@@ -16,6 +16,7 @@ from udsr_cli.models.model import Model, NewRows
 from udsr_cli.models.parameter import Parameter
 
 GUESS = "guess"  # what has found a formula that the user wrote
+MEAN = "mean"  # and the constant with which a front begins
 M = TypeVar("M", bound=Model, covariant=True)
 
 

@@ -38,6 +38,7 @@ class Run:
         self.used: dict[str, Spending] = {}  # of each stage's share, where stages run in turn
         self.completed: dict[str, Any] | None = None  # the budget under which it ran to its end
         self.cut_short = False  # whether the last search stopped for want of budget
+        self.says_structure = True  # as it is found, and not only to the log
         self._unsaved: set[str] = set()  # stages
         self._next_checkpoint = _CHECKPOINT_SECONDS
         self._saving_failed = False
@@ -80,9 +81,10 @@ class Run:
         if report.output.tree is not None:
             self._unsaved.add(SIMPLIFY.name)
             told, self._told = self._told, self.structure
+            tell = self.say if self.says_structure else self.log
             for line in self._told:
                 if line not in told:
-                    self.say(line)
+                    tell(line)
         is_new = self._show(method.stage)
         if self.clock.seconds >= self._next_checkpoint or report.output.tree is not None:
             self.checkpoint()

@@ -97,6 +97,7 @@ def run_stage(
         raise UsageError(f"{cause} leaves the stage {name} out of this run.")
     free = free_keys(name, RunFolder(folder))
     with _opened(data, settings, folder, observer, stop, free) as run:
+        run.says_structure = stage is not SIMPLIFY  # which returns it
         with _scheduled(run, stop) as schedule:
             if stage is SIMPLIFY:
                 schedule.simplify()

@@ -12,6 +12,7 @@ import numpy as np
 from udsr_cli.expression import algebra
 from udsr_cli.expression.formula import Formula, constant
 from udsr_cli.expression.limits import NO_LIMITS, Limits
+from udsr_cli.fitting.fit import MEAN
 from udsr_cli.fitting.problem import Problem
 from udsr_cli.models.aliases import lowest_frequencies
 from udsr_cli.models.curve import Curve
@@ -46,10 +47,10 @@ class CurveFront(Front[CurveFit]):
         self._gate = Gate(self.judge, limits.shapes) if limits.shapes else None
         if not problem.is_plain:  # which admits only what has been fitted under its specification
             return
-        self.offer(constant(problem.train.centre), "mean")
+        self.offer(constant(problem.train.centre), MEAN)
         if limits.shapes and not self.rivals:
             for formula in last_resorts(limits.shapes, limits.required, problem.train):
-                self.offer(formula, "mean")
+                self.offer(formula, MEAN)
 
     @property
     def is_relative(self) -> bool:

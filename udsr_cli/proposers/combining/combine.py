@@ -9,6 +9,7 @@ import numpy as np
 from udsr_cli.expression import algebra
 from udsr_cli.expression.formula import Formula
 from udsr_cli.fitting.budget import Budget
+from udsr_cli.fitting.fit import MEAN
 from udsr_cli.proposers.protocol import News, Proposer, State
 from udsr_cli.proposers.simplify.tree import Division, Solved
 from udsr_cli.selection.curve_fit import CurveFit
@@ -69,6 +70,8 @@ class Combiner(Proposer):
             refine(front, _with_factor(formula, front), "simplify", kinds)
             return
         found_by = max(members, key=lambda member: member.size).found_by
+        if found_by == MEAN:  # every part is a constant, so the split is the whole form
+            found_by = "simplify"
         if split.test == "units":  # a refit could part the exponents within a group
             front.offer(algebra.shortest(formula, front.problem.positive), found_by)
             return

@@ -16,7 +16,7 @@ import numpy as np
 from udsr_cli.expression import algebra
 from udsr_cli.expression.formula import constant, variable
 from udsr_cli.fitting.budget import Budget
-from udsr_cli.fitting.fit import GUESS
+from udsr_cli.fitting.fit import GUESS, MEAN
 from udsr_cli.models.curve import Curve
 from udsr_cli.proposers.framing.fillings import short_fillings
 from udsr_cli.proposers.framing.flexible import criterion, flexible, thinned
@@ -114,7 +114,7 @@ class SpecifiedSearch(Proposer):
         if specification.is_blank:
             level, required = constant(judge.problem.train.centre), self._task.limits.required
             for formula in (level, *stand_ins(required, judge.problem), *self._task.guesses):
-                found_by = GUESS if formula in self._task.guesses else "mean"
+                found_by = GUESS if formula in self._task.guesses else MEAN
                 self._refitter.refit([Curve.of(formula)], (), False, found_by)
             if not judge.problem.plainest.is_discrete:
                 self._criteria.append(math.inf)

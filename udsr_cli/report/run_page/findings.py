@@ -104,12 +104,14 @@ class Findings:
         rows = len(self.scene.table.y)
         shared = len(self.answer.parameters)
         further = len(self.scene.varying) * (len(self.scene.table.labels) - 1)
-        if rows - further < max(FEW_ROWS, FEW_ROWS_PER_CONSTANT * shared):
-            fitted = shared + further
-            found.append(
-                f"Few rows: {rows}, for {counted(fitted, 'fitted constant')}. "
-                "Other formulas may fit as well."
-            )
+        if shared:
+            is_few = rows - further < max(FEW_ROWS, FEW_ROWS_PER_CONSTANT * shared)
+            chosen = counted(shared + further, "fitted constant")
+        else:  # only the form can have been suited to the rows
+            is_few = rows <= self.answer.size
+            chosen = f"a formula of {counted(self.answer.size, 'node')}"
+        if is_few:
+            found.append(f"Few rows: {rows}, for {chosen}. Other formulas may fit as well.")
         found += self._poles()
         if np.ptp(self.scene.table.y) == 0:
             found.append("The target has the same value in every row.")
