@@ -121,7 +121,7 @@ def parts() -> Iterator[str]:
             shared = "the keys that do not speak of one table's columns"
         yield f"## {command}\n\nAs in `solve`: {shared}.\n"
         yield table(own, {})
-    for command in "predict", "suggest", "export", "models", "report":
+    for command in "predict", "derive", "suggest", "export", "models", "report":
         module = importlib.import_module(f"udsr_cli.cli.{command}")
         if schema := getattr(module, f"{command.title()}Settings", None):
             yield f"## {command}\n"

@@ -212,6 +212,7 @@ def test_the_reference_is_current():
     page = runpy.run_path(ROOT / "scripts/reference.py")["page"]()
     committed = (ROOT / "docs/reference.md").read_text("utf-8")
     assert page == committed, "Run python scripts/reference.py"
+    assert {"## predict", "## derive", "## suggest"} <= set(page.splitlines())
 
 
 def test_every_link_leads_to_a_file_and_a_heading():
