@@ -1,5 +1,6 @@
 """`UsageError`, for mistakes that the user can fix, and the checks that raise it."""
 
+import re
 from importlib.util import find_spec
 
 
@@ -23,7 +24,9 @@ def require_torch(purpose: str) -> None:
         raise UsageError(f"{purpose} needs PyTorch, which is not installed.")
 
 
-def require_known_format(what: object, version: int, latest: int) -> None:
-    """Refuse a stored file whose `format_version` is beyond the `latest` that we can read."""
-    if version > latest:
+def require_known_format(what: object, version: object, latest: int) -> None:
+    """Refuse a file unless its `format_version`, a number or text, is from 1 to the `latest`."""
+    if not re.fullmatch("[1-9][0-9]{0,8}", str(version)):
+        raise UsageError(f"{what} has no valid format_version. The latest is {latest}.")
+    if int(str(version)) > latest:
         raise UsageError(f"{what} was written by a later release. Upgrade udsr to open it.")

@@ -1,9 +1,10 @@
-"""Dataclass fields that declare their valid values, and the base class that checks them."""
+"""Dataclass fields that declare their valid values, and the base classes that check them."""
 
+import math
 from dataclasses import field, fields
 from typing import Any, TypeVar
 
-from udsr_cli.errors import require_between, require_one_of
+from udsr_cli.errors import UsageError, require_between, require_one_of
 
 T = TypeVar("T")
 
@@ -36,3 +37,12 @@ class Checked:
                 require_one_of(key, value, each.metadata["choices"])
             elif "range" in each.metadata and value is not None:
                 require_between(key, value, *each.metadata["range"])
+
+
+class CheckedBudget:
+    """Base of the dataclass of a key `budget`, whose fields are all limits."""
+
+    def __post_init__(self) -> None:
+        for name, limit in vars(self).items():
+            if limit is not None and not 0 < limit < math.inf:
+                raise UsageError(f"budget.{name} must be above 0, or null for no limit.")

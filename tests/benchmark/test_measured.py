@@ -119,7 +119,8 @@ def test_the_solver_gets_every_row_and_an_edited_table_is_another_problem(tmp_pa
         ("t: {table: data.csv, law: x, scale: log}", "above 0"),
         ("t: {table: data.csv, law: log(x - 5)}", "defined on every row"),
         ("t: {pmlb: absent, law: x}", "downloads are off"),
-        ("format_version: 2", "format_version"),
+        ("format_version: 2", "later release"),
+        ("format_version: [1]", "no valid format_version"),
         ("[t]", "map names to tables"),
     ],
 )

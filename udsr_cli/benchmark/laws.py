@@ -12,7 +12,7 @@ import yaml
 from udsr_cli.benchmark.cases import Case, Input, LabCase, Measured, SystemCase, TableFile
 from udsr_cli.data.series_reading import MAX_STATES
 from udsr_cli.data.text_yaml import load_as_text
-from udsr_cli.errors import UsageError
+from udsr_cli.errors import UsageError, require_known_format
 from udsr_cli.expression.operators import CONST, RESERVED_NAMES, TOKEN_NAMES
 from udsr_cli.expression.parsing import parse, parse_with_parameters
 from udsr_cli.files import digest_of
@@ -30,8 +30,7 @@ def read_laws(path: Path) -> list[Case]:
         raise UsageError(f"Cannot read the list of laws {path}: {error}") from error
     if not isinstance(stored, dict) or not isinstance(stored.get("laws", []), list):
         raise UsageError(f"{path} must hold a list under the key `laws`, or map names to tables.")
-    if stored.pop("format_version", "1") != str(FORMAT_VERSION):
-        raise UsageError(f"{path} has a format_version that this release does not know.")
+    require_known_format(path, stored.pop("format_version", 1), FORMAT_VERSION)
     cases: dict[str, Case] = {}
     drawn = "laws" in stored
     for label, entry in enumerate(stored["laws"], 1) if drawn else stored.items():

@@ -10,6 +10,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from udsr_cli.catalogue.entries import BACKGROUND, CatalogueEntry
+from udsr_cli.data.symbols import unused_name
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats, apply, variable
 from udsr_cli.models.curve import Curve
@@ -69,9 +70,7 @@ def labelled(whole: Curve, parts: Sequence[Part]) -> Curve:
             title, suffix = f"{title} {number}", str(number)
         for name, meaning in zip(part.model.names, part.model.meanings, strict=True):
             new = f"{name}_{suffix}" if suffix and name[-1].isdigit() else name + suffix
-            while new in names or (suffix and new in uses):
-                new += "_"
-            names.append(new)
+            names.append(unused_name(new, [*names, *uses] if suffix else names))
             meanings.append(f"{title}: {meaning}".removesuffix(": "))
     return replace(whole, names=tuple(names), meanings=tuple(meanings))
 

@@ -14,7 +14,7 @@ import yaml
 
 from udsr_cli.catalogue.signatures import SIGNATURES
 from udsr_cli.data.text_yaml import load_as_text
-from udsr_cli.errors import UsageError, require_one_of
+from udsr_cli.errors import UsageError, require_known_format, require_one_of
 from udsr_cli.expression.definitions import read_definitions
 from udsr_cli.expression.parsing import Definitions
 from udsr_cli.models.curve import Curve
@@ -22,6 +22,7 @@ from udsr_cli.wording import did_you_mean
 
 INPUTS = ("x", "z", "w")
 BACKGROUND = "background"  # the kind of part that a sum has once at most
+_FORMAT_VERSION = 1
 _FOLDER = Path(__file__).parent
 _MOST_BYTES = 1_000_000
 _MOST_PARAMETERS = 12
@@ -119,8 +120,7 @@ def _extended(known: Catalogue, content: bytes, path: str, is_own: bool) -> Cata
     stored, where = load_as_text(content), path
     if not isinstance(stored, dict) or stored.keys().isdisjoint(("models", "quantities")):
         raise UsageError(f"{path} must hold a list under the key `models`.")
-    if stored.get("format_version", "1") != "1":
-        raise UsageError(f"{path} has a format_version that this release does not know.")
+    require_known_format(path, stored.get("format_version", 1), _FORMAT_VERSION)
     entries, quantities = dict(known.entries), dict(known.quantities)
     try:
         # In a file with no `field` or `quantities`, a key of another type is the user's note.

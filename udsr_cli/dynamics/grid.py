@@ -16,6 +16,7 @@ from udsr_cli.data.series import Series
 from udsr_cli.dynamics.drives import interpolant, means_by_time
 from udsr_cli.dynamics.roughness import Roughness, roughness
 from udsr_cli.expression.formula import Floats, Formula
+from udsr_cli.expression.normal_form import positive_inputs
 from udsr_cli.fitting.exactness import rounding_steps
 
 # Integrating more finely than this share of a state's size costs much and tells no forms apart.
@@ -163,7 +164,7 @@ class Grid:
     @cached_property
     def positive(self) -> frozenset[int]:
         """The inputs that are never negative."""
-        return frozenset(np.flatnonzero(self.inputs(self.rough).min(axis=0) >= 0).tolist())
+        return positive_inputs(self.inputs(self.rough))
 
     def without_absent(self, formulas: Sequence[Formula]) -> Grid:
         """A state that is 0 throughout a trajectory, and that these rates keep at 0, is absent.

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from udsr_cli.expression import operators as op
-from udsr_cli.expression.formula import Formula, operate
+from udsr_cli.expression.formula import Floats, Formula, operate
 from udsr_cli.expression.numbers import as_simple_number
 
 # Nested tuples, so that they hash and sort. An atom is a variable, a function call, a power with a
@@ -24,6 +24,11 @@ _ODD = (op.SIN, op.TAN, op.TANH, op.ASIN, op.ATAN, op.SIGN, op.ERF, op.SINH)
 _EVEN = (op.COS, op.ABS, op.COSH)
 _NEVER_NEGATIVE = (op.EXP, op.ABS, op.ACOS, op.STEP, op.COSH, op.SIGMOID)
 _ROUNDING = 1e-12
+
+
+def positive_inputs(X: Floats) -> frozenset[int]:
+    """The columns that are never negative, as `Normaliser` and `algebra` take them."""
+    return frozenset(np.flatnonzero(X.min(axis=0) >= 0).tolist())
 
 
 def number(value: float) -> Sum:

@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from udsr_cli.expression.formula import Floats
+from udsr_cli.expression.normal_form import positive_inputs
 from udsr_cli.expression.parsing import NO_DEFINITIONS, Definitions
 from udsr_cli.fitting.exactness import rounding_steps
 from udsr_cli.likelihoods.base import RowLikelihood
@@ -63,7 +64,7 @@ class Problem(Uncached):
     @cached_property
     def positive(self) -> frozenset[int]:
         """The inputs that are never negative."""
-        return frozenset(np.flatnonzero(self.train.X.min(axis=0) >= 0).tolist())
+        return positive_inputs(self.train.X)
 
     @cached_property
     def measured(self) -> Rows:

@@ -32,10 +32,7 @@ def fields_from_json(stored: Mapping[str, Any]) -> dict[str, Any]:
     formula, slots = Formula.from_json(stored), tuple(map(int, stored["slots"]))
     names = tuple(map(str, stored["names"]))
     bounds = tuple((float(low), float(high)) for low, high in stored.get("bounds", ()))
-    used = set(map(abs, slots)) - {0}
-    is_whole = len(slots) == len(formula.constants) and max(used, default=0) == len(used)
-    if not is_whole or not {len(names), len(bounds)} <= {0, len(used)}:
-        raise ValueError("the parameters do not match the constants")
+    check_slots(formula, slots, *filter(None, (len(names), len(bounds))))
     return {
         "formula": formula,
         "slots": slots,
@@ -49,3 +46,10 @@ def fields_from_json(stored: Mapping[str, Any]) -> dict[str, Any]:
         "linked": bool(stored.get("linked")),
         "id": stored.get("id"),
     }
+
+
+def check_slots(formula: Formula, slots: tuple[int, ...], *counts: int) -> None:
+    """ValueError unless each constant has a slot, and each of the `counts` is of the parameters."""
+    used = set(map(abs, slots)) - {0}
+    if len(slots) != len(formula.constants) or {max(used, default=0), *counts} != {len(used)}:
+        raise ValueError("the parameters do not match the constants")

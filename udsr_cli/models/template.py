@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
+from udsr_cli.data.symbols import unused_name
 from udsr_cli.errors import UsageError
 from udsr_cli.expression import operators as op
 from udsr_cli.expression import parsing
@@ -179,9 +180,7 @@ def _take_out_calls(
                 return node
             if node.keywords or not node.args:
                 raise UsageError(f"The hole {hole!r} needs plain arguments, as in {hole}(x, z).")
-            name = f"{hole}_{len(found) + 1}"
-            while name in text:
-                name += "_"
+            name = unused_name(f"{hole}_{len(found) + 1}", text)
             inner = (depths.get(n.id, 0) for n in ast.walk(node) if isinstance(n, ast.Name))
             found[name] = hole, list(map(ast.unparse, node.args))
             depths[name] = 1 + max(inner)

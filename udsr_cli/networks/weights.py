@@ -11,7 +11,7 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from udsr_cli.errors import UsageError
+from udsr_cli.errors import UsageError, require_known_format
 from udsr_cli.files import write_atomically
 
 FORMAT_VERSION = 1
@@ -49,8 +49,7 @@ def load_weights(path: Path, model: str) -> Weights:
         if "udsr" not in metadata:
             raise ValueError("udsr did not write it")
         header = json.loads(metadata["udsr"])
-        if header["format_version"] > FORMAT_VERSION:
-            raise UsageError(f"{path} comes from a later release of udsr. Upgrade to read it.")
+        require_known_format(path, header["format_version"], FORMAT_VERSION)
         arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
         if metadata["crc32"] != _checksum(metadata["udsr"], arrays):
             raise ValueError("its checksum is wrong")

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from udsr_cli.errors import UsageError
+from udsr_cli.errors import UsageError, require_known_format
 from udsr_cli.files import write_atomically
 from udsr_cli.networks.weights import Weights, load_weights, reading
 from udsr_cli.pretrain.settings import TrainingBudget
@@ -104,11 +104,12 @@ def read_metrics(folder: Path) -> TrainingRecord:
     path = folder / METRICS
     try:
         stored = json.loads(path.read_bytes())
-        if stored.pop("format_version") <= FORMAT_VERSION:
-            return _upgraded(stored)
+        require_known_format(path, stored.pop("format_version"), FORMAT_VERSION)
+        return _upgraded(stored)
+    except UsageError:
+        raise
     except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise UsageError(f"Cannot read {path}: {error}.") from None
-    raise UsageError(f"{path} comes from a later release of udsr. Upgrade to read it.")
 
 
 def read_trained(path: Path, model: str) -> Weights:

@@ -1,12 +1,11 @@
 """The config of `udsr pretrain`."""
 
-import math
 from dataclasses import dataclass, field
 
 from udsr_cli.errors import UsageError
 from udsr_cli.networks.settings import NetworkSettings
 from udsr_cli.networks.transformer.sizes import SIZES
-from udsr_cli.ranges import Checked, between, one_of
+from udsr_cli.ranges import Checked, CheckedBudget, between, one_of
 
 MODELS = ("controller", "transformer")
 
@@ -107,18 +106,13 @@ class TransformerSettings(Checked, prefix="transformer."):
 
 
 @dataclass
-class TrainingBudget:
+class TrainingBudget(CheckedBudget):
     # Steps of the optimiser, over every invocation of a run.
     steps: int | None = None
     # Wall time, likewise. `null` lifts a limit.
     seconds: float | None = 3600.0
     # CPU time, which also counts the training that led to `start_from`.
     cpu_seconds: float | None = None
-
-    def __post_init__(self) -> None:
-        for name, limit in vars(self).items():
-            if limit is not None and not 0 < limit < math.inf:
-                raise UsageError(f"budget.{name} must be above 0, or null for no limit.")
 
 
 @dataclass

@@ -20,6 +20,7 @@ from udsr_cli.fitting.fit import Fit
 from udsr_cli.fitting.regression import unit_rows
 from udsr_cli.likelihoods.base import Likelihood
 from udsr_cli.models.curve import Curve
+from udsr_cli.models.curve_json import check_slots
 from udsr_cli.models.model import Model
 from udsr_cli.models.parameter import Parameter, interval_from_json
 
@@ -186,9 +187,7 @@ def curve_from_json(stored: Mapping[str, Any], whole: Mapping[str, Any], n_input
     formula = Formula.from_json(stored)
     names = tuple(map(str, stored["parameters"]))
     slots = tuple(map(int, stored["slots"]))
-    used = set(map(abs, slots)) - {0}
-    if len(slots) != len(formula.constants) or used != set(range(1, len(names) + 1)):
-        raise ValueError("the parameters do not match the constants")
+    check_slots(formula, slots, len(names))
     if max(formula.variables, default=0) >= n_inputs:
         raise ValueError("a formula uses an input that the run does not have")
     meanings = tuple(str(whole["meanings"].get(name, "")) for name in names)

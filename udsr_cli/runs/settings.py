@@ -17,6 +17,7 @@ from udsr_cli.expression.shape_settings import ShapeSettings
 from udsr_cli.likelihoods.registry import AUTO, LIKELIHOODS, kind_of, parse_loss
 from udsr_cli.models.specification import Bounds
 from udsr_cli.proposers.settings import ProposerSettings
+from udsr_cli.ranges import CheckedBudget
 from udsr_cli.runs.schema import build, flatten, keys_of
 
 # A wheel holds conf/ inside the package, and a clone beside it.
@@ -25,18 +26,13 @@ CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / 
 
 
 @dataclass
-class BudgetSettings:
+class BudgetSettings(CheckedBudget):
     """For all stages together, over every invocation of a run. None lifts a limit."""
 
     # Wall time, from the end of reading the table to the written result. `null` lifts the limit.
     seconds: float | None = 60.0
     # Candidates. A search ends its current batch, so it can go a little over.
     evaluations: int | None = None
-
-    def __post_init__(self) -> None:
-        for name, limit in vars(self).items():
-            if limit is not None and not 0 < limit < math.inf:
-                raise UsageError(f"budget.{name} must be above 0, or null for no limit.")
 
 
 @dataclass

@@ -15,7 +15,7 @@ from typing import NamedTuple
 from udsr_cli.expression import normal_form as nf
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats, Formula
-from udsr_cli.pretrain.problems.spelling import Spelling, chain, first_input, positive_inputs
+from udsr_cli.pretrain.problems.spelling import Spelling, chain, first_input
 
 _Powers = dict[int, float]  # the exponent of each input's token
 _SPELLED_POWERS = {1: (), 2: (op.SQUARE,), 0.5: (op.SQRT,)}  # these need no constant
@@ -37,7 +37,7 @@ def skeleton(formula: Formula, X: Floats) -> Spelling | None:
 
     None if the formula is a number, has an undefined part, or has a variable exponent.
     """
-    positive = positive_inputs(X)
+    positive = nf.positive_inputs(X)
     speller = _Speller(frozenset(op.VARIABLE + index for index in positive))
     try:
         return speller.sum(_varying(speller.terms(nf.Normaliser(positive)(formula))))

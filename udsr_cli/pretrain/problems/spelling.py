@@ -4,8 +4,6 @@ The controller's trees are `signed`, since its search fits no inner coefficients
 skeletons have no signs: its fitter gives each summand and each function's argument a factor.
 """
 
-import numpy as np
-
 from udsr_cli.expression import normal_form as nf
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats, Formula
@@ -19,14 +17,10 @@ def spelled(formula: Formula, X: Floats, signed: bool) -> Spelling | None:
     `X` shows which inputs are positive. Offsets are ONE in a signed tree, and CONST in a skeleton.
     """
     try:
-        terms = nf.Normaliser(positive_inputs(X))(formula)
+        terms = nf.Normaliser(nf.positive_inputs(X))(formula)
         return _signed_sum(terms) if signed else _sum(_without_offset(terms))
     except (ArithmeticError, ValueError):
         return None
-
-
-def positive_inputs(X: Floats) -> frozenset[int]:
-    return frozenset(np.flatnonzero(X.min(axis=0) >= 0).tolist())
 
 
 def chain(token: int, parts: list[Spelling]) -> Spelling:

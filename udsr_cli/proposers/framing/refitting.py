@@ -11,6 +11,7 @@ from udsr_cli.expression import algebra
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Formula
 from udsr_cli.expression.limits import Limits
+from udsr_cli.expression.normal_form import positive_inputs
 from udsr_cli.expression.subtrees import Subtrees
 from udsr_cli.fitting.covariance import Covariance
 from udsr_cli.likelihoods.rows import Rows
@@ -48,7 +49,7 @@ class Refitter:
         if linked:  # the standard models are those of a prediction, and not of its log-odds
             holes = [Curve(hole.formula, hole.slots) for hole in holes]
         pairs = zip(holes, self._arguments(holes, values), strict=True)
-        loose = [opened(hole.formula, _positive(X), X.shape[1]) for hole, X in pairs]
+        loose = [opened(hole.formula, positive_inputs(X), X.shape[1]) for hole, X in pairs]
         fit = self._fitted(holes, values, linked, found_by)
         is_freer = sum(hole.count for hole in loose) > sum(hole.count for hole in holes)
         # In another spelling of the same curve, fewer constants may have to vary.
@@ -100,11 +101,12 @@ class Refitter:
             return None
         nats = specification.link_nats(linked)
         for hole, X in zip(holes, self._arguments(holes, values), strict=True):
-            own = form_nats(hole.formula, _positive(X), X.shape[1])
+            positive = positive_inputs(X)
+            own = form_nats(hole.formula, positive, X.shape[1])
             if _dimensions_on(hole, X) is None:
                 if self._template.names and _dimensions_on(model, rows.X) is not None:
                     # The template has the factor that carries the units, as A*f(x) has.
-                    own = min(own, form_nats(math.e**2 * hole.formula, _positive(X), X.shape[1]))
+                    own = min(own, form_nats(math.e**2 * hole.formula, positive, X.shape[1]))
                 else:
                     own += tuning.UNITS_NATS
             nats += either(own, hole.nats)
@@ -134,7 +136,7 @@ class Refitter:
         for _, k, formula in sorted(found, key=lambda move: -move[0]):
             if self._judge.is_hurried:
                 return
-            tidied = Curve.of(algebra.tidy(formula, _positive(arguments[k])))
+            tidied = Curve.of(algebra.tidy(formula, positive_inputs(arguments[k])))
             if other := self._fill([*holes[:k], tidied, *holes[k + 1 :]], values, model.linked):
                 yield self._fitter.fit(other, fit.found_by)
 
@@ -149,10 +151,6 @@ def _without_each(hole: Curve, is_open: np.ndarray) -> Iterator[Formula]:
         node = hole.nodes[hole.firsts[k]]
         is_term = node and hole.formula.tokens[parents[node]] in (op.ADD, op.SUB)
         yield hole.with_value(k, 0 if is_term else 1).formula
-
-
-def _positive(X: np.ndarray) -> frozenset[int]:
-    return frozenset(np.flatnonzero(X.min(axis=0) >= 0).tolist())
 
 
 def _dimensions_on(model: Curve, X: np.ndarray) -> np.ndarray | None:

@@ -170,7 +170,7 @@ class Scene:
         rows, order = self.rows.take(places), self._order[places]
         y, f = rows.y, self.predict(rows)
         x = f if index is None else rows.X[:, index]
-        sigma = self.likelihood.deviation(f, np.zeros_like(f), rows.weights)
+        sigma = self.likelihood.noise(f, rows.weights)
         if self.is_binned:
             bins, sizes = _bins(x), rows.weights**2
             shares = sizes / np.bincount(bins, sizes)[bins]

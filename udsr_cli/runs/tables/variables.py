@@ -177,7 +177,7 @@ class TableVariables(Variables):
         likelihood = fit.likelihood
         assert isinstance(likelihood, RowLikelihood)
         rows, f = seen_by(_curve(fit), likelihood, Rows.of(data))
-        weights = 1 / likelihood.deviation(f, np.zeros_like(f), rows.weights)
+        weights = 1 / likelihood.noise(f, rows.weights)
         influences = np.empty((len(rows), 0))
         if len(rows) <= MOST_ROWS and "pattern" not in likelihood.statistics:
             influences = (fit.linearised(NewRows(rows.X, rows.groups))[1] * weights).T
