@@ -24,7 +24,7 @@ METHOD = Method(
     start=_start,
     weight=_weight,
     evaluations=16_000,
-    delay=2,  # until there is an answer to improve
+    delay=1,  # until there is an answer to improve
     returns=True,
     kernels="search",
 )

@@ -37,7 +37,7 @@ class _Isolation:
 
     def __init__(self, unknown: int, X: Floats) -> None:
         self._unknown, self._X = op.VARIABLE + unknown, X
-        self._normal = nf.Normaliser(frozenset(np.flatnonzero(X.min(axis=0) >= 0).tolist()))
+        self._normal = nf.Normaliser(nf.positive_inputs(X))
 
     def solve(self, zero: Formula) -> nf.Sum:
         equation = self._normal(zero)

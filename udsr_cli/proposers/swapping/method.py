@@ -15,7 +15,6 @@ METHOD = Method(
     start=lambda task, front, rng: Swapping(front, task.settings.lm, rng),
     weight=_weight,
     evaluations=1500,
-    delay=1,
     returns=True,
     aims_long=True,
 )
