@@ -98,10 +98,8 @@ class Host:
         return StepReport(output, saved, seconds, int(quota.spent), cpu, restored)
 
     def clear(self) -> None:
-        # A paused proposer and its generator refer to each other. Python's collector counts
-        # objects, not their arrays, so it would let those of many runs pile up.
         for proposer, _ in self._proposers.values():
-            vars(proposer).clear()
+            proposer.release()
         self._tasks, self._proposers = {}, {}
 
     def _start(self, key: Key, start: Start) -> bool:

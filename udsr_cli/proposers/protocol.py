@@ -115,6 +115,14 @@ class Proposer(ABC):
     def restore(self, state: State) -> None:  # noqa: B027
         """Take back a `state`. It may come from a file: ValueError or KeyError rejects it."""
 
+    def release(self) -> None:
+        """Drop all that it holds, after its last step.
+
+        A paused proposer and its generator refer to each other. Python's collector counts objects,
+        not their arrays, so it would let those of many runs pile up.
+        """
+        vars(self).clear()
+
 
 class Stepper(Proposer):
     """A proposer that is written as a generator, and can pause wherever that yields."""

@@ -135,6 +135,15 @@ class Swapping(Proposer):
             if swap.finished or swap.spent * swap.error**2 > _MOST_WASTE:
                 self._swaps.remove(swap)
                 self._done.append(swap.index)
+                swap.release()
+
+    def release(self) -> None:
+        self._drop_swaps()
+        super().release()
+
+    def _drop_swaps(self) -> None:
+        while self._swaps:
+            self._swaps.pop().release()
 
     def _pose(self) -> None:
         """Begin with the inputs that are not done, and with all once the rows can be denoised."""
@@ -146,7 +155,8 @@ class Swapping(Proposer):
         if not self._is_denoised and front.best is not self._tested:
             self._tested = front.best
             if front.denoised and front.leaves_only_noise(front.best):
-                self._swaps, self._done, self._is_denoised = [], [], True
+                self._drop_swaps()
+                self._done, self._is_denoised = [], True
         if not self._swaps:
             inputs = [i for i in strongest(front.problem.quick).tolist() if i not in self._done]
             problem = (front.denoised if self._is_denoised else None) or front.problem
