@@ -115,7 +115,7 @@ def test_a_worker_that_dies_with_steps_queued_costs_only_those(solved, eager, mo
         return step(worker, order)
 
     monkeypatch.setattr(ProcessWorker, "_step", dying)
-    keys = {"schedule": "staged", "lm": "off", "gp.islands": 12}
+    keys = {"schedule": "staged", "lm": "off", "gp.islands": 12, "gp.enumeration": False}
     result = solved(evaluations=80_000, threads=2, **keys)
     assert result.best.r2 > 0.999 and f"{killed[0].name} was lost" in " ".join(result.notes)
     assert sum(stage["evaluations"] for stage in result.stages.values()) >= 0.98 * 80_000
