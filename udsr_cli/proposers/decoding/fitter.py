@@ -9,8 +9,6 @@ import numpy as np
 from udsr_cli.expression import algebra
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Formula, apply, constant, variable
-from udsr_cli.expression.grammar import make_grammar
-from udsr_cli.expression.grammar_settings import GrammarSettings
 from udsr_cli.expression.limits import Limits
 from udsr_cli.expression.terms import total
 from udsr_cli.fitting.problem import Problem
@@ -18,8 +16,7 @@ from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.proposers.decoding.remainders import Gapped
 from udsr_cli.proposers.decoding.settings import TpsrSettings
 from udsr_cli.proposers.dsr_gp.population import Population, empty_population
-from udsr_cli.proposers.dsr_gp.scoring import Scorer
-from udsr_cli.proposers.dsr_gp.settings import ConstantSettings, LinearSettings, SearchSettings
+from udsr_cli.proposers.dsr_gp.scoring import scorer_for_given_trees
 
 HORIZON = 200  # L
 # Equation 1 is flat near a good fit: at λ = 0.1 a token outweighs any error below 2% of the mean.
@@ -79,15 +76,8 @@ class BagFitter:
     ) -> None:
         self._limits, self._settings, self._seed = limits, settings, seed
         self._tolerance, self._gapped = tolerance, gapped
-        search = SearchSettings(
-            constants=ConstantSettings(iterations=_ITERATIONS), lm=LinearSettings(degree=1)
-        )
-        room = GrammarSettings(max_length=_MAX_NODES, max_constants=0)
-        grammar = make_grammar(room, Limits(limits.operators, _MAX_NODES), rows.X.shape[1], ())
-        problem = Problem(rows, tolerance)
-        self._scorer = Scorer(
-            problem, len(rows), grammar, search, operators=limits.operators, remembers=False
-        )
+        problem, roomy = Problem(rows, tolerance), Limits(limits.operators, _MAX_NODES)
+        self._scorer = scorer_for_given_trees(problem, roomy, _MAX_NODES, _ITERATIONS)
         # NMSE is relative to the target's mean square, and the scorer's error to its variance.
         self._relative = rows.spread / (rows.loss(rows.y) or 1.0)
 

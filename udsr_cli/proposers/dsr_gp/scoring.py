@@ -8,7 +8,9 @@ import numpy as np
 
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats, Formula, constant
-from udsr_cli.expression.grammar import Grammar
+from udsr_cli.expression.grammar import Grammar, make_grammar
+from udsr_cli.expression.grammar_settings import GrammarSettings
+from udsr_cli.expression.limits import Limits
 from udsr_cli.expression.terms import total
 from udsr_cli.fitting import least_squares as ls
 from udsr_cli.fitting.problem import Problem
@@ -16,7 +18,7 @@ from udsr_cli.proposers.dsr_gp import scoring_kernels as kernels
 from udsr_cli.proposers.dsr_gp.linear_token import make_basis, make_linear_workspace, polynomial
 from udsr_cli.proposers.dsr_gp.population import Population
 from udsr_cli.proposers.dsr_gp.precision import suits_single
-from udsr_cli.proposers.dsr_gp.settings import SearchSettings
+from udsr_cli.proposers.dsr_gp.settings import ConstantSettings, LinearSettings, SearchSettings
 from udsr_cli.proposers.dsr_gp.streams import new_stream
 from udsr_cli.selection.bound import NODE_NATS
 from udsr_cli.selection.prior import token_prices
@@ -154,3 +156,16 @@ class Scorer:
         rules = self.rules._replace(iterations=0, scaled_starts=True)
         data = self.sample, self.basis, _empty_memory(1, 0), self.scratch
         return kernels.score(trees, 0, len(trees.lengths), 0, False, rules, *data)
+
+
+def scorer_for_given_trees(
+    problem: Problem, limits: Limits, length: int, iterations: int
+) -> Scorer:
+    """For trees of up to this `length` that no search breeds. Each is fitted afresh on all rows."""
+    settings = SearchSettings(
+        constants=ConstantSettings(iterations=iterations), lm=LinearSettings(degree=1)
+    )
+    room = GrammarSettings(max_length=length, max_constants=0)
+    grammar = make_grammar(room, limits, problem.n_inputs, ())
+    rows = len(problem.train)
+    return Scorer(problem, rows, grammar, settings, operators=limits.operators, remembers=False)

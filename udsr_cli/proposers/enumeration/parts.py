@@ -6,8 +6,6 @@ import numpy as np
 
 from udsr_cli.expression import algebra
 from udsr_cli.expression.formula import Formula, variable
-from udsr_cli.expression.grammar import make_grammar
-from udsr_cli.expression.grammar_settings import GrammarSettings
 from udsr_cli.expression.limits import Limits
 from udsr_cli.expression.terms import signed_terms, total
 from udsr_cli.fitting.fitter import Fitter
@@ -15,8 +13,7 @@ from udsr_cli.fitting.problem import Problem
 from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.models.curve import Curve
 from udsr_cli.proposers.dsr_gp.population import Population, join
-from udsr_cli.proposers.dsr_gp.scoring import Scorer
-from udsr_cli.proposers.dsr_gp.settings import ConstantSettings, LinearSettings, SearchSettings
+from udsr_cli.proposers.dsr_gp.scoring import scorer_for_given_trees
 from udsr_cli.proposers.enumeration.curves import TOKENS
 from udsr_cli.selection.bound import NODE_NATS
 from udsr_cli.selection.judge import Judge
@@ -33,7 +30,7 @@ _TIDIED = 16  # of those, which are priced
 _BEST = 3
 
 
-def wanted(judge: Judge, model: Curve, node: int, index: int) -> Rows:
+def binned_target(judge: Judge, model: Curve, node: int, index: int) -> Rows:
     """A few rows of input `index`, and of what the model's `node` should be there.
 
     That is the node's value, plus the change that the rows around ask for, to first order.
@@ -55,15 +52,11 @@ def wanted(judge: Judge, model: Curve, node: int, index: int) -> Rows:
     return Rows(x[middles, None], at.values[node][middles] + changes, weights)
 
 
-def closest(rows: Rows, curves: Population) -> Generator[int, None, list[Formula]]:
-    """The likeliest few of the curves on `wanted` rows, fitted. Yields the fits of each step."""
+def best_curves(rows: Rows, curves: Population) -> Generator[int, None, list[Formula]]:
+    """The likeliest few of the curves on a `binned_target`. Yields the fits of each step."""
     reach = float(np.abs(rows.X).max())
     scaled = Rows(rows.X / reach, rows.y, rows.weights)
-    settings = SearchSettings(
-        constants=ConstantSettings(iterations=_ITERATIONS), lm=LinearSettings(degree=1)
-    )
-    grammar = make_grammar(GrammarSettings(max_length=TOKENS, max_constants=0), Limits(), 1, ())
-    scorer = Scorer(Problem(scaled, 0.0), len(rows), grammar, settings, remembers=False)
+    scorer = scorer_for_given_trees(Problem(scaled, 0.0), Limits(), TOKENS, _ITERATIONS)
     scales = (*_SCALES, reach)  # the last is for a law in the table's own units
     fitted = [curves.take(slice(0))]
     for start in range(0, len(curves.lengths), _BATCH):

@@ -1,7 +1,7 @@
 """For each part of the answer in one input, ever longer curves in its place.
 
 This is exhaustive symbolic regression (Bartlett et al., 2023). Where many forms fit within the
-noise, GP has no gradient toward the shortest, which an enumeration cannot miss.
+noise, GP has no gradient toward the shortest, and an enumeration needs none.
 """
 
 import math
@@ -15,7 +15,7 @@ from udsr_cli.expression.subtrees import Subtrees
 from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.models.curve import Curve
 from udsr_cli.proposers.enumeration.curves import LARGEST, curves
-from udsr_cli.proposers.enumeration.parts import closest, wanted
+from udsr_cli.proposers.enumeration.parts import best_curves, binned_target
 from udsr_cli.proposers.protocol import News, State, Stepper
 from udsr_cli.selection.curve_fit import CurveFit
 from udsr_cli.selection.curve_front import CurveFront
@@ -81,14 +81,14 @@ class Enumeration(Stepper):
 
     def _replace(self, formula: Formula, node: int, index: int) -> Iterator[int]:
         front, tree, x = self.front, Subtrees(formula), variable(index)
-        rows = wanted(front.judge, Curve.of(formula), node, index)
+        rows = binned_target(front.judge, Curve.of(formula), node, index)
         views = [(rows, x)]
         # Simplification may as well have made the sub-problem in a group's reciprocal.
         if front.problem.n_inputs == 1 and rows.X.min() > 0:
             views.append((Rows(1 / rows.X, rows.y, rows.weights), 1 / x))
         trees = curves(int(self._sizes[index]) + 1, front.limits.operators)
         for seen, argument in views if np.isfinite(rows.y @ rows.weights) else ():
-            for curve in (yield from closest(seen, trees)):
+            for curve in (yield from best_curves(seen, trees)):
                 refine(front, tree.replaced(node, curve.substitute([argument])), FOUND_BY)
                 yield _REFINING
         self._sizes[index] += 1

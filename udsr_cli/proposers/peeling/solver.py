@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import cycle
 
 import numpy as np
 
 from udsr_cli.expression.formula import Formula
-from udsr_cli.proposers.closed_forms.survey import strongest, survey
+from udsr_cli.proposers.closed_forms.survey import View, strongest, survey
 from udsr_cli.proposers.peeling.library import Library
 from udsr_cli.proposers.peeling.search import FOUND_BY, NEWS, NestSearch
 from udsr_cli.proposers.protocol import State, Stepper, packed, unpacked
@@ -47,6 +48,10 @@ class Peeling(Stepper):
         self._seed, self._taken = int(place["seed"]), float(place["taken"])
         self._round, self._rounds_left = int(place["round"]), int(place["rounds_left"])
 
+    @cached_property
+    def _views(self) -> list[View]:
+        return survey(self.front.problem.train, divide=True)
+
     def _news(self) -> float | None:
         """The score of the others' best formula, if it is much better than when last taken up."""
         scores = (fit.score for fit in self.front.members if fit.found_by != FOUND_BY)
@@ -71,7 +76,7 @@ class Peeling(Stepper):
     def _search(self, library: Library, rng: np.random.Generator) -> Iterator[int]:
         """Until some cycles bring nothing: the more of them, the later the round."""
         search = NestSearch(self.front, library)
-        views = cycle(survey(self.front.problem.train, divide=True))
+        views = cycle(self._views)
         search.begin()
         if self._taken < math.inf:
             search.take_up(self._others())
