@@ -24,6 +24,7 @@ _ITERATIONS = 6  # from each start
 _PARENTS = 6  # the best fits, from which the next round's starts are made
 _STOCK = 2048  # values to draw from, for each role
 _UNIT_STARTS = 96
+_MOST_CONTINUATIONS = 12
 _EXACT = 1e-9  # an error that no other start can better
 _PHASES = 8  # starts for each phase of a sinusoid whose frequency is known
 _EQUAL = 1e-4  # the share by which the errors of one curve may differ
@@ -97,11 +98,25 @@ class Multistart:
         best = values[_valleys(values, errors, free)[0]]
         return _plainest(model, best, self._fitter), float(errors.min())
 
-    def continued(self, model: Curve) -> tuple[Curve, float]:
+    def continued(self, model: Curve, known: float = math.inf) -> tuple[Curve, float]:
         """As `best`, for a long formula whose inner constants are of the order of 1.
 
-        A fast phase, a pole or a steep exponential leaves narrow valleys, but not on the rows that
-        those constants move least. So it is fitted to such rows first, and then to ever more.
+        It tries until it reaches its least error a second time, or the error of a `known` fit.
+        """
+        best, least = model, math.inf
+        for _ in range(_MOST_CONTINUATIONS):
+            found, error = self._continuation(model)
+            is_repeat = any(math.isclose(error, each, rel_tol=_EQUAL) for each in (least, known))
+            if error < least:
+                best, least = found, error
+            if least < _EXACT or (is_repeat and math.isfinite(error)):
+                break
+        return best, least
+
+    def _continuation(self, model: Curve) -> tuple[Curve, float]:
+        """Fit the rows that the inner constants move least, and then ever more rows.
+
+        A fast phase, a pole or a steep exponential leaves narrow valleys, but not on such rows.
         """
         rng, rows = self._rng, self._fitter.rows
         free = [k for k in range(model.count) if k not in model.linear]
@@ -172,7 +187,7 @@ class Multistart:
             if error < (1 - _EQUAL) * least:
                 best, least = found, error
         if not (given or model.bounds or least < _EXACT):
-            found, error = self.continued(model)
+            found, error = self.continued(model, least)
             if error < least / 2:
                 best, least = _plainest(model, found.values, self._fitter), error
         return self.slowest(best, least, given)
