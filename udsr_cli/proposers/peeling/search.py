@@ -88,15 +88,23 @@ class NestSearch:
         tried = list(rests.values())[:_MOST_REMAINDERS]
         candidates = products(tried, inputs, self._library, rng)
         yield _BANK_WORK
-        branches: list[NestSearch] = []
+        best, count = self, 0
         for found in candidates:
             key = frozenset(found.powers.items())
-            if key not in self._agenda.tried and len(branches) < _MOST_PRODUCTS:
+            if key not in self._agenda.tried and count < _MOST_PRODUCTS:
                 self._agenda.tried[key] = self.merit
-                branches.append(self._with_product(found))
-                yield from branches[-1].advance()
-        best = min(branches, key=lambda branch: branch.merit, default=None)
-        return best if best and best.merit < self.merit else None
+                count += 1
+                best = yield from self._better_branch(found, best)
+        return None if best is self else best
+
+    def _better_branch(self, found: Product, rival: NestSearch) -> Generator[int, None, NestSearch]:
+        """A search with this product, after its first fit, or else the `rival` if that is ahead.
+
+        The loser is dropped at once, since a library takes tens of megabytes.
+        """
+        branch = self._with_product(found)
+        yield from branch.advance()
+        return branch if branch.merit < rival.merit else rival
 
     def _with_product(self, found: Product) -> NestSearch:
         rest, library = found.rest, self._library.with_atoms(found.powers)

@@ -82,31 +82,20 @@ class Periodogram:
     def phases(self, signal: Floats, depth: int) -> Generator[int, None, Tones]:
         """Yields the work of each step, and returns the phases that correlate best."""
         z = signal.astype(np.complex64)
-        whole = self._signed(self._whole(self._all, (1, 2)))
+        grid = self._signed(self._grid)
+        extensions = _joined(grid, self._signed(self._whole(self._all, (1, 2))))
+        # Views, since the tones take tens of megabytes and are held while the search is paused.
+        count = len(grid.terms)
+        grid, whole = extensions.take(slice(count)), extensions.take(slice(count, None))
         if depth == 0:
-            tone = self._tones(self._all, self._steps[self._all])
-            strengths, product = [], tone.values * z
-            for _ in range(_HARMONICS):
-                strengths.append(np.abs(product.sum(axis=1)))
-                product *= tone.values
-            term = np.argsort(-np.max(strengths, axis=0))[:_BEAM]
-            harmonic = 1 + np.argmax(strengths, axis=0)[term]
-            gridded = self._tones(self._all[term], harmonic * tone.frequencies[term, 0])
-            beam = _joined(gridded, _strongest(whole, z))
+            beam = _joined(self._gridded(z), _strongest(whole, z))
             starts = [beam, (yield from _meet(self._whole(self._simple, (1, 2)), whole, z))]
         elif depth == 2:
-            starts = [(yield from _meet(self._grid, self._signed(self._grid), z))]
+            starts = [(yield from _meet(self._grid, grid, z))]
         else:
             starts = []
             for multiple in (1, 2):  # the square of a sinusoid has twice its frequencies
-                simple = self._whole(self._simple, (multiple,))
-                first, second = np.triu_indices(len(simple.terms), 1)
-                signed = self._signed(simple)
-                second = np.r_[second, second + len(simple.terms)]
-                pairs = simple.take(np.tile(first, 2)).times(signed.take(second))
-                others = self._whole(self._all, (multiple,)) if depth == 1 else pairs
-                starts.append((yield from _meet(pairs, self._signed(others), z)))
-        extensions = _joined(self._signed(self._grid), whole)
+                starts.append((yield from self._from_pairs(multiple, depth, z)))
         best = []
         for beam in starts:
             # A further term must gain more than the best of many does by chance.
@@ -117,6 +106,26 @@ class Periodogram:
                 beam = longer
             best.append(_strongest(beam, z).take(slice(1)))
         return max(best, key=lambda each: strength(each, z)[0] * 0.95 ** each.terms.shape[1])
+
+    def _gridded(self, z: np.ndarray) -> Tones:
+        """The terms that correlate best alone, each at its best frequency on the grid."""
+        tone = self._tones(self._all, self._steps[self._all])
+        strengths, product = [], tone.values * z
+        for _ in range(_HARMONICS):
+            strengths.append(np.abs(product.sum(axis=1)))
+            product *= tone.values
+        term = np.argsort(-np.max(strengths, axis=0))[:_BEAM]
+        harmonic = 1 + np.argmax(strengths, axis=0)[term]
+        return self._tones(self._all[term], harmonic * tone.frequencies[term, 0])
+
+    def _from_pairs(self, multiple: int, depth: int, z: np.ndarray) -> Generator[int, None, Tones]:
+        """The best phases of two plain terms and any third, or beyond depth 1 a second pair."""
+        simple = self._whole(self._simple, (multiple,))
+        first, second = np.triu_indices(len(simple.terms), 1)
+        second = np.r_[second, second + len(simple.terms)]
+        pairs = simple.take(np.tile(first, 2)).times(self._signed(simple).take(second))
+        others = self._signed(self._whole(self._all, (multiple,)) if depth == 1 else pairs)
+        return (yield from _meet(pairs, others, z))
 
     def _whole(self, terms: np.ndarray, multiples: tuple[int, ...]) -> Tones:
         return self._tones(
