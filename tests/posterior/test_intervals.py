@@ -1,5 +1,7 @@
 """Profile intervals, against R's and against profiles that SciPy finds the slow way."""
 
+import io
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -69,9 +71,8 @@ def test_a_bound_ends_an_interval_and_an_undetermined_constant_has_none():
 
 
 @pytest.mark.parametrize("unit", [1e-3, 1, 1e12])
-@pytest.mark.parametrize(
-    ("slope", "bounds"), [("sqrt(b)", [0, np.inf]), ("sqrt(b)", None), ("b^2", [0, np.inf])]
-)
+@pytest.mark.parametrize("bounds", [[0, np.inf], None])
+@pytest.mark.parametrize("slope", ["sqrt(b)", "b^2"])
 def test_a_constant_with_no_slope_at_its_bound_has_the_interval_of_a_line(slope, bounds, unit):
     x = np.arange(1.0, 13)
     y = 3 - 0.02 * x + np.random.default_rng(0).normal(0, 0.2, 12)
@@ -90,6 +91,68 @@ def test_a_constant_with_no_slope_at_its_bound_has_the_interval_of_a_line(slope,
     assert model.derive(slope)["upper"][0] == pytest.approx(steepest, rel=0.01)
     lowest = unit * optimize.brentq(excess_of_intercept, 0, y.mean())
     assert ends(model, "a")[0] == pytest.approx(lowest, rel=1e-3)
+
+
+def test_groups_whose_squared_slope_is_zero_have_the_profile_of_bounded_slopes(
+    command, write_table
+):
+    x, group = np.tile(np.arange(1.0, 13), 3), np.repeat(np.arange(3), 12)
+    y = 3 + np.array([-0.03, 0.1, -0.01])[group] * x + np.random.default_rng(0).normal(0, 0.2, 36)
+    table = write_table(g=group, x=x, y=y)
+    shown = command("fit", table, "a + b^2*x", "group=g", "group_constants=[b]", "out=run")
+    assert "b sits at its lower bound, 0 in" in shown.err
+
+    def squares(a):
+        return optimize.nnls(np.eye(3)[group] * x[:, None], y - a)[1] ** 2
+
+    best = optimize.minimize_scalar(squares, bounds=(2, 4))
+    limit = best.fun * (1 + stats.f.ppf(0.95, 1, 32) / 32)
+    expected = [optimize.brentq(lambda a: squares(a) - limit, best.x, far) for far in (2, 4)]
+    assert load("run").parameters_["a"]["value"] == pytest.approx(best.x, rel=1e-4)
+    assert ends(load("run"), "a") == pytest.approx(expected, abs=2e-3)
+
+
+def logistic_profile_band(x, successes, trials, at):
+    """The least and greatest probability at each place, over a grid of all logistic curves."""
+    k, odds = np.geomspace(1e-3, 1e3, 200)[:, None, None], np.linspace(-4, 4, 241)[:, None]
+    odds = np.sinh(odds)  # the log-odds at the place
+    best = stats.binom.logpmf(successes, trials, successes / trials).sum()
+    band = []
+    for place in at:
+        p = special.expit(odds + k * (x - place))
+        deviance = 2 * (best - stats.binom.logpmf(successes, trials, p).sum(axis=2).max(axis=0))
+        band.append(special.expit(odds[deviance < stats.chi2.ppf(0.95, 1)][[0, -1], 0]))
+    return np.transpose(band)
+
+
+@pytest.mark.parametrize("formula", ["1/(1 + exp(-k*(x - m)))", "1/(1 + exp(a + b*x))"])
+@pytest.mark.parametrize(
+    ("x", "successes", "trials", "at"),
+    [
+        ([1, 2, 3, 4, 5, 6, 101, 102, 103], [0] * 6 + [1] * 3, 1, [7, 30, 55, 80, 100]),
+        ([1, 2, 3, 30, 40], [0, 0, 7, 20, 20], 20, [1, 2.5, 3, 8]),
+    ],
+)
+def test_the_band_across_a_gap_between_the_outcomes_is_its_profile(
+    command, write_table, formula, x, successes, trials, at
+):
+    table = write_table(x=x, n=[trials] * len(x), y=successes)
+    command("fit", table, formula, "loss=binomial", "trials=n", "out=run")
+    shown = command("predict", "run", write_table("new.csv", x=at), "interval=0.95", "band=curve")
+    found = pd.read_csv(io.StringIO(shown.out))[["lower", "upper"]].to_numpy().T
+    expected = logistic_profile_band(np.array(x), np.array(successes), trials, at)
+    assert found == pytest.approx(expected, abs=0.08)
+
+
+def test_only_a_group_whose_curve_may_be_a_step_has_a_gap():
+    x = np.array([1, 2, 3, 4, 21, 22, 23, 24] * 2)
+    table = {"g": np.repeat(["a", "b"], 8), "x": x, "n": [10] * 16}
+    table["y"] = [0, 0, 0, 0, 10, 10, 10, 10, 1, 2, 1, 2, 8, 9, 8, 9]
+    keys = {"loss": "binomial", "trials": "n", "group": "g", "group_constants": ["k", "m"]}
+    model = fit(table, "1/(1 + exp(-k*(x - m)))", **keys)
+    new = pd.DataFrame({"g": list("aaaabb"), "x": [4, 5, 20, 21, 5, 20]})
+    lower, upper = model.predict_interval(new, band="curve")
+    assert (upper - lower)[1:3].tolist() == [1, 1] and (upper - lower)[[0, 3, 4, 5]].max() < 0.6
 
 
 @pytest.mark.parametrize("formula", ["1/(1 + exp(-k*(x - m)))", "1/(1 + exp(-a - b*x))"])

@@ -36,6 +36,7 @@ class Fit(Generic[M]):
     occam: float  # the log of how far the data narrow the parameters
     prior: float  # minus the log of the form's prior probability
     penalty: float = 0.0  # for constants that have run away, or for digits that are no evidence
+    gaps: Floats | None = None  # between separated outcomes: see `separation.outcome_gaps`
 
     @cached_property
     def score(self) -> float:

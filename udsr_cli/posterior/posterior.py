@@ -13,7 +13,7 @@ from udsr_cli.fitting.fit import Fit
 from udsr_cli.models.model import Model, NewRows
 from udsr_cli.posterior.design import Candidates, Suggestion, choose
 from udsr_cli.posterior.mixture import PRECISION, mixture_quantile
-from udsr_cli.posterior.separation import least_doubt
+from udsr_cli.posterior.separation import across_gaps, least_doubt
 from udsr_cli.tuning import DEPARTURE
 
 MEASUREMENT, CURVE = "measurement", "curve"  # what a band is to hold
@@ -178,7 +178,8 @@ def _own_interval(case: _Case, rows: NewRows, level: float, band: str) -> Floats
     shares = np.reshape([1 - level, 1 + level], (2, *[1] * f.ndim)) / 2
     if band == CURVE:
         ends = likelihood.curve_quantile(shares, f, doubt)
-        return np.array([f, *fit.model.confined(ends, np.zeros_like(ends), rows)])
-    ends = likelihood.quantile(shares, f, doubt, rows.weights)
-    reach = np.abs(likelihood.noise_quantile(shares, f, rows.weights))
-    return np.array([f, *fit.model.confined(ends, reach, rows)])
+        reach = np.zeros_like(ends)
+    else:
+        ends = likelihood.quantile(shares, f, doubt, rows.weights)
+        reach = np.abs(likelihood.noise_quantile(shares, f, rows.weights))
+    return np.array([f, *across_gaps(fit, rows, f, fit.model.confined(ends, reach, rows))])

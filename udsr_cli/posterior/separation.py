@@ -27,6 +27,7 @@ _SHRINKINGS = 60
 _FALL = 4  # the factor by which the added counts fall from stage to stage
 # A count's 95% band about a prediction of 0 ends at this multiple of the standard error: 1.96².
 _REACH = 3.84
+_ROUNDING = 1e-12  # of a probability
 
 
 def stopping_rows(fit: CurveFit, judge: Judge) -> np.ndarray:
@@ -66,10 +67,14 @@ def corrected(fit: CurveFit, judge: Judge) -> tuple[Curve, np.ndarray] | None:
     if not is_certain.any():
         return None
 
-    start = _flatter(fit, is_open, is_certain, judge)
+    # Where every row is certain, the two outcomes share the half count, which centres the curve.
+    has_both = (np.bincount(blocks.index, ~is_certain) == 0) & ~likelihood.groups_at_end(rows)
+    parts = 2 * blocks.index + (has_both[blocks.index] & (rows.y > 0))
+    share = np.where(has_both[blocks.index], 0.5, 1.0)
+    start = _flatter(fit, is_open, is_certain, parts, judge)
     doubt = np.maximum(np.abs(judge.predict(start) - rows.y), 1e-12)  # of one trial
     missing = is_certain * np.where(rows.y == 0, doubt, -doubt)
-    totals = blocks.sums(np.abs(missing * sizes)[None])[:, 0]
+    totals = np.bincount(parts, np.abs(missing * sizes))
     box = np.where(is_open.any(axis=0), model.box, model.values)
     box[:, model.varying] = model.box[:, model.varying]
     found = start.with_box(box)
@@ -77,7 +82,7 @@ def corrected(fit: CurveFit, judge: Judge) -> tuple[Curve, np.ndarray] | None:
     stages = max(math.ceil(math.log(totals.max() / _ADDED + 1, _FALL)), 1)
     for stage in reversed(range(stages)):
         added = np.maximum(np.minimum(_ADDED * _FALL**stage, totals), _ADDED)
-        y = rows.y + np.nan_to_num(missing * (added / totals)[blocks.index])
+        y = rows.y + np.nan_to_num(share * missing * (added / totals)[parts])
         padded = Judge(replace(judge.problem, train=replace(rows, y=y)), judge.limits)
         found = padded.settle(found, 1, 1e-2) if stage else padded.settle(found, 10, 1e-6)
     table = np.where(is_changed[:, None], found.table(len(blocks)), model.table(len(blocks)))
@@ -87,6 +92,41 @@ def corrected(fit: CurveFit, judge: Judge) -> tuple[Curve, np.ndarray] | None:
     is_open &= np.isfinite(judge.covariance(found).group_errors)
     is_close = judge.nll(found) < fit.nll + 4 * _ADDED * np.count_nonzero(totals)
     return (found, is_open) if is_open.any() and is_close and judge.keeps_shapes(found) else None
+
+
+def outcome_gaps(fit: CurveFit, judge: Judge) -> Floats | None:
+    """Groups × 2: the greatest prediction for any failure, and the least for any success.
+
+    That is for a `corrected` fit's groups in which the two outcomes do not overlap. The others have
+    1 and 0, and if all do the result is None. With no varying parameter the rows are one group.
+    """
+    rows, model = judge.rows, fit.model
+    if fit.separated is None or fit.likelihood.support != (0, 1):
+        return None
+    f = model.predict(NewRows(rows.X, rows.groups))
+    gaps = np.tile([1.0, 0.0], (len(model.table()), 1))
+    for group in np.flatnonzero(fit.separated[: len(gaps)].any(axis=1)):
+        is_own = rows.group_index == group if model.varying else True
+        last_failure = f[is_own & (rows.y < 1)].max(initial=0)
+        first_success = f[is_own & (rows.y > 0)].min(initial=1)
+        if 0 < last_failure <= first_success < 1:  # a control that is 0 by the formula is no edge
+            gaps[group] = last_failure, first_success
+    return gaps if (gaps[:, 0] < 1).any() else None
+
+
+def across_gaps(fit: Fit[Model], rows: NewRows, f: Floats, ends: Floats) -> Floats:
+    """A band's `ends` about the predictions `f`, widened to hold a step anywhere in a gap.
+
+    Such a step fits perfectly, so the curve may be 0 until the first success, and 1 from the last
+    failure on.
+    """
+    groups = rows.groups if fit.gaps is None or len(fit.gaps) > 1 else np.zeros(len(f), np.intp)
+    if fit.gaps is None or groups is None:
+        return ends
+    last_failure, first_success = np.where(groups < 0, np.nan, fit.gaps[groups].T)
+    lower = np.where(f < first_success - _ROUNDING, 0, ends[0])
+    upper = np.where(f > last_failure + _ROUNDING, 1, ends[1])
+    return np.array([lower, upper])
 
 
 def least_doubt(fit: Fit[Model], rows: NewRows, f: Floats) -> Floats:
@@ -127,8 +167,10 @@ def _at_closed_ends(fit: Fit[Model], group: int) -> Iterator[Floats]:
         yield moved.clip(*ends.T)
 
 
-def _flatter(fit: CurveFit, is_open: np.ndarray, is_certain: np.ndarray, judge: Judge) -> Curve:
-    """A start at which the certain rows are in some doubt: a typical group, or a flatter curve."""
+def _flatter(
+    fit: CurveFit, is_open: np.ndarray, is_certain: np.ndarray, parts: np.ndarray, judge: Judge
+) -> Curve:
+    """A start with some doubt in each part's certain rows: a typical group, or a flatter curve."""
     model, blocks = fit.model, judge.full.blocks
     table = model.table(len(blocks))
     is_sound = np.asarray(~is_open[:, model.varying].any(axis=1))
@@ -142,7 +184,8 @@ def _flatter(fit: CurveFit, is_open: np.ndarray, is_certain: np.ndarray, judge: 
         for _ in range(_SHRINKINGS):
             f = judge.predict(found := model.with_table(moved, model.varying))
             doubt = np.abs(f - judge.rows.y) * fit.likelihood.sizes(judge.rows) * is_certain
-            shrinks = movable & (blocks.sums(doubt[None]) < _ADDED / 10)
+            is_sure = np.bincount(parts, doubt)[parts] < _ADDED / 10
+            shrinks = movable & (np.bincount(blocks.index, is_sure) > 0)[:, None]
             shrinks[:, model.shared] = shrinks[:, model.shared].any(axis=0)
             if not shrinks.any():
                 break

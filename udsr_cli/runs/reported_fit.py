@@ -144,6 +144,8 @@ class ReportedFit(Fit[Model]):
             stored["bounds"] = {each.name: list(map(repr, each.bounds)) for each in bounded}
         if self.holes:
             stored["holes"] = dict(self.holes)
+        if self.gaps is not None:
+            stored["gaps"] = self.gaps.tolist()
         if self.has_errors:
             stored |= root_to_json(self.covariance.root, self.covariance.root)
         return stored | self.formula.to_json()
@@ -168,6 +170,7 @@ class ReportedFit(Fit[Model]):
         return ReportedFit(
             aicc=stored.get("aicc"),
             intervals=intervals,
+            gaps=np.array(stored["gaps"], float).reshape(-1, 2) if "gaps" in stored else None,
             model=model,
             likelihood=likelihood,
             covariance=covariance,
