@@ -83,6 +83,8 @@ MISSED_SIGNAL_NATS = 2000.0
 PROGRESS_NATS = 2.0
 # A form that trails the answer by less is a rival, and is worth refining and keeping.
 RIVAL_NATS = 6.0
+# Within this, another choice of the parameters that vary by group fits about as well: 1 to 20.
+CLOSE_NATS = 3.0
 # A fit that trails by more is given up.
 HOPELESS_NATS = 25.0
 

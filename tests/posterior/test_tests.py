@@ -1,8 +1,11 @@
 """The groups' differences and the checks, against the classical tests of linear models."""
 
+import json
+from pathlib import Path
+
 import numpy as np
 import pytest
-from scipy import stats
+from scipy import optimize, stats
 
 from udsr_cli import fit, load
 
@@ -107,3 +110,39 @@ def test_of_two_rates_that_can_swap_the_named_one_varies(pooling):
         model = fit(table, "A*(exp(-a*t) + exp(-b*t))", **keys)
         assert model.parameters_[other]["value"] == pytest.approx(0.1, rel=0.05)
         assert model.differences_[own]["p"] < 1e-4 < model.differences_[other]["p"]
+
+
+def saturating(reach):
+    """Two lots that differ in K. Only doses that reach far beyond it tell that from V."""
+    x, is_b = np.tile(np.linspace(reach / 8, reach, 8), 2), np.repeat([0, 1], 8)
+    y = 10 * x / (2 + 2 * is_b + x) + np.random.default_rng(0).normal(0, 0.15, 16)
+    return {"lot": np.where(is_b, "b", "a"), "x": x, "y": y}
+
+
+@pytest.mark.parametrize("how", ["fit", "solve"])
+def test_another_constant_that_could_vary_instead_is_a_rival(command, write_table, page_of, how):
+    table = saturating(1.5)
+    keys = "model=michaelis_menten", "group=lot", "loss=absolute", "out=run"
+    shown = command(how, write_table(**table), *keys)
+    page = page_of("run")
+    assert "vary fits about as well" in shown.err and "vary fits about as well" in page.text
+    assert "cannot tell the answer from its rivals" in shown.out and ", with K varying" in shown.out
+
+    x, y, lot = table["x"], table["y"], 1 * (table["lot"] == "b")
+    misses = {
+        "K": lambda p: y - p[2] * x / (p[lot] + x),
+        "V": lambda p: y - p[lot] * x / (p[2] + x),
+    }
+    rivals = json.loads(Path("run/result.json").read_text())["rivals"]
+    assert sorted(each["varying"][0][0] for each in rivals) == ["K", "V"]
+    listed = 1 - (load("run").unlisted_ or 0)
+    assert sum(each["probability"] for each in rivals) == pytest.approx(listed)
+    for rival in rivals:
+        (name,) = rival["varying"]
+        own = [group["parameters"][name]["value"] for group in rival["groups"].values()]
+        assert own == pytest.approx(optimize.least_squares(misses[name[0]], [3, 3, 3]).x[:2], 1e-3)
+
+
+@pytest.mark.parametrize(("reach", "keys"), [(20, {}), (1.5, {"group_constants": ["V"]})])
+def test_a_clear_or_a_given_choice_of_what_varies_has_no_rival(reach, keys):
+    assert len(fit(saturating(reach), "V*x/(K + x)", group="lot", **keys).rivals_) == 1

@@ -9,6 +9,7 @@ from udsr_cli.models.parameter import Parameter, bracketed, interval_from_json, 
 from udsr_cli.posterior.checks import SIGNIFICANCE
 from udsr_cli.runs.completion import FEW_GROUPS
 from udsr_cli.runs.deriving import remarks_on
+from udsr_cli.runs.remarks import varying_names
 from udsr_cli.runs.reported_fit import ReportedFit
 from udsr_cli.runs.result import Result
 from udsr_cli.wording import chance, printable
@@ -28,8 +29,14 @@ def has_few_groups(result: Result, fit: ReportedFit) -> bool:
 
 
 def formula_text(result: Result, fit: ReportedFit) -> str:
-    """With rounded constants, or with their names if the groups have their own."""
-    return fit.form if has_few_groups(result, fit) else result.text(fit)
+    """With rounded constants, or with their names if the groups have their own.
+
+    Where rivals have the same form, it also says what varies.
+    """
+    text = fit.form if has_few_groups(result, fit) else result.text(fit)
+    if len({varying_names(each) for each in result.rivals if each.form == fit.form}) > 1:
+        text += f", with {varying_names(fit)} varying"
+    return text
 
 
 def answer_lines(result: Result) -> list[str]:

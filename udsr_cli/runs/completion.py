@@ -14,6 +14,7 @@ from udsr_cli.errors import UsageError
 from udsr_cli.posterior.checks import MOST_ROWS, checks
 from udsr_cli.posterior.quantities import QuantityReader
 from udsr_cli.runs.deriving import Deriver, DeriveSettings
+from udsr_cli.runs.remarks import other_groupings
 from udsr_cli.runs.result import Result
 from udsr_cli.runs.variables import Variables
 
@@ -38,7 +39,7 @@ def completed(result: Result, data: Any, asked: Sequence[str], catalogue: str) -
         return result
     deriver = Deriver(result, data, DeriveSettings())
     rows = _usual_rows(result, deriver, asked, catalogue)
-    notes = list(result.notes)
+    notes = [*result.notes, *other_groupings(result.rivals, result.variables.group)]
     for text in asked:
         try:
             rows += deriver.rows(text)

@@ -1,5 +1,6 @@
 """`udsr fit` for either kind of data: fit the user's model, complete the result, and save it."""
 
+import math
 import time
 from collections.abc import Callable
 from dataclasses import replace
@@ -33,7 +34,9 @@ def fit(
     prepare_kernels(kind.kernels, say)
     started = time.monotonic()
     found = kind.fit(columns, notes, text, settings)
-    answer = replace(found.answer, probability=1.0)
+    odds = [(each, math.exp(-each.behind(found.answer))) for each in (found.answer, *found.rivals)]
+    total = sum(share for _, share in odds)
+    answer, *rivals = (replace(each, probability=share / total) for each, share in odds)
     variables = found.variables
     names = [each.name for each in answer.parameters]
     for quantity in settings.derive:
@@ -41,7 +44,7 @@ def fit(
     result = Result(
         status="exact" if answer.exact else "finished",
         variables=variables,
-        rivals=(answer,),
+        rivals=(answer, *rivals),
         front=(answer,),
         stages={},
         seconds=0.0,

@@ -20,3 +20,4 @@ class Fitted(NamedTuple):
     answer: ReportedFit
     notes: list[str]
     differences: dict[str, Any] | None = None
+    rivals: Sequence[ReportedFit] = ()  # in which other parameters vary by group. The best first

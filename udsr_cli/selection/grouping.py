@@ -15,7 +15,7 @@ from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.models.curve import Curve
 from udsr_cli.selection.curve_fit import CurveFit, best_of
 from udsr_cli.selection.judge import Judge
-from udsr_cli.tuning import SPARE_ROWS
+from udsr_cli.tuning import CLOSE_NATS, SPARE_ROWS
 
 _FEW_ROWS = 2  # for each parameter. With fewer, a group cannot be fitted alone
 _MANY_ROWS = 3  # with more, the fit of all groups as one is no better a start
@@ -87,6 +87,21 @@ class GroupFitter:
                 break
             fit = better
         return fit
+
+    def close_rivals(self, fit: CurveFit) -> list[CurveFit]:
+        """For each parameter that the score let vary, the best fit that shares it, if it is close.
+
+        Others may vary in its place, as a midpoint can for a plateau.
+        """
+        found = {}
+        bar = fit.nll + fit.occam + CLOSE_NATS
+        for k in sorted(set(fit.model.varying) & set(self._choices(fit.model)[0])):
+            if fit.exact or self.judge.is_hurried:
+                break
+            other = self.fit(self._sharing(fit, k), fit.found_by, bar, fixed=[k])
+            if other and other.behind(fit) < CLOSE_NATS and self.judge.keeps_shapes(other.model):
+                found[other.model.varying] = other
+        return list(found.values())
 
     def samples(self, fewest: int) -> list[Rows]:
         """Rows on which to look for starts: all groups as one, and the largest if long enough."""

@@ -30,9 +30,10 @@ from udsr_cli.runs.tables.posing import RowSplit, check_constants, draw_split, p
 from udsr_cli.runs.tables.remarks import loss_hint, remarks
 from udsr_cli.runs.tables.standard import StandardModels
 from udsr_cli.runs.tables.variables import TableVariables
-from udsr_cli.selection.curve_fit import CurveFit
+from udsr_cli.selection.curve_fit import CurveFit, best_of
 from udsr_cli.selection.curve_front import CurveFront
 from udsr_cli.selection.finishing import CurveFinisher
+from udsr_cli.selection.grouping import GroupFitter
 from udsr_cli.selection.orthogonal_judge import final_judge
 from udsr_cli.selection.required import idle_inputs
 from udsr_cli.selection.unlisted import Evidence
@@ -122,11 +123,20 @@ class TableAnalysis(Analysis[CurveFit]):
         return CurveFinisher(self._judge, refit=not self._settings.units)
 
     def usable(self) -> list[CurveFit]:
-        """Those that keep the shapes. Under `units`, a bare constant is a last resort."""
-        fits = list(filter(None, map(self._rejudged, super().usable())))
+        """Those that keep the shapes. Under `units`, a bare constant is a last resort.
+
+        With groups, the best form also stands with other choices of what varies.
+        """
+        fits = super().usable()
+        if self._settings.model:
+            fits = [fit for fit in fits if fit.is_guess]
+        if (best := best_of(fits)) and best.model.varying and not self._settings.is_pooled:
+            rng = generator(self._settings.seed, "groups")
+            fits += GroupFitter(self._front.judge, rng).close_rivals(best)
+        fits = list(filter(None, map(self._rejudged, fits)))
         fits = [fit for fit in fits if self._judge.keeps_shapes(fit.model)]
         if self._settings.model:
-            return [fit for fit in fits if fit.is_guess]
+            return fits
         inputs = set(range(len(self.data.symbols)))
         splits = self.board.tree.splits
         has_unit = any(each.test == "units" and each.template.variables & inputs for each in splits)

@@ -32,7 +32,8 @@ from udsr_cli.runs.tables.describing import describe
 from udsr_cli.runs.tables.posing import check_constants, pose
 from udsr_cli.runs.tables.remarks import remarks
 from udsr_cli.runs.tables.variables import TableVariables
-from udsr_cli.selection.curve_fit import best_of
+from udsr_cli.selection.curve_fit import CurveFit, best_of
+from udsr_cli.selection.grouping import GroupFitter
 from udsr_cli.selection.judge import Judge
 from udsr_cli.selection.orthogonal_judge import final_judge
 from udsr_cli.selection.shaping import fit_with_shapes
@@ -78,9 +79,22 @@ def fit_formula(
         starts = (dict(enumerate(each.values)) for each in mirrors)
         found = best_of([found, *(fit_model(judge, model, "fit", rng, each) for each in starts)])
     found, notes = fit_with_shapes(judge, found, table.symbols)
-    judge = final_judge(judge)
+    others = []
+    if found and found.model.varying and not settings.is_pooled:
+        others = GroupFitter(judge, rng).close_rivals(found)
+    judge = final = final_judge(judge)
+
+    def finished(fit: CurveFit) -> CurveFit | None:
+        return final.assess(final.settle(fit.model, 50, 1e-9), "fit", final=True)
+
+    def described(fit: CurveFit) -> ReportedFit | None:
+        near = final.near(fit.model)
+        return describe(reported(fit, near), near, table, split)
+
     if found and table.input_errors is not None:
-        found = judge.assess(judge.settle(found.model, 50, 1e-9), "fit", final=True)
+        found = finished(found)
+    if found:
+        found, *others = sorted([found, *filter(None, map(finished, others))], key=lambda f: f.rank)
     if found and settings.is_pooled:
         found = pooled(found, judge, None if drawn is None else list(map(names.index, drawn)))
     plain = found
@@ -114,9 +128,8 @@ def fit_formula(
         notes.append(f"χ² per degree of freedom is {statistics['chi2'] / statistics['dof']:.3g}.")
     answer = replace(answer, exact=answer.error <= problem.tolerance and not loose)
     variables = TableVariables.of(table, settings.per)
-    return Fitted(
-        table, split, settings, variables, answer, notes, differences(plain, answer, judge)
-    )
+    tests, rivals = differences(plain, answer, judge), list(filter(None, map(described, others)))
+    return Fitted(table, split, settings, variables, answer, notes, tests, rivals)
 
 
 @np.errstate(all="ignore")
