@@ -34,7 +34,7 @@ def learn():
     counts, tokens = defaultdict(Counter), 0
     for formula in formulas():
         tokens += len(formula.tokens)
-        for *context, choice in prior.Reading(formula, POSITIVE).events:
+        for *context, choice in prior.Derivation(formula, POSITIVE).events:
             counts["|".join(context)][choice] += 1
     nats = sum(n * math.log(seen.total() / n) for seen in counts.values() for n in seen.values())
     return {"nats_per_token": round(nats / tokens, 3), "counts": counts}

@@ -121,10 +121,10 @@ def test_many_curves_get_the_verdict_of_each(text, shape, verdict):
     values = np.random.default_rng(0).uniform(1, 3, (60, 2))
     curves = [parse(text.format(a=a, b=b), ["x"]) for a, b in values]
     shapes = shapes_over(0, 4, shape)
-    assert shapes.weakest(curves) == {shape: verdict} == shapes.weakest(curves[:5])
+    assert shapes.joint_verdicts(curves) == {shape: verdict} == shapes.joint_verdicts(curves[:5])
     curves[37] = parse(text.format(a=-2.1, b=2.3), ["x"])
     if verdict == "proved":
-        assert shapes.weakest(curves) is None and not shapes.seem_kept(curves)
+        assert shapes.joint_verdicts(curves) is None and not shapes.pass_coarse_sample(curves)
         assert np.flatnonzero(~np.array(list(shapes.each_keeps(curves)))).tolist() == [37]
 
 
@@ -132,5 +132,5 @@ def test_a_narrow_pole_in_one_of_many_curves_prevents_a_proof():
     poles = [*np.linspace(5.1, 9, 40), 1.2345]
     curves = [parse(f"x + 1e-9/({pole} - x)", ["x"]) for pole in poles]
     shapes = shapes_over(0, 4, "increasing(x)")
-    assert shapes.weakest(curves[:-1]) == {"increasing(x)": "proved"}
-    assert shapes.weakest(curves) != {"increasing(x)": "proved"}
+    assert shapes.joint_verdicts(curves[:-1]) == {"increasing(x)": "proved"}
+    assert shapes.joint_verdicts(curves) != {"increasing(x)": "proved"}

@@ -23,7 +23,7 @@ def nats(text, inputs=2):
 
 
 def shape(formula):
-    return tuple(prior.Reading(algebra.tidy(formula, POSITIVE), POSITIVE).events)
+    return tuple(prior.Derivation(algebra.tidy(formula, POSITIVE), POSITIVE).events)
 
 
 def shapes_of_the_suites():

@@ -10,8 +10,8 @@ from udsr_cli.fitting.problem import make_problem, split_rows
 from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.models.curve import Curve
 from udsr_cli.selection.curve_front import CurveFront
+from udsr_cli.selection.poles import Probes
 from udsr_cli.selection.refine import refine
-from udsr_cli.selection.smoothness import Probes
 
 NAMES = ["x", "y"]
 
@@ -110,7 +110,7 @@ def test_a_pole_between_the_rows_must_earn_its_place():
 )
 def test_a_short_table_hides_no_pole_however_narrow(text, wild):
     x = np.arange(1.0, 11.0)
-    assert Probes(Rows(x[:, None], x, np.ones(10))).runs_wild(parse(text, NAMES)) == wild
+    assert Probes(Rows(x[:, None], x, np.ones(10))).blows_up(parse(text, NAMES)) == wild
 
 
 def test_a_weak_term_under_strong_noise_is_kept():

@@ -1,1 +1,1 @@
-"""Operators, formulas, grammar rules and the kernels that evaluate them."""
+"""Formulas: their operators, text, algebra and limits, and the kernels that evaluate them."""

@@ -1,4 +1,7 @@
-"""What a formula's long numbers and fitted approximations stand for, so that people can read it."""
+"""Recognising closed forms for display: 2.7725… as 4*log(2), and a definition as Voigt's profile.
+
+Nothing here changes a value or a score, unlike the simple numbers of `numbers.py`.
+"""
 
 import math
 import sys
@@ -39,13 +42,13 @@ def _closed_form(value: float) -> Formula:
     size = abs(value)
     if not (1e-12 < size < 1e12 and is_long(size)) or as_simple_number(size):
         return constant(value)
-    spellings = sorted(_spellings(size), key=lambda each: len(str(each[0])))
-    if not spellings:
+    if not (candidates := list(_candidates(size))):
         return constant(value)
-    return spellings[0][1] if value > 0 else -spellings[0][1]
+    _, shortest = min(candidates, key=lambda each: len(str(each[0])))
+    return shortest if value > 0 else -shortest
 
 
-def _spellings(value: float) -> Iterator[tuple[float, Formula]]:
+def _candidates(value: float) -> Iterator[tuple[float, Formula]]:
     """Each short decimal k, with the value as 1/k or as k and one of the irrationals."""
     if (k := _short(1 / value)) and k.is_integer():
         yield k, 1 / constant(k)

@@ -1,4 +1,4 @@
-"""The key `define`: the user's own operators, each from a formula in its arguments."""
+"""Reading the key `define`: the user's own operators, each from a formula in its arguments."""
 
 import keyword
 import re
@@ -27,7 +27,7 @@ class DefineSettings:
 
 
 def read_definitions(define: Mapping[str, str], last_slots: bool = False) -> Definitions:
-    """By name. They may use each other, in whatever order they are given.
+    """The definitions by name. They may use each other, in whatever order they are given.
 
     A catalogue's take the `last_slots`, since the search may use the user's from the first.
     """
@@ -40,9 +40,11 @@ def read_definitions(define: Mapping[str, str], last_slots: bool = False) -> Def
             raise UsageError(f"define gives {name!r} twice.")
         given[name] = arguments, text
     # By name, so that a resumed run numbers them alike whatever their order.
-    order = reversed if last_slots else iter
-    free = {count: order(op.SLOTS.get(count, ())) for count in {len(a) for a, _ in given.values()}}
-    slots = {name: next(free[len(given[name][0])], None) for name in sorted(given)}
+    free = {arity: list(slots) for arity, slots in op.SLOTS.items()}
+    slots: dict[str, int] = {}
+    for name in sorted(given):
+        if left := free.get(len(given[name][0])):
+            slots[name] = left.pop() if last_slots else left.pop(0)
     found: dict[str, Definition] = {}
 
     def resolve(name: str, callers: tuple[str, ...]) -> None:
@@ -59,11 +61,12 @@ def read_definitions(define: Mapping[str, str], last_slots: bool = False) -> Def
             raise UsageError(
                 f"The definition of {name} uses {unknown[0]!r}, which is not among its arguments."
             )
-        for index in set(range(len(arguments))) - body.variables:
-            raise UsageError(f"The definition of {name} does not use {arguments[index]!r}.")
-        if len((body := body.written_out()).tokens) > _LONGEST:
+        if unused := [each for i, each in enumerate(arguments) if i not in body.variables]:
+            raise UsageError(f"The definition of {name} does not use {unused[0]!r}.")
+        body = body.written_out()
+        if len(body.tokens) > _LONGEST:
             raise UsageError(f"Written out, the definition of {name} has over {_LONGEST} nodes.")
-        found[name] = Definition(name, arguments, body, slots[name])
+        found[name] = Definition(name, arguments, body, slots.get(name))
 
     for name in given:
         resolve(name, ())
@@ -71,14 +74,15 @@ def read_definitions(define: Mapping[str, str], last_slots: bool = False) -> Def
 
 
 def _read_head(head: str) -> tuple[str, tuple[str, ...]]:
+    """The name and the arguments in text such as soft(u)."""
     call = re.fullmatch(r"([^(]*)\((.*)\)", as_parsed(head).strip())
-    name, *arguments = map(str.strip, [call[1], *call[2].split(",")]) if call else [""]
-    names = [name, *arguments]
+    names = [each.strip() for each in (call[1], *call[2].split(","))] if call else [""]
     if not all(each.isidentifier() and not keyword.iskeyword(each) for each in names):
         raise UsageError(
             f"define cannot read {head!r}. Give a name and its arguments, as in "
             "{soft(u): log(1 + exp(u))}."
         )
+    name, *arguments = names
     if len(set(arguments)) < len(arguments):
         raise UsageError(f"The arguments of {head!r} need different names.")
     if is_function(name) or name in op.TOKEN_NAMES[: op.DEFINED]:

@@ -1,4 +1,7 @@
-"""A formula's derivatives, from the operators' own partial derivatives."""
+"""Derivatives: a formula's by an input or by its constants, and any function's by differences.
+
+Those of a formula are exact, and come from the operators' own partial derivatives.
+"""
 
 from collections.abc import Callable
 from functools import partial
@@ -22,7 +25,7 @@ _Taped = tuple[Any, Callable[[Any], None] | None]
 
 
 def derivative(formula: Formula, index: int) -> Formula:
-    """By that input, wherever it has one. It is not tidied.
+    """The derivative by that input as a formula, wherever it has one. It is not tidied.
 
     Raises ValueError for gamma of that input, whose derivative no operator spells.
     """
@@ -81,3 +84,15 @@ def gradient(formula: Formula, X: Floats) -> tuple[Floats, Floats]:
     if pass_on:
         pass_on(1.0)
     return values + np.zeros(len(X)), slopes
+
+
+def central_difference(
+    function: Callable[[Any], Any], x: Any, step: Floats | float, direction: Floats | float = 1.0
+) -> Any:
+    """The function's slope at x along `direction`, from its values a `step` to either side.
+
+    `step` is one number, or one for each row of x. With one number, `direction` may be a stack of
+    directions, if the function takes a stack of points.
+    """
+    shift = np.multiply.outer(step, direction)
+    return (function(x + shift) - function(x - shift)) / (2 * step)

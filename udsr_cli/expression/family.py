@@ -33,7 +33,7 @@ class CurveFamily(NamedTuple):
 
     @np.errstate(all="ignore")
     def evaluate(self, points: Floats, curves: slice = slice(None)) -> Floats:
-        """Those curves × points."""
+        """The values, as curves × points."""
         constants = self.constants[curves]
         columns = [*points.T, *constants.T[:, :, None]]
         values = self.formula.fold(columns.__getitem__, np.float64, operate)

@@ -41,7 +41,7 @@ class Formula:
                 stack.append(on_variable(token - op.VARIABLE))
             elif token == op.CONST:
                 stack.append(on_constant(constants.pop()))
-            elif op.POW < token < op.MIN or token >= op.DEFINED_UNARY:
+            elif op.POW < token < op.MIN or token >= op.DEFINED_UNARY:  # `op.arity` is 1, inlined
                 stack.append(on_operator(token, stack.pop()))
             else:
                 stack.append(on_operator(token, stack.pop(), stack.pop()))
@@ -78,14 +78,12 @@ class Formula:
         return Formula(self.tokens, tuple(map(float, constants)))
 
     def to_json(self) -> dict[str, Any]:
-        own = {
-            op.token_name(d.slot or 0): {"name": d.name, "arguments": d.arguments}
-            | d.body.to_json()
-            for d in self.definitions
-        }
         names = list(map(op.token_name, self.tokens))
-        stored = {"tokens": names, "constants": list(self.constants)}
-        return {**stored, "definitions": own} if own else stored
+        stored: dict[str, Any] = {"tokens": names, "constants": list(self.constants)}
+        for each in self.definitions:
+            fields = {"name": each.name, "arguments": each.arguments, **each.body.to_json()}
+            stored.setdefault("definitions", {})[op.token_name(each.slot or 0)] = fields
+        return stored
 
     @staticmethod
     def from_json(stored: Mapping[str, Any]) -> Formula:
@@ -197,6 +195,7 @@ def constant(value: float) -> Formula:
 
 
 def apply(token: int, *arguments: Formula | float) -> Formula:
+    """The operator `token` on these arguments, with nothing simplified."""
     tokens: tuple[int, ...] = (token,)
     constants: tuple[float, ...] = ()
     for argument in arguments:

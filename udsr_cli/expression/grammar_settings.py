@@ -1,4 +1,4 @@
-"""The switches of the grammar, apart from it so that reading a config does not load Numba."""
+"""The `grammar` section of the config. It is apart from `grammar.py`, which loads Numba."""
 
 from dataclasses import dataclass
 

@@ -28,7 +28,7 @@ class Interval(NamedTuple):
 
 @np.errstate(all="ignore")
 def enclose_each(formula: Formula, lows: Floats, highs: Floats) -> Interval:
-    """For many boxes at once: `lows` and `highs` are boxes × inputs."""
+    """Bounds on the formula's value over each box. `lows` and `highs` are boxes × inputs."""
     # A derivative repeats its parts many times, so each distinct part is numbered and done once.
     places: dict[tuple, int] = {}
     found: list[Interval] = []
@@ -74,12 +74,12 @@ def _divide(a: Interval, b: Interval) -> Interval:
     return Interval(low, high, (b.low < 0) & (b.high > 0) | (b.low == 0) & (b.high == 0))
 
 
-def _sizes(a: Interval) -> Interval:
+def _absolute(a: Interval) -> Interval:
     return Interval(np.maximum(np.maximum(a.low, -a.high), 0.0), np.maximum(-a.low, a.high))
 
 
 def _even(token: int, a: Interval) -> Interval:
-    return _corners(op.OPERATORS[token].value, _sizes(a))
+    return _corners(op.OPERATORS[token].value, _absolute(a))
 
 
 def _power(a: Interval, b: Interval) -> Interval:
@@ -88,7 +88,7 @@ def _power(a: Interval, b: Interval) -> Interval:
         return Interval(low, high, a.low < 0)
     has_pole = (b.low < 0) & (a.low < 0) & (a.high > 0)
     if b.low % 2 == 0:
-        a = _sizes(a)
+        a = _absolute(a)
     else:
         a = Interval(a.low + 0.0, np.where((a.high == 0) & (a.low < 0), -0.0, a.high))
     return _corners(np.power, a, b)._replace(broken=has_pole)
@@ -125,7 +125,7 @@ _RULES: dict[int, Callable[..., Interval]] = {
     op.RECIPROCAL: partial(_divide, Interval(1.0, 1.0)),
     op.SQUARE: partial(_even, op.SQUARE),
     op.COSH: partial(_even, op.COSH),
-    op.ABS: _sizes,
+    op.ABS: _absolute,
     op.GAMMA: _gamma,
     op.SIN: partial(_sinusoid, op.SIN, math.pi / 2),
     op.COS: partial(_sinusoid, op.COS, 0.0),

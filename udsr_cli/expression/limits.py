@@ -1,9 +1,12 @@
-"""The user's limits on formulas, which hold for every member of a front."""
+"""The user's limits on formulas: operators, size, nesting, required inputs and shapes.
+
+They hold for every member of a front. `grammar.py` also steers the searches' trees by them.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from udsr_cli.errors import UsageError
 from udsr_cli.expression import operators as op
@@ -29,6 +32,7 @@ DEFAULT_OPERATORS = (
     "cos",
 )
 LARGEST_MAX_SIZE = 1000
+_ANY_NESTING = 10**6
 _WAIVED = {"operators": frozenset(range(op.DEFINED)), "max_size": LARGEST_MAX_SIZE}
 
 # What counts as a function for nesting. Arithmetic and whole powers do not.
@@ -49,8 +53,19 @@ class LimitSettings(ShapeSettings, DefineSettings):
     require: list[str] = field(default_factory=list)
 
 
+class _Subtree(NamedTuple):
+    """What `Limits.admits` has found out about a subtree."""
+
+    number: float | None = None  # its value, if it is a constant
+    functions: frozenset[int] = frozenset()
+    nesting: int = 0  # of those functions
+    is_admitted: bool = True
+
+
 @dataclass(frozen=True)
 class Limits:
+    """`LimitSettings` once they are checked, with tokens and columns in the place of names."""
+
     operators: frozenset[int] = frozenset(map(op.token_named, DEFAULT_OPERATORS))
     max_size: int = LimitSettings.max_size
     max_nesting: int = LimitSettings.max_nesting
@@ -94,7 +109,7 @@ class Limits:
 
     @cached_property
     def of_standard_models(self) -> "Limits":
-        """A dozen peaks need more nodes than a search should try, and a plateau needs `min`."""
+        """Without the `waived` keys: a dozen peaks need many nodes, and a plateau needs `min`."""
         lifted: dict[str, Any] = {key: _WAIVED[key] for key in self.waived}
         return replace(self, **lifted)
 
@@ -106,39 +121,40 @@ class Limits:
     def allows(self, *tokens: int) -> bool:
         return self.operators.issuperset(tokens)
 
-    def admits(self, formula: Formula, size: int) -> bool:
+    def admits(self, formula: Formula, size: int = 0) -> bool:
+        """Whether the form keeps all limits but the shapes. Without its `size`, any size passes."""
         if size > self.max_size or not self.required <= formula.variables:
             return False
-        _, inside, _ = formula.fold(lambda _: _LEAF, lambda value: (value, *_LEAF[1:]), self._visit)
-        return _BARRED not in inside
+        return formula.fold(lambda _: _Subtree(), _Subtree, self._visit).is_admitted
 
-    def keeps_shapes(self, formula: Formula) -> bool:
-        """With its constants as they are, unlike `admits`. A proof takes milliseconds."""
-        return self.shapes is None or self.shapes.verdicts(formula) is not None
+    def keeps_shapes(self, *curves: Formula) -> bool:
+        """Whether curves of one form all have the shapes. A proof takes milliseconds."""
+        return self.shapes is None or self.shapes.joint_verdicts(curves) is not None
 
-    def _visit(self, token: int, *arguments: "_Summary") -> "_Summary":
+    def _visit(self, token: int, *arguments: _Subtree) -> _Subtree:
         first, last = arguments[0], arguments[-1]
-        inside, depth = first[1] | last[1], max(first[2], last[2])
-        exponent = last[0] if token == op.POW else None
-        spelled = token in self.operators or any(
-            self.allows(*way) for way in _spellings(token, exponent)
-        )
-        if not spelled and isinstance(token, Defined):
-            spelled = Limits(self.operators, max_nesting=10**6).admits(token.definition.body, 0)
+        exponent = last.number if token == op.POW else None
+        if not (first.is_admitted and last.is_admitted and self._can_write(token, exponent)):
+            return _Subtree(is_admitted=False)
+        inside = first.functions | last.functions
+        nesting = max(first.nesting, last.nesting)
         function = op.SQRT if exponent is not None and exponent % 1 == 0.5 else token
-        if function in FUNCTIONS:
-            spelled &= depth < self.max_nesting
-            spelled &= all((function, inner) not in self.not_inside for inner in inside)
-            inside, depth = inside | {function}, depth + 1
-        return None, inside if spelled else inside | {_BARRED}, depth
+        if function not in FUNCTIONS:
+            return _Subtree(None, inside, nesting)
+        is_barred = any((function, inner) in self.not_inside for inner in inside)
+        is_admitted = nesting < self.max_nesting and not is_barred
+        return _Subtree(None, inside | {function}, nesting + 1, is_admitted)
+
+    def _can_write(self, token: int, exponent: float | None) -> bool:
+        """Whether the operator is allowed, or those that are allowed can stand in for it."""
+        if token in self.operators:
+            return True
+        if isinstance(token, Defined):
+            return Limits(self.operators, max_nesting=_ANY_NESTING).admits(token.definition.body)
+        return any(self.allows(*tokens) for tokens in _substitutes(token, exponent))
 
 
-NO_LIMITS = Limits(frozenset(range(op.CONST)), max_nesting=10**6)
-
-# Of a subtree: its value if it is a constant, the functions in it, and how deep they nest.
-_Summary = tuple[float | None, frozenset[int], int]
-_LEAF: _Summary = (None, frozenset(), 0)
-_BARRED = -1  # among those functions, marks a subtree that breaks a limit
+NO_LIMITS = Limits(frozenset(range(op.CONST)), max_nesting=_ANY_NESTING)
 
 
 def _operator_named(name: str, definitions: Definitions) -> int:
@@ -159,13 +175,13 @@ def _function_named(name: str, definitions: Definitions) -> int:
     return token
 
 
-def _spellings(token: int, exponent: float | None) -> Sequence[tuple[int, ...]]:
+def _substitutes(token: int, exponent: float | None) -> Sequence[tuple[int, ...]]:
     """The sets of operators that can each write `token`: x**3 is x*x*x, and x - y is x + (-1)*y."""
     if exponent is not None and exponent % 0.5 == 0:
         whole = (op.MUL,) if abs(exponent) > 1 else ()
         root = (op.SQRT,) if exponent % 1 else ()
         inverses = [(op.DIV,), (op.RECIPROCAL,)] if exponent < 0 else [()]
-        return [(op.POW,), *(whole + root + inverse for inverse in inverses)]
+        return [whole + root + inverse for inverse in inverses]
     others: dict[int, list[tuple[int, ...]]] = {
         op.SUB: [(op.ADD, op.MUL), (op.ADD, op.NEG)],
         op.NEG: [(op.MUL,), (op.SUB,)],
@@ -176,4 +192,4 @@ def _spellings(token: int, exponent: float | None) -> Sequence[tuple[int, ...]]:
         op.COSH: [(op.EXP, op.ADD, op.DIV), (op.EXP, op.ADD, op.MUL)],
         op.SIGMOID: [(op.EXP, op.ADD, op.DIV)],
     }
-    return [(token,), *others.get(token, [])]
+    return others.get(token, [])

@@ -1,4 +1,7 @@
-"""Constants that have a closed form: small fractions, and their multiples of powers of π."""
+"""Simple numbers: small fractions, and their multiples of powers of π.
+
+A constant that equals one counts as part of the form, and not as a fitted parameter.
+"""
 
 import math
 from bisect import bisect_left
@@ -36,6 +39,7 @@ class SimpleNumber(NamedTuple):
 
 
 def _tabulate() -> tuple[list[float], np.ndarray]:
+    """The positive simple numbers in rising order: their values, and their fields."""
     grid = np.meshgrid(
         np.arange(1, MAX_WHOLE_NUMBER + 1), np.arange(1, MAX_DENOMINATOR + 1), PI_POWERS
     )

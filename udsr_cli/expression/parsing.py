@@ -1,4 +1,4 @@
-"""Text to formulas. The text is parsed, never executed."""
+"""Parsing text into formulas. The text is never executed."""
 
 import ast
 import math
@@ -31,7 +31,8 @@ _ARITHMETIC = {ast.Add: op.ADD, ast.Sub: op.SUB, ast.Mult: op.MUL, ast.Div: op.D
 _SYNONYMS = {"ln": "log", "Abs": "abs", "arcsin": "asin", "arccos": "acos", "arctan": "atan"}
 _SYNONYMS |= {"minimum": "min", "Min": "min", "maximum": "max", "Max": "max"}
 _FUNCTIONS = op.TOKEN_NAMES[op.NEG : op.DEFINED]
-_DERIVED: dict[str, Callable[[Formula], Formula]] = {
+# Those that have no operator of their own.
+DERIVED_FUNCTIONS: dict[str, Callable[[Formula], Formula]] = {
     "cot": lambda a: apply(op.COS, a) / apply(op.SIN, a),
     "log10": lambda a: apply(op.LOG, a) / math.log(10),
 }
@@ -44,10 +45,11 @@ def as_parsed(text: str) -> str:
 
 def is_function(name: str, definitions: Definitions = NO_DEFINITIONS) -> bool:
     """Whether a formula may call this name."""
-    return name in {*_FUNCTIONS, *_DERIVED, *_SYNONYMS, "heaviside", *definitions}
+    return name in {*_FUNCTIONS, *DERIVED_FUNCTIONS, *_SYNONYMS, "heaviside", *definitions}
 
 
 def called_names(text: str) -> list[str]:
+    """The names that stand before an opening bracket."""
     return re.findall(r"([^\W\d]\w*)[\s)]*\(", as_parsed(text))
 
 
@@ -102,19 +104,22 @@ def parse_with_parameters(
         refuse(f"{ast.unparse(node)[:60]!r} is not a number, a name or arithmetic")
 
     def call(written: str, arguments: list[Formula]) -> Formula:
-        name, count = _SYNONYMS.get(written, written), 1
+        name = _SYNONYMS.get(written, written)
+        count = 1
         function: Callable[..., Formula]
         if name in definitions:
-            function, count = definitions[name], len(definitions[name].arguments)
-        elif name in _DERIVED:
-            function = _DERIVED[name]
+            function = definitions[name]
+            count = len(definitions[name].arguments)
+        elif name in DERIVED_FUNCTIONS:
+            function = DERIVED_FUNCTIONS[name]
         elif name in _FUNCTIONS:
-            function, count = partial(apply, op.token_named(name)), op.arity(op.token_named(name))
+            function = partial(apply, op.token_named(name))
+            count = op.arity(op.token_named(name))
         else:
-            functions = ", ".join([*_FUNCTIONS, *_DERIVED, *definitions])
+            functions = ", ".join([*_FUNCTIONS, *DERIVED_FUNCTIONS, *definitions])
             refuse(f"{name!r} is not one of the functions {functions}")
         if name in ("min", "max") and len(arguments) > count:
-            return reduce(partial(apply, op.token_named(name)), arguments)
+            return reduce(function, arguments)
         if len(arguments) != count:
             refuse(f"{written} takes {counted(count, 'argument')}, not {len(arguments)}")
         return function(*arguments)

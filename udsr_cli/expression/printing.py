@@ -25,13 +25,17 @@ class _Text(NamedTuple):
     def __str__(self) -> str:
         above = "*".join(self.above) or "1"
         below = "*".join(self.below)
-        below = f"/({below})" if len(self.below) > 1 else f"/{below}" if below else ""
-        return ("-" if self.negative else "") + above + below
+        if len(self.below) > 1:
+            below = f"({below})"
+        sign = "-" if self.negative else ""
+        return f"{sign}{above}/{below}" if below else sign + above
 
     def within(self, binding: int) -> str:
+        """In brackets, unless it binds at least that tightly."""
         return str(self) if self.binding >= binding else f"({self})"
 
     def factors(self) -> "_Text":
+        """As an operand of a product: a sum becomes one factor, in brackets."""
         return self if self.binding >= _PRODUCT else _Text((f"({self})",))
 
 
@@ -113,9 +117,10 @@ def _operation(calls: Mapping[int, str], token: int, a: _Text, b: _Text | None =
         return _Text((calls[token].format(inside) if token in calls else f"{name}({inside})",))
     if token == op.POW:
         return _Text((f"{a.within(_ATOM)}**{b.within(_ATOM)}",), binding=_POWER)
-    a, b = (a, b.factors()) if token in (op.ADD, op.SUB) else (a.factors(), b.factors())
+    b = b.factors()
     if token in (op.ADD, op.SUB):
         sign = "-" if b.negative != (token == op.SUB) else "+"
         return _Text((f"{a} {sign} {b._replace(negative=False)}",), binding=_SUM)
+    a = a.factors()
     above, below = (b.above, b.below) if token == op.MUL else (b.below, b.above)
     return _Text(a.above + above, a.below + below, a.negative != b.negative, _PRODUCT)

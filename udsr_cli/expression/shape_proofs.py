@@ -1,6 +1,7 @@
-"""Proving a shape by intervals: boxes are split until each is decided, or a point refutes it.
+"""Proving shape constraints by interval branch and bound.
 
-A proof is for a family of curves. Each box belongs to one, whose constants are its last columns.
+Boxes are split until each is decided, or a point refutes the shape. A proof is for a family of
+curves. Each box belongs to one, whose constants are its last columns.
 """
 
 from collections.abc import Callable, Iterator
@@ -20,7 +21,8 @@ from udsr_cli.expression.subtrees import Subtrees
 # True if proved, False if refuted, and None if neither.
 Finding = bool | None
 
-_ROUNDS, _BOXES = 8, 512  # the most rounds of splitting, and the most open boxes
+_ROUNDS = 8  # the most rounds of splitting
+_BOXES = 512  # the most that stay open
 _BOXES_FOR_A_CURVE = 4  # where that comes to more
 _LONGEST = 1500  # tokens of a derivative
 # Not a half, so that a pole at a round number lies inside a box and not between two.
@@ -34,7 +36,7 @@ def prove_defined(family: CurveFamily, domain: Domain) -> Finding:
     """Whether each curve has a value all over the domain, and no pole."""
     formula = family.formula
 
-    def room(lows: Floats, highs: Floats) -> Floats:
+    def least_slack(lows: Floats, highs: Floats) -> Floats:
         low, high, broken = enclose_each(formula, lows, highs)
         is_endless = np.isinf(highs - lows)[:, sorted(formula.variables)].any(axis=1)
         # Towards an infinite end, it may overflow.
@@ -45,7 +47,7 @@ def prove_defined(family: CurveFamily, domain: Domain) -> Finding:
     def refutes(lows: Floats, middles: Floats, highs: Floats) -> np.ndarray:
         return np.isnan(formula.evaluate(middles))
 
-    return _subdivide(domain, family, room, refutes)
+    return _subdivide(domain, family, least_slack, refutes)
 
 
 def prove_shape(family: CurveFamily, shape: Shape, domain: Domain, is_defined: bool) -> Finding:
@@ -64,15 +66,17 @@ def prove_shape(family: CurveFamily, shape: Shape, domain: Domain, is_defined: b
             derived = algebra.tidy(derivative(derived, shape.column), positive)
         except ValueError:
             return None
-    size = np.median(np.abs(family.evaluate(domain.landmarks)))
-    slack = _ROUNDING * size / domain.widths[shape.column] ** shape.order if shape.order else 0.0
+    size = np.median(np.abs(family.evaluate(domain.quantiles)))
+    tolerance = 0.0
+    if shape.order:
+        tolerance = _ROUNDING * size / domain.widths[shape.column] ** shape.order
 
     def prove_side(sign: float, bound: float) -> Finding:
         # Terms that cancel widen an interval, and as one product they often vanish.
         excess = sign * (derived - bound)
         spellings = dict.fromkeys([excess, algebra.as_product(excess, positive)])
 
-        def room(lows: Floats, highs: Floats) -> Floats:
+        def least_slack(lows: Floats, highs: Floats) -> Floats:
             least = np.max([enclose_each(each, lows, highs).low for each in spellings], axis=0)
             for low, high, _ in (enclose_each(kink, lows, highs) for kink in kinks):
                 least[(low <= 0) & (high >= 0)] = -np.inf
@@ -81,7 +85,7 @@ def prove_shape(family: CurveFamily, shape: Shape, domain: Domain, is_defined: b
             return least
 
         def refutes(lows: Floats, middles: Floats, highs: Floats) -> np.ndarray:
-            at_middle = np.all([each.evaluate(middles) < -slack for each in spellings], axis=0)
+            at_middle = np.all([each.evaluate(middles) < -tolerance for each in spellings], axis=0)
             if not shape.order:
                 return at_middle
             # The derivative shows no jump, and no fall through a pole. The values either side do.
@@ -93,10 +97,12 @@ def prove_shape(family: CurveFamily, shape: Shape, domain: Domain, is_defined: b
             change = f[2] - f[0] if shape.order == 1 else (1 - share) * f[0] + share * f[2] - f[1]
             return at_middle | (sign * change < -_ROUNDING * (np.abs(f[1]) + size))
 
-        return _subdivide(domain, family, room, refutes)
+        return _subdivide(domain, family, least_slack, refutes)
 
     findings = [prove_side(*side) for side in shape.sides]
-    return False if False in findings else None if None in findings else True
+    if False in findings:
+        return False
+    return None if None in findings else True
 
 
 def _kinks(formula: Formula, order: int) -> Iterator[Formula]:
@@ -106,17 +112,18 @@ def _kinks(formula: Formula, order: int) -> Iterator[Formula]:
         if (order and token in (op.STEP, op.SIGN)) or (order == 2 and token == op.ABS):
             yield tree[node + 1]
         elif order == 2 and token in (op.MIN, op.MAX):
-            yield tree[node + 1] - tree[tree.ends[node + 1]]
+            first, second = tree.arguments(node)
+            yield tree[first] - tree[second]
 
 
 @np.errstate(all="ignore")
 def _subdivide(
     domain: Domain,
     family: CurveFamily,
-    room: Callable[[Floats, Floats], Floats],
+    least_slack: Callable[[Floats, Floats], Floats],
     refutes: Callable[[Floats, Floats, Floats], np.ndarray],
 ) -> Finding:
-    """A box is decided once its room is not negative. Boxes are kept in the unit cube.
+    """A box is decided once its `least_slack` is not negative. Boxes are kept in the unit cube.
 
     `refutes` gets the lowest corners of the other boxes, their middles and their highest corners.
     """
@@ -131,20 +138,22 @@ def _subdivide(
         ends = np.array(
             [np.hstack([domain.at(each, to_infinity=True), constants]) for each in (lows, highs)]
         )
-        rooms = room(*ends)
-        open_ = np.argsort(rooms, kind="stable")[: np.count_nonzero(rooms < 0)]
+        slacks = least_slack(*ends)
+        open_ = np.argsort(slacks, kind="stable")[: np.count_nonzero(slacks < 0)]
         if not len(open_):
-            return is_whole or None
+            return True if is_whole else None
         first, last = np.nan_to_num(ends[:, open_], posinf=_FAR, neginf=-_FAR)
         middles = np.hstack([domain.at((lows[open_] + highs[open_]) / 2), constants[open_]])
         if refutes(first, middles, last).any():
             return False
         if len(open_) > most:  # there will be no proof, but the worst boxes may yet refute it
-            open_, is_whole = open_[: _BOXES // 16], False
+            open_ = open_[: _BOXES // 16]
+            is_whole = False
             most = _BOXES
         lows, highs, constants = lows[open_], highs[open_], constants[open_]
         while len(lows) <= most:
-            each, side = np.arange(len(lows)), ((highs - lows) * is_cut).argmax(axis=1)
+            each = np.arange(len(lows))
+            side = ((highs - lows) * is_cut).argmax(axis=1)
             above, below = lows.copy(), highs.copy()
             cut = lows[each, side] + _CUT * (highs - lows)[each, side]
             above[each, side] = below[each, side] = cut

@@ -1,4 +1,7 @@
-"""Shapes at sample points: each becomes many sums of a formula's values that are never negative."""
+"""Testing shape constraints at sample points, where each is a set of linear inequalities.
+
+An inequality bounds a weighted sum of the formula's values at up to three points in a line.
+"""
 
 from collections.abc import Iterator, Sequence
 
@@ -24,25 +27,27 @@ class ShapeSample:
         # For each side of a shape: three places, their weights, and what is taken off the sum.
         terms: list[tuple[np.ndarray, Floats, Floats]] = []
         for index in sorted({shape.column for shape in shapes if shape.order} or {0}):
-            points, first = domain.lines(index, lines, count // lines), sum(map(len, blocks))
+            points = domain.lines(index, lines, count // lines)
+            first = sum(map(len, blocks))
             blocks.append(points.reshape(-1, points.shape[2]))
             places = first + np.arange(len(blocks[-1])).reshape(lines, -1)
             for shape in (shape for shape in shapes if shape.column == index or not shape.order):
-                at, weights = _differences(places, points[:, :, index], shape.order)
-                terms += [(at, s * weights, np.full(at.shape[1], s * b)) for s, b in shape.sides]
+                at, weights = _stencils(places, points[:, :, index], shape.order)
+                for sign, bound in shape.sides:
+                    terms.append((at, sign * weights, np.full(at.shape[1], sign * bound)))
         terms.append((np.zeros((3, 1), dtype=int), np.zeros((3, 1)), np.zeros(1)))  # never empty
         self.points = np.asfortranarray(np.vstack(blocks))
         self._places, self._weights, self._bounds = map(np.hstack, zip(*terms, strict=True))
         self._is_finite = bool(np.isfinite([domain.lows, domain.highs]).all())
 
-    def rooms(self, values: Floats) -> Floats:
+    def slacks(self, values: Floats) -> Floats:
         """For formulas × points: by how much each sum is above its bound.
 
         A difference that is so small that rounding shows in its derivatives is NaN.
         """
         terms = values[:, self._places] * self._weights
-        rooms = terms.sum(axis=1) - self._bounds
-        return np.where(np.abs(rooms) < _FAINT * np.abs(terms[:, 1]), np.nan, rooms)
+        slacks = terms.sum(axis=1) - self._bounds
+        return np.where(np.abs(slacks) < _FAINT * np.abs(terms[:, 1]), np.nan, slacks)
 
     def passes(self, formula: Formula) -> bool:
         return bool(self._pass(formula.evaluate(self.points)[None])[0])
@@ -65,14 +70,20 @@ class ShapeSample:
         return is_defined & ~(terms.sum(axis=1) + rounding < self._bounds).any(axis=1)
 
 
-def _differences(places: np.ndarray, x: Floats, order: int) -> tuple[np.ndarray, Floats]:
-    """The value, the rise to the next point, or the height of the chord above the middle point."""
+def _stencils(places: np.ndarray, x: Floats, order: int) -> tuple[np.ndarray, Floats]:
+    """The places and weights of each sum, both as 3 × sums.
+
+    By `order`, it is the value, the rise to the next point, or the height of the chord above the
+    middle point.
+    """
     steps = max(x.shape[1] - order, 0)
     at = np.array([places[:, min(k, order) :][:, :steps].ravel() for k in range(3)])
     weights = np.zeros(at.shape)
     if order == 2:
         share = ((x[:, 1:-1] - x[:, :-2]) / (x[:, 2:] - x[:, :-2])).ravel()
         weights[0], weights[1], weights[2] = 1 - share, -1, share
+    elif order == 1:
+        weights[0], weights[1] = -1, 1
     else:
-        weights[0], weights[1] = (-1, 1) if order else (1, 0)
+        weights[0] = 1
     return at, weights

@@ -1,4 +1,4 @@
-"""The keys `shape` and `domain`: reading them, and refusing what contradicts itself."""
+"""Reading the keys `shape` and `domain`, and refusing shapes that contradict each other."""
 
 import math
 import re
@@ -50,9 +50,11 @@ def read_shapes(
     seen: dict[str, int] = {}
 
     def index(name: str, where: str) -> int:
-        if inputs is not None and name not in inputs:
+        if inputs is None:
+            return seen.setdefault(name, len(seen))
+        if name not in inputs:
             raise UsageError(f"{where} names {name!r}, which is not among the inputs.")
-        return seen.setdefault(name, len(seen)) if inputs is None else inputs[name]
+        return inputs[name]
 
     shapes = []
     for text in dict.fromkeys(map(str.strip, settings.shape)):

@@ -1,4 +1,8 @@
-"""The shapes that a formula must have over the domain, and how well that is known of one."""
+"""Shape constraints, such as increasing(x), and the verdict on whether a formula keeps them.
+
+A few sample points reject most formulas. For the rest a proof is tried, and failing that many
+more points.
+"""
 
 from __future__ import annotations
 
@@ -19,8 +23,9 @@ from udsr_cli.expression.shape_samples import ShapeSample
 from udsr_cli.expression.shape_settings import Shape, ShapeSettings, read_shapes
 
 PROVED, SAMPLED = "proved", "sampled"
-# Sample points: for a first look, for each of many curves, and for a curve by itself.
-_FEW, _SOME, _MANY = 256, 2048, 65_536
+_COARSE = 256  # sample points, for a first look
+_MEDIUM = 2048  # for each of many curves
+_FINE = 65_536  # for a curve by itself
 _ONE_BY_ONE = 16  # curves. More are examined at once, as a family.
 _REMEMBERED = 4096  # verdicts
 # Noise puts rows beyond a bound too, but not by this many standard errors.
@@ -42,37 +47,37 @@ class ShapeConstraints:
     ) -> ShapeConstraints | None:
         """None if no shape is asked for. Without the rows, it only checks the settings."""
         shapes, ends = read_shapes(settings, None if X is None else inputs)
-        return (
-            ShapeConstraints(shapes, Domain.around(X, ends)) if shapes and X is not None else None
-        )
+        if not shapes or X is None:
+            return None
+        return ShapeConstraints(shapes, Domain.around(X, ends))
 
     @cached_property
-    def few(self) -> ShapeSample:
+    def coarse(self) -> ShapeSample:
         """Enough points to turn away most formulas, in microseconds."""
-        return ShapeSample(self.shapes, self.domain, _FEW * min(len(self.domain.lows), 2))
+        return ShapeSample(self.shapes, self.domain, _COARSE * min(len(self.domain.lows), 2))
 
     @cached_property
-    def _some(self) -> ShapeSample:
-        return ShapeSample(self.shapes, self.domain, _SOME)
+    def _medium(self) -> ShapeSample:
+        return ShapeSample(self.shapes, self.domain, _MEDIUM)
 
     @cached_property
-    def _many(self) -> ShapeSample:
-        return ShapeSample(self.shapes, self.domain, _MANY)
+    def _fine(self) -> ShapeSample:
+        return ShapeSample(self.shapes, self.domain, _FINE)
 
     @property
     def bounds(self) -> tuple[float, float]:
-        """Of the formula's value."""
+        """The lowest and the highest value that the formula may take."""
         ends = [(-math.inf, math.inf), *((s.low, s.high) for s in self.shapes if not s.order)]
         return max(low for low, _ in ends), min(high for _, high in ends)
 
     def verdicts(self, formula: Formula) -> dict[str, str] | None:
         """For each shape, PROVED or SAMPLED. None if the formula breaks one, or is undefined."""
-        return self._recalled(CurveFamily(formula, np.empty((1, 0))))
+        return self._cached_verdicts(CurveFamily(formula, np.empty((1, 0))))
 
-    def weakest(self, curves: Sequence[Formula]) -> dict[str, str] | None:
+    def joint_verdicts(self, curves: Sequence[Formula]) -> dict[str, str] | None:
         """The verdicts on curves of one form: a shape is proved only if it is for each."""
         if len(curves) > _ONE_BY_ONE:
-            return self.verdicts(curves[0]) and self._recalled(self._family(curves))
+            return self.verdicts(curves[0]) and self._cached_verdicts(self._family(curves))
         found: dict[str, str] = {}
         for verdicts in map(self.verdicts, curves):
             if verdicts is None:
@@ -80,18 +85,19 @@ class ShapeConstraints:
             found |= {k: v for k, v in verdicts.items() if found.get(k, PROVED) == PROVED}
         return found
 
-    def seem_kept(self, curves: Sequence[Formula]) -> bool:
+    def pass_coarse_sample(self, curves: Sequence[Formula]) -> bool:
         """Whether curves of one form all pass on a few points."""
-        return all(self.few.each_passes(self._family(curves)))
+        return all(self.coarse.each_passes(self._family(curves)))
 
     def each_keeps(self, curves: Sequence[Formula]) -> Iterator[bool]:
         """For each of these curves of one form. If they are many, it goes by sample points."""
         family = self._family(curves)
         if len(family.constants) > _ONE_BY_ONE:
-            return self._some.each_passes(family)
+            return self._medium.each_passes(family)
         return (self.verdicts(curve) is not None for curve in curves)
 
     def in_words(self, symbols: Sequence[str]) -> str:
+        """A note that says over which ranges the shapes hold."""
         ends = list(zip(symbols, self.domain.lows, self.domain.highs, strict=True))
         ranges = ", ".join(f"{name} from {low:g} to {high:g}" for name, low, high in ends[:12])
         return f"The shapes hold for {ranges}{', ...' if len(ends) > 12 else '.'}"
@@ -99,12 +105,14 @@ class ShapeConstraints:
     def check_data(self, X: Floats, y: Floats) -> None:
         """Refuse bounds that the target's mean, or most of its rows, plainly lie beyond."""
         y = y[self.domain.holds(X)]
-        for shape in self.shapes if len(y) > 2 else ():
+        if len(y) <= 2:
+            return
+        for shape in (shape for shape in self.shapes if not shape.order):
             beyond = np.maximum(shape.low - y, y - shape.high) > 0
             miss = max(shape.low - y.mean(), y.mean() - shape.high)
             errors = _PLAINLY / math.sqrt(len(y))
             is_plain = miss > errors * y.std(ddof=1) or beyond.mean() > (1 + errors) / 2
-            if not shape.order and is_plain and beyond.mean() > 0.5:
+            if is_plain and beyond.mean() > 0.5:
                 raise UsageError(
                     f"The data contradict the shape {shape.text}: the target runs from "
                     f"{y.min():g} to {y.max():g}, and {beyond.sum()} of {len(y)} rows break it."
@@ -113,7 +121,7 @@ class ShapeConstraints:
     def _family(self, curves: Sequence[Formula]) -> CurveFamily:
         return CurveFamily.of(curves, len(self.domain.lows))
 
-    def _recalled(self, family: CurveFamily) -> dict[str, str] | None:
+    def _cached_verdicts(self, family: CurveFamily) -> dict[str, str] | None:
         key = family.formula, hashlib.sha256(family.constants.tobytes()).digest()
         verdicts = self._known[key] if key in self._known else self._examine(family)
         if len(self._known) >= _REMEMBERED:
@@ -123,7 +131,7 @@ class ShapeConstraints:
 
     @np.errstate(all="ignore")
     def _examine(self, family: CurveFamily) -> dict[str, str] | None:
-        if not all(self.few.each_passes(family)):
+        if not all(self.coarse.each_passes(family)):
             return None
         if (is_defined := prove_defined(family, self.domain)) is False:
             return None
@@ -134,5 +142,5 @@ class ShapeConstraints:
             verdicts[shape.text] = PROVED if finding and is_defined else SAMPLED
         if SAMPLED not in verdicts.values():
             return verdicts
-        sample = self._many if len(family.constants) == 1 else self._some
+        sample = self._fine if len(family.constants) == 1 else self._medium
         return verdicts if all(sample.each_passes(family)) else None

@@ -1,4 +1,4 @@
-"""Cutting and grafting: a formula's subtrees, by the index of their roots."""
+"""A formula's subtrees, to take out or replace. A node is an index into its tokens."""
 
 from itertools import accumulate
 
@@ -8,14 +8,17 @@ from udsr_cli.expression.formula import Formula
 
 class Subtrees:
     def __init__(self, formula: Formula) -> None:
-        self._formula, tokens = formula, formula.tokens
+        self._formula = formula
+        tokens = formula.tokens
+        # For each node, how many constants stand before it.
         self._constants = [0, *accumulate(token == op.CONST for token in tokens)]
         self.ends = [0] * len(tokens)  # the index after each subtree
         self.parents = [-1] * len(tokens)
         for node in reversed(range(len(tokens))):
             end = node + 1
             for _ in range(op.arity(tokens[node])):
-                self.parents[end], end = node, self.ends[end]
+                self.parents[end] = node
+                end = self.ends[end]
             self.ends[node] = end
         # The roots of those that hold an input.
         self.varying = [i for i, end in enumerate(self.ends) if max(tokens[i:end]) >= op.VARIABLE]

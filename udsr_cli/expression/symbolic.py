@@ -14,6 +14,7 @@ import sympy
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Formula, apply, constant, variable
 from udsr_cli.expression.numbers import MAX_WHOLE_NUMBER, as_simple_number
+from udsr_cli.expression.parsing import DERIVED_FUNCTIONS
 
 _SYMPY_NAMES = {
     "power": "Pow",
@@ -49,6 +50,7 @@ def _operation(token: int, a: Any, b: Any = None) -> Any:
 
 
 def _inexact(expression: Any, limit: int) -> Any:
+    """With floats for the fractions whose numerator or denominator is above the limit."""
     long = (n for n in expression.atoms(sympy.Rational) if max(abs(n.p), n.q) > limit)
     return expression.xreplace({n: n.evalf(17) for n in long})
 
@@ -63,8 +65,8 @@ def from_sympy(expression: Any, symbols: Sequence[Any]) -> Formula:
         return constant(float(expression))
     arguments = [from_sympy(argument, symbols) for argument in expression.args]
     name = expression.func.__name__.lower()
-    if name == "cot":
-        return apply(op.COS, *arguments) / apply(op.SIN, *arguments)
+    if name in DERIVED_FUNCTIONS:
+        return DERIVED_FUNCTIONS[name](*arguments)
     if name not in op.TOKEN_NAMES[: op.DEFINED]:
         raise ValueError(f"there is no operator for {name}")
     token = op.token_named(name)

@@ -32,10 +32,11 @@ def _operands(formula: Formula, signs: dict[int, tuple[int, ...]]) -> list[tuple
 
 
 def total(terms: Iterable[Formula]) -> Formula:
+    """Their sum, which is 0 if there are none."""
     return reduce(Formula.__add__, list(terms) or [constant(0)])
 
 
 def product(factors: Iterable[tuple[Formula, float]]) -> Formula:
-    """Of each base to its exponent."""
+    """The product of each base to its exponent, which is 1 if there are none."""
     powers = [base if power == 1 else base**power for base, power in factors if power]
     return reduce(Formula.__mul__, powers or [constant(1)])

@@ -1,4 +1,4 @@
-"""A curve's fit, with what the search needs beyond any `Fit`."""
+"""`CurveFit`: a scored curve, with what the search needs beyond any `Fit`."""
 
 from __future__ import annotations
 
@@ -37,12 +37,12 @@ class CurveFit(Fit[Curve]):
 
     @property
     def is_degenerate(self) -> bool:
-        """See `degeneracy`."""
+        """Whether the data leave a constant open, or have let it run away: see `degeneracy.py`."""
         return self.penalty > 0
 
     @property
     def is_guess(self) -> bool:
-        """A form that was refined from a guess is none."""
+        """Whether it is a form as the user wrote it, and not one that was refined from that."""
         return self.found_by == GUESS and self.model.nats is not None and not self.model.holes
 
     @property

@@ -1,4 +1,4 @@
-"""The front of a table, or of one of its sub-problems."""
+"""`CurveFront`: the best curves found for a table, or for one of its sub-problems."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ from udsr_cli.selection.front import Front, pareto
 from udsr_cli.selection.judge import Judge
 from udsr_cli.selection.noise_floor import at_noise_floor
 from udsr_cli.selection.settings import AnswerSettings
-from udsr_cli.selection.shaping import Gate, last_resorts
+from udsr_cli.selection.shaping import ShapeGate, fallbacks
 
 _MOST_RIVALS = 40
 _STALE = 0.01  # nats for each row, that the answer gains before the rows are denoised anew
@@ -43,13 +43,14 @@ class CurveFront(Front[CurveFit]):
         super().__init__(problem, limits, settings)
         self.judge = Judge(problem, limits)
         self._refined: dict[Hashable, float] = {}  # see `is_new_start`
-        self._denoised: tuple[float, Problem | None] = math.inf, None
-        self._gate = Gate(self.judge, limits.shapes) if limits.shapes else None
-        if not problem.is_plain:  # which admits only what has been fitted under its specification
+        self._denoised: Problem | None = None
+        self._denoised_at = math.inf  # the score of the answer that made it
+        self._gate = ShapeGate(self.judge, limits.shapes) if limits.shapes else None
+        if not problem.is_plain:  # then only what is fitted under the specification may enter
             return
         self.offer(constant(problem.train.centre), MEAN)
         if limits.shapes and not self.rivals:
-            for formula in last_resorts(limits.shapes, limits.required, problem.train):
+            for formula in fallbacks(limits.shapes, limits.required, problem.train):
                 self.offer(formula, MEAN)
 
     @property
@@ -61,9 +62,10 @@ class CurveFront(Front[CurveFit]):
     def denoised(self) -> Problem | None:
         """A short problem whose target the answer has smoothed, or None: see `denoising`."""
         best = self.best
-        if best and best.score < self._denoised[0] - _STALE * len(self.problem.train):
-            self._denoised = best.score, denoised(best.formula, self.problem)
-        return self._denoised[1]
+        if best and best.score < self._denoised_at - _STALE * len(self.problem.train):
+            self._denoised_at = best.score
+            self._denoised = denoised(best.formula, self.problem)
+        return self._denoised
 
     def nll_at(self, size: int) -> float:
         """The `quick_nll` that a formula of this size has to beat."""
@@ -95,7 +97,8 @@ class CurveFront(Front[CurveFit]):
             return False
         key = fit.model.key
         same = [r for r in self.rivals if r.size == fit.size and r.model.key == key]
-        if same and same[0].rank <= (fit.rank[0], fit.rank[1] + 1e-6):
+        is_inexact, cost = fit.rank
+        if same and same[0].rank <= (is_inexact, cost + 1e-6):
             return False
         rivals = sorted([r for r in self.rivals if r not in same] + [fit], key=lambda r: r.rank)
         self.rivals = [r for place, r in enumerate(rivals) if place < _MOST_RIVALS or r.is_guess]

@@ -23,18 +23,18 @@ def is_degenerate(
     """Whether the data determine some constant not at all, or not even its order of magnitude.
 
     `root` is a square root of the parameters' information matrix. `deviations` are their standard
-    errors, with a row for each group, of which the median counts. `distance` says how many
+    errors, with a row for each group, of which the median has_slope. `distance` says how many
     standard errors another model's predictions are from these.
     """
     table = model.table()
-    counts = np.ones(model.count, bool)
-    counts[list(jumps(replace(model, varying=())))] = False  # the place of a jump has no slope
-    if (np.isinf(deviations).mean(axis=0) > 0.5)[counts].any():
+    has_slope = np.ones(model.count, bool)
+    has_slope[list(jumps(replace(model, varying=())))] = False  # the places of jumps
+    if (np.isinf(deviations).mean(axis=0) > 0.5)[has_slope].any():
         return True
     ratios = np.median(np.abs(table) / deviations, axis=0)
-    weak = np.flatnonzero(counts & (ratios < _WELL_KNOWN))
+    weak = np.flatnonzero(has_slope & (ratios < _WELL_KNOWN))
     is_vague = ratios[weak] < 1
-    if not is_vague.any() or set(weak) <= set(model.linear):  # which alone cannot run away
+    if not is_vague.any() or set(weak) <= set(model.linear):  # those alone cannot run away
         return False
     # In a*exp(b*year) the error of a is that of b, times 2000. So the well-known ones are held.
     if set(weak).isdisjoint(model.varying):

@@ -1,4 +1,4 @@
-"""A few rows that carry the evidence of a long, noisy table.
+"""Denoising: a few rows with a smoothed target, which stand for a long and noisy table.
 
 The searches can afford some dozens of rows, on which every formula within the noise fits alike.
 Once the answer leaves little but noise, its prediction plus the mean residual around a row is a
@@ -23,16 +23,12 @@ _LEAST_NOISE = 3e-4
 
 
 def denoised(formula: Formula, problem: Problem) -> Problem | None:
-    """None where the table is short, or the formula misses too much."""
+    """The short problem, or None where the table is short or the formula misses too much."""
     from scipy.spatial import KDTree
 
     rows = problem.train
-    if (
-        len(rows) < _LONG_TABLE
-        or rows.robust
-        or rows.censoring is not None
-        or not formula.variables
-    ):
+    has_plain_noise = not rows.robust and rows.censoring is None
+    if len(rows) < _LONG_TABLE or not has_plain_noise or not formula.variables:
         return None
     f = evaluate(formula, rows.columns)
     found = rows.neighbours.correlation(signed_ranks((rows.y - f) * rows.weights))

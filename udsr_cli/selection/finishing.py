@@ -22,13 +22,16 @@ class CurveFinisher(Finisher[CurveFit]):
         return [(fit, 0.0) for fit in sorted(fits, key=lambda fit: fit.rank)]
 
     def finished(self, fits: list[CurveFit]) -> list[CurveFit | None]:
-        return [fit if fits[0].exact else self._finished(fit, self._refit) for fit in fits]
+        if fits[0].exact:
+            return list(fits)
+        return [self._finished(fit, self._refit) for fit in fits]
 
     def leader(self, fits: list[CurveFit]) -> CurveFit:
         return min(fits, key=lambda fit: fit.rank)
 
     def sameness(self, leader: CurveFit) -> Callable[[CurveFit, CurveFit], bool]:
-        judge, rows = self._judge, self._judge.quick.rows
+        judge = self._judge
+        rows = judge.quick.rows
         weights = judge.aim(leader.model).weights[: len(rows)]
         curve = cache(lambda fit: judge.predict(fit.model, rows) * weights)
         return lambda first, second: rows.size(curve(first) - curve(second)) < _SAME_CURVE
@@ -40,9 +43,7 @@ class CurveFinisher(Finisher[CurveFit]):
         shown = min(
             first, second, key=lambda fit: (not fit.is_guess, not any(fit.model.names), fit.size)
         )
-        if first.model.title and not shown.is_guess:
-            shown = first
-        if not shown.is_guess and shown.model.count != first.model.count:
+        if not shown.is_guess and (first.model.title or shown.model.count != first.model.count):
             shown = first
         if shown.model.title or shown.is_degenerate:
             return shown
@@ -56,7 +57,7 @@ class CurveFinisher(Finisher[CurveFit]):
         if model.nats is None:
             model = Curve.of(centred(model.formula, judge.rows.X))
         done = judge.assess(model, fit.found_by, final=True)
-        if done and not judge.keeps_shapes(done.model):  # the refit knows nothing of them
+        if done and not judge.keeps_shapes(done.model):  # the refit ignores the shapes
             return self._finished(fit, False) if refit else fit
         if done and done.size <= judge.limits_of(model).max_size and done.nll < fit.nll + 2:
             # A spelling changes nothing of a form's standing.

@@ -1,4 +1,4 @@
-"""What a search has kept of one problem: the best distinct forms, and the best of each size."""
+"""`Front`: what a search keeps of one problem, the best distinct forms and the Pareto front."""
 
 from __future__ import annotations
 
@@ -53,11 +53,10 @@ class Front(ABC, Generic[F]):
 
 
 def pareto(fits: list[F], answer: F) -> list[F]:
-    """By rising size and falling error, with the answer among them whatever its error."""
+    """The Pareto front by rising size and falling error, and the answer whatever its error."""
     kept: list[F] = []
-    for fit in sorted(
-        dict.fromkeys([answer, *fits]), key=lambda f: (f.size, f is not answer, f.error)
-    ):
+    distinct = dict.fromkeys([answer, *fits])
+    for fit in sorted(distinct, key=lambda f: (f.size, f is not answer, f.error)):
         if fit is answer:
             kept = [other for other in kept if other.error > fit.error]
         elif kept and (kept[-1].exact or kept[-1].error <= fit.error or kept[-1].size == fit.size):

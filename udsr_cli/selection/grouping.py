@@ -1,4 +1,4 @@
-"""Which parameters vary by group, and their values in each. The score decides, a step at a time."""
+"""Fitting a curve to groups: stepwise selection of the parameters that vary, and their values."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -19,14 +19,14 @@ from udsr_cli.tuning import SPARE_ROWS
 
 _FEW_ROWS = 2  # for each parameter. With fewer, a group cannot be fitted alone
 _MANY_ROWS = 3  # with more, the fit of all groups as one is no better a start
-_UNLIKE = 1.2  # the χ² for each group above which a shared parameter may vary
-_ALIKE = 12.0  # and that below which a varying one may be shared
+_CHI2_TO_VARY = 1.2  # for each group. Above it, a shared parameter may vary
+_CHI2_TO_SHARE = 12.0  # below it, a varying one may be shared
 _TRIALS = 2  # of each kind, at each step
 _STARTS = 4  # for each nonlinear parameter, and six times as many with a frequency to find
 _ITERATIONS = 8
 _SWEEPS = 4  # over all groups
-_ROUGHLY = 0.1  # nats
-_STUCK = 10.0  # nats: a group that gains more was in another valley, and not just noisy
+_TOLERANCE = 0.1  # nats, that a rough fit may leave to gain
+_STUCK = 10.0  # nats: a group that gains more was in another local minimum, and not just noisy
 _PATIENCE = 8  # groups in a row that may turn out not to be stuck
 
 
@@ -40,13 +40,13 @@ class GroupFitter:
         self._blocks = judge.full.blocks
 
     @cached_property
-    def _own(self) -> list[Rows]:
+    def _group_rows(self) -> list[Rows]:
         rows = replace(self.judge.problem.train, groups=None)
         return [rows.take(self._blocks.rows_of(g)) for g in range(len(self._blocks))]
 
     @cached_property
     def _fitters(self) -> list[BlockFitter]:
-        return list(map(BlockFitter, self._own))
+        return list(map(BlockFitter, self._group_rows))
 
     def fit(
         self, model: Curve, found_by: str, bar: float = math.inf, fixed: Sequence[int] = ()
@@ -61,10 +61,11 @@ class GroupFitter:
             return judge.assess(model, found_by) if judge.nll(model) < bar else None
         free, forced = self._choices(model)
         free = [k for k in free if k not in fixed]
-        every, rows = sorted(free + forced), np.median(self._blocks.sizes)
+        every = sorted(free + forced)
+        rows = np.median(self._blocks.sizes)
         fits: list[CurveFit | None] = []
         if every and (rows >= _FEW_ROWS * len(every) or not free):
-            apart = self._moved(self._separately(model, every), every)
+            apart = self._rough_fit(self._separately(model, every), every)
             if not judge.nll(apart) < bar:
                 return None
             fits.append(judge.assess(apart, found_by))
@@ -92,7 +93,7 @@ class GroupFitter:
         """Rows on which to look for starts: all groups as one, and the largest if long enough."""
         samples = [replace(self.judge.problem.train, groups=None)]
         if self.judge.rows.groups is not None and self._blocks.sizes.max() >= fewest:
-            samples.append(self._own[self._blocks.sizes.argmax()])
+            samples.append(self._group_rows[self._blocks.sizes.argmax()])
         return [rows.take(slice(COMPARED_ROWS)) for rows in samples]
 
     def _choices(self, model: Curve) -> tuple[list[int], list[int]]:
@@ -105,30 +106,33 @@ class GroupFitter:
         """The fit after letting parameters in `free` vary or be shared, while that pays."""
         tried = {fit.model.varying}
         while not self.judge.is_hurried:
-            varying, chi2 = set(fit.model.varying), fit.heterogeneity
-            ranked = sorted(free, key=chi2.__getitem__)
-            drops = [{k} for k in ranked if k in varying and chi2[k] < _ALIKE]
-            adds = [{k} for k in reversed(ranked) if k not in varying and chi2[k] > _UNLIKE]
+            varying = set(fit.model.varying)
             best = fit
-            for change in drops[:_TRIALS] + ([] if fit.exact else adds[:_TRIALS]):
-                if (chosen := tuple(sorted(varying ^ change))) not in tried:
-                    tried.add(chosen)
-                    start = self._sharing(fit, *change) if change <= varying else fit.model
-                    other = self._refitted(start, list(chosen), fit.found_by)
-                    best = other if other and other.rank < best.rank else best
-                if best is not fit and change <= varying:
-                    break
+            for k in _worth_switching(fit, free):
+                chosen = tuple(sorted(varying ^ {k}))
+                if chosen in tried:
+                    continue
+                tried.add(chosen)
+                start = self._sharing(fit, k) if k in varying else fit.model
+                other = self._refitted(start, list(chosen), fit.found_by)
+                if other and other.rank < best.rank:
+                    best = other
+                    if k in varying:  # the first gain by sharing is taken at once
+                        break
             if best is fit:
-                return fit
+                break
             fit = best
         return fit
 
     def _sharing(self, fit: CurveFit, k: int) -> Curve:
         """With parameter k at its median, and each group's others making up for that."""
-        model, rows, own = fit.model, self.judge.rows, list(fit.model.varying)
-        table, roots = model.table(), fit.covariance.group_roots
+        model, rows = fit.model, self.judge.rows
+        own = list(model.varying)
+        table = model.table()
+        roots = fit.covariance.group_roots
         covariances = np.einsum("gij,gj->gi", roots[:, own], roots[:, k])
-        values, middle = table[:, own], np.median(table[:, k])
+        values = table[:, own]
+        middle = np.median(table[:, k])
         moves = covariances * ((middle - table[:, k]) / covariances[:, own.index(k)])[:, None]
         starts = []
         for moved in (values, values + moves, values * np.exp(moves / values)):
@@ -138,18 +142,20 @@ class GroupFitter:
         return min(starts, key=lambda start: rows.loss(rows.y - self.judge.predict(start)))
 
     def _refitted(self, model: Curve, varying: list[int], found_by: str) -> CurveFit | None:
+        """The fit in which these vary, or None if the rows are too few for that."""
         fitted = model.count + (len(self._blocks) - 1) * len(varying)
         if fitted + (SPARE_ROWS if varying else 0) > len(self.judge.rows):
             return None
-        return self.judge.assess(self._moved(model, varying), found_by)
+        return self.judge.assess(self._rough_fit(model, varying), found_by)
 
-    def _moved(self, model: Curve, varying: list[int]) -> Curve:
+    def _rough_fit(self, model: Curve, varying: list[int]) -> Curve:
         """With these varying, and fitted roughly: under the noise that suits it as it was."""
-        judge, moved = self.judge, model.with_table(model.table(len(self._blocks)), varying)
+        judge = self.judge
+        moved = model.with_table(model.table(len(self._blocks)), varying)
         if not judge.problem.plainest.has_scale:
-            return judge.settle(moved, 2, _ROUGHLY)
+            return judge.settle(moved, 2, _TOLERANCE)
         judge.aim(model)
-        return judge.full.fit(moved, _ITERATIONS, _ROUGHLY)[0]
+        return judge.full.fit(moved, _ITERATIONS, _TOLERANCE)[0]
 
     def _fit_alone(self, own: Curve, starts: Floats, iterations: int) -> tuple[Floats, Floats]:
         """Each group's values and error, when it is fitted from its row of `starts`."""
@@ -162,30 +168,13 @@ class GroupFitter:
         if self.judge.is_hurried:
             return model
         own = _with_only(model, varying)
-        near, roles, linear = own.values, own.roles, own.linear
         table = model.table(len(self._blocks))
         values, errors = self._fit_alone(own, table[:, varying], 2 * _ITERATIONS)
-        hard = [k for k in range(own.count) if k not in linear]
-        is_periodic = not {"frequency", "phase"}.isdisjoint(roles[k] for k in hard)
-        count = len(hard) * (6 * _STARTS if "frequency" in roles else _STARTS)
-        losses = errors * [rows.spread for rows in self._own]
-        is_worse = (errors > 1.5 * errors.min()) & (losses > 1.5 * losses.min())
-        for g in np.flatnonzero(is_worse | is_periodic | ~np.isfinite(errors)) if hard else ():
-            if self.judge.is_hurried:
-                break
-            good = self.rng.permutation(np.argsort(errors)[:4])[0]
-            starts = self._around(values[good], roles, count)
-            new, new_errors = self._fitters[g].fit_each(own, starts, _ITERATIONS)
-            starts = np.vstack([values[g], new[np.argsort(new_errors)[:6]]])
-            new, new_errors = self._fitters[g].fit_each(own, starts, 2 * _ITERATIONS)
-            # Of equal fits, such as a sine turned over and shifted, the one most like the model.
-            is_equal = new_errors <= new_errors.min() * (1 + 1e-3) + 1e-12
-            scales = np.where(np.array(roles) == "phase", 1e3, np.abs(near) + 1e-300)
-            distances = (np.abs(new - near) / scales).sum(axis=1)
-            nearest = np.where(is_equal, np.nan_to_num(distances), np.inf).argmin()
-            values[g], errors[g] = new[nearest], new_errors[nearest]
-        moved, is_better = table.copy(), np.isfinite(errors)
+        if len(own.linear) < own.count:
+            self._restart_worst(own, values, errors)
+        moved = table.copy()
         moved[:, varying] = values
+        is_better = np.isfinite(errors)
         if not (likelihood := self.judge.problem.plainest).has_scale:
             # Least squares may make a step of a few counts, or leave their range.
             curves = (self.judge.predict(model.with_table(t, varying)) for t in (table, moved))
@@ -194,25 +183,51 @@ class GroupFitter:
             is_better &= (after < before) | ~np.isfinite(before)
         return model.with_table(np.where(is_better[:, None], moved, table), varying)
 
+    def _restart_worst(self, own: Curve, values: Floats, errors: Floats) -> None:
+        """Refit the poor groups from starts near a good one's. Updates `values` and `errors`."""
+        roles, linear = own.roles, own.linear
+        nonlinear = [role for k, role in enumerate(roles) if k not in linear]
+        is_periodic = "frequency" in nonlinear or "phase" in nonlinear
+        count = len(nonlinear) * (6 * _STARTS if "frequency" in roles else _STARTS)
+        scales = np.where(np.array(roles) == "phase", 1e3, np.abs(own.values) + 1e-300)
+        losses = errors * [rows.spread for rows in self._group_rows]
+        is_worse = (errors > 1.5 * errors.min()) & (losses > 1.5 * losses.min())
+        for g in np.flatnonzero(is_worse | is_periodic | ~np.isfinite(errors)):
+            if self.judge.is_hurried:
+                break
+            good = self.rng.permutation(np.argsort(errors)[:4])[0]
+            starts = self._perturbed(values[good], roles, count)
+            new, new_errors = self._fitters[g].fit_each(own, starts, _ITERATIONS)
+            starts = np.vstack([values[g], new[np.argsort(new_errors)[:6]]])
+            new, new_errors = self._fitters[g].fit_each(own, starts, 2 * _ITERATIONS)
+            # Of equal fits, such as a sine turned over and shifted, the one most like the model.
+            is_equal = new_errors <= new_errors.min() * (1 + 1e-3) + 1e-12
+            distances = (np.abs(new - own.values) / scales).sum(axis=1)
+            nearest = np.where(is_equal, np.nan_to_num(distances), np.inf).argmin()
+            values[g], errors[g] = new[nearest], new_errors[nearest]
+
     def _swept(self, model: Curve, varying: list[int], given: Mapping[int, float]) -> Curve | None:
         """With each group's values searched for from no start, and the shared jumps placed anew.
 
         The worst groups go first, until the search stops gaining. None if it gains nothing.
         """
-        table, own = model.table(len(self._blocks)), _with_only(model, varying)
+        table = model.table(len(self._blocks))
+        own = _with_only(model, varying)
         starts = {place: given[k] for place, k in enumerate(varying) if k in given}
-        has_gained, failures = False, 0
+        has_gained = False
+        failures = 0
         if len(own.linear) < own.count:
             errors = self._fit_alone(own, table[:, varying], 30)[1]
-            for g in np.argsort(-(errors**2) * [rows.spread for rows in self._own]):
+            for g in np.argsort(-(errors**2) * [rows.spread for rows in self._group_rows]):
                 is_done = failures >= _PATIENCE and "frequency" not in own.roles
                 if is_done or self.judge.is_hurried:
                     break
                 start = own.with_values(table[g, varying])
-                found, nats = self._better(g, start, starts, failures < _PATIENCE)
+                found, nats = self._search_group(g, start, starts, failures < _PATIENCE)
                 failures = 0 if nats > _STUCK else failures + 1
                 if found:
-                    table[g, varying], has_gained = found.values, True
+                    table[g, varying] = found.values
+                    has_gained = True
         moved = model.with_table(table, varying) if has_gained else model
         fitter = self.judge.full
         self.judge.aim(moved)
@@ -224,14 +239,14 @@ class GroupFitter:
         moved, after = placed(moved, error, fitter.rows.X, fit_each)
         return moved if has_gained or after < (1 - 1e-6) * error else None
 
-    def _better(
+    def _search_group(
         self, group: int, own: Curve, given: Mapping[int, float], anew: bool
     ) -> tuple[Curve | None, float]:
         """A better fit to one group, or an equal one with lower frequencies, and its gain in nats.
 
         Only lower frequencies are looked for, unless `anew`.
         """
-        rows = self._own[group].take(slice(COMPARED_ROWS))
+        rows = self._group_rows[group].take(slice(COMPARED_ROWS))
         search = Multistart(rows, sorted(own.formula.variables), self.rng)
         (values,), (error,) = BlockFitter(rows).fit_each(own, own.values[None], 30)
         if anew:
@@ -240,19 +255,30 @@ class GroupFitter:
             if not (likelihood := self.judge.problem.plainest).has_scale:
                 old, new = own.formula.evaluate(rows.X), found.formula.evaluate(rows.X)
                 nats = (likelihood.row_nll(rows, old) - likelihood.row_nll(rows, new)).sum()
-            if nats > _ROUGHLY:
+            if nats > _TOLERANCE:
                 return found, float(nats)
         nearest = own.with_values(values)
         slower = search.slowest(nearest, error, given)[0]
         return None if slower is nearest else slower, 0.0
 
-    def _around(self, values: Floats, roles: list[str], count: int) -> Floats:
+    def _perturbed(self, values: Floats, roles: list[str], count: int) -> Floats:
         """Starts in which each value stays or is drawn anew, as is plausible for its role."""
         rng, shape = self.rng, (count, len(values))
         drawn = values * np.exp(rng.normal(0, 0.8, shape))
         turned = values + rng.uniform(-np.pi, np.pi, shape)
         drawn = np.where(np.array(roles) == "phase", turned, drawn)
         return np.where(rng.random(shape) < 0.7, drawn, values)
+
+
+def _worth_switching(fit: CurveFit, free: list[int]) -> list[int]:
+    """The varying parameters that differ least, and then the shared ones that differ most."""
+    varying, chi2 = fit.model.varying, fit.heterogeneity
+    ranked = sorted(free, key=chi2.__getitem__)
+    to_share = [k for k in ranked if k in varying and chi2[k] < _CHI2_TO_SHARE]
+    if fit.exact:
+        return to_share[:_TRIALS]
+    to_vary = [k for k in reversed(ranked) if k not in varying and chi2[k] > _CHI2_TO_VARY]
+    return to_share[:_TRIALS] + to_vary[:_TRIALS]
 
 
 def _with_only(model: Curve, parameters: list[int]) -> Curve:

@@ -1,6 +1,7 @@
-"""The one score: minus the log of a form's posterior, by Laplace's approximation.
+"""`Judge`, which fits a curve by maximum likelihood and gives it the one score.
 
-It is the sum of the negative log-likelihood (`nll`), an Occam factor and the prior's nats.
+That is minus the log of the form's posterior probability, by Laplace's approximation: the sum of
+the negative log-likelihood (`nll`), an Occam factor and the prior's nats.
 """
 
 from __future__ import annotations
@@ -31,9 +32,9 @@ from udsr_cli.likelihoods.rows import Rows, weighted_spread
 from udsr_cli.models.curve import Curve
 from udsr_cli.selection.curve_fit import CurveFit
 from udsr_cli.selection.degeneracy import is_degenerate
+from udsr_cli.selection.poles import Probes
 from udsr_cli.selection.prior import either, form_nats
 from udsr_cli.selection.required import idle_inputs
-from udsr_cli.selection.smoothness import Probes
 
 _HALVINGS = 8
 _SETBACK_NATS = 10.0  # more than reweighting loses by ignoring how the weights change
@@ -88,9 +89,13 @@ class Judge:
     @np.errstate(all="ignore")
     def pattern(self, fit: CurveFit) -> Pattern:
         """The size of any pattern in the fit's residuals, and its factor on standard errors."""
-        if fit.error <= self.problem.tolerance:
+        if self.is_within_tolerance(fit):
             return Pattern()
         return self.chooser.pattern(fit.likelihood, self.predict(fit.model), fit.model.fitted)
+
+    def is_within_tolerance(self, fit: CurveFit) -> bool:
+        """Whether its error is no more than rounding leaves. An `exact` fit must also be short."""
+        return fit.error <= self.problem.tolerance
 
     def near(self, model: Curve) -> Judge:
         """A plain judge that scores the model and its neighbours as this one does."""
@@ -101,11 +106,12 @@ class Judge:
         return fit
 
     def limits_of(self, model: Curve) -> Limits:
+        """The limits that hold for this model. Fewer do for a standard one."""
         return self.limits.of_standard_models if model.title else self.limits
 
     def keeps_shapes(self, model: Curve) -> bool:
         """Whether every group's curve has the shapes that the user asked for."""
-        return self.limits.shapes is None or self.limits.shapes.weakest(model.curves) is not None
+        return self.limits.shapes is None or self.limits.keeps_shapes(*model.curves)
 
     @property
     def is_hurried(self) -> bool:
@@ -134,12 +140,14 @@ class Judge:
         It must be near that already. Each round has two steps, and they end once one moves
         the likelihood by less than `nats`.
         """
-        has_scale, groups = self.problem.plainest.has_scale, len(self.full.blocks)
+        has_scale = self.problem.plainest.has_scale
+        groups = len(self.full.blocks)
         working = self.aim(model)
         if not model.count or not (has_scale or math.isfinite(working.nll)):
             return model
         for _ in range(2 * rounds):
-            moved, before = self._step(model, working, nats), working.nll
+            before = working.nll
+            moved = self._step(model, working, nats)
             # A step may overshoot, leave a family's range, or lose the noise that it aimed for.
             for _ in range(_HALVINGS):
                 working = self.aim(moved)
@@ -155,11 +163,12 @@ class Judge:
         return model
 
     def _step(self, model: Curve, working: Working, nats: float) -> Curve:
-        """Under a link the weights hold only close by, so the step is taken inside it."""
+        """One weighted fit. Under a link the weights hold only close by, so it is made inside."""
         specification = self.problem.specification
         if not (model.linked and specification):
             return self.full.fit(model, 12, nats)[0]
-        inner, f = specification.inner(model), self.predict(model)
+        inner = specification.inner(model)
+        f = self.predict(model)
         variance = self.problem.plainest.variance(self.rows, f)  # also the inverse link's slope
         target = self.predict(inner) + (self.rows.y - f) / variance
         self.full.aim(np.nan_to_num(target), working.weights * variance)
@@ -174,11 +183,12 @@ class Judge:
         """
         problem, formula = self.problem, model.formula
         is_finite = all(map(math.isfinite, formula.constants))
-        if not (is_finite and self.limits_of(model).admits(formula, 0) and model.is_within_bounds):
+        if not (is_finite and self.limits_of(model).admits(formula) and model.is_within_bounds):
             return None
         f = self.predict(model)
         error = problem.error(f, problem.train)
-        likelihood, working, inflation = choice = self.likeliest(f, model.fitted)
+        choice = self.likeliest(f, model.fitted)
+        likelihood, working, inflation = choice
         if not math.isfinite(error + working.nll):
             return None
         weights = likelihood.information(self.rows, f, working)
@@ -226,10 +236,13 @@ class Judge:
         )
 
     def _prior_widths(self, model: Curve) -> Floats:
-        """Of the range in which each parameter may have been, before the data."""
-        sizes, linear = np.abs(model.values), model.linear if model.id else []
+        """The width of each parameter's prior."""
+        sizes = np.abs(model.values)
         widths = tuning.CONSTANT_RANGE * sizes
-        for k, role in enumerate(model.roles if model.id else ()):
+        if not model.id:
+            return widths
+        linear = model.linear  # a standard model's other parameters have narrower ranges
+        for k, role in enumerate(model.roles):
             if role == "place":
                 sizes[k] = np.ptp(self.problem.quick.X[:, sorted(model.inputs)], axis=0).max()
             is_power_law = role == "exponent" and len(linear) == model.count - 1 == 1
@@ -248,7 +261,7 @@ class Judge:
             nats = either(nats, model.nats)
         nats += tuning.UNEXPLAINED_NATS * min(error, 1) ** 2
         nats += tuning.MISSED_SIGNAL_NATS * self.chooser.missed_signal(f)
-        if self._probes.runs_wild(formula):
+        if self._probes.blows_up(formula):
             nats += tuning.POLE_NATS * (1 + len(self.rows) / 100)
         return nats
 
@@ -259,7 +272,8 @@ class Judge:
 
         `held` marks, as groups × parameters, the values that count as known.
         """
-        f, blocks = self.predict(model), self.full.blocks
+        f = self.predict(model)
+        blocks = self.full.blocks
         likelihood, working, _ = self.likeliest(f, model.fitted)
         weights = likelihood.information(self.rows, f, working)
         jacobian = whitened(self.full, model, working.target, weights)[0][:-1]
@@ -278,18 +292,21 @@ def dimensions_of(model: Curve, rows: Rows) -> Floats | None:
 def _linearise(tracer: Fitter, model: Curve, weights: Floats) -> tuple[Span, Floats | None, float]:
     """The span of the Jacobian, `CurveFit.dimensions`, and float64's rounding in units of σ."""
     model = model.of_middle_group()
-    at, tokens = tracer.trace(model), np.array(model.formula.tokens)
+    at = tracer.trace(model)
     count = len(at.weights)
     reweighting = weights[:count] * math.sqrt(len(weights) / count) / at.weights
     reweighting[at.weights == 0] = 0
     span = Span(at.jacobian * reweighting)
-    effects = at.values * at.slopes
+    effects = at.values * at.slopes  # on the prediction, of a relative change in each node
+    rounding = 1e-16 * float(np.median(np.abs(effects * reweighting).max(axis=0)))
+    # The form holds in any units if its parameters can absorb a rescaling of each column.
+    tokens = np.array(model.formula.tokens)
     nodes = [tokens == VARIABLE + i for i in sorted(model.formula.variables)]
     changes = np.array([*(effects[n].sum(axis=0) for n in nodes), at.values[0] * at.weights])
     changes, lengths = unit_rows(changes * reweighting)
-    holds = np.abs(span.remainder(changes)).max() < 1e-7
-    dimensions = (span.solve(changes) * lengths[:, None] / model.values).T if holds else None
-    return span, dimensions, 1e-16 * float(np.median(np.abs(effects * reweighting).max(axis=0)))
+    if not np.abs(span.remainder(changes)).max() < 1e-7:
+        return span, None, rounding
+    return span, (span.solve(changes) * lengths[:, None] / model.values).T, rounding
 
 
 def occam_factor(root: Floats, widths: Floats, spread: float) -> float:

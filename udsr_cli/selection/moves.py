@@ -1,6 +1,7 @@
-"""The moves that make a model simpler. Each is only a proposal: the score decides.
+"""The moves that make a curve simpler: pruning a part, tying two constants, and snapping one.
 
-They come with the nats that they are expected to gain, so that the hopeless are never scored.
+Each is only a proposal, and the score decides. It comes with the nats that it is expected to gain,
+so that the hopeless are never scored.
 """
 
 import math
@@ -26,69 +27,72 @@ Moves = Iterator[tuple[float, Curve]]
 
 _SUMS = (op.ADD, op.SUB)
 _WEAKEST = 5  # the parts that are tried for a cut
-_STEEP = 4.0
+_STEEP = 4.0  # a higher power may be on its way to an exponential
 _DEVIATIONS = 5.0  # within which simple numbers are looked for
 
 
 def cuts(judge: Judge, fit: CurveFit) -> Moves:
     """Pruning: a part that matters little becomes zero or constant, or a curve becomes straight."""
-    tokens, tree = fit.formula.tokens, Subtrees(fit.formula)
-    at, error = judge.quick.trace(fit.model), judge.quick.fit(fit.model, 0)[1]
+    error = judge.quick.fit(fit.model, 0)[1]
     floor = 1e-300
-    if _is_at_floor(judge, fit):
+    if judge.is_within_tolerance(fit):
         floor = max(error * judge.problem.tolerance / max(fit.error, floor), floor)
-    # Flattening the one varying argument of an operator is flattening the operator.
-    forks = [tree.parents[node] for node in tree.varying]
-    nodes = [node for node in tree.varying if node and forks.count(tree.parents[node]) == 2]
-    nodes += [n for n in tree.varying if n and n not in nodes and tokens[tree.parents[n]] in _SUMS]
-    effects = np.abs(at.slopes * (at.values - at.values.mean(axis=1)[:, None])).sum(axis=1)
-    variants = []
-    for node in sorted(nodes, key=effects.__getitem__)[:_WEAKEST]:
-        variants.append(flattened(at, tree, node))
-        if tokens[tree.parents[node]] in _SUMS and tokens[node] not in _SUMS:
-            variants.append(tree.replaced(node, constant(0)))
-    variants += [
-        refitted(at, tree, node, tree[node + 1], at.values[node + 1])
-        for node in tree.varying
-        if op.EXP <= tokens[node] < op.CONST
-    ]
-    variants += [algebra.tidy(limit, judge.problem.positive) for limit in _limits(at, tree, fit)]
-    for variant in variants:
+    at = judge.quick.trace(fit.model)
+    limits = [algebra.tidy(limit, judge.problem.positive) for limit in _limiting_forms(at, fit)]
+    for variant in [*_pruned(at, fit.formula), *limits]:
         model, after = judge.quick.fit(Curve.of(variant), 12 if fit.is_degenerate else 4)
         loss = len(judge.quick.rows) * np.log(max(after, floor) / max(error, floor))
-        saved = len(tokens) - len(variant.tokens) + 2
+        saved = len(fit.formula.tokens) - len(variant.tokens) + 2
         freed = (fit.model.count - model.count + 1) / max(fit.model.count, 1)
         gain = NODE_NATS * saved + freed * fit.occam + fit.penalty
         yield gain - loss / fit.inflation**2, model
 
 
-def _limits(at: Trace, tree: Subtrees, fit: CurveFit) -> Iterator[Formula]:
-    """What a part of the formula tends to as its constants run away."""
-    tokens, values = fit.formula.tokens, at.values
+def _pruned(at: Trace, formula: Formula) -> Iterator[Formula]:
+    """With one of the weakest parts as its mean or as 0, or with a function as a straight line."""
+    tokens, tree = formula.tokens, Subtrees(formula)
+    # A constant for the one varying argument of an operator is a constant for the operator.
+    forks = [tree.parents[node] for node in tree.varying]
+    nodes = [node for node in tree.varying if node and forks.count(tree.parents[node]) == 2]
+    nodes += [n for n in tree.varying if n and n not in nodes and tokens[tree.parents[n]] in _SUMS]
+    effects = np.abs(at.slopes * (at.values - at.values.mean(axis=1)[:, None])).sum(axis=1)
+    for node in sorted(nodes, key=effects.__getitem__)[:_WEAKEST]:
+        yield tree.replaced(node, constant(_mean(at, node)))
+        if tokens[tree.parents[node]] in _SUMS and tokens[node] not in _SUMS:
+            yield tree.replaced(node, constant(0))
     for node in tree.varying:
-        if not op.arity(tokens[node]):
+        if op.EXP <= tokens[node] < op.CONST:
+            yield _regressed(at, tree, node, tree[node + 1], at.values[node + 1])
+
+
+def _limiting_forms(at: Trace, fit: CurveFit) -> Iterator[Formula]:
+    """With a part replaced by what it tends to as its constants run away."""
+    tokens, tree = fit.formula.tokens, Subtrees(fit.formula)
+    for node in tree.varying:
+        if not (arguments := tree.arguments(node)):
             continue
-        part = tree[node + 1]
+        part, values = tree[arguments[0]], at.values[arguments[0]]
         if tokens[node] == op.POW:
-            power, middle = values[tree.ends[node + 1], 0], _mean(at, node + 1)
+            power = at.values[arguments[1], 0]
+            middle = _mean(at, arguments[0])
             if abs(power) > _STEEP and middle > 0 and op.CONST in part.tokens:
                 level = power * math.log(middle)
                 yield tree.replaced(node, apply(op.EXP, power / middle * part + (level - power)))
             elif fit.is_degenerate:
-                yield refitted(at, tree, node, apply(op.LOG, part), np.log(values[node + 1]))
+                yield _regressed(at, tree, node, apply(op.LOG, part), np.log(values))
         if fit.is_degenerate and tokens[node] in (op.SIN, op.COS):
-            yield refitted(at, tree, node, part**2, values[node + 1] ** 2)
+            yield _regressed(at, tree, node, part**2, values**2)
         if fit.is_degenerate and tokens[node] in _SUMS:  # one term swamps the other
-            for term in (node + 1, tree.ends[node + 1]):
+            for term in arguments:
                 yield tree.replaced(term, constant(0))
 
 
 def snaps(judge: Judge, fit: CurveFit) -> Moves:
     """A parameter becomes 0 or a simple number."""
     model, values = fit.model, fit.model.values.tolist()
-    # Below the floor nothing is lost until the error reaches it, which takes many standard errors.
+    # Within tolerance nothing is lost until the error reaches it, which takes many standard errors.
     deviations = fit.covariance.errors * fit.inflation
-    if _is_at_floor(judge, fit):
+    if judge.is_within_tolerance(fit):
         deviations *= max(math.sqrt(len(judge.rows)) / 20, 1)
     worth, roles = worth_of(model.values, deviations), model.roles
     for k, (value, deviation) in enumerate(zip(values, deviations.tolist(), strict=True)):
@@ -100,20 +104,23 @@ def snaps(judge: Judge, fit: CurveFit) -> Moves:
         if roles[k] == "phase":  # quarter turns only swap sine, cosine and their signs
             targets.setdefault(round(value / (math.pi / 2)) * math.pi / 2, -2 * NODE_NATS)
         gains = [(worth[k] - nats - _loss(value - t, deviation), t) for t, nats in targets.items()]
-        yield from ((gain, _setting(model, k, t)) for gain, t in sorted(gains)[-2:] if gain > -1)
+        for gain, target in sorted(gains)[-2:]:
+            if gain > -1:
+                yield gain, _setting(model, k, target)
 
 
 def ties(judge: Judge, fit: CurveFit) -> Moves:
     """Two parameters of the same kind and units become one."""
     model, values = fit.model, fit.model.values
-    c = fit.covariance.matrix * fit.inflation**2
+    covariance = fit.covariance.matrix * fit.inflation**2
     is_exponent = np.take(exponents(fit.formula), model.firsts)
     worth = worth_of(values, fit.covariance.errors * fit.inflation)
     for j, k in combinations(np.argsort(worth).tolist(), 2):
         alike = fit.dimensions is None or np.abs(fit.dimensions[j] - fit.dimensions[k]).max() < 0.1
         if alike and is_exponent[j] == is_exponent[k]:
-            deviation = np.sqrt(c[j, j] + c[k, k] - 2 * c[j, k])
-            if (gain := worth[j] - NODE_NATS - _loss(values[j] - values[k], deviation)) > -1:
+            deviation = np.sqrt(covariance[j, j] + covariance[k, k] - 2 * covariance[j, k])
+            gain = worth[j] - NODE_NATS - _loss(values[j] - values[k], deviation)
+            if gain > -1:
                 yield gain, _setting(model, j, values[k])
 
 
@@ -131,11 +138,7 @@ def rounded(fitter: Fitter, model: Curve) -> Curve:
     return Curve.of(model.formula)
 
 
-def flattened(at: Trace, tree: Subtrees, node: int) -> Formula:
-    return tree.replaced(node, constant(_mean(at, node)))
-
-
-def refitted(at: Trace, tree: Subtrees, node: int, part: Formula, values: np.ndarray) -> Formula:
+def _regressed(at: Trace, tree: Subtrees, node: int, part: Formula, values: np.ndarray) -> Formula:
     """The formula with the a·part + b that comes closest to the node, in its place."""
     weights = at.slopes[node] ** 2 / (at.slopes[node] @ at.slopes[node])
     centred = values - values @ weights
@@ -148,15 +151,13 @@ def _setting(model: Curve, k: int, value: float) -> Curve:
 
 
 def _mean(at: Trace, node: int) -> float:
+    """The node's mean value, weighted by how much each row's prediction depends on it."""
     weights = at.slopes[node] ** 2 + 1e-300
     return float(at.values[node] @ (weights / weights.sum()))
 
 
-def _is_at_floor(judge: Judge, fit: CurveFit) -> bool:
-    return fit.error <= judge.problem.tolerance
-
-
 def _loss(distance: float, deviation: float) -> float:
+    """The nats of likelihood that a parameter loses by moving that far from its best value."""
     return min(abs(distance) / deviation, 1e9) ** 2 / 2 if deviation > 0 else math.inf
 
 

@@ -28,6 +28,7 @@ _FLATTEST_SCATTER = 1.15  # its standard error, times √rows
 
 
 def at_noise_floor(formula: Formula, problem: Problem) -> bool:
+    """Whether none of the tests finds a pattern in the formula's residuals."""
     rows = problem.train
     prediction = evaluate(formula, rows.columns)
     residuals = (rows.y - prediction) * rows.weights / rows.spread

@@ -1,4 +1,4 @@
-"""The score of a curve on rows whose inputs have errors."""
+"""Scoring a curve on rows whose inputs have errors, by orthogonal distance regression."""
 
 from __future__ import annotations
 
@@ -25,16 +25,20 @@ class OrthogonalJudge(Judge):
     """
 
     def near(self, model: Curve) -> Judge:
-        rows, f = self.rows, self.predict(model)
+        """A plain judge on the points of the curve that are nearest to the rows."""
+        rows = self.rows
+        f = self.predict(model)
         likelihood, working, _ = self.likeliest(f, model.fitted)
         shape = 1 / likelihood.weights(rows, f)
-        likelihoods, scale = self.problem.likelihoods, likelihood.least_scale or working.scale
+        likelihoods = self.problem.likelihoods
+        scale = likelihood.least_scale or working.scale
         nearest = at_nearest_inputs(model, rows, scale * shape)
         for _ in range(0 if likelihood.least_scale else _SCALE_ROUNDS):
             # The target's own noise is what brings χ² down to the degrees of freedom.
-            scales, own = working.scale * _SCALES[:, None], (rows.weights / nearest.weights) ** 2
+            scales = working.scale * _SCALES[:, None]
+            inflations = (rows.weights / nearest.weights) ** 2  # of the variance, by the inputs
             misses = nearest.misses(model.on_rows(nearest)) / shape
-            chi2 = (misses**2 / (scales**2 + scale**2 * (own - 1))).sum(axis=1)
+            chi2 = (misses**2 / (scales**2 + scale**2 * (inflations - 1))).sum(axis=1)
             spare = max(rows.measured - model.fitted, 1)
             scale = math.exp(np.interp(-math.log(spare), -np.log(chi2), np.log(scales[:, 0])))
             nearest = at_nearest_inputs(model, rows, scale * shape)
@@ -47,9 +51,12 @@ class OrthogonalJudge(Judge):
         return judge
 
     def settle(self, model: Curve, rounds: int = 4, nats: float = 1e-2) -> Curve:
-        for _ in range(min(rounds, _ROUNDS) if model.count else 0):
+        if not model.count:
+            return model
+        for _ in range(min(rounds, _ROUNDS)):
             judge = self.near(model)
-            before, model = judge.nll(model), judge.settle(model, 1, nats)
+            before = judge.nll(model)
+            model = judge.settle(model, 1, nats)
             if not abs(before - judge.nll(model)) > max(nats, 1e-8) or self.is_hurried:
                 break
         return model

@@ -31,8 +31,8 @@ _SURCHARGES = {op.SIN: SINUSOID_NATS, op.COS: SINUSOID_NATS, op.STEP: JUMP_NATS,
 _PLAIN_POWERS = (1, -1, 2, -2, 0.5, -0.5, 3, -3, 1.5, -1.5, 4)
 
 
-class Reading:
-    """A form as a sequence of events, and the nats of what those leave open."""
+class Derivation:
+    """A form as the sequence of choices (`events`) that writes it, and the `nats` of all else."""
 
     def __init__(self, formula: Formula, positive: frozenset[int]) -> None:
         self.nats = 0.0
@@ -56,13 +56,16 @@ class Reading:
     def _product(self, product: nf.Product, parent: str) -> Iterator[Event]:
         factors = sorted((_kind(x[0]), -p, x) for x, p in product)
         sibling = ""
-        for kind, power, (token, arguments) in factors:
-            number = self._number(-power, True)
+        for kind, negated, (token, arguments) in factors:
+            power = -negated
+            number = self._number(power, True)
             yield "factor", parent, sibling, kind
             yield "power", kind, parent, number
             inner = kind
-            if kind == "bracket":  # the powers were negated for sorting
-                inner = ("/()" if power > 0 else "()") + ("" if abs(power) == 1 else "^")
+            if kind == "bracket":
+                inner = "/()" if power < 0 else "()"
+                if abs(power) != 1:
+                    inner += "^"
             for argument in arguments:
                 yield from self._sum(argument, inner, token not in _UNSCALED)
             self.nats += _SURCHARGES.get(token, 0.0)
@@ -71,6 +74,7 @@ class Reading:
         yield "factor", parent, sibling, "end"
 
     def _number(self, value: float, exponent: bool) -> str:
+        """The number's kind. A simple one adds its own price to `nats`."""
         if exponent and value in _PLAIN_POWERS:
             return f"{value:g}"
         if abs(value) == 1:
@@ -94,11 +98,14 @@ def _kind(token: int) -> str:
 
 
 def _term_kind(product: nf.Product) -> str:
-    plain = len(product) == 1 and product[0][0][0] >= op.VARIABLE and product[0][1] == 1
-    return "input" if plain else "product" if product else "constant"
+    if not product:
+        return "constant"
+    x = nf.lone_atom(product)
+    return "input" if x and nf.is_input(x) else "product"
 
 
 def simple_nats(value: float) -> float:
+    """The price of a simple number, and 0 for any other."""
     simple = as_simple_number(value)
     return PRIOR_WEIGHT * simple.nats if simple else 0.0
 
@@ -115,18 +122,19 @@ def form_nats(formula: Formula, positive: frozenset[int], n_inputs: int) -> floa
 
 def _plain_nats(formula: Formula, positive: frozenset[int], n_inputs: int) -> float:
     try:
-        reading = Reading(formula, positive)
+        derivation = Derivation(formula, positive)
     except (ArithmeticError, ValueError):
         return token_nats(formula)
-    if not reading.inputs:  # a coefficient has underflowed, and taken the form with it
+    if not derivation.inputs:  # a coefficient has underflowed, and taken the form with it
         return token_nats(formula)
     used = len(formula.variables)
-    repeats = max(reading.inputs - used, 0)
+    repeats = max(derivation.inputs - used, 0)
     choice = math.log(math.perm(n_inputs, used)) + repeats * math.log(used or 1)
-    return PRIOR_WEIGHT * sum(map(event_nats, reading.events)) + reading.nats + choice
+    return PRIOR_WEIGHT * sum(map(event_nats, derivation.events)) + derivation.nats + choice
 
 
 def token_nats(formula: Formula) -> float:
+    """A rough price of the form, from its tokens alone."""
     return float(token_prices()[np.minimum(formula.tokens, op.VARIABLE)].sum())
 
 

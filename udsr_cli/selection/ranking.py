@@ -61,8 +61,8 @@ def rank(finisher: Finisher[F], fits: list[F]) -> list[tuple[F, float]]:
     leader = finisher.leader(list(gains))
     nats = {fit: fit.behind(leader) - gain for fit, gain in gains.items()}
     for fit in sorted(nats, key=lambda each: len(each.model.parameters)):
-        if limits := [nats[other] for other in nats if fit.gives_way_to(other)]:
-            nats[fit] = max(nats[fit], min(limits) + 1)
+        if shorter := [nats[other] for other in nats if fit.gives_way_to(other)]:
+            nats[fit] = max(nats[fit], min(shorter) + 1)
     distinct = _distinct(finisher, sorted(nats, key=nats.__getitem__))
     behind = np.array([nats[fit] for fit in distinct])
     odds = np.exp(behind[0] - behind)
@@ -72,7 +72,8 @@ def rank(finisher: Finisher[F], fits: list[F]) -> list[tuple[F, float]]:
 
 def _distinct(finisher: Finisher[F], ranked: list[F]) -> dict[F, F]:
     """The first fit of each model, and the spelling in which that is shown."""
-    are_same, shown = finisher.sameness(ranked[0]), dict[F, F]()
+    are_same = finisher.sameness(ranked[0])
+    shown: dict[F, F] = {}
     for fit in ranked:
         twin = next((first for first in shown if are_same(first, fit)), None)
         if twin is None or (fit.is_guess and (shown[twin].is_guess or fit.gives_way_to(twin))):

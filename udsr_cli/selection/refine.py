@@ -11,15 +11,14 @@ from udsr_cli.expression import algebra
 from udsr_cli.expression.formula import Formula, variable
 from udsr_cli.models.curve import Curve
 from udsr_cli.selection import moves
-from udsr_cli.selection.curve_fit import CurveFit
+from udsr_cli.selection.curve_fit import CurveFit, best_of
 from udsr_cli.selection.curve_front import CurveFront
 from udsr_cli.selection.judge import Judge
 from udsr_cli.tuning import RIVAL_NATS
 
 MoveKind = Callable[[Judge, CurveFit], moves.Moves]
-MovedFits = Callable[
-    [CurveFit], Iterator[CurveFit | None]
-]  # the moves, refitted, the likeliest first
+# From a fit to the refits after its moves, the likeliest first.
+MovedFits = Callable[[CurveFit], Iterator[CurveFit | None]]
 MOVES = (moves.cuts, moves.ties, moves.snaps)
 _SAVING = 0.5  # the share of a formula's price that refining may take off
 _LUCK = 0.02  # nats for each row, by which it may fit all rows better than the quick ones
@@ -34,7 +33,7 @@ def refine(
     judge, positive = front.judge, front.problem.positive
     before = front.members
     tidied = algebra.tidy(formula, positive)
-    if not front.limits.admits(tidied, 0):
+    if not front.limits.admits(tidied):
         return front.offer(formula, found_by)
     loose = opened(tidied, positive, front.problem.n_inputs)
     models = {m.key: m for m in (loose, Curve.of(tidied))}
@@ -45,14 +44,13 @@ def refine(
         model, nll = judge.sketch(start)
         if nll < hurdle(front, tidied) and front.is_new_start(key, nll):
             model = Curve.of(algebra.tidy(judge.settle(model).formula, positive))
-            fits += filter(None, [judge.assess(model, found_by)])
-    if not fits:
+            if fit := judge.assess(model, found_by):
+                fits.append(fit)
+    if (fit := best_of(fits)) is None:
         return False
-    fit, best = min(fits, key=lambda each: each.rank), front.best
+    best = front.best
     hope = fit.nll + (1 - _SAVING) * (fit.occam + fit.prior)
-    may_lead = (
-        best is None or hope < best.score + RIVAL_NATS or fit.error <= front.problem.tolerance
-    )
+    may_lead = best is None or hope < best.score + RIVAL_NATS or judge.is_within_tolerance(fit)
     joins = [front.insert(each) for each in fits]
     if may_lead or (any(joins) and best and fit.size < best.size):
         _polish(front, fit, kinds if front.settings.snap else ())
@@ -60,7 +58,7 @@ def refine(
 
 
 def opened(formula: Formula, positive: frozenset[int], n_inputs: int) -> Curve:
-    """With a constant on each input, since that is the same form in other units."""
+    """The curve with a fitted factor on each input and on the whole: the form in any units."""
     inputs = [variable(i) * (1 + 1e-9 * math.sqrt(2 + i)) for i in range(n_inputs)]
     return Curve.loose(algebra.tidy((1 + 1e-9) * formula.substitute(inputs), positive), ones=False)
 
@@ -77,11 +75,12 @@ def descend(front: CurveFront, fit: CurveFit, kinds: Sequence[MovedFits]) -> tup
     Returns the last fit, and whether the way on from that is known already: many formulas lead to
     the same form.
     """
-    failed = 0
+    failed = 0  # how many kinds in a row have no move left
     for trials in cycle(kinds):
         failed += 1
         while better := _step(front, fit, trials):
-            fit, failed = better, 1
+            fit = better
+            failed = 1
             if not front.is_new_start(("reached", fit.model.key), fit.nll / len(front.judge.rows)):
                 return fit, True
         if failed == len(kinds):
@@ -94,7 +93,7 @@ def _polish(front: CurveFront, fit: CurveFit, kinds: Sequence[MoveKind]) -> None
     judge, positive = front.judge, front.problem.positive
 
     def trials(kind: MoveKind, fit: CurveFit) -> Iterator[CurveFit | None]:
-        hopeful = [move for move in kind(judge, fit) if move[0] > -1]
+        hopeful = [(gain, model) for gain, model in kind(judge, fit) if gain > -1]
         for _, model in sorted(hopeful, key=lambda move: -move[0]):
             tidied = Curve.of(algebra.tidy(model.formula, positive))
             yield judge.assess(judge.full.fit(tidied, 12, 1e-2)[0], fit.found_by)
@@ -103,10 +102,10 @@ def _polish(front: CurveFront, fit: CurveFit, kinds: Sequence[MoveKind]) -> None
     fit, is_known = descend(front, fit, [partial(trials, kind) for kind in kinds])
     if is_known:
         return
-    is_at_floor = fit.error <= front.problem.tolerance
-    if is_at_floor or not front.best or fit.score < front.best.score + 3 * RIVAL_NATS:
+    is_rounding = judge.is_within_tolerance(fit)
+    if is_rounding or not front.best or fit.score < front.best.score + 3 * RIVAL_NATS:
         model = judge.settle(fit.model)
-        if is_at_floor and kinds:
+        if is_rounding and kinds:
             model = moves.rounded(judge.quick, model)
         for spelling in algebra.spellings(model.formula, positive):
             front.insert(judge.assess(Curve.of(spelling), fit.found_by))

@@ -1,4 +1,4 @@
-"""Inputs that must appear: adding them to a formula, and telling when they only pad it."""
+"""The key `require`: adding inputs to a formula, and telling when they change nothing in it."""
 
 import operator
 from collections.abc import Iterable, Iterator

@@ -1,4 +1,4 @@
-"""Settings for the choice of an answer."""
+"""The `answer` section of the config: how the answer is refined, and when a search may end."""
 
 from dataclasses import dataclass
 

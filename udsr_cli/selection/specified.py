@@ -1,4 +1,8 @@
-"""Fitting from no start: the user's own formula, or a template with formulas in its holes."""
+"""Fitting with no starting values: the user's own formula, or a template with its holes filled.
+
+`fitting/starts.py` finds starts by least squares. Here they are taken on to the greatest
+likelihood, in groups and inside a link too.
+"""
 
 import math
 from collections.abc import Iterator, Mapping
@@ -44,9 +48,11 @@ class SpecifiedFitter(GroupFitter):
         for sample in self.samples(model.count):
             search = Multistart(sample, sorted(model.formula.variables), self.rng)
             if effort >= THOROUGH:
-                yield self._in_range(search.written(model, given)[0])
+                start, _ = search.written(model, given)
             else:
-                yield self._in_range(search.slowest(*search.best(model, effort, given), given)[0])
+                start, error = search.best(model, effort, given)
+                start, _ = search.slowest(start, error, given)
+            yield self._in_range(start)
 
     def _plain_nll(self, fit: CurveFit) -> float:
         """With no allowance for overdispersion, which would excuse a poor fit."""
@@ -70,7 +76,9 @@ def fit_written(
     if judge.problem.specification is None:
         return judge.assess(fit_from_no_start(judge, model, rng, given), found_by, final=True)
     fit = SpecifiedFitter(judge, rng).written(model, found_by, given)
-    return fit and (judge.assess(judge.settle(fit.model, 50, 1e-13), found_by, final=True) or fit)
+    if fit is None:
+        return None
+    return judge.assess(judge.settle(fit.model, 50, 1e-13), found_by, final=True) or fit
 
 
 def fit_from_no_start(

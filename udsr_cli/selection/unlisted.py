@@ -34,7 +34,8 @@ class Evidence(NamedTuple):
     @staticmethod
     def of(answer: CurveFit, share: float, front: CurveFront) -> "Evidence":
         """`share` is the answer's among the rivals. Each stays within the simulations' range."""
-        model, is_standard = answer.model, answer.is_standard or answer.is_guess
+        model = answer.model
+        is_standard = answer.is_standard or answer.is_guess
         strengths = np.abs(model.values) / answer.covariance.errors
         if "exponent" in model.roles:  # then a coefficient's error depends on the inputs' units
             strengths = np.delete(strengths, model.linear)
@@ -58,7 +59,7 @@ class Evidence(NamedTuple):
 
     @property
     def is_empirical(self) -> bool:
-        """Whether the answer only describes the data. A standard model must also show a misfit."""
+        """Whether the answer only describes the data. A standard model must leave a pattern."""
         return self.unlisted > 0.5 and bool(self.has_pattern or not self.is_standard)
 
 

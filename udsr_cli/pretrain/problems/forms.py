@@ -70,7 +70,7 @@ class _NoForm(Exception):
 
 
 def _prior_sum(parent: str, d: int, dice: Dice, depth: int) -> Form:
-    """The events that `selection.prior.Reading` reads off a sum, drawn in their order."""
+    """The events that `selection.prior.Derivation` reads off a sum, drawn in their order."""
     terms: list[Form] = []
     sibling = ""
     while (kind := dice.pick(_odds("term", parent, sibling))) != "end":

@@ -14,7 +14,7 @@ from udsr_cli.report.run_page.baseline import means, regression
 from udsr_cli.report.run_page.scene import Scene
 from udsr_cli.runs.goodness import r2, rms
 from udsr_cli.runs.reported_fit import ReportedFit
-from udsr_cli.selection.smoothness import Probes
+from udsr_cli.selection.poles import Probes
 from udsr_cli.wording import counted
 
 FEW_ROWS_PER_CONSTANT = 10

@@ -43,7 +43,7 @@ def describe(fit: CurveFit, judge: Judge, table: Table, split: RowSplit) -> Repo
         model = model.clipped(*fit.likelihood.support, problem.n_inputs)
     every = NewRows(table.X, table.group_index)
     f = np.concatenate([model.predict(every.take(block)) for block in blocks_of(len(table.y))])
-    verdicts = shapes.weakest(model.curves) if shapes else {}
+    verdicts = shapes.joint_verdicts(model.curves) if shapes else {}
     if verdicts is None or not np.isfinite(f).all():
         return None
     rows = Rows.of(table)
