@@ -13,6 +13,7 @@ from udsr_cli.expression.limits import Limits, LimitSettings
 from udsr_cli.expression.parsing import parse
 from udsr_cli.expression.printing import to_numpy_text, to_text
 from udsr_cli.expression.symbolic import count_nodes, from_sympy, sympy_size, to_sympy
+from udsr_cli.selection.prior import form_nats
 
 NAMES = ["x", "y", "z"]
 X = np.random.default_rng(0).uniform([0.1, -2, -2], 2, (60, 3))  # x alone is positive
@@ -72,6 +73,26 @@ def test_a_customary_root_is_left_alone(text):
 )
 def test_shortest(text, short):
     assert to_text(algebra.shortest(parse(text, NAMES), frozenset({0})), NAMES) == short
+
+
+@pytest.mark.parametrize(
+    ("text", "tidied"),
+    [
+        ("2/(-exp(y) - 1) + 1", "1 - 2/(exp(y) + 1)"),
+        ("z - 2.37*x/(-y - 1)", "z + 2.37*x/(y + 1)"),
+        ("x/(-y - 1)", "-x/(y + 1)"),
+        ("x*(-y - z)/(-y - 2) + 1", "x*(y + z)/(y + 2) + 1"),
+        ("z + x/(-y - 1)**2", "z + x/(y + 1)**2"),
+        ("z + sqrt(-y - 1)", "z + sqrt(-y - 1)"),
+        ("z - x/(1 - y)", "z - x/(1 - y)"),
+    ],
+)
+def test_a_sign_common_to_a_bracket_is_taken_out_at_no_price(text, tidied):
+    formula, positive = parse(text, NAMES), frozenset({0})
+    found = algebra.tidy(formula, positive)
+    assert to_text(found, NAMES) == tidied
+    np.testing.assert_allclose(found.evaluate(X), formula.evaluate(X), rtol=1e-12)
+    assert form_nats(found, positive, 3) == pytest.approx(form_nats(formula, positive, 3))
 
 
 @pytest.mark.parametrize(

@@ -19,6 +19,7 @@ def spell(a: nf.Sum) -> Formula:
     terms = []
     for term in a:
         term = _without_redundant_constants(*term)
+        term = _without_negative_brackets(*term)
         terms.append(_with_sign_in_logarithm(*term))
     if len(terms) == 1:
         terms = [_with_sign_in_denominator(*terms[0])]
@@ -83,6 +84,14 @@ def _scale_of(bracket: nf.Sum) -> float:
     return commonest_coefficient(bracket)
 
 
+def _without_negative_brackets(product: nf.Product, c: float) -> nf.Term:
+    """2/(-x - 1) is -2/(x + 1). Under a root the sign has to stay."""
+    for index, (x, power) in enumerate(product):
+        if nf.is_bracket(x) and power.is_integer() and all(k < 0 for _, k in nf.argument(x)):
+            product, c = _with_bracket_negated(product, c, index)
+    return product, c
+
+
 def _with_sign_in_logarithm(product: nf.Product, c: float) -> nf.Term:
     """-log(x/y) is log(y/x)."""
     if c != -1:
@@ -97,7 +106,7 @@ def _with_sign_in_logarithm(product: nf.Product, c: float) -> nf.Term:
 
 
 def _with_sign_in_denominator(product: nf.Product, c: float) -> nf.Term:
-    """-x/(1 - y) is x/(y - 1)."""
+    """-x/(1 - y) is x/(y - 1). In a sum the minus is no burden: z - x/(1 - y) stays."""
     if c >= 0:
         return product, c
     for index, ((token, arguments), power) in enumerate(product):
