@@ -11,6 +11,7 @@ from udsr_cli.catalogue.entries import CatalogueEntry
 from udsr_cli.expression.family import CurveFamily
 from udsr_cli.expression.formula import Floats, variable
 from udsr_cli.fitting.fitter import Fitter
+from udsr_cli.fitting.periodogram import periodogram
 from udsr_cli.fitting.regression import Span, unit_rows
 from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.selection.judge import dimensions_of
@@ -106,9 +107,8 @@ class PartFitter:
                 draws[:, k] = rng.uniform(-math.pi, math.pi, _DRAWS)
             elif role == "frequency":
                 bins = _OVERSAMPLING * self._places
-                binned = np.bincount(((x - x.min()) / length * bins).round().astype(int), residuals)
-                power = np.abs(np.fft.rfft(binned, _OVERSAMPLING * bins)[2 : bins // 2])
-                frequencies = math.tau * np.arange(2, bins // 2) / (_OVERSAMPLING * length)
+                found = periodogram(x - x.min(), residuals, length / bins, _OVERSAMPLING * bins)
+                frequencies, power = (each[2 : bins // 2] for each in found)
                 draws[:, k] = self._weighted_choice(frequencies, (power / power.max()) ** 8)
         return draws
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from udsr_cli.dynamics.drives import interpolant
 from udsr_cli.dynamics.simulation import simulate
+from udsr_cli.expression.derivatives import central_difference
 from udsr_cli.expression.formula import Floats, Formula
 from udsr_cli.likelihoods.base import Likelihood
 
@@ -152,8 +153,7 @@ class Forecast:
         for j in range(width):
             sizes = np.abs(np.nan_to_num(X[:, j]))
             step = _STEP * (sizes + _STEP * (sizes.max(initial=0) or 1.0))
-            nudge = np.outer(step, np.eye(X.shape[1])[j])
+            axis = np.eye(X.shape[1])[j]
             for i, formula in enumerate(self._formulas):
-                rise = formula.evaluate(X + nudge) - formula.evaluate(X - nudge)
-                found[:, i, j] = rise / (2 * step)
+                found[:, i, j] = central_difference(formula.evaluate, X, step, axis)
         return found

@@ -21,6 +21,7 @@ from udsr_cli.fitting.budget import Budget
 from udsr_cli.fitting.covariance import Covariance
 from udsr_cli.fitting.fit import MEAN
 from udsr_cli.fitting.regression import Span
+from udsr_cli.likelihoods.neighbours import robust_z_score
 from udsr_cli.selection.judge import occam_factor
 from udsr_cli.tuning import CONSTANT_RANGE, DISCREPANCY_FLOOR, EXACT_ERROR
 
@@ -183,5 +184,4 @@ def independent_shares(residuals: Floats, grid: Grid) -> Floats:
 
 def _is_correlated(values: Floats) -> bool:
     """Whether the values are correlated with their neighbours, by three standard errors."""
-    products = values[1:] * values[:-1]
-    return bool(products.sum() > 3 * np.linalg.norm(products))
+    return robust_z_score(values[1:] * values[:-1]) > 3

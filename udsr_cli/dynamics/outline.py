@@ -12,13 +12,14 @@ import numpy as np
 from udsr_cli.dynamics.system import System
 from udsr_cli.errors import UsageError
 from udsr_cli.expression import algebra
+from udsr_cli.expression.derivatives import central_difference
 from udsr_cli.expression.formula import Floats, Formula, constant, variable
 from udsr_cli.models.curve import Curve
 from udsr_cli.models.specification import Bounds, bounded
 from udsr_cli.models.template import Template
 
 _FIRST_FILLING = 0.987654321
-_NUDGE = 1e-6
+_STEP = 1e-6  # of a central difference, as a share of a hole's values
 
 
 class EquationSite(NamedTuple):
@@ -136,9 +137,9 @@ class Outline:
             for k, given in enumerate(own):
                 values = np.column_stack([argument.evaluate(rows) for argument in given])
                 size = np.abs(self.formula(system, site).evaluate(values)).max() or 1.0
-                nudge = _NUDGE * size * np.eye(rows.shape[1])[k - len(own)]
-                change = whole.evaluate(rows + nudge) - whole.evaluate(rows - nudge)
-                yield Use(state, values, np.nan_to_num(change / (2 * _NUDGE * size)))
+                axis = np.eye(rows.shape[1])[k - len(own)]
+                slopes = central_difference(whole.evaluate, rows, _STEP * size, axis)
+                yield Use(state, values, np.nan_to_num(slopes))
 
     def _filled(
         self, template: Template, holes: Sequence[Curve], values: Sequence[float]

@@ -91,8 +91,8 @@ def central_difference(
 ) -> Any:
     """The function's slope at x along `direction`, from its values a `step` to either side.
 
-    `step` is one number, or one for each row of x. With one number, `direction` may be a stack of
-    directions, if the function takes a stack of points.
+    `step` is one number, or one for each row of x. With one number, `direction` may have several
+    rows, if the function takes a point in each row.
     """
     shift = np.multiply.outer(step, direction)
     return (function(x + shift) - function(x - shift)) / (2 * step)

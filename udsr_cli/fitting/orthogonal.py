@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from udsr_cli.expression.derivatives import central_difference
 from udsr_cli.expression.formula import Floats
 from udsr_cli.likelihoods.base import RowLikelihood
 from udsr_cli.likelihoods.rows import Rows
@@ -38,8 +39,7 @@ def at_nearest_inputs(model: Curve, rows: Rows, sigma: Floats) -> Rows:
     def slopes_at(moves: Floats) -> Floats:
         found = np.zeros_like(moves)
         for i in np.flatnonzero(errors.any(axis=0)):
-            step = _STEP * np.eye(moves.shape[1])[i]
-            found[:, i] = (predict(moves + step) - predict(moves - step)) / (2 * _STEP)
+            found[:, i] = central_difference(predict, moves, _STEP, np.eye(moves.shape[1])[i])
         return np.nan_to_num(found, posinf=0, neginf=0)
 
     f, slopes = predict(moves), slopes_at(moves)

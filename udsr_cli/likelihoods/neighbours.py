@@ -34,23 +34,26 @@ class Neighbours:
 
     def plain_correlation(self, residuals: Floats) -> float:
         """The residuals' lag-one autocorrelation, in the order where it is greatest."""
-        ordered = (residuals - residuals.mean())[self._orders]
-        products = (ordered[:, 1:] * ordered[:, :-1]).sum(axis=1)
-        return float(products.max() / (ordered[0] @ ordered[0] or 1.0))
+        return float(self._products(residuals).sum(axis=1).max())
 
     def correlation(self, residuals: Floats) -> Correlation:
         """As `plain_correlation`, without the likest pair: outliers may be neighbours by chance."""
-        centred = residuals - residuals.mean()
-        length = np.linalg.norm(centred)
-        if not 0 < length < math.inf or len(centred) < 3:
+        if len(residuals) < 3:
             return Correlation()
-        ordered = (centred / length)[self._orders]
-        products = ordered[:, 1:] * ordered[:, :-1]
+        products = self._products(residuals)
         products[np.arange(len(products)), products.argmax(axis=1)] = 0
         best = products[products.sum(axis=1).argmax()]
         total = float(best.sum())
-        robust_z = total / (math.sqrt(best @ best) or 1.0)
-        return Correlation(total, total * math.sqrt(len(centred)), robust_z)
+        return Correlation(total, total * math.sqrt(len(residuals)), robust_z_score(best))
+
+    def _products(self, residuals: Floats) -> Floats:
+        """Orders × pairs of neighbours: what each pair adds to the autocorrelation."""
+        centred = residuals - residuals.mean()
+        length = np.linalg.norm(centred)
+        if not 0 < length < math.inf:
+            return np.zeros((len(self), 1))
+        ordered = (centred / length)[self._orders]
+        return ordered[:, 1:] * ordered[:, :-1]
 
     def most_noise(self, y: Floats, weights: Floats) -> float:
         """An upper confidence limit on the variance of the weighted noise in `y`, with no model.
@@ -69,6 +72,14 @@ class Neighbours:
         end_steps = values[:, [0, -1]] - values[:, [1, -2]]
         squares += (end_steps**2 / variances[:, [0, -1]]).sum(axis=1)
         return float(squares.min()) / len(y) / min(quantile, 0.5)
+
+
+def robust_z_score(terms: Floats) -> float:
+    """The self-normalised sum: about standard normal if each term has mean 0, whatever its size.
+
+    With products of neighbours' residuals for terms, it tests for serial correlation.
+    """
+    return float(terms.sum()) / (math.sqrt(terms @ terms) or 1.0)
 
 
 def is_significant(z: float) -> bool:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from udsr_cli.expression.derivatives import central_difference
 from udsr_cli.expression.formula import Floats
 from udsr_cli.fitting.fit import Fit
 from udsr_cli.fitting.profile import Surface, profile_end
@@ -199,9 +200,9 @@ class Inference:
             dual[0], block[:] = found[0], found[1:]
             for argument, axis in zip(arguments, np.eye(len(at)), strict=True):
                 if argument[1:].any():
-                    step = _STEP * (abs(argument[0]) or 1.0) * axis
-                    rise = feature(curve, *(at + step))[0] - feature(curve, *(at - step))[0]
-                    dual[1:] += argument[1:] * rise / (2 * step.sum())
+                    step = _STEP * (abs(argument[0]) or 1.0)
+                    slope = central_difference(lambda x: feature(curve, *x)[0], at, step, axis)
+                    dual[1:] += argument[1:] * slope
             return dual
 
         dual = query.quantity.dual(term_dual, len(groups) * size)

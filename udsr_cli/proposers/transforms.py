@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from udsr_cli.expression import operators as op
+from udsr_cli.expression.derivatives import central_difference
 from udsr_cli.expression.formula import Floats, Formula, apply, variable
 
 _T = variable(0)
@@ -25,7 +26,7 @@ class Transform(NamedTuple):
     def slope(self, y: Floats) -> Floats:
         """|dt/dy|, by which an error in y becomes an error in t."""
         step = 1e-6 * np.abs(y) + 1e-9 * (np.median(np.abs(y)) or np.abs(y).max())
-        return np.abs(self.forward(y + step) - self.forward(y - step)) / (2 * step)
+        return np.abs(central_difference(self.forward, y, step))
 
 
 TRANSFORMS = {

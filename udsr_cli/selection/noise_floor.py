@@ -5,8 +5,8 @@ and residuals that follow a slow cosine show a faint one. Each statistic is norm
 terms, so neither needs the noise to be Gaussian or even. A sinusoid too fast for either shows in
 the residuals' distribution, which is heaviest at its edges.
 
-With several inputs it finds more than the test in `likelihoods/neighbours.py`, which has to be
-quick enough for every fit.
+With several inputs, nearest neighbours find more than the sorted rows of `Neighbours`, whose test
+has to be quick enough for every fit.
 """
 
 from itertools import combinations
@@ -16,7 +16,7 @@ import numpy as np
 from udsr_cli.expression.formula import Floats, Formula
 from udsr_cli.expression.interpreter import evaluate
 from udsr_cli.fitting.problem import Problem
-from udsr_cli.likelihoods.neighbours import quantiles
+from udsr_cli.likelihoods.neighbours import quantiles, robust_z_score
 
 _NEIGHBOUR_ROWS = 4000
 _NEIGHBOURS = 4
@@ -44,8 +44,8 @@ def at_noise_floor(formula: Formula, problem: Problem) -> bool:
     # Signs weigh all rows alike, the residuals the worst, and the last those with large targets.
     sizes = prediction / (np.abs(prediction).max() or 1)
     for pattern in (np.sign(residuals), residuals, residuals * sizes):
-        products = (pattern * cosine for cosine in cosines)
-        if any(map(_is_significant, (pattern[first] * pattern[second], *products))):
+        tests = [pattern[first] * pattern[second], *(pattern * cosine for cosine in cosines)]
+        if any(abs(robust_z_score(terms)) > _DEVIATIONS for terms in tests):
             return False
     return True
 
@@ -58,7 +58,3 @@ def _neighbours(places: Floats) -> tuple[np.ndarray, np.ndarray]:
     nearest = KDTree(points).query(points, min(1 + _NEIGHBOURS, len(points)), eps=0.5)[1]
     first, second = np.nonzero(nearest > np.arange(len(points))[:, None])
     return first, nearest[first, second]
-
-
-def _is_significant(terms: Floats) -> bool:
-    return bool(abs(terms.sum()) > _DEVIATIONS * np.sqrt(terms @ terms))

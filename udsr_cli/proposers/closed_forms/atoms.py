@@ -8,6 +8,7 @@ import numpy as np
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats, Formula, apply, constant
 from udsr_cli.expression.subtrees import Subtrees
+from udsr_cli.fitting.periodogram import periodogram
 from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.proposers.closed_forms.survey import View
 
@@ -108,11 +109,9 @@ def _peaks(values: Floats, y: Floats) -> list[float]:
     y = np.tanh((y[:400] - np.median(y)) / (2 * _spread(y) + 1e-300))
     trend = np.vander(np.tanh(z / 2), 3)
     y = y - trend @ np.linalg.lstsq(trend, y)[0]
-    # Bin the rows, so that a fast Fourier transform serves for rows that are not evenly spaced.
     bins, width = 8192, 0.008
     inside = np.abs(z) < bins * width / 2
-    binned = np.bincount(np.round(z[inside] / width).astype(int) % bins, y[inside], bins)
-    frequencies = 2 * np.pi * np.fft.rfftfreq(bins, width)
-    power = np.abs(np.fft.rfft(binned)) * (frequencies > _FREQUENCIES[-1]) * (frequencies < 90)
+    frequencies, power = periodogram(z[inside], y[inside], width, bins)
+    power *= (frequencies > _FREQUENCIES[-1]) & (frequencies < 90)
     peak = float(frequencies[power.argmax()])
     return [peak, peak / 2]

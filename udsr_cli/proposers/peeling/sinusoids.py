@@ -58,7 +58,7 @@ def sinusoid(rest: Remainder, library: Library, depth: int) -> Generator[int, No
     centre = float(np.median(rest.quotient))
     signal = np.tanh((rest.quotient - centre) / (2 * np.median(np.abs(rest.quotient - centre))))
     signal = np.nan_to_num(signal - signal.mean())
-    phase = yield from Periodogram(library).phases(signal, depth)
+    phase = yield from PhaseSearch(library).phases(signal, depth)
     peak = (phase.values @ signal)[0]
     if not abs(peak) ** 2 > _SIGNIFICANT * signal @ signal:
         return None
@@ -68,7 +68,9 @@ def sinusoid(rest: Remainder, library: Library, depth: int) -> Generator[int, No
     return NestFit(nest, library).improved(2, nest.homes != len(rest.kept.links))
 
 
-class Periodogram:
+class PhaseSearch:
+    """A beam search for a phase that is a sum of several terms, which no periodogram shows."""
+
     def __init__(self, library: Library) -> None:
         self._values = library.terms.values
         lower, upper = np.quantile(self._values, [0.25, 0.75], axis=1)

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from udsr_cli.expression import operators as op
+from udsr_cli.expression.derivatives import central_difference
 from udsr_cli.expression.formula import Floats, Formula, apply, variable
 from udsr_cli.expression.limits import Limits
 from udsr_cli.expression.terms import total
@@ -111,10 +112,10 @@ def find_inner(
 
 def slopes_of(formula: Formula, X: Floats, inputs: tuple[int, ...], reach: Floats) -> Floats:
     """The gradient by `inputs` times their `reach`, on each row, by central differences."""
-    shifts = np.eye(X.shape[1])[list(inputs), None, :] * _STEP * reach.T[:, :, None]
-    points = X + np.array([shifts, -shifts])
-    above, below = formula.evaluate(points.reshape(-1, X.shape[1])).reshape(2, len(inputs), -1)
-    return (above - below).T / (2 * _STEP)
+    directions = np.eye(X.shape[1])[list(inputs), None, :] * reach.T[:, :, None]
+    points = np.tile(X, (len(inputs), 1))
+    slopes = central_difference(formula.evaluate, points, _STEP, directions.reshape(points.shape))
+    return slopes.reshape(len(inputs), -1).T
 
 
 def _functions(inputs: tuple[int, ...], limits: Limits) -> list[Formula]:

@@ -11,6 +11,7 @@ import numpy as np
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats, Formula, apply, constant, variable
 from udsr_cli.expression.polynomial import monomial, monomials
+from udsr_cli.fitting.periodogram import periodogram
 
 ONE = constant(1)
 _NUDGE = 1 + 1e-7  # so that no start is a simple number, which would be held
@@ -42,12 +43,11 @@ def of_time(times: Floats, index: int, signals: Floats, inputs: list[Formula]) -
     even = np.linspace(times.min(), times.max(), len(times))
     for signal in signals:
         signal = np.interp(even, times[order], signal[order])
-        power = np.abs(
-            np.fft.rfft((signal - signal.mean()) * np.hanning(len(even)), 16 * len(even))
-        )
+        signal = (signal - signal.mean()) * np.hanning(len(even))
+        frequencies, power = periodogram(even - even[0], signal, even[1] - even[0], 16 * len(even))
         peaks = 1 + np.flatnonzero((power[1:-1] > power[:-2]) & (power[1:-1] >= power[2:]))
         for peak in peaks[np.argsort(-power[peaks])][:_PEAKS]:
-            phase = float(np.pi * peak / (8 * len(even) * (even[1] - even[0]))) * _NUDGE * t
+            phase = float(frequencies[peak]) * _NUDGE * t
             sinusoids = apply(op.SIN, phase), apply(op.COS, phase)
             terms += [*sinusoids, *(each * x for each in sinusoids for x in inputs)]
     return terms
