@@ -119,7 +119,7 @@ def parse_with_parameters(
             functions = ", ".join([*_FUNCTIONS, *DERIVED_FUNCTIONS, *definitions])
             refuse(f"{name!r} is not one of the functions {functions}")
         if name in ("min", "max") and len(arguments) > count:
-            return reduce(function, arguments)
+            return reduce(partial(apply, op.token_named(name)), arguments)
         if len(arguments) != count:
             refuse(f"{written} takes {counted(count, 'argument')}, not {len(arguments)}")
         return function(*arguments)
