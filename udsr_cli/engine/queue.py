@@ -17,25 +17,25 @@ from udsr_cli.proposers.protocol import Method, StepOutput
 from udsr_cli.tuning import PROGRESS_NATS
 
 _HALVING_SECONDS = 0.8  # of work without a gain, in which a weight halves
-_LEAST_PROMISE = 0.15  # the share of a weight that never fades
+_LEAST_WEIGHT = 0.15  # the share of a weight that never fades
 _GAIN_PER_ROW = 0.03  # nats that a whole gain needs beyond PROGRESS_NATS
-_FINITE_SHARE = 3.0  # the factor on the weight of a method that works under a specification
+_SPECIFIED_FACTOR = 3.0  # on the weight of a method that works under a specification
 # A step that reports no work still costs this much, so that none can hold the queue for ever.
 _LEAST_TURNS = 0.01
 
 
 @dataclass(eq=False)
 class Account:
-    """The time of one who takes turns with others."""
+    """What a method, or a method on one sub-problem, has been charged for its turns."""
 
-    wait: float  # in virtual time, until its next turn begins
+    virtual_time: float = 0.0  # at which its next turn begins
     idle_seconds: float = 0.0  # of work since it last gained
     has_begun: bool = False
 
     @property
-    def promise(self) -> float:
-        """The factor on its weight."""
-        return max(1 / (1 + self.idle_seconds / _HALVING_SECONDS), _LEAST_PROMISE)
+    def weight_factor(self) -> float:
+        """1 after a gain, and less the longer it has worked without one."""
+        return max(1 / (1 + self.idle_seconds / _HALVING_SECONDS), _LEAST_WEIGHT)
 
 
 @dataclass(eq=False)
@@ -62,20 +62,24 @@ class Queue:
         self._board, self._methods = board, methods
         self._patience = Patience(board.root)
         self._shares = Shares(board)
-        self._now = 0.0  # the `wait` of the method that went last
+        self._now = 0.0  # the virtual time of the method that went last
+        self._open: list[QueueEntry] | None = (
+            None  # None after any change that may open or close one
+        )
+        self._has_gp = False
         self.entries: list[QueueEntry] = []
         self._add_entries()
 
     def waiting(self) -> list[QueueEntry]:
         """The entries with something to try, in the order of their turns."""
-        fronts = self._board.fronts
-        entries = list(filter(self._is_open, self.entries))
+        fronts, entries = self._board.fronts, self._open_entries()
+        weights = _search_weights(entries)
 
         def place(entry: QueueEntry) -> tuple[bool, float, float, int, int]:
             """By when its turn would end. Of equals, the smallest sub-problem goes first."""
-            shared, own = self._strides(entry, entries)
+            shared, own = self._strides(entry, weights)
             turns = 1 if entry.shared.has_begun else 1 + entry.method.delay
-            ends = entry.shared.wait + turns * shared, entry.own.wait + own
+            ends = entry.shared.virtual_time + turns * shared, entry.own.virtual_time + own
             return not entry.urgent, *ends, fronts[entry.node].problem.n_inputs, -entry.node
 
         return sorted(entries, key=place)
@@ -83,7 +87,7 @@ class Queue:
     def take(self, entry: QueueEntry, island: int, turns: float) -> None:
         """Charge a step as it is ordered, so that the next worker goes to another entry."""
         if not entry.urgent:
-            self._now = max(self._now, entry.shared.wait)
+            self._now = max(self._now, entry.shared.virtual_time)
         entry.busy.add(island)
         entry.shared.has_begun = True
         entry.urgent = entry.has_news = False
@@ -109,6 +113,7 @@ class Queue:
         self._shares.update(entry.node, 0 if entry.method.joins else turns)
         if output.tree is not None:
             self._add_entries()
+        self._open = None
         for other in self.entries:
             method, is_here = other.method, other.node == entry.node
             if method.joins and other.node == board.tree.nodes[entry.node].parent:
@@ -125,14 +130,20 @@ class Queue:
                 if is_new and other is not entry:
                     self._wake(other, urgent=False)
 
+    def _open_entries(self) -> list[QueueEntry]:
+        if self._open is None:
+            self._open = list(filter(self._is_open, self.entries))
+        return [entry for entry in self._open if not entry.failed]  # which the scheduler sets
+
     def _is_open(self, entry: QueueEntry) -> bool:
         fronts, method = self._board.fronts, entry.method
-        if entry.finished or entry.failed or fronts[entry.node].exact or fronts[0].exact:
+        if entry.finished or fronts[entry.node].exact or fronts[0].exact:
             return False
-        if method.joins or not self._shares[entry.node]:
-            return method.joins or not fronts[entry.node].problem.is_plain
-        beside_gp = any(other.method.breeds for other in self.entries)
-        return method.gives_up or not self._patience.is_spent(method, beside_gp)
+        if method.joins:
+            return True
+        if not self._shares[entry.node]:
+            return not fronts[entry.node].problem.is_plain
+        return method.gives_up or not self._patience.is_spent(method, self._has_gp)
 
     def _wake(self, entry: QueueEntry, urgent: bool) -> None:
         entry.has_news = True
@@ -140,14 +151,15 @@ class Queue:
         if entry.finished:
             self._catch_up(entry)
             entry.finished = False
+            self._open = None
 
     def _catch_up(self, entry: QueueEntry) -> None:
         """One that joins the queue has saved up no time while it was away."""
         others = [e for e in self.entries if e.shared is entry.shared and not e.finished]
-        if waits := [e.own.wait for e in others if self._shares[e.node]]:
-            entry.own.wait = max(entry.own.wait, min(waits))
+        if waits := [e.own.virtual_time for e in others if self._shares[e.node]]:
+            entry.own.virtual_time = max(entry.own.virtual_time, min(waits))
         else:
-            entry.shared.wait = max(entry.shared.wait, self._now)
+            entry.shared.virtual_time = max(entry.shared.virtual_time, self._now)
 
     def _gain(self, node: int, before: Fit[Any] | None) -> float:
         """From 0 to 1: how much the node's answer has improved on an earlier one."""
@@ -158,22 +170,19 @@ class Queue:
         return min(max(before.score - front.best.score, 0) / whole, 1.0)
 
     def _charge(self, entry: QueueEntry, turns: float) -> None:
-        shared, own = self._strides(entry, [entry, *filter(self._is_open, self.entries)])
-        entry.shared.wait += turns * shared
-        entry.own.wait += turns * own
+        shared, own = self._strides(entry, _search_weights([entry, *self._open_entries()]))
+        entry.shared.virtual_time += turns * shared
+        entry.own.virtual_time += turns * own
 
-    def _strides(self, entry: QueueEntry, entries: list[QueueEntry]) -> tuple[float, float]:
-        """What a turn adds to the `wait` of its method and to its own, among these `entries`."""
+    def _strides(self, entry: QueueEntry, weights: dict[Account, float]) -> tuple[float, float]:
+        """What a turn adds to its method's virtual time and to its own. See `_search_weights`."""
         share, rate = self._shares[entry.node], entry.weight
         if not entry.method.joins:  # the searches divide the nodes' whole time by their weights
-            weights: dict[Account, float] = defaultdict(float)
-            for other in (other for other in entries if not other.method.joins):
-                weights[other.shared] = max(weights[other.shared], other.weight)
             rate = (self._shares.total or 1.0) * weights[entry.shared] / sum(weights.values())
             # The root under a specification has no share, but the few methods on it soon finish.
-            rate *= 1 if share else _FINITE_SHARE
-        own = (share or 1.0) * entry.weight * entry.own.promise
-        return entry.method.seconds / (rate * entry.shared.promise), 1 / own
+            rate *= 1 if share else _SPECIFIED_FACTOR
+        own = (share or 1.0) * entry.weight * entry.own.weight_factor
+        return entry.method.seconds / (rate * entry.shared.weight_factor), 1 / own
 
     def _add_entries(self) -> None:
         board = self._board
@@ -192,7 +201,17 @@ class Queue:
     def _add(self, method: Method, node: int, weight: float) -> None:
         accounts = (e.shared for e in self.entries if e.method is method and not method.joins)
         entry = QueueEntry(
-            method, node, weight, next(accounts, Account(0)), Account(0), urgent=method.joins
+            method, node, weight, next(accounts, Account()), Account(), urgent=method.joins
         )
         self._catch_up(entry)
         self.entries.append(entry)
+        self._has_gp |= method.breeds
+
+
+def _search_weights(entries: list[QueueEntry]) -> dict[Account, float]:
+    """For each method that searches, its greatest weight among these entries."""
+    weights: dict[Account, float] = defaultdict(float)
+    for entry in entries:
+        if not entry.method.joins:
+            weights[entry.shared] = max(weights[entry.shared], entry.weight)
+    return weights

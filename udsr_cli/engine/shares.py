@@ -17,6 +17,8 @@ _FINE = 1e-3
 
 
 class Shares:
+    """Each node's share of the time, by its number, and their `total`."""
+
     def __init__(self, board: Board) -> None:
         self._board = board
         self._errors: dict[Split, tuple[list[CurveFit], float]] = {}
@@ -26,12 +28,8 @@ class Shares:
     def __getitem__(self, node: int) -> float:
         return self._shares[node]
 
-    @property
-    def total(self) -> float:
-        return sum(self._shares)
-
     def update(self, node: int, turns: float) -> None:
-        """After a step on this node."""
+        """Count a step of so many turns on this node, and work out the shares again."""
         tree, fronts = self._board.tree, self._board.fronts
         self._board.turns[node] += turns
         trust = [1.0] * len(fronts)
@@ -43,8 +41,10 @@ class Shares:
         if root:
             root = max(root, sum(parts) * _ROOT_SHARE / (1 - _ROOT_SHARE))
         self._shares = [root, *parts]
+        self.total = sum(self._shares)
 
     def _trust(self, division: Division) -> float:
+        """Up to 1: the parent's least error over that of its parts' closest fits put together."""
         split, fronts = division.split, self._board.fronts
         if split.hole is not None:  # a working problem, which is no part of the parent
             return 1.0
