@@ -15,7 +15,7 @@ from udsr_cli.fitting.problem import make_problem, split_rows
 from udsr_cli.models.curve import Curve
 from udsr_cli.proposers.protocol import Method, StepOutput, Task
 from udsr_cli.proposers.settings import ProposerSettings
-from udsr_cli.proposers.simplify.tree import Node, Split, Tree
+from udsr_cli.proposers.subproblems import Node, Split, Tree
 
 
 def problem(inputs):

@@ -6,7 +6,7 @@ from typing import Any
 
 from udsr_cli.catalogue.context import Context
 from udsr_cli.proposers.protocol import Task
-from udsr_cli.proposers.simplify.tree import SEED, Division, Node, Tree
+from udsr_cli.proposers.subproblems import SEED, Division, Node, Tree
 from udsr_cli.selection.front import Front
 
 

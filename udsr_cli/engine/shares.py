@@ -5,7 +5,7 @@ the whole as well as any. A part whose formulas stay far behind gets less time, 
 """
 
 from udsr_cli.engine.board import Board
-from udsr_cli.proposers.simplify.tree import Division, Split
+from udsr_cli.proposers.subproblems import Division, Split
 from udsr_cli.selection.curve_fit import CurveFit
 
 # The undivided problem gets at least this share of the time, since any split may be wrong.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -17,8 +18,8 @@ from udsr_cli.expression.limits import Limits
 from udsr_cli.fitting.budget import Budget
 from udsr_cli.fitting.problem import Problem
 from udsr_cli.proposers.settings import ProposerSettings
-from udsr_cli.proposers.simplify.tree import Division, Tree
 from udsr_cli.proposers.simplify.units import Units
+from udsr_cli.proposers.subproblems import Division, Tree
 from udsr_cli.selection.curve_fit import CurveFit
 from udsr_cli.selection.curve_front import CurveFront
 from udsr_cli.selection.settings import AnswerSettings
@@ -35,7 +36,7 @@ class Task:
     settings: ProposerSettings
     is_whole: bool = True  # the table, or a working problem that stands for it
     is_examined: bool = False  # whether symmetries and separability have been looked for
-    is_coarse: bool = False  # see `Node`
+    is_coarse: bool = False  # whether its rows are mostly noise, as in a working problem for counts
     answer: CurveFit | None = None  # the problem's best fit, when the task was made
     # What its columns are. None where standard models have no place, as in a sub-problem.
     context: Context | None = None
@@ -130,16 +131,52 @@ class Stepper(Proposer):
     def __init__(self, front: CurveFront) -> None:
         super().__init__(front)
         self._steps = self._work()
+        self.is_over = False  # set when the generator ends
 
     @abstractmethod
     def _work(self) -> Iterator[int]:
         """Yields the evaluations of each step. It begins at the first run, after any `restore`."""
 
+    @property
+    def finished(self) -> bool:
+        return self.is_over or self.front.exact
+
     # Trial formulas overflow and divide by zero as a matter of course, and lose for it.
     @np.errstate(all="ignore")
     def run(self, budget: Budget) -> None:
         while not self.finished and not budget.exhausted:
-            budget.spend(next(self._steps, 0))
+            if (evaluations := next(self._steps, None)) is None:
+                self.is_over = True
+            else:
+                budget.spend(evaluations)
+
+
+class Joiner(Proposer):
+    """The proposer of a method that `joins`: it tries each formula of the sub-problems once."""
+
+    def __init__(self, front: CurveFront) -> None:
+        super().__init__(front)
+        self.divisions: Sequence[Division] = ()
+        self.tried: set[int] = set()  # by `fingerprint`
+        self.is_waiting = False  # for new formulas
+
+    def hear(self, news: News) -> None:
+        self.divisions, self.is_waiting = news.divisions, False
+
+    @property
+    def finished(self) -> bool:
+        return self.is_waiting
+
+    def state(self) -> dict[str, np.ndarray]:
+        return {"tried": np.fromiter(self.tried, np.int64)}
+
+    def restore(self, state: State) -> None:
+        self.tried = set(state["tried"].tolist())
+
+
+def fingerprint(*values: object) -> int:
+    """A hash of their `repr`, which unlike Python's own is the same in every process."""
+    return int.from_bytes(hashlib.sha256(repr(values).encode()).digest()[:7])
 
 
 def packed(value: Any) -> np.ndarray:

@@ -7,9 +7,9 @@ from udsr_cli.engine.clock import Clock, Spending
 from udsr_cli.engine.host import Key, Saved, StepReport
 from udsr_cli.fitting.fit import Fit
 from udsr_cli.proposers.protocol import Method
-from udsr_cli.proposers.simplify.tree import FORMAT_VERSION as TREE_VERSION
-from udsr_cli.proposers.simplify.tree import Tree
 from udsr_cli.proposers.simplify.wording import describe_tree
+from udsr_cli.proposers.subproblems import FORMAT_VERSION as TREE_VERSION
+from udsr_cli.proposers.subproblems import Tree
 from udsr_cli.runs.analysis import Analysis
 from udsr_cli.runs.artifacts import read_states, write_states
 from udsr_cli.runs.folder import PROGRESS, RunFolder

@@ -14,8 +14,8 @@ from udsr_cli.fitting.problem import make_problem, split_rows
 from udsr_cli.proposers.combining.combine import Combiner
 from udsr_cli.proposers.protocol import News
 from udsr_cli.proposers.shortening import rewriting as shortening
-from udsr_cli.proposers.simplify.tree import Node, Split, Tree
 from udsr_cli.proposers.simplify.wording import describe_tree
+from udsr_cli.proposers.subproblems import Node, Split, Tree
 from udsr_cli.selection.curve_front import CurveFront
 
 POSITIVE = (1, 3)

@@ -30,11 +30,8 @@ _MOST_INPUTS = 4
 class Calls(Stepper):
     def __init__(self, front: CurveFront, rng: np.random.Generator) -> None:
         super().__init__(front)
-        self._rng, self._done, self._is_over = rng, 0, False
-
-    @property
-    def finished(self) -> bool:
-        return self._is_over or self.front.exact
+        self._rng = rng
+        self._done = 0  # of the `_choices`
 
     def state(self) -> dict[str, np.ndarray]:
         return {"done": np.array(self._done)}
@@ -64,7 +61,6 @@ class Calls(Stepper):
                     refine(front, float(sign) * apply(op.EXP, each.formula), "calls")
             self._done += 1
             yield 2 * _EFFORT * sum(len(call.constants) + 1 for call in calls)
-        self._is_over = True
 
     def _fitted(self, terms: Sequence[Formula], rows: Rows) -> Curve | None:
         model = Curve.loose(total([constant(1.0), *(1.0 * term for term in terms)]))

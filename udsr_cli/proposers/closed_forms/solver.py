@@ -34,20 +34,16 @@ class ClosedForms(Stepper):
         self._attempt = 0  # how many are done
         self._step = 0  # how many of the next one's steps are done
         self._rows = np.empty(0, dtype=np.intp)  # which rows it works on
-        self._done = False
         self._first_view = -1  # in which the likeliest families were tried
-
-    @property
-    def finished(self) -> bool:
-        return self._done or self.front.exact
 
     def hear(self, news: News) -> None:
         """Go through the plan again once the rows are seen in a way that has not had its turn."""
-        if self._done and self._view() > self._first_view >= 0:
-            self._attempt, self._done, self._steps = 0, False, self._work()
+        if self.is_over and self._view() > self._first_view >= 0:
+            self._attempt, self.is_over = 0, False
+            self._steps = self._work()
 
     def state(self) -> dict[str, np.ndarray]:
-        place = [self._seed, self._attempt, self._step, self._done]
+        place = [self._seed, self._attempt, self._step, self.is_over]
         return {
             "place": np.array(place, dtype=np.int64),
             "rows": self._rows,
@@ -56,9 +52,8 @@ class ClosedForms(Stepper):
 
     def restore(self, state: State) -> None:
         self._seed, self._attempt, self._step, done = state["place"].tolist()
-        self._rows, self._done = state["rows"], bool(done)
+        self._rows, self.is_over = state["rows"], bool(done)
         self._first_view = int(state.get("view", -1))
-        self._steps = self._work()
 
     def _plan(self) -> Iterable[Attempt]:
         return attempts(self.front.problem.train, self.settings.forms)
@@ -77,7 +72,6 @@ class ClosedForms(Stepper):
                     self._step += 1
                     yield evaluations
             self._attempt, self._step = self._attempt + 1, 0
-        self._done = True
 
     def _view(self) -> int:
         """Rises as more is known of the noise: that it is relative, or how to take it off."""

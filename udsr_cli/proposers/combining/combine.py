@@ -1,6 +1,5 @@
 """Recombination: the sub-problems' formulas go back up the tree, and each parent's front judges."""
 
-import hashlib
 import itertools
 from collections.abc import Sequence
 
@@ -10,8 +9,8 @@ from udsr_cli.expression import algebra
 from udsr_cli.expression.formula import Formula
 from udsr_cli.fitting.budget import Budget
 from udsr_cli.fitting.fit import MEAN
-from udsr_cli.proposers.protocol import News, Proposer, State
-from udsr_cli.proposers.simplify.tree import Division, Solved
+from udsr_cli.proposers.protocol import Joiner, fingerprint
+from udsr_cli.proposers.subproblems import Division, PartResult
 from udsr_cli.selection.curve_fit import CurveFit
 from udsr_cli.selection.curve_front import CurveFront
 from udsr_cli.selection.moves import snaps
@@ -24,42 +23,22 @@ _MAX_REFITTED_SIZE = 35
 _SHORTLIST = 3
 
 
-class Combiner(Proposer):
+class Combiner(Joiner):
     """Passes up what is new among the parts. The best go up even with no budget."""
 
-    def __init__(self, front: CurveFront) -> None:
-        super().__init__(front)
-        self._divisions: Sequence[Division] = ()
-        self._tried: set[int] = set()
-        self._is_done = False
-
-    def hear(self, news: News) -> None:
-        self._divisions = news.divisions
-
     def run(self, budget: Budget) -> None:
-        self._is_done = True
-        for division in self._divisions:
+        self.is_waiting = True
+        for division in reversed(self.divisions):
             choices = itertools.product(*map(_ranked, division.parts))
             for rank, members in enumerate(choices):
-                text = repr((division.split, [member.formula for member in members]))
-                key = int.from_bytes(hashlib.sha256(text.encode()).digest()[:7])
-                if key in self._tried:
+                key = fingerprint(division.split, [member.formula for member in members])
+                if key in self.tried:
                     continue
                 if rank > 0 and (budget.exhausted or self.front.exact):
-                    self._is_done = False
+                    self.is_waiting = False
                     break
-                self._tried.add(key)
+                self.tried.add(key)
                 self._offer(division, members, rank == 0)
-
-    @property
-    def finished(self) -> bool:
-        return self._is_done
-
-    def state(self) -> dict[str, np.ndarray]:
-        return {"tried": np.fromiter(self._tried, np.int64)}
-
-    def restore(self, state: State) -> None:
-        self._tried = set(state["tried"].tolist())
 
     def _offer(self, division: Division, members: Sequence[CurveFit], is_likeliest: bool) -> None:
         front, (split, parts) = self.front, division
@@ -83,7 +62,7 @@ class Combiner(Proposer):
             front.offer(formula, found_by)
 
 
-def _ranked(part: Solved) -> list[CurveFit]:
+def _ranked(part: PartResult) -> list[CurveFit]:
     """The answer, then the members that gain most on the one before them, as a law does."""
     errors = [max(member.error, 1e-300) for member in part.members]
     gains = np.diff(np.log([1.0, *errors]))

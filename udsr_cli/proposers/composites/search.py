@@ -73,7 +73,7 @@ class CompositeSearch(Stepper):
         assert task.context is not None
         problem, self._judge = front.problem, front.judge
         inputs = by_dependence(problem.quick)[:1]
-        self._is_over = not inputs
+        self.is_over = not inputs
         self._along = inputs[0] if inputs else 0
         self._fitter = PartFitter(problem.train, self._along, rng)
         self._specified = None if problem.is_plain else SpecifiedFitter(front.judge, rng)
@@ -83,15 +83,11 @@ class CompositeSearch(Stepper):
         self._best: _Sum | None = None
         self._offered: set[CurveFit] = set()
 
-    @property
-    def finished(self) -> bool:
-        return self._is_over or self.front.exact
-
     def state(self) -> dict[str, np.ndarray]:
-        return {"is_over": np.array(self._is_over)}
+        return {"is_over": np.array(self.is_over)}
 
     def restore(self, state: State) -> None:
-        self._is_over = bool(state["is_over"])
+        self.is_over = bool(state["is_over"])
 
     def _work(self) -> Iterator[int]:
         level = self._fitter.fit([self._fitter.blank(self._kinds.backgrounds[0])])[0]
@@ -119,8 +115,6 @@ class CompositeSearch(Stepper):
             if fit and is_determined(fit, [], self._judge.rows.X):
                 self._insert(fit)
             yield _EVALUATIONS
-        self._is_over = True
-        yield 0
 
     def _advance(self, line: _Line) -> Iterator[int]:
         """Offer its next sum, and add those that are one step from that."""

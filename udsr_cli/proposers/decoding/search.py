@@ -56,23 +56,19 @@ class Decode(Stepper):
         self._settings, self._seed = settings, int(rng.integers(2**62))
         self._bags: list[Bag] = []
         self._bags_done = 0
-        self._fits_well = self._is_done = False
+        self._fits_well = False
 
     def run(self, budget: Budget) -> None:
         super().run(budget)
         self._offer_leaders()
 
-    @property
-    def finished(self) -> bool:
-        return self._is_done or self.front.exact
-
     def state(self) -> dict[str, np.ndarray]:
         """A restored search starts again on the bags that it was in."""
-        return {"position": np.array([self._seed, self._bags_done, self._is_done])}
+        return {"position": np.array([self._seed, self._bags_done, self.is_over])}
 
     def restore(self, state: State) -> None:
-        self._seed, self._bags_done, is_done = state["position"].tolist()
-        self._is_done = bool(is_done)
+        self._seed, self._bags_done, is_over = state["position"].tolist()
+        self.is_over = bool(is_over)
 
     def _work(self) -> Iterator[int]:
         front, settings, model = self.front, self._settings, load_model(self._settings)
@@ -82,7 +78,7 @@ class Decode(Stepper):
                 f"TPSR's model takes up to {len(columns)} inputs, so of "
                 f"{front.problem.n_inputs} it saw those that the target depends on most."
             ]
-        while not self._is_done:
+        while not self.is_over:
             # Most problems end with the first bag. The others go on with ever more bags at once.
             done = self._bags_done
             count = min(done or 1, _MOST_BAGS_AT_ONCE, settings.bags - done)
@@ -92,7 +88,7 @@ class Decode(Stepper):
             yield from self._decode(model)
             self._offer_leaders()
             self._bags_done, self._bags = done + len(self._bags), []
-            self._is_done = self._fits_well or self._bags_done >= settings.bags
+            self.is_over = self._fits_well or self._bags_done >= settings.bags
 
     def _decode(self, model: SequenceModel) -> Iterator[int]:
         """The open bags advance in the same calls of the model."""

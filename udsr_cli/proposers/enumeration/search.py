@@ -35,14 +35,9 @@ class Enumeration(Stepper):
         self._sizes = np.zeros(front.problem.n_inputs, np.intp)  # the largest tried in each input
         self._error = math.inf  # of the answer with which those began
         self._largest_error = math.inf if front.problem.n_inputs == 1 else _POOR
-        self._is_idle = False
-
-    @property
-    def finished(self) -> bool:
-        return self._is_idle or self.front.exact
 
     def hear(self, news: News) -> None:
-        self._is_idle = False
+        self.is_over = False
 
     def state(self) -> dict[str, np.ndarray]:
         return {"sizes": self._sizes.copy(), "error": np.array(self._error)}
@@ -60,7 +55,7 @@ class Enumeration(Stepper):
                 formula = algebra.shortest(leader.formula, self.front.problem.positive)
                 if due := self._due(formula):
                     yield from self._replace(formula, *due)
-            self._is_idle = not due
+            self.is_over = not due
             yield 0
 
     def _begin_again_if_far_better(self, leader: CurveFit) -> None:

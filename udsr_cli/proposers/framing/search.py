@@ -6,8 +6,7 @@ the working problems are made anew.
 """
 
 import math
-import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import takewhile
 
@@ -29,8 +28,8 @@ from udsr_cli.proposers.framing.working import (
     subsets,
     working_problem,
 )
-from udsr_cli.proposers.protocol import News, Proposer, State, Task
-from udsr_cli.proposers.simplify.tree import SEED, Division, Node, Solved, Split, Tree
+from udsr_cli.proposers.protocol import Joiner, State, Task, fingerprint
+from udsr_cli.proposers.subproblems import SEED, Node, PartResult, Split, Tree
 from udsr_cli.selection.curve_fit import CurveFit
 from udsr_cli.selection.curve_front import CurveFront
 from udsr_cli.selection.required import stand_ins
@@ -47,7 +46,7 @@ _LONGEST = 40  # nodes. Of longer formulas, only a working problem's answer is r
 _EVALUATIONS = 300  # that take about as long as a refit
 
 
-class SpecifiedSearch(Proposer):
+class SpecifiedSearch(Joiner):
     def __init__(self, task: Task, front: CurveFront, rng: np.random.Generator) -> None:
         super().__init__(front)
         self._task, self._judge = task, front.judge
@@ -55,54 +54,43 @@ class SpecifiedSearch(Proposer):
         self._refitter = Refitter(front, self._fitter, task.limits)
         self._specification = self._fitter.specification
         self._template = self._specification.template
-        self._divisions: Sequence[Division] = ()  # the latest working problem of each kind
-        self._tried: set[int] = set()
         self._criteria: list[float] = []  # of the base, each time that problems were posed
         self._values = [1.0] * len(self._template.names)  # of the latest base
         self._beginning = self._begin()
-        self._is_beginning = self._is_done = False
-
-    def hear(self, news: News) -> None:
-        self._divisions = list({d.split.line: d for d in reversed(news.divisions)}.values())
+        self._is_beginning = False
 
     @np.errstate(all="ignore")
     def run(self, budget: Budget) -> None:
-        self._is_done = True
+        self.is_waiting = True
         # A fit may outlast this turn, but not the search, whose end sets `stop`.
         judge = self._judge
         judge.budget = Budget(stop=budget.stop)
         if judge.is_hurried and self.front.best:
-            self._is_done = False
+            self.is_waiting = False
             return
-        if self._is_beginning or not (self._divisions or self._criteria):
+        if self._is_beginning or not (self.divisions or self._criteria):
             # With many groups even the first fits are slow, so they pause once there is an answer.
             self._is_beginning = any(budget.exhausted and self.front.best for _ in self._beginning)
-            self._is_done = not (self._is_beginning or judge.is_hurried)
+            self.is_waiting = not (self._is_beginning or judge.is_hurried)
             return
         for count, (key, arguments) in enumerate(self._candidates()):
             if self.front.exact or (count and budget.exhausted):
-                self._is_done = False
+                self.is_waiting = False
                 break
             self._refitter.refit(*arguments)
             budget.spend(_EVALUATIONS)
             if not judge.is_hurried:  # or else a resumed run does it in full
-                self._tried.add(key)
+                self.tried.add(key)
         if not judge.is_hurried:
             self._renew()
 
-    @property
-    def finished(self) -> bool:
-        return self._is_done
-
     def state(self) -> dict[str, np.ndarray]:
-        return {
-            "tried": np.fromiter(self._tried, np.int64),
-            "criteria": np.array(self._criteria),
-            "values": np.array(self._values),
-        }
+        own = {"criteria": np.array(self._criteria), "values": np.array(self._values)}
+        return super().state() | own
 
     def restore(self, state: State) -> None:
-        self._tried, self._criteria = set(state["tried"].tolist()), state["criteria"].tolist()
+        super().restore(state)
+        self._criteria = state["criteria"].tolist()
         self._values = state["values"].reshape(len(self._values)).tolist()
 
     def _begin(self) -> Iterator[None]:
@@ -169,7 +157,7 @@ class SpecifiedSearch(Proposer):
         fits = [fit for fit in self.front.rivals if fit.model.holes]
         if not fits or not 0 < len(self._criteria) <= _MOST_RENEWALS or self.front.exact:
             return
-        parts = [division.parts[0] for division in self._divisions]
+        parts = [division.parts[0] for division in self.divisions]
         turns = [part.turns for part in parts if not (part.best and part.best.exact)]
         if turns and np.mean(turns) < _TURNS * len(self._criteria):
             return
@@ -216,16 +204,14 @@ class SpecifiedSearch(Proposer):
 
     def _post(self, node: Node, test: str, hole: int = 0, linked: bool = False) -> None:
         root = self.front.problem
-        tree = self.tree = self.tree or Tree([Node(root)])
-        split = Split(0, (len(tree.nodes),), variable(root.n_inputs), test, hole, linked)
-        tree.splits.append(split)
-        tree.nodes.append(node)
+        self.tree = self.tree or Tree([Node(root)])
+        self.tree.divide(0, [node], variable(root.n_inputs), test, hole, linked)
 
     def _candidates(self) -> Iterator[tuple[int, tuple[list[Curve], list[float], bool, str]]]:
         """A key and the arguments of each refit to come: every working problem's answer first."""
         queues = [
             (place, fit, division.split)
-            for division in self._divisions
+            for division in self.divisions
             for place, fit in enumerate(_ranked(division.parts[0]))
         ]
         for _, fit, split in sorted(queues, key=lambda each: each[0]):
@@ -235,8 +221,8 @@ class SpecifiedSearch(Proposer):
                     (*hole.key, np.round(np.log(np.abs(hole.values)) * 2).tolist())
                     for hole in holes
                 ]
-                key = zlib.crc32(repr((forms, split.linked)).encode())
-                if key not in self._tried:
+                key = fingerprint(forms, split.linked)
+                if key not in self.tried:
                     answer = self.front.best  # which a seed came from
                     found_by = answer.found_by if answer and fit.found_by == SEED else fit.found_by
                     yield key, (holes, values, split.linked, found_by)
@@ -246,7 +232,7 @@ class SpecifiedSearch(Proposer):
         template, hole = self._template, split.hole or 0
         others = {
             other.hole: parts[0].best.model
-            for other, parts in self._divisions
+            for other, parts in self.divisions
             if other.linked == split.linked and other.test in (POOLED, split.test) and parts[0].best
         } | {hole: fit.model}
         if len(others) == len(template.holes):
@@ -257,7 +243,7 @@ class SpecifiedSearch(Proposer):
             yield [*holes[:hole], fit.model, *holes[hole + 1 :]], values
 
 
-def _ranked(part: Solved) -> list[CurveFit]:
+def _ranked(part: PartResult) -> list[CurveFit]:
     """The best forms, then the best of each size. A longer one may pay once all rows are seen."""
     curves: dict[tuple[int, float], CurveFit] = {}  # one spelling of each
     for fit in (*part.rivals, *part.members):

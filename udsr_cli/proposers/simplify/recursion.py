@@ -15,8 +15,8 @@ from udsr_cli.proposers.simplify.proposal import PartProposal, Proposal, derive
 from udsr_cli.proposers.simplify.separability import usable_transforms
 from udsr_cli.proposers.simplify.settings import SimplifySettings
 from udsr_cli.proposers.simplify.survey import Survey
-from udsr_cli.proposers.simplify.tree import Node, Split, Tree
 from udsr_cli.proposers.simplify.units import Units, dimensional_analysis
+from udsr_cli.proposers.subproblems import Node, Tree
 
 MAX_INPUTS = 30
 LEAST_ROWS, LEAST_ROWS_PER_INPUT = 40, 15
@@ -38,7 +38,7 @@ def simplify(
     examiner = Examiner(replace(limits, required=frozenset()), settings, rng, budget)
     recursion = _Recursion(problem, examiner)
     with np.errstate(all="ignore"):
-        starts = [0]
+        starts: tuple[int, ...] = (0,)
         if units is not None:
             starts = recursion.attach(0, dimensional_analysis(problem, units))
         if settings.enabled and starts:
@@ -81,23 +81,22 @@ class _Recursion:
             if self._has_room(1):
                 self.attach(parent, proposal)
 
-    def attach(self, parent: int, proposal: Proposal) -> list[int]:
+    def attach(self, parent: int, proposal: Proposal) -> tuple[int, ...]:
         """Add a proposal to the tree, and return its new nodes."""
-        nodes = self.tree.nodes
-        children = list(range(len(nodes), len(nodes) + len(proposal.parts)))
+        nodes = []
         for part in proposal.parts:
             problem = part.problem
             if part.approximate and proposal.survey is not None:
                 # Its rows hold estimated constants, whose error shows in its surrogate's.
                 tolerance = min(3 * proposal.survey.unexplained, _MAX_TOLERANCE)
                 problem = replace(problem, tolerance=max(tolerance, problem.tolerance))
-            approximate = part.approximate or nodes[parent].approximate
+            approximate = part.approximate or self.tree.nodes[parent].approximate
             nodes.append(Node(problem, parent, part.inputs, approximate))
+        children = self.tree.divide(parent, nodes, proposal.template, proposal.test)
         if proposal.survey is not None:
             self.surveys[children[0]] = replace(proposal.survey, problem=nodes[-1].problem)
         if proposal.alternative and children and not proposal.parts[0].approximate:
             self.alternatives.append((parent, proposal.alternative))
-        self.tree.splits.append(Split(parent, tuple(children), proposal.template, proposal.test))
         return children
 
     def _has_room(self, count: int) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from udsr_cli.expression import algebra
 from udsr_cli.expression.formula import Formula, variable
 from udsr_cli.expression.printing import to_text
-from udsr_cli.proposers.simplify.tree import Tree
+from udsr_cli.proposers.subproblems import Tree
 
 _MEANINGS = {
     "units": "dimensional analysis",

@@ -14,7 +14,6 @@ from udsr_cli.expression.subtrees import Subtrees
 from udsr_cli.fitting.regression import Span, unit_rows
 from udsr_cli.proposers.protocol import Stepper
 from udsr_cli.selection.curve_fit import CurveFit
-from udsr_cli.selection.curve_front import CurveFront
 from udsr_cli.selection.refine import refine
 
 _LONGEST = 40  # nodes
@@ -24,14 +23,6 @@ _EVALUATIONS = 200  # that take about as long as refining a form
 
 
 class Variants(Stepper):
-    def __init__(self, front: CurveFront) -> None:
-        super().__init__(front)
-        self._is_over = False
-
-    @property
-    def finished(self) -> bool:
-        return self._is_over or self.front.exact
-
     def _work(self) -> Iterator[int]:
         front, done = self.front, None
         while (leader := front.best) and leader.size <= _LONGEST:
@@ -41,8 +32,6 @@ class Variants(Stepper):
             for formula in self._variants(leader):
                 refine(front, formula, leader.found_by)
                 yield _EVALUATIONS
-        self._is_over = True
-        yield 0
 
     def _variants(self, leader: CurveFit) -> list[Formula]:
         judge, tree = self.front.judge, Subtrees(leader.formula)

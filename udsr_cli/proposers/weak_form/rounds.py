@@ -1,7 +1,6 @@
 """Sums of terms on the weak form, in turn with tables of rates for every other proposer."""
 
-import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -9,8 +8,8 @@ import numpy as np
 from udsr_cli.dynamics.front import SystemFront
 from udsr_cli.expression.formula import Formula, variable
 from udsr_cli.fitting.budget import Budget
-from udsr_cli.proposers.protocol import News, Proposer, State
-from udsr_cli.proposers.simplify.tree import SEED, Division, Node, Split, Tree
+from udsr_cli.proposers.protocol import Joiner, State, fingerprint
+from udsr_cli.proposers.subproblems import SEED, Node, Tree
 from udsr_cli.proposers.weak_form import slopes
 from udsr_cli.proposers.weak_form.search import SystemSearch, Work
 
@@ -20,7 +19,7 @@ _FIRST_TURNS, _GROWTH = 8, 1.5
 _RIVALS = 8  # of a table's front, that are integrated beside its best of each size
 
 
-class Rounds(Proposer):
+class Rounds(Joiner):
     """In each round it rewrites every site by sums of terms, and then poses each as a table.
 
     It waits while the others search those tables, and integrates what they find.
@@ -32,14 +31,8 @@ class Rounds(Proposer):
         super().__init__(front)
         self._search, self._rng = SystemSearch(front), rng
         self._sites = self._search.outline.sites
-        self._divisions: Sequence[Division] = ()  # the latest table of each site
-        self._tried: set[int] = set()
         self._round = 0
-        self._steps, self._is_waiting = self._work(), False
-
-    def hear(self, news: News) -> None:
-        latest = {each.split.line: each for each in reversed(news.divisions)}
-        self._divisions, self._is_waiting = list(latest.values()), False
+        self._steps = self._work()
 
     @np.errstate(all="ignore")
     def run(self, budget: Budget) -> None:
@@ -47,32 +40,26 @@ class Rounds(Proposer):
         # An exact system ends the run, so the search for a shorter one must not pause.
         while not budget.stop.is_set() and (self.front.exact or not budget.exhausted):
             if (spent := next(self._steps)) is None:
-                self._is_waiting = True
+                self.is_waiting = True
                 return
             budget.spend(spent)
 
-    @property
-    def finished(self) -> bool:
-        return self._is_waiting
-
     def state(self) -> dict[str, np.ndarray]:
-        return {"round": np.array(self._round), "tried": np.fromiter(self._tried, np.int64)}
+        return super().state() | {"round": np.array(self._round)}
 
     def restore(self, state: State) -> None:
-        self._round, self._tried = (
-            min(max(int(state["round"]), 0), 100),
-            set(state["tried"].tolist()),
-        )
+        super().restore(state)
+        self._round = min(max(int(state["round"]), 0), 100)
 
     def _work(self) -> Iterator[int | None]:
         """Yields the evaluations of each step, or None to wait for the others."""
-        if self._divisions:
+        if self.divisions:
             yield from self._integrate_finds(every=True)
         else:
             yield from self._search.open()
         while True:
             turns = _FIRST_TURNS * _GROWTH ** (self._round - 1)
-            parts = (each.parts[0] for each in self._divisions)
+            parts = (each.parts[0] for each in self.divisions)
             is_over = all(part.turns >= turns or (part.best and part.best.exact) for part in parts)
             yield from self._integrate_finds(every=is_over)
             if is_over or self.front.exact:
@@ -108,22 +95,22 @@ class Rounds(Proposer):
             if problem := slopes.pose(weak, site, self._rng, inputs):
                 # The present formula is a start to improve on, but also a rut.
                 seeds = (own,) if self._round % 2 else ()
-                tree.splits.append(Split(0, (len(tree.nodes),), variable(0), _RATES, hole=number))
-                tree.nodes.append(Node(problem, 0, tuple(map(variable, inputs)), seeds=seeds))
+                node = Node(problem, 0, tuple(map(variable, inputs)), seeds=seeds)
+                tree.divide(0, [node], variable(0), _RATES, hole=number)
         if tree.splits and not self.front.exact:
             self.tree, self._round = tree, self._round + 1
 
     def _integrate_finds(self, every: bool) -> Work:
         """Each table's answer in its site, or `every` good formula of it, unless it was tried."""
-        for split, (part,) in self._divisions:
+        for split, (part,) in self.divisions:
             site = self._sites[split.hole or 0]
             fits = [*part.rivals[:_RIVALS], *part.members] if every else part.rivals[:1]
             found: dict[str, dict[int, Formula]] = {}
             for fit in fits:
-                key = zlib.crc32(repr((split.children, fit.model.key)).encode())
-                if key not in self._tried and fit.found_by != SEED:
+                key = fingerprint(split.children, fit.model.key)
+                if key not in self.tried and fit.found_by != SEED:
                     found.setdefault(fit.found_by, {})[key] = fit.formula.substitute(part.inputs)
             for found_by, formulas in found.items():
                 for parent in self._search.parents(site)[:1]:
                     yield from self._search.substitute(parent, site, formulas.values(), found_by)
-                self._tried.update(formulas)
+                self.tried.update(formulas)

@@ -1,8 +1,12 @@
-"""The tree of sub-problems, and how a sub-problem's formulas map back to its parent."""
+"""The tree of sub-problems, and how a sub-problem's formulas map back to its parent.
+
+Simplification adds parts of a problem to it. `framing` and `weak_form` add working problems: tables
+of plain least squares, whose formulas fill one hole of a template or one rate of a system.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -15,7 +19,7 @@ from udsr_cli.selection.curve_fit import CurveFit
 from udsr_cli.selection.front import Front
 
 FORMAT_VERSION = 2
-SEED = "seed"
+SEED = "seed"  # the `found_by` of a formula that a node began with
 
 # Shares of the budget, relative to that of a sub-problem that could not be divided further.
 _DIVIDED_SHARE = 0.4
@@ -41,31 +45,33 @@ class Split:
     parent: int
     children: tuple[int, ...]  # none where the test leaves only a constant factor to find
     template: Formula  # its variables are the parent's inputs, and then the children's targets
-    test: str
+    test: str  # that found it, or for a working problem, which rows it has
     # For a working problem: the hole that the child is a formula for, and whether under the link.
     hole: int | None = None
     linked: bool = False
 
     @property
-    def line(self) -> tuple[int, str, int | None, bool] | None:
-        """Of the splits that have the same, the latest replaces the earlier ones."""
-        return None if self.hole is None else (self.parent, self.test, self.hole, self.linked)
+    def key(self) -> Hashable:
+        """A working problem replaces any earlier one with its key. No other split is replaced."""
+        return self if self.hole is None else (self.parent, self.test, self.hole, self.linked)
 
 
-class Solved(NamedTuple):
-    """A sub-problem as its parent sees it."""
+class PartResult(NamedTuple):
+    """What has been found for a sub-problem, as its parent needs it."""
 
     inputs: tuple[Formula, ...]
     approximate: bool
     members: list[CurveFit]
     best: CurveFit | None
-    rivals: Sequence[CurveFit] = ()
-    turns: float = 0.0  # that it has been searched for
+    rivals: Sequence[CurveFit]
+    turns: float  # that it has been searched for
 
 
 class Division(NamedTuple):
+    """A split, with what has been found for each of its children."""
+
     split: Split
-    parts: tuple[Solved, ...]
+    parts: tuple[PartResult, ...]
 
     def assemble(self, members: Sequence[CurveFit], n_inputs: int) -> Formula:
         """The parent's formula, given a fit for each part."""
@@ -80,6 +86,21 @@ class Tree:
     splits: list[Split] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # why the tree is not larger, in words
     examined: set[int] = field(default_factory=set)  # the nodes that simplification is done with
+
+    def divide(
+        self,
+        parent: int,
+        parts: Sequence[Node],
+        template: Formula,
+        test: str,
+        hole: int | None = None,
+        linked: bool = False,
+    ) -> tuple[int, ...]:
+        """Add the parts and their `Split`, and return the parts' numbers."""
+        children = tuple(range(len(self.nodes), len(self.nodes) + len(parts)))
+        self.nodes += parts
+        self.splits.append(Split(parent, children, template, test, hole, linked))
+        return children
 
     def graft(self, node: int, other: Tree) -> None:
         """Add the sub-problems of a tree whose root is this node."""
@@ -100,28 +121,29 @@ class Tree:
     def divisions(
         self, node: int, fronts: Sequence[Front[Any]], turns: Mapping[int, float] | None = None
     ) -> list[Division]:
-        """The node's splits, the latest first, with what has been found for their parts."""
+        """The node's `current` splits, with what has been found for their parts."""
 
-        def solved(child: int) -> Solved:
+        def result(child: int) -> PartResult:
             part, front, spent = self.nodes[child], fronts[child], (turns or {}).get(child, 0.0)
-            return Solved(
+            return PartResult(
                 part.inputs, part.approximate, front.members, front.best, front.rivals, spent
             )
 
-        splits = (split for split in reversed(self.splits) if split.parent == node)
-        return [Division(split, tuple(map(solved, split.children))) for split in splits]
+        splits = (split for split in self.current if split.parent == node)
+        return [Division(split, tuple(map(result, split.children))) for split in splits]
 
     @property
     def current(self) -> list[Split]:
         """The splits that no later one has replaced."""
-        return list({split.line or split: split for split in self.splits}.values())
+        return list({split.key: split for split in self.splits}.values())
 
     def shares(self, fronts: Sequence[Front[Any]]) -> list[float]:
         """How much of the budget each node deserves, from 0 (leave it alone) to 1."""
         divided = {split.parent for split in self.splits if split.children}
         # A search of the undivided problem would find formulas whose units do not agree.
         barred = {split.parent for split in self.splits if split.test == "units"}
-        barred |= set() if self.nodes[0].problem.is_plain else {0}
+        if not self.nodes[0].problem.is_plain:
+            barred.add(0)
         replaced = {split.children[0] for split in set(self.splits) - set(self.current)}
         closed: list[bool] = []
         shares = []
@@ -181,7 +203,7 @@ class Tree:
         for split in splits:
             if any(nodes[i].parent != split.parent or i <= split.parent for i in split.children):
                 raise ValueError("a sub-problem does not follow its parent")
-            if split.line and not split.children:
+            if split.hole is not None and not split.children:
                 raise ValueError("a hole has no sub-problem")
         if sorted(i for split in splits for i in split.children) != list(range(1, len(nodes))):
             raise ValueError("the splits do not match the sub-problems")
