@@ -17,14 +17,13 @@ from udsr_cli.expression.terms import total
 from udsr_cli.fitting.starts import Multistart
 from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.models.curve import Curve
-from udsr_cli.proposers.catalogue.search import by_dependence
+from udsr_cli.proposers.catalogue.search import likeliest_inputs
 from udsr_cli.proposers.protocol import State, Stepper
 from udsr_cli.selection.curve_front import CurveFront
 from udsr_cli.selection.refine import refine
 
 _ROWS = 256
-_EFFORT = 16  # see `Starts.best`
-_MOST_INPUTS = 4
+_EFFORT = 16  # see `Multistart.best`
 
 
 class Calls(Stepper):
@@ -41,19 +40,20 @@ class Calls(Stepper):
 
     def _work(self) -> Iterator[int]:
         front, rows = self.front, self.front.problem.train.take(slice(_ROWS))
-        inputs, sign = by_dependence(front.problem.quick)[:_MOST_INPUTS], np.sign(rows.y[0])
+        inputs = likeliest_inputs(front.problem)
+        sign = np.sign(rows.y[0])
         # In logarithms, the exponents of a product can be solved for.
         logs = replace(rows, y=np.log(sign * rows.y)) if (sign * rows.y > 0).all() else None
-        plane = list(map(variable, inputs))
+        linear_terms = list(map(variable, inputs))
         powers = [variable(i) for i in inputs if rows.X[:, i].min() > 0]
         for calls in islice(_choices(front.limits.added_operators, inputs), self._done, None):
             # One call is tried beside the inputs too, of which refining keeps what is needed.
             is_alone = len(calls) == 1
-            for terms in [calls, (*calls, *plane)] if is_alone else [calls]:
+            for terms in [calls, (*calls, *linear_terms)] if is_alone else [calls]:
                 if model := self._fitted(terms, rows):
                     refine(front, model.formula, "calls")
-            factors = [apply(op.LOG, factor) for factor in (*calls, *(powers if is_alone else ()))]
-            if logs and (model := self._fitted(factors, logs)):
+            factors = [*calls, *powers] if is_alone else calls
+            if logs and (model := self._fitted([apply(op.LOG, f) for f in factors], logs)):
                 # With whole exponents too, which need no `pow`.
                 values = model.values
                 values[model.linear[1:]] = values[model.linear[1:]].round()

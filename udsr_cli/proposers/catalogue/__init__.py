@@ -1,1 +1,1 @@
-"""The catalogue of standard models: the solver's one store of formulas."""
+"""The search that fits each standard model of `udsr_cli.catalogue` to a table."""

@@ -14,7 +14,6 @@ from udsr_cli.catalogue.odds import Candidate, candidates
 from udsr_cli.expression.limits import LARGEST_MAX_SIZE
 from udsr_cli.fitting.problem import Problem
 from udsr_cli.fitting.starts import Multistart
-from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.models.curve import Curve
 from udsr_cli.proposers.protocol import State, Stepper, Task
 from udsr_cli.selection.curve_fit import CurveFit
@@ -40,7 +39,7 @@ class CatalogueSearch(Stepper):
     def __init__(self, task: Task, front: CurveFront, rng: np.random.Generator) -> None:
         super().__init__(front)
         assert task.context is not None
-        problem, self._rng = front.problem, rng
+        problem = front.problem
         inputs = likeliest_inputs(problem)
         catalogue = read_catalogue(task.settings.catalogue)
         self._candidates = candidates(catalogue, task.context, inputs, problem.n_inputs)
@@ -73,11 +72,8 @@ class CatalogueSearch(Stepper):
             self._done += 1
             is_late = len(tried) >= _FIRST
             is_partial = len(candidate.inputs) < front.problem.n_inputs
-            if (
-                is_late
-                and is_partial
-                and min(tried) > front.nll_at(LARGEST_MAX_SIZE) + math.log(_WORSE)
-            ):
+            bar = front.nll_at(LARGEST_MAX_SIZE) + math.log(_WORSE)
+            if is_late and is_partial and min(tried) > bar:
                 continue
             is_admitted = judge.limits_of(model).admits(model.formula, 0)
             if not is_admitted or model.count > self._samples[0].most_parameters:
@@ -126,15 +122,12 @@ class CatalogueSearch(Stepper):
 
 
 def likeliest_inputs(problem: Problem) -> list[int]:
-    """Those in which standard models are tried."""
-    return by_dependence(problem.quick)[:_MOST_INPUTS]
-
-
-def by_dependence(rows: Rows) -> list[int]:
-    """The inputs that vary, first those along which the target's rank changes most smoothly.
+    """A few inputs that vary, first those along which the target's rank changes most smoothly.
 
     Each is taken alone, as a standard curve takes it. `strongest` looks for a set that adds up.
     """
+    rows = problem.quick
     ranks = rows.y.argsort().argsort()
     roughness = [np.square(np.diff(ranks[x.argsort(kind="stable")])).sum() for x in rows.columns]
-    return [int(i) for i in np.argsort(roughness, kind="stable") if np.ptp(rows.columns[i])]
+    order = np.argsort(roughness, kind="stable").tolist()
+    return [i for i in order if np.ptp(rows.columns[i])][:_MOST_INPUTS]

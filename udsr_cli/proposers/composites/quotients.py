@@ -23,15 +23,12 @@ def quotients(rows: Rows, along: int) -> Iterator[Curve]:
         if _ROWS_A_PARAMETER * (above + below + 1) > len(np.unique(x)):
             return
         powers = x ** np.arange(max(above, below) + 1)[:, None]
-        columns, weights = (
-            np.vstack([powers[: above + 1], -y * powers[1 : below + 1]]),
-            rows.weights,
-        )
+        columns = np.vstack([powers[: above + 1], -y * powers[1 : below + 1]])
+        weights = rows.weights
         for _ in range(_ITERATIONS):
             values = Span(columns * weights).solve(y * weights)
-            weights = rows.weights / (
-                np.abs(1 + values[above + 1 :] @ powers[1 : below + 1]) + 1e-9
-            )
+            denominator = 1 + values[above + 1 :] @ powers[1 : below + 1]
+            weights = rows.weights / (np.abs(denominator) + 1e-9)
         if np.isfinite(values).all():
             yield _quotient(above, below, along).with_values(values)
 
