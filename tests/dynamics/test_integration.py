@@ -13,7 +13,7 @@ from udsr_cli.dynamics.kalman import Filter
 from udsr_cli.dynamics.outline import Outline
 from udsr_cli.dynamics.system import System
 from udsr_cli.expression.parsing import parse
-from udsr_cli.proposers.weak_form import slopes
+from udsr_cli.proposers.weak_form import rate_tables
 from udsr_cli.proposers.weak_form.linearisation import WeakForm
 
 
@@ -88,7 +88,7 @@ def test_the_proposers_table_sharpens_as_the_fit_improves(predators):
     near = system_of(series, "1.1*x - 0.5123*x*y**1.01", "0.31*x*y - 0.81*y")
     errors = []
     for fit in (rest, judge.fit(near, rest, "test")):
-        rows = slopes.pose(WeakForm.about(judge, outline, fit), outline.sites[0], rng).train
+        rows = rate_tables.pose(WeakForm.about(judge, outline, fit), outline.sites[0], rng).train
         errors.append(np.median(np.abs(rows.y - rows.X[:, 0] * (1.13 - 0.47 * rows.X[:, 1]))))
     assert errors[1] < 1e-6 < errors[0] < 1e-2
 

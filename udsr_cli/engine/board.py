@@ -11,6 +11,8 @@ from udsr_cli.selection.front import Front
 
 
 class Board:
+    """Nodes go by their numbers in the tree. Node 0, the root, is the `whole` task."""
+
     def __init__(self, whole: Task) -> None:
         self.whole = whole
         self.tree = Tree([Node(whole.problem)])

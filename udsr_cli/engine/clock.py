@@ -1,4 +1,4 @@
-"""A run's time, and what it may spend."""
+"""A run's wall clock, and amounts of time and evaluations: allowed, and spent."""
 
 import math
 import time

@@ -165,7 +165,8 @@ def dask_pool(
     with ExitStack() as stack:
         stack.enter_context(_quiet())
         cluster: Any = settings.address
-        wait, if_none = _CONNECT_SECONDS, f"The Dask cluster at {cluster} has no running workers."
+        wait = _CONNECT_SECONDS
+        if_none = f"The Dask cluster at {cluster} has no running workers."
         if settings.kind == "slurm":
             logs, wait = log_folder(), settings.wait
             cluster = stack.enter_context(slurm_cluster(settings, seconds, logs))

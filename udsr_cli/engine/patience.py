@@ -1,4 +1,4 @@
-"""When a search of a noisy table has nothing more to gain."""
+"""Early stopping: when a method has nothing more to gain on a noisy table."""
 
 from typing import Any
 
@@ -10,7 +10,7 @@ from udsr_cli.tuning import PROGRESS_NATS
 # Once only noise is left, a better answer is a shorter one. The longer the answer, the likelier
 # that is and the more there are to try: the wait doubles with this many nodes.
 _DOUBLING_NODES = 5.0
-_STANDARD_TURNS = 2
+_STANDARD_TURNS = 2  # of waiting, where the answer is a standard model
 _SHORT_TABLE = 200  # rows, on which the tests for a pattern miss much
 _FEWEST_TURNS = 12  # of waiting, on such a table
 # On a long one, a formula with a larger error may have taken a fast sinusoid for noise.

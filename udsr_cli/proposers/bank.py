@@ -35,11 +35,14 @@ class Bank:
         self, leaves: Sequence[Formula], X: Floats, tokens: Collection[int], most: int
     ) -> None:
         """It will hold at most `most`, made with the `tokens` of ARITHMETIC and FUNCTIONS."""
-        self._leaves, self._tokens = leaves, [t for t in ARITHMETIC + FUNCTIONS if t in tokens]
-        self.count, self.size = len(leaves), 1  # so far
+        self._leaves = leaves
+        self._tokens = [t for t in ARITHMETIC + FUNCTIONS if t in tokens]
+        self.count = len(leaves)  # of the formulas so far
+        self.size = 1  # of the largest
         self.values = np.empty((most, len(X)), np.float32)
         self.values[: self.count] = [leaf.evaluate(X) for leaf in leaves]
-        self.sizes, self.nodes = np.ones(most, np.intp), np.full((most, 3), op.CONST)
+        self.sizes = np.ones(most, np.intp)
+        self.nodes = np.full((most, 3), op.CONST)
         self._depths = np.zeros(most, np.intp)  # of the nested functions
         self._is_periodic = np.zeros(most, bool)
         self._hashes = _hashes(self.values[: self.count, :_TELLING_ROWS])
@@ -61,7 +64,8 @@ class Bank:
     @np.errstate(all="ignore")
     def add(self, nodes: Ints) -> Ints:
         """Take as many of the `next_nodes` as there is room for, and return their numbers."""
-        first, self.size = self.count, self.size + 1
+        first = self.count
+        self.size += 1
         nodes = nodes[: self.room]
         nodes = nodes[np.argsort(nodes[:, 0], kind="stable")]
         hashes = [_hashes(values) for _, values in self._evaluated(nodes, _TELLING_ROWS)]

@@ -132,6 +132,7 @@ class Stepper(Proposer):
         super().__init__(front)
         self._steps = self._work()
         self.is_over = False  # set when the generator ends
+        self.done = 0  # for one that works through a fixed list: its place, which is its state
 
     @abstractmethod
     def _work(self) -> Iterator[int]:
@@ -140,6 +141,12 @@ class Stepper(Proposer):
     @property
     def finished(self) -> bool:
         return self.is_over or self.front.exact
+
+    def state(self) -> dict[str, np.ndarray]:
+        return {"done": np.array(self.done)}
+
+    def restore(self, state: State) -> None:
+        self.done = max(int(state.get("done", 0)), 0)
 
     # Trial formulas overflow and divide by zero as a matter of course, and lose for it.
     @np.errstate(all="ignore")

@@ -1,4 +1,4 @@
-"""The first exact answer ends a run, but it may be a long way round to a short law.
+"""A second search after an exact answer, which may be a long way round to a short law.
 
 GP stops at an exact fit, so it gets a front of its own, on which the answer is too long.
 """
@@ -15,7 +15,7 @@ from udsr_cli.proposers.protocol import Method, Proposer, Task
 from udsr_cli.selection.curve_front import CurveFront
 from udsr_cli.selection.refine import refine
 
-_LONG = 20  # nodes
+_LONG = 20  # nodes, from which an answer is searched again
 _SHORT = 5  # too few to have spelled out an operator
 _EVALUATIONS = 100_000
 

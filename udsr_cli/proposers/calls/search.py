@@ -18,7 +18,7 @@ from udsr_cli.fitting.starts import Multistart
 from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.models.curve import Curve
 from udsr_cli.proposers.catalogue.search import likeliest_inputs
-from udsr_cli.proposers.protocol import State, Stepper
+from udsr_cli.proposers.protocol import Stepper
 from udsr_cli.selection.curve_front import CurveFront
 from udsr_cli.selection.refine import refine
 
@@ -30,13 +30,6 @@ class Calls(Stepper):
     def __init__(self, front: CurveFront, rng: np.random.Generator) -> None:
         super().__init__(front)
         self._rng = rng
-        self._done = 0  # of the `_choices`
-
-    def state(self) -> dict[str, np.ndarray]:
-        return {"done": np.array(self._done)}
-
-    def restore(self, state: State) -> None:
-        self._done = max(int(state["done"]), 0)
 
     def _work(self) -> Iterator[int]:
         front, rows = self.front, self.front.problem.train.take(slice(_ROWS))
@@ -46,7 +39,7 @@ class Calls(Stepper):
         logs = replace(rows, y=np.log(sign * rows.y)) if (sign * rows.y > 0).all() else None
         linear_terms = list(map(variable, inputs))
         powers = [variable(i) for i in inputs if rows.X[:, i].min() > 0]
-        for calls in islice(_choices(front.limits.added_operators, inputs), self._done, None):
+        for calls in islice(_choices(front.limits.added_operators, inputs), self.done, None):
             # One call is tried beside the inputs too, of which refining keeps what is needed.
             is_alone = len(calls) == 1
             for terms in [calls, (*calls, *linear_terms)] if is_alone else [calls]:
@@ -59,7 +52,7 @@ class Calls(Stepper):
                 values[model.linear[1:]] = values[model.linear[1:]].round()
                 for each in (model.with_values(values), model):
                     refine(front, float(sign) * apply(op.EXP, each.formula), "calls")
-            self._done += 1
+            self.done += 1
             yield 2 * _EFFORT * sum(len(call.constants) + 1 for call in calls)
 
     def _fitted(self, terms: Sequence[Formula], rows: Rows) -> Curve | None:

@@ -15,7 +15,7 @@ from udsr_cli.expression.limits import LARGEST_MAX_SIZE
 from udsr_cli.fitting.problem import Problem
 from udsr_cli.fitting.starts import Multistart
 from udsr_cli.models.curve import Curve
-from udsr_cli.proposers.protocol import State, Stepper, Task
+from udsr_cli.proposers.protocol import Stepper, Task
 from udsr_cli.selection.curve_fit import CurveFit
 from udsr_cli.selection.curve_front import CurveFront
 from udsr_cli.selection.refine import hurdle, refine
@@ -43,7 +43,6 @@ class CatalogueSearch(Stepper):
         inputs = likeliest_inputs(problem)
         catalogue = read_catalogue(task.settings.catalogue)
         self._candidates = candidates(catalogue, task.context, inputs, problem.n_inputs)
-        self._done = 0
         # Between the two weightings, so that a start is good for either.
         weights = np.sqrt(problem.train.weights * problem.weightings[-1].train.weights)
         samples = [replace(problem.train, weights=weights, groups=None)]
@@ -55,21 +54,15 @@ class CatalogueSearch(Stepper):
 
     @property
     def finished(self) -> bool:
-        return self._done >= len(self._candidates) or self.front.exact
-
-    def state(self) -> dict[str, np.ndarray]:
-        return {"done": np.array(self._done)}
-
-    def restore(self, state: State) -> None:
-        self._done = max(int(state["done"]), 0)
+        return self.done >= len(self._candidates) or self.front.exact
 
     def _work(self) -> Iterator[int]:
         front, judge = self.front, self.front.judge
         nlls = defaultdict[frozenset[int], list[float]](list)  # the `quick_nll` of each model tried
         criteria = [math.inf] * len(self._samples)  # the least so far
-        for candidate in self._candidates[self._done :]:
+        for candidate in self._candidates[self.done :]:
             model, tried = candidate.model, nlls[frozenset(candidate.inputs)]
-            self._done += 1
+            self.done += 1
             is_late = len(tried) >= _FIRST
             is_partial = len(candidate.inputs) < front.problem.n_inputs
             bar = front.nll_at(LARGEST_MAX_SIZE) + math.log(_WORSE)

@@ -1,4 +1,4 @@
-"""Carrying out one attempt of the plan."""
+"""Carrying out one attempt of the plan: build its basis, solve on it, and offer what is found."""
 
 from collections import defaultdict
 from collections.abc import Generator, Iterator, Sequence
@@ -20,7 +20,7 @@ from udsr_cli.proposers.dsr_gp.settings import LinearSettings
 from udsr_cli.selection.curve_front import CurveFront
 
 _SINUSOIDS = frozenset({op.SIN, op.COS})
-_EXPONENTIALS = 4
+_EXPONENTIALS = 4  # arguments that are tried in one
 _NEARLY_EXACT = 1e-4
 
 
@@ -56,7 +56,7 @@ class AttemptRunner:
                 propose(self.front, polish(self.front, exact, iterations=25))
                 yield 1
             case Technique.POWER_PRODUCT:
-                others = (view.quick for view in self.front.problem.weightings[1:])
+                others = (each.quick for each in self.front.problem.weightings[1:])
                 formulas = [
                     f
                     for rows in (target.rows, *others)
@@ -97,7 +97,8 @@ class AttemptRunner:
     def _with_functions(self, inputs: list[Formula]) -> Iterator[int]:
         attempt, target = self.attempt, self.target
         tokens = list(filter(self.front.limits.allows, map(op.token_named, attempt.functions)))
-        sample, rates = target.rows.take(slice(500)), attempt.arguments is Arguments.RATES
+        sample = target.rows.take(slice(500))
+        rates = attempt.arguments is Arguments.RATES
         if rates and op.EXP in tokens:
             # Any rate is a real power of one exponential. Each argument has a search to itself.
             for argument in atoms.rate_arguments(attempt.view, sample.X)[:_EXPONENTIALS]:
@@ -105,9 +106,8 @@ class AttemptRunner:
                 yield from self._lattice(target, basis, attempt.rational, attempt.rounds)
             return
         if rates:
-            functions = atoms.sinusoids(
-                atoms.rate_arguments(attempt.view, sample.X), tokens, sample
-            )
+            arguments = atoms.rate_arguments(attempt.view, sample.X)
+            functions = atoms.sinusoids(arguments, tokens, sample)
         else:
             compound = attempt.arguments is Arguments.COMPOUNDS
             arguments = atoms.compounds(attempt.view, sample.X) if compound else inputs
@@ -117,9 +117,8 @@ class AttemptRunner:
         if attempt.arguments is Arguments.INPUTS:
             decays = [1 / atom for atom in functions if atom.tokens[0] == op.EXP]
             yield self._null_vector(target, inputs + functions + decays, 130)
-        found = yield from self._lattice(
-            target, inputs + functions, attempt.rational, attempt.rounds
-        )
+        basis = inputs + functions
+        found = yield from self._lattice(target, basis, attempt.rational, attempt.rounds)
         if not set(tokens) <= _SINUSOIDS:
             return
         formulas = [target.formula(as_factors(r)) for r in found if len(r.powers) <= 4]

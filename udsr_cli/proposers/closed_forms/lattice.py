@@ -10,11 +10,16 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from udsr_cli.expression.formula import Floats
-from udsr_cli.proposers.closed_forms import guesses as guess
+from udsr_cli.proposers.closed_forms.dictionary import Dictionary
 from udsr_cli.proposers.closed_forms.moves import moves
 from udsr_cli.proposers.closed_forms.relaxation import relax
-from udsr_cli.proposers.closed_forms.selection import Dictionary
-from udsr_cli.proposers.closed_forms.terms import Basis, Indices, Relation
+from udsr_cli.proposers.closed_forms.starts import (
+    nearest_monomials,
+    with_denominator,
+    with_exponentials,
+    with_linear_part,
+)
+from udsr_cli.proposers.closed_forms.terms import Basis, Indices, Relation, without_target
 
 _ROWS = 96
 _BEAM = 10
@@ -25,6 +30,8 @@ _MAX_RELAXED_TERMS = 3
 
 
 class Lattice:
+    """One search on one basis. After `run`, its results are in `relations`."""
+
     def __init__(self, basis: Basis, rational: bool, max_terms: int, floor: float) -> None:
         """A relation whose error is at most `floor` is exact."""
         self._all_rows, self.basis = basis, basis.head(_ROWS)
@@ -61,9 +68,10 @@ class Lattice:
         if not self.exact:
             # A few rows find the terms. Under noise it takes many to choose between them.
             best = [self._terms[self._beams[k][0]] for k in (2, 3) if k in self._beams]
-            guesses += [guess.with_linear_part(self.basis, terms) for terms in best]
-            single = np.eye(self.basis.width) * (np.arange(self.basis.width) > 0)
-            single = single[: 1 if len(single) > 30 else None]
+            guesses += [with_linear_part(self.basis, terms) for terms in best]
+            single = without_target(np.eye(self.basis.width))
+            if len(single) > 30:
+                single = single[:1]
             dictionary = self._widen(self._all_rows, single[:1], single, guesses)
             self._sweep(dictionary, most)
             yield self._fits
@@ -120,7 +128,7 @@ class Lattice:
         more = {}
         if "rates" in kinds and not self._relaxed:
             kinds = kinds[:1]
-            more = guess.with_exponentials(basis, self._terms[self._beams[1][0, 0]], self._rational)
+            more = with_exponentials(basis, self._terms[self._beams[1][0, 0]], self._rational)
         guesses = []
         for size, beam in self._beams.items():
             if size > _MAX_RELAXED_TERMS:
@@ -153,22 +161,22 @@ class Lattice:
             if size in self._beams and len(steps):
                 sums = self._terms[self._beams[size]]
                 sums = sums[~sums[:, :, 0].any(axis=1)][:count]
-                found += [guess.with_denominator(self.basis, terms, steps) for terms in sums]
+                found += [with_denominator(self.basis, terms, steps) for terms in sums]
         self._fits += len(found)
         return found
 
     def _seeds(self, guesses: list[Floats]) -> Floats:
         """The terms whose neighbours come next: those of the best relations, if not tried yet."""
         if not self._beams:
-            seeds = np.vstack([np.zeros(self.basis.width), guess.nearest_monomials(self._all_rows)])
+            seeds = np.vstack([np.zeros(self.basis.width), nearest_monomials(self._all_rows)])
             if self._rational:
                 seeds = np.vstack([seeds, np.eye(self.basis.width)[0]])
         else:
             beams = [beam for _, beam in sorted(self._beams.items())]
-            best, *others = (
+            best, second, third = (
                 [self._terms[beam[rank : rank + 1].ravel()] for beam in beams] for rank in range(3)
             )
-            seeds = np.concatenate([*best[:3], *guesses, *best[3:], *others[0], *others[1]])
+            seeds = np.concatenate([*best[:3], *guesses, *best[3:], *second, *third])
         fresh = {key: i for i, key in enumerate(seeds @ self._hash) if key not in self._expanded}
         keys = list(fresh)[: max(4, _DICTIONARY // len(self._moves))]
         self._expanded.update(keys)
@@ -190,7 +198,7 @@ class Lattice:
         first = np.unique(keys, return_index=True)[1]
         first = first[np.argsort(known[origin[first], 0], kind="stable")]  # P before Q
         powers = known[origin[first]] + moves[move[first]]
-        values = basis.evaluate(known * (np.arange(basis.width) > 0))[origin[first]]
+        values = basis.evaluate(without_target(known))[origin[first]]
         values *= basis.evaluate(moves)[move[first]]
         usable = (basis.defines(powers) & (keys[first] != self._hash[0])) | (first < len(kept))
         self._terms = powers[usable]

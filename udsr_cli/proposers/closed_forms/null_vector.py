@@ -6,7 +6,7 @@ import numpy as np
 
 from udsr_cli.fitting.regression import novelty, rooted_least_squares, unit_rows
 from udsr_cli.fitting.sparse import Backward
-from udsr_cli.proposers.closed_forms.terms import Basis, Relation
+from udsr_cli.proposers.closed_forms.terms import Basis, Relation, without_target
 
 _MAX_DEGREE = 10
 _MAX_TERMS = 40
@@ -53,7 +53,7 @@ def _null_vector(basis: Basis, degree: int, rational: bool, floor: float) -> Rel
     terms = terms[fit.kept]
     if not 0 < len(terms) <= _MAX_TERMS or powers[terms[0], 0]:
         return None
-    divisor = powers[lead] * (np.arange(basis.width) > 0)
+    divisor = without_target(powers[lead])
     coefficients = rooted_least_squares(columns[terms], columns[lead])[0]
     coefficients *= lengths[lead] / lengths[terms]
     return Relation(basis, powers[terms] - divisor, coefficients, left[lead])

@@ -1,4 +1,4 @@
-"""The order in which the families are tried: the cheapest and likeliest first."""
+"""The list of attempts at a closed form, in order: the cheapest and likeliest first."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -33,14 +33,16 @@ class Arguments(Enum):
 
 @dataclass(frozen=True)
 class Attempt:
+    """One technique, on one transform of the target, with some inputs and functions of them."""
+
     technique: Technique
     view: View
     transform: str = "identity"
     functions: tuple[str, ...] = ()
     arguments: Arguments = Arguments.INPUTS
     rational: bool = True
-    centred: bool = False
-    rounds: int = 4
+    centred: bool = False  # see `atoms.centred`
+    rounds: int = 4  # of the lattice search
 
 
 def attempts(rows: Rows, settings: ClosedFormSettings) -> Iterator[Attempt]:

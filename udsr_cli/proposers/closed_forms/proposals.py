@@ -1,4 +1,4 @@
-"""Which of an attempt's formulas reach the front, and in what state."""
+"""Fitting the formulas that were solved for, and offering the front those that may join it."""
 
 import math
 from collections.abc import Iterable
@@ -28,24 +28,22 @@ def polish(front: CurveFront, formulas: Iterable[Formula], iterations: int = 8) 
     """Tidy, add any required input and fit. The likeliest comes first."""
     problem, scores = front.problem, {}
     for formula in formulas:
-        complete = with_inputs(
-            algebra.tidy(formula, problem.positive), front.limits.required, problem
-        )
-        model, misfit = front.judge.sketch(Curve.loose(complete), iterations)
-        if math.isfinite(misfit):
-            scores[model.formula] = len(problem.quick) * misfit + token_nats(model.formula)
+        tidied = algebra.tidy(formula, problem.positive)
+        complete = with_inputs(tidied, front.limits.required, problem)
+        model, nll = front.judge.sketch(Curve.loose(complete), iterations)
+        if math.isfinite(nll):
+            scores[model.formula] = len(problem.quick) * nll + token_nats(model.formula)
     return sorted(scores, key=scores.__getitem__)
 
 
 def propose(front: CurveFront, formulas: Iterable[Formula]) -> None:
     """Offer the polished formulas, and refine those that may be the answer."""
+    problem, rows = front.problem, front.problem.quick
     left = _REFINED
     for formula in (formula for formula in formulas if hopeful(front, formula, 1.2)):
-        rows, is_short = front.problem.quick, Curve.of(formula).count <= _MAX_CONSTANTS
-        if left and (
-            is_short
-            or front.problem.error(formula.evaluate(rows.X), rows) <= front.problem.tolerance
-        ):
+        is_short = Curve.of(formula).count <= _MAX_CONSTANTS
+        is_exact = problem.error(formula.evaluate(rows.X), rows) <= problem.tolerance
+        if left and (is_short or is_exact):
             refine(front, formula, FOUND_BY)
             left -= 1
         else:

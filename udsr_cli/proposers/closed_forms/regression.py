@@ -46,8 +46,10 @@ def polynomial(basis: Basis, settings: LinearSettings) -> Relation | None:
     for _ in range(2):
         coefficients, covariance = regress(columns[kept], target)
         t = t_values(coefficients, covariance)
-        large = np.abs(coefficients * units[kept]) > _PAPER_ZERO
-        t *= t > _SIGNIFICANT if settings.scale_free else large
+        if settings.scale_free:
+            t *= t > _SIGNIFICANT
+        else:
+            t *= np.abs(coefficients * units[kept]) > _PAPER_ZERO
         kept = kept[np.argsort(-t)[: min(np.count_nonzero(t), settings.max_terms)]]
         if not len(kept):
             return None
@@ -77,9 +79,10 @@ def power_products(rows: Rows, limits: Limits) -> list[Formula]:
         for index, exponent, sign in zip(chosen, exponents, signed, strict=True):
             base = variable(index)
             if sign and exponent % 1:
-                absolute = limits.allows(op.ABS)
-                base = apply(op.ABS if absolute else op.SQUARE, base)
-                exponent /= 1 if absolute else 2
+                if limits.allows(op.ABS):
+                    base = apply(op.ABS, base)
+                else:
+                    base, exponent = apply(op.SQUARE, base), exponent / 2
             factors.append((base, exponent))
         shape = product(factors)
         formulas.append(np.median(rows.y / shape.evaluate(rows.X)).item() * shape)

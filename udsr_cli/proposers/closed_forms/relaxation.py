@@ -1,4 +1,4 @@
-"""Letting the exponents of relations be real numbers.
+"""Fitting the exponents of relations as real numbers, by variable projection.
 
 This finds laws such as a + b·x^0.7 and, since exp(c·x) is a power of exp(x), rates too. It also
 points the lattice search to terms that are many moves away.
@@ -12,7 +12,7 @@ import numpy as np
 
 from udsr_cli.expression.formula import Floats
 from udsr_cli.fitting.regression import solve_each
-from udsr_cli.proposers.closed_forms.terms import Basis
+from udsr_cli.proposers.closed_forms.terms import Basis, without_target
 
 _ITERATIONS = 7
 _MAX_STEP = 2.0
@@ -49,7 +49,7 @@ def fit_terms(basis: Basis, powers: Floats) -> tuple[Floats, ...]:
     """The powers, coefficients, errors and residuals, and the slopes in the coefficients."""
     t, below = basis.values[0], powers[:, :, :1] > 0
     weights = basis.weights / np.linalg.norm(t * basis.weights)
-    values = basis.evaluate(powers * (np.arange(basis.width) > 0))
+    values = basis.evaluate(without_target(powers))
     coefficients = solve_each(values * np.where(below, t, 1) * weights, t * weights)
     terms = coefficients[:, :, None] * values
     q = 1 - (terms * below).sum(axis=1)

@@ -1,11 +1,11 @@
-"""The additions to the paper's LINEAR. With all of them off, its sparse polynomial remains."""
+"""The `lm.forms` key: what is added to the paper's LINEAR, which is a sparse polynomial alone."""
 
 from dataclasses import dataclass, field
 
 from udsr_cli.errors import UsageError
 
 FUNCTIONS = ("sin", "cos", "exp", "log")
-TRANSFORMS = (
+TRANSFORM_NAMES = (
     "square",
     "log",
     "reciprocal",
@@ -38,14 +38,14 @@ class ClosedFormSettings:
     # Also fit the rate or frequency inside those functions, as in exp(-0.37·x).
     rates: bool = True
     # The functions of the target that are solved for, where `operators` allows their inverses.
-    transforms: list[str] = field(default_factory=lambda: list(TRANSFORMS))
+    transforms: list[str] = field(default_factory=lambda: list(TRANSFORM_NAMES))
     # Expand about the middle of an input that sits far from zero, such as a year.
     centring: bool = True
     # Also offer each sum as a product of its factors.
     factoring: bool = True
 
     def __post_init__(self) -> None:
-        for key, known in (("functions", FUNCTIONS), ("transforms", TRANSFORMS)):
+        for key, known in (("functions", FUNCTIONS), ("transforms", TRANSFORM_NAMES)):
             for name in getattr(self, key):
                 if name not in known:
                     raise UsageError(

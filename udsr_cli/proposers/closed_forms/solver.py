@@ -1,4 +1,4 @@
-"""The `linear` stage on one problem.
+"""The proposer of closed forms: it works through the plan's attempts, each on fresh rows.
 
 One evaluation is one relation or formula fitted. Ranking the terms that might be added is not
 counted.
@@ -34,11 +34,11 @@ class ClosedForms(Stepper):
         self._attempt = 0  # how many are done
         self._step = 0  # how many of the next one's steps are done
         self._rows = np.empty(0, dtype=np.intp)  # which rows it works on
-        self._first_view = -1  # in which the likeliest families were tried
+        self._first_knowledge = -1  # the `_noise_knowledge` at the first lattice search
 
     def hear(self, news: News) -> None:
-        """Go through the plan again once the rows are seen in a way that has not had its turn."""
-        if self.is_over and self._view() > self._first_view >= 0:
+        """Go through the plan again once more is known of the noise than when it began."""
+        if self.is_over and self._noise_knowledge() > self._first_knowledge >= 0:
             self._attempt, self.is_over = 0, False
             self._steps = self._work()
 
@@ -47,24 +47,24 @@ class ClosedForms(Stepper):
         return {
             "place": np.array(place, dtype=np.int64),
             "rows": self._rows,
-            "view": np.array(self._first_view),
+            "view": np.array(self._first_knowledge),
         }
 
     def restore(self, state: State) -> None:
         self._seed, self._attempt, self._step, done = state["place"].tolist()
         self._rows, self.is_over = state["rows"], bool(done)
-        self._first_view = int(state.get("view", -1))
+        self._first_knowledge = int(state.get("view", -1))
 
     def _plan(self) -> Iterable[Attempt]:
         return attempts(self.front.problem.train, self.settings.forms)
 
     def _work(self) -> Iterator[int]:
-        is_begun = self._attempt > 0 and self._first_view >= 0
+        is_begun = self._attempt > 0 and self._first_knowledge >= 0
         for attempt in islice(self._plan(), self._attempt, None):
             if not self._step:
                 self._rows = self._draw_rows()
             if attempt.technique is Technique.LATTICE and not is_begun:
-                self._first_view, is_begun = self._view(), True
+                self._first_knowledge, is_begun = self._noise_knowledge(), True
             runner = AttemptRunner(attempt, self._sample(), self.front, self.settings)
             # An attempt that was paused in another process repeats its first steps, unpaid.
             with suppress(np.linalg.LinAlgError):  # degenerate terms cost only their attempt
@@ -73,7 +73,7 @@ class ClosedForms(Stepper):
                     yield evaluations
             self._attempt, self._step = self._attempt + 1, 0
 
-    def _view(self) -> int:
+    def _noise_knowledge(self) -> int:
         """Rises as more is known of the noise: that it is relative, or how to take it off."""
         return self.front.is_relative + 2 * (self.front.denoised is not None)
 

@@ -44,12 +44,12 @@ def survey(rows: Rows, divide: bool) -> list[View]:
     u -= u.mean(axis=1, keepdims=True)
     columns = np.vstack([u, u[first] * u[second], u**3, u**4, np.ones(len(rows))])
     pairs = np.hstack([[first, second], np.tile(np.arange(len(u)), (2, 2))])
-    bends = [len(u) + np.flatnonzero((pairs == i).any(axis=0)) for i in range(len(u))]
+    nonlinear_terms = [len(u) + np.flatnonzero((pairs == i).any(axis=0)) for i in range(len(u))]
     # The second fit sees signs, and is not thrown by noise where y is near zero.
     logarithmic = regress(columns, np.log(np.abs(rows.y)))
     squashed = regress(columns, np.arcsinh(rows.y / np.median(np.abs(rows.y))))
-    bent = _matter(*logarithmic, bends)
-    matters = bent | _matter(*squashed, bends)
+    curved = _matter(*logarithmic, nonlinear_terms)
+    matters = curved | _matter(*squashed, nonlinear_terms)
     for fit in (logarithmic, squashed):
         matters |= t_values(*fit)[: len(u)] > _SIGNIFICANT
     if not matters.any():
@@ -57,20 +57,21 @@ def survey(rows: Rows, divide: bool) -> list[View]:
 
     slopes, deviations = logarithmic[0][: len(u)], np.sqrt(np.diag(logarithmic[1])[: len(u)])
     powers = np.round(2 * slopes) / 2
-    scales = matters & positive & ~bent & (deviations < 0.05) & (powers != 0)
+    scales = matters & positive & ~curved & (deviations < 0.05) & (powers != 0)
     scales &= np.abs(slopes - powers) < 0.03 + 4 * deviations
     hessian = np.zeros((len(u), len(u)))
     hessian[first, second] = logarithmic[0][len(u) : len(u) + len(first)]
-    group, alone = _group((hessian + hessian.T) * np.outer(*[bent & positive] * 2))
+    group, alone = _group((hessian + hessian.T) * np.outer(curved & positive, curved & positive))
     groups = (_monomial(inputs, group), _monomial(inputs, -group)) if group.any() else ()
     if len(inputs) == 2:  # too few for leaving one out to be worth its risk
-        matters[:], scales[:] = True, False
+        matters[:] = True
+        scales[:] = False
 
     views = [View(tuple(map(variable, inputs[matters])), groups=groups)]
     if divide and scales.any() and (matters & ~scales).any():
         rest = tuple(map(variable, inputs[matters & ~scales]))
         views.insert(0, View(rest, _monomial(inputs, powers * scales), groups))
-    if divide and alone and (positive | ~matters).all() and np.array_equal(group != 0, bent):
+    if divide and alone and (positive | ~matters).all() and np.array_equal(group != 0, curved):
         # Any power of the group may stand in the factor. The likeliest leaves it fewest inputs.
         pivots = sorted(np.flatnonzero(group), key=lambda i: abs(group[i]))
         factors = [(slopes - slopes[i] / group[i] * group) * matters for i in pivots]
@@ -111,8 +112,9 @@ def strongest(rows: Rows) -> np.ndarray:
 
 def _matter(coefficients: Floats, covariance: Floats, blocks: list[np.ndarray]) -> np.ndarray:
     """Wald's test of each block of coefficients, with room for residuals far from Gaussian."""
-    t = coefficients / np.sqrt(np.diag(covariance))
-    correlation = covariance / np.sqrt(np.outer(*[np.diag(covariance)] * 2))
+    variances = np.diag(covariance)
+    t = coefficients / np.sqrt(variances)
+    correlation = covariance / np.sqrt(np.outer(variances, variances))
     correlation += 1e-9 * np.eye(len(t))
     return np.array(
         [t[b] @ np.linalg.solve(correlation[np.ix_(b, b)], t[b]) > 20 + 3 * len(b) for b in blocks]

@@ -1,4 +1,4 @@
-"""What is solved for: the target, divided by a factor and transformed. And the way back."""
+"""What is solved for: the target divided by a factor and transformed, and the way back to y."""
 
 from collections.abc import Sequence
 

@@ -23,6 +23,11 @@ from udsr_cli.likelihoods.rows import Rows
 Indices = NDArray[np.intp]
 
 
+def without_target(powers: Floats) -> Floats:
+    """The same terms (… × atoms) without their factor t."""
+    return powers * (np.arange(powers.shape[-1]) > 0)
+
+
 class Basis(AtomValues):
     """The atoms' values on a sample of rows, each scaled to be about 1 so that no unit matters."""
 

@@ -126,7 +126,9 @@ class CompositeSearch(Stepper):
         """The inverse of `_Branch.to_json`, with the sums scored afresh."""
         entries = {entry.id: entry for entry in [*self._kinds.prices, *self._kinds.backgrounds]}
         kinds = [entries[name] for name in stored["kinds"]]
-        branch = _Branch([], kinds, *(int(stored[key]) for key in ("sign", "patience", "idle")))
+        branch = _Branch(
+            [], kinds, int(stored["sign"]), int(stored["patience"]), int(stored["idle"])
+        )
         for each in stored["sums"]:
             if any(len(values) != entries[name].model.count for name, values in each["parts"]):
                 raise ValueError("a part's values do not match its entry")

@@ -78,10 +78,10 @@ class Bag:
         )
         grammar = make_grammar(rules, limits, len(columns), (op.CONST,))
         self._model = model
-        plans, own_seed = settings.strategy == "mcts", int(rng.integers(2**32))
+        own_seed = int(rng.integers(2**32))
         self._fitter = BagFitter(rows, front.problem.tolerance, limits, settings, own_seed, gapped)
         # Bags of one table look alike, so without noise later ones would repeat the first search.
-        temperature = settings.temperature if plans and number else 0.0
+        temperature = settings.temperature if number and settings.strategy == "mcts" else 0.0
         self.context = DecodingContext(
             grammar, {(): model.start(seen, grammar)}, temperature, own_seed
         )

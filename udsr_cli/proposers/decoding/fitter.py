@@ -1,4 +1,4 @@
-"""A candidate's constants, fitted on its bag, and its reward."""
+"""Fitting a decoded formula's constants on its bag of rows, and TPSR's reward for it."""
 
 import math
 import zlib
@@ -18,7 +18,7 @@ from udsr_cli.proposers.decoding.settings import TpsrSettings
 from udsr_cli.proposers.dsr_gp.population import Population, empty_population
 from udsr_cli.proposers.dsr_gp.scoring import scorer_for_given_trees
 
-HORIZON = 200  # L
+_HORIZON = 200  # the paper's L: the length by which the reward for shortness falls by a factor e
 # Equation 1 is flat near a good fit: at λ = 0.1 a token outweighs any error below 2% of the mean.
 # With this reward for the error's logarithm, a token must lower the error by 2% of itself.
 _PER_E_FOLD = 0.025
@@ -110,7 +110,9 @@ class BagFitter:
             accuracy = 1 / (1 + min(error * self._relative, 1e100) ** 2)
         else:
             accuracy = 1 - _PER_E_FOLD * math.log(min(max(error, self._tolerance, 1e-300), 1))
-        return BagFit(accuracy + self._settings.lam * math.exp(-len(tokens) / HORIZON), error, best)
+        return BagFit(
+            accuracy + self._settings.lam * math.exp(-len(tokens) / _HORIZON), error, best
+        )
 
     def formula(self, fit: BagFit) -> Formula:
         return self._scorer.formula(fit.tree, 0)

@@ -1,4 +1,4 @@
-"""The `decode` stage's search: bag after bag, until a formula fits."""
+"""TPSR's proposer: it decodes one bag of rows after another, until a formula fits."""
 
 from collections.abc import Iterator
 from typing import cast

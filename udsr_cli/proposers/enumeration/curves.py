@@ -19,7 +19,8 @@ _FORMULAS = 200_000
 def curves(size: int, operators: frozenset[int]) -> Population:
     """Those of this size in x and 1, with a constant factor on each x."""
     points = np.linspace(0.11, 0.93, 8)[:, None]
-    bank, numbers = Bank([constant(1), variable(0)], points, operators, _FORMULAS), np.array([1])
+    bank = Bank([constant(1), variable(0)], points, operators, _FORMULAS)
+    numbers = np.array([1])  # of the curves of the bank's size: at first x alone
     while bank.size < size:
         nodes = bank.next_nodes()
         numbers = bank.add(nodes[~_is_needless(nodes)] if bank.size + 1 == size else nodes)

@@ -1,4 +1,4 @@
-"""What a part of a fit would have to be, and the short curves that come closest to that."""
+"""The values that one part of a fit should have, and the short curves that come closest."""
 
 from collections.abc import Generator
 
@@ -68,26 +68,27 @@ def best_curves(rows: Rows, curves: Population) -> Generator[int, None, list[For
         fitted.append(batch.take(len(scales) * np.arange(len(numbers)) + best_starts))
         yield len(batch.lengths)
 
-    trees, unit = join(*fitted), len(rows) * scaled.spread**2 / 2  # nats, at an error of 1
-    misfits = unit * trees.errors**2
+    trees = join(*fitted)
+    unit = len(rows) * scaled.spread**2 / 2  # nats, at an error of 1
+    nlls = unit * trees.errors**2
     prices = NODE_NATS * trees.sizes
-    order = np.argsort(misfits + prices)[:_MOST_CLOSE]
-    order = order[misfits[order] < misfits[order].min(initial=np.inf) + 3 * _CONSTANT_NATS]
+    order = np.argsort(nlls + prices)[:_MOST_CLOSE]
+    order = order[nlls[order] < nlls[order].min(initial=np.inf) + 3 * _CONSTANT_NATS]
     # On a narrow range any curve fits with an offset. The law is the one that needs none.
     fitter, found = Fitter(scaled), []
     for k in order.tolist():
         formula = scorer.formula(trees, k)
         bare = total(sign * term for sign, term in signed_terms(formula) if term.variables)
         model, error = fitter.fit(Curve.of(bare), _ITERATIONS + 1)
-        found.append((misfits[k], prices[k] + _CONSTANT_NATS, formula))
+        found.append((nlls[k], prices[k] + _CONSTANT_NATS, formula))
         found.append((unit * error**2, prices[k], model.formula))
         yield 50
     priced = []
-    for misfit, _, formula in sorted(found, key=lambda each: each[0] + each[1])[:_TIDIED]:
+    for nll, _, formula in sorted(found, key=lambda each: each[0] + each[1])[:_TIDIED]:
         model = Curve.of(algebra.tidy(formula.substitute([variable(0) / reach])))
-        nats = misfit + _CONSTANT_NATS * model.count + token_nats(model.formula)
-        priced.append((nats, round(misfit, 3), model.formula))
-    distinct: dict[float, Formula] = {}  # spellings of one curve have one misfit
-    for _, misfit, formula in sorted(priced, key=lambda each: each[0]):
-        distinct.setdefault(misfit, formula)
+        nats = nll + _CONSTANT_NATS * model.count + token_nats(model.formula)
+        priced.append((nats, round(nll, 3), model.formula))
+    distinct: dict[float, Formula] = {}  # spellings of one curve fit equally well
+    for _, nll, formula in sorted(priced, key=lambda each: each[0]):
+        distinct.setdefault(nll, formula)
     return list(distinct.values())[:_BEST]

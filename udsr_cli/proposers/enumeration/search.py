@@ -1,4 +1,4 @@
-"""For each part of the answer in one input, ever longer curves in its place.
+"""The proposer that tries ever longer curves in the place of each one-input part of the answer.
 
 This is exhaustive symbolic regression (Bartlett et al., 2023). Where many forms fit within the
 noise, GP has no gradient toward the shortest, and an enumeration needs none.
@@ -61,7 +61,8 @@ class Enumeration(Stepper):
     def _begin_again_if_far_better(self, leader: CurveFit) -> None:
         """What a part should be depends on the rest of the answer, unless it is the whole."""
         if self.front.problem.n_inputs > 1 and leader.error < _FAR_BETTER * self._error:
-            self._sizes[:], self._error = 0, leader.error
+            self._sizes[:] = 0
+            self._error = leader.error
 
     def _due(self, formula: Formula) -> tuple[int, int] | None:
         """The node and the input of the part that the next curves would shorten most."""
@@ -77,13 +78,13 @@ class Enumeration(Stepper):
     def _replace(self, formula: Formula, node: int, index: int) -> Iterator[int]:
         front, tree, x = self.front, Subtrees(formula), variable(index)
         rows = binned_target(front.judge, Curve.of(formula), node, index)
-        views = [(rows, x)]
+        targets = [(rows, x)]
         # Simplification may as well have made the sub-problem in a group's reciprocal.
         if front.problem.n_inputs == 1 and rows.X.min() > 0:
-            views.append((Rows(1 / rows.X, rows.y, rows.weights), 1 / x))
+            targets.append((Rows(1 / rows.X, rows.y, rows.weights), 1 / x))
         trees = curves(int(self._sizes[index]) + 1, front.limits.operators)
-        for seen, argument in views if np.isfinite(rows.y @ rows.weights) else ():
-            for curve in (yield from best_curves(seen, trees)):
+        for target, argument in targets if np.isfinite(rows.y @ rows.weights) else ():
+            for curve in (yield from best_curves(target, trees)):
                 refine(front, tree.replaced(node, curve.substitute([argument])), FOUND_BY)
                 yield _REFINING
         self._sizes[index] += 1

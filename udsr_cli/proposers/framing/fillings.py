@@ -1,4 +1,4 @@
-"""Short fillings with no constants, tried in the template itself.
+"""Short formulas with no constants, tried one by one in a template's hole.
 
 Under a sine or a square each row has several solutions, and a working problem with the wrong ones
 shows no law. So the plainest formulas are tried one by one.

@@ -1,4 +1,4 @@
-"""Solving a formula, row by row, for its last inputs: the nudges to a hole's calls."""
+"""Solving a template, row by row, for the shifts in a hole's values that meet the target."""
 
 import numpy as np
 
@@ -10,17 +10,18 @@ _MET = 1e-9  # the relative miss below which a row is solved
 _GRID = np.outer(np.logspace(-3, 9, 37), [1, -1]).ravel()
 
 
-def slopes_at(formula: Formula, known: Floats, nudges: Floats) -> Floats:
-    X, first = np.hstack([known, nudges]), known.shape[1]
+def slopes_at(formula: Formula, known: Floats, shifts: Floats) -> Floats:
+    """Rows × calls: the slopes in the shifts, which are the formula's inputs after the `known`."""
+    X, first = np.hstack([known, shifts]), known.shape[1]
     return np.column_stack([derivative(formula, k).evaluate(X) for k in range(first, X.shape[1])])
 
 
 def solve_rows(
     formula: Formula, known: Floats, calls: int, target: Floats
 ) -> tuple[Floats, np.ndarray]:
-    """The nudges, near 0 where that can be, and the rows on which they meet the target."""
+    """The shifts, near 0 where that can be, and the rows on which they meet the target."""
     scale = np.abs(target) + 1e-3 * np.median(np.abs(target)) + 1e-300
-    nudges, is_met = _newton(formula, known, np.zeros((len(target), calls)), target, scale)
+    shifts, is_met = _newton(formula, known, np.zeros((len(target), calls)), target, scale)
     if (rows := np.flatnonzero(~is_met)).size:  # beyond a pole, or where the formula is undefined
         starts = _GRID[:, None, None] * np.eye(calls)[np.zeros(len(rows), int)]
         misses = [
@@ -28,25 +29,25 @@ def solve_rows(
         ]
         best = np.nan_to_num(np.abs(misses), nan=np.inf).argmin(axis=0)
         start = starts[best, np.arange(len(rows))]
-        nudges[rows], is_met[rows] = _newton(formula, known[rows], start, target[rows], scale[rows])
-    return nudges, is_met
+        shifts[rows], is_met[rows] = _newton(formula, known[rows], start, target[rows], scale[rows])
+    return shifts, is_met
 
 
 def _newton(
-    formula: Formula, known: Floats, nudges: Floats, target: Floats, scale: Floats
+    formula: Formula, known: Floats, shifts: Floats, target: Floats, scale: Floats
 ) -> tuple[Floats, np.ndarray]:
     """With a step for each row that shrinks until it gains."""
-    lengths, misses = np.ones(len(target)), target - formula.evaluate(np.hstack([known, nudges]))
+    lengths, misses = np.ones(len(target)), target - formula.evaluate(np.hstack([known, shifts]))
     for _ in range(_STEPS):
         # A row that is met goes on to the last digit, until a step fails.
         least = np.where(np.abs(misses) > _MET * scale, 1e-12, 1)
         if not (rows := np.flatnonzero((lengths >= least) & (np.abs(misses) > 0))).size:
             break
-        slopes = slopes_at(formula, known[rows], nudges[rows])
+        slopes = slopes_at(formula, known[rows], shifts[rows])
         step = (lengths * misses)[rows] / np.square(slopes).sum(axis=1)
-        trial = nudges[rows] + slopes * step[:, None]
+        trial = shifts[rows] + slopes * step[:, None]
         after = target[rows] - formula.evaluate(np.hstack([known[rows], trial]))
         gains = np.abs(after) < np.abs(misses[rows])
-        nudges[rows[gains]], misses[rows[gains]] = trial[gains], after[gains]
+        shifts[rows[gains]], misses[rows[gains]] = trial[gains], after[gains]
         lengths[rows] = np.where(gains, np.minimum(4 * lengths[rows], 1), lengths[rows] / 8)
-    return nudges, np.abs(misses) < _MET * scale
+    return shifts, np.abs(misses) < _MET * scale

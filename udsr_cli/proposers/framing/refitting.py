@@ -1,4 +1,4 @@
-"""From formulas for the holes to their best version under the true likelihood."""
+"""Refitting a template under the true likelihood, with working problems' formulas in its holes."""
 
 import math
 from collections.abc import Iterator, Sequence

@@ -18,7 +18,7 @@ from udsr_cli.fitting.budget import Budget
 from udsr_cli.fitting.fit import GUESS, MEAN
 from udsr_cli.models.curve import Curve
 from udsr_cli.proposers.framing.fillings import short_fillings
-from udsr_cli.proposers.framing.flexible import criterion, flexible, thinned
+from udsr_cli.proposers.framing.polynomial_start import half_aic, polynomial_fits, thinned
 from udsr_cli.proposers.framing.refitting import Refitter
 from udsr_cli.proposers.framing.working import (
     LARGEST,
@@ -54,7 +54,7 @@ class SpecifiedSearch(Joiner):
         self._refitter = Refitter(front, self._fitter, task.limits)
         self._specification = self._fitter.specification
         self._template = self._specification.template
-        self._criteria: list[float] = []  # of the base, each time that problems were posed
+        self._criteria: list[float] = []  # the `half_aic` of each base so far
         self._values = [1.0] * len(self._template.names)  # of the latest base
         self._beginning = self._begin()
         self._is_beginning = False
@@ -70,7 +70,11 @@ class SpecifiedSearch(Joiner):
             return
         if self._is_beginning or not (self.divisions or self._criteria):
             # With many groups even the first fits are slow, so they pause once there is an answer.
-            self._is_beginning = any(budget.exhausted and self.front.best for _ in self._beginning)
+            self._is_beginning = False
+            for _ in self._beginning:
+                if budget.exhausted and self.front.best:
+                    self._is_beginning = True
+                    break
             self.is_waiting = not (self._is_beginning or judge.is_hurried)
             return
         for count, (key, arguments) in enumerate(self._candidates()):
@@ -107,19 +111,19 @@ class SpecifiedSearch(Joiner):
             if not judge.problem.plainest.is_discrete:
                 self._criteria.append(math.inf)
                 for test, group in subsets(judge, None).items():
-                    self._post(Node(raw_problem(judge, group), 0), test)
+                    self._add_problem(Node(raw_problem(judge, group), 0), test)
                 return
         # A template of the user's may be the prediction itself, or stand inside the link.
         linkings = [False, True] if specification.link else [False]
         if specification.is_blank:
             linkings = [True]
         fits = []
-        for fit in (fit for linked in linkings for fit in flexible(self._fitter, linked)):
+        for fit in (fit for linked in linkings for fit in polynomial_fits(self._fitter, linked)):
             fits.append(fit)
-            self._stand_in(fit)
+            self._offer_first_answer(fit)
             yield
         price = specification.link_nats
-        if base := min(fits, key=lambda f: criterion(f) + price(f.model.linked), default=None):
+        if base := min(fits, key=lambda f: half_aic(f) + price(f.model.linked), default=None):
             self._pose(base)
         else:  # no polynomial keeps the template defined, but each row may still be solved
             self._criteria.append(math.inf)
@@ -127,7 +131,7 @@ class SpecifiedSearch(Joiner):
             model = self._template.fill(holes)
             for hole in range(len(holes)):
                 if model and (problem := working_problem(judge, self._template, model, hole)):
-                    self._post(Node(problem, 0), POOLED, hole)
+                    self._add_problem(Node(problem, 0), POOLED, hole)
         if self._template.is_many_valued and len(self._template.calls) == 1:
             linked = bool(base and base.model.linked)
             outer = specification.outer(linked)
@@ -136,7 +140,7 @@ class SpecifiedSearch(Joiner):
                 holes = [Curve.of(algebra.tidy(formula))]
                 self._refitter.refit(holes, self._values, linked, "template")
 
-    def _stand_in(self, fit: CurveFit) -> None:
+    def _offer_first_answer(self, fit: CurveFit) -> None:
         """Offer a polynomial of the first degree at most, so that there is an answer."""
         template, judge = self._template, self._judge
         holes, values = template.take_apart(fit.model)
@@ -165,13 +169,14 @@ class SpecifiedSearch(Joiner):
         gain = PROGRESS_NATS + _GAIN * len(rows) * (len(self._criteria) - 1)
         if fits[0].likelihood.has_scale and not depends_on_base(self._template, rows):
             gain += len(rows)  # a new base helps only if it picks other solutions of the template
-        if fits[0].formula.variables and criterion(fits[0]) < self._criteria[-1] - gain:
+        if fits[0].formula.variables and half_aic(fits[0]) < self._criteria[-1] - gain:
             self._pose(fits[0], is_answer=True)
 
     def _pose(self, base: CurveFit, is_answer: bool = False) -> None:
-        """Post a working problem about the base for each hole, subset and side of the link."""
-        specification, is_count = self._specification, base.likelihood.is_discrete
-        self._criteria.append(criterion(base))
+        """Add a working problem about the base for each hole, subset and side of the link."""
+        specification = self._specification
+        is_count = base.likelihood.is_discrete
+        self._criteria.append(half_aic(base))
         self._values = self._template.take_apart(base.model)[1]
         has_both_sides = specification.is_blank and specification.link
         chosen = subsets(self._judge, base)
@@ -187,7 +192,7 @@ class SpecifiedSearch(Joiner):
                     if problem := working_problem(self._judge, outer, about.model, hole, group):
                         share = 1.0 if is_likely else _UNLIKELY
                         node = Node(problem, 0, seeds=seeds, share=share, is_coarse=is_count)
-                        self._post(node, test, hole, linked)
+                        self._add_problem(node, test, hole, linked)
 
     def _recast(self, base: CurveFit, linked: bool) -> CurveFit:
         """The same curve with the link put round the hole, or taken into it."""
@@ -202,7 +207,7 @@ class SpecifiedSearch(Joiner):
         other = replace(other, linked=linked, varying=model.varying, by_group=model.by_group)
         return replace(base, model=other)
 
-    def _post(self, node: Node, test: str, hole: int = 0, linked: bool = False) -> None:
+    def _add_problem(self, node: Node, test: str, hole: int = 0, linked: bool = False) -> None:
         root = self.front.problem
         self.tree = self.tree or Tree([Node(root)])
         self.tree.divide(0, [node], variable(root.n_inputs), test, hole, linked)
@@ -215,7 +220,7 @@ class SpecifiedSearch(Joiner):
             for place, fit in enumerate(_ranked(division.parts[0]))
         ]
         for _, fit, split in sorted(queues, key=lambda each: each[0]):
-            for holes, values in self._company(fit, split):
+            for holes, values in self._fillings_with(fit, split):
                 # A form is tried again from values that are far from those of its last try.
                 forms = [
                     (*hole.key, np.round(np.log(np.abs(hole.values)) * 2).tolist())
@@ -227,7 +232,9 @@ class SpecifiedSearch(Joiner):
                     found_by = answer.found_by if answer and fit.found_by == SEED else fit.found_by
                     yield key, (holes, values, split.linked, found_by)
 
-    def _company(self, fit: CurveFit, split: Split) -> Iterator[tuple[list[Curve], list[float]]]:
+    def _fillings_with(
+        self, fit: CurveFit, split: Split
+    ) -> Iterator[tuple[list[Curve], list[float]]]:
         """The fit in its hole, with the others as their own problems or the answer have them."""
         template, hole = self._template, split.hole or 0
         others = {

@@ -23,7 +23,7 @@ from udsr_cli.selection.judge import Judge
 # The subsets of the rows, as `Split.test` stores them.
 POOLED = "all_rows"
 LARGEST = "largest_group"
-WORST = "worst_group"
+_WORST = "worst_group"
 _ONE = Curve.loose(constant(1))
 _SOLVED_SHARE = 0.9  # of the rows. With fewer, the template is linearised instead
 _FAINTEST = 1e-5  # the least effect of a hole on a row, as a share of the target
@@ -64,10 +64,10 @@ def working_problem(
     is_relative = likelihood.is_relative and bool(model.formula.variables)
     own_weights = problem.weighting(is_relative).train.weights
     target, weights = likelihood.search_target(rows, f, model.linked) or (rows.y, own_weights)
-    nudges: Floats
-    nudges, is_solved = np.zeros((len(f), calls)), np.zeros(len(f), bool)
+    shifts: Floats = np.zeros((len(f), calls))
+    is_solved = np.zeros(len(f), bool)
     if not likelihood.is_discrete:
-        nudges, is_solved = solve_rows(formula, wide, calls, target)
+        shifts, is_solved = solve_rows(formula, wide, calls, target)
     is_linear = is_solved.mean() < _SOLVED_SHARE * np.isfinite(f).mean()
     if is_linear and not likelihood.is_discrete and not model.varying and holes[hole] != _ONE:
         # A filling that has run away is too far from the solutions to find them.
@@ -75,10 +75,10 @@ def working_problem(
         other = plain and working_problem(judge, template, plain, hole, group)
         if other and other.noise_may_be_relative:
             return other
-    slopes = slopes_at(formula, wide, np.zeros_like(nudges) if is_linear else nudges)
+    slopes = slopes_at(formula, wide, np.zeros_like(shifts) if is_linear else shifts)
     if is_linear:
         is_solved = np.isfinite(f)
-        nudges = slopes * ((target - f) / np.square(slopes).sum(axis=1))[:, None]
+        shifts = slopes * ((target - f) / np.square(slopes).sum(axis=1))[:, None]
     gains = np.linalg.norm(slopes, axis=1)
     if not likelihood.is_discrete and (gains[is_solved] > 0).any():  # so that no few rows rule
         gains = np.minimum(gains, np.median(gains[is_solved & (gains > 0)]))
@@ -87,7 +87,7 @@ def working_problem(
     first, last = template.starts(holes)[hole : hole + 2]
     own = np.tile(wide[:, template.n_inputs :][:, first:last], (calls, 1))
     level = holes[hole].symbolic(X.shape[1]).evaluate(np.hstack([X, own]))
-    nudges, weights = nudges.T.ravel(), np.tile(weights * gains, calls)
+    shifts, weights = shifts.T.ravel(), np.tile(weights * gains, calls)
     index, kept = np.tile(blocks.index, calls), np.tile(is_solved, calls)
     if group is not None:
         kept &= index == group
@@ -96,8 +96,8 @@ def working_problem(
         # A group that swings further than the typical one also misses by more.
         swings = [_swing(each, index) for each in (level, typical)]
         ratio = np.where(swings[0] * swings[1] > 0, swings[0] / swings[1], 1.0)[index]
-        level, nudges, weights = typical, nudges / ratio, weights * ratio
-    y = level + nudges
+        level, shifts, weights = typical, shifts / ratio, weights * ratio
+    y = level + shifts
     kept &= np.isfinite(X).all(axis=1) & np.isfinite(y * weights) & (weights > 0)
     # Where the hole hardly shows in the target, its value is lost in the rounding.
     shown = np.tile(np.linalg.norm(slopes, axis=1) / np.abs(target), calls) * np.abs(y)
@@ -131,7 +131,7 @@ def subsets(judge: Judge, base: CurveFit | None) -> dict[str, int | None]:
     f = judge.predict(base.model)
     weights = base.likelihood.evaluate(rows, f, 0, judge.problem.precision).weights
     misses = blocks.sums(np.square((rows.y - f) * weights)[None])[:, 0] / blocks.sizes
-    return {POOLED: None, LARGEST: largest, WORST: max(able, key=misses.__getitem__)}
+    return {POOLED: None, LARGEST: largest, _WORST: max(able, key=misses.__getitem__)}
 
 
 def depends_on_base(template: Template, rows: Rows) -> bool:
@@ -144,6 +144,7 @@ def _posed(whole: Problem, train: Rows, may_be_relative: bool) -> Problem:
 
 
 def _swing(values: Floats, index: np.ndarray) -> Floats:
+    """The standard deviation within each group, or 0 where that is only rounding."""
     sizes = np.bincount(index)
     centred = values - (np.bincount(index, values) / sizes)[index]
     swing = np.sqrt(np.bincount(index, centred**2) / sizes)

@@ -34,13 +34,13 @@ def _replacements(formula: Formula, front: CurveFront) -> list[Formula]:
     values = np.array([parts[node].evaluate(problem.quick.X) for node in nodes])
     means = values.mean(axis=1)
     shapes, spreads = unit_rows(values - means[:, None])
-    likeness = shapes @ shapes.T
-    for u, v in zip(*np.nonzero(np.abs(likeness) > 1 - 1e-14), strict=True):
+    correlations = shapes @ shapes.T
+    for u, v in zip(*np.nonzero(np.abs(correlations) > 1 - 1e-14), strict=True):
         if len(parts[nodes[v]].tokens) < len(parts[nodes[u]].tokens):
-            a = float(f"{likeness[u, v] * spreads[u] / spreads[v]:.12g}")
+            a = float(f"{correlations[u, v] * spreads[u] / spreads[v]:.12g}")
             b = float(f"{means[u] - a * means[v]:.12g}")
-            graft = a * parts[nodes[v]] + (
-                b if abs(b) > _NEGLIGIBLE * abs(values[u]).max() else 0.0
-            )
+            if not abs(b) > _NEGLIGIBLE * abs(values[u]).max():
+                b = 0.0
+            graft = a * parts[nodes[v]] + b
             found.append(algebra.tidy(parts.replaced(nodes[u], graft), problem.positive))
     return found

@@ -1,4 +1,4 @@
-"""The last shortening, as the scheduler sees it."""
+"""The proposer that shortens the final answer: by its parts' values, and then by SymPy."""
 
 from udsr_cli.fitting.budget import Budget
 from udsr_cli.proposers.protocol import Method, Proposer

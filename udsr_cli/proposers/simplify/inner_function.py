@@ -14,9 +14,13 @@ import numpy as np
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats, Formula, apply, variable
 from udsr_cli.expression.limits import Limits
-from udsr_cli.expression.terms import total
-from udsr_cli.proposers.simplify.groups import power_product
-from udsr_cli.proposers.simplify.null_space import is_simple, round_factors, simplest
+from udsr_cli.proposers.simplify.power_products import power_product
+from udsr_cli.proposers.simplify.rounding import (
+    is_simple,
+    linear_combination,
+    round_factors,
+    simplest,
+)
 
 _FUNCTIONS = (op.SIN, op.COS, op.EXP, op.LOG, op.SQRT)
 # A term's gradient must count for this many times less error to be worth one more term.
@@ -98,12 +102,8 @@ def find_inner(
     coefficients /= coefficients[lead]
     deviations = np.abs(coefficients / weights) * 2 * max(error, 1e-6)
     coefficients, costs = simplest(coefficients, deviations, round_factors)
-    summands = [
-        terms[index] if coefficient == 1 else float(coefficient) * terms[index]
-        for index, coefficient in zip(usable[chosen], coefficients, strict=True)
-        if coefficient
-    ]
-    formula = total(summands)
+    summands = [terms[index] for index in usable[chosen]]
+    formula = linear_combination(zip(coefficients, summands, strict=True))
     if formula.variables != set(inputs):
         return None
     return Inner(formula, is_simple(costs))

@@ -1,4 +1,4 @@
-"""Recursive simplification, as the scheduler sees it."""
+"""The proposer that runs recursive simplification once, and hands over its tree."""
 
 import numpy as np
 

@@ -2,14 +2,13 @@
 
 import itertools
 import math
-from collections.abc import Callable, Iterator
-from fractions import Fraction
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from udsr_cli.expression.formula import Floats
-from udsr_cli.expression.numbers import SimpleNumber
+from udsr_cli.proposers.simplify.rounding import Rounding, is_simple, simplest
 
 # A rank is worth trying where the singular values fall by this factor.
 _LEAST_GAP = 2.5
@@ -17,8 +16,6 @@ _SURE_GAP = 30.0  # after which a larger remainder may still be null
 # What counts as null: a gradient's error may be this many times the surrogate's.
 _GRADIENT_SLACK = 15.0
 _MAX_RANKS = 3
-# The price in nats of an entry that is no simple number.
-_REAL_COST = 8.0
 
 
 class Dependence(NamedTuple):
@@ -26,43 +23,7 @@ class Dependence(NamedTuple):
 
     entries: Floats  # pivots × columns
     simple: bool  # whether every entry was rounded
-    misfit: float  # the most of a column that it leaves unexplained
-
-
-# For some values, the simple numbers that each may be (in a new last axis) and their costs in nats.
-Rounding = Callable[[Floats], tuple[Floats, Floats]]
-
-
-_FRACTIONS = sorted({Fraction(p, q) for q in (1, 2, 3, 4) for p in range(-8, 9)})
-_FRACTION_VALUES = np.array(_FRACTIONS, dtype=float)
-_FRACTION_COSTS = np.array([SimpleNumber(f.numerator, f.denominator, 0).nats for f in _FRACTIONS])
-
-
-def small_fractions(values: Floats) -> tuple[Floats, Floats]:
-    """What exponents are."""
-    return np.broadcast_to(_FRACTION_VALUES, (*values.shape, len(_FRACTIONS))), _FRACTION_COSTS
-
-
-def round_factors(values: Floats) -> tuple[Floats, Floats]:
-    """What coefficients are: small fractions, or a power of ten from a unit's prefix."""
-    fractions, costs = small_fractions(values)
-    decade = np.sign(values) * 10.0 ** np.round(np.log10(np.abs(values) + 1e-300))
-    return np.concatenate([fractions, decade[..., None]], axis=-1), np.r_[costs, 2.0]
-
-
-def simplest(values: Floats, deviations: Floats, rounding: Rounding) -> tuple[Floats, Floats]:
-    """Each value as the simple number that explains it best, if any does, and its cost."""
-    candidates, costs = rounding(values)
-    distances = (candidates - values[..., None]) / (deviations[..., None] + 1e-300)
-    scores = costs + 0.5 * np.minimum(np.abs(distances), 1e6) ** 2
-    choice = scores.argmin(axis=-1)
-    rounded = np.take_along_axis(candidates, choice[..., None], axis=-1)[..., 0]
-    real = scores.min(axis=-1) > _REAL_COST
-    return np.where(real, values, rounded), np.where(real, _REAL_COST, costs[choice])
-
-
-def is_simple(costs: Floats) -> bool:
-    return bool((costs < _REAL_COST).all())
+    residual: float  # the most of a column that it leaves unexplained
 
 
 def dependences(

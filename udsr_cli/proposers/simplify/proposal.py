@@ -1,4 +1,4 @@
-"""What a test proposes: sub-problems, and how their formulas make one for the whole."""
+"""What a test of structure proposes: sub-problems, and how their formulas make the whole's."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from udsr_cli.expression.formula import Floats, Formula, constant, variable
 from udsr_cli.fitting.problem import Problem
-from udsr_cli.proposers.simplify.survey import Survey
+from udsr_cli.proposers.simplify.surrogate import FittedSurrogate
 
 # Rows may be lost where a new input is undefined, as v/c is at c = 0, but not many.
 _LEAST_SHARE_KEPT = 0.9
@@ -29,11 +29,11 @@ class Proposal:
     test: str
     template: Formula  # its variables are the problem's inputs, and then the parts' targets
     parts: tuple[PartProposal, ...]
-    # How well the structure predicts the held-out rows (see `Survey.error`), if the test says.
+    # The structure's error on the held-out rows, as `FittedSurrogate.error`, if the test says.
     error: float = np.inf
     # The same structure written another way, which a search may find easier.
     alternative: Proposal | None = None
-    survey: Survey | None = None  # of its one part, if that was fitted to verify it
+    fitted: FittedSurrogate | None = None  # of its one part, if that was fitted to verify it
 
 
 @np.errstate(all="ignore")
@@ -59,7 +59,8 @@ def reduction(
 
 def first_of(equivalents: Iterable[Proposal | None]) -> Proposal | None:
     """The first that is defined, with the second as its alternative."""
-    first, second, *_ = *filter(None, equivalents), None, None
+    defined = filter(None, equivalents)
+    first, second = next(defined, None), next(defined, None)
     return first and replace(first, alternative=second)
 
 

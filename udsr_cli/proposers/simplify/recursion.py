@@ -14,13 +14,14 @@ from udsr_cli.proposers.simplify.examiner import Examiner
 from udsr_cli.proposers.simplify.proposal import PartProposal, Proposal, derive
 from udsr_cli.proposers.simplify.separability import usable_transforms
 from udsr_cli.proposers.simplify.settings import SimplifySettings
-from udsr_cli.proposers.simplify.survey import Survey
+from udsr_cli.proposers.simplify.surrogate import FittedSurrogate
 from udsr_cli.proposers.simplify.units import Units, dimensional_analysis
 from udsr_cli.proposers.subproblems import Node, Tree
 
-MAX_INPUTS = 30
-LEAST_ROWS, LEAST_ROWS_PER_INPUT = 40, 15
-MAX_UNEXPLAINED = 0.6  # see `Survey.unexplained`
+_MAX_INPUTS = 30
+_LEAST_ROWS = 40
+_LEAST_ROWS_PER_INPUT = 15
+_MAX_UNEXPLAINED = 0.6  # see `FittedSurrogate.unexplained`
 _MAX_TOLERANCE = 1e-3  # of a sub-problem whose rows hold estimated constants
 # The tests square the values and their slopes, which must stay within float64's range.
 _LARGEST = 1e75
@@ -54,7 +55,7 @@ class _Recursion:
     def __init__(self, problem: Problem, examiner: Examiner) -> None:
         self.examiner, self.settings, self.budget = examiner, examiner.settings, examiner.budget
         self.tree = Tree([Node(problem)])
-        self.surveys: dict[int, Survey] = {}
+        self.surrogates: dict[int, FittedSurrogate] = {}
         self.alternatives: list[tuple[int, Proposal]] = []
 
     def grow(self, start: int) -> None:
@@ -65,7 +66,7 @@ class _Recursion:
                 if index == 0:
                     tree.notes.append(f"No structure was looked for: {obstacle}.")
                 continue
-            for proposal in self.examiner.proposals(self.surveys[index]):
+            for proposal in self.examiner.proposals(self.surrogates[index]):
                 if self._has_room(len(proposal.parts)):
                     waiting += self.attach(index, proposal)
         if not tree.notes and self.budget.exhausted:
@@ -86,15 +87,15 @@ class _Recursion:
         nodes = []
         for part in proposal.parts:
             problem = part.problem
-            if part.approximate and proposal.survey is not None:
+            if part.approximate and proposal.fitted is not None:
                 # Its rows hold estimated constants, whose error shows in its surrogate's.
-                tolerance = min(3 * proposal.survey.unexplained, _MAX_TOLERANCE)
+                tolerance = min(3 * proposal.fitted.unexplained, _MAX_TOLERANCE)
                 problem = replace(problem, tolerance=max(tolerance, problem.tolerance))
             approximate = part.approximate or self.tree.nodes[parent].approximate
             nodes.append(Node(problem, parent, part.inputs, approximate))
         children = self.tree.divide(parent, nodes, proposal.template, proposal.test)
-        if proposal.survey is not None:
-            self.surveys[children[0]] = replace(proposal.survey, problem=nodes[-1].problem)
+        if proposal.fitted is not None:
+            self.surrogates[children[0]] = replace(proposal.fitted, problem=nodes[-1].problem)
         if proposal.alternative and children and not proposal.parts[0].approximate:
             self.alternatives.append((parent, proposal.alternative))
         return children
@@ -103,25 +104,25 @@ class _Recursion:
         return len(self.tree.nodes) - 1 + count <= self.settings.max_subproblems
 
     def _obstacle(self, index: int) -> str | None:
-        """Why a node cannot be tested. If it can, it has a survey afterwards."""
+        """Why a node cannot be tested. If it can, it has a surrogate afterwards."""
         problem = self.tree.nodes[index].problem
         rows, inputs = len(problem.train), problem.n_inputs
         if inputs < 2:
             return "there is only one input"
-        if inputs > MAX_INPUTS:
-            return f"{inputs} inputs are too many (the limit is {MAX_INPUTS})"
-        if rows < (needed := max(LEAST_ROWS, LEAST_ROWS_PER_INPUT * inputs)):
+        if inputs > _MAX_INPUTS:
+            return f"{inputs} inputs are too many (the limit is {_MAX_INPUTS})"
+        if rows < (needed := max(_LEAST_ROWS, _LEAST_ROWS_PER_INPUT * inputs)):
             return f"{rows} training rows are too few for {inputs} inputs ({needed} are needed)"
         if np.mean(problem.train.y == np.median(problem.train.y)) > 0.5:
             return "the target has one value in most rows"
         sizes = np.abs(np.c_[problem.train.X, problem.train.y]).max(axis=0)
         if ((sizes > _LARGEST) | ((sizes > 0) & (sizes < 1 / _LARGEST))).any():
             return f"a column's size is not between {1 / _LARGEST:g} and {_LARGEST:g}"
-        if index not in self.surveys and not self.budget.exhausted:
-            self.surveys[index] = self.examiner.survey(problem)
+        if index not in self.surrogates and not self.budget.exhausted:
+            self.surrogates[index] = self.examiner.fit(problem)
         if self.budget.exhausted:
             return "the budget ended first"
-        if self.settings.thresholds and not self.surveys[index].unexplained < MAX_UNEXPLAINED:
+        if self.settings.thresholds and not self.surrogates[index].unexplained < _MAX_UNEXPLAINED:
             return "the surrogate predicts held-out rows little better than a constant does"
         return None
 

@@ -16,7 +16,7 @@ from udsr_cli.expression.limits import Limits
 from udsr_cli.fitting.problem import Problem
 from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.proposers.simplify.proposal import PartProposal, Proposal, derive
-from udsr_cli.proposers.simplify.survey import Survey
+from udsr_cli.proposers.simplify.surrogate import FittedSurrogate
 from udsr_cli.proposers.transforms import IDENTITY, TRANSFORMS, Transform
 
 _TEST_ROWS = slice(150)
@@ -34,7 +34,7 @@ Predictor = Callable[[Floats], Floats]
 
 @dataclass(frozen=True)
 class Separation:
-    survey: Survey
+    fitted: FittedSurrogate
     first: np.ndarray  # for each input, whether it is in u
     additive: bool
     transform: Transform
@@ -43,22 +43,22 @@ class Separation:
 
     def by_slices(self) -> Proposal | None:
         """AI Feynman's parts: the targets are f(u, v̄), and f(ū, v) less or over f(ū, v̄)."""
-        X = self.survey.problem.train.X[:_PART_ROWS]
+        X = self.fitted.problem.train.X[:_PART_ROWS]
         slices = [self.slice_of(side, X) for side in (0, 1)]
-        whole = self.transform.forward(self.survey.surrogate.predict(X))
+        whole = self.transform.forward(self.fitted.surrogate.predict(X))
         parts = []
         for side in (0, 1):
             rows = Rows(X[:, self._mask(side)], slices[side], np.ones(len(X)))
             parts.append(self._part(side, rows, self._without(whole, slices[1 - side])))
         return self._proposal(parts, self.error)
 
-    def by_backfitting(self, fit: Callable[[Problem], Survey]) -> Proposal | None:
+    def by_backfitting(self, fit: Callable[[Problem], FittedSurrogate]) -> Proposal | None:
         """Fit each part in turn to the real target without the other.
 
         Surrogates in fewer dimensions are sharper. And what is left of one part's error is plain
         noise to the other, which no long formula can chase.
         """
-        whole, held = self.survey.problem, self.survey.held
+        whole, held = self.fitted.problem, self.fitted.held
         problem = replace(whole, train=whole.train.take(slice(_PART_ROWS)))
         models: list[Predictor] = [partial(self.slice_of, side) for side in (0, 1)]
         for side in (0, 1) * _BACKFITTING_ROUNDS:
@@ -72,12 +72,12 @@ class Separation:
             X = np.zeros((len(rest.train), whole.n_inputs))
             X[:, self._mask(side)] = rest.train.X
             parts.append(self._part(side, rest.train, models[side](X)))
-        error = self.survey.error_of(self.joined(*(model(held.X) for model in models)))
+        error = self.fitted.error_of(self.joined(*(model(held.X) for model in models)))
         return self._proposal(parts, error)
 
     def slice_of(self, side: int, X: Floats) -> Floats:
         points = np.r_[np.where(self._mask(side), X, self.anchor), self.anchor[None]]
-        values = self.transform.forward(self.survey.surrogate.predict(points))
+        values = self.transform.forward(self.fitted.surrogate.predict(points))
         return self._without(values[:-1], values[-1:]) if side else values[:-1]
 
     def joined(self, g: Floats, h: Floats) -> Floats:
@@ -86,7 +86,7 @@ class Separation:
     def error_from(self, slices: Sequence[Floats]) -> float:
         """The error on the test's rows, given f(u, v̄), f(ū, v) and f(ū, v̄) there."""
         a, b, c = map(self.transform.forward, slices)
-        return self.survey.error_of(self.joined(a, self._without(b, c)), _TEST_ROWS)
+        return self.fitted.error_of(self.joined(a, self._without(b, c)), _TEST_ROWS)
 
     def _without(self, whole: Floats, part: Floats) -> Floats:
         return whole - part if self.additive else whole / part
@@ -112,7 +112,7 @@ class Separation:
             return None
         rows = rows.take(kept)
         tolerance = max(
-            1.5 * rows.loss(residuals[kept]) / rows.spread, self.survey.problem.tolerance
+            1.5 * rows.loss(residuals[kept]) / rows.spread, self.fitted.problem.tolerance
         )
         return PartProposal(Problem(rows, tolerance), self._inputs(side), approximate=True)
 
@@ -136,24 +136,24 @@ def usable_transforms(y: Floats, limits: Limits) -> list[Transform]:
     ]
 
 
-def best_separation(survey: Survey, transforms: Sequence[Transform]) -> Separation:
+def best_separation(fitted: FittedSurrogate, transforms: Sequence[Transform]) -> Separation:
     """Of all cuts of the inputs in two, that whose slices predict the held-out rows best."""
-    X, anchor = survey.held.X[_TEST_ROWS], _anchor(survey)
+    X, anchor = fitted.held.X[_TEST_ROWS], _anchor(fitted)
     trials = []
     for first in itertools.islice(_partitions(X.shape[1]), _MAX_PARTITIONS):
         points = np.where(first, X, anchor), np.where(first, anchor, X), anchor[None]
-        slices = [survey.surrogate.predict(rows) for rows in points]
+        slices = [fitted.surrogate.predict(rows) for rows in points]
         for transform, additive in itertools.product((IDENTITY, *transforms), (True, False)):
-            trial = Separation(survey, first, additive, transform, anchor)
+            trial = Separation(fitted, first, additive, transform, anchor)
             trials.append(replace(trial, error=trial.error_from(slices)))
     return min(
         trials, key=lambda t: t.error * (1 if t.transform is IDENTITY else _TRANSFORM_HANDICAP)
     )
 
 
-def _anchor(survey: Survey) -> Floats:
+def _anchor(fitted: FittedSurrogate) -> Floats:
     """The real row nearest to the medians, of those where the target is not near zero."""
-    X, y = survey.X, np.abs(survey.problem.train.y[: len(survey.X)])
+    X, y = fitted.X, np.abs(fitted.problem.train.y[: len(fitted.X)])
     ranks = X.argsort(axis=0, kind="stable").argsort(axis=0) / len(X)
     return X[np.argmin(((ranks - 0.5) ** 2).sum(axis=1) + 1e3 * (y < np.quantile(y, 0.4)))]
 

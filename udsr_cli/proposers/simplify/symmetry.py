@@ -10,69 +10,69 @@ from collections.abc import Iterator
 import numpy as np
 
 from udsr_cli.expression.formula import Floats, Formula, variable
-from udsr_cli.expression.terms import total
-from udsr_cli.proposers.simplify.groups import simplest_forms
-from udsr_cli.proposers.simplify.null_space import dependences, round_factors, small_fractions
+from udsr_cli.proposers.simplify.null_space import dependences
+from udsr_cli.proposers.simplify.power_products import simplest_forms
 from udsr_cli.proposers.simplify.proposal import ONE, Proposal, first_of, reduction
-from udsr_cli.proposers.simplify.survey import Survey
+from udsr_cli.proposers.simplify.rounding import linear_combination, round_factors, small_fractions
+from udsr_cli.proposers.simplify.surrogate import FittedSurrogate
 
 # Every choice of pivots is tried, which takes too long beyond this.
-MAX_NULL_SPACE_INPUTS = 12
+_MAX_NULL_SPACE_INPUTS = 12
 _IDLE_SLACK = 30.0  # an irrelevant input's effect is below so many times the surrogate's error,
 _IDLE_GAP = 4.0  # and so many times weaker than any relevant one
 _PAIR_SCALE = 1.2  # by which a ratio or a product is tested
 
 
-def irrelevant_inputs(survey: Survey) -> Iterator[Proposal | None]:
+def irrelevant_inputs(fitted: FittedSurrogate) -> Iterator[Proposal | None]:
     """Drop the inputs whose effect is far below the others', and near the surrogate's error."""
-    effects = np.array([survey.effect(index) for index in range(survey.problem.n_inputs)])
+    effects = np.array([fitted.effect(index) for index in range(fitted.problem.n_inputs)])
     order = np.argsort(-effects, kind="stable")
     for kept in range(1, len(order)):
         weakest, strongest_idle = effects[order[kept - 1]], effects[order[kept]]
-        if strongest_idle < min(max(_IDLE_SLACK * survey.error, 1e-7), weakest / _IDLE_GAP):
+        if strongest_idle < min(max(_IDLE_SLACK * fitted.error, 1e-7), weakest / _IDLE_GAP):
             inputs = [variable(index) for index in sorted(order[:kept])]
-            error = math.hypot(survey.error, strongest_idle)
-            yield reduction(survey.problem, "irrelevant_inputs", inputs, error=error)
+            error = math.hypot(fitted.error, strongest_idle)
+            yield reduction(fitted.problem, "irrelevant_inputs", inputs, error=error)
 
 
-def scaling(survey: Survey) -> Iterator[Proposal | None]:
+def scaling(fitted: FittedSurrogate) -> Iterator[Proposal | None]:
     """y = power product × g(power products): dimensional analysis with no units given.
 
     Each symmetry is a vector a with Σ aᵢ·xᵢ·∂f/∂xᵢ = k·f on every row.
     """
-    values, gradients = survey.slopes
-    X = survey.X
-    if X.shape[1] > MAX_NULL_SPACE_INPUTS:
+    values, gradients = fitted.slopes
+    X = fitted.X
+    if X.shape[1] > _MAX_NULL_SPACE_INPUTS:
         return
     signed_spreads = X.std(axis=0) / np.sqrt(np.mean(X**2, axis=0) + 1e-300)
-    spreads = np.where(survey.log_spreads > 0, survey.log_spreads, signed_spreads) + 1e-12
+    spreads = np.where(fitted.log_spreads > 0, fitted.log_spreads, signed_spreads) + 1e-12
     columns = np.c_[values, gradients * X]
-    for found in dependences(columns, np.r_[1, spreads], survey.error, small_fractions, forced=1):
+    for found in dependences(columns, np.r_[1, spreads], fitted.error, small_fractions, forced=1):
         exponents = found.entries[:, 1:]
-        forms = simplest_forms(exponents[0], exponents[1:], survey.problem.train)
-        inexact, error = not found.simple, math.hypot(survey.error, found.misfit)
+        forms = simplest_forms(exponents[0], exponents[1:], fitted.problem.train)
+        inexact, error = not found.simple, math.hypot(fitted.error, found.residual)
         yield first_of(
-            reduction(survey.problem, "scaling", form.groups, form.prefactor, inexact, error)
+            reduction(fitted.problem, "scaling", form.groups, form.prefactor, inexact, error)
             for form in forms
         )
 
 
-def translation(survey: Survey) -> Iterator[Proposal | None]:
+def translation(fitted: FittedSurrogate) -> Iterator[Proposal | None]:
     """y = g(sums of inputs). Each symmetry is a vector a with Σ aᵢ·∂f/∂xᵢ = 0 on every row."""
-    spreads = np.median(survey.reach(survey.X), axis=0)
-    if len(spreads) > MAX_NULL_SPACE_INPUTS:
+    spreads = np.median(fitted.reach(fitted.X), axis=0)
+    if len(spreads) > _MAX_NULL_SPACE_INPUTS:
         return
     spreads = np.where(spreads > 0, spreads, 1e-12)
-    for found in dependences(survey.slopes[1], spreads, survey.error, round_factors):
+    for found in dependences(fitted.slopes[1], spreads, fitted.error, round_factors):
         if (np.count_nonzero(found.entries, axis=1) > 1).any():
-            inputs = [_linear_sum(row, survey.X) for row in found.entries]
-            error = math.hypot(survey.error, found.misfit)
-            yield reduction(survey.problem, "translation", inputs, ONE, not found.simple, error)
+            inputs = [_linear_sum(row, fitted.X) for row in found.entries]
+            error = math.hypot(fitted.error, found.residual)
+            yield reduction(fitted.problem, "translation", inputs, ONE, not found.simple, error)
 
 
-def pair_symmetry(survey: Survey) -> Iterator[Proposal | None]:
+def pair_symmetry(fitted: FittedSurrogate) -> Iterator[Proposal | None]:
     """AI Feynman's four: the pair likeliest to enter as a difference, sum, ratio or product."""
-    X = survey.held.X
+    X = fitted.held.X
     trials = []
     for i, j in itertools.combinations(range(X.shape[1]), 2):
         a, b, shift = X[:, i], X[:, j], min(X[:, i].std(), X[:, j].std()) / 2
@@ -84,22 +84,19 @@ def pair_symmetry(survey: Survey) -> Iterator[Proposal | None]:
         ):
             moved = X.copy()
             moved[:, i], moved[:, j] = pair
-            inside = survey.covers(moved)
+            inside = fitted.covers(moved)
             if shift > 0 and inside.mean() > 0.1:
-                error = survey.error_of(survey.surrogate.predict(moved[inside]), inside)
+                error = fitted.error_of(fitted.surrogate.predict(moved[inside]), inside)
                 trials.append((error, merged))
     if trials:
         error, merged = min(trials, key=lambda trial: trial[0])
         others = [variable(k) for k in range(X.shape[1]) if k not in merged.variables]
-        yield reduction(survey.problem, "pair_symmetry", [merged, *others], error=error)
+        yield reduction(fitted.problem, "pair_symmetry", [merged, *others], error=error)
 
 
 def _linear_sum(coefficients: Floats, X: Floats) -> Formula:
     """With the sign that makes it mostly positive, so that later steps can take its logarithm."""
     if np.count_nonzero(coefficients) > 1 and np.mean(X @ coefficients < 0) > 0.75:
         coefficients = -coefficients
-    terms = [
-        variable(i) if coefficients[i] == 1 else float(coefficients[i]) * variable(i)
-        for i in sorted(np.flatnonzero(coefficients).tolist(), key=lambda i: coefficients[i] < 0)
-    ]
-    return total(terms)
+    positive_first = np.argsort(coefficients < 0, kind="stable")
+    return linear_combination((coefficients[i], variable(i)) for i in positive_first)

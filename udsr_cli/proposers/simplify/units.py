@@ -10,7 +10,7 @@ from udsr_cli.data.unit_spellings import doubt, respelled
 from udsr_cli.errors import UsageError
 from udsr_cli.expression.formula import Floats
 from udsr_cli.fitting.problem import Problem
-from udsr_cli.proposers.simplify.groups import simplest_forms
+from udsr_cli.proposers.simplify.power_products import simplest_forms
 from udsr_cli.proposers.simplify.proposal import Proposal, first_of, reduction
 
 

@@ -19,7 +19,7 @@ _MEANINGS = {
     "compositionality": "all inputs act through one quantity",
     "generalized_symmetry": "some inputs act through one quantity",
     "generalized_additivity": "two inputs act through a sum",
-    "residual": "what some terms of an early answer leave",
+    "residual": "what some terms of an early answer leave",  # only in older stored runs
     "output_transform": "a transform of the target",
 }
 

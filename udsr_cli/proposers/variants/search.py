@@ -46,10 +46,8 @@ class Variants(Stepper):
         ]
         found = []
         if options:  # by a score test, in which all that the answer's own parameters can do is free
-            effects = unit_rows(
-                np.array([at.slopes[node] * effect for node, effect, _ in options])
-            )[0]
-            novel, lengths = unit_rows(Span(at.jacobian).remainder(effects))
+            effects = np.array([at.slopes[node] * effect for node, effect, _ in options])
+            novel, lengths = unit_rows(Span(at.jacobian).remainder(unit_rows(effects)[0]))
             gains = np.where(lengths > 1e-6, np.abs(novel @ residuals), 0.0)
             distinct = np.unique(-gains.round(9), return_index=True)[1]
             for node, _, parts in (options[k] for k in distinct[:_WIDENED] if gains[k] > 0):

@@ -12,7 +12,7 @@ from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats, Formula, apply, constant, variable
 from udsr_cli.expression.polynomial import monomial, monomials
 
-ONE = constant(1)
+_ONE = constant(1)
 _NUDGE = 1 + 1e-7  # so that no start is a simple number, which would be held
 _STEEP, _STEEPER = 3 * _NUDGE, 8 * _NUDGE  # Hill exponents, to be fitted
 _WHOLE_POWERS = 3, 4, 5, 6, 8, 10
@@ -42,9 +42,8 @@ def of_time(times: Floats, index: int, signals: Floats, inputs: list[Formula]) -
     even = np.linspace(times.min(), times.max(), len(times))
     for signal in signals:
         signal = np.interp(even, times[order], signal[order])
-        power = np.abs(
-            np.fft.rfft((signal - signal.mean()) * np.hanning(len(even)), 16 * len(even))
-        )
+        windowed = (signal - signal.mean()) * np.hanning(len(even))
+        power = np.abs(np.fft.rfft(windowed, 16 * len(even)))
         peaks = 1 + np.flatnonzero((power[1:-1] > power[:-2]) & (power[1:-1] >= power[2:]))
         for peak in peaks[np.argsort(-power[peaks])][:_PEAKS]:
             phase = float(np.pi * peak / (8 * len(even) * (even[1] - even[0]))) * _NUDGE * t
@@ -70,7 +69,7 @@ def _saturations(columns: dict[Formula, Floats]) -> Iterator[Formula]:
         for half, power in product((0.05 * size, 0.2 * size, 0.7 * size), (1, 2)):
             if power == 2 or values.min() > -half / 2:
                 below = half**power + (x if power == 1 else apply(op.SQUARE, x))
-                aboves = [ONE, x, x * x][: power + 1]
+                aboves = [_ONE, x, x * x][: power + 1]
                 yield from (above / below for above in aboves)
                 yield from (above * y / below for above in aboves for y in inputs if y != x)
         if 1 / _EXTREME < size < _EXTREME:
@@ -81,8 +80,8 @@ def _hills(x: Formula, low: float, size: float, inputs: list[Formula]) -> Iterat
     for place in _PLACES if low >= 0 else ():
         half = low + place * (size - low)
         repression, activation = _hill(x, half, _STEEP)
-        yield from (y * repression for y in (ONE, *inputs))
-        yield from (y * activation for y in (ONE, *inputs) if y != x)
+        yield from (y * repression for y in (_ONE, *inputs))
+        yield from (y * activation for y in (_ONE, *inputs) if y != x)
         yield from _hill(x, half, _STEEPER)
     # A path that touches 0 may be fitted just below it, where only whole powers are defined.
     if -0.1 * size < low < 1e-6 * size:
@@ -102,11 +101,11 @@ def _curves(columns: dict[Formula, Floats]) -> Iterator[Formula]:
         low, high = float(values.min()), float(values.max())
         rate = _NUDGE / (high - low)
         curves = [apply(op.EXP, k * rate * x) for k in (-5, -1.5, 1.5, 5)]
-        curves.append(x * apply(op.SQRT, apply(op.SQUARE, x)) if low < 0 < high else ONE / x)
+        curves.append(x * apply(op.SQRT, apply(op.SQUARE, x)) if low < 0 < high else _ONE / x)
         if low > 0:
             curves += [apply(op.LOG, x), apply(op.SQRT, x), x ** (1.5 * _NUDGE)]
         yield from curves
         yield from (curve * y for curve in curves for y in inputs)
         for place, steepness in product((0.2, 0.5, 0.8), (-4, 4, -12, 12)):
             middle = low + place * (high - low) * _NUDGE
-            yield ONE / (1 + apply(op.EXP, steepness * rate * x - steepness * rate * middle))
+            yield _ONE / (1 + apply(op.EXP, steepness * rate * x - steepness * rate * middle))

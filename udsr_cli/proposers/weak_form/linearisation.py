@@ -4,6 +4,7 @@ Each interval's test function is the fit's own adjoint, and the fit's Kalman fil
 so that the residuals are independent. About the system at rest, that is the plain integral form.
 """
 
+import math
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -32,7 +33,7 @@ class WeakForm:
         middles = np.column_stack([late[:, :, 0], grid.halves[1].forcing[:, 0].T])
         self.X = np.vstack([grid.inputs(fit.point.path), middles])
         self._columns = np.array(self.X.T, order="C")
-        self._blocks = np.arange(0, len(grid), -(-len(grid) // _MOST_NODES))
+        self._blocks = np.arange(0, len(grid), math.ceil(len(grid) / _MOST_NODES))
         self._counts = np.add.reduceat(grid.seen.astype(float), self._blocks)
 
     @staticmethod
@@ -66,7 +67,8 @@ class WeakForm:
         total, usable = np.zeros((len(formulas), len(self.residuals))), np.ones(len(formulas), bool)
         for use in self.uses(site):
             values = self.values(formulas, use.arguments)
-            values -= 0 if less is None else self.values([less], use.arguments)
+            if less is not None:
+                values -= self.values([less], use.arguments)
             usable &= np.abs(values).max(axis=1) < 1e100
             values[~usable] = 0
             total += self._transform(use.state, values * use.slopes)
@@ -129,9 +131,8 @@ class WeakForm:
         """Nodes × states: what enters halfway through each interval, unexplained."""
         n = self.grid.width
         gaps = -self._at.pushes[:, :, :1] * (self.grid.spans > 0)[:, None, None]
-        return (np.linalg.pinv((self._at.ends[:, :, 1 : 1 + n] + np.eye(n)) / 2, 1e-6) @ gaps)[
-            ..., 0
-        ]
+        half_transitions = (self._at.ends[:, :, 1 : 1 + n] + np.eye(n)) / 2
+        return (np.linalg.pinv(half_transitions, 1e-6) @ gaps)[..., 0]
 
     def unexplained(self, state: int) -> Floats:
         """A signal with the frequencies of what the state's equation lacks."""

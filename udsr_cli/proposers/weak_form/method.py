@@ -10,9 +10,10 @@ from udsr_cli.proposers.warm_up import SERIES
 
 
 def _start(task: Task, front: Any, rng: np.random.Generator) -> Proposer:
-    from udsr_cli.proposers.weak_form.rounds import Rounds  # which no run on a table need load
+    # No run on a table need load it.
+    from udsr_cli.proposers.weak_form.rounds import WeakFormProposer
 
-    return Rounds(front, rng)
+    return WeakFormProposer(front, rng)
 
 
 METHOD = Method(

@@ -22,8 +22,8 @@ from udsr_cli.selection.prior import simple_nats
 
 Move = tuple[float, Floats]  # with the new values
 _DEVIATIONS = 4.0
-_TRACE = 1e-4  # the share of the rate's range below which a part changes nothing
-_DEGENERATE_TRACE = 0.05
+_NEGLIGIBLE = 1e-4  # the share of the rate's range below which a part changes nothing
+_NEGLIGIBLE_IF_DEGENERATE = 0.05
 # A rate carries a unit of time, so it is a multiple of π only if it is known this well.
 _PROVES_PI = 1e-4
 
@@ -102,21 +102,20 @@ def complements(terms: nf.Sum) -> Iterator[Formula]:
             if 0.5 < -a * (slope if rises else half) / c < 2:
                 factors = (*rest, factor) if rises else (*rest, factor, saturation.inside)
                 others = tuple(each for each in terms if each[0] not in (product, rest))
-                yield algebra.spell(
-                    nf.add(others, nf.term(factors, a * (half if rises else slope)))
-                )
+                complement = nf.term(factors, a * (half if rises else slope))
+                yield algebra.spell(nf.add(others, complement))
 
 
-def without_traces(formula: Formula, X: Floats, is_degenerate: bool) -> Iterator[Formula]:
+def without_negligible_parts(formula: Formula, X: Floats, is_degenerate: bool) -> Iterator[Formula]:
     """Less one part of a sum that changes nothing: a fit reaches 1/x as c/(1 + c·x), c huge.
 
     A degenerate fit may be on its way to such a limit, so a part that changes little goes too.
     """
-    trace = _DEGENERATE_TRACE if is_degenerate else _TRACE
+    share = _NEGLIGIBLE_IF_DEGENERATE if is_degenerate else _NEGLIGIBLE
     tree, values = Subtrees(formula), formula.evaluate(X)
     for node in range(1, len(formula.tokens)):
         is_part = formula.tokens[tree.parents[node]] in (op.ADD, op.SUB)
         if is_part and (is_degenerate or node not in tree.varying):
             shorter = tree.replaced(node, constant(0))
-            if np.abs(shorter.evaluate(X) - values).max() < trace * np.ptp(values):
+            if np.abs(shorter.evaluate(X) - values).max() < share * np.ptp(values):
                 yield shorter

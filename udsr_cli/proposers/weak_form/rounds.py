@@ -1,4 +1,4 @@
-"""Sums of terms on the weak form, in turn with tables of rates for every other proposer."""
+"""The proposer for differential equations: it fits sums of terms, and poses tables of rates."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -10,16 +10,16 @@ from udsr_cli.expression.formula import Formula, variable
 from udsr_cli.fitting.budget import Budget
 from udsr_cli.proposers.protocol import Joiner, State, fingerprint
 from udsr_cli.proposers.subproblems import SEED, Node, Tree
-from udsr_cli.proposers.weak_form import slopes
+from udsr_cli.proposers.weak_form import rate_tables
 from udsr_cli.proposers.weak_form.search import SystemSearch, Work
 
 _RATES = "rates"  # the test of its splits
-# The turns for which the first tables are searched, and by what factor each round's are more.
-_FIRST_TURNS, _GROWTH = 8, 1.5
+_FIRST_TURNS = 8  # for which the first tables are searched
+_GROWTH = 1.5  # the factor on those in each round
 _RIVALS = 8  # of a table's front, that are integrated beside its best of each size
 
 
-class Rounds(Joiner):
+class WeakFormProposer(Joiner):
     """In each round it rewrites every site by sums of terms, and then poses each as a table.
 
     It waits while the others search those tables, and integrates what they find.
@@ -70,11 +70,12 @@ class Rounds(Joiner):
     def _expand(self) -> Work:
         search = self._search
         search.idle = 0
+        effort = 1 + self._round % 2
         for turn in range(4 * len(self._sites)):
             if turn == len(self._sites):  # no sooner, since a rough ring is hard to leave
-                yield from search.expand_rings(1 + self._round % 2)
+                yield from search.expand_rings(effort)
             if search.idle < len(self._sites) * (1 if self.front.exact else 2):
-                yield from search.expand(1 + self._round % 2)
+                yield from search.expand(effort)
         yield from search.complete_guesses()
 
     def _pose(self) -> None:
@@ -82,17 +83,15 @@ class Rounds(Joiner):
         search, tree = self._search, Tree([Node(self.front.problem)])
         for number, site in enumerate(self._sites):
             parent = next(iter(search.parents(site)), None)
-            if (
-                parent is None
-                or parent.is_done(site.states)
-                or not (weak := search.weak_form(parent))
-            ):
+            if parent is None or parent.is_done(site.states):
+                continue
+            if (weak := search.weak_form(parent)) is None:
                 continue
             own = search.outline.formula(parent.model, site)
             # On one trajectory anything is a function of time, so it is an input only now and then.
             has_time = not site.is_whole or site.time in own.variables or self._round % 4 == 2
             inputs = [i for i in range(site.arity) if has_time or i != site.time]
-            if problem := slopes.pose(weak, site, self._rng, inputs):
+            if problem := rate_tables.pose(weak, site, self._rng, inputs):
                 # The present formula is a start to improve on, but also a rut.
                 seeds = (own,) if self._round % 2 else ()
                 node = Node(problem, 0, tuple(map(variable, inputs)), seeds=seeds)

@@ -1,4 +1,7 @@
-"""The search among systems: one site of a good system is written anew at a time."""
+"""The search among systems of differential equations: one site is written anew at a time.
+
+A site is a state's whole rate or a hole in the user's template: see `dynamics.outline`.
+"""
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
@@ -18,13 +21,18 @@ from udsr_cli.expression.formula import Formula
 from udsr_cli.expression.limits import Limits
 from udsr_cli.fitting.budget import Budget
 from udsr_cli.fitting.fit import GUESS
-from udsr_cli.proposers.weak_form import proposals
+from udsr_cli.proposers.weak_form.added_constants import with_added_constant
 from udsr_cli.proposers.weak_form.linearisation import WeakForm
-from udsr_cli.proposers.weak_form.moves import complements, simplifications, without_traces
+from udsr_cli.proposers.weak_form.moves import (
+    complements,
+    simplifications,
+    without_negligible_parts,
+)
+from udsr_cli.proposers.weak_form.sums import PER_CAPITA, PLAIN, TermLibrary
 from udsr_cli.selection.settings import AnswerSettings
 from udsr_cli.tuning import HOPELESS_NATS, PROGRESS_NATS, RIVAL_NATS
 
-WEAK_FORM = "weak form"
+FOUND_BY = "weak form"
 Work = Iterator[int]  # a search that can pause: it yields the evaluations of each step
 _TRIALS = 4  # of moves from one fit
 _TURNS_TO_A_DIGIT = 0.7  # how long a site waits, if its states are fitted better than the others
@@ -38,7 +46,7 @@ class SystemSearch:
         self.front, self.judge = front, front.judge
         self.outline, self.limits = front.problem.outline, front.limits
         self.idle = 0  # expansions since the best system last improved
-        self._terms: dict[EquationSite | None, proposals.TermLibrary] = {}
+        self._terms: dict[EquationSite | None, TermLibrary] = {}
         self._tried: dict[Hashable, int] = {}
         self._expanded: set[tuple[Hashable, EquationSite]] = set()
         self._simplified: set[Hashable] = set()
@@ -63,9 +71,9 @@ class SystemSearch:
 
     def open(self) -> Work:
         """Polynomials at all sites at once, again and again about the best system so far."""
-        grid, stages = self.judge.grid, [proposals.PLAIN[:1], proposals.PLAIN]
+        grid, stages = self.judge.grid, [PLAIN[:1], PLAIN]
         if grid.equations > 1 and grid.positive >= set(range(grid.equations)):
-            stages.append(proposals.PER_CAPITA)
+            stages.append(PER_CAPITA)
         for families in stages:
             parent = None
             while not self.best.at_floor and (not parent or self.lead(parent) > HOPELESS_NATS):
@@ -81,12 +89,13 @@ class SystemSearch:
                 for shorter in range(max(map(len, options.values()), default=0)):
                     system = parent.model
                     for site, found in options.items():
-                        for formula in found[: shorter + 1][-1:]:
+                        if found:
+                            formula = found[min(shorter, len(found) - 1)]
                             system = self.outline.written(system, site, formula) or system
                     systems.append(system)
-                yield from self.offer(systems, parent, WEAK_FORM)
+                yield from self.offer(systems, parent, FOUND_BY)
 
-    def expand(self, effort: int = 1) -> Work:
+    def expand(self, effort: int) -> Work:
         """Try new formulas at the next site, in the best system that has not had them."""
         digits = -np.log10(self.best.errors)
         site = min(
@@ -97,9 +106,11 @@ class SystemSearch:
         self.idle += 1
         yield from self._rewrite(site, effort)
 
-    def expand_rings(self, effort: int = 1) -> Work:
+    def expand_rings(self, effort: int) -> Work:
         """Try one formula for several states at once, as for a ring of identical units."""
-        for site in () if any(self.outline.templates) else ring_sites(self.judge.grid):
+        if any(self.outline.templates):
+            return
+        for site in ring_sites(self.judge.grid):
             if not self.best.is_done(site.states):
                 yield from self._rewrite(site, effort)
 
@@ -186,22 +197,22 @@ class SystemSearch:
             yield sums.fitted
             return
         formulas = sums.thorough(effort)
-        grafts, screened = proposals.grafts(weak, site)
+        variants, screened = with_added_constant(weak, site)
         yield sums.fitted + screened
-        yield from self.substitute(parent, site, [*formulas, *grafts], WEAK_FORM)
+        yield from self.substitute(parent, site, [*formulas, *variants], FOUND_BY)
         if not self.best.is_done(site.states):
-            formulas, fitted = terms.bent(weak, site, sums)
+            formulas, fitted = terms.with_a_curve(weak, site, sums)
             yield fitted
-            yield from self._bend(parent, site, formulas)
+            yield from self._try_curves(parent, site, formulas)
 
-    def _bend(self, parent: SystemFit, site: EquationSite, formulas: list[Formula]) -> Work:
-        """Try each, and graft on the best: a curve may lack an input, and look poor for that."""
+    def _try_curves(self, parent: SystemFit, site: EquationSite, formulas: list[Formula]) -> Work:
+        """Try each, and add a constant to the best: a curve that lacks an input looks poor."""
         for _ in range(2):
-            yield from self.substitute(parent, site, formulas, WEAK_FORM)
+            yield from self.substitute(parent, site, formulas, FOUND_BY)
             if not self._latest or (weak := self.weak_form(self._latest[0])) is None:
                 return
             parent = self._latest[0]
-            formulas, screened = proposals.grafts(weak, site)
+            formulas, screened = with_added_constant(weak, site)
             yield screened
 
     def _simpler(self, fit: SystemFit) -> Iterator[System | None]:
@@ -209,8 +220,8 @@ class SystemSearch:
         for site in (site for site in outline.sites if outline.is_open(fit.model, site)):
             arguments = next(outline.uses(fit.model, site, X)).arguments
             own = outline.formula(fit.model, site)
-            traceless = without_traces(own, arguments, fit.is_degenerate)
-            for formula in chain(complements(self.judge.prior.terms(own)), traceless):
+            shorter = without_negligible_parts(own, arguments, fit.is_degenerate)
+            for formula in chain(complements(self.judge.prior.terms(own)), shorter):
                 yield outline.written(fit.model, site, formula)
         # The constants of a series that misses a pattern are simple only by chance.
         snap = self.front.settings.snap and (
@@ -220,10 +231,10 @@ class SystemSearch:
         for _, values in sorted(moves, key=lambda move: -move[0])[:_TRIALS]:
             yield outline.tidied(fit.model.with_values(values.tolist()))
 
-    def _terms_at(self, site: EquationSite, weak: WeakForm) -> proposals.TermLibrary:
+    def _terms_at(self, site: EquationSite, weak: WeakForm) -> TermLibrary:
         """Whole equations share one library."""
         if (key := None if site.is_whole else site) not in self._terms:
-            self._terms[key] = proposals.TermLibrary(weak, site, self.limits)
+            self._terms[key] = TermLibrary(weak, site, self.limits)
         return self._terms[key]
 
     def _admits(self, system: System) -> bool:

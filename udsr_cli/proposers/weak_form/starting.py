@@ -1,4 +1,4 @@
-"""Starts from the weak form, and with them a quick fit of a guess or a template."""
+"""Starting values for a system's parameters from the weak form, and a quick fit from those."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -11,7 +11,7 @@ from udsr_cli.dynamics.system import System
 from udsr_cli.dynamics.system_fit import SystemFit
 from udsr_cli.fitting.budget import Budget
 from udsr_cli.fitting.starts import COMPARED_ROWS, Multistart
-from udsr_cli.proposers.weak_form import slopes
+from udsr_cli.proposers.weak_form import rate_tables
 from udsr_cli.proposers.weak_form.linearisation import WeakForm
 
 _EFFORT = 32
@@ -31,10 +31,11 @@ def best_start(
 
     Parameters in `given` begin there. The budget limits all starts but the first that works.
     """
-    best = None
+    best: SystemFit | None = None
     for start in weak_form_starts(judge, system, near, rng, given or {}):
         fit = judge.fit(start, near, found_by, effort=2, process_noise=True)
-        best = fit if fit and (not best or fit.score < best.score - 0.1) else best
+        if fit and (not best or fit.score < best.score - 0.1):
+            best = fit
         if best and (best.at_floor or budget.exhausted or best.nll < near.nll + near.occam):
             break
     return best
@@ -60,7 +61,7 @@ def weak_form_starts(
         trial, known = values.copy(), is_given.copy()
         for state in order:
             model, places = system.equations[state], np.array(system.places[state], dtype=int)
-            problem = slopes.pose(weak, blank.sites[state], rng)
+            problem = rate_tables.pose(weak, blank.sites[state], rng)
             if problem and model.count:
                 own, signs = np.abs(places) - 1, np.sign(places)
                 held = np.flatnonzero(known[own])

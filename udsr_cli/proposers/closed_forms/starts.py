@@ -1,4 +1,4 @@
-"""Relations to try whole, because adding one term at a time does not lead to them."""
+"""Starts for the lattice search: relations to which adding one term at a time does not lead."""
 
 import numpy as np
 

@@ -8,27 +8,27 @@ from collections.abc import Iterator
 import numpy as np
 
 from udsr_cli.expression.formula import Floats, variable
-from udsr_cli.proposers.simplify.groups import power_product, signs_of
-from udsr_cli.proposers.simplify.null_space import (
+from udsr_cli.proposers.simplify.power_products import power_product, signs_of
+from udsr_cli.proposers.simplify.proposal import PartProposal, Proposal, derive
+from udsr_cli.proposers.simplify.rounding import (
     is_simple,
     round_factors,
     simplest,
     small_fractions,
 )
-from udsr_cli.proposers.simplify.proposal import PartProposal, Proposal, derive
-from udsr_cli.proposers.simplify.survey import Survey
+from udsr_cli.proposers.simplify.surrogate import FittedSurrogate
 
 # How far the derivative may stray from a power product, in the surrogate's errors.
 _SLACK = 30.0
 _MAX_GAP = 0.01  # and at most, as a share of itself
 
 
-def separate_terms(survey: Survey) -> Iterator[Proposal]:
+def separate_terms(fitted: FittedSurrogate) -> Iterator[Proposal]:
     """One proposal for each input whose derivative is a power product, the closest first."""
-    X = survey.X[(survey.X != 0).all(axis=1)]
-    if len(X) < len(survey.X) / 2:
+    X = fitted.X[(fitted.X != 0).all(axis=1)]
+    if len(X) < len(fitted.X) / 2:
         return
-    gradients, signs = survey.surrogate.gradient(X), signs_of(survey.problem.train.X)
+    gradients, signs = fitted.surrogate.gradient(X), signs_of(fitted.problem.train.X)
     found = []
     for index in range(X.shape[1]):
         slopes = gradients[:, index] * X[:, index]
@@ -39,15 +39,15 @@ def separate_terms(survey: Survey) -> Iterator[Proposal]:
         factors = slopes / (exponents[index] * product.evaluate(X))
         factor = np.median(factors)
         gap = np.median(np.abs(factors / factor - 1))
-        if gap < min(_SLACK * survey.error, _MAX_GAP):
+        if gap < min(_SLACK * fitted.error, _MAX_GAP):
             deviation = np.abs(factor) * max(gap, 1e-6)
             rounded, cost = simplest(np.array([factor]), np.array([deviation]), round_factors)
             found.append((gap, index, float(rounded[0]) * product, is_simple(cost)))
 
     for _, index, term, simple in sorted(found, key=lambda trial: trial[0]):
         inputs = tuple(variable(i) for i in range(X.shape[1]) if i != index)
-        y = survey.problem.train.y - term.evaluate(survey.problem.train.X)
-        if rest := derive(survey.problem, inputs, y):
+        y = fitted.problem.train.y - term.evaluate(fitted.problem.train.X)
+        if rest := derive(fitted.problem, inputs, y):
             template = term + variable(X.shape[1])
             yield Proposal("separate_term", template, (PartProposal(rest, inputs, not simple),))
 

@@ -31,7 +31,8 @@ _LONG = _Effort(180, 6000, 2, varies_width=False)
 # A round helps if it cuts the error to this share.
 _GAIN = 0.8
 # The relative error at which the tests have nothing more to gain.
-_ENOUGH, _ENOUGH_FOR_LARGE = 5e-6, 3e-4
+_ENOUGH = 5e-6
+_ENOUGH_FOR_LARGE = 3e-4
 _POOR = 0.05  # a relative error above which it is given more rounds
 # Where sinh turns from linear to exponential, as a multiple of the target's typical size.
 _LOGARITHM, _BETWEEN, _IDENTITY = 1e-6, 1.0, 100.0
@@ -138,7 +139,9 @@ class _MetricLearner:
         self.rows, self.held, self.knee = rows.take(slice(_LONG.rows)), held, knee
         count = rows.X.shape[1]
         self.shape = np.eye(count) / np.sqrt(count)
-        self.width, self.step, self.ridge = 0.25, 2.5, 1e-9
+        self.width = 0.25
+        self.step = 2.5  # the factor on the width that is tried next
+        self.ridge = 1e-9
         self.weights = np.ones(len(self.rows))
         empty = np.empty((0, count))
         self.model = KernelSurrogate(
@@ -158,7 +161,9 @@ class _MetricLearner:
             self._round(rows, min(size.centres, len(rows)), size.varies_width)
             idle = idle + 1 if self.error > _GAIN * before else 0
             # A poor fit often lingers for some rounds before it finds the direction that it lacks.
-            patience = 4 if self.error > _POOR else 2 if size.varies_width else 1
+            patience = 2 if size.varies_width else 1
+            if self.error > _POOR:
+                patience = 4
             if idle >= patience or self.error < _ENOUGH or budget.exhausted:
                 break
         return self.error
@@ -167,11 +172,13 @@ class _MetricLearner:
         loss, model, ridge = self._regress(rows, centres, self.width)
         # In one dimension there is no metric to learn, but oscillation may need far finer kernels.
         steps = (self.step, 10.0, 40.0) if rows.X.shape[1] == 1 else (self.step,)
-        widths, improved = [self.width * step for step in steps if vary_width], False
+        widths = [self.width * step for step in steps] if vary_width else []
+        improved = False
         for width in widths:
             other = self._regress(rows, centres, width)
             if other[0] < loss:
-                (loss, model, ridge), self.width, improved = other, width, True
+                loss, model, ridge = other
+                self.width, improved = width, True
         self.step = self.step if improved else 1 / self.step
         self.model, self.ridge = model, ridge
         error = typical(self.held.y - model.predict(self.held.X)) / typical(self.held.y)

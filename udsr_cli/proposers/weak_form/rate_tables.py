@@ -33,7 +33,7 @@ def pose(
     """
     grid = weak.grid
     use, own = weak.uses(site)[0], weak.outline.formula(weak.fit.model, site)
-    nodes, missing, errors = missing_rates(weak, use.state)
+    nodes, missing, errors = _missing_rates(weak, use.state)
     X, slopes = use.arguments[: len(grid)][nodes], use.slopes[nodes]
     y, weights = own.evaluate(X) + missing / slopes, np.abs(slopes) / errors
     X = X if inputs is None else X[:, inputs]
@@ -44,7 +44,7 @@ def pose(
     return Problem.derived(Rows(X[rows], y[rows], weights), LEAST_TOLERANCE, may_be_relative=False)
 
 
-def missing_rates(weak: WeakForm, state: int) -> tuple[np.ndarray, Floats, Floats]:
+def _missing_rates(weak: WeakForm, state: int) -> tuple[np.ndarray, Floats, Floats]:
     """Nodes, what the state's equation lacks at each, and the standard error of that."""
     grid, fit = weak.grid, weak.fit
     lacking, noise = _lacking(weak, state), fit.point.variances.noise(grid)[:, state]
@@ -55,7 +55,7 @@ def missing_rates(weak: WeakForm, state: int) -> tuple[np.ndarray, Floats, Float
     width = _NARROWEST
     while True:
         degree = 6 if width == _NARROWEST else grid.order + 2
-        stride = max(width // 5, -(-len(seen) // _MOST_ROWS))
+        stride = max(width // 5, math.ceil(len(seen) / _MOST_ROWS))
         found = [_local(grid, part, lacking, noise, width, degree, stride) for part in parts]
         nodes, missing, errors, blur = map(np.concatenate, zip(*found, strict=True))
         is_clear = np.median(errors) < _NOISE * np.std(rates[nodes] + missing)

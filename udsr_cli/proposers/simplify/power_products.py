@@ -1,17 +1,20 @@
-"""Of the many ways to write y = prefactor·g(groups) with power products, the simplest."""
+"""Of the many ways to write y = prefactor·g(groups) with power products, the simplest.
+
+The groups are those of Buckingham's theorem, whether the units are given or found from the data.
+"""
 
 import itertools
 import math
 from fractions import Fraction
-from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats, Formula, apply, variable
+from udsr_cli.expression.polynomial import monomials
+from udsr_cli.expression.terms import product
 from udsr_cli.likelihoods.rows import Rows
-from udsr_cli.proposers.simplify.proposal import ONE
 
 _SAMPLE = 500  # rows
 _MAX_PIVOT_CHOICES = 1000
@@ -79,17 +82,15 @@ def power_product(exponents: Floats, signs: np.ndarray) -> Formula:
     `signs` are from `signs_of`: a root is taken of an input's size.
     """
 
-    def factor(index: int) -> Formula:
+    def factor(index: int) -> tuple[Formula, float]:
         base, exponent = variable(index), abs(float(exponents[index]))
         if exponent % 1 and signs[index] <= 0:
             base = -base if signs[index] else apply(op.ABS, base)
-        return base if exponent == 1 else base**exponent
+        return base, exponent
 
-    above, below = (
-        [factor(i) for i in np.flatnonzero(side * exponents > 0).tolist()] for side in (1, -1)
-    )
-    numerator = reduce(Formula.__mul__, above) if above else ONE
-    return numerator / reduce(Formula.__mul__, below) if below else numerator
+    above = [factor(i) for i in np.flatnonzero(exponents > 0).tolist()]
+    below = [factor(i) for i in np.flatnonzero(exponents < 0).tolist()]
+    return product(above) / product(below) if below else product(above)
 
 
 def _pivot_choices(groups: Floats) -> list[list[int]]:
@@ -128,9 +129,8 @@ def _oriented(basis: list[Floats], index: int, signs: np.ndarray, X: Floats, g: 
 
     def polynomial_error(sign: int) -> float:
         z = values ** np.where(np.arange(len(basis)) == index, sign, 1)
-        z = np.c_[np.ones(len(z)), z / np.abs(z).max(axis=0)]
-        terms = itertools.combinations_with_replacement(z.T, 2)
-        design = np.column_stack([a * b for a, b in terms])
+        z = z / np.abs(z).max(axis=0)
+        design = np.prod(z[:, None] ** monomials(len(basis), 2), axis=2)
         targets = np.c_[g / np.abs(g).max(), np.log(np.abs(g))]
         residuals = targets - design @ np.linalg.lstsq(design, targets)[0]
         return float((residuals.std(axis=0) / (targets.std(axis=0) + 1e-300)).min())

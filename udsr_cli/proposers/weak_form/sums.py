@@ -1,7 +1,6 @@
-"""New equations for one state, from linear least squares on the weak form."""
+"""New formulas for one site of a system: sparse sums of library terms, fitted on the weak form."""
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence
-from itertools import islice
+from collections.abc import Hashable, Iterable, Sequence
 
 import numpy as np
 
@@ -11,29 +10,26 @@ from udsr_cli.dynamics.prior import SystemPrior, shape
 from udsr_cli.dynamics.symmetry import twins
 from udsr_cli.expression import algebra
 from udsr_cli.expression import operators as op
-from udsr_cli.expression.formula import Floats, Formula, apply, variable
+from udsr_cli.expression.formula import Formula, variable
 from udsr_cli.expression.limits import Limits
-from udsr_cli.expression.subtrees import Subtrees
 from udsr_cli.expression.terms import total
-from udsr_cli.fitting.regression import Span, unit_rows
+from udsr_cli.fitting.sparse import Subset
 from udsr_cli.proposers.weak_form import library
-from udsr_cli.proposers.weak_form.bending import bent_sums
 from udsr_cli.proposers.weak_form.linearisation import WeakForm
 from udsr_cli.proposers.weak_form.subsets import Subsets
+from udsr_cli.proposers.weak_form.variable_projection import sums_with_a_curve
 
-PLAIN = ("quadratic", "polynomial")
+PLAIN = ("quadratic", "polynomial")  # the families with no inner constants
 PER_CAPITA = ("per capita",)  # the quadratic terms that hold the equation's own state
 Entries = dict[Formula, tuple[str, float]]  # each term's family and price
-_SHARED_NATS = 2.5
+_SHARED_NATS = 2.5  # the most that a term costs if another equation has it
 _DEPTH = 7  # terms that a beam adds
 _WIDTH = 24  # of the beam
 _PATIENCE = 2  # it stops once so many terms more have not paid
 _LEADERS = 12  # the best sums, which are integrated if they are close
-_GRAFTS = 5
 # Behind the best sum by this many nats, one is not worth integrating.
 _HOPELESS = 30.0
 _MOST_FOUND = 150  # terms that came from elsewhere
-_SMALL = 1.2345e-6
 
 
 class TermLibrary:
@@ -46,7 +42,9 @@ class TermLibrary:
         self._prior, self._limits = SystemPrior(positive, len(self._inputs), site.time), limits
         self._known: Entries = {}
         self._found: dict[Hashable, tuple[Formula, tuple[str, float]]] = {}
-        self._spellings: dict[Formula, Formula] = {}  # the library's own, in which curves are bent
+        self._spellings: dict[
+            Formula, Formula
+        ] = {}  # the library's own, in which inner constants are fitted
         for family, terms in library.families({variable(i): X[:, i] for i in self._inputs}).items():
             self._spellings |= {self.bare(term): term for term in terms if op.POW in term.tokens}
             new = self.priced(terms, family)
@@ -67,6 +65,7 @@ class TermLibrary:
             del self._found[next(iter(self._found))]
 
     def of(self, formula: Formula) -> list[Formula]:
+        """Its terms, without their coefficients."""
         return [algebra.spell(((product, 1.0),)) for product, _ in self._prior.terms(formula)]
 
     def bare(self, term: Formula) -> Formula:
@@ -96,11 +95,13 @@ class TermLibrary:
             entries[term] = entries[term][0], tuning.TERM_NATS
         return Sums(weak, site, entries, own)
 
-    def bent(self, weak: WeakForm, site: EquationSite, sums: "Sums") -> tuple[list[Formula], int]:
+    def with_a_curve(
+        self, weak: WeakForm, site: EquationSite, sums: "Sums"
+    ) -> tuple[list[Formula], int]:
         """Sums with one of the curves of `sums`, and how many were fitted to find them."""
         plain = [term for term, (family, _) in self._known.items() if family == PLAIN[0]]
         curves = {self._spellings.get(t, t): price for t, (_, price) in sums.entries.items()}
-        return bent_sums(weak, site, plain, curves)
+        return sums_with_a_curve(weak, site, plain, curves)
 
     def _of_time(self, weak: WeakForm, site: EquationSite) -> Entries:
         if site.time is None:
@@ -134,7 +135,7 @@ class Sums:
         """The best sum of each length up to the likeliest's, which comes first."""
         self._explore(np.arange(len(self._terms)), 1, from_all=True)
         ranked = self._search.best()
-        by_length = {len(each.columns): each.columns for each in reversed(ranked)}
+        by_length = _best_by_length(ranked)
         lengths = range(len(ranked[0].columns) if ranked else 0, 0, -1)
         return [self._formula(by_length[k]) for k in lengths if k in by_length]
 
@@ -155,7 +156,7 @@ class Sums:
         if not (ranked := search.best()):
             return []
         leader = ranked[0]
-        by_length = {len(each.columns): each.columns for each in reversed(ranked)}
+        by_length = _best_by_length(ranked)
         near = [
             each.columns for each in ranked[: _LEADERS * effort] if each.nats < leader.nats + 10
         ]
@@ -163,8 +164,8 @@ class Sums:
         def is_worth(subset: tuple[int, ...]) -> bool:
             """A short sum with constants inside may be far better once they are fitted."""
             is_short = len(subset) < len(leader.columns)
-            is_bent = not np.isin(families[list(subset)], PLAIN).all()
-            return (is_short and is_bent) or search.found[subset] < leader.nats + _HOPELESS
+            is_nonlinear = not np.isin(families[list(subset)], PLAIN).all()
+            return (is_short and is_nonlinear) or search.found[subset] < leader.nats + _HOPELESS
 
         subsets = dict.fromkeys([*near, *filter(is_worth, [*by_length.values(), *chosen])])
         return list(map(self._formula, sorted(subsets, key=search.found.__getitem__)))
@@ -192,33 +193,5 @@ class Sums:
         return total([c * self._terms[k] for k, c in pairs])
 
 
-def grafts(weak: WeakForm, site: EquationSite) -> tuple[list[Formula], int]:
-    """The formula with one constant more inside it, where the score test says that one pays."""
-    formula, X = weak.outline.formula(weak.fit.model, site), weak.uses(site)[0].arguments
-    if not (variants := list(_variants(formula, X, site.time))):
-        return [], 0
-    columns = Span(weak.slopes).remainder(unit_rows(weak.effects(site, variants, formula))[0])
-    gains = np.square(columns @ weak.residuals) / (np.square(columns).sum(axis=1) + 1e-14)
-    order = (k for k in np.argsort(-gains) if gains[k] > 4)
-    return [variants[k] for k in islice(order, _GRAFTS)], len(variants)
-
-
-def _variants(formula: Formula, X: Floats, time: int | None) -> Iterator[Formula]:
-    tree, tokens = Subtrees(formula), formula.tokens
-    sizes = {
-        variable(i): float(np.abs(x).max()) for i, x in enumerate(X.T) if i != time and x.any()
-    }
-    small = [_SMALL / size * x for x, size in sizes.items()]
-    squares = [_SMALL / size**2 * apply(op.SQUARE, x) for x, size in sizes.items()]
-    for node in tree.varying:
-        part, parent = tree[node], tokens[tree.parents[node]] if node else op.ADD
-        is_sum, in_sum = tokens[node] in (op.ADD, op.SUB), parent in (op.ADD, op.SUB)
-        new = []
-        if in_sum and not is_sum:
-            new += [part / (1 + g) for g in small + squares] + [part * (1 + g) for g in small]
-        if op.EXP <= parent < op.CONST or (is_sum and not in_sum):
-            size = float(np.abs(part.evaluate(X)).max())
-            new += [part + size * _SMALL, *(part + size * g for g in small + squares)]
-        if tokens[node] >= op.VARIABLE or (is_sum and not in_sum):
-            new.append(part ** (1 + _SMALL))
-        yield from (tree.replaced(node, each) for each in new)
+def _best_by_length(ranked: list[Subset]) -> dict[int, tuple[int, ...]]:
+    return {len(each.columns): each.columns for each in reversed(ranked)}

@@ -1,4 +1,4 @@
-"""A problem's surrogate, with the evidence that every test reads: its gradients and its error."""
+"""A smooth surrogate fitted to a problem, with what every test reads: its gradients and error."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from udsr_cli.expression.formula import Floats
 from udsr_cli.fitting.budget import Budget
 from udsr_cli.fitting.problem import Problem
 from udsr_cli.likelihoods.rows import Rows
-from udsr_cli.proposers.simplify.kernel import fit_kernel, keeps_sign, typical
+from udsr_cli.proposers.simplify.kernel_ridge import fit_kernel, keeps_sign, typical
 from udsr_cli.proposers.simplify.settings import SimplifySettings
 
 _MAX_HELD_ROWS = 400
@@ -25,7 +25,7 @@ class Surrogate(Protocol):
 
 
 @dataclass(frozen=True)
-class Survey:
+class FittedSurrogate:
     problem: Problem
     surrogate: Surrogate
     held: Rows  # training rows that the surrogate was not fitted to
@@ -96,9 +96,9 @@ class Survey:
         return values, gradients, weights / np.sqrt(len(values))
 
 
-def survey_problem(
+def fit_surrogate(
     problem: Problem, settings: SimplifySettings, rng: np.random.Generator, budget: Budget
-) -> Survey:
+) -> FittedSurrogate:
     count = min(len(problem.train) // 4, _MAX_HELD_ROWS)
     held, rows = problem.train.take(slice(count)), problem.train.take(slice(count, None))
     surrogate: Surrogate
@@ -109,4 +109,4 @@ def survey_problem(
     else:
         surrogate = fit_kernel(rows, held, budget)
     budget.spend(1)
-    return Survey(problem, surrogate, held)
+    return FittedSurrogate(problem, surrogate, held)

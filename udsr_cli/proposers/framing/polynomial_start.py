@@ -26,12 +26,12 @@ _RESTART_WORK = 4000  # starts times parameters squared
 _WIDE_RANGE = 8.0
 
 
-def criterion(fit: CurveFit) -> float:
-    """Half of Akaike's, since the base of a working problem has only to predict well."""
+def half_aic(fit: CurveFit) -> float:
+    """Half of Akaike's criterion, since the base of a working problem has only to predict well."""
     return fit.nll + fit.model.fitted
 
 
-def flexible(fitter: SpecifiedFitter, linked: bool) -> Iterator[CurveFit]:
+def polynomial_fits(fitter: SpecifiedFitter, linked: bool) -> Iterator[CurveFit]:
     """Fits of rising degree, each from the one before it."""
     template, rows = fitter.specification.outer(linked), fitter.judge.rows
     holes = [Curve.loose(constant(0.5 + 0.1 * k)) for k in range(len(template.holes))]
@@ -61,13 +61,13 @@ def flexible(fitter: SpecifiedFitter, linked: bool) -> Iterator[CurveFit]:
                 fits.append(found)
             if fits and fitter.judge.is_hurried:
                 break
-        if fit := min(fits, key=criterion, default=None):
+        if fit := min(fits, key=half_aic, default=None):
             holes, values = template.take_apart(fit.model)
             yield fit
-            is_spent = best is not None and degree > 3 and criterion(fit) > criterion(best)
+            is_spent = best is not None and degree > 3 and half_aic(fit) > half_aic(best)
             if is_spent or fit.error <= fitter.judge.problem.tolerance:
                 return
-            best = min(filter(None, [best, fit]), key=criterion)
+            best = min(filter(None, [best, fit]), key=half_aic)
 
 
 def thinned(template: Template, fit: CurveFit) -> list[Curve]:
@@ -116,7 +116,7 @@ def _axes(arguments: Floats) -> list[Formula]:
 
 def _polynomial(axes: list[Formula], degree: int, before: Curve) -> Curve:
     """With the values of the one before it, whose terms it begins with."""
-    # One term more than `flexible` allows tells it to stop. All of degree 1 are kept.
+    # One term more than `polynomial_fits` allows tells it to stop. All of degree 1 are kept.
     powers = monomials(len(axes), degree, max(_MOST_TERMS, len(axes)) + 1)
     terms = [
         product([(variable(len(axes) + k), 1), *zip(axes, each, strict=True)])

@@ -64,9 +64,8 @@ class Dictionary:
         slope = -(q[:, None] @ shadows.transpose(0, 2, 1) @ inside)[:, 0]
         slope[:, self.n_above :] += q @ below
         overlap = shadows @ shadows.transpose(0, 2, 1) @ inside
-        overlap[:, :, self.n_above :] -= ((2 * shadows).reshape(-1, n_rows) @ below).reshape(
-            count, size, n_terms - self.n_above
-        )
+        cross = (2 * shadows).reshape(-1, n_rows) @ below
+        overlap[:, :, self.n_above :] -= cross.reshape(count, size, n_terms - self.n_above)
         curvature = self._below_squares + np.einsum("bkn,bkn->bn", overlap, inside)
         q_squares = np.einsum("ij,ij->i", q, q)[:, None] + steps * (2 * slope + steps * curvature)
         return squares * n_rows / np.maximum(q_squares, 1e-9)

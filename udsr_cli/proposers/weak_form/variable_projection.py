@@ -18,11 +18,15 @@ from udsr_cli.models.curve import Curve
 from udsr_cli.proposers.weak_form.linearisation import WeakForm
 from udsr_cli.proposers.weak_form.subsets import Subsets
 
-_MOST_INNER, _MOST_PLAIN, _ITERATIONS = 4, 4, 10
+_MOST_INNER = 4  # constants of a curve
+_MOST_PLAIN = 4  # terms beside it
+_ITERATIONS = 10
 # The beam's width, the trials with one plain term and the sums that are returned. Fewer will do
 # where only noise is left.
-_IF_PATTERNED, _IF_NOISY = (96, 20, 6), (16, 6, 3)
-_NUDGE, _TERM_NATS = 1e-6, 3.0
+_IF_PATTERNED = 96, 20, 6
+_IF_NOISY = 16, 6, 3
+_STEP = 1e-6  # of the finite differences, as a share of each constant
+_TERM_NATS = 3.0
 
 
 @dataclass
@@ -36,12 +40,13 @@ class _Trial:
     step: tuple[Floats, Floats] | None = None  # the best values so far, and the step from them
 
 
-def bent_sums(
+def sums_with_a_curve(
     weak: WeakForm, site: EquationSite, plain: list[Formula], curves: Mapping[Formula, float]
 ) -> tuple[list[Formula], int]:
     """The likeliest first, and how many were fitted to find them. `curves` has their prices."""
     width, fitted, kept = _IF_PATTERNED if weak.fit.share < 1 else _IF_NOISY
-    terms, groups = list(plain), defaultdict[int, list[range]](list)
+    terms = list(plain)
+    groups = defaultdict[int, list[range]](list)  # each curve's columns, by its number of constants
     models: dict[int, Curve] = {}
     prices = [_TERM_NATS] * len(plain)
     for curve, price in curves.items():
@@ -63,7 +68,7 @@ def bent_sums(
         model, price = models[subset[len(own)]], sum(prices[k] for k in subset)
         if sum(len(each.plain) == len(own) for each in trials.values()) < fitted / len(own):
             trials.setdefault((*own, model.key), _Trial(model, own, price))
-    for _ in range(_ITERATIONS * bool(trials)):
+    for _ in range(_ITERATIONS if trials else 0):
         parts = [_with_slopes(trial.curve) for trial in trials.values()]
         columns, target = weak.regression(site, [*plain, *(t for part in parts for t in part)])
         at = len(plain)
@@ -80,8 +85,9 @@ def bent_sums(
 
 
 def _with_slopes(curve: Curve) -> list[Formula]:
-    nudged = (curve.with_values(curve.values * (1 + _NUDGE * e)) for e in np.eye(curve.count))
-    return [curve.formula, *(each.formula - curve.formula for each in nudged)]
+    """Its formula, and the change in that for a small step in each constant."""
+    moved = (curve.with_values(curve.values * (1 + _STEP * e)) for e in np.eye(curve.count))
+    return [curve.formula, *(each.formula - curve.formula for each in moved)]
 
 
 def _advance(
@@ -93,7 +99,8 @@ def _advance(
         terms = [*(plain[k] for k in trial.plain), trial.curve.formula]
         trial.formula = total([c * term for c, term in zip(values.tolist(), terms, strict=True)])
         slopes = rooted_least_squares(np.vstack([fixed, moving]), target)[0][len(values) :]
-        trial.squares, trial.step = squares, (trial.curve.values, _NUDGE * slopes / values[-1])
+        trial.squares = squares
+        trial.step = trial.curve.values, _STEP * slopes / values[-1]
         trial.trust = min(1.5 * trial.trust, 1.5)
     else:
         trial.trust = min(trial.trust, np.abs(trial.step[1]).max() if trial.step else 1) / 4
