@@ -1,6 +1,8 @@
 """The stage as a whole: stepping aside, budgets, storage and recombination."""
 
 import json
+import subprocess
+import sys
 import threading
 
 import numpy as np
@@ -148,6 +150,27 @@ def test_shortening_works_off_the_main_thread(problem_of, long, short):
     thread.join()
     assert front.best.size <= algebra.size(parse(short, "abc"))
     assert_is_law(front.best.formula, short, 3)
+
+
+def test_the_first_shortening_of_a_process_does_as_well_as_later_ones():
+    script = """
+import numpy as np
+from udsr_cli.expression.limits import Limits
+from udsr_cli.expression.parsing import parse
+from udsr_cli.fitting.budget import Budget
+from udsr_cli.fitting.problem import make_problem, split_rows
+from udsr_cli.proposers.shortening.rewriting import shorten
+from udsr_cli.selection.curve_front import CurveFront
+
+rng, law = np.random.default_rng(0), parse("a*sqrt(1 + b**2/a**2 + c**2/a**2)", "abc")
+X = rng.uniform(1, 3, (200, 3))
+front = CurveFront(make_problem(X, law.evaluate(X), split_rows(200, rng)), Limits())
+front.offer(law, "gp")
+shorten(front, Budget())
+print(front.best.size)
+"""
+    size = int(subprocess.check_output([sys.executable, "-c", script]))
+    assert size == algebra.size(parse("sqrt(a**2 + b**2 + c**2)", "abc"))
 
 
 def test_shortening_gives_up_on_what_would_take_for_ever(problem_of):

@@ -40,6 +40,8 @@ def shorten(front: CurveFront, budget: Budget) -> None:
         sympy.Symbol(f"x{i}", **{"positive" if i in positive else "real": True})
         for i in range(front.problem.n_inputs)
     ]
+    # SymPy's first sum imports a dozen modules, which would use up the work of two rewritings.
+    sympy.Add(sympy.Dummy(), 1)
 
     def shorter(known: Formula, rewritten: Formula) -> Formula:
         forms = dict.fromkeys([rewritten, algebra.under_roots(rewritten, positive)])
