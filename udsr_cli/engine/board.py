@@ -6,11 +6,13 @@ from typing import Any
 
 from udsr_cli.catalogue.context import Context
 from udsr_cli.proposers.protocol import Task
-from udsr_cli.proposers.simplify.tree import SEED, Division, Node, Tree
+from udsr_cli.proposers.subproblems import SEED, Division, Node, Tree
 from udsr_cli.selection.front import Front
 
 
 class Board:
+    """Nodes go by their numbers in the tree. Node 0, the root, is the `whole` task."""
+
     def __init__(self, whole: Task) -> None:
         self.whole = whole
         self.tree = Tree([Node(whole.problem)])

@@ -14,9 +14,8 @@ from udsr_cli.catalogue.odds import Candidate, candidates
 from udsr_cli.expression.limits import LARGEST_MAX_SIZE
 from udsr_cli.fitting.problem import Problem
 from udsr_cli.fitting.starts import Multistart
-from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.models.curve import Curve
-from udsr_cli.proposers.protocol import State, Stepper, Task
+from udsr_cli.proposers.protocol import Stepper, Task
 from udsr_cli.selection.curve_fit import CurveFit
 from udsr_cli.selection.curve_front import CurveFront
 from udsr_cli.selection.refine import hurdle, refine
@@ -40,11 +39,10 @@ class CatalogueSearch(Stepper):
     def __init__(self, task: Task, front: CurveFront, rng: np.random.Generator) -> None:
         super().__init__(front)
         assert task.context is not None
-        problem, self._rng = front.problem, rng
+        problem = front.problem
         inputs = likeliest_inputs(problem)
         catalogue = read_catalogue(task.settings.catalogue)
         self._candidates = candidates(catalogue, task.context, inputs, problem.n_inputs)
-        self._done = 0
         # Between the two weightings, so that a start is good for either.
         weights = np.sqrt(problem.train.weights * problem.weightings[-1].train.weights)
         samples = [replace(problem.train, weights=weights, groups=None)]
@@ -56,28 +54,19 @@ class CatalogueSearch(Stepper):
 
     @property
     def finished(self) -> bool:
-        return self._done >= len(self._candidates) or self.front.exact
-
-    def state(self) -> dict[str, np.ndarray]:
-        return {"done": np.array(self._done)}
-
-    def restore(self, state: State) -> None:
-        self._done = max(int(state["done"]), 0)
+        return self.done >= len(self._candidates) or self.front.exact
 
     def _work(self) -> Iterator[int]:
         front, judge = self.front, self.front.judge
         nlls = defaultdict[frozenset[int], list[float]](list)  # the `quick_nll` of each model tried
         criteria = [math.inf] * len(self._samples)  # the least so far
-        for candidate in self._candidates[self._done :]:
+        for candidate in self._candidates[self.done :]:
             model, tried = candidate.model, nlls[frozenset(candidate.inputs)]
-            self._done += 1
+            self.done += 1
             is_late = len(tried) >= _FIRST
             is_partial = len(candidate.inputs) < front.problem.n_inputs
-            if (
-                is_late
-                and is_partial
-                and min(tried) > front.nll_at(LARGEST_MAX_SIZE) + math.log(_WORSE)
-            ):
+            bar = front.nll_at(LARGEST_MAX_SIZE) + math.log(_WORSE)
+            if is_late and is_partial and min(tried) > bar:
                 continue
             is_admitted = judge.limits_of(model).admits(model.formula, 0)
             if not is_admitted or model.count > self._samples[0].most_parameters:
@@ -126,15 +115,12 @@ class CatalogueSearch(Stepper):
 
 
 def likeliest_inputs(problem: Problem) -> list[int]:
-    """Those in which standard models are tried."""
-    return by_dependence(problem.quick)[:_MOST_INPUTS]
-
-
-def by_dependence(rows: Rows) -> list[int]:
-    """The inputs that vary, first those along which the target's rank changes most smoothly.
+    """A few inputs that vary, first those along which the target's rank changes most smoothly.
 
     Each is taken alone, as a standard curve takes it. `strongest` looks for a set that adds up.
     """
+    rows = problem.quick
     ranks = rows.y.argsort().argsort()
     roughness = [np.square(np.diff(ranks[x.argsort(kind="stable")])).sum() for x in rows.columns]
-    return [int(i) for i in np.argsort(roughness, kind="stable") if np.ptp(rows.columns[i])]
+    order = np.argsort(roughness, kind="stable").tolist()
+    return [i for i in order if np.ptp(rows.columns[i])][:_MOST_INPUTS]

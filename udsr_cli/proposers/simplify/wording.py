@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from udsr_cli.expression import algebra
 from udsr_cli.expression.formula import Formula, variable
 from udsr_cli.expression.printing import to_text
-from udsr_cli.proposers.simplify.tree import Tree
+from udsr_cli.proposers.subproblems import Tree
 
 _MEANINGS = {
     "units": "dimensional analysis",
@@ -19,7 +19,7 @@ _MEANINGS = {
     "compositionality": "all inputs act through one quantity",
     "generalized_symmetry": "some inputs act through one quantity",
     "generalized_additivity": "two inputs act through a sum",
-    "residual": "what some terms of an early answer leave",
+    "residual": "what some terms of an early answer leave",  # only in older stored runs
     "output_transform": "a transform of the target",
 }
 

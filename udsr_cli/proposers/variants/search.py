@@ -14,7 +14,6 @@ from udsr_cli.expression.subtrees import Subtrees
 from udsr_cli.fitting.regression import Span, unit_rows
 from udsr_cli.proposers.protocol import Stepper
 from udsr_cli.selection.curve_fit import CurveFit
-from udsr_cli.selection.curve_front import CurveFront
 from udsr_cli.selection.refine import refine
 
 _LONGEST = 40  # nodes
@@ -24,14 +23,6 @@ _EVALUATIONS = 200  # that take about as long as refining a form
 
 
 class Variants(Stepper):
-    def __init__(self, front: CurveFront) -> None:
-        super().__init__(front)
-        self._is_over = False
-
-    @property
-    def finished(self) -> bool:
-        return self._is_over or self.front.exact
-
     def _work(self) -> Iterator[int]:
         front, done = self.front, None
         while (leader := front.best) and leader.size <= _LONGEST:
@@ -41,8 +32,6 @@ class Variants(Stepper):
             for formula in self._variants(leader):
                 refine(front, formula, leader.found_by)
                 yield _EVALUATIONS
-        self._is_over = True
-        yield 0
 
     def _variants(self, leader: CurveFit) -> list[Formula]:
         judge, tree = self.front.judge, Subtrees(leader.formula)
@@ -57,10 +46,8 @@ class Variants(Stepper):
         ]
         found = []
         if options:  # by a score test, in which all that the answer's own parameters can do is free
-            effects = unit_rows(
-                np.array([at.slopes[node] * effect for node, effect, _ in options])
-            )[0]
-            novel, lengths = unit_rows(Span(at.jacobian).remainder(effects))
+            effects = np.array([at.slopes[node] * effect for node, effect, _ in options])
+            novel, lengths = unit_rows(Span(at.jacobian).remainder(unit_rows(effects)[0]))
             gains = np.where(lengths > 1e-6, np.abs(novel @ residuals), 0.0)
             distinct = np.unique(-gains.round(9), return_index=True)[1]
             for node, _, parts in (options[k] for k in distinct[:_WIDENED] if gains[k] > 0):
