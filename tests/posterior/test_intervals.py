@@ -112,6 +112,33 @@ def test_groups_whose_squared_slope_is_zero_have_the_profile_of_bounded_slopes(
     assert ends(load("run"), "a") == pytest.approx(expected, abs=2e-3)
 
 
+@pytest.mark.parametrize("slopes", [[-0.02], [-0.03, 0.1, -0.03]])
+def test_a_slope_that_runs_off_to_nothing_has_the_profile_of_a_bounded_one(
+    command, write_table, slopes
+):
+    x, group = np.tile(np.arange(1.0, 13), len(slopes)), np.repeat(np.arange(len(slopes)), 12)
+    y = 3 + np.array(slopes)[group] * x + np.random.default_rng(0).normal(0, 0.2, len(x))
+    keys = ["group=g", "group_constants=[b]"] if len(slopes) > 1 else []
+    command("fit", write_table(g=group, x=x, y=y), "a + exp(b)*x", *keys, "out=run")
+
+    def squares(level, at):
+        return optimize.nnls(np.eye(len(slopes))[group] * (x - at)[:, None], y - level)[1] ** 2
+
+    best, spare = (
+        optimize.minimize_scalar(squares, bounds=(2, 4), args=(0,)),
+        len(x) - len(slopes) - 1,
+    )
+    limit = best.fun * (1 + stats.f.ppf(0.95, 1, spare) / spare)
+
+    def expected(at):
+        return [optimize.brentq(lambda a: squares(a, at) - limit, best.x, far) for far in (2, 4)]
+
+    assert ends(load("run"), "a") == pytest.approx(expected(0), abs=1e-3)
+    if not keys:
+        found = load("run").derive("value(2)")[["lower", "upper"]].to_numpy()[0]
+        assert found == pytest.approx(expected(2), abs=1e-3)
+
+
 def logistic_profile_band(x, successes, trials, at):
     """The least and greatest probability at each place, over a grid of all logistic curves."""
     k, odds = np.geomspace(1e-3, 1e3, 200)[:, None, None], np.linspace(-4, 4, 241)[:, None]
@@ -142,6 +169,55 @@ def test_the_band_across_a_gap_between_the_outcomes_is_its_profile(
     found = pd.read_csv(io.StringIO(shown.out))[["lower", "upper"]].to_numpy().T
     expected = logistic_profile_band(np.array(x), np.array(successes), trials, at)
     assert found == pytest.approx(expected, abs=0.08)
+
+
+def profile_of_logistic_value(x, successes, trials, at, limit):
+    """The least and the greatest probability at a place, among rising curves within a deviance."""
+
+    def excess(odds):
+        def deviance(log_slope):
+            p = special.expit(odds + np.exp(log_slope) * (x - at))
+            return -2 * stats.binom.logpmf(successes, trials, p.clip(1e-15, 1 - 1e-15)).sum(axis=-1)
+
+        return deviance(np.linspace(-9, 9, 600)[:, None]).min() - limit
+
+    best = min(np.linspace(-20, 20, 81), key=excess)
+    odds = [far if excess(far) < 0 else optimize.brentq(excess, best, far) for far in (-30, 30)]
+    return special.expit(odds)
+
+
+@pytest.mark.parametrize(
+    ("formula", "x", "successes", "trials", "at"),
+    [
+        ("x^h/(K^h + x^h)", [0, 1, 3, 10, 30], [0, 20, 20, 20, 20], 20, [0.5, 1, 2]),
+        ("1/(1 + exp(-k*(x - m)))", range(1, 13), [0] * 6 + [1] * 6, 1, [6, 6.1, 6.5]),
+        ("1/(1 + exp(a + b*x))", range(1, 13), [0] * 6 + [1] * 6, 1, [6.5, 6.9, 8]),
+        ("1/(1 + exp(-k*(x - m)))", [1, 2, 3, 30, 40], [0, 0, 7, 20, 20], 20, [2.5, 3, 3.2]),
+    ],
+)
+def test_a_value_of_a_curve_that_may_be_a_step_has_its_whole_profile(
+    command, write_table, formula, x, successes, trials, at
+):
+    table = write_table(x=x, n=[trials] * len(x), y=successes)
+    command("fit", table, formula, "loss=binomial", "trials=n", "out=run")
+    shown = command("derive", "run", *(f"value({each})" for each in at))
+    found = pd.read_csv(io.StringIO(shown.out))[["lower", "upper"]].to_numpy()
+    fitted = load("run").predict(pd.DataFrame({"x": x}))
+    limit = stats.chi2.ppf(0.95, 1) - 2 * stats.binom.logpmf(successes, trials, fitted).sum()
+    if "K" in formula:  # Hill's curve is logistic in the logarithm
+        x, at = np.log(np.maximum(x, 1e-300)), np.log(at)
+    expected = [profile_of_logistic_value(np.array(x), successes, trials, a, limit) for a in at]
+    assert found == pytest.approx(np.array(expected), abs=0.004)
+
+
+def test_doses_that_all_kill_say_nothing_of_the_curve_below_them(command, write_table):
+    table = write_table(x=[0, 1, 3, 10, 30], n=[20] * 5, y=[0, 20, 20, 20, 20])
+    command("fit", table, "x^h/(K^h + x^h)", "loss=binomial", "trials=n", "out=run")
+    model = load("run")
+    assert (ends(model, "K")[0] or 0) < 1e-100 and (ends(model, "K")[1] or 1) > 0.99
+    assert (ends(model, "h")[0] or 0) < 0.01 and ends(model, "h")[1] is None
+    lower, upper = model.predict_interval(pd.DataFrame({"x": [0.01, 0.9, 10]}), band="curve")
+    assert lower == pytest.approx([0, 0, 0.96], abs=0.02) and upper.tolist() == [1, 1, 1]
 
 
 def test_only_a_group_whose_curve_may_be_a_step_has_a_gap():

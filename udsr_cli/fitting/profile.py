@@ -7,7 +7,7 @@ The other numbers are then refitted, and the step is shortened if the model prom
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
@@ -48,6 +48,7 @@ class Surface(ABC):
     box: Floats  # 2 × numbers: the bounds
     places: np.ndarray  # groups × parameters: where each stands among the numbers
     start: Local  # at the fit
+    nonlinear: Sequence[int] = ()  # the numbers along which a plateau is sought: see `plateaus`
     # For a number that the fit has at a bound, a short step inwards. See `add_secants`.
     inward_steps: Mapping[int, float] = MappingProxyType({})
     # The calls of `at` that profiles have made, and how many the search for one end may make.
@@ -87,9 +88,21 @@ def first_steps(values: Floats, errors: Floats, is_linear: np.ndarray | bool = F
     return np.where(is_usable, errors, sizes)
 
 
-class _Point(NamedTuple):
+class Point(NamedTuple):
     values: Floats
     local: Local
+
+
+class Ascent(NamedTuple):
+    """Where a search for a function's maximum stopped, and why."""
+
+    point: Point
+    value: float
+    is_reached: bool  # whether that is a maximum. The rest says what happened if it is not
+    progress: float = 0.0  # the last step's share of the whole rise
+    is_undefined: bool = False  # whether the function was so at the last trial
+    has_ended: bool = False  # whether a trial met a pole, an extreme or a wall
+    is_cut_short: bool = False  # by the surface's `most_evaluations`
 
 
 class _Step(NamedTuple):
@@ -99,35 +112,20 @@ class _Step(NamedTuple):
 
 
 @np.errstate(all="ignore")
-def profile_end(surface: Surface, function: Function, side: int, t: float) -> float:
-    """The lower end for a `side` of -1 and the upper for 1, where the deviance is `t` squared.
-
-    It is infinite if the data leave it open, and a bound if that comes first. If the search uses
-    up the surface's `most_evaluations`, it is the end of first order, or any beyond that was met.
-    """
-
-    def signed(values: Floats) -> tuple[float, Floats]:
-        value, gradient = function(values)
-        return side * value, side * gradient
-
-    return side * _greatest(surface, signed, t * t) + 0.0  # which is never -0
-
-
-@np.errstate(all="ignore")
 def least(surface: Surface) -> Floats:
     """The values with the least deviance near the surface's own."""
-    start = _Point(surface.values, surface.start)
+    start = Point(surface.values, surface.start)
     nothing = np.zeros(len(surface.values))
-    return (_refitted(surface, start, nothing, nothing, _CLOSE**2) or start).values
+    return (_refitted(surface, start, nothing, nothing, _REFITS, _CLOSE**2) or start).values
 
 
-def _greatest(surface: Surface, function: Function, limit: float) -> float:
-    """The maximum of the function among the values whose deviance is within the `limit`."""
-    point = start = _Point(surface.values, surface.start)
-    first, first_gradient = value, gradient = function(point.values)
+def ascend(surface: Surface, function: Function, limit: float) -> Ascent:
+    """Up the function from the surface's values, among those with a deviance within the `limit`."""
+    point = Point(surface.values, surface.start)
+    first, _ = value, gradient = function(point.values)
     share = 1.0  # of the Gauss-Newton step that is tried
     last_change = np.zeros(len(gradient))
-    flat_steps, progress = 0, 0.0
+    flat_steps, progress, refits = 0, 0.0, _REFITS
     is_undefined = has_ended = is_cut_short = False
     last_evaluation = surface.evaluations + surface.most_evaluations
     for _ in range(_STEPS):
@@ -135,13 +133,13 @@ def _greatest(surface: Surface, function: Function, limit: float) -> float:
         rise = float(gradient @ change)
         is_close = max(length, abs(point.local.deviance / limit - 1)) < _CLOSE
         if is_pinned or (is_close and abs(rise) < _CLOSE * (value - first)):
-            return max(value + rise, first)
+            return Ascent(point, max(value + rise, first), True)
         if is_cut_short := surface.evaluations >= last_evaluation:
             break
         # A quantity that is curved in the parameters makes whole steps swing to and fro.
         if (change @ point.local.jacobian) @ (last_change @ point.local.jacobian) < 0:
             share, last_change = share / 2, 0 * change
-        trial = _refitted(surface, point, share * change, gradient)
+        trial = _refitted(surface, point, share * change, gradient, refits)
         new, new_gradient = function(trial.values) if trial else (math.nan, gradient)
         is_undefined = not math.isfinite(new + new_gradient.sum())
         deviance = math.inf if trial is None or is_undefined else trial.local.deviance / limit
@@ -150,6 +148,8 @@ def _greatest(surface: Surface, function: Function, limit: float) -> float:
         is_past = new < value - abs(value - first) / 2 and point.local.deviance < limit
         is_wall = 1 < deviance < math.inf and abs(new - value) < _CLOSE**2 * abs(value - first)
         has_ended |= is_past or is_wall
+        if is_past and share < _CLOSE and refits:  # it is the refit that slides onto a plateau
+            share, refits = 1.0, 0
         if trial is None or is_past or deviance > (allowed if share > _CLOSE else max(allowed, 1)):
             if (share := share / 4) < _SHORTEST:
                 break
@@ -161,8 +161,22 @@ def _greatest(surface: Surface, function: Function, limit: float) -> float:
         share = min(2 * share, 1)
         if flat_steps >= _FLAT_STEPS or (progress < _CLOSE**2 and abs(deviance - 1) < _CLOSE / 2):
             break
+    return Ascent(point, value, False, progress, is_undefined, has_ended, is_cut_short)
 
+
+def greatest(surface: Surface, function: Function, limit: float) -> float:
+    """The function's maximum within the `limit`, by a search from the fit.
+
+    It is infinite if the data leave it open, and a bound if that comes first. If the search uses
+    up the surface's `most_evaluations`, it is the end of first order, or any beyond that was met.
+    """
+    ascent = ascend(surface, function, limit)
+    point, value, is_reached, progress, is_undefined, has_ended, is_cut_short = ascent
+    if is_reached:
+        return value
     # No step has reached the end, so the first order has a say.
+    start = Point(surface.values, surface.start)
+    first, first_gradient = function(start.values)
     change = _step(surface, start, first_gradient, LEAST_DAMPING, limit).change
     reach = float(first_gradient @ change)
     size = float(np.abs(first_gradient) @ surface.scales)
@@ -181,21 +195,26 @@ def _greatest(surface: Surface, function: Function, limit: float) -> float:
 
 
 def _refitted(
-    surface: Surface, point: _Point, change: Floats, gradient: Floats, close: float = _CLOSE
-) -> _Point | None:
+    surface: Surface,
+    point: Point,
+    change: Floats,
+    gradient: Floats,
+    refits: int,
+    close: float = _CLOSE,
+) -> Point | None:
     """The best fit after the `change`, among those that are as far along the `gradient`."""
 
-    def at(values: Floats, near: _Point) -> _Point | None:
+    def at(values: Floats, near: Point) -> Point | None:
         surface.evaluations += 1
         values = values.clip(*surface.box)
         local = surface.at(values, near.local)
-        return local and _Point(values, local)
+        return local and Point(values, local)
 
-    def step(last: _Point, damping: float) -> _Point | None:
+    def step(last: Point, damping: float) -> Point | None:
         change, length, _ = _step(surface, last, gradient, damping)
         return last if length < close else at(last.values + change, last)
 
-    def gain(last: _Point, trial: _Point) -> float:
+    def gain(last: Point, trial: Point) -> float:
         return last.local.deviance - trial.local.deviance
 
     trial = at(point.values + change, point)
@@ -205,7 +224,7 @@ def _refitted(
         is_large = np.abs(shares) > np.abs(shares).max() / 2
         bent = at(np.where(is_large, point.values * np.exp(shares), point.values + change), point)
         trial = min(filter(None, [trial, bent]), key=lambda each: each.local.deviance, default=None)
-    return trial and minimise(trial, step, gain, _REFITS, _DAMPING)
+    return trial and minimise(trial, step, gain, refits, _DAMPING)
 
 
 def _promised(local: Local, change: Floats) -> float:
@@ -215,7 +234,7 @@ def _promised(local: Local, change: Floats) -> float:
 
 
 def _step(
-    surface: Surface, point: _Point, gradient: Floats, damping: float, limit: float | None = None
+    surface: Surface, point: Point, gradient: Floats, damping: float, limit: float | None = None
 ) -> _Step:
     """As far up the `gradient` as the `limit` allows, or with none to the best fit across it."""
     low, high = surface.box

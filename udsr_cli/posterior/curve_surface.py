@@ -70,6 +70,7 @@ class CurveSurface(Surface):
         errors[self.places] = fit.covariance.group_errors[:groups]
         self.box[:, self.places] = model.box[:, None]
         is_linear = np.isin(np.arange(model.fitted), self.places[:, model.linear])
+        self.nonlinear = np.flatnonzero(~is_linear).tolist()
         # A centre near zero is no small number.
         centres = self.places[:, np.isin(model.roles, ("place", "phase"))]
         is_linear[centres] |= errors[centres] < np.ptp(rows.X, axis=0).max()

@@ -11,7 +11,8 @@ import numpy as np
 
 from udsr_cli.expression.formula import Floats
 from udsr_cli.fitting.fit import Fit
-from udsr_cli.fitting.profile import Surface, profile_end
+from udsr_cli.fitting.plateaus import Region
+from udsr_cli.fitting.profile import Surface
 from udsr_cli.models.curve import Curve
 from udsr_cli.models.model import Model
 from udsr_cli.posterior.features import FEATURES, Absent
@@ -61,6 +62,7 @@ class Inference:
 
     def __init__(self, fit: Fit[Model], surface: Callable[[], Surface | None]) -> None:
         self.fit, self._make_surface = fit, surface
+        self._region = cache(Region)
 
     def parameter_intervals(self) -> Floats:
         """The 95% intervals, as groups × parameters × 2. The typical group comes last."""
@@ -134,7 +136,7 @@ class Inference:
                 return math.nan, values
             return found, gradient
 
-        lower, upper = (profile_end(surface, function, side, t) for side in (-1, 1))
+        lower, upper = (self._region(surface, t).end(function, side) for side in (-1, 1))
         open_ends = (lower == -math.inf) + (upper == math.inf)
         if open_ends == 2 or (open_ends and (is_loose or not error)):
             error = math.inf

@@ -69,6 +69,10 @@ def corrected(fit: CurveFit, judge: Judge) -> tuple[Curve, np.ndarray] | None:
 
     # Where every row is certain, the two outcomes share the half count, which centres the curve.
     has_both = (np.bincount(blocks.index, ~is_certain) == 0) & ~likelihood.groups_at_end(rows)
+    probe = np.where(is_open, np.copysign(1e-9, model.table(len(blocks))), model.table(len(blocks)))
+    is_control = judge.predict(model.with_table(probe, model.varying)) == rows.y
+    is_certain &= ~(is_control & has_both[blocks.index])  # no count can move such a row
+    has_both &= np.bincount(blocks.index, ~is_certain) == 0
     parts = 2 * blocks.index + (has_both[blocks.index] & (rows.y > 0))
     share = np.where(has_both[blocks.index], 0.5, 1.0)
     start = _flatter(fit, is_open, is_certain, parts, judge)
@@ -109,7 +113,11 @@ def outcome_gaps(fit: CurveFit, judge: Judge) -> Floats | None:
         is_own = rows.group_index == group if model.varying else True
         last_failure = f[is_own & (rows.y < 1)].max(initial=0)
         first_success = f[is_own & (rows.y > 0)].min(initial=1)
-        if 0 < last_failure <= first_success < 1:  # a control that is 0 by the formula is no edge
+        # Beside a control that is 0 by the formula, it takes two open parameters to make a step.
+        is_edge = last_failure > 0 or (
+            (is_own & (rows.y < 1)).any() and fit.separated[group].sum() > 1
+        )
+        if is_edge and last_failure <= first_success < 1:
             gaps[group] = last_failure, first_success
     return gaps if (gaps[:, 0] < 1).any() else None
 
@@ -179,7 +187,7 @@ def _flatter(
         table[~is_sound] = typical(model, is_sound, judge).values
         to_shrink[~is_sound] = False
 
-    def flattened(movable: np.ndarray) -> Curve:
+    def flattened(movable: np.ndarray) -> tuple[bool, float, Curve]:
         moved = table
         for _ in range(_SHRINKINGS):
             f = judge.predict(found := model.with_table(moved, model.varying))
@@ -190,8 +198,9 @@ def _flatter(
             if not shrinks.any():
                 break
             moved = np.where(shrinks, 0.75 * moved, moved)
-        return found
+        return bool(shrinks.any()), judge.nll(found), found
 
     # In a + b*x both must shrink, but in k*(x - m) only k.
     singles = np.eye(model.count, dtype=bool)[to_shrink.any(axis=0)]
-    return min(map(flattened, [to_shrink, *(to_shrink & one for one in singles)]), key=judge.nll)
+    tried = map(flattened, [to_shrink, *(to_shrink & one for one in singles)])
+    return min(tried, key=lambda each: each[:2])[2]
