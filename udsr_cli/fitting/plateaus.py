@@ -1,8 +1,8 @@
 """The ends of profile intervals, which may lie across a plateau of the likelihood.
 
-Where a parameter can run off to infinity, as the slope of a step can, the likelihood is flat and a
-search that follows its slopes stalls. So the plateau is crossed by bisection, which needs none, and
-the search is repeated from its edges. That only ever widens an interval, by values that fit.
+Where a parameter runs off to infinity, as the steepness of a step does, or sits at the zero of
+b**2, the likelihood has no slope and the search of `profile` stalls. So the plateau is crossed by
+bisection, and the search is repeated from its edges. That can only widen an interval.
 """
 
 import math
@@ -20,19 +20,20 @@ _FAR = 1e4  # times a number's size: steep enough for a step, but with slopes le
 _OPEN = 1e100  # a size that only a walk which met no edge reaches
 _BISECTIONS = 50
 _MOST_EXITS = 3
-_FEWEST_EVALUATIONS = 50  # that a surface allows for one end. With fewer, no plateau is sought
+_TOO_FEW_EVALUATIONS = 100  # to reach a limit and one of its edges
 _FLAT = 0.1  # standard errors: the most that a flat number's own size moves the predictions
 _NEAR = 0.95  # a share of the limit, from which a deviance has reached it
 _MOVING = 0.05  # of a value: the last step of a search that would have gone on
 
 
 class Region:
-    """The values whose deviance is at most `t` squared."""
+    """A confidence region: the values whose deviance is at most `t` squared."""
 
     def __init__(self, surface: Surface, t: float) -> None:
         self._surface, self._limit = surface, t * t
         self._fit = Point(surface.values, surface.start)
-        self._evaluations_left = 2 * surface.most_evaluations  # for finding the plateaus' edges
+        # For the `_limits` and their `_edges`.
+        self._evaluations_left = 2 * surface.most_evaluations - _TOO_FEW_EVALUATIONS
 
     @np.errstate(all="ignore")
     def end(self, function: Function, side: int) -> float:
@@ -43,12 +44,12 @@ class Region:
             return side * value, side * gradient
 
         end = greatest(self._surface, signed, self._limit)
-        if end < math.inf and self._surface.most_evaluations >= _FEWEST_EVALUATIONS:
+        if end < math.inf:
             for start in self._exits:
                 end = self._widened(end, start, signed)
-            heights = np.nan_to_num([signed(each.values)[0] for each in self._edges], nan=-np.inf)
-            if self._edges:
-                end = self._widened(end, self._edges[heights.argmax()], signed)
+            if heights := [signed(each.values)[0] for each in self._edges]:
+                highest = self._edges[np.nan_to_num(heights, nan=-np.inf).argmax()]
+                end = self._widened(end, highest, signed)
         return side * end + 0.0  # which is never -0
 
     def _widened(self, end: float, start: Point, function: Function) -> float:
@@ -58,11 +59,9 @@ class Region:
             return end
         found = ascend(_Recentred(self._surface, start), function, self._limit)
         is_inside = found.point.local.deviance < _NEAR * self._limit
-        rises_on = (
-            found.progress * (found.value - first) > _MOVING * abs(found.value)
-            and found.value > end
-        )
-        if (is_inside and rises_on) or found.value > _OPEN:
+        last_rise = found.progress * (found.value - first)
+        rises_on = is_inside and last_rise > _MOVING * abs(found.value)
+        if (rises_on and found.value > end) or found.value > _OPEN:
             return math.inf
         return max(end, first, found.value)
 
@@ -83,25 +82,24 @@ class Region:
             return []
         point, level = self._fit, self._limit / 4
         for k in self._flat:
-            share = point.local.deviance + level / len(self._flat)
-            point = max(self._both_ways(point, k, share), key=lambda each: each.local.deviance)
+            point = self._exit(point, k, point.local.deviance + level / len(self._flat))
         exits = [point]
         for k, point in self._limits[:_MOST_EXITS]:
             for other in set(self._flat) - {k}:
-                middle = np.mean(
-                    [each.values[other] for each in self._both_ways(point, other, level)]
-                )
-                point = self._walk(point, other, middle, level) if abs(middle) < _OPEN else point
-            exits.append(
-                max(self._both_ways(point, k, level), key=lambda each: each.local.deviance)
-            )
+                low, high = (each.values[other] for each in self._both_ways(point, other, level))
+                if high - low < _OPEN:
+                    point = self._walk(point, other, (low + high) / 2, level)
+            exits.append(self._exit(point, k, level))
         return exits
 
     @cached_property
     def _edges(self) -> list[Point]:
         """From each of the `_limits`, as far as each number can go alone."""
-        walks = product(self._limits, range(len(self._fit.values)))
-        return [edge for (_, point), k in walks for edge in self._both_ways(point, k, self._limit)]
+        edges = []
+        for (_, point), k in product(self._limits, range(len(self._fit.values))):
+            if self._evaluations_left > 0:
+                edges += self._both_ways(point, k, self._limit)
+        return edges
 
     @cached_property
     def _limits(self) -> list[tuple[int, Point]]:
@@ -124,6 +122,10 @@ class Region:
                     found.append((k, point))
         return found
 
+    def _exit(self, start: Point, k: int, level: float) -> Point:
+        """The end of number k's walk in the direction in which the deviance rises."""
+        return max(self._both_ways(start, k, level), key=lambda each: each.local.deviance)
+
     def _both_ways(self, start: Point, k: int, level: float) -> list[Point]:
         return [self._walk(start, k, goal, level) for goal in (-_VAST, _VAST)]
 
@@ -138,7 +140,7 @@ class Region:
         middle = outside
         for _ in range(_BISECTIONS):
             rise = point.local.deviance - start.local.deviance
-            if self._evaluations_left <= 0 or rise > _NEAR * (level - start.local.deviance):
+            if rise > _NEAR * (level - start.local.deviance):
                 break
             self._evaluations_left -= 1
             values = start.values.copy()

@@ -7,8 +7,7 @@ The other numbers are then refitted, and the step is shortened if the model prom
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
-from types import MappingProxyType
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -49,8 +48,6 @@ class Surface(ABC):
     places: np.ndarray  # groups × parameters: where each stands among the numbers
     start: Local  # at the fit
     nonlinear: Sequence[int] = ()  # the numbers along which a plateau is sought: see `plateaus`
-    # For a number that the fit has at a bound, a short step inwards. See `add_secants`.
-    inward_steps: Mapping[int, float] = MappingProxyType({})
     # The calls of `at` that profiles have made, and how many the search for one end may make.
     evaluations: int = 0
     most_evaluations: float = math.inf
@@ -58,19 +55,6 @@ class Surface(ABC):
     @abstractmethod
     def at(self, values: Floats, near: Local) -> Local | None:
         """The likelihood at `values`, given that at a point `near`. None where it is undefined."""
-
-    def add_secants(
-        self, slopes: Floats, function: Callable[[Floats], Any], values: Floats, used: np.ndarray
-    ) -> None:
-        """Fills in a function's `slopes` where a number that it has `used` has none at its bound.
-
-        At 0 the slope of b**2 vanishes and that of sqrt(b) is undefined, which would hold b there.
-        """
-        for k, step in self.inward_steps.items():
-            if values[k] == self.values[k] and k in used and not slopes[k].any():
-                inside = values.copy()
-                inside[k] += step
-                slopes[k] = np.nan_to_num((function(inside) - function(values)) / step)
 
     def unshared(self, slopes: Callable[[Floats], Floats]) -> "tuple[Fit[Any], Surface] | None":
         """The refit in which each group has its own values of what a quantity depends on.
@@ -242,7 +226,8 @@ def _step(
     # A number that is running away may go faster and faster.
     scales = np.maximum(surface.scales, np.abs(values - surface.values))
     while True:
-        axes, lengths, directions = np.linalg.svd(local.jacobian.T * scales, full_matrices=False)
+        scaled = np.nan_to_num(local.jacobian.T * scales)
+        axes, lengths, directions = np.linalg.svd(scaled, full_matrices=False)
         pull, curvature = lengths * (local.residuals @ axes), lengths**2 + damping
         rise = directions @ (gradient * scales)
         rise /= np.abs(rise).max()

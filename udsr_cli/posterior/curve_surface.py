@@ -112,7 +112,6 @@ class CurveSurface(Surface):
         deviance = extra_deviance(likelihood, rows, working.nll - best.nll, count) / self._unit**2
         jacobian = np.zeros((count, len(f)))
         jacobian[self._columns.T, np.arange(len(f))] = slopes * weights
-        self.add_secants(jacobian, lambda at: self._evaluate(at)[1] * weights, values, self.places)
         if not math.isfinite(deviance + residuals.sum() + jacobian.sum()):
             return None
         moved = (self.values - values) @ self._jumps
@@ -152,11 +151,8 @@ class CurveSurface(Surface):
         """Gives each number that sits at a bound a scale, since it has no standard error there."""
         is_probed = (self.values == self.box).any(axis=0)
         is_probed[self.places[:, list(jumps(self.fit.model))]] = False
-        steps = {k: self._inward_step(k) for k in np.flatnonzero(is_probed).tolist()}
-        self.inward_steps = {k: step for k, step in steps.items() if step}
-        for k, step in self.inward_steps.items():
-            self.scales[k] = abs(step)
-        self.start = self.at(self.values, None) or self.start
+        for k in np.flatnonzero(is_probed).tolist():
+            self.scales[k] = abs(self._inward_step(k)) or self.scales[k]
 
     def _inward_step(self, k: int) -> float:
         """About the move of number k that raises the deviance to 1, or 0 if no move does."""

@@ -128,13 +128,9 @@ class Inference:
         def function(values: Floats) -> tuple[float, Floats]:
             try:
                 found, slopes = self._changes(query, values[places])
-                gradient = np.bincount(places.ravel(), slopes.ravel(), len(values)).astype(float)
-                surface.add_secants(
-                    gradient, lambda at: self._changes(query, at[places])[0], values, places
-                )
             except Absent:
                 return math.nan, values
-            return found, gradient
+            return found, np.bincount(places.ravel(), slopes.ravel(), len(values)).astype(float)
 
         lower, upper = (self._region(surface, t).end(function, side) for side in (-1, 1))
         open_ends = (lower == -math.inf) + (upper == math.inf)
