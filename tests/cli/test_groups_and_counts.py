@@ -170,3 +170,16 @@ def test_an_outcome_in_words(command, write_table, page_of):
     assert "use loss=binomial" in command("solve", data, "target=fate", status=2).err
     data = write_table(dose=[1, 2, 3], fate=["dead", "ill", "well"])
     assert "'fate' has 3" in command("fit", data, *keys, "target=fate", status=2).err
+
+
+def test_separated_outcomes_are_solved_by_a_curve_that_may_step_anywhere_between(
+    command, write_table
+):
+    table = write_table(x=range(1, 13), y=[0] * 6 + [1] * 6)
+    budget = "threads=1", "budget.seconds=null", "budget.evaluations=3000"
+    command("solve", table, "loss=binomial", *budget, "out=run")
+    new = write_table("new.csv", x=[3, 6.5, 10])
+    shown = command("predict", "run", new, "interval=0.95", "band=curve")
+    found = pd.read_csv(io.StringIO(shown.out))
+    assert found.prediction.tolist() == pytest.approx([0, 0.5, 1], abs=0.1)
+    assert found.lower[1] < 0.05 and found.upper[1] > 0.95

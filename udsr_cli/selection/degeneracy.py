@@ -12,6 +12,8 @@ import numpy as np
 from udsr_cli.expression.formula import Floats
 from udsr_cli.fitting.regression import Span
 from udsr_cli.fitting.thresholds import jumps
+from udsr_cli.likelihoods.base import RowLikelihood
+from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.models.curve import Curve
 
 _WELL_KNOWN = 3.0  # standard errors from zero
@@ -46,3 +48,11 @@ def is_degenerate(
         if not distance(without) < _WELL_KNOWN * len(table) ** 0.5:  # or it is merely near zero
             return True
     return False
+
+
+def parts_outcomes(likelihood: RowLikelihood, rows: Rows, f: Floats) -> bool:
+    """Whether the predictions `f` of counts leave less than half a count in doubt, and rightly."""
+    if not likelihood.is_discrete:
+        return False
+    doubt = likelihood.variance(rows, f) + np.abs(rows.y - f)
+    return bool(likelihood.sizes(rows) @ doubt / 2 < 0.5)

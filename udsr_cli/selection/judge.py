@@ -30,7 +30,7 @@ from udsr_cli.likelihoods.choice import Choice, LikelihoodChooser, Pattern
 from udsr_cli.likelihoods.rows import Rows, weighted_spread
 from udsr_cli.models.curve import Curve
 from udsr_cli.selection.curve_fit import CurveFit
-from udsr_cli.selection.degeneracy import is_degenerate
+from udsr_cli.selection.degeneracy import is_degenerate, parts_outcomes
 from udsr_cli.selection.prior import either, form_nats
 from udsr_cli.selection.required import idle_inputs
 from udsr_cli.selection.smoothness import Probes
@@ -201,6 +201,9 @@ class Judge:
             return float(np.linalg.norm((self.predict(other) - f) * weights))
 
         has_run_away = is_degenerate(model, root, covariance.group_errors, distance)
+        if model.inputs and parts_outcomes(likelihood, self.rows, f):
+            # A step has no curvature for Laplace's method. Each number picks a gap between rows.
+            occam, has_run_away = model.fitted * math.log(len(f)), False
         size = algebra.size(formula)
         exact = is_exact(model, size, error, problem.train.y, f, problem.tolerance)
         if exact and self.limits.required:  # a term such as 1e-17*x must not end the search
