@@ -1,11 +1,11 @@
-"""Go on training the shipped weights, on one core, until their learning rates have decayed.
+"""Go on training the shipped weights, on a CPU, until their learning rates have decayed.
 
     python scripts/train_shipped.py outputs/shipped
     python scripts/ship_weights.py outputs/shipped
 
 The transformer and the controller take turns, unless `--only` gives each a process and a core.
 Ctrl-C or SIGTERM saves and stops. The same folder goes on where it stopped, and a new one starts
-from the weights that are shipped by then.
+from the weights that are shipped by then. A schedule counts the CPU time of all earlier training.
 """
 
 import argparse
@@ -35,9 +35,9 @@ RECIPES = {
             "half_weights": True,
             "validate_every": 2000,
             "transformer.generator": "broad",
-            "transformer.optimiser.learning_rate": 0.001,
-            "transformer.optimiser.schedule": "linear",
-            "transformer.optimiser.decay_steps": 108_000,
+            "transformer.optimiser.learning_rate": 0.0015,
+            "transformer.optimiser.schedule": "cpu_time",
+            "transformer.optimiser.decay_cpu_seconds": 12.5 * 3600,
             "transformer.optimiser.average_steps": 500,
         },
     ),
@@ -77,15 +77,11 @@ def next_invocation(model: str, shipped: Path, folder: Path) -> tuple[dict[str, 
         }
         record = TrainingRecord(settings, inherited=training["curve"])
     keys = flatten(record.settings, ()) | {"budget.seconds": None}
-    if keys[f"{model}.optimiser.schedule"] == "linear":
-        limit, spent = "steps", float(record.step)
-    else:
-        limit, spent = "cpu_seconds", record.total_cpu_seconds
-    end = keys[f"{model}.optimiser.decay_{limit}"]
-    return keys | {f"budget.{limit}": math.ceil(min(spent + _TURN * end, end))}, spent / end
+    spent, end = record.total_cpu_seconds, keys[f"{model}.optimiser.decay_cpu_seconds"]
+    return keys | {"budget.cpu_seconds": math.ceil(min(spent + _TURN * end, end))}, spent / end
 
 
-def go_on(out: Path, only: str | None, precision: str, stop: threading.Event) -> None:
+def go_on(out: Path, only: str | None, machine: Mapping[str, Any], stop: threading.Event) -> None:
     from udsr_cli.networks.weights import SHIPPED
     from udsr_cli.pretrain.loop import train
     from udsr_cli.pretrain.settings import PretrainSettings
@@ -101,8 +97,7 @@ def go_on(out: Path, only: str | None, precision: str, stop: threading.Event) ->
         if done >= 1:
             print("The planned training is done.")
             return
-        keys |= {"device": "cpu", "precision": precision, "threads": 1, "workers": 0}
-        settings = build(PretrainSettings, keys)
+        settings = build(PretrainSettings, {**keys, **machine})
         (out / model).mkdir(parents=True, exist_ok=True)
         with locked(out / model):
             record = train(make_task(settings), settings, out / model, stop)
@@ -121,13 +116,20 @@ def main() -> None:
         default="float32",
         help="bfloat16 is faster on a CPU with avx512_bf16 or AMX, and far slower on others",
     )
+    parser.add_argument("--workers", type=int, default=0, help="further cores, which make examples")
     arguments, stop = parser.parse_args(), threading.Event()
     # Before NumPy loads: idle BLAS threads spin, which would count as training.
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop.set())
+    machine = {
+        "device": "cpu",
+        "precision": arguments.precision,
+        "threads": 1 + arguments.workers,
+        "workers": arguments.workers,
+    }
     try:
-        go_on(arguments.out, arguments.only, arguments.precision, stop)
+        go_on(arguments.out, arguments.only, machine, stop)
     except UsageError as error:
         sys.exit(str(error))
 

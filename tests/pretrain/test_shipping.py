@@ -55,18 +55,16 @@ def test_each_invocation_adds_to_the_shipped_record_and_has_new_problems(
         shipper.ship("transformer", tmp_path / "first", shipped)
 
 
-def test_the_transformers_turns_count_steps_to_the_schedules_end(tmp_path, scripts):
+def test_turns_count_the_earlier_training_and_end_with_the_schedule(tmp_path, monkeypatch, scripts):
     trainer, _ = scripts
-    keys, done = trainer.next_invocation("transformer", SHIPPED, tmp_path)
-    assert done == 0
-    keys |= {"transformer.optimiser.decay_steps": 2, "transformer.batch_size": 2}
-    keys |= {"budget.steps": 1, "device": "cpu"}
-    for expected in (0.5, 1):
-        settings = build(PretrainSettings, keys)
-        assert settings.budget.seconds is settings.budget.cpu_seconds is None
-        train(make_task(settings), settings, tmp_path)
+    shipped = load_weights(SHIPPED / "transformer.safetensors", "transformer")
+    spent = shipped.training["curve"][-1]["cpu_seconds"]
+    recipe, key = trainer.RECIPES["transformer"], "transformer.optimiser.decay_cpu_seconds"
+    for end, limit in ((2 * spent, 1.04 * spent), (spent + 5, spent + 5)):
+        monkeypatch.setitem(recipe.keys, key, end)
         keys, done = trainer.next_invocation("transformer", SHIPPED, tmp_path)
-        assert (done, keys["budget.steps"]) == (expected, 2)
+        assert done == pytest.approx(spent / end)
+        assert build(PretrainSettings, keys).budget.cpu_seconds == pytest.approx(limit, abs=1)
 
 
 def test_another_network_is_not_shipped(tmp_path, scripts):
