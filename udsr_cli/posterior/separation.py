@@ -2,7 +2,7 @@
 
 The fit then runs to a probability of 0 or 1, where errors from its curvature mean nothing. As in
 Firth's and Haldane's corrections, half a count of the missing outcome gives finite values, whose
-intervals end near the rule of three.
+intervals end near the rule of three. The deviance rises by about 1 for each half count.
 """
 
 import math

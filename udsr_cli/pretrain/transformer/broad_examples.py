@@ -1,4 +1,7 @@
-"""The transformer's examples under `generator=broad`: a mixture of every kind of problem."""
+"""The transformer's examples under `generator=broad`: a mixture of every kind of problem.
+
+Making them takes about a third of a training's CPU time.
+"""
 
 from collections.abc import Callable
 
