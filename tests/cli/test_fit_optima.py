@@ -202,3 +202,12 @@ def test_solve_gives_a_new_group_a_curve_among_the_others(command, write_table, 
     command("solve", write_table(run=run, T=T, y=y), "group=run", *keys, "out=run")
     found = predict(run=["new"], T=[305]).iloc[0]
     assert 0.8 < found.lower < found.prediction < found.upper < 1.2
+
+
+@pytest.mark.parametrize("slopes", [[-0.03, 0.01, -0.03], [-0.02, 0, -0.02]])
+def test_a_group_leaves_the_plateau_on_which_the_others_lie(fit, slopes):
+    run, x = np.repeat(np.arange(3), 12), np.tile(np.arange(1.0, 13), 3)
+    y = 3 + np.array(slopes)[run] * x + 0.2 * NOISE[:36]
+    result = fit("a + exp(b)*x", "group=run", "group_constants=[b]", run=run, x=x, y=y)
+    length = optimize.nnls(np.c_[np.ones(36), np.eye(3)[run] * x[:, None]], y)[1]
+    assert rmse(result) == pytest.approx(length / 6, rel=1e-4)

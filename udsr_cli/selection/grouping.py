@@ -1,7 +1,7 @@
 """Fitting a curve to groups: stepwise selection of the parameters that vary, and their values."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -26,6 +26,7 @@ _STARTS = 4  # for each nonlinear parameter, and six times as many with a freque
 _ITERATIONS = 8
 _SWEEPS = 4  # over all groups
 _TOLERANCE = 0.1  # nats, that a rough fit may leave to gain
+_LEAST_GAIN = 1e-3  # nats, in one group. The shared parameters may gain far more by following it
 _STUCK = 10.0  # nats: a group that gains more was in another local minimum, and not just noisy
 _PATIENCE = 8  # groups in a row that may turn out not to be stuck
 
@@ -71,7 +72,7 @@ class GroupFitter:
             fits.append(judge.assess(apart, found_by))
         if not every or (free and (rows < _MANY_ROWS * len(every) or not any(fits))):
             fits.append(self._refitted(judge.settle(model, 1), forced, found_by))
-        best = best_of(self._stepwise(fit, free) for fit in fits if fit)
+        best = best_optimum(self._stepwise(fit, free) for fit in fits if fit)
         if best and best.nll < bar and not judge.is_hurried:
             best = judge.assess(judge.settle(best.model, 2), found_by) or best
         return best
@@ -84,7 +85,7 @@ class GroupFitter:
                 break
             model = self._swept(fit.model, sorted(free + forced), given)
             better = model and self.fit(model, fit.found_by)
-            if not (better and better.rank < fit.rank):
+            if not better or best_optimum([fit, better]) is fit:
                 break
             fit = better
         return fit
@@ -186,7 +187,7 @@ class GroupFitter:
         table = model.table(len(self._blocks))
         values, errors = self._fit_alone(own, table[:, varying], 2 * _ITERATIONS)
         if len(own.linear) < own.count:
-            self._restart_worst(own, values, errors)
+            self._borrow_starts(own, values, errors)
         moved = table.copy()
         moved[:, varying] = values
         is_better = np.isfinite(errors)
@@ -198,8 +199,11 @@ class GroupFitter:
             is_better &= (after < before) | ~np.isfinite(before)
         return model.with_table(np.where(is_better[:, None], moved, table), varying)
 
-    def _restart_worst(self, own: Curve, values: Floats, errors: Floats) -> None:
-        """Refit the poor groups from starts near a good one's. Updates `values` and `errors`."""
+    def _borrow_starts(self, own: Curve, values: Floats, errors: Floats) -> None:
+        """Refit the poor groups from near a good group's values. Updates `values` and `errors`.
+
+        This is cheap enough for every form. `search_groups` runs a `Multistart` in each group.
+        """
         roles, linear = own.roles, own.linear
         nonlinear = [role for k, role in enumerate(roles) if k not in linear]
         is_periodic = "frequency" in nonlinear or "phase" in nonlinear
@@ -270,7 +274,7 @@ class GroupFitter:
             if not (likelihood := self.judge.problem.plainest).has_scale:
                 old, new = own.formula.evaluate(rows.X), found.formula.evaluate(rows.X)
                 nats = (likelihood.row_nll(rows, old) - likelihood.row_nll(rows, new)).sum()
-            if nats > _TOLERANCE:
+            if nats > _LEAST_GAIN:
                 return found, float(nats)
         nearest = own.with_values(values)
         slower = search.slowest(nearest, error, given)[0]
@@ -283,6 +287,21 @@ class GroupFitter:
         turned = values + rng.uniform(-np.pi, np.pi, shape)
         drawn = np.where(np.array(roles) == "phase", turned, drawn)
         return np.where(rng.random(shape) < 0.7, drawn, values)
+
+
+def best_optimum(fits: Iterable[CurveFit | None]) -> CurveFit | None:
+    """The best of several fits of one form. Where the same parameters vary, the likeliest.
+
+    The score only chooses which ones vary. It would prefer a fit that is stuck on a plateau, where
+    the data narrow nothing and the Occam factor is least.
+    """
+    found = list(filter(None, fits))
+
+    def is_likeliest(fit: CurveFit) -> bool:
+        alike = (other.nll for other in found if other.model.varying == fit.model.varying)
+        return fit.nll <= min(alike) + _TOLERANCE
+
+    return best_of(filter(is_likeliest, found))
 
 
 def _worth_switching(fit: CurveFit, free: list[int]) -> list[int]:

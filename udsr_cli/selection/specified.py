@@ -13,7 +13,7 @@ import numpy as np
 from udsr_cli.fitting.starts import COMPARED_ROWS, THOROUGH, Multistart
 from udsr_cli.models.curve import Curve
 from udsr_cli.selection.curve_fit import CurveFit, best_of
-from udsr_cli.selection.grouping import GroupFitter
+from udsr_cli.selection.grouping import GroupFitter, best_optimum
 from udsr_cli.selection.judge import Judge
 
 
@@ -29,7 +29,7 @@ class SpecifiedFitter(GroupFitter):
         fits = []
         for version in versions:
             starts = self.starts(version, THOROUGH, given)
-            if best := best_of(self.fit(start, found_by) for start in starts):
+            if best := best_optimum(self.fit(start, found_by) for start in starts):
                 fits.append(self.search_groups(best, given))
         # The link must earn its place by the fit, and not by cheaper constants for the groups.
         if len(fits) > 1 and not self._plain_nll(fits[1]) < self._plain_nll(fits[0]):
