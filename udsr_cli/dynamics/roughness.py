@@ -1,4 +1,4 @@
-"""How much noise a column can hold at most, with no model: what its high differences leave."""
+"""Estimates of the noise in a series, with no model: what its high differences in time leave."""
 
 from typing import NamedTuple
 
@@ -6,6 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from udsr_cli.expression.formula import Floats
+from udsr_cli.likelihoods.neighbours import squared_differences
 
 _DIFFERENCES = 6
 _MEDIAN_SQUARE = 0.455  # of a standard normal
@@ -30,9 +31,7 @@ def roughness(times: Floats, values: Floats, squares: Floats, trajectory: np.nda
         windows = windows[trajectory[windows[:, 0]] == trajectory[windows[:, -1]]]
         if len(windows):
             t = times[windows] / np.ptp(times[windows], axis=1)[:, None]
-            weights = 1 / (t[:, :, None] - t[:, None, :] + np.eye(order + 1)).prod(axis=2)
-            weights /= np.linalg.norm(weights, axis=1)[:, None]
-            left = (weights * values[windows]).sum(axis=1) ** 2
-            shares = left / ((weights**2 * squares[windows]).sum(axis=1) + 1e-300)
+            left = squared_differences(t, values[windows], 1.0)
+            shares = squared_differences(t, values[windows], squares[windows])
             found.append((left.mean(), *np.median([left, shares], axis=1) / _MEDIAN_SQUARE))
     return np.min(found, axis=0)

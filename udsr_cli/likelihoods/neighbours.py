@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from udsr_cli.expression.formula import Floats
 
@@ -66,12 +67,21 @@ class Neighbours:
         spread = 4 / (9 * len(y))
         quantile = max(1 - spread - _DEVIATIONS * math.sqrt(spread), 1e-3) ** 3
         values, variances = y[self._orders], weights[self._orders] ** -2.0
-        scales = variances[:, :-2] + 4 * variances[:, 1:-1] + variances[:, 2:]
-        squares = (np.diff(values, 2) ** 2 / scales).sum(axis=1)
+        triples = (sliding_window_view(each, 3, axis=1) for each in (values, variances))
+        squares = squared_differences(np.arange(3.0), *triples).sum(axis=1)
         # An outlier at an end has only one neighbour to differ from.
         end_steps = values[:, [0, -1]] - values[:, [1, -2]]
         squares += (end_steps**2 / variances[:, [0, -1]]).sum(axis=1)
         return float(squares.min()) / len(y) / min(quantile, 0.5)
+
+
+def squared_differences(places: Floats, values: Floats, variances: Floats | float) -> Floats:
+    """The divided differences along the last axis, squared. Noise of these variances gives 1."""
+    gaps = places[..., :, None] - places[..., None, :] + np.eye(places.shape[-1])
+    weights = 1 / gaps.prod(axis=-1)
+    weights /= np.linalg.norm(weights, axis=-1, keepdims=True)
+    differences = (weights * values).sum(axis=-1)
+    return np.asarray(differences**2 / ((weights**2 * variances).sum(axis=-1) + 1e-300))
 
 
 def robust_z_score(terms: Floats) -> float:

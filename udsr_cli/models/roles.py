@@ -6,7 +6,7 @@ from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Formula
 from udsr_cli.expression.subtrees import Subtrees
 
-PERIODIC = frozenset({op.SIN, op.COS, op.TAN})
+PERIODIC = frozenset(token for token, operator in enumerate(op.OPERATORS) if operator.periodic)
 
 
 def nonlinear_slots(formula: Formula, slots: Sequence[int]) -> set[int]:
