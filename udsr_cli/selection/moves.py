@@ -6,7 +6,6 @@ so that the hopeless are never scored.
 
 import math
 from collections.abc import Iterator
-from itertools import combinations
 
 import numpy as np
 
@@ -14,21 +13,19 @@ from udsr_cli import tuning
 from udsr_cli.expression import algebra
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Formula, apply, constant
-from udsr_cli.expression.numbers import MAX_WHOLE_NUMBER, simple_numbers_near
 from udsr_cli.expression.subtrees import Subtrees
 from udsr_cli.fitting.fitter import Fitter, Trace
-from udsr_cli.models.curve import Curve, exponents
+from udsr_cli.models.curve import Curve
 from udsr_cli.selection.bound import NODE_NATS
 from udsr_cli.selection.curve_fit import CurveFit
-from udsr_cli.selection.judge import Judge, worth_of
-from udsr_cli.selection.prior import simple_nats
+from udsr_cli.selection.judge import Judge
+from udsr_cli.selection.snapping import Snapping
 
 Moves = Iterator[tuple[float, Curve]]
 
 _SUMS = (op.ADD, op.SUB)
 _WEAKEST = 5  # the parts that are tried for a cut
 _STEEP = 4.0  # a higher power may be on its way to an exponential
-_DEVIATIONS = 5.0  # within which simple numbers are looked for
 
 
 def cuts(judge: Judge, fit: CurveFit) -> Moves:
@@ -88,40 +85,31 @@ def _limiting_forms(at: Trace, fit: CurveFit) -> Iterator[Formula]:
 
 
 def snaps(judge: Judge, fit: CurveFit) -> Moves:
-    """A parameter becomes 0 or a simple number."""
-    model, values = fit.model, fit.model.values.tolist()
-    # Within tolerance nothing is lost until the error reaches it, which takes many standard errors.
-    deviations = fit.covariance.errors * fit.inflation
-    if judge.is_within_tolerance(fit):
-        deviations *= max(math.sqrt(len(judge.rows)) / 20, 1)
-    worth, roles = worth_of(model.values, deviations), model.roles
-    for k, (value, deviation) in enumerate(zip(values, deviations.tolist(), strict=True)):
+    """Each parameter's two likeliest snaps. One that carries a unit pays for that."""
+    snapping = _snapping(judge, fit)
+    for k, error in enumerate(snapping.errors):
         has_unit = fit.dimensions is not None and np.abs(fit.dimensions[k]).max() > 1e-3
-        price = tuning.UNITS_NATS if has_unit and deviation < math.inf else 0.0
-        targets = {0.0: -2 * NODE_NATS, math.copysign(1, value): price}
-        for number in _near(value, deviation, exponents(fit.formula)[model.firsts[k]]):
-            targets.setdefault(number, price + simple_nats(number))
-        if roles[k] == "phase":  # quarter turns only swap sine, cosine and their signs
-            targets.setdefault(round(value / (math.pi / 2)) * math.pi / 2, -2 * NODE_NATS)
-        gains = [(worth[k] - nats - _loss(value - t, deviation), t) for t, nats in targets.items()]
-        for gain, target in sorted(gains)[-2:]:
+        price = tuning.UNITS_NATS if has_unit and error < math.inf else 0.0
+        for gain, target in snapping.snaps(k, price)[:2]:
             if gain > -1:
-                yield gain, _setting(model, k, target)
+                yield gain, _setting(fit.model, k, target)
 
 
 def ties(judge: Judge, fit: CurveFit) -> Moves:
-    """Two parameters of the same kind and units become one."""
-    model, values = fit.model, fit.model.values
-    covariance = fit.covariance.matrix * fit.inflation**2
-    is_exponent = np.take(exponents(fit.formula), model.firsts)
-    worth = worth_of(values, fit.covariance.errors * fit.inflation)
-    for j, k in combinations(np.argsort(worth).tolist(), 2):
-        alike = fit.dimensions is None or np.abs(fit.dimensions[j] - fit.dimensions[k]).max() < 0.1
-        if alike and is_exponent[j] == is_exponent[k]:
-            deviation = np.sqrt(covariance[j, j] + covariance[k, k] - 2 * covariance[j, k])
-            gain = worth[j] - NODE_NATS - _loss(values[j] - values[k], deviation)
-            if gain > -1:
-                yield gain, _setting(model, j, values[k])
+    """The ties of parameters that have the same units."""
+    snapping = _snapping(judge, fit)
+    for gain, j, k, sign in snapping.ties():
+        units = fit.dimensions
+        if gain > -1 and (units is None or np.abs(units[j] - units[k]).max() < 0.1):
+            yield gain, _setting(fit.model, j, sign * snapping.values[k])
+
+
+def _snapping(judge: Judge, fit: CurveFit) -> Snapping:
+    widening = fit.inflation
+    # Within tolerance nothing is lost until the error reaches it, which takes many standard errors.
+    if judge.is_within_tolerance(fit):
+        widening *= max(math.sqrt(len(judge.rows)) / 20, 1)
+    return Snapping(fit.model, fit.covariance.widened(widening))
 
 
 def rounded(fitter: Fitter, model: Curve) -> Curve:
@@ -154,19 +142,3 @@ def _mean(at: Trace, node: int) -> float:
     """The node's mean value, weighted by how much each row's prediction depends on it."""
     weights = at.slopes[node] ** 2 + 1e-300
     return float(at.values[node] @ (weights / weights.sum()))
-
-
-def _loss(distance: float, deviation: float) -> float:
-    """The nats of likelihood that a parameter loses by moving that far from its best value."""
-    return min(abs(distance) / deviation, 1e9) ** 2 / 2 if deviation > 0 else math.inf
-
-
-def _near(value: float, deviation: float, exponent: bool) -> list[float]:
-    """Simple numbers in reach. Where hundreds are, the plainest will do."""
-    if not abs(value) < MAX_WHOLE_NUMBER:
-        return []
-    reach = _DEVIATIONS * deviation
-    if reach > 0.01 * abs(value):
-        return [round(q * value) / q for q in (1, 2, 3)]
-    numbers = sorted(simple_numbers_near(value, reach), key=lambda number: number.nats)
-    return [n.value for n in numbers[:4] if not (n.is_decimal or (exponent and n.pi_power))]

@@ -49,10 +49,9 @@ def refine(
     if (fit := best_of(fits)) is None:
         return False
     best = front.best
-    hope = fit.nll + (1 - _SAVING) * (fit.occam + fit.prior)
-    may_lead = best is None or hope < best.score + RIVAL_NATS or judge.is_within_tolerance(fit)
+    is_hopeful = may_lead(front, fit)
     joins = [front.insert(each) for each in fits]
-    if may_lead or (any(joins) and best and fit.size < best.size):
+    if is_hopeful or (any(joins) and best and fit.size < best.size):
         _polish(front, fit, kinds if front.settings.snap else ())
     return front.members != before
 
@@ -67,6 +66,15 @@ def hurdle(front: CurveFront, formula: Formula) -> float:
     """The `quick_nll` above which a formula, even if pruned, is of no use."""
     slack = max(RIVAL_NATS / len(front.problem.train), _LUCK)
     return front.nll_at(algebra.size(formula) * 3 // 4) + slack
+
+
+def may_lead(front: CurveFront, fit: CurveFit) -> bool:
+    """Whether the fit could rival the answer once it is pruned, tied and snapped."""
+    if front.best is None or front.judge.is_within_tolerance(fit):
+        return True
+    # No move spares the groups' own values.
+    price = fit.prior + fit.occam * fit.model.count / max(fit.model.fitted, 1)
+    return fit.score - fit.penalty - _SAVING * price < front.best.score + RIVAL_NATS
 
 
 def descend(front: CurveFront, fit: CurveFit, kinds: Sequence[MovedFits]) -> tuple[CurveFit, bool]:

@@ -65,7 +65,7 @@ def polynomial_fits(fitter: SpecifiedFitter, linked: bool) -> Iterator[CurveFit]
             holes, values = template.take_apart(fit.model)
             yield fit
             is_spent = best is not None and degree > 3 and half_aic(fit) > half_aic(best)
-            if is_spent or fit.error <= fitter.judge.problem.tolerance:
+            if is_spent or fitter.judge.is_within_tolerance(fit):
                 return
             best = min(filter(None, [best, fit]), key=half_aic)
 

@@ -22,10 +22,9 @@ from udsr_cli.selection.curve_fit import CurveFit
 from udsr_cli.selection.curve_front import CurveFront
 from udsr_cli.selection.judge import dimensions_of
 from udsr_cli.selection.prior import either, form_nats
-from udsr_cli.selection.refine import descend, hurdle, opened
+from udsr_cli.selection.refine import descend, hurdle, may_lead, opened
 from udsr_cli.selection.specified import SpecifiedFitter
 
-_SAVING = 0.8  # of a form's prior: what snaps and ties may take off its score
 _RUNAWAY = 100.0  # the factor by which a standard model's parameter may grow in the refit
 _PROBE_ROWS = 64
 
@@ -53,7 +52,7 @@ class Refitter:
         fit = self._fitted(holes, values, linked, found_by)
         is_freer = sum(hole.count for hole in loose) > sum(hole.count for hole in holes)
         # In another spelling of the same curve, fewer constants may have to vary.
-        may_gain = fit is None or (len(fit.model.varying) > 1 and self._may_lead(fit))
+        may_gain = fit is None or (len(fit.model.varying) > 1 and may_lead(self._front, fit))
         is_other = [hole.key[:2] for hole in holes] != [h.key[:2] for h in loose]
         fits = [fit]
         is_enough = fit is not None and (fit.exact or self._judge.is_hurried)
@@ -61,7 +60,7 @@ class Refitter:
             fits.append(self._fitted(loose, values, linked, found_by))
         for fit in sorted(filter(None, fits), key=lambda fit: fit.rank):
             key, nll = ("reached", fit.model.key), fit.nll / len(self._judge.rows)
-            if self._may_lead(fit) and self._front.is_new_start(key, nll):
+            if may_lead(self._front, fit) and self._front.is_new_start(key, nll):
                 fit = descend(self._front, fit, [self._trials])[0]
             self._front.insert(fit)
 
@@ -86,10 +85,6 @@ class Refitter:
             if np.isinf(errors).any() or np.abs(ratios).max() > _RUNAWAY:
                 return None
         return fit
-
-    def _may_lead(self, fit: CurveFit) -> bool:
-        best, hope = self._front.best, fit.score - _SAVING * fit.prior - tuning.RIVAL_NATS
-        return best is None or hope < best.score or fit.error <= self._front.problem.tolerance
 
     def _fill(self, holes: Sequence[Curve], values: Sequence[float], linked: bool) -> Curve | None:
         """The whole model, with the price of its holes. None if it breaks a limit."""

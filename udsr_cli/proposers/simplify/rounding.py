@@ -1,4 +1,8 @@
-"""Rounding estimated exponents and coefficients to simple numbers, where their errors allow it."""
+"""Rounding estimated exponents and coefficients to simple numbers, where their errors allow it.
+
+They come in whole arrays from a surrogate's gradients, before there is a formula to snap and score.
+So the choice here is final, and is among a few numbers only.
+"""
 
 from collections.abc import Callable, Iterable
 from fractions import Fraction
@@ -8,6 +12,7 @@ import numpy as np
 from udsr_cli.expression.formula import Floats, Formula
 from udsr_cli.expression.numbers import SimpleNumber
 from udsr_cli.expression.terms import total
+from udsr_cli.selection.snapping import lost_nats
 
 # For some values, the simple numbers that each may be (in a new last axis) and their costs in nats.
 Rounding = Callable[[Floats], tuple[Floats, Floats]]
@@ -33,8 +38,7 @@ def round_factors(values: Floats) -> tuple[Floats, Floats]:
 def simplest(values: Floats, deviations: Floats, rounding: Rounding) -> tuple[Floats, Floats]:
     """Each value as the simple number that explains it best, if any does, and its cost."""
     candidates, costs = rounding(values)
-    distances = (candidates - values[..., None]) / (deviations[..., None] + 1e-300)
-    scores = costs + 0.5 * np.minimum(np.abs(distances), 1e6) ** 2
+    scores = costs + lost_nats(candidates - values[..., None], deviations[..., None])
     choice = scores.argmin(axis=-1)
     rounded = np.take_along_axis(candidates, choice[..., None], axis=-1)[..., 0]
     real = scores.min(axis=-1) > _REAL_COST

@@ -21,7 +21,7 @@ from udsr_cli.expression.formula import Formula
 from udsr_cli.expression.limits import Limits
 from udsr_cli.fitting.budget import Budget
 from udsr_cli.fitting.fit import GUESS
-from udsr_cli.proposers.weak_form.added_constants import with_added_constant
+from udsr_cli.proposers.added_constants import by_score_test, with_inner_constant
 from udsr_cli.proposers.weak_form.linearisation import WeakForm
 from udsr_cli.proposers.weak_form.moves import (
     complements,
@@ -37,6 +37,8 @@ Work = Iterator[int]  # a search that can pause: it yields the evaluations of ea
 _TRIALS = 4  # of moves from one fit
 _TURNS_TO_A_DIGIT = 0.7  # how long a site waits, if its states are fitted better than the others
 _MOST_STARTS = 2  # for a form whose fit may end in several valleys
+_ADDED = 5  # the variants with a constant more that are fitted
+_LEAST_CHI2 = 4.0  # of such a constant's score test
 
 
 class SystemSearch:
@@ -131,7 +133,10 @@ class SystemSearch:
         return self.offer(filter(None, systems), parent, found_by)
 
     def simplify(self, fit: SystemFit) -> Work:
-        """Take the likeliest move that pays, until none does."""
+        """Take the likeliest move that pays, until none does, with a pause after each refit.
+
+        Refits are too dear to exhaust one kind of move after another, as `refine.descend` does.
+        """
         while (key := self.judge.prior.key(fit.model)) not in self._simplified:
             self._simplified.add(key)
             for system in self._simpler(fit):
@@ -197,7 +202,7 @@ class SystemSearch:
             yield sums.fitted
             return
         formulas = sums.thorough(effort)
-        variants, screened = with_added_constant(weak, site)
+        variants, screened = _with_added_constant(weak, site)
         yield sums.fitted + screened
         yield from self.substitute(parent, site, [*formulas, *variants], FOUND_BY)
         if not self.best.is_done(site.states):
@@ -212,7 +217,7 @@ class SystemSearch:
             if not self._latest or (weak := self.weak_form(self._latest[0])) is None:
                 return
             parent = self._latest[0]
-            formulas, screened = with_added_constant(weak, site)
+            formulas, screened = _with_added_constant(weak, site)
             yield screened
 
     def _simpler(self, fit: SystemFit) -> Iterator[System | None]:
@@ -243,6 +248,17 @@ class SystemSearch:
         unnamed = sum(not name for name in system.joint.names)
         is_determined = unnamed <= (grid.count - grid.width * grid.first.sum()) / 2
         return is_determined and all(self.limits.admits(f, algebra.size(f)) for f in written)
+
+
+def _with_added_constant(weak: WeakForm, site: EquationSite) -> tuple[list[Formula], int]:
+    """The site's most promising variants, and how many were tested."""
+    formula, X = weak.outline.formula(weak.fit.model, site), weak.uses(site)[0].arguments
+    inputs = [i for i in range(site.arity) if i != site.time]
+    if not (variants := list(with_inner_constant(formula, X, inputs))):
+        return [], 0
+    effects = weak.effects(site, variants, formula)
+    ranked = by_score_test(variants, effects, weak.slopes, weak.residuals, _LEAST_CHI2)
+    return ranked[:_ADDED], len(variants)
 
 
 def take(steps: Work, budget: Budget) -> None:
