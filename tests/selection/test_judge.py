@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from scipy import stats
+from scipy import special, stats
 from scipy.integrate import quad
 
 from udsr_cli import tuning
@@ -108,6 +108,20 @@ def test_the_occam_factor_is_the_integral_over_the_prior():
         lambda s: likelihood(s) / (tuning.CONSTANT_RANGE * s), a - 9 * error, a + 9 * error
     )
     assert fit.occam == pytest.approx(-np.log(evidence[0]), abs=1e-3)
+
+
+@pytest.mark.parametrize("mixed", [(3, 16), (1, 19), (0, 8)])
+def test_a_steep_logistic_curve_pays_only_its_integral_over_the_prior(mixed):
+    x, dead = np.arange(1.0, 13), np.r_[[0] * 5, mixed, [20] * 5]
+    weights = np.full(12, 20**0.5)
+    fit = fitted("1/(1 + exp(1.713*(6.413 - x)))", x, dead / 20, weights=weights, loss="binomial")
+    # Both priors are even in the logarithm.
+    slopes = np.geomspace(0.02, 0.02 * np.exp(tuning.CONSTANT_RANGE), 100)
+    middles, step = np.linspace(5, 8, 300, retstep=True)
+    p = special.expit(slopes[:, None, None] * (x - middles[:, None]))
+    likelihood = stats.binom.pmf(dead, 20, p).prod(axis=2)
+    evidence = (likelihood / (tuning.CONSTANT_RANGE * middles)).mean(axis=0).sum() * step
+    assert fit.occam + fit.penalty == pytest.approx(np.log(likelihood.max() / evidence), abs=1.5)
 
 
 def test_no_unit_changes_a_difference_of_scores():

@@ -11,7 +11,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 
 from udsr_cli.expression.formula import Floats, Formula
-from udsr_cli.likelihoods.rows import Rows
+from udsr_cli.likelihoods.rows import Rows, weighted_spread
 
 
 class Working(NamedTuple):
@@ -193,6 +193,10 @@ class RowLikelihood(Likelihood):
     def information(self, rows: Rows, f: Floats, working: Working) -> Floats:
         """The root of each row's Fisher information on its prediction."""
         return working.weights
+
+    def signal_to_noise(self, rows: Rows, weights: Floats) -> float:
+        """How far the target is from a constant, in units of σ. `weights` are a fit's 1/σ."""
+        return weighted_spread(rows.y, weights)
 
     def gaussian_target(self, rows: Rows, f: Floats) -> Floats:
         """A target that scatters evenly about `f` if that is the law, for tests of a pattern."""

@@ -87,6 +87,11 @@ class Count(Family):
         ratio, is_over = self.dispersion(rows.take(counted), f[counted], fitted)
         return math.sqrt(ratio) if is_over else 1.0
 
+    def signal_to_noise(self, rows: Rows, weights: Floats) -> float:
+        """By the constant's own σ, since a fit's vanishes wherever it is sure."""
+        constant = self.evaluate(rows, np.full(len(rows), rows.centre))
+        return super().signal_to_noise(rows, constant.weights)
+
     def gaussian_target(self, rows: Rows, f: Floats) -> Floats:
         """By randomised quantile residuals (Dunn and Smyth, 1996)."""
         from scipy.special import ndtri

@@ -51,8 +51,9 @@ def is_degenerate(
 
 
 def parts_outcomes(likelihood: RowLikelihood, rows: Rows, f: Floats) -> bool:
-    """Whether the predictions `f` of counts leave less than half a count in doubt, and rightly."""
+    """Whether the predictions `f` of counts are sure and right, except perhaps at one point."""
     if not likelihood.is_discrete:
         return False
-    doubt = likelihood.variance(rows, f) + np.abs(rows.y - f)
-    return bool(likelihood.sizes(rows) @ doubt / 2 < 0.5)
+    doubt = likelihood.sizes(rows) * (likelihood.variance(rows, f) + np.abs(rows.y - f)) / 2
+    is_elsewhere = (rows.X[doubt.argmax()] != rows.X).any(axis=1)
+    return bool(doubt[is_elsewhere].sum() < 0.5)

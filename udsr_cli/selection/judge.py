@@ -28,7 +28,7 @@ from udsr_cli.fitting.problem import Problem
 from udsr_cli.fitting.regression import Span, unit_rows
 from udsr_cli.likelihoods.base import RowLikelihood, Working
 from udsr_cli.likelihoods.choice import Choice, LikelihoodChooser, Pattern
-from udsr_cli.likelihoods.rows import Rows, weighted_spread
+from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.models.curve import Curve
 from udsr_cli.selection.curve_fit import CurveFit
 from udsr_cli.selection.degeneracy import is_degenerate, parts_outcomes
@@ -202,7 +202,7 @@ class Judge:
         except np.linalg.LinAlgError:
             return None
         occam, root, covariance, heterogeneity = found
-        spread = weighted_spread(self.rows.y, weights)
+        spread = likelihood.signal_to_noise(self.rows, weights)
         occam += occam_factor(root / inflation, self._prior_widths(model), spread / inflation)
         if not math.isfinite(occam):
             return None
@@ -211,9 +211,8 @@ class Judge:
             return float(np.linalg.norm((self.predict(other) - f) * weights))
 
         has_run_away = is_degenerate(model, root, covariance.group_errors, distance)
-        if model.inputs and parts_outcomes(likelihood, self.rows, f):
-            # A step has no curvature for Laplace's method. Each number picks a gap between rows.
-            occam, has_run_away = model.fitted * math.log(len(f)), False
+        if has_run_away and parts_outcomes(likelihood, self.rows, f):
+            has_run_away = False  # its limit is a step, which no simpler form stands for
         size = algebra.size(formula)
         exact = is_exact(model, size, error, problem.train.y, f, problem.tolerance)
         if exact and self.limits.required:  # a term such as 1e-17*x must not end the search
@@ -325,8 +324,3 @@ def occam_factor(root: Floats, widths: Floats, spread: float) -> float:
     widths = np.maximum(widths, least) / math.sqrt(math.tau)
     root = np.vstack([np.clip(root * widths, -1e100, 1e100), math.e * np.eye(len(widths))])
     return float(np.log(np.abs(np.diag(np.linalg.qr(root, mode="r")))).sum())
-
-
-def worth_of(values: Floats, deviations: Floats) -> Floats:
-    """About what each parameter adds to the Occam factor."""
-    return np.log(math.e + tuning.CONSTANT_RANGE * np.abs(values) / deviations)
