@@ -301,7 +301,7 @@ def best_optimum(fits: Iterable[CurveFit | None]) -> CurveFit | None:
         alike = (other.nll for other in found if other.model.varying == fit.model.varying)
         return fit.nll <= min(alike) + _TOLERANCE
 
-    return best_of(filter(is_likeliest, found))
+    return best_of(fit for fit in found if is_likeliest(fit))
 
 
 def _worth_switching(fit: CurveFit, free: list[int]) -> list[int]:
