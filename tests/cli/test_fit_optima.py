@@ -204,7 +204,7 @@ def test_solve_gives_a_new_group_a_curve_among_the_others(command, write_table, 
     assert 0.8 < found.lower < found.prediction < found.upper < 1.2
 
 
-@pytest.mark.parametrize("slopes", [[-0.03, 0.01, -0.03], [-0.02, 0, -0.02]])
+@pytest.mark.parametrize("slopes", [[-0.03, 0.01, -0.03], [-0.02, 0, -0.02], [-0.03, 0.03, -0.01]])
 def test_a_group_leaves_the_plateau_on_which_the_others_lie(fit, slopes):
     run, x = np.repeat(np.arange(3), 12), np.tile(np.arange(1.0, 13), 3)
     y = 3 + np.array(slopes)[run] * x + 0.2 * NOISE[:36]

@@ -182,7 +182,8 @@ class BlockFitter(Fitter):
         promise = common @ (rest[:-1] @ rest[-1]) + (apart * cross[:, :, -1]).sum()
         step = np.empty_like(table)
         step[:, shared] = common / lengths[:-1]
-        step[:, own] = np.where(scales > 0, apart / scales, 0.0)
+        is_held = (usual > 1e100) & (damping > 0)  # so far out on a plateau that no floor holds it
+        step[:, own] = np.where((scales > 0) & ~is_held, apart / scales, 0.0)
         return step * lengths[-1], float(promise * lengths[-1] ** 2)
 
 

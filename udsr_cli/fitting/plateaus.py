@@ -12,7 +12,15 @@ from itertools import product
 import numpy as np
 
 from udsr_cli.expression.formula import Floats
-from udsr_cli.fitting.profile import Function, Local, Point, Surface, ascend, first_steps, greatest
+from udsr_cli.fitting.profile import (
+    Function,
+    Local,
+    Evaluated,
+    Surface,
+    ascend,
+    first_steps,
+    greatest,
+)
 from udsr_cli.fitting.regression import Span
 
 _TINY, _VAST = 1e-150, 1e150  # the sizes between which a number is walked
@@ -31,7 +39,7 @@ class Region:
 
     def __init__(self, surface: Surface, t: float) -> None:
         self._surface, self._limit = surface, t * t
-        self._fit = Point(surface.values, surface.start)
+        self._fit = Evaluated(surface.values, surface.start)
         # For the `_limits` and their `_edges`.
         self._evaluations_left = 2 * surface.most_evaluations - _TOO_FEW_EVALUATIONS
 
@@ -52,7 +60,7 @@ class Region:
                 end = self._widened(end, highest, signed)
         return side * end + 0.0  # which is never -0
 
-    def _widened(self, end: float, start: Point, function: Function) -> float:
+    def _widened(self, end: float, start: Evaluated, function: Function) -> float:
         """The `end`, or what a search from `start` finds beyond it. Infinite if that rises on."""
         first, gradient = function(start.values)
         if end == math.inf or not math.isfinite(first + gradient.sum()):
@@ -73,7 +81,7 @@ class Region:
         return [k for k in surface.nonlinear if effects[k] < _FLAT]
 
     @cached_property
-    def _exits(self) -> list[Point]:
+    def _exits(self) -> list[Evaluated]:
         """If the fit is on a plateau, good fits in which the flat numbers have slopes again.
 
         One is beside the fit, and the others lie back from the middle of each of the `_limits`.
@@ -93,7 +101,7 @@ class Region:
         return exits
 
     @cached_property
-    def _edges(self) -> list[Point]:
+    def _edges(self) -> list[Evaluated]:
         """From each of the `_limits`, as far as each number can go alone."""
         edges = []
         for (_, point), k in product(self._limits, range(len(self._fit.values))):
@@ -102,7 +110,7 @@ class Region:
         return edges
 
     @cached_property
-    def _limits(self) -> list[tuple[int, Point]]:
+    def _limits(self) -> list[tuple[int, Evaluated]]:
         """Each number that can run off, with a good fit in which it has."""
         surface, level, found = self._surface, _NEAR**2 * self._limit, []
         for k, side in product(surface.nonlinear, (-1, 1)):
@@ -122,14 +130,14 @@ class Region:
                     found.append((k, point))
         return found
 
-    def _exit(self, start: Point, k: int, level: float) -> Point:
+    def _exit(self, start: Evaluated, k: int, level: float) -> Evaluated:
         """The end of number k's walk in the direction in which the deviance rises."""
         return max(self._both_ways(start, k, level), key=lambda each: each.local.deviance)
 
-    def _both_ways(self, start: Point, k: int, level: float) -> list[Point]:
+    def _both_ways(self, start: Evaluated, k: int, level: float) -> list[Evaluated]:
         return [self._walk(start, k, goal, level) for goal in (-_VAST, _VAST)]
 
-    def _walk(self, start: Point, k: int, goal: float, level: float) -> Point:
+    def _walk(self, start: Evaluated, k: int, goal: float, level: float) -> Evaluated:
         """As far as number k can go towards the `goal`, alone, with a deviance below the `level`.
 
         The bisection is in its order of magnitude, through zero.
@@ -146,7 +154,7 @@ class Region:
             values = start.values.copy()
             values[k] = np.clip(_TINY * np.sinh(middle), *surface.box[:, k])
             if (local := surface.at(values, point.local)) and local.deviance <= level:
-                inside, point = middle, Point(values, local)
+                inside, point = middle, Evaluated(values, local)
             else:
                 outside = middle
             if (middle := (inside + outside) / 2) == inside:
@@ -157,7 +165,7 @@ class Region:
 class _Recentred(Surface):
     """A surface whose searches begin at another point, with the scales that hold there."""
 
-    def __init__(self, surface: Surface, start: Point) -> None:
+    def __init__(self, surface: Surface, start: Evaluated) -> None:
         self._surface = surface
         self.values, self.start = start
         self.box, self.most_evaluations = surface.box.copy(), surface.most_evaluations / 2

@@ -72,7 +72,7 @@ def first_steps(values: Floats, errors: Floats, is_linear: np.ndarray | bool = F
     return np.where(is_usable, errors, sizes)
 
 
-class Point(NamedTuple):
+class Evaluated(NamedTuple):
     values: Floats
     local: Local
 
@@ -80,7 +80,7 @@ class Point(NamedTuple):
 class Ascent(NamedTuple):
     """Where a search for a function's maximum stopped, and why."""
 
-    point: Point
+    point: Evaluated
     value: float
     is_reached: bool  # whether that is a maximum. The rest says what happened if it is not
     progress: float = 0.0  # the last step's share of the whole rise
@@ -98,14 +98,14 @@ class _Step(NamedTuple):
 @np.errstate(all="ignore")
 def least(surface: Surface) -> Floats:
     """The values with the least deviance near the surface's own."""
-    start = Point(surface.values, surface.start)
+    start = Evaluated(surface.values, surface.start)
     nothing = np.zeros(len(surface.values))
     return (_refitted(surface, start, nothing, nothing, _REFITS, _CLOSE**2) or start).values
 
 
 def ascend(surface: Surface, function: Function, limit: float) -> Ascent:
     """Up the function from the surface's values, among those with a deviance within the `limit`."""
-    point = Point(surface.values, surface.start)
+    point = Evaluated(surface.values, surface.start)
     first, _ = value, gradient = function(point.values)
     share = 1.0  # of the Gauss-Newton step that is tried
     last_change = np.zeros(len(gradient))
@@ -159,7 +159,7 @@ def greatest(surface: Surface, function: Function, limit: float) -> float:
     if is_reached:
         return value
     # No step has reached the end, so the first order has a say.
-    start = Point(surface.values, surface.start)
+    start = Evaluated(surface.values, surface.start)
     first, first_gradient = function(start.values)
     change = _step(surface, start, first_gradient, LEAST_DAMPING, limit).change
     reach = float(first_gradient @ change)
@@ -180,25 +180,25 @@ def greatest(surface: Surface, function: Function, limit: float) -> float:
 
 def _refitted(
     surface: Surface,
-    point: Point,
+    point: Evaluated,
     change: Floats,
     gradient: Floats,
     refits: int,
     close: float = _CLOSE,
-) -> Point | None:
+) -> Evaluated | None:
     """The best fit after the `change`, among those that are as far along the `gradient`."""
 
-    def at(values: Floats, near: Point) -> Point | None:
+    def at(values: Floats, near: Evaluated) -> Evaluated | None:
         surface.evaluations += 1
         values = values.clip(*surface.box)
         local = surface.at(values, near.local)
-        return local and Point(values, local)
+        return local and Evaluated(values, local)
 
-    def step(last: Point, damping: float) -> Point | None:
+    def step(last: Evaluated, damping: float) -> Evaluated | None:
         change, length, _ = _step(surface, last, gradient, damping)
         return last if length < close else at(last.values + change, last)
 
-    def gain(last: Point, trial: Point) -> float:
+    def gain(last: Evaluated, trial: Evaluated) -> float:
         return last.local.deviance - trial.local.deviance
 
     trial = at(point.values + change, point)
@@ -218,7 +218,7 @@ def _promised(local: Local, change: Floats) -> float:
 
 
 def _step(
-    surface: Surface, point: Point, gradient: Floats, damping: float, limit: float | None = None
+    surface: Surface, point: Evaluated, gradient: Floats, damping: float, limit: float | None = None
 ) -> _Step:
     """As far up the `gradient` as the `limit` allows, or with none to the best fit across it."""
     low, high = surface.box

@@ -54,6 +54,18 @@ def with_inner_constant(formula: Formula, X: Floats, inputs: Sequence[int]) -> I
         yield from (tree.replaced(node, each) for each in new)
 
 
+def with_factor(formula: Formula, X: Floats, inputs: Sequence[int]) -> Iterator[Formula]:
+    """With a term that saturates, or that is multiplied by an input's exponential or power."""
+    tree, tokens = Subtrees(formula), formula.tokens
+    factors = [apply(op.EXP, g) for g in _small([variable(i) for i in inputs], X)]
+    factors += [variable(i) ** _SMALL for i in inputs if X[:, i].min() > 0]
+    for node in tree.varying:
+        if node == 0 or tokens[tree.parents[node]] in (op.ADD, op.SUB):
+            part = tree[node]
+            yield from (tree.replaced(node, part * factor) for factor in factors)
+            yield from (tree.replaced(node, part / (1 + g)) for g in _small([part], X))
+
+
 def _small(parts: list[Formula], X: Floats) -> list[Formula]:
     return [_SMALL / size * part for part in parts if (size := _size(part, X))]
 

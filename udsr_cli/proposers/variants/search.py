@@ -9,13 +9,18 @@ from collections.abc import Iterator
 import numpy as np
 
 from udsr_cli.expression.formula import Formula
-from udsr_cli.proposers.added_constants import by_score_test, with_inner_constant, with_offset
+from udsr_cli.proposers.added_constants import (
+    by_score_test,
+    with_factor,
+    with_inner_constant,
+    with_offset,
+)
 from udsr_cli.proposers.protocol import Stepper
 from udsr_cli.selection.curve_fit import CurveFit
 from udsr_cli.selection.refine import refine
 
 _LONGEST = 40  # nodes
-_FITTED = 7  # the variants that promise most
+_FITTED = 8  # the variants that promise most
 _EVALUATIONS = 200  # that take about as long as refining a form
 
 
@@ -34,7 +39,8 @@ class Variants(Stepper):
         judge, formula = self.front.judge, leader.formula
         working, X = judge.aim(leader.model), judge.quick.rows.X
         at, inputs = judge.quick.trace(leader.model), sorted(formula.variables)
-        variants = [*with_offset(formula, X, inputs), *with_inner_constant(formula, X, inputs)]
+        kinds = with_offset, with_inner_constant, with_factor
+        variants = [variant for kind in kinds for variant in kind(formula, X, inputs)]
         effects = (np.array([each.evaluate(X) for each in variants]) - at.values[0]) * at.weights
         residuals = (working.target[: len(X)] - at.values[0]) * at.weights
         return by_score_test(variants, effects, at.jacobian, residuals, 0.0)[:_FITTED]
