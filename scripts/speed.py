@@ -24,7 +24,8 @@ from udsr_cli.fitting.budget import Budget
 from udsr_cli.fitting.problem import make_problem
 from udsr_cli.proposers.dsr_gp import finetune
 from udsr_cli.proposers.dsr_gp.scoring import Scorer
-from udsr_cli.proposers.dsr_gp.settings import DsrSettings, SearchSettings
+from udsr_cli.proposers.dsr_gp.settings import DsrSettings
+from udsr_cli.proposers.settings import SearchSettings
 from udsr_cli.proposers.warm_up import prepare_kernels
 from udsr_cli.selection.curve_front import CurveFront
 

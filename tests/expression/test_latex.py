@@ -14,10 +14,10 @@ from udsr_cli.export import export
 from udsr_cli.export.tex_maths import maths_terms
 from udsr_cli.export.tex_symbols import symbol
 from udsr_cli.expression import operators as op
-from udsr_cli.expression.closed_forms import unfolded
 from udsr_cli.expression.formula import apply, constant, variable
 from udsr_cli.expression.parsing import parse
 from udsr_cli.expression.printing import to_text
+from udsr_cli.expression.recognition import unfolded
 from udsr_cli.models.curve import Curve
 
 LETTERS = "abcdfghjklmnpqr"

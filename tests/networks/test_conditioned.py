@@ -21,7 +21,7 @@ from udsr_cli.pretrain.characterisation import characterise, column_entropy
 from udsr_cli.pretrain.problems.generator import ProblemGenerator
 from udsr_cli.proposers.dsr_gp.finetune import Finetune, search_grammar
 from udsr_cli.proposers.dsr_gp.population import empty_population
-from udsr_cli.proposers.dsr_gp.settings import SearchSettings
+from udsr_cli.proposers.settings import SearchSettings
 from udsr_cli.selection.curve_front import CurveFront
 
 SHIPPED = LsptSettings(weights="sl").path

@@ -20,7 +20,7 @@ from udsr_cli.networks.modules.arrays import arrays_of, load_arrays
 from udsr_cli.networks.settings import MAX_INPUTS, LsptSettings, NetworkSettings
 from udsr_cli.networks.weights import load_weights
 from udsr_cli.proposers.dsr_gp.finetune import search_grammar
-from udsr_cli.proposers.dsr_gp.settings import SearchSettings
+from udsr_cli.proposers.settings import SearchSettings
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 GRAMMAR = search_grammar(SearchSettings(), Limits(), 3)

@@ -13,7 +13,7 @@ from udsr_cli.fitting.problem import make_problem, split_rows
 from udsr_cli.fitting.regression import solve_each
 from udsr_cli.proposers.closed_forms.settings import ClosedFormSettings
 from udsr_cli.proposers.closed_forms.solver import ClosedForms
-from udsr_cli.proposers.dsr_gp.settings import LinearSettings
+from udsr_cli.proposers.settings import LinearSettings
 from udsr_cli.selection.curve_front import CurveFront
 
 PAPER = {

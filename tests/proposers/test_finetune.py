@@ -15,13 +15,8 @@ from udsr_cli.proposers.dsr_gp.dsr import Dsr, risk_seeking_weights
 from udsr_cli.proposers.dsr_gp.finetune import Finetune, search_grammar
 from udsr_cli.proposers.dsr_gp.population import empty_population
 from udsr_cli.proposers.dsr_gp.scoring import Scorer
-from udsr_cli.proposers.dsr_gp.settings import (
-    SELECTIONS,
-    ConstantSettings,
-    DsrSettings,
-    GpSettings,
-    SearchSettings,
-)
+from udsr_cli.proposers.dsr_gp.settings import SELECTIONS, ConstantSettings, DsrSettings, GpSettings
+from udsr_cli.proposers.settings import SearchSettings
 from udsr_cli.selection.curve_front import CurveFront
 
 NAMES = ["x", "y"]

@@ -15,7 +15,8 @@ from udsr_cli.proposers.dsr_gp.narrowing import narrowed
 from udsr_cli.proposers.dsr_gp.population import empty_population
 from udsr_cli.proposers.dsr_gp.rounds import Round
 from udsr_cli.proposers.dsr_gp.scoring import Scorer
-from udsr_cli.proposers.dsr_gp.settings import GpSettings, SearchSettings
+from udsr_cli.proposers.dsr_gp.settings import GpSettings
+from udsr_cli.proposers.settings import SearchSettings
 
 TERMINALS = (op.CONST, op.ONE, op.LINEAR)
 PAPER = GrammarSettings(min_length=4, max_length=64, max_constants=3, use_every_input=True)

@@ -16,8 +16,9 @@ from udsr_cli.proposers.dsr_gp.native_gp import breed, make_breeder
 from udsr_cli.proposers.dsr_gp.population import empty_population
 from udsr_cli.proposers.dsr_gp.scoring import Scorer
 from udsr_cli.proposers.dsr_gp.seeding import as_population
-from udsr_cli.proposers.dsr_gp.settings import DsrSettings, GpSettings, SearchSettings
+from udsr_cli.proposers.dsr_gp.settings import DsrSettings, GpSettings
 from udsr_cli.proposers.protocol import News
+from udsr_cli.proposers.settings import SearchSettings
 from udsr_cli.selection.curve_front import CurveFront
 
 NAMES = ["x", "y"]

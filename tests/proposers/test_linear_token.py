@@ -10,7 +10,7 @@ from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.proposers.dsr_gp.finetune import search_grammar
 from udsr_cli.proposers.dsr_gp.population import empty_population
 from udsr_cli.proposers.dsr_gp.scoring import Scorer
-from udsr_cli.proposers.dsr_gp.settings import LinearSettings, SearchSettings
+from udsr_cli.proposers.settings import LinearSettings, SearchSettings
 
 
 def solve(tree, X, y, **linear):

@@ -11,7 +11,8 @@ from udsr_cli.proposers.dsr_gp.population import empty_population
 from udsr_cli.proposers.dsr_gp.precision import suits_single
 from udsr_cli.proposers.dsr_gp.rounds import Round
 from udsr_cli.proposers.dsr_gp.scoring import Scorer
-from udsr_cli.proposers.dsr_gp.settings import GpSettings, SearchSettings
+from udsr_cli.proposers.dsr_gp.settings import GpSettings
+from udsr_cli.proposers.settings import SearchSettings
 
 GRAMMAR = search_grammar(SearchSettings(), Limits(), 2)
 

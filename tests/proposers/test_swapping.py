@@ -13,7 +13,7 @@ from udsr_cli.expression.parsing import parse
 from udsr_cli.fitting.budget import Budget
 from udsr_cli.fitting.problem import make_problem, split_rows
 from udsr_cli.proposers.closed_forms.solver import ClosedForms
-from udsr_cli.proposers.dsr_gp.settings import LinearSettings
+from udsr_cli.proposers.settings import LinearSettings
 from udsr_cli.proposers.swapping.isolation import solve_for
 from udsr_cli.proposers.swapping.search import Swapping
 from udsr_cli.selection.curve_front import CurveFront

@@ -6,9 +6,9 @@ from functools import partial
 from typing import NamedTuple
 
 from udsr_cli.expression import operators as op
-from udsr_cli.expression.closed_forms import is_long, is_voigt, unfolded
 from udsr_cli.expression.formula import Defined, Formula, apply, by_exp, constant, variable
 from udsr_cli.expression.numbers import as_simple_number
+from udsr_cli.expression.recognition import is_long, is_voigt, unfolded
 from udsr_cli.expression.terms import signed_terms
 
 FADDEEVA = r"\mathrm{w}"

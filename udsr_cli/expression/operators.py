@@ -53,7 +53,7 @@ class Operator:
     partials: tuple[Callable[[Any, Any, Any], Any], ...]
     # One for each argument, from the value and the other argument: (v, s). Empty if not invertible.
     inverses: tuple[Callable[[Any, Any], Any], ...] = ()
-    undoes: str | None = None
+    undoes: str | None = None  # the operator that is its inverse, on the principal branch
     periodic: bool = False
 
     @property

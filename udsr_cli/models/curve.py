@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 
 from udsr_cli.expression import operators as op
-from udsr_cli.expression.closed_forms import unfolded
 from udsr_cli.expression.derivatives import gradient
 from udsr_cli.expression.formula import Floats, Formula, apply, constant, variable
 from udsr_cli.expression.interpreter import evaluate
@@ -20,6 +19,7 @@ from udsr_cli.expression.intervals import enclose_each
 from udsr_cli.expression.numbers import as_simple_number
 from udsr_cli.expression.parsing import NO_DEFINITIONS, Definitions, parse_with_parameters
 from udsr_cli.expression.printing import to_text
+from udsr_cli.expression.recognition import unfolded
 from udsr_cli.expression.subtrees import Subtrees
 from udsr_cli.expression.terms import signed_terms, total
 from udsr_cli.likelihoods.base import Likelihood

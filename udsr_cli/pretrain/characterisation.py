@@ -15,7 +15,7 @@ from udsr_cli.networks.controller import Controller
 from udsr_cli.proposers.dsr_gp.finetune import search_grammar
 from udsr_cli.proposers.dsr_gp.population import Population, sample_population
 from udsr_cli.proposers.dsr_gp.scoring import Scorer
-from udsr_cli.proposers.dsr_gp.settings import LinearSettings, SearchSettings
+from udsr_cli.proposers.settings import LinearSettings, SearchSettings
 
 MEASURES = ("mean reward", "top 5% reward", "entropy", "top 5% entropy")
 

@@ -24,7 +24,7 @@ from udsr_cli.pretrain.record import Figures
 from udsr_cli.pretrain.settings import ControllerSettings
 from udsr_cli.proposers.dsr_gp.population import Population, sample_population
 from udsr_cli.proposers.dsr_gp.scoring import Scorer
-from udsr_cli.proposers.dsr_gp.settings import LinearSettings, SearchSettings
+from udsr_cli.proposers.settings import LinearSettings, SearchSettings
 
 # Training draws from streams with a spawn key, so no seed reaches these problems.
 _VALIDATION_SEED = 1

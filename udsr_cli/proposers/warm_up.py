@@ -64,7 +64,7 @@ class _Example:
     @cached_property
     def scorer(self) -> Scorer:
         from udsr_cli.proposers.dsr_gp.scoring import Scorer
-        from udsr_cli.proposers.dsr_gp.settings import SearchSettings
+        from udsr_cli.proposers.settings import SearchSettings
 
         return Scorer(self.problem, 20, self.grammar, SearchSettings())
 

@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 
 from udsr_cli.expression import operators as op
-from udsr_cli.expression.closed_forms import is_voigt, unfolded
 from udsr_cli.expression.formula import Floats, Formula
 from udsr_cli.expression.printing import to_text
+from udsr_cli.expression.recognition import is_voigt, unfolded
 from udsr_cli.fitting.covariance import Covariance
 from udsr_cli.fitting.fit import Fit
 from udsr_cli.fitting.regression import unit_rows

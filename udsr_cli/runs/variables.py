@@ -18,10 +18,10 @@ from udsr_cli.data.columns import Column
 from udsr_cli.data.settings import LABEL_JOINER
 from udsr_cli.data.symbols import columns_by_name
 from udsr_cli.errors import UsageError
-from udsr_cli.expression.closed_forms import unfolded
 from udsr_cli.expression.domain import check_ends
 from udsr_cli.expression.formula import Floats
 from udsr_cli.expression.printing import to_text
+from udsr_cli.expression.recognition import unfolded
 from udsr_cli.fitting.fit import Fit
 from udsr_cli.fitting.profile import Surface
 from udsr_cli.models.model import Model, NewRows

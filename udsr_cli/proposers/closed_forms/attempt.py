@@ -16,7 +16,7 @@ from udsr_cli.proposers.closed_forms.plan import Arguments, Attempt, Technique
 from udsr_cli.proposers.closed_forms.proposals import hopeful, polish, propose
 from udsr_cli.proposers.closed_forms.target import Target
 from udsr_cli.proposers.closed_forms.terms import Relation
-from udsr_cli.proposers.dsr_gp.settings import LinearSettings
+from udsr_cli.proposers.settings import LinearSettings
 from udsr_cli.selection.curve_front import CurveFront
 
 _SINUSOIDS = frozenset({op.SIN, op.COS})

@@ -3,9 +3,10 @@
 import numpy as np
 
 from udsr_cli.expression.formula import Floats
+from udsr_cli.expression.interpreter import Ints
 from udsr_cli.fitting.regression import solve_each, unit_rows
 from udsr_cli.fitting.sparse import ColumnPool, Forward, orthonormal
-from udsr_cli.proposers.closed_forms.terms import Basis, Indices
+from udsr_cli.proposers.closed_forms.terms import Basis
 from udsr_cli.selection.bound import NODE_NATS
 
 
@@ -34,7 +35,7 @@ class Dictionary:
         self.below[: self.n_above] = 0
         self._below_squares = np.einsum("ij,ij->i", self.below, self.below)
 
-    def fit(self, subsets: Indices) -> tuple[Floats, Floats]:
+    def fit(self, subsets: Ints) -> tuple[Floats, Floats]:
         """Each subset's coefficients, and the relative error of its P/Q."""
         chosen = self.columns[subsets]
         coefficients = solve_each(chosen, self.target)[:, None]
@@ -43,7 +44,7 @@ class Dictionary:
         errors = np.sqrt(np.einsum("ij,ij->i", residuals, residuals))
         return coefficients[:, 0] / self.lengths[subsets], np.nan_to_num(errors, nan=np.inf)
 
-    def errors_with_one_more(self, subsets: Indices) -> Floats:
+    def errors_with_one_more(self, subsets: Ints) -> Floats:
         """‖t·Q - P‖² / ‖Q‖² of each subset (rows) after adding each term (columns)."""
         count, size = subsets.shape
         n_terms, n_rows = self.columns.shape

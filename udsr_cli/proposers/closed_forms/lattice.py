@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from udsr_cli.expression.formula import Floats
+from udsr_cli.expression.interpreter import Ints
 from udsr_cli.proposers.closed_forms.dictionary import Dictionary
 from udsr_cli.proposers.closed_forms.moves import moves
 from udsr_cli.proposers.closed_forms.relaxation import relax
@@ -19,7 +20,7 @@ from udsr_cli.proposers.closed_forms.starts import (
     with_exponentials,
     with_linear_part,
 )
-from udsr_cli.proposers.closed_forms.terms import Basis, Indices, Relation, without_target
+from udsr_cli.proposers.closed_forms.terms import Basis, Relation, without_target
 
 _ROWS = 96
 _BEAM = 10
@@ -41,7 +42,7 @@ class Lattice:
         # Equal terms have equal keys, and others all but never do.
         self._hash = np.random.default_rng(0).integers(2**40, size=basis.width).astype(np.float64)
         self._terms = np.empty((0, basis.width))  # the powers of the terms that the beams index
-        self._beams: dict[int, Indices] = {}  # for each number of terms, the best subsets first
+        self._beams: dict[int, Ints] = {}  # for each number of terms, the best subsets first
         self._scores: dict[int, float] = {}
         self._expanded: set[float] = set()
         self._fits = 0
@@ -106,7 +107,7 @@ class Lattice:
         added = np.argpartition(scores, count - 1, axis=1)[:, :count]
         self._admit(dictionary, np.column_stack([np.repeat(parents, count, 0), added.ravel()]))
 
-    def _admit(self, dictionary: Dictionary, subsets: Indices) -> None:
+    def _admit(self, dictionary: Dictionary, subsets: Ints) -> None:
         """Let the subsets compete with the beam of their size."""
         size = subsets.shape[1]
         subsets = np.sort(np.concatenate([self._beams.get(size, subsets[:0]), subsets]), axis=1)

@@ -13,7 +13,7 @@ from udsr_cli.fitting.regression import Span, rooted_least_squares, unit_rows
 from udsr_cli.fitting.sparse import Selector
 from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.proposers.closed_forms.terms import Basis, Relation
-from udsr_cli.proposers.dsr_gp.settings import LinearSettings
+from udsr_cli.proposers.settings import LinearSettings
 
 _MAX_MONOMIALS = 500
 _MOST_INPUTS = 20  # of a linear model

@@ -14,8 +14,8 @@ from udsr_cli.expression.interpreter import evaluate
 from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.proposers.closed_forms.attempt import AttemptRunner
 from udsr_cli.proposers.closed_forms.plan import Attempt, Technique, attempts
-from udsr_cli.proposers.dsr_gp.settings import LinearSettings
 from udsr_cli.proposers.protocol import News, State, Stepper
+from udsr_cli.proposers.settings import LinearSettings
 from udsr_cli.selection.curve_front import CurveFront
 
 _ROWS = 1000
@@ -47,7 +47,7 @@ class ClosedForms(Stepper):
         return {
             "place": np.array(place, dtype=np.int64),
             "rows": self._rows,
-            "view": np.array(self._first_knowledge),
+            "view": np.array(self._first_knowledge),  # the name under which runs store it
         }
 
     def restore(self, state: State) -> None:

@@ -20,8 +20,6 @@ from udsr_cli.expression.formula import Floats, Formula
 from udsr_cli.expression.polynomial import AtomValues, Polynomial, monomials
 from udsr_cli.likelihoods.rows import Rows
 
-Indices = NDArray[np.intp]
-
 
 def without_target(powers: Floats) -> Floats:
     """The same terms (… × atoms) without their factor t."""

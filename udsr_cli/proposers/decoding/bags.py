@@ -1,4 +1,7 @@
-"""Bags: the rows and columns of a problem that the model sees at one time."""
+"""Bags: the rows and columns of a problem that the model sees at one time.
+
+Every bag after the first shuffles the inputs.
+"""
 
 from dataclasses import replace
 

@@ -12,18 +12,18 @@ from udsr_cli.expression.limits import Limits
 from udsr_cli.fitting.budget import Budget
 from udsr_cli.fitting.problem import Problem
 from udsr_cli.proposers.dsr_gp.dsr import Dsr
-from udsr_cli.proposers.dsr_gp.lenses import Lens, lenses
+from udsr_cli.proposers.dsr_gp.formulations import Formulation, formulations
 from udsr_cli.proposers.dsr_gp.narrowing import narrowed, within
 from udsr_cli.proposers.dsr_gp.population import Population, empty_population, join
 from udsr_cli.proposers.dsr_gp.rounds import Round
 from udsr_cli.proposers.dsr_gp.scoring import scales_terms
 from udsr_cli.proposers.dsr_gp.screening import Screen
 from udsr_cli.proposers.dsr_gp.seeding import as_population, checked_population, stored_population
-from udsr_cli.proposers.dsr_gp.settings import SearchSettings
 from udsr_cli.proposers.protocol import News, Proposer, State
+from udsr_cli.proposers.settings import SearchSettings
 from udsr_cli.selection.curve_front import CurveFront
 
-_OTHER_NOISE = 0.2  # the odds of a lens with another weighting than the answer's noise calls for
+_OTHER_NOISE = 0.2  # the odds of a formulation whose weighting does not suit the answer's noise
 _FEW_DONORS = 30  # with fewer of the transformer's candidates, the controller's trees guide too
 _NOISY = 1e-3  # a table with a larger error is searched without its units,
 _FEW_ROWS = 100  # if it has no more rows than these
@@ -102,10 +102,16 @@ class Finetune(Proposer):
     @cached_property
     def _dsr(self) -> Dsr:
         settings = self._settings
-        return Dsr(self.grammar, settings.dsr, settings.lspt, self._screens[0].lens.view, self._rng)
+        return Dsr(
+            self.grammar,
+            settings.dsr,
+            settings.lspt,
+            self._screens[0].formulation.problem,
+            self._rng,
+        )
 
     def _as_trees(self, formulas: Iterable[Formula]) -> Population:
-        seen = map(self._screens[0].lens.seen, formulas)
+        seen = map(self._screens[0].formulation.seen, formulas)
         return as_population(seen, self.grammar, self._scaled)
 
     def _outlook(self) -> tuple[Problem, bool]:
@@ -116,19 +122,21 @@ class Finetune(Proposer):
 
     def _make_screens(self, rows: int) -> None:
         problem, unitless = self._seen = self._outlook()
-        found = lenses(problem, self.front.limits, self._scaled, unitless)
-        self._screens = [self._new_screen(lens, rows) for lens in found]
+        found = formulations(problem, self.front.limits, self._scaled, unitless)
+        self._screens = [self._new_screen(formulation, rows) for formulation in found]
         self._screen = self._screens[0]  # which the round feeds
         self._round = None
 
-    def _new_screen(self, lens: Lens, rows: int) -> Screen:
-        return Screen(self.front, lens, rows, self.grammar, self._settings)
+    def _new_screen(self, formulation: Formulation, rows: int) -> Screen:
+        return Screen(self.front, formulation, rows, self.grammar, self._settings)
 
     def _new_round(self) -> Round:
         """It begins with a batch from the controller."""
         settings, rng, is_relative = self._settings, self._rng, self.front.is_relative
-        odds = np.array([screen.lens.odds for screen in self._screens])
-        odds[[screen.lens.relative != is_relative for screen in self._screens]] *= _OTHER_NOISE
+        odds = np.array([screen.formulation.odds for screen in self._screens])
+        odds[[screen.formulation.relative != is_relative for screen in self._screens]] *= (
+            _OTHER_NOISE
+        )
         screen = self._screens[rng.choice(len(odds), p=odds / odds.sum())]
         if screen is not self._screen:
             self._screen.release()
@@ -167,14 +175,14 @@ class Finetune(Proposer):
             screen.promote(budget)
         if not done.is_over or self.front.exact:
             return
-        if screen.rows == len(screen.lens.view.train) or self.front.denoised:
+        if screen.rows == len(screen.formulation.problem.train) or self.front.denoised:
             screen.promote_rivals(join(done.elites, done.best_bred, done.best_sampled), budget)
         self._round, sampled = None, self._settings.dsr.batch_size
-        if not screen.lens.factors:  # whose trees are not the formulas
+        if not screen.formulation.factors:  # whose trees are not the formulas
             self._dsr.rescore(screen.scorer)
             self._dsr.enqueue(done.first.take(slice(sampled, sampled + self._seeded)))
             self._dsr.learn(join(done.first.take(slice(sampled)), done.elites))
         if screen.needs_more_rows():
             self._seeds = join(self._seeds, screen.best_trees())
-            larger = self._new_screen(screen.lens, 2 * screen.rows)
+            larger = self._new_screen(screen.formulation, 2 * screen.rows)
             self._screens[self._screens.index(screen)] = larger

@@ -2,7 +2,8 @@
 
 The target is inverted down the tree to the token (appendix C.2), and fitted by the heuristic of
 C.1. The basis is factored once, as Φ = QR. That gives the same answer as equation 7, without
-squaring Φ's condition number.
+squaring Φ's condition number. It is unweighted and tests no term against the noise, unlike the
+fit of the whole target in `closed_forms/regression.py`.
 """
 
 import math
@@ -20,7 +21,7 @@ from udsr_cli.expression.row_kernels import assign, invert
 from udsr_cli.expression.terms import total
 from udsr_cli.fitting import linear_algebra as la
 from udsr_cli.fitting.least_squares import Sample, Workspace
-from udsr_cli.proposers.dsr_gp.settings import LinearSettings
+from udsr_cli.proposers.settings import LinearSettings
 
 _MAX_MONOMIALS = 300
 _PAPERS_ZERO = 1e-6

@@ -1,4 +1,7 @@
-"""DSR with GP, as the scheduler sees it."""
+"""DSR with GP, as the scheduler sees it.
+
+It runs as islands. Each has its own controller, and they share their finds through the front.
+"""
 
 import numpy as np
 

@@ -18,8 +18,9 @@ from udsr_cli.proposers.dsr_gp import scoring_kernels as kernels
 from udsr_cli.proposers.dsr_gp.linear_token import make_basis, make_linear_workspace, polynomial
 from udsr_cli.proposers.dsr_gp.population import Population
 from udsr_cli.proposers.dsr_gp.precision import suits_single
-from udsr_cli.proposers.dsr_gp.settings import ConstantSettings, LinearSettings, SearchSettings
+from udsr_cli.proposers.dsr_gp.settings import ConstantSettings
 from udsr_cli.proposers.dsr_gp.streams import new_stream
+from udsr_cli.proposers.settings import LinearSettings, SearchSettings
 from udsr_cli.selection.bound import NODE_NATS
 from udsr_cli.selection.prior import token_prices
 

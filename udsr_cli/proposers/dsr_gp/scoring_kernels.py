@@ -37,7 +37,7 @@ class Rules(NamedTuple):
     inputs: Ints
     scaled_starts: bool
     restart_probability: float
-    prices: Floats  # see `inference.bound`
+    prices: Floats  # see `selection.bound`
     per_nat: float
     tolerance: float
 

@@ -10,10 +10,10 @@ from udsr_cli.expression.formula import Formula
 from udsr_cli.expression.grammar import Grammar
 from udsr_cli.expression.interpreter import evaluate
 from udsr_cli.fitting.budget import Budget
-from udsr_cli.proposers.dsr_gp.lenses import Lens
+from udsr_cli.proposers.dsr_gp.formulations import Formulation
 from udsr_cli.proposers.dsr_gp.population import SIZES, Population, empty_population
 from udsr_cli.proposers.dsr_gp.scoring import Scorer
-from udsr_cli.proposers.dsr_gp.settings import SearchSettings
+from udsr_cli.proposers.settings import SearchSettings
 from udsr_cli.selection.curve_front import CurveFront
 from udsr_cli.selection.refine import refine
 from udsr_cli.tuning import RIVAL_NATS
@@ -26,13 +26,22 @@ _RIVALS = 5  # the most of a round
 
 
 class Screen:
-    """A hall of fame on the first `rows` rows, as one lens shows them."""
+    """A hall of fame on the first `rows` rows of one formulation."""
 
     def __init__(
-        self, front: CurveFront, lens: Lens, rows: int, grammar: Grammar, settings: SearchSettings
+        self,
+        front: CurveFront,
+        formulation: Formulation,
+        rows: int,
+        grammar: Grammar,
+        settings: SearchSettings,
     ) -> None:
         self._grammar, self._settings = grammar, settings
-        self._front, self.lens, self.rows = front, lens, min(rows, len(lens.view.train))
+        self._front, self.formulation, self.rows = (
+            front,
+            formulation,
+            min(rows, len(formulation.problem.train)),
+        )
         self._hall_of_fame = empty_population(SIZES, grammar.max_length)
         self._found_by = np.full(SIZES, "dsr")
         self._promoted = np.full(SIZES, np.inf)
@@ -41,8 +50,15 @@ class Screen:
 
     @cached_property
     def scorer(self) -> Scorer:
-        lens, operators = self.lens, self._front.limits.operators
-        return Scorer(lens.view, self.rows, self._grammar, self._settings, lens.factors, operators)
+        formulation, operators = self.formulation, self._front.limits.operators
+        return Scorer(
+            formulation.problem,
+            self.rows,
+            self._grammar,
+            self._settings,
+            formulation.factors,
+            operators,
+        )
 
     def release(self) -> None:
         """Free the scorer's memory while another screen has its round."""
@@ -66,11 +82,11 @@ class Screen:
         """Refine the new best trees on all rows, the fittest first."""
         hall, sizes = self._hall_of_fame, self._undominated()
         sizes = sizes[hall.errors[sizes] < _GAIN * self._promoted[sizes]]
-        # One far behind the fittest cannot win. A plain lens fills the front with short ones.
+        # One far behind the fittest cannot win. Without factors, short ones fill the front.
         behind = (
             hall.fitness[sizes] - hall.fitness.min() > 3 * RIVAL_NATS * self.scorer.rules.per_nat
         )
-        if not self.lens.factors and not self._front.denoised:
+        if not self.formulation.factors and not self._front.denoised:
             behind &= sizes >= hall.fitness.argmin()
         sizes = sizes[~behind]
         for size in sizes[np.argsort(hall.fitness[sizes], kind="stable")]:
@@ -103,7 +119,7 @@ class Screen:
 
     def needs_more_rows(self) -> bool:
         """Whether the fittest tree does much worse on rows that it was not screened on."""
-        hall, train = self._hall_of_fame, self.lens.view.train
+        hall, train = self._hall_of_fame, self.formulation.problem.train
         best = int(hall.fitness.argmin())
         if self.rows >= min(_MAX_ROWS, len(train)) or not math.isfinite(hall.errors[best]):
             return False
@@ -115,7 +131,7 @@ class Screen:
         return bool(unseen > _OVERFITTED * seen)
 
     def _refine(self, formula: Formula, found_by: str) -> None:
-        refine(self._front, self.lens.formula(formula), found_by)
+        refine(self._front, self.formulation.formula(formula), found_by)
 
     def _undominated(self) -> np.ndarray:
         errors = self._hall_of_fame.errors

@@ -1,11 +1,8 @@
-"""Settings of the stochastic search."""
+"""The keys `constants`, `dsr` and `gp`."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from udsr_cli.errors import UsageError
-from udsr_cli.expression.grammar_settings import GrammarSettings
-from udsr_cli.networks.settings import LsptSettings
-from udsr_cli.proposers.closed_forms.settings import ClosedFormSettings
 from udsr_cli.ranges import Checked, between, one_of
 
 SELECTIONS = (
@@ -38,23 +35,6 @@ class ConstantSettings(Checked, prefix="constants."):
     scaled_starts: bool = True
     # How often a tree that was seen before is fitted again, from another start.
     restart_probability: float = between(0, 1, default=0.1)
-
-
-@dataclass
-class LinearSettings(Checked, prefix="lm."):
-    # The LINEAR token, the closed forms, peeling and swapping.
-    enabled: bool = True
-    # The highest degree of LINEAR's monomials.
-    degree: int = between(1, 12, default=3)
-    # The most terms that LINEAR keeps, and that the lattice search looks for.
-    max_terms: int = between(1, 50, default=10)
-    # Drop terms by their significance. Otherwise a coefficient under 1e-6 counts as zero.
-    scale_free: bool = True
-    # Also solve for long formulas that hold functions of sums.
-    peeling: bool = True
-    # Also solve for each input as if it were the target, and turn the formula round.
-    swapping: bool = True
-    forms: ClosedFormSettings = field(default_factory=ClosedFormSettings)
 
 
 @dataclass
@@ -123,13 +103,3 @@ class GpSettings(Checked, prefix="gp."):
         super().__post_init__()
         if self.engine == "native" and self.selection != "tournament":
             raise UsageError(f"gp.selection={self.selection} needs gp.engine=deap.")
-
-
-@dataclass
-class SearchSettings:
-    grammar: GrammarSettings = field(default_factory=GrammarSettings)
-    dsr: DsrSettings = field(default_factory=DsrSettings)
-    gp: GpSettings = field(default_factory=GpSettings)
-    constants: ConstantSettings = field(default_factory=ConstantSettings)
-    lm: LinearSettings = field(default_factory=LinearSettings)
-    lspt: LsptSettings = field(default_factory=LsptSettings)

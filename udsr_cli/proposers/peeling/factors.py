@@ -11,11 +11,11 @@ import numpy as np
 
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats, Formula, constant
+from udsr_cli.expression.interpreter import Ints
 from udsr_cli.expression.terms import product
 from udsr_cli.fitting.regression import Span
 from udsr_cli.fitting.sparse import Backward, ColumnPool, Forward
 from udsr_cli.proposers.bank import ARITHMETIC, Bank
-from udsr_cli.proposers.closed_forms.terms import Indices
 from udsr_cli.proposers.peeling.library import Library
 from udsr_cli.proposers.peeling.openings import Remainder
 
@@ -79,7 +79,7 @@ def _bank(leaves: Sequence[Formula], library: Library, rng: np.random.Generator)
     return bank
 
 
-def _may_be_factor(nodes: Indices) -> np.ndarray:
+def _may_be_factor(nodes: Ints) -> np.ndarray:
     """Whether each is no product of powers, and no earlier one's negative."""
     tokens, first, second = nodes.T
     return np.isin(tokens, _IRREDUCIBLE) & ((tokens != op.SUB) | (first > second))
@@ -107,7 +107,7 @@ def _selected(logs: np.ndarray, prices: np.ndarray, targets: Floats) -> list[lis
     return chosen
 
 
-def _pruned(logs: np.ndarray, prices: np.ndarray, target: Floats) -> tuple[float, Indices]:
+def _pruned(logs: np.ndarray, prices: np.ndarray, target: Floats) -> tuple[float, Ints]:
     """The nats that the best subset gains, and its places. An early pick may be a blend of two."""
     fit, whole = Backward(logs.astype(float), target), target @ target
     most, kept = 0.0, fit.kept[:0]

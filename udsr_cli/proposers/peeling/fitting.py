@@ -15,9 +15,9 @@ import numpy as np
 
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats
+from udsr_cli.expression.interpreter import Ints
 from udsr_cli.fitting.marquardt import Damping, minimise
 from udsr_cli.fitting.regression import unit_rows
-from udsr_cli.proposers.closed_forms.terms import Indices
 from udsr_cli.proposers.peeling.library import NODE_PRICE, Library
 from udsr_cli.proposers.peeling.links import HOMOGENEOUS, LINKS
 from udsr_cli.proposers.peeling.nest import Nest
@@ -89,7 +89,7 @@ class NestFit:
         nest = self.nest
         return self.terms * self.calls[nest.calls] * (self.slopes * self.weights)[nest.homes]
 
-    def columns_of(self, homes: Indices | int, calls: Indices | int, powers: Floats) -> Floats:
+    def columns_of(self, homes: Ints | int, calls: Ints | int, powers: Floats) -> Floats:
         """What further terms would add to it."""
         return self.weights * self.slopes[homes] * self.calls[calls] * self.library.evaluate(powers)
 

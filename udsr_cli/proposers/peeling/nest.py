@@ -12,8 +12,8 @@ import numpy as np
 from udsr_cli.expression import normal_form as nf
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats, Formula, apply
+from udsr_cli.expression.interpreter import Ints
 from udsr_cli.expression.polynomial import Polynomial
-from udsr_cli.proposers.closed_forms.terms import Indices
 from udsr_cli.proposers.peeling.links import HOMOGENEOUS, IDENTITY, LINKS
 
 _POWERS = {1.0: IDENTITY, 0.5: op.SQRT, 2.0: op.SQUARE, -1.0: op.RECIPROCAL}
@@ -27,8 +27,8 @@ class Nest:
     """
 
     links: tuple[int, ...]  # for each sum
-    homes: Indices  # for each term, the sum that it is in
-    calls: Indices  # the sum that it calls, or 0
+    homes: Ints  # for each term, the sum that it is in
+    calls: Ints  # the sum that it calls, or 0
     powers: Floats  # terms × atoms
     coefficients: Floats
 
@@ -71,17 +71,17 @@ class Nest:
         return Nest(links, homes, calls, self.powers[kept], self.coefficients[kept])
 
     @cached_property
-    def members(self) -> list[Indices]:
+    def members(self) -> list[Ints]:
         return [np.flatnonzero(self.homes == j) for j in range(len(self.links))]
 
     @cached_property
-    def callers(self) -> list[Indices]:
+    def callers(self) -> list[Ints]:
         return [np.flatnonzero(self.calls == j) for j in range(len(self.links))]
 
     def parent(self, j: int) -> int:
         return int(self.homes[self.callers[j][0]])
 
-    def find(self, home: int, powers: Floats) -> Indices:
+    def find(self, home: int, powers: Floats) -> Ints:
         """The term of that sum with these powers and no call, if there is one."""
         same = (self.powers == powers).all(axis=1)
         return np.flatnonzero(same & (self.homes == home) & (self.calls == 0))
@@ -113,7 +113,7 @@ class Nest:
                     for term in outside:
                         c[self.find(self.parent(j), self.powers[term])] -= ratio * c[term]
 
-        def spell(terms: Indices) -> Formula:
+        def spell(terms: Ints) -> Formula:
             return Polynomial(self.powers[terms], c[terms]).formula(atoms)
 
         def whole(j: int) -> Formula:

@@ -18,8 +18,8 @@ from udsr_cli.proposers.closed_forms.plan import Arguments, Attempt, Technique
 from udsr_cli.proposers.closed_forms.proposals import hopeful
 from udsr_cli.proposers.closed_forms.solver import ClosedForms
 from udsr_cli.proposers.closed_forms.survey import strongest
-from udsr_cli.proposers.dsr_gp.settings import LinearSettings
 from udsr_cli.proposers.protocol import Proposer, State
+from udsr_cli.proposers.settings import LinearSettings
 from udsr_cli.proposers.swapping.isolation import solve_for
 from udsr_cli.selection.curve_fit import CurveFit
 from udsr_cli.selection.curve_front import CurveFront

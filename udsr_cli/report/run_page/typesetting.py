@@ -11,9 +11,9 @@ from matplotlib.mathtext import math_to_image
 
 from udsr_cli.export.constants import as_identifiers, symbols_with
 from udsr_cli.export.to_latex import latex_terms
-from udsr_cli.expression.closed_forms import unfolded
 from udsr_cli.expression.formula import Formula
 from udsr_cli.expression.printing import to_text
+from udsr_cli.expression.recognition import unfolded
 from udsr_cli.models.parameter import Parameter
 from udsr_cli.runs.reported_fit import ReportedFit
 from udsr_cli.runs.variables import Variables

@@ -21,9 +21,9 @@ from udsr_cli.export import export
 from udsr_cli.export.constants import as_identifiers
 from udsr_cli.export.groups import Grouped, export_groups
 from udsr_cli.export.origins import of_date_cells, with_origins
-from udsr_cli.expression.closed_forms import unfolded
 from udsr_cli.expression.formula import Floats, Formula
 from udsr_cli.expression.printing import to_numpy_text, to_text
+from udsr_cli.expression.recognition import unfolded
 from udsr_cli.fitting.covariance import Covariance
 from udsr_cli.fitting.fit import Fit
 from udsr_cli.fitting.orthogonal import seen_by

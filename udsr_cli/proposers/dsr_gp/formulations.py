@@ -1,4 +1,4 @@
-"""The ways in which a round of the search can look at a problem.
+"""The formulations of a problem that a round can search: reweighted, rescaled or in logarithms.
 
 A law of positive quantities is often a product of powers. In logarithms that is a sum, so every
 exponent can be solved for, and the search has only to find the brackets.
@@ -18,11 +18,11 @@ from udsr_cli.fitting.problem import Problem
 _SAME_SIGN = 0.8  # of the rows, since noise may push small targets across zero
 
 
-class Lens(NamedTuple):
-    view: Problem
+class Formulation(NamedTuple):
+    problem: Problem
     relative: bool
     factors: bool = False  # see `Scorer`
-    undo: Formula = variable(0)  # the target, in terms of the view's
+    undo: Formula = variable(0)  # the target, in terms of that problem's
     odds: float = 1.0
     units: tuple[float, ...] = ()  # what each input was divided by, if it was
 
@@ -37,7 +37,9 @@ class Lens(NamedTuple):
         return algebra.tidy(formula.substitute(inputs)) if inputs else formula
 
 
-def lenses(problem: Problem, limits: Limits, scaled: bool, unitless: bool) -> list[Lens]:
+def formulations(
+    problem: Problem, limits: Limits, scaled: bool, unitless: bool
+) -> list[Formulation]:
     """The problem as it is comes first. Without `scaled`, nothing is solved for.
 
     `unitless` divides each column by its size, so that the search is the same in any units.
@@ -52,18 +54,18 @@ def lenses(problem: Problem, limits: Limits, scaled: bool, unitless: bool) -> li
         if np.isfinite(table).all():
             plain = replace(problem, train=replace(problem.train, X=table[:, :-1], y=table[:, -1]))
             *units, size = sizes.tolist()
-            found = lenses(plain, limits, scaled, False)
+            found = formulations(plain, limits, scaled, False)
             return [each._replace(undo=size * each.undo, units=tuple(units)) for each in found]
-    found = [Lens(view, view is not problem) for view in problem.weightings]
+    found = [Formulation(each, each is not problem) for each in problem.weightings]
     sign = np.sign(np.median(problem.train.y))
     usable = sign * problem.train.y > 0
     if scaled and limits.allows(op.POW) and usable.mean() > _SAME_SIGN:
-        for view, relative, *_ in list(found):
-            rows = view.train.take(usable)
+        for weighted, relative, *_ in list(found):
+            rows = weighted.train.take(usable)
             weights = rows.weights * np.abs(rows.y)
             logs = replace(rows, y=np.log(sign * rows.y), weights=weights / weights.max())
             undo = float(sign) * apply(op.EXP, variable(0))
-            found.append(Lens(Problem(logs, problem.tolerance), relative, True, undo))
+            found.append(Formulation(Problem(logs, problem.tolerance), relative, True, undo))
     if scaled and limits.allows(op.LOG):  # the target may be a logarithm already
-        found.append(Lens(problem, False, True, odds=0.3))
+        found.append(Formulation(problem, False, True, odds=0.3))
     return found

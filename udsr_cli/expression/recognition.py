@@ -1,4 +1,4 @@
-"""Recognising closed forms for display: 2.7725… as 4*log(2), and a definition as Voigt's profile.
+"""Recognising known forms for display: 2.7725… as 4*log(2), and a definition as Voigt's profile.
 
 Nothing here changes a value or a score, unlike the simple numbers of `numbers.py`.
 """
