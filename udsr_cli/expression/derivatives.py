@@ -4,19 +4,22 @@ Those of a formula are exact, and come from the operators' own partial derivativ
 """
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import numpy as np
 
 from udsr_cli.expression import operators as op
-from udsr_cli.expression.formula import Defined, Floats, Formula, apply, constant, variable
+from udsr_cli.expression.formula import (
+    Defined,
+    Floats,
+    Formula,
+    apply,
+    constant,
+    on_formulas,
+    variable,
+)
 
-_FUNCTIONS: dict[str, Callable[..., Formula]] = {
-    name: partial(apply, token) for token, name in enumerate(op.TOKEN_NAMES[: op.DEFINED])
-}
-_FUNCTIONS |= {"power": _FUNCTIONS["pow"], "heaviside": lambda a, _: apply(op.STEP, a)}
-_PARTIALS = [[op.rebind(each, _FUNCTIONS) for each in o.partials] for o in op.OPERATORS]
+_PARTIALS = [list(map(on_formulas, o.partials)) for o in op.OPERATORS]
 
 # A part, and its derivative unless the part lacks the input.
 _Dual = tuple[Formula, Formula | None]

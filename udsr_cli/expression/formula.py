@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -203,3 +204,11 @@ def apply(token: int, *arguments: Formula | float) -> Formula:
         tokens += operand.tokens
         constants += operand.constants
     return Formula(tokens, constants)
+
+
+def on_formulas(function: Callable[..., Any]) -> Callable[..., Any]:
+    """An operator's partial derivative or inverse, made to take formulas and to build one."""
+    names = enumerate(op.TOKEN_NAMES[: op.DEFINED])
+    builders: dict[str, Any] = {name: partial(apply, token) for token, name in names}
+    builders |= {"power": builders["pow"], "heaviside": lambda a, _: apply(op.STEP, a)}
+    return op.rebind(function, builders)

@@ -1,4 +1,8 @@
-"""The functions that can be peeled off. Each is continued beyond its domain, so a fit can cross."""
+"""The functions that can be peeled off.
+
+They are not the operators whose tokens name them. Each is continued beyond its domain, so that a
+fit can cross, and is inverted on the branch that the fit is on.
+"""
 
 from collections.abc import Callable
 from typing import NamedTuple

@@ -13,12 +13,11 @@ import numpy as np
 from udsr_cli.expression import algebra
 from udsr_cli.expression import normal_form as nf
 from udsr_cli.expression import operators as op
-from udsr_cli.expression.formula import Floats, Formula
+from udsr_cli.expression.formula import Floats, Formula, apply, variable
+from udsr_cli.expression.inverses import inverse
 
 _MOST_STEPS = 24
 _MOST_TERMS = 64
-_INVERSES = {op.EXP: op.LOG, op.LOG: op.EXP, op.ASIN: op.SIN, op.ACOS: op.COS, op.ATAN: op.TAN}
-_ONE = nf.number(1.0)
 
 
 def solve_for(unknown: int, zero: Formula, X: Floats) -> Formula | None:
@@ -81,7 +80,7 @@ class _Isolation:
             roots = [nf.multiply(nf.scale(c, -1), power(b, -1.0))]
         else:
             a = by_power[higher[1]]
-            root = power(nf.add(_expanded(b, b), nf.scale(_expanded(a, c), -4)), 0.5)
+            root = power(nf.add(nf.multiply_out(b, b), nf.scale(nf.multiply_out(a, c), -4)), 0.5)
             sums = (nf.add(nf.scale(b, -0.5), nf.scale(root, half)) for half in (0.5, -0.5))
             roots = [nf.multiply(each, power(a, -1.0)) for each in sums]
         value = self._nearest(roots, nf.term([(x, step)], 1.0))
@@ -106,28 +105,23 @@ class _Isolation:
     def _undone(self, x: nf.Atom, value: nf.Sum) -> nf.Sum:
         """The equation for the argument of an atom that has this value."""
         token, (argument, *others) = x
-        apply = self._normal.apply
+        normal = self._normal
         if token == op.ADD:
-            inverse = value
-        elif token in _INVERSES:
-            inverse = apply(_INVERSES[token], value)
-        elif token in (op.SIN, op.COS, op.TAN):
-            angle = apply({op.SIN: op.ASIN, op.COS: op.ACOS, op.TAN: op.ATAN}[token], value)
+            wanted = value
+        elif token == op.POW:  # in its logarithm, the base and the exponent are factors
+            argument = nf.multiply(others[0], normal.apply(op.LOG, argument))
+            wanted = normal.apply(op.LOG, value)
+        else:
+            call = apply(token, *map(variable, range(op.arity(token))))
+            wanted = inverse(call).fold(lambda _: value, nf.number, normal.apply)
+        if token in (op.SIN, op.COS, op.TAN):
             angles = []
-            for each in (angle, nf.scale(angle, -1)):
+            for each in (wanted, nf.scale(wanted, -1)):
                 gaps = self._values(argument) - self._values(each)
                 turns = np.median(np.nan_to_num(gaps)) / math.pi
                 angles.append(nf.add(each, nf.number(math.pi * round(turns))))
-            inverse = self._nearest(angles, argument)
-        elif token == op.TANH:
-            below = self._normal.power(nf.add(_ONE, nf.scale(value, -1)), -1.0)
-            inverse = nf.scale(apply(op.LOG, nf.multiply(nf.add(_ONE, value), below)), 0.5)
-        elif token == op.POW:  # in its logarithm, the base and the exponent are factors
-            argument = nf.multiply(others[0], apply(op.LOG, argument))
-            inverse = apply(op.LOG, value)
-        else:
-            raise ValueError("the function has no inverse")
-        return nf.add(argument, nf.scale(inverse, -1))
+            wanted = self._nearest(angles, argument)
+        return nf.add(argument, nf.scale(wanted, -1))
 
     def _values(self, a: nf.Sum) -> Floats:
         return algebra.spell(a).evaluate(self._X)
@@ -165,17 +159,12 @@ def _opened(groups: dict[nf.Product, nf.Sum]) -> nf.Sum:
     outside = {held: free for held, free in groups.items() if held not in inside}
     if p >= 1:
         rest = _sum_of({(*held, (x, -1.0)): free for held, free in inside.items()})
-        return nf.add(_expanded(rest, x[1][0]), _sum_of(outside))
+        return nf.add(nf.multiply_out(rest, x[1][0]), _sum_of(outside))
     if p != 0.5:
         raise ValueError("only a square root can be cleared")
     a, b = _sum_of(inside), _sum_of(outside)
-    return nf.add(_expanded(a, a), nf.scale(_expanded(b, b), -1))
+    return nf.add(nf.multiply_out(a, a), nf.scale(nf.multiply_out(b, b), -1))
 
 
 def _sum_of(groups: dict[nf.Product, nf.Sum]) -> nf.Sum:
     return nf.add(*(nf.multiply(nf.term(held, 1.0), free) for held, free in groups.items()))
-
-
-def _expanded(a: nf.Sum, b: nf.Sum) -> nf.Sum:
-    """The product, term by term."""
-    return nf.add(*(nf.term(u + v, j * k) for u, j in a for v, k in b))
