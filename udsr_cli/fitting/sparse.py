@@ -5,8 +5,8 @@ searches with both, and a subclass says only what a fit is worth.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -112,6 +112,16 @@ class Backward:
         self.coefficients = self.coefficients[others] - along * coefficient
         self.kept, self._root = self.kept[others], self._root[others] - np.outer(along, row)
 
+    def eliminate(self, cost: Callable[[Any, int], Any], prices: Floats) -> Iterator[float]:
+        """Yield the score of the kept columns, drop the least useful, and so on until none is left.
+
+        A score is the `cost` of a sum of squares with so many columns, plus the columns' `prices`.
+        """
+        for count in range(len(self.kept), 0, -1):
+            own = prices[self.kept]
+            yield float(cost(self.squares, count) + own.sum())
+            self.drop(np.argmin(cost(self.squares + self.losses(), count - 1) - own))
+
 
 class Subset(NamedTuple):
     nats: float
@@ -180,8 +190,5 @@ class Selector(ABC):
         if len(chosen) >= len(self._target):
             return
         fit = Backward(self._columns[chosen], self._target)
-        for count in range(len(chosen), 0, -1):
-            kept = chosen[fit.kept]
-            prices = self._prices[kept]
-            self.found[tuple(kept.tolist())] = float(self.nats(fit.squares, count) + prices.sum())
-            fit.drop(np.argmin(self.nats(fit.squares + fit.losses(), count - 1) - prices))
+        for nats in fit.eliminate(self.nats, self._prices[chosen]):
+            self.found[tuple(chosen[fit.kept].tolist())] = nats

@@ -39,6 +39,7 @@ def grown(fit: NestFit, bar: float) -> Generator[int, None, NestFit]:
 
 
 def _pruned(fit: NestFit) -> NestFit:
+    """Eliminate terms in the linearisation and fit again, for as long as that gains."""
     if fit.nll == np.inf:
         return fit
     nest = _eliminated(fit, fit.nest, fit.columns, fit.free)
@@ -119,14 +120,11 @@ def _eliminated(fit: NestFit, nest: Nest, columns: Floats, free: np.ndarray) -> 
     backward.squares += np.square(fit.weights * library.floor).sum()
     prices = NODE_PRICE * library.cost(nest.powers, nest.calls)[free]
     lowest, kept, values = np.inf, backward.kept, backward.coefficients
-    for size in range(len(kept), 0, -1):
-        own = prices[backward.kept]
-        score = np.log(backward.squares) / 2 + own.sum()
-        if score < lowest and size <= library.most_terms:
+    for score in backward.eliminate(lambda squares, _: np.log(squares) / 2, prices):
+        if score < lowest and len(backward.kept) <= library.most_terms:
             lowest, kept, values = score, backward.kept, backward.coefficients
         elif score > lowest + 2:
             break
-        backward.drop(np.argmin(np.log1p(backward.losses() / backward.squares) / 2 - own))
     coefficients = np.where(free, 0.0, nest.coefficients)
     coefficients[np.flatnonzero(free)[kept]] = values
     fewer = nest.with_coefficients(coefficients).only(coefficients != 0)
