@@ -35,6 +35,24 @@ def rooted_least_squares(columns: Floats, target: Floats) -> tuple[Floats, Float
     return inverse @ triangle[:-1, -1], inverse, float(triangle[-1, -1] ** 2)
 
 
+@np.errstate(all="ignore")
+def power_law(
+    bases: Floats, values: Floats, weights: Floats | float = 1.0
+) -> tuple[Floats, Floats]:
+    """The exponents a of |values| ≈ c·Π |base|^a by log-log regression, and its residuals.
+
+    A row is left out if it has no logarithm. Bases that are powers of each other share an exponent.
+    """
+    logs = np.log(np.abs(np.vstack([bases, values])))
+    usable = np.isfinite(logs).all(axis=0)
+    # Centred, a base whose size is constant gets no exponent.
+    logs -= logs[:, usable].sum(axis=1, keepdims=True) / max(usable.sum(), 1)
+    design = np.vstack([logs[:-1], np.ones(len(values))])
+    columns, target = (design * weights)[:, usable], (logs[-1] * weights)[usable]
+    solution = np.asarray(np.linalg.lstsq(columns.T, target, rcond=1e-6)[0], dtype=np.float64)
+    return solution[:-1], logs[-1] - solution @ design
+
+
 def novelty(columns: Floats) -> Floats:
     """The length of what each column adds to those before it: the diagonal of an unpivoted QR."""
     return np.abs(np.diag(np.asarray(np.linalg.qr(columns.T, mode="r"))))

@@ -69,7 +69,7 @@ class AttemptRunner:
                 propose(self.front, formulas)
                 yield len(formulas)
             case Technique.POLYNOMIAL:
-                relation = regression.polynomial(target.basis(inputs), self.settings)
+                relation = regression.significant_polynomial(target.basis(inputs), self.settings)
                 yield self._offer(target, [relation] if relation else [])
             case Technique.NULL_VECTOR:
                 most = 230 if attempt.transform in ("identity", "square") else 60

@@ -31,10 +31,11 @@ def t_values(coefficients: Floats, covariance: Floats) -> Floats:
     return np.abs(coefficients) / np.sqrt(np.diag(covariance))
 
 
-def polynomial(basis: Basis, settings: LinearSettings) -> Relation | None:
-    """The paper's LINEAR: fit every monomial, keep the most significant, and fit those again.
+def significant_polynomial(basis: Basis, settings: LinearSettings) -> Relation | None:
+    """Fit every monomial, keep the most significant, and fit those again.
 
-    GP's `linear_token` is its kernel for a target inside a tree, and is compiled only for a search.
+    That is the paper's heuristic for LINEAR, as a regression of the measured target: with weights,
+    and a t-test of each term. GP's `linear_token` has neither, and needs the search's kernels.
     """
     count = comb(basis.width - 1 + settings.degree, settings.degree)
     if count > min(basis.n_rows, _MAX_MONOMIALS):
@@ -58,7 +59,10 @@ def polynomial(basis: Basis, settings: LinearSettings) -> Relation | None:
 
 
 def power_products(rows: Rows, limits: Limits) -> list[Formula]:
-    """c·Π x^a from a regression of log|y|: with each a rounded to a half, and as fitted."""
+    """c·Π x^a with each a rounded to a half, and as fitted.
+
+    Unlike `power_law`, which gives starts, it selects the inputs and fits to the last digit.
+    """
     inputs = np.flatnonzero((rows.X == 0).mean(axis=0) < 0.3)
     rows = rows.take((rows.y != 0) & (rows.X[:, inputs] != 0).all(axis=1))
     if len(rows) < 3:

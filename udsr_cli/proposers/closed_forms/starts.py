@@ -3,6 +3,7 @@
 import numpy as np
 
 from udsr_cli.expression.formula import Floats
+from udsr_cli.fitting.regression import power_law
 from udsr_cli.proposers.closed_forms.relaxation import fit_terms
 from udsr_cli.proposers.closed_forms.terms import Basis
 
@@ -13,9 +14,7 @@ def nearest_monomials(basis: Basis) -> Floats:
     """The power product nearest to t, in whole and in half powers. It lies among t's terms."""
     powers = np.zeros(basis.width)
     inputs = np.flatnonzero(basis.inputs & ~basis.vanishes)
-    logs = basis.logs[:, basis.values[0] != 0]
-    design = np.vstack([logs[inputs], np.ones(logs.shape[1])]).T
-    powers[inputs] = np.linalg.lstsq(design, logs[0])[0][:-1].clip(-8, 8)
+    powers[inputs] = power_law(basis.values[inputs], basis.values[0])[0].clip(-8, 8)
     return np.array([np.round(powers), np.where(basis.signed, 0, np.round(2 * powers) / 2)])
 
 

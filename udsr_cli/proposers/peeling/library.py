@@ -11,7 +11,7 @@ from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats, Formula, apply, variable
 from udsr_cli.expression.limits import Limits
 from udsr_cli.expression.polynomial import AtomValues, monomials
-from udsr_cli.fitting.regression import Span, unit_rows
+from udsr_cli.fitting.regression import Span, power_law, unit_rows
 from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.proposers.closed_forms.atoms import functions_of
 from udsr_cli.proposers.closed_forms.moves import ball
@@ -71,8 +71,8 @@ class Library(AtomValues):
         size = np.hypot(self.y, np.median(np.abs(self.y)) or np.abs(self.y).max())
         self.floor = precision * size  # what rounding leaves of an exact fit
         columns, logs = values[: len(inputs)], self.logs[: len(inputs)]
+        self._columns = columns
         logs = np.maximum(logs, logs.mean() - 20)
-        self._power_laws = Span(np.vstack([logs, np.ones(len(rows))]))
         # What the logarithm of a residual's size may be linear in.
         traits = [logs, columns, np.log(size), np.log(rows.weights), np.ones(len(rows))]
         self._envelopes = Span(np.vstack(traits))
@@ -130,8 +130,6 @@ class Library(AtomValues):
 
     def nearest_term(self, values: Floats) -> Floats:
         """The product of whole powers of the inputs that best follows the values' sizes."""
-        logs = np.log(np.abs(values))
-        logs = np.where(np.isfinite(logs), logs, np.median(np.nan_to_num(logs)))
         powers = np.zeros(self.width)
-        powers[: self.n_inputs] = np.clip(np.round(self._power_laws.solve(logs)[:-1]), -6, 6)
-        return np.nan_to_num(powers)
+        powers[: self.n_inputs] = power_law(self._columns, values)[0].round().clip(-6, 6)
+        return powers

@@ -14,6 +14,7 @@ import numpy as np
 
 from udsr_cli.expression.formula import Floats
 from udsr_cli.fitting.budget import Budget
+from udsr_cli.fitting.regression import power_law
 from udsr_cli.likelihoods.rows import Rows
 
 
@@ -148,10 +149,9 @@ class _MetricLearner:
             logs, space, np.zeros(count), 0, self.shape, empty, np.zeros(1)
         )
         self.best, self.error = self.model, np.inf
-        nonzero = self.rows.take(self.rows.y != 0)
-        design = np.c_[logs(nonzero.X) * logs.logged, np.ones(len(nonzero))]
-        powers = np.linalg.lstsq(design, np.log(np.abs(nonzero.y)), rcond=1e-6)[0][:-1]
-        self._set_powers(powers * logs.logged)
+        powers, varies = np.zeros(count), logs.logged & (logs.deviation < np.inf)
+        powers[varies] = power_law(self.rows.X.T[varies], self.rows.y)[0] * logs.deviation[varies]
+        self._set_powers(powers)
 
     def learn(self, size: _Effort, budget: Budget) -> float:
         """Run rounds of this size while they help, and return the least held-out error so far."""

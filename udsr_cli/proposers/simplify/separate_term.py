@@ -8,6 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from udsr_cli.expression.formula import Floats, variable
+from udsr_cli.fitting.regression import power_law
 from udsr_cli.proposers.simplify.power_products import power_product, signs_of
 from udsr_cli.proposers.simplify.proposal import PartProposal, Proposal, derive
 from udsr_cli.proposers.simplify.rounding import (
@@ -54,14 +55,13 @@ def separate_terms(fitted: FittedSurrogate) -> Iterator[Proposal]:
 
 def _exponents(X: Floats, values: Floats) -> Floats | None:
     """Those of the power product that `values` are, if they are simple. The fit is robust."""
-    design, logs = np.c_[np.log(np.abs(X)), np.ones(len(X))], np.log(np.abs(values))
-    if not np.isfinite(logs).all():
+    if not (np.isfinite(values) & (values != 0)).all():
         return None
     weights = np.ones(len(X))
     for _ in range(3):
-        solution = np.linalg.lstsq(design * weights[:, None], logs * weights)[0]
-        residuals = np.abs(logs - design @ solution)
-        weights = 1 / np.hypot(1, residuals / (np.median(residuals) + 1e-12))
-    deviations = max(np.median(residuals), 1e-3) / (design[:, :-1].std(axis=0) + 1e-12)
-    exponents, costs = simplest(solution[:-1], deviations, small_fractions)
+        fitted, residuals = power_law(X.T, values, weights)
+        miss = np.median(np.abs(residuals))
+        weights = 1 / np.hypot(1, residuals / (miss + 1e-12))
+    deviations = max(miss, 1e-3) / (np.log(np.abs(X)).std(axis=0) + 1e-12)
+    exponents, costs = simplest(fitted, deviations, small_fractions)
     return exponents if is_simple(costs) else None
