@@ -13,10 +13,10 @@ import numpy as np
 from udsr_cli.data.settings import MIN_ROWS
 from udsr_cli.expression.formula import Floats, constant
 from udsr_cli.fitting.problem import Problem
+from udsr_cli.fitting.roots import slopes_at, solve_rows
 from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.models.curve import Curve
 from udsr_cli.models.template import Template
-from udsr_cli.proposers.framing.inversion import slopes_at, solve_rows
 from udsr_cli.selection.curve_fit import CurveFit
 from udsr_cli.selection.judge import Judge
 

@@ -73,7 +73,7 @@ def find_inner(
     directions = directions / (lengths[:, None] + 1e-300)
     # Where the target is flat, the direction of its gradient is noise.
     trust = np.minimum(lengths / (np.median(lengths) + 1e-300), 1)[:, None]
-    slopes = np.array([slopes_of(term, X, inputs, reach) * trust for term in terms])
+    slopes = np.array([_scaled_gradient(term, X, inputs, reach) * trust for term in terms])
     sizes = np.sqrt((slopes**2).sum(axis=(1, 2)))
     usable = np.flatnonzero(np.isfinite(sizes) & (sizes > 0))
     if not len(usable):
@@ -110,7 +110,7 @@ def find_inner(
     return Inner(formula, is_simple(costs))
 
 
-def slopes_of(formula: Formula, X: Floats, inputs: tuple[int, ...], reach: Floats) -> Floats:
+def _scaled_gradient(formula: Formula, X: Floats, inputs: tuple[int, ...], reach: Floats) -> Floats:
     """The gradient by `inputs` times their `reach`, on each row, by central differences."""
     directions = np.eye(X.shape[1])[list(inputs), None, :] * reach.T[:, :, None]
     points = np.tile(X, (len(inputs), 1))

@@ -11,12 +11,8 @@ import numpy as np
 
 from udsr_cli.expression.formula import Floats, Formula, variable
 from udsr_cli.expression.limits import Limits
-from udsr_cli.proposers.simplify.inner_function import (
-    find_inner,
-    product_terms,
-    single_terms,
-    slopes_of,
-)
+from udsr_cli.fitting.roots import solve_rows
+from udsr_cli.proposers.simplify.inner_function import find_inner, product_terms, single_terms
 from udsr_cli.proposers.simplify.proposal import Proposal, reduction
 from udsr_cli.proposers.simplify.surrogate import FittedSurrogate
 
@@ -98,16 +94,16 @@ def _merge(
 def _level_set_error(fitted: FittedSurrogate, h: Formula, inputs: tuple[int, ...]) -> float:
     """The error of predicting each held-out row from another point with the same h."""
     X = fitted.held.X
-    level = h.evaluate(X)
     moved: Floats = X.copy()
     moved[:, inputs] = np.roll(X[:, inputs], 1, axis=0)
-    for _ in range(10):  # Newton's method, back to the level
-        reach = fitted.reach(moved)[:, inputs]
-        steps = np.nan_to_num(slopes_of(h, moved, inputs, reach))
-        steps *= ((level - h.evaluate(moved)) / (steps**2).sum(axis=1))[:, None]
-        moved[:, inputs] += np.clip(np.nan_to_num(steps), -0.3, 0.3) * reach
-    inside = fitted.covers(moved)
-    inside &= np.abs(h.evaluate(moved) - level) <= 1e-7 * np.median(np.abs(level))
+    reach = fitted.reach(moved)[:, inputs]
+    known = np.hstack([moved, reach])
+    shifted = list(map(variable, range(X.shape[1])))
+    for k, i in enumerate(inputs):  # by a multiple of its reach
+        shifted[i] += variable(X.shape[1] + k) * variable(known.shape[1] + k)
+    shifts, is_level = solve_rows(h.substitute(shifted), known, len(inputs), h.evaluate(X))
+    moved[:, inputs] += shifts * reach
+    inside = is_level & fitted.covers(moved)
     if inside.mean() < 0.1:
         return np.inf
     return fitted.error_of(fitted.surrogate.predict(moved[inside]), inside)

@@ -1,4 +1,7 @@
-"""Solving a template, row by row, for the shifts in a hole's values that meet the target."""
+"""Newton's method, row by row: the shifts at which a formula meets a target.
+
+A row has one equation, and may have several shifts, so each step is the shortest that would do.
+"""
 
 import numpy as np
 
@@ -11,19 +14,19 @@ _GRID = np.outer(np.logspace(-3, 9, 37), [1, -1]).ravel()
 
 
 def slopes_at(formula: Formula, known: Floats, shifts: Floats) -> Floats:
-    """Rows × calls: the slopes in the shifts, which are the formula's inputs after the `known`."""
+    """Rows × shifts: the slopes in the shifts, which are the formula's inputs after the `known`."""
     X, first = np.hstack([known, shifts]), known.shape[1]
     return np.column_stack([derivative(formula, k).evaluate(X) for k in range(first, X.shape[1])])
 
 
 def solve_rows(
-    formula: Formula, known: Floats, calls: int, target: Floats
+    formula: Formula, known: Floats, count: int, target: Floats
 ) -> tuple[Floats, np.ndarray]:
-    """The shifts, near 0 where that can be, and the rows on which they meet the target."""
+    """`count` shifts a row, near 0 where that can be, and the rows where they meet the target."""
     scale = np.abs(target) + 1e-3 * np.median(np.abs(target)) + 1e-300
-    shifts, is_met = _newton(formula, known, np.zeros((len(target), calls)), target, scale)
+    shifts, is_met = _newton(formula, known, np.zeros((len(target), count)), target, scale)
     if (rows := np.flatnonzero(~is_met)).size:  # beyond a pole, or where the formula is undefined
-        starts = _GRID[:, None, None] * np.eye(calls)[np.zeros(len(rows), int)]
+        starts = _GRID[:, None, None] * np.eye(count)[np.zeros(len(rows), int)]
         misses = [
             formula.evaluate(np.hstack([known[rows], each])) - target[rows] for each in starts
         ]
