@@ -88,10 +88,14 @@ def is_significant(z: float) -> bool:
 
 def leading_inputs(X: Floats, y: Floats) -> Floats:
     """The columns of `X` along which `y` is smoothest: those in which to look for a pattern."""
-    if X.shape[1] <= _MOST_INPUTS:
-        return X
-    roughness = [np.abs(np.diff(y[np.argsort(x, kind="stable")])).sum() for x in X.T]
-    return X[:, np.argsort(roughness, kind="stable")[:_MOST_INPUTS]]
+    return X if X.shape[1] <= _MOST_INPUTS else X[:, by_smoothness(X, y)[:_MOST_INPUTS]]
+
+
+def by_smoothness(X: Floats, y: Floats) -> list[int]:
+    """The inputs, first those along which the rank of `y` differs least between neighbours."""
+    ranks = quantiles(y)
+    roughness = [np.square(np.diff(ranks[np.argsort(x, kind="stable")])).sum() for x in X.T]
+    return sorted(range(X.shape[1]), key=roughness.__getitem__)
 
 
 def quantiles(values: Floats) -> Floats:

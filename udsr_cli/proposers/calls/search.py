@@ -17,7 +17,7 @@ from udsr_cli.expression.terms import total
 from udsr_cli.fitting.starts import Multistart
 from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.models.curve import Curve
-from udsr_cli.proposers.catalogue.search import likeliest_inputs
+from udsr_cli.proposers.inputs import curve_inputs
 from udsr_cli.proposers.protocol import Stepper
 from udsr_cli.selection.curve_front import CurveFront
 from udsr_cli.selection.refine import refine
@@ -33,7 +33,7 @@ class Calls(Stepper):
 
     def _work(self) -> Iterator[int]:
         front, rows = self.front, self.front.problem.train.take(slice(_ROWS))
-        inputs = likeliest_inputs(front.problem)
+        inputs = curve_inputs(front.problem)
         sign = np.sign(rows.y[0])
         # In logarithms, the exponents of a product can be solved for.
         logs = replace(rows, y=np.log(sign * rows.y)) if (sign * rows.y > 0).all() else None

@@ -12,9 +12,9 @@ from udsr_cli.catalogue.cases import is_a_case
 from udsr_cli.catalogue.entries import read_catalogue
 from udsr_cli.catalogue.odds import Candidate, candidates
 from udsr_cli.expression.limits import LARGEST_MAX_SIZE
-from udsr_cli.fitting.problem import Problem
 from udsr_cli.fitting.starts import Multistart
 from udsr_cli.models.curve import Curve
+from udsr_cli.proposers.inputs import curve_inputs
 from udsr_cli.proposers.protocol import Stepper, Task
 from udsr_cli.selection.curve_fit import CurveFit
 from udsr_cli.selection.curve_front import CurveFront
@@ -26,7 +26,6 @@ FOUND_BY = "catalogue"
 _ROWS = 96  # on which starts are tried
 _FEWEST_ROWS = 6  # of a group on which they are tried too
 _EFFORT = 16
-_MOST_INPUTS = 4
 _FIRST = 12  # models in each set of inputs, that are fitted whatever the others have shown
 # Where their error is this many times the answer's, the inputs that they lack matter.
 _WORSE = 3.0
@@ -40,7 +39,7 @@ class CatalogueSearch(Stepper):
         super().__init__(front)
         assert task.context is not None
         problem = front.problem
-        inputs = likeliest_inputs(problem)
+        inputs = curve_inputs(problem)
         catalogue = read_catalogue(task.settings.catalogue)
         self._candidates = candidates(catalogue, task.context, inputs, problem.n_inputs)
         # Between the two weightings, so that a start is good for either.
@@ -112,15 +111,3 @@ class CatalogueSearch(Stepper):
         if fit and is_a_case(candidate.entry, fit, self.front.judge.rows.X, candidate.inputs[0]):
             self.front.insert(fit)
         return fit.quick_nll if fit else math.inf
-
-
-def likeliest_inputs(problem: Problem) -> list[int]:
-    """A few inputs that vary, first those along which the target's rank changes most smoothly.
-
-    Each is taken alone, as a standard curve takes it. `strongest` looks for a set that adds up.
-    """
-    rows = problem.quick
-    ranks = rows.y.argsort().argsort()
-    roughness = [np.square(np.diff(ranks[x.argsort(kind="stable")])).sum() for x in rows.columns]
-    order = np.argsort(roughness, kind="stable").tolist()
-    return [i for i in order if np.ptp(rows.columns[i])][:_MOST_INPUTS]

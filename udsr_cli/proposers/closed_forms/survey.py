@@ -10,11 +10,10 @@ import numpy as np
 
 from udsr_cli.expression.formula import Floats, Formula, constant, variable
 from udsr_cli.expression.polynomial import monomial
-from udsr_cli.fitting.regression import novelty, unit_rows
 from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.proposers.closed_forms.regression import regress, t_values
+from udsr_cli.proposers.inputs import relevant_inputs
 
-_MAX_INPUTS = 12
 _ROWS = 2500
 _SIGNIFICANT = 4.5
 
@@ -31,7 +30,7 @@ class View:
 def survey(rows: Rows, divide: bool) -> list[View]:
     """Views of the problem, the narrowest first. Without `divide` none has a factor."""
     rows = rows.take(slice(_ROWS))
-    inputs = strongest(rows)
+    inputs = relevant_inputs(rows)
     whole = View(tuple(map(variable, inputs)))
     rows = rows.take(rows.y != 0)
     first, second = np.triu_indices(len(inputs))
@@ -84,30 +83,6 @@ def survey(rows: Rows, divide: bool) -> list[View]:
 
 def _monomial(inputs: np.ndarray, powers: Floats) -> Formula:
     return monomial(map(variable, inputs), powers)
-
-
-def strongest(rows: Rows) -> np.ndarray:
-    """The inputs that vary; of too many, those whose ranks best explain the target's."""
-    inputs = np.flatnonzero(rows.X.max(axis=0) > rows.X.min(axis=0))
-    if len(rows) > 2 * len(inputs) > 2:
-        # A column that is a sum of multiples of earlier ones would make them look needless.
-        sample = rows.X[: 4 * len(inputs) + 200, inputs]
-        centred = unit_rows((sample - sample.mean(axis=0)).T)[0]
-        inputs = inputs[(novelty(centred) > 1e-10) | (np.ptp(sample, axis=0) == 0)]
-    if len(inputs) <= _MAX_INPUTS:
-        return inputs
-    places = np.column_stack([rows.X[:, inputs], rows.y]).argsort(0).argsort(0)
-    ranks = (2 * places + 1) / len(rows) - 1
-    cubics = np.polynomial.legendre.legvander(ranks[:, :-1].T, 3)[:, :, 1:]
-    axes, residual = np.linalg.qr(cubics)[0], ranks[:, -1]
-    chosen: list[int] = []
-    for _ in range(_MAX_INPUTS):
-        along = residual @ axes
-        gains = (along**2).sum(axis=1)
-        gains[chosen] = -1
-        chosen.append(int(gains.argmax()))
-        residual = residual - axes[chosen[-1]] @ along[chosen[-1]]
-    return inputs[np.sort(chosen)]
 
 
 def _matter(coefficients: Floats, covariance: Floats, blocks: list[np.ndarray]) -> np.ndarray:

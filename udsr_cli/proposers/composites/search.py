@@ -19,8 +19,8 @@ from udsr_cli.catalogue.entries import CatalogueEntry, read_catalogue
 from udsr_cli.catalogue.part_kinds import PartKinds
 from udsr_cli.catalogue.parts import PartFitter, in_order
 from udsr_cli.models.curve import Curve
-from udsr_cli.proposers.catalogue.search import likeliest_inputs
 from udsr_cli.proposers.composites.quotients import quotients
+from udsr_cli.proposers.inputs import curve_inputs
 from udsr_cli.proposers.protocol import State, Stepper, Task, packed, unpacked
 from udsr_cli.selection.curve_fit import CurveFit
 from udsr_cli.selection.curve_front import CurveFront
@@ -93,7 +93,7 @@ class CompositeSearch(Stepper):
         super().__init__(front)
         assert task.context is not None
         problem, self._judge = front.problem, front.judge
-        inputs = likeliest_inputs(problem)
+        inputs = curve_inputs(problem)
         self.is_over = not inputs
         self._along = inputs[0] if inputs else 0
         self._fitter = PartFitter(problem.train, self._along, rng)

@@ -14,25 +14,22 @@ from udsr_cli.expression.grammar_settings import GrammarSettings
 from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.networks.sequence_model import SequenceModel
 from udsr_cli.proposers.decoding.fitter import BagFit, BagFitter
-from udsr_cli.proposers.decoding.importance import importances
 from udsr_cli.proposers.decoding.remainders import draw_gapped
 from udsr_cli.proposers.decoding.sequences import DecodingContext, Prefix
 from udsr_cli.proposers.decoding.settings import TpsrSettings
+from udsr_cli.proposers.inputs import select_inputs
 from udsr_cli.selection.curve_front import CurveFront
 
 BAG_ROWS = 200
 _PLAIN_BAGS = 2  # before any reads residuals
-_RANKING_CELLS = 50_000  # about a tenth of a second
 
 
 def choose_inputs(rows: Rows, most: int, required: frozenset[int]) -> np.ndarray:
-    """The columns that the target depends on most, by whatever function, and those required."""
+    """Those that are required, and the others that best explain the target."""
     if rows.X.shape[1] <= most:
         return np.arange(rows.X.shape[1])
-    rows = rows.take(slice(max(BAG_ROWS, _RANKING_CELLS // rows.X.shape[1])))
-    importance = importances(rows.X, rows.y, np.random.default_rng(0))
-    importance[list(required)] += 2
-    return np.sort(np.argsort(-importance, kind="stable")[:most])
+    others = [i for i in select_inputs(rows.X, rows.y, most) if i not in required]
+    return np.sort([*sorted(required), *others][:most])
 
 
 def _rows(train: Rows, number: int, rng: np.random.Generator) -> Rows:

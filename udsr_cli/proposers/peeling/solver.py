@@ -8,7 +8,8 @@ from itertools import cycle
 import numpy as np
 
 from udsr_cli.expression.formula import Formula
-from udsr_cli.proposers.closed_forms.survey import View, strongest, survey
+from udsr_cli.proposers.closed_forms.survey import View, survey
+from udsr_cli.proposers.inputs import relevant_inputs
 from udsr_cli.proposers.peeling.library import Library
 from udsr_cli.proposers.peeling.search import FOUND_BY, NEWS, NestSearch
 from udsr_cli.proposers.protocol import State, Stepper, packed, unpacked
@@ -63,7 +64,7 @@ class Peeling(Stepper):
         while True:
             rng = np.random.default_rng([self._seed, self._round])
             rows = problem.train.take(rng.permutation(self._usable)[:_ROWS])
-            if not (inputs := strongest(rows).tolist()) or not np.ptp(rows.y):
+            if not (inputs := relevant_inputs(rows).tolist()) or not np.ptp(rows.y):
                 self._rounds_left, self._taken = 0, -math.inf
                 yield 0
                 continue

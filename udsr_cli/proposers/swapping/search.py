@@ -17,7 +17,7 @@ from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.proposers.closed_forms.plan import Arguments, Attempt, Technique
 from udsr_cli.proposers.closed_forms.proposals import hopeful
 from udsr_cli.proposers.closed_forms.solver import ClosedForms
-from udsr_cli.proposers.closed_forms.survey import strongest
+from udsr_cli.proposers.inputs import relevant_inputs
 from udsr_cli.proposers.protocol import Proposer, State
 from udsr_cli.proposers.settings import LinearSettings
 from udsr_cli.proposers.swapping.isolation import solve_for
@@ -158,7 +158,9 @@ class Swapping(Proposer):
                 self._drop_swaps()
                 self._done, self._is_denoised = [], True
         if not self._swaps:
-            inputs = [i for i in strongest(front.problem.quick).tolist() if i not in self._done]
+            inputs = [
+                i for i in relevant_inputs(front.problem.quick).tolist() if i not in self._done
+            ]
             problem = (front.denoised if self._is_denoised else None) or front.problem
             self._swaps = [
                 Swap(i, problem, front.limits, self._settings, self._seed) for i in inputs

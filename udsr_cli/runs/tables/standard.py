@@ -16,7 +16,7 @@ from udsr_cli.fitting.fit import GUESS
 from udsr_cli.fitting.problem import Problem
 from udsr_cli.models.curve import Curve
 from udsr_cli.models.specification import bounded
-from udsr_cli.proposers.catalogue.search import likeliest_inputs
+from udsr_cli.proposers.inputs import curve_inputs
 from udsr_cli.runs.analysis import Reporter
 from udsr_cli.runs.settings import Settings
 from udsr_cli.selection.curve_fit import CurveFit
@@ -46,7 +46,7 @@ class StandardModels:
         """The field `context` of result.json: what the columns were taken for, and the fields."""
         found = []
         if self.context and not (self.recipes or self._settings.units):
-            found = self._candidates(likeliest_inputs(self._problem))
+            found = self._candidates(curve_inputs(self._problem))
         favoured = [each.entry for each in found if each.is_favoured]
         taken = {
             name for entry in favoured for own in (*entry.inputs, entry.target) for name in own
