@@ -1,4 +1,4 @@
-"""The periodogram, the central difference and the test of serial correlation."""
+"""The periodogram, the central difference, power laws and the test of serial correlation."""
 
 import numpy as np
 import pytest
@@ -6,6 +6,7 @@ from scipy.signal import lombscargle
 
 from udsr_cli.expression.derivatives import central_difference
 from udsr_cli.fitting.periodogram import periodogram
+from udsr_cli.fitting.regression import power_law
 from udsr_cli.likelihoods.neighbours import robust_z_score
 
 
@@ -36,3 +37,11 @@ def test_the_robust_z_score_is_standard_under_noise_of_uneven_size():
     scores = [robust_z_score(each[1:] * each[:-1]) for each in noise]
     assert np.mean(scores) == pytest.approx(0, abs=0.1)
     assert np.std(scores) == pytest.approx(1, abs=0.1)
+
+
+def test_a_power_law_is_found_despite_signs_zeros_and_a_constant_base():
+    a, b = np.random.default_rng(0).normal(size=(2, 50)) * [[1e-30], [1e10]]
+    a[:5] = 0
+    exponents, residuals = power_law(np.array([a, b, np.full(50, 7.0)]), -3 * a**2 / b)
+    np.testing.assert_allclose(exponents, [2, -1, 0], atol=1e-9)
+    np.testing.assert_allclose(residuals[5:], 0, atol=1e-9)
