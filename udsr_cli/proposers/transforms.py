@@ -1,6 +1,6 @@
 """Transforms of the target: search for t = T(y), and then write y in terms of t."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,8 +16,8 @@ class Transform(NamedTuple):
     inverse: Formula  # y, with t as its one variable
 
     def forward(self, y: Floats) -> Floats:
-        t: Floats = inverse(self.inverse).fold(lambda _: y, np.float64, operate)
-        return t
+        t: Any = inverse(self.inverse).fold(lambda _: y, np.float64, operate)
+        return np.asarray(t)
 
     def undo(self, t: Floats) -> Floats:
         return self.inverse.evaluate(t.reshape(-1, 1)).reshape(t.shape)
