@@ -101,14 +101,8 @@ class Finetune(Proposer):
 
     @cached_property
     def _dsr(self) -> Dsr:
-        settings = self._settings
-        return Dsr(
-            self.grammar,
-            settings.dsr,
-            settings.lspt,
-            self._screens[0].formulation.problem,
-            self._rng,
-        )
+        settings, problem = self._settings, self._screens[0].formulation.problem
+        return Dsr(self.grammar, settings.dsr, settings.lspt, problem, self._rng)
 
     def _as_trees(self, formulas: Iterable[Formula]) -> Population:
         seen = map(self._screens[0].formulation.seen, formulas)
@@ -133,10 +127,9 @@ class Finetune(Proposer):
     def _new_round(self) -> Round:
         """It begins with a batch from the controller."""
         settings, rng, is_relative = self._settings, self._rng, self.front.is_relative
-        odds = np.array([screen.formulation.odds for screen in self._screens])
-        odds[[screen.formulation.relative != is_relative for screen in self._screens]] *= (
-            _OTHER_NOISE
-        )
+        choices = [screen.formulation for screen in self._screens]
+        odds = np.array([each.odds for each in choices])
+        odds[[each.relative != is_relative for each in choices]] *= _OTHER_NOISE
         screen = self._screens[rng.choice(len(odds), p=odds / odds.sum())]
         if screen is not self._screen:
             self._screen.release()

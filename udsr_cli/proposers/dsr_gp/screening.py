@@ -37,11 +37,8 @@ class Screen:
         settings: SearchSettings,
     ) -> None:
         self._grammar, self._settings = grammar, settings
-        self._front, self.formulation, self.rows = (
-            front,
-            formulation,
-            min(rows, len(formulation.problem.train)),
-        )
+        self._front, self.formulation = front, formulation
+        self.rows = min(rows, len(formulation.problem.train))
         self._hall_of_fame = empty_population(SIZES, grammar.max_length)
         self._found_by = np.full(SIZES, "dsr")
         self._promoted = np.full(SIZES, np.inf)
@@ -50,15 +47,9 @@ class Screen:
 
     @cached_property
     def scorer(self) -> Scorer:
-        formulation, operators = self.formulation, self._front.limits.operators
-        return Scorer(
-            formulation.problem,
-            self.rows,
-            self._grammar,
-            self._settings,
-            formulation.factors,
-            operators,
-        )
+        problem, factors = self.formulation.problem, self.formulation.factors
+        operators = self._front.limits.operators
+        return Scorer(problem, self.rows, self._grammar, self._settings, factors, operators)
 
     def release(self) -> None:
         """Free the scorer's memory while another screen has its round."""
