@@ -16,7 +16,7 @@ from udsr_cli.proposers.closed_forms.plan import Arguments, Attempt, Technique
 from udsr_cli.proposers.closed_forms.proposals import hopeful, polish, propose
 from udsr_cli.proposers.closed_forms.target import Target
 from udsr_cli.proposers.closed_forms.terms import Relation
-from udsr_cli.proposers.dsr_gp.settings import LinearSettings
+from udsr_cli.proposers.settings import LinearSettings
 from udsr_cli.selection.curve_front import CurveFront
 
 _SINUSOIDS = frozenset({op.SIN, op.COS})
@@ -69,7 +69,7 @@ class AttemptRunner:
                 propose(self.front, formulas)
                 yield len(formulas)
             case Technique.POLYNOMIAL:
-                relation = regression.polynomial(target.basis(inputs), self.settings)
+                relation = regression.significant_polynomial(target.basis(inputs), self.settings)
                 yield self._offer(target, [relation] if relation else [])
             case Technique.NULL_VECTOR:
                 most = 230 if attempt.transform in ("identity", "square") else 60
