@@ -13,7 +13,7 @@ from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats, Formula, constant
 from udsr_cli.expression.interpreter import Ints
 from udsr_cli.expression.terms import product
-from udsr_cli.fitting.regression import Span
+from udsr_cli.fitting.regression import Span, power_law
 from udsr_cli.fitting.sparse import Backward, ColumnPool, Forward
 from udsr_cli.proposers.bank import ARITHMETIC, Bank
 from udsr_cli.proposers.peeling.library import Library
@@ -111,11 +111,11 @@ def _pruned(logs: np.ndarray, prices: np.ndarray, target: Floats) -> tuple[float
     """The nats that the best subset gains, and its places. An early pick may be a blend of two."""
     fit, whole = Backward(logs.astype(float), target), target @ target
     most, kept = 0.0, fit.kept[:0]
-    for _ in logs:
-        squares = fit.squares + _FINEST_SHARE * whole
-        if (nats := len(target) / 2 * np.log(whole / squares) - prices[fit.kept].sum()) > most:
-            most, kept = nats, fit.kept
-        fit.drop(np.argmin(len(target) / 2 * np.log1p(fit.losses() / squares) - prices[fit.kept]))
+    for nats in fit.eliminate(
+        lambda squares, _: len(target) / 2 * np.log(squares / whole + _FINEST_SHARE), prices
+    ):
+        if -nats > most:
+            most, kept = -nats, fit.kept
     return most, kept
 
 
@@ -123,8 +123,7 @@ def _powers(factors: list[Formula], target: Floats, library: Library) -> dict[Fo
     """The exponents of these factors and of the inputs, as multiples of a half."""
     bases = factors + library.atoms[: library.n_inputs]
     values = np.array([base.evaluate(library.X) for base in bases])
-    logs = np.log(np.maximum(np.abs(values), 1e-150))
-    fitted = Span(np.vstack([logs, np.ones(len(target))])).solve(target)[:-1]
+    fitted = power_law(values, np.exp(target))[0]
     powers = _rounded(fitted)
     # Bases that change their signs can have a root only together.
     rooted = (powers % 1 != 0) & (values < 0).any(axis=1)

@@ -2,6 +2,7 @@
 
 On precise data a curve with the library's constants loses to any long polynomial. So the curves are
 compared with their slopes in those constants, and the best are fitted by variable projection.
+All of those take each step together, since integrating the terms costs more than solving for them.
 """
 
 from collections import defaultdict
