@@ -13,9 +13,9 @@ import numpy as np
 
 from udsr_cli.expression.formula import Floats
 from udsr_cli.fitting.profile import (
+    Evaluated,
     Function,
     Local,
-    Evaluated,
     Surface,
     ascend,
     first_steps,

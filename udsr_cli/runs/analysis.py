@@ -70,6 +70,10 @@ class Analysis(ABC, Generic[F]):
         """The root's fits that may be the answer."""
         return list(dict.fromkeys(self.board.root.rivals + self.board.root.members))
 
+    def regrouped(self, fits: Sequence[F]) -> list[F]:
+        """The best of these with other parameters varying by group, where that fits as well."""
+        return []
+
     def identified(self, answer: F) -> F:
         """The answer, rewritten as a standard model if it is one."""
         return answer

@@ -25,13 +25,15 @@ class Conclusion(NamedTuple):
 
 
 @np.errstate(all="ignore")
-def conclude(analysis: Analysis[F], budget: Budget) -> Conclusion:
+def conclude(analysis: Analysis[F], budget: Budget, is_stopped: bool = False) -> Conclusion:
     """Refit and rank the root's fits. The refits are cut short when the `budget` is spent.
 
-    Raises NoFormula if there is no answer.
+    A run that `is_stopped` looks for no further rivals. Raises NoFormula if there is no answer.
     """
     finisher = analysis.finisher(budget)
     usable = analysis.usable()
+    if not is_stopped:
+        usable += analysis.regrouped(usable)
     describe = cache(analysis.describe)
     while usable:
         if (ranked := rank(finisher, usable)) and describe(ranked[0][0]):

@@ -185,7 +185,7 @@ def _for_finishing(run: Run, stop: Event) -> Budget:
 def _conclude(run: Run, stop: Event, stages: list[Stage]) -> Result:
     run.checkpoint()
     # These notes are not among the run's own, since a resumed run may have another answer.
-    conclusion = conclude(run.analysis, _for_finishing(run, stop))
+    conclusion = conclude(run.analysis, _for_finishing(run, stop), stop.is_set())
     rivals, notes = conclusion.rivals, conclusion.notes
     skipped = [stage.name for stage in stages if stage.name not in {*run.ledger, COMBINE.name}]
     if skipped and not run.board.root.exact and (stop.is_set() or run.cut_short):

@@ -1,7 +1,7 @@
 """The `Analysis` of a table: a search for its formula."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from importlib import import_module
@@ -123,26 +123,29 @@ class TableAnalysis(Analysis[CurveFit]):
         return CurveFinisher(self._judge, refit=not self._settings.units)
 
     def usable(self) -> list[CurveFit]:
-        """Those that keep the shapes. Under `units`, a bare constant is a last resort.
-
-        With groups, the best form also stands with other choices of what varies.
-        """
-        fits = super().usable()
+        """Those that keep the shapes. Under `units`, a bare constant is a last resort."""
+        fits = self._admitted(super().usable())
         if self._settings.model:
-            fits = [fit for fit in fits if fit.is_guess]
-        if (best := best_of(fits)) and best.model.varying and not self._settings.is_pooled:
-            rng = generator(self._settings.seed, "groups")
-            fits += GroupFitter(self._front.judge, rng).close_rivals(best)
-        fits = list(filter(None, map(self._rejudged, fits)))
-        fits = [fit for fit in fits if self._judge.keeps_shapes(fit.model)]
-        if self._settings.model:
-            return fits
+            return [fit for fit in fits if fit.is_guess]
         inputs = set(range(len(self.data.symbols)))
         splits = self.board.tree.splits
         has_unit = any(each.test == "units" and each.template.variables & inputs for each in splits)
         if has_unit and not self._front.exact:
             return [fit for fit in fits if fit.formula.variables] or fits
         return fits
+
+    def regrouped(self, fits: Sequence[CurveFit]) -> list[CurveFit]:
+        best = best_of(fits)
+        if not best or not best.model.varying or self._settings.is_pooled:
+            return []
+        judge, rng = self._front.judge, generator(self._settings.seed, "groups")
+        start = best if judge is self._judge else judge.assess(best.model, best.found_by)
+        return self._admitted(GroupFitter(judge, rng).close_rivals(start)) if start else []
+
+    def _admitted(self, fits: Sequence[CurveFit]) -> list[CurveFit]:
+        """Those that keep the shapes, as the final judge scores them."""
+        rejudged = filter(None, map(self._rejudged, fits))
+        return [fit for fit in rejudged if self._judge.keeps_shapes(fit.model)]
 
     def identified(self, answer: CurveFit) -> CurveFit:
         return self._standard.identified(answer, self._judge.near(answer.model))
