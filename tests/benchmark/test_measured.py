@@ -93,7 +93,7 @@ def test_the_solver_gets_every_row_and_an_edited_table_is_another_problem(tmp_pa
     def case(folder, last):
         (tmp_path / folder / "t").mkdir(parents=True)
         rows = f"target\tmass (kg)\tv\n1\t5\t11\n2\t6\t25\n3\t8\t{last}\n"
-        (tmp_path / folder / "t/t.tsv.gz").write_bytes(gzip.compress(rows.encode()))
+        (tmp_path / folder / "t/t.tsv.gz").write_bytes(gzip.compress(rows.encode(), mtime=0))
         entry = "t: {table: t/t.tsv.gz, law: k*target*mass_kg, fitted: {k: 2.1}, source: made up}"
         (tmp_path / folder / "laws.yaml").write_text(f"format_version: 1\n{entry}")
         return load_suite(str(tmp_path / folder / "laws.yaml"))[0]

@@ -5,6 +5,7 @@ import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from importlib import import_module
 
 import torch
 from torch import distributed
@@ -69,11 +70,14 @@ def placed(settings: PretrainSettings) -> Iterator[Placement]:
 
     processes = int(os.environ.get("WORLD_SIZE", 1))
     if processes > 1:
+        # Torch imports this later anyway, and its default arguments would then keep the group for
+        # ever. A process can abort if it exits while the group's threads are alive.
+        import_module("torch.distributed.nn")
         has_nccl = cuda and distributed.is_nccl_available()  # Windows has none
         distributed.init_process_group("nccl" if has_nccl else "gloo")
     try:
         yield Placement(device, dtype, process_rank(), processes, workers)
-        if processes > 1:  # a process aborts if it exits while gloo still holds its last tensor
+        if processes > 1:  # or one may close its connections while another still needs them
             distributed.barrier()
     finally:
         if processes > 1:

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from udsr_cli.pretrain.batches import batches
 from udsr_cli.pretrain.checkpoint import resume, save
-from udsr_cli.pretrain.devices import placed
+from udsr_cli.pretrain.devices import Placement, placed
 from udsr_cli.pretrain.learner import Learner
 from udsr_cli.pretrain.record import TrainingRecord
 from udsr_cli.pretrain.settings import PretrainSettings
@@ -27,8 +27,20 @@ def train(
     show: Callable[[TrainingRecord], None] = lambda record: None,
 ) -> TrainingRecord:
     """Train until the budget is spent or `stop` is set. The first process writes to `folder`."""
-    stop = stop or threading.Event()
-    with placed(settings) as place, ExitStack() as stack:
+    # In a function of its own, so that the learner lets go of the process group before that ends.
+    with placed(settings) as place:
+        return _train(task, settings, folder, stop or threading.Event(), show, place)
+
+
+def _train(
+    task: TrainingTask,
+    settings: PretrainSettings,
+    folder: Path,
+    stop: threading.Event,
+    show: Callable[[TrainingRecord], None],
+    place: Placement,
+) -> TrainingRecord:
+    with ExitStack() as stack:
         first = place.rank == 0
         learner = Learner(task, settings.seed, place)
         record = resume(folder, learner, settings)
