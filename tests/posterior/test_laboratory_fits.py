@@ -53,7 +53,8 @@ def test_limits_are_fitted_by_their_likelihood(loss):
 
     best = optimize.minimize(nll, optimize.minimize(nll, [2, 1, -1], method="Nelder-Mead").x + 0.01)
     assert field(model, "value") == pytest.approx(best.x[:2], rel=1e-3)
-    errors = np.sqrt(np.diag(best.hess_inv))[:2]
+    hessian = optimize.approx_fprime(best.x, lambda p: optimize.approx_fprime(p, nll, 1e-4), 1e-4)
+    errors = np.sqrt(np.diag(np.linalg.inv(hessian)))[:2]
     assert field(model, "standard_error") == pytest.approx(errors, rel=0.25)
     widths = np.subtract(field(model, "upper"), field(model, "lower"))
     assert widths == pytest.approx(4.2 * errors, rel=0.25)
