@@ -63,9 +63,8 @@ class Queue:
         self._patience = Patience(board.root)
         self._shares = Shares(board)
         self._now = 0.0  # the virtual time of the method that went last
-        self._open: list[QueueEntry] | None = (
-            None  # None after any change that may open or close one
-        )
+        # None after any change that may open or close an entry.
+        self._open: list[QueueEntry] | None = None
         self._has_gp = False
         self.entries: list[QueueEntry] = []
         self._add_entries()
