@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from udsr_cli.expression.algebra import tidy
 from udsr_cli.expression.limits import Limits
 from udsr_cli.expression.parsing import parse
 from udsr_cli.fitting.budget import Budget
@@ -30,3 +31,15 @@ def test_a_missing_constant_is_added(answer, law):
     assert not front.exact
     Variants(front).run(Budget())
     assert front.best.formula.evaluate(X) == pytest.approx(y)
+
+
+def test_no_form_takes_two_places():
+    """A power of z, and a factor that is a power of z, are one form."""
+    rng = np.random.default_rng(0)
+    X, law = rng.uniform(0.3, 3, (40, 2)), parse("2.3*x**1.3*z/(1 + 0.4*z)", ["x", "z"])
+    y = law.evaluate(X) * rng.normal(1, 0.02, 40)
+    front = CurveFront(make_problem(X, y, (np.arange(40), np.arange(0))), Limits())
+    refine(front, law, "test")
+    variants = Variants(front).promising(front.best)
+    forms = {tidy(variant, front.problem.positive).tokens for variant in variants}
+    assert len(forms) == len(variants) > 1

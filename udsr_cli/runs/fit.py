@@ -1,6 +1,5 @@
 """`udsr fit` for either kind of data: fit the user's model, complete the result, and save it."""
 
-import math
 import time
 from collections.abc import Callable
 from dataclasses import replace
@@ -16,6 +15,7 @@ from udsr_cli.runs.folder import RunFolder
 from udsr_cli.runs.kinds import kind_of_run
 from udsr_cli.runs.result import Result
 from udsr_cli.runs.settings import FitSettings
+from udsr_cli.selection.ranking import probabilities
 
 
 def fit(
@@ -34,9 +34,9 @@ def fit(
     prepare_kernels(kind.kernels, say)
     started = time.monotonic()
     found = kind.fit(columns, notes, text, settings)
-    odds = [(each, math.exp(-each.behind(found.answer))) for each in (found.answer, *found.rivals)]
-    total = sum(share for _, share in odds)
-    answer, *rivals = (replace(each, probability=share / total) for each, share in odds)
+    fits = found.answer, *found.rivals
+    shares = probabilities([each.behind(found.answer) for each in fits])
+    answer, *rivals = (replace(each, probability=p) for each, p in zip(fits, shares, strict=True))
     variables = found.variables
     names = [each.name for each in answer.parameters]
     for quantity in settings.derive:

@@ -64,10 +64,14 @@ def rank(finisher: Finisher[F], fits: list[F]) -> list[tuple[F, float]]:
         if shorter := [nats[other] for other in nats if fit.gives_way_to(other)]:
             nats[fit] = max(nats[fit], min(shorter) + 1)
     distinct = _distinct(finisher, sorted(nats, key=nats.__getitem__))
-    behind = np.array([nats[fit] for fit in distinct])
-    odds = np.exp(behind[0] - behind)
-    rivals = zip(distinct.values(), (odds / odds.sum()).tolist(), strict=True)
+    rivals = zip(distinct.values(), probabilities([nats[fit] for fit in distinct]), strict=True)
     return [(fit, p) for place, (fit, p) in enumerate(rivals) if place < _LISTED or fit.is_guess]
+
+
+def probabilities(nats: list[float]) -> list[float]:
+    """Shares that sum to 1, for fits that are so many nats behind any one of them."""
+    odds = np.exp(min(nats) - np.array(nats))
+    return list(map(float, odds / odds.sum()))
 
 
 def _distinct(finisher: Finisher[F], ranked: list[F]) -> dict[F, F]:

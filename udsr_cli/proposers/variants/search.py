@@ -4,11 +4,13 @@ A search proposes what fits better. A form that fits about as well is as much a 
 short table there are many. Those with fewer parameters are `refine`'s.
 """
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 
 import numpy as np
 
+from udsr_cli.expression import algebra
 from udsr_cli.expression.formula import Formula
+from udsr_cli.models.curve import Curve
 from udsr_cli.proposers.added_constants import (
     by_score_test,
     with_factor,
@@ -31,11 +33,12 @@ class Variants(Stepper):
             if done and leader.score > done.score - 1:
                 break
             done = leader
-            for formula in self._variants(leader):
+            for formula in self.promising(leader):
                 refine(front, formula, leader.found_by)
                 yield _EVALUATIONS
 
-    def _variants(self, leader: CurveFit) -> list[Formula]:
+    def promising(self, leader: CurveFit) -> list[Formula]:
+        """The variants that the score test likes best, each form once."""
         judge, formula = self.front.judge, leader.formula
         working, X = judge.aim(leader.model), judge.quick.rows.X
         at, inputs = judge.quick.trace(leader.model), sorted(formula.variables)
@@ -43,4 +46,10 @@ class Variants(Stepper):
         variants = [variant for kind in kinds for variant in kind(formula, X, inputs)]
         effects = (np.array([each.evaluate(X) for each in variants]) - at.values[0]) * at.weights
         residuals = (working.target[: len(X)] - at.values[0]) * at.weights
-        return by_score_test(variants, effects, at.jacobian, residuals, 0.0)[:_FITTED]
+        forms: dict[Hashable, Formula] = {}
+        for variant in by_score_test(variants, effects, at.jacobian, residuals, 0.0):
+            tidied = algebra.tidy(variant, self.front.problem.positive)
+            forms.setdefault(Curve.of(tidied).key, variant)
+            if len(forms) == _FITTED:
+                break
+        return list(forms.values())
