@@ -77,6 +77,14 @@ def test_no_method_waits_longer_for_its_first_turn_among_many_sub_problems(parts
     assert [name for name, _ in taken].index("b") <= 8
 
 
+def test_once_it_is_late_a_method_that_has_had_no_turn_goes_first():
+    board = board_of()
+    queue = Queue(board, [method("a", 10), method("b", 1, delay=3)])
+    assert step(queue, board) == ("a", 0)
+    assert queue.waiting()[0].method.name == "a"
+    assert queue.waiting(untried_first=True)[0].method.name == "b"
+
+
 def test_a_method_that_gains_nothing_fades_as_fast_among_many_sub_problems():
     def idle_turns(board):
         taken = turns(board, [method("a"), method("b")], gaining={"b"}, count=60)

@@ -69,17 +69,22 @@ class Queue:
         self.entries: list[QueueEntry] = []
         self._add_entries()
 
-    def waiting(self) -> list[QueueEntry]:
-        """The entries with something to try, in the order of their turns."""
+    def waiting(self, untried_first: bool = False) -> list[QueueEntry]:
+        """The entries with something to try, in the order of their turns.
+
+        With `untried_first`, the methods that have had no turn go before those that have.
+        """
         fronts, entries = self._board.fronts, self._open_entries()
         weights = _search_weights(entries)
 
-        def place(entry: QueueEntry) -> tuple[bool, float, float, int, int]:
+        def place(entry: QueueEntry) -> tuple[bool, bool, float, float, int, int]:
             """By when its turn would end. Of equals, the smallest sub-problem goes first."""
             shared, own = self._strides(entry, weights)
             turns = 1 if entry.shared.has_begun else 1 + entry.method.delay
             ends = entry.shared.virtual_time + turns * shared, entry.own.virtual_time + own
-            return not entry.urgent, *ends, fronts[entry.node].problem.n_inputs, -entry.node
+            yields = untried_first and entry.shared.has_begun
+            inputs = fronts[entry.node].problem.n_inputs
+            return not entry.urgent, yields, *ends, inputs, -entry.node
 
         return sorted(entries, key=place)
 

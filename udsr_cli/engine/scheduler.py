@@ -30,6 +30,8 @@ _FEWEST_TURNS = 16
 # Each step has a fixed cost, so steps grow by a turn in each such time, up to the most.
 _STRETCH_SECONDS = 8.0
 _MOST_TURNS = 4.0
+# From then on, a method that has had no turn goes first. So all have had one a second later.
+_FIRST_TURN_SECONDS = 2.0
 # A process takes a second or two to start. An easy law is over before it is asked for.
 _GROW_AFTER_SECONDS = 0.3
 _WORTH_A_PROCESS = Allowance(2.5, 50_000)
@@ -221,7 +223,8 @@ class Scheduler:
     def _for_idle_worker(self, queue: Queue) -> tuple[QueueEntry, Key, Worker] | None:
         busy = {step.worker for step in self._steps}
         idle = [worker for worker in self.pool.workers if worker not in busy and worker.is_ready]
-        for entry in queue.waiting() if idle else ():
+        is_late = self.clock.seconds > self._began + _FIRST_TURN_SECONDS
+        for entry in queue.waiting(untried_first=is_late) if idle else ():
             # An island for each worker, or the one proposer.
             is_spread = entry.method.endless and self.settings.window > 1
             islands = range(len(self.pool.workers) if is_spread else 1)
