@@ -235,6 +235,11 @@ def test_steps_copies_and_luck_are_no_summaries(read, body):
     assert len(read("site,x,y\n" + body).y) == 4
 
 
+def test_a_top_standard_that_equals_the_sum_of_the_others_is_no_total(read):
+    rows = "0,0.001\n5,0.101\n10,0.199\n15,0.302\n20,0.398\n50,1.001\n"
+    assert len(read("conc,A\n" + rows).y) == 6
+
+
 @pytest.mark.parametrize(
     ("columns", "rows", "end", "limit"),
     [

@@ -123,6 +123,20 @@ def test_a_header_says_what_a_stopwatch_counts(read):
     assert seconds_of(read(cells, "t (h:mm)"))[1] == pytest.approx(450 * 60)
 
 
+@pytest.mark.parametrize("header", ["t", "t (mm:ss)"])
+def test_a_stopwatch_may_leave_out_decimals_that_are_zero(read, header):
+    seconds = 12.5 * np.arange(COUNT)
+    cells = [f"{s // 60:.0f}:{s % 60:04.1f}".removesuffix(".0") for s in seconds]
+    assert seconds_of(read(cells, header)) == pytest.approx(seconds)
+
+
+def test_a_stopwatch_may_pass_the_hour(read):
+    cells = [str(dt.timedelta(minutes=10 * k)).removeprefix("0:") for k in range(COUNT)]
+    assert seconds_of(read(cells, "t (mm:ss)")) == pytest.approx(600 * np.arange(COUNT))
+    with pytest.raises(UsageError, match="'50:00' may be hours and minutes"):
+        read(cells, "t")
+
+
 @pytest.mark.parametrize(
     "cell",
     [

@@ -20,6 +20,7 @@ _MINUTES = re.compile(r"(?<![a-z])(mm?:ss?|mins?|minutes?)(?![a-z])", re.IGNOREC
 class TimeOfDay(NamedTuple):
     seconds: float = 0.0  # since midnight, in UTC if the cell gives its offset
     is_short: bool = False  # two bare numbers, which may also be minutes and seconds
+    is_in_minutes: bool = False  # like 1:30.5
     zone: str = ""  # "UTC" if the offset is known, else the zone's name if there is one
 
 
@@ -34,7 +35,8 @@ def split_clock(cell: str) -> tuple[str, TimeOfDay | None]:
         if first > 12:
             return cell, None
         first = first % 12 + (12 if match["half"] in "Pp" else 0)
-    if match["fraction"] and not match["third"]:  # only seconds have decimals
+    is_in_minutes = bool(match["fraction"]) and not match["third"]  # only seconds have decimals
+    if is_in_minutes:
         seconds: float = 60 * first + second
     else:
         seconds = 3600 * first + 60 * second + third
@@ -47,7 +49,7 @@ def split_clock(cell: str) -> tuple[str, TimeOfDay | None]:
     if match["sign"] or zone in ("Z", "GMT"):
         zone = "UTC"
     is_short = not (zone or any(match.group("days", "third", "fraction", "half")))
-    return rest, TimeOfDay(seconds, is_short, zone)
+    return rest, TimeOfDay(seconds, is_short, is_in_minutes, zone)
 
 
 def leading_unit(header: str) -> str | None:

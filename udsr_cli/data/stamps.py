@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -28,7 +29,7 @@ class Stamps:
     values: Any
     is_utc: bool = False
     first: str | None = None  # what comes first in a date, or `minutes` in 1:30, if in doubt
-    is_short: bool = False  # whether all are like 1:30
+    short: str | None = None  # the last cell that is like 1:30
 
 
 def read_stamps(cells: Sequence[str], header: str, first: str | None = None) -> Stamps:
@@ -49,10 +50,14 @@ def read_stamps(cells: Sequence[str], header: str, first: str | None = None) -> 
     spans = np.round([1e6 * clock.seconds for clock in clocks]).astype("timedelta64[us]")
     dated = [bool(date) for date, _ in parts]
     if not any(dated):
-        is_short = all(clock.is_short for clock in clocks)
-        if is_short and (leading_unit(header) or first) == "minutes":
-            return Stamps(CLOCKS, pd.Series(spans) / 60, is_utc, "minutes", is_short)
-        return Stamps(CLOCKS, pd.Series(spans), is_utc, None, is_short)
+        is_short = np.array([clock.is_short for clock in clocks])
+        short = next(compress(cells[::-1], is_short[::-1]), None)
+        has_decimals = any(clock.is_in_minutes for clock in clocks)
+        unit = leading_unit(header) or ("minutes" if has_decimals else first)
+        if (short or has_decimals) and unit == "minutes":
+            spans[is_short] //= 60
+            return Stamps(CLOCKS, pd.Series(spans), is_utc, "minutes", short)
+        return Stamps(CLOCKS, pd.Series(spans), is_utc, None, short)
     if not all(dated):
         raise not_a_time(header, cells[dated.index(not dated[0])])
 

@@ -8,6 +8,7 @@ from udsr_cli.expression.formula import Floats
 _MOST = 30  # summaries, since the search takes a pass over the rows for each
 _LONGEST = 100_000  # rows
 _CHANCE = 0.01  # that a row with so few digits matches by luck
+_SCATTER = 0.05  # of the ratios of columns that count as proportional
 
 
 @np.errstate(all="ignore")
@@ -19,7 +20,9 @@ def summary_rows(values: Floats, labelled: bool) -> list[int]:
     for digits in range(9, -1, -1):
         unit[values.round(digits) == values] = 10.0**-digits
     spread = np.fmin(np.abs(values), np.fmax.reduce(values) - np.fmin.reduce(values))
-    luck = np.fmin(1, unit / spread).prod(axis=1)
+    chances = np.fmin(1, unit / spread)
+    # Of proportional columns, all add up wherever one does, so they are one piece of evidence.
+    luck = chances.max(axis=1) if _are_proportional(values) else chances.prod(axis=1)
     luck[1:-1] *= len(values) if labelled else np.inf
     found: list[int] = []
     for step in (1, 1, 1, -1, -1):  # subtotals, then totals and means, below their rows or above
@@ -32,11 +35,22 @@ def summary_rows(values: Floats, labelled: bool) -> list[int]:
     return sorted(found)
 
 
+def _are_proportional(values: Floats) -> bool:
+    """Whether the columns keep their ratios in three rows of four."""
+    ratios = values / values[:, :1]
+    ratios = ratios[np.isfinite(ratios).all(axis=1)]
+    if not len(ratios):
+        return False
+    gaps = np.abs(ratios / np.median(ratios, axis=0) - 1).max(axis=1)
+    return bool(np.mean(gaps < _SCATTER) >= 0.75)
+
+
 def _sums_up(values: Floats, unit: Floats) -> np.ndarray:
     """For each row, whether its numbers are the sums or means of the rows before it."""
     count, total = np.isfinite(values).cumsum(axis=0) - 1, np.nancumsum(values, axis=0) - values
     # Decimals may have been rounded after they were added up.
-    slack = np.maximum(unit, np.fmin.accumulate(unit) % 1 * np.sqrt(count)) / 2
+    finest = np.fmin.accumulate(unit)
+    slack = np.maximum(unit, np.where(finest == 1, 0, finest) * np.sqrt(count)) / 2
     match = (np.abs(total - values) <= slack) | (np.abs(total / count - values) <= unit / 2)
     # The 3 of 1, 2, 3 is no sum, and a third copy of a row is no mean.
     steps = np.diff(values, axis=0, prepend=np.nan)

@@ -50,18 +50,18 @@ def read_times(
     stamps = read_stamps(cells, header)
     values = _in_sequence(stamps, labels[rows], cells, header)
     wraps = (values != stamps.values).any()
-    if stamps.is_short:
+    if stamps.short:
         # Times of day are hours and minutes. A stopwatch starts near 0, or runs beyond 24.
         written = _seconds(stamps.values)
         may_be_stopwatch = written.max() > DAY or (written.min() < SECONDS["hours"] and not wraps)
-        if may_be_stopwatch and leading_unit(header) is None:
+        if may_be_stopwatch and not (stamps.first or leading_unit(header)):
             raise UsageError(
-                f"In {header!r}, {cells[np.argmax(written > 0)]!r} may be hours and minutes, or "
+                f"In {header!r}, {stamps.short!r} may be hours and minutes, or "
                 "minutes and seconds. Add (h:mm) or (mm:ss) to the header, or write the times with "
                 "all three parts."
             )
         parts = "minutes and seconds" if stamps.first == "minutes" else "hours and minutes"
-        notes.append(f"In {header}, {cells[-1]} is read as {parts}.")
+        notes.append(f"In {header}, {stamps.short} is read as {parts}.")
     seconds = _seconds(values - values.min())
     unit = _unit(seconds)
     calendar = {"origin": stamp_text(values.min(), stamps), "unit": unit}
@@ -148,7 +148,8 @@ def _turns(seconds: Floats, period: int) -> np.ndarray | None:
     for times in (seconds, np.unwrap(seconds, period=period)):
         steps = np.diff(times)
         if (steps >= 0).all() or (steps <= 0).all():
-            return np.round((times - seconds) / period - times.min() // period).astype(np.int64)
+            turns = np.round((times - seconds) / period) - times.min() // period  # from 0 up
+            return turns.astype(np.int64)
     return None
 
 
