@@ -38,6 +38,22 @@ def test_the_baseline_is_a_linear_regression_on_held_out_rows(command, write_tab
     assert rmse == pytest.approx(np.mean(misses**2) ** 0.5, rel=1e-3)
 
 
+def test_a_curve_that_stays_below_a_limit_misses_nothing_there(command, write_table, page_of):
+    y = 2.3 * A[:100] + 0.1 * NOISE[:100]
+    cells = np.where(y < 6, "<6", y.astype(str))
+    command("fit", write_table(a=A[:100], y=cells), "k*a", "out=run")
+    r2, rmse = map(float, page_of("run").cells["This formula"])
+    assert r2 > 0.99 and rmse < 0.1
+
+
+@pytest.mark.parametrize(("keys", "is_named"), [([], True), (["units={a: m, y: m}"], False)])
+def test_the_methods_name_the_catalogue_only_if_it_ran(
+    command, write_table, page_of, keys, is_named
+):
+    command("solve", write_table(a=A[:30], y=2.3 * A[:30]), "threads=1", *keys, "out=run")
+    assert ("a catalogue of standard models" in page_of("run").text) == is_named
+
+
 @pytest.mark.parametrize(
     ("text", "options", "warning"),
     [

@@ -60,6 +60,10 @@ class Rows(Uncached):
         misses = self.y - f
         return misses if self.censoring is None else misses * ~(self.censoring * misses < 0)
 
+    def nearest(self, f: Floats) -> Floats:
+        """The target, with each limit replaced by the prediction where that lies beyond it."""
+        return self.y if self.censoring is None else f + self.misses(f)
+
     @property
     def is_measured(self) -> np.ndarray | bool:
         """For each row, whether it is no limit. Without censoring it is True for all."""
@@ -133,3 +137,18 @@ def weighted_spread(y: Floats, weights: Floats) -> float:
     """The length of the weighted residuals that the best constant leaves."""
     squares = (weights / weights.max()) ** 2
     return float(np.linalg.norm(weights * (y - y @ squares / squares.sum())))
+
+
+def places_by_group(index: np.ndarray) -> list[np.ndarray]:
+    """For each group, counted from 0, the places in `index` that name it."""
+    return np.split(np.argsort(index, kind="stable"), np.bincount(index).cumsum()[:-1])
+
+
+def keeps_sign(X: Floats) -> np.ndarray:
+    """For each column, whether it is always positive or always negative."""
+    return np.asarray((X > 0).all(axis=0) | (X < 0).all(axis=0))
+
+
+def is_far_from_zero(X: Floats) -> np.ndarray:
+    """For each column, whether zero is further from its values than they are from each other."""
+    return np.asarray(np.abs(X).min(axis=0) > np.ptp(X, axis=0))

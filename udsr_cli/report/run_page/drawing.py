@@ -15,9 +15,10 @@ from matplotlib.ticker import MaxNLocator
 
 from udsr_cli.expression.formula import Floats
 from udsr_cli.models.model import NewRows
+from udsr_cli.posterior.inference import LEVEL
 from udsr_cli.report.run_page.components import components
 from udsr_cli.report.run_page.input_axis import InputAxis, spans_decades
-from udsr_cli.report.run_page.scene import LEVEL, Points, Scene
+from udsr_cli.report.run_page.scene import Points, Scene
 from udsr_cli.report.style import (
     GREY,
     MOST_COLOURS,

@@ -69,8 +69,11 @@ class Findings:
     @cached_property
     def scores(self) -> dict[str, tuple[float, float]]:
         """R² and RMSE on `scored_rows`, of the formula and of what it has to beat."""
-        y = self.scored_rows.y
-        return {name: (r2(y, p), rms(y - p)) for name, p in self.predictions.items()}
+        rows = self.scored_rows
+        return {
+            name: (r2(rows.nearest(f), f), rms(rows.misses(f)))
+            for name, f in self.predictions.items()
+        }
 
     @cached_property
     def losses(self) -> dict[str, float]:
@@ -86,7 +89,7 @@ class Findings:
         for label, rows in zip(self.scene.table.labels, self.scene.groups, strict=True):
             own = self._as_posed(rows)
             f = self.scene.predict(own)
-            found[label] = len(own), self._loss(own, f) if self.is_count else rms(own.y - f)
+            found[label] = len(own), self._loss(own, f) if self.is_count else rms(own.misses(f))
         return found
 
     def _loss(self, rows: Rows, f: Floats) -> float:
@@ -160,4 +163,4 @@ class Findings:
 
 def _explained(rows: Rows, prediction: Floats) -> float:
     """R² under the run's own loss, so that rows which the user discounts raise no alarm."""
-    return 1 - min(rows.loss(rows.y - prediction) / rows.spread, 1e100) ** 2
+    return 1 - min(rows.loss(rows.misses(prediction)) / rows.spread, 1e100) ** 2

@@ -7,6 +7,7 @@ import numpy as np
 
 from udsr_cli.data.series import Series
 from udsr_cli.data.table import Table
+from udsr_cli.runs.graph import CATALOGUE
 from udsr_cli.runs.result import Result
 from udsr_cli.runs.settings import Settings
 from udsr_cli.wording import chance, counted
@@ -29,7 +30,7 @@ def _model(result: Result, data: Table | Series, settings: Settings, program: st
     if result.model is not None:
         return
     source = "the models that we listed" if settings.model else "a symbolic search"
-    if not settings.model and settings.catalogue != "off":
+    if CATALOGUE.enabled(settings):
         source += " and a catalogue of standard models"
     yield (
         f"The form was chosen from {source} by its posterior probability in Laplace's "

@@ -11,7 +11,7 @@ from udsr_cli.catalogue.entries import read_catalogue
 from udsr_cli.data.table import Table
 from udsr_cli.expression.formula import Floats
 from udsr_cli.likelihoods.base import RowLikelihood
-from udsr_cli.likelihoods.rows import Rows
+from udsr_cli.likelihoods.rows import Rows, places_by_group
 from udsr_cli.models.model import NewRows
 from udsr_cli.models.parameter import Parameter
 from udsr_cli.posterior.posterior import Posterior
@@ -19,7 +19,6 @@ from udsr_cli.report.run_page.input_axis import InputAxis
 from udsr_cli.runs.reported_fit import ReportedFit
 from udsr_cli.runs.result import Result
 
-LEVEL = 0.95
 _MOST_BINS = 25
 _SMALL_COUNT = 3
 _MANY_ROWS = 100
@@ -112,16 +111,12 @@ class Scene:
     @cached_property
     def rows(self) -> Rows:
         """The table's rows with its own weights, shuffled so that the first few are a sample."""
-        table = self.table
-        weights = np.ones(len(table.y)) if table.weights is None else table.weights
-        return Rows(table.X, table.y, weights, groups=table.group_index).take(self._order)
+        return Rows.of(self.table).take(self._order)
 
     @cached_property
     def group_places(self) -> list[np.ndarray]:
         """Where each group's rows are among `rows`, in the order of the labels."""
-        index = self.rows.group_index
-        parts = np.split(np.argsort(index, kind="stable"), np.bincount(index).cumsum()[:-1])
-        return parts[: len(self.table.labels)]
+        return places_by_group(self.rows.group_index)[: len(self.table.labels)]
 
     @cached_property
     def groups(self) -> list[Rows]:
@@ -166,8 +161,7 @@ class Scene:
     def points(self, places: np.ndarray, index: int | None, most: int) -> Points:
         """The rows at these `places`: all of them in bins, or else the first `most`."""
         places = places if self.is_binned else places[:most]
-        table = self.table
-        rows, order = self.rows.take(places), self._order[places]
+        rows = self.rows.take(places)
         y, f = rows.y, self.predict(rows)
         x = f if index is None else rows.X[:, index]
         sigma = self.likelihood.noise(f, rows.weights)
@@ -179,10 +173,10 @@ class Scene:
         residuals = self.likelihood.residuals(y, f)
         bars = 1 / rows.weights if self.has_given_errors else sigma
         x_bars, censoring = np.zeros(len(x)), np.zeros(len(x), np.int8)
-        if table.input_errors is not None and index is not None and not self.is_binned:
-            x_bars = table.input_errors[order, index]
-        if table.censoring is not None and not self.is_binned:
-            censoring = table.censoring[order]
+        if rows.input_errors is not None and index is not None and not self.is_binned:
+            x_bars = rows.input_errors[:, index]
+        if rows.censoring is not None and not self.is_binned:
+            censoring = rows.censoring
         residuals = np.where(residuals == 0, 0.0, residuals / sigma)
         return Points(x, y, f, sigma, bars, residuals, x_bars, censoring)
 

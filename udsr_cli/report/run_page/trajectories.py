@@ -14,9 +14,9 @@ from udsr_cli.dynamics.simulation import simulate
 from udsr_cli.dynamics.system import System
 from udsr_cli.expression.formula import Floats
 from udsr_cli.models.model import NewRows
+from udsr_cli.posterior.inference import LEVEL
 from udsr_cli.posterior.posterior import Posterior
 from udsr_cli.report.run_page.drawing import shade
-from udsr_cli.report.run_page.scene import LEVEL
 from udsr_cli.report.style import (
     GREY,
     MOST_COLOURS,
