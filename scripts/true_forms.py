@@ -46,7 +46,7 @@ def errors(law, X):
     whole = total([constant(np.nan), *(np.nan * term for _, term in terms if term.variables)])
     count = len(whole.constants)
     model = Curve(whole.with_constants([1.0] * count), tuple(range(1, count + 1)))
-    starts = Multistart(rows, sorted(law.variables), np.random.default_rng(0))
+    starts = Multistart(rows, law.variables, np.random.default_rng(0))
     return first, min(first, starts.continued(model)[1])
 
 

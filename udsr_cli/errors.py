@@ -1,7 +1,11 @@
 """`UsageError`, for mistakes that the user can fix, and the checks that raise it."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.util import find_spec
+
+_DAMAGE = (ValueError, LookupError, OverflowError, TypeError, AttributeError, EOFError)
 
 
 class UsageError(ValueError):
@@ -30,3 +34,16 @@ def require_known_format(what: object, version: object, latest: int) -> None:
         raise UsageError(f"{what} has no valid format_version. The latest is {latest}.")
     if int(str(version)) > latest:
         raise UsageError(f"{what} was written by a later release. Upgrade udsr to open it.")
+
+
+@contextmanager
+def damage_reported(what: object, *more: type[Exception], fault: str = "damaged") -> Iterator[None]:
+    """Around code that takes a stored file on trust. Its errors, and `more`, become one message."""
+    errors: tuple[type[Exception], ...] = (*_DAMAGE, *more)
+    try:
+        yield
+    except UsageError:
+        raise
+    except errors as error:
+        reason = f"{type(error).__name__}: {' '.join(str(error).split())[:200]}"
+        raise UsageError(f"{what} is {fault} ({reason}).") from None

@@ -1,7 +1,8 @@
-"""File helpers: atomic writes, SHA-256 digests, and the cache folder."""
+"""File helpers: atomic writes, SHA-256 digests, new names, and the cache folder."""
 
 import hashlib
 import os
+import time
 import uuid
 from pathlib import Path
 
@@ -29,3 +30,8 @@ def write_atomically(path: Path, content: str | bytes) -> None:
         temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def new_name(label: str) -> str:
+    """For a folder. It sorts by its time, and no other process draws it."""
+    return f"{time.strftime('%Y-%m-%d_%H-%M-%S')}_{label}_{uuid.uuid4().hex[:6]}"

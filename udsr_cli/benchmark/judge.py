@@ -59,7 +59,8 @@ def judge(
         strict_miss = why_not_the_law(model, law, instance.X_fresh, RECOVERED, instance.sized_law)
         same_form = miss is None or strict_miss is None
         verdict = replace(verdict, same_form=same_form, law_rank=1 if same_form else rank)
-        miss = (miss or strict_miss) if strict_miss else None
+        if same_form:
+            miss = strict_miss
     symbolic = (figures.r2 or 0) > 0.5 and is_symbolic_solution(
         model, law, instance.X_fresh, symbolic_seconds
     )

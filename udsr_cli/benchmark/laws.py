@@ -11,12 +11,12 @@ import yaml
 
 from udsr_cli.benchmark.cases import Case, Input, LabCase, Measured, SystemCase, TableFile
 from udsr_cli.data.series_reading import MAX_STATES
-from udsr_cli.data.text_yaml import load_as_text
+from udsr_cli.data.text_yaml import check_keys, load_as_text
 from udsr_cli.errors import UsageError, require_known_format
 from udsr_cli.expression.operators import CONST, RESERVED_NAMES, TOKEN_NAMES
 from udsr_cli.expression.parsing import parse, parse_with_parameters
 from udsr_cli.files import digest_of
-from udsr_cli.wording import counted, did_you_mean
+from udsr_cli.wording import counted
 
 FORMAT_VERSION = 1
 MAX_ROWS = 1_000_000
@@ -131,15 +131,5 @@ def _input(name: str, entry: Any) -> Input:
 
 
 def _check_keys(entry: Any, required: tuple[str, ...], optional: tuple[str, ...]) -> None:
-    if not isinstance(entry, dict):
-        raise UsageError(f"expected a mapping with {' and '.join(required)}.")
     kinds = {"inputs": dict, "fitted": dict, "range": list, "rates": list, "starts": list}
-    for key, value in entry.items():
-        if key not in required + optional:
-            raise UsageError(f"unknown key {key!r}. {did_you_mean(key, required + optional, 0)}")
-        if not isinstance(value, kind := kinds.get(key, str)):
-            wanted = {dict: "a mapping", list: "a list", str: "one value"}[kind]
-            raise UsageError(f"`{key}` must be {wanted}.")
-    for key in required:
-        if key not in entry:
-            raise UsageError(f"`{key}` is missing.")
+    check_keys(entry, {key: kinds.get(key, str) for key in required + optional}, required)

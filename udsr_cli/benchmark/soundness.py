@@ -51,7 +51,7 @@ def _constants(formula: Formula) -> int:
 
 
 def _has_sinusoid(formula: Formula) -> bool:
-    return any(op.OPERATORS[token].periodic for token in formula.tokens if token < op.DEFINED)
+    return not op.PERIODIC.isdisjoint(formula.tokens)
 
 
 def _nesting(formula: Formula) -> int:

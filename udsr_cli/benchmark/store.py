@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from udsr_cli.benchmark.settings import BenchmarkSettings
-from udsr_cli.errors import UsageError, require_known_format
+from udsr_cli.errors import damage_reported, require_known_format
 from udsr_cli.files import write_atomically
 
 FORMAT_VERSION = 1
@@ -117,11 +117,7 @@ def write(path: Path, content: Manifest | ProblemRecord) -> None:
 
 
 def _read(path: Path, from_fields: Callable[..., T]) -> T:
-    try:
+    with damage_reported(path):
         stored = json.loads(path.read_bytes())
         require_known_format(path, stored.pop("format_version", None), FORMAT_VERSION)
         return from_fields(**stored)
-    except UsageError:
-        raise
-    except (ValueError, TypeError, AttributeError) as error:
-        raise UsageError(f"{path} is damaged: {error}") from error

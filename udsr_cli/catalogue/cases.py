@@ -44,7 +44,8 @@ def is_determined(fit: CurveFit, positive: list[int], X: Floats) -> bool:
     known[positive] = (errors < _VAGUE * values)[positive]
     sizes = _input_sizes(fit, X)
     for k, units in enumerate(_units(fit)):
-        if -units[:-1].min() == 1 == np.abs(units).sum() and fit.model.roles[k] != "rate":
+        has_an_inputs_unit = np.abs(units).sum() == 1 and units[:-1].min() == -1
+        if has_an_inputs_unit and fit.model.roles[k] != "rate":
             known[k] &= abs(values[k]) < _FAR * sizes[units.argmin()]
     return bool(known.all()) and not fit.is_degenerate
 

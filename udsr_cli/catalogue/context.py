@@ -83,10 +83,17 @@ def _quantities_of(header: str, quantities: Mapping[str, Quantity]) -> frozenset
     by_unit = {key for key, each in quantities.items() if _is_among(unit, each.units)}
     # In "rate (per day)" and "uptake_day", the last word says less than the first.
     is_unit = by_unit or (parts and parts[2])
-    found = by_symbol(_LOGARITHM.sub("", header)) or by_symbol(header)
-    found = found or _by_words(name if is_unit else header, quantities)
-    found = found or by_symbol(name) & by_unit or _by_words(header, quantities)
-    found = found & by_unit or found or by_unit or by_symbol(name)
+    firmest_first = (
+        by_symbol(_LOGARITHM.sub("", header)),
+        by_symbol(header),
+        _by_words(name if is_unit else header, quantities),
+        by_symbol(name) & by_unit,
+        _by_words(header, quantities),
+        by_unit,
+        by_symbol(name),
+    )
+    found: set[str] = next(filter(None, firmest_first), set())
+    found = found & by_unit or found
     words = _words(header).split()
     prefix = "ln " if "ln" in words else "log " if {"log", "lg"} & set(words) else ""
     return frozenset(prefix + key for key in found)

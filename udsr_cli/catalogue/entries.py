@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import yaml
 
 from udsr_cli.catalogue.signatures import SIGNATURES
-from udsr_cli.data.text_yaml import load_as_text
+from udsr_cli.data.text_yaml import KIND_NAMES, check_keys, load_as_text
 from udsr_cli.errors import UsageError, require_known_format, require_one_of
 from udsr_cli.expression.definitions import read_definitions
 from udsr_cli.expression.parsing import Definitions
@@ -43,7 +43,6 @@ _ENTRY_KEYS = {
     "signed": list,
     "aliases": list,
 }
-_WANTED: dict[type, str] = {str: "one value", list: "a list", dict: "a mapping"}
 
 
 class Quantity(NamedTuple):
@@ -123,7 +122,8 @@ def _extended(known: Catalogue, content: bytes, path: str, is_own: bool) -> Cata
     require_known_format(path, stored.get("format_version", 1), _FORMAT_VERSION)
     entries, quantities = dict(known.entries), dict(known.quantities)
     try:
-        # In a file with no `field` or `quantities`, a key of another type is the user's note.
+        # Format 1 lets users keep notes under other keys and, in a file with no `field` or
+        # `quantities`, under ours with another type.
         is_plain = stored.keys().isdisjoint(("field", "quantities"))
         stored = {
             key: value
@@ -150,18 +150,12 @@ def _extended(known: Catalogue, content: bytes, path: str, is_own: bool) -> Cata
 
 
 def _check_keys(given: Any, kinds: Mapping[str, type]) -> None:
-    if not isinstance(given, dict):
-        raise UsageError(f"expected a mapping with some of the keys {', '.join(kinds)}.")
+    check_keys(given, kinds)
     for key, value in given.items():
-        if key not in kinds:
-            raise UsageError(f"unknown key {key!r}. The keys are {', '.join(kinds)}.")
-        wanted = _WANTED[kinds[key]]
-        if type(value) is not kinds[key]:
-            raise UsageError(f"`{key}` must be {wanted}.")
         items: Any = value.values() if isinstance(value, dict) else value
         may_nest = key in ("models", "quantities", "parameters")
         if not may_nest and not all(isinstance(item, str) for item in items):
-            raise UsageError(f"`{key}` must be {wanted} of plain values.")
+            raise UsageError(f"`{key}` must be {KIND_NAMES[kinds[key]]} of plain values.")
 
 
 def _entry(

@@ -34,7 +34,7 @@ def identify(
     """
     rows, inputs = judge.rows.take(slice(_ROWS)), fit.formula.variables
     on_curve = Rows(rows.X, fit.formula.evaluate(rows.X), rows.weights)
-    starts = Multistart(on_curve, sorted(inputs), rng)
+    starts = Multistart(on_curve, inputs, rng)
     most = min(len(fit.formula.constants) + 2, rows.most_parameters)
     for entry, order, model, *_ in sorted(candidates, key=lambda each: each.model.count):
         is_alike = set(order) == inputs and _functions(model.formula) == _functions(fit.formula)

@@ -128,7 +128,7 @@ class Recipe:
                 starts.append(np.concatenate([part.model.values for part in ordered]))
         if not starts or model.count <= _MOST_SEARCHED:
             sample = replace(rows, groups=None).take(slice(COMPARED_ROWS))
-            search = Multistart(sample, sorted(model.formula.variables), rng)
+            search = Multistart(sample, model.formula.variables, rng)
             best, error = search.best(model, THOROUGH, positive=self._positive)
             if error < math.inf:
                 starts.append(search.slowest(best, error, {})[0].values)

@@ -12,9 +12,9 @@ from udsr_cli.benchmark.settings import BenchmarkSettings
 from udsr_cli.benchmark.store import ProblemRecord
 from udsr_cli.benchmark.suites import SUITES
 from udsr_cli.cli.compiling import compile_kernels
+from udsr_cli.cli.display import show_table
 from udsr_cli.cli.job import Job, plain_console
 from udsr_cli.cli.launch import add_config_arguments, launch
-from udsr_cli.cli.report import show_table
 from udsr_cli.errors import UsageError
 from udsr_cli.report.comparison import tables
 from udsr_cli.report.comparison.statistics import criteria

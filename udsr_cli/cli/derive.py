@@ -5,9 +5,10 @@ import argparse
 from udsr_cli.cli.keys import allow_leading_minus, is_key, read_keys
 from udsr_cli.cli.printing import print_csv, print_notes
 from udsr_cli.data.cells import harmless
-from udsr_cli.runs.deriving import COLUMNS, DeriveSettings, derive, remarks_on
+from udsr_cli.runs.deriving import COLUMNS, DeriveSettings, derive
 from udsr_cli.runs.folder import RunFolder
 from udsr_cli.runs.reassessment import with_errors
+from udsr_cli.runs.remarks import remarks_on
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -1,11 +1,12 @@
-"""Showing a run's progress and result in the terminal. Users' names are never read as markup."""
+"""Showing progress, results and tables in the terminal. Users' names are never read as markup."""
 
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from rich.console import Group, RenderableType
+from rich import box
+from rich.console import Console, Group, RenderableType
 from rich.live import Live
 from rich.progress_bar import ProgressBar
 from rich.table import Table
@@ -13,6 +14,7 @@ from rich.text import Text
 
 from udsr_cli.cli.job import Job, plain_console
 from udsr_cli.report.summary import answer_lines, detail_lines
+from udsr_cli.report.text_table import Cell, TextTable
 from udsr_cli.runs.progress import Best, Observer, Progress
 from udsr_cli.runs.result import Result
 from udsr_cli.runs.settings import BudgetSettings
@@ -108,3 +110,28 @@ def _summary(progress: Progress) -> str:
     if progress.best is not None:
         text += f", error {progress.best.error:.3g} at size {progress.best.size}"
     return text
+
+
+def show_table(console: Console, table: TextTable) -> None:
+    if not table.rows:
+        return
+    grid = Table(box=box.SIMPLE_HEAD, show_edge=False, padding=(0, 1, 0, 0))
+    for index, name in enumerate(table.header):
+        grid.add_column(Text(name), justify="right" if index else "left", overflow="fold")
+
+    def cells(layout: str) -> list[list[Text]]:
+        def text(cell: Cell) -> Text:
+            detail = layout.format(printable(cell.detail)) if cell.detail else ""
+            return Text.assemble(printable(cell.text), (detail, "dim"))
+
+        return [list(map(text, row.cells)) for row in table.rows]
+
+    # Intervals go beside their figures if there is room, and else under them.
+    beside = cells(" ({})")
+    widths = (max(map(len, column)) + 2 for column in zip(table.header, *beside, strict=True))
+    for row in beside if sum(widths) <= console.width else cells("\n{}"):
+        grid.add_row(*row)
+    console.print(f"\n{table.title}", style="bold")
+    console.print(grid, soft_wrap=False)
+    if table.note:
+        console.print(table.note, style="dim")

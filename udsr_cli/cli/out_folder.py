@@ -2,8 +2,6 @@
 
 import argparse
 import copy
-import time
-import uuid
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -12,6 +10,7 @@ from omegaconf.errors import OmegaConfBaseException
 
 from udsr_cli.cli.overrides import Variant, unquoted
 from udsr_cli.errors import UsageError
+from udsr_cli.files import new_name
 from udsr_cli.runs.schema import literal
 
 
@@ -29,8 +28,7 @@ def take_out(overrides: Sequence[str]) -> tuple[str | None, list[str]]:
 
 def out_folder(out: str | None, command: str) -> Path:
     """The folder that `out` names, or a new one. Creates nothing."""
-    name = f"{time.strftime('%Y-%m-%d_%H-%M-%S')}_{command}_{uuid.uuid4().hex[:6]}"
-    return Path(out or f"outputs/{name}").expanduser().absolute()
+    return Path(out or f"outputs/{new_name(command)}").expanduser().absolute()
 
 
 def launch_folder(

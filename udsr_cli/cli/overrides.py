@@ -74,7 +74,10 @@ def variants(
 
 
 def quoted(text: str) -> str:
-    """`text` as one string of Hydra's grammar."""
+    """`text` as one string of Hydra's grammar.
+
+    That escapes a quote, and doubles only the backslashes before a quote or the end.
+    """
     return "'" + re.sub(r"(\\*)('|\Z)", lambda m: m[1] * 2 + "\\" * len(m[2]) + m[2], text) + "'"
 
 

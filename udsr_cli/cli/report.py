@@ -4,13 +4,8 @@ import argparse
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-import rich.box
-import rich.table
-from rich.console import Console
-from rich.text import Text
-
 from udsr_cli.benchmark.settings import PmlbFolder
-from udsr_cli.cli.display import show_result
+from udsr_cli.cli.display import show_result, show_table
 from udsr_cli.cli.job import plain_console
 from udsr_cli.cli.keys import add_keys, read_keys
 from udsr_cli.errors import UsageError
@@ -20,7 +15,6 @@ from udsr_cli.report.comparison.statistics import ranked
 from udsr_cli.report.comparison.study import read_study
 from udsr_cli.report.comparison.trials_csv import to_csv
 from udsr_cli.report.saving import save_report
-from udsr_cli.report.text_table import Cell, TextTable
 from udsr_cli.runs.folder import RUN, RunFolder
 from udsr_cli.wording import printable
 
@@ -96,28 +90,3 @@ def run(arguments: argparse.Namespace) -> int:
         console.print(printable(f"Did not finish: {name}  {reason}"))
     console.print(f"\nPage: {page}\nRows: {rows}")
     return 0
-
-
-def show_table(console: Console, table: TextTable) -> None:
-    if not table.rows:
-        return
-    grid = rich.table.Table(box=rich.box.SIMPLE_HEAD, show_edge=False, padding=(0, 1, 0, 0))
-    for index, name in enumerate(table.header):
-        grid.add_column(Text(name), justify="right" if index else "left", overflow="fold")
-
-    def cells(layout: str) -> list[list[Text]]:
-        def text(cell: Cell) -> Text:
-            detail = layout.format(printable(cell.detail)) if cell.detail else ""
-            return Text.assemble(printable(cell.text), (detail, "dim"))
-
-        return [list(map(text, row.cells)) for row in table.rows]
-
-    # Intervals go beside their figures if there is room, and else under them.
-    beside = cells(" ({})")
-    widths = (max(map(len, column)) + 2 for column in zip(table.header, *beside, strict=True))
-    for row in beside if sum(widths) <= console.width else cells("\n{}"):
-        grid.add_row(*row)
-    console.print(f"\n{table.title}", style="bold")
-    console.print(grid, soft_wrap=False)
-    if table.note:
-        console.print(table.note, style="dim")

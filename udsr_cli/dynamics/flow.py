@@ -26,6 +26,7 @@ from udsr_cli.expression.interpreter import (
 )
 from udsr_cli.expression.operators import CONST, VARIABLE
 from udsr_cli.expression.row_loops import VECTOR_ROWS, row_loop
+from udsr_cli.fitting.linear_algebra import add_multiple, multiply, zero_undefined
 from udsr_cli.models.curve import Curve
 
 LANES = VECTOR_ROWS
@@ -48,9 +49,6 @@ _ELAPSED, _STEP, _AT, _ACCEPTED = range(4)
 # A state at rest shows no error even in an unstable step. Its slope in its own start does.
 _SLOPE_ERROR = 0.02
 
-_product = row_loop(lambda out, a, b: a * b)
-add_product = row_loop(lambda out, a, b: out + a * b)
-_finite = row_loop(lambda out: (abs(out) < math.inf).where(out, out.like(0.0)))
 _accept = row_loop(lambda out, new, accepted: (accepted > 0.0).where(new, out))
 
 
@@ -91,7 +89,7 @@ def _increments(p: _Program, n: int, count: int, source: int, out: int) -> None:
     assign(p.flat[out, : (1 + count) * n * LANES], 0.0)
     root = 0
     for i in range(n):
-        _product(p.slabs[out, i], node_values(tokens, root, p.columns, 0, LANES, p.tape), step)
+        multiply(p.slabs[out, i], node_values(tokens, root, p.columns, 0, LANES, p.tape), step)
         if count:
             assign(p.adjoints[root], step)
             # The last two are never read, since the user's own operators are written out.
@@ -101,14 +99,14 @@ def _increments(p: _Program, n: int, count: int, source: int, out: int) -> None:
             for node in range(root, p.ends[root]):
                 if tokens[node] >= CONST and p.wanted[node]:
                     slope, slot = p.adjoints[node], p.slots[node]
-                    _finite(slope)  # as that of a root is not, at 0
+                    zero_undefined(slope)  # as that of a root is not, at 0
                     if slot:
                         row = (n + abs(slot)) * n + i
-                        add_product(p.slabs[out, row], slope, slot / abs(slot))
+                        add_multiple(p.slabs[out, row], slope, slot / abs(slot))
                         continue
                     for row in range(n, (1 + count) * n, n):
                         state = p.slabs[source, row + tokens[node] - VARIABLE]
-                        add_product(p.slabs[out, row + i], slope, state)
+                        add_multiple(p.slabs[out, row + i], slope, state)
         root = p.ends[root]
 
 
@@ -119,9 +117,9 @@ def _try_step(p: _Program, n: int, count: int) -> None:
         trial = p.flat[_TRIAL, :size]
         assign(trial, p.flat[_NOW, :size])
         for earlier in range(stage):
-            add_product(trial, p.flat[earlier, :size], p.tableau[stage, earlier + 1])
+            add_multiple(trial, p.flat[earlier, :size], p.tableau[stage, earlier + 1])
         assign(p.lanes[_AT], p.lanes[_ELAPSED])
-        add_product(p.lanes[_AT], p.lanes[_STEP], p.tableau[stage, 0])
+        add_multiple(p.lanes[_AT], p.lanes[_STEP], p.tableau[stage, 0])
         # The last stage serves only the error, which leaves out the slopes in the parameters.
         _increments(p, n, count if stage < _STAGES - 1 else min(count, n), _TRIAL, stage)
 

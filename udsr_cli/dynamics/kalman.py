@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from udsr_cli.dynamics.flow import add_product
 from udsr_cli.expression.compilation import entry_point, kernel
 from udsr_cli.expression.formula import Floats
 from udsr_cli.expression.interpreter import Flags, assign
+from udsr_cli.fitting.linear_algebra import add_multiple
 
 
 class Chain(NamedTuple):
@@ -87,13 +87,13 @@ def _innovations(c: Chain, pushes: Floats, misses: Floats, means: Floats, out: F
             assign(out[k, i], 0.0)
             if c.seen[k, i]:
                 out[k, i, 0] = misses[k, i]
-                add_product(out[k, i], means[now, i], -1.0)
+                add_multiple(out[k, i], means[now, i], -1.0)
                 for j in range(n):
-                    add_product(means[now, j], out[k, i], c.gains[k, i, j])
+                    add_multiple(means[now, j], out[k, i], c.gains[k, i, j])
         for i in range(n):
             assign(means[1 - now, i], pushes[k, i])
             for j in range(n):
-                add_product(means[1 - now, i], means[now, j], c.transitions[k, i, j])
+                add_multiple(means[1 - now, i], means[now, j], c.transitions[k, i, j])
         now = 1 - now
 
 

@@ -13,10 +13,11 @@ import numpy as np
 from udsr_cli.dynamics.system import System
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats
+from udsr_cli.expression.normal_form import FIXED_POWERS
 
 _EXPONENT_SPREAD = 0.6  # the standard deviation of the logarithm of an exponent
 _IMBALANCE = 1.5  # and of that of the ratio of two balanced sizes
-_POWERS = {op.NEG: 1.0, op.ABS: 1.0, op.SQUARE: 2.0, op.SQRT: 0.5, op.RECIPROCAL: -1.0}
+_POWERS = FIXED_POWERS | {op.NEG: 1.0, op.ABS: 1.0}
 
 
 class _Magnitude(NamedTuple):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
@@ -15,7 +15,7 @@ from udsr_cli.expression import algebra
 from udsr_cli.expression.derivatives import central_difference
 from udsr_cli.expression.formula import Floats, Formula, constant, variable
 from udsr_cli.models.curve import Curve
-from udsr_cli.models.specification import Bounds, bounded
+from udsr_cli.models.specification import Bounds, Specification
 from udsr_cli.models.template import Template
 
 _FIRST_FILLING = 0.987654321
@@ -131,21 +131,19 @@ class Outline:
                 yield Use(state, X[:, site.ring[place]] if site.ring else X, np.ones(len(X)))
                 continue
             model = system.equations[state]
-            whole, arguments = template.resolve(template.take_apart(model)[0], hole)
-            own = [arguments[k] for k, call in enumerate(template.calls) if call.hole == hole]
-            rows = np.hstack([X, np.tile([*model.values, *[0.0] * len(own)], (len(X), 1))])
-            for k, given in enumerate(own):
-                values = np.column_stack([argument.evaluate(rows) for argument in given])
+            holes, calls = template.take_apart(model)[0], len(template.calls_of(hole))
+            whole = template.resolve(holes, hole)[0]
+            rows = np.hstack([X, np.tile([*model.values, *[0.0] * calls], (len(X), 1))])
+            for k, values in enumerate(template.arguments(holes, hole, rows)):
                 size = np.abs(self.formula(system, site).evaluate(values)).max() or 1.0
-                axis = np.eye(rows.shape[1])[k - len(own)]
+                axis = np.eye(rows.shape[1])[k - calls]
                 slopes = central_difference(whole.evaluate, rows, _STEP * size, axis)
                 yield Use(state, values, np.nan_to_num(slopes))
 
     def _filled(
         self, template: Template, holes: Sequence[Curve], values: Sequence[float]
     ) -> Curve | None:
-        model = template.fill(holes, values)
-        return model and bounded(replace(model, nats=0.0), self.bounds)
+        return Specification(template, bounds=self.bounds).fill(holes, values, linked=False)
 
 
 def _sum_of(arity: int) -> Curve:

@@ -40,14 +40,14 @@ def _product_shape(product: nf.Product) -> Hashable:
 
 def _is_angle(atom: nf.Atom) -> bool:
     """Whether it is a sine or cosine of states as they are, with no frequency to fit."""
-    return atom[0] in (op.SIN, op.COS) and all(
-        abs(c) == 1 and len(product) == 1 and product[0][0][0] >= op.VARIABLE and product[0][1] == 1
-        for product, c in atom[1][0]
-    )
+    if atom[0] not in (op.SIN, op.COS):
+        return False
+    terms = ((nf.lone_atom(product), c) for product, c in nf.argument(atom))
+    return all(abs(c) == 1 and x is not None and nf.is_input(x) for x, c in terms)
 
 
 def _is_plain(atom: nf.Atom, power: float) -> bool:
-    return power > 0 and power.is_integer() and (atom[0] >= op.VARIABLE or _is_angle(atom))
+    return power > 0 and power.is_integer() and (nf.is_input(atom) or _is_angle(atom))
 
 
 class Saturation(NamedTuple):
@@ -59,9 +59,9 @@ class Saturation(NamedTuple):
 
 
 def saturation_of(atom: nf.Atom, power: float) -> Saturation | None:
-    if atom[0] >= op.VARIABLE and power == -1:
+    if nf.is_input(atom) and power == -1:
         return Saturation((atom, 1.0), tuning.SATURATION_NATS, False)
-    if atom[0] != op.ADD or power != -1 or len(terms := atom[1][0]) != 2:
+    if atom[0] != op.ADD or power != -1 or len(terms := nf.argument(atom)) != 2:
         return None
     (nothing, half), (product, slope) = terms
     if nothing or half * slope < 0 or len(product) != 1:
@@ -82,7 +82,7 @@ def saturation_of(atom: nf.Atom, power: float) -> Saturation | None:
 
 def _degree(product: nf.Product) -> int | None:
     """The degree of a monomial, or None for any other product."""
-    is_monomial = all(x[0] >= op.VARIABLE and _is_plain(x, power) for x, power in product)
+    is_monomial = all(nf.is_input(x) and _is_plain(x, power) for x, power in product)
     return int(sum(power for _, power in product)) if is_monomial else None
 
 

@@ -67,7 +67,8 @@ class Variances(NamedTuple):
             own = 0 if hold_hidden else np.minimum(grid.mean_squares, widest)
             opening = np.where(grid.hidden, own, opening)
         if grid.known is not None:
-            opening[grid.known] = narrowing[grid.known[grid.first]] = 0
+            opening[grid.known] = 0
+            narrowing[grid.known[grid.first]] = 0
         process = self.process_noise + (grid.floors / 10) ** 2 / grid.step
         if grid.absent is not None:
             transitions = transitions * ~grid.absent[:, None, :]

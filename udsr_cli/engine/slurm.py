@@ -8,8 +8,6 @@ import shutil
 import signal
 import subprocess
 import sys
-import time
-import uuid
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -18,7 +16,7 @@ from typing import Any
 from udsr_cli.engine.settings import ClusterSettings
 from udsr_cli.engine.threads import ONE_THREAD
 from udsr_cli.errors import UsageError
-from udsr_cli.files import cache_root
+from udsr_cli.files import cache_root, new_name
 
 _SLURM_SECONDS = 60
 _DEFAULT_ARRAY_SIZE = 1001
@@ -35,8 +33,7 @@ def array_limit() -> int:
 
 def log_folder() -> Path:
     """A new name in the cache folder, which the nodes share. A run's own they may not see."""
-    name = f"{time.strftime('%Y-%m-%d_%H-%M-%S')}_{uuid.uuid4().hex[:6]}"
-    return cache_root().absolute() / "slurm" / name
+    return cache_root().absolute() / "slurm" / new_name("workers")
 
 
 @contextmanager

@@ -60,7 +60,7 @@ def make_grammar(
     logits[library] = -np.log(np.bincount(arities)[arities]) if settings.uniform_arity else 0.0
 
     barred_inside, barred_child = np.zeros((2, CONST + 1), dtype=np.int64)
-    periodic = [token for token, operator in enumerate(op.OPERATORS) if operator.periodic]
+    periodic = sorted(op.PERIODIC)
     invertible = [token for token, operator in enumerate(op.OPERATORS) if operator.inverses]
     for token in range(CONST):
         barred = [inner for outer, inner in limits.not_inside if outer == token]

@@ -165,6 +165,7 @@ SLOTS = {1: range(DEFINED_UNARY, CONST), 2: range(DEFINED, DEFINED_UNARY)}  # by
 # Networks are trained on these, and no column may take one's name. Any other name is an operator
 # only where it is called.
 COMMON = range(STEP)
+PERIODIC = frozenset(token for token, operator in enumerate(OPERATORS) if operator.periodic)
 
 TOKEN_NAMES = (
     *(operator.name for operator in OPERATORS),

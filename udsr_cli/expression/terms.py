@@ -40,3 +40,8 @@ def product(factors: Iterable[tuple[Formula, float]]) -> Formula:
     """The product of each base to its exponent, which is 1 if there are none."""
     powers = [base if power == 1 else base**power for base, power in factors if power]
     return reduce(Formula.__mul__, powers or [constant(1)])
+
+
+def varying_terms(formula: Formula) -> list[Formula]:
+    """The terms that are no constants, each with its sign."""
+    return [sign * term for sign, term in signed_terms(formula) if term.variables]

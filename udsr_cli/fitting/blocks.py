@@ -1,4 +1,4 @@
-"""The Levenberg-Marquardt step for what the kernel cannot fit: parameters by group, and bounds.
+"""Sums over each group's rows, and the fit of what the kernel cannot: groups, and bounds.
 
 No group's parameters touch another's rows, so each block is eliminated on its own (Schur's
 complement), and the cost grows in step with the groups.

@@ -17,7 +17,7 @@ from udsr_cli.fitting.covariance import Covariance
 from udsr_cli.fitting.elimination import Elimination
 from udsr_cli.fitting.regression import Span
 from udsr_cli.likelihoods.choice import Choice
-from udsr_cli.likelihoods.rows import Rows
+from udsr_cli.likelihoods.rows import Rows, keeps_sign
 from udsr_cli.models.curve import Curve
 from udsr_cli.tuning import VARYING_NATS
 
@@ -132,10 +132,9 @@ def is_log_normal(values: Floats, lengths: Floats) -> np.ndarray:
 
     `lengths` are the effects of a change by 1. Both arguments have a row for each group.
     """
-    keeps_sign = (values > 0).all(axis=0) | (values < 0).all(axis=0)
     absolute = np.ptp(np.log(lengths), axis=0)
     relative = np.ptp(np.log(lengths * np.abs(values)), axis=0)
-    return np.asarray(keeps_sign & (absolute > relative + math.log(_DECADES)))
+    return np.asarray(keeps_sign(values) & (absolute > relative + math.log(_DECADES)))
 
 
 def _mixing(coordinates: Floats, triangles: Floats) -> Floats:

@@ -43,7 +43,6 @@ _ROBUST_ROUNDS = 4
 SOLVED = -1
 
 _weigh_misses = row_loop(lambda out, weights, y, prediction: weights * (y - prediction))
-_zero_undefined = row_loop(lambda out: (~(abs(out) < math.inf)).where(0.0, out))
 _weigh_sizes = row_loop(lambda out, centre, weights: abs(out - centre) * weights)
 _keep_below = row_loop(lambda out, weights, sizes, cap: (sizes > cap).where(0.0, weights))
 _clip = row_loop(lambda out, cap: (out > cap).where(cap, out))
@@ -229,7 +228,7 @@ def _normal_equations(n_free: int, n_terms: int, work: Workspace) -> None:
     gradient, scales, scratch = work.small[0], work.small[1], work.small[4]
     for j in range(n_free):
         column = work.adjoints[work.free[j]]
-        _zero_undefined(column)  # a root at zero has a value there, but no slope
+        la.zero_undefined(column)  # a root at zero has a value there, but no slope
         factor, before = la.bring_into_range(column)
         la.project_out(work.basis, _solved(n_terms), column, scratch)
         length = la.independent_length(column, before)

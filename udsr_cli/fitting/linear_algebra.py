@@ -18,6 +18,7 @@ dot = row_sum(lambda a, b: a * b)
 dot_in_double = row_sum(lambda a, b: a.to(DOUBLE) * b.to(DOUBLE))
 add_multiple = row_loop(lambda out, factor, a: out + factor * a)
 multiply = row_loop(lambda out, a, b: a * b)
+zero_undefined = row_loop(lambda out: (~(abs(out) < math.inf)).where(0.0, out))
 rescale = row_loop(lambda out, factor: out * factor)
 
 

@@ -12,6 +12,7 @@ import numpy as np
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats, Formula, constant, variable
 from udsr_cli.expression.subtrees import Subtrees
+from udsr_cli.likelihoods.rows import is_far_from_zero
 from udsr_cli.models.curve import Curve
 
 
@@ -34,7 +35,7 @@ def from_middle(model: Curve, X: Floats, kept: set[int]) -> Centred | None:
 
     None if the inputs lie near zero, or if no parameter gains.
     """
-    is_far = np.abs(X).min(axis=0) > np.ptp(X, axis=0)
+    is_far = is_far_from_zero(X)
     if not is_far[sorted(model.formula.variables)].any():
         return None
     first, middle = X.shape[1], np.median(X, axis=0)

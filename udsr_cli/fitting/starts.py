@@ -5,7 +5,7 @@ inputs' own values, scales and frequencies. The best fits are then tried again w
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -33,7 +33,8 @@ _EQUAL = 1e-4  # the share by which the errors of one curve may differ
 class Multistart:
     """Fits models in these `inputs` of the rows by least squares, from many random starts."""
 
-    def __init__(self, rows: Rows, inputs: Sequence[int], rng: np.random.Generator) -> None:
+    def __init__(self, rows: Rows, inputs: Iterable[int], rng: np.random.Generator) -> None:
+        inputs = sorted(inputs)
         self._fitter, self._rng = BlockFitter(rows), rng
         self._stock = _stock(rows.X[:, inputs] if inputs else np.ones((1, 1)), rows.y, rng)
 

@@ -39,7 +39,7 @@ def tobit(residuals: Floats, sides: np.ndarray, nu: float, least: float, most: f
         if not abs(moved / scale - 1) > 1e-5:
             break
         scale = moved
-    nll = len(z) * math.log(scale / math.sqrt(math.tau)) - _log_density(z, nu).sum()
+    nll = len(z) * math.log(scale / math.sqrt(math.tau)) - log_density(z, nu).sum()
     working, precisions = residuals.copy(), np.empty(len(sides))
     working[is_limit] = sides[is_limit] * scale * hazards / (curvatures + 1e-300)
     precisions[~is_limit], precisions[is_limit] = pulls, curvatures + 1e-16
@@ -60,7 +60,8 @@ def _pull(z: Floats, nu: float) -> Floats:
     return np.ones_like(z) if math.isinf(nu) else (nu + 1) / (nu + z**2)
 
 
-def _log_density(z: Floats, nu: float) -> Floats:
+def log_density(z: Floats, nu: float) -> Floats:
+    """Student's, which is the Gaussian's for an infinite `nu`."""
     if math.isinf(nu):
         return -(z**2 + math.log(math.tau)) / 2
     peak = math.lgamma((nu + 1) / 2) - math.lgamma(nu / 2) - math.log(nu * math.pi) / 2
@@ -73,7 +74,7 @@ def _beyond(u: Floats, nu: float) -> tuple[Floats, Floats, Floats]:
     from scipy.special import log_ndtr, stdtr
 
     log_chances = log_ndtr(u) if math.isinf(nu) else np.log(stdtr(nu, u) + 1e-300)
-    hazards = np.exp(_log_density(u, nu) - log_chances)
+    hazards = np.exp(log_density(u, nu) - log_chances)
     if math.isinf(nu):  # far short of a limit, that difference has no digits
         hazards = np.where(u < -1e3, -u, hazards)
     # In a heavy tail the curvature is negative, and reweighting takes its place.

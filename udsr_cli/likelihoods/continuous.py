@@ -13,7 +13,7 @@ from udsr_cli import tuning
 from udsr_cli.errors import UsageError
 from udsr_cli.expression.formula import Floats
 from udsr_cli.likelihoods.base import RowLikelihood, Working
-from udsr_cli.likelihoods.censoring import quantile_residuals, tobit
+from udsr_cli.likelihoods.censoring import log_density, quantile_residuals, tobit
 from udsr_cli.likelihoods.rows import Rows
 
 
@@ -195,12 +195,11 @@ class Student(Gaussian):
         # The rows that a fit can pass through exactly say nothing of the scale.
         scale = max(float(np.abs(residuals).mean()), floor)
         for _ in range(4):
-            z = (residuals / scale) ** 2
-            scale = max(scale * math.sqrt((nu + 1) * (z / (nu + z)).mean() / spare), floor)
-        tails = 1 + (residuals / scale) ** 2 / nu
-        peak = math.lgamma((nu + 1) / 2) - math.lgamma(nu / 2) + math.log(2 / nu) / 2
-        nll = math.log(scale) - peak + (nu + 1) / 2 * float(np.log(tails).mean())
-        return nll, scale, scale * np.sqrt(tails * nu * (nu + 3)) / (nu + 1)
+            z2 = (residuals / scale) ** 2
+            scale = max(scale * math.sqrt((nu + 1) * (z2 / (nu + z2)).mean() / spare), floor)
+        z = residuals / scale
+        nll = math.log(scale / math.sqrt(math.tau)) - float(log_density(z, nu).mean())
+        return nll, scale, scale * np.sqrt((nu + z**2) * (nu + 3)) / (nu + 1)
 
     def deviation(self, f: Floats, doubt: Floats, weights: Floats | None) -> Floats:
         return self.sigma(f, weights) * math.sqrt(self.nu / (self.nu - 2))

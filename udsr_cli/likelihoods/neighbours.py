@@ -1,4 +1,4 @@
-"""Serial correlation: whether rows that lie close together have like residuals."""
+"""Tests on rows that lie close together: serial correlation, and the noise without a model."""
 
 import math
 from typing import NamedTuple

@@ -6,10 +6,10 @@ import numpy as np
 
 from udsr_cli.expression import algebra
 from udsr_cli.expression import normal_form as nf
+from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats, Formula, apply, constant, variable
 from udsr_cli.expression.subtrees import Subtrees
 from udsr_cli.models.curve import Curve
-from udsr_cli.models.roles import PERIODIC
 
 _JITTER = 0.02  # of a step, as where months are written as decimal years
 _MOST_STEPS = 1e6
@@ -22,9 +22,9 @@ def lowest_frequencies(formula: Formula, X: Floats) -> Formula:
     """
 
     def visit(token: int, *parts: Formula) -> Formula:
-        return apply(token, _folded(parts[0], X)) if token in PERIODIC else apply(token, *parts)
+        return apply(token, _folded(parts[0], X)) if token in op.PERIODIC else apply(token, *parts)
 
-    if PERIODIC.isdisjoint(formula.tokens):
+    if op.PERIODIC.isdisjoint(formula.tokens):
         return formula
     try:
         return formula.fold(variable, constant, visit)
@@ -39,7 +39,7 @@ def lower_aliases(model: Curve, k: int, X: Floats) -> list[float]:
     """
     tree, tokens = Subtrees(model.formula), model.formula.tokens
     sinusoid = model.nodes[model.firsts[k]]
-    while tokens[sinusoid] not in PERIODIC:
+    while tokens[sinusoid] not in op.PERIODIC:
         sinusoid = tree.parents[sinusoid]
 
     def least_step(value: float) -> float:

@@ -5,12 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import count
 
-import numpy as np
-
 from udsr_cli.expression import algebra
 from udsr_cli.expression import normal_form as nf
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats, Formula, apply, constant, variable
+from udsr_cli.likelihoods.rows import is_far_from_zero
 from udsr_cli.models.curve import Curve, is_fitted
 
 _STEMS = {"exponent": "n", "place": "m", "frequency": "w", "phase": "phi", "rate": "k"}
@@ -23,9 +22,10 @@ def centred(formula: Formula, X: Floats) -> Formula:
         """The input, slope and intercept, if the part is a line whose slope is fitted."""
         terms = dict(nf.Normaliser(frozenset())(part))
         intercept = terms.pop((), 0.0)
-        match list(terms.items()):
-            case [((((token, _), 1),), slope)] if token >= op.VARIABLE and is_fitted(slope):
-                return token - op.VARIABLE, slope, intercept
+        if len(terms) == 1:
+            product, slope = terms.popitem()
+            if (x := nf.lone_atom(product)) and nf.is_input(x) and is_fitted(slope):
+                return x[0] - op.VARIABLE, slope, intercept
         return None
 
     def sigmoid(term: Formula) -> Formula:
@@ -50,7 +50,7 @@ def centred(formula: Formula, X: Floats) -> Formula:
 
     try:
         # Far from an input's origin, the terms of a parabola cancel and mean nothing one by one.
-        if any(np.abs(X[:, i]).min() > np.ptp(X[:, i]) for i in formula.variables):
+        if is_far_from_zero(X)[sorted(formula.variables)].any():
             other = algebra.about_vertices(formula)
             formula = other if Curve.of(other).count == Curve.of(formula).count else formula
         return formula.fold(variable, constant, visit)

@@ -6,8 +6,6 @@ from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Formula
 from udsr_cli.expression.subtrees import Subtrees
 
-PERIODIC = frozenset(token for token, operator in enumerate(op.OPERATORS) if operator.periodic)
-
 
 def nonlinear_slots(formula: Formula, slots: Sequence[int]) -> set[int]:
     """The unsigned `Curve.slots` that must be held for the formula to be affine in the others."""
@@ -45,10 +43,10 @@ def roles_at(formula: Formula, nodes: Sequence[int]) -> list[str]:
             sibling = tree.ends[node] if node == parent + 1 else parent + 1
             if tokens[sibling] >= op.VARIABLE:
                 return "place"
-            return "phase" if tokens[function] in PERIODIC else "any"
+            return "phase" if tokens[function] in op.PERIODIC else "any"
         if tokens[parent] == op.POW and node > parent + 1:
             return "exponent"
-        if tokens[function] in PERIODIC:
+        if tokens[function] in op.PERIODIC:
             return "frequency"
         return "rate" if tokens[function] == op.EXP else "any"
 

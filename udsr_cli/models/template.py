@@ -8,19 +8,20 @@ from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
+import numpy as np
+
 from udsr_cli.data.symbols import unused_name
 from udsr_cli.errors import UsageError
 from udsr_cli.expression import operators as op
 from udsr_cli.expression import parsing
-from udsr_cli.expression.formula import Formula, variable
+from udsr_cli.expression.formula import Floats, Formula, variable
 from udsr_cli.expression.parsing import NO_DEFINITIONS, Definitions, syntax_tree
 from udsr_cli.expression.printing import to_text
 from udsr_cli.expression.subtrees import Subtrees
 from udsr_cli.models.curve import MAX_PARAMETERS, Curve
-from udsr_cli.models.roles import PERIODIC
 
 MAX_CALLS = 12
-_MANY_VALUED = (*PERIODIC, op.SQUARE, op.POW, op.ABS, op.COSH)
+_MANY_VALUED = (*op.PERIODIC, op.SQUARE, op.POW, op.ABS, op.COSH)
 
 
 class Call(NamedTuple):
@@ -123,6 +124,12 @@ class Template:
                 value, nudge = value + variable(nudge), nudge + 1
             meanings[self.n_inputs + place] = value
         return self.body.substitute(meanings), arguments
+
+    def arguments(self, holes: Sequence[Curve], hole: int, rows: Floats) -> list[Floats]:
+        """For each call of the hole, rows × its arguments. `rows` has `resolve`'s variables."""
+        calls = zip(self.calls, self.resolve(holes)[1], strict=True)
+        own = (arguments for call, arguments in calls if call.hole == hole)
+        return [np.column_stack([argument.evaluate(rows) for argument in each]) for each in own]
 
     def starts(self, holes: Sequence[Curve]) -> list[int]:
         """Where each hole's parameters begin among the model's, and where the last one's end."""

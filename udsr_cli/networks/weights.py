@@ -11,7 +11,7 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from udsr_cli.errors import UsageError, require_known_format
+from udsr_cli.errors import UsageError, damage_reported, require_known_format
 from udsr_cli.files import write_atomically
 
 FORMAT_VERSION = 1
@@ -82,13 +82,9 @@ def reading(path: Path) -> Iterator[None]:
     """Around code that takes a weights file's content on trust, such as building its network."""
     from safetensors import SafetensorError
 
-    try:
+    fault = "damaged, or is not a weights file"
+    with damage_reported(path, SafetensorError, OSError, RuntimeError, fault=fault):
         yield
-    except UsageError:
-        raise
-    except (SafetensorError, OSError, LookupError, TypeError, ValueError, RuntimeError) as error:
-        cause = " ".join(str(error).split())[:200]
-        raise UsageError(f"{path} is damaged, or is not a weights file: {cause}.") from None
 
 
 def _checksum(header: str, arrays: Mapping[str, np.ndarray]) -> str:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from udsr_cli.data.symbols import unused_name
 from udsr_cli.errors import UsageError
 from udsr_cli.expression.formula import Floats
 from udsr_cli.fitting.fit import Fit
@@ -125,7 +126,7 @@ def as_columns(points: list[Suggestion]) -> dict[str, list[Any]]:
     settings, predictions, reasons = zip(*points, strict=True)
     columns = {header: [each[header] for each in settings] for header in settings[0]}
     for name, values in (("prediction", predictions), ("reason", reasons)):
-        columns[f"{name}_" if name in columns else name] = list(values)
+        columns[unused_name(name, columns)] = list(values)
     return columns
 
 

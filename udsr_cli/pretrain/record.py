@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from udsr_cli.errors import UsageError, require_known_format
+from udsr_cli.errors import damage_reported, require_known_format
 from udsr_cli.files import write_atomically
 from udsr_cli.networks.weights import Weights, load_weights, reading
 from udsr_cli.pretrain.settings import TrainingBudget
@@ -102,14 +102,10 @@ def write_metrics(folder: Path, record: TrainingRecord) -> None:
 
 def read_metrics(folder: Path) -> TrainingRecord:
     path = folder / METRICS
-    try:
+    with damage_reported(path, OSError, fault="unreadable"):
         stored = json.loads(path.read_bytes())
         require_known_format(path, stored.pop("format_version"), FORMAT_VERSION)
         return _upgraded(stored)
-    except UsageError:
-        raise
-    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
-        raise UsageError(f"Cannot read {path}: {error}.") from None
 
 
 def read_trained(path: Path, model: str) -> Weights:

@@ -19,7 +19,7 @@ _NEEDLESS = {
     op.EXP: (op.LOG,),
     op.LOG: (op.SQUARE, op.SQRT, op.EXP),
 }
-_LARGEST_PHASE = 5e4  # beyond which single precision keeps nothing of a sinusoid
+LARGEST_PHASE = 5e4  # beyond which single precision keeps nothing of a sinusoid
 _TELLING_ROWS = 8  # on which formulas must differ
 _BLOCK = 150_000  # values that are computed at once
 
@@ -110,7 +110,7 @@ class Bank:
                 some = own[start : start + _BLOCK // rows]
                 operands = [self.values[some[:, 1 + k], :rows] for k in range(op.arity(token))]
                 if token in _SINUSOIDS:
-                    operands[0] = operands[0].clip(-_LARGEST_PHASE, _LARGEST_PHASE)
+                    operands[0] = operands[0].clip(-LARGEST_PHASE, LARGEST_PHASE)
                 yield some, operate(token, *operands)
 
 

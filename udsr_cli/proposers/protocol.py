@@ -191,6 +191,11 @@ def packed(value: Any) -> np.ndarray:
     return np.frombuffer(json.dumps(value).encode(), np.uint8)
 
 
+def under(prefix: str, arrays: State) -> dict[str, np.ndarray]:
+    """The arrays whose names begin so, by the rest of their names."""
+    return {n.removeprefix(prefix): array for n, array in arrays.items() if n.startswith(prefix)}
+
+
 def unpacked(array: np.ndarray) -> Any:
     return json.loads(array.tobytes())
 

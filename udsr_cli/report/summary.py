@@ -8,8 +8,7 @@ from udsr_cli.models.curve import Curve
 from udsr_cli.models.parameter import Parameter, bracketed, interval_from_json, with_error
 from udsr_cli.posterior.checks import SIGNIFICANCE
 from udsr_cli.runs.completion import FEW_GROUPS
-from udsr_cli.runs.deriving import remarks_on
-from udsr_cli.runs.remarks import varying_names
+from udsr_cli.runs.remarks import remarks_on, varying_names
 from udsr_cli.runs.reported_fit import ReportedFit
 from udsr_cli.runs.result import Result
 from udsr_cli.wording import chance, printable

@@ -5,6 +5,7 @@ from dataclasses import asdict
 
 from udsr_cli.engine.clock import Spending
 from udsr_cli.engine.host import Key, Saved
+from udsr_cli.proposers.protocol import under
 from udsr_cli.runs.folder import RunFolder
 from udsr_cli.runs.graph import Stage
 
@@ -36,7 +37,6 @@ def read_states(folder: RunFolder, stage: Stage) -> tuple[Spending, dict[Key, Sa
         generators = header["generators"] if header["format_version"] == _VERSION else {}
         for label, generator in generators.items():
             method, node, island = label.split("-")
-            prefix = f"{label}."
-            state = {k.removeprefix(prefix): v for k, v in arrays.items() if k.startswith(prefix)}
+            state = under(f"{label}.", arrays)
             saved[Key(method, int(node), int(island))] = Saved(generator, state)
         return Spending.from_json(header["used"]), saved

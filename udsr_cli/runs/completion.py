@@ -79,7 +79,8 @@ def _residual_checks(result: Result, data: Any) -> Mapping[str, Any] | None:
         return None
     # The degrees of freedom allow for starts and for pooling, but not for held-out rows.
     fitted = len(residuals.z) - answer.likelihood.degrees
-    if result.held_out or not 0 <= fitted < len(residuals.z) <= MOST_ROWS:
+    is_sampled = len(residuals.z) > MOST_ROWS
+    if result.held_out or is_sampled or not 0 <= fitted < len(residuals.z):
         fitted = sum(len(each.by_group) or 1 for each in answer.parameters)
     return checks(residuals, fitted, answer.likelihood.scale_degrees == math.inf) or None
 

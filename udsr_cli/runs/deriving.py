@@ -3,7 +3,7 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
 from typing import Any
@@ -19,7 +19,6 @@ from udsr_cli.posterior.sections import Line
 from udsr_cli.runs.reported_fit import ReportedFit
 from udsr_cli.runs.result import Result
 from udsr_cli.runs.variables import Variables
-from udsr_cli.wording import chance, listed
 
 COLUMNS = ("quantity", "group", "value", "standard_error", "lower", "upper")
 _LEAST_SHARE = 0.005  # of the rivals' probability, for one to count
@@ -188,27 +187,3 @@ def _lines(variables: Variables, fit: ReportedFit, settings: DeriveSettings) -> 
     except Absent as absent:
         raise UsageError(f"The formula {absent}.") from None
     return line
-
-
-def remarks_on(rows: Sequence[Mapping[str, Any]]) -> list[str]:
-    """In sentences: which quantities some rivals lack, and which ends are open."""
-    notes: dict[str, list[str]] = {}
-    for row in rows:
-        name = row["quantity"]
-        found = []
-        if row["value"] is None:
-            found.append(f"{name} has no value: the curve {row['reason']}")
-        elif row["lacking"]:
-            found.append(
-                f"{name} leaves out {chance(row['lacking'])} of the probability, where the curve "
-                f"{row['reason']}"
-            )
-        ends = [end for end in ("lower", "upper") if row[end] is None]
-        if ends and row["value"] is not None:
-            found.append(f"The data leave {name} open at the {' and the '.join(ends)} end")
-        for note in found:
-            notes.setdefault(note, []).append(row["group"])
-    return [
-        f"{note} (for {listed(groups)})." if any(groups) else f"{note}."
-        for note, groups in notes.items()
-    ]

@@ -20,8 +20,9 @@ import yaml
 
 from udsr_cli.data.series import Series
 from udsr_cli.data.table import Table
-from udsr_cli.errors import UsageError, require_known_format
+from udsr_cli.errors import UsageError, damage_reported, require_known_format
 from udsr_cli.files import write_atomically
+from udsr_cli.proposers.protocol import packed, unpacked
 from udsr_cli.runs.migrations import progress_of_series
 from udsr_cli.runs.result import Result
 from udsr_cli.runs.schema import build, flatten, keys_of
@@ -176,9 +177,9 @@ class RunFolder:
 
     def write_arrays(self, name: str, header: Mapping[str, Any], arrays: Arrays) -> None:
         """Arrays and a JSON header in one file, so that they are replaced together."""
-        text = json.dumps({"format_version": FORMAT_VERSION, **header})
+        versioned = {"format_version": FORMAT_VERSION, **header}
         buffer = io.BytesIO()
-        entries: dict[str, Any] = {"header": np.frombuffer(text.encode(), np.uint8), **arrays}
+        entries: dict[str, Any] = {"header": packed(versioned), **arrays}
         np.savez(buffer, **entries)
         self._write(name, buffer.getvalue())
 
@@ -187,7 +188,7 @@ class RunFolder:
     ) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         with self.reading(name) as path, np.load(path, allow_pickle=False) as stored:
             arrays = dict(stored)
-            header = json.loads(arrays.pop("header").tobytes())
+            header = unpacked(arrays.pop("header"))
             require_known_format(path, header["format_version"], latest)
         return header, arrays
 
@@ -195,14 +196,10 @@ class RunFolder:
     def reading(self, name: str) -> Iterator[Path]:
         """Turn whatever goes wrong in making sense of a stored file into one message."""
         try:
-            yield self.path / name
-        except UsageError:
-            raise
+            with damage_reported(f"{name} in {self.path}", zipfile.BadZipFile, yaml.YAMLError):
+                yield self.path / name
         except (FileNotFoundError, NotADirectoryError):
             raise UsageError(f"{self.path} is not a run folder: it has no {name}.") from None
-        except _DAMAGE as error:
-            reason = f"{type(error).__name__}: {' '.join(str(error).split())[:200]}"
-            raise UsageError(f"{name} in {self.path} is damaged ({reason}).") from None
 
     def _stored_config(self) -> dict[str, Any]:
         keys = keys_of(Settings)
@@ -229,18 +226,6 @@ class RunFolder:
 
     def _refusal(self, content: str) -> Occupied:
         return Occupied(f"{self.path} holds {content}. Give another out= for a new run.")
-
-
-_DAMAGE = (
-    ValueError,
-    LookupError,
-    OverflowError,
-    TypeError,
-    AttributeError,
-    EOFError,
-    zipfile.BadZipFile,
-    yaml.YAMLError,
-)
 
 
 def versions(*more: str) -> dict[str, str]:

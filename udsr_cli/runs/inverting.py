@@ -9,6 +9,7 @@ import numpy as np
 from udsr_cli.data.columns import Column
 from udsr_cli.errors import UsageError
 from udsr_cli.expression.formula import Floats
+from udsr_cli.likelihoods.rows import places_by_group
 from udsr_cli.posterior.inversion import invert
 from udsr_cli.posterior.posterior import Posterior
 from udsr_cli.posterior.sections import Line, Section
@@ -54,7 +55,7 @@ def inverse_predictions(
         every = posterior.interval(line.rows(x)._replace(weights=weight), level, band)
         return every.reshape(2, len(x), -1)[:, :, output]
 
-    for own in np.split(np.argsort(kinds, kind="stable"), np.bincount(kinds).cumsum()[:-1]):
+    for own in places_by_group(kinds):
         point = np.full(rows.X.shape[1], np.nan)
         point[held] = rows.X[own[0], held]
         line = variables.line_within(ranges, axis, point, int(groups[own[0]]), output)

@@ -1,11 +1,12 @@
-"""Notes on the parameters of any kind of model: at a bound, undetermined, or varying by group."""
+"""Notes on any kind of model: on its parameters, its groupings and its derived quantities."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 from udsr_cli.models.parameter import Parameter
 from udsr_cli.runs.reported_fit import ReportedFit
 from udsr_cli.tuning import CLOSE_NATS
-from udsr_cli.wording import chance
+from udsr_cli.wording import chance, listed
 
 
 def at_bounds(parameters: Sequence[Parameter]) -> Iterator[str]:
@@ -46,3 +47,27 @@ def other_groupings(rivals: Sequence[ReportedFit], group: str | None) -> Iterato
                 f"well. That is rival {place}, with a probability of "
                 f"{chance(rival.probability or 0)} against {chance(answer.probability or 0)}."
             )
+
+
+def remarks_on(rows: Sequence[Mapping[str, Any]]) -> list[str]:
+    """In sentences: which quantities some rivals lack, and which ends are open."""
+    notes: dict[str, list[str]] = {}
+    for row in rows:
+        name = row["quantity"]
+        found = []
+        if row["value"] is None:
+            found.append(f"{name} has no value: the curve {row['reason']}")
+        elif row["lacking"]:
+            found.append(
+                f"{name} leaves out {chance(row['lacking'])} of the probability, where the curve "
+                f"{row['reason']}"
+            )
+        ends = [end for end in ("lower", "upper") if row[end] is None]
+        if ends and row["value"] is not None:
+            found.append(f"The data leave {name} open at the {' and the '.join(ends)} end")
+        for note in found:
+            notes.setdefault(note, []).append(row["group"])
+    return [
+        f"{note} (for {listed(groups)})." if any(groups) else f"{note}."
+        for note, groups in notes.items()
+    ]

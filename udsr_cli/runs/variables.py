@@ -135,7 +135,7 @@ class Variables(ABC):
         reach = 10 * (line.high - line.low)
         low = low if math.isfinite(low) else min(line.low, high) - reach
         high = high if math.isfinite(high) else max(line.high, low) + reach
-        floor = -math.inf if low < line.floor == 0 else line.floor
+        floor = -math.inf if line.floor == 0 and low < 0 else line.floor
         ceiling = max(line.ceiling, high)
         return line._replace(
             low=max(low, floor), high=high, floor=floor, ceiling=ceiling, is_confined=True

@@ -266,7 +266,7 @@ class GroupFitter:
         Only lower frequencies are looked for, unless `anew`.
         """
         rows = self._group_rows[group].take(slice(COMPARED_ROWS))
-        search = Multistart(rows, sorted(own.formula.variables), self.rng)
+        search = Multistart(rows, own.formula.variables, self.rng)
         (values,), (error,) = BlockFitter(rows).fit_each(own, own.values[None], 30)
         if anew:
             found, after = search.written(own, given)

@@ -247,7 +247,7 @@ class Judge:
         for k, role in enumerate(model.roles):
             if role == "place":
                 sizes[k] = np.ptp(self.problem.quick.X[:, sorted(model.inputs)], axis=0).max()
-            is_power_law = role == "exponent" and len(linear) == model.count - 1 == 1
+            is_power_law = role == "exponent" and model.count == 2 and len(linear) == 1
             if k not in linear and role not in ("frequency", "phase") and not is_power_law:
                 widths[k] = tuning.STANDARD_RANGE * sizes[k]
         return widths

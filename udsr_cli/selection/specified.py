@@ -46,7 +46,7 @@ class SpecifiedFitter(GroupFitter):
     def starts(self, model: Curve, effort: int, given: Mapping[int, float]) -> Iterator[Curve]:
         """The best by least squares on each of the `samples`. See `Multistart.best`."""
         for sample in self.samples(model.count):
-            search = Multistart(sample, sorted(model.formula.variables), self.rng)
+            search = Multistart(sample, model.formula.variables, self.rng)
             if effort >= THOROUGH:
                 start, _ = search.written(model, given)
             else:
@@ -86,5 +86,5 @@ def fit_from_no_start(
 ) -> Curve:
     """The model at its greatest likelihood on a plain problem, after a thorough search."""
     rows = judge.problem.train.take(slice(COMPARED_ROWS))
-    model = Multistart(rows, sorted(model.formula.variables), rng).written(model, given)[0]
+    model = Multistart(rows, model.formula.variables, rng).written(model, given)[0]
     return judge.settle(judge.sketch(model)[0], 50, 1e-14)

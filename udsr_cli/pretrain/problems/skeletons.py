@@ -46,7 +46,7 @@ def skeleton(formula: Formula, X: Floats) -> Spelling | None:
 
 
 def _varying(terms: list[_Product]) -> list[_Product]:
-    return [term for term in terms if any(term)]
+    return [term for term in terms if term.powers or term.factors]
 
 
 class _Speller:
@@ -59,8 +59,8 @@ class _Speller:
         for product, _ in a:
             powers = {token: power for (token, _), power in product if token >= op.VARIABLE}
             others = [(atom, power) for atom, power in product if atom[0] < op.VARIABLE]
-            if len(others) == 1 and others[0][0][0] == op.ADD and others[0][1] == 1:
-                opened = [term.times(powers) for term in self.terms(others[0][0][1][0])]
+            if (bracket := nf.lone_atom(tuple(others))) and bracket[0] == op.ADD:
+                opened = [term.times(powers) for term in self.terms(nf.argument(bracket))]
             else:
                 opened = [self._product(powers, others)]
             terms += [term for term in opened if term.factors or term not in terms]

@@ -59,7 +59,7 @@ class Calls(Stepper):
         model = Curve.loose(total([constant(1.0), *(1.0 * term for term in terms)]))
         if model.count > rows.most_parameters:
             return None
-        starts = Multistart(rows, sorted(model.formula.variables), self._rng)
+        starts = Multistart(rows, model.formula.variables, self._rng)
         model, error = starts.best(model, _EFFORT)
         return model if error < math.inf else None
 

@@ -16,7 +16,7 @@ FOUND_BY = "linear"
 _HOPE = 2.0
 _REFINED = 2
 # An inexact formula with more constants than this is an approximation, not worth refining.
-_MAX_CONSTANTS = 7
+MOST_CONSTANTS = 7
 
 
 def hopeful(front: CurveFront, formula: Formula, hope: float = _HOPE) -> bool:
@@ -41,7 +41,7 @@ def propose(front: CurveFront, formulas: Iterable[Formula]) -> None:
     problem, rows = front.problem, front.problem.quick
     left = _REFINED
     for formula in (formula for formula in formulas if hopeful(front, formula, 1.2)):
-        is_short = Curve.of(formula).count <= _MAX_CONSTANTS
+        is_short = Curve.of(formula).count <= MOST_CONSTANTS
         is_exact = problem.error(formula.evaluate(rows.X), rows) <= problem.tolerance
         if left and (is_short or is_exact):
             refine(front, formula, FOUND_BY)

@@ -14,7 +14,7 @@ import numpy as np
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Formula, apply, constant, variable
 from udsr_cli.expression.subtrees import Subtrees
-from udsr_cli.expression.terms import signed_factors, signed_terms, total
+from udsr_cli.expression.terms import signed_factors, total, varying_terms
 from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.selection.curve_front import CurveFront
 
@@ -80,7 +80,7 @@ def draw_gapped(front: CurveFront, rng: np.random.Generator) -> Gapped | None:
 
 def _kept(formula: Formula, rng: np.random.Generator) -> tuple[int, Formula]:
     """ADD and some of its terms, or MUL and some of its factors."""
-    terms = [sign * term for sign, term in signed_terms(formula) if term.variables]
+    terms = varying_terms(formula)
     if rng.random() < (0.75 if len(terms) > 1 else 0.25):
         return op.ADD, total(_some(terms, rng))
     kept = constant(1)

@@ -19,7 +19,7 @@ from udsr_cli.proposers.dsr_gp.rounds import Round
 from udsr_cli.proposers.dsr_gp.scoring import scales_terms
 from udsr_cli.proposers.dsr_gp.screening import Screen
 from udsr_cli.proposers.dsr_gp.seeding import as_population, checked_population, stored_population
-from udsr_cli.proposers.protocol import News, Proposer, State
+from udsr_cli.proposers.protocol import News, Proposer, State, under
 from udsr_cli.proposers.settings import SearchSettings
 from udsr_cli.selection.curve_front import CurveFront
 
@@ -90,14 +90,11 @@ class Finetune(Proposer):
         }
 
     def restore(self, state: State) -> None:
-        def part(prefix: str) -> dict[str, np.ndarray]:
-            return {n.removeprefix(prefix): a for n, a in state.items() if n.startswith(prefix)}
-
         self._make_screens(int(state["rows"]))
-        self._seeds = join(self._seeds, checked_population(part("hall/"), self.grammar))
-        if part("controller/"):
-            self._dsr.optimiser.restore(part("controller/"))
-            self._dsr.queue = checked_population(part("queue/"), self.grammar)
+        self._seeds = join(self._seeds, checked_population(under("hall/", state), self.grammar))
+        if under("controller/", state):
+            self._dsr.optimiser.restore(under("controller/", state))
+            self._dsr.queue = checked_population(under("queue/", state), self.grammar)
 
     @cached_property
     def _dsr(self) -> Dsr:

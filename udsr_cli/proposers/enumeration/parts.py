@@ -7,7 +7,7 @@ import numpy as np
 from udsr_cli.expression import algebra
 from udsr_cli.expression.formula import Formula, variable
 from udsr_cli.expression.limits import Limits
-from udsr_cli.expression.terms import signed_terms, total
+from udsr_cli.expression.terms import total, varying_terms
 from udsr_cli.fitting.fitter import Fitter
 from udsr_cli.fitting.problem import Problem
 from udsr_cli.likelihoods.rows import Rows
@@ -78,7 +78,7 @@ def best_curves(rows: Rows, curves: Population) -> Generator[int, None, list[For
     fitter, found = Fitter(scaled), []
     for k in order.tolist():
         formula = scorer.formula(trees, k)
-        bare = total(sign * term for sign, term in signed_terms(formula) if term.variables)
+        bare = total(varying_terms(formula))
         model, error = fitter.fit(Curve.of(bare), _ITERATIONS + 1)
         found.append((nlls[k], prices[k] + _CONSTANT_NATS, formula))
         found.append((unit * error**2, prices[k], model.formula))

@@ -107,7 +107,8 @@ def _axes(arguments: Floats) -> list[Formula]:
     axes = []
     for k, column in enumerate(arguments.T):
         axis, column = variable(k), column[np.isfinite(column)]
-        if len(column) and 0 < _WIDE_RANGE * column.min() < column.max() > 3 * np.median(column):
+        is_wide = len(column) and 0 < _WIDE_RANGE * column.min() < column.max()
+        if is_wide and column.max() > 3 * np.median(column):  # and skewed
             axis, column = apply(op.LOG, axis), np.log(column)
         low, high = (column.min(), column.max()) if len(column) else (0.0, 0.0)
         axes.append((axis - (low + high) / 2) * (2 / ((high - low) or 2)))

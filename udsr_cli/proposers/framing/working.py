@@ -38,13 +38,7 @@ def arguments_of(
         return [X]
     every = np.concatenate([values, *(each.values for each in holes)])
     wide = np.hstack([X, np.tile(every, (len(X), 1))])
-    return [_arguments(template, holes, hole, wide) for hole in range(len(holes))]
-
-
-def _arguments(template: Template, holes: Sequence[Curve], hole: int, wide: Floats) -> Floats:
-    calls = zip(template.calls, template.resolve(holes)[1], strict=True)
-    own = (arguments for call, arguments in calls if call.hole == hole)
-    return np.vstack([np.column_stack([a.evaluate(wide) for a in each]) for each in own])
+    return [np.vstack(template.arguments(holes, hole, wide)) for hole in range(len(holes))]
 
 
 def working_problem(
@@ -83,7 +77,7 @@ def working_problem(
     if not likelihood.is_discrete and (gains[is_solved] > 0).any():  # so that no few rows rule
         gains = np.minimum(gains, np.median(gains[is_solved & (gains > 0)]))
 
-    X = _arguments(template, holes, hole, wide)
+    X = np.vstack(template.arguments(holes, hole, wide))
     first, last = template.starts(holes)[hole : hole + 2]
     own = np.tile(wide[:, template.n_inputs :][:, first:last], (calls, 1))
     level = holes[hole].symbolic(X.shape[1]).evaluate(np.hstack([X, own]))

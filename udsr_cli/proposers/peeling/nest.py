@@ -129,7 +129,11 @@ class Nest:
 def nest_of(formula: Formula, atoms: Sequence[Formula], positive: frozenset[int]) -> Nest:
     """Raises ValueError or ArithmeticError for a formula that no nest can hold."""
     normal = nf.Normaliser(positive)
-    places = {normal(atom)[0][0][0][0]: place for place, atom in enumerate(atoms)}
+    places = {}
+    for place, atom in enumerate(atoms):
+        product, _ = normal(atom)[0]
+        x, _ = product[0]
+        places[x] = place
 
     def add(nest: Nest, home: int, terms: nf.Sum) -> Nest:
         for factors, c in terms:

@@ -107,8 +107,10 @@ def _doubtful(terms: np.ndarray, inputs: np.ndarray) -> Iterator[np.ndarray]:
     These are all the terms in the inputs of the weakest ones, or else just the weakest.
     """
     for count in range(len(terms) - 1, 0, -1):
-        within = terms[~inputs[terms][:, ~inputs[terms[count:]].any(axis=0)].any(axis=1)]
-        if len(terms) - count < len(within) > 2:
+        weakest = terms[count:]
+        other_inputs = ~inputs[weakest].any(axis=0)
+        within = terms[~inputs[terms][:, other_inputs].any(axis=1)]
+        if len(within) > max(len(weakest), 2):
             yield within
     yield from (terms[count:] for count in range(min(len(terms), _MOST_KEPT) + 1))
 

@@ -68,7 +68,8 @@ def _selected(openings: Sequence[Opening], library: Library) -> list[tuple[float
     known = np.abs(targets) < 1e100
     ratios = np.where(known, targets / bases, 0)
     signs = 1 if token in (op.SQUARE, op.COS) else np.sign(np.sign(ratios).sum(axis=1) + 0.5)
-    middle = np.sort(np.abs(ratios))[np.arange(count), (2 * len(library.y) - known.sum(1)) // 2 - 1]
+    medians = (2 * len(library.y) - known.sum(axis=1)) // 2 - 1  # of the known, which sort last
+    middle = np.sort(np.abs(ratios))[np.arange(count), medians]
     sums = (signs * middle)[:, None] * bases
     steepness = np.log(np.abs(reach * link.slope(targets, values)))
     steepness = np.where(np.isfinite(steepness), steepness, 0)

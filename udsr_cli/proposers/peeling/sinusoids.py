@@ -11,6 +11,7 @@ import numpy as np
 
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats
+from udsr_cli.proposers.bank import LARGEST_PHASE
 from udsr_cli.proposers.peeling.fitting import NestFit
 from udsr_cli.proposers.peeling.library import Library
 from udsr_cli.proposers.peeling.openings import Opening, Remainder, reach, remainders
@@ -136,7 +137,7 @@ class PhaseSearch:
 
     def _tones(self, terms: np.ndarray, frequencies: Floats) -> Tones:
         angles = (self._values[terms] * frequencies[:, None]).astype(np.float32)
-        angles[~(np.abs(angles) < 5e4)] = 0
+        angles[~(np.abs(angles) < LARGEST_PHASE)] = 0
         values = np.empty(angles.shape, np.complex64)
         values.real, values.imag = np.cos(angles), np.sin(angles)
         return Tones(terms[:, None], frequencies[:, None], values)

@@ -1,4 +1,4 @@
-"""The right function, which lacks another around it: log(u) may be sqrt(log(u))."""
+"""Starts that put a further function around a call of a nest: log(u) becomes sqrt(log(u))."""
 
 from collections.abc import Generator, Sequence
 

@@ -52,7 +52,7 @@ def shorten(front: CurveFront, budget: Budget) -> None:
     shortest = shorter(best.formula, best.formula)
     for _ in range(_ROUNDS):
         start = shortest
-        for rewrite in _rewritings(start, symbols):
+        for rewrite in _rewritings(start):
             if budget.exhausted:
                 break
             with suppress(_Overrun, ValueError, sympy.PolynomialError), _limited(budget):
@@ -64,7 +64,7 @@ def shorten(front: CurveFront, budget: Budget) -> None:
         front.offer(shortest, best.found_by)
 
 
-def _rewritings(formula: Formula, symbols: list[Any]) -> Iterator[Callable[[Any], Any]]:
+def _rewritings(formula: Formula) -> Iterator[Callable[[Any], Any]]:
     import sympy
 
     def inside_sums(rewrite: Callable[[Any], Any]) -> Callable[[Any], Any]:
@@ -79,7 +79,7 @@ def _rewritings(formula: Formula, symbols: list[Any]) -> Iterator[Callable[[Any]
     yield inside_sums(lambda part: sympy.factor_terms(sympy.together(part)))
     yield inside_sums(factor)
     yield partial(sympy.expand, multinomial=False, power_exp=False, log=False)
-    if sum(op.OPERATORS[token].periodic for token in formula.tokens if token < op.DEFINED) > 1:
+    if sum(token in op.PERIODIC for token in formula.tokens) > 1:
         yield sympy.fu
     if formula.tokens.count(op.LOG) > 1:
         yield sympy.logcombine

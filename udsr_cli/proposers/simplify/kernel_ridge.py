@@ -15,7 +15,7 @@ import numpy as np
 from udsr_cli.expression.formula import Floats
 from udsr_cli.fitting.budget import Budget
 from udsr_cli.fitting.regression import power_law
-from udsr_cli.likelihoods.rows import Rows
+from udsr_cli.likelihoods.rows import Rows, keeps_sign
 
 
 class _Effort(NamedTuple):
@@ -118,11 +118,6 @@ def fit_kernel(rows: Rows, held: Rows, budget: Budget) -> KernelSurrogate:
         # Where more centres gained nothing the error is noise, which only more rows average out.
         learner.learn(_LARGE if learner.error < _GAIN * first_error else _LONG, budget)
     return learner.best
-
-
-def keeps_sign(X: Floats) -> np.ndarray:
-    """For each column, whether it is always positive or always negative."""
-    return np.asarray((X > 0).all(axis=0) | (X < 0).all(axis=0))
 
 
 def typical(values: Floats) -> float:

@@ -11,8 +11,8 @@ import numpy as np
 from udsr_cli.expression.formula import Floats
 from udsr_cli.fitting.budget import Budget
 from udsr_cli.fitting.problem import Problem
-from udsr_cli.likelihoods.rows import Rows
-from udsr_cli.proposers.simplify.kernel_ridge import fit_kernel, keeps_sign, typical
+from udsr_cli.likelihoods.rows import Rows, keeps_sign
+from udsr_cli.proposers.simplify.kernel_ridge import fit_kernel, typical
 from udsr_cli.proposers.simplify.settings import SimplifySettings
 
 _MAX_HELD_ROWS = 400

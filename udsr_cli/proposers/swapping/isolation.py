@@ -114,7 +114,7 @@ class _Isolation:
         else:
             call = apply(token, *map(variable, range(op.arity(token))))
             wanted = inverse(call).fold(lambda _: value, nf.number, normal.apply)
-        if token in (op.SIN, op.COS, op.TAN):
+        if token in op.PERIODIC:
             angles = []
             for each in (wanted, nf.scale(wanted, -1)):
                 gaps = self._values(argument) - self._values(each)
@@ -142,8 +142,10 @@ def _exponent(product: nf.Product, x: nf.Atom) -> float:
         return math.nan if product else 0.0
     y, power = product[0]
     if x[0] == y[0] == op.EXP:
-        ratio = y[1][0][0][1] / x[1][0][0][1]
-        return math.nan if nf.add(y[1][0], nf.scale(x[1][0], -ratio)) else round(ratio, 9)
+        u, v = nf.argument(x), nf.argument(y)
+        (_, u_rate), (_, v_rate) = u[0], v[0]
+        ratio = v_rate / u_rate
+        return math.nan if nf.add(v, nf.scale(u, -ratio)) else round(ratio, 9)
     return power if x == y else math.nan
 
 

@@ -15,7 +15,7 @@ from udsr_cli.fitting.budget import Budget
 from udsr_cli.fitting.problem import Problem
 from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.proposers.closed_forms.plan import Arguments, Attempt, Technique
-from udsr_cli.proposers.closed_forms.proposals import hopeful
+from udsr_cli.proposers.closed_forms.proposals import MOST_CONSTANTS, hopeful
 from udsr_cli.proposers.closed_forms.solver import ClosedForms
 from udsr_cli.proposers.inputs import relevant_inputs
 from udsr_cli.proposers.protocol import Proposer, State
@@ -33,7 +33,6 @@ _SHORT_TABLE, _LARGEST_ERROR = 100, 2e-3
 # An input is given up when its evaluations times the square of its least error reach this.
 _MOST_WASTE = 200.0
 _FINE = 3e-3  # an error below which series differ only by their length
-_MOST_CONSTANTS = 7  # of an inexact formula. With more it is a series
 _HOPE = 10.0  # the factor that a refit may gain, since the constants were fitted to another target
 
 
@@ -70,7 +69,7 @@ class Swap(ClosedForms):
         front, unknown = self.front, self._table.shape[1] - 1
         inputs = [variable(unknown if i == self.index else i) for i in range(unknown)]
         for fit in front.rivals[:1] if front.exact else front.members:
-            if fit not in self._seen and (fit.exact or fit.model.count <= _MOST_CONSTANTS):
+            if fit not in self._seen and (fit.exact or fit.model.count <= MOST_CONSTANTS):
                 self._seen.add(fit)
                 zero = fit.formula.substitute(inputs) - variable(self.index)
                 if formula := solve_for(unknown, zero, self._table):

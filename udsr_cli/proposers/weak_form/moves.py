@@ -89,7 +89,7 @@ def complements(terms: nf.Sum) -> Iterator[Formula]:
         for factor in (each for each in product if each[0][0] == op.ADD):
             if not (saturation := saturation_of(*factor)):
                 continue
-            (_, half), (_, slope) = factor[0][1][0]
+            (_, half), (_, slope) = nf.argument(factor[0])
             rest = tuple(each for each in product if each not in (factor, saturation.inside))
             rises, a = saturation.inside in product, coefficients.get(rest, 0.0)
             if 0.5 < -a * (slope if rises else half) / c < 2:

@@ -69,7 +69,7 @@ def weak_form_starts(
                 free = ~known[own]
                 if model.count:
                     rows = problem.train.take(slice(COMPARED_ROWS))
-                    starts = Multistart(rows, sorted(model.formula.variables), rng)
+                    starts = Multistart(rows, model.formula.variables, rng)
                     trial[own[free]] = starts.best(model, _EFFORT)[0].values * signs[free]
                 known[own] = True
         found.append(np.where(np.isfinite(trial), trial, values))

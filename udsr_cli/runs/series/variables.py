@@ -222,7 +222,7 @@ class SeriesVariables(Variables):
         return Candidates(rows, settings, places, trajectory * len(self.states) + state)
 
     def surface(self, fit: ReportedFit, data: Series) -> Surface | None:
-        from udsr_cli.runs.series.refitting import surface_of
+        from udsr_cli.runs.series.surface import surface_of
 
         # A profile cannot follow a ridge to its ends, and would bound what the data leave open.
         if self.hidden and undetermined(fit.parameters):
@@ -231,7 +231,7 @@ class SeriesVariables(Variables):
         return surface if surface and surface.is_quick else None
 
     def residuals(self, fit: ReportedFit, data: Series) -> Residuals | None:
-        from udsr_cli.runs.series.refitting import residuals_of
+        from udsr_cli.runs.series.surface import residuals_of
 
         return residuals_of(fit, data)
 

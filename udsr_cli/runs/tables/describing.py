@@ -56,7 +56,7 @@ def describe(fit: CurveFit, judge: Judge, table: Table, split: RowSplit) -> Repo
     if rows.input_errors is not None:
         statistics = likelihood.calibrated(*seen_by(model, calibrated, rows), count).statistics
         calibrated = replace(calibrated, statistics=statistics)
-    y = table.y if table.censoring is None else f + rows.misses(f)
+    y = rows.nearest(f)
     holes = {}
     if (known := problem.specification) and model.holes and not known.is_blank:
         holes = known.template.fillings(form, table.symbols)
@@ -108,13 +108,13 @@ def _validation_r2(
         )
         fitter = Fitter(rows)
         fitter.aim(working.target, working.weights)
-        before = fitter.fit_each(model, model.values[None], 0)[1][0]
+        before = fitter.fit(model, 0)[1]
         refitted, after = fitter.fit(model, 5)
         again = refitted.formula.evaluate(table.X[held])
         if after <= before and np.isfinite(again).all():
             unseen = again
     rows = Rows.of(table).take(held)
-    return r2(rows.y if rows.censoring is None else unseen + rows.misses(unseen), unseen)
+    return r2(rows.nearest(unseen), unseen)
 
 
 def display_digits(formula: Formula, problem: Problem) -> int:
