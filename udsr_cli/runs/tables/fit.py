@@ -109,7 +109,7 @@ def fit_formula(
             f"{within}. Check its roots, logarithms and divisions, or give values: "
             "start={name: 1.5}."
         )
-    if is_saturated := not answer.likelihood.degrees:
+    if not answer.likelihood.degrees:
         covariance = answer.covariance._replace(errors=np.full(len(names), np.inf))
         answer = replace(answer, covariance=covariance)
     notes += remarks(found, answer, judge, table)
@@ -119,17 +119,22 @@ def fit_formula(
         notes.append(
             f"These constants can swap, for the same curve: {swaps}. Bounds can prevent it."
         )
-    loose = undetermined(answer.parameters)
-    if is_saturated:
-        notes.append("With as many parameters as rows, the fit says nothing of their errors.")
-    else:
-        notes += loose
-    if "chi2" in (statistics := answer.likelihood.statistics):
-        notes.append(f"χ² per degree of freedom is {statistics['chi2'] / statistics['dof']:.3g}.")
-    answer = replace(answer, exact=answer.error <= problem.tolerance and not loose)
+    notes += _notes_on_errors(answer)
+    is_exact = answer.error <= problem.tolerance and not undetermined(answer.parameters)
+    answer = replace(answer, exact=is_exact)
     variables = TableVariables.of(table, settings.per)
     tests, rivals = differences(plain, answer, judge), list(filter(None, map(described, others)))
     return Fitted(table, split, settings, variables, answer, notes, tests, rivals)
+
+
+def _notes_on_errors(answer: ReportedFit) -> list[str]:
+    if answer.likelihood.degrees:
+        notes = undetermined(answer.parameters)
+    else:
+        notes = ["With as many parameters as rows, the fit says nothing of their errors."]
+    if "chi2" in (statistics := answer.likelihood.statistics):
+        notes.append(f"χ² per degree of freedom is {statistics['chi2'] / statistics['dof']:.3g}.")
+    return notes
 
 
 @np.errstate(all="ignore")
