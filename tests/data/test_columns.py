@@ -114,3 +114,11 @@ def test_damaged_and_missing_files(tmp_path, name):
 def test_a_value_that_would_overflow_the_scores_is_refused(read, column):
     with pytest.raises(UsageError, match=f"'{column}' has a value of size 1.7e.308"):
         read(FRAME.assign(**{column: [1.0, -1.7e308, 2.0, 3.0]}))
+
+
+@pytest.mark.parametrize("index", [pd.Index([0.5, 1, 2, 4]), pd.RangeIndex(0, 20, 5)])
+def test_a_named_index_in_parquet_is_the_first_input(tmp_path, index):
+    FRAME.set_axis(index.rename("t")).to_parquet(tmp_path / "a.pq")
+    table = read_table(tmp_path / "a.pq", TableSettings())
+    assert (table.headers, table.target) == (("t", "a (AU)", "w"), "y")
+    assert table.X[:, 0].tolist() == index.tolist()

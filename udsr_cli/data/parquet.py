@@ -22,7 +22,7 @@ def read_parquet(
         raise UsageError(f"It is not a Parquet file, or it is damaged: {error}") from None
     columns = []
     keep_text = keep_text or settings.needs_text
-    for name, array in zip(table.column_names, table.columns, strict=True):
+    for name, array in _with_index_first(table):
         column = Column(name, keep_text)
         # By way of its digits, 0.1 stays 0.1, and the search can tell how precise it is.
         by_digits = pa.types.is_float32(array.type) or pa.types.is_decimal(array.type)
@@ -38,3 +38,17 @@ def read_parquet(
             column.add_cells(range(1, len(cells) + 1), cells, decimal)
         columns.append(column)
     return columns
+
+
+def _with_index_first(table: pa.Table) -> list[tuple[str, pa.ChunkedArray]]:
+    """Names and columns in a CSV's order. pandas stores its index last, or a range as its ends."""
+    index = (table.schema.pandas_metadata or {}).get("index_columns", [])
+    ranges = [
+        (str(each["name"]), pa.chunked_array([range(each["start"], each["stop"], each["step"])]))
+        for each in index
+        if isinstance(each, dict) and each["name"] not in (None, *table.column_names)
+    ]
+    # A program that filters the rows may copy the metadata unchanged.
+    ranges = [(name, array) for name, array in ranges if len(array) == len(table)]
+    stored = zip(table.column_names, table.columns, strict=True)
+    return ranges + sorted(stored, key=lambda pair: pair[0] not in index)
