@@ -122,3 +122,11 @@ def test_a_named_index_in_parquet_is_the_first_input(tmp_path, index):
     table = read_table(tmp_path / "a.pq", TableSettings())
     assert (table.headers, table.target) == (("t", "a (AU)", "w"), "y")
     assert table.X[:, 0].tolist() == index.tolist()
+
+
+def test_statistics_below_each_block_are_no_data(read):
+    block = FRAME.assign(sample=["NW", "SW", "SE", "N"])
+    statistics = FRAME.agg(["mean", "std", "sem"]).assign(sample=["Mean", "St. dev.", "SE"])
+    table = read(pd.concat([block, statistics] * 2))
+    assert table.y.tolist() == FRAME.y.tolist() * 2
+    assert len(read(FRAME.assign(kind=["mean", "max"] * 2)).y) == len(FRAME)

@@ -1,14 +1,36 @@
-"""Detecting rows of totals, subtotals and means by their numbers alone."""
+"""Detecting rows of totals and means by their numbers, and of statistics by their labels."""
+
+import re
+from itertools import takewhile
 
 import numpy as np
 
 from udsr_cli.errors import UsageError
 from udsr_cli.expression.formula import Floats
 
+_MEAN = re.compile(r"\s*(?:mean|average|avg)\.?:?\s*", re.IGNORECASE)
+_BELOW_A_MEAN = re.compile(
+    r"\s*(?:median|min(?:imum)?|max(?:imum)?|range|count|n|var(?:iance)?|s\.?d|s\.?e(?:\.?m)?|std"
+    r"|(?:std?\.?|standard) ?(?:dev(?:iation)?|err(?:or)?)|%? ?(?:cv|rsd) ?(?:%|\(%\))?)\.?:?\s*",
+    re.IGNORECASE,
+)
 _MOST = 30  # summaries, since the search takes a pass over the rows for each
 _LONGEST = 100_000  # rows
+_MOST_NAMED = 0.6  # of the rows. Beyond it, the statistics are themselves the data
 _CHANCE = 0.01  # that a row with so few digits matches by luck
 _SCATTER = 0.05  # of the ratios of columns that count as proportional
+
+
+def statistics_rows(labels: np.ndarray) -> list[int]:
+    """The rows in blocks such as Mean, SD, N. Anywhere else, N and SE may be names."""
+    texts = labels.tolist() if len(labels) <= _LONGEST else []
+    found: list[int] = []
+    for row, text in enumerate(texts):
+        if _MEAN.fullmatch(text):
+            below = (texts[later] for later in range(row + 1, len(texts)))
+            if count := len(list(takewhile(_BELOW_A_MEAN.fullmatch, below))):
+                found += range(row, row + 1 + count)
+    return found if len(found) <= len(texts) * _MOST_NAMED else []
 
 
 @np.errstate(all="ignore")

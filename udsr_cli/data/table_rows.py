@@ -18,7 +18,7 @@ from udsr_cli.data.labels import (
 from udsr_cli.data.measured import read_measured, stated_errors, with_errors_of_limits
 from udsr_cli.data.settings import BY_HEADER, TableSettings
 from udsr_cli.data.stacking import Stacked, stack
-from udsr_cli.data.summaries import summary_rows
+from udsr_cli.data.summaries import statistics_rows, summary_rows
 from udsr_cli.data.table import Table, table_from_arrays
 from udsr_cli.data.wide import DataSet
 from udsr_cli.errors import UsageError
@@ -121,14 +121,20 @@ def _drop(kept: np.ndarray, rows: np.ndarray, why: str, notes: list[str]) -> Non
 def _totals(
     roles: Roles, numbers: dict[Column, Floats], columns: list[Column], notes: list[str]
 ) -> list[int]:
-    """The file's rows that are sums or means of others, each with a note."""
+    """The file's rows that are sums, means or other statistics of others, each with a note."""
     # Three columns are proof enough, and keep a large table's check quick.
     last = np.column_stack([*numbers.values(), roles.target_columns[0].numbers][-3:])
     measured = {*roles.inputs, *roles.target_columns}
-    found = summary_rows(last, any(c.stray for c in columns if c not in measured))
+    labellers = [c for c in columns if c.stray and c not in measured]
+    named = [r for c in labellers if c not in roles.label_columns for r in statistics_rows(c.cells)]
+    if named:
+        count, line = len(named), columns[0].lines[named[0]]
+        notes.append(f"Skipped {count} rows of statistics such as Mean and SD, from line {line}.")
+    last[named] = np.nan
+    found = summary_rows(last, bool(labellers))
     for row in found:
         notes.append(f"Skipped row {row + 1} ({last[row, -1]:g}), the sum or mean of other rows.")
-    return found
+    return named + found
 
 
 def _groups(
