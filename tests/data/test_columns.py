@@ -130,3 +130,10 @@ def test_statistics_below_each_block_are_no_data(read):
     table = read(pd.concat([block, statistics] * 2))
     assert table.y.tolist() == FRAME.y.tolist() * 2
     assert len(read(FRAME.assign(kind=["mean", "max"] * 2)).y) == len(FRAME)
+
+
+def test_numbered_samples_do_not_settle_the_decimal_mark(tmp_path):
+    (path := tmp_path / "a.csv").write_text("n;x;y\n1.1;1,250;2\n1.2;2,125;7\n2.1;4,375;3\n")
+    with pytest.raises(UsageError, match=r"may be 1250 or 1\.250"):
+        read_table(path, TableSettings(inputs=["x"]))
+    assert read_table(path, TableSettings(inputs=["x"], decimal="comma")).X.max() == 4.375

@@ -190,21 +190,28 @@ def decimal_mark(rows: Sequence[Row], delimiter: str, labels: Collection[int]) -
     """`point` or `comma`, from the first number that shows it. None if it makes no difference."""
     doubtful: dict[tuple[int, bool], tuple[int, str, str, str]] = {}
     whole = set()
+    shown = None
     for line, cells in rows:
         for place, cell in enumerate(cells):
             if place in labels or cell.strip(" -").isdigit():
                 whole.add(place)
                 continue
             for part in [cell] if isinstance(cell, Stored) else split_value(cell)[1]:
-                if (point := plain_number(part, "point")) != (comma := plain_number(part, "comma")):
-                    if point is None or comma is None:
-                        return "point" if comma is None else "comma"
+                if (point := plain_number(part, "point")) == (comma := plain_number(part, "comma")):
+                    continue
+                if point is None or comma is None:
+                    shown = shown or ("point" if comma is None else "comma")
+                else:
                     doubtful.setdefault((place, "," in part), (line, cell.strip(), point, comma))
+        # Between semicolons, 1.2 may number a sample and leave 1,250 in doubt.
+        if shown == "comma" or (shown and delimiter != ";"):
+            return shown
     for (place, has_comma), (line, cell, point, comma) in doubtful.items():
         # Semicolons come from places that write 1.200 for 1200. A fixed format writes no bare 950.
-        if has_comma or delimiter == ";" or (delimiter != "," and place in whole):
+        may_group = delimiter == ";" or (delimiter != "," and place in whole)
+        if has_comma or (may_group and not shown):
             raise UsageError(
                 f"Line {line} has {cell!r}, which may be {point} or {comma}. "
                 "Add decimal=point for the first, or decimal=comma."
             )
-    return "point" if doubtful else None
+    return "point" if doubtful else shown
