@@ -207,3 +207,10 @@ def test_labels_of_merged_cells(tmp_path):
         read_series(path, TableSettings(group="cup", time="t"))
     frame.assign(cup=frame.cup.where(t != 3)).to_csv(path, index=False)
     assert len(read_table(path, TableSettings(group="cup")).y) == 21
+
+
+def test_replicates_are_not_offered_as_inputs_of_their_mean(save):
+    raw = replicates(3, 0)
+    path = save("dose,rep1,rep2,rep3,Mean,SD", DOSE, *raw, raw.mean(axis=0), raw.std(axis=0))
+    with pytest.raises(UsageError, match=r'add target=Mean "inputs=\[dose\]"'):
+        read_table(path, TableSettings())

@@ -151,6 +151,8 @@ def _ask_for_keys(
     own = [column for column in wide.columns if column in usable]
     others = [column for column in usable if column not in own]
     if wide.sets[0].is_summary:
+        if replicates := wide_layout(columns, others, inputs):  # of which it is the mean
+            others = [column for column in others if column not in replicates.columns]
         value = wide.sets[0].columns[0]
         keys = f"target={symbols_of([value], columns)}"
         if others and not inputs:
