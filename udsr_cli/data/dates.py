@@ -73,7 +73,19 @@ def read_dates(cells: Sequence[str], header: str, first: str | None = None) -> D
             if readings[0].has_year != other.has_year:
                 doubt = "end in the day or the year"
             raise UsageError(f"In {header!r}, {cell[:40]!r} may {doubt}. {ADVICE}")
+    if "%y" in readings[0].form:
+        _check_century(readings[0], header)
     return readings[0]
+
+
+def _check_century(dates: Dates, header: str) -> None:
+    """Refuse years of two digits that lie closer together in other centuries: 67, 68, 69."""
+    years = sorted({day.year for day in dates.days.values()})
+    if any(b - a > years[0] + 100 - years[-1] for a, b in pairwise(years)):
+        raise UsageError(
+            f"In {header!r}, years of two digits leave the century open: {years[-1] % 100:02} may "
+            f"be {years[-1] - 100} or {years[-1]}. {ADVICE}"
+        )
 
 
 def is_date(cell: str) -> bool:
