@@ -97,7 +97,7 @@ def test_exports_state_the_origin(command, run, python_module):
         assert "days from 2024-02-20" in command("export", run, f"format={format}").out
     assert "days from 2024-02-20" in command("export", run, "format=sympy").err
     predict = python_module(command("export", run, "format=numpy").out)["predict"]
-    for dates in (DATES, DATES.astype(str), DAYS):
+    for dates in (DATES, DATES.astype(str), DAYS, DATES.strftime("%Y%m%d").astype(int)):
         assert predict(pd.DataFrame({"date": dates})) == pytest.approx(LINE(DAYS))
 
 
@@ -118,3 +118,13 @@ def test_a_date_in_a_quantity_counts_from_its_own_inputs_origin(command, write_t
     design = np.c_[np.ones(6), DAYS, (starts - starts.min()).days]
     a, b, _ = np.linalg.lstsq(design, Y)[0]
     assert frame(shown).value[0] == pytest.approx(a + 3 * b)
+
+
+def test_years_of_two_digits_do_not_jump_a_century(write_table):
+    def read(*years):
+        dates = [f"15-Mar-{year}" for year in years]
+        return read_table(write_table(date=dates, y=Y[:3]), TableSettings())
+
+    assert read("99", "00", "01").X[:, 0].tolist() == [0, 366, 731]
+    with pytest.raises(UsageError, match="68 may be 1968 or 2068"):
+        read("67", "68", "69")

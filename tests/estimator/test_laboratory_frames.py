@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from udsr_cli import SymbolicRegressor, load
+from udsr_cli import SymbolicRegressor, fit, load
 from udsr_cli.runs.folder import RunFolder
 
 QUICK = {"budget_seconds": math.inf, "budget_evaluations": 20, "threads": 1}
@@ -38,3 +38,20 @@ def test_limits_and_errors(tmp_path):
     assert model.score(X, y) == pytest.approx(model.score(X[1:], Y[1:6]))
     with pytest.raises(ValueError, match="write the limit itself"):
         model.fit(X, ["BLQ", *Y[1:6]])
+
+
+@pytest.mark.parametrize(
+    ("header", "values"),
+    [("t", pd.to_timedelta(DAYS, "D")), ("t", 20240301 + DAYS.astype(int)), (" t ", DAYS)],
+)
+def test_predict_reads_a_frame_as_fit_did(header, values):
+    frame = pd.DataFrame({"cup ": np.repeat([*"abcd"], 6), header: values, "y": Y})
+    model = fit(frame, "a + b*t", group="cup", group_constants=["b"])
+    assert model.predict(frame) == pytest.approx(Y, abs=0.05)
+
+
+def test_durations_are_seconds_at_any_resolution():
+    X = pd.DataFrame({"t": pd.to_timedelta(DAYS[:6], "s")})
+    model = SymbolicRegressor(**QUICK, settings={"template": "a + b*t"}).fit(X, Y[:6])
+    assert model.parameters_["b"]["value"] == pytest.approx(2, 0.01)
+    assert model.predict(X.astype("timedelta64[ms]")) == pytest.approx(Y[:6], abs=0.05)

@@ -22,7 +22,7 @@ from udsr_cli.data.settings import TableSettings
 from udsr_cli.data.table import Table
 from udsr_cli.errors import UsageError
 from udsr_cli.estimator import series
-from udsr_cli.estimator.cells import as_fitted
+from udsr_cli.estimator.cells import as_fitted, with_fitted_names
 from udsr_cli.estimator.extras import ARGUMENTS, Extras, extras_after_fit
 from udsr_cli.estimator.rows import floats
 from udsr_cli.export import export
@@ -278,6 +278,7 @@ class SymbolicEstimator(BaseEstimator):
         """See `Variables.new_rows`."""
         if not isinstance(variables, TableVariables):
             return series.series_rows(variables, X, groups, needed, wanted)
+        X = with_fitted_names(X, variables)
         extras = extras_after_fit(
             X, {"group": variables.group} if variables.group else {}, group=groups
         )

@@ -1,6 +1,6 @@
 """Reading a DataFrame's cells as a file's are read: with dates, limits and errors."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,6 +10,7 @@ from udsr_cli.data.cells import is_nondetect, is_number, is_value
 from udsr_cli.data.columns import Column
 from udsr_cli.data.days import days_from, holds_dates, read_moments
 from udsr_cli.data.measured import read_measured, stated_errors, with_errors_of_limits
+from udsr_cli.data.settings import LABEL_JOINER
 from udsr_cli.data.table import check_distinct
 from udsr_cli.errors import UsageError
 from udsr_cli.expression.formula import Floats
@@ -63,7 +64,7 @@ def as_plain_numbers(X: Any, y: Any, input_errors: Mapping[str, str]) -> tuple[A
     errors = {x: column_of(dx, X[dx]).values() for x, dx in input_errors.items()}
     if errors:
         X = X.drop(columns=list(input_errors.values()))
-    for name in _with_text(X):
+    for name in _to_parse(X):
         column = column_of(name, X[name])
         if holds_dates(column):
             moments = read_moments(column)
@@ -74,10 +75,11 @@ def as_plain_numbers(X: Any, y: Any, input_errors: Mapping[str, str]) -> tuple[A
             details.by_header.setdefault("origins", {})[name] = origin
             if moments.first:
                 details.by_header.setdefault("date_orders", {})[name] = moments.first
-        elif column.stray and column.numeric:
+        elif column.numeric:
             values, _, own = read_measured(column, limits=False)
             X = X.assign(**{name: values})
-            errors = {name: np.nan_to_num(own)} | errors
+            if column.stray:
+                errors = {name: np.nan_to_num(own)} | errors
     if errors:
         spreads = np.column_stack([errors.get(name, np.zeros(len(X))) for name in X.columns])
         if not (np.isfinite(spreads) & (spreads >= 0)).all():
@@ -94,21 +96,34 @@ def as_plain_numbers(X: Any, y: Any, input_errors: Mapping[str, str]) -> tuple[A
 
 def as_fitted(X: Any, variables: TableVariables) -> Any:
     """A later X, with its dates in the days of the fit, and its values without their errors."""
-    for name in _with_text(X):
+    for name in _to_parse(X, variables.origins):
         column = column_of(name, X[name])
         if origin := variables.origins.get(name):
             X = X.assign(**{name: days_from(origin, column, variables.date_orders.get(name))})
         elif holds_dates(column):
             raise UsageError(f"{name!r} holds dates, and in the fit it held numbers.")
-        elif column.stray and column.numeric:
+        elif column.numeric:
             X = X.assign(**{name: read_measured(column, limits=False).values})
     return X
 
 
-def _with_text(X: Any) -> list[str]:
-    """The named columns of a pandas DataFrame that hold text or dates."""
+def _to_parse(X: Any, dated: Container[str] = ()) -> list[str]:
+    """The named columns of a pandas DataFrame that hold text, dates or durations.
+
+    Those that were `dated` in the fit may hold dates as numbers, such as 20240301.
+    """
     kinds = X.dtypes.items() if hasattr(X, "assign") else ()
-    return [name for name, dtype in kinds if isinstance(name, str) and dtype.kind in "OM"]
+    return [n for n, dtype in kinds if isinstance(n, str) and (dtype.kind in "OMm" or n in dated)]
+
+
+def with_fitted_names(X: Any, variables: TableVariables) -> Any:
+    """A later X, without those spaces in its columns' names that the fit's headers have lost."""
+    if not hasattr(X, "assign"):
+        return X
+    lacking = {*variables.headers.values(), *(variables.group or "").split(LABEL_JOINER)}
+    lacking -= set(X.columns)
+    headers = {name: Column(name).header for name in X.columns if isinstance(name, str)}
+    return X.rename(columns={name: header for name, header in headers.items() if header in lacking})
 
 
 def has_marks(y: Any) -> bool:

@@ -19,6 +19,8 @@ def _in_days(X):
 
     X = X.copy()
     for name, origin in ORIGINS.items():
+        if pandas.api.types.is_numeric_dtype(X[name]) and X[name].min() > 180_000:
+            X[name] = X[name].astype("Int64").astype("string")  # such as 20240301, and no days
         if not pandas.api.types.is_numeric_dtype(X[name]):
             dates = pandas.to_datetime(X[name], format="ISO8601", utc=True)
             X[name] = (dates - pandas.to_datetime(origin, utc=True)) / pandas.Timedelta(days=1)
