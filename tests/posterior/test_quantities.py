@@ -51,6 +51,11 @@ NUMBERS = ["value", "standard_error", "lower", "upper"]
             3 * X**2 / (9 + X**2),
             {"ec(90)": "K*9^(1/h)", "ec(1)": "K/99^(1/h)"},
         ),
+        (  # which cancels to 0 far beyond the data
+            "A*(x + P + K - sqrt((x + P + K)^2 - 4*P*x))/(2*P)",
+            5 * (X + 3.7 - np.sqrt((X + 3.7) ** 2 - 12 * X)) / 6,
+            {"value(inf)": "A", "ec(50)": "K + P/2", "x_at(0.95*A)": "19*K + 0.95*P"},
+        ),
     ],
 )
 def test_a_feature_is_its_closed_form(formula, y, closed):
@@ -151,3 +156,10 @@ def test_fit_refuses_an_unknown_key_or_model():
         fit({"x": X, "y": X}, "a*x", traget="y")
     with pytest.raises(UsageError, match="Did you mean 'gaussian'"):
         fit({"x": X, "y": X}, "gausian")
+
+
+def test_a_curve_that_cancels_near_zero_still_starts_at_its_limit():
+    x = X + 0.2
+    model = fit({"x": x, "y": 1 - 5 * np.expm1(-0.8 * x) / x + NOISE}, "c + A*(1 - exp(-k*x))/x")
+    feature, closed = model.derive("ec(50)", "1.593624/k")["value"]
+    assert feature == pytest.approx(closed, rel=1e-4)

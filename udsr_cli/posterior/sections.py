@@ -16,6 +16,8 @@ _POINTS = 768  # within the data
 # The distances beyond them, in units of their range. A power law nears its limit only far away.
 _BEYOND = 2.0 ** np.concatenate([np.arange(-9, 10, 0.125), np.geomspace(10, 300, 30)])
 _SUBDIVISIONS = 32
+_FAR = 1000  # the distance from which rounding may take a curve away from its limit
+_SETTLED = 1e-5  # a change, as a share of the curve's range within the data
 
 
 class Line(NamedTuple):
@@ -85,8 +87,15 @@ class Section:
 
     @cached_property
     def whole(self) -> tuple[Floats, Floats]:
-        """As `inside`, but as far as the line goes."""
-        return self._finite(self.line.grid(beyond=True))
+        """As `inside`, but as far as the line goes and rounding allows."""
+        line = self.line
+        x, f = self._finite(line.grid(beyond=True))
+        reach = _FAR * (line.high - line.low)
+        left = np.flatnonzero(x < (line.low / _FAR if line.floor == 0 else line.low - reach))
+        right = np.flatnonzero(x > line.high + reach)
+        spread = np.ptp(self.inside[1]) if len(self.inside[1]) else 0.0
+        lost = np.concatenate([far[_sound_count(f[far], spread) :] for far in (left[::-1], right)])
+        return np.delete(x, lost), np.delete(f, lost)
 
     @property
     def searched(self) -> tuple[Floats, Floats]:
@@ -128,6 +137,17 @@ class Section:
         if is_kept.sum() < 2:
             return lambda at: np.full((len(duals), len(at)), np.nan)
         return CubicSpline(x[is_kept], duals[:, is_kept], axis=1, extrapolate=False)
+
+
+def _sound_count(f: Floats, spread: float) -> int:
+    """How many of the values `f`, taken ever further out, come before they settle and then leave.
+
+    They leave by cancellation, as sqrt(x**2 + x) - x does, which is 0 in floats for a large x.
+    """
+    steps = np.abs(np.diff(f))
+    before, step, after = steps[:-2], steps[1:-1], steps[2:]
+    turns = np.flatnonzero((before >= step) & (step < after) & (step < _SETTLED * spread))
+    return int(turns[0]) + 3 if len(turns) else len(f)
 
 
 def crossings(f: Floats, levels: Floats) -> np.ndarray:
