@@ -163,3 +163,15 @@ def test_a_curve_that_cancels_near_zero_still_starts_at_its_limit():
     model = fit({"x": x, "y": 1 - 5 * np.expm1(-0.8 * x) / x + NOISE}, "c + A*(1 - exp(-k*x))/x")
     feature, closed = model.derive("ec(50)", "1.593624/k")["value"]
     assert feature == pytest.approx(closed, rel=1e-4)
+
+
+def test_an_area_goes_below_zero_if_it_is_asked_to():
+    model = fit({"x": X, "y": 3 * np.exp(-((X - 0.8) ** 2)) + NOISE}, "A*exp(-k*(x - m)^2)")
+    asked = "value(-inf)", "A*sqrt(pi/k)", "area(-inf, inf)", "area(-20, 20)"
+    limit, closed, *areas = model.derive(*asked)["value"]
+    assert abs(limit) < 1e-6 and areas == pytest.approx([closed] * 2, rel=1e-4)
+
+
+def test_an_area_from_a_pole_at_zero_is_not_finite():
+    model = fit({"x": X + 1, "y": 3 / (X + 1) ** 1.2 + NOISE}, "A/x^n")
+    assert model.derive("area(0, 10)")["value"].isna().all()

@@ -22,7 +22,7 @@ class Absent(Exception):
 
 
 def value(curve: Section, x: float) -> Floats:
-    return _limit(curve, x) if math.isinf(x) else curve.duals(np.array([x]))[:, 0]
+    return _limit(curve.reaching(x), x) if math.isinf(x) else curve.duals(np.array([x]))[:, 0]
 
 
 def slope(curve: Section, x: float) -> Floats:
@@ -88,6 +88,7 @@ def fwhm(curve: Section) -> Floats:
 def area(curve: Section, a: float, b: float) -> Floats:
     if a > b:
         return -area(curve, b, a)
+    curve = curve.reaching(a)
     line = curve.line
     x = line.grid(beyond=a < line.low or b > line.high)
     if math.isinf(b - a):
@@ -100,7 +101,9 @@ def area(curve: Section, a: float, b: float) -> Floats:
     duals = curve.duals((middles + halves * nodes).ravel()) * (halves * weights).ravel()
     sizes = np.abs(duals[0])
     for end, tail in ((a, sizes[:_NODES]), (b, sizes[-_NODES:])):
-        if math.isinf(end) and not tail.sum() <= 1e-6 * sizes.sum():
+        # Towards these ends the cells go on until a finite area has nothing left in them.
+        is_limit = math.isinf(end) or 0 == end == line.floor < line.low
+        if is_limit and not tail.sum() <= 1e-6 * sizes.sum():
             raise Absent("has no finite area")
     return np.asarray(duals.sum(axis=1))
 

@@ -102,6 +102,13 @@ class Section:
         """As `inside`, but as far as a peak or a value is sought."""
         return self.inside if self.line.is_confined else self.whole
 
+    def reaching(self, x: float) -> Section:
+        """Itself, or for a negative `x` that the user has named, the line that passes zero."""
+        if not (x < self.line.floor and self._model.is_pointwise):
+            return self
+        line = self.line._replace(floor=-np.inf)
+        return Section(self._model, self._roots, self._likelihood, line)
+
     def without_background(self) -> Section:
         model = self._model.without_background(self.line.rows(self.line.grid()))
         if model is self._model:
