@@ -146,3 +146,11 @@ def test_another_constant_that_could_vary_instead_is_a_rival(command, write_tabl
 @pytest.mark.parametrize(("reach", "keys"), [(20, {}), (1.5, {"group_constants": ["V"]})])
 def test_a_clear_or_a_given_choice_of_what_varies_has_no_rival(reach, keys):
     assert len(fit(saturating(reach), "V*x/(K + x)", group="lot", **keys).rivals_) == 1
+
+
+def test_limits_are_not_counted_as_parameters_in_the_lack_of_fit():
+    x = np.repeat(np.arange(1.0, 11), 3)
+    y = x + np.random.default_rng(0).normal(0, 0.5, 30)
+    table = {"x": x, "y": np.where(y < 2.5, "<2.5", y.astype(str))}
+    lack = fit(table, "a + b*x").checks_["lack_of_fit"]
+    assert (lack["df"], lack["df_replicates"]) == (10 - 2, 30 - 10) and lack["p"] > 0.05

@@ -10,7 +10,9 @@ from typing import Any
 
 from udsr_cli.catalogue.entries import read_catalogue
 from udsr_cli.catalogue.usual import usual_quantities
+from udsr_cli.data.table import Table
 from udsr_cli.errors import UsageError
+from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.posterior.checks import MOST_ROWS, checks
 from udsr_cli.posterior.quantities import QuantityReader
 from udsr_cli.runs.deriving import Deriver, DeriveSettings
@@ -77,8 +79,10 @@ def _residual_checks(result: Result, data: Any) -> Mapping[str, Any] | None:
     answer = result.best
     if answer.exact or not (residuals := result.variables.residuals(answer, data)):
         return None
-    # The degrees of freedom allow for starts and for pooling, but not for held-out rows.
-    fitted = len(residuals.z) - answer.likelihood.degrees
+    # The degrees of freedom allow for starts and for pooling, but not for held-out rows or limits.
+    has_limits = isinstance(data, Table) and data.censoring is not None
+    measured = Rows.of(data).measured if has_limits else len(residuals.z)
+    fitted = measured - answer.likelihood.degrees
     is_sampled = len(residuals.z) > MOST_ROWS
     if result.held_out or is_sampled or not 0 <= fitted < len(residuals.z):
         fitted = sum(len(each.by_group) or 1 for each in answer.parameters)
