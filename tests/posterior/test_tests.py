@@ -154,3 +154,9 @@ def test_limits_are_not_counted_as_parameters_in_the_lack_of_fit():
     table = {"x": x, "y": np.where(y < 2.5, "<2.5", y.astype(str))}
     lack = fit(table, "a + b*x").checks_["lack_of_fit"]
     assert (lack["df"], lack["df_replicates"]) == (10 - 2, 30 - 10) and lack["p"] > 0.05
+
+
+def test_sorted_replicates_are_no_pattern():
+    y = np.sort(np.random.default_rng(0).normal(np.arange(8.0)[:, None], 0.5, (8, 12)))
+    model = fit({"x": np.repeat(np.arange(8.0), 12), "y": y.ravel()}, "a + b*x")
+    assert model.checks_["pattern"]["p"] > 0.05

@@ -34,8 +34,9 @@ def checks(residuals: Residuals, fitted: float, is_scale_known: bool) -> dict[st
     residuals = Residuals(*(part[is_finite] for part in residuals))
     if len(residuals.z) < fitted + 2:
         return {}
-    stride = math.ceil(len(residuals.z) / MOST_ROWS)
-    sample = Residuals(*(part[::stride] for part in residuals))
+    # Replicates that the file has sorted by their value would seem to hold a pattern.
+    order = np.random.default_rng(0).permutation(len(residuals.z))[:MOST_ROWS]
+    sample = Residuals(*(part[order] for part in residuals))
     return {
         "lack_of_fit": _lack_of_fit(sample, fitted),
         "pattern": _pattern(sample),
