@@ -338,3 +338,11 @@ def test_dates_stand_in_quantities_and_domains(command, write_table):
     keys = "invert=date", "domain={date: [2024-10-01, 2024-10-20]}"
     shown = command("predict", "run", write_table("new.csv", y=[10, 1]), *keys)
     assert shown.out.split()[2] == "1," and "days from 2024-09-28" in shown.err
+
+
+@pytest.mark.parametrize(("intercept", "is_open"), [(-0.5, True), (0.1, False)])
+def test_an_interval_of_first_order_starts_at_a_bound_and_is_no_point(intercept, is_open):
+    x = np.linspace(1, 10, 30)
+    table = {"x": x, "y": intercept + 2 * x + 0.3 * (-1) ** np.arange(30)}
+    a = fit(table, "a + b*x", loss="robust", bounds={"a": [0, np.inf]}).parameters_["a"]
+    assert a["lower"] == 0 and (a["upper"] is None) == is_open

@@ -73,7 +73,7 @@ class Inference:
         for k, parameter in enumerate(parameters):
             quantity = DerivedQuantity.of_parameter(k)
             if not parameter.varies:
-                ends[:, k] = self.estimate(quantity, LEVEL)[2:]
+                ends[:, k] = np.clip(self.estimate(quantity, LEVEL)[2:], *parameter.bounds)
                 continue
             own = [*parameter.by_group, parameter]
             values, errors = np.array([(p.value, p.standard_error) for p in own], float).T
@@ -120,7 +120,8 @@ class Inference:
         is_loose = any(p.standard_error is None and p.value not in p.bounds for p in named)
         is_of_path = has_features and not model.is_pointwise
         if TYPICAL in groups or is_of_path or not terms or (surface := self._surface) is None:
-            error = math.inf if is_loose else error
+            is_held = not error and any(p.standard_error is None for p in named)  # by a bound
+            error = math.inf if is_loose or is_held else error
             reach = t * error if error < math.inf else math.inf
             return Inferred(value, error, value - reach, value + reach)
 
