@@ -160,3 +160,11 @@ def test_sorted_replicates_are_no_pattern():
     y = np.sort(np.random.default_rng(0).normal(np.arange(8.0)[:, None], 0.5, (8, 12)))
     model = fit({"x": np.repeat(np.arange(8.0), 12), "y": y.ravel()}, "a + b*x")
     assert model.checks_["pattern"]["p"] > 0.05
+
+
+def test_a_label_with_a_prime_is_its_own_group():
+    x, lot = np.tile(np.arange(8.0), 2), np.repeat(["A", "A'"], 8)
+    y = x + 2 * (lot == "A'") + np.random.default_rng(0).normal(0, 0.1, 16)
+    model = fit({"lot": lot, "x": x, "y": y}, "a + b*x", group="lot", group_constants=["a"])
+    values = model.derive("a[A'] - a[A]", """a["A'"] - a['A']""")["value"]
+    assert list(values) == pytest.approx([y[8:].mean() - y[:8].mean()] * 2)

@@ -21,6 +21,8 @@ from udsr_cli.models.curve import Curve
 from udsr_cli.posterior.features import FEATURES
 from udsr_cli.wording import counted, did_you_mean, listed, shortened
 
+_QUOTED = r"""^(['"])(.*)\1$"""
+
 
 class Operand(NamedTuple):
     """A parameter or a feature, as a quantity names it."""
@@ -109,7 +111,7 @@ class QuantityReader:
             case ast.Subscript(value=inner, slice=ast.Constant(value=int() as place)):
                 if (term := self._term(inner, indices)) is None:
                     raise UsageError("a label in brackets follows a parameter or a feature")
-                return self._indexed(term, indices[place].strip().strip("'\""))
+                return self._indexed(term, re.sub(_QUOTED, r"\2", indices[place].strip()))
             case ast.Name(id=name) if name in self._parameters:
                 return Operand(name, self._parameters.index(name))
             case ast.Name(id=name) if name in FEATURES:
