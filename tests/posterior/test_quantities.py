@@ -175,3 +175,23 @@ def test_an_area_goes_below_zero_if_it_is_asked_to():
 def test_an_area_from_a_pole_at_zero_is_not_finite():
     model = fit({"x": X + 1, "y": 3 / (X + 1) ** 1.2 + NOISE}, "A/x^n")
     assert model.derive("area(0, 10)")["value"].isna().all()
+
+
+DAYS = np.datetime64("2024-10-01") + np.arange(40)
+
+
+def test_a_date_in_a_quantity_is_never_arithmetic():
+    table = {"day": DAYS.astype(str), "y": 10 * np.exp(-0.1 * np.arange(40)) + NOISE}
+    model = fit(table, "A*exp(-k*day)", derive=["value(2024-10-05)"])
+    spellings = "14", "2024-10-15", "2024/10/15", "15/10/2024", "15.10.2024"
+    assert model.derive(*(f"value({each})" for each in spellings))["value"].nunique() == 1
+    with pytest.raises(UsageError, match="times as numbers"):
+        fit(table, "y' = -k*y", time="day", derive=["value(2024-10-15)"])
+
+
+def test_the_key_derive_takes_the_peak_of_a_state(command, write_table):
+    table = write_table(t=X, u=np.sin(X / 3) + NOISE, v=np.cos(X / 3) + NOISE[::-1])
+    keys = "time=t", "derive=['peak_at[u]']", "budget.evaluations=1", "threads=1"
+    command("solve", table, *keys, "out=run")
+    (row,) = json.loads(Path("run/result.json").read_text())["derived"]
+    assert row["quantity"] == "peak_at[u]"

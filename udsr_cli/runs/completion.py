@@ -14,8 +14,9 @@ from udsr_cli.data.table import Table
 from udsr_cli.errors import UsageError
 from udsr_cli.likelihoods.rows import Rows
 from udsr_cli.posterior.checks import MOST_ROWS, checks
+from udsr_cli.posterior.features import FEATURES
 from udsr_cli.posterior.quantities import QuantityReader
-from udsr_cli.runs.deriving import Deriver, DeriveSettings
+from udsr_cli.runs.deriving import Deriver, DeriveSettings, in_days
 from udsr_cli.runs.remarks import other_groupings
 from udsr_cli.runs.result import Result
 from udsr_cli.runs.variables import Variables
@@ -24,11 +25,16 @@ FEW_GROUPS = 8  # which are compared in pairs, and shown each with its own value
 _MOST_UNASKED = 24  # groups, for which a standard model's usual quantities are derived
 
 
-def check_quantities(texts: Sequence[str], variables: Variables) -> None:
-    """Raise UsageError for a quantity that is malformed whatever the answer turns out to be."""
+def check_quantities(
+    texts: Sequence[str], variables: Variables, parameters: Sequence[str] | None = None
+) -> None:
+    """Raise UsageError for a malformed quantity. Without `parameters`, any name may be one."""
     for text in texts:
-        names = re.findall(r"[^\W\d]\w*(?![\w(])", text)
-        QuantityReader(names, variables.labels, variables.outputs).read(text)
+        words = re.findall(r"[^\W\d]\w*(?![\w(])", text)
+        words = [word for word in words if word not in FEATURES or FEATURES[word][1]]
+        names = words if parameters is None else parameters
+        reader = QuantityReader(names, variables.labels, variables.outputs)
+        reader.read(in_days(text, variables, set()))
 
 
 def completed(result: Result, data: Any, asked: Sequence[str], catalogue: str) -> Result:

@@ -23,6 +23,8 @@ from udsr_cli.runs.variables import Variables
 COLUMNS = ("quantity", "group", "value", "standard_error", "lower", "upper")
 _LEAST_SHARE = 0.005  # of the rivals' probability, for one to count
 _PROFILED_SHARE = 0.1
+_DATE = "|".join(rf"\d{{4}}[{s}]\d\d?[{s}]\d\d?|\d\d?[{s}]\d\d?[{s}]\d{{4}}" for s in "-/.")
+_LABEL_OR_MOMENT = rf"\[[^]]*\]|(?<![\w.])(?:{_DATE})(?:[T ]\d\d:\d\d(?::\d\d)?)?(?![\d.])"
 
 
 @dataclass
@@ -66,8 +68,8 @@ class Deriver:
         Beside the `COLUMNS` they have its `title` and `formula`, the share of the probability that
         is `lacking` it, and the likeliest `reason` for that.
         """
-        quantity = self._reader.read(self._in_days(text))
         variables = self._variables
+        quantity = self._reader.read(in_days(text, variables, self._moving()))
         terms = list(quantity.every_term)
         features = [term for term in terms if term.parameter is None]
         groups = {"": 0}
@@ -93,27 +95,12 @@ class Deriver:
             for label, group in groups.items()
         ]
 
-    def _in_days(self, text: str) -> str:
-        """`text` with each date as a number of days. A label in brackets stays as it is.
-
-        Days count from the origin of the input along which the curve is followed.
-        """
+    def _moving(self) -> set[int]:
+        """The inputs along which the curve may be followed."""
         variables, settings = self._variables, self._settings
-        if not variables.origins:
-            return text
-        moving = self._fit.model.inputs - {variables.names.get(name) for name in settings.at}
         if settings.along is not None:
-            moving = {variables.place(settings.along, "along")}
-        headers = enumerate(variables.headers.values())
-        dated = [header for i, header in headers if i in moving and header in variables.origins]
-        header = next(iter(dated or variables.origins))
-
-        def days(found: re.Match[str]) -> str:
-            if found[0].startswith("["):
-                return found[0]
-            return f"({as_days(variables.origins[header], found[0], header)})"
-
-        return re.sub(r"\[[^]]*\]|\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d)?)?", days, text)
+            return {variables.place(settings.along, "along")}
+        return self._fit.model.inputs - {variables.names.get(name) for name in settings.at}
 
     def _inference(self, data: Any, fit: ReportedFit) -> Inference:
         is_profiled = data is not None and fit in self._profiled
@@ -158,6 +145,25 @@ def derive(
         raise UsageError('Name a quantity, such as "ec(50)" or a formula in the parameters.')
     deriver = Deriver(result, data, settings)
     return [row for text in texts for row in deriver.rows(known.get(text, text), text)]
+
+
+def in_days(text: str, variables: Variables, moving: set[int]) -> str:
+    """`text` with each date as a number of days. A label in brackets stays as it is.
+
+    Days count from the origin of a `moving` input, if one has dates.
+    """
+    headers = enumerate(variables.headers.values())
+    dated = [header for i, header in headers if i in moving and header in variables.origins]
+    header = next(iter(dated or variables.origins), None)
+
+    def days(found: re.Match[str]) -> str:
+        if found[0].startswith("[") or not (header or variables.time):
+            return found[0]
+        if header is None:
+            raise UsageError(f"With time, a quantity takes times as numbers, not as {found[0]}.")
+        return f"({as_days(variables.origins[header], found[0], header)})"
+
+    return re.sub(_LABEL_OR_MOMENT, days, text)
 
 
 def _is_of_features(text: str, result: Result) -> bool:

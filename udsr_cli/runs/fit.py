@@ -8,9 +8,8 @@ from pathlib import Path
 from udsr_cli.data.columns import Column
 from udsr_cli.data.series import Series
 from udsr_cli.data.table import Table
-from udsr_cli.posterior.quantities import QuantityReader
 from udsr_cli.proposers.warm_up import prepare_kernels
-from udsr_cli.runs.completion import completed
+from udsr_cli.runs.completion import check_quantities, completed
 from udsr_cli.runs.folder import RunFolder
 from udsr_cli.runs.kinds import kind_of_run
 from udsr_cli.runs.result import Result
@@ -39,8 +38,7 @@ def fit(
     answer, *rivals = (replace(each, probability=p) for each, p in zip(fits, shares, strict=True))
     variables = found.variables
     names = [each.name for each in answer.parameters]
-    for quantity in settings.derive:
-        QuantityReader(names, variables.labels, variables.outputs).read(quantity)
+    check_quantities(settings.derive, variables, names)
     result = Result(
         status="exact" if answer.exact else "finished",
         variables=variables,
