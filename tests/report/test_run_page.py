@@ -3,6 +3,7 @@
 import base64
 import html
 import re
+from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
@@ -89,3 +90,27 @@ def test_the_page_holds_everything_that_it_shows(command, write_table, tmp_path)
     images = re.findall(r'src="data:image/svg\+xml;base64,(.*?)"', page)
     assert len(images) == page.count("src=") == 5  # two terms, fit, residuals and wider range
     assert all(ElementTree.fromstring(base64.b64decode(i)).tag.endswith("svg") for i in images)
+
+
+def test_the_methods_say_which_rows_and_which_form_were_taken(command, write_table, page_of):
+    rng = np.random.default_rng(0)
+    a = rng.uniform(1, 5, 1200)
+    table = write_table(a=a, e=0.1 * a, y=rng.normal(3 * a / (2 + a), 0.1 * a))
+    keys = "errors=e", "model=[michaelis_menten, line]", "threads=1"
+    command("solve", table, *keys, "out=run")
+    fitted = len(np.load("run/rows.npz")["train"])
+    text = page_of("run").text
+    assert f"a random {fitted:,} of 1,200 measurements" in text and "its stated error" in text
+    command("report", "run", "rival=2")
+    other = Path("run/report-rival-2.html").read_text()
+    assert "was chosen" in text and "was chosen" not in other
+
+
+def test_the_page_owns_up_to_half_counts_and_calls_no_contrast_a_population(
+    command, write_table, page_of
+):
+    table = write_table(site=list("aaabbb"), t=[1, 2, 3] * 2, n=[9, 22, 29, 0, 0, 0])
+    keys = "group=site", "loss=poisson", "group_constants=[r]", "derive=['2*r', 'r[a] + r[b]']"
+    command("fit", table, "exp(r)*t", *keys, "out=run")
+    text = page_of("run").text
+    assert "half a count of the other was added" in text and "the population" not in text

@@ -45,7 +45,7 @@ def write_run_page(
     # Only the answer has stored intervals and checks, and not even it in an earlier release's run.
     shown = result
     if answer != result.best:
-        shown = replace(result, rivals=(answer,), unlisted=None, differences=None)
+        shown = replace(result, rivals=(answer,), unlisted=None, differences=None, notes=())
     if answer.intervals is None:
         shown = completed(shown, data, settings.derive, "on")
     answer = shown.best
@@ -60,6 +60,7 @@ def write_run_page(
         drawings = {"findings": None, "plots": plots, "beyond": [], "panels": []}
     else:
         drawings = _table_drawings(run, Scene(result, answer, data), domain, points)
+    fitted = len(drawings["findings"].problem.train) if drawings["findings"] else None
     page = render(
         "run_page/page.html.jinja",
         name=run.path.resolve().name,
@@ -68,7 +69,7 @@ def write_run_page(
         shown=shown,
         summary=summary,
         is_few=summary.has_few_groups(result, answer),
-        methods=methods(shown, data, settings, version),
+        methods=methods(shown, data, settings, version, fitted, answer == result.best),
         settings=settings,
         rows=len(data.times if isinstance(data, Series) else data.y),
         equations=equations(answer, result.variables),

@@ -13,6 +13,7 @@ from udsr_cli.selection.curve_fit import CurveFit
 from udsr_cli.selection.judge import Judge
 from udsr_cli.wording import counted, listed
 
+HALF_COUNT = "With half a count of the other outcome added"
 _MOST_PLACES = 4
 
 
@@ -72,7 +73,7 @@ def _separation(fit: CurveFit, names: list[str], judge: Judge, table: Table) -> 
     if fit.separated is None:
         return
     model, labels = fit.model, table.labels
-    remedy = "With half a count of the other outcome added, the values shown are only limits"
+    remedy = f"{HALF_COUNT}, the values shown are only limits"
     if groups := list(compress(labels, map(any, fit.separated[:, model.varying]))):
         yield (
             "In some groups the counts that set a constant all have one outcome. "
