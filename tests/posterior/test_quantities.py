@@ -195,3 +195,15 @@ def test_the_key_derive_takes_the_peak_of_a_state(command, write_table):
     command("solve", table, *keys, "out=run")
     (row,) = json.loads(Path("run/result.json").read_text())["derived"]
     assert row["quantity"] == "peak_at[u]"
+
+
+def test_a_population_is_averaged_with_a_rival_in_which_nothing_varies(command, write_table):
+    x, tops = np.tile([0.3, 0.6, 1, 2, 4, 6], 4), np.repeat([9.7, 9.9, 10.1, 10.3], 6)
+    y = tops * x / (2 + x) + np.random.default_rng(1).normal(0, 0.14, 24)
+    table = write_table(g=np.repeat(list("abcd"), 6), x=x, y=y)
+    keys = "group=g", "pooling=partial", "model=[michaelis_menten, log_logistic_4]", "threads=1"
+    command("solve", table, *keys, "derive=['value(3)']", "out=run")
+    result = json.loads(Path("run/result.json").read_text())
+    assert [rival["varying"] for rival in result["rivals"]] == [["Vmax"], []]
+    stored = next(row for row in result["derived"] if row["quantity"] == "value(3)")
+    assert load("run").derive("value(3)")["lower"][0] == pytest.approx(stored["lower"], rel=1e-5)

@@ -114,7 +114,8 @@ class Inference:
         ]
         has_features = len(named) < len(terms)
         degrees = self._degrees
-        if TYPICAL in groups and (has_features or any(each.varies for each in named)):
+        involved = self.fit.parameters if has_features else named
+        if TYPICAL in groups and any(each.varies for each in involved):
             degrees = len(self.fit.covariance.group_errors) - 1
         t = float(_student(degrees, level))
         is_loose = any(p.standard_error is None and p.value not in p.bounds for p in named)
