@@ -3,9 +3,13 @@
 import numpy as np
 import pytest
 
+from udsr_cli import fit
+from udsr_cli.catalogue.entries import read_catalogue
+from udsr_cli.catalogue.usual import usual_quantities
 from udsr_cli.data.table import table_from_arrays
 from udsr_cli.expression.parsing import parse
 from udsr_cli.fitting.budget import Budget
+from udsr_cli.models.curve import Curve
 from udsr_cli.runs.conclusion import conclude
 from udsr_cli.runs.settings import make_settings
 from udsr_cli.runs.tables.analysis import TableAnalysis
@@ -45,3 +49,25 @@ def test_a_sum_of_parts_is_named(text, id, truth):
 )
 def test_other_sums_stay_unnamed(text, keys):
     assert answer_from(text, **keys).id is None
+
+
+@pytest.mark.parametrize(
+    ("guess", "values", "quantities"),
+    [
+        ("A*exp(-x/k)", [7.3, 4.0], {}),
+        ("A*exp(k*x)", [7.3, -0.25], {}),
+        ("exp(-r*x)*k", [0.25, 7.3], {"half-life": "log(2)/r"}),
+    ],
+)
+def test_quantities_follow_what_a_guesss_parameters_mean(guess, values, quantities):
+    catalogue = read_catalogue("on")
+    standard = catalogue.entry("exponential").model.with_values([7.3, 0.25])
+    model = Curve.parse(guess, ["x"]).with_values(values).titled_as(standard)
+    assert usual_quantities(model.id, model.title, model.parameters, catalogue) == quantities
+
+
+def test_quantities_follow_a_parameter_that_gave_way_to_a_column():
+    x = X[:, 0]
+    y = np.random.default_rng(0).normal(7.3 * np.exp(-x / 4), 0.01)
+    (half_life,) = fit({"k": x, "y": y}, "exponential").derive()["value"]
+    assert half_life == pytest.approx(4 * np.log(2), rel=0.01)

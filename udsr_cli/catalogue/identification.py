@@ -48,7 +48,7 @@ def identify(
             if model.count == fit.model.count and not fit.exact and fit.model.nats is None:
                 is_short = match.size <= judge.limits.max_size
                 return match if is_short and judge.limits.keeps_shapes(match.formula) else fit
-            return replace(fit, model=replace(fit.model, title=model.title, id=model.id))
+            return replace(fit, model=fit.model.titled_as(model))
     return fit
 
 

@@ -373,6 +373,18 @@ class Curve(Model):
         new = {sign * (k + 1): sign * slot for slot, k in enumerate(kept, 1) for sign in (1, -1)}
         return Curve(self.formula, tuple(new.get(slot, 0) for slot in self.slots))
 
+    def titled_as(self, standard: Curve) -> Curve:
+        """With the title of a standard model that has the same curve.
+
+        A parameter takes the meaning of one with its value, since a `k` may be a rate or a time.
+        """
+        known = list(zip(standard.values, standard.meanings, strict=False))
+        meanings = (
+            next((text for other, text in known if math.isclose(value, other, rel_tol=1e-4)), "")
+            for value in self.values
+        )
+        return replace(self, title=standard.title, id=standard.id, meanings=tuple(meanings))
+
     def form(self, symbols: Sequence[str]) -> str:
         """The formula as text, with `symbols` for the inputs and the parameters' names."""
         return to_text(unfolded(self.symbolic(len(symbols))), [*symbols, *self.names])

@@ -48,7 +48,7 @@ class CurveFinisher(Finisher[CurveFit]):
         if shown.model.title or shown.is_degenerate:
             return shown
         standard = first.model if first.model.title else second.model
-        return replace(shown, model=replace(shown.model, title=standard.title, id=standard.id))
+        return replace(shown, model=shown.model.titled_as(standard)) if standard.title else shown
 
     def _finished(self, fit: CurveFit, refit: bool) -> CurveFit:
         """Fitted to the last digit, and spelled for reading."""
