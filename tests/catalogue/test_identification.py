@@ -71,3 +71,13 @@ def test_quantities_follow_a_parameter_that_gave_way_to_a_column():
     y = np.random.default_rng(0).normal(7.3 * np.exp(-x / 4), 0.01)
     (half_life,) = fit({"k": x, "y": y}, "exponential").derive()["value"]
     assert half_life == pytest.approx(4 * np.log(2), rel=0.01)
+
+
+@pytest.mark.parametrize(("low", "is_named"), [(20, False), (293, True)])
+def test_degrees_celsius_are_not_taken_for_kelvin(low, is_named):
+    x = np.linspace(low, low + 60, 12)
+    y = np.exp(np.random.default_rng(0).normal(2.3 - 4.1 * low / x, 0.003))
+    table = table_from_arrays(x[:, None], y, ["temp"], "reaction rate")
+    analysis = TableAnalysis(table, make_settings({}))
+    analysis.board.root.offer(parse(f"9.974*exp(-{4.1 * low}/x)", ["x"]), "elsewhere")
+    assert (conclude(analysis, Budget()).rivals[0].id == "arrhenius") == is_named

@@ -35,6 +35,10 @@ quantities:
     words: [temperature, temp, kelvin]
     symbols: [T]
     units: [K]
+  Celsius temperature:
+    words: [temperature, temp, celsius]
+    symbols: [T]
+    units: [C, °C, oC, degC]
   pressure:
     words: [pressure, press]
     symbols: [P]

@@ -67,7 +67,7 @@ models:
     formula: A*exp(-E/(x + 273.15))
     parameters: {A: the prefactor, E: the activation energy over R in kelvin}
     about: [arrhenius, chemical kinetics, reaction]
-    x: [temperature]
+    x: [Celsius temperature]
     y: [rate]
     derive: {activation energy in kJ/mol: 0.008314462618*E}
   - id: eyring
