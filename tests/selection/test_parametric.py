@@ -97,3 +97,11 @@ def test_no_values_for_a_formula_that_is_never_defined():
 )
 def test_a_value_is_shown_to_the_place_of_its_error(value, error, text):
     assert with_error(value, error) == text
+
+
+@pytest.mark.parametrize("centre", [311, 1234, 2077, 3456])
+def test_a_start_keeps_a_narrow_peak_of_a_long_table(centre):
+    t = np.arange(4000.0)
+    y = np.random.default_rng(0).normal(1 + 10 * np.exp(-((t - centre) ** 2) / 2), 0.1)
+    values, _ = fit("c + A*exp(-((t - m)/s)^2)", t, y, start={2: centre, 3: 1.5})
+    assert values == pytest.approx([1, 10, centre, 2**0.5], rel=0.05)

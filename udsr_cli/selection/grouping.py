@@ -105,12 +105,12 @@ class GroupFitter:
                 found[other.model.varying] = other
         return list(found.values())
 
-    def samples(self, fewest: int) -> list[Rows]:
+    def samples(self, fewest: int, most: int = COMPARED_ROWS) -> list[Rows]:
         """Rows on which to look for starts: all groups as one, and the largest if long enough."""
         samples = [replace(self.judge.problem.train, groups=None)]
         if self.judge.rows.groups is not None and self._blocks.sizes.max() >= fewest:
             samples.append(self._group_rows[self._blocks.sizes.argmax()])
-        return [rows.take(slice(COMPARED_ROWS)) for rows in samples]
+        return [rows.take(slice(most)) for rows in samples]
 
     def _choices(self, model: Curve) -> tuple[list[int], list[int]]:
         """The parameters that may vary by group, and those that must."""

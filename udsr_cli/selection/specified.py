@@ -5,6 +5,7 @@ likelihood, in groups and inside a link too.
 """
 
 import math
+import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
@@ -15,6 +16,8 @@ from udsr_cli.models.curve import Curve
 from udsr_cli.selection.curve_fit import CurveFit, best_of
 from udsr_cli.selection.grouping import GroupFitter, best_optimum
 from udsr_cli.selection.judge import Judge
+
+_STARTED_ROWS = 2048
 
 
 class SpecifiedFitter(GroupFitter):
@@ -45,7 +48,8 @@ class SpecifiedFitter(GroupFitter):
 
     def starts(self, model: Curve, effort: int, given: Mapping[int, float]) -> Iterator[Curve]:
         """The best by least squares on each of the `samples`. See `Multistart.best`."""
-        for sample in self.samples(model.count):
+        most = _sample_size(model, given if effort >= THOROUGH else {})
+        for sample in self.samples(model.count, most):
             search = Multistart(sample, model.formula.variables, self.rng)
             if effort >= THOROUGH:
                 start, _ = search.written(model, given)
@@ -85,6 +89,13 @@ def fit_from_no_start(
     judge: Judge, model: Curve, rng: np.random.Generator, given: Mapping[int, float]
 ) -> Curve:
     """The model at its greatest likelihood on a plain problem, after a thorough search."""
-    rows = judge.problem.train.take(slice(COMPARED_ROWS))
+    rows = judge.problem.train.take(slice(_sample_size(model, given)))
     model = Multistart(rows, model.formula.variables, rng).written(model, given)[0]
-    return judge.settle(judge.sketch(model)[0], 50, 1e-14)
+    return judge.settle(min(judge.sketch(model)[0], model, key=judge.nll), 50, 1e-14)
+
+
+def _sample_size(model: Curve, given: Mapping[int, float]) -> int:
+    """How many rows a start is fitted to. A few may miss the narrow peak that `given` points at."""
+    if not given:
+        return COMPARED_ROWS
+    return sys.maxsize if len({*given, *model.linear}) == model.count else _STARTED_ROWS
