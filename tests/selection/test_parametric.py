@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy import stats
 from scipy.optimize import curve_fit
 
 from udsr_cli.expression.limits import NO_LIMITS
@@ -105,3 +106,14 @@ def test_a_start_keeps_a_narrow_peak_of_a_long_table(centre):
     y = np.random.default_rng(0).normal(1 + 10 * np.exp(-((t - centre) ** 2) / 2), 0.1)
     values, _ = fit("c + A*exp(-((t - m)/s)^2)", t, y, start={2: centre, 3: 1.5})
     assert values == pytest.approx([1, 10, centre, 2**0.5], rel=0.05)
+
+
+def test_gross_outliers_do_not_widen_students_errors():
+    t = np.linspace(1, 10, 60)
+    y = np.random.default_rng(0).normal(50 + 20 * t, 0.1)
+    y[5::10] = 0
+    scale = stats.t.fit(y - 50 - 20 * t, 4, f0=4, loc=0, scale=0.1)[2]
+    information = 5 / 7 * np.array([t, t**0]) @ np.array([t, t**0]).T / scale**2
+    values, errors = fit("a*t + b", t, y, loss="student")
+    assert values == pytest.approx([20, 50], abs=0.1)
+    assert errors == pytest.approx(np.diag(np.linalg.inv(information)) ** 0.5, rel=0.2)

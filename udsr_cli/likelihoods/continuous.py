@@ -192,14 +192,23 @@ class Student(Gaussian):
         self, rows: Rows, residuals: Floats, floor: float, spare: float
     ) -> tuple[float, float, Floats | float]:
         nu, floor = self.nu, max(floor, self.least_scale)
+        scale = max(self._first_scale(rows, np.abs(residuals), spare), floor)
         # The rows that a fit can pass through exactly say nothing of the scale.
-        scale = max(float(np.abs(residuals).mean()), floor)
         for _ in range(4):
             z2 = (residuals / scale) ** 2
             scale = max(scale * math.sqrt((nu + 1) * (z2 / (nu + z2)).mean() / spare), floor)
         z = residuals / scale
         nll = math.log(scale / math.sqrt(math.tau)) - float(log_density(z, nu).mean())
         return nll, scale, scale * np.sqrt((nu + z**2) * (nu + 3)) / (nu + 1)
+
+    def _first_scale(self, rows: Rows, sizes: Floats, spare: float) -> float:
+        """The mean size of the residuals, unless gross outliers put that far above the scale."""
+        mean = float(sizes.mean())
+        inliers = len(sizes) - int(len(sizes) * spare / (self.nu + 1))  # at the fewest
+        # A target that is nearly always one value has no likeliest scale but zero.
+        if np.count_nonzero(sizes < mean) < inliers or _most_ties(rows.y) >= inliers:
+            return mean
+        return float(np.partition(sizes, inliers - 1)[inliers - 1])
 
     def deviation(self, f: Floats, doubt: Floats, weights: Floats | None) -> Floats:
         return self.sigma(f, weights) * math.sqrt(self.nu / (self.nu - 2))
@@ -362,6 +371,10 @@ class Shot(Mixed):
 
 def _percent(share: float) -> str:
     return f"{100 * share:.3g}%"
+
+
+def _most_ties(y: Floats) -> int:
+    return int(np.unique(y, return_counts=True)[1].max())
 
 
 def _keeps_sign(y: Floats) -> bool:
