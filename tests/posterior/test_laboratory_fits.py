@@ -182,3 +182,30 @@ def test_counts_are_pooled():
 def test_an_impossible_request_gets_a_message(command, write_table, keys, cause):
     table = write_table(g=list("aaabbb"), x=range(1, 7), dx=[0.1] * 6, y=[1, 3, 4, 4, 7, 9])
     assert cause in command("fit", table, "a*x", *keys, status=2).err
+
+
+def test_pooling_with_limits_agrees_with_quadrature(tmp_path):
+    rng, g, x = np.random.default_rng(0), np.repeat(np.arange(30), 10), np.tile(np.arange(10), 30)
+    y = rng.normal(rng.normal(5, 1, 30)[g] - x, 0.5)
+    nodes, weights = np.polynomial.hermite_e.hermegauss(60)
+
+    def nll(p):
+        noise = stats.norm(p[0] + p[1] * x + p[2] * nodes[:, None], p[3])
+        each = np.where(y > 0, noise.pdf(y), noise.cdf(0))
+        return -np.log(weights @ each.reshape(60, 30, 10).prod(axis=2)).sum()
+
+    best = optimize.minimize(nll, [5, -1, 1, 0.5], bounds=[(4, 6), (-1.2, -0.8), *[(0.3, 2)] * 2])
+    keys = {"group": "g", "pooling": "partial", "group_constants": ["a"]}
+    fit({"g": g, "x": x, "y": as_cells(y, 0)}, "a + b*x", out=tmp_path / "run", **keys)
+    answer = json.loads((tmp_path / "run/result.json").read_text())["rivals"][0]
+    assert answer["noise"]["scale"] == pytest.approx(best.x[3], rel=0.08)
+
+
+@pytest.mark.parametrize("loss", ["poisson", "student"])
+def test_pooling_keeps_the_error_of_a_slope_within_balanced_groups(loss):
+    rng, g, x = np.random.default_rng(0), np.repeat(np.arange(12), 12), np.tile(np.arange(12), 12)
+    table = {"g": g, "x": x, "y": 9 * rng.poisson(np.exp(rng.normal(3, 0.3, 12)[g] + 0.02 * x))}
+    keys = {"group": "g", "loss": loss, "group_constants": ["a"]}
+    apart, pooled = (fit(table, "exp(a + b*x)", pooling=p, **keys) for p in ("none", "partial"))
+    errors = (field(model, "standard_error")[1] for model in (apart, pooled))
+    assert next(errors) == pytest.approx(next(errors), rel=0.06)

@@ -110,17 +110,27 @@ class _LinearModel:
 def mixed_fit(model: Curve, rows: Rows, likelihood: RowLikelihood) -> MixedFit | None:
     """The fit from the model's values, with `varying` as random effects. None if it fails."""
     try:
-        return _alternate(model, rows, likelihood)
+        found = _alternate(model, rows, likelihood, 1.0)
+        if found is None or not likelihood.is_discrete:
+            return found
+        widening = likelihood.widening(rows, found.model.on_rows(rows), round(found.fitted))
+        return found if widening == 1 else _alternate(found.model, rows, likelihood, widening)
     except np.linalg.LinAlgError:
         return None
 
 
-def _alternate(model: Curve, rows: Rows, likelihood: RowLikelihood) -> MixedFit | None:
+def _alternate(
+    model: Curve, rows: Rows, likelihood: RowLikelihood, excess: float
+) -> MixedFit | None:
+    """`excess` is the root of the dispersion of counts, and otherwise 1."""
     blocks, own = Blocks(rows), list(model.varying)
     means, table = model.values, model.table(len(blocks))
     root = np.full((len(own), len(own)), np.nan)
     fitted = float(model.count)
-    is_scale_free = likelihood.noise_parameters > 0
+    # Otherwise the working rows are no measurements, and only the likelihood can tell the scale.
+    is_gaussian = likelihood.has_scale and not likelihood.weighs_by_residual
+    is_gaussian &= rows.censoring is None
+    is_scale_free = is_gaussian and likelihood.noise_parameters > 0
     for step in range(_ROUNDS):
         f, jacobian = model.jacobian(rows.X, table[blocks.index])
         working = likelihood.evaluate(rows, f, round(fitted), 1e-12)
@@ -131,7 +141,7 @@ def _alternate(model: Curve, rows: Rows, likelihood: RowLikelihood) -> MixedFit 
         target = weights * (working.target - f + of_groups)
         columns, units = unit_rows(jacobian * weights)
         columns, units = columns * math.sqrt(len(blocks)), units / math.sqrt(len(blocks))
-        noise = 1.0 if is_scale_free else working.scale
+        noise = 1.0 if is_scale_free else excess * working.scale
         linear = _LinearModel(columns, target / noise, blocks, own, is_scale_free)
         scaled = linear.best_root(root * units[own, None] if step else 3 * np.eye(len(own)))
         found, root = linear.solve(scaled), scaled / units[own, None]
@@ -160,10 +170,11 @@ def _alternate(model: Curve, rows: Rows, likelihood: RowLikelihood) -> MixedFit 
 
     scale = noise * math.sqrt(found.variance)
     nll = found.deviance / 2 - float(np.log(weights).sum())
-    if not likelihood.has_scale or rows.censoring is not None:
+    if not is_gaussian:
         # The working rows differ from fit to fit, so Laplace's approximation takes their place.
         log_spread = -np.linalg.slogdet(found.inverses)[1].sum()
-        nll = working.nll + (log_spread + np.square(found.draws).sum() / found.variance) / 2
+        nll = working.nll / excess**2 + len(rows) * math.log(excess)
+        nll += (log_spread + np.square(found.draws).sum() / found.variance) / 2
     model = replace(model.with_table(table, own).with_values(means), population=scale * root)
     widening = math.sqrt(len(rows) / max(len(rows) - model.count, 1)) if is_scale_free else 1.0
     covariance = _covariance(found, scaled, own, scale / units, widening)

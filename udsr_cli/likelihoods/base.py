@@ -116,6 +116,7 @@ class RowLikelihood(Likelihood):
     noise_parameters: ClassVar[int] = 1  # that are fitted, as AIC counts them
     is_relative: ClassVar[bool] = False  # whether the noise grows with the prediction
     is_robust: ClassVar[bool] = False  # see `Rows.size`
+    weighs_by_residual: ClassVar[bool] = False  # so that weighted residuals understate the scale
     # Whether the plain size of a residual says how bad a miss is.
     is_absolute: ClassVar[bool] = True
     # From any number into the support, and back. Both are formulas in one input.

@@ -186,6 +186,7 @@ class Student(Gaussian):
 
     name = "student"
     price = 2 * tuning.NOISE_NATS
+    weighs_by_residual = True
     nu = 4
 
     def fit_scale(
