@@ -206,3 +206,36 @@ def test_a_degenerate_guess_gives_way_to_its_limit(
     command("solve", table, "time=t", f'guesses=["{guess}"]', *keys, "out=run")
     assert list(constants_of("run").values()) == pytest.approx([0.53, power][:count], rel=0.03)
     assert "guess" in [rival["found_by"] for rival in result_of("run")["rivals"]]
+
+
+def test_a_pulse_in_time_is_not_passed_over_by_a_prediction(command, write_table):
+    t = np.arange(101.0)
+    x = 25 * (1 - np.exp(-0.2 * (t - 40).clip(0, 5))) * np.exp(-0.2 * (t - 45).clip(0))
+    table = write_table(t=t, x=x + np.random.default_rng(0).normal(0, 0.05, len(t)))
+    infusion = "x' = a*step(t - 40)*step(45 - t) - k*x"
+    command("fit", table, infusion, "time=t", "initial={x: 0}", "out=run")
+    shown = command("predict", "run", write_table("new.csv", t=[0, 20, 50, 100])).out
+    found = pd.read_csv(io.StringIO(shown)).prediction_x
+    assert list(found) == pytest.approx(x[[0, 20, 50, 100]], abs=0.05)
+
+
+def test_a_lag_inside_a_step_gets_a_note_whose_advice_finds_it(command, write_table):
+    t = np.linspace(0, 12, 40)
+    x = 4 * (1 - np.exp(-0.5 * (t - 2.4).clip(0))) + np.exp(-0.5 * t)
+    table = write_table(t=t, x=x + np.random.default_rng(0).normal(0, 0.03, len(t)))
+    command("fit", table, "x' = a*step(t - lag) - k*x", "time=t", "out=step")
+    assert "steep tanh" in result_of("step")["notes"][-1]
+    command("fit", table, "x' = a*(1 + tanh(20*(t - lag)))/2 - k*x", "time=t", "out=tanh")
+    assert constants_of("tanh") == pytest.approx({"a": 2, "lag": 2.4, "k": 0.5}, rel=0.03)
+
+
+def test_the_response_to_a_step_of_a_drive_is_predicted_from_rest(command, write_table):
+    t = np.arange(61.0)
+    u, x = 1.0 * (t >= 30), 25 * (1 - np.exp(-0.2 * (t - 30).clip(0)))
+    table = write_table(t=t, u=u, x=x + np.random.default_rng(0).normal(0, 0.05, len(t)))
+    command("fit", table, "x' = a*u - k*x", "time=t", "out=run")
+    for rows in (31, 61):  # the first ends on the step
+        new = write_table("new.csv", t=t[:rows], u=u[:rows], x=x[:rows])
+        found = pd.read_csv(io.StringIO(command("predict", "run", new, "interval=0.9").out))
+        assert list(found.prediction_x) == pytest.approx(x[:rows], abs=0.05)
+        assert (found.upper_x - found.lower_x).between(0.1, 0.3).all()

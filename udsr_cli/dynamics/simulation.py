@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +12,8 @@ from udsr_cli.expression.formula import Floats, Formula
 
 _TOLERANCE = 1e-11
 _MOST_STEPS = 100_000  # without reaching the next time
+# If the rates depend on time itself, the longest step lies between these shares of the whole span.
+_TIMED_STEP = 5e-5, 2e-3
 Function = Callable[[Floats], Any]
 
 
@@ -52,9 +55,14 @@ def simulate(
         warnings.simplefilter("ignore")  # of failures, which the path shows
         sizes = np.abs(start) + np.abs(np.nan_to_num(rates(0, start))) * elapsed[done]
         floors = 1e-3 * tolerance * np.where(sizes > 0, sizes, sizes.max() or 1e-6)
-        # A long step could pass over a pulse of a drive.
-        longest = float(np.median(np.diff(np.unique(elapsed)))) if any(drives) else np.inf
-        solver = LSODA(rates, 0, start, elapsed[-1], max_step=longest, rtol=tolerance, atol=floors)
+        # A long step could pass over a pulse: of a drive, or of a function of time.
+        spacing = float(np.median(np.diff(np.unique(elapsed))))
+        longest = spacing if any(drives) else np.inf
+        if any(len(start) + len(drives) in each.variables for each in formulas):
+            longest = min(longest, np.clip(spacing, *(elapsed[-1] * each for each in _TIMED_STEP)))
+        solver_from = partial(LSODA, rates, max_step=longest, rtol=tolerance, atol=floors)
+        solver = solver_from(0, start, elapsed[-1])
+        hop = 16 * np.spacing(abs(times[0]) + elapsed[-1])
         while done < len(times) and solver.status == "running" and steps < most_steps:
             solver.step()
             if solver.status == "failed" or not np.isfinite(solver.y).all():
@@ -64,7 +72,16 @@ def simulate(
             if (reached := int(np.searchsorted(elapsed, solver.t, "right"))) > done:
                 path[done:reached] = solver.dense_output()(elapsed[done:reached]).T
                 done, steps = reached, 0
+            # For a state near 0, no step is short enough to cross a jump within the tolerance.
+            if longest < np.inf and solver.t == solver.t_old and _jumps(rates, solver, hop):
+                solver = solver_from(solver.t + hop, solver.y, max(elapsed[-1], solver.t + 2 * hop))
     return Solution(path, np.array(taken))
+
+
+def _jumps(rates: Callable[[float, Floats], list[float]], solver: Any, hop: float) -> bool:
+    """Whether the rates jump within `hop` of the solver's time, and are steady after that."""
+    before, after, later = (np.array(rates(solver.t + k * hop, solver.y)) for k in (-1, 1, 2))
+    return bool(np.abs(after - before).max() > 100 * np.abs(later - after).max())
 
 
 def _function(formula: Formula) -> Function:
