@@ -1,14 +1,14 @@
 # @package _global_
 # What the pre-trained controller adds to the search, with the stages that would hide it turned off.
 #   udsr benchmark -m experiment=lspt suite=feynman
+defaults:
+  - override /aif: "off"
+  - override /tpsr: "off"
+
 budget:
   seconds: null
   evaluations: 100000
 
-aif:
-  enabled: false
-tpsr:
-  enabled: false
 lm:
   forms:
     power_products: false

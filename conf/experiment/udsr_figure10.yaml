@@ -3,10 +3,9 @@
 #   udsr benchmark -m experiment=udsr_figure10
 defaults:
   - override /preset: paper
+  - override /lspt: rl
 
 suite: srbench-blackbox
-lspt:
-  weights: rl
 
 hydra:
   sweeper:

@@ -3,10 +3,9 @@
 #   udsr benchmark -m experiment=udsr_figure2
 defaults:
   - override /preset: paper
+  - override /lspt: rl
 
 suite: srbench
-lspt:
-  weights: rl
 
 hydra:
   sweeper:

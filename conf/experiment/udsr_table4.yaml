@@ -3,12 +3,10 @@
 #   udsr benchmark -m experiment=udsr_table4
 defaults:
   - override /preset: paper
+  - override /aif: "off"
+  - override /lspt: "off"
 
 suite: strogatz
-aif:
-  enabled: false
-lspt:
-  enabled: false
 
 hydra:
   sweeper:

@@ -37,6 +37,20 @@ def test_only_leaves_one_component_on(option):
     assert settings.lspt.weights == (weights or "sl")
 
 
+@pytest.mark.parametrize(
+    ("experiment", "switch", "key", "own", "given"),
+    [
+        ("udsr_figure2", "lspt=sl", "lspt.weights", "rl", "sl"),
+        ("udsr_table4", "aif=on", "aif.enabled", False, True),
+        ("lspt", "tpsr=on", "tpsr.enabled", False, True),
+    ],
+)
+def test_a_switch_replaces_an_experiments_own(experiment, switch, key, own, given):
+    for keys, expected in (([], own), ([switch], given)):
+        settings = load_config("benchmark", BenchmarkSettings, [f"experiment={experiment}", *keys])
+        assert settings.solver_keys[key] == expected
+
+
 @pytest.mark.parametrize("kind", ["paper", "hard"])
 def test_a_controller_trains_with_linear_or_without(kind):
     rng = np.random.default_rng(0)
