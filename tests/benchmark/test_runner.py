@@ -119,6 +119,7 @@ def test_a_benchmark_is_summed_up_and_runs_only_once(command, tmp_path):
     assert "0 of 2 problems to run" in command("benchmark", *QUICK).err
     assert "noise=0.0, not 0.1" in command("benchmark", *QUICK, "noise=0.1", status=2).err
     assert "gp.enabled=True" in command("benchmark", *QUICK, "gp=off", status=2).err
+    assert "stop_r2=1.0, not 0.9" in command("benchmark", *QUICK, "tpsr.stop_r2=0.9", status=2).err
 
     # Another budget starts afresh, and keeps the first one's results.
     keys = {"suite": "laws.yaml", "budget.seconds": 9}
@@ -162,6 +163,14 @@ def test_operon_fits_a_product_within_its_budget():
     answer = Operon(0, None, 1500).solve(Question(X, y := 3 * X[:, 0] * X[:, 1]))
     assert answer.formula.evaluate(X) == pytest.approx(y, rel=0.05)
     assert answer.stages["operon"]["evaluations"] == 1500
+
+
+def test_operon_gets_the_whole_of_a_long_measured_table(monkeypatch):
+    monkeypatch.setattr("udsr_cli.benchmark.operon.MAX_ROWS", 20)
+    X = np.linspace(0, 2, 60)[:, None]
+    y = np.maximum(X[:, 0] - 1, 0)  # level in the first rows
+    answer = Operon(0, None, 1500).solve(Question(X, y, ("x",), None, "y"))
+    assert answer.formula.evaluate(X) == pytest.approx(y, abs=0.2)
 
 
 def test_operons_trees_mean_the_same_to_us():

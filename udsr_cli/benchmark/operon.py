@@ -31,7 +31,9 @@ class Operon:
     def solve(self, question: Question) -> Answer:
         from pyoperon.sklearn import SymbolicRegressor
 
-        X, y = question.X[:MAX_ROWS], question.y[:MAX_ROWS]  # the rows come in random order
+        # The rows come in random order, but for those of a measured table, which goes whole.
+        rows = slice(None if question.target else MAX_ROWS)
+        X, y = question.X[rows], question.y[rows]
         regressor = SymbolicRegressor(
             allowed_symbols=",".join([*OPERATORS, "constant", "variable"]),
             objectives=["r2", "length"],

@@ -94,10 +94,13 @@ def _digest(case: Case) -> str:
 
 
 def _check_same(folder: Path, stored: Manifest, wanted: Manifest) -> None:
-    """When to stop and the problems may change. Only the keys that both have are compared."""
+    """The budget and the problems may change. Only the keys that both have are compared."""
     before, now = (each.conditions | each.settings for each in (stored, wanted))
+    free = {"seconds", "evaluations"}
+    if before.keys() != now.keys():  # an earlier release, in which this had another default
+        free.add("tpsr.stop_r2")
     for key, value in before.items():
-        if key not in ("seconds", "evaluations", "tpsr.stop_r2") and now.get(key, value) != value:
+        if key not in free and now.get(key, value) != value:
             raise UsageError(
                 f"{folder} holds a benchmark with {key}={value}, not {now[key]}. "
                 "Choose another folder with out=."
