@@ -242,3 +242,33 @@ def test_a_noisy_benchmark_beside_a_clean_ablation_leaves_a_gap_in_the_gains(tmp
     cells = dict(zip(gains.header, gains.rows[0].cells, strict=True))
     assert (cells["Recovered"].text, cells["Same form"].text) == ("+20.0", "–")
     assert "Marginal gain of each component" in page_of(tmp_path).text
+
+
+def test_fits_of_different_formulas_are_not_pooled(command, write_table, tmp_path):
+    x = np.linspace(1, 3, 20)
+    table = write_table(x=x, y=2 * x**2)
+    command("fit", table, "a*x", "out=fits/line")
+    command("fit", table, "a*x**2", "out=fits/square")
+    labels = [each.label for each in stats.ranked(only(tmp_path / "fits")).configurations]
+    assert labels == ["udsr command=fit a*x**2", "udsr command=fit a*x"]
+
+
+def test_failures_count_against_the_median_error_beyond(tmp_path):
+    good = ProblemRecord("good", "", "", law="x", covered=1.0, error_beyond=0.1)
+    failed = [ProblemRecord(name, "", "", law="x", covered=0.0, failure="crashed") for name in "ab"]
+    for name, records, expected in (
+        ("failing", [good, *failed], "inf"),
+        ("exact", [replace(good, error_beyond=0.0)], "0.000"),
+    ):
+        store(tmp_path / name, records, suite="first_principles")
+        summary = tables.summary(only(tmp_path / name))
+        assert summary.rows[0].cells[summary.header.index("Median error")].text == expected
+
+
+def test_a_gain_on_few_problems_has_no_interval(tmp_path, page_of):
+    for gp in (False, True):
+        records = [replace(each, law=None, r2=0.5 + 0.4 * gp) for each in laws(0, total=2)]
+        store(tmp_path / str(gp), records, suite="blackbox", gp=gp)
+    (row,) = tables.gains(only(tmp_path)).rows
+    assert row.cells[1][:2] == ("+40.0", "too few for an interval")
+    assert "0.900 to 0.900" not in page_of(tmp_path).text

@@ -140,6 +140,7 @@ def _run(folder: RunFolder) -> _Job:
     keys = flatten(asdict(folder.read_settings()), keys_of(Settings))
     seed = keys.pop("seed")
     del keys["threads"]
+    keys["command"] = run.get("command", "solve")  # that of a fit holds its formula
     best = result.best
     # With one table, each seed stands in for a problem: it is what the intervals resample.
     record = ProblemRecord(

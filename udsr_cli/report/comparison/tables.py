@@ -1,5 +1,6 @@
 """The tables of a comparison: results, gains, published marks, groups, accuracy and cost."""
 
+import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
@@ -124,8 +125,13 @@ def _gain(gain: stats.Gain | None) -> Cell:
     """There is none for a verdict that the component's pairs lack, as clean rows lack same form."""
     if gain is None:
         return Cell("–")
-    value, low, high = (f"{100 * each:+.1f}" for each in gain.mean)
-    return Cell(value, f"{low} to {high}")
+    return _with_interval(gain.mean, lambda share: f"{100 * share:+.1f}")
+
+
+def _with_interval(estimate: Estimate, text: Callable[[float], str]) -> Cell:
+    value, low, high = estimate
+    interval = "too few for an interval" if math.isnan(low) else f"{text(low)} to {text(high)}"
+    return Cell(text(value), interval)
 
 
 def marks(comparison: Comparison) -> Iterator[TextTable]:
@@ -198,7 +204,7 @@ def is_below_linear(record: ProblemRecord) -> bool:
 def _main_columns(comparison: Comparison) -> Columns:
     columns = _rates(stats.criteria(comparison))
     if comparison.has("covered"):
-        columns["Median error"] = _figure(median, "error_beyond", "{:.3f}".format)
+        columns["Median error"] = _median_error
     elif not comparison.has_laws:
         columns = {"R²": _r2, **columns}
         if comparison.suite:
@@ -271,7 +277,13 @@ def _r2(trials: Trials) -> Cell:
     r2 = stats.median(trials, stats.r2_of)
     assert r2 is not None
     bar = Estimate(*(max(each, 0) for each in r2))
-    return Cell(r2_text(r2.value), f"{r2_text(r2.low)} to {r2_text(r2.high)}", bar)
+    return _with_interval(r2, r2_text)._replace(bar=bar)
+
+
+def _median_error(trials: Trials) -> Cell:
+    """Of the trials that held rows out. A failure ranks below every fit."""
+    errors = [r.error_beyond for *_, r in trials if r.covered is not None]
+    return Cell(f"{median(math.inf if e is None else e for e in errors):.3f}" if errors else "–")
 
 
 def _below_linear(trials: Trials) -> Cell:
