@@ -137,3 +137,9 @@ def test_numbered_samples_do_not_settle_the_decimal_mark(tmp_path):
     with pytest.raises(UsageError, match=r"may be 1250 or 1\.250"):
         read_table(path, TableSettings(inputs=["x"]))
     assert read_table(path, TableSettings(inputs=["x"], decimal="comma")).X.max() == 4.375
+
+
+def test_a_calculation_beside_the_table_is_no_input(read):
+    frame = pd.concat([FRAME, pd.Series(name=""), pd.Series([7.5, 0.3], name="")], axis=1)
+    table = read(frame, target="y")
+    assert (table.headers, table.y.tolist()) == (("a (AU)", "w"), FRAME.y.tolist())

@@ -1,6 +1,9 @@
 """Reading a `Table`: which columns are the target, the inputs, the weights and the labels."""
 
+from itertools import takewhile
 from pathlib import Path
+
+import numpy as np
 
 from udsr_cli.data.columns import Column, header_of, numeric_columns, symbols_of
 from udsr_cli.data.days import holds_compact_dates, holds_dates
@@ -46,6 +49,9 @@ def select_table(columns: list[Column], notes: list[str], settings: TableSetting
             header = header_of(column, columns)
             raise UsageError(f"The target {header!r} is also an input. {BOTH_SIDES}")
     free = [column for column in free if column not in (*target.columns, *target.related)]
+    for column in () if named else _side_calculations(free, columns, target.columns[0]):
+        free.remove(column)
+        notes.append(f"Left out {header_of(column, columns)!r}, which has no name and has gaps.")
     inputs = named or numeric_columns(free, columns) or _only_dates(free, columns)
     roles = "the target, an input, the weights or errors, the trials or exposure, and the group"
     check_chosen_once([*inputs, *target.columns, *aside], columns, roles)
@@ -64,6 +70,14 @@ def select_table(columns: list[Column], notes: list[str], settings: TableSetting
     dates = [c for c in inputs if holds_dates(c) or (is_asked and holds_compact_dates(c))]
     chosen = Roles(name, target.sets, inputs, dates, errors, weight_column, divisor, label_columns)
     return table_of_roles(chosen, columns, notes, settings)
+
+
+def _side_calculations(free: list[Column], columns: list[Column], target: Column) -> list[Column]:
+    """The nameless columns of numbers right of the table that lack some of the target's rows."""
+    beside = takewhile(lambda column: not column.header and column is not target, columns[::-1])
+    measured = np.isfinite(target.numbers)
+    found = [c for c in beside if c in free and c.numeric and np.isnan(c.numbers[measured]).any()]
+    return found[::-1]
 
 
 def _only_dates(free: list[Column], columns: list[Column]) -> list[Column]:
