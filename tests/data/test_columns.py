@@ -143,3 +143,11 @@ def test_a_calculation_beside_the_table_is_no_input(read):
     frame = pd.concat([FRAME, pd.Series(name=""), pd.Series([7.5, 0.3], name="")], axis=1)
     table = read(frame, target="y")
     assert (table.headers, table.y.tolist()) == (("a (AU)", "w"), FRAME.y.tolist())
+
+
+@pytest.mark.parametrize("blocks", [1, 2])
+def test_a_count_above_a_mean_is_no_data(read, blocks):
+    block = FRAME.assign(sample=["NW", "SW", "SE", "N"])
+    statistics = FRAME.agg(["count", "mean", "std"]).assign(sample=["N", "Mean", "SD"])
+    table = read(pd.concat([block, statistics] * blocks)[["sample", *FRAME]])
+    assert table.y.tolist() == FRAME.y.tolist() * blocks

@@ -9,6 +9,7 @@ from udsr_cli.errors import UsageError
 from udsr_cli.expression.formula import Floats
 
 _MEAN = re.compile(r"\s*(?:mean|average|avg)\.?:?\s*", re.IGNORECASE)
+_COUNT = re.compile(r"\s*(?:n|count):?\s*", re.IGNORECASE)
 _BELOW_A_MEAN = re.compile(
     r"\s*(?:median|min(?:imum)?|max(?:imum)?|range|count|n|var(?:iance)?|s\.?d|s\.?e(?:\.?m)?|std"
     r"|(?:std?\.?|standard) ?(?:dev(?:iation)?|err(?:or)?)|%? ?(?:cv|rsd) ?(?:%|\(%\))?)\.?:?\s*",
@@ -21,15 +22,27 @@ _CHANCE = 0.01  # that a row with so few digits matches by luck
 _SCATTER = 0.05  # of the ratios of columns that count as proportional
 
 
-def statistics_rows(labels: np.ndarray) -> list[int]:
-    """The rows in blocks such as Mean, SD, N. Anywhere else, N and SE may be names."""
-    texts = labels.tolist() if len(labels) <= _LONGEST else []
+def statistics_rows(labels: np.ndarray, values: Floats) -> list[int]:
+    """The rows in blocks such as Mean, SD, N, and an N that counts the `values` above it.
+
+    Anywhere else, N and SE may be names.
+    """
+    if len(labels) > _LONGEST:
+        return []
+    texts = labels.tolist()
+    counts_above = np.isfinite(values).cumsum(axis=0) - np.isfinite(values)
     found: list[int] = []
     for row, text in enumerate(texts):
+        start = found[-1] + 1 if found else 0
         if _MEAN.fullmatch(text):
             below = (texts[later] for later in range(row + 1, len(texts)))
-            if count := len(list(takewhile(_BELOW_A_MEAN.fullmatch, below))):
+            count = len(list(takewhile(_BELOW_A_MEAN.fullmatch, below)))
+            if count or row - 1 in found[-1:]:
                 found += range(row, row + 1 + count)
+        elif row > start + 1 and _COUNT.fullmatch(text):
+            counts = counts_above[row] - counts_above[start]
+            if (values[row] == counts).all():
+                found.append(row)
     return found if len(found) <= len(texts) * _MOST_NAMED else []
 
 

@@ -126,10 +126,11 @@ def _totals(
     last = np.column_stack([*numbers.values(), roles.target_columns[0].numbers][-3:])
     measured = {*roles.inputs, *roles.target_columns}
     labellers = [c for c in columns if c.stray and c not in measured]
-    named = [r for c in labellers if c not in roles.label_columns for r in statistics_rows(c.cells)]
+    labels = (c.cells for c in labellers if c not in roles.label_columns)
+    named = [row for cells in labels for row in statistics_rows(cells, last)]
     if named:
-        count, line = len(named), columns[0].lines[named[0]]
-        notes.append(f"Skipped {count} rows of statistics such as Mean and SD, from line {line}.")
+        rows, line = counted(len(named), "row"), columns[0].lines[named[0]]
+        notes.append(f"Skipped {rows} of statistics such as Mean and SD, from line {line}.")
     last[named] = np.nan
     found = summary_rows(last, bool(labellers))
     for row in found:
