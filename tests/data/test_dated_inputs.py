@@ -128,3 +128,10 @@ def test_years_of_two_digits_do_not_jump_a_century(write_table):
     assert read("99", "00", "01").X[:, 0].tolist() == [0, 366, 731]
     with pytest.raises(UsageError, match="68 may be 1968 or 2068"):
         read("67", "68", "69")
+
+
+def test_a_run_with_no_time_zone_takes_no_offsets(command, run, write_table, python_module):
+    new = {"date": ["2024-03-01 00:00+09:00"]}
+    assert "no time zone" in command("predict", run, write_table("new.csv", **new), status=2).err
+    with pytest.raises(ValueError, match="time zone"):
+        python_module(command("export", run, "format=numpy").out)["predict"](pd.DataFrame(new))

@@ -93,6 +93,11 @@ def read_times_as_before(
             f"The run's {header!r} had a time zone, and {cells[0][:40]!r} has none. Add its offset "
             "from UTC, as in 2024-03-01 14:30+01:00."
         )
+    if stamps.is_utc and not origin.is_utc:
+        raise UsageError(
+            f"The run's {header!r} had no time zone, and {cells[0][:40]!r} has one. Write the "
+            "times on the run's own clock, with no offset."
+        )
     seconds = _seconds(_in_sequence(stamps, labels[rows], cells, header) - origin.values[0])
     unit = SECONDS[calendar["unit"]]
     if "last" in calendar and (period := _PERIODS.get(stamps.kind)):

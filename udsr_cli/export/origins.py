@@ -23,6 +23,9 @@ def _in_days(X):
             X[name] = X[name].astype("Int64").astype("string")  # such as 20240301, and no days
         if not pandas.api.types.is_numeric_dtype(X[name]):
             dates = pandas.to_datetime(X[name], format="ISO8601", utc=True)
+            moments = origin, *X[name].dropna().head(1)
+            if len({{pandas.Timestamp(each).tz is None for each in moments}}) > 1:
+                raise ValueError(f"Only one of {{name}} and {{origin}} has a time zone.")
             X[name] = (dates - pandas.to_datetime(origin, utc=True)) / pandas.Timedelta(days=1)
     return X'''
 
