@@ -21,6 +21,10 @@ from udsr_cli.data.settings import Names
 from udsr_cli.errors import UsageError
 from udsr_cli.runs.schema import keys_of, unknown_key, wrong_type
 
+# A quote opens a string only at the start of an item: Young's modulus has none.
+_STRING = r"""(?:^|(?<=[,:\[{]))\s*(['"]).*?\1"""
+_TIME_OF_DAY = r"(?<=\d[ T])\d\d?:\d\d[\d:.+-]*"
+
 
 @dataclass
 class Variant:
@@ -146,10 +150,9 @@ def _read(key: str, text: str, kind: Any) -> Any:
 
 
 def _split(text: str, separator: str) -> Iterator[str]:
-    """Split at the separators that stand outside brackets and quotes."""
+    """Split at the separators that stand outside brackets, quotes and a date's time of day."""
     depth = start = 0
-    # A quote opens a string only at the start of an item: Young's modulus has none.
-    for match in re.finditer(r"""(?:^|(?<=[,:\[{]))\s*(['"]).*?\1|.""", text, re.DOTALL):
+    for match in re.finditer(f"{_STRING}|{_TIME_OF_DAY}|.", text, re.DOTALL):
         depth += (match[0] in "([{") - (match[0] in ")]}")
         if match[0] == separator and depth <= 0:
             yield text[start : match.start()].strip()
