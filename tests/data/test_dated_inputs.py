@@ -143,3 +143,14 @@ def test_a_date_and_time_needs_no_quotes(command, write_table):
     shown = command("derive", "run", "value(0)", "b", "along=x", "at={date: 2024-02-21 12:00}")
     value, b = frame(shown).value
     assert value == pytest.approx(1.5 * b)
+
+
+def test_exported_differential_equations_state_their_time(command, write_table, python_module):
+    times = pd.date_range("2024-03-01 06:00", periods=8, freq="3h")
+    data = write_table(when=times, x=np.exp(-0.3 * np.arange(8)))
+    command("fit", data, "x' = -k*x", "time=when", "out=run")
+    said = "is in hours from 2024-03-01 06:00"
+    for format in ("c", "latex", "r", "numpy"):
+        assert said in (source := command("export", "run", f"format={format}").out)
+    assert python_module(source)["rhs"](0, [1]) == pytest.approx([-0.1], rel=1e-4)
+    assert said in command("export", "run").err

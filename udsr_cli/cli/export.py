@@ -7,9 +7,11 @@ from udsr_cli.cli.keys import add_keys, read_keys
 from udsr_cli.cli.printing import print_notes
 from udsr_cli.export import FORMATS
 from udsr_cli.export.groups import WITHOUT_LABELS
+from udsr_cli.export.origins import with_comments
 from udsr_cli.export.tex_letters import UNICODE_ONLY
 from udsr_cli.runs.folder import RunFolder
 from udsr_cli.runs.reassessment import with_errors
+from udsr_cli.runs.series.variables import SeriesVariables
 
 
 @dataclass
@@ -43,6 +45,11 @@ def run(arguments: argparse.Namespace) -> int:
     if settings.named and not any(each.standard_error for each in fit.parameters):
         fit = with_errors(folder, result, fit).pick(settings.size, settings.rival)
     source = result.variables.export(fit, settings.format, settings.named, settings.group)
+    if isinstance(result.variables, SeriesVariables) and (calendar := result.variables.calendar):
+        time = result.variables.symbols[-1]
+        counting = f"The time, {time}, is in {calendar['unit']} from {calendar['origin']}"
+        source = with_comments(source, settings.format, [counting])
+        print_notes(f"{counting}.")
     print(source, flush=True)
     if settings.format == "latex" and UNICODE_ONLY in source:
         print_notes(

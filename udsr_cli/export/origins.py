@@ -1,6 +1,6 @@
 """Adapting an export to inputs of dates, which the formula takes in days since an origin."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import datetime, timedelta
 
 from udsr_cli.expression.formula import Formula, variable
@@ -39,19 +39,23 @@ def of_date_cells(formula: Formula, origins: Mapping[int, str]) -> Formula:
     return formula.substitute(meanings)
 
 
+def with_comments(source: str, format: str, sentences: Iterable[str]) -> str:
+    """The source below a comment for each sentence. SymPy's text and a cell can hold none."""
+    if format in ("sympy", "spreadsheet"):
+        return source
+    mark = _COMMENTS.get(format, "#")
+    return "".join(f"{mark} {' '.join(each.split())}.\n" for each in sentences) + source
+
+
 def with_origins(
     source: str, format: str, variables: Mapping[str, str], origins: Mapping[str, str]
 ) -> str:
     """The source below a comment for each of the `origins`, which go by header.
 
-    SymPy's text and a cell can hold no comment. A module that takes DataFrames also takes dates.
+    A module that takes DataFrames also takes dates.
     """
-    if not origins or format in ("sympy", "spreadsheet"):
-        return source
-    if format in ("numpy", "jax"):
+    if origins and format in ("numpy", "jax"):
         source = source.replace(".asarray(X[INPUTS] if", ".asarray(_in_days(X)[INPUTS] if")
         source += _IN_DAYS.format(origins=dict(origins))
     dated = {symbol: origins[header] for symbol, header in variables.items() if header in origins}
-    mark = _COMMENTS.get(format, "#")
-    comments = (f"{mark} {s} is in days from {origin}.\n" for s, origin in dated.items())
-    return "".join(comments) + source
+    return with_comments(source, format, (f"{s} is in days from {o}" for s, o in dated.items()))
