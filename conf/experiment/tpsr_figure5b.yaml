@@ -1,10 +1,12 @@
 # @package _global_
 # Figure 5(b) of the TPSR paper: x²·sin(x), learned from -2 to 2 and tested from -5 to 5.
 #   udsr benchmark -m experiment=tpsr_figure5b preset=tpsr_paper
+defaults:
+  - override /tpsr: "on"
+
 suite: extrapolation
 test_scale: 2.5
 tpsr:
-  enabled: true
   alone: true
 
 hydra:

@@ -2,9 +2,11 @@
 # Figure 8(a) of the TPSR paper: extrapolation, and then its baseline.
 #   udsr benchmark -m experiment=tpsr_figure8a preset=tpsr_paper
 #   udsr benchmark -m experiment=tpsr_figure8a preset=tpsr_paper tpsr.strategy=sampling tpsr.lam=0
+defaults:
+  - override /tpsr: "on"
+
 suite: synthetic
 tpsr:
-  enabled: true
   alone: true
 
 hydra:

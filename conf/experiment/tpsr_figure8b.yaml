@@ -2,9 +2,11 @@
 # Figure 8(b) of the TPSR paper: noise, and then its baseline.
 #   udsr benchmark -m experiment=tpsr_figure8b preset=tpsr_paper
 #   udsr benchmark -m experiment=tpsr_figure8b preset=tpsr_paper tpsr.strategy=sampling tpsr.lam=0
+defaults:
+  - override /tpsr: "on"
+
 suite: feynman
 tpsr:
-  enabled: true
   alone: true
 
 hydra:

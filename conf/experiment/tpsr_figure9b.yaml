@@ -3,9 +3,11 @@
 #   udsr benchmark -m experiment=tpsr_figure9b preset=tpsr_paper
 #   udsr benchmark -m experiment=tpsr_figure9b preset=tpsr_paper tpsr.rollouts=3 tpsr.k=3 tpsr.beam=1 \
 #     tpsr.strategy=sampling tpsr.candidates=1,10,100,127,205,300
+defaults:
+  - override /tpsr: "on"
+
 suite: feynman
 tpsr:
-  enabled: true
   alone: true
 
 hydra:

@@ -178,3 +178,16 @@ def test_the_help_of_benchmark_names_all_its_own_keys():
     benchmark.add_arguments(parser := argparse.ArgumentParser())
     own = {each.name for each in fields(BenchmarkSettings)} - {e.name for e in fields(Settings)}
     assert own and own <= set(re.findall(r"\w+", parser.epilog))
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        (["only=gp", "lm=on"], "only=gp undoes lm=on"),
+        (["gp=off", "only=gp"], "only=gp undoes gp=off"),
+        (["experiment=tpsr_table1", "without=tpsr"], "needs tpsr=on"),
+    ],
+)
+def test_switches_that_contradict_each_other_are_refused(command, keys, message):
+    assert message in command("benchmark", "--cfg", "job", *keys, status=2).err
+    assert command("benchmark", "--cfg", "job", *keys[:1], "aif=off").out

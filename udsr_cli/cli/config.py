@@ -12,7 +12,7 @@ from hydra.errors import HydraException, MissingConfigException
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException, ValidationError
 
-from udsr_cli.cli.overrides import Variant, quoted, variants
+from udsr_cli.cli.overrides import Variant, quoted, unquoted, variants
 from udsr_cli.errors import UsageError
 from udsr_cli.runs.schema import (
     build,
@@ -76,7 +76,7 @@ def _groups(folder: Path) -> dict[str, list[str]]:
 
 def compose(config_name: str, schema: type, overrides: Sequence[str]) -> DictConfig:
     try:
-        return hydra.compose(config_name, list(overrides), return_hydra_config=True)
+        config = hydra.compose(config_name, list(overrides), return_hydra_config=True)
     except MissingConfigException as error:
         group, _, option = (error.missing_cfg_file or "").rpartition("/")
         if not error.options:
@@ -85,6 +85,21 @@ def compose(config_name: str, schema: type, overrides: Sequence[str]) -> DictCon
         raise UsageError(f"Unknown {group} {option!r}. {' '.join(filter(None, hints))}") from None
     except (HydraException, OmegaConfBaseException, ValueError) as error:
         raise _explained(error, schema) from None
+    _check_switches(config, overrides)
+    return config
+
+
+def _check_switches(config: DictConfig, overrides: Sequence[str]) -> None:
+    """Raises UsageError for a switch that `only`, which is composed after it, has undone."""
+    given = {key: unquoted(text) for key, _, text in (each.partition("=") for each in overrides)}
+    if "only" not in given:
+        return
+    for key, option in given.items():
+        if (CONF / key / "off.yaml").exists() and config[key].enabled == (option == "off"):
+            raise UsageError(
+                f"only={given['only']} undoes {key}={option}. Leave only= out, and turn each "
+                "component on or off."
+            )
 
 
 def to_settings(config: DictConfig, schema: type[T], variant: Variant) -> T:
