@@ -55,3 +55,10 @@ def test_durations_are_seconds_at_any_resolution():
     model = SymbolicRegressor(**QUICK, settings={"template": "a + b*t"}).fit(X, Y[:6])
     assert model.parameters_["b"]["value"] == pytest.approx(2, 0.01)
     assert model.predict(X.astype("timedelta64[ms]")) == pytest.approx(Y[:6], abs=0.05)
+
+
+def test_an_export_finds_labels_under_a_header_with_spaces(command, python_module):
+    frame = pd.DataFrame({"t": DAYS, " cup": np.repeat([*"abcd"], 6), "y": Y})
+    fit(frame, "a + b*t", group="cup", group_constants=["b"], out="run")
+    predict = python_module(command("export", "run", "format=numpy").out)["predict"]
+    assert predict(frame) == pytest.approx(Y, abs=0.05)

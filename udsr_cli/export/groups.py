@@ -59,10 +59,11 @@ def predict(X, groups=None):
     `groups` is one label, or one for each row. By default it is a DataFrame's column GROUP.
     Labels from several columns are joined by " | ", as their headers are in GROUP.
     """
-    if groups is None and GROUP in getattr(X, "columns", ()):
-        groups = X[GROUP]
-    elif groups is None and set(GROUP.split(" | ")) <= set(getattr(X, "columns", ())):
-        rows = X[GROUP.split(" | ")].itertuples(index=False)
+    names = {{" ".join(str(name).split()): name for name in getattr(X, "columns", ())}}
+    if groups is None and GROUP in names:
+        groups = X[names[GROUP]]
+    elif groups is None and set(GROUP.split(" | ")) <= set(names):
+        rows = X[[names[each] for each in GROUP.split(" | ")]].itertuples(index=False)
         groups = [" | ".join(map(str, row)) for row in rows]
     X = {space}.asarray(X[INPUTS] if hasattr(X, "columns") else X, dtype={space}.float64)
     C = {space}.array(_constants_by_row(groups, len(X))).reshape(len(X), len(CONSTANTS))
