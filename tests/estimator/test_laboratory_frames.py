@@ -62,3 +62,11 @@ def test_an_export_finds_labels_under_a_header_with_spaces(command, python_modul
     fit(frame, "a + b*t", group="cup", group_constants=["b"], out="run")
     predict = python_module(command("export", "run", "format=numpy").out)["predict"]
     assert predict(frame) == pytest.approx(Y, abs=0.05)
+
+
+def test_an_outlier_keeps_its_row_under_weights():
+    rng = np.random.default_rng(0)
+    X, weights = rng.uniform(1, 3, (24, 1)), np.append(0, rng.uniform(0.9, 1.1, 23))
+    y = 1 + 2 * X[:, 0] + rng.normal(0, 0.05, 24) + (np.arange(1, 25) == 4)
+    model = SymbolicRegressor(**QUICK, loss="absolute", settings={"template": "a + b*x0"})
+    assert model.fit(X, y, weights).checks_["outliers"] == [4]

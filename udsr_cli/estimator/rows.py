@@ -59,6 +59,7 @@ def table_of(
         kind_of(loss).check(y, is_weighted=False)  # before weights make them look like rates
     if not (kept := weights > 0).all():
         X, y, weights = X[kept], y[kept], weights[kept]
+    lines = 1 + np.flatnonzero(kept)
     if labels is not None:
         if (unlabelled := kept & (labels == "")).any():
             row = unlabelled.argmax()
@@ -67,31 +68,41 @@ def table_of(
             )
         groups = Groups.of(extras.headers["group"], labels[kept])
     elif sizes is None and not details.by_row:
-        X, y, weights = _merged(X, y, weights, are_counts)
+        X, y, weights, lines = _merged(X, y, weights, lines, are_counts)
     are_rates = sizes is not None or (are_counts and (y % 1).any())
     has_errors = details.errors is not None
     multipliers = np.sqrt(weights) if are_rates or has_errors or (weights != 1).any() else None
     more: dict[str, Any] = {name: values[kept] for name, values in details.by_row.items()}
     more |= details.by_header
     return table_from_arrays(
-        X, y, headers, target, multipliers, groups=groups, has_errors=has_errors, **more
+        X,
+        y,
+        headers,
+        target,
+        multipliers,
+        groups=groups,
+        has_errors=has_errors,
+        lines=lines,
+        **more,
     )
 
 
-def _merged(X: Floats, y: Floats, weights: Floats, are_counts: bool) -> tuple[Floats, ...]:
-    """X, y and weights with copies merged, since in scikit-learn a weight of 2 is a repeated row.
+def _merged(
+    X: Floats, y: Floats, weights: Floats, lines: np.ndarray, are_counts: bool
+) -> tuple[np.ndarray, ...]:
+    """The arrays with copies merged, since in scikit-learn a weight of 2 is a repeated row.
 
     A copy is no new evidence, so copies become weights. For counts a weight is a number of trials,
     and two of them must not always agree, so all rows with the same inputs are pooled.
     """
     if (weights == 1).all() and len(np.unique(y)) == len(y):
-        return X, y, weights  # the usual case, without sorting whole rows
+        return X, y, weights, lines  # the usual case, without sorting whole rows
     rows = X if are_counts else np.column_stack([X, y])
-    distinct, copy_of = np.unique(rows, axis=0, return_inverse=True)
+    distinct, first, copy_of = np.unique(rows, axis=0, return_index=True, return_inverse=True)
     plain = len(distinct) == len(rows) and (weights == 1).all()
     if plain or len(distinct) < max(MIN_ROWS, len(rows) / _MOST_COPIES):
-        return X, y, weights
+        return X, y, weights, lines
     summed = floats(np.bincount(copy_of.ravel(), weights))
     if are_counts:
-        return distinct, np.bincount(copy_of.ravel(), weights * y) / summed, summed
-    return distinct[:, :-1], distinct[:, -1], summed
+        return distinct, np.bincount(copy_of.ravel(), weights * y) / summed, summed, lines[first]
+    return distinct[:, :-1], distinct[:, -1], summed, lines[first]
