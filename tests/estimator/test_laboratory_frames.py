@@ -70,3 +70,10 @@ def test_an_outlier_keeps_its_row_under_weights():
     y = 1 + 2 * X[:, 0] + rng.normal(0, 0.05, 24) + (np.arange(1, 25) == 4)
     model = SymbolicRegressor(**QUICK, loss="absolute", settings={"template": "a + b*x0"})
     assert model.fit(X, y, weights).checks_["outliers"] == [4]
+
+
+def test_a_target_of_durations_is_in_seconds():
+    X, y = pd.DataFrame({"x": DAYS[:6]}), pd.Series(pd.to_timedelta(Y[:6], "s"))
+    model = SymbolicRegressor(**QUICK, settings={"template": "a + b*x"}).fit(X, y)
+    assert model.predict(X) == pytest.approx(Y[:6], abs=0.05)
+    assert model.score(X, y.dt.as_unit("ms").to_frame()) > 0.99

@@ -91,7 +91,15 @@ def as_plain_numbers(X: Any, y: Any, input_errors: Mapping[str, str]) -> tuple[A
         y, details.by_row["censoring"] = measured.values, measured.sides
         if (stated := stated_errors(measured, column.header, column.lines)) is not None:
             details.errors = with_errors_of_limits(stated, measured, [])
-    return X, y, details
+    return X, in_seconds(y), details
+
+
+def in_seconds(y: Any) -> Any:
+    """y with any durations in seconds. As floats they would be in the unit of their storage."""
+    if hasattr(y, "assign"):
+        return y.apply(in_seconds)
+    is_duration = getattr(getattr(y, "dtype", None), "kind", None) == "m"
+    return y / np.timedelta64(1, "s") if is_duration else y
 
 
 def as_fitted(X: Any, variables: TableVariables) -> Any:

@@ -17,7 +17,13 @@ from udsr_cli.data.measured import measured_values
 from udsr_cli.data.settings import MIN_ROWS
 from udsr_cli.errors import UsageError
 from udsr_cli.estimator.base import SymbolicEstimator
-from udsr_cli.estimator.cells import as_plain_numbers, column_of, columns_of_frame, has_marks
+from udsr_cli.estimator.cells import (
+    as_plain_numbers,
+    column_of,
+    columns_of_frame,
+    has_marks,
+    in_seconds,
+)
 from udsr_cli.estimator.extras import extras_after_fit, split_off
 from udsr_cli.estimator.rows import checked_weights, floats, table_of
 from udsr_cli.estimator.series import series_of
@@ -284,7 +290,7 @@ class SymbolicRegressor(MultiOutputMixin, RegressorMixin, SymbolicEstimator):
             y = measured_values(column_of("y", y))
             sample_weight = checked_weights(sample_weight, len(y)) * np.isfinite(y)
             y = np.nan_to_num(y)
-        return float(r2_score(y, prediction, sample_weight=sample_weight))
+        return float(r2_score(in_seconds(y), prediction, sample_weight=sample_weight))
 
 
 def load(path: str | Path) -> SymbolicRegressor:
