@@ -77,3 +77,10 @@ def test_a_target_of_durations_is_in_seconds():
     model = SymbolicRegressor(**QUICK, settings={"template": "a + b*x"}).fit(X, y)
     assert model.predict(X) == pytest.approx(Y[:6], abs=0.05)
     assert model.score(X, y.dt.as_unit("ms").to_frame()) > 0.99
+
+
+@pytest.mark.filterwarnings("ignore:X has feature names")
+def test_columns_named_like_an_arrays_are_matched_by_name(tmp_path):
+    frame = pd.DataFrame({"x0": DAYS, "x1": Y, "y": DAYS + 3 * Y})
+    for model in (fit(frame, "a*x0 + b*x1", out=tmp_path), load(tmp_path)):
+        assert model.predict(frame[["x1", "x0"]]) == pytest.approx(DAYS + 3 * Y)

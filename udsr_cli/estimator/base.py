@@ -58,6 +58,7 @@ class SymbolicEstimator(BaseEstimator):
     _results: list[Result]  # one for each output
     _flat: bool  # whether y had one dimension
     _data: Sequence[Table | Series] = ()  # what `plot` draws, for each output
+    _is_from_table = False  # then even x0, x1, ... are names of columns, and not their places
 
     def sympy(self, size: int | None = None) -> Any:
         """The formula as a SymPy expression; a list of them for several outputs."""
@@ -256,7 +257,7 @@ class SymbolicEstimator(BaseEstimator):
             ],
             self.out,
         )
-        self._flat = flat
+        self._flat, self._is_from_table = flat, False
         self._data = list(data.values())
 
     def _rows(self) -> Sequence[Any]:
@@ -282,7 +283,8 @@ class SymbolicEstimator(BaseEstimator):
         extras = extras_after_fit(
             X, {"group": variables.group} if variables.group else {}, group=groups
         )
-        if (names := self._headers) and set(names) <= set(getattr(X, "columns", ())):
+        names = list(variables.headers.values()) if self._is_from_table else self._headers
+        if names and set(names) <= set(getattr(X, "columns", ())):
             X = X[names]
         X = floats(validate_data(self, as_fitted(X, variables), dtype="numeric", reset=False))
         return variables.labelled(X, extras.labels(len(X)))

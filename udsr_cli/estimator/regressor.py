@@ -304,6 +304,7 @@ def fitted_regressor(result: Result, folder: Path | None, data: Any = None) -> S
     model._results = [result]
     model._data = [] if data is None else [data]
     model._flat = not model._is_series
+    model._is_from_table = True
     model.out_ = folder
     if model._is_series:
         return model
