@@ -84,3 +84,10 @@ def test_columns_named_like_an_arrays_are_matched_by_name(tmp_path):
     frame = pd.DataFrame({"x0": DAYS, "x1": Y, "y": DAYS + 3 * Y})
     for model in (fit(frame, "a*x0 + b*x1", out=tmp_path), load(tmp_path)):
         assert model.predict(frame[["x1", "x0"]]) == pytest.approx(DAYS + 3 * Y)
+
+
+def test_suggestions_keep_to_the_fits_domain(tmp_path):
+    data, keys = {"x": DAYS[:6], "y": Y[:6]}, {"domain": {"x": [7, 20]}}
+    fit(data, "a + b*x", **keys, out=tmp_path)
+    for model in (fit(data, "a + b*x", **keys), load(tmp_path)):
+        assert model.suggest(2).x.between(7, 20).all()

@@ -31,7 +31,7 @@ from udsr_cli.models.model import NewRows
 from udsr_cli.posterior.design import as_columns
 from udsr_cli.report.summary import answer_lines, detail_lines
 from udsr_cli.runs.deriving import COLUMNS, DeriveSettings, derive
-from udsr_cli.runs.folder import Occupied, RunFolder
+from udsr_cli.runs.folder import CONFIG, Occupied, RunFolder
 from udsr_cli.runs.reassessment import with_errors
 from udsr_cli.runs.result import Result
 from udsr_cli.runs.schema import build
@@ -79,13 +79,18 @@ class SymbolicEstimator(BaseEstimator):
     def suggest(self, n: int = 5, domain: dict[str, Any] | None = None) -> Any:
         """A DataFrame of the inputs to measure next, each with its reason, as `udsr suggest` has.
 
-        `domain` gives the ends of some inputs: {"x": [0, 100]}. The others keep their ranges.
+        `domain` gives the ends of some inputs: {"x": [0, 100]}. The others keep the fit's
+        `domain`, or their ranges.
         """
         import pandas as pd
 
-        within = {**(self.settings or {}).get("domain", {}), **(domain or {})}
+        runs = self._with_errors()
+        own = (self.settings or {}).get("domain", {})
+        if self.out_ is not None and self._folders[0].has(CONFIG):
+            own = self._folders[0].read_settings().domain
+        within = {**own, **(domain or {})}
         frames = []
-        for run in self._with_errors():
+        for run in runs:
             points = run.suggest(n, run.variables.read_domain(within))
             frames.append(pd.DataFrame(run.variables.as_written(as_columns(points))))
         return self._one_or_all(frames)

@@ -48,4 +48,6 @@ def fit(frame: Any, formula_or_model: str | None = None, **keys: Any) -> Symboli
         settings = build(FitSettings, keys | {"model": [text]})
     folder = None if folder is None else Path(folder)
     result, data = fitting.fit(columns, notes, text, settings, folder)
-    return fitted_regressor(result, folder, data)
+    fitted = fitted_regressor(result, folder, data)
+    fitted.settings = {"domain": settings.domain} if settings.domain else None
+    return fitted
