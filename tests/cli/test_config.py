@@ -15,6 +15,7 @@ from udsr_cli.cli import benchmark
 from udsr_cli.cli.config import load_config, read_arguments
 from udsr_cli.cli.main import main
 from udsr_cli.cli.overrides import quoted
+from udsr_cli.runs.deriving import DeriveSettings
 from udsr_cli.runs.schema import flatten, keys_of
 from udsr_cli.runs.settings import Settings, make_settings
 
@@ -77,6 +78,13 @@ def test_text_needs_only_the_shells_quoting():
     assert settings.not_inside == {"exp": ["exp", "log"], "sin": ["cos"]}
     assert settings.require == ["θ", "2020"]
     assert settings.sheet is None
+
+
+def test_a_date_and_time_in_a_mapping_needs_no_quotes():
+    given = "at={c: 2024-03-01 14:30, d:2024-03-01T14:30+01:00, A:T1:30}"
+    (variant,) = read_arguments([given], DeriveSettings, sweep=False)
+    expected = {"c": "2024-03-01 14:30", "d": "2024-03-01T14:30+01:00", "A:T1": "30"}
+    assert variant.texts == {"at": expected}
 
 
 @pytest.mark.parametrize("text", ["a b,c=[d]", "it's", "ends\\", "a\\'b", "θ"])

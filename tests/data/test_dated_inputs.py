@@ -137,14 +137,6 @@ def test_a_run_with_no_time_zone_takes_no_offsets(command, run, write_table, pyt
         python_module(command("export", run, "format=numpy").out)["predict"](pd.DataFrame(new))
 
 
-def test_a_date_and_time_needs_no_quotes(command, write_table):
-    data = write_table(date=DATES.date, x=[3, 1, 4, 1, 5, 9], y=Y)
-    command("fit", data, "a*x + b*date", "out=run")
-    shown = command("derive", "run", "value(0)", "b", "along=x", "at={date: 2024-02-21 12:00}")
-    value, b = frame(shown).value
-    assert value == pytest.approx(1.5 * b)
-
-
 def test_exported_differential_equations_state_their_time(command, write_table, python_module):
     times = pd.date_range("2024-03-01 06:00", periods=8, freq="3h")
     data = write_table(when=times, x=np.exp(-0.3 * np.arange(8)))
