@@ -346,3 +346,13 @@ def test_an_interval_of_first_order_starts_at_a_bound_and_is_no_point(intercept,
     table = {"x": x, "y": intercept + 2 * x + 0.3 * (-1) ** np.arange(30)}
     a = fit(table, "a + b*x", loss="robust", bounds={"a": [0, np.inf]}).parameters_["a"]
     assert a["lower"] == 0 and (a["upper"] is None) == is_open
+
+
+@pytest.mark.parametrize("loss", ["absolute", "robust"])
+def test_what_only_a_bound_holds_has_no_standard_error(loss):
+    x = np.linspace(1, 10, 30)
+    table = {"x": x, "y": 2 * x - 0.1 + 0.3 * (-1) ** np.arange(30)}
+    model = fit(table, "a + b*x", loss=loss, bounds={"a": [0, np.inf]})
+    found = model.derive("a", "value(0)")
+    assert found["standard_error"].isna().all() and (found["upper"] > 0.1).all()
+    assert found["lower"][0] == 0

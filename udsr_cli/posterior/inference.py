@@ -73,7 +73,7 @@ class Inference:
         for k, parameter in enumerate(parameters):
             quantity = DerivedQuantity.of_parameter(k)
             if not parameter.varies:
-                ends[:, k] = np.clip(self.estimate(quantity, LEVEL)[2:], *parameter.bounds)
+                ends[:, k] = self.estimate(quantity, LEVEL)[2:]
                 continue
             own = [*parameter.by_group, parameter]
             values, errors = np.array([(p.value, p.standard_error) for p in own], float).T
@@ -119,12 +119,15 @@ class Inference:
             degrees = len(self.fit.covariance.group_errors) - 1
         t = float(_student(degrees, level))
         is_loose = any(p.standard_error is None and p.value not in p.bounds for p in named)
+        is_parameter = named and len(quantity.formula.formula.tokens) == 1 and not has_features
+        low, high = named[0].bounds if is_parameter else (-math.inf, math.inf)
         is_of_path = has_features and not model.is_pointwise
         if TYPICAL in groups or is_of_path or not terms or (surface := self._surface) is None:
-            is_held = not error and any(p.standard_error is None for p in named)  # by a bound
+            owns = (own for each in involved for own in (each, *each.by_group))
+            is_held = not error and any(own.standard_error is None for own in owns)  # by a bound
             error = math.inf if is_loose or is_held else error
             reach = t * error if error < math.inf else math.inf
-            return Inferred(value, error, value - reach, value + reach)
+            return Inferred(value, error, max(value - reach, low), min(value + reach, high))
 
         places = _places(surface, groups)
 
@@ -137,9 +140,9 @@ class Inference:
 
         lower, upper = (self._region(surface, t).end(function, side) for side in (-1, 1))
         open_ends = (lower == -math.inf) + (upper == math.inf)
-        if open_ends == 2 or (open_ends and (is_loose or not error)):
+        if open_ends == 2 or (open_ends and is_loose) or (not error and lower < upper):
             error = math.inf
-        return Inferred(value, error, lower, upper)
+        return Inferred(value, error, max(lower, low), min(upper, high))
 
     def _unshared(self, query: _Query) -> Inference:
         """That of the fit in which the parameters that the quantity depends on vary by group."""
