@@ -207,3 +207,29 @@ def test_a_population_is_averaged_with_a_rival_in_which_nothing_varies(command, 
     assert [rival["varying"] for rival in result["rivals"]] == [["Vmax"], []]
     stored = next(row for row in result["derived"] if row["quantity"] == "value(3)")
     assert load("run").derive("value(3)")["lower"][0] == pytest.approx(stored["lower"], rel=1e-5)
+
+
+@pytest.mark.parametrize("power", [1, 2])
+def test_an_area_across_a_pole_is_not_finite(power):
+    x = X[np.abs(X - 5) > 1]
+    table = {"x": x, "y": 2 / (x - 5) ** power + NOISE[: len(x)]}
+    model = fit(table, f"a/(x - c)^{power}", start={"a": 2, "c": 5})
+    assert model.derive("area(0, 10)", "area(0, 4)")["value"].isna().tolist() == [True, False]
+
+
+def test_an_area_follows_a_wave_beyond_the_data():
+    model = fit({"x": X, "y": np.sin(3 * X) + NOISE}, "a*sin(w*x)", start={"a": 1, "w": 3})
+    found = pickle.loads(pickle.dumps(model)).derive("area(0, 100)", "a*(1 - cos(100*w))/w")
+    assert found[NUMBERS].iloc[0].tolist() == pytest.approx(found[NUMBERS].iloc[1].tolist(), 1e-3)
+
+
+def test_the_highest_of_two_narrow_peaks_is_found():
+    x = np.linspace(10, 80, 3501)
+    y = 100 * np.exp(-((x - 28.3) ** 2) / 0.002) + 70 * np.exp(-((x - 55.63) ** 2) / 0.002)
+    table = {"x": x, "y": y + np.random.default_rng(0).normal(0, 0.5, len(x))}
+    start = {"A": 100, "B": 70, "m": 28.3, "n": 55.63, "v": 0.002}
+    model = fit(table, "A*exp(-(x - m)^2/v) + B*exp(-(x - n)^2/v)", start=start)
+    derive = pickle.loads(pickle.dumps(model)).derive
+    found = derive("peak", "peak_at", "fwhm", "area(10, 80)")["value"]
+    closed = derive("A", "m", "2*sqrt(v*log(2))", "(A + B)*sqrt(pi*v)")["value"]
+    assert found.tolist() == pytest.approx(closed.tolist(), rel=1e-4)

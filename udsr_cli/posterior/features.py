@@ -15,6 +15,8 @@ from udsr_cli.posterior.sections import Section, crossings
 _STEP = 1e-5  # of a difference, as a share of the distance over which the curve changes
 _LEVEL = 1e-3  # a curve that changes by less than this share of its range has reached its limit
 _NODES = 4  # of Gauss's rule, in each cell of the grid
+_ROUGH = 1e-7  # that rule's error in a cell that is split, as a share of the whole area
+_MOST_SPLITS, _MOST_CELLS = 30, 20_000
 
 
 class Absent(Exception):
@@ -76,11 +78,14 @@ def fwhm(curve: Section) -> Floats:
         base = 0 * value(curve, curve.inside[0][0])
     is_dip = 0 < f.argmin() < len(f) - 1 and base[0] - f.min() > f.max() - base[0]
     centre = _summit(curve, -1 if is_dip else 1)[0]
-    half = (value(curve, centre) + base) / 2
+    top = value(curve, centre)
+    half = (top + base) / 2
     x, f = curve.whole
+    place = x.searchsorted(centre)  # a narrow peak may lie within one cell
+    x, f = np.insert(x, place, centre), np.insert(f, place, top[0])
     cells = np.flatnonzero(crossings(f, half[:1])[0])
     left, right = cells[x[cells] < centre], cells[x[cells + 1] > centre]
-    if not (len(left) and len(right)) or left[-1] == right[0]:
+    if not (len(left) and len(right)):
         raise Absent("does not fall to half of its peak on both sides")
     return _root(curve, half, x[right[0] :][:2]) - _root(curve, half, x[left[-1] :][:2])
 
@@ -96,9 +101,9 @@ def area(curve: Section, a: float, b: float) -> Floats:
     edges = np.union1d(x[(a < x) & (x < b)], [end for end in (a, b) if math.isfinite(end)])
     if len(edges) < 2:
         return 0 * value(curve, a)
-    nodes, weights = np.polynomial.legendre.leggauss(_NODES)
-    middles, halves = (edges[1:] + edges[:-1])[:, None] / 2, np.diff(edges)[:, None] / 2
-    duals = curve.duals((middles + halves * nodes).ravel()) * (halves * weights).ravel()
+    edges = _refined(curve, edges)
+    nodes, weights = _gauss(edges[:-1], edges[1:])
+    duals = curve.duals(nodes.ravel()) * weights.ravel()
     sizes = np.abs(duals[0])
     for end, tail in ((a, sizes[:_NODES]), (b, sizes[-_NODES:])):
         # Towards these ends the cells go on until a finite area has nothing left in them.
@@ -119,6 +124,32 @@ FEATURES: dict[str, tuple[Callable[..., Floats], int]] = {
     "fwhm": (fwhm, 0),
     "area": (area, 2),
 }
+
+
+def _gauss(lows: Floats, highs: Floats) -> tuple[Floats, Floats]:
+    """The nodes and the weights of Gauss's rule in these cells, along a new last axis."""
+    nodes, weights = np.polynomial.legendre.leggauss(_NODES)
+    halves = (highs - lows)[..., None] / 2
+    return lows[..., None] + halves * (1 + nodes), halves * weights
+
+
+def _refined(curve: Section, edges: Floats) -> Floats:
+    """The edges, with cells split until Gauss's rule holds in each. At a pole it never does."""
+    lows, highs, size = edges[:-1], edges[1:], 0.0
+    for _ in range(_MOST_SPLITS):
+        cuts = lows + 0.4 * (highs - lows)  # off centre, or a pole's two sides could cancel
+        nodes, weights = _gauss(np.array([lows, lows, cuts]), np.array([highs, cuts, highs]))
+        terms = curve.values(nodes.ravel()).reshape(nodes.shape) * weights
+        whole, left, right = terms.sum(axis=2)
+        size = size or np.abs(terms[0]).sum()
+        is_rough = np.abs(left + right - whole) > _ROUGH * size
+        if not is_rough.any():
+            return edges
+        lows, cuts, highs = lows[is_rough], cuts[is_rough], highs[is_rough]
+        lows, highs, edges = np.append(lows, cuts), np.append(cuts, highs), np.union1d(edges, cuts)
+        if len(edges) > _MOST_CELLS:
+            break
+    raise Absent("has no finite area that can be found")
 
 
 def _limit(curve: Section, side: float) -> Floats:
@@ -164,9 +195,13 @@ def _summit(curve: Section, sign: int) -> tuple[float, float]:
     x, f = curve.inside
     if (sign * f).argmax() in (0, len(f) - 1):
         x, f = curve.searched
-    f, top = sign * f, int((sign * f).argmax())
-    if not f[top] - max(f[0], f[-1]) > 1e-9 * np.ptp(curve.inside[1]):
+    f = sign * f
+    if not f.max() - max(f[0], f[-1]) > 1e-9 * np.ptp(curve.inside[1]):
         raise Absent("has no peak")
+    # The grid may catch the highest of several narrow peaks only on its flank.
+    tops = 1 + np.flatnonzero((f[:-2] < f[1:-1]) & (f[1:-1] >= f[2:]))
+    near = np.linspace(x[tops - 1], x[tops + 1], 65, axis=1)
+    top = int(tops[np.nanargmax(sign * curve.values(near.ravel())) // near.shape[1]])
     x = x[[max(top - 2, 0), min(top + 2, len(x) - 1)]]
     step, heights = float(np.diff(x)[0]) / 200, []
     for _ in range(4):
