@@ -356,3 +356,10 @@ def test_what_only_a_bound_holds_has_no_standard_error(loss):
     found = model.derive("a", "value(0)")
     assert found["standard_error"].isna().all() and (found["upper"] > 0.1).all()
     assert found["lower"][0] == 0
+
+
+def test_an_inverse_prediction_beyond_the_standards_gets_a_warning(command, write_table):
+    x = np.linspace(1, 10, 30)
+    command("fit", write_table(x=x, y=2 * x + 0.1 * (-1) ** np.arange(30)), "a*x", "out=run")
+    shown = command("predict", "run", write_table("new.csv", y=[1, 10, 30, ""]), "invert=x")
+    assert "in 2 of 4 rows, the 'x' found is outside the training range, 1 to 10" in shown.err

@@ -65,6 +65,7 @@ def inverse_predictions(
         found[:, own] = inverse[:3]
         is_twice[own] = inverse.is_twice
     is_open = np.isinf(found[1:]).any(axis=0)
+    warnings += variables.range_warnings(axis, found[0], f"the {name!r} found")
     warnings += (f"the predictions count days: {each}." for each in variables.date_legend({axis}))
     if fit.model.is_pointwise:
         warnings += variables.prediction_warnings(rows, fit.model, y)

@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from udsr_cli.data.columns import Column
+from udsr_cli.data.days import date_text
 from udsr_cli.data.settings import LABEL_JOINER
 from udsr_cli.data.symbols import columns_by_name
 from udsr_cli.errors import UsageError
@@ -140,6 +141,17 @@ class Variables(ABC):
         return line._replace(
             low=max(low, floor), high=high, floor=floor, ceiling=ceiling, is_confined=True
         )
+
+    def value_text(self, header: str, value: float) -> str:
+        """A value of the input with this header, which may be a date."""
+        return date_text(self.origins[header], value) if header in self.origins else f"{value:g}"
+
+    def range_warnings(self, index: int, values: Floats, what: str) -> list[str]:
+        """A warning of the `values` of that variable which lie beyond the data."""
+        header, (low, high) = list(self.headers.values())[index], self.ranges[index]
+        is_outside = np.isfinite(values) & ((values < low) | (values > high))
+        ends = f"{self.value_text(header, low)} to {self.value_text(header, high)}"
+        return in_rows(is_outside, f"{what} is outside the training range, {ends}")
 
     def date_legend(self, used: set[int]) -> list[str]:
         """For each of the `used` inputs that held dates, the day from which it counts."""

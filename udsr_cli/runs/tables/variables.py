@@ -11,7 +11,7 @@ import numpy as np
 
 from udsr_cli.data.cells import is_value
 from udsr_cli.data.columns import Column
-from udsr_cli.data.days import as_days, date_text, days_from, has_whole_days
+from udsr_cli.data.days import as_days, days_from, has_whole_days
 from udsr_cli.data.labels import clean_labels, labels_of, places_of
 from udsr_cli.data.lookup import column_named, find_labels
 from udsr_cli.data.measured import measured_values, read_measured
@@ -76,10 +76,6 @@ class TableVariables(Variables):
         line = ": ".join(filter(None, [fit.name, fit.form if fit.parameters else ""]))
         return [line] if line else []
 
-    def value_text(self, header: str, value: float) -> str:
-        """A value of the input with this header, which may be a date."""
-        return date_text(self.origins[header], value) if header in self.origins else f"{value:g}"
-
     def as_written(self, columns: dict[str, list[Any]]) -> dict[str, list[Any]]:
         dates = {
             header: [self.value_text(header, days) for days in columns[header]]
@@ -102,16 +98,13 @@ class TableVariables(Variables):
         warnings = []
         for index in sorted(needed):
             header = headers[index]
-            low, high = self.ranges[index]
             column = column_named(header, columns)
             stray = column.stray if column is columns[0] else None
             if stray and not is_value(stray[1]) and np.isfinite(column.numbers).any():
                 column.stray = None  # labels such as Total, whose rows get no prediction
             values = self.input_values(column, header)
             X[:, index] = np.where(np.isfinite(values), values, np.nan)
-            is_outside = np.isfinite(values) & ((values < low) | (values > high))
-            ends = f"{self.value_text(header, low)} to {self.value_text(header, high)}"
-            warnings += in_rows(is_outside, f"{header!r} is outside the training range, {ends}")
+            warnings += self.range_warnings(index, values, repr(header))
         for index in sorted(wanted - needed):
             header = headers[index]
             try:
