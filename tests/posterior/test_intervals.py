@@ -358,6 +358,16 @@ def test_what_only_a_bound_holds_has_no_standard_error(loss):
     assert found["lower"][0] == 0
 
 
+@pytest.mark.parametrize("keys", [{"errors": "sd"}, {"loss": "poisson"}])
+def test_a_known_noise_gives_errors_with_as_many_parameters_as_rows(keys):
+    x, y = np.array([1.0, 2, 4]), np.array([30, 51, 160])
+    model = fit({"x": x, "sd": y**0.5, "y": y}, "a + b*x + c*x^2", **keys)
+    covariance = np.polyfit(x, y, 2, w=y**-0.5, cov="unscaled")[1]
+    errors = [model.parameters_[name]["standard_error"] for name in "cba"]
+    assert errors == pytest.approx(np.diag(covariance) ** 0.5, rel=1e-3)
+    assert "says nothing" not in model.summary()
+
+
 def test_an_inverse_prediction_beyond_the_standards_gets_a_warning(command, write_table):
     x = np.linspace(1, 10, 30)
     command("fit", write_table(x=x, y=2 * x + 0.1 * (-1) ** np.arange(30)), "a*x", "out=run")

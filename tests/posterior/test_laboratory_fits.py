@@ -209,3 +209,13 @@ def test_pooling_keeps_the_error_of_a_slope_within_balanced_groups(loss):
     apart, pooled = (fit(table, "exp(a + b*x)", pooling=p, **keys) for p in ("none", "partial"))
     errors = (field(model, "standard_error")[1] for model in (apart, pooled))
     assert next(errors) == pytest.approx(next(errors), rel=0.06)
+
+
+def test_pooling_that_fails_is_not_passed_over(command, write_table, monkeypatch):
+    monkeypatch.setattr("udsr_cli.posterior.pooling.mixed_fit", lambda *_: None)
+    x, g = np.tile(np.arange(6.0), 5), np.repeat(np.arange(5), 6)
+    y = 1 + (1 + g) * x + np.random.default_rng(0).normal(0, 0.1, 30)
+    table, keys = write_table(x=x, g=g, y=y), ("group=g", "pooling=partial")
+    assert "mixed-effects" in command("fit", table, "a + b*x", *keys, "out=a", status=2).err
+    shown = command("solve", table, "model=line", *keys, *QUICK, "out=b")
+    assert "not pooled" in shown.out + shown.err

@@ -13,10 +13,10 @@ from udsr_cli.selection.judge import Judge
 _MOST_CHOSEN = 8  # parameters, of which each is tried both ways
 
 
-def pooled(fit: CurveFit, judge: Judge, varying: Sequence[int] | None = None) -> CurveFit:
+def pooled(fit: CurveFit, judge: Judge, varying: Sequence[int] | None = None) -> CurveFit | None:
     """The fit in which the parameters `varying`, or else those that AIC picks, are random effects.
 
-    The fit stays as it is if none varies, or if the mixed model cannot be fitted.
+    None if the mixed model cannot be fitted, or breaks a shape.
     """
     groups = len(judge.full.blocks)
 
@@ -36,7 +36,7 @@ def pooled(fit: CurveFit, judge: Judge, varying: Sequence[int] | None = None) ->
     starts += mirror_images(fit, judge.rows, drawn)
     best = min((fitted(start, drawn) for start in starts), key=criterion)
     if best is None:
-        return fit
+        return None
     if varying is None and fit.model.count <= _MOST_CHOSEN and not fit.exact:
         for k in range(fit.model.count):
             other = fitted(best.model, set(best.model.varying) ^ {k})
@@ -44,8 +44,12 @@ def pooled(fit: CurveFit, judge: Judge, varying: Sequence[int] | None = None) ->
                 best = other
     if judge.rows.input_errors is not None:  # whose nearest inputs have moved
         best = fitted(best.model, set(best.model.varying)) or best
-    if not best.model.varying or not judge.keeps_shapes(best.model):
+    if not (best.model.varying or fit.model.varying):
         return fit
+    if not judge.keeps_shapes(best.model):
+        return None
+    if not best.model.varying:
+        return judge.assess(replace(best.model, population=None), fit.found_by, final=True)
     degrees = max(judge.rows.measured - best.fitted, 1)
     likelihood = replace(fit.likelihood, scale=best.scale, degrees=degrees)
     return replace(fit, model=best.model, covariance=best.covariance, likelihood=likelihood)

@@ -174,6 +174,8 @@ class TableAnalysis(Analysis[CurveFit]):
         for index in idle_inputs(answer.formula, front.limits.required, front.problem):
             yield f"{table.headers[index]} is required, but adds nothing to the fit."
         yield from remarks(self._reported[fit], answer, self._judge.near(fit.model), table)
+        if self._settings.is_pooled and fit.model.varying and not answer.model.has_population:
+            yield "The groups are not pooled: the mixed-effects fit failed, or broke a shape."
         if answer.r2 < 0 and answer.model.inputs:
             name = fit.likelihood.name
             yield f"The answer is best under {name} noise, but by plain R² the mean is."
@@ -207,7 +209,7 @@ class TableAnalysis(Analysis[CurveFit]):
         judge = self._judge.near(fit.model)
         pattern = judge.pattern(fit)
         if self._settings.is_pooled and fit.model.varying:
-            fit = pooled(fit, self._judge, fit.model.varying)
+            fit = pooled(fit, self._judge, fit.model.varying) or fit
         fit = reported(fit, judge)
         statistics = {"pattern": pattern.size} if pattern.size else {}
         likelihood = replace(fit.likelihood, statistics=statistics)

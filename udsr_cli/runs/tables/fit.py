@@ -97,6 +97,11 @@ def fit_formula(
         found, *others = sorted([found, *filter(None, map(finished, others))], key=lambda f: f.rank)
     if found and settings.is_pooled:
         found = pooled(found, judge, None if drawn is None else list(map(names.index, drawn)))
+        if found is None:
+            raise UsageError(
+                "The mixed-effects fit failed, or broke a shape. Try other group_constants or "
+                "start values, or leave pooling out."
+            )
     plain = found
     judge = judge.near(found.model) if found else judge
     found = found and reported(found, judge)
@@ -109,7 +114,7 @@ def fit_formula(
             f"{within}. Check its roots, logarithms and divisions, or give values: "
             "start={name: 1.5}."
         )
-    if not answer.likelihood.degrees:
+    if not answer.likelihood.scale_degrees:
         covariance = answer.covariance._replace(errors=np.full(len(names), np.inf))
         answer = replace(answer, covariance=covariance)
     notes += remarks(found, answer, judge, table)
@@ -121,14 +126,14 @@ def fit_formula(
         )
     notes += _notes_on_errors(answer)
     is_exact = answer.error <= problem.tolerance and not undetermined(answer.parameters)
-    answer = replace(answer, exact=is_exact)
+    answer = replace(answer, exact=is_exact and answer.likelihood.degrees > 0)
     variables = TableVariables.of(table, settings.per)
     tests, rivals = differences(plain, answer, judge), list(filter(None, map(described, others)))
     return Fitted(table, split, settings, variables, answer, notes, tests, rivals)
 
 
 def _notes_on_errors(answer: ReportedFit) -> list[str]:
-    if answer.likelihood.degrees:
+    if answer.likelihood.scale_degrees:
         notes = undetermined(answer.parameters)
     else:
         notes = ["With as many parameters as rows, the fit says nothing of their errors."]
