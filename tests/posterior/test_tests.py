@@ -168,3 +168,13 @@ def test_a_label_with_a_prime_is_its_own_group():
     model = fit({"lot": lot, "x": x, "y": y}, "a + b*x", group="lot", group_constants=["a"])
     values = model.derive("a[A'] - a[A]", """a["A'"] - a['A']""")["value"]
     assert list(values) == pytest.approx([y[8:].mean() - y[:8].mean()] * 2)
+
+
+def test_the_methods_and_the_notebook_say_from_when_days_count(command, write_table, page_of):
+    days = np.arange(20)
+    y = 1 + 2 * days + 0.1 * (-1) ** days
+    table = write_table(day=(np.datetime64("2024-10-01") + days).astype(str), y=y)
+    command("fit", table, "a + b*day", "out=run")
+    methods = page_of("run").text.partition('class="methods"')[2]
+    for text in (methods, load("run")._repr_html_()):
+        assert "day is in days from 2024-10-01" in text

@@ -12,7 +12,10 @@ _MOST_RIVALS = 5
 
 def summary(results: Sequence[Result], event: str | None = None) -> str:
     """A fragment of HTML. A classifier's formula is the probability of `event`."""
-    outputs = [(run, equations(run.best, run.variables)) for run in results]
+    outputs = [
+        (run, equations(run.best, run.variables), set(range(len(run.variables.headers))))
+        for run in results
+    ]
     return render(
         "notebook.html.jinja",
         outputs=outputs,

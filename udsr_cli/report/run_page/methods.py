@@ -39,7 +39,9 @@ def _model(result: Result, data: Table | Series, fitted: int | None, program: st
     model = f"{equations} ({answer.name})" if answer.name else equations
     count = np.isfinite(data.values).sum() if isinstance(data, Series) else len(data.y)
     sample = f"a random {fitted:,} of " if fitted and fitted < count else ""
-    return f"We fitted {model} to {sample}{counted(int(count), 'measurement')} with {program}."
+    fitting = f"We fitted {model} to {sample}{counted(int(count), 'measurement')} with {program}."
+    legend = [*variables.legend(answer.model.inputs), *answer.definition_lines]
+    return f"{fitting} Here {'; '.join(legend)}." if legend else fitting
 
 
 def _choice(result: Result, settings: Settings, is_answer: bool) -> str:
@@ -94,7 +96,7 @@ def _fitting(result: Result, data: Table | Series) -> Iterator[str]:
 
 def _uncertainty(result: Result, data: Table | Series) -> Iterator[str]:
     answer = result.best
-    if answer.is_certain or not answer.parameters:
+    if answer.is_certain or not answer.parameters or not answer.likelihood.scale_degrees:
         return
     method = "profile likelihood" if result.variables.surface(answer, data) else "Wald's method"
     yield f"Values are given ± one standard error, with 95% confidence intervals by {method}."
