@@ -219,3 +219,13 @@ def test_pooling_that_fails_is_not_passed_over(command, write_table, monkeypatch
     assert "mixed-effects" in command("fit", table, "a + b*x", *keys, "out=a", status=2).err
     shown = command("solve", table, "model=line", *keys, *QUICK, "out=b")
     assert "not pooled" in shown.out + shown.err
+
+
+def test_the_page_counts_the_errors_of_the_inputs_in_the_residuals(command, write_table, page_of):
+    rng, true = np.random.default_rng(0), np.linspace(0, 10, 40)
+    x, y = rng.normal(true, 0.2), rng.normal(5 * true, 0.1)
+    table = write_table(x=x, dx=np.full(40, 0.2), dy=np.full(40, 0.1), y=y)
+    command("fit", table, "a + b*x", "errors=dy", "input_errors={x: dx}", "out=run")
+    a, b = field(load("run"), "value")
+    drawn = page_of("run").axes["Residuals"].lines[0].get_ydata()
+    assert np.sort(drawn) == pytest.approx(np.sort(y - a - b * x) / np.hypot(0.1, 0.2 * b), 0.01)

@@ -10,8 +10,10 @@ from udsr_cli.catalogue.context import Context
 from udsr_cli.catalogue.entries import read_catalogue
 from udsr_cli.data.table import Table
 from udsr_cli.expression.formula import Floats
+from udsr_cli.fitting.orthogonal import seen_by
 from udsr_cli.likelihoods.base import RowLikelihood
 from udsr_cli.likelihoods.rows import Rows, places_by_group
+from udsr_cli.models.curve import Curve
 from udsr_cli.models.model import NewRows
 from udsr_cli.models.parameter import Parameter
 from udsr_cli.posterior.posterior import Posterior
@@ -170,14 +172,19 @@ class Scene:
             shares = sizes / np.bincount(bins, sizes)[bins]
             x, y, f = (np.asarray(np.bincount(bins, shares * v), float) for v in (x, y, f))
             sigma = np.sqrt(np.bincount(bins, (shares * sigma) ** 2))
-        residuals = self.likelihood.residuals(y, f)
+        residuals, unit = self.likelihood.residuals(y, f), sigma
+        if rows.input_errors is not None:  # which add to the noise where the curve is steep
+            assert isinstance(self.answer.model, Curve)
+            seen, near = seen_by(self.answer.model, self.likelihood, rows)
+            residuals = self.likelihood.residuals(seen.y, near)
+            unit = self.likelihood.noise(near, seen.weights)
         bars = 1 / rows.weights if self.has_given_errors else sigma
         x_bars, censoring = np.zeros(len(x)), np.zeros(len(x), np.int8)
         if rows.input_errors is not None and index is not None and not self.is_binned:
             x_bars = rows.input_errors[:, index]
         if rows.censoring is not None and not self.is_binned:
             censoring = rows.censoring
-        residuals = np.where(residuals == 0, 0.0, residuals / sigma)
+        residuals = np.where(residuals == 0, 0.0, residuals / unit)
         return Points(x, y, f, sigma, bars, residuals, x_bars, censoring)
 
     @cached_property
