@@ -127,7 +127,8 @@ def test_pooling_agrees_with_nlme(command, write_table):
     known, unseen = (
         float(r["upper"]) - float(r["prediction"]) for r in csv.DictReader(shown.split())
     )
-    assert unseen / known == pytest.approx(np.hypot(31.483, 16.154) / 6.9, rel=0.02)
+    t_ratio = stats.t.ppf(0.975, 4) / stats.t.ppf(0.975, 28)  # of the trees, and of the rows
+    assert unseen / known == pytest.approx(t_ratio * np.hypot(31.483, 16.154) / 6.9, rel=0.02)
     rows = model.derive("ec(50)", "value(1e5)")
     assert rows["group"].tolist() == ["", *"12345"] * 2 and rows["value"][6] == pytest.approx(
         191.05, 1e-4
@@ -229,3 +230,13 @@ def test_the_page_counts_the_errors_of_the_inputs_in_the_residuals(command, writ
     a, b = field(load("run"), "value")
     drawn = page_of("run").axes["Residuals"].lines[0].get_ydata()
     assert np.sort(drawn) == pytest.approx(np.sort(y - a - b * x) / np.hypot(0.1, 0.2 * b), 0.01)
+
+
+def test_a_new_group_of_a_population_has_the_degrees_of_freedom_of_the_groups():
+    x, g = np.tile(np.linspace(0, 5, 10), 4), np.repeat(np.arange(4), 10)
+    levels = np.array([1.0, 3, 4, 8])
+    table = {"x": x, "g": g, "y": levels[g] + x + np.random.default_rng(0).normal(0, 0.05, 40)}
+    model = fit(table, "a + b*x", group="g", group_constants=["a"], pooling="partial")
+    upper = model.predict_interval(pd.DataFrame({"x": [0.0, 0.0], "g": [9, 0]}), 0.95)[1]
+    reach = stats.t.ppf(0.975, 3) * levels.std() * np.sqrt(1 + 1 / 4)
+    assert upper == pytest.approx([levels.mean() + reach, 1.1], rel=0.03)

@@ -176,6 +176,12 @@ def _own_interval(case: _Case, rows: NewRows, level: float, band: str) -> Floats
     fit, f, doubt, _ = case
     likelihood = fit.likelihood
     shares = np.reshape([1 - level, 1 + level], (2, *[1] * f.ndim)) / 2
+    if fit.model.has_population:  # whose spread has only the groups' degrees of freedom
+        from scipy.special import stdtrit
+
+        degrees = len(fit.covariance.group_errors) - 1
+        widening = stdtrit(degrees, shares[1]) / stdtrit(likelihood.scale_degrees, shares[1])
+        doubt = np.where(rows.groups is None or rows.groups < 0, widening * doubt, doubt)
     if band == CURVE:
         ends = likelihood.curve_quantile(shares, f, doubt)
         reach = np.zeros_like(ends)
