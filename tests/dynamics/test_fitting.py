@@ -219,14 +219,21 @@ def test_a_pulse_in_time_is_not_passed_over_by_a_prediction(command, write_table
     assert list(found) == pytest.approx(x[[0, 20, 50, 100]], abs=0.05)
 
 
-def test_a_lag_inside_a_step_gets_a_note_whose_advice_finds_it(command, write_table):
+def test_a_lag_inside_a_step_is_refused_with_advice_that_finds_it(command, write_table):
     t = np.linspace(0, 12, 40)
     x = 4 * (1 - np.exp(-0.5 * (t - 2.4).clip(0))) + np.exp(-0.5 * t)
     table = write_table(t=t, x=x + np.random.default_rng(0).normal(0, 0.03, len(t)))
-    command("fit", table, "x' = a*step(t - lag) - k*x", "time=t", "out=step")
-    assert "steep tanh" in result_of("step")["notes"][-1]
-    command("fit", table, "x' = a*(1 + tanh(20*(t - lag)))/2 - k*x", "time=t", "out=tanh")
-    assert constants_of("tanh") == pytest.approx({"a": 2, "lag": 2.4, "k": 0.5}, rel=0.03)
+    law = "x' = a*step(t - lag) - k*x"
+    own = law.replace("step", "on"), 'define={"on(u)": "step(u)"}'
+    for verb, *keys in ("fit", law), ("fit", *own), ("solve", f'guesses=["{law}"]'):
+        assert "sigmoid((t - lag)/w)" in command(verb, table, *keys, "time=t", status=2).err
+    command("fit", table, "x' = a*sigmoid((t - lag)/0.03) - k*x", "time=t", "out=smooth")
+    assert constants_of("smooth") == pytest.approx({"a": 2, "lag": 2.4, "k": 0.5}, rel=0.03)
+    keys = "time=t", "threads=1", "budget.seconds=null", "budget.evaluations=300"
+    command("solve", table, 'guesses=["x\' = a*step(t - 2.4) - 0.37*x"]', *keys, "out=guess")
+    (guess,) = (each for each in result_of("guess")["rivals"] if each["found_by"] == "guess")
+    values = [each["value"] for each in guess["parameters"].values()]
+    assert values == pytest.approx([2, 0.5], rel=0.03)
 
 
 def test_the_response_to_a_step_of_a_drive_is_predicted_from_rest(command, write_table):

@@ -13,7 +13,6 @@ from udsr_cli.dynamics.judge import SystemJudge
 from udsr_cli.dynamics.outline import Outline
 from udsr_cli.dynamics.system import System
 from udsr_cli.dynamics.system_fit import SystemFit
-from udsr_cli.expression import operators as op
 from udsr_cli.expression.printing import to_numpy_text
 from udsr_cli.models.curve import Curve
 from udsr_cli.models.readable import named
@@ -86,13 +85,7 @@ def system_remarks(fit: SystemFit, answer: ReportedFit, judge: SystemJudge) -> I
         )
     if fit.share < 1 and not fit.leaves_noise:
         yield "The residuals hold a pattern. The standard errors allow for it."
-    loose = undetermined(answer.parameters)
-    yield from loose
-    if loose and {op.STEP, op.SIGN} & set(fit.model.joint.formula.tokens):
-        yield (
-            "A constant inside step or sign has no slope for the fit to follow, so all may be off. "
-            "Write its number there, or a steep tanh in their place."
-        )
+    yield from undetermined(answer.parameters)
 
 
 def _with_measured_starts(fit: SystemFit, series: Series) -> SystemFit:

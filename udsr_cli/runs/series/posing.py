@@ -1,11 +1,14 @@
 """Setting up a series' problem from the keys: the time grid, the template and the guesses."""
 
+from dataclasses import replace
+
 from udsr_cli.data.series import Series
 from udsr_cli.dynamics.grid import Grid, sample_rows
 from udsr_cli.dynamics.notation import right_sides
 from udsr_cli.dynamics.outline import Outline
 from udsr_cli.errors import UsageError
 from udsr_cli.expression.definitions import read_definitions
+from udsr_cli.fitting.thresholds import jumps
 from udsr_cli.models.curve import Curve
 from udsr_cli.models.template import Template
 from udsr_cli.runs.guesses import parse_guess
@@ -24,21 +27,22 @@ def outline_of(text: str | None, settings: Settings, series: Series, grid: Grid)
         Template.parse(sides[state], series.symbols, own) if state in sides else None
         for state in range(len(series.states))
     )
-    written: list[Template | Curve] = [
-        *filter(None, templates),
-        *(e for g in guesses_of(settings, series) for e in g.values()),
-    ]
+    outline = Outline(templates, grid.n_inputs, grid.positive, settings.named_bounds)
+    written = [*outline.first().equations]
+    written += [curve for guess in guesses_of(settings, series) for curve in guess.values()]
     if unknown := set(settings.named_bounds) - {n for each in written for n in each.names}:
         name = min(unknown)
         raise UsageError(f"bounds names {name!r}, which is no constant of the equations given.")
-    return Outline(templates, grid.n_inputs, grid.positive, settings.named_bounds)
+    for curve in written:
+        _check_constants(curve, series)
+    return outline
 
 
 def guesses_of(settings: Settings, series: Series) -> list[dict[int, Curve]]:
     """For each guess, its equations by their states."""
     guesses = (right_sides(text, series) for text in settings.guesses)
     return [
-        {state: parse_guess(side, series.symbols, settings) for state, side in sides.items()}
+        {state: _guess(side, settings, series) for state, side in sides.items()}
         for sides in guesses
     ]
 
@@ -53,3 +57,31 @@ def grid_of(series: Series, loss: str, whole: bool = False) -> Grid:
         )
     most = (_FITTED if whole else searched) // measured
     return Grid.of(series, sample_rows(series, most), "mixed" if loss == "auto" else loss)
+
+
+def _guess(text: str, settings: Settings, series: Series) -> Curve:
+    """A decimal is fitted, as in any guess, unless it stands inside `step` or `sign`."""
+    curve = parse_guess(text, series.symbols, settings)
+    # Decimals follow the named constants, so those keep their places.
+    left = curve.holding(k for k in _inside_jumps(curve, series) if not curve.names[k])
+    names, bounds = curve.names[: left.count], curve.bounds[: left.count]
+    return replace(curve, slots=left.slots, names=names, bounds=bounds)
+
+
+def _check_constants(curve: Curve, series: Series) -> None:
+    """Refuse a constant that the fit has no slope for."""
+    time = series.symbols[-1]
+    for k in _inside_jumps(curve, series):
+        raise UsageError(
+            f"With time, {curve.names[k] or 'a hole'} cannot be fitted inside step or sign. Write "
+            f"a number there, or a smooth switch: for step({time} - lag), write "
+            f"sigmoid(({time} - lag)/w), where w is a number such as a tenth of the rows' spacing."
+        )
+
+
+def _inside_jumps(curve: Curve, series: Series) -> list[int]:
+    """The parameters inside `step` or `sign`, also through the user's own operators."""
+    count = len(series.symbols)
+    return list(
+        jumps(Curve.bind(curve.symbolic(count).written_out(), count, curve.values.tolist()))
+    )
