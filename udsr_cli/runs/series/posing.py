@@ -69,8 +69,14 @@ def _guess(text: str, settings: Settings, series: Series) -> Curve:
 
 
 def _check_constants(curve: Curve, series: Series) -> None:
-    """Refuse a constant that the fit has no slope for."""
+    """Refuse a constant that is named as if it were time, or that the fit has no slope for."""
     time = series.symbols[-1]
+    for name in curve.names:
+        if name == "t" or name.casefold() == "time":
+            raise UsageError(
+                f"{name} would be fitted as a constant. Write {time} for the time, or give the "
+                "constant another name."
+            )
     for k in _inside_jumps(curve, series):
         raise UsageError(
             f"With time, {curve.names[k] or 'a hole'} cannot be fitted inside step or sign. Write "
