@@ -246,3 +246,16 @@ def test_the_response_to_a_step_of_a_drive_is_predicted_from_rest(command, write
         found = pd.read_csv(io.StringIO(command("predict", "run", new, "interval=0.9").out))
         assert list(found.prediction_x) == pytest.approx(x[:rows], abs=0.05)
         assert (found.upper_x - found.lower_x).between(0.1, 0.3).all()
+
+
+def test_a_setting_holds_in_a_short_schedule_and_steps_at_a_repeated_time(command, write_table):
+    def response(t):
+        return 25 * (1 - np.exp(-0.2 * (t - 10).clip(0, 10))) * np.exp(-0.2 * (t - 20).clip(0))
+
+    t, u = np.r_[0:11, 10:20], np.repeat([0, 1], [11, 10])
+    x = response(t) + np.random.default_rng(0).normal(0, 0.03, len(t))
+    command("fit", write_table(t=t, u=u, x=x), "x' = a*u - k*x", "time=t", "out=run")
+    assert constants_of("run") == pytest.approx({"a": 5, "k": 0.2}, rel=0.01)
+    t = np.array([0, 10, 20, 30])
+    shown = command("predict", "run", write_table("new.csv", t=t, u=[0, 1, 0, 0])).out
+    assert list(pd.read_csv(io.StringIO(shown)).prediction_x) == pytest.approx(response(t), abs=0.1)

@@ -1,6 +1,6 @@
 """One trajectory of a system through new rows: its start, its path, and how errors move that."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 import numpy as np
 
@@ -19,18 +19,24 @@ class Forecast:
 
     The path begins at the first row. What that lacks is fitted to the next rows if they tell, and
     otherwise taken from the `run_start`. For a trajectory that `is_new`, that is another's, and
-    only the first guess at a state with no measurement.
+    only the first guess at a state with no measurement. The `held` drives keep their values
+    between rows.
     """
 
     def __init__(
-        self, formulas: list[Formula], rows: Floats, run_start: Floats, is_new: bool
+        self,
+        formulas: list[Formula],
+        rows: Floats,
+        run_start: Floats,
+        is_new: bool,
+        held: Collection[int],
     ) -> None:
         self._formulas, self._run_start = formulas, run_start
         width = len(run_start)
         self._times, self._measured = rows[:, -1], rows[:, :width]
         self._drives = [
-            interpolant(self._times, values) if np.isfinite(values).any() else None
-            for values in rows[:, width:-1].T
+            interpolant(self._times, values, k in held) if np.isfinite(values).any() else None
+            for k, values in enumerate(rows[:, width:-1].T)
         ]
         self._seen = np.isfinite(self._measured)
         later = self._seen.any(axis=1) & (self._times > self._times[0])

@@ -34,6 +34,7 @@ class System(Model):
     # `Covariance` they follow the parameters, with each trajectory as a group.
     starts: Floats = field(default_factory=lambda: np.empty((0, 0)), compare=False)
     undetermined: tuple[int, ...] = ()  # the hidden states whose path the data leave open
+    held: tuple[int, ...] = ()  # the drives that held their values between the run's rows
 
     @staticmethod
     def of(formulas: Iterable[Formula]) -> System:
@@ -125,7 +126,7 @@ class System(Model):
             index = np.flatnonzero((rows.groups == place) & np.isfinite(times))
             index = index[np.argsort(times[index], kind="stable")]
             start = self.starts[max(place, 0)]
-            yield index, place, Forecast(self.formulas, rows.X[index], start, is_new=place < 0)
+            yield index, place, Forecast(self.formulas, rows.X[index], start, place < 0, self.held)
 
     def forms(self, n_inputs: int) -> list[Formula]:
         slots, formulas = iter(self.joint.slots), []

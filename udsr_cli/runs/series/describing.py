@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from udsr_cli.data.series import Series
+from udsr_cli.dynamics.drives import is_setting
 from udsr_cli.dynamics.estimates import with_starts
 from udsr_cli.dynamics.grid import Grid
 from udsr_cli.dynamics.judge import SystemJudge
@@ -42,7 +43,12 @@ def describe_system(
     first_times = series.times[[each.start for each in series.stretches]]
     if not np.array_equal(grid.times[grid.first], first_times):
         whole = _with_measured_starts(whole, series)
-    system = replace(whole.model, equations=_named(fit.model, symbols).equations)
+    held = tuple(
+        k
+        for k, drive in enumerate(series.drives.T)
+        if all(is_setting(series.times[each], drive[each]) for each in series.stretches)
+    )
+    system = replace(whole.model, equations=_named(fit.model, symbols).equations, held=held)
     holes: dict[str, str] = {}
     for template, curve in zip(outline.templates, system.equations, strict=True):
         if template and curve.holes:

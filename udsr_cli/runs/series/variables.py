@@ -324,6 +324,8 @@ class SeriesVariables(Variables):
                 "slots": list(curve.slots),
             }
         stored["starts"] = system.starts.tolist()
+        if system.held:
+            stored["held_drives"] = [self.drives[k] for k in system.held]
         if self.hidden:
             starts = self.hidden_starts(fit).items()
             stored["hidden_starts"] = {name: [s.to_json() for s in own] for name, own in starts}
@@ -337,7 +339,8 @@ class SeriesVariables(Variables):
         curves = tuple(curve_from_json(each, stored, len(self.headers)) for each in equations)
         shape = len(self.first_times), self.width
         loose = tuple(map(self.states.index, stored.get("undetermined", ())))
-        system = System(curves, np.array(stored["starts"], float).reshape(shape), loose)
+        held = tuple(map(self.drives.index, stored.get("held_drives", ())))
+        system = System(curves, np.array(stored["starts"], float).reshape(shape), loose, held)
         errors, root = root_from_json(stored, system.joint.names)
         count = len(errors)
         roots = np.zeros((shape[0], count + self.width, count + self.width))
