@@ -259,3 +259,14 @@ def test_a_setting_holds_in_a_short_schedule_and_steps_at_a_repeated_time(comman
     t = np.array([0, 10, 20, 30])
     shown = command("predict", "run", write_table("new.csv", t=t, u=[0, 1, 0, 0])).out
     assert list(pd.read_csv(io.StringIO(shown)).prediction_x) == pytest.approx(response(t), abs=0.1)
+
+
+def test_a_start_comes_from_any_row_at_the_first_time_or_from_later_rows(command, write_table):
+    t = np.arange(30.0)
+    x = 2 * np.exp(0.2 * t)
+    table = write_table(t=t, x=x, y=np.round(0.01 * (x - 2)))
+    command("fit", table, "x' = g*x; y' = m*x", "time=t", "out=run")
+    for times, given in ([0, 0, 2], ["", 6, ""]), ([0, 1, 2], ["", *3 * x[1:3]]):
+        shown = command("predict", "run", write_table("new.csv", t=times, x=given, y=[0] * 3)).out
+        found = pd.read_csv(io.StringIO(shown)).prediction_x
+        assert list(found) == pytest.approx(3 * x[times], rel=1e-3)

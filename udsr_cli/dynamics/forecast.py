@@ -88,7 +88,9 @@ class Forecast:
         return np.concatenate([sources, later, process], axis=2).transpose(2, 0, 1)[:, :, :count]
 
     def _sizes(self) -> Floats:
-        return np.abs(np.nan_to_num(self._measured[self._leading])).max(axis=0) + 1e-300
+        """Of each state in the leading rows. One that is 0 in all takes the largest of the rest."""
+        sizes = np.abs(np.nan_to_num(self._measured[self._leading])).max(axis=0)
+        return np.where(sizes > 0, sizes, sizes.max() or 1.0)
 
     def _fitted(self, start: Floats) -> Floats:
         """The start, with the states that the first row lacks fitted to the next rows."""

@@ -370,9 +370,11 @@ class SeriesVariables(Variables):
         states = rows[:, : self.width]
         total = np.nansum(rows[:, : self.width])
         is_at_start = begins[place] if place >= 0 else bool(label) or begins.any()
+        sources = list(states[rows[:, -1] == rows[0, -1]])
         if is_at_start:
-            known = [self.initial.get(header, np.nan) for header in headers[: self.width]]
-            states[0] = np.where(seen[0, : self.width], states[0], known)
+            sources.append([self.initial.get(header, np.nan) for header in headers[: self.width]])
+        for values in sources:
+            states[0] = np.where(np.isnan(states[0]), values, states[0])
         if place >= 0 and begins[place]:
             if self.checksums and np.isclose(total, self.checksums[place], 1e-9, 0):
                 states[:] = np.nan
