@@ -270,3 +270,13 @@ def test_a_start_comes_from_any_row_at_the_first_time_or_from_later_rows(command
         shown = command("predict", "run", write_table("new.csv", t=times, x=given, y=[0] * 3)).out
         found = pd.read_csv(io.StringIO(shown)).prediction_x
         assert list(found) == pytest.approx(3 * x[times], rel=1e-3)
+
+
+def test_an_outlier_has_its_own_line_though_another_run_has_its_value(command, write_table):
+    t = np.arange(20.0)
+    paths = np.array([[5], [8]]) * np.exp(-0.1 * t) + np.random.default_rng(0).normal(
+        0, 0.03, (2, 20)
+    )
+    paths[0, 7] = paths[1, 7]
+    table = write_table(**columns_of(t, paths[:, None], "x"))
+    assert "an outlier on line 9." in command("fit", table, "x' = -k*x", "time=t", "group=run").out

@@ -31,6 +31,7 @@ class Grid:
 
     times: Floats
     first: np.ndarray  # whether a trajectory starts at the node
+    rows: np.ndarray  # each node's row of the series, or -1 between rows
     observed: Floats  # nodes × states, with NaN where there is no measurement
     # For the drives and then time: a cubic in the time since each node. Inputs × powers × nodes.
     forcing: Floats
@@ -58,12 +59,12 @@ class Grid:
         steps = steps[steps > 0]
         longest = 1.25 * max(float(np.median(steps)), float(steps.mean()))
         parts = [_part(series, whole[series.trajectory[each[0]]], each, longest) for each in rows]
-        times, first, observed, forcing, rough = map(np.concatenate, zip(*parts, strict=True))
+        times, first, own, observed, forcing, rough = map(np.concatenate, zip(*parts, strict=True))
         forcing = np.ascontiguousarray(forcing.transpose(1, 2, 0))
         distinct = np.unique(series.times)
         rounding = np.interp(times, distinct, _time_rounding(distinct))
         grid = Grid(
-            times, first, observed, forcing, rough, rounding, series.states, series.order, loss
+            times, first, own, observed, forcing, rough, rounding, series.states, series.order, loss
         )
         if series.hidden:
             grid = replace(grid, hidden=np.tile(series.is_hidden, series.order))
@@ -246,11 +247,13 @@ def _turn(series: Series) -> int:
 
 
 def _part(series: Series, whole: slice, rows: np.ndarray, longest: float) -> tuple[np.ndarray, ...]:
-    """For these rows of one trajectory: its times, `first`, `observed`, `forcing` and `rough`."""
+    """For these rows of one trajectory: the fields of `Grid`, up to `rough`."""
     t = series.times[rows]
     pieces = np.maximum(np.ceil(np.diff(t) / longest), 1).astype(int)
     nodes = np.r_[0, np.cumsum(pieces)]
     times = np.interp(np.arange(nodes[-1] + 1), nodes, t)
+    own = np.full(len(times), -1)
+    own[nodes] = rows
     observed = np.full((len(times), series.order * len(series.states)), np.nan)
     observed[nodes, : len(series.states)] = series.values[rows]
     rough = np.zeros_like(observed)
@@ -265,7 +268,7 @@ def _part(series: Series, whole: slice, rows: np.ndarray, longest: float) -> tup
     for i, values in enumerate(series.drives[whole].T):
         forcing[:, i] = _cubics(interpolant(series.times[whole], values), times)
     forcing[:, -1, 0], forcing[:, -1, 1] = times, 1.0
-    return times, np.arange(len(times)) == 0, observed, forcing, rough
+    return times, np.arange(len(times)) == 0, own, observed, forcing, rough
 
 
 def _cubics(curve: Any, times: Floats) -> Floats:

@@ -32,12 +32,7 @@ def residuals_of(fit: Fit[Any], series: Series) -> Residuals | None:
     nodes, states = np.nonzero(grid.seen)
     weights = point.variances.noise(grid)[grid.seen] ** -0.5
     z = (grid.observed - point.path)[grid.seen] * weights
-    # A measurement is known by its time, its state and its value.
-    rows, columns = np.nonzero(np.isfinite(series.values))
-    numbers = 1 + np.arange(len(series.times)) if series.lines is None else series.lines
-    keys = zip(series.times[rows], columns, series.values[rows, columns], strict=True)
-    known = dict(zip(keys, numbers[rows], strict=True))
-    keys = zip(grid.times[nodes], states, grid.observed[grid.seen], strict=True)
-    lines = np.array([known.get(key, 0) for key in keys], np.intp)
+    rows = grid.rows[nodes]
+    lines = 1 + rows if series.lines is None else series.lines[rows]
     curves = grid.trajectory[nodes] * grid.width + states
     return Residuals(z, weights, np.empty((len(z), 0)), grid.times[nodes, None], curves, lines)
