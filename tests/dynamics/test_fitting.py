@@ -280,3 +280,13 @@ def test_an_outlier_has_its_own_line_though_another_run_has_its_value(command, w
     paths[0, 7] = paths[1, 7]
     table = write_table(**columns_of(t, paths[:, None], "x"))
     assert "an outlier on line 9." in command("fit", table, "x' = -k*x", "time=t", "group=run").out
+
+
+def test_replicates_of_a_known_first_value_are_no_measurements(command, write_table):
+    t = np.repeat(np.arange(8.0), 4)
+    x = 10 * (1 - np.exp(-0.5 * t)) + np.random.default_rng(0).normal(0, 0.3, 32) * (t > 0)
+    for first in (0, 3):
+        table = write_table(t=t[first:], x=x[first:])
+        command("fit", table, "x' = a - k*x", "time=t", "initial={x: 0}", f"out=from{first}")
+    errors = [constants_of(name, "standard_error") for name in ("from0", "from3")]
+    assert errors[0] == pytest.approx(errors[1], rel=0.01)

@@ -74,7 +74,9 @@ class Grid:
             begins = first.copy()  # a sample's stretch may begin in the midst of a trajectory
             begins[first] = [each[0] == whole[series.trajectory[each[0]]].start for each in rows]
             known = np.outer(begins, np.isfinite(values))
-            observed[known & (observed == values)] = np.nan  # the value again, and no measurement
+            # The value again, in any row at that time, is no measurement.
+            at_start = times == np.where(begins, times, np.nan)[first][grid.trajectory]
+            observed[at_start[:, None] & (observed == values)] = np.nan
             grid = replace(grid, known=known, rough=np.where(known, values, rough))
         return grid
 
