@@ -290,3 +290,16 @@ def test_replicates_of_a_known_first_value_are_no_measurements(command, write_ta
         command("fit", table, "x' = a - k*x", "time=t", "initial={x: 0}", f"out=from{first}")
     errors = [constants_of(name, "standard_error") for name in ("from0", "from3")]
     assert errors[0] == pytest.approx(errors[1], rel=0.01)
+
+
+@pytest.mark.parametrize("begins", [120, 124.5])
+def test_a_short_pulse_between_two_rows_is_fitted_and_predicted(command, write_table, begins):
+    t = np.arange(0, 250, 10.0)
+    dose = 2500 * (1 - np.exp(-0.02 * (t - begins).clip(0, 0.1)))
+    x = 5 * np.exp(-0.02 * t) + dose * np.exp(-0.02 * (t - begins - 0.1).clip(0))
+    table = write_table(t=t, x=x + np.random.default_rng(0).normal(0, 0.03, len(t)))
+    infusion = f"x' = a*step(t - {begins})*step({begins + 0.1} - t) - k*x"
+    command("fit", table, infusion, "time=t", "out=run")
+    assert constants_of("run") == pytest.approx({"a": 50, "k": 0.02}, rel=0.02)
+    shown = command("predict", "run", write_table("new.csv", t=t[::8])).out
+    assert list(pd.read_csv(io.StringIO(shown)).prediction_x) == pytest.approx(x[::8], abs=0.05)

@@ -14,6 +14,7 @@ import numpy as np
 
 from udsr_cli.data.series import Series
 from udsr_cli.dynamics.drives import interpolant, means_by_time
+from udsr_cli.dynamics.pulses import pulse_times
 from udsr_cli.dynamics.roughness import Roughness, roughness
 from udsr_cli.expression.formula import Floats, Formula
 from udsr_cli.expression.normal_form import positive_inputs
@@ -51,14 +52,26 @@ class Grid:
         return len(self.times)
 
     @staticmethod
-    def of(series: Series, rows: list[np.ndarray] | None = None, loss: str = "mixed") -> Grid:
-        """`rows` are those of each stretch to take. A long interval gets nodes of its own."""
+    def of(
+        series: Series,
+        rows: list[np.ndarray] | None = None,
+        loss: str = "mixed",
+        formulas: Sequence[Formula] = (),
+    ) -> Grid:
+        """`rows` are those of each stretch to take.
+
+        A long interval gets nodes of its own, and so does a short pulse in the `formulas`.
+        """
         whole = series.stretches
         rows = rows or [np.arange(each.start, each.stop) for each in whole]
         steps = np.concatenate([np.diff(series.times[each]) for each in rows])
         steps = steps[steps > 0]
         longest = 1.25 * max(float(np.median(steps)), float(steps.mean()))
-        parts = [_part(series, whole[series.trajectory[each[0]]], each, longest) for each in rows]
+        # The integrator's stages are at most half an interval apart.
+        pulses = pulse_times(formulas, len(series.symbols) - 1, series.times, longest / 2)
+        parts = [
+            _part(series, whole[series.trajectory[each[0]]], each, longest, pulses) for each in rows
+        ]
         times, first, own, observed, forcing, rough = map(np.concatenate, zip(*parts, strict=True))
         forcing = np.ascontiguousarray(forcing.transpose(1, 2, 0))
         distinct = np.unique(series.times)
@@ -248,12 +261,16 @@ def _turn(series: Series) -> int:
     return 6 * lag
 
 
-def _part(series: Series, whole: slice, rows: np.ndarray, longest: float) -> tuple[np.ndarray, ...]:
+def _part(
+    series: Series, whole: slice, rows: np.ndarray, longest: float, pulses: Floats
+) -> tuple[np.ndarray, ...]:
     """For these rows of one trajectory: the fields of `Grid`, up to `rough`."""
     t = series.times[rows]
     pieces = np.maximum(np.ceil(np.diff(t) / longest), 1).astype(int)
     nodes = np.r_[0, np.cumsum(pieces)]
     times = np.interp(np.arange(nodes[-1] + 1), nodes, t)
+    pulses = pulses[(t[0] < pulses) & (pulses < t[-1])]
+    times, nodes = np.sort(np.r_[times, pulses]), nodes + np.searchsorted(pulses, t)
     own = np.full(len(times), -1)
     own[nodes] = rows
     observed = np.full((len(times), series.order * len(series.states)), np.nan)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from udsr_cli.dynamics.pulses import pulse_times
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats, Formula
 
@@ -58,10 +59,13 @@ def simulate(
         # A long step could pass over a pulse: of a drive, or of a function of time.
         spacing = float(np.median(np.diff(np.unique(elapsed))))
         longest = spacing if any(drives) else np.inf
-        if any(len(start) + len(drives) in each.variables for each in formulas):
+        time = len(start) + len(drives)
+        if any(time in each.variables for each in formulas):
             longest = min(longest, np.clip(spacing, *(elapsed[-1] * each for each in _TIMED_STEP)))
         solver_from = partial(LSODA, rates, max_step=longest, rtol=tolerance, atol=floors)
-        solver = solver_from(0, start, elapsed[-1])
+        # The solver stops in the midst of a pulse that is shorter still.
+        stops = iter([*(pulse_times(formulas, time, times, longest) - times[0]), elapsed[-1]])
+        solver = solver_from(0, start, next(stops))
         hop = 16 * np.spacing(abs(times[0]) + elapsed[-1])
         while done < len(times) and solver.status == "running" and steps < most_steps:
             solver.step()
@@ -74,7 +78,11 @@ def simulate(
                 done, steps = reached, 0
             # For a state near 0, no step is short enough to cross a jump within the tolerance.
             if longest < np.inf and solver.t == solver.t_old and _jumps(rates, solver, hop):
-                solver = solver_from(solver.t + hop, solver.y, max(elapsed[-1], solver.t + 2 * hop))
+                solver = solver_from(
+                    solver.t + hop, solver.y, max(solver.t_bound, solver.t + 2 * hop)
+                )
+            elif solver.status == "finished" and (stop := next(stops, None)):
+                solver = solver_from(solver.t, solver.y, stop)
     return Solution(path, np.array(taken))
 
 

@@ -53,9 +53,13 @@ class SeriesAnalysis(Analysis[SystemFit]):
         self.data = series
         self._settings = settings
         self.variables = SeriesVariables.of(series)
-        grid = grid_of(series, settings.loss)
-        self._outline = outline_of(settings.template, settings, series, grid)
+        self._outline = outline_of(settings.template, settings, series)
         self._start = self._outline.first()
+        guessed = [
+            each.formula for guess in guesses_of(settings, series) for each in guess.values()
+        ]
+        self._written = [*self._start.formulas, *guessed]
+        grid = grid_of(series, settings.loss, self._written)
         limits = Limits.from_settings(settings, series.names)
         self.board = Board(
             Task(SeriesProblem.of(grid, self._outline), limits, settings, front_type=SystemFront)
@@ -96,7 +100,7 @@ class SeriesAnalysis(Analysis[SystemFit]):
 
     def finisher(self, budget: Budget) -> SystemFinisher:
         self._judge.budget = budget
-        whole = grid_of(self.data, self._judge.grid.loss, whole=True)
+        whole = grid_of(self.data, self._judge.grid.loss, self._written, whole=True)
         if not np.array_equal(whole.times, self._judge.grid.times):
             self._whole = SystemJudge(whole)
         return SystemFinisher(self._judge, self._whole)

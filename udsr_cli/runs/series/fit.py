@@ -43,8 +43,7 @@ from udsr_cli.runs.settings import FitSettings, Settings
 def fit_system(columns: list[Column], notes: list[str], text: str, settings: FitSettings) -> Fitted:
     check_keys(settings)
     series, settings = _read(columns, notes, text, settings)
-    grid = grid_of(series, settings.fitted_loss)
-    outline = outline_of(text, settings.stored, series, grid)
+    outline = outline_of(text, settings.stored, series)
     for template in outline.templates:
         if template and template.holes:
             raise UsageError(
@@ -52,13 +51,14 @@ def fit_system(columns: list[Column], notes: list[str], text: str, settings: Fit
                 "equations to `udsr solve` as template=."
             )
     system = outline.first()
+    grid = grid_of(series, settings.fitted_loss, system.formulas)
     names = system.joint.names
     start = settings.checked_start(names)
     if len(names) > (most := min(MAX_PARAMETERS, grid.count - grid.fitted_starts)):
         raise UsageError(f"The system has {len(names)} parameters, and this series allows {most}.")
     with one_blas_thread():
         rng = generator(settings.seed, "fit")
-        whole = grid_of(series, grid.loss, whole=True)
+        whole = grid_of(series, grid.loss, system.formulas, whole=True)
         find_optima = _with_hidden if series.hidden else _all_measured
         optima = find_optima(system, grid, whole, rng, start)
         if not optima or (answer := describe_system(*optima[0], series, outline)) is None:
@@ -79,7 +79,7 @@ def assess_stored(folder: RunFolder, settings: Settings, stored: ReportedFit) ->
     series = folder.read_data()
     system = stored.model
     assert isinstance(system, System)
-    grid = grid_of(series, settings.loss, whole=True)
+    grid = grid_of(series, settings.loss, system.formulas, whole=True)
     judge = FitJudge(grid, system, generator(settings.seed, "fit"))
     fit = best_fit(judge, [system])
     blank = Outline((None,) * grid.equations, grid.n_inputs)

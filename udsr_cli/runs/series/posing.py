@@ -1,5 +1,6 @@
 """Setting up a series' problem from the keys: the time grid, the template and the guesses."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from udsr_cli.data.series import Series
@@ -8,6 +9,7 @@ from udsr_cli.dynamics.notation import right_sides
 from udsr_cli.dynamics.outline import Outline
 from udsr_cli.errors import UsageError
 from udsr_cli.expression.definitions import read_definitions
+from udsr_cli.expression.formula import Formula
 from udsr_cli.fitting.thresholds import jumps
 from udsr_cli.models.curve import Curve
 from udsr_cli.models.template import Template
@@ -19,7 +21,7 @@ _SEARCHED, _FITTED = 3000, 200_000
 _SEARCHED_IF_HIDDEN = 400  # since the search then takes many more starts
 
 
-def outline_of(text: str | None, settings: Settings, series: Series, grid: Grid) -> Outline:
+def outline_of(text: str | None, settings: Settings, series: Series) -> Outline:
     """The template `text`, state by state. A state that it gives no equation is free."""
     sides = right_sides(text, series) if text else {}
     own = read_definitions(settings.define)
@@ -27,6 +29,7 @@ def outline_of(text: str | None, settings: Settings, series: Series, grid: Grid)
         Template.parse(sides[state], series.symbols, own) if state in sides else None
         for state in range(len(series.states))
     )
+    grid = grid_of(series, "auto")
     outline = Outline(templates, grid.n_inputs, grid.positive, settings.named_bounds)
     written = [*outline.first().equations]
     written += [curve for guess in guesses_of(settings, series) for curve in guess.values()]
@@ -47,8 +50,13 @@ def guesses_of(settings: Settings, series: Series) -> list[dict[int, Curve]]:
     ]
 
 
-def grid_of(series: Series, loss: str, whole: bool = False) -> Grid:
-    """The sample of the series that a search sees, or the `whole` of it as far as a fit can."""
+def grid_of(
+    series: Series, loss: str, formulas: Sequence[Formula] = (), whole: bool = False
+) -> Grid:
+    """The sample of the series that a search sees, or the `whole` of it as far as a fit can.
+
+    It has nodes in the pulses of the `formulas`.
+    """
     searched = _SEARCHED_IF_HIDDEN if series.hidden else _SEARCHED
     measured = len(series.states) - len(series.hidden)
     if series.hidden and len(series.times) * measured > _FITTED:
@@ -56,7 +64,7 @@ def grid_of(series: Series, loss: str, whole: bool = False) -> Grid:
             f"With hidden states, a series may have {_FITTED:,} values. Thin this one."
         )
     most = (_FITTED if whole else searched) // measured
-    return Grid.of(series, sample_rows(series, most), "mixed" if loss == "auto" else loss)
+    return Grid.of(series, sample_rows(series, most), "mixed" if loss == "auto" else loss, formulas)
 
 
 def _guess(text: str, settings: Settings, series: Series) -> Curve:

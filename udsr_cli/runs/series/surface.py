@@ -19,7 +19,8 @@ def surface_of(fit: Fit[Any], series: Series) -> SystemSurface | None:
     prepare_kernels(SERIES, lambda _: None)
     assert isinstance(fit.likelihood, Trajectory)
     try:
-        return SystemSurface(fit, grid_of(series, fit.likelihood.loss, whole=True))
+        grid = grid_of(series, fit.likelihood.loss, fit.model.formulas, whole=True)
+        return SystemSurface(fit, grid)
     except (FloatingPointError, np.linalg.LinAlgError):
         return None
 
