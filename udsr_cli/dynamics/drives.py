@@ -49,6 +49,6 @@ def interpolant(times: Floats, values: Floats, holds: bool = False) -> Any:
 
 
 def _last_by_time(times: Floats, values: Floats) -> Floats:
-    """The last value at each of the rising times. Two rows at one time may be a step's two sides."""
+    """The last value at each of the rising times. Two at one time are the sides of a step."""
     known = np.isfinite(values)
     return values[known][np.diff(times[known], append=np.inf) > 0]
