@@ -280,12 +280,13 @@ def test_predict_says_where_a_path_blows_up(command, write_table):
         (["fit", "data.csv", "x' = log(-x - k**2)", "time=t"], "is undefined for all the values"),
         (["fit", "data.csv", "x' = k*time", "time=t"], "Write t for the time"),
         (["solve", "days.csv", "time=day", "template=x' = f(t)"], "Write day for the time"),
+        (["solve", "days.csv", "time=day", "states=[x]", "template=x' = a*u"], "u is a column"),
         (["benchmark", "suite=feynman", "solver=sindy"], "are for systems"),
     ],
 )
 def test_mistakes_get_one_message_and_no_folder(command, write_table, arguments, message):
     write_table(t=range(9), x=np.arange(1, 10) ** 0.5)
-    write_table("days.csv", day=range(9), x=range(9))
+    write_table("days.csv", day=range(9), x=range(9), u=np.arange(9) % 2)
     write_table("short.csv", t=[0, 1, 1, 2, 2, 2, 3], x=[1, 2, 2, 3, 3, 3, ""])
     write_table("dates.csv", t=[f"0{day}/03/2024" for day in range(1, 10)], x=range(9))
     assert message in command(*arguments, "out=run", status=2).err

@@ -7,8 +7,10 @@ from typing import cast
 
 import numpy as np
 
+from udsr_cli.data.formats import read_columns
 from udsr_cli.data.series import Series
-from udsr_cli.data.series_reading import read_series
+from udsr_cli.data.series_reading import select_series
+from udsr_cli.data.symbols import symbols_for
 from udsr_cli.dynamics.finishing import SystemFinisher
 from udsr_cli.dynamics.front import SystemFront
 from udsr_cli.dynamics.judge import SystemJudge
@@ -30,7 +32,7 @@ from udsr_cli.runs.guesses import announce_constants
 from udsr_cli.runs.reported_fit import ReportedFit
 from udsr_cli.runs.series.describing import describe_system, system_remarks
 from udsr_cli.runs.series.keys import check_keys
-from udsr_cli.runs.series.posing import grid_of, guesses_of, outline_of
+from udsr_cli.runs.series.posing import grid_of, guesses_of, outline_of, written_equations
 from udsr_cli.runs.series.variables import SeriesVariables
 from udsr_cli.runs.settings import Settings
 from udsr_cli.runs.variables import FEWEST_DIGITS
@@ -41,8 +43,18 @@ _STARTING_SHARE = 0.25  # of a budget, in which the starts of a template or of g
 
 
 def checked_series(path: Path, settings: Settings) -> Series:
+    """Raises UsageError if the equations would take a column that is left out for a constant."""
     check_keys(settings)
-    return read_series(path, settings)
+    columns, notes = read_columns(path, settings)
+    series = select_series(columns, notes, settings)
+    written = written_equations(outline_of(settings.template, settings, series), settings, series)
+    symbols = symbols_for([column.header for column in columns if column.header])
+    if names := [name for curve in written for name in curve.names if name in symbols]:
+        raise UsageError(
+            f"{names[0]} is a column, but would be fitted as a constant. Add it to inputs or "
+            "states, or give the constant another name."
+        )
+    return series
 
 
 class SeriesAnalysis(Analysis[SystemFit]):
@@ -55,10 +67,9 @@ class SeriesAnalysis(Analysis[SystemFit]):
         self.variables = SeriesVariables.of(series)
         self._outline = outline_of(settings.template, settings, series)
         self._start = self._outline.first()
-        guessed = [
-            each.formula for guess in guesses_of(settings, series) for each in guess.values()
+        self._written = [
+            each.formula for each in written_equations(self._outline, settings, series)
         ]
-        self._written = [*self._start.formulas, *guessed]
         grid = grid_of(series, settings.loss, self._written)
         limits = Limits.from_settings(settings, series.names)
         self.board = Board(

@@ -31,14 +31,19 @@ def outline_of(text: str | None, settings: Settings, series: Series) -> Outline:
     )
     grid = grid_of(series, "auto")
     outline = Outline(templates, grid.n_inputs, grid.positive, settings.named_bounds)
-    written = [*outline.first().equations]
-    written += [curve for guess in guesses_of(settings, series) for curve in guess.values()]
+    written = written_equations(outline, settings, series)
     if unknown := set(settings.named_bounds) - {n for each in written for n in each.names}:
         name = min(unknown)
         raise UsageError(f"bounds names {name!r}, which is no constant of the equations given.")
     for curve in written:
         _check_constants(curve, series)
     return outline
+
+
+def written_equations(outline: Outline, settings: Settings, series: Series) -> list[Curve]:
+    """The template's equations as a search begins with them, and those of all guesses."""
+    guessed = (curve for guess in guesses_of(settings, series) for curve in guess.values())
+    return [*outline.first().equations, *guessed]
 
 
 def guesses_of(settings: Settings, series: Series) -> list[dict[int, Curve]]:
