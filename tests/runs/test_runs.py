@@ -276,3 +276,10 @@ def test_a_run_leaves_none_of_its_arrays_for_a_later_collection(divisible):
         assert fronts() == before
     finally:
         gc.enable()
+
+
+def test_a_run_of_an_earlier_release_refuses_a_key_that_it_did_not_have(tmp_path, capsys):
+    run = str(shutil.copytree(FIXTURE, tmp_path / "run"))
+    assert main(["solve", run, "template=k*g(t)"]) == 2
+    assert "holds a run with template=None" in capsys.readouterr().err
+    assert main(["solve", run, "gp.enumeration=false"]) == 0

@@ -23,6 +23,7 @@ from udsr_cli.data.table import Table
 from udsr_cli.errors import UsageError, damage_reported, require_known_format
 from udsr_cli.files import write_atomically
 from udsr_cli.proposers.protocol import packed, unpacked
+from udsr_cli.proposers.settings import ProposerSettings
 from udsr_cli.runs.migrations import progress_of_series
 from udsr_cli.runs.result import Result
 from udsr_cli.runs.schema import build, flatten, keys_of
@@ -102,9 +103,13 @@ class RunFolder:
             yield self
 
     def change_in(self, settings: Settings, free: Collection[str]) -> str | None:
-        """In words, the first key that differs from this run's and may not."""
-        now = flatten(asdict(settings), keys_of(Settings))
-        for key, value in self._stored_config().items():
+        """In words, the first key that differs from this run's and may not.
+
+        A key that an earlier release lacked had its default, unless it is a proposer's.
+        """
+        now, defaults = (flatten(asdict(s), keys_of(Settings)) for s in (settings, Settings()))
+        implied = {k: value for k, value in defaults.items() if k not in keys_of(ProposerSettings)}
+        for key, value in (implied | self._stored_config()).items():
             if value != now[key] and {*ALWAYS_FREE, *free}.isdisjoint((key, key.split(".")[0])):
                 return f"a run with {key}={value!r}, not {now[key]!r}"
         return None
