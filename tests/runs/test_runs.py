@@ -283,3 +283,10 @@ def test_a_run_of_an_earlier_release_refuses_a_key_that_it_did_not_have(tmp_path
     assert main(["solve", run, "template=k*g(t)"]) == 2
     assert "holds a run with template=None" in capsys.readouterr().err
     assert main(["solve", run, "gp.enumeration=false"]) == 0
+
+
+def test_a_finished_run_of_an_earlier_release_gives_what_derive_asks_for(tmp_path):
+    folder = RunFolder(shutil.copytree(FIXTURE, tmp_path / "run"))
+    a = folder.read_result().best.parameters[0].value
+    assert main(["solve", str(folder.path), "derive=[2*a]"]) == 0
+    assert [row["value"] for row in folder.read_result().derived] == [pytest.approx(2 * a)]

@@ -30,6 +30,7 @@ from udsr_cli.runs.graph import (
 from udsr_cli.runs.kinds import kind_of_run
 from udsr_cli.runs.pools import one_blas_thread, open_pool, scheduler_settings
 from udsr_cli.runs.progress import Observer
+from udsr_cli.runs.reassessment import with_errors
 from udsr_cli.runs.result import NotSaved, Result
 from udsr_cli.runs.run import Run
 from udsr_cli.runs.schedules import Schedule
@@ -60,6 +61,7 @@ def solve(
             run.say("This run is over. A larger budget would take it further.")
             result = run.folder.read_result()
             if settings.derive:
+                result = with_errors(run.folder, result)
                 result = completed(result, data, settings.derive, settings.catalogue)
                 run.folder.write_result(result)
             return result
