@@ -17,6 +17,7 @@ from udsr_cli.expression.limits import Limits
 from udsr_cli.expression.operators import token_name
 from udsr_cli.proposers.dsr_gp.finetune import search_grammar
 from udsr_cli.proposers.dsr_gp.seeding import checked_population
+from udsr_cli.proposers.simplify import method as simplifying
 from udsr_cli.runs.artifacts import read_states
 from udsr_cli.runs.folder import RunFolder
 from udsr_cli.runs.graph import STAGES, plan
@@ -290,3 +291,18 @@ def test_a_finished_run_of_an_earlier_release_gives_what_derive_asks_for(tmp_pat
     a = folder.read_result().best.parameters[0].value
     assert main(["solve", str(folder.path), "derive=[2*a]"]) == 0
     assert [row["value"] for row in folder.read_result().derived] == [pytest.approx(2 * a)]
+
+
+def test_units_hold_though_simplification_outlasts_its_share(monkeypatch):
+    simplify = simplifying.simplify
+
+    def slowly(problem, limits, settings, rng, budget, units):
+        tree = simplify(problem, limits, settings, rng, budget, units)
+        budget.stop.wait(budget.seconds_left + 0.5)
+        return tree
+
+    monkeypatch.setattr(simplifying, "simplify", slowly)
+    table = drawn(lambda a, b, c: a + b + c, noise=0.01)
+    units = {"a": "m", "b": "s", "c": "s", "y": "m"}
+    result = solve(table, make_settings({"units": units, "threads": 1, "budget.seconds": 1}))
+    assert "dimensional analysis" in result.structure[0]

@@ -154,7 +154,8 @@ class Scheduler:
                     self._order(queue, entry, Key(method.name, node), self.pool.own, allowance, 0)
                     while not wait([self._steps[0].future], _TICK_SECONDS).done:
                         is_late = self.clock.seconds > max(self._deadline, began + _LEAST_SECONDS)
-                        if self.stop.is_set() or is_late:
+                        # One that cannot pause heeds its quota, and would lose its work.
+                        if self.stop.is_set() or (is_late and not method.one_step):
                             self.pool.own.host.interrupt.set()
                     self._merge(queue, self._steps.pop())
                 finally:
