@@ -21,6 +21,7 @@ from udsr_cli.proposers.simplify import method as simplifying
 from udsr_cli.runs.artifacts import read_states
 from udsr_cli.runs.folder import RunFolder
 from udsr_cli.runs.graph import STAGES, plan
+from udsr_cli.runs.run import Run
 from udsr_cli.runs.settings import make_settings
 from udsr_cli.runs.solve import solve
 from udsr_cli.runs.tables.fit import assess_stored
@@ -306,3 +307,18 @@ def test_units_hold_though_simplification_outlasts_its_share(monkeypatch):
     units = {"a": "m", "b": "s", "c": "s", "y": "m"}
     result = solve(table, make_settings({"units": units, "threads": 1, "budget.seconds": 1}))
     assert "dimensional analysis" in result.structure[0]
+
+
+def test_a_resumed_run_knows_how_long_each_sub_problem_was_searched(tmp_path, monkeypatch):
+    folder = shutil.copytree(FIXTURE.with_name("states_v2"), tmp_path / "run")
+    boards, attach = [], Run.attach
+
+    def watched(run, folder):
+        attach(run, folder)
+        boards.append((dict(run.board.turns), run.board))
+
+    monkeypatch.setattr(Run, "attach", watched)
+    assert main(["finetune", str(folder), "budget.evaluations=16000"]) == 0
+    assert main(["combine", str(folder)]) == 0
+    (_, first), (restored, _) = boards
+    assert restored == first.turns and any(restored.values())

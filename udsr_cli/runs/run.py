@@ -123,6 +123,7 @@ class Run:
             self.notes = list(stored["notes"])
             self.completed = stored["completed"]
             self.cut_short = stored["cut_short"]
+            self.board.turns.update(enumerate(map(float, stored.get("turns", ()))))
 
     def checkpoint(self, fronts_only: bool = False) -> None:
         if self.folder is None:
@@ -150,6 +151,7 @@ class Run:
             "notes": self.notes,
             "completed": self.completed,
             "cut_short": self.cut_short,
+            "turns": [self.board.turns[node] for node in range(len(self.board.fronts))],
             "fronts": [front.to_json() for front in self.board.fronts],
         }
         folder.write_json(PROGRESS, progress, indent=None)  # which is ten times as fast
