@@ -162,9 +162,10 @@ class Tree:
     def to_state(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         """JSON and arrays that hold everything but the root's problem."""
         arrays = {
-            f"{index}.train.{name}": getattr(node.problem.train, name)
+            f"{index}.train.{name}": array
             for index, node in enumerate(self.nodes[1:], 1)
-            for name in ("X", "y", "weights")
+            for name in ("X", "y", "weights", "censoring")
+            if (array := getattr(node.problem.train, name)) is not None
         }
         nodes = [
             {
@@ -189,7 +190,8 @@ class Tree:
         nodes = [Node(root)]
         for index, node in enumerate(stored["subproblems"], 1):
             X, y, weights = (arrays[f"{index}.train.{name}"] for name in ("X", "y", "weights"))
-            train = Rows(X, y, weights, root.train.robust)
+            censoring = arrays.get(f"{index}.train.censoring")
+            train = Rows(X, y, weights, root.train.robust, censoring=censoring)
             problem = Problem.derived(train, node["tolerance"], node["noise_may_be_relative"])
             inputs = tuple(map(Formula.from_json, node["inputs"]))
             share, is_coarse = float(node.get("share", 1)), bool(node.get("is_coarse"))

@@ -16,6 +16,7 @@ from udsr_cli.fitting.problem import make_problem, split_rows
 from udsr_cli.proposers.combining.combine import Combiner
 from udsr_cli.proposers.protocol import News
 from udsr_cli.proposers.shortening import rewriting as shortening
+from udsr_cli.proposers.simplify.proposal import reduction
 from udsr_cli.proposers.simplify.wording import describe_tree
 from udsr_cli.proposers.subproblems import Node, Split, Tree
 from udsr_cli.selection.curve_front import CurveFront
@@ -180,3 +181,19 @@ def test_shortening_gives_up_on_what_would_take_for_ever(problem_of):
     before = front.best
     shortening.shorten(front, Budget())
     assert front.best.size <= before.size
+
+
+def test_a_sub_problem_keeps_its_limits_over_a_negative_factor_and_in_storage():
+    rng = np.random.default_rng(0)
+    X = rng.uniform(1, 3, (100, 2)) * [-1, 1]
+    y = X[:, 0] * np.exp(X[:, 1])
+    censoring = -(y < -25).astype(np.int8)
+    problem = make_problem(X, np.maximum(y, -25), split_rows(100, rng), censoring=censoring)
+    a, b = (parse(name, "ab") for name in "ab")
+    proposal = reduction(problem, "scaling", [b], prefactor=a)
+    tree = Tree([Node(problem)])
+    tree.divide(0, [Node(proposal.parts[0].problem, 0, (b,))], proposal.template, "scaling")
+    for each in (tree, Tree.from_state(problem, *tree.to_state())):
+        rows = each.nodes[1].problem.train
+        assert rows.measured == (y >= -25).sum() < 100
+        np.testing.assert_allclose(rows.misses(np.exp(rows.X[:, 0])), 0, atol=1e-12)

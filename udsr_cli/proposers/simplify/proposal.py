@@ -49,7 +49,7 @@ def reduction(
     if not inputs:
         return Proposal(test, prefactor, (), error)
     factor = prefactor.evaluate(problem.train.X)
-    child = derive(problem, inputs, problem.train.y / factor, np.abs(factor))
+    child = derive(problem, inputs, problem.train.y / factor, factor)
     if child is None:
         return None
     g = variable(problem.n_inputs)
@@ -69,9 +69,12 @@ def derive(
 ) -> Problem | None:
     """The problem with new inputs and target, or None if those are undefined on too many rows.
 
-    `gain` is the size of the old target's derivative by the new one, where that is not 1.
+    `gain` is the old target's derivative by the new one, where that is not 1.
     """
     rows, gain = problem.train, np.ones(len(y)) if gain is None else gain
+    if rows.censoring is not None:  # where the new target falls, an upper limit is a lower one
+        rows = replace(rows, censoring=np.where(gain < 0, -rows.censoring, rows.censoring))
+    gain = np.abs(gain)
     X = np.column_stack([formula.evaluate(rows.X) for formula in inputs])
     defined = np.isfinite(np.c_[X, y, gain]).all(axis=1) & (gain > 0)
     train, gain = replace(rows, X=X, y=y).take(defined), gain[defined]

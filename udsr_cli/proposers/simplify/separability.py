@@ -101,7 +101,7 @@ class Separation:
         """That side's problem: the real target without the other side's prediction."""
         values = other(problem.train.X)
         y = self._without(self.transform.forward(problem.train.y), values)
-        return derive(problem, self._inputs(side), y, None if self.additive else np.abs(values))
+        return derive(problem, self._inputs(side), y, None if self.additive else values)
 
     def _part(self, side: int, rows: Rows, estimate: Floats) -> PartProposal | None:
         """How far a second `estimate` of the target lies from it gives the part's tolerance."""
