@@ -18,7 +18,7 @@ from udsr_cli.fitting.blocks import Blocks
 from udsr_cli.fitting.covariance import Covariance
 from udsr_cli.fitting.regression import unit_rows
 from udsr_cli.likelihoods.base import RowLikelihood
-from udsr_cli.likelihoods.rows import Rows
+from udsr_cli.likelihoods.rows import Rows, robust_cap
 from udsr_cli.models.curve import Curve
 
 _ROUNDS = 60
@@ -129,7 +129,7 @@ def _alternate(
     fitted = float(model.count)
     # Otherwise the working rows are no measurements, and only the likelihood can tell the scale.
     is_gaussian = likelihood.has_scale and not likelihood.weighs_by_residual
-    is_gaussian &= rows.censoring is None
+    is_gaussian &= rows.censoring is None and not rows.robust
     is_scale_free = is_gaussian and likelihood.noise_parameters > 0
     for step in range(_ROUNDS):
         f, jacobian = model.jacobian(rows.X, table[blocks.index])
@@ -137,6 +137,9 @@ def _alternate(
         weights = working.weights * working.scale
         if not math.isfinite(working.nll):
             return None
+        if rows.robust and rows.censoring is None:  # limits bring Student's tails instead
+            sizes = np.abs(weights * (working.target - f))
+            weights = weights * (sizes <= robust_cap(sizes))
         of_groups = ((table - means)[blocks.index].T * jacobian).sum(axis=0)
         target = weights * (working.target - f + of_groups)
         columns, units = unit_rows(jacobian * weights)

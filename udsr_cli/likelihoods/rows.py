@@ -127,10 +127,15 @@ class Rows(Uncached):
         if not np.isfinite(largest):
             return np.inf
         if self.robust:
-            rank = int(ROBUST_QUANTILE * len(sizes))
-            largest = min(largest, ROBUST_CAP * np.partition(sizes, rank)[rank])
+            largest = min(largest, robust_cap(sizes))
             sizes = np.minimum(sizes, largest)
         return float(largest * np.sqrt(np.mean((sizes / largest) ** 2))) if largest else 0.0
+
+
+def robust_cap(sizes: Floats) -> float:
+    """The size beyond which the robust loss takes a weighted residual for an outlier."""
+    rank = int(ROBUST_QUANTILE * len(sizes))
+    return float(ROBUST_CAP * np.partition(sizes, rank)[rank])
 
 
 def weighted_spread(y: Floats, weights: Floats) -> float:
