@@ -185,21 +185,24 @@ def test_an_impossible_request_gets_a_message(command, write_table, keys, cause)
     assert cause in command("fit", table, "a*x", *keys, status=2).err
 
 
-def test_pooling_with_limits_agrees_with_quadrature(tmp_path):
-    rng, g, x = np.random.default_rng(0), np.repeat(np.arange(30), 10), np.tile(np.arange(10), 30)
+@pytest.mark.parametrize("rows", [2, 10])
+def test_pooling_with_limits_agrees_with_quadrature(tmp_path, rows):
+    rng, g = np.random.default_rng(0), np.repeat(np.arange(30), rows)
+    x = rng.uniform(2, 8, len(g))
     y = rng.normal(rng.normal(5, 1, 30)[g] - x, 0.5)
     nodes, weights = np.polynomial.hermite_e.hermegauss(60)
 
     def nll(p):
         noise = stats.norm(p[0] + p[1] * x + p[2] * nodes[:, None], p[3])
         each = np.where(y > 0, noise.pdf(y), noise.cdf(0))
-        return -np.log(weights @ each.reshape(60, 30, 10).prod(axis=2)).sum()
+        return -np.log(weights @ each.reshape(60, 30, rows).prod(axis=2)).sum()
 
-    best = optimize.minimize(nll, [5, -1, 1, 0.5], bounds=[(4, 6), (-1.2, -0.8), *[(0.3, 2)] * 2])
+    best = optimize.minimize(nll, [5, -1, 1, 0.5], bounds=[(4, 6), (-1.5, -0.5), *[(0.2, 2)] * 2])
     keys = {"group": "g", "pooling": "partial", "group_constants": ["a"]}
-    fit({"g": g, "x": x, "y": as_cells(y, 0)}, "a + b*x", out=tmp_path / "run", **keys)
+    model = fit({"g": g, "x": x, "y": as_cells(y, 0)}, "a + b*x", out=tmp_path / "run", **keys)
+    assert field(model, "value") == pytest.approx(best.x[:2], rel=0.005)
     answer = json.loads((tmp_path / "run/result.json").read_text())["rivals"][0]
-    assert answer["noise"]["scale"] == pytest.approx(best.x[3], rel=0.08)
+    assert answer["noise"]["scale"] == pytest.approx(best.x[3], rel=0.03)
 
 
 @pytest.mark.parametrize("loss", ["poisson", "student"])

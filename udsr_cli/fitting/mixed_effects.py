@@ -2,7 +2,8 @@
 
 It is Lindstrom and Bates's (1990) maximum likelihood. The model is linearised about each group's
 values, the linear mixed model is solved, and the two steps alternate. Only sums over each group's
-rows enter the second, so the cost grows in step with the groups.
+rows enter the second, so the cost grows in step with the groups. Under Gaussian noise, a limit's
+working row allows for the doubt of its group's values, by expectation propagation.
 """
 
 from __future__ import annotations
@@ -131,12 +132,15 @@ def _alternate(
     is_gaussian = likelihood.has_scale and not likelihood.weighs_by_residual
     is_gaussian &= rows.censoring is None and not rows.robust
     is_scale_free = is_gaussian and likelihood.noise_parameters > 0
+    left_out, noise = np.zeros((2, len(rows))), 0.0
     for step in range(_ROUNDS):
         f, jacobian = model.jacobian(rows.X, table[blocks.index])
         working = likelihood.evaluate(rows, f, round(fitted), 1e-12)
-        weights = working.weights * working.scale
         if not math.isfinite(working.nll):
             return None
+        limited = likelihood.propagated(rows, f, left_out[0], left_out[1], noise or working.scale)
+        working = limited or working
+        weights = working.weights * working.scale
         if rows.robust and rows.censoring is None:  # limits bring Student's tails instead
             sizes = np.abs(weights * (working.target - f))
             weights = weights * (sizes <= robust_cap(sizes))
@@ -150,6 +154,11 @@ def _alternate(
         found, root = linear.solve(scaled), scaled / units[own, None]
         shrunken = len(own) - np.einsum("gii->g", found.inverses)
         fitted = model.count + float(shrunken.sum()) * (1 - 1 / len(blocks))
+        if limited:
+            residuals = target / noise - found.shift @ columns
+            leverages, left_out = _left_out(found, scaled.T @ columns[own], blocks, residuals)
+            left_out *= np.power(likelihood.weights(rows, f) / working.weights, [[1], [2]])
+            fitted = model.count + float(leverages[rows.is_measured].sum())
 
         shift = noise * found.shift / units
         change = means + shift - table
@@ -168,12 +177,15 @@ def _alternate(
         else:
             break
         means, table = np.clip(means + share * shift, *model.box), moved
-        if np.linalg.norm(linear_move) < share * _SETTLED * working.scale * len(blocks) ** 0.5:
+        settled = share * _SETTLED * working.scale * len(blocks) ** 0.5
+        if step and np.linalg.norm(linear_move) < settled:
             break
 
     scale = noise * math.sqrt(found.variance)
     nll = found.deviance / 2 - float(np.log(weights).sum())
-    if not is_gaussian:
+    if limited:
+        nll = found.deviance / 2 + limited.nll
+    elif not is_gaussian:
         # The working rows differ from fit to fit, so Laplace's approximation takes their place.
         log_spread = -np.linalg.slogdet(found.inverses)[1].sum()
         nll = working.nll / excess**2 + len(rows) * math.log(excess)
@@ -182,6 +194,19 @@ def _alternate(
     widening = math.sqrt(len(rows) / max(len(rows) - model.count, 1)) if is_scale_free else 1.0
     covariance = _covariance(found, scaled, own, scale / units, widening)
     return MixedFit(model, covariance, scale, fitted, nll) if math.isfinite(nll) else None
+
+
+def _left_out(
+    found: _Solution, slopes: Floats, blocks: Blocks, residuals: Floats
+) -> tuple[Floats, Floats]:
+    """Each row's leverage, and 2 × rows: the offset and variance of its prediction without it.
+
+    `slopes` are in the draws, and `residuals` about the population's values. All is in units of σ.
+    """
+    leverages = np.einsum("ir,rij,jr->r", slopes, found.inverses[blocks.index], slopes)
+    variances = leverages / np.maximum(1 - leverages, _SINGULAR)
+    misses = residuals - (found.draws[blocks.index].T * slopes).sum(axis=0)
+    return leverages, np.array([-variances * misses, variances])
 
 
 def _covariance(

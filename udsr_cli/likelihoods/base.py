@@ -179,6 +179,16 @@ class RowLikelihood(Likelihood):
         Tests and profiles compare other predictions under these. None if there are none.
         """
 
+    def propagated(
+        self, rows: Rows, f: Floats, offsets: Floats, variances: Floats, scale: float
+    ) -> Working | None:
+        """With limits and uncertain predictions: see `censoring.propagated`. Otherwise None.
+
+        A prediction made without its row lies `offsets` from `f`, and has `variances`. Both are
+        in the units of weighted residuals. The new scale is sought near `scale`.
+        """
+        return None
+
     def standardised(self, rows: Rows, f: Floats) -> Floats:
         """Residuals that are about standard normal if `f` is the law. It must be `calibrated`."""
         return self.residuals(rows.y, f) / self.noise(f, rows.weights)

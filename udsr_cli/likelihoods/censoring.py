@@ -47,6 +47,34 @@ def tobit(residuals: Floats, sides: np.ndarray, nu: float, least: float, most: f
     return Tobit(float(nll - log_chances.sum()), scale, working, scale / np.sqrt(precisions))
 
 
+def propagated(
+    residuals: Floats, variances: Floats, sides: np.ndarray, least: float, most: float
+) -> Tobit:
+    """As `tobit` for Gaussian noise, about predictions that have `variances` of their own.
+
+    It is a step of Minka's (2001) expectation propagation, if each prediction was made without its
+    row. The `nll` is what the likelihood adds to half of the working rows' χ².
+    """
+    from scipy.optimize import minimize_scalar
+
+    is_limit = sides != 0
+
+    def nll_at(log_scale: float) -> float:
+        spreads = np.sqrt(np.exp(2 * log_scale) + variances)
+        z = residuals / spreads
+        log_chances = _beyond(-sides * z, math.inf)[0]
+        return float(np.where(is_limit, -log_chances, z**2 / 2 + np.log(spreads)).sum())
+
+    scale = math.exp(minimize_scalar(nll_at, bounds=np.log([least, most]), method="bounded").x)
+    spreads = np.sqrt(scale**2 + variances)
+    log_chances, hazards, curvatures = _beyond(-sides * residuals / spreads, math.inf)
+    curvatures = curvatures.clip(1e-16, 1)
+    sigma = np.where(is_limit, np.sqrt(spreads**2 / curvatures - variances), scale)
+    working = np.where(is_limit, sides * spreads * hazards / curvatures, residuals)
+    surplus = log_chances + hazards**2 / curvatures / 2 + np.log(spreads / curvatures**0.5)
+    return Tobit(float(np.log(sigma).sum() - surplus[is_limit].sum()), scale, working, sigma)
+
+
 def quantile_residuals(z: Floats, sides: np.ndarray) -> Floats:
     """The standardised residuals `z`, with a random one from beyond each limit."""
     from scipy.special import log_ndtr, ndtri_exp

@@ -13,7 +13,7 @@ from udsr_cli import tuning
 from udsr_cli.errors import UsageError
 from udsr_cli.expression.formula import Floats
 from udsr_cli.likelihoods.base import RowLikelihood, Working
-from udsr_cli.likelihoods.censoring import log_density, quantile_residuals, tobit
+from udsr_cli.likelihoods.censoring import log_density, propagated, quantile_residuals, tobit
 from udsr_cli.likelihoods.rows import Rows
 
 
@@ -85,6 +85,20 @@ class Gaussian(RowLikelihood):
             f + found.residuals / weights,
             weights / found.sigma / widening,
         )
+
+    def propagated(
+        self, rows: Rows, f: Floats, offsets: Floats, variances: Floats, scale: float
+    ) -> Working | None:
+        if rows.censoring is None or math.isfinite(self.nu):
+            return None
+        weights = self.weights(rows, f)
+        least = max(scale / 2, self.least_scale)
+        most = 2 * scale if self.noise_parameters else least
+        residuals = weights * self.residuals(rows.y, f) - offsets
+        found = propagated(residuals, variances, rows.censoring, least, most)
+        nll = found.nll - float(np.log(weights[rows.is_measured]).sum())
+        target = f + (offsets + found.residuals) / weights
+        return Working(nll, found.scale, target, weights / found.sigma)
 
     def standardised(self, rows: Rows, f: Floats) -> Floats:
         z = self.residuals(rows.y, f) / self.sigma(f, rows.weights)
