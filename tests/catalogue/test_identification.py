@@ -7,6 +7,7 @@ from udsr_cli import fit
 from udsr_cli.catalogue.entries import read_catalogue
 from udsr_cli.catalogue.usual import usual_quantities
 from udsr_cli.data.table import table_from_arrays
+from udsr_cli.errors import UsageError
 from udsr_cli.expression.parsing import parse
 from udsr_cli.fitting.budget import Budget
 from udsr_cli.models.curve import Curve
@@ -73,11 +74,36 @@ def test_quantities_follow_a_parameter_that_gave_way_to_a_column():
     assert half_life == pytest.approx(4 * np.log(2), rel=0.01)
 
 
-@pytest.mark.parametrize(("low", "is_named"), [(20, False), (293, True)])
-def test_degrees_celsius_are_not_taken_for_kelvin(low, is_named):
+@pytest.mark.parametrize(
+    ("header", "low", "is_named"),
+    [("temp", 20, False), ("temp", 80, False), ("temp", 293, True), ("temp (K)", 20, True)],
+)
+def test_degrees_celsius_are_not_taken_for_kelvin(header, low, is_named):
     x = np.linspace(low, low + 60, 12)
     y = np.exp(np.random.default_rng(0).normal(2.3 - 4.1 * low / x, 0.003))
-    table = table_from_arrays(x[:, None], y, ["temp"], "reaction rate")
+    table = table_from_arrays(x[:, None], y, [header], "reaction rate")
     analysis = TableAnalysis(table, make_settings({}))
     analysis.board.root.offer(parse(f"9.974*exp(-{4.1 * low}/x)", ["x"]), "elsewhere")
     assert (conclude(analysis, Budget()).rivals[0].id == "arrhenius") == is_named
+
+
+@pytest.mark.parametrize(("low", "is_named"), [(20, False), (293, True)])
+def test_nor_are_they_in_a_later_input(low, is_named):
+    rng = np.random.default_rng(0)
+    X = rng.uniform([1, low], [5, low + 60], (30, 2))
+    law = parse(f"9.974*x**1.37*exp(-{4.1 * low}/z)", ["x", "z"])
+    y = law.evaluate(X) * rng.normal(1, 0.003, 30)
+    table = table_from_arrays(X, y, ["conc", "temp"], "reaction rate")
+    analysis = TableAnalysis(table, make_settings({}))
+    analysis.board.root.offer(law, "elsewhere")
+    assert (conclude(analysis, Budget()).rivals[0].id == "arrhenius_order") == is_named
+
+
+@pytest.mark.parametrize(
+    ("id", "header", "low"),
+    [("arrhenius", "T (deg C)", 200), ("andrade", "T", 20), ("arrhenius_celsius", "T/K", 293)],
+)
+def test_a_model_refuses_temperatures_on_another_scale(id, header, low):
+    x = np.linspace(low, low + 60, 12)
+    with pytest.raises(UsageError, match="needs temperatures in"):
+        fit({header: x, "y": np.exp(-low / x)}, id)

@@ -14,7 +14,7 @@ from udsr_cli.selection.curve_fit import CurveFit
 _FAR = 10.0  # times the largest input, beyond which a knee or a centre was never seen
 _VAGUE = 1.5  # the error of a positive parameter, over its value
 _POINTS = 1024
-_HOTTEST_CELSIUS = 100.0  # temperatures that stay within this are seldom in kelvin
+_COLDEST_KELVIN = 100.0  # temperatures that reach down to this are seldom in kelvin
 
 
 def is_a_case(entry: CatalogueEntry, fit: CurveFit, X: Floats, along: int) -> bool:
@@ -23,7 +23,7 @@ def is_a_case(entry: CatalogueEntry, fit: CurveFit, X: Floats, along: int) -> bo
         is_determined(fit, entry.positive, X)
         and shows_signature(entry, fit.model, X, along)
         and _shows_its_knees(fit, X)
-        and not _takes_celsius_for_kelvin(entry, fit.model, X[:, along])
+        and (entry.assumed_kelvin is None or not may_be_celsius(X[:, entry.assumed_kelvin]))
     )
 
 
@@ -66,11 +66,9 @@ def shows_signature(entry: CatalogueEntry, model: Curve, X: Floats, along: int) 
     return 2 * sum(SIGNATURES[entry.shows](each.evaluate(line)) for each in curves) >= len(curves)
 
 
-def _takes_celsius_for_kelvin(entry: CatalogueEntry, model: Curve, x: Floats) -> bool:
-    """Whether it would report a quantity, such as an activation energy, from the wrong scale."""
-    is_reported = bool(entry.derive) and model.title == entry.model.title and not entry.is_own
-    needs_kelvin = entry.inputs[0] == {"absolute temperature"}
-    return is_reported and needs_kelvin and bool(x.max() <= _HOTTEST_CELSIUS)
+def may_be_celsius(temperatures: Floats) -> bool:
+    """Whether they are too low to be taken for kelvin without a unit."""
+    return bool(temperatures.min() <= _COLDEST_KELVIN)
 
 
 @np.errstate(all="ignore")

@@ -8,9 +8,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from udsr_cli.catalogue.entries import Quantity
+from udsr_cli.catalogue.entries import CatalogueEntry, Quantity
 
 NO_CONTEXT = "none"  # as the key `about`
+KELVIN, CELSIUS = "absolute temperature", "Celsius temperature"
 # Capitals begin a word, as in DryWeight and logCFU.
 _WORD = re.compile(r"[A-Z]{2,}s?(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_]")
 # As in "T (K)", "T/K", "C, ng/mL" and "t_min".
@@ -46,6 +47,14 @@ class Context(NamedTuple):
     def with_target(self, quantities: Iterable[str]) -> Context:
         """The context in which the target is known to be one of these."""
         return self._replace(columns=(*self.columns[:-1], frozenset(quantities)))
+
+    def assumed_kelvin(self, entry: CatalogueEntry, order: Sequence[int]) -> int | None:
+        """The column among `order` that a shipped entry takes for kelvin, unless its header does."""
+        if entry.is_own or "heat capacity" in entry.target:  # which is measured down to a few K
+            return None
+        stated = [i for i, own in enumerate(self.columns) if own & {KELVIN, CELSIUS} == {KELVIN}]
+        pairs = zip(entry.inputs, order, strict=False)
+        return next((i for taken, i in pairs if taken == {KELVIN} and i not in stated), None)
 
 
 def mention(texts: Iterable[str], phrases: Iterable[str], whole: bool = True) -> bool:

@@ -74,6 +74,8 @@ class CatalogueEntry:
     is_staple: bool
     is_empirical: bool
     is_own: bool  # whether it is from the user's file
+    # For a `Candidate`: the table's column that it takes for kelvin, though no header says so.
+    assumed_kelvin: int | None = None
 
 
 class Catalogue(NamedTuple):

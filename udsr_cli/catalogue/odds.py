@@ -87,7 +87,10 @@ def candidates(
         if entry.general_name and not is_named:
             model = replace(model, title=entry.general_name, names=(), meanings=())
         field = entry.field if is_named else ""
-        found.append(Candidate(entry, order, model, field, suited[entry, order] > 0))
+        is_favoured = suited[entry, order] > 0
+        if is_named and (column := context.assumed_kelvin(entry, order)) is not None:
+            entry = replace(entry, assumed_kelvin=column)
+        found.append(Candidate(entry, order, model, field, is_favoured))
     return sorted(found, key=lambda each: (each.model.nats, not each.entry.is_own))
 
 

@@ -30,15 +30,16 @@ quantities:
   temperature:
     words: [temperature, temp, kelvin, celsius]
     symbols: [T]
-    units: [K, C, °C, oC, degC, F, °F, degF]
+    units: [K, °K, Kelvin, kelvin, C, °C, oC, degC, deg C, "*Celsius", "*celsius", F, °F, degF,
+            deg F, "*Fahrenheit", "*fahrenheit"]
   absolute temperature:
     words: [temperature, temp, kelvin]
     symbols: [T]
-    units: [K]
+    units: [K, °K, Kelvin, kelvin]
   Celsius temperature:
     words: [temperature, temp, celsius]
     symbols: [T]
-    units: [C, °C, oC, degC]
+    units: [C, °C, oC, degC, deg C, "*Celsius", "*celsius"]
   pressure:
     words: [pressure, press]
     symbols: [P]
