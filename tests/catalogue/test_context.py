@@ -34,6 +34,7 @@ def models(*headers, about=None):
         ("Frequencies", {"frequency"}),
         ("log(CFU/mL)", {"log population"}),
         ("Dose (log)", {"log dose"}),
+        ("log2(CFU)", {"log2 population"}),
         ("lnN", {"ln population"}),
         ("t_min", {"time"}),
         ("S (µM)", {"concentration"}),

@@ -105,6 +105,8 @@ def _quantities_of(header: str, quantities: Mapping[str, Quantity]) -> frozenset
     found = found & by_unit or found
     words = _words(header).split()
     prefix = "ln " if "ln" in words else "log " if {"log", "lg"} & set(words) else ""
+    if prefix and re.search(r"log_?2(?!\d)", header, re.IGNORECASE):
+        prefix = "log2 "
     return frozenset(prefix + key for key in found)
 
 

@@ -177,7 +177,7 @@ def _entry(
         raise UsageError("`same_as` must name a model that belongs to no field.")
     columns = [frozenset(given.get(key, ())) for key in (*INPUTS[:width], "y")]
     for name in sorted(frozenset().union(*columns)):
-        if name.removeprefix("log ").removeprefix("ln ") not in known.quantities:
+        if re.sub("^(log2?|ln) ", "", name) not in known.quantities:
             hint = did_you_mean(name, known.quantities) or "Add it under `quantities`."
             raise UsageError(f"{name!r} is not a known quantity. {hint}")
     return CatalogueEntry(

@@ -92,7 +92,7 @@ models:
                  s: the width}
     signed: [a, d, m]
     staple: true
-    x: [log dose, log concentration, ln dose, ln concentration]
+    x: [log dose, log concentration, ln dose, ln concentration, log2 dose, log2 concentration]
     same_as: logistic_offset
 
   # Proportions
@@ -147,7 +147,7 @@ models:
     parameters: {b: the slope, m: the log ED50}
     signed: [b, m]
     staple: true
-    x: [log dose, log concentration, ln dose, ln concentration]
+    x: [log dose, log concentration, ln dose, ln concentration, log2 dose, log2 concentration]
     y: [proportion]
     derive: {log ED50: x_at(0.5), log ED90: x_at(0.9)}
   - id: probit
@@ -155,7 +155,7 @@ models:
     formula: (1 + erf((x - m)/(s*sqrt(2))))/2
     parameters: {m: the log ED50, s: the deviation of the tolerances}
     signed: [m, s]
-    x: [log dose, log concentration, ln dose, ln concentration]
+    x: [log dose, log concentration, ln dose, ln concentration, log2 dose, log2 concentration]
     y: [proportion]
     derive: {log ED50: x_at(0.5), log ED90: x_at(0.9)}
   - id: linear_quadratic
