@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from scipy.special import voigt_profile
+from scipy.stats import exponnorm
 
 from udsr_cli.catalogue.entries import read_catalogue
 from udsr_cli.expression.limits import NO_LIMITS
@@ -67,3 +68,10 @@ def test_the_voigt_profile_is_scipys(g):
     values = {"A": 3.0, "m": 1.5, "s": 0.8, "g": g}
     ours = model.with_values(map(values.get, model.names)).formula.evaluate(x[:, None])
     assert ours == pytest.approx(3 * voigt_profile(x - 1.5, 0.8, g), abs=1e-7 * ours.max())
+
+
+def test_the_tailed_gaussian_is_scipys_far_before_its_peak():
+    x, model = np.linspace(0, 30, 3001), CATALOGUE.entry("tailed_gaussian").model
+    values = {"A": 1.0, "m": 25.0, "s": 0.04, "tau": 0.03}
+    ours = model.with_values(map(values.get, model.names)).formula.evaluate(x[:, None])
+    assert ours == pytest.approx(exponnorm.pdf(x, 0.75, 25, 0.04), abs=1e-9)

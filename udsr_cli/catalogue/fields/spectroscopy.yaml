@@ -34,7 +34,8 @@ models:
   - id: tailed_gaussian
     name: Exponentially modified Gaussian
     general_name: Gaussian peak with an exponential tail
-    formula: A*exp((s/tau)**2/2 - (x - m)/tau)*(1 + erf(((x - m)/s - s/tau)/sqrt(2)))/(2*tau)
+    # Where the exponent is over 40, the next factor is 0, and an overflow would give NaN.
+    formula: A*exp(min((s/tau)**2/2 - (x - m)/tau, 40))*(1 + erf(((x - m)/s - s/tau)/sqrt(2)))/(2*tau)
     parameters: {A: the area, m: the Gaussian's centre, s: its standard deviation,
                  tau: the length of the tail}
     signed: [m]
