@@ -49,7 +49,7 @@ class Context(NamedTuple):
         return self._replace(columns=(*self.columns[:-1], frozenset(quantities)))
 
     def assumed_kelvin(self, entry: CatalogueEntry, order: Sequence[int]) -> int | None:
-        """The column among `order` that a shipped entry takes for kelvin, unless its header does."""
+        """The column among `order` that a shipped entry takes for kelvin, with no unit to go by."""
         if entry.is_own or "heat capacity" in entry.target:  # which is measured down to a few K
             return None
         stated = [i for i, own in enumerate(self.columns) if own & {KELVIN, CELSIUS} == {KELVIN}]
