@@ -48,6 +48,10 @@ def test_the_paper_preset_is_the_same_with_and_without_hydra():
     assert not composed.gp.enabled and composed.dsr.enabled
 
 
+def test_only_is_the_same_with_and_without_hydra():
+    assert load("only=gp") == make_settings({"only": "gp"}) != Settings()
+
+
 def test_a_preset_of_ones_own_is_typed_and_overridden(tmp_path):
     def own(text, *keys):
         (tmp_path / "preset").mkdir(exist_ok=True)

@@ -243,6 +243,8 @@ def test_a_new_group_of_a_population_has_the_degrees_of_freedom_of_the_groups():
     upper = model.predict_interval(pd.DataFrame({"x": [0.0, 0.0], "g": [9, 0]}), 0.95)[1]
     reach = stats.t.ppf(0.975, 3) * levels.std() * np.sqrt(1 + 1 / 4)
     assert upper == pytest.approx([levels.mean() + reach, 1.1], rel=0.03)
+
+
 def test_pooling_leaves_out_the_outliers_of_the_robust_loss():
     rng, g, x = np.random.default_rng(0), np.repeat(np.arange(12), 10), np.tile(np.arange(10), 12)
     y = rng.normal(rng.normal(5, 1, 12)[g] + 0.5 * x, 0.1)

@@ -189,6 +189,14 @@ def test_a_date_in_a_quantity_is_never_arithmetic():
         fit(table, "y' = -k*y", time="day", derive=["value(2024-10-15)"])
 
 
+def test_another_input_may_be_held_at_a_date():
+    x = np.cos(np.arange(40))
+    table = {"day": DAYS.astype(str), "x": x, "y": 2 * x + 0.1 * np.arange(40) + NOISE}
+    model = fit(table, "a*x + b*day", start={"a": np.float64(2)})
+    held = (model.derive("value(0)", at={"day": day})["value"][0] for day in ("2024-10-15", 14))
+    assert list(held) == pytest.approx([1.4, 1.4], abs=0.1)
+
+
 def test_the_key_derive_takes_the_peak_of_a_state(command, write_table):
     table = write_table(t=X, u=np.sin(X / 3) + NOISE, v=np.cos(X / 3) + NOISE[::-1])
     keys = "time=t", "derive=['peak_at[u]']", "budget.evaluations=1", "threads=1"

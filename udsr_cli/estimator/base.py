@@ -372,9 +372,9 @@ def _in_free_folder(
 
     Clones share their `out`, as in a cross-validation.
     """
-    root = None if out is None else Path(out)
+    root = None if out is None else Path(out).expanduser()
     spares = itertools.count(2)
     while True:
         with suppress(Occupied):
             return work(root), root
-        root = Path(out or "", f"fit-{next(spares)}")
+        root = Path(out or "", f"fit-{next(spares)}").expanduser()

@@ -46,7 +46,7 @@ def fit(frame: Any, formula_or_model: str | None = None, **keys: Any) -> Symboli
     is_listed = names <= read_catalogue(settings.catalogue).entries.keys()
     if model or is_listed or (text.isidentifier() and text not in symbols_for(headers)):
         settings = build(FitSettings, keys | {"model": [text]})
-    folder = None if folder is None else Path(folder)
+    folder = None if folder is None else Path(folder).expanduser()
     result, data = fitting.fit(columns, notes, text, settings, folder)
     fitted = fitted_regressor(result, folder, data)
     fitted.settings = {"domain": settings.domain} if settings.domain else None

@@ -295,7 +295,8 @@ class SymbolicRegressor(MultiOutputMixin, RegressorMixin, SymbolicEstimator):
 
 def load(path: str | Path) -> SymbolicRegressor:
     """The fitted estimator of a run folder, which `udsr solve`, `udsr fit` or `out=` wrote."""
-    return fitted_regressor(RunFolder(path).read_result(), Path(path))
+    folder = Path(path).expanduser()
+    return fitted_regressor(RunFolder(folder).read_result(), folder)
 
 
 def fitted_regressor(result: Result, folder: Path | None, data: Any = None) -> SymbolicRegressor:

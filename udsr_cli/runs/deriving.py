@@ -38,7 +38,7 @@ class DeriveSettings:
     # The input along which the curve is followed, if the formula has several.
     along: str | None = None
     # The values of the other inputs, or of the drives: `{T: 300}`.
-    at: dict[str, float] = field(default_factory=dict)
+    at: dict[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if not 0 < self.level < 1:
@@ -178,7 +178,7 @@ def _lines(variables: Variables, fit: ReportedFit, settings: DeriveSettings) -> 
     domain = variables.domain_by_place(settings.domain)
     point = np.full(len(variables.headers), np.nan)
     for name, value in settings.at.items():
-        point[variables.place(name, "at")] = value
+        point[variables.place(name, "at")] = variables.read_number(name, value)
     held = set(np.flatnonzero(np.isfinite(point)).tolist())
     axis = variables.axis(settings.along, fit.model.inputs - held)
 

@@ -68,6 +68,8 @@ def wrong_type(key: str, value: Any, kind: Any) -> UsageError:
 
 def literal(value: Any) -> Any:
     """`value`, with its text escaped so that OmegaConf takes no `${` in it for interpolation."""
+    if hasattr(value, "tolist"):  # OmegaConf refuses NumPy's numbers and arrays
+        value = value.tolist()
     if isinstance(value, str):
         return re.sub(r"(\\*)\$\{", r"\1\1\\${", value)
     if isinstance(value, Mapping):

@@ -169,16 +169,19 @@ def make_settings(values: Mapping[str, Any] | None = None, preset: str = "defaul
         option = given.pop(group)
         if isinstance(option, bool):
             option = "on" if option else "off"
-        chosen |= flatten({group: _option(group, option)}, keys)
+        chosen |= flatten(_option(group, option), keys)
     return build(Settings, chosen | given)
 
 
 def _option(group: str, name: str) -> dict[str, Any]:
+    """The settings of one of a config group's files, nested as Hydra would place them."""
     import yaml
 
     paths = {path.stem: path for path in sorted((CONF / group).glob("*.yaml"))}
     require_one_of(group, name, tuple(paths))
-    return yaml.safe_load(paths[name].read_bytes()) or {}
+    content = paths[name].read_bytes()
+    values = yaml.safe_load(content) or {}
+    return values if content.startswith(b"# @package _global_") or not values else {group: values}
 
 
 def available_cores() -> int:

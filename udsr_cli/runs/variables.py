@@ -202,7 +202,9 @@ class Variables(ABC):
 
     def read_domain(self, domain: Mapping[str, Sequence[Any]]) -> dict[str, list[float]]:
         """With its ends as numbers. The user may have given them as text, or as dates."""
-        return {name: [self._number(name, end) for end in ends] for name, ends in domain.items()}
+        return {
+            name: [self.read_number(name, end) for end in ends] for name, ends in domain.items()
+        }
 
     def domain_by_place(self, domain: Mapping[str, Sequence[Any]]) -> dict[int, list[float]]:
         """The checked ends of the key `domain`, by the index of their variable."""
@@ -210,11 +212,12 @@ class Variables(ABC):
         check_ends(numbers)
         return {self.place(name, "domain"): ends for name, ends in numbers.items()}
 
-    def _number(self, name: str, end: Any) -> float:
+    def read_number(self, name: str, end: Any) -> float:
+        """The value of that variable which a user wrote, such as an end of its domain."""
         try:
             return float(end)
         except (TypeError, ValueError):
-            raise UsageError(f"The domain of {name!r} needs numbers, not {end!r}.") from None
+            raise UsageError(f"{name!r} needs numbers, not {end!r}.") from None
 
     def as_written(self, columns: dict[str, list[Any]]) -> dict[str, list[Any]]:
         """Columns by header, as the user's table has them. Combined labels come apart again."""

@@ -35,6 +35,7 @@ models:
     name: Exponentially modified Gaussian
     general_name: Gaussian peak with an exponential tail
     # Where the exponent is over 40, the next factor is 0, and an overflow would give NaN.
+    # That factor has lost its digits if tau is below about s/6.
     formula: A*exp(min((s/tau)**2/2 - (x - m)/tau, 40))*(1 + erf(((x - m)/s - s/tau)/sqrt(2)))/(2*tau)
     parameters: {A: the area, m: the Gaussian's centre, s: its standard deviation,
                  tau: the length of the tail}

@@ -306,9 +306,9 @@ class TableVariables(Variables):
         headers = enumerate(self.headers.values())
         return {place: self.origins[header] for place, header in headers if header in self.origins}
 
-    def _number(self, name: str, end: Any) -> float:
+    def read_number(self, name: str, end: Any) -> float:
         origin = self._origins_by_place.get(self.names.get(name, -1))
-        return as_days(origin, str(end), name) if origin else super()._number(name, end)
+        return as_days(origin, str(end), name) if origin else super().read_number(name, end)
 
     def _place_of(self, label: str) -> int:
         if self.group is None:
