@@ -1,6 +1,7 @@
 """An answer that another search spelled gets the name of the composite that it is."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from udsr_cli import fit
@@ -107,3 +108,23 @@ def test_a_model_refuses_temperatures_on_another_scale(id, header, low):
     x = np.linspace(low, low + 60, 12)
     with pytest.raises(UsageError, match="needs temperatures in"):
         fit({header: x, "y": np.exp(-low / x)}, id)
+
+
+@pytest.mark.parametrize("header", ["T", "temperature (°C)"])
+def test_a_model_refuses_a_target_in_degrees_celsius(header):
+    resistance = np.geomspace(1e3, 3e4, 12)
+    kelvin = 1 / (1.1e-3 + 2.4e-4 * np.log(resistance) + 9e-8 * np.log(resistance) ** 3)
+    with pytest.raises(UsageError, match="needs temperatures in K"):
+        fit({"R": resistance, header: kelvin - 273.15}, "steinhart_hart")
+    fitted = fit({"R": resistance, "T": kelvin}, "steinhart_hart")
+    assert fitted.predict(pd.DataFrame({"R": resistance})) == pytest.approx(kelvin)
+
+
+@pytest.mark.parametrize("header", ["ln CFU", "log2(count)"])
+def test_a_model_in_decades_refuses_other_logarithms(header):
+    time = np.linspace(0, 20, 15)
+    table = {"time": time, header: 3 + 6 * np.exp(-np.exp(2 - time / 3))}
+    with pytest.raises(UsageError, match="logarithms to base 10"):
+        fit(table, "baranyi")
+    fitted = fit(table, "zwietering")
+    assert fitted.predict(pd.DataFrame({"time": time})) == pytest.approx(table[header])

@@ -127,7 +127,7 @@ def test_a_formula_reads_as_it_was_written(written, latex):
 
 
 def test_a_composite_breaks_into_lines_and_explains_its_letters():
-    model = Recipe("3*voigt + line", read_catalogue("on"), ["x"]).model
+    model = Recipe("3*voigt + line", read_catalogue("on"), ["x"], "y").model
     latex = named(model, two_theta_deg="2θ (deg) 5%")
     assert latex.count(r"\operatorname{Re}") == 3 == latex.count("&\\quad") + 1
     assert r"where $x$ is 2\ensuremath{\theta} (deg) 5\% and $\mathrm{w}$ is the Faddeeva" in latex

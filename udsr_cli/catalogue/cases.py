@@ -6,6 +6,7 @@ import numpy as np
 
 from udsr_cli.catalogue.composite import Part, starts_of
 from udsr_cli.catalogue.entries import CatalogueEntry
+from udsr_cli.catalogue.scales import may_be_celsius
 from udsr_cli.catalogue.signatures import SIGNATURES, VISIBLE
 from udsr_cli.expression.formula import Floats
 from udsr_cli.models.curve import Curve
@@ -14,7 +15,6 @@ from udsr_cli.selection.curve_fit import CurveFit
 _FAR = 10.0  # times the largest input, beyond which a knee or a centre was never seen
 _VAGUE = 1.5  # the error of a positive parameter, over its value
 _POINTS = 1024
-_COLDEST_KELVIN = 100.0  # temperatures that reach down to this are seldom in kelvin
 
 
 def is_a_case(entry: CatalogueEntry, fit: CurveFit, X: Floats, along: int) -> bool:
@@ -64,11 +64,6 @@ def shows_signature(entry: CatalogueEntry, model: Curve, X: Floats, along: int) 
         line[:, along] = np.quantile(np.unique(x), np.linspace(0, 1, _POINTS))
     curves = model.group_curves
     return 2 * sum(SIGNATURES[entry.shows](each.evaluate(line)) for each in curves) >= len(curves)
-
-
-def may_be_celsius(temperatures: Floats) -> bool:
-    """Whether they are too low to be taken for kelvin without a unit."""
-    return bool(temperatures.min() <= _COLDEST_KELVIN)
 
 
 @np.errstate(all="ignore")

@@ -8,7 +8,6 @@ from functools import partial, reduce
 
 import numpy as np
 
-from udsr_cli.catalogue.cases import may_be_celsius
 from udsr_cli.catalogue.composite import (
     Part,
     joined,
@@ -17,9 +16,10 @@ from udsr_cli.catalogue.composite import (
     summed,
     without_amplitude,
 )
-from udsr_cli.catalogue.context import CELSIUS, KELVIN, Context
+from udsr_cli.catalogue.context import Context
 from udsr_cli.catalogue.entries import Catalogue, CatalogueEntry
 from udsr_cli.catalogue.parts import PartFitter, in_order
+from udsr_cli.catalogue.scales import check_scales
 from udsr_cli.errors import UsageError
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats
@@ -39,7 +39,9 @@ _FAR_BETTER = 10.0  # nats, that a fit must gain to have other signs than its en
 class Recipe:
     """The model that a user's text names, in the first inputs of a table."""
 
-    def __init__(self, text: str, catalogue: Catalogue, headers: Sequence[str]) -> None:
+    def __init__(
+        self, text: str, catalogue: Catalogue, headers: Sequence[str], target: str
+    ) -> None:
         """`headers` are the table's inputs, which the model must have as many of."""
         if not catalogue.entries:
             raise UsageError("model takes its entries from the catalogue, which is off.")
@@ -62,7 +64,7 @@ class Recipe:
                 f"The model {text.strip()!r} takes {counted(width, 'input')}, and the table has "
                 f"{len(headers)}: {', '.join(headers)}. Choose with inputs=[...]."
             )
-        self._context = Context.read(headers, None, catalogue.quantities)
+        self._context = Context.read((*headers, target), None, catalogue.quantities)
 
     def fit(
         self,
@@ -73,7 +75,8 @@ class Recipe:
         given: Mapping[int, float],
     ) -> CurveFit | None:
         """As `fit_written`, for its `model` with any bounds. It prefers the entries' own signs."""
-        self._check_temperatures(judge.rows.X)
+        for part in self._parts:
+            check_scales(part.entry, self._context, judge.rows.X, judge.rows.y)
         if given:
             return fit_written(judge, model, found_by, rng, given)
         best = self._best(judge, model, found_by, rng)
@@ -94,22 +97,6 @@ class Recipe:
         if signed is None or signed.nll > best.nll + _FAR_BETTER or signed.model.at_bounds.any():
             return best
         return replace(signed, model=replace(signed.model, bounds=model.bounds))
-
-    def _check_temperatures(self, X: Floats) -> None:
-        """Raises UsageError if a column of temperatures is not on the scale that an entry takes."""
-        context = self._context
-        for entry, _ in self._parts:
-            for i, taken in enumerate(entry.inputs):
-                if taken not in ({KELVIN}, {CELSIUS}) or "temperature" not in context.columns[i]:
-                    continue
-                is_assumed = i == context.assumed_kelvin(entry, range(X.shape[1]))
-                if taken.isdisjoint(context.columns[i]) or (is_assumed and may_be_celsius(X[:, i])):
-                    unit = "K" if KELVIN in taken else "°C"
-                    raise UsageError(
-                        f"The model {entry.id} needs temperatures in {unit}, and the column "
-                        f"{context.headers[i]!r} seems to be on another scale. Convert it if so, "
-                        f"and end its header with ({unit})."
-                    )
 
     @property
     def _positive(self) -> list[int]:

@@ -31,6 +31,7 @@ models:
     formula: y0 + D*exp(-exp(1 + exp(1)*mu*(lag - x)/D))
     parameters: {y0: the initial log count, D: the gain, mu: the steepest slope, lag: the lag}
     signed: [y0, lag]
+    y: [log population, ln population, log2 population]
     staple: true
     same_as: gompertz_offset
   - id: buchanan
@@ -39,6 +40,7 @@ models:
     parameters: {y0: the initial log count, mu: the slope of growth, lag: the lag,
                  span: the time for which it grows}
     signed: [y0]
+    y: [log population, ln population, log2 population]
   - id: bigelow
     name: Log-linear inactivation
     formula: y0 - x/D

@@ -48,7 +48,8 @@ def fit_formula(
     fit_model = fit_written
     if settings.model:
         table = select_table(columns, notes, settings)
-        recipe = Recipe(text, read_catalogue(settings.stored.catalogue), table.headers)
+        catalogue = read_catalogue(settings.stored.catalogue)
+        recipe = Recipe(text, catalogue, table.headers, table.target)
         model, fit_model = recipe.model, recipe.fit
     else:
         table, model = _read(columns, notes, text, settings)

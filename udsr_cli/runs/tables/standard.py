@@ -30,7 +30,9 @@ class StandardModels:
     def __init__(self, table: Table, settings: Settings, problem: Problem) -> None:
         self._table, self._settings, self._problem = table, settings, problem
         self._catalogue = catalogue = read_catalogue(settings.catalogue)
-        self.recipes = [Recipe(text, catalogue, table.headers) for text in settings.model]
+        self.recipes = [
+            Recipe(text, catalogue, table.headers, table.target) for text in settings.model
+        ]
         headers = *table.headers, table.target
         context = Context.read(headers, settings.about, catalogue.quantities, table.group or "")
         if problem.plainest.support == (0, 1):
