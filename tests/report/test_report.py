@@ -270,5 +270,5 @@ def test_a_gain_on_few_problems_has_no_interval(tmp_path, page_of):
         records = [replace(each, law=None, r2=0.5 + 0.4 * gp) for each in laws(0, total=2)]
         store(tmp_path / str(gp), records, suite="blackbox", gp=gp)
     (row,) = tables.gains(only(tmp_path)).rows
-    assert row.cells[1][:2] == ("+40.0", "too few for an interval")
+    assert row.cells[1][:2] == ("+40.0", "")
     assert "0.900 to 0.900" not in page_of(tmp_path).text

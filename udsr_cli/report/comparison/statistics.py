@@ -30,7 +30,7 @@ COMPONENTS = {
 }
 _Z = 1.959964
 _RESAMPLES = 2000
-_FEWEST = 6  # problems. The whole range of fewer holds their median less than 95% of the time
+FEWEST = 6  # problems. The whole range of fewer holds their median less than 95% of the time
 
 
 Measure = Callable[[ProblemRecord], float | None]  # None leaves the record out
@@ -205,7 +205,7 @@ def _by_problem(trials: Iterable[Trial], figure: Measure) -> dict[str, list[floa
 
 def _bootstrap(values: Sequence[float | np.floating], statistic: Callable) -> Estimate:
     """The interval's ends are NaN if there are too few values."""
-    if len(values) < _FEWEST:
+    if len(values) < FEWEST:
         return Estimate(float(statistic(values)), math.nan, math.nan)
     samples = np.random.default_rng(0).choice(np.array(values), (_RESAMPLES, len(values)))
     low, high = np.quantile(statistic(samples, axis=1), [0.025, 0.975], method="inverted_cdf")

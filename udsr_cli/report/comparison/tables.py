@@ -43,7 +43,10 @@ def _by_configuration(comparison: Comparison) -> list[tuple[int, Cell, Trials]]:
 
 def summary(comparison: Comparison) -> TextTable:
     unit = "problems" if comparison.suite else "seeds"
-    note = f"With 95% intervals over {unit}. R², size and time are medians."
+    note = (
+        f"With 95% intervals over {unit}. R², size and time are medians. "
+        f"A median or a gain needs {stats.FEWEST} {unit} for an interval."
+    )
     if not comparison.suite:
         note += " R² is on the validation rows, or on the training rows of a short table."
     if comparison.has("covered"):
@@ -130,7 +133,7 @@ def _gain(gain: stats.Gain | None) -> Cell:
 
 def _with_interval(estimate: Estimate, text: Callable[[float], str]) -> Cell:
     value, low, high = estimate
-    interval = "too few for an interval" if math.isnan(low) else f"{text(low)} to {text(high)}"
+    interval = "" if math.isnan(low) else f"{text(low)} to {text(high)}"
     return Cell(text(value), interval)
 
 
