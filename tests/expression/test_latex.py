@@ -133,6 +133,12 @@ def test_a_composite_breaks_into_lines_and_explains_its_letters():
     assert r"where $x$ is 2\ensuremath{\theta} (deg) 5\% and $\mathrm{w}$ is the Faddeeva" in latex
 
 
+def test_the_tailed_gaussian_is_typeset_as_in_a_textbook():
+    latex = named(read_catalogue("on").entry("tailed_gaussian").model)
+    assert latex.count(r"\operatorname{erf}") == 1
+    assert r"\max" not in latex
+
+
 @pytest.mark.parametrize(
     ("name", "latex"),
     [

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Defined, Formula, apply, by_exp, constant, variable
 from udsr_cli.expression.numbers import as_simple_number
-from udsr_cli.expression.recognition import is_long, is_voigt, unfolded
+from udsr_cli.expression.recognition import is_long, is_voigt, shown_body, unfolded
 from udsr_cli.expression.terms import signed_terms
 
 FADDEEVA = r"\mathrm{w}"
@@ -100,7 +100,8 @@ def width(latex: str) -> int:
 
 def _written_out(token: int, *arguments: Formula) -> Formula:
     if isinstance(token, Defined) and not is_voigt(token.definition):
-        return token.definition.body.substitute(arguments).fold(variable, constant, _written_out)
+        body = shown_body(token.definition)
+        return body.substitute(arguments).fold(variable, constant, _written_out)
     return (by_exp if token == op.SIGMOID else apply)(token, *arguments)
 
 

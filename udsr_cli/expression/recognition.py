@@ -1,4 +1,4 @@
-"""Recognising known forms for display: 2.7725… as 4*log(2), and a definition as Voigt's profile.
+"""Recognising known forms for display: 2.7725… as 4*log(2), and a definition as a line shape.
 
 Nothing here changes a value or a score, unlike the simple numbers of `numbers.py`.
 """
@@ -10,7 +10,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from udsr_cli.expression import operators as op
-from udsr_cli.expression.formula import Definition, Formula, apply, constant, variable
+from udsr_cli.expression.formula import Definition, Floats, Formula, apply, constant, variable
 from udsr_cli.expression.numbers import as_simple_number
 
 _TYPED_DIGITS = 12  # a number with more was worked out
@@ -26,6 +26,7 @@ _IRRATIONALS = (
     apply(op.EXP, 1),
 )
 _VALUES = [float(each.evaluate(np.empty((1, 0)))[0]) for each in _IRRATIONALS]
+_PROBES = np.array([[0.0, 0.1], [0.7, 0.4], [-2.0, 1.5]])  # where a definition is recognised
 
 
 def is_long(value: float) -> bool:
@@ -71,7 +72,21 @@ def is_voigt(definition: Definition) -> bool:
     """Whether its value at (u, a) is the real part of the Faddeeva function at u + ia."""
     from scipy.special import wofz
 
-    if len(definition.arguments) != 2:
-        return False
-    points = np.array([[0.0, 0.1], [0.7, 0.4], [-2.0, 1.5]])
-    return np.allclose(definition.body.evaluate(points), wofz(points @ [1, 1j]).real, atol=1e-6)
+    return _takes(definition, wofz(_PROBES @ [1, 1j]).real)
+
+
+def shown_body(definition: Definition) -> Formula:
+    """Its body, or the textbook's formula if it computes the exponentially modified Gaussian.
+
+    That formula is no way to compute it: for a short tail, 1 + erf has no digits left.
+    """
+    u, r = variable(0), variable(1)
+    textbook = apply(op.EXP, r * (r / 2 - u)) * (1 + apply(op.ERF, (u - r) / math.sqrt(2)))
+    return textbook if _takes(definition, textbook.evaluate(_PROBES)) else definition.body
+
+
+def _takes(definition: Definition, values: Floats) -> bool:
+    """Whether it has these values at the probes."""
+    return len(definition.arguments) == 2 and np.allclose(
+        definition.body.evaluate(_PROBES), values, atol=1e-6
+    )

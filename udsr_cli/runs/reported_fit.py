@@ -14,7 +14,7 @@ import numpy as np
 from udsr_cli.expression import operators as op
 from udsr_cli.expression.formula import Floats, Formula
 from udsr_cli.expression.printing import to_text
-from udsr_cli.expression.recognition import is_voigt, unfolded
+from udsr_cli.expression.recognition import is_voigt, shown_body, unfolded
 from udsr_cli.fitting.covariance import Covariance
 from udsr_cli.fitting.fit import Fit
 from udsr_cli.fitting.regression import unit_rows
@@ -97,7 +97,7 @@ class ReportedFit(Fit[Model]):
         """What follows "where": the operators of `define` that it calls, and any clipping."""
         lines = []
         for own in (each for formula in self.model.formulas for each in formula.definitions):
-            body = to_text(unfolded(own.body), own.arguments)
+            body = to_text(unfolded(shown_body(own)), own.arguments)
             if is_voigt(own):
                 body = "Re w({} + i*{}), and w is the Faddeeva function".format(*own.arguments)
             lines.append(f"{own.name}({', '.join(own.arguments)}) = {body}")

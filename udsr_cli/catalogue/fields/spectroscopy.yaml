@@ -13,6 +13,12 @@ define:
     + pair(u, a + 1.69572, 2.52788, -0.00635256, -0.00626004)
   pair(u, b, s, c, d): pole(u - s, b, c, d) + pole(-s - u, b, c, d)
   pole(v, b, c, d): (c*b + d*v)/(v**2 + b**2)
+  # exp(r*(r/2 - u))*(1 + erf((u - r)/sqrt(2))), to a relative error of 1e-6 however large r is.
+  emg(u, r): scaled_erfc((r - u)/sqrt(2), u**2/2)
+  # exp(z**2 - w)*erfc(z). Beyond z = 4, where 1 - erf(z) runs out of digits, Laplace's continued
+  # fraction takes over.
+  scaled_erfc(z, w): exp(min(z, 4)**2 - w)*(1 - erf(min(z, 4)))*fraction(4)/fraction(max(z, 4))
+  fraction(z): z + 0.5/(z + 1/(z + 1.5/(z + 2/(z + 2.5/z))))
 models:
   - id: voigt
     name: Voigt profile
@@ -34,9 +40,7 @@ models:
   - id: tailed_gaussian
     name: Exponentially modified Gaussian
     general_name: Gaussian peak with an exponential tail
-    # Where the exponent is over 40, the next factor is 0, and an overflow would give NaN.
-    # That factor has lost its digits if tau is below about s/6.
-    formula: A*exp(min((s/tau)**2/2 - (x - m)/tau, 40))*(1 + erf(((x - m)/s - s/tau)/sqrt(2)))/(2*tau)
+    formula: A*emg((x - m)/s, s/tau)/(2*tau)
     parameters: {A: the area, m: the Gaussian's centre, s: its standard deviation,
                  tau: the length of the tail}
     signed: [m]
