@@ -68,8 +68,8 @@ def test_a_component_that_never_had_a_turn_has_no_gain(command, table):
     keys = "tpsr=on,off", "lm=on,off", "budget.evaluations=100"
     command("finetune", table, "-m", *SMALL, *keys, "out=sweep")
     gains = command("report", "sweep").out.partition("Marginal gain")[2]
-    assert re.search(r"lm +[+-]\d.*\n2 pairs", gains)
-    assert re.search(r"tpsr *\nnever had a turn *\n", gains)
+    assert re.search(r"lm \(2 pairs\) +[+-]\d", gains)
+    assert re.search(r"tpsr \(never had a turn\) *\n", gains)
 
 
 def test_a_released_run_goes_on_in_a_copy(command, stored, tmp_path):
