@@ -33,6 +33,7 @@ def test_each_invocation_adds_to_the_shipped_record_and_has_new_problems(
         (folder := tmp_path / name).mkdir()
         keys, _ = trainer.next_invocation("transformer", shipped, folder)
         keys |= {"budget.steps": 1, "transformer.batch_size": 2, "device": "cpu"}
+        keys["budget.cpu_seconds"] = None  # the shipped weights have spent their schedule
         settings = build(PretrainSettings, keys)
         records.append(train(make_task(settings), settings, folder))
         shipper.ship("transformer", folder, shipped)
