@@ -76,3 +76,10 @@ def test_the_tailed_gaussian_is_scipys(tau):
     values = {"A": 3.0, "m": 20.0, "s": 0.04, "tau": tau}
     ours = model.with_values(map(values.get, model.names)).formula.evaluate(x[:, None])
     assert ours == pytest.approx(3 * exponnorm.pdf(x, tau / 0.04, 20, 0.04), rel=1e-6, abs=1e-30)
+
+
+def test_the_tailed_gaussian_is_scipys_far_before_its_peak():
+    x, model = np.linspace(0, 30, 3001), CATALOGUE.entry("tailed_gaussian").model
+    values = {"A": 1.0, "m": 25.0, "s": 0.04, "tau": 0.03}
+    ours = model.with_values(map(values.get, model.names)).formula.evaluate(x[:, None])
+    assert ours == pytest.approx(exponnorm.pdf(x, 0.75, 25, 0.04), abs=1e-9)

@@ -271,4 +271,6 @@ def test_a_gain_on_few_problems_has_no_interval(tmp_path, page_of):
         store(tmp_path / str(gp), records, suite="blackbox", gp=gp)
     (row,) = tables.gains(only(tmp_path)).rows
     assert row.cells[1][:2] == ("+40.0", "")
-    assert "0.900 to 0.900" not in page_of(tmp_path).text
+    text = page_of(tmp_path).text
+    assert "0.900 to 0.900" not in text
+    assert "a gain needs 6 problems for an interval" in text

@@ -72,7 +72,7 @@ def is_voigt(definition: Definition) -> bool:
     """Whether its value at (u, a) is the real part of the Faddeeva function at u + ia."""
     from scipy.special import wofz
 
-    return _takes(definition, wofz(_PROBES @ [1, 1j]).real)
+    return _matches_at_probes(definition, wofz(_PROBES @ [1, 1j]).real)
 
 
 def shown_body(definition: Definition) -> Formula:
@@ -82,10 +82,11 @@ def shown_body(definition: Definition) -> Formula:
     """
     u, r = variable(0), variable(1)
     textbook = apply(op.EXP, r * (r / 2 - u)) * (1 + apply(op.ERF, (u - r) / math.sqrt(2)))
-    return textbook if _takes(definition, textbook.evaluate(_PROBES)) else definition.body
+    is_textbook = _matches_at_probes(definition, textbook.evaluate(_PROBES))
+    return textbook if is_textbook else definition.body
 
 
-def _takes(definition: Definition, values: Floats) -> bool:
+def _matches_at_probes(definition: Definition, values: Floats) -> bool:
     """Whether it has these values at the probes."""
     return len(definition.arguments) == 2 and np.allclose(
         definition.body.evaluate(_PROBES), values, atol=1e-6
