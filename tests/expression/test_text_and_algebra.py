@@ -46,6 +46,14 @@ def test_rewriting_keeps_the_value(random_formulas, stable_rows):
             )
 
 
+@pytest.mark.parametrize("scale", [1e-200, 1.0, 1e200])
+@pytest.mark.parametrize("text", ["x*y + z", "x**2 + x*y + 3*y**2", "x**2 + 2*x*y + y**2"])
+def test_squares_are_completed_rightly_at_any_scale(text, scale):
+    formula = parse(f"{scale}*({text})", NAMES)
+    for other in algebra.spellings(formula):
+        np.testing.assert_allclose(other.evaluate(X), formula.evaluate(X), rtol=1e-9)
+
+
 @pytest.mark.parametrize("text", ["x/sqrt(1 - x**2/y**2)", "x*y/sqrt(x**2 - y**2)"])
 def test_a_customary_root_is_left_alone(text):
     formula, positive = parse(text, NAMES), frozenset({0, 1})

@@ -127,7 +127,10 @@ def _binomial_squares(a: nf.Sum) -> nf.Sum:
         if len(product) != 2 or product not in terms:
             continue
         first, second = (((x, 2 * p),) for x, p in product)
-        if math.isclose(b * b, 4 * terms.get(first, 0) * terms.get(second, 0), rel_tol=1e-11):
+        if first not in terms or second not in terms:
+            continue
+        # b² = 4·a·c, in ratios, since the squares of the coefficients can leave a float's range.
+        if math.isclose((b / terms[first]) * (b / terms[second]), 4, rel_tol=1e-11):
             c = terms.pop(first)
             del terms[second], terms[product]
             binomial = (product[:1], 1.0), (product[1:], b / (2 * c))
