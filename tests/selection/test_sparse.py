@@ -28,6 +28,13 @@ def test_a_gain_is_what_a_refit_takes_off():
     np.testing.assert_allclose(forward.gains()[0], np.insert(expected, 6, 0), rtol=1e-8)
 
 
+def test_a_large_pool_keeps_its_columns_in_order():
+    columns = np.random.default_rng(1).normal(size=(40_001, 60))
+    pool = ColumnPool.of(columns)
+    np.testing.assert_allclose(pool.squares[0], (columns**2).sum(axis=1))
+    np.testing.assert_allclose(pool.dot(TARGET[None, None])[0, 0], columns @ TARGET, atol=1e-9)
+
+
 def test_dropping_a_column_equals_a_fit_without_it():
     backward = Backward(COLUMNS, TARGET)
     backward.drop(4)

@@ -13,6 +13,8 @@ import numpy as np
 from udsr_cli.expression.formula import Floats
 from udsr_cli.fitting.regression import rooted_least_squares, unit_rows
 
+_BLOCK = 1_000_000  # values of plain columns that are squared at once, which copies them
+
 
 class ColumnPool:
     """The columns that may be added: each site times each feature, row by row.
@@ -28,7 +30,10 @@ class ColumnPool:
 
     @staticmethod
     def of(columns: np.ndarray) -> "ColumnPool":
-        return ColumnPool((np.ones((1, columns.shape[1])), columns))
+        """These columns themselves."""
+        site = np.ones((1, columns.shape[1]))
+        parts = np.array_split(columns, 1 + columns.size // _BLOCK)
+        return ColumnPool(*((site, part) for part in parts))
 
     def dot(self, vectors: Floats) -> Floats:
         """From regressions × vectors × rows to regressions × vectors × candidates."""
